@@ -1,0 +1,175 @@
+// Bida's C++ SDK: one user's chats on one device, kept in a local file and in step with the server.
+//
+// Threads
+// - Every method may be called from any thread, and from inside any handler. The exceptions: register handlers before
+//   the client starts, call run() on one thread at a time, and let all calls return before destroying the client.
+// - Handlers run one at a time on the thread that called run(), with no lock held. One that blocks holds back the other
+//   handlers and nothing else: the client's own thread goes on sending, saving and acknowledging.
+// - Options::token is called by open(), and afterwards on a thread of its own. It may block, but close() waits for it.
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "bida/result.hpp"
+#include "bida/types.hpp"
+
+namespace bida {
+
+/// Where a state file that has no cursor yet joins the inbox.
+enum class Start {
+  head,    ///< Handlers get what arrives from now on; the past is loaded as it is needed.
+  oldest,  ///< Handlers get every message that the inbox still holds.
+};
+
+struct Options {
+  std::string url{};              ///< "ws://HOST:PORT", with a path if a proxy serves Bida under one.
+  std::filesystem::path state{};  ///< The local database; made if absent. For one user and one process at a time.
+  /// Returns a token for the user, and is asked again when that expires. It may throw, or return "", when it has none.
+  std::function<std::string()> token{};
+  Start start = Start::head;
+  std::string device{};  ///< A name for this device, told to the server.
+  /// A write that would take the unanswered requests past this size is refused with `outbox_full`.
+  std::size_t outbox_limit_bytes = std::size_t{1} << 30U;
+};
+
+/// How long a blocking call may wait. It fails with `timeout` or, when `stop` is requested, with `closed`.
+struct Wait {
+  std::chrono::milliseconds timeout = std::chrono::milliseconds::max();
+  std::stop_token stop{};
+};
+
+class Client {
+ public:
+  /// Opens the state file without touching the network. The user is the token's `sub`; a file that has been opened
+  /// before also opens when there is no token to be had.
+  static Result<Client> open(Options options);
+
+  Client(Client&& other) noexcept;
+  Client& operator=(Client&& other) noexcept;
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+  ~Client();
+
+  // ---- Running
+
+  /// Connects in the background, and keeps reconnecting until close(). run() and the calls that take a Wait do this
+  /// too.
+  void start();
+  /// Calls handlers on this thread until `stop` is requested or close() is called. Fails with the reason if the client
+  /// stops for good (`unauthorized`, `banned`, ...). An exception from a handler passes through.
+  Status run(const std::stop_token& stop = {});
+  /// Disconnects and releases the state file. What is still in the outbox goes out after the next open().
+  void close();
+  /// Like close(), and deletes the state file: for logging out.
+  Status wipe();
+
+  const std::string& user() const;
+  Connection connection() const;
+
+  // ---- Message handlers. Set one of the two, or neither: a client without one saves and acknowledges events all the
+  // same, and queues nothing unless its state file has had a message handler before.
+
+  /// Gets each `message` event in inbox order, this user's own too. It follows a durable cursor: after a crash or an
+  /// exception some calls may be repeated, and none is skipped.
+  void on_message(std::function<void(const Message&)> handler);
+  /// The same, for all that are ready at once (up to 256). The cursor moves when the handler returns.
+  void on_messages(std::function<void(std::span<const Message>)> handler);
+
+  // ---- Notices. These are not durable, and when run() falls far behind the oldest are dropped (never a Changes).
+
+  void on_change(std::function<void(const Changes&)> handler);
+  void on_connection(std::function<void(const Connection&)> handler);
+  void on_failure(std::function<void(const Failure&)> handler);
+  /// The local copy was dropped and is being loaded again, because the inbox has "expired" or "diverged".
+  void on_reset(std::function<void(const std::string& reason)> handler);
+  /// Gets every inbox event once it is saved.
+  void on_event(std::function<void(const Event&)> handler);
+  /// `on` turns false by itself after 6 s, or when that user's message arrives.
+  void on_typing(std::function<void(const Typing&)> handler);
+  void on_presence(std::function<void(const Presence&)> handler);
+
+  // ---- Writes. Each is checked, put durably in the outbox and sent in order, online or not. It returns the request
+  // id.
+
+  Result<std::string> send(const std::string& chat, const Draft& draft);
+  /// Sends many with one local commit. The results match the drafts, and a bad draft does not hold back the others.
+  std::vector<Result<std::string>> send_all(const std::string& chat, std::span<const Draft> drafts);
+  Result<std::string> edit(const std::string& chat, std::uint64_t seq, const Content& content);
+  Result<std::string> recall(const std::string& chat, std::uint64_t seq);
+  Result<std::string> react(const std::string& chat, std::uint64_t seq, const std::string& emoji, bool on = true);
+  /// Marks everything up to `seq` as read; with 0, up to the chat's last message.
+  Result<std::string> mark_read(const std::string& chat, std::uint64_t seq = 0);
+  Result<std::string> mute(const std::string& chat, bool on = true);
+  Result<std::string> block(const std::string& user, bool on = true);
+  Result<std::string> create_group(const NewGroup& group);
+  Result<std::string> add_members(const std::string& chat, const std::vector<std::string>& users);
+  Result<std::string> remove_members(const std::string& chat, const std::vector<std::string>& users);
+  Result<std::string> leave(const std::string& chat);
+  Result<std::string> update_group(const std::string& chat, const GroupUpdate& update);
+  Result<std::string> ban_user(const std::string& user, bool on = true);
+  Result<std::string> delete_user(const std::string& user);
+  /// Any write, as its JSON frame; `id` may be left out. This is how an admin uses `as`.
+  Result<std::string> submit(std::string_view json);
+
+  // ---- The outbox
+
+  OutboxSize outbox() const;
+  /// The oldest `limit` refused writes, those of earlier runs too.
+  Result<std::vector<Failure>> failures(std::size_t limit = 1000) const;
+  /// A failed request goes to the back of the outbox under a new id. One that is still waiting keeps its id and
+  /// place, and the client tries to connect at once. Returns the id.
+  Result<std::string> retry(const std::string& id);
+  /// Forgets a failed request.
+  Status discard(const std::string& id);
+  /// Waits until that request has left the outbox, and fails with the server's error if it was refused.
+  Status wait_for(const std::string& id, const Wait& wait = {});
+  /// Waits until no more than `at_most` requests are unanswered. Refused ones count as answered: see failures().
+  Status flush(const Wait& wait = {}, std::size_t at_most = 0);
+
+  // ---- Reading the local store. These never wait for the network.
+
+  /// Most recent first.
+  Result<std::vector<Chat>> chats(std::size_t limit = 1000, std::size_t offset = 0) const;
+  /// Ascending. When the range reaches the chat's end, up to `limit` of this device's unsettled sends follow.
+  Result<std::vector<Message>> messages(const std::string& chat, const Range& range = {}) const;
+  /// Empty until follow() has loaded them.
+  Result<std::vector<Member>> members(const std::string& chat) const;
+  /// Empty until a sync() has loaded them; kept up to date from then on.
+  Result<std::vector<std::string>> blocks() const;
+  /// Unread messages in all chats that are not muted.
+  Result<std::uint64_t> unread() const;
+
+  // ---- Loading
+
+  /// Keeps a chat's newest page, members and receipts loaded, also after resets: for the chats on screen (up to 64).
+  Status follow(const std::string& chat, bool on = true);
+  /// Loads the page before the oldest message held. Returns whether there are still older ones.
+  Result<bool> load_older(const std::string& chat, std::size_t limit = 50, const Wait& wait = {});
+  /// Waits until the outbox is answered and the local store shows all that the server had when this was called:
+  /// the events, the chat list, the blocks and the followed chats.
+  Status sync(const Wait& wait = {});
+  /// Asks the server any query, as its JSON frame without `id`, and returns the `ok` frame. Stores nothing.
+  Result<std::string> query(std::string_view json, const Wait& wait = {});
+
+  // ---- Live signals: never stored, and dropped while offline.
+
+  /// Call it on every key: it is passed on at most every 3 s.
+  void typing(const std::string& chat, bool on = true);
+  /// Replaces the users (up to 256) whom on_presence tells about. The list outlasts reconnects.
+  Status watch(const std::vector<std::string>& users);
+
+ private:
+  class Impl;
+  explicit Client(std::unique_ptr<Impl> impl);
+
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace bida

@@ -1,0 +1,174 @@
+// The values that the SDK takes and gives. Text is UTF-8. Every `data` is the text of a JSON object, or empty.
+// A chat is named "user:ID" (the direct chat with that user) or "group:ID". Times are Unix milliseconds.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "bida/result.hpp"
+
+namespace bida {
+
+/// How far one of this device's requests has come.
+enum class State {
+  pending,      ///< In the outbox.
+  unconfirmed,  ///< In the outbox for over 10 s with no answer, and still being tried.
+  sent,         ///< Stored by the server. Messages that came from the server are `sent` too.
+  failed,       ///< Refused for good. It stays until Client::retry or Client::discard.
+};
+
+/// A message to send. It needs `text` or `data`.
+struct Draft {
+  std::string text{};
+  std::string data{};
+  std::uint64_t reply_to = 0;  ///< The seq of the message that this answers, or 0.
+  bool system = false;         ///< A notice; needs an admin token.
+  std::string id{};            ///< Empty for a fresh id. However often one id is sent, it makes one message.
+};
+
+/// What an edit puts in place of a message's text and data.
+struct Content {
+  std::string text{};
+  std::string data{};
+};
+
+struct Message {
+  std::string chat{};
+  std::uint64_t seq = 0;  ///< Orders the chat. 0 until the server has stored the message.
+  std::int64_t at = 0;    ///< The server's clock, or this device's until the message is stored.
+  std::string from{};
+  std::string id{};
+  std::string text{};
+  std::string data{};
+  std::uint64_t reply_to = 0;
+  bool system = false;
+  bool mine = false;                                            ///< Sent by this user, from any device.
+  bool recalled = false;                                        ///< If so, there is no content.
+  std::uint64_t rev = 0;                                        ///< How often it was edited.
+  std::map<std::string, std::vector<std::string>> reactions{};  ///< By emoji: users, in the order that they reacted.
+  State state = State::sent;
+  Error error{};  ///< Why it failed.
+
+  std::uint64_t pos = 0;  ///< Only in message handlers: the event's place in the inbox.
+  std::string json{};     ///< Only in message handlers: the whole `message` event, as one line of JSON.
+
+  bool operator==(const Message&) const = default;
+};
+
+/// Selects messages by seq; both bounds are exclusive and 0 means none.
+struct Range {
+  std::uint64_t before = 0;
+  std::uint64_t after = 0;  ///< With no `before`, selects the oldest `limit` after it. Otherwise the newest `limit`.
+  std::size_t limit = 50;
+};
+
+struct Chat {
+  std::string chat{};
+  std::uint64_t last_seq = 0;
+  std::uint64_t read_seq = 0;
+  std::uint64_t unread = 0;
+  std::optional<Message> last{};
+  bool muted = false;
+  std::string name{};  ///< This and the rest are for groups.
+  std::string data{};
+  std::string owner{};
+
+  bool operator==(const Chat&) const = default;
+};
+
+/// A member of a chat, with their receipts.
+struct Member {
+  std::string user{};
+  std::uint64_t read_seq = 0;
+  std::uint64_t delivered_seq = 0;
+
+  bool operator==(const Member&) const = default;
+};
+
+struct NewGroup {
+  std::string group{};  ///< The id; the chat is "group:" + this. A user's group must start with `~`.
+  std::vector<std::string> members{};
+  std::string name{};
+  std::string data{};
+  std::string owner{};
+  bool full_history = false;  ///< Whether later members see the messages from before they joined.
+};
+
+/// Fields without a value stay as they are.
+struct GroupUpdate {
+  std::optional<std::string> name{};
+  std::optional<std::string> data{};
+  std::optional<std::string> owner{};
+};
+
+/// A write that the server refused.
+struct Failure {
+  std::string id{};
+  std::string type{};  ///< "send", "edit", "group.add", ...
+  std::string chat{};  ///< Empty when the request names none.
+  std::string json{};  ///< The request.
+  Error error{};
+};
+
+struct OutboxSize {
+  std::size_t waiting = 0;  ///< Pending or unconfirmed.
+  std::size_t failed = 0;
+};
+
+struct Connection {
+  enum class Phase {
+    connecting,  ///< Also before the client has started.
+    online,
+    waiting,  ///< The last try failed for `reason`; the next is `retry_in` after it.
+    stopped,  ///< For good, for `reason`. The outbox is kept for the next run.
+  };
+
+  Phase phase = Phase::connecting;
+  Error reason{};
+  std::chrono::milliseconds retry_in{0};
+};
+
+/// What has changed in the local store since the last notice: read it again.
+struct Changes {
+  bool everything = false;           ///< If set, the other fields may be incomplete.
+  bool chat_list = false;            ///< Client::chats and Client::unread.
+  bool blocks = false;               ///< Client::blocks.
+  bool outbox = false;               ///< Client::outbox and Client::failures.
+  std::set<std::string> messages{};  ///< Client::messages, for these chats.
+  std::set<std::string> members{};   ///< Client::members, for these chats.
+};
+
+/// An inbox event of any type, known to this SDK or not.
+struct Event {
+  std::string type{};
+  std::uint64_t pos = 0;
+  std::string chat{};
+  std::string json{};
+};
+
+struct Typing {
+  std::string chat{};
+  std::string from{};
+  bool on = false;
+};
+
+struct Presence {
+  std::string user{};
+  bool online = false;
+};
+
+/// The same request id every time for the same message, so that a handler which runs twice answers once.
+/// Give each of several answers to one message its own `part`.
+std::string reply_id(const Message& message, std::string_view part = {});
+
+/// "pending", "unconfirmed", "sent" or "failed".
+std::string_view to_string(State state);
+
+}  // namespace bida
