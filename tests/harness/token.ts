@@ -1,0 +1,26 @@
+import { createHmac } from "node:crypto";
+
+/** The secret that test servers get unless a test chooses another. */
+export const TEST_SECRET = "a secret for tests only, 32 bytes or more";
+
+export interface TokenOptions {
+  admin?: boolean;
+  /** Negative for a token that has already expired. */
+  ttlSeconds?: number;
+  secret?: string;
+  /** Added to the usual claims, or replacing them; `undefined` leaves one out. */
+  claims?: Record<string, unknown>;
+  algorithm?: "HS256" | "HS512" | "none";
+}
+
+/** Signs a token as an app's back end would, without any of Bida's code. */
+export function makeToken(user: string | number, options: TokenOptions = {}): string {
+  const { admin = false, ttlSeconds = 3600, secret = TEST_SECRET, algorithm = "HS256" } = options;
+  const exp = Math.ceil(Date.now() / 1000) + ttlSeconds;
+  const claims = { sub: user, aud: "bida", exp, role: admin ? "admin" : undefined, ...options.claims };
+  const signed = [{ alg: algorithm, typ: "JWT" }, claims]
+    .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
+    .join(".");
+  if (algorithm === "none") return `${signed}.`;
+  return `${signed}.${createHmac(algorithm.replace("HS", "sha"), secret).update(signed).digest("base64url")}`;
+}
