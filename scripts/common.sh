@@ -1,0 +1,63 @@
+# shellcheck shell=bash
+# Shared by the scripts in this folder. Sourcing it moves to the repository's root.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+export CMAKE_BUILD_PARALLEL_LEVEL="${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+
+die() {
+  echo "$0: $*" >&2
+  exit 2
+}
+
+# Installs those of the named Debian packages that are missing.
+need_packages() {
+  command -v apt-get >/dev/null || die "this script installs packages with apt-get, and needs Debian 12"
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "run this as root first: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  echo "Installing ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"
+}
+
+# Succeeds when the file $1 is missing, or older than a source under the other paths.
+outdated() {
+  local stamp=$1
+  shift
+  [[ ! -e $stamp || -n $(find "$@" \( -name node_modules -o -name dist \) -prune -o -newer "$stamp" -print -quit) ]]
+}
+
+need_node_modules() {
+  command -v npm >/dev/null || need_packages nodejs npm ca-certificates
+  outdated node_modules/.package-lock.json package-lock.json || return 0
+  # Only the tests need a native module, and scripts/test compiles it.
+  npm ci --ignore-scripts --no-audit --no-fund
+}
+
+need_cpp_packages() {
+  need_packages g++ cmake ninja-build ccache pkg-config libboost1.81-dev libboost-json1.81-dev librocksdb-dev \
+    libsqlite3-dev libssl-dev libjwt-dev libcli11-dev libspdlog-dev libfmt-dev libedit-dev
+}
+
+need_cpp_test_packages() {
+  need_cpp_packages
+  need_packages libgtest-dev librapidcheck-dev
+}
+
+# Builds the JavaScript SDK, then the web chat that the server embeds.
+build_javascript() {
+  need_node_modules
+  local stamp=node_modules/.bida-built
+  if outdated $stamp sdk/js web tsconfig.base.json || [[ ! -d sdk/js/dist || ! -d web/dist ]]; then
+    npm run build --workspace sdk/js
+    npm run build --workspace web
+    touch $stamp
+  fi
+}
