@@ -1,0 +1,219 @@
+/** What an app sees of the SDK. */
+
+import type { Failure } from "./errors.js";
+import type {
+  Content,
+  GroupDetails,
+  GroupHistory,
+  Limits,
+  Member,
+  Query,
+  QueryResult,
+  ResetReason,
+  StoredMessage,
+  Write,
+  WriteResult,
+} from "./protocol.js";
+import type { Storage } from "./storage/storage.js";
+import type { Transport } from "./transport/transport.js";
+
+export type Unsubscribe = () => void;
+
+/**
+ * A value that changes. It is a Svelte store, and fits `useSyncExternalStore(live.subscribe,
+ * live.get)`. Values are never changed in place, and an unchanged value or list item keeps its identity.
+ */
+export interface Live<T> {
+  readonly get: () => T;
+  /** Calls `listener` at once and after each change. */
+  readonly subscribe: (listener: (value: T) => void) => Unsubscribe;
+}
+
+export interface Timeouts {
+  /** Until an unanswered request is `unconfirmed` and its connection is replaced. Default 10,000. */
+  requestMs: number;
+  /** For getting a token, connecting and being welcomed. Default 10,000. */
+  connectMs: number;
+  /** For anything to arrive after a ping. Default 10,000. */
+  pongMs: number;
+  /** The first wait before a reconnect, which is jittered and doubles. Default 250. */
+  minBackoffMs: number;
+  /** The longest such wait. Default 30,000. */
+  maxBackoffMs: number;
+}
+
+export interface Options {
+  /** The server's `http(s)://` or `ws(s)://` address. */
+  url: string;
+  /** The token's `sub`. It picks the local store before any token is at hand. */
+  user: string;
+  /** Asked at the first connection, and again when the token is about to expire. */
+  token: string | (() => string | Promise<string>);
+  /** Default: IndexedDB in a browser, a SQLite file in the working folder in Node. */
+  storage?: Storage;
+  transport?: Transport;
+  timeouts?: Partial<Timeouts>;
+  /** Where a new store starts in the inbox. Default `"head"`. */
+  start?: "head" | "oldest";
+  /** A name for this device, sent in `hello`. */
+  device?: string;
+  /**
+   * Called for each `message` event, one's own too, in order and one at a time. A call that throws,
+   * or is cut short by a crash, is repeated; none is skipped. Of several tabs, the connected one runs it.
+   */
+  onMessage?: (message: IncomingMessage, bida: Client) => unknown;
+}
+
+export interface IncomingMessage extends StoredMessage {
+  chat: string;
+  pos: number;
+  mine: boolean;
+}
+
+export interface Status {
+  /** `offline` is the wait between attempts. `stopped` is for good: open a new client. */
+  state: "connecting" | "online" | "offline" | "stopped";
+  /** Why the last connection ended. Absent while online. */
+  reason?: Failure;
+  /** While offline, the time of the next attempt in Unix milliseconds. */
+  retryAt?: number;
+  /** Online, but still catching up or loading the chat list. */
+  syncing: boolean;
+  /** Set while saving fails. Nothing is acknowledged or lost meanwhile. */
+  storageError?: Failure;
+  /** Set while `onMessage` throws. */
+  handlerError?: Failure;
+}
+
+/** In a group, `delivered` and `read` mean by every other member. */
+export type MessageState = "pending" | "unconfirmed" | "sent" | "delivered" | "read" | "failed";
+
+export interface Message extends Omit<StoredMessage, "seq"> {
+  /** For keyed lists: it stays the same from pending to read. */
+  key: string;
+  chat: string;
+  /** Absent until the server has stored it. Until then `at` is this device's time. */
+  seq?: number;
+  mine: boolean;
+  /** Always `sent` for other people's messages. */
+  state: MessageState;
+  /** Why it `failed`. */
+  error?: Failure;
+  /** It shows an edit, recall or reaction of one's own that is still in the outbox. */
+  changing?: boolean;
+}
+
+export interface ChatSummary extends GroupDetails {
+  /** `user:bob` or `group:team`. */
+  chat: string;
+  lastSeq: number;
+  readSeq: number;
+  unread: number;
+  muted: boolean;
+  /** The newest message, which may still be in the outbox. */
+  last?: Message;
+  history?: GroupHistory;
+}
+
+export interface Paging {
+  /** There are messages before the first one shown. */
+  hasOlder: boolean;
+  /** The first page or an older one is being read. */
+  loading: boolean;
+}
+
+/** A write that the server has not confirmed. */
+export interface OutboxItem {
+  id: string;
+  request: Write;
+  state: "pending" | "unconfirmed" | "failed";
+  error?: Failure;
+}
+
+/** A write that is safely in the outbox. */
+export interface Queued<Type extends Write["type"] = Write["type"]> {
+  id: string;
+  /** The server's verdict: rejects with its `BidaError`. It need not be awaited. */
+  stored: Promise<WriteResult<Type>>;
+}
+
+export interface NewMessage extends Content {
+  replyTo?: number;
+  /** Default: a new UUIDv7. Sending again with the same id and content stores nothing new. */
+  id?: string;
+  /** For admin tokens. */
+  system?: boolean;
+}
+
+export interface NewGroup extends GroupDetails {
+  /** Default: a new id that starts with `~`, as those of users' groups must. */
+  group?: string;
+  members: string[];
+  history?: GroupHistory;
+}
+
+/** One chat. Writes resolve once they are in the outbox, and reject if they are not. */
+export interface Chat {
+  readonly id: string;
+  /** `undefined` while the chat is not in the list. */
+  readonly summary: Live<ChatSummary | undefined>;
+  /** Oldest first, then those still in the outbox. Starts with the newest 50. */
+  readonly messages: Live<readonly Message[]>;
+  readonly paging: Live<Paging>;
+  readonly members: Live<readonly Member[]>;
+  /** The other users who are typing. */
+  readonly typing: Live<readonly string[]>;
+
+  /** Shows up to `count` (default 50) more. Rejects with `offline` if that needs the server. */
+  loadOlder(count?: number): Promise<void>;
+  send(message: NewMessage): Promise<Queued<"send">>;
+  edit(seq: number, content: Content): Promise<Queued<"edit">>;
+  recall(seq: number): Promise<Queued<"recall">>;
+  react(seq: number, emoji: string, on?: boolean): Promise<Queued<"react">>;
+  /** Up to `seq`, or the newest message. Does nothing when that is read. It need not be awaited. */
+  markRead(seq?: number): Promise<void>;
+  mute(on?: boolean): Promise<Queued<"mute">>;
+  addMembers(members: string[]): Promise<Queued<"group.add">>;
+  removeMembers(members: string[]): Promise<Queued<"group.remove">>;
+  leave(): Promise<Queued<"group.remove">>;
+  update(details: GroupDetails): Promise<Queued<"group.update">>;
+  /** Call it on each keystroke: it limits its own rate. */
+  setTyping(on?: boolean): void;
+}
+
+export interface Client {
+  readonly user: string;
+  /** The server's, as last heard. */
+  readonly limits: Limits;
+  readonly status: Live<Status>;
+  /** Most recent first. A direct chat is listed from its first queued message. */
+  readonly chats: Live<readonly ChatSummary[]>;
+  /** Unread messages in all chats but muted ones. */
+  readonly unread: Live<number>;
+  /** The users whom one has blocked. */
+  readonly blocks: Live<readonly string[]>;
+  readonly outbox: Live<readonly OutboxItem[]>;
+
+  /** Returns the same object for the same id. */
+  chat(id: string): Chat;
+  /** Whether a user is online, watched while subscribed; `undefined` when unknown. */
+  presence(user: string): Live<boolean | undefined>;
+  /** Called when the local copy was dropped and is being loaded again. The outbox is kept. */
+  onReset(listener: (reason: ResetReason) => void): Unsubscribe;
+
+  createGroup(group: NewGroup): Promise<Queued<"group.create"> & { chat: string }>;
+  block(user: string, on?: boolean): Promise<Queued<"block">>;
+  /** Queues any write of the protocol. */
+  write<Request extends Write>(request: Request): Promise<Queued<Request["type"]>>;
+  /** Asks the server directly, leaving the local store alone. Rejects with `offline`. */
+  query<Request extends Query>(request: Request): Promise<QueryResult<Request["type"]>>;
+  /** Tries an unconfirmed write again now with its id, or queues a failed one under a new id. */
+  retry(id: string): Promise<Queued>;
+  /** Takes a write out of the outbox. An unconfirmed one may have been stored all the same. */
+  discard(id: string): Promise<void>;
+
+  /** While offline, connects now instead of waiting. */
+  reconnect(): void;
+  /** With `wipe`, logs out: erases the local store, outbox included, and stops the other tabs. */
+  close(options?: { wipe?: boolean }): Promise<void>;
+}
