@@ -1,0 +1,123 @@
+#include "cli/command.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <utility>
+
+#include "cli/text.hpp"
+
+namespace bida::cli {
+namespace {
+
+using std::chrono::milliseconds;
+
+struct DurationUnit {
+  std::string_view suffix;
+  milliseconds length;
+};
+
+constexpr std::array<DurationUnit, 5> kDurationUnits{{{"d", std::chrono::days{1}},
+                                                      {"h", std::chrono::hours{1}},
+                                                      {"m", std::chrono::minutes{1}},
+                                                      {"s", std::chrono::seconds{1}},
+                                                      {"ms", milliseconds{1}}}};
+
+// A century still fits when it is added to a clock that counts nanoseconds.
+constexpr milliseconds kLongestDuration = std::chrono::days{36500};
+
+std::string format_duration(milliseconds duration) {
+  const auto* unit = std::find_if(kDurationUnits.begin(), kDurationUnits.end(), [&](const DurationUnit& candidate) {
+    return (duration % candidate.length).count() == 0;
+  });
+  return duration.count() == 0 ? "0" : std::to_string(duration / unit->length) + std::string(unit->suffix);
+}
+
+milliseconds parse_duration(std::string_view text, milliseconds min) {
+  std::int64_t count = 0;
+  const auto [rest, error] = std::from_chars(text.begin(), text.end(), count);
+  const std::string_view suffix = text == "0" ? "ms" : trim(std::string_view(rest, text.end()));
+  const auto* unit = std::find_if(kDurationUnits.begin(), kDurationUnits.end(),
+                                  [&](const DurationUnit& candidate) { return candidate.suffix == suffix; });
+  if (error == std::errc::invalid_argument || unit == kDurationUnits.end()) {
+    throw std::invalid_argument("expected a whole number and a unit, such as 500ms, 5s, 10m, 1h or 30d");
+  }
+  if (error != std::errc{} || count < 0 || count > kLongestDuration / unit->length || count * unit->length < min) {
+    throw std::invalid_argument("expected from " + format_duration(min) + " to " + format_duration(kLongestDuration));
+  }
+  return count * unit->length;
+}
+
+std::int64_t parse_integer(std::string_view text, std::int64_t min, std::int64_t max) {
+  std::int64_t value = 0;
+  const auto [rest, error] = std::from_chars(text.begin(), text.end(), value);
+  if (error != std::errc{} || rest != text.end() || value < min || value > max) {
+    throw std::invalid_argument("expected a whole number from " + std::to_string(min) + " to " + std::to_string(max));
+  }
+  return value;
+}
+
+bool parse_toggle(const std::string& text) {
+  const std::string word = lowercase(text);
+  if (word == "true" || word == "yes" || word == "on" || word == "1") return true;
+  if (word == "false" || word == "no" || word == "off" || word == "0") return false;
+  throw std::invalid_argument("expected true or false");
+}
+
+}  // namespace
+
+Flag& Flags::add(Flag::Kind kind, std::string name, std::string value_name, std::string help, Setter set) {
+  return flags_.emplace_back(Flag{kind, std::move(name), std::move(value_name), std::move(help), "", std::move(set)});
+}
+
+Flag& Flags::custom(std::string name, std::string value_name, Setter set, std::string help) {
+  return add(Flag::Kind::value, std::move(name), std::move(value_name), std::move(help), std::move(set));
+}
+
+Flag& Flags::text(std::string name, std::string value_name, std::string& target, std::string help) {
+  const auto set = [&target](const std::string& value) { target = value; };
+  Flag& flag = custom(std::move(name), std::move(value_name), set, std::move(help));
+  flag.shown_default = target;
+  return flag;
+}
+
+Flag& Flags::list(std::string name, std::string value_name, std::vector<std::string>& target, std::string help) {
+  auto set = [&target, holds_default = true](const std::string& value) mutable {
+    if (std::exchange(holds_default, false)) target.clear();
+    for (std::string_view rest = value; !rest.empty();) {
+      const std::string_view item = trim(take_until(rest, ','));
+      if (!item.empty()) target.emplace_back(item);
+    }
+  };
+  return add(Flag::Kind::list, std::move(name), std::move(value_name), std::move(help), set);
+}
+
+Flag& Flags::toggle(std::string name, bool& target, std::string help) {
+  const auto set = [&target](const std::string& value) { target = parse_toggle(value); };
+  return add(Flag::Kind::toggle, std::move(name), "", std::move(help), set);
+}
+
+Flag& Flags::integer(std::string name, std::int64_t& target, std::int64_t min, std::int64_t max, std::string help) {
+  const auto set = [&target, min, max](const std::string& value) { target = parse_integer(value, min, max); };
+  Flag& flag = custom(std::move(name), "N", set, std::move(help));
+  if (target != 0) flag.shown_default = std::to_string(target);
+  return flag;
+}
+
+Flag& Flags::duration(std::string name, milliseconds& target, std::string help, milliseconds min) {
+  const auto set = [&target, min](const std::string& value) { target = parse_duration(value, min); };
+  Flag& flag = custom(std::move(name), "TIME", set, std::move(help));
+  if (target.count() != 0) flag.shown_default = format_duration(target);
+  return flag;
+}
+
+Flag& Flags::positional(std::string name, std::string& target, std::string help) {
+  const Setter set = [&target](const std::string& value) { target = value; };
+  return positional(std::move(name), set, std::move(help));
+}
+
+Flag& Flags::positional(std::string name, Setter set, std::string help) {
+  return add(Flag::Kind::positional, std::move(name), "", std::move(help), std::move(set));
+}
+
+}  // namespace bida::cli

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+
+#include "cli/command.hpp"
+
+// Each is defined in the file named after its command, and listed in main.cpp.
+namespace bida::cli {
+
+std::unique_ptr<Command> make_serve();
+std::unique_ptr<Command> make_token();
+std::unique_ptr<Command> make_send();
+std::unique_ptr<Command> make_tail();
+std::unique_ptr<Command> make_chat();
+
+}  // namespace bida::cli
