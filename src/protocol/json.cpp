@@ -1,0 +1,179 @@
+#include "protocol/json.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <utility>
+
+namespace bida::protocol {
+namespace {
+
+/// Enough for most frames, so that writing one allocates once.
+constexpr std::size_t usual_frame_bytes = 240;
+
+bool needs_escape(char c) {
+  return static_cast<unsigned char>(c) < 0x20 || c == '"' || c == '\\';
+}
+
+void append_escape(std::string& out, char c) {
+  constexpr std::string_view special = "\"\\\n\r\t";
+  constexpr std::string_view letters = "\"\\nrt";
+  constexpr std::string_view hex = "0123456789abcdef";
+  out += '\\';
+  if (const auto found = special.find(c); found != std::string_view::npos) {
+    out += letters[found];
+    return;
+  }
+  const auto byte = static_cast<unsigned char>(c);
+  out += "u00";
+  out += hex[byte / hex.size()];
+  out += hex[byte % hex.size()];
+}
+
+}  // namespace
+
+std::optional<std::uint64_t> Json::integer() const {
+  if (!is_number()) return std::nullopt;
+  std::uint64_t value = 0;
+  const char* end = text_.data() + text_.size();
+  const auto [stop, error] = std::from_chars(text_.data(), end, value);
+  if (error != std::errc() || stop != end || value > max_integer) return std::nullopt;
+  return value;
+}
+
+const Json& Json::operator[](std::string_view key) const {
+  static const Json absent;
+  if (!is_object()) return absent;
+  const auto found = std::find_if(items_.begin(), items_.end(), [&](const Json& item) { return item.key_ == key; });
+  return found == items_.end() ? absent : *found;
+}
+
+std::size_t Json::depth() const {
+  if (!is_array() && !is_object()) return 0;
+  std::size_t deepest = 0;
+  for (const Json& item : items_) deepest = std::max(deepest, item.depth());
+  return deepest + 1;
+}
+
+std::string Json::dump(KeyOrder order) const {
+  std::string out;
+  dump_to(out, order);
+  return out;
+}
+
+void Json::dump_to(std::string& out, KeyOrder order) const {
+  if (is_string()) return append_quoted(out, text_);
+  if (!is_array() && !is_object()) {
+    out += is_null() ? std::string_view("null") : std::string_view(text_);
+    return;
+  }
+  std::vector<const Json*> items;
+  items.reserve(items_.size());
+  for (const Json& item : items_) items.push_back(&item);
+  if (is_object() && order == KeyOrder::sorted) {
+    std::stable_sort(items.begin(), items.end(), [](const Json* a, const Json* b) { return a->key_ < b->key_; });
+  }
+  out += is_object() ? '{' : '[';
+  for (const Json* item : items) {
+    if (item != items.front()) out += ',';
+    if (is_object()) {
+      append_quoted(out, item->key_);
+      out += ':';
+    }
+    item->dump_to(out, order);
+  }
+  out += is_object() ? '}' : ']';
+}
+
+void append_quoted(std::string& out, std::string_view text) {
+  out += '"';
+  while (!text.empty()) {
+    const auto* stop = std::find_if(text.begin(), text.end(), [](char c) { return needs_escape(c); });
+    const auto plain = static_cast<std::size_t>(stop - text.begin());
+    out += text.substr(0, plain);
+    if (plain == text.size()) break;
+    append_escape(out, *stop);
+    text.remove_prefix(plain + 1);
+  }
+  out += '"';
+}
+
+void append_integer(std::string& out, std::uint64_t value) {
+  std::array<char, 20> digits{};
+  const char* end = std::to_chars(digits.begin(), digits.end(), value).ptr;
+  out.append(digits.data(), static_cast<std::size_t>(end - digits.data()));
+}
+
+void ObjectWriter::begin(std::string_view key) {
+  if (out_.size() > 1) {
+    out_ += ',';
+  } else {
+    out_.reserve(usual_frame_bytes);
+  }
+  out_ += '"';
+  out_ += key;
+  out_ += '"';
+  out_ += ':';
+}
+
+ObjectWriter& ObjectWriter::string(std::string_view key, std::string_view value) {
+  begin(key);
+  append_quoted(out_, value);
+  return *this;
+}
+
+ObjectWriter& ObjectWriter::integer(std::string_view key, std::uint64_t value) {
+  begin(key);
+  append_integer(out_, value);
+  return *this;
+}
+
+ObjectWriter& ObjectWriter::boolean(std::string_view key, bool value) {
+  return json(key, value ? "true" : "false");
+}
+
+ObjectWriter& ObjectWriter::strings(std::string_view key, const std::vector<std::string>& values) {
+  begin(key);
+  out_ += '[';
+  for (const std::string& value : values) {
+    if (&value != values.data()) out_ += ',';
+    append_quoted(out_, value);
+  }
+  out_ += ']';
+  return *this;
+}
+
+ObjectWriter& ObjectWriter::json(std::string_view key, std::string_view value) {
+  begin(key);
+  out_ += value;
+  return *this;
+}
+
+ObjectWriter& ObjectWriter::fields(std::string_view written) {
+  if (out_.size() > 1 && !written.empty()) out_ += ',';
+  out_ += written;
+  return *this;
+}
+
+std::string ObjectWriter::take() {
+  out_ += '}';
+  return std::exchange(out_, "{");
+}
+
+std::string ObjectWriter::take_fields() {
+  out_.erase(0, 1);
+  return std::exchange(out_, "{");
+}
+
+void ArrayWriter::add(std::string_view value) {
+  if (count_++ > 0) out_ += ',';
+  out_ += value;
+}
+
+std::string ArrayWriter::take() {
+  out_ += ']';
+  count_ = 0;
+  return std::exchange(out_, "[");
+}
+
+}  // namespace bida::protocol

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace bida::protocol {
+
+class Json;
+
+inline constexpr std::uint64_t kib = 1024;
+inline constexpr std::uint64_t mib = 1024 * kib;
+
+/// What a server accepts, as it announces in `welcome.limits`.
+struct Limits {
+  std::uint64_t content_bytes = 64 * kib;  ///< `text` (decoded) plus `data` (compact)
+  std::uint64_t data_depth = 32;
+  std::uint64_t name_bytes = 256;
+  std::uint64_t emoji_bytes = 64;
+  std::uint64_t id_bytes = 128;
+  std::uint64_t frame_bytes = mib;  ///< one WebSocket message or HTTP body
+  std::uint64_t page_items = 1000;
+  std::uint64_t page_bytes = 256 * kib;
+  std::uint64_t requests_per_second = 100;  ///< per user; 0 is no limit
+  std::uint64_t request_burst = 1000;
+  std::uint64_t group_members = 2000;
+  std::uint64_t receipt_members = 32;  ///< the largest group with receipts
+  std::uint64_t window_events = 1024;
+  std::uint64_t window_bytes = 512 * kib;
+  std::uint64_t unanswered_requests = 256;
+  std::uint64_t unanswered_bytes = mib;
+  std::uint64_t ack_timeout_ms = 5'000;
+  std::uint64_t ping_interval_ms = 20'000;
+  std::uint64_t idle_timeout_ms = 60'000;
+  std::uint64_t watched_users = 256;
+  std::uint64_t edits = 1000;      ///< per message
+  std::uint64_t reactions = 4000;  ///< per message
+
+  [[nodiscard]] std::string to_json() const;
+  /// Reads `welcome.limits`. What it leaves out keeps its default.
+  static Limits from_json(const Json& limits);
+};
+
+}  // namespace bida::protocol

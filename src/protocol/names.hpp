@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace bida::protocol {
+
+class Json;
+
+/// What a user, group or request id must be, for error messages.
+inline constexpr std::string_view id_rule = "1 to 128 bytes of UTF-8 without control characters";
+
+/// Whether UTF-8 `text` holds a C0 or C1 control character, or DEL.
+bool has_control_character(std::string_view text);
+/// Whether `id`, known to be UTF-8 (as all parsed JSON is), keeps id_rule.
+bool is_valid_id(std::string_view id);
+/// A user or group id: a valid string, or an integer that stands for its decimal string.
+std::optional<std::string> id_from(const Json& value);
+/// Whether `id` is a UUIDv7 in its usual lower-case form. Such ids sort by their time of making.
+bool is_uuid_v7(std::string_view id);
+
+/// A chat as one user names it: `user:bob` or `group:team`.
+struct ChatName {
+  enum class Kind : std::uint8_t { direct, group };
+
+  Kind kind = Kind::direct;
+  std::string id;  ///< the other user, or the group
+
+  static std::optional<ChatName> parse(std::string_view name);
+  [[nodiscard]] bool is_group() const { return kind == Kind::group; }
+  [[nodiscard]] std::string str() const;
+  bool operator==(const ChatName&) const = default;
+};
+
+/// The last event that a device has saved; zeros before the first.
+struct Cursor {
+  std::uint64_t pos = 0;
+  std::uint64_t at = 0;
+
+  [[nodiscard]] std::string to_json() const;
+  bool operator==(const Cursor&) const = default;
+};
+
+}  // namespace bida::protocol
