@@ -1,0 +1,139 @@
+/** Checks a request before it is queued, so that no request can end a connection or block those behind it. */
+
+import { BidaError, messageOf } from "../errors.js";
+import type { Limits, Query, Write } from "../protocol.js";
+import { compact } from "./records.js";
+
+/** For each type of request, the fields that it needs. */
+const WRITES: Record<Write["type"], string[]> = {
+  send: ["chat"],
+  edit: ["chat", "seq"],
+  recall: ["chat", "seq"],
+  react: ["chat", "seq", "emoji", "on"],
+  read: ["chat", "seq"],
+  "group.create": ["group", "members"],
+  "group.add": ["chat", "members"],
+  "group.remove": ["chat", "members"],
+  "group.update": ["chat"],
+  block: ["user", "on"],
+  mute: ["chat", "on"],
+  "user.ban": ["user", "on"],
+  "user.delete": ["user"],
+};
+const QUERIES: Record<Query["type"], string[]> = {
+  history: ["chat"],
+  chats: [],
+  members: ["chat"],
+  blocks: [],
+  unread: [],
+};
+
+/** What a request leaves free in a WebSocket message, for its array's brackets and a query's id. */
+const ENVELOPE_BYTES = 64;
+
+const encoder = new TextEncoder();
+export const byteLength = (text: string) => encoder.encode(text).length;
+
+/** Replaces half an emoji with U+FFFD. */
+export const wellFormed = (text: string) => text.replace(/\p{Surrogate}/gu, "\ufffd");
+
+const invalid = (message: string) => new BidaError("invalid", message);
+
+function checkSize(name: string, size: number, limit: number, unit = "bytes"): void {
+  if (size > limit) throw new BidaError("too_large", `${name} is over the limit of ${limit} ${unit}`);
+}
+
+function checkText(name: string, value: unknown, limitBytes: number): string {
+  if (typeof value !== "string") throw invalid(`${name} must be a string`);
+  checkSize(name, value.length > limitBytes ? value.length : byteLength(value), limitBytes);
+  return value;
+}
+
+/** Returns the id as the server will know it. */
+export function checkId(name: string, value: unknown, { idBytes }: Limits): string {
+  const id = Number.isSafeInteger(value) ? String(value) : value;
+  if (typeof id === "string" && id && byteLength(id) <= idBytes && !/\p{Cc}/u.test(id)) return wellFormed(id);
+  throw invalid(`${name} must be 1 to ${idBytes} bytes without control characters`);
+}
+
+export function checkChat(value: unknown, limits: Limits): string {
+  const prefix = typeof value === "string" && /^(user|group):/.exec(value)?.[0];
+  if (!prefix) throw invalid('chat must be "user:ID" or "group:ID"');
+  return prefix + checkId("The id in chat", value.slice(prefix.length), limits);
+}
+
+function checkField(name: string, value: unknown, limits: Limits): unknown {
+  switch (name) {
+    case "chat":
+      return checkChat(value, limits);
+    case "id":
+    case "as":
+    case "user":
+    case "group":
+    case "owner":
+      return checkId(name, value, limits);
+    case "members":
+      if (!Array.isArray(value)) throw invalid("members must be a list of user ids");
+      checkSize(name, value.length, limits.groupMembers, "users");
+      return value.map((member) => checkId("Each of members", member, limits));
+    case "text":
+      return checkText(name, value, limits.contentBytes);
+    case "name":
+      return checkText(name, value, limits.nameBytes);
+    case "emoji":
+      return checkText(name, value, limits.emojiBytes);
+    case "data":
+      if (typeof value !== "object" || Array.isArray(value)) throw invalid("data must be a JSON object");
+      break;
+    case "seq":
+    case "replyTo":
+      if (!Number.isSafeInteger(value) || (value as number) < 0) throw invalid(`${name} must be a message's seq`);
+  }
+  return value;
+}
+
+function depthOf(value: unknown): number {
+  if (typeof value !== "object" || value === null) return 0;
+  return 1 + Object.values(value).reduce((deepest: number, child) => Math.max(deepest, depthOf(child)), 0);
+}
+
+/** As JSON that any parser takes: `JSON.stringify` writes half an emoji as an escape, and nothing else so. */
+function strictJson(value: unknown): string {
+  try {
+    return JSON.stringify(value).replace(/\\\\|(\\ud[89a-f]..)/g, (escape, half) => (half ? "\ufffd" : escape));
+  } catch (error) {
+    throw invalid(`The request is not JSON: ${messageOf(error)}`);
+  }
+}
+
+function checkRequest<Request extends Write | Query>(
+  request: Request,
+  types: Record<string, string[]>,
+  limits: Limits,
+): Request {
+  const given = compact(request);
+  if (!Object.hasOwn(types, given.type)) {
+    throw new BidaError("unknown_type", `type must be one of ${Object.keys(types).join(", ")}`);
+  }
+  const missing = types[given.type]?.find((name) => !(name in given));
+  if (missing) throw invalid(`${given.type} needs ${missing}`);
+  const fields = Object.entries(given).map(([name, value]) => [name, checkField(name, value, limits)]);
+  const json = strictJson(Object.fromEntries(fields));
+  checkText("The request", json, limits.frameBytes - ENVELOPE_BYTES);
+  const copy = JSON.parse(json) as Request;
+  checkSize("data", depthOf(copy) - 1, limits.dataDepth, "levels");
+  return copy;
+}
+
+/** Returns a clean copy, or throws a `BidaError`. */
+export function checkWrite<Request extends Write>(request: Request, limits: Limits): Request {
+  const copy = checkRequest(request, WRITES, limits);
+  const { text = "", data } = copy as { text?: string; data?: object };
+  if ((copy.type === "send" || copy.type === "edit") && !text && !data) throw invalid("A message needs text or data");
+  if (data) checkSize("text plus data", byteLength(text + JSON.stringify(data)), limits.contentBytes);
+  return copy;
+}
+
+export function checkQuery(query: Query, limits: Limits): Query {
+  return checkRequest(query, QUERIES, limits);
+}

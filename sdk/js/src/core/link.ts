@@ -1,0 +1,169 @@
+import type { Status, Timeouts } from "../api.js";
+import { failureOf, type Failure } from "../errors.js";
+import { DEFAULT_LIMITS, type ClientFrame, type ControlFrame, type Limits, type Welcome } from "../protocol.js";
+import { Requests, type Request } from "./requests.js";
+
+/** The wait for an answer doubles with each connection that gave none, up to this many times the first. */
+const MAX_PATIENCE = 6;
+/** A connection that lasts this long ends the back-off, as does one that answers a write. */
+const HEALTHY_AFTER_MS = 10_000;
+
+/**
+ * When to connect, what to send and when to give a connection up. It has no socket and no clock: the driver passes
+ * the time in, keeps one connection open for the current `attempt`, sends what `flush` returns and calls `tick` by
+ * `deadline`.
+ */
+export class Link {
+  readonly requests = new Requests();
+  state: Status["state"] = "connecting";
+  reason: Failure | undefined;
+  /** Differs whenever the connection must be closed or a new one opened. */
+  attempt = 0;
+  retryAt = 0;
+  limits: Limits = DEFAULT_LIMITS;
+
+  private control: ClientFrame[] = [];
+  private failures = 0;
+  private patience = 1;
+  private sentAt = 0;
+  private heardAt = 0;
+  private answeredAt = 0;
+  private pingedAt: number | undefined;
+
+  constructor(
+    private readonly user: string,
+    private readonly timeouts: Timeouts,
+    private readonly random: () => number,
+    private stateSince: number,
+  ) {}
+
+  get deadline(): number {
+    if (this.state === "online") return Math.min(this.answerDeadline, this.pingDeadline);
+    if (this.state === "connecting") return this.stateSince + this.timeouts.connectMs;
+    return this.state === "offline" ? this.retryAt : Infinity;
+  }
+
+  tick(now: number): void {
+    if (now < this.deadline) return;
+    if (this.state === "offline") return this.connectNow(now);
+    if (now >= this.answerDeadline) {
+      this.patience = Math.min(this.patience * 2, MAX_PATIENCE);
+      return this.drop({ code: "timeout", message: "The server did not answer a request" }, now);
+    }
+    if (this.state === "connecting" || this.pingedAt !== undefined) {
+      return this.drop({ code: "timeout", message: "The server does not respond" }, now);
+    }
+    this.pingedAt = now;
+    this.send({ type: "ping" });
+  }
+
+  connectNow(now: number): void {
+    if (this.state !== "offline") return;
+    this.attempt++;
+    this.enter("connecting", now);
+  }
+
+  /** Ends the connection or the attempt, and plans the next. */
+  drop(reason: Failure, now: number): void {
+    if (this.state === "offline" || this.state === "stopped") return;
+    if (this.state === "online" && now - this.stateSince >= HEALTHY_AFTER_MS) this.failures = 0;
+    const { minBackoffMs, maxBackoffMs } = this.timeouts;
+    const ceilingMs = Math.min(minBackoffMs * 2 ** this.failures++, maxBackoffMs);
+    this.retryAt = now + (ceilingMs * (1 + this.random())) / 2;
+    this.end("offline", reason, now);
+  }
+
+  stop(reason: Failure, now: number): void {
+    if (this.state !== "stopped") this.end("stopped", reason, now);
+  }
+
+  /** Queues a frame that belongs to this connection alone, and is dropped without one. */
+  send(frame: ClientFrame): void {
+    if (this.state === "online") this.control.push(frame);
+  }
+
+  /** Anything at all has arrived. */
+  heard(now: number): void {
+    this.heardAt = now;
+    this.pingedAt = undefined;
+  }
+
+  welcomed({ user, limits }: Welcome, now: number): void {
+    if (user !== this.user) {
+      const message = `The token is for ${JSON.stringify(user)}, but this client is ${JSON.stringify(this.user)}`;
+      return this.stop({ code: "wrong_user", message }, now);
+    }
+    this.limits = { ...DEFAULT_LIMITS, ...limits };
+    this.reason = undefined;
+    this.sentAt = now;
+    this.enter("online", now);
+  }
+
+  saidBye(bye: ControlFrame & { type: "bye" }, now: number): void {
+    if (bye.retry) this.drop(failureOf(bye), now);
+    else this.stop(failureOf(bye), now);
+  }
+
+  /** Returns the request in flight that has this id. If an earlier one was passed over, the connection is dropped. */
+  answered(id: string, now: number): Request | undefined {
+    const request = this.requests.inFlight(id);
+    if (!request) return;
+    const inTurn = request === this.requests.oldestInFlight;
+    this.settled(id, now);
+    if (!inTurn) this.drop({ code: "network", message: "A request or its answer was lost" }, now);
+    return request;
+  }
+
+  /** That request needs no answer any more. */
+  settled(id: string, now: number): void {
+    const oldest = this.requests.oldestInFlight;
+    if (oldest?.id === id) {
+      this.answeredAt = now;
+      if (oldest.kind === "write") this.failures = 0;
+      this.patience = 1;
+    }
+    this.requests.remove(id);
+  }
+
+  /** The WebSocket messages to send now. */
+  flush(now: number): string[] {
+    if (this.state !== "online") return [];
+    if (!this.requests.oldestInFlight) this.answeredAt = now;
+    const arrays: object[][] = this.control.length ? [this.control] : [];
+    this.control = [];
+    let room = 0;
+    for (const { frame, bytes } of this.requests.launch(this.limits)) {
+      if (bytes >= room) {
+        arrays.push([]);
+        room = this.limits.frameBytes - 1;
+      }
+      arrays.at(-1)?.push(frame);
+      room -= bytes + 1;
+    }
+    if (arrays.length) this.sentAt = now;
+    return arrays.map((frames) => JSON.stringify(frames));
+  }
+
+  private get answerDeadline(): number {
+    return this.requests.oldestInFlight ? this.answeredAt + this.timeouts.requestMs * this.patience : Infinity;
+  }
+
+  /** Silence in either direction calls for a ping: the server must hear from us, and we from it. */
+  private get pingDeadline(): number {
+    if (this.pingedAt !== undefined) return this.pingedAt + this.timeouts.pongMs;
+    return Math.min(this.sentAt, this.heardAt) + this.limits.pingIntervalMs;
+  }
+
+  private end(state: "offline" | "stopped", reason: Failure, now: number): void {
+    this.attempt++;
+    this.reason = reason;
+    this.control = [];
+    this.requests.land();
+    this.enter(state, now);
+  }
+
+  private enter(state: Status["state"], now: number): void {
+    this.state = state;
+    this.stateSince = now;
+  }
+}

@@ -1,0 +1,80 @@
+/** Filling the local store from queries: what to ask, and what each answer does. */
+
+import type { ChatEntry, Query, QueryResult } from "../protocol.js";
+import { dropChat, holdsMessages, putMembers, putMessage, unknownChat } from "./chats.js";
+import type { Draft } from "./draft.js";
+import { dropSent } from "./outbox.js";
+import { BLOCKS, chatKey, compact, messagesPrefix, PAGE_MESSAGES, type ChatRecord } from "./records.js";
+import type { Resident } from "./resident.js";
+
+/** The next page of a reload, and the blocks if the app looks at them. */
+export function loadsForUser(resident: Resident, showsBlocks: boolean): Query[] {
+  const { reload } = resident.meta;
+  const loads: Query[] = reload ? [{ type: "chats", ...reload }] : [];
+  if (showsBlocks && !resident.get(BLOCKS)) loads.push({ type: "blocks" });
+  return loads;
+}
+
+/** What a chat lacks. A `shown` one also needs its members and its newest page. */
+export function loadsForChat(record: ChatRecord, shown: boolean): Query[] {
+  const { chat, heldFrom } = record;
+  if (record.stale) return [{ type: "chats", chat }];
+  if (!shown) return [];
+  const loads: Query[] = record.membersLoaded ? [] : [{ type: "members", chat }];
+  const missing = PAGE_MESSAGES - (record.lastSeq + 1 - heldFrom);
+  if (missing > 0 && heldFrom > record.firstSeq) {
+    loads.unshift({ type: "history", chat, before: heldFrom, limit: PAGE_MESSAGES });
+  }
+  return loads;
+}
+
+/** The cursor must be at the answer's `head`: then the answer is the exact state that the next event changes. */
+export function applyAnswer(draft: Draft, query: Query, answer: QueryResult): void {
+  switch (query.type) {
+    case "chats":
+      return applyChats(draft, query, answer as QueryResult<"chats">);
+    case "history":
+      return applyHistory(draft, query, answer as QueryResult<"history">);
+    case "members":
+      return applyMembers(draft, query.chat, answer as QueryResult<"members">);
+    case "blocks":
+      return draft.put(BLOCKS, [...(answer as QueryResult<"blocks">).users].sort());
+  }
+}
+
+function applyChats(draft: Draft, query: Query & { type: "chats" }, { chats, next }: QueryResult<"chats">): void {
+  for (const entry of chats) applyChatEntry(draft, entry);
+  dropSent(draft, ({ chat, seq }) => seq <= (draft.get(chatKey(chat))?.lastSeq ?? 0));
+  if (query.chat === undefined) draft.updateMeta({ reload: next ? { page: next } : undefined });
+  else if (!chats.length) dropChat(draft, query.chat);
+}
+
+function applyChatEntry(draft: Draft, entry: ChatEntry): void {
+  const { chat, last } = entry;
+  const old = draft.get(chatKey(chat)) ?? unknownChat(chat);
+  const keepsMessages = holdsMessages(old) && old.lastSeq === entry.lastSeq;
+  if (holdsMessages(old) && !keepsMessages) draft.clear(messagesPrefix(chat));
+  if (last && !keepsMessages) putMessage(draft, chat, last);
+  const heldFrom = keepsMessages ? old.heldFrom : (last?.seq ?? entry.lastSeq + 1);
+  const { membersLoaded, othersDeliveredSeq, othersReadSeq } = old;
+  draft.put(
+    chatKey(chat),
+    compact({ ...entry, heldFrom, listed: true, membersLoaded, othersDeliveredSeq, othersReadSeq }),
+  );
+}
+
+function applyHistory(draft: Draft, query: Query & { type: "history" }, page: QueryResult<"history">): void {
+  const { chat, before = 0 } = query;
+  const record = draft.get(chatKey(chat));
+  // The chat was dropped after the question, so this page would leave a hole.
+  if (!record || before < record.heldFrom) return;
+  const older = page.messages.filter((message) => message.seq < record.heldFrom);
+  for (const message of older) putMessage(draft, chat, message);
+  const heldFrom = older[0]?.seq ?? record.heldFrom;
+  draft.put(chatKey(chat), { ...record, heldFrom, firstSeq: page.more ? record.firstSeq : heldFrom });
+}
+
+function applyMembers(draft: Draft, chat: string, { members }: QueryResult<"members">): void {
+  const record = draft.get(chatKey(chat));
+  if (record) draft.put(chatKey(chat), { ...record, ...putMembers(draft, chat, members), membersLoaded: true });
+}

@@ -1,0 +1,23 @@
+/** What edits, recalls and reactions do to one message. */
+
+import type { Content, StoredMessage } from "../protocol.js";
+import { compact } from "./records.js";
+
+export function erased({ seq, at, from, id, system }: StoredMessage): StoredMessage {
+  return compact({ seq, at, from, id, system, recalled: true });
+}
+
+export function edited(message: StoredMessage, { text, data }: Content, rev: number): StoredMessage {
+  return message.recalled ? message : compact({ ...message, text, data, rev });
+}
+
+export function reacted(message: StoredMessage, user: string, emoji: string, on: boolean): StoredMessage {
+  // A Map, because an "emoji" is any short text, such as "__proto__".
+  const reactions = new Map(Object.entries(message.reactions ?? {}));
+  const before = reactions.get(emoji) ?? [];
+  if (message.recalled || before.includes(user) === on) return message;
+  const after = on ? [...before, user] : before.filter((other) => other !== user);
+  if (after.length) reactions.set(emoji, after);
+  else reactions.delete(emoji);
+  return compact({ ...message, reactions: reactions.size ? Object.fromEntries(reactions) : undefined });
+}

@@ -1,0 +1,74 @@
+/** The stored format: which records there are, and under which keys. */
+
+import type { Failure } from "../errors.js";
+import type { ChatEntry, Cursor, Limits, Member, StoredMessage, Write, WriteResult } from "../protocol.js";
+
+export interface Meta {
+  user: string;
+  cursor?: Cursor;
+  /** The chat list must be loaded, from this page on. */
+  reload?: { page?: string };
+  /** Numbers the outbox and the handler's queue. */
+  nextOrder: number;
+  limits: Limits;
+}
+
+export interface ChatRecord extends ChatEntry {
+  /** The store holds the messages from this `seq` to `lastSeq`, and no others. */
+  heldFrom: number;
+  /** The events do not tell all about this chat: its entry must be loaded. */
+  stale?: boolean;
+  /** False until it is known to belong in the chat list. */
+  listed: boolean;
+  membersLoaded?: boolean;
+  /** How far all the other members have come. */
+  othersDeliveredSeq: number;
+  othersReadSeq: number;
+}
+
+export type IdentifiedWrite = Write & { id: string };
+
+export interface OutboxRecord {
+  request: IdentifiedWrite;
+  order: number;
+  queuedAt: number;
+  error?: Failure;
+  /** The `ok` of a send that waits for its own event to replace it. */
+  sent?: WriteResult<"send">;
+}
+
+/** A message that the app's handler has yet to finish with. */
+export type QueueRecord = StoredMessage & { chat: string; pos: number };
+
+/** A key, or a prefix of keys, that knows the type of its record. */
+export type Key<Value> = string & { readonly value?: Value };
+
+export const META: Key<Meta> = "meta/";
+export const BLOCKS: Key<string[]> = "blocks/";
+export const CHATS: Key<ChatRecord> = "chat/";
+export const OUTBOX: Key<OutboxRecord> = "outbox/";
+export const MESSAGES: Key<StoredMessage> = "message/";
+export const MEMBERS: Key<Member[]> = "members/";
+export const QUEUE: Key<QueueRecord> = "queue/";
+
+/** Enough digits for any integer below 2^53, so that keys sort as their numbers do. */
+const NUMBER_DIGITS = 16;
+const sortable = (number: number) => String(number).padStart(NUMBER_DIGITS, "0");
+
+export const chatKey = (chat: string): Key<ChatRecord> => CHATS + encodeURIComponent(chat);
+export const outboxKey = (id: string): Key<OutboxRecord> => OUTBOX + encodeURIComponent(id);
+export const membersKey = (chat: string): Key<Member[]> => MEMBERS + encodeURIComponent(chat);
+export const messagesPrefix = (chat: string): Key<StoredMessage> => `${MESSAGES}${encodeURIComponent(chat)}/`;
+export const messageKey = (chat: string, seq: number): Key<StoredMessage> => messagesPrefix(chat) + sortable(seq);
+export const queueKey = (order: number): Key<QueueRecord> => QUEUE + sortable(order);
+
+/** How many messages a chat shows at first. */
+export const PAGE_MESSAGES = 50;
+
+export const isUnanswered = (record: OutboxRecord) => !record.error && !record.sent;
+export const byOrder = (a: OutboxRecord, b: OutboxRecord) => a.order - b.order;
+
+/** Leaves out the fields that are `undefined` or `null`. */
+export function compact<T extends object>(record: T): T {
+  return Object.fromEntries(Object.entries(record).filter(([, value]) => value != null)) as T;
+}

@@ -1,0 +1,132 @@
+import { Link } from "../core/link.js";
+import type { Request } from "../core/requests.js";
+import { Signals } from "../core/signals.js";
+import type { Step } from "../core/steps.js";
+import { messageOf, type Failure } from "../errors.js";
+import type { ClientFrame, ControlFrame, Cursor, ServerFrame } from "../protocol.js";
+import { Timer } from "../timer.js";
+import type { Connection } from "../transport/transport.js";
+import type { Settings } from "./settings.js";
+import { Tokens } from "./tokens.js";
+
+export type Answer = ControlFrame & { type: "ok" | "error" };
+
+export interface ConnectorEvents {
+  /** The saved cursor, once no commit that could move it is under way. */
+  cursor(): Promise<Cursor | undefined>;
+  step(step: Step): void;
+  answer(request: Request, answer: Answer): void;
+  /** The connection or the attempt is over. */
+  ended(): void;
+  changed(): void;
+}
+
+/** Timers run on a clock that cannot be set. */
+const now = () => performance.now();
+
+/** Drives a `Link` with a real transport, tokens and timers. */
+export class Connector {
+  readonly link: Link;
+  readonly signals = new Signals();
+  private readonly tokens: Tokens;
+  private readonly timer = new Timer();
+  private connection: Connection | undefined;
+  private attempt: number | undefined;
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly events: ConnectorEvents,
+  ) {
+    this.link = new Link(settings.user, settings.timeouts, Math.random, now());
+    this.tokens = new Tokens(settings.token);
+  }
+
+  /** Lets `change` act on the link, then does what the link asks for. The first call connects. */
+  drive(change?: (link: Link, now: number) => void): void {
+    const { link, signals } = this;
+    change?.(link, now());
+    try {
+      for (const text of link.flush(now())) this.connection?.send(text);
+    } catch (error) {
+      link.drop({ code: "network", message: messageOf(error) }, now());
+    }
+    if (this.attempt !== link.attempt) this.replaceConnection();
+    this.timer.set(Math.min(link.deadline, signals.deadline) - now(), () =>
+      this.drive(() => {
+        link.tick(now());
+        signals.tick(now());
+      }),
+    );
+    this.events.changed();
+  }
+
+  send(frame: ClientFrame): void {
+    this.drive((link) => link.send(frame));
+  }
+
+  private replaceConnection(): void {
+    const { attempt, state } = this.link;
+    this.attempt = attempt;
+    this.connection?.close();
+    this.connection = undefined;
+    this.tokens.keepFresh();
+    this.signals.clear();
+    this.events.ended();
+    if (state === "connecting") void this.dial(attempt);
+  }
+
+  private async dial(attempt: number): Promise<void> {
+    const { url, transport, start, device } = this.settings;
+    const isCurrent = () => attempt === this.link.attempt;
+    const fail = (reason: Failure) => isCurrent() && this.drive((link) => link.drop(reason, now()));
+    const token = await this.tokens.current().catch((error: unknown) => {
+      fail({ code: "no_token", message: `Could not get a token: ${messageOf(error)}` });
+    });
+    const after = (await this.events.cursor()) ?? (start === "oldest" ? start : undefined);
+    if (!token || !isCurrent()) return;
+    const hello: ClientFrame = { type: "hello", token, after, device };
+    try {
+      this.connection = transport(url, {
+        open: () => isCurrent() && this.connection?.send(JSON.stringify([hello])),
+        message: (text) => isCurrent() && this.drive(() => this.receive(text)),
+        close: (message = "The server cannot be reached") => fail({ code: "network", message }),
+      });
+    } catch (error) {
+      fail({ code: "network", message: messageOf(error) });
+    }
+  }
+
+  private receive(text: string): void {
+    const { link } = this;
+    link.heard(now());
+    try {
+      for (const frame of JSON.parse(text) as ServerFrame[]) if (this.attempt === link.attempt) this.take(frame);
+    } catch {
+      link.drop({ code: "bad_frame", message: "The server sent something other than Bida's frames" }, now());
+    }
+  }
+
+  private take(frame: ServerFrame): void {
+    const { link, events } = this;
+    if (frame.type === "bye") return this.takeBye(frame);
+    if (frame.type === "welcome") {
+      link.welcomed(frame, now());
+      if (link.state !== "online") return;
+      this.tokens.keepFresh((token) => this.send({ type: "token", token }));
+      return events.step({ type: "welcome", welcome: frame });
+    }
+    if (link.state !== "online") return;
+    this.signals.take(frame, now());
+    if ("pos" in frame) return events.step({ type: "event", event: frame });
+    if (frame.type === "pong") return events.step(frame);
+    if (frame.type !== "ok" && frame.type !== "error") return;
+    const request = link.answered(frame.id ?? "", now());
+    if (request) events.answer(request, frame);
+  }
+
+  private takeBye(bye: ControlFrame & { type: "bye" }): void {
+    const expired = bye.code === "token_expired";
+    if (expired) this.tokens.expired();
+    this.link.saidBye({ ...bye, retry: bye.retry && (!expired || this.tokens.renewable) }, now());
+  }
+}

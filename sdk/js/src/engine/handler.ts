@@ -1,0 +1,74 @@
+import { QUEUE, type QueueRecord } from "../core/records.js";
+import { messageOf, type Failure } from "../errors.js";
+import { Timer } from "../timer.js";
+import type { Settings } from "./settings.js";
+
+export interface HandlerEvents {
+  /** The record may leave the queue. Until it has, a crash repeats the call. */
+  handled(key: string): void;
+  changed(): void;
+}
+
+/** Calls the app's message handler for each record of its durable queue, apart from the saving and acknowledging. */
+export class HandlerLoop {
+  /** Why the last call failed. */
+  error: Failure | undefined;
+  private lastHandledKey: string | undefined;
+  private failures = 0;
+  private running = false;
+  private mayHaveMore = false;
+  private closed = false;
+  private readonly timer = new Timer();
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly events: HandlerEvents,
+  ) {}
+
+  /** The queue may have grown. */
+  wake(): void {
+    this.mayHaveMore = true;
+    if (!this.running && this.settings.onMessage) void this.run();
+  }
+
+  /** Does not wait for a call under way, since that call may be the one that is closing the client. */
+  close(): void {
+    this.closed = true;
+    this.timer.clear();
+  }
+
+  private async run(): Promise<void> {
+    this.running = true;
+    try {
+      while (this.mayHaveMore && !this.closed) await this.handleNext();
+      this.running = false;
+    } catch (error) {
+      if (this.closed) return;
+      const { minBackoffMs, maxBackoffMs } = this.settings.timeouts;
+      this.mayHaveMore = true;
+      this.timer.set(Math.min(minBackoffMs * 2 ** this.failures++, maxBackoffMs), () => void this.run());
+      this.report({ code: "handler", message: messageOf(error) });
+    }
+  }
+
+  /** Reads one record at a time, so that a recall reaches those that are still waiting. */
+  private async handleNext(): Promise<void> {
+    const { storage, user, onMessage } = this.settings;
+    this.mayHaveMore = false;
+    const [entry] = await storage.scan({ prefix: QUEUE, after: this.lastHandledKey, limit: 1 });
+    if (!entry || this.closed) return;
+    const [key, message] = entry as [string, QueueRecord];
+    await onMessage?.({ ...message, mine: message.from === user });
+    if (this.closed) return;
+    this.lastHandledKey = key;
+    this.mayHaveMore = true;
+    this.failures = 0;
+    this.events.handled(key);
+    if (this.error) this.report(undefined);
+  }
+
+  private report(error: Failure | undefined): void {
+    this.error = error;
+    this.events.changed();
+  }
+}

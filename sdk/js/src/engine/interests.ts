@@ -1,0 +1,22 @@
+import type { Interest } from "./port.js";
+
+/** A tab that is closed cannot say so. The tabs that spoke last are the ones remembered. */
+const MAX_CLIENTS = 64;
+
+/** What all the clients of one engine are showing. */
+export class Interests {
+  chats: ReadonlySet<string> = new Set();
+  /** The newest first. */
+  users: string[] = [];
+  blocks = false;
+  private byClient: [string, Interest][] = [];
+
+  set(client: string, interest: Interest | undefined): void {
+    const others = this.byClient.filter(([other]) => other !== client).slice(0, MAX_CLIENTS - 1);
+    this.byClient = interest ? [[client, interest], ...others] : others;
+    const all = this.byClient.map(([, each]) => each);
+    this.chats = new Set(all.flatMap(({ chats }) => chats));
+    this.users = [...new Set(all.flatMap(({ users }) => users))];
+    this.blocks = all.some(({ blocks }) => blocks);
+  }
+}

@@ -1,0 +1,66 @@
+import type { IncomingMessage, Options, Timeouts } from "../api.js";
+import { checkId } from "../core/check.js";
+import { compact } from "../core/records.js";
+import { BidaError } from "../errors.js";
+import { uuidV7 } from "../ids.js";
+import { DEFAULT_LIMITS } from "../protocol.js";
+import type { Storage } from "../storage/storage.js";
+import type { Transport } from "../transport/transport.js";
+
+/** What differs between browsers and Node. */
+export interface Platform {
+  transport: Transport;
+  crypto: Crypto;
+  /** The default storage for a user of the server at `host`. */
+  storage(host: string, user: string): Storage;
+}
+
+/** The app's options, checked and complete. */
+export interface Settings extends Pick<Options, "url" | "user" | "token" | "start" | "device"> {
+  storage: Storage;
+  transport: Transport;
+  timeouts: Timeouts;
+  newId: () => string;
+  onMessage?: (message: IncomingMessage) => unknown;
+}
+
+const DEFAULT_TIMEOUTS: Timeouts = {
+  requestMs: 10_000,
+  connectMs: 10_000,
+  pongMs: 10_000,
+  minBackoffMs: 250,
+  maxBackoffMs: 30_000,
+};
+
+function socketUrl(address: string): URL {
+  if (!/^(http|ws)s?:\/\//.test(address) || !URL.canParse(address)) {
+    throw new BidaError("invalid", "url must be an http(s):// or ws(s):// address, such as http://127.0.0.1:7420");
+  }
+  const url = new URL(address.replace(/^http/, "ws"));
+  url.pathname = url.pathname.replace(/(\/v1\/ws)?\/?$/, "/v1/ws");
+  url.hash = "";
+  return url;
+}
+
+export function settingsOf(options: Options, platform: Platform): Settings {
+  const { token, start, device } = options;
+  const url = socketUrl(options.url);
+  const user = checkId("user", options.user, DEFAULT_LIMITS);
+  if (!token) throw new BidaError("invalid", "token must be a token, or a function that returns one");
+  const timeouts = { ...DEFAULT_TIMEOUTS, ...compact(options.timeouts ?? {}) };
+  for (const [name, ms] of Object.entries(timeouts)) {
+    if (!(name in DEFAULT_TIMEOUTS)) throw new BidaError("invalid", `timeouts has no ${name}`);
+    if (!(ms > 0)) throw new BidaError("invalid", `timeouts.${name} must be a number of milliseconds above 0`);
+  }
+  return {
+    url: url.href,
+    user,
+    token,
+    start,
+    device,
+    timeouts,
+    newId: () => uuidV7(platform.crypto),
+    storage: options.storage ?? platform.storage(url.host, user),
+    transport: options.transport ?? platform.transport,
+  };
+}

@@ -1,0 +1,63 @@
+import type { Options } from "../api.js";
+import { Timer } from "../timer.js";
+
+const RENEW_AHEAD_MS = 60_000;
+/** Keeps an app that hands out the same old token from being asked without pause. */
+const MIN_RENEW_GAP_MS = 1000;
+
+/** By this device's clock. A token that cannot be read is left for the server to judge. */
+function remainingMs(token: string): number {
+  try {
+    const payload = (token.split(".")[1] ?? "").replaceAll("-", "+").replaceAll("_", "/");
+    return (JSON.parse(atob(payload)) as { exp: number }).exp * 1000 - Date.now();
+  } catch {
+    return Infinity;
+  }
+}
+
+/** Holds the app's token, and asks for the next in time. */
+export class Tokens {
+  private token: string | undefined;
+  private readonly timer = new Timer();
+  private renewed: ((token: string) => void) | undefined;
+
+  constructor(private readonly source: Options["token"]) {}
+
+  get renewable(): boolean {
+    return typeof this.source === "function";
+  }
+
+  async current(): Promise<string> {
+    return this.token && remainingMs(this.token) > 0 ? this.token : this.ask();
+  }
+
+  expired(): void {
+    this.token = undefined;
+  }
+
+  /** Passes each new token to `renewed`, until called without one. */
+  keepFresh(renewed?: (token: string) => void): void {
+    this.renewed = renewed;
+    this.planRenewal();
+  }
+
+  private planRenewal(): void {
+    const leftMs = this.renewed && this.renewable && this.token ? remainingMs(this.token) : 0;
+    if (!(leftMs > 0)) return this.timer.clear();
+    this.timer.set(Math.max(leftMs - RENEW_AHEAD_MS, leftMs / 2, MIN_RENEW_GAP_MS), () => void this.renew());
+  }
+
+  private async renew(): Promise<void> {
+    const old = this.token;
+    // After a failure the old token still works, and the next try comes before it expires.
+    const token = await this.ask().catch(() => old);
+    if (token && token !== old) this.renewed?.(token);
+    this.planRenewal();
+  }
+
+  private async ask(): Promise<string> {
+    const token = typeof this.source === "function" ? await this.source() : this.source;
+    if (typeof token !== "string" || !token.trim()) throw new Error("token() must return a token as a string");
+    return (this.token = token.trim());
+  }
+}

@@ -1,0 +1,43 @@
+import type { Client, Options } from "./api.js";
+import { META, type Meta } from "./core/records.js";
+import { settingsOf, type Platform } from "./engine/settings.js";
+import { BidaError, storageError } from "./errors.js";
+import { readResident } from "./storage/read.js";
+import type { Entry } from "./storage/storage.js";
+import { makeClient } from "./view/client.js";
+import { Presenter } from "./view/presenter.js";
+import { Replica } from "./view/replica.js";
+import { Session } from "./view/session.js";
+import { Shown } from "./view/shown.js";
+
+function checkOwner(records: readonly Entry[], user: string): void {
+  const meta = records.find(([key]) => key === META)?.[1] as Meta | undefined;
+  if (meta && meta.user !== user) {
+    const [owner, opener] = [meta.user, user].map((id) => JSON.stringify(id));
+    throw new BidaError("wrong_user", `This storage belongs to ${owner}. Give ${opener} a storage of their own.`);
+  }
+}
+
+export async function openClient(options: Options, platform: Platform): Promise<Client> {
+  const settings = settingsOf(options, platform);
+  const { storage, user } = settings;
+  try {
+    await storage.open();
+    const records = await readResident(storage);
+    checkOwner(records, user);
+    const { onMessage } = options;
+    settings.onMessage = onMessage && ((message) => onMessage(message, client));
+    const replica = new Replica(settings);
+    const session = new Session(replica, records);
+    const client = makeClient({
+      replica,
+      session,
+      presenter: new Presenter(replica),
+      shown: new Shown(replica, session),
+    });
+    return client;
+  } catch (error) {
+    await storage.close().catch(() => {});
+    throw storageError(error);
+  }
+}
