@@ -1,0 +1,35 @@
+import { Zap } from "lucide-preact";
+import { t } from "../i18n";
+import { breakItText } from "../i18n/break-it";
+import { Choice } from "../ui/controls";
+import { language, LANGUAGES } from "./preferences";
+import { BREAK_IT_LINK } from "./route";
+import { isDemo } from "./server";
+
+export function Logo({ sizePx }: { sizePx: number }) {
+  return <img src="/icon.svg" alt="" width={sizePx} height={sizePx} />;
+}
+
+export function LanguageChoice() {
+  return (
+    <Choice
+      label={t().settings.language}
+      options={LANGUAGES}
+      value={language.value}
+      onChange={(chosen) => (language.value = chosen)}
+    />
+  );
+}
+
+export function BreakItPromo() {
+  if (!isDemo.value) return null;
+  return (
+    <a class="promo" href={BREAK_IT_LINK}>
+      <Zap />
+      <span>
+        <strong>{breakItText().title}</strong>
+        <span class="hint">{breakItText().promo}</span>
+      </span>
+    </a>
+  );
+}

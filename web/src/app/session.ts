@@ -1,0 +1,47 @@
+import { t } from "../i18n";
+import { fetchDemoToken, Refusal, verifyToken } from "./server";
+import { storedSignal } from "./stored-signal";
+
+export interface Session {
+  user: string;
+  /** Absent in demo mode, where the server hands out a token whenever one is needed. */
+  token?: string;
+}
+
+export const session = storedSignal<Session | null>("bida.session", null);
+
+/** The `sub` that a JWT claims. Only the server can tell whether it is true. */
+function userOf(token: string): string | undefined {
+  try {
+    const [, claims = ""] = token.split(".");
+    const binary = atob(claims.replaceAll("-", "+").replaceAll("_", "/"));
+    const json = new TextDecoder().decode(Uint8Array.from(binary, (byte) => byte.charCodeAt(0)));
+    return (JSON.parse(json) as { sub?: string | number }).sub?.toString();
+  } catch {
+    return undefined;
+  }
+}
+
+async function start(next: Session, check: Promise<unknown>): Promise<string | undefined> {
+  try {
+    await check;
+    session.value = next;
+    return undefined;
+  } catch (error) {
+    return error instanceof Refusal ? t().signIn.refused(error.message) : t().signIn.unreachable;
+  }
+}
+
+/** Resolves with what went wrong, if anything. */
+export function signInByName(user: string): Promise<string | undefined> {
+  return start({ user }, fetchDemoToken(user));
+}
+
+/** Resolves with what went wrong, if anything. While signed in, it takes only a token for the same user. */
+export async function signInByToken(token: string): Promise<string | undefined> {
+  const user = userOf(token);
+  const current = session.value?.user;
+  if (user === undefined || !/^[\w.-]+$/.test(token)) return t().signIn.notAToken;
+  if (current !== undefined && current !== user) return t().signIn.otherUser(current);
+  return start({ user, token }, verifyToken(token));
+}

@@ -1,0 +1,62 @@
+import { Bida } from "bida";
+import { DatabaseZap } from "lucide-preact";
+import { useEffect, useState } from "preact/hooks";
+import { t } from "../i18n";
+import { ClientContext } from "./client";
+import { fetchDemoToken } from "./server";
+import { session as currentSession, type Session } from "./session";
+import { Shell } from "./shell";
+
+/** Keeps a client open for the session, and opens a new one when the token changes or `attempt` does. */
+function useOpenClient(session: Session, attempt: number): Bida | Error | undefined {
+  const [result, setResult] = useState<Bida | Error>();
+  useEffect(() => {
+    const { user, token } = session;
+    const opening = Bida.open({
+      url: location.origin,
+      user,
+      token: () => token ?? fetchDemoToken(user),
+      device: "web",
+    });
+    opening.then(setResult, setResult);
+    return () => {
+      setResult(undefined);
+      opening.then((client) => client.close()).catch(console.warn);
+    };
+  }, [session, attempt]);
+  return result;
+}
+
+export function SignedIn({ session, chat }: { session: Session; chat?: string }) {
+  const [attempt, setAttempt] = useState(0);
+  const client = useOpenClient(session, attempt);
+  const reopen = () => setAttempt(attempt + 1);
+
+  if (!client) return null;
+  if (client instanceof Error) return <CannotOpen error={client} onRetry={reopen} />;
+  return (
+    <ClientContext.Provider value={client}>
+      <Shell chat={chat} onReopen={reopen} />
+    </ClientContext.Provider>
+  );
+}
+
+function CannotOpen({ error, onRetry }: { error: Error; onRetry: () => void }) {
+  return (
+    <main class="shell">
+      <div class="placeholder" role="alert">
+        <DatabaseZap />
+        <h1>{t().connection.cannotOpen}</h1>
+        <p>{error.message}</p>
+        <div class="button-row">
+          <button type="button" class="button primary" onClick={onRetry}>
+            {t().common.retry}
+          </button>
+          <button type="button" class="button" onClick={() => (currentSession.value = null)}>
+            {t().settings.signOut}
+          </button>
+        </div>
+      </div>
+    </main>
+  );
+}

@@ -1,0 +1,25 @@
+import { signal } from "@preact/signals";
+
+export const FAULTS = ["loseRequest", "loseOk", "losePush", "doublePush", "failSave"] as const;
+export type Fault = (typeof FAULTS)[number];
+
+/** The failure switches. Each one strikes the next message that it can, and then turns itself off. */
+export class Faults {
+  private readonly armed = signal<readonly Fault[]>([]);
+
+  isArmed(fault: Fault): boolean {
+    return this.armed.value.includes(fault);
+  }
+
+  set(fault: Fault, on: boolean): void {
+    const others = this.armed.value.filter((armed) => armed !== fault);
+    this.armed.value = on ? [...others, fault] : others;
+  }
+
+  /** Whether the fault strikes now. */
+  take(fault: Fault): boolean {
+    if (!this.isArmed(fault)) return false;
+    this.set(fault, false);
+    return true;
+  }
+}

@@ -1,0 +1,80 @@
+import type { Page } from "playwright-core";
+import { expect, test } from "vitest";
+import { button, connected, expectStatus, expectTexts, say, useStage } from "./stage";
+
+const { serve, visit, signIn } = useStage();
+
+async function enterToken(page: Page, token: string): Promise<void> {
+  await page.getByLabel("Token", { exact: true }).fill(token);
+  await button(page, "Sign in").click();
+}
+
+/** Everything in the profile's IndexedDB and localStorage, as text. */
+async function profileContents(page: Page): Promise<string> {
+  return JSON.stringify(await page.context().storageState({ indexedDB: true }));
+}
+
+test("without --demo only a good token signs in, and there is no break-it page", async () => {
+  const server = await serve([]);
+  const page = await visit(server, "#/break-it");
+  await page.getByText("needs a demo server").waitFor();
+  await page.getByRole("link", { name: "Back to the chat" }).click();
+
+  await enterToken(page, "alice");
+  await page.getByText("That is not a token").waitFor();
+  await enterToken(page, server.token("alice", { secret: "another secret, also of 32 bytes or more" }));
+  await page.getByText("The server refused").waitFor();
+  expect(await button(page, "Pick a name instead").count()).toBe(0);
+
+  await enterToken(page, ` ${server.token("小明")} `);
+  await connected(page);
+  await page.reload();
+  await page.getByRole("navigation").getByText("小明").waitFor();
+});
+
+test("a token that stops working is replaced without losing the outbox, and only by the same user's", async () => {
+  const server = await serve([]);
+  const page = await visit(server, "#/?chat=user:bob");
+  await enterToken(page, server.token("alice"));
+  await connected(page);
+  await server.stop();
+  await say(page, "kept");
+  await expectTexts(page, ["kept"]);
+  await server.restart({ env: { BIDA_SECRET: "the next secret, also of 32 bytes or more" } });
+
+  await button(page, "Enter a token").click();
+  await enterToken(page, server.token("bob"));
+  await page.getByText("That token is not for alice").waitFor();
+  await enterToken(page, server.token("alice"));
+  await expectStatus(page, "kept", "Sent");
+});
+
+test("an expired token is named as such", async () => {
+  const server = await serve([]);
+  const page = await visit(server);
+  const session = JSON.stringify({ user: "alice", token: server.token("alice", { ttlSeconds: -60 }) });
+  await page.evaluate((stored) => localStorage.setItem("bida.session", stored), session);
+  await page.reload();
+  await page.getByText("Your token has expired").waitFor();
+  await button(page, "Enter a token").click();
+  await enterToken(page, server.token("alice"));
+  await connected(page);
+  expect(await page.locator(".banner").count()).toBe(0);
+});
+
+test("signing out erases the local copy and signs out the other tabs", async () => {
+  const server = await serve();
+  const page = await signIn(server, "alice", "user:bob");
+  await say(page, "a private word");
+  await expectStatus(page, "a private word", "Sent");
+  const otherTab = await page.context().newPage();
+  await otherTab.goto(page.url());
+  await expectTexts(otherTab, ["a private word"]);
+  expect(await profileContents(page)).toContain("a private word");
+
+  await button(otherTab, "Settings").click();
+  await button(otherTab, "Sign out").click();
+  await button(otherTab.getByRole("dialog", { name: "Sign out?" }), "Sign out").click();
+  for (const tab of [otherTab, page]) await tab.getByLabel("Your name").waitFor();
+  expect(await profileContents(page)).not.toMatch(/a private word|bida\.session/);
+});

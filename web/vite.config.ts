@@ -1,0 +1,31 @@
+import { defineConfig, type Plugin } from "vite";
+
+const WORKER = "service-worker";
+
+/** Tells the service worker which hashed files make up this build. */
+function listAssetsForWorker(): Plugin {
+  return {
+    name: "list-assets-for-worker",
+    enforce: "post",
+    generateBundle(_options, bundle) {
+      const assets = Object.keys(bundle).filter((name) => name.startsWith("assets/"));
+      const worker = bundle[`${WORKER}.js`];
+      if (worker?.type !== "chunk") this.error("the service worker was not built");
+      worker.code = `const BUILD_ASSETS=${JSON.stringify(assets.map((name) => `/${name}`))};${worker.code}`;
+    },
+  };
+}
+
+export default defineConfig({
+  plugins: [listAssetsForWorker()],
+  build: {
+    target: "es2022",
+    // The Content-Security-Policy allows nothing inline.
+    assetsInlineLimit: 0,
+    modulePreload: { polyfill: false },
+    rollupOptions: {
+      input: { index: "index.html", [WORKER]: `worker/${WORKER}.ts` },
+      output: { entryFileNames: ({ name }) => (name === WORKER ? "[name].js" : "assets/[name]-[hash].js") },
+    },
+  },
+});
