@@ -61,7 +61,7 @@ class Client {
 
   /// Connects in the background, and keeps reconnecting until close(). run() and the calls that take a Wait do this
   /// too.
-  void start();
+  Status start();
   /// Calls handlers on this thread until `stop` is requested or close() is called. Fails with the reason if the client
   /// stops for good (`unauthorized`, `banned`, ...). An exception from a handler passes through.
   Status run(const std::stop_token& stop = {});
@@ -141,7 +141,7 @@ class Client {
   Result<std::vector<Message>> messages(const std::string& chat, const Range& range = {}) const;
   /// Empty until follow() has loaded them.
   Result<std::vector<Member>> members(const std::string& chat) const;
-  /// Empty until a sync() has loaded them; kept up to date from then on.
+  /// Complete once a sync() has loaded them, and kept up to date from then on.
   Result<std::vector<std::string>> blocks() const;
   /// Unread messages in all chats that are not muted.
   Result<std::uint64_t> unread() const;

@@ -150,6 +150,7 @@ struct Event {
   std::string type{};
   std::uint64_t pos = 0;
   std::string chat{};
+  std::uint64_t seq = 0;  ///< 0 when it names no message.
   std::string json{};
 };
 

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "bida/client.hpp"
+#include "client/dispatcher.hpp"
+#include "client/driver.hpp"
+
+namespace bida {
+
+class Client::Impl {
+ public:
+  Impl(const Options& options, client::Endpoint endpoint, std::unique_ptr<client::Store> store,
+       const Result<std::string>& token)
+      : path(std::filesystem::absolute(options.state)),
+        user(store->meta().user),
+        driver(options, std::move(endpoint), std::move(store), token) {}
+
+  /// Starts the driver, unless the store cannot note that a handler follows it: events would pass that handler by.
+  Status start();
+
+  const std::filesystem::path path;
+  const std::string user;
+  client::Handlers handlers;
+  client::Driver driver;
+};
+
+}  // namespace bida

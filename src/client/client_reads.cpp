@@ -1,0 +1,107 @@
+// Reading the local store, and loading into it.
+#include "client/client_impl.hpp"
+
+namespace bida {
+namespace {
+
+using Answer = Result<protocol::Json>;
+
+/// Gives the loader a job, and waits until its answer has been applied.
+Answer run_load(client::Driver& driver, const Wait& wait,
+                const std::function<Result<client::Ticket>(client::Core&)>& begin) {
+  const auto ticket = driver.change(begin);
+  if (!ticket) return ticket.error();
+  std::optional<Answer> answer;
+  const Status waited = driver.await(wait, [&](client::Core& core) {
+    answer = core.loader().result(*ticket);
+    return answer.has_value();
+  });
+  driver.read([&](client::Core& core) -> Status {
+    core.loader().release(*ticket);
+    return Done{};
+  });
+  if (!waited) return waited.error();
+  return std::move(*answer);
+}
+
+Status check_history_query(const client::Core& core, const std::string& chat, std::size_t limit) {
+  const auto frame = protocol::ObjectWriter("history").string("chat", chat).integer("limit", limit).take();
+  const auto checked = client::check_request(frame, core.limits());
+  if (!checked) return checked.error();
+  return Done{};
+}
+
+}  // namespace
+
+Result<std::vector<Chat>> Client::chats(std::size_t limit, std::size_t offset) const {
+  return impl_->driver.read([&](client::Core& core) -> Result<std::vector<Chat>> {
+    return client::read_chats(core.ledger(), limit, offset);
+  });
+}
+
+Result<std::vector<Message>> Client::messages(const std::string& chat, const Range& range) const {
+  return impl_->driver.read([&](client::Core& core) -> Result<std::vector<Message>> {
+    return client::read_messages(core.ledger(), client::read_clocks(), chat, range);
+  });
+}
+
+Result<std::vector<Member>> Client::members(const std::string& chat) const {
+  return impl_->driver.read(
+      [&](client::Core& core) -> Result<std::vector<Member>> { return core.ledger().read().members(chat); });
+}
+
+Result<std::vector<std::string>> Client::blocks() const {
+  return impl_->driver.read(
+      [](client::Core& core) -> Result<std::vector<std::string>> { return core.ledger().read().blocks(); });
+}
+
+Result<std::uint64_t> Client::unread() const {
+  return impl_->driver.read(
+      [](client::Core& core) -> Result<std::uint64_t> { return core.ledger().read().unread_total(); });
+}
+
+Status Client::follow(const std::string& chat, bool on) {
+  return impl_->driver.change([&](client::Core& core) {
+    const Status checked = check_history_query(core, chat, 1);
+    return checked ? core.loader().follow(chat, on) : checked;
+  });
+}
+
+Result<bool> Client::load_older(const std::string& chat, std::size_t limit, const Wait& wait) {
+  if (const Status started = start(); !started) return started.error();
+  const Answer page = run_load(impl_->driver, wait, [&](client::Core& core) -> Result<client::Ticket> {
+    const std::size_t items = std::min<std::size_t>(limit, core.limits().page_items);
+    if (const Status checked = check_history_query(core, chat, items); !checked) return checked.error();
+    return core.loader().load_older(chat, items);
+  });
+  if (!page) return page.error();
+  return (*page)["more"].boolean();
+}
+
+Status Client::sync(const Wait& wait) {
+  const std::int64_t began_ms = client::read_clocks().steady_ms;
+  const auto remaining = [&] {
+    return Wait{wait.timeout - std::chrono::milliseconds(client::read_clocks().steady_ms - began_ms), wait.stop};
+  };
+  if (Status flushed = flush(wait); !flushed) return flushed;
+  const Answer barrier =
+      run_load(impl_->driver, remaining(), [](client::Core& core) { return core.loader().load_blocks(); });
+  if (!barrier) return barrier.error();
+  return impl_->driver.await(remaining(), [](client::Core& core) { return core.loader().idle(); });
+}
+
+Result<std::string> Client::query(std::string_view json, const Wait& wait) {
+  if (const Status started = start(); !started) return started.error();
+  const Answer answer = run_load(impl_->driver, wait, [&](client::Core& core) -> Result<client::Ticket> {
+    auto checked = client::check_request(json, core.limits());
+    if (!checked) return checked.error();
+    if (!std::holds_alternative<protocol::Query>(checked->request.action)) {
+      return Error{"invalid", "a write is not a query; use submit()"};
+    }
+    return core.loader().pass_through(std::move(checked->json));
+  });
+  if (!answer) return answer.error();
+  return answer->dump();
+}
+
+}  // namespace bida

@@ -1,0 +1,195 @@
+// The client's writes, and its outbox.
+#include "client/client_impl.hpp"
+
+namespace bida {
+namespace {
+
+using client::Core;
+using protocol::ObjectWriter;
+using FrameText = Result<std::string>;
+
+ObjectWriter about_chat(std::string_view type, const std::string& chat) {
+  ObjectWriter frame(type);
+  frame.string("chat", chat);
+  return frame;
+}
+
+/// `sentAt` keeps a queued request from hitting another message that has that seq after the server was restored.
+ObjectWriter& name_message(ObjectWriter& frame, const Core& core, std::string_view field, const std::string& chat,
+                           std::uint64_t seq) {
+  frame.integer(field, seq);
+  if (const auto held = client::held_message(core.ledger(), chat, seq)) {
+    frame.integer("sentAt", static_cast<std::uint64_t>(held->at));
+  }
+  return frame;
+}
+
+ObjectWriter about_message(std::string_view type, const Core& core, const std::string& chat, std::uint64_t seq) {
+  ObjectWriter frame = about_chat(type, chat);
+  name_message(frame, core, "seq", chat, seq);
+  return frame;
+}
+
+/// `data` is parsed by itself first, so that it cannot add fields to the frame.
+FrameText finish_with_data(ObjectWriter& frame, const Core& core, std::string_view data) {
+  if (data.empty()) return frame.take();
+  if (data.size() > core.limits().frame_bytes) return Error{"too_large", "`data` is larger than a request may be"};
+  const auto json = protocol::Json::parse(data);
+  if (!json || !json->is_object()) return Error{"invalid", "`data` must be the text of a JSON object"};
+  return frame.json("data", data).take();
+}
+
+FrameText finish_with_content(ObjectWriter& frame, const Core& core, std::string_view text, std::string_view data) {
+  if (const auto limit = core.limits().content_bytes; text.size() > limit) {
+    return Error{"too_large", "`text` is over the limit of " + std::to_string(limit) + " bytes"};
+  }
+  if (!text.empty()) frame.string("text", text);
+  return finish_with_data(frame, core, data);
+}
+
+FrameText send_frame(const Core& core, const std::string& chat, const Draft& draft) {
+  ObjectWriter frame = about_chat("send", chat);
+  if (!draft.id.empty()) frame.string("id", draft.id);
+  if (draft.reply_to != 0) name_message(frame, core, "replyTo", chat, draft.reply_to);
+  return finish_with_content(frame.flag("system", draft.system), core, draft.text, draft.data);
+}
+
+Result<std::string> submit_built(client::Driver& driver, const std::function<FrameText(const Core&)>& build) {
+  return driver.change([&](Core& core) {
+    const FrameText frame = build(core);
+    return core.submit(client::read_clocks(), {&frame, 1}).front();
+  });
+}
+
+}  // namespace
+
+Result<std::string> Client::send(const std::string& chat, const Draft& draft) {
+  return send_all(chat, {&draft, 1}).front();
+}
+
+std::vector<Result<std::string>> Client::send_all(const std::string& chat, std::span<const Draft> drafts) {
+  using Ids = std::vector<Result<std::string>>;
+  auto ids = impl_->driver.change([&](Core& core) -> Result<Ids> {
+    std::vector<FrameText> frames;
+    frames.reserve(drafts.size());
+    for (const Draft& draft : drafts) frames.push_back(send_frame(core, chat, draft));
+    return core.submit(client::read_clocks(), frames);
+  });
+  return ids ? std::move(*ids) : Ids(drafts.size(), ids.error());
+}
+
+Result<std::string> Client::edit(const std::string& chat, std::uint64_t seq, const Content& content) {
+  return submit_built(impl_->driver, [&](const Core& core) {
+    ObjectWriter frame = about_message("edit", core, chat, seq);
+    return finish_with_content(frame, core, content.text, content.data);
+  });
+}
+
+Result<std::string> Client::recall(const std::string& chat, std::uint64_t seq) {
+  return submit_built(impl_->driver, [&](const Core& core) { return about_message("recall", core, chat, seq).take(); });
+}
+
+Result<std::string> Client::react(const std::string& chat, std::uint64_t seq, const std::string& emoji, bool on) {
+  return submit_built(impl_->driver, [&](const Core& core) {
+    return about_message("react", core, chat, seq).string("emoji", emoji).boolean("on", on).take();
+  });
+}
+
+Result<std::string> Client::mark_read(const std::string& chat, std::uint64_t seq) {
+  return submit_built(impl_->driver, [&](const Core& core) -> FrameText {
+    const auto through = seq != 0 ? seq : core.ledger().read().chat(chat).value_or(client::ChatRecord{}).last_seq;
+    if (through == 0) return Error{"not_found", "this device knows of no message in that chat"};
+    return about_message("read", core, chat, through).take();
+  });
+}
+
+Result<std::string> Client::mute(const std::string& chat, bool on) {
+  return submit(about_chat("mute", chat).boolean("on", on).take());
+}
+
+Result<std::string> Client::block(const std::string& user, bool on) {
+  return submit(ObjectWriter("block").string("user", user).boolean("on", on).take());
+}
+
+Result<std::string> Client::create_group(const NewGroup& group) {
+  return submit_built(impl_->driver, [&](const Core& core) {
+    ObjectWriter frame("group.create");
+    frame.string("group", group.group).strings("members", group.members);
+    if (!group.name.empty()) frame.string("name", group.name);
+    if (!group.owner.empty()) frame.string("owner", group.owner);
+    if (group.full_history) frame.string("history", "all");
+    return finish_with_data(frame, core, group.data);
+  });
+}
+
+Result<std::string> Client::add_members(const std::string& chat, const std::vector<std::string>& users) {
+  return submit(about_chat("group.add", chat).strings("members", users).take());
+}
+
+Result<std::string> Client::remove_members(const std::string& chat, const std::vector<std::string>& users) {
+  return submit(about_chat("group.remove", chat).strings("members", users).take());
+}
+
+Result<std::string> Client::leave(const std::string& chat) {
+  return remove_members(chat, {user()});
+}
+
+Result<std::string> Client::update_group(const std::string& chat, const GroupUpdate& update) {
+  return submit_built(impl_->driver, [&](const Core& core) {
+    ObjectWriter frame = about_chat("group.update", chat);
+    if (update.name) frame.string("name", *update.name);
+    if (update.owner) frame.string("owner", *update.owner);
+    if (update.data && update.data->empty()) frame.json("data", "{}");
+    return finish_with_data(frame, core, update.data.value_or(""));
+  });
+}
+
+Result<std::string> Client::ban_user(const std::string& user, bool on) {
+  return submit(ObjectWriter("user.ban").string("user", user).boolean("on", on).take());
+}
+
+Result<std::string> Client::delete_user(const std::string& user) {
+  return submit(ObjectWriter("user.delete").string("user", user).take());
+}
+
+Result<std::string> Client::submit(std::string_view json) {
+  return submit_built(impl_->driver, [&](const Core&) { return std::string(json); });
+}
+
+OutboxSize Client::outbox() const {
+  return impl_->driver.outbox_size();
+}
+
+Result<std::vector<Failure>> Client::failures(std::size_t limit) const {
+  return impl_->driver.read([&](Core& core) -> Result<std::vector<Failure>> {
+    std::vector<Failure> refused;
+    for (const auto& entry : core.ledger().read().failed_requests(limit)) refused.push_back(client::failure_of(entry));
+    return refused;
+  });
+}
+
+Result<std::string> Client::retry(const std::string& id) {
+  return impl_->driver.change([&](Core& core) { return core.retry(client::read_clocks(), id); });
+}
+
+Status Client::discard(const std::string& id) {
+  return impl_->driver.change([&](Core& core) { return core.discard(id); });
+}
+
+Status Client::wait_for(const std::string& id, const Wait& wait) {
+  if (Status started = start(); !started) return started;
+  std::optional<client::OutboxEntry> entry;
+  Status answered = impl_->driver.await(wait, [&](Core& core) {
+    entry = core.ledger().read().request(id);
+    return !entry || entry->state != State::pending;
+  });
+  if (answered && entry && entry->state == State::failed) return entry->error;
+  return answered;
+}
+
+Status Client::flush(const Wait& wait, std::size_t at_most) {
+  if (Status started = start(); !started) return started;
+  return impl_->driver.await(wait, [&](Core& core) { return core.ledger().totals().pending <= at_most; });
+}
+
+}  // namespace bida

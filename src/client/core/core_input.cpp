@@ -1,0 +1,152 @@
+// What arrives from the server.
+#include <utility>
+
+#include "client/core/core.hpp"
+
+namespace bida::client {
+namespace {
+
+/// The server repeats events that are not acknowledged, but these it says once.
+bool is_said_once(const Json& frame) {
+  const std::string_view type = frame["type"].string();
+  return type == "welcome" || type == "ok" || type == "error" || type == "bye";
+}
+
+}  // namespace
+
+void Core::on_token(Now now, const Result<std::string>& token) {
+  link_.on_token(now, token);
+}
+
+void Core::on_open() {
+  if (link_.state() != Link::State::connecting) return;
+  link_.on_open();
+  hello_due_ = true;
+}
+
+void Core::on_lost(Now now, const std::string& cause) {
+  if (link_.open() || link_.state() == Link::State::connecting) link_.fail(now, {"network", cause});
+}
+
+void Core::on_messages(Now now, std::span<const std::string> messages) {
+  if (!link_.open()) return;
+  link_.on_heard(now);
+  std::vector<Json> arrays;
+  bool must_save = loader_.holds_answers();
+  for (const std::string& message : messages) {
+    auto array = Json::parse(message);
+    if (!array || !array->is_array()) break;
+    must_save |= std::any_of(array->items().begin(), array->items().end(), is_said_once);
+    arrays.push_back(std::move(*array));
+  }
+
+  const bool ack_was_due = ack_due_;
+  progressed_ = false;
+  const Status saved = ledger_.transact([&] {
+    for (const Json& array : arrays) {
+      for (const Json& frame : array.items()) on_frame(now, frame);
+    }
+    outbox_.sweep();
+  });
+
+  if (!saved) {
+    ack_due_ = ack_was_due;
+    save_error_ = saved.error();
+    if (!must_save) return;
+    loader_.start_over();
+    return link_.fail(now, saved.error());
+  }
+  if (progressed_) {
+    link_.on_progress();
+    save_error_.reset();
+  }
+  if (arrays.size() < messages.size()) link_.fail(now, {"network", "the server sent what is not Bida's protocol"});
+}
+
+void Core::on_frame(Now now, const Json& frame) {
+  if (!link_.open()) return;
+  const std::string_view type = frame["type"].string();
+  if (type == "bye") return on_bye(now, frame);
+  if (!link_.online()) {
+    if (type == "welcome") on_welcome(now, frame);
+  } else if (type == "ok" || type == "error") {
+    on_answer(now, frame);
+  } else if (const auto pos = frame["pos"].integer()) {
+    on_event(frame, *pos);
+  } else if (type == "pong") {
+    outbox_.on_head(number_of(frame["head"]));
+  } else if (type == "typing") {
+    signals_.on_typing(now, frame);
+  } else if (type == "presence") {
+    notices_.add(Presence{text_of(frame["user"]), frame["online"].boolean()});
+  }
+}
+
+void Core::on_bye(Now now, const Json& frame) {
+  const Error reason = error_of(frame);
+  if (!frame["retry"].boolean()) return link_.stop(reason);
+  link_.fail(now, reason.code == "ack_timeout" ? save_error_.value_or(reason) : reason);
+}
+
+void Core::on_welcome(Now now, const Json& frame) {
+  Meta& meta = ledger_.edit_meta();
+  if (frame["user"].string() != meta.user) {
+    return link_.stop({"wrong_user", "the token is for another user than " + meta.user + ", whose state file this is"});
+  }
+  const Cursor start{number_of(frame["cursor"]["pos"]), number_of(frame["cursor"]["at"])};
+  std::string reset = text_of(frame["reset"]);
+  if (reset.empty() && meta.cursor && *meta.cursor != start) reset = "diverged";
+  if (!reset.empty() || !meta.cursor) {
+    drop_view(ledger_);
+    loader_.start_over();
+  }
+  if (!reset.empty()) {
+    outbox_.forget_sent();
+    ledger_.notices().add(ResetNotice{reset});
+  }
+  meta.cursor = start;
+  limits_ = protocol::Limits::from_json(frame["limits"]);
+  outbox_.on_head(number_of(frame["head"]));
+  signals_.on_welcome();
+  link_.on_welcome(now, limits_.ping_interval_ms);
+}
+
+void Core::on_event(const Json& event, std::uint64_t pos) {
+  if (pos > ledger_.pos() + 1) return;  // A gap: the server will push again from the last `ack`.
+  ack_due_ = true;
+  if (pos <= ledger_.pos()) return;
+
+  const std::string& me = ledger_.meta().user;
+  const std::string_view type = event["type"].string();
+  const std::string_view chat = event["chat"].string();
+  if (type == "message") {
+    if (event["from"].string() == me) outbox_.on_own_message(event["id"].string());
+    signals_.on_message(event, me);
+  }
+  loader_.on_outdated(chat, apply_event(ledger_, event));
+  if (reports_events_) {
+    ledger_.notices().add(Event{std::string(type), pos, std::string(chat), number_of(event["seq"]), event.dump()});
+  }
+  ledger_.edit_meta().cursor = Cursor{pos, number_of(event["at"])};
+  progressed_ = true;
+  loader_.apply_due();
+}
+
+void Core::on_answer(Now now, const Json& answer) {
+  const std::string_view id = answer["id"].string();
+  if (!window_.is_next(id)) {
+    // Sending the skipped request again on this connection would let it fall behind later ones.
+    if (window_.holds(id)) link_.fail(now, {"network", "the server skipped an answer"});
+    return;
+  }
+  const Window::Slot slot = window_.pop(now);
+  if (slot.order != 0) {
+    outbox_.on_answer(slot.order, answer);
+    progressed_ = true;
+  } else {
+    loader_.on_answer(slot.query, answer);
+    loader_.apply_due();
+  }
+}
+
+}  // namespace bida::client

@@ -1,0 +1,98 @@
+// What goes to the server, and when.
+#include <utility>
+
+#include "client/core/core.hpp"
+
+namespace bida::client {
+namespace {
+
+/// Small enough that the first answers come soon on a slow link. A larger frame goes alone.
+constexpr std::size_t array_bytes = 32 * protocol::kib;
+
+std::vector<std::string> pack_into_arrays(const std::vector<std::string>& frames) {
+  std::vector<std::string> messages;
+  protocol::ArrayWriter array;
+  for (const std::string& frame : frames) {
+    if (array.count() > 0 && array.bytes() + frame.size() >= array_bytes) {
+      messages.push_back(std::exchange(array, {}).take());
+    }
+    array.add(frame);
+  }
+  if (array.count() > 0) messages.push_back(array.take());
+  return messages;
+}
+
+}  // namespace
+
+Output Core::poll(Now now) {
+  if (link_.online() && now.steady_ms >= window_.deadline_ms()) {
+    window_.on_timeout();
+    link_.fail(now, {"timeout", "the server has not answered a request"});
+  }
+  link_.tick(now);
+
+  std::vector<std::string> frames;
+  try {
+    frames = take_frames(now);
+  } catch (const StoreError& error) {
+    link_.fail(now, storage_error(error));
+  }
+  if (!frames.empty()) link_.on_sent(now);
+  if (!link_.open()) forget_closed_connection();
+
+  Output output = link_.take_output();
+  output.messages = pack_into_arrays(frames);
+  output.deadline_ms =
+      std::min({output.deadline_ms, window_.deadline_ms(), outbox_.tick(now, notices_), signals_.tick(now)});
+  return output;
+}
+
+std::string Core::hello() const {
+  protocol::ObjectWriter frame("hello");
+  frame.string("token", link_.token());
+  if (const auto& cursor = ledger_.meta().cursor) {
+    frame.json("after", cursor->to_json());
+  } else if (options_.start_at_oldest) {
+    frame.string("after", "oldest");
+  }
+  if (!options_.device.empty()) frame.string("device", options_.device);
+  return frame.take();
+}
+
+std::vector<std::string> Core::take_frames(Now now) {
+  if (link_.open() && std::exchange(hello_due_, false)) return {hello()};
+  if (!link_.online()) return {};
+
+  std::vector<std::string> frames = signals_.take_frames();
+  if (std::exchange(ack_due_, false)) {
+    frames.push_back(protocol::ObjectWriter("ack").integer("pos", ledger_.pos()).take());
+  }
+  if (link_.take_new_token()) frames.push_back(protocol::ObjectWriter("token").string("token", link_.token()).take());
+  if (link_.take_ping(now, outbox_.take_wish_for_head())) frames.push_back(protocol::ObjectWriter("ping").take());
+  add_requests(now, frames);
+  return frames;
+}
+
+// Queries go first, so that a long outbox cannot starve the screen. The loader asks only a few at a time.
+void Core::add_requests(Now now, std::vector<std::string>& frames) {
+  const std::size_t query_room = std::min(window_.free_slots(), window_.free_bytes() / protocol::kib);
+  for (Loader::Ask& ask : loader_.next_queries(query_room)) {
+    window_.push(now, {.id = std::move(ask.id), .bytes = ask.frame.size(), .query = ask.number});
+    frames.push_back(std::move(ask.frame));
+  }
+  if (ledger_.totals().pending == 0) return;
+  for (OutboxEntry& entry :
+       ledger_.read().pending_requests(window_.last_order(), window_.free_slots(), window_.free_bytes())) {
+    if (!window_.fits(entry.frame.size())) break;
+    window_.push(now, {.id = std::move(entry.id), .bytes = entry.frame.size(), .order = entry.order});
+    frames.push_back(std::move(entry.frame));
+  }
+}
+
+void Core::forget_closed_connection() {
+  window_.clear();
+  loader_.on_disconnect();
+  hello_due_ = ack_due_ = false;
+}
+
+}  // namespace bida::client

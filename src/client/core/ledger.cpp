@@ -1,0 +1,56 @@
+#include "client/core/ledger.hpp"
+
+#include <utility>
+
+namespace bida::client {
+
+Error storage_error(const StoreError& cause) {
+  return {"storage", std::string("cannot use the state file: ") + cause.what()};
+}
+
+Ledger::Ledger(Store& store, Notices& published)
+    : store_(store), published_(published), meta_(store.meta()), totals_(store.outbox_totals()) {}
+
+Status Ledger::transact(const std::function<void()>& work) {
+  const Meta saved_meta = meta_;
+  const OutboxTotals saved_totals = totals_;
+  try {
+    work();
+    if (meta_ != saved_meta) write().put_meta(meta_);
+    if (begun_) store_.commit();
+  } catch (const StoreError& error) {
+    if (std::exchange(begun_, false)) store_.rollback();
+    meta_ = saved_meta;
+    totals_ = saved_totals;
+    staged_ = {};
+    return storage_error(error);
+  }
+  begun_ = false;
+  published_.absorb(staged_);
+  if (purge_due_) purge();
+  return Done{};
+}
+
+Store& Ledger::write() {
+  if (!std::exchange(begun_, true)) store_.begin();
+  return store_;
+}
+
+void Ledger::erase_content(std::string_view chat, std::uint64_t first_seq, std::uint64_t last_seq) {
+  write().blank_queued(chat, first_seq, last_seq);
+  staged_.forget_content(chat, first_seq, last_seq);
+  published_.forget_content(chat, first_seq, last_seq);
+  ++erasures_;
+  purge_after_commit();
+}
+
+void Ledger::purge() {
+  try {
+    store_.purge();
+    purge_due_ = false;
+  } catch (const StoreError&) {
+    // The commit stands. The purge is still due, and is tried again after the next transaction.
+  }
+}
+
+}  // namespace bida::client

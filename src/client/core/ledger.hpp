@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+
+#include "bida/result.hpp"
+#include "client/core/notices.hpp"
+#include "client/core/store.hpp"
+
+namespace bida::client {
+
+Error storage_error(const StoreError& cause);
+
+/// The store, and all in memory that must change only when the store does. A failed transaction leaves no trace.
+class Ledger {
+ public:
+  /// Throws StoreError.
+  Ledger(Store& store, Notices& published);
+
+  /// Runs `work` as one transaction, which costs nothing if it writes nothing.
+  Status transact(const std::function<void()>& work);
+
+  Store& read() const { return store_; }
+  const Meta& meta() const { return meta_; }
+  const OutboxTotals& totals() const { return totals_; }
+  std::uint64_t pos() const { return meta_.cursor ? meta_.cursor->pos : 0; }
+  /// Grows whenever content is erased, so that copies in memory can be told to be out of date.
+  std::uint64_t erasures() const { return erasures_; }
+
+  // The rest is for `work`.
+
+  Store& write();
+  Meta& edit_meta() { return meta_; }
+  OutboxTotals& edit_totals() { return totals_; }
+  /// Published by the commit.
+  Notices& notices() { return staged_; }
+  /// Takes those messages' content from the handlers' queues, and has the disk purged after the commit.
+  void erase_content(std::string_view chat, std::uint64_t first_seq, std::uint64_t last_seq);
+  void purge_after_commit() { purge_due_ = true; }
+
+ private:
+  void purge();
+
+  Store& store_;
+  Notices& published_;
+  Notices staged_;
+  Meta meta_;
+  OutboxTotals totals_;
+  std::uint64_t erasures_ = 0;
+  bool begun_ = false;
+  bool purge_due_ = false;
+};
+
+}  // namespace bida::client

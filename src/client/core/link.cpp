@@ -1,0 +1,150 @@
+#include "client/core/link.hpp"
+
+#include <utility>
+
+#include "client/core/ids.hpp"
+
+namespace bida::client {
+namespace {
+
+constexpr std::int64_t silence_limit_ms = 10'000;
+/// Longer than a wait for an answer, so that a server which only ever says welcome does not count as healthy.
+constexpr std::int64_t healthy_after_ms = 30'000;
+constexpr std::int64_t refresh_lead_ms = 60'000;
+constexpr std::int64_t shortest_ping_interval_ms = 10;
+
+}  // namespace
+
+void Link::on_token(Now now, const Result<std::string>& token) {
+  asking_ = false;
+  if (state_ == State::stopped) return;
+  if (!token) {
+    plan_refresh(now, false);
+    if (state_ == State::needs_token) fail(now, token.error());
+    return;
+  }
+  const auto claims = read_claims(*token);
+  if (claims && claims->user != user_) {
+    return stop({"wrong_user", "the new token is for " + claims->user + ", but the state file belongs to " + user_});
+  }
+  const auto expires_ms = claims ? claims->expires_ms : std::nullopt;
+  const bool renewed = expires_ms > token_expires_ms_ && expires_ms > now.wall_ms;
+  token_unsent_ |= *token != token_;
+  token_ = *token;
+  token_expires_ms_ = expires_ms;
+  token_refused_ = false;
+  plan_refresh(now, renewed);
+  // Whether it has expired is for the server to say: this device's clock may be wrong.
+  if (state_ == State::needs_token) connect(now);
+}
+
+void Link::on_open() {
+  state_ = State::greeting;
+  token_unsent_ = false;
+}
+
+void Link::on_welcome(Now now, std::uint64_t ping_interval_ms) {
+  ping_interval_ms_ = std::max(static_cast<std::int64_t>(ping_interval_ms), shortest_ping_interval_ms);
+  online_since_ms_ = now.steady_ms;
+  enter(State::online, {.phase = Connection::Phase::online});
+  on_heard(now);
+}
+
+void Link::on_heard(Now now) {
+  last_heard_ms_ = now.steady_ms;
+  if (online()) give_up_at_ms_ = never;
+}
+
+void Link::fail(Now now, Error reason) {
+  if (state_ == State::stopped || state_ == State::resting) return;
+  if (online() && now.steady_ms - online_since_ms_ >= healthy_after_ms) backoff_.reset();
+  token_refused_ |= reason.code == "token_expired";
+  const std::int64_t delay_ms = backoff_.next_ms(random_);
+  retry_at_ms_ = now.steady_ms + delay_ms;
+  output_.disconnect = true;
+  output_.connect = false;
+  enter(State::resting, {Connection::Phase::waiting, std::move(reason), std::chrono::milliseconds(delay_ms)});
+}
+
+void Link::stop(Error reason) {
+  if (state_ == State::stopped) return;
+  output_ = {.disconnect = true};
+  enter(State::stopped, {.phase = Connection::Phase::stopped, .reason = std::move(reason)});
+}
+
+void Link::tick(Now now) {
+  if (now.steady_ms < deadline_ms()) return;
+  if (state_ == State::resting) {
+    enter(State::needs_token, {.phase = Connection::Phase::connecting, .reason = connection_.reason});
+    const bool expired = token_refused_ || token_expires_ms_.value_or(never) <= now.wall_ms;
+    return token_.empty() || expired ? ask_for_token() : connect(now);
+  }
+  if (now.steady_ms >= give_up_at_ms_) return fail(now, {"timeout", "the server has been silent for 10 s"});
+  if (online() && now.steady_ms >= refresh_at_ms_) ask_for_token();
+}
+
+bool Link::take_ping(Now now, bool wished) {
+  if (!online() || (!wished && now.steady_ms < ping_due_ms())) return false;
+  give_up_at_ms_ = std::min(give_up_at_ms_, now.steady_ms + silence_limit_ms);
+  return true;
+}
+
+bool Link::take_new_token() {
+  return online() && std::exchange(token_unsent_, false);
+}
+
+Output Link::take_output() {
+  output_.deadline_ms = deadline_ms();
+  return std::exchange(output_, {});
+}
+
+void Link::enter(State state, Connection connection) {
+  state_ = state;
+  connection_ = std::move(connection);
+  notices_.add(connection_);
+}
+
+void Link::connect(Now now) {
+  state_ = State::connecting;
+  give_up_at_ms_ = now.steady_ms + silence_limit_ms;
+  output_.connect = true;
+}
+
+void Link::ask_for_token() {
+  refresh_at_ms_ = never;
+  if (!std::exchange(asking_, true)) output_.fetch_token = true;
+}
+
+// An app that hands out the same token again, or none, is asked less and less often.
+void Link::plan_refresh(Now now, bool renewed) {
+  refresh_at_ms_ = never;
+  if (!token_expires_ms_) return;
+  if (renewed) refresh_backoff_.reset();
+  const std::int64_t left_ms = *token_expires_ms_ - now.wall_ms;
+  const std::int64_t delay_ms = left_ms - std::min(refresh_lead_ms, left_ms / 2);
+  refresh_at_ms_ = now.steady_ms + std::max(delay_ms, refresh_backoff_.next_ms(random_));
+}
+
+// Frames that get no answer, such as `typing`, must not put off the test of a silent link.
+std::int64_t Link::ping_due_ms() const {
+  const bool awaiting_pong = give_up_at_ms_ != never;
+  return (awaiting_pong ? last_sent_ms_ : std::min(last_sent_ms_, last_heard_ms_)) + ping_interval_ms_;
+}
+
+std::int64_t Link::deadline_ms() const {
+  switch (state_) {
+    case State::resting:
+      return retry_at_ms_;
+    case State::connecting:
+    case State::greeting:
+      return give_up_at_ms_;
+    case State::online:
+      return std::min({give_up_at_ms_, ping_due_ms(), refresh_at_ms_});
+    case State::needs_token:
+    case State::stopped:
+      break;
+  }
+  return never;
+}
+
+}  // namespace bida::client

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "client/core/notices.hpp"
+#include "client/core/time.hpp"
+
+namespace bida::client {
+
+/// What the core asks of its driver, to be done in this order.
+struct Output {
+  bool disconnect = false;
+  bool connect = false;
+  bool fetch_token = false;             ///< Answer with Core::on_token(), in your own time.
+  std::vector<std::string> messages{};  ///< WebSocket text messages.
+  std::int64_t deadline_ms = never;     ///< Poll again by this steady time.
+};
+
+/// Keeps one connection alive: tokens, connecting, back-off, pings and noticing silence. It reads no frames.
+class Link {
+ public:
+  enum class State { resting, needs_token, connecting, greeting, online, stopped };
+
+  Link(std::string user, const Random& random, Notices& notices)
+      : user_(std::move(user)), random_(random), notices_(notices) {}
+
+  State state() const { return state_; }
+  bool online() const { return state_ == State::online; }
+  bool open() const { return online() || state_ == State::greeting; }
+  const Connection& connection() const { return connection_; }
+  const std::string& token() const { return token_; }
+
+  void on_token(Now now, const Result<std::string>& token);
+  void on_open();
+  void on_welcome(Now now, std::uint64_t ping_interval_ms);
+  void on_heard(Now now);
+  void on_sent(Now now) { last_sent_ms_ = now.steady_ms; }
+  /// The connection did useful work, so the next failure is retried quickly.
+  void on_progress() { backoff_.reset(); }
+  /// Ends the connection, if there is one, and tries again after a while.
+  void fail(Now now, Error reason);
+  void stop(Error reason);
+  /// Cuts the current back-off short.
+  void hurry() { retry_at_ms_ = 0; }
+
+  /// Runs the timers.
+  void tick(Now now);
+  /// Whether to send a `ping` now; `wished` asks for one ahead of its time.
+  bool take_ping(Now now, bool wished);
+  /// Whether to send the token now, because it is newer than the one in `hello`.
+  bool take_new_token();
+  /// All but the messages.
+  Output take_output();
+
+ private:
+  void enter(State state, Connection connection);
+  void connect(Now now);
+  void ask_for_token();
+  void plan_refresh(Now now, bool renewed);
+  std::int64_t ping_due_ms() const;
+  std::int64_t deadline_ms() const;
+
+  std::string user_;
+  const Random& random_;
+  Notices& notices_;
+  State state_ = State::resting;
+  Connection connection_;
+  Output output_;
+
+  Backoff backoff_;
+  std::int64_t retry_at_ms_ = 0;
+  std::int64_t give_up_at_ms_ = never;  // No welcome, or nothing since a ping.
+  std::int64_t online_since_ms_ = 0;
+  std::int64_t last_sent_ms_ = 0;
+  std::int64_t last_heard_ms_ = 0;
+  std::int64_t ping_interval_ms_ = 0;
+
+  std::string token_;
+  std::optional<std::int64_t> token_expires_ms_;
+  bool token_refused_ = false;
+  bool token_unsent_ = false;
+  bool asking_ = false;
+  Backoff refresh_backoff_;
+  std::int64_t refresh_at_ms_ = never;
+};
+
+}  // namespace bida::client

@@ -1,0 +1,206 @@
+#include "client/core/loader.hpp"
+
+#include <algorithm>
+
+#include "client/core/outbox.hpp"
+
+namespace bida::client {
+namespace {
+
+/// Also bounds the answers held in memory, at a page each.
+constexpr std::size_t max_open_queries = 16;
+constexpr std::size_t max_followed_chats = 64;
+
+bool is_refusal(const Json& answer) {
+  return answer["type"].string() == "error";
+}
+
+}  // namespace
+
+Status Loader::follow(const std::string& chat, bool on) {
+  if (!on) {
+    followed_.erase(chat);
+  } else if (followed_.size() < max_followed_chats || followed_.contains(chat)) {
+    if (followed_.try_emplace(chat).second) idle_ = false;
+  } else {
+    return Error{"too_large", "at most " + std::to_string(max_followed_chats) + " chats can be followed at once"};
+  }
+  return Done{};
+}
+
+Ticket Loader::load_older(const std::string& chat, std::size_t limit) {
+  return add_job({.query = {.kind = Kind::older, .chat = chat}, .limit = limit});
+}
+
+Ticket Loader::load_blocks() {
+  keeps_blocks_ = true;
+  return add_job({.query = {.kind = Kind::blocks}});
+}
+
+Ticket Loader::pass_through(Json query) {
+  return add_job({.query = {.kind = Kind::other}, .frame = std::move(query)});
+}
+
+Ticket Loader::add_job(Job job) {
+  job.query.ticket = ++last_ticket_;
+  jobs_.emplace(last_ticket_, std::move(job));
+  return last_ticket_;
+}
+
+std::vector<Loader::Ask> Loader::next_queries(std::size_t room) {
+  const std::vector<Query> wanted = wanted_queries();
+  idle_ = wanted.empty();
+  std::vector<Ask> asks;
+  for (const Query& query : wanted) {
+    if (asks.size() == room || open_.size() == max_open_queries) break;
+    if (is_open(query)) continue;
+    const std::string id = "q" + std::to_string(++last_number_);
+    asks.push_back({.number = last_number_, .id = id, .frame = frame_of(query, id)});
+    open_.emplace(last_number_, query);
+  }
+  return asks;
+}
+
+std::vector<Loader::Query> Loader::wanted_queries() {
+  std::vector<Query> wanted;
+  const bool reloading = ledger_.meta().needs_reload;
+  if (reloading && !chats_refused_) wanted.push_back({.kind = Kind::chat_list});
+  if (wants_blocks_) wanted.push_back({.kind = Kind::blocks});
+  for (const auto& [ticket, job] : jobs_) {
+    if (job.result) continue;
+    wanted.push_back(job.query);
+    if (job.query.kind == Kind::older) wanted.back().before = ledger_.read().oldest_seq(job.query.chat);
+  }
+  for (const auto& [chat, wants] : followed_) {
+    if (wants.history) wanted.push_back({.kind = Kind::newest, .chat = chat});
+    if (wants.members) wanted.push_back({.kind = Kind::members, .chat = chat});
+  }
+  if (reloading || chats_refused_) return wanted;  // The list clears most stale marks by itself.
+  for (std::string& chat : ledger_.read().stale_chats(max_open_queries)) {
+    wanted.push_back({.kind = Kind::chat, .chat = std::move(chat)});
+  }
+  return wanted;
+}
+
+bool Loader::is_open(const Query& query) const {
+  return std::any_of(open_.begin(), open_.end(), [&](const auto& open) {
+    return open.second.kind == query.kind && open.second.chat == query.chat && open.second.ticket == query.ticket;
+  });
+}
+
+std::string Loader::frame_of(const Query& query, const std::string& id) const {
+  const auto start = [&](std::string_view type) {
+    protocol::ObjectWriter frame(type);
+    frame.string("id", id);
+    if (!query.chat.empty()) frame.string("chat", query.chat);
+    return frame;
+  };
+  switch (query.kind) {
+    case Kind::chat_list:
+      return next_page_.empty() ? start("chats").take() : start("chats").string("page", next_page_).take();
+    case Kind::chat:
+      return start("chats").take();
+    case Kind::newest:
+      return start("history").take();
+    case Kind::members:
+      return start("members").take();
+    case Kind::blocks:
+      return start("blocks").take();
+    case Kind::older: {
+      auto frame = start("history");
+      if (query.before != 0) frame.integer("before", query.before);
+      return frame.integer("limit", jobs_.at(query.ticket).limit).take();
+    }
+    case Kind::other:
+      break;
+  }
+  return with_id(jobs_.at(query.ticket).frame, id);
+}
+
+void Loader::on_answer(std::uint64_t number, Json answer) {
+  const Query query = open_.at(number);
+  // An error has no head, and under `as` the head is another inbox's. Neither touches the store.
+  if (is_refusal(answer) || query.kind == Kind::other) {
+    open_.erase(number);
+    idle_ = false;
+    if (!query.overtaken) finish(query, answer);
+  } else {
+    held_.push_back({number, std::move(answer)});
+  }
+}
+
+void Loader::apply_due() {
+  while (!held_.empty() && number_of(held_.front().answer["head"]) <= ledger_.pos()) {
+    const Held due = std::move(held_.front());
+    held_.pop_front();
+    const Query query = open_.extract(due.number).mapped();
+    idle_ = false;
+    if (number_of(due.answer["head"]) == ledger_.pos() && apply(query, due.answer)) finish(query, due.answer);
+  }
+}
+
+bool Loader::apply(const Query& query, const Json& answer) {
+  switch (query.kind) {
+    case Kind::chat_list:
+      apply_chats(ledger_, answer);
+      next_page_ = text_of(answer["next"]);
+      if (next_page_.empty()) ledger_.edit_meta().needs_reload = false;
+      break;
+    case Kind::chat:
+      if (answer["chats"].items().empty()) drop_chat(ledger_, query.chat);
+      apply_chats(ledger_, answer);
+      break;
+    case Kind::newest:
+    case Kind::older:
+      return apply_history(ledger_, query.chat, query.before, answer);
+    case Kind::members:
+      apply_members(ledger_, query.chat, answer);
+      break;
+    case Kind::blocks:
+      apply_blocks(ledger_, answer);
+      break;
+    case Kind::other:
+      break;
+  }
+  return true;
+}
+
+void Loader::finish(const Query& query, const Json& answer) {
+  const bool refused = is_refusal(answer);
+  if (const auto job = jobs_.find(query.ticket); job != jobs_.end()) {
+    job->second.result = refused ? Result<Json>(error_of(answer)) : Result<Json>(answer);
+  }
+  if (const auto chat = followed_.find(query.chat); chat != followed_.end()) {
+    if (query.kind == Kind::newest) chat->second.history = false;
+    if (query.kind == Kind::members) chat->second.members = false;
+  }
+  if (query.kind == Kind::blocks) wants_blocks_ = false;
+  if (refused && (query.kind == Kind::chat_list || query.kind == Kind::chat)) chats_refused_ = true;
+}
+
+void Loader::on_outdated(std::string_view chat, Outdated what) {
+  if (what == Outdated::nothing) return;
+  idle_ = false;
+  const auto followed = followed_.find(std::string(chat));
+  if (followed == followed_.end()) return;
+  followed->second.members = true;
+  if (what == Outdated::chat) followed->second.history = true;
+  for (auto& [number, query] : open_) query.overtaken |= query.chat == chat;
+}
+
+void Loader::on_disconnect() {
+  open_.clear();
+  held_.clear();
+  chats_refused_ = false;
+  idle_ = false;
+}
+
+void Loader::start_over() {
+  next_page_.clear();
+  wants_blocks_ = keeps_blocks_;
+  idle_ = false;
+  for (auto& [chat, wants] : followed_) wants = {};
+  for (auto& [ticket, job] : jobs_) job.result.reset();
+}
+
+}  // namespace bida::client

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "client/core/view.hpp"
+
+namespace bida::client {
+
+/// Names a load that the app is waiting for.
+using Ticket = std::uint64_t;
+
+/// Decides which queries to ask, and holds each answer until the cursor has reached its `head`.
+class Loader {
+ public:
+  struct Ask {
+    std::uint64_t number = 0;  ///< For on_answer().
+    std::string id{};
+    std::string frame{};
+  };
+
+  explicit Loader(Ledger& ledger) : ledger_(ledger) {}
+
+  Status follow(const std::string& chat, bool on);
+  Ticket load_older(const std::string& chat, std::size_t limit);
+  /// Its result also shows that every event from before the call has been saved.
+  Ticket load_blocks();
+  /// `query` has been checked.
+  Ticket pass_through(Json query);
+  /// The server's answer, once it has been applied.
+  const std::optional<Result<Json>>& result(Ticket ticket) const { return jobs_.at(ticket).result; }
+  void release(Ticket ticket) { jobs_.erase(ticket); }
+  /// Whether all that the store should have is loaded, as of the last next_queries().
+  bool idle() const { return idle_ && open_.empty(); }
+
+  /// Up to `room` queries to send now. Throws StoreError.
+  std::vector<Ask> next_queries(std::size_t room);
+  /// Whether an answer is waiting for the cursor.
+  bool holds_answers() const { return !held_.empty(); }
+  void on_answer(std::uint64_t number, Json answer);
+  /// Inside a transaction, after every answer and event: applies the answers that the cursor has reached.
+  void apply_due();
+  void on_outdated(std::string_view chat, Outdated what);
+  void on_disconnect();
+  /// After a reset or a failed save: whatever was loaded may be gone.
+  void start_over();
+
+ private:
+  enum class Kind { chat_list, chat, newest, members, older, blocks, other };
+
+  struct Query {
+    Kind kind = Kind::other;
+    std::string chat{};
+    std::uint64_t before = 0;
+    Ticket ticket = 0;       // 0 when nobody waits for it
+    bool overtaken = false;  // The chat changed after it was asked, so a refusal may no longer hold.
+  };
+
+  struct Job {
+    Query query{};
+    std::size_t limit = 0;
+    Json frame{};
+    std::optional<Result<Json>> result{};
+  };
+
+  /// What a followed chat lacks.
+  struct Wants {
+    bool history = true;
+    bool members = true;
+  };
+
+  struct Held {
+    std::uint64_t number = 0;
+    Json answer{};
+  };
+
+  Ticket add_job(Job job);
+  std::vector<Query> wanted_queries();
+  bool is_open(const Query& query) const;
+  std::string frame_of(const Query& query, const std::string& id) const;
+  /// Returns false if the answer is of no use, so that the query is asked again.
+  bool apply(const Query& query, const Json& answer);
+  void finish(const Query& query, const Json& answer);
+
+  Ledger& ledger_;
+  std::map<std::string, Wants> followed_;
+  std::map<Ticket, Job> jobs_;
+  std::map<std::uint64_t, Query> open_;  // Asked, and not yet applied.
+  std::deque<Held> held_;
+  std::string next_page_;
+  std::uint64_t last_number_ = 0;
+  Ticket last_ticket_ = 0;
+  bool keeps_blocks_ = false;
+  bool wants_blocks_ = false;
+  bool chats_refused_ = false;  // Until the next connection, so as not to spin.
+  bool idle_ = false;
+};
+
+}  // namespace bida::client

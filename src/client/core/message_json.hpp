@@ -1,0 +1,34 @@
+// Messages to and from JSON. Events, history entries, `send` requests and stored messages share their field names.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "bida/types.hpp"
+#include "protocol/json.hpp"
+
+namespace bida::client {
+
+using protocol::Json;
+
+inline std::string text_of(const Json& value) {
+  return std::string(value.string());
+}
+
+inline std::uint64_t number_of(const Json& value) {
+  return value.integer().value_or(0);
+}
+
+/// An app's `data` as text; empty when absent.
+inline std::string data_of(const Json& value) {
+  return value.is_object() ? value.dump() : std::string();
+}
+
+/// Parses what this SDK stored. Throws StoreError if it is damaged.
+Json parse_stored(std::string_view text);
+
+Message read_message(const Json& json, std::string_view chat, std::string_view me);
+/// As a `history` entry.
+std::string write_message(const Message& message);
+
+}  // namespace bida::client

@@ -1,0 +1,204 @@
+#include "client/core/outbox.hpp"
+
+#include <utility>
+
+namespace bida::client {
+namespace {
+
+constexpr std::int64_t age_check_grain_ms = 250;
+constexpr std::size_t max_sends_awaiting_event = 1024;
+
+Result<Json> parse_frame(std::string_view frame, const protocol::Limits& limits) {
+  if (frame.size() + std::string_view("[]").size() > limits.frame_bytes) {
+    return Error{"too_large", "the request is over the limit of " + std::to_string(limits.frame_bytes) + " bytes"};
+  }
+  auto json = Json::parse(frame);
+  if (!json || !json->is_object()) return Error{"invalid", "the request is not a JSON object in valid UTF-8"};
+  return std::move(*json);
+}
+
+Error no_such_request(const char* kind) {
+  return {"not_found", std::string("the outbox has no ") + kind + " request with that id"};
+}
+
+}  // namespace
+
+State state_of(const OutboxEntry& entry, Now now) {
+  const bool overdue = now.wall_ms - entry.queued_at_ms >= unconfirmed_after_ms;
+  return entry.state == State::pending && overdue ? State::unconfirmed : entry.state;
+}
+
+Failure failure_of(const OutboxEntry& entry) {
+  return {.id = entry.id, .type = entry.type, .chat = entry.chat, .json = entry.frame, .error = entry.error};
+}
+
+Error error_of(const Json& frame) {
+  return {text_of(frame["code"]), text_of(frame["message"])};
+}
+
+Result<CheckedRequest> check_request(std::string_view frame, const protocol::Limits& limits) {
+  auto json = parse_frame(frame, limits);
+  if (!json) return json.error();
+  auto request = protocol::parse_request(*json, limits);
+  if (!request) return Error{std::string(protocol::name_of(request.error().code)), request.error().message};
+  return CheckedRequest{std::move(*json), std::move(*request)};
+}
+
+std::string with_id(const Json& frame, std::string_view id) {
+  std::string out = "{";
+  for (const Json& field : frame.items()) {
+    if (field.key() == "id") continue;
+    protocol::append_quoted(out, field.key());
+    out.append(":").append(field.dump()).append(",");
+  }
+  protocol::append_quoted(out += "\"id\":", id);
+  return out + '}';
+}
+
+Outbox::Outbox(Ledger& ledger, const protocol::Limits& limits, std::size_t limit_bytes, const Random& random)
+    : ledger_(ledger), limits_(limits), limit_bytes_(limit_bytes), random_(random) {}
+
+Result<std::string> Outbox::add(Now now, std::string_view frame) {
+  const auto given = parse_frame(frame, limits_);
+  if (!given) return given.error();
+  const bool named = !(*given)["id"].is_null();
+  std::string text = named ? given->dump() : with_id(*given, ids_.next(now.wall_ms, random_));
+  const auto checked = check_request(text, limits_);
+  if (!checked) return checked.error();
+  const auto& [json, request] = *checked;
+  if (!std::holds_alternative<protocol::Write>(request.action)) return Error{"invalid", "a query is not a write"};
+
+  if (const auto earlier = named ? ledger_.read().request(request.id) : std::nullopt) {
+    if (parse_stored(earlier->frame).dump(Json::KeyOrder::sorted) == json.dump(Json::KeyOrder::sorted))
+      return request.id;
+    return Error{"id_conflict", "the outbox holds another request with that id"};
+  }
+  // Under `as` a chat's name is the other user's, so the request belongs to no chat here.
+  const std::string chat = request.as.empty() ? text_of(json["chat"]) : "";
+  return append(now, {.id = request.id, .type = text_of(json["type"]), .chat = chat, .frame = std::move(text)});
+}
+
+Result<std::string> Outbox::retry(Now now, const std::string& id) {
+  const auto entry = ledger_.read().request(id);
+  if (!entry) return no_such_request("such");
+  if (entry->state != State::failed) return id;
+  auto fresh = add(now, with_id(parse_stored(entry->frame), ids_.next(now.wall_ms, random_)));
+  if (fresh) erase(*entry);
+  return fresh;
+}
+
+Status Outbox::discard(const std::string& id) {
+  const auto entry = ledger_.read().request(id);
+  if (!entry || entry->state != State::failed) return no_such_request("failed");
+  erase(*entry);
+  return Done{};
+}
+
+void Outbox::on_answer(std::uint64_t order, const Json& answer) {
+  auto entry = ledger_.read().request(answer["id"].string());
+  if (!entry || entry->order != order || entry->state != State::pending) return;
+
+  const bool refused = answer["type"].string() == "error";
+  if (!refused) {
+    entry->seq = number_of(answer["seq"]);
+    entry->at = static_cast<std::int64_t>(number_of(answer["at"]));
+    if (entry->type != "send" || entry->chat.empty()) return erase(*entry);
+    const auto chat = ledger_.read().chat(entry->chat);
+    if (chat && chat->last_seq >= entry->seq) return erase(*entry);
+  }
+  uncount(*entry);
+  entry->state = refused ? State::failed : State::sent;
+  if (refused) {
+    entry->error = error_of(answer);
+    ++ledger_.edit_totals().failed;
+    ledger_.notices().add(failure_of(*entry));
+  } else {
+    ++awaiting_event_;
+  }
+  ledger_.write().update_request(*entry);
+  announce(*entry);
+}
+
+void Outbox::on_own_message(std::string_view id) {
+  if (const auto entry = ledger_.read().request(id); entry && entry->type == "send") erase(*entry);
+}
+
+void Outbox::on_head(std::uint64_t head) {
+  // Answers come in order, so every sent entry lies before the first pending one.
+  const auto first = ledger_.read().pending_requests(0, 1, 1);
+  if (!sweep_) sweep_ = Sweep{head, first.empty() ? ledger_.totals().last_order : first.front().order - 1};
+}
+
+void Outbox::sweep() {
+  if (!sweep_ || ledger_.pos() < sweep_->head) return;
+  if (sweep_->through_order != 0) erase_sent(sweep_->through_order);
+  sweep_.reset();
+}
+
+bool Outbox::take_wish_for_head() {
+  if (awaiting_event_ < max_sends_awaiting_event) return false;
+  awaiting_event_ = 0;
+  return true;
+}
+
+void Outbox::forget_sent() {
+  sweep_.reset();
+  erase_sent(ledger_.totals().last_order);
+}
+
+std::int64_t Outbox::tick(Now now, Notices& notices) {
+  if (!std::exchange(watching_earlier_runs_, true)) watch_age(now);
+  if (ledger_.totals().pending == 0) age_checks_ms_.clear();
+  while (!age_checks_ms_.empty() && age_checks_ms_.front() <= now.steady_ms) {
+    age_checks_ms_.pop_front();
+    notices.everything_changed();
+  }
+  return age_checks_ms_.empty() ? never : age_checks_ms_.front();
+}
+
+Result<std::string> Outbox::append(Now now, OutboxEntry entry) {
+  OutboxTotals& totals = ledger_.edit_totals();
+  if (totals.pending_bytes + entry.frame.size() > limit_bytes_) {
+    return Error{"outbox_full", "the outbox is at its limit of " + std::to_string(limit_bytes_) + " bytes"};
+  }
+  entry.order = ++totals.last_order;
+  entry.queued_at_ms = now.wall_ms;
+  ++totals.pending;
+  totals.pending_bytes += entry.frame.size();
+  ledger_.write().add_request(entry);
+  announce(entry);
+  watch_age(now);
+  return std::move(entry.id);
+}
+
+void Outbox::erase(const OutboxEntry& entry) {
+  uncount(entry);
+  ledger_.write().erase_request(entry.order);
+  announce(entry);
+}
+
+void Outbox::uncount(const OutboxEntry& entry) {
+  OutboxTotals& totals = ledger_.edit_totals();
+  if (entry.state == State::failed) --totals.failed;
+  if (entry.state == State::sent && awaiting_event_ > 0) --awaiting_event_;
+  if (entry.state == State::pending) {
+    --totals.pending;
+    totals.pending_bytes -= entry.frame.size();
+  }
+}
+
+void Outbox::erase_sent(std::uint64_t through_order) {
+  if (ledger_.write().erase_sent_requests(through_order) > 0) ledger_.notices().everything_changed();
+}
+
+void Outbox::announce(const OutboxEntry& entry) {
+  ledger_.notices().outbox_changed();
+  if (entry.type == "send" && !entry.chat.empty()) ledger_.notices().messages_changed(entry.chat);
+}
+
+void Outbox::watch_age(Now now) {
+  const std::int64_t due_ms = now.steady_ms + unconfirmed_after_ms;
+  if (age_checks_ms_.empty() || age_checks_ms_.back() < due_ms) age_checks_ms_.push_back(due_ms + age_check_grain_ms);
+}
+
+}  // namespace bida::client

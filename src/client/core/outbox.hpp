@@ -1,0 +1,81 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <string>
+
+#include "client/core/ids.hpp"
+#include "client/core/ledger.hpp"
+#include "client/core/message_json.hpp"
+#include "protocol/request.hpp"
+
+namespace bida::client {
+
+/// How long a request waits for its answer before the app sees it as unconfirmed.
+inline constexpr std::int64_t unconfirmed_after_ms = 10'000;
+
+State state_of(const OutboxEntry& entry, Now now);
+Failure failure_of(const OutboxEntry& entry);
+/// The error in an `error` or `bye` frame.
+Error error_of(const Json& frame);
+
+/// A request that the server's own parser accepts.
+struct CheckedRequest {
+  Json json;
+  protocol::Request request;
+};
+Result<CheckedRequest> check_request(std::string_view frame, const protocol::Limits& limits);
+/// `frame` with that id in place of any that it had.
+std::string with_id(const Json& frame, std::string_view id);
+
+/// The durable queue of this device's writes. Whatever changes it runs inside a transaction of the ledger.
+class Outbox {
+ public:
+  Outbox(Ledger& ledger, const protocol::Limits& limits, std::size_t limit_bytes, const Random& random);
+
+  /// Checks a write and appends it, under a fresh id unless it has one. Adding what is already there changes nothing.
+  Result<std::string> add(Now now, std::string_view frame);
+  Result<std::string> retry(Now now, const std::string& id);
+  Status discard(const std::string& id);
+
+  /// Takes the server's `ok` or `error` for the entry that was sent with that order.
+  void on_answer(std::uint64_t order, const Json& answer);
+  /// The `message` event of this user's send has arrived, and takes the local copy's place.
+  void on_own_message(std::string_view id);
+  /// Some sends never get their event here: an admin's to a group, or the repeat of an old one. Once the cursor reaches
+  /// a head that the server gave after their `ok`, sweep() knows that none is coming.
+  void on_head(std::uint64_t head);
+  void sweep();
+  /// True once, when so many sends await their event that a fresh head is worth a ping.
+  bool take_wish_for_head();
+  /// After a reset no earlier event is coming.
+  void forget_sent();
+
+  /// Tells the app when requests have turned unconfirmed. Returns when to call again.
+  std::int64_t tick(Now now, Notices& notices);
+
+ private:
+  struct Sweep {
+    std::uint64_t head = 0;
+    std::uint64_t through_order = 0;
+  };
+
+  Result<std::string> append(Now now, OutboxEntry entry);
+  void erase(const OutboxEntry& entry);
+  void uncount(const OutboxEntry& entry);
+  void erase_sent(std::uint64_t through_order);
+  void announce(const OutboxEntry& entry);
+  void watch_age(Now now);
+
+  Ledger& ledger_;
+  const protocol::Limits& limits_;
+  std::size_t limit_bytes_;
+  const Random& random_;
+  IdMaker ids_;
+  std::optional<Sweep> sweep_;
+  std::size_t awaiting_event_ = 0;
+  std::deque<std::int64_t> age_checks_ms_;
+  bool watching_earlier_runs_ = false;
+};
+
+}  // namespace bida::client

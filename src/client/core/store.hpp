@@ -1,0 +1,147 @@
+// The client core's one seam to the disk.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "bida/types.hpp"
+#include "protocol/names.hpp"
+
+namespace bida::client {
+
+/// Thrown by any Store call that fails. The caller then rolls back.
+class StoreError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+using protocol::Cursor;
+
+/// What a store holds once.
+struct Meta {
+  std::string user{};
+  std::optional<Cursor> cursor{};
+  bool needs_reload = false;     ///< The chat list has yet to be loaded in full.
+  bool queues_messages = false;  ///< A message handler follows this store.
+
+  bool operator==(const Meta&) const = default;
+};
+
+struct OutboxEntry {
+  std::uint64_t order = 0;
+  std::string id{};
+  std::string type{};
+  std::string chat{};
+  std::string frame{};
+  std::int64_t queued_at_ms = 0;
+  State state = State::pending;  ///< Never `unconfirmed`, which follows from the time. Only a send is kept as `sent`.
+  std::uint64_t seq = 0;         ///< With `at`, from the server's `ok`.
+  std::int64_t at = 0;
+  Error error{};
+};
+
+struct OutboxTotals {
+  std::size_t pending = 0;
+  std::size_t pending_bytes = 0;
+  std::size_t failed = 0;
+  std::uint64_t last_order = 0;
+};
+
+struct ChatRecord {
+  std::string chat{};
+  std::uint64_t last_pos = 0;  ///< Orders the chat list.
+  std::uint64_t last_seq = 0;
+  std::uint64_t read_seq = 0;
+  std::uint64_t unread = 0;
+  bool muted = false;
+  bool stale = false;  ///< Pieced together from events; the server's entry has yet to be loaded.
+  std::string name{};
+  std::string data{};
+  std::string owner{};
+};
+
+/// A `message` event that the handler has yet to finish with.
+struct QueuedEvent {
+  std::uint64_t number = 0;
+  std::string json{};
+};
+
+/// Holds no rules. Writes happen between begin() and commit(), and reads see them at once. After commit() returns they
+/// are all durable; after rollback() or a crash, none is. A commit that throws is undone as far as this process can
+/// see. One thread calls at a time.
+class Store {
+ public:
+  Store() = default;
+  Store(const Store&) = delete;
+  Store& operator=(const Store&) = delete;
+  Store(Store&&) = delete;
+  Store& operator=(Store&&) = delete;
+  virtual ~Store() = default;
+
+  virtual void begin() = 0;
+  virtual void commit() = 0;
+  virtual void rollback() noexcept = 0;
+  /// Outside a transaction: removes from the disk the old copies of all that was overwritten or erased.
+  virtual void purge() = 0;
+
+  virtual Meta meta() = 0;
+  virtual void put_meta(const Meta& meta) = 0;
+
+  virtual OutboxTotals outbox_totals() = 0;
+  virtual std::optional<OutboxEntry> request(std::string_view id) = 0;
+  virtual void add_request(const OutboxEntry& entry) = 0;
+  /// Saves `state`, `seq`, `at` and `error`.
+  virtual void update_request(const OutboxEntry& entry) = 0;
+  virtual void erase_request(std::uint64_t order) = 0;
+  /// Erases the `sent` entries up to that order, and returns how many there were.
+  virtual std::size_t erase_sent_requests(std::uint64_t through_order) = 0;
+  /// In order; stops after `limit` entries or once they pass `limit_bytes`.
+  virtual std::vector<OutboxEntry> pending_requests(std::uint64_t after_order, std::size_t limit,
+                                                    std::size_t limit_bytes) = 0;
+  virtual std::vector<OutboxEntry> failed_requests(std::size_t limit) = 0;
+  /// The newest `limit` sends to a chat, in order.
+  virtual std::vector<OutboxEntry> sends(std::string_view chat, std::size_t limit) = 0;
+
+  virtual std::optional<ChatRecord> chat(std::string_view chat) = 0;
+  /// By descending `last_pos`.
+  virtual std::vector<ChatRecord> chats(std::size_t limit, std::size_t offset) = 0;
+  virtual std::vector<std::string> stale_chats(std::size_t limit) = 0;
+  /// Leaves out muted chats.
+  virtual std::uint64_t unread_total() = 0;
+  virtual void put_chat(const ChatRecord& record) = 0;
+  /// With its messages and members.
+  virtual void erase_chat(std::string_view chat) = 0;
+  virtual void erase_all_chats() = 0;
+
+  /// Messages are JSON objects with at least the fields of a `history` entry.
+  virtual std::optional<std::string> message(std::string_view chat, std::uint64_t seq) = 0;
+  /// Ascending.
+  virtual std::vector<std::string> messages(std::string_view chat, const Range& range) = 0;
+  /// 0 when the chat has none here.
+  virtual std::uint64_t oldest_seq(std::string_view chat) = 0;
+  virtual void put_message(std::string_view chat, std::uint64_t seq, std::string_view json) = 0;
+
+  /// By user.
+  virtual std::vector<Member> members(std::string_view chat) = 0;
+  virtual std::optional<Member> member(std::string_view chat, std::string_view user) = 0;
+  virtual void put_member(std::string_view chat, const Member& member) = 0;
+  virtual void erase_members(std::string_view chat) = 0;
+
+  /// Sorted.
+  virtual std::vector<std::string> blocks() = 0;
+  virtual void set_block(std::string_view user, bool on) = 0;
+
+  virtual void enqueue(std::string_view chat, std::uint64_t seq, std::string_view json) = 0;
+  /// Oldest first; stops after `limit` events or once they pass `limit_bytes`.
+  virtual std::vector<QueuedEvent> queued(std::size_t limit, std::size_t limit_bytes) = 0;
+  virtual void dequeue(std::uint64_t through_number) = 0;
+  /// Takes `text`, `data` and `replyTo` from the queued events with a seq in that range, and marks them `recalled`.
+  virtual void blank_queued(std::string_view chat, std::uint64_t first_seq, std::uint64_t last_seq) = 0;
+};
+
+}  // namespace bida::client

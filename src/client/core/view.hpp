@@ -1,0 +1,38 @@
+// The local copy of the user's chats. Events and the answers to queries are steps of one log: an answer is applied
+// when the cursor stands at its `head`. So the copy is always the server's state at the cursor, or a part of it, and
+// the messages held of a chat are always an unbroken run up to its last.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "client/core/ledger.hpp"
+#include "client/core/message_json.hpp"
+#include "client/core/time.hpp"
+
+namespace bida::client {
+
+/// What an event left for the loader to fetch.
+enum class Outdated { nothing, members, chat };
+
+// Writing, inside a transaction of the ledger (view_events.cpp, view_loads.cpp).
+
+Outdated apply_event(Ledger& ledger, const Json& event);
+void apply_chats(Ledger& ledger, const Json& answer);
+/// `before` is the bound that was asked for, or 0. Returns false if the page no longer joins what is held.
+bool apply_history(Ledger& ledger, const std::string& chat, std::uint64_t before, const Json& answer);
+void apply_members(Ledger& ledger, const std::string& chat, const Json& answer);
+void apply_blocks(Ledger& ledger, const Json& answer);
+void drop_chat(Ledger& ledger, const std::string& chat);
+/// Starts afresh, to be filled by a reload. The outbox and the handler's queue are no part of the view, and stay.
+void drop_view(Ledger& ledger);
+
+// Reading (view_reads.cpp). These throw StoreError.
+
+std::vector<Chat> read_chats(const Ledger& ledger, std::size_t limit, std::size_t offset);
+std::vector<Message> read_messages(const Ledger& ledger, Now now, const std::string& chat, const Range& range);
+std::optional<Message> held_message(const Ledger& ledger, std::string_view chat, std::uint64_t seq);
+/// What a message handler is given.
+Message read_queued(QueuedEvent event, std::string_view me);
+
+}  // namespace bida::client

@@ -1,0 +1,63 @@
+#include "client/core/outbox.hpp"
+#include "client/core/view.hpp"
+
+namespace bida::client {
+namespace {
+
+Message local_copy(const OutboxEntry& entry, const std::string& me, Now now) {
+  Message message = read_message(parse_stored(entry.frame), entry.chat, me);
+  message.seq = entry.seq;
+  message.at = entry.state == State::sent ? entry.at : entry.queued_at_ms;
+  message.from = me;
+  message.mine = true;
+  message.state = state_of(entry, now);
+  message.error = entry.error;
+  return message;
+}
+
+}  // namespace
+
+std::vector<Chat> read_chats(const Ledger& ledger, std::size_t limit, std::size_t offset) {
+  std::vector<Chat> chats;
+  for (const ChatRecord& record : ledger.read().chats(limit, offset)) {
+    chats.push_back({.chat = record.chat,
+                     .last_seq = record.last_seq,
+                     .read_seq = record.read_seq,
+                     .unread = record.unread,
+                     .last = held_message(ledger, record.chat, record.last_seq),
+                     .muted = record.muted,
+                     .name = record.name,
+                     .data = record.data,
+                     .owner = record.owner});
+  }
+  return chats;
+}
+
+std::vector<Message> read_messages(const Ledger& ledger, Now now, const std::string& chat, const Range& range) {
+  const std::string& me = ledger.meta().user;
+  std::vector<Message> messages;
+  for (const std::string& json : ledger.read().messages(chat, range)) {
+    messages.push_back(read_message(parse_stored(json), chat, me));
+  }
+  const bool more_follow = !messages.empty() && ledger.read().message(chat, messages.back().seq + 1);
+  if (range.before != 0 || more_follow) return messages;
+  for (const OutboxEntry& entry : ledger.read().sends(chat, range.limit))
+    messages.push_back(local_copy(entry, me, now));
+  return messages;
+}
+
+std::optional<Message> held_message(const Ledger& ledger, std::string_view chat, std::uint64_t seq) {
+  const auto json = ledger.read().message(chat, seq);
+  if (!json) return std::nullopt;
+  return read_message(parse_stored(*json), chat, ledger.meta().user);
+}
+
+Message read_queued(QueuedEvent event, std::string_view me) {
+  const Json json = parse_stored(event.json);
+  Message message = read_message(json, json["chat"].string(), me);
+  message.pos = number_of(json["pos"]);
+  message.json = std::move(event.json);
+  return message;
+}
+
+}  // namespace bida::client

@@ -1,0 +1,127 @@
+#include "client/dispatcher.hpp"
+
+namespace bida::client {
+namespace {
+
+constexpr std::size_t batch_items = 256;
+constexpr std::size_t batch_bytes = protocol::mib;
+/// A slow handler's progress is saved this often, which bounds what a crash repeats and how long notices wait.
+constexpr std::int64_t batch_ms = 100;
+constexpr std::chrono::milliseconds disk_retry_interval(250);
+
+template <typename Handler, typename Value>
+void tell(const Handler& handler, const Value& value) {
+  if (handler) handler(value);
+}
+
+class Dispatcher {
+ public:
+  Dispatcher(Driver& driver, const Handlers& handlers, const std::string& user, std::stop_token stop)
+      : driver_(driver), handlers_(handlers), user_(user), stop_(std::move(stop)) {}
+
+  Status run() {
+    while (!interrupted()) {
+      const Status found = driver_.await({.stop = stop_}, [this](Core& core) { return collect(core); });
+      if (!found) return interrupted() ? Done{} : found;
+      for (const Notice& notice : notices_) std::visit(*this, notice);
+      if (changes_) tell(handlers_.change, *changes_);
+      if (const Status handled = handle_messages(); !handled) return handled;
+    }
+    return Done{};
+  }
+
+  void operator()(const Connection& notice) const { tell(handlers_.connection, notice); }
+  void operator()(const Failure& notice) const { tell(handlers_.failure, notice); }
+  void operator()(const ResetNotice& notice) const { tell(handlers_.reset, notice.reason); }
+  void operator()(const Event& notice) const { tell(handlers_.event, notice); }
+  void operator()(const Typing& notice) const { tell(handlers_.typing, notice); }
+  void operator()(const Presence& notice) const { tell(handlers_.presence, notice); }
+
+ private:
+  bool interrupted() const { return stop_.stop_requested() || driver_.closing(); }
+
+  bool collect(Core& core) {
+    notices_.clear();
+    while (notices_.size() < batch_items) {
+      auto notice = core.notices().take();
+      if (!notice) break;
+      notices_.push_back(std::move(*notice));
+    }
+    changes_ = core.notices().take_changes();
+    if (handlers_.take_messages()) queued_ = core.ledger().read().queued(batch_items, batch_bytes);
+    erasures_ = core.ledger().erasures();
+    return !notices_.empty() || changes_ || !queued_.empty();
+  }
+
+  /// After a recall the batch may hold what must not be shown, and is read again.
+  bool batch_is_current() const { return driver_.erasures() == erasures_; }
+
+  Status handle_messages() {
+    std::vector<Message> batch;
+    try {
+      if (!queued_.empty() && !batch_is_current()) reread();
+      for (QueuedEvent& event : queued_) batch.push_back(read_queued({event.number, std::move(event.json)}, user_));
+    } catch (const StoreError& error) {
+      return storage_error(error);
+    }
+    if (batch.empty() || interrupted()) return Done{};
+
+    std::size_t done = 0;
+    try {
+      call_handler(batch, done);
+    } catch (...) {
+      if (done > 0) dequeue(queued_[done - 1].number);
+      throw;
+    }
+    save_progress(queued_[done - 1].number);
+    return Done{};
+  }
+
+  void reread() {
+    queued_.clear();
+    driver_.read([this](Core& core) -> Status {
+      queued_ = core.ledger().read().queued(batch_items, batch_bytes);
+      erasures_ = core.ledger().erasures();
+      return Done{};
+    });
+  }
+
+  /// Handles at least one message.
+  void call_handler(std::span<const Message> batch, std::size_t& done) const {
+    if (handlers_.messages) {
+      handlers_.messages(batch);
+      done = batch.size();
+      return;
+    }
+    const std::int64_t until_ms = read_clocks().steady_ms + batch_ms;
+    do {
+      handlers_.message(batch[done]);
+    } while (++done < batch.size() && !interrupted() && batch_is_current() && read_clocks().steady_ms < until_ms);
+  }
+
+  Status dequeue(std::uint64_t through_number) {
+    return driver_.read([&](Core& core) { return core.dequeue(through_number); });
+  }
+
+  /// While the disk is full, handlers wait rather than get the same messages over and over.
+  void save_progress(std::uint64_t through_number) {
+    while (!dequeue(through_number) && !interrupted()) std::this_thread::sleep_for(disk_retry_interval);
+  }
+
+  Driver& driver_;
+  const Handlers& handlers_;
+  const std::string& user_;
+  std::stop_token stop_;
+  std::vector<Notice> notices_;
+  std::optional<Changes> changes_;
+  std::vector<QueuedEvent> queued_;
+  std::uint64_t erasures_ = 0;
+};
+
+}  // namespace
+
+Status dispatch(Driver& driver, const Handlers& handlers, const std::string& user, const std::stop_token& stop) {
+  return Dispatcher(driver, handlers, user, stop).run();
+}
+
+}  // namespace bida::client

@@ -1,0 +1,162 @@
+#include "client/driver.hpp"
+
+#include <random>
+
+namespace bida::client {
+namespace {
+
+using std::chrono::milliseconds;
+
+constexpr milliseconds longest_sleep = std::chrono::hours(1);
+constexpr milliseconds longest_wait = std::chrono::years(100);
+constexpr milliseconds goodbye_timeout(250);
+
+template <typename Clock>
+std::int64_t clock_ms() {
+  return std::chrono::duration_cast<milliseconds>(Clock::now().time_since_epoch()).count();
+}
+
+Random system_random() {
+  std::random_device device;
+  std::seed_seq seed{device(), device(), device(), device()};
+  return std::mt19937_64(seed);
+}
+
+}  // namespace
+
+Now read_clocks() {
+  return {.steady_ms = clock_ms<std::chrono::steady_clock>(), .wall_ms = clock_ms<std::chrono::system_clock>()};
+}
+
+Result<std::string> fetch_token(const TokenSource& source) {
+  std::string token;
+  try {
+    token = source();
+  } catch (const std::exception& error) {
+    return Error{"no_token", std::string("cannot get a token: ") + error.what()};
+  }
+  token.erase(token.find_last_not_of(" \r\n") + 1);  // As read from a file or a command.
+  if (token.empty()) return Error{"no_token", "the app has no token to give"};
+  return token;
+}
+
+Error closed_error() {
+  return {"closed", "the client has been closed"};
+}
+
+Driver::Driver(const Options& options, Endpoint endpoint, std::unique_ptr<Store> store,
+               const Result<std::string>& token)
+    : token_source_(options.token),
+      transport_(std::move(endpoint)),
+      store_(std::move(store)),
+      core_(std::make_unique<Core>(
+          *store_, CoreOptions{options.start == Start::oldest, options.device, options.outbox_limit_bytes},
+          system_random())) {
+  core_->on_token(read_clocks(), token);
+}
+
+void Driver::start() {
+  if (started_) return;
+  const std::lock_guard lock(lifecycle_);
+  if (closing_ || started_.exchange(true)) return;
+  connection_thread_ = std::thread([this] { run_connection(); });
+  token_thread_ = std::thread([this] { run_token_fetcher(); });
+}
+
+void Driver::close() {
+  const std::lock_guard lifecycle(lifecycle_);
+  {
+    const std::lock_guard lock(mutex_);
+    closing_ = true;
+  }
+  changed_.notify_all();
+  token_changed_.notify_all();
+  transport_.wake();
+  if (connection_thread_.joinable()) connection_thread_.join();
+  if (token_thread_.joinable()) token_thread_.join();
+
+  const std::lock_guard lock(mutex_);
+  if (core_) final_totals_ = core_->ledger().totals();
+  core_.reset();
+  store_.reset();
+}
+
+OutboxSize Driver::outbox_size() {
+  const std::lock_guard lock(mutex_);
+  const OutboxTotals& totals = core_ ? core_->ledger().totals() : final_totals_;
+  return {.waiting = totals.pending, .failed = totals.failed};
+}
+
+Status Driver::await(const Wait& wait, const std::function<bool(Core&)>& ready) {
+  const auto deadline = std::chrono::steady_clock::now() + std::min(wait.timeout, longest_wait);
+  Status outcome = Done{};
+  const auto settled = [&] {
+    if (closing_) {
+      outcome = closed_error();
+    } else if (!ready(*core_)) {
+      if (core_->connection().phase != Connection::Phase::stopped) return false;
+      outcome = core_->connection().reason;
+    }
+    return true;
+  };
+  std::unique_lock lock(mutex_);
+  try {
+    if (changed_.wait_until(lock, wait.stop, deadline, settled)) return outcome;
+  } catch (const StoreError& error) {
+    return storage_error(error);
+  }
+  if (wait.stop.stop_requested()) return Error{"closed", "the wait was cancelled"};
+  const Connection& connection = core_->connection();
+  return Error{"timeout", "gave up waiting for the server" +
+                              (connection.reason.message.empty() ? "" : ": " + connection.reason.message)};
+}
+
+void Driver::run_connection() {
+  Traffic traffic;
+  while (!closing_) {
+    wake_pending_ = false;
+    Output output = step(traffic);
+    changed_.notify_all();
+    if (output.disconnect) transport_.disconnect();
+    if (output.connect) transport_.connect();
+    for (std::string& message : output.messages) transport_.send(std::move(message));
+    const milliseconds until_deadline(output.deadline_ms - read_clocks().steady_ms);
+    traffic = transport_.wait(std::clamp(until_deadline, milliseconds(0), longest_sleep));
+  }
+  transport_.finish(goodbye_timeout);
+}
+
+Output Driver::step(const Traffic& traffic) {
+  // Timers are judged at the time when the socket was last read: a slow disk is not the server's silence.
+  const Now now = read_clocks();
+  const std::lock_guard lock(mutex_);
+  if (traffic.opened) core_->on_open();
+  if (traffic.heard) core_->on_heard(now);
+  if (!traffic.messages.empty()) core_->on_messages(now, traffic.messages);
+  if (traffic.lost) core_->on_lost(now, *traffic.lost);
+  erasures_ = core_->ledger().erasures();
+  Output output = core_->poll(now);
+  if (output.fetch_token) {
+    token_wanted_ = true;
+    token_changed_.notify_all();
+  }
+  return output;
+}
+
+void Driver::run_token_fetcher() {
+  while (true) {
+    {
+      std::unique_lock lock(mutex_);
+      token_changed_.wait(lock, [&] { return token_wanted_ || closing_; });
+      if (closing_) return;
+      token_wanted_ = false;
+    }
+    const Result<std::string> token = fetch_token(token_source_);
+    change([&](Core& core) -> Status {
+      core.on_token(read_clocks(), token);
+      return Done{};
+    });
+  }
+}
+
+}  // namespace bida::client

@@ -1,0 +1,21 @@
+// Making, checking and deleting the file that holds a client's state.
+#pragma once
+
+#include <filesystem>
+
+#include "bida/result.hpp"
+#include "client/sqlite/database.hpp"
+
+namespace bida::client {
+
+/// Opens the file, or makes it readable by its owner alone. No other connection can open it while the result lives.
+/// Fails with `state_in_use`, `newer_format` or `storage`.
+Result<Database> open_state_file(const std::filesystem::path& path);
+
+/// The same tables in memory, for tests and simulations.
+Database open_state_in_memory();
+
+/// Deletes a file that is no longer open, with its log.
+Status delete_state_file(const std::filesystem::path& path);
+
+}  // namespace bida::client

@@ -1,0 +1,210 @@
+#include "client/transport/transport.hpp"
+
+#include <boost/asio/connect.hpp>
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/websocket/stream.hpp>
+#include <deque>
+#include <functional>
+#include <utility>
+
+namespace bida::client {
+namespace {
+
+namespace asio = boost::asio;
+namespace websocket = boost::beast::websocket;
+using Tcp = asio::ip::tcp;
+using NetError = boost::system::error_code;
+
+constexpr std::size_t mebibyte = std::size_t{1} << 20U;
+constexpr std::size_t max_incoming_message_bytes = 4 * mebibyte;
+constexpr std::size_t max_unsent_bytes = 8 * mebibyte;
+constexpr std::size_t max_bytes_per_wait = mebibyte;
+constexpr std::size_t read_chunk_bytes = mebibyte / 16;
+
+/// What a link has seen since the last wait().
+struct Report {
+  Traffic traffic{};
+  std::size_t bytes = 0;
+};
+
+/// One connection. Its pending operations keep it alive, so it can be dropped at any moment. Only open_websocket() and
+/// the type of `stream_` depend on what lies between TCP and the WebSocket.
+class SocketLink : public std::enable_shared_from_this<SocketLink> {
+ public:
+  SocketLink(asio::io_context& io, Endpoint endpoint, Report& report)
+      : endpoint_(std::move(endpoint)), report_(&report), resolver_(io), stream_(io) {}
+
+  void start() {
+    resolver_.async_resolve(endpoint_.host, endpoint_.port,
+                            [self = shared_from_this()](NetError error, const Tcp::resolver::results_type& addresses) {
+                              if (self->goes_on(error)) self->connect(addresses);
+                            });
+  }
+
+  void send(std::string message) {
+    if (ended()) return;
+    unsent_bytes_ += message.size();
+    unsent_.push_back(std::move(message));
+    if (unsent_bytes_ > max_unsent_bytes) return lose("the server is not reading");
+    if (unsent_.size() == 1) write_next();
+  }
+
+  /// Sends a close frame after all that is queued.
+  void finish() {
+    finishing_ = true;
+    if (!stream_.is_open()) return drop();
+    if (unsent_.empty()) write_next();
+  }
+
+  void drop() {
+    report_ = nullptr;
+    resolver_.cancel();
+    NetError ignored;
+    socket().close(ignored);
+  }
+
+  bool ended() const { return report_ == nullptr; }
+
+ private:
+  using Completion = std::function<void(NetError, std::size_t)>;
+
+  Tcp::socket& socket() { return boost::beast::get_lowest_layer(stream_); }
+
+  void lose(const std::string& cause) {
+    report_->traffic.lost = endpoint_.authority + ": " + cause;
+    drop();
+  }
+
+  bool goes_on(NetError error) {
+    if (error && !ended()) lose(error == asio::error::eof ? "the connection was closed" : error.message());
+    return !ended();
+  }
+
+  void connect(const Tcp::resolver::results_type& addresses) {
+    asio::async_connect(socket(), addresses, [self = shared_from_this()](NetError error, const Tcp::endpoint&) {
+      if (self->goes_on(error)) self->open_websocket();
+    });
+  }
+
+  void open_websocket() {
+    NetError ignored;
+    socket().set_option(Tcp::no_delay(true), ignored);
+    stream_.read_message_max(max_incoming_message_bytes);
+    stream_.auto_fragment(false);
+    stream_.write_buffer_bytes(read_chunk_bytes);
+    stream_.async_handshake(endpoint_.authority, endpoint_.target, [self = shared_from_this()](NetError error) {
+      if (!self->goes_on(error)) return;
+      self->report_->traffic.opened = true;
+      self->read_next();
+    });
+  }
+
+  // Reads in pieces, so that a large message on a slow link does not look like silence.
+  void read_next() {
+    stream_.async_read_some(incoming_, read_chunk_bytes,
+                            Completion([self = shared_from_this()](NetError error, std::size_t bytes) {
+                              if (self->goes_on(error)) self->on_read(bytes);
+                            }));
+  }
+
+  void on_read(std::size_t bytes) {
+    report_->traffic.heard = true;
+    report_->bytes += bytes + 1;  // Empty messages count too.
+    if (stream_.is_message_done()) {
+      report_->traffic.messages.emplace_back(static_cast<const char*>(incoming_.data().data()), incoming_.size());
+      incoming_.clear();
+    }
+    read_next();
+  }
+
+  void write_next() {
+    if (!unsent_.empty()) {
+      stream_.async_write(
+          asio::buffer(unsent_.front()),
+          Completion([self = shared_from_this()](NetError error, std::size_t) { self->on_written(error); }));
+    } else if (finishing_) {
+      stream_.async_close(websocket::close_code::normal, [self = shared_from_this()](NetError) { self->drop(); });
+    }
+  }
+
+  // A failed write is left for the reader to report, since the server's last answers and its `bye` may still be unread.
+  void on_written(NetError error) {
+    if (error || ended()) return;
+    unsent_bytes_ -= unsent_.front().size();
+    unsent_.pop_front();
+    write_next();
+  }
+
+  Endpoint endpoint_;
+  Report* report_;  // Null once the link has ended.
+  Tcp::resolver resolver_;
+  websocket::stream<Tcp::socket, false> stream_;
+  boost::beast::flat_buffer incoming_;
+  std::deque<std::string> unsent_;
+  std::size_t unsent_bytes_ = 0;
+  bool finishing_ = false;
+};
+
+}  // namespace
+
+struct Transport::Impl {
+  Endpoint endpoint;
+  Report report{};
+  bool woken = false;
+  asio::io_context io{1};
+  asio::executor_work_guard<asio::io_context::executor_type> keep_running{io.get_executor()};
+  std::shared_ptr<SocketLink> link{};
+
+  bool has_news() const { return woken || report.traffic.opened || report.traffic.heard || report.traffic.lost; }
+};
+
+Transport::Transport(Endpoint endpoint) : impl_(new Impl{.endpoint = std::move(endpoint)}) {}
+
+Transport::~Transport() {
+  disconnect();
+}
+
+void Transport::connect() {
+  disconnect();
+  impl_->link = std::make_shared<SocketLink>(impl_->io, impl_->endpoint, impl_->report);
+  impl_->link->start();
+}
+
+void Transport::disconnect() {
+  if (impl_->link) impl_->link->drop();
+  impl_->link.reset();
+  impl_->report = {};
+}
+
+void Transport::send(std::string message) {
+  if (impl_->link) impl_->link->send(std::move(message));
+}
+
+Traffic Transport::wait(std::chrono::milliseconds timeout) {
+  const auto deadline = std::chrono::steady_clock::now() + timeout;
+  while (!impl_->has_news() && impl_->io.run_one_until(deadline) != 0) {
+  }
+  while (impl_->report.bytes < max_bytes_per_wait && impl_->io.poll_one() != 0) {
+  }
+  impl_->woken = false;
+  return std::exchange(impl_->report, {}).traffic;
+}
+
+void Transport::finish(std::chrono::milliseconds timeout) {
+  if (impl_->link && !impl_->link->ended()) {
+    const auto deadline = std::chrono::steady_clock::now() + timeout;
+    impl_->link->finish();
+    while (!impl_->link->ended() && impl_->io.run_one_until(deadline) != 0) impl_->report = {};
+  }
+  disconnect();
+}
+
+void Transport::wake() {
+  asio::post(impl_->io, [impl = impl_.get()] { impl->woken = true; });
+}
+
+}  // namespace bida::client
