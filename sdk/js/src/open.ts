@@ -21,8 +21,10 @@ function checkOwner(records: readonly Entry[], user: string): void {
 export async function openClient(options: Options, platform: Platform): Promise<Client> {
   const settings = settingsOf(options, platform);
   const { storage, user } = settings;
+  await storage.open().catch((error: unknown) => {
+    throw storageError(error);
+  });
   try {
-    await storage.open();
     const records = await readResident(storage);
     checkOwner(records, user);
     const { onMessage } = options;

@@ -23,7 +23,7 @@ export function loadsForChat(record: ChatRecord, shown: boolean): Query[] {
   const loads: Query[] = record.membersLoaded ? [] : [{ type: "members", chat }];
   const missing = PAGE_MESSAGES - (record.lastSeq + 1 - heldFrom);
   if (missing > 0 && heldFrom > record.firstSeq) {
-    loads.unshift({ type: "history", chat, before: heldFrom, limit: PAGE_MESSAGES });
+    loads.unshift({ type: "history", chat, before: heldFrom, limit: missing });
   }
   return loads;
 }

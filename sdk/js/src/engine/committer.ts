@@ -33,6 +33,7 @@ export class Committer {
   private carried: Step[] = [];
   private connection = 0;
   private running: Promise<void> | undefined;
+  private current: Promise<void> | undefined;
   private readonly timer = new Timer();
 
   constructor(
@@ -53,13 +54,14 @@ export class Committer {
     this.carried = this.carried.filter((step) => !needsItsConnection(step));
   }
 
-  /** Resolves once every step added so far was tried. */
-  async idle(): Promise<void> {
-    await this.running;
+  /** Resolves once the transaction that is under way, if any, is over. */
+  async finishCurrent(): Promise<void> {
+    await this.current;
   }
 
+  /** Resolves once every step was tried. */
   async close(): Promise<void> {
-    await this.idle();
+    await this.running;
     this.timer.clear();
   }
 
@@ -67,7 +69,7 @@ export class Committer {
     // Starting a moment later lets all the steps of one turn share a transaction.
     this.running ??= Promise.resolve().then(async () => {
       try {
-        do await this.commit();
+        do await (this.current = this.commit());
         while (this.waiting.length);
       } finally {
         this.running = undefined;

@@ -50,7 +50,7 @@ export class Engine implements Port {
       failed: (steps, error) => this.failed(steps, failureOf(error)),
     });
     this.connector = new Connector(settings, {
-      cursor: () => this.committer.idle().then(() => this.resident.meta.cursor),
+      cursor: () => this.committer.finishCurrent().then(() => this.resident.meta.cursor),
       step: (step) => this.arrived(step),
       answer: (request, answer) => this.answered(request, answer),
       ended: () => this.connectionEnded(),

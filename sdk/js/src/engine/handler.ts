@@ -3,6 +3,9 @@ import { messageOf, type Failure } from "../errors.js";
 import { Timer } from "../timer.js";
 import type { Settings } from "./settings.js";
 
+/** While the queue is long, finished calls are saved this often, not one by one. A crash repeats the unsaved ones. */
+const SAVE_EVERY_MS = 100;
+
 export interface HandlerEvents {
   /** The record may leave the queue. Until it has, a crash repeats the call. */
   handled(key: string): void;
@@ -14,6 +17,8 @@ export class HandlerLoop {
   /** Why the last call failed. */
   error: Failure | undefined;
   private lastHandledKey: string | undefined;
+  private unsavedKeys: string[] = [];
+  private savedAt = 0;
   private failures = 0;
   private running = false;
   private mayHaveMore = false;
@@ -35,6 +40,7 @@ export class HandlerLoop {
   close(): void {
     this.closed = true;
     this.timer.clear();
+    this.saveProgress();
   }
 
   private async run(): Promise<void> {
@@ -49,6 +55,7 @@ export class HandlerLoop {
       this.timer.set(Math.min(minBackoffMs * 2 ** this.failures++, maxBackoffMs), () => void this.run());
       this.report({ code: "handler", message: messageOf(error) });
     }
+    this.saveProgress();
   }
 
   /** Reads one record at a time, so that a recall reaches those that are still waiting. */
@@ -63,8 +70,14 @@ export class HandlerLoop {
     this.lastHandledKey = key;
     this.mayHaveMore = true;
     this.failures = 0;
-    this.events.handled(key);
+    this.unsavedKeys.push(key);
+    if (performance.now() - this.savedAt >= SAVE_EVERY_MS) this.saveProgress();
     if (this.error) this.report(undefined);
+  }
+
+  private saveProgress(): void {
+    this.savedAt = performance.now();
+    for (const key of this.unsavedKeys.splice(0)) this.events.handled(key);
   }
 
   private report(error: Failure | undefined): void {

@@ -45,4 +45,5 @@ export interface Port {
 
 export const STARTING: Moment = { status: { state: "connecting", syncing: false }, typing: [], presence: new Map() };
 
+export const LOGGED_OUT = { code: "logged_out", message: "Another tab has logged out" };
 export const CLOSED = { code: "closed", message: "The client is closed" };

@@ -1,4 +1,4 @@
-import { boundsOf, type Entry, type Storage } from "./storage.js";
+import { boundsOf, type Change, type Entry, type KeyRange, type Storage } from "./storage.js";
 
 /**
  * Keeps everything in this object, so an unsent message does not outlive the page or process.
@@ -6,6 +6,32 @@ import { boundsOf, type Entry, type Storage } from "./storage.js";
  */
 export function memoryStorage(): Storage {
   const records = new Map<string, unknown>();
+  const sortedKeys: string[] = [];
+
+  /** How many keys are below this one. */
+  function rank(key: string): number {
+    let [low, high] = [0, sortedKeys.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if ((sortedKeys[middle] as string) < key) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+
+  const span = (range: KeyRange) => boundsOf(range).map(rank) as [number, number];
+
+  function apply(change: Change): void {
+    if (change.op === "clear") {
+      const [start, end] = span(change);
+      for (const key of sortedKeys.splice(start, end - start)) records.delete(key);
+    } else if (change.op === "put") {
+      if (!records.has(change.key)) sortedKeys.splice(rank(change.key), 0, change.key);
+      records.set(change.key, change.value);
+    } else if (records.delete(change.key)) {
+      sortedKeys.splice(rank(change.key), 1);
+    }
+  }
 
   return {
     open: async () => {},
@@ -13,22 +39,18 @@ export function memoryStorage(): Storage {
     get: async (keys) => keys.map((key) => records.get(key)),
 
     async scan(range) {
-      const [low, high] = boundsOf(range);
-      const keys = [...records.keys()].filter((key) => key >= low && key < high).sort();
-      if (range.reverse) keys.reverse();
-      return keys.slice(0, range.limit).map((key): Entry => [key, records.get(key)]);
+      const [start, end] = span(range);
+      const count = Math.min(end - start, range.limit ?? Infinity);
+      const keys = range.reverse
+        ? sortedKeys.slice(end - count, end).reverse()
+        : sortedKeys.slice(start, start + count);
+      return keys.map((key): Entry => [key, records.get(key)]);
     },
 
-    async write(changes) {
-      for (const change of changes) {
-        if (change.op === "put") records.set(change.key, change.value);
-        else if (change.op === "delete") records.delete(change.key);
-        else for (const key of records.keys()) if (key.startsWith(change.prefix)) records.delete(key);
-      }
-    },
+    write: async (changes) => changes.forEach(apply),
 
     async close({ wipe } = {}) {
-      if (wipe) records.clear();
+      if (wipe) apply({ op: "clear", prefix: "" });
     },
   };
 }

@@ -1,5 +1,6 @@
 import type { Database } from "better-sqlite3";
 import { rm, writeFile } from "node:fs/promises";
+import { setImmediate } from "node:timers/promises";
 import { BidaError } from "../errors.js";
 import { boundsOf, FORMAT_VERSION, newerFormatError, type Change, type Entry, type Storage } from "./storage.js";
 
@@ -100,6 +101,8 @@ export function sqliteStorage(path: string): Storage {
     },
 
     async write(changes) {
+      // The commit blocks, so sockets and timers get their turn first, even when the app sends in a tight loop.
+      await setImmediate();
       statements().write(changes);
     },
 

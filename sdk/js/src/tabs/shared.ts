@@ -1,5 +1,5 @@
 import { Engine } from "../engine/engine.js";
-import { CLOSED, STARTING, type Command, type Moment, type Port, type Update } from "../engine/port.js";
+import { CLOSED, LOGGED_OUT, STARTING, type Command, type Moment, type Port, type Update } from "../engine/port.js";
 import type { Settings } from "../engine/settings.js";
 import { BidaError, errorOf, failureOf, storageError, type Failure } from "../errors.js";
 import { readResident } from "../storage/read.js";
@@ -94,7 +94,7 @@ export class SharedPort implements Port {
   }
 
   private hear(note: Note): void {
-    if (note.type === "wiped") return this.stop({ code: "logged_out", message: "Another tab has logged out" });
+    if (note.type === "wiped") return this.stop(LOGGED_OUT);
     if (this.engine) return this.serve(this.engine, note);
     if (note.type === "leader" && note.term > this.term) {
       const term = (this.term = note.term);

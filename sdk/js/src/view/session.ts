@@ -3,7 +3,7 @@ import type { Verdict } from "../core/draft.js";
 import type { IdentifiedWrite } from "../core/records.js";
 import type { OutboxCommand } from "../core/steps.js";
 import { Engine } from "../engine/engine.js";
-import { CLOSED, STARTING, type Command, type Interest, type Port, type Update } from "../engine/port.js";
+import { CLOSED, LOGGED_OUT, STARTING, type Command, type Interest, type Port, type Update } from "../engine/port.js";
 import { BidaError, errorOf, storageError, type Failure } from "../errors.js";
 import type { ResetReason, WriteResult } from "../protocol.js";
 import type { Entry } from "../storage/storage.js";
@@ -84,6 +84,7 @@ export class Session {
     this.stopping = this.port.close(wipe).then(() =>
       replica.inTurn(() => {
         replica.moment = { ...STARTING, status: { state: "stopped", reason, syncing: false } };
+        if (reason.code === LOGGED_OUT.code) replica.forgetEverything();
         const error = new BidaError("closed", `No verdict came before the client stopped (${reason.message})`);
         for (const { reject } of this.awaited.values()) reject(error);
         this.awaited.clear();
