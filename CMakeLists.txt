@@ -5,7 +5,7 @@ option(BIDA_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/targets.cmake)
 
-foreach(part protocol chat delivery store bus engine server client cli)
+foreach(part protocol model chat delivery store bus engine server client cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${part}/CMakeLists.txt)
     add_subdirectory(src/${part})
   endif()

@@ -8,7 +8,6 @@ namespace bida::protocol {
 namespace {
 
 constexpr std::uint64_t max_token_bytes = 16 * kib;
-constexpr std::uint64_t max_wait_ms = 60'000;
 
 After after(Fields& in) {
   const Json& value = in.raw("after");

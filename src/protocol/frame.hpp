@@ -59,6 +59,8 @@ using ClientFrame = std::variant<Request, Ack, Ping, Hello, NewToken, Typing, Wa
 /// Checks any frame that a client may send over WebSocket.
 Result<ClientFrame> parse_client_frame(const Json& frame, const Limits& limits);
 
+inline constexpr std::uint64_t max_wait_ms = 60'000;
+
 /// The body of `POST /v1/events`.
 struct EventsRequest {
   std::string as;

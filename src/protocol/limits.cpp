@@ -34,6 +34,7 @@ constexpr auto named_limits = std::to_array<NamedLimit>({
     {"pingIntervalMs", &Limits::ping_interval_ms},
     {"idleTimeoutMs", &Limits::idle_timeout_ms},
     {"watchedUsers", &Limits::watched_users},
+    {"blockedUsers", &Limits::blocked_users},
     {"edits", &Limits::edits},
     {"reactions", &Limits::reactions},
 });

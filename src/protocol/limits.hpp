@@ -32,6 +32,7 @@ struct Limits {
   std::uint64_t ping_interval_ms = 20'000;
   std::uint64_t idle_timeout_ms = 60'000;
   std::uint64_t watched_users = 256;
+  std::uint64_t blocked_users = 2000;
   std::uint64_t edits = 1000;      ///< per message
   std::uint64_t reactions = 4000;  ///< per message
 

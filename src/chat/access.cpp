@@ -1,0 +1,83 @@
+#include "chat/access.hpp"
+
+#include <algorithm>
+
+namespace bida::chat {
+
+using namespace model;
+using namespace protocol;
+
+namespace {
+
+// A direct chat's key is its two users in byte order. No id holds a control character, so a tab can part them.
+constexpr std::string_view direct_key_prefix = "users:";
+constexpr char direct_key_separator = '\t';
+
+}  // namespace
+
+Result<Actor> actor_of(const Caller& caller, const std::string& as) {
+  if (as.empty()) return Actor{caller.user, caller.admin};
+  if (!caller.admin) return Error{ErrorCode::forbidden, "`as` needs an admin token"};
+  return Actor{as, false};
+}
+
+std::optional<Error> barred(State& state, const Actor& actor) {
+  const User& user = state.user(actor.user);
+  if (user.banned) return Error{ErrorCode::forbidden, "this user is banned"};
+  if (user.deleting) return Error{ErrorCode::forbidden, "this user is being deleted"};
+  return std::nullopt;
+}
+
+ChatKey key_of(const ChatName& chat, const std::string& reader) {
+  if (chat.is_group()) return chat.str();
+  const auto [low, high] = std::minmax(chat.id, reader);
+  ChatKey key(direct_key_prefix);
+  key.append(low).append(1, direct_key_separator).append(high);
+  return key;
+}
+
+ChatName name_of(const ChatKey& key, const std::string& reader) {
+  if (is_group(key)) return {ChatName::Kind::group, key.substr(group_key_prefix.size())};
+  const std::string_view users = std::string_view(key).substr(direct_key_prefix.size());
+  const std::size_t split = users.find(direct_key_separator);
+  const std::string_view low = users.substr(0, split);
+  return {ChatName::Kind::direct, std::string(low == reader ? users.substr(split + 1) : low)};
+}
+
+bool is_group(const ChatKey& key) {
+  return key.starts_with(group_key_prefix);
+}
+
+Result<Access> enter(State& state, const Actor& actor, const ChatName& chat) {
+  ChatState& found = state.chat(key_of(chat, actor.user));
+  const Access access{&found, state.member(found, actor.user)};
+  if (chat.is_group()) {
+    if (access.member != nullptr || (found.record && actor.admin)) return access;
+    return Error{ErrorCode::not_found, "there is no such group, or you are not a member of it"};
+  }
+  if (state.user(chat.id).deleting) return Error{ErrorCode::not_found, "that user is being deleted"};
+  // With both members loaded by name, State::members() has no range to read.
+  state.member(found, chat.id);
+  return access;
+}
+
+Result<Access> enter_to_write(State& state, const Actor& actor, const ChatName& chat) {
+  if (!chat.is_group() && state.blocks(chat.id, actor.user)) {
+    return Error{ErrorCode::forbidden, "that user has blocked you"};
+  }
+  return enter(state, actor, chat);
+}
+
+Result<Message> find_message(State& state, const Access& access, const MessageRef& ref) {
+  if (ref.seq >= access.first_seq() && ref.seq <= access.last_seq()) {
+    std::vector<Message> found = state.messages(*access.chat, ref.seq, ref.seq);
+    if (!found.empty() && ref.sent_at.value_or(found[0].at) == found[0].at) return std::move(found[0]);
+  }
+  return Error{ErrorCode::not_found, "this chat has no such message that you can see"};
+}
+
+bool may_manage(const Actor& actor, const Access& access) {
+  return actor.admin || (access.chat->record && access.chat->record->owner == actor.user);
+}
+
+}  // namespace bida::chat

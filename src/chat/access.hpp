@@ -1,0 +1,51 @@
+#pragma once
+
+// Who is acting, which chat they mean, and what they may see of it.
+
+#include <string>
+
+#include "chat/state.hpp"
+#include "model/calls.hpp"
+#include "protocol/request.hpp"
+
+namespace bida::chat {
+
+struct Policy {
+  protocol::Limits limits;
+  bool user_groups = false;  ///< users, and not only admins, may create groups
+};
+
+/// The user whose rights and ids a request uses.
+struct Actor {
+  std::string user;
+  bool admin = false;  ///< false under `as`
+};
+
+protocol::Result<Actor> actor_of(const model::Caller& caller, const std::string& as);
+/// The refusal for an actor who is banned or being deleted.
+std::optional<protocol::Error> barred(State& state, const Actor& actor);
+
+inline constexpr std::string_view group_key_prefix = "group:";
+
+model::ChatKey key_of(const protocol::ChatName& chat, const std::string& reader);
+protocol::ChatName name_of(const model::ChatKey& key, const std::string& reader);
+bool is_group(const model::ChatKey& key);
+
+/// A chat that an actor has been let into.
+struct Access {
+  ChatState* chat = nullptr;        ///< a direct chat may have no record yet
+  model::Member* member = nullptr;  ///< null for an admin outside the group, and in a direct chat without a record
+
+  [[nodiscard]] std::uint64_t first_seq() const { return member != nullptr ? member->first_seq : 1; }
+  [[nodiscard]] std::uint64_t last_seq() const { return chat->record ? chat->record->last_seq : 0; }
+};
+
+/// `not_found` for a group that the actor is not in, just as if there were none.
+protocol::Result<Access> enter(State& state, const Actor& actor, const protocol::ChatName& chat);
+/// The same, for writing to the others: `forbidden` in a direct chat whose other user has blocked the actor.
+protocol::Result<Access> enter_to_write(State& state, const Actor& actor, const protocol::ChatName& chat);
+/// A message that the actor can see, recalled or not.
+protocol::Result<model::Message> find_message(State& state, const Access& access, const protocol::MessageRef& ref);
+bool may_manage(const Actor& actor, const Access& access);
+
+}  // namespace bida::chat

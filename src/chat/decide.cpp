@@ -1,0 +1,56 @@
+#include "chat/decide.hpp"
+
+#include "chat/request_hash.hpp"
+#include "chat/rules.hpp"
+
+namespace bida::chat {
+
+using namespace model;
+using namespace protocol;
+
+namespace {
+
+/// A write counts as one more request for every so many inboxes that it reaches.
+constexpr std::uint64_t events_per_request_cost = 100;
+
+Answer answer_of(const std::string& id, const Verdict& verdict, bool duplicate) {
+  if (verdict.error) return refusal(id, {*verdict.error, verdict.detail}, duplicate);
+  return {ok_frame(id, verdict.detail, duplicate)};
+}
+
+Outcome apply_write(const Context& context, const Write& write) {
+  if (auto refused = barred(context.state, context.actor)) return *refused;
+  return std::visit([&](const auto& request) { return chat::apply(context, request); }, write);
+}
+
+}  // namespace
+
+Answer refusal(std::string_view id, const Error& error, bool duplicate) {
+  return {error_frame(id, error, duplicate), error.code};
+}
+
+Answer decide_write(State& state, const Policy& policy, const Caller& caller, const Request& request) {
+  const auto& write = std::get<Write>(request.action);
+  const auto actor = actor_of(caller, request.as);
+  if (!actor) return refusal(request.id, actor.error());
+  if (const auto* send = std::get_if<Send>(&write); send != nullptr && send->system && !caller.admin) {
+    return refusal(request.id, {ErrorCode::forbidden, "`system` needs an admin token"});
+  }
+
+  const RequestHash hash = hash_request(state.committed().hash_key(), request.canonical);
+  if (const auto first = state.verdict(actor->user, request.id)) {
+    if (first->hash == hash) return answer_of(request.id, *first, true);
+    return refusal(request.id, {ErrorCode::id_conflict, "this id was used for another request; take a new id"});
+  }
+
+  const std::uint64_t events_before = state.events_added();
+  Outcome outcome = apply_write({state, policy, *actor, request.id}, write);
+  Verdict verdict = outcome ? Verdict{hash, std::nullopt, std::move(*outcome)}
+                            : Verdict{hash, outcome.error().code, outcome.error().message};
+  Answer answer = answer_of(request.id, verdict, false);
+  answer.extra_cost = (state.events_added() - events_before) / events_per_request_cost;
+  state.add_verdict(actor->user, request.id, std::move(verdict));
+  return answer;
+}
+
+}  // namespace bida::chat

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "chat/access.hpp"
+#include "model/calls.hpp"
+
+namespace bida::chat {
+
+/// Decides a write, or finds the first result of its id. The answer may leave the server only once the State's changes
+/// are durable: even a repeat's answer may rest on a decision in this very batch.
+model::Answer decide_write(State& state, const Policy& policy, const model::Caller& caller,
+                           const protocol::Request& request);
+
+/// Answers a query from what is committed.
+model::Answer answer_query(model::Source& source, const Policy& policy, const model::Caller& caller,
+                           const protocol::Request& request);
+
+model::Answer refusal(std::string_view id, const protocol::Error& error, bool duplicate = false);
+
+}  // namespace bida::chat

@@ -1,0 +1,104 @@
+#include "chat/deletion.hpp"
+
+#include <algorithm>
+
+#include "chat/fan_out.hpp"
+#include "chat/inbox.hpp"
+#include "chat/membership.hpp"
+#include "chat/rules.hpp"
+
+namespace bida::chat {
+
+using namespace model;
+using namespace protocol;
+
+namespace {
+
+constexpr std::size_t chats_per_step = 64;
+constexpr std::uint64_t messages_per_page = 128;
+constexpr std::uint64_t weight_per_step = 512 * kib;
+
+/// In a group the user's messages become recalled ones, so that `seq` keeps no holes.
+void erase_traces(State& state, ChatState& group, Message message, const std::string& user) {
+  if (message.from == user) {
+    if (!message.recalled) withdraw(state, group, std::move(message));
+  } else if (std::erase_if(message.reactions, [&](const Reaction& reaction) { return reaction.user == user; }) > 0) {
+    State::change_message(group, std::move(message));
+  }
+}
+
+void erase_page(State& state, ChatState& chat, Deletion& job) {
+  const std::uint64_t last_seq = std::min(chat.record->last_seq, job.erased_seq + messages_per_page);
+  for (Message& message : state.messages(chat, job.erased_seq + 1, last_seq)) {
+    if (is_group(chat.key)) {
+      erase_traces(state, chat, std::move(message), job.user);
+    } else if (!message.recalled) {
+      erase_content(state, message);
+    }
+  }
+  if (!is_group(chat.key)) state.drop_messages(chat, job.erased_seq, last_seq);
+  job.erased_seq = last_seq;
+}
+
+void leave_group(State& state, ChatState& group, const std::string& user) {
+  if (state.member(group, user) != nullptr) leave(state, group, user);
+  tell_members(state, group, {EventType::invalidated});
+}
+
+void remove_direct_chat(State& state, ChatState& chat, const std::string& user) {
+  for (const Member* member : state.members(chat)) {
+    const std::string who = member->user;
+    const bool knows_of_it = member->last_pos != 0 || member->muted;
+    if (who != user && knows_of_it) {
+      tell(state, chat, who, {EventType::invalidated, ObjectWriter().boolean("gone", true).take_fields()});
+    }
+    leave(state, chat, who);
+    state.set_link(who, chat.key, false);
+  }
+  chat.record.reset();
+}
+
+/// False if the step's weight ran out first.
+bool erase_from_chat(State& state, const ChatKey& key, Deletion& job) {
+  ChatState& chat = state.chat(key);
+  if (job.chat != key) job = {job.user, key};
+  while (job.erased_seq < chat.record->last_seq) {
+    erase_page(state, chat, job);
+    if (state.weight() > weight_per_step) return false;
+  }
+  if (is_group(key)) {
+    leave_group(state, chat, job.user);
+  } else {
+    remove_direct_chat(state, chat, job.user);
+  }
+  state.set_link(job.user, key, false);
+  return state.weight() <= weight_per_step;
+}
+
+void finish_deletion(State& state, const std::string& id) {
+  for (const std::string& blocked : state.committed().blocked_users(id)) state.set_block(id, blocked, false);
+  // As if one more event had come and expired: no cursor matches now, so every device drops what it holds.
+  User& user = state.user(id);
+  user.floor = user.head = {user.head.pos + 1, state.now_ms()};
+  user.deleting = false;
+  state.set_deletion(id, std::nullopt);
+}
+
+}  // namespace
+
+bool continue_deletion(State& state) {
+  std::optional<Deletion> job = state.committed().deletion();
+  if (!job) return false;
+  const std::vector<ChatKey> chats = state.committed().linked_chats(job->user, "", chats_per_step);
+  const bool chats_done = chats.size() < chats_per_step;
+  const bool within_step =
+      std::all_of(chats.begin(), chats.end(), [&](const ChatKey& key) { return erase_from_chat(state, key, *job); });
+  if (within_step && chats_done && drop_expired_events(state, job->user, UINT64_MAX)) {
+    finish_deletion(state, job->user);
+  } else {
+    state.set_deletion(job->user, job);
+  }
+  return true;
+}
+
+}  // namespace bida::chat

@@ -1,0 +1,56 @@
+#include "chat/membership.hpp"
+
+#include <algorithm>
+
+namespace bida::chat {
+
+using namespace model;
+
+Member& join(State& state, ChatState& chat, const std::string& user) {
+  Chat& record = *chat.record;
+  state.set_link(user, chat.key, true);
+  state.note_relations_changed(user);
+  return state.add_member(chat, {.user = user,
+                                 .joining = ++record.joinings,
+                                 .joined_pos = state.user(user).head.pos,
+                                 .first_seq = record.all_history ? 1 : record.last_seq + 1,
+                                 .read_seq = record.last_seq,
+                                 .delivered_seq = record.last_seq});
+}
+
+void leave(State& state, ChatState& chat, const std::string& user) {
+  set_unread(state, *state.member(chat, user), 0);
+  state.remove_member(chat, user);
+  state.note_relations_changed(user);
+  if (chat.record->owner != user) return;
+  const std::vector<Member*> rest = state.members(chat);
+  const auto heir = std::min_element(rest.begin(), rest.end(),
+                                     [](const Member* a, const Member* b) { return a->joining < b->joining; });
+  chat.record->owner = heir == rest.end() ? "" : (*heir)->user;
+}
+
+void begin_direct_chat(State& state, const Actor& actor, Access& access) {
+  ChatState& chat = *access.chat;
+  if (chat.record) return;
+  chat.record = Chat{.number = state.committed().next_number()};
+  access.member = &join(state, chat, actor.user);
+  const std::string other = name_of(chat.key, actor.user).id;
+  if (other != actor.user) join(state, chat, other);
+}
+
+void set_unread(State& state, Member& member, std::uint64_t unread) {
+  if (!member.muted) {
+    std::uint64_t& total = state.user(member.user).unread;
+    total = total - member.unread + unread;
+  }
+  member.unread = unread;
+}
+
+void set_muted(State& state, Member& member, bool muted) {
+  const std::uint64_t unread = member.unread;
+  set_unread(state, member, 0);
+  member.muted = muted;
+  set_unread(state, member, unread);
+}
+
+}  // namespace bida::chat

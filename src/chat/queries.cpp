@@ -1,0 +1,141 @@
+#include <algorithm>
+
+#include "chat/decide.hpp"
+#include "chat/membership.hpp"
+#include "chat/render.hpp"
+#include "chat/rules.hpp"
+
+namespace bida::chat {
+
+using namespace model;
+using namespace protocol;
+
+namespace {
+
+/// Room in a page for the frame around its items.
+constexpr std::uint64_t page_frame_bytes = 512;
+
+/// Counts a page's bytes. The first item always fits.
+class PageRoom {
+ public:
+  explicit PageRoom(const Limits& limits) : limit_(limits.page_bytes - page_frame_bytes) {}
+
+  bool take(const std::string& item) {
+    if (used_ > 0 && used_ + item.size() + 1 > limit_) return false;
+    used_ += item.size() + 1;
+    return true;
+  }
+
+ private:
+  std::uint64_t limit_;
+  std::uint64_t used_ = 0;
+};
+
+Outcome run(const Context& context, const History& query) {
+  auto access = enter(context.state, context.actor, query.chat);
+  if (!access) return access.error();
+  const std::uint64_t first = std::max(access->first_seq(), query.after.value_or(0) + 1);
+  const std::uint64_t end = std::min(access->last_seq() + 1, query.before.value_or(UINT64_MAX));
+  const std::uint64_t available = end > first ? end - first : 0;
+  const std::uint64_t count = std::min(available, query.limit);
+  const bool forward = query.after && !query.before;
+
+  std::vector<Message> messages;
+  if (count > 0) {
+    const std::uint64_t start = forward ? first : end - count;
+    messages = context.state.messages(*access->chat, start, start + count - 1);
+  }
+  if (!forward) std::reverse(messages.begin(), messages.end());
+  std::vector<std::string> items;
+  PageRoom room(context.policy.limits);
+  for (const Message& message : messages) {
+    std::string item = message_json(context.state.committed(), message);
+    if (!room.take(item)) break;
+    items.push_back(std::move(item));
+  }
+  if (!forward) std::reverse(items.begin(), items.end());
+  ArrayWriter page;
+  for (const std::string& item : items) page.add(item);
+  return ObjectWriter().json("messages", page.take()).boolean("more", items.size() < available).take_fields();
+}
+
+std::string chat_json(State& state, const ChatState& chat, const Member& member) {
+  const std::uint64_t last_seq = chat.record->last_seq;
+  ObjectWriter out;
+  out.string("chat", name_of(chat.key, member.user).str()).integer("lastSeq", last_seq);
+  out.integer("readSeq", member.read_seq).integer("unread", member.unread).flag("muted", member.muted);
+  out.integer("firstSeq", member.first_seq).integer("lastPos", member.last_pos);
+  if (last_seq >= member.first_seq) {
+    for (const Message& last : state.messages(chat, last_seq, last_seq)) {
+      out.json("last", message_json(state.committed(), last));
+    }
+  }
+  if (is_group(chat.key)) {
+    out.string("history", chat.record->all_history ? "all" : "joined").fields(group_fields(state, chat));
+  }
+  return out.take();
+}
+
+Outcome run(const Context& context, const Chats& query) {
+  State& state = context.state;
+  const std::string& user = context.actor.user;
+  const std::vector<ChatKey> keys =
+      query.only ? std::vector{key_of(*query.only, user)}
+                 : state.committed().recent_chats(user, query.before_pos.value_or(UINT64_MAX), query.limit + 1);
+  ArrayWriter page;
+  PageRoom room(context.policy.limits);
+  std::uint64_t last_pos = 0;
+  ObjectWriter out;
+  for (const ChatKey& key : keys) {
+    ChatState& chat = state.chat(key);
+    const Member* member = state.member(chat, user);
+    if (member == nullptr || member->last_pos == 0) continue;
+    const std::string item = chat_json(state, chat, *member);
+    if (page.count() == query.limit || !room.take(item)) {
+      out.string("next", std::to_string(last_pos));
+      break;
+    }
+    page.add(item);
+    last_pos = member->last_pos;
+  }
+  return out.json("chats", page.take()).take_fields();
+}
+
+Outcome run(const Context& context, const Members& query) {
+  auto access = enter(context.state, context.actor, query.chat);
+  if (!access) return access.error();
+  // A direct chat has its two members before it has a record. This State is never committed.
+  begin_direct_chat(context.state, context.actor, *access);
+  ArrayWriter members;
+  for (const Member* member : context.state.members(*access->chat)) {
+    ObjectWriter item;
+    item.string("user", member->user).integer("readSeq", member->read_seq);
+    members.add(item.integer("deliveredSeq", member->delivered_seq).take());
+  }
+  return ObjectWriter().json("members", members.take()).take_fields();
+}
+
+Outcome run(const Context& context, const Blocks& /*query*/) {
+  return ObjectWriter().strings("users", context.state.committed().blocked_users(context.actor.user)).take_fields();
+}
+
+Outcome run(const Context& context, const Unread& /*query*/) {
+  return ObjectWriter().integer("total", context.state.user(context.actor.user).unread).take_fields();
+}
+
+}  // namespace
+
+Answer answer_query(Source& source, const Policy& policy, const Caller& caller, const Request& request) {
+  const auto actor = actor_of(caller, request.as);
+  if (!actor) return refusal(request.id, actor.error());
+  State state(source, 0);
+  if (auto refused = barred(state, *actor)) return refusal(request.id, *refused);
+  const Context context{state, policy, *actor, request.id};
+  const Outcome outcome =
+      std::visit([&](const auto& query) { return run(context, query); }, std::get<Query>(request.action));
+  if (!outcome) return refusal(request.id, outcome.error());
+  return {ok_frame(request.id,
+                   ObjectWriter().integer("head", state.user(actor->user).head.pos).fields(*outcome).take_fields())};
+}
+
+}  // namespace bida::chat

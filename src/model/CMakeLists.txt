@@ -1,0 +1,2 @@
+add_library(bida_model INTERFACE)
+target_link_libraries(bida_model INTERFACE bida_protocol)

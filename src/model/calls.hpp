@@ -1,0 +1,83 @@
+#pragma once
+
+// What connections ask of the engine, and what comes back. Both directions keep each connection's order.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "protocol/frame.hpp"
+
+namespace bida::model {
+
+/// Never used twice in one process.
+using ConnectionId = std::uint64_t;
+
+/// Who a token says is calling.
+struct Caller {
+  std::string user;
+  bool admin = false;
+
+  bool operator==(const Caller&) const = default;
+};
+
+/// A connection's first call. Answered by Opened, or by an Answer if `as` is refused.
+struct Open {
+  Caller caller;
+  protocol::After after;
+  std::string as;       ///< whose inbox to read, if not the caller's
+  bool device = false;  ///< it counts for presence and gets typing
+};
+
+/// Asks for events. Answered by Events once there is one, unless a later Fetch has replaced it.
+struct Fetch {
+  std::uint64_t serial = 0;
+  std::uint64_t after_pos = 0;
+  std::uint64_t max_events = 0;
+  std::uint64_t max_bytes = 0;  ///< the first event comes whatever its size
+};
+
+/// Answered by an Answer with the head and no frame.
+struct AskHead {};
+struct Close {};
+
+struct Call {
+  ConnectionId connection = 0;
+  /// A Request and a Watch each get an Answer. An Ack is at most the head.
+  std::variant<Close, Open, protocol::Request, AskHead, Fetch, protocol::Ack, protocol::Typing, protocol::Watch> what;
+};
+
+struct Opened {
+  protocol::StreamStart start;
+};
+
+struct Answer {
+  std::string frame;  ///< `ok` or `error`
+  std::optional<protocol::ErrorCode> error;
+  std::uint64_t extra_cost = 0;  ///< in requests, against the rate limit
+  std::uint64_t head = 0;        ///< for AskHead
+};
+
+/// Consecutive events, ready to push.
+struct Events {
+  std::uint64_t serial = 0;
+  std::string frames;                ///< joined by commas
+  std::vector<std::uint32_t> sizes;  ///< of each frame, in bytes
+  protocol::Cursor last;
+  std::uint64_t head = 0;
+};
+
+/// A typing or presence frame. It may be dropped.
+struct Signal {
+  std::string frame;
+};
+
+struct Reply {
+  ConnectionId connection = 0;
+  /// After a Bye the engine has forgotten the connection: it applies and answers nothing more from it.
+  std::variant<Answer, Events, Opened, Signal, protocol::Bye> what;
+};
+
+}  // namespace bida::model

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+
+namespace bida::model {
+
+using Instant = std::chrono::steady_clock::time_point;
+using Duration = std::chrono::steady_clock::duration;
+
+/// The deadline of something that waits for nothing.
+inline constexpr Instant never = Instant::max();
+
+/// The time as the logic is told it. Timers follow `steady` alone, so a jump of the wall clock moves none of them.
+struct Now {
+  Instant steady;
+  std::uint64_t unix_ms = 0;
+};
+
+}  // namespace bida::model
