@@ -1,0 +1,11 @@
+# The interface alone: all that the engine knows of stores.
+add_library(bida_store INTERFACE)
+target_link_libraries(bida_store INTERFACE bida_model)
+
+bida_library(journal
+  SOURCES journal/codec.cpp journal/index.cpp journal/journal_store.cpp journal/journal_store_read.cpp
+          journal/recent_bodies.cpp
+  PUBLIC bida_store)
+
+find_library(ROCKSDB_LIBRARY rocksdb REQUIRED)
+bida_library(rocksdb SOURCES rocksdb/rocks_disk.cpp PUBLIC bida_journal PRIVATE ${ROCKSDB_LIBRARY} Threads::Threads)

@@ -1,0 +1,206 @@
+// Opening and writing. journal_store_read.cpp has the reads.
+
+#include "store/journal/journal_store.hpp"
+
+#include <utility>
+
+#include "store/journal/keys.hpp"
+
+namespace bida::store {
+
+using namespace model;
+
+namespace {
+
+constexpr std::string_view format_name = "format";
+constexpr std::string_view hash_key_name = "hash-key";
+constexpr std::string_view last_number_name = "last-number";
+
+/// Erased bodies are purged a run at a time: about one file's worth.
+constexpr std::uint64_t bodies_per_run = std::uint64_t{1} << 18U;
+
+template <class Record>
+void put_or_erase(Edits& edits, const std::string& row, const std::optional<Record>& record) {
+  if (record) {
+    edits.put(row, encode(*record));
+  } else {
+    edits.erase(row);
+  }
+}
+
+void edit_pairs(Edits& edits, Table table, const std::map<Changes::Pair, bool>& pairs) {
+  for (const auto& [pair, present] : pairs) {
+    const std::string row = item_key(table, pair.first, pair.second);
+    if (present) {
+      edits.put(row, {});
+    } else {
+      edits.erase(row);
+    }
+  }
+}
+
+void edit_user(Edits& edits, const Changes::OfUser& user) {
+  edits.put(key(Table::user, user.id), encode(user.record));
+  const bool trimmed = user.record.floor.pos > user.old_floor_pos;
+  if (user.events.empty() && !trimmed) return;
+  edits.open_log(item_key(Table::inbox, user.id));
+  for (const Event& event : user.events) edits.append(ordered(event.pos), encode(event));
+  if (trimmed) edits.trim(ordered(user.old_floor_pos), ordered(user.record.floor.pos));
+}
+
+void edit_member(Edits& edits, const Changes::OfMember& member) {
+  put_or_erase(edits, item_key(Table::member, member.chat, member.user), member.record);
+  const std::uint64_t last_pos = member.record ? member.record->last_pos : 0;
+  if (last_pos == member.old_last_pos) return;
+  if (member.old_last_pos != 0) edits.erase(recent_key(member.user, member.old_last_pos));
+  if (last_pos != 0) edits.insert(recent_key(member.user, last_pos), member.chat);
+}
+
+void edit_verdicts(Edits& edits, const std::vector<Changes::OfVerdict>& verdicts) {
+  const std::string* log_owner = nullptr;
+  for (const auto& [user, id, record, highest] : verdicts) {
+    if (!highest) {
+      edits.put(item_key(Table::verdict, user, id), encode(record));
+      continue;
+    }
+    if (log_owner == nullptr || *log_owner != user) edits.open_log(item_key(Table::ascending_verdicts, user));
+    log_owner = &user;
+    edits.append(id, encode(record));
+  }
+}
+
+}  // namespace
+
+JournalStore::JournalStore(Disk& disk, Options options)
+    : disk_(disk), options_(std::move(options)), index_(disk), recent_bodies_(options_.recent_body_bytes) {
+  recover();
+}
+
+void JournalStore::recover() {
+  index_.forget();
+  recent_bodies_.clear();
+  purging_.reset();
+  disk_.open();
+  check_format();
+  replay_journal();
+  const auto last_number = index_.get(key(Table::meta, last_number_name));
+  last_number_ = last_number ? Decoder(*last_number).ordered() : 0;
+  Edits probe;
+  write(probe);
+}
+
+// The version and the hash key are written straight to the disk, so that any release can read the version before it
+// tries to understand the journal.
+void JournalStore::check_format() {
+  const auto stored = disk_.get(Space::index, key(Table::meta, format_name));
+  if (!stored) {
+    hash_key_ = options_.new_hash_key;
+    disk_.put(Space::index, key(Table::meta, format_name), std::to_string(format_version));
+    disk_.put(Space::index, key(Table::meta, hash_key_name), hash_key_);
+    return;
+  }
+  if (*stored != std::to_string(format_version)) {
+    throw Failure("the data has format version " + std::string(*stored) + ", and this release reads only up to " +
+                  std::to_string(format_version) + "; run a newer release of bida");
+  }
+  hash_key_ = disk_.get(Space::index, key(Table::meta, hash_key_name)).value_or("");
+  if (hash_key_.size() != RequestHash().size()) fail_damaged("its hash key is missing");
+}
+
+void JournalStore::replay_journal() {
+  journal_records_ = 0;
+  disk_.scan(Space::journal, ordered(0), ordered(UINT64_MAX), [&](std::string_view number, std::string_view edits) {
+    if (number != ordered(journal_records_++)) fail_damaged("a journal record is missing");
+    index_.apply(edits);
+    return true;
+  });
+}
+
+void JournalStore::commit(const Changes& changes) {
+  Edits edits;
+  for (const Changes::OfUser& user : changes.users) edit_user(edits, user);
+  for (const auto& [chat, record] : changes.chats) put_or_erase(edits, key(Table::chat, chat), record);
+  for (const auto& [chat, profile] : changes.profiles) edits.put(key(Table::profile, chat), encode(profile));
+  for (const Changes::OfMember& member : changes.members) edit_member(edits, member);
+  for (const auto& [user, job] : changes.deletions) put_or_erase(edits, key(Table::deletion, user), job);
+  edit_messages(edits, changes);
+  edit_verdicts(edits, changes.verdicts);
+  edit_pairs(edits, Table::link, changes.links);
+  edit_pairs(edits, Table::block, changes.blocks);
+  stage_bodies(edits, changes);
+  write(edits);
+
+  for (const auto& [id, body] : changes.bodies) recent_bodies_.add(id, body);
+  for (const auto& [id, remains] : changes.erased_bodies) recent_bodies_.forget(id);
+}
+
+// A log's entries never change, so a message that does gets a row, which takes its entry's place in reads.
+void JournalStore::edit_messages(Edits& edits, const Changes& changes) {
+  for (const auto& [number, added, changed] : changes.messages) {
+    if (!added.empty()) edits.open_log(item_key(Table::messages, ordered(number)));
+    for (const Message& message : added) edits.append(ordered(message.seq), encode(message));
+    for (const Message& message : changed) {
+      edits.put(item_key(Table::changed_message, ordered(number), ordered(message.seq)), encode(message));
+    }
+  }
+  for (const Changes::DroppedMessages& dropped : changes.dropped_messages) {
+    edits.open_log(item_key(Table::messages, ordered(dropped.chat_number)));
+    edits.trim(ordered(dropped.after_seq), ordered(dropped.last_seq));
+    const std::string rows = item_key(Table::changed_message, ordered(dropped.chat_number));
+    index_.scan(rows, ordered(dropped.after_seq + 1), [&](std::string_view seq, std::string_view) {
+      if (seq > ordered(dropped.last_seq)) return false;
+      edits.erase(rows + std::string(seq));
+      return true;
+    });
+  }
+}
+
+void JournalStore::stage_bodies(Edits& edits, const Changes& changes) {
+  for (const auto& [id, body] : changes.bodies) disk_.put(Space::bodies, ordered(id), body);
+  std::optional<std::uint64_t> marked_run;
+  for (const auto& [id, remains] : changes.erased_bodies) {
+    disk_.put(Space::bodies, ordered(id), remains);
+    if (marked_run == id / bodies_per_run) continue;
+    marked_run = id / bodies_per_run;
+    edits.put(key(Table::erased, ordered(*marked_run)), ordered(next_number()));
+  }
+}
+
+// The checkpoint, the end of the journal that it covers and the first record of the next journal are one atomic
+// commit, so there is no watermark that could run ahead of the index.
+void JournalStore::write(Edits& edits) {
+  edits.put(key(Table::meta, last_number_name), ordered(last_number_));
+  const bool checkpoint = index_.weight() >= options_.checkpoint_bytes;
+  if (checkpoint) {
+    index_.stage_checkpoint();
+    while (journal_records_ > 0) disk_.erase(Space::journal, ordered(--journal_records_));
+  }
+  disk_.put(Space::journal, ordered(journal_records_++), edits.bytes());
+  disk_.commit();
+  if (checkpoint) index_.forget();
+  index_.apply(edits.bytes());
+}
+
+// One round goes through the marked runs in order. A run that has more erased meanwhile keeps its mark for the next.
+bool JournalStore::purge_erased() {
+  std::uint64_t next_run = 0;
+  if (purging_) {
+    if (!disk_.purge_done()) return true;
+    const ErasedRun purged = *std::exchange(purging_, std::nullopt);
+    next_run = purged.run + 1;
+    if (const std::string row = key(Table::erased, ordered(purged.run)); index_.get(row) == purged.mark) {
+      Edits edits;
+      edits.erase(row);
+      write(edits);
+    }
+  }
+  index_.scan(key(Table::erased), ordered(next_run), [&](std::string_view run, std::string_view mark) {
+    purging_ = ErasedRun{Decoder(run).ordered(), std::string(mark)};
+    return false;
+  });
+  if (!purging_) return false;
+  disk_.start_purge(ordered(purging_->run * bodies_per_run), ordered((purging_->run + 1) * bodies_per_run - 1));
+  return true;
+}
+
+}  // namespace bida::store

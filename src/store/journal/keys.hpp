@@ -1,0 +1,57 @@
+#pragma once
+
+// The keys of the index. docs/storage.md has the table.
+
+#include <string>
+#include <string_view>
+
+#include "store/journal/codec.hpp"
+
+namespace bida::store {
+
+/// The first byte of every key.
+enum class Table : char {
+  meta = '!',
+  block = 'b',
+  chat = 'c',
+  deletion = 'd',
+  erased = 'e',
+  link = 'l',
+  member = 'm',
+  profile = 'p',
+  recent = 'r',
+  user = 'u',
+  verdict = 'v',
+  changed_message = 'x',
+  // Logs
+  inbox = 'I',
+  messages = 'M',
+  ascending_verdicts = 'V',
+};
+
+inline std::string key(Table table, std::string_view name = {}) {
+  std::string bytes;
+  bytes.reserve(1 + name.size());
+  bytes += static_cast<char>(table);
+  bytes += name;
+  return bytes;
+}
+
+/// The key of one of `owner`'s items; without `item`, the prefix of them all. No id holds a NUL, and an owner that is a
+/// number has a fixed size, so no owner's prefix starts another's.
+inline std::string item_key(Table table, std::string_view owner, std::string_view item = {}) {
+  std::string bytes;
+  bytes.reserve(2 + owner.size() + item.size());
+  bytes += static_cast<char>(table);
+  bytes += owner;
+  bytes += '\0';
+  bytes += item;
+  return bytes;
+}
+
+/// Sorts the highest position first.
+inline std::string recent_key(std::string_view user, std::uint64_t last_pos) {
+  return item_key(Table::recent, user, ordered(~last_pos));
+}
+
+}  // namespace bida::store

@@ -1,0 +1,173 @@
+#include "store/rocksdb/rocks_disk.hpp"
+
+#include <rocksdb/cache.h>
+#include <rocksdb/db.h>
+#include <rocksdb/filter_policy.h>
+#include <rocksdb/table.h>
+
+#include <future>
+
+#include "protocol/limits.hpp"
+#include "store/store.hpp"
+
+namespace bida::store {
+namespace {
+
+using protocol::kib;
+using protocol::mib;
+
+constexpr std::size_t block_cache_bytes = 96 * mib;
+constexpr std::size_t memtable_bytes = 32 * mib;
+/// A start after a crash reads at most about this much log.
+constexpr std::uint64_t max_log_bytes = 128 * mib;
+constexpr double bloom_bits_per_key = 10;
+
+rocksdb::DBOptions database_options(const RocksOptions& ours) {
+  rocksdb::DBOptions options;
+  if (ours.env != nullptr) options.env = ours.env;
+  options.create_if_missing = true;
+  options.create_missing_column_families = true;
+  // The default would open past a damaged record and silently drop every commit after it.
+  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
+  options.track_and_verify_wals_in_manifest = true;
+  // After a failure we close and open again, so RocksDB must not resume behind our back.
+  options.max_bgerror_resume_count = 0;
+  options.max_total_wal_size = max_log_bytes;
+  options.max_open_files = ours.max_open_files;
+  options.allow_concurrent_memtable_write = false;
+  options.info_log_level = rocksdb::InfoLogLevel::WARN_LEVEL;
+  options.keep_log_file_num = 2;
+  options.stats_dump_period_sec = 0;
+  options.stats_persist_period_sec = 0;
+  return options;
+}
+
+std::vector<rocksdb::ColumnFamilyDescriptor> column_families() {
+  rocksdb::BlockBasedTableOptions table;
+  table.block_cache = rocksdb::NewLRUCache(block_cache_bytes);
+  table.block_size = 8 * kib;
+  // Indexes and filters live in the cache, in small parts, so that memory stays flat as the data grows.
+  table.cache_index_and_filter_blocks = true;
+  table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
+  table.pin_l0_filter_and_index_blocks_in_cache = true;
+
+  rocksdb::ColumnFamilyOptions sequential;
+  sequential.write_buffer_size = memtable_bytes;
+  sequential.compression = rocksdb::kNoCompression;
+  sequential.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+
+  rocksdb::ColumnFamilyOptions index = sequential;
+  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(bloom_bits_per_key));
+  table.partition_filters = true;
+  index.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+  index.compression = rocksdb::kLZ4Compression;
+  index.level_compaction_dynamic_level_bytes = true;
+  // In the order of Space.
+  return {{rocksdb::kDefaultColumnFamilyName, index}, {"journal", sequential}, {"bodies", sequential}};
+}
+
+void check(const rocksdb::Status& status) {
+  if (!status.ok()) throw Failure(status.ToString());
+}
+
+class RocksDisk final : public Disk {
+ public:
+  explicit RocksDisk(RocksOptions options) : options_(std::move(options)) {}
+  RocksDisk(const RocksDisk&) = delete;
+  RocksDisk& operator=(const RocksDisk&) = delete;
+  ~RocksDisk() override { close(); }
+
+  // Opening writes what the log holds to synced tables, so a commit whose sync never finished is durable once readable.
+  void open() override {
+    close();
+    rocksdb::DB* opened = nullptr;
+    check(rocksdb::DB::Open(database_options(options_), options_.path, column_families(), &families_, &opened));
+    db_.reset(opened);
+  }
+
+  std::optional<std::string_view> get(Space space, std::string_view key) override {
+    value_.Reset();
+    const rocksdb::Status status = db_->Get(read_options_, family(space), key, &value_);
+    if (status.IsNotFound()) return std::nullopt;
+    check(status);
+    return value_.ToStringView();
+  }
+
+  void scan(Space space, std::string_view first, std::string_view end, const Visitor& visit) override {
+    const rocksdb::Slice bound(end);
+    rocksdb::ReadOptions options;
+    options.iterate_upper_bound = &bound;
+    const std::unique_ptr<rocksdb::Iterator> at(db_->NewIterator(options, family(space)));
+    at->Seek(first);
+    while (at->Valid() && visit(at->key().ToStringView(), at->value().ToStringView())) at->Next();
+    check(at->status());
+  }
+
+  void put(Space space, std::string_view key, std::string_view value) override {
+    check(batch_.Put(family(space), key, value));
+  }
+
+  void erase(Space space, std::string_view key) override { check(batch_.Delete(family(space), key)); }
+
+  void commit() override {
+    rocksdb::WriteOptions options;
+    // Syncing afterwards instead would let a read see the commit before it is durable.
+    options.sync = true;
+    const rocksdb::Status status = db_->Write(options, &batch_);
+    batch_.Clear();
+    check(status);
+  }
+
+  void start_purge(std::string first_key, std::string last_key) override {
+    purge_ = std::async(std::launch::async, [this, first = std::move(first_key), last = std::move(last_key)] {
+      return purge(first, last);
+    });
+  }
+
+  bool purge_done() override {
+    if (purge_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return false;
+    check(purge_.get());
+    return true;
+  }
+
+ private:
+  [[nodiscard]] rocksdb::ColumnFamilyHandle* family(Space space) const {
+    return families_[static_cast<std::size_t>(space)];
+  }
+
+  rocksdb::Status purge(const rocksdb::Slice& first, const rocksdb::Slice& last) {
+    // A log file is deleted only once every column family has flushed what it holds.
+    if (rocksdb::Status flushed = db_->Flush(rocksdb::FlushOptions(), families_); !flushed.ok()) return flushed;
+    rocksdb::CompactRangeOptions options;
+    options.exclusive_manual_compaction = false;
+    options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
+    return db_->CompactRange(options, family(Space::bodies), &first, &last);
+  }
+
+  void close() {
+    batch_.Clear();
+    value_.Reset();
+    if (!db_) return;
+    db_->DisableManualCompaction();
+    purge_ = {};
+    for (rocksdb::ColumnFamilyHandle* handle : families_) db_->DestroyColumnFamilyHandle(handle).PermitUncheckedError();
+    families_.clear();
+    db_.reset();
+  }
+
+  RocksOptions options_;
+  std::unique_ptr<rocksdb::DB> db_;
+  std::vector<rocksdb::ColumnFamilyHandle*> families_;
+  rocksdb::ReadOptions read_options_;
+  rocksdb::PinnableSlice value_;
+  rocksdb::WriteBatch batch_;
+  std::future<rocksdb::Status> purge_;
+};
+
+}  // namespace
+
+std::unique_ptr<Disk> make_rocks_disk(RocksOptions options) {
+  return std::make_unique<RocksDisk>(std::move(options));
+}
+
+}  // namespace bida::store
