@@ -1,0 +1,30 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "delivery/rate_limit.hpp"
+#include "model/calls.hpp"
+#include "model/time.hpp"
+
+namespace bida::delivery {
+
+/// What a valid token grants.
+struct Grant {
+  model::Caller caller;
+  std::uint64_t expires_unix_ms = 0;
+};
+
+/// What the connections of one thread share.
+struct Host {
+  protocol::Limits limits;
+  std::chrono::milliseconds hello_timeout = std::chrono::seconds(10);
+  std::function<protocol::Result<Grant, protocol::Bye>(std::string_view token, std::uint64_t unix_ms)> check_token;
+  RateLimiter* rate_limiter = nullptr;
+  /// Connections add their calls here, and the thread's driver hands them to the engine in this order.
+  std::vector<model::Call> calls;
+};
+
+}  // namespace bida::delivery

@@ -1,0 +1,195 @@
+#include "delivery/session.hpp"
+
+#include <algorithm>
+#include <span>
+
+namespace bida::delivery {
+
+using namespace model;
+using namespace protocol;
+using namespace std::chrono_literals;
+using std::chrono::milliseconds;
+
+namespace {
+
+constexpr auto typing_interval = 200ms;
+constexpr auto typing_burst = 1s;
+/// For the last answers, the `bye` and the closing handshake.
+constexpr auto time_to_end = 5s;
+/// Keeps a far-off expiry within the clock's range.
+constexpr std::uint64_t longest_token_ms = milliseconds(std::chrono::years(10)).count();
+
+}  // namespace
+
+Session::Session(ConnectionId id, Host& host, Now now)
+    : id_(id),
+      host_(host),
+      requests_(id, host, outgoing_),
+      typing_allowance_(typing_interval, typing_burst),
+      hello_due_(now.steady + host.hello_timeout),
+      last_heard_(now.steady) {}
+
+void Session::handle_message(std::string_view text, Now now) {
+  handle_bytes(now);
+  handle_time(now);
+  if (bye_) return;
+  std::string why;
+  const std::optional<Json> message = Json::parse(text, &why);
+  if (!message) return end({ByeCode::bad_frame, "the message is not JSON: " + why}, now);
+  const std::span<const Json> frames = message->is_array() ? std::span(message->items()) : std::span(&*message, 1);
+  if (!std::all_of(frames.begin(), frames.end(), [](const Json& frame) { return frame.is_object(); })) {
+    return end({ByeCode::bad_frame, "a message must be a JSON object, or an array of them"}, now);
+  }
+  for (const Json& frame : frames) {
+    if (!bye_) handle_frame(frame, now);
+  }
+  follow_pause(now);
+}
+
+void Session::handle_frame(const Json& frame, Now now) {
+  Result<ClientFrame> parsed = parse_client_frame(frame, host_.limits);
+  if (!caller_) return handle_hello(frame, std::move(parsed), now);
+  if (parsed) {
+    if (const auto* ack = std::get_if<Ack>(&*parsed); ack != nullptr && window_ && ack->pos <= window_->head()) {
+      return handle_ack(ack->pos, now);
+    }
+    if (auto* typing = std::get_if<Typing>(&*parsed)) return handle_typing(std::move(*typing), now);
+    if (const auto* fresh = std::get_if<NewToken>(&*parsed)) {
+      if (accept_token(fresh->token, now).value_or(*caller_) == *caller_) return;
+      return end({ByeCode::unauthorized, "a new token must have the same `sub` and `role`"}, now);
+    }
+  }
+  requests_.add(frame, std::move(parsed), now.steady);
+}
+
+void Session::handle_hello(const Json& frame, Result<ClientFrame> parsed, Now now) {
+  if (frame["type"].string() != "hello" || !frame["token"].is_string()) {
+    return end({ByeCode::unauthorized, "the first frame must be `hello`, with a `token`"}, now);
+  }
+  if (!parsed) return end({ByeCode::bad_frame, "bad `hello`: " + parsed.error().message}, now);
+  const Hello& hello = std::get<Hello>(*parsed);
+  caller_ = accept_token(hello.token, now);
+  if (!caller_) return;
+  hello_due_ = never;
+  requests_.limit_rate(host_.rate_limiter->allowance_of(*caller_, now.steady));
+  host_.calls.push_back({id_, Open{.caller = *caller_, .after = hello.after, .device = true}});
+}
+
+std::optional<Caller> Session::accept_token(const std::string& token, Now now) {
+  auto grant = host_.check_token(token, now.unix_ms);
+  if (!grant) {
+    end(grant.error(), now);
+    return std::nullopt;
+  }
+  token_expires_ = now.steady + milliseconds(std::min(grant->expires_unix_ms - now.unix_ms, longest_token_ms));
+  return std::move(grant->caller);
+}
+
+void Session::handle_ack(std::uint64_t pos, Now now) {
+  if (window_->handle_ack(pos, now.steady)) host_.calls.push_back({id_, Ack{pos}});
+}
+
+void Session::handle_typing(Typing typing, Now now) {
+  if (!typing_allowance_.take(now.steady)) host_.calls.push_back({id_, std::move(typing)});
+}
+
+void Session::handle_opened(const StreamStart& start) {
+  ObjectWriter welcome("welcome");
+  welcome.string("user", caller_->user).flag("admin", caller_->admin).fields(start_fields(start));
+  outgoing_.push(welcome.json("limits", host_.limits.to_json()).take());
+  window_.emplace(host_.limits, start);
+  requests_.handle_opened();
+}
+
+void Session::handle_reply(Reply reply, Now now) {
+  if (bye_queued_) return;
+  if (auto* answer = std::get_if<Answer>(&reply.what)) {
+    if (const auto pos = requests_.handle_answer(std::move(*answer))) handle_ack(*pos, now);
+  } else if (auto* events = std::get_if<Events>(&reply.what)) {
+    window_->handle_events(std::move(*events));
+  } else if (const auto* opened = std::get_if<Opened>(&reply.what)) {
+    handle_opened(opened->start);
+  } else if (auto* signal = std::get_if<Signal>(&reply.what)) {
+    if (!outgoing_.backed_up()) outgoing_.push(std::move(signal->frame));
+  } else {
+    requests_.drop_in_flight();
+    end(std::get<Bye>(std::move(reply.what)), now);
+  }
+}
+
+void Session::handle_written(Now now) {
+  write_due_ = never;
+  if (window_) window_->handle_written(now.steady);
+  if (bye_queued_ && outgoing_.empty() && status_ == Status::running) status_ = Status::said_bye;
+}
+
+void Session::handle_time(Now now) {
+  const Instant at = now.steady;
+  if (at >= write_due_ || at >= bye_due_) {
+    status_ = Status::stuck;
+  } else if (bye_) {
+    return;
+  } else if (at >= token_expires_) {
+    end({ByeCode::token_expired, "the token has expired; connect again with a new one"}, now);
+  } else if (at >= hello_due_) {
+    end({ByeCode::idle, "no `hello` came in time"}, now);
+  } else if (!paused_ && at >= silence_deadline()) {
+    end({ByeCode::idle, "nothing came for too long; send `ping` when there is nothing else to send"}, now);
+  } else if (!paused_ && window_ && at >= window_->deadline() && !window_->handle_timeout()) {
+    end({ByeCode::ack_timeout, "events were pushed four times and not acknowledged; they stay in the inbox"}, now);
+  }
+}
+
+void Session::handle_closed() {
+  if (caller_) host_.calls.push_back({id_, Close{}});
+}
+
+void Session::end(Bye bye, Now now) {
+  if (bye_) return;
+  bye_ = std::move(bye);
+  bye_due_ = now.steady + time_to_end;
+  requests_.drop_waiting();
+}
+
+std::string Session::poll_message(Now now) {
+  FrameArray array;
+  if (write_due_ == never) {
+    if (bye_ && requests_.all_answered() && !std::exchange(bye_queued_, true)) outgoing_.push(bye_frame(*bye_));
+    array.expect(outgoing_.bytes() + (window_ ? window_->buffered_bytes() : 0));
+    outgoing_.fill(array);
+    if (window_ && !bye_ && outgoing_.empty()) window_->fill(array);
+  }
+  requests_.advance(now.steady);
+  follow_pause(now);
+  if (window_ && !bye_) {
+    if (const auto fetch = window_->poll_fetch()) host_.calls.push_back({id_, *fetch});
+  }
+  std::string message = array.take();
+  if (!message.empty()) write_due_ = now.steady + milliseconds(host_.limits.idle_timeout_ms);
+  return message;
+}
+
+void Session::follow_pause(Now now) {
+  const bool was_paused = std::exchange(paused_, requests_.over_limit());
+  if (!was_paused || paused_) return;
+  last_heard_ = now.steady;
+  if (window_) window_->restart_timer(now.steady);
+}
+
+Instant Session::silence_deadline() const {
+  return last_heard_ + milliseconds(host_.limits.idle_timeout_ms);
+}
+
+Instant Session::deadline() const {
+  // A refusal that advance() has just queued waits for no other input.
+  if (write_due_ == never && !outgoing_.empty()) return {};
+  if (bye_) return std::min(write_due_, bye_due_);
+  const Instant always = std::min({write_due_, token_expires_, hello_due_, requests_.deadline()});
+  return paused_ ? always : std::min({always, silence_deadline(), window_ ? window_->deadline() : never});
+}
+
+std::size_t Session::buffered_bytes() const {
+  return requests_.bytes() + outgoing_.bytes() + (window_ ? window_->buffered_bytes() : 0);
+}
+
+}  // namespace bida::delivery

@@ -1,0 +1,67 @@
+#include "engine/connections.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace bida::engine {
+
+Connection& Connections::add(Connection connection) {
+  const model::ConnectionId id = connection.id;
+  Connection& added = by_id_.emplace(id, std::move(connection)).first->second;
+  by_user_[added.user].push_back(&added);
+  return added;
+}
+
+void Connections::remove(model::ConnectionId id) {
+  const auto found = by_id_.find(id);
+  const auto siblings = by_user_.find(found->second.user);
+  std::erase(siblings->second, &found->second);
+  if (siblings->second.empty()) by_user_.erase(siblings);
+  by_id_.erase(found);
+}
+
+void Connections::clear() {
+  by_id_.clear();
+  by_user_.clear();
+  woken_.clear();
+}
+
+Connection* Connections::find(model::ConnectionId id) {
+  const auto found = by_id_.find(id);
+  return found == by_id_.end() ? nullptr : &found->second;
+}
+
+const std::vector<Connection*>& Connections::of(const std::string& user) const {
+  static const std::vector<Connection*> none;
+  const auto found = by_user_.find(user);
+  return found == by_user_.end() ? none : found->second;
+}
+
+bool Connections::online(const std::string& user) const {
+  const std::vector<Connection*>& all = of(user);
+  return std::any_of(all.begin(), all.end(), [](const Connection* connection) { return connection->device; });
+}
+
+std::vector<std::string> Connections::users() const {
+  std::vector<std::string> all;
+  all.reserve(by_user_.size());
+  for (const auto& [user, connections] : by_user_) all.push_back(user);
+  return all;
+}
+
+void Connections::wake(Connection& connection) {
+  if (!std::exchange(connection.woken, true)) woken_.push_back(connection.id);
+}
+
+Connection* Connections::next_woken() {
+  while (!woken_.empty()) {
+    Connection* next = find(woken_.front());
+    woken_.pop_front();
+    if (next == nullptr) continue;
+    next->woken = false;
+    return next;
+  }
+  return nullptr;
+}
+
+}  // namespace bida::engine

@@ -1,0 +1,66 @@
+#include "engine/presence.hpp"
+
+#include "chat/signals.hpp"
+
+namespace bida::engine {
+
+using namespace model;
+
+namespace {
+
+constexpr std::size_t watches_per_step = 256;
+
+}  // namespace
+
+void Presence::watch(ConnectionId watcher, const std::vector<std::string>& users) {
+  auto old = told_online_.lower_bound({watcher, {}});
+  while (old != told_online_.end() && old->first.first == watcher) {
+    watchers_.erase({old->first.second, watcher});
+    to_check_.erase(old->first);
+    old = told_online_.erase(old);
+  }
+  for (const std::string& user : users) {
+    told_online_.try_emplace({watcher, user});
+    watchers_.emplace(user, watcher);
+    to_check_.emplace(watcher, user);
+  }
+}
+
+void Presence::status_changed(const std::string& user) {
+  for (auto at = watchers_.lower_bound({user, 0}); at != watchers_.end() && at->first == user; ++at) {
+    to_check_.emplace(at->second, user);
+  }
+}
+
+void Presence::relations_changed(const std::string& user, const Connections& connections) {
+  status_changed(user);
+  for (const Connection* watcher : connections.of(user)) {
+    auto at = told_online_.lower_bound({watcher->id, {}});
+    for (; at != told_online_.end() && at->first.first == watcher->id; ++at) to_check_.insert(at->first);
+  }
+}
+
+void Presence::clear() {
+  told_online_.clear();
+  watchers_.clear();
+  to_check_.clear();
+}
+
+void Presence::tell(Source& source, Connections& connections, std::vector<Reply>& replies) {
+  chat::State state(source, 0);
+  chat::PresenceRule rule(state);
+  for (std::size_t checked = 0; checked < watches_per_step && !to_check_.empty(); ++checked) {
+    const Watch watch = std::move(to_check_.extract(to_check_.begin()).value());
+    const auto& [watcher, user] = watch;
+    std::optional<bool>& told = told_online_.at(watch);
+    const bool visible = rule.may_see(connections.find(watcher)->user, user);
+    const bool online = visible && connections.online(user);
+    // Someone who can no longer be seen goes offline, rather than staying online for ever.
+    if (told == online || (!visible && !told)) continue;
+    told = online;
+    replies.push_back(
+        {watcher, Signal{protocol::ObjectWriter("presence").string("user", user).boolean("online", online).take()}});
+  }
+}
+
+}  // namespace bida::engine

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "engine/connections.hpp"
+#include "model/source.hpp"
+
+namespace bida::engine {
+
+/// Who watches whom, and what each watcher was last told. The right to see is checked each time there is something to
+/// tell, so it follows blocks and changes of members.
+class Presence {
+ public:
+  /// Replaces a connection's list. It is told about everyone on it afresh.
+  void watch(model::ConnectionId watcher, const std::vector<std::string>& users);
+  /// `user` came or went.
+  void status_changed(const std::string& user);
+  /// What `user` may see, or show, may have changed.
+  void relations_changed(const std::string& user, const Connections& connections);
+  void clear();
+
+  [[nodiscard]] bool has_work() const { return !to_check_.empty(); }
+  /// Checks a bounded number of the watches that the calls above touched, and tells their watchers what is new.
+  void tell(model::Source& source, Connections& connections, std::vector<model::Reply>& replies);
+
+ private:
+  using Watch = std::pair<model::ConnectionId, std::string>;
+
+  std::map<Watch, std::optional<bool>> told_online_;
+  std::set<std::pair<std::string, model::ConnectionId>> watchers_;
+  std::set<Watch> to_check_;
+};
+
+}  // namespace bida::engine
