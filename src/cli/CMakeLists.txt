@@ -10,5 +10,7 @@ target_include_directories(bida PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(bida PRIVATE Boost::json CLI11::CLI11 fmt::fmt Threads::Threads)
 
 # The server's side.
+target_sources(bida PRIVATE serve.cpp server_flags.cpp token.cpp)
+target_link_libraries(bida PRIVATE bida_server)
 
 # Clients.

@@ -15,6 +15,8 @@ namespace {
 Commands all_commands() {
   Commands commands;
   // The server's side.
+  commands.push_back(make_serve());
+  commands.push_back(make_token());
 
   // Clients.
   return commands;

@@ -1,0 +1,20 @@
+#include "cli/server_flags.hpp"
+
+#include "server/tokens.hpp"
+
+namespace bida::cli {
+
+void ServerFlags::describe(Flags& flags) {
+  flags.text("data", "DIR", data, "The server's data folder");
+  const auto set_secret = [this](const std::string& value) {
+    if (value.size() < server::min_secret_bytes) {
+      throw std::invalid_argument("expected a secret of " + std::to_string(server::min_secret_bytes) +
+                                  " bytes or more");
+    }
+    secret = value;
+  };
+  flags.custom("secret", "SECRET", set_secret,
+               "Signs tokens; without it, one is made in the data folder. Prefer BIDA_SECRET: others can see a flag");
+}
+
+}  // namespace bida::cli

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "cli/command.hpp"
+
+namespace bida::cli {
+
+/// Where a server's data and secret are, for the commands that run on its machine.
+struct ServerFlags {
+  static constexpr std::string_view default_data = "bida-data";
+
+  std::string data{default_data};
+  std::string secret;  ///< empty for the data folder's own
+
+  void describe(Flags& flags);
+};
+
+}  // namespace bida::cli

@@ -1,0 +1,52 @@
+#include <cstdio>
+
+#include "cli/commands.hpp"
+#include "cli/server_flags.hpp"
+#include "server/clock.hpp"
+#include "server/data_folder.hpp"
+#include "server/tokens.hpp"
+
+namespace bida::cli {
+namespace {
+
+class TokenCommand final : public Command {
+ public:
+  [[nodiscard]] About about() const override {
+    return {"token", "Print a token for a user",
+            "Any id will do: users need no registration. An app's back end makes such tokens itself: a JWT signed\n"
+            "with HS256, with sub, exp and \"aud\": \"bida\".\n\n"
+            "Example:\n  export BIDA_TOKEN=$(bida token alice)\n"};
+  }
+
+  void describe(Flags& flags) override {
+    const auto set_user = [this](const std::string& value) {
+      if (!protocol::is_valid_id(value)) throw std::invalid_argument("expected " + std::string(protocol::id_rule));
+      caller_.user = value;
+    };
+    flags.positional("USER", set_user, "The user's id").required = true;
+    flags.toggle("admin", caller_.admin, "Give it the rights of the app's back end");
+    flags.duration("ttl", ttl_, "How long it is valid");
+    server_.describe(flags);
+  }
+
+  Exit run() override {
+    const server::Tokens tokens(server_.secret.empty() ? server::DataFolder::read_secret(server_.data)
+                                                       : server_.secret);
+    std::puts(tokens.make(caller_, server::read_clock().unix_ms + static_cast<std::uint64_t>(ttl_.count())).c_str());
+    if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write the token to standard output");
+    return Exit::ok;
+  }
+
+ private:
+  model::Caller caller_;
+  std::chrono::milliseconds ttl_ = std::chrono::hours(1);
+  ServerFlags server_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_token() {
+  return std::make_unique<TokenCommand>();
+}
+
+}  // namespace bida::cli

@@ -1,0 +1,14 @@
+find_package(Boost 1.81 REQUIRED CONFIG)
+find_package(OpenSSL 3 REQUIRED)
+find_package(spdlog REQUIRED CONFIG)
+pkg_check_modules(jwt REQUIRED IMPORTED_TARGET libjwt)
+
+include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+bida_embed(${PROJECT_SOURCE_DIR}/web/dist ${CMAKE_CURRENT_BINARY_DIR}/embedded_web.cpp)
+
+bida_library(server
+  SOURCES address.cpp data_folder.cpp engine_thread.cpp exchange.cpp http_peer.cpp listener.cpp log.cpp response.cpp routes.cpp
+          server.cpp tokens.cpp web_files.cpp websocket_peer.cpp worker.cpp
+          ${CMAKE_CURRENT_BINARY_DIR}/embedded_web.cpp
+  PUBLIC bida_delivery bida_engine
+  PRIVATE bida_rocksdb Boost::headers OpenSSL::Crypto PkgConfig::jwt spdlog::spdlog Threads::Threads)

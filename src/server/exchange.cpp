@@ -1,0 +1,91 @@
+#include "server/exchange.hpp"
+
+#include <strings.h>
+
+#include <algorithm>
+
+namespace bida::server {
+
+using namespace model;
+using namespace protocol;
+
+namespace {
+
+constexpr std::string_view bearer = "Bearer ";
+/// Room in a page for the fields around its events.
+constexpr std::uint64_t poll_frame_bytes = 256;
+
+Response events_response(const std::string& frames, const StreamStart& position) {
+  return {.body = ObjectWriter().json("events", "[" + frames + "]").fields(start_fields(position)).take()};
+}
+
+}  // namespace
+
+Exchange::~Exchange() {
+  if (open_) host_.calls.push_back({id_, Close{}});
+}
+
+std::optional<Response> Exchange::authorize(std::string_view authorization, Now now) {
+  if (authorization.size() <= bearer.size() || strncasecmp(authorization.data(), bearer.data(), bearer.size()) != 0) {
+    return bye_response({ByeCode::unauthorized, "the header `Authorization: Bearer <token>` is required"});
+  }
+  auto grant = host_.check_token(authorization.substr(bearer.size()), now.unix_ms);
+  if (!grant) return bye_response(grant.error());
+  grant_ = std::move(*grant);
+  allowance_ = host_.rate_limiter->allowance_of(grant_.caller, now.steady);
+  const auto retry_at = allowance_ ? allowance_->take(now.steady) : std::nullopt;
+  if (!retry_at) return std::nullopt;
+  return bye_response({ByeCode::rate_limited, "this user is over the rate limit; try again with the same id"},
+                      std::chrono::ceil<std::chrono::seconds>(*retry_at - now.steady).count());
+}
+
+std::optional<Response> Exchange::start(std::string_view type, std::string_view body) {
+  std::string why = "it is another kind of value";
+  const std::optional<Json> fields = Json::parse(body.empty() ? "{}" : body, &why);
+  if (!fields || !fields->is_object()) {
+    return error_response({ErrorCode::invalid, "the body is not a JSON object: " + why});
+  }
+  if (type == "events") {
+    auto poll = parse_events_request(*fields, host_.limits);
+    if (!poll) return error_response(poll.error());
+    poll_ = std::move(*poll);
+    host_.calls.push_back({id_, Open{grant_.caller, poll_->after, poll_->as}});
+  } else {
+    auto request = parse_request(type, *fields, host_.limits);
+    if (!request) return error_response(request.error(), id_of(*fields));
+    host_.calls.push_back({id_, Open{grant_.caller}});
+    host_.calls.push_back({id_, std::move(*request)});
+  }
+  open_ = true;
+  return std::nullopt;
+}
+
+std::optional<Response> Exchange::handle_reply(Reply reply, Now now) {
+  if (const auto* opened = std::get_if<Opened>(&reply.what)) return handle_opened(opened->start, now);
+  if (const auto* events = std::get_if<Events>(&reply.what)) {
+    return events_response(events->frames, {events->last, events->head});
+  }
+  if (auto* answer = std::get_if<Answer>(&reply.what)) {
+    if (allowance_) allowance_->charge(answer->extra_cost);
+    return Response{answer->error ? status_of(*answer->error) : 200, std::move(answer->frame)};
+  }
+  return bye_response(std::get<Bye>(reply.what));
+}
+
+std::optional<Response> Exchange::handle_opened(const StreamStart& start, Now now) {
+  if (!poll_) return std::nullopt;
+  start_ = start;
+  if (start.cursor.pos == start.head) {
+    if (start.reset || poll_->wait_ms == 0) return no_events();
+    const std::uint64_t token_left_ms = grant_.expires_unix_ms - std::min(grant_.expires_unix_ms, now.unix_ms);
+    deadline_ = now.steady + std::chrono::milliseconds(std::min(poll_->wait_ms, token_left_ms));
+  }
+  host_.calls.push_back({id_, Fetch{1, start.cursor.pos, poll_->limit, host_.limits.page_bytes - poll_frame_bytes}});
+  return std::nullopt;
+}
+
+Response Exchange::no_events() const {
+  return events_response({}, start_);
+}
+
+}  // namespace bida::server

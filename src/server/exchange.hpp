@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "delivery/host.hpp"
+#include "server/response.hpp"
+
+namespace bida::server {
+
+/// One `POST /v1/<type>`, without a socket or a clock. To the engine it is a short connection. Each step gives the
+/// response once there is one; the Exchange is then destroyed, which tells the engine.
+class Exchange {
+ public:
+  Exchange(model::ConnectionId id, delivery::Host& host) : id_(id), host_(host) {}
+  Exchange(const Exchange&) = delete;
+  Exchange& operator=(const Exchange&) = delete;
+  ~Exchange();
+
+  /// Checks the token and the rate limit. It comes first, so that a stranger's body is never read.
+  std::optional<Response> authorize(std::string_view authorization, model::Now now);
+  std::optional<Response> start(std::string_view type, std::string_view body);
+  std::optional<Response> handle_reply(model::Reply reply, model::Now now);
+
+  /// When a long poll has waited enough; never for anything else.
+  [[nodiscard]] model::Instant deadline() const { return deadline_; }
+  /// The response at deadline().
+  [[nodiscard]] Response no_events() const;
+
+ private:
+  std::optional<Response> handle_opened(const protocol::StreamStart& start, model::Now now);
+
+  model::ConnectionId id_;
+  delivery::Host& host_;
+  delivery::Grant grant_;
+  std::shared_ptr<delivery::Allowance> allowance_;
+  bool open_ = false;
+  std::optional<protocol::EventsRequest> poll_;
+  protocol::StreamStart start_;
+  model::Instant deadline_ = model::never;
+};
+
+}  // namespace bida::server

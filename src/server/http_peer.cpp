@@ -1,0 +1,205 @@
+#include "server/http_peer.hpp"
+
+#include <boost/asio/write.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/read.hpp>
+#include <boost/beast/http/write.hpp>
+#include <boost/beast/websocket/rfc6455.hpp>
+
+#include "server/clock.hpp"
+#include "server/exchange.hpp"
+#include "server/websocket_peer.hpp"
+
+namespace bida::server {
+namespace {
+
+namespace http = boost::beast::http;
+using protocol::ErrorCode;
+
+constexpr std::uint32_t max_header_bytes = 32 * protocol::kib;
+constexpr std::size_t bytes_per_discard = 4 * protocol::kib;
+constexpr std::chrono::seconds time_to_close(2);
+constexpr std::string_view go_on = "HTTP/1.1 100 Continue\r\n\r\n";
+
+/// Reads requests and writes their responses, one at a time.
+class HttpPeer final : public Peer {
+ public:
+  HttpPeer(Worker& worker, Socket socket) : Peer(worker), socket_(std::move(socket)) {}
+
+  /// Each request is a new connection to the engine, so that a late reply to an earlier one finds nobody.
+  void read_head(model::Duration patience) {
+    worker_.remove(id_);
+    worker_.add(id_ = worker_.new_id(), shared_from_this());
+    parser_.emplace();
+    parser_->header_limit(max_header_bytes);
+    parser_->body_limit(limits().frame_bytes);
+    enter(Phase::head, patience);
+    http::async_read_header(socket_, input_, *parser_, then(&HttpPeer::on_head));
+  }
+
+  void handle_reply(model::Reply reply, model::Now now) override {
+    if (phase_ != Phase::engine) return;
+    if (auto response = exchange_->handle_reply(std::move(reply), now)) return respond(std::move(*response));
+    set_alarm(exchange_->deadline());
+    if (polling()) socket_.async_wait(Socket::wait_read, then(&HttpPeer::on_readable));
+    worker_.submit_soon();
+  }
+
+  void shut_down() override {
+    if (phase_ == Phase::head || phase_ == Phase::body) return drop();
+    if (polling()) return respond(exchange_->no_events());
+    deadline_ = std::min(deadline_, std::chrono::steady_clock::now() + time_to_close);
+    set_alarm(deadline_);
+  }
+
+  void drop() override {
+    phase_ = Phase::gone;
+    SocketError ignored;
+    socket_.close(ignored);
+    cancel_alarm();
+    exchange_.reset();
+    worker_.remove(id_);
+  }
+
+  [[nodiscard]] model::Instant stranger_since() const override { return exchange_ ? model::never : phase_since_; }
+
+ private:
+  enum class Phase : std::uint8_t { head, body, engine, writing, closing, gone };
+
+  [[nodiscard]] const protocol::Limits& limits() const { return worker_.host().limits; }
+  [[nodiscard]] model::Duration idle_timeout() const { return std::chrono::milliseconds(limits().idle_timeout_ms); }
+  [[nodiscard]] bool polling() const { return phase_ == Phase::engine && exchange_->deadline() != model::never; }
+
+  void enter(Phase phase, model::Duration patience) {
+    phase_ = phase;
+    phase_since_ = std::chrono::steady_clock::now();
+    deadline_ = phase_since_ + (worker_.stopping() ? time_to_close : patience);
+    set_alarm(deadline_);
+  }
+
+  void on_head(SocketError error) {
+    if (phase_ != Phase::head) return;
+    if (error) return refuse(error);
+    const HttpRequest& request = parser_->get();
+    route_ = worker_.shared().routes.find({request.method_string(), request.target(), request[http::field::host],
+                                           request[http::field::origin], boost::beast::websocket::is_upgrade(request)});
+    if (auto* response = std::get_if<Response>(&route_)) return respond(std::move(*response));
+    if (std::holds_alternative<Routes::WebSocket>(route_)) {
+      serve_websocket(worker_, std::move(socket_), request);
+      return drop();
+    }
+    if (std::holds_alternative<Routes::Api>(route_)) {
+      exchange_.emplace(id_, worker_.host());
+      auto refusal = exchange_->authorize(request[http::field::authorization], read_clock());
+      if (refusal) return respond(std::move(*refusal));
+    }
+    if (!memory_.resize(parser_->chunked() ? limits().frame_bytes : parser_->content_length().value_or(0))) {
+      return respond(bye_response(out_of_memory_bye()));
+    }
+    enter(Phase::body, idle_timeout());
+    if (!boost::beast::iequals(request[http::field::expect], "100-continue")) return read_body({});
+    asio::async_write(socket_, asio::buffer(go_on), then(&HttpPeer::read_body));
+  }
+
+  void read_body(SocketError error) {
+    if (error) return drop();
+    http::async_read(socket_, input_, *parser_, then(&HttpPeer::on_body));
+  }
+
+  void on_body(SocketError error) {
+    if (phase_ != Phase::body) return;
+    if (error) return refuse(error);
+    const std::string body = std::move(parser_->get().body());
+    if (!exchange_) return respond(worker_.shared().routes.sign_in(body, read_clock().unix_ms));
+    if (auto refusal = exchange_->start(std::get<Routes::Api>(route_).type, body)) return respond(std::move(*refusal));
+    // The longest poll, and then as long again as anything else may take.
+    enter(Phase::engine, std::chrono::milliseconds(protocol::max_wait_ms) + idle_timeout());
+    worker_.submit_soon();
+  }
+
+  void refuse(SocketError error) {
+    if (error == http::error::body_limit || error == http::error::header_limit ||
+        error == http::error::buffer_overflow) {
+      const bool body = error == http::error::body_limit;
+      return respond(error_response(
+          {ErrorCode::too_large, std::string(body ? "the body" : "the header") + " is over the limit of " +
+                                     std::to_string(body ? limits().frame_bytes : max_header_bytes) + " bytes"}));
+    }
+    const bool bad_http = error.category() == make_error_code(http::error::bad_method).category() &&
+                          error != http::error::end_of_stream && error != http::error::partial_message;
+    if (!bad_http) return drop();
+    respond(error_response({ErrorCode::invalid, "this is not an HTTP request: " + error.message()}));
+  }
+
+  /// Readable with nothing to read: the client has given up its long poll.
+  void on_readable(SocketError error) {
+    if (!error && polling() && socket_.available(error) == 0) drop();
+  }
+
+  void handle_alarm() override {
+    const model::Instant now = std::chrono::steady_clock::now();
+    if (polling() && now >= exchange_->deadline()) return respond(exchange_->no_events());
+    if (now >= deadline_) return drop();
+    set_alarm(polling() ? std::min(deadline_, exchange_->deadline()) : deadline_);
+  }
+
+  void respond(Response ours) {
+    SocketError ignored;
+    if (polling()) socket_.cancel(ignored);
+    exchange_.reset();
+    worker_.submit_soon();
+    if (!memory_.resize(ours.body.size())) ours = bye_response(out_of_memory_bye());
+    const bool whole = parser_->is_done();
+    http::response<http::string_body>& response = response_.emplace();
+    response.result(ours.status);
+    response.version(whole ? parser_->get().version() : response.version());
+    response.set(http::field::content_type, ours.media_type);
+    response.set(http::field::cache_control, "no-store");
+    response.set("X-Content-Type-Options", "nosniff");
+    for (const auto& [name, value] : ours.headers) response.set(name, value);
+    response.keep_alive(whole && parser_->keep_alive() && !worker_.stopping());
+    response.content_length(ours.body.size());
+    if (parser_->get().method() != http::verb::head) response.body() = std::move(ours.body);
+    enter(Phase::writing, idle_timeout());
+    http::async_write(socket_, response, then(&HttpPeer::on_written));
+  }
+
+  void on_written(SocketError error) {
+    if (error || phase_ == Phase::gone) return drop();
+    const bool keep_alive = response_->keep_alive() && !worker_.stopping();
+    response_.reset();
+    memory_.resize(0);
+    input_.shrink_to_fit();
+    if (keep_alive) return read_head(idle_timeout());
+    socket_.shutdown(Socket::shutdown_send, error);
+    enter(Phase::closing, time_to_close);
+    discard_input(error);
+  }
+
+  /// Closing with input unread would reset the connection, and the client might lose the response.
+  void discard_input(SocketError error) {
+    if (error) return drop();
+    input_.clear();
+    socket_.async_read_some(input_.prepare(bytes_per_discard), then(&HttpPeer::discard_input));
+  }
+
+  Socket socket_;
+  model::ConnectionId id_ = 0;
+  Phase phase_ = Phase::head;
+  model::Instant phase_since_;
+  model::Instant deadline_;
+  boost::beast::flat_buffer input_{2 * std::size_t{max_header_bytes}};
+  std::optional<http::request_parser<http::string_body>> parser_;
+  Routes::Route route_;
+  std::optional<Exchange> exchange_;
+  std::optional<http::response<http::string_body>> response_;
+};
+
+}  // namespace
+
+void serve_http(Worker& worker, Socket socket) {
+  if (worker.stopping()) return;
+  std::make_shared<HttpPeer>(worker, std::move(socket))->read_head(worker.host().hello_timeout);
+}
+
+}  // namespace bida::server

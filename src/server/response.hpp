@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "protocol/frame.hpp"
+
+namespace bida::server {
+
+struct Response {
+  unsigned status = 200;
+  std::string body;
+  std::string_view media_type = "application/json";
+  std::vector<std::pair<std::string_view, std::string>> headers;
+};
+
+unsigned status_of(protocol::ErrorCode code);
+Response error_response(const protocol::Error& error, std::string_view id = {});
+/// For token trouble and passing failures.
+Response bye_response(const protocol::Bye& bye, std::uint64_t retry_after_seconds = 1);
+
+}  // namespace bida::server

@@ -1,0 +1,83 @@
+#include "server/routes.hpp"
+
+#include "protocol/fields.hpp"
+#include "server/address.hpp"
+
+namespace bida::server {
+
+using namespace protocol;
+
+namespace {
+
+constexpr std::string_view api_prefix = "/v1/";
+constexpr std::string_view http_scheme = "http://";
+constexpr std::uint64_t demo_token_ms = std::chrono::milliseconds(std::chrono::hours(24)).count();
+constexpr std::string_view content_security_policy =
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self'; "
+    "connect-src 'self'; manifest-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
+Response wrong_method(std::string allowed) {
+  Response response = error_response({ErrorCode::invalid, "this route takes " + allowed});
+  response.status = 405;
+  response.headers.emplace_back("Allow", std::move(allowed));
+  return response;
+}
+
+/// The demo gives a token to whoever asks. Checking Host stops a site whose name has been pointed at this machine, and
+/// checking Origin stops any other site's pages.
+bool is_from_this_machine(const RequestHead& head) {
+  const bool local_origin =
+      head.origin.starts_with(http_scheme) && is_loopback_host(head.origin.substr(http_scheme.size()));
+  return is_loopback_host(head.host) && (head.origin.empty() || local_origin);
+}
+
+Response local_only() {
+  return error_response({ErrorCode::forbidden, "with --demo, Host and Origin must be this server's loopback address"});
+}
+
+}  // namespace
+
+Routes::Route Routes::find(const RequestHead& head) const {
+  if (demo_ && !is_from_this_machine(head)) return local_only();
+  const std::string_view path = head.target.substr(0, head.target.find('?'));
+  if (path == "/v1/ws") {
+    if (head.upgrade) return WebSocket{};
+    return error_response({ErrorCode::invalid, "/v1/ws takes only a WebSocket handshake"});
+  }
+  if (!path.starts_with(api_prefix) || path == "/v1/info") {
+    return head.method == "GET" || head.method == "HEAD" ? page(path) : wrong_method("GET, HEAD");
+  }
+  if (head.method != "POST") return wrong_method("POST");
+  if (path != "/v1/demo/token") return Api{std::string(path.substr(api_prefix.size()))};
+  if (!demo_) return error_response({ErrorCode::not_found, "this route is there only with --demo"});
+  if (!head.origin.empty() && head.origin.substr(http_scheme.size()) != head.host) return local_only();
+  return DemoSignIn{};
+}
+
+Response Routes::page(std::string_view path) const {
+  if (path == "/v1/info") return {.body = ObjectWriter().string("version", BIDA_VERSION).boolean("demo", demo_).take()};
+  if (path == "/readyz" && !ready_()) return bye_response({ByeCode::unavailable, "the server cannot commit just now"});
+  if (path == "/readyz" || path == "/healthz") return {.body = ok_frame({}, {})};
+
+  const auto file = web_files_.find(path == "/" ? "/index.html" : path);
+  if (file == web_files_.end()) return error_response({ErrorCode::not_found, "there is no such route"});
+  // Files under /assets/ have their content's hash in their names.
+  const bool lasting = path.starts_with("/assets/");
+  return {.body = file->second,
+          .media_type = media_type_of(file->first),
+          .headers = {{"Content-Security-Policy", std::string(content_security_policy)},
+                      {"Referrer-Policy", "no-referrer"},
+                      {"Cache-Control", lasting ? "public, max-age=31536000, immutable" : "no-cache"}}};
+}
+
+Response Routes::sign_in(std::string_view body, std::uint64_t unix_ms) const {
+  const std::optional<Json> fields = Json::parse(body);
+  if (!fields || !fields->is_object()) return error_response({ErrorCode::invalid, "the body is not a JSON object"});
+  const Limits limits;
+  Fields in(*fields, limits);
+  const model::Caller caller{in.required(&Fields::id, "user")};
+  if (const auto error = in.finish()) return error_response(*error);
+  return {.body = ObjectWriter().string("token", tokens_.make(caller, unix_ms + demo_token_ms)).take()};
+}
+
+}  // namespace bida::server

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "server/response.hpp"
+#include "server/tokens.hpp"
+#include "server/web_files.hpp"
+
+namespace bida::server {
+
+/// What is known of an HTTP request before its body.
+struct RequestHead {
+  std::string_view method;
+  std::string_view target;
+  std::string_view host;
+  std::string_view origin;
+  bool upgrade = false;
+};
+
+/// Decides what each HTTP request is for. Any thread may use it.
+class Routes {
+ public:
+  struct WebSocket {};
+  struct Api {
+    std::string type;
+  };
+  struct DemoSignIn {};
+  using Route = std::variant<Response, WebSocket, Api, DemoSignIn>;
+
+  Routes(const Tokens& tokens, WebFiles web_files, bool demo, std::function<bool()> ready)
+      : tokens_(tokens), web_files_(std::move(web_files)), demo_(demo), ready_(std::move(ready)) {}
+
+  [[nodiscard]] Route find(const RequestHead& head) const;
+  /// The response to a DemoSignIn, once its body is there.
+  [[nodiscard]] Response sign_in(std::string_view body, std::uint64_t unix_ms) const;
+
+ private:
+  [[nodiscard]] Response page(std::string_view path) const;
+
+  const Tokens& tokens_;
+  WebFiles web_files_;
+  bool demo_;
+  std::function<bool()> ready_;
+};
+
+}  // namespace bida::server

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <functional>
+#include <string>
+
+#include "engine/engine.hpp"
+#include "server/address.hpp"
+
+namespace bida::server {
+
+struct Settings {
+  std::filesystem::path data;
+  Address listen;
+  std::string secret;             ///< empty for the data folder's own
+  std::filesystem::path web_dir;  ///< empty for the web chat that is built in
+  bool demo = false;
+  std::size_t threads = 1;  ///< for the network; the engine has one more
+  std::chrono::milliseconds hello_timeout = std::chrono::seconds(10);
+  engine::Options engine;
+};
+
+/// Serves until SIGTERM or SIGINT, then says `bye` to every client and returns. `on_ready` is told the address once
+/// clients can connect. What keeps it from starting is thrown as one line that names the cause.
+void serve(const Settings& settings, const std::function<void(const Address&)>& on_ready);
+
+/// The processors that this process may run on.
+std::size_t usable_cores();
+
+}  // namespace bida::server

@@ -1,0 +1,35 @@
+#include "server/web_files.hpp"
+
+#include <array>
+
+#include "server/data_folder.hpp"
+
+namespace bida::server {
+
+WebFiles read_web_files(const std::filesystem::path& folder) {
+  if (!exists(folder / "index.html")) throw std::runtime_error("there is no index.html in " + folder.string());
+  WebFiles files;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    if (entry.is_regular_file())
+      files["/" + entry.path().lexically_relative(folder).string()] = read_file(entry.path());
+  }
+  return files;
+}
+
+std::string_view media_type_of(std::string_view path) {
+  constexpr auto types = std::to_array<std::pair<std::string_view, std::string_view>>({
+      {".html", "text/html; charset=utf-8"},
+      {".js", "text/javascript; charset=utf-8"},
+      {".css", "text/css; charset=utf-8"},
+      {".svg", "image/svg+xml"},
+      {".png", "image/png"},
+      {".woff2", "font/woff2"},
+      {".webmanifest", "application/manifest+json"},
+  });
+  for (const auto& [ending, type] : types) {
+    if (path.ends_with(ending)) return type;
+  }
+  return "application/octet-stream";
+}
+
+}  // namespace bida::server

@@ -1,0 +1,148 @@
+#include "server/websocket_peer.hpp"
+
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/websocket/stream.hpp>
+
+#include "delivery/session.hpp"
+#include "server/clock.hpp"
+
+namespace bida::server {
+namespace {
+
+namespace websocket = boost::beast::websocket;
+using delivery::Session;
+using protocol::ByeCode;
+
+constexpr std::size_t bytes_per_read = 64 * protocol::kib;
+constexpr std::size_t kept_input_bytes = 4 * protocol::kib;
+
+/// Joins a Session to a socket.
+class WebSocketPeer final : public Peer {
+ public:
+  WebSocketPeer(Worker& worker, Socket socket, model::Now now)
+      : Peer(worker),
+        id_(worker.new_id()),
+        stream_(std::move(socket)),
+        session_(id_, worker.host(), now),
+        accepted_at_(now.steady) {}
+
+  void start(const HttpRequest& handshake) {
+    worker_.add(id_, shared_from_this());
+    stream_.auto_fragment(false);
+    // Beast would close without a `bye`, so the size is checked in on_read().
+    stream_.read_message_max(0);
+    stream_.set_option(websocket::stream_base::decorator(
+        [](websocket::response_type& response) { response.set(boost::beast::http::field::server, "bida"); }));
+    stream_.control_callback([this](websocket::frame_type, auto) { session_.handle_bytes(read_clock()); });
+    stream_.async_accept(handshake, then(&WebSocketPeer::on_accepted));
+    set_alarm(session_.deadline());
+  }
+
+  void handle_reply(model::Reply reply, model::Now now) override { session_.handle_reply(std::move(reply), now); }
+  void flush() override { step(read_clock()); }
+  [[nodiscard]] model::Instant stranger_since() const override {
+    return session_.greeted() ? model::never : accepted_at_;
+  }
+
+  void shut_down() override {
+    const model::Now now = read_clock();
+    session_.end({ByeCode::shutdown, "the server is stopping; connect again"}, now);
+    step(now);
+  }
+
+  void drop() override {
+    if (std::exchange(phase_, Phase::gone) == Phase::gone) return;
+    SocketError ignored;
+    stream_.next_layer().close(ignored);
+    cancel_alarm();
+    session_.handle_closed();
+    worker_.remove(id_);
+  }
+
+ private:
+  enum class Phase : std::uint8_t { accepting, open, closing, gone };
+
+  void on_accepted(SocketError error) {
+    if (error || phase_ == Phase::gone) return drop();
+    phase_ = Phase::open;
+    step(read_clock());
+  }
+
+  void on_read(SocketError error) {
+    reading_ = false;
+    if (phase_ != Phase::open) return;
+    if (error) return drop();
+    const model::Now now = read_clock();
+    session_.handle_bytes(now);
+    const std::uint64_t limit = worker_.host().limits.frame_bytes;
+    if (stream_.got_binary()) {
+      session_.end({ByeCode::bad_frame, "messages must be text, not binary"}, now);
+    } else if (input_.size() > limit) {
+      session_.end({ByeCode::too_large, "a message is over the limit of " + std::to_string(limit) + " bytes"}, now);
+    } else if (stream_.is_message_done()) {
+      session_.handle_message({static_cast<const char*>(input_.data().data()), input_.size()}, now);
+    }
+    step(now);
+  }
+
+  void on_written(SocketError error) {
+    if (error || phase_ == Phase::gone) return drop();
+    std::string().swap(output_);
+    const model::Now now = read_clock();
+    session_.handle_written(now);
+    step(now);
+  }
+
+  void on_closed(SocketError /*error*/) { drop(); }
+
+  void handle_alarm() override {
+    if (phase_ == Phase::accepting) return drop();
+    const model::Now now = read_clock();
+    session_.handle_time(now);
+    step(now);
+  }
+
+  [[nodiscard]] std::size_t held_bytes() const {
+    return input_.capacity() + output_.size() + session_.buffered_bytes();
+  }
+
+  /// Does whatever the session wants done next.
+  void step(model::Now now) {
+    if (phase_ == Phase::gone || phase_ == Phase::accepting) return;
+    if (session_.status() == Session::Status::stuck) return drop();
+    if (!reading_ && (stream_.is_message_done() || session_.ending())) {
+      input_.clear();
+      if (input_.capacity() > kept_input_bytes) input_.shrink_to_fit();
+    }
+    if (!memory_.resize(held_bytes())) session_.end(out_of_memory_bye(), now);
+    if (std::string message = session_.poll_message(now); !message.empty()) {
+      output_ = std::move(message);
+      stream_.async_write(asio::buffer(output_), then(&WebSocketPeer::on_written));
+    }
+    if (session_.wants_input() && !std::exchange(reading_, true)) {
+      stream_.async_read_some(input_, bytes_per_read, then(&WebSocketPeer::on_read));
+    }
+    if (session_.status() == Session::Status::said_bye && std::exchange(phase_, Phase::closing) == Phase::open) {
+      stream_.async_close(websocket::close_code::normal, then(&WebSocketPeer::on_closed));
+    }
+    set_alarm(session_.deadline());
+    worker_.submit_soon();
+  }
+
+  model::ConnectionId id_;
+  websocket::stream<Socket, false> stream_;
+  Session session_;
+  model::Instant accepted_at_;
+  boost::beast::flat_buffer input_;
+  std::string output_;
+  Phase phase_ = Phase::accepting;
+  bool reading_ = false;
+};
+
+}  // namespace
+
+void serve_websocket(Worker& worker, Socket socket, const HttpRequest& handshake) {
+  std::make_shared<WebSocketPeer>(worker, std::move(socket), read_clock())->start(handshake);
+}
+
+}  // namespace bida::server

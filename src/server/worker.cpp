@@ -1,0 +1,98 @@
+#include "server/worker.hpp"
+
+#include <boost/asio/post.hpp>
+
+#include "server/clock.hpp"
+
+namespace bida::server {
+namespace {
+
+/// A client that means well has shown its token by then.
+constexpr std::chrono::seconds stranger_grace(1);
+
+}  // namespace
+
+Peer::Peer(Worker& worker) : worker_(worker), memory_(worker.shared().memory), alarm_(worker.executor()) {
+  ++worker_.shared().sockets;
+}
+
+Peer::~Peer() {
+  --worker_.shared().sockets;
+}
+
+void Peer::set_alarm(model::Instant deadline) {
+  if (deadline >= alarm_at_) return;
+  alarm_at_ = deadline;
+  alarm_.expires_at(deadline);
+  alarm_.async_wait([self = shared_from_this(), deadline](SocketError cancelled) {
+    if (cancelled || self->alarm_at_ != deadline) return;
+    self->alarm_at_ = model::never;
+    self->handle_alarm();
+  });
+}
+
+void Peer::cancel_alarm() {
+  alarm_at_ = model::never;
+  alarm_.cancel();
+}
+
+Worker::Worker(Shared& shared, delivery::Host host, std::size_t index, std::size_t count)
+    : shared_(shared), host_(std::move(host)), work_(executor()), last_id_(index), id_step_(count) {}
+
+void Worker::deliver(std::vector<model::Reply> replies) {
+  asio::post(context_, [this, replies = std::move(replies)]() mutable {
+    const model::Now now = read_clock();
+    std::vector<std::shared_ptr<Peer>> touched;
+    for (model::Reply& reply : replies) {
+      const auto peer = peers_.find(reply.connection);
+      if (peer == peers_.end()) continue;
+      if (touched.empty() || touched.back() != peer->second) touched.push_back(peer->second);
+      touched.back()->handle_reply(std::move(reply), now);
+    }
+    for (const auto& peer : touched) peer->flush();
+  });
+}
+
+void Worker::shut_down() {
+  asio::post(context_, [this] {
+    stopping_ = true;
+    for (const auto& peer : all_peers()) peer->shut_down();
+    // Each peer has a deadline of its own, which keeps the loop running until it is gone.
+    work_.reset();
+  });
+}
+
+void Worker::drop_strangers() {
+  asio::post(context_, [this] {
+    const model::Instant cutoff = std::chrono::steady_clock::now() - stranger_grace;
+    for (const auto& peer : all_peers()) {
+      if (peer->stranger_since() < cutoff) peer->drop();
+    }
+  });
+}
+
+std::vector<std::shared_ptr<Peer>> Worker::all_peers() const {
+  std::vector<std::shared_ptr<Peer>> all;
+  all.reserve(peers_.size());
+  for (const auto& [id, peer] : peers_) all.push_back(peer);
+  return all;
+}
+
+void Worker::add(model::ConnectionId id, std::shared_ptr<Peer> peer) {
+  peers_.emplace(id, std::move(peer));
+}
+
+void Worker::remove(model::ConnectionId id) {
+  peers_.erase(id);
+  submit_soon();
+}
+
+void Worker::submit_soon() {
+  if (host_.calls.empty() || std::exchange(submit_posted_, true)) return;
+  asio::post(context_, [this] {
+    submit_posted_ = false;
+    shared_.engine.submit(host_.calls);
+  });
+}
+
+}  // namespace bida::server
