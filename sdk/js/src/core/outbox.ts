@@ -58,11 +58,16 @@ export function settleByAnswer(draft: Draft, verdict: Verdict): void {
   draft.verdicts.push(verdict);
   if (verdict.error) return draft.put(key, { ...record, error: verdict.error });
   const sent = verdict.ok as WriteResult<"send">;
-  const { type, as = draft.meta.user } = record.request;
-  const awaitsEvent =
-    type === "send" && as === draft.meta.user && sent.seq > (draft.get(chatKey(sent.chat))?.lastSeq ?? 0);
-  if (awaitsEvent) draft.put(key, { ...record, sent });
+  if (eventWillCome(draft, record.request, sent)) draft.put(key, { ...record, sent });
   else draft.delete(key);
+}
+
+function eventWillCome(draft: Draft, request: IdentifiedWrite, { chat, seq }: WriteResult<"send">): boolean {
+  const { user, admin } = draft.meta;
+  if (request.type !== "send" || (request.as ?? user) !== user) return false;
+  const record = draft.get(chatKey(chat));
+  // An admin may send to a group without being in it.
+  return record ? seq > record.lastSeq : !(admin && chat.startsWith("group:"));
 }
 
 /** One's own message, from an event or a page, proves that its send was stored. */

@@ -5,6 +5,8 @@ import type { ChatEntry, Cursor, Limits, Member, StoredMessage, Write, WriteResu
 
 export interface Meta {
   user: string;
+  /** Whether the last token was an admin's. */
+  admin?: boolean;
   cursor?: Cursor;
   /** The chat list must be loaded, from this page on. */
   reload?: { page?: string };

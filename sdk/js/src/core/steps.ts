@@ -87,7 +87,8 @@ function takeStep(draft: Draft, step: Step, context: Context, outcome: Outcome):
 
 const cursorPos = (draft: Draft) => draft.meta.cursor?.pos ?? 0;
 
-function takeWelcome(draft: Draft, { cursor, head, reset, limits }: Welcome): void {
+function takeWelcome(draft: Draft, { cursor, head, reset, limits, admin }: Welcome): void {
+  if (admin !== draft.meta.admin) draft.updateMeta({ admin });
   const merged = { ...draft.meta.limits, ...limits };
   if (JSON.stringify(merged) !== JSON.stringify(draft.meta.limits)) draft.updateMeta({ limits: merged });
   if (draft.meta.cursor && !reset) return noteHead(draft, head);
@@ -96,7 +97,7 @@ function takeWelcome(draft: Draft, { cursor, head, reset, limits }: Welcome): vo
   draft.updateMeta({ cursor, reload: {} });
 }
 
-/** With no event left to come, a confirmed send has none: an admin's, to a group that it is not in. */
+/** With no event left to come, a confirmed send has none: it repeated an old one, whose chat is gone. */
 function noteHead(draft: Draft, head: number): void {
   if (head <= cursorPos(draft)) dropSent(draft);
 }
