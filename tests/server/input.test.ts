@@ -1,0 +1,143 @@
+import { expect, test } from "vitest";
+import { overBothTransports, pluck, sharedScene, unique, User } from "./support/index.js";
+
+const scene = sharedScene();
+
+const AWKWARD_TEXTS = [
+  "nul \0 inside",
+  "你好，世界。こんにちは 안녕",
+  "👨‍👩‍👧‍👦",
+  "\u202Eright to left\u202C \u200Fשלום",
+  "line\u2028separators\u2029 and\r\nbreaks\n",
+  "<script>alert('x')</script> &amp; \"quotes\" \\ {}",
+  "\x1b[2J\x1b]0;title\x07\x7f\u009b",
+  "\uFEFFe\u0301 é \uFFFD \u{10FFFF}",
+  " ",
+];
+
+overBothTransports(scene, () => {
+  test.each([
+    ["no chat", { chat: undefined }],
+    ["a chat without a kind", { chat: "bob" }],
+    ["a chat of an unknown kind", { chat: "room:bob" }],
+    ["an empty user id", { chat: "user:" }],
+    ["a user id of 129 bytes", { chat: `user:${"好".repeat(43)}` }],
+    ["a control character in a user id", { chat: "user:a\tb" }],
+    ["DEL in a group id", { chat: "group:a\x7fb" }],
+    ["no id", { id: undefined }],
+    ["an empty id", { id: "" }],
+    ["an id of 129 bytes", { id: "x".repeat(129) }],
+    ["NUL in its id", { id: "a\0b" }],
+    ["neither text nor data", { text: undefined }],
+    ["empty text and no data", { text: "" }],
+    ["text that is no string", { text: 5 }],
+    ["data that is an array", { data: [1] }],
+    ["data that is a string", { data: "{}" }],
+    ["a fraction for a seq", { replyTo: 1.5 }],
+    ["a negative seq", { replyTo: -1 }],
+    ["a seq of 2^53", { replyTo: 2 ** 53 }],
+    ["a string for a seq", { replyTo: "1" }],
+    ["a string for a flag", { system: "false" }],
+  ])("a send with %s is invalid", async (_, fields) => {
+    const [alice, bob] = scene.users("alice", "bob");
+    expect(await alice.verdict("send", { chat: bob.chat, text: "hi", ...fields })).toBe("invalid");
+    expect(await alice.head()).toBe(0);
+  });
+
+  test.each([
+    ["send", { chat: "user:x", text: "hi" }],
+    ["edit", { chat: "user:x", seq: 1, text: "hi" }],
+    ["recall", { chat: "user:x", seq: 1 }],
+    ["react", { chat: "user:x", seq: 1, emoji: "👍", on: true }],
+    ["read", { chat: "user:x", seq: 1 }],
+    ["group.create", { group: "g", members: ["x"] }],
+    ["group.add", { chat: "group:g", members: ["x"] }],
+    ["group.remove", { chat: "group:g", members: ["x"] }],
+    ["block", { user: "x", on: true }],
+    ["mute", { chat: "user:x", on: true }],
+    ["user.ban", { user: "x", on: true }],
+    ["user.delete", { user: "x" }],
+    ["history", { chat: "user:x" }],
+    ["members", { chat: "user:x" }],
+    ["chats", {}],
+    ["blocks", {}],
+    ["unread", {}],
+  ])("%s names a field that it does not know, and each that is missing", async (type, fields) => {
+    const invalid = (field: string) => ({ code: "invalid", message: expect.stringContaining(field) });
+    expect(await scene.admin.ask(type, { ...fields, colour: "red" })).toMatchObject(invalid("colour"));
+    for (const field of Object.keys(fields)) {
+      expect(await scene.admin.ask(type, { ...fields, [field]: undefined })).toMatchObject(invalid(field));
+    }
+  });
+
+  test("an unknown request type is said to be so", async () => {
+    expect(await scene.admin.ask("teleport")).toMatchObject({ type: "error", code: "unknown_type" });
+  });
+
+  test("an optional field that is null is absent", async () => {
+    const [alice, bob] = scene.users("alice", "bob");
+    const ok = await alice.send(bob.chat, "hi", { data: null, replyTo: null, system: null, as: null });
+    expect(await bob.history(alice.chat, { before: null, after: null, limit: null })).toEqual([
+      { seq: 1, at: ok.at, from: alice.name, id: ok.id, text: "hi" },
+    ]);
+  });
+
+  test("an integer user or group id means its decimal string", async () => {
+    const [group, member] = [Number(unique("7")), Number(unique("8"))];
+    const { chat } = await scene.admin.must("group.create", { group, members: [member], owner: member });
+    expect(chat).toBe(`group:${group}`);
+    await scene.admin.send(chat, "hi", { as: member });
+    expect(await new User(scene.server, `${member}`).entry(chat)).toMatchObject({
+      owner: `${member}`,
+      last: { from: `${member}` },
+    });
+  });
+
+  test("ids of 128 bytes work, and ids are compared byte for byte", async () => {
+    const [alice] = scene.users("alice");
+    const names = ["bob", "Bob", "bob ", "é", "e\u0301", "user:bob", "a/../b", '"\\'].map((n) => alice.name + n);
+    names.push(alice.name.padEnd(128, "x"));
+    for (const name of names) expect(await alice.send(`user:${name}`, name, { id: name })).toMatchObject({ seq: 1 });
+    for (const name of names) expect(pluck(await new User(scene.server, name).inbox(), "text")).toEqual([name]);
+  });
+
+  test("names that join into the same bytes are different chats and different ids", async () => {
+    const p = unique("p");
+    const pairs = ["", ":", "|", "/"].flatMap((glue) => [
+      [`${p}${glue}q`, "r"],
+      [p, `q${glue}r`],
+    ]);
+    for (const [from, to] of pairs) {
+      const ok = await new User(scene.server, from, scene.transport).send(`user:${to}`, "hi", { id: to });
+      expect([ok.seq, ok.duplicate]).toEqual([1, undefined]);
+    }
+  });
+
+  test("any text arrives byte for byte, pushed, replayed and in history", async () => {
+    const [alice, bob] = scene.users("alice", "bob");
+    const live = await bob.connect();
+    for (const text of AWKWARD_TEXTS) await alice.send(bob.chat, text, { data: { [text]: text } });
+    const expected = AWKWARD_TEXTS.map((text) => ({ text, data: { [text]: text } }));
+    expect(await live.waitForEvents(expected.length)).toMatchObject(expected);
+    expect(await bob.inbox()).toMatchObject(expected);
+    expect(await bob.history(alice.chat)).toMatchObject(expected);
+  });
+
+  test("half an emoji never reaches a reader as it is", async () => {
+    const [alice, bob] = scene.users("alice", "bob");
+    const answer = await alice.ask("send", { chat: bob.chat, text: "cut \ud83d" });
+    // SDKs replace the half before sending. The server may do the same, or refuse it.
+    if (answer.type !== "ok") expect(["invalid", "bad_frame"]).toContain(answer.code);
+    expect(pluck(await bob.inbox(), "text")).toEqual(answer.type === "ok" ? ["cut \uFFFD"] : []);
+  });
+
+  test("data needs no text, and its numbers keep their exact text", async () => {
+    const [alice, bob] = scene.users("alice", "bob");
+    const data = '{"big":123456789012345678901234567890,"price":1.10,"tiny":1E-400,"zero":-0,"none":null,"no":[{}]}';
+    const live = await bob.connect();
+    await alice.askRaw("send", `{"id":"k","chat":"${bob.chat}","data":${data}}`);
+    expect((await live.waitForEvents(1))[0]).not.toHaveProperty("text");
+    expect(live.texts.join()).toContain(`"data":${data}`);
+    expect((await scene.server.post(bob.token, "history", { chat: alice.chat })).text).toContain(`"data":${data}`);
+  });
+});

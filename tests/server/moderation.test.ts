@@ -1,0 +1,167 @@
+import { describe, expect, test } from "vitest";
+import { bye, cursorOf, numbered, ofType, overBothTransports, ownScene, pluck, range } from "./support/index.js";
+import { sharedScene, START, unique, User, waitFor, withoutCursor } from "./support/index.js";
+
+const scene = sharedScene({ flags: { "--user-groups": true } });
+
+overBothTransports(scene, () => {
+  test("a block is the caller's own business, works one way, and can be lifted", async () => {
+    const [alice, bob] = scene.users("alice", "bob");
+    await alice.must("block", { user: bob.name, on: true });
+    expect((await alice.inbox()).map(withoutCursor)).toEqual([{ type: "blocked", user: bob.name, on: true }]);
+    expect(await alice.must("blocks")).toMatchObject({ users: [bob.name], head: 1 });
+    expect(await bob.must("blocks")).toMatchObject({ users: [], head: 0 });
+    expect(await bob.verdict("send", { chat: alice.chat, text: "hi" })).toBe("forbidden");
+    await alice.send(bob.chat, "m1");
+
+    await alice.must("block", { user: bob.name, on: false });
+    expect((await alice.must("blocks")).users).toEqual([]);
+    expect(await bob.send(alice.chat, "m2")).toMatchObject({ seq: 2 });
+  });
+
+  test("a blocked user cannot put the blocker in a group, though an admin can", async () => {
+    const [alice, bob] = scene.users("alice", "bob");
+    const chat = await scene.group([bob]);
+    await alice.must("block", { user: bob.name, on: true });
+    expect(await bob.verdict("group.add", { chat, members: [alice.name] })).toBe("forbidden");
+    expect(await bob.verdict("group.create", { group: unique("~club"), members: [alice.name] })).toBe("forbidden");
+    expect((await alice.must("chats")).chats).toEqual([]);
+    expect(await scene.admin.verdict("group.add", { chat, members: [alice.name] })).toBe("ok");
+  });
+
+  test("a ban ends live connections and long polls, keeps the user out, and can be lifted", async () => {
+    const [alice, bob] = scene.users("alice", "bob");
+    const poll = scene.server.post(bob.token, "events", { after: START, waitMs: 25_000 });
+    const devices = await Promise.all([bob.connect(), bob.connect()]);
+    await scene.admin.must("user.ban", { user: bob.name, on: true });
+    for (const device of devices) expect(await device.closed()).toMatchObject(bye("banned", false));
+    expect(await poll).toMatchObject({ status: 401, json: bye("banned", false) });
+    expect(await bob.ask("unread")).toMatchObject(bye("banned", false));
+    expect(await scene.admin.verdict("send", { as: bob.name, chat: alice.chat, text: "hi" })).toBe("forbidden");
+
+    await scene.admin.must("user.ban", { user: bob.name, on: false });
+    expect(await bob.send(alice.chat, "back")).toMatchObject({ seq: 1 });
+  });
+});
+
+test("nobody blocks or bans themselves", async () => {
+  const [alice] = scene.users("alice");
+  expect(await alice.verdict("block", { user: alice.name, on: true })).toBe("invalid");
+  expect(await scene.admin.verdict("user.ban", { user: scene.admin.name, on: true })).toBe("invalid");
+});
+
+test("bans and blocks survive a crash", async () => {
+  const own = await ownScene();
+  const [alice, blocked, banned] = own.users("alice", "blocked", "banned");
+  await alice.must("block", { user: blocked.name, on: true });
+  await own.admin.must("user.ban", { user: banned.name, on: true });
+  await own.crash();
+  expect(await blocked.verdict("send", { chat: alice.chat, text: "hi" })).toBe("forbidden");
+  expect(await banned.verdict("unread")).toBe("banned");
+});
+
+describe("deleting a user", () => {
+  /** Erasing goes on after the `ok`, and until it is done the user's writes are refused. */
+  async function deleteUser(user: User) {
+    await scene.admin.must("user.delete", { user: user.name });
+    await waitFor(async () => (await user.verdict("block", { user: "nobody", on: false })) === "ok");
+  }
+
+  const invalidated = (user: User, chat: string) =>
+    waitFor(async () => ofType(await user.inbox(), "invalidated").find((event) => event.chat === chat));
+
+  test("makes their direct chats vanish whole", async () => {
+    const [alice, leaver, stranger] = scene.users("alice", "leaver", "stranger");
+    await leaver.send(alice.chat, "private from leaver");
+    await alice.send(leaver.chat, "private from alice");
+    await deleteUser(leaver);
+
+    const event = withoutCursor(await invalidated(alice, leaver.chat));
+    expect(event).toEqual({ type: "invalidated", chat: leaver.chat, gone: true });
+    expect(await alice.history(leaver.chat)).toEqual([]);
+    expect([(await alice.must("chats")).chats, (await alice.must("unread")).total]).toEqual([[], 0]);
+    expect(await stranger.inbox()).toEqual([]);
+
+    expect(await alice.send(leaver.chat, "a new start")).toMatchObject({ seq: 1 });
+    const inbox = await alice.inbox();
+    expect(pluck(inbox, "pos")).toEqual(range(1, inbox.length));
+    expect(pluck(inbox, "text").filter(Boolean)).toEqual(["a new start"]);
+  });
+
+  test("recalls their group messages, drops their reactions and hands on their groups", async () => {
+    const [alice, leaver] = scene.users("alice", "leaver");
+    const chat = await scene.group([leaver, alice]);
+    await leaver.send(chat, "private");
+    await leaver.must("edit", { chat, seq: 1, text: "private, edited" });
+    await alice.send(chat, "stays");
+    for (const user of [leaver, alice]) await user.must("react", { chat, seq: 2, emoji: "👍", on: true });
+    const head = await alice.head();
+    await deleteUser(leaver);
+
+    await invalidated(alice, chat);
+    const inbox = await alice.inbox();
+    expect(inbox.slice(head).map(withoutCursor)).toEqual([{ type: "invalidated", chat }]);
+    expect(JSON.stringify(inbox)).not.toContain("private");
+    expect(await alice.history(chat)).toMatchObject([
+      { seq: 1, recalled: true },
+      { text: "stays", reactions: { "👍": [alice.name] } },
+    ]);
+    expect(await alice.entry(chat)).toMatchObject({ owner: alice.name, unread: 0 });
+    expect(pluck((await alice.must("members", { chat })).members, "user")).toEqual([alice.name]);
+  });
+
+  test("erases what they wrote in a group that they had left", async () => {
+    const [alice, leaver] = scene.users("alice", "leaver");
+    const chat = await scene.group([alice, leaver]);
+    await leaver.send(chat, "private");
+    await leaver.must("group.remove", { chat, members: [leaver.name] });
+    await deleteUser(leaver);
+    await invalidated(alice, chat);
+    expect(await alice.history(chat)).toMatchObject([{ recalled: true }]);
+  });
+
+  test("ends their connections and empties their inbox, but keeps their request ids", async () => {
+    const [alice, leaver] = scene.users("alice", "leaver");
+    const device = await leaver.connect();
+    const first = await leaver.send(alice.chat, "hi");
+    const after = cursorOf((await device.waitForEvents(1))[0]);
+    await deleteUser(leaver);
+
+    expect(await device.closed()).toMatchObject(bye("unavailable", true));
+    await invalidated(alice, leaver.chat);
+    expect((await leaver.connect({ after })).welcome).toMatchObject({ reset: "expired" });
+    expect(await leaver.inbox()).toEqual([]);
+    expect((await leaver.must("chats")).chats).toEqual([]);
+    expect(await leaver.send(alice.chat, "hi", { id: first.id })).toEqual({ ...first, duplicate: true });
+    expect(await alice.history(leaver.chat)).toEqual([]);
+  });
+
+  test("does not lift their ban", async () => {
+    const [alice, leaver] = scene.users("alice", "leaver");
+    await leaver.send(alice.chat, "hi");
+    await scene.admin.must("user.ban", { user: leaver.name, on: true });
+    await scene.admin.must("user.delete", { user: leaver.name });
+    await invalidated(alice, leaver.chat);
+    expect(await leaver.verdict("unread")).toBe("banned");
+  });
+
+  test("goes on to its end after a crash", async () => {
+    const own = await ownScene();
+    const [alice, leaver] = own.users("alice", "leaver");
+    const chat = await own.group([alice, leaver]);
+    const texts = numbered(1, 5000).map((text) => `private ${text}`);
+    await leaver.sendAll(chat, texts);
+    const friends = range(1, 100).map((n) => new User(own.server, `friend${n}`));
+    await Promise.all(friends.map((friend) => leaver.send(friend.chat, "private")));
+    await own.admin.must("user.delete", { user: leaver.name });
+    await own.crash();
+
+    for (const friend of friends) {
+      await invalidated(friend, leaver.chat);
+      expect(JSON.stringify(await friend.inbox())).not.toContain("private");
+    }
+    await invalidated(alice, chat);
+    expect(pluck(await alice.inbox(), "text").filter(Boolean)).toEqual([]);
+    expect((await alice.must("unread")).total).toBe(0);
+  });
+});

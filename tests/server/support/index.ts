@@ -1,0 +1,4 @@
+export * from "../../harness/index.js";
+export * from "./scene.js";
+export * from "./user.js";
+export * from "./values.js";
