@@ -3,7 +3,7 @@ find_package(CLI11 REQUIRED CONFIG)
 find_package(fmt REQUIRED CONFIG)
 
 add_executable(bida
-  main.cpp arguments.cpp command.cpp config_file.cpp help.cpp settings.cpp text.cpp)
+  main.cpp arguments.cpp command.cpp config_file.cpp help.cpp posix.cpp settings.cpp text.cpp)
 bida_configure(bida)
 set_target_properties(bida PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(bida PRIVATE ${PROJECT_SOURCE_DIR}/src)
@@ -14,3 +14,12 @@ target_sources(bida PRIVATE serve.cpp server_flags.cpp token.cpp)
 target_link_libraries(bida PRIVATE bida_server)
 
 # Clients.
+pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
+pkg_check_modules(libjwt REQUIRED IMPORTED_TARGET libjwt)
+target_sources(bida PRIVATE
+  send.cpp tail.cpp chat.cpp
+  claims.cpp client_flags.cpp default_state.cpp handler_thread.cpp line_reader.cpp stop.cpp
+  chat/event_wording.cpp chat/line_editor.cpp chat/message_commands.cpp chat/people_commands.cpp
+  chat/piped_console.cpp chat/reading_commands.cpp chat/session.cpp chat/slash.cpp chat/terminal_console.cpp
+  chat/transcript.cpp chat/wording.cpp chat/words.cpp)
+target_link_libraries(bida PRIVATE bida::sdk PkgConfig::libedit PkgConfig::libjwt)

@@ -17,17 +17,17 @@ struct DurationUnit {
   milliseconds length;
 };
 
-constexpr std::array<DurationUnit, 5> kDurationUnits{{{"d", std::chrono::days{1}},
+constexpr std::array<DurationUnit, 5> duration_units{{{"d", std::chrono::days{1}},
                                                       {"h", std::chrono::hours{1}},
                                                       {"m", std::chrono::minutes{1}},
                                                       {"s", std::chrono::seconds{1}},
                                                       {"ms", milliseconds{1}}}};
 
 // A century still fits when it is added to a clock that counts nanoseconds.
-constexpr milliseconds kLongestDuration = std::chrono::days{36500};
+constexpr milliseconds longest_duration = std::chrono::days{36500};
 
 std::string format_duration(milliseconds duration) {
-  const auto* unit = std::find_if(kDurationUnits.begin(), kDurationUnits.end(), [&](const DurationUnit& candidate) {
+  const auto* unit = std::find_if(duration_units.begin(), duration_units.end(), [&](const DurationUnit& candidate) {
     return (duration % candidate.length).count() == 0;
   });
   return duration.count() == 0 ? "0" : std::to_string(duration / unit->length) + std::string(unit->suffix);
@@ -37,13 +37,13 @@ milliseconds parse_duration(std::string_view text, milliseconds min) {
   std::int64_t count = 0;
   const auto [rest, error] = std::from_chars(text.begin(), text.end(), count);
   const std::string_view suffix = text == "0" ? "ms" : trim(std::string_view(rest, text.end()));
-  const auto* unit = std::find_if(kDurationUnits.begin(), kDurationUnits.end(),
+  const auto* unit = std::find_if(duration_units.begin(), duration_units.end(),
                                   [&](const DurationUnit& candidate) { return candidate.suffix == suffix; });
-  if (error == std::errc::invalid_argument || unit == kDurationUnits.end()) {
+  if (error == std::errc::invalid_argument || unit == duration_units.end()) {
     throw std::invalid_argument("expected a whole number and a unit, such as 500ms, 5s, 10m, 1h or 30d");
   }
-  if (error != std::errc{} || count < 0 || count > kLongestDuration / unit->length || count * unit->length < min) {
-    throw std::invalid_argument("expected from " + format_duration(min) + " to " + format_duration(kLongestDuration));
+  if (error != std::errc{} || count < 0 || count > longest_duration / unit->length || count * unit->length < min) {
+    throw std::invalid_argument("expected from " + format_duration(min) + " to " + format_duration(longest_duration));
   }
   return count * unit->length;
 }

@@ -11,7 +11,7 @@
 namespace bida::cli {
 namespace {
 
-constexpr std::size_t kConfigLimitBytes = std::size_t{1024} * 1024;
+constexpr std::size_t config_limit_bytes = std::size_t{1024} * 1024;
 
 [[noreturn]] void refuse_config(const std::string& place, const std::string& problem) {
   throw CommandError(Exit::usage, place + ": " + problem);
@@ -19,13 +19,13 @@ constexpr std::size_t kConfigLimitBytes = std::size_t{1024} * 1024;
 
 std::string read_config_text(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
-  std::string text(kConfigLimitBytes + 1, '\0');
+  std::string text(config_limit_bytes + 1, '\0');
   file.read(text.data(), static_cast<std::streamsize>(text.size()));
   if (!file.is_open() || file.bad()) {
     refuse_config(path, "cannot read the config file: " + std::generic_category().message(errno));
   }
   text.resize(static_cast<std::size_t>(file.gcount()));
-  if (text.size() > kConfigLimitBytes) refuse_config(path, "a config file may be at most 1 MiB");
+  if (text.size() > config_limit_bytes) refuse_config(path, "a config file may be at most 1 MiB");
   if (text.find('\0') != std::string::npos) refuse_config(path, "the config file is not UTF-8 text");
   return text;
 }
@@ -60,9 +60,9 @@ std::vector<ConfigEntry> read_config_file(const std::string& path) {
   std::string_view rest = without_byte_order_mark(text);
   for (int number = 1; !rest.empty(); ++number) {
     std::string_view line = trim(take_until(rest, '\n'));
-    if (line.empty() || line.starts_with('#') || line.starts_with(';')) continue;
     const std::string place = path + ":" + std::to_string(number);
     if (line.find('\r') != std::string_view::npos) refuse_config(place, "lines must end in LF or CRLF, not CR alone");
+    if (line.empty() || line.starts_with('#') || line.starts_with(';')) continue;
     if (const std::string_view bare = without_comment(line); bare.starts_with('[') && bare.ends_with(']')) {
       section = config_key(bare.substr(1, bare.size() - 2));
       continue;

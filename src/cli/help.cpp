@@ -9,10 +9,10 @@
 namespace bida::cli {
 namespace {
 
-constexpr std::size_t kHelpColumns = 80;
-constexpr std::size_t kHelpIndentColumns = 26;
+constexpr std::size_t help_columns = 80;
+constexpr std::size_t help_indent_columns = 26;
 
-constexpr std::string_view kProgramEpilogue = R"(
+constexpr std::string_view program_epilogue = R"(
 'bida COMMAND --help' describes a command, and 'bida --version' prints the version.
 
 Exit status:
@@ -21,7 +21,7 @@ Exit status:
   2  a mistyped flag    5  stopped with requests still in the outbox
 )";
 
-constexpr std::string_view kSettingsNote = R"(
+constexpr std::string_view settings_note = R"(
 Each flag is also an environment variable (--some-flag is BIDA_SOME_FLAG) and a
 key in the config file. The flag beats the variable, which beats the file.
 )";
@@ -31,8 +31,8 @@ std::string help_row(const std::string& term, std::string_view description) {
   std::string line = "  " + term + " ";
   while (!description.empty()) {
     const std::string_view word = take_until(description, ' ');
-    if (line.size() + 1 + word.size() > kHelpColumns) done += std::exchange(line, "") + "\n";
-    line = fmt::format("{:<{}} {}", line, kHelpIndentColumns - 1, word);
+    if (line.size() + 1 + word.size() > help_columns) done += std::exchange(line, "") + "\n";
+    line = fmt::format("{:<{}} {}", line, help_indent_columns - 1, word);
   }
   return done + line + "\n";
 }
@@ -44,7 +44,7 @@ std::string program_help(const Commands& commands) {
   for (const auto& command : commands) {
     text += fmt::format("  {:<9} {}\n", command->about().name, command->about().summary);
   }
-  return text.append(kProgramEpilogue);
+  return text.append(program_epilogue);
 }
 
 std::string command_help(const Command::About& about, const Flags& flags) {
@@ -63,7 +63,7 @@ std::string command_help(const Command::About& about, const Flags& flags) {
   std::string text = fmt::format("{}\n\nUsage: bida {}{} [FLAGS]\n", about.summary, about.name, usage);
   if (!positionals.empty()) text += "\nArguments:\n" + positionals;
   text += "\nFlags:\n" + named + help_row("-h, --help", "Print this help");
-  text += kSettingsNote;
+  text += settings_note;
   if (!about.epilogue.empty()) text += fmt::format("\n{}\n", trim(about.epilogue));
   return text;
 }

@@ -6,6 +6,7 @@
 #include "cli/arguments.hpp"
 #include "cli/commands.hpp"
 #include "cli/help.hpp"
+#include "cli/posix.hpp"
 #include "cli/settings.hpp"
 #include "cli/text.hpp"
 
@@ -19,6 +20,9 @@ Commands all_commands() {
   commands.push_back(make_token());
 
   // Clients.
+  commands.push_back(make_send());
+  commands.push_back(make_tail());
+  commands.push_back(make_chat());
   return commands;
 }
 
@@ -73,6 +77,7 @@ int main(int argc, char** argv) {
   using bida::cli::Exit;
   // A closed pipe or socket is an error of the write that meets it, not the end of the process.
   std::signal(SIGPIPE, SIG_IGN);
+  bida::cli::reserve_standard_descriptors();
   try {
     return static_cast<int>(bida::cli::run_program({argv + 1, argv + argc}));
   } catch (const bida::cli::CommandError& error) {

@@ -13,7 +13,7 @@
 namespace bida::cli {
 namespace {
 
-const char* const kConfigFlag = "config";
+const char* const config_flag_name = "config";
 
 struct Setting {
   std::string source;  // How an error message names where the value came from.
@@ -108,14 +108,14 @@ Flags flags_of(Command& command) {
   Flags flags;
   command.describe(flags);
   const Setter read_by_apply_settings = [](const std::string&) {};
-  flags.custom(kConfigFlag, "FILE", read_by_apply_settings, "Read flags from a file of 'key = value' lines");
+  flags.custom(config_flag_name, "FILE", read_by_apply_settings, "Read flags from a file of 'key = value' lines");
   return flags;
 }
 
 void apply_settings(const Commands& commands, std::string_view command_name, const Flags& flags,
                     const Arguments& arguments) {
-  const auto config_flag =
-      std::find_if(flags.all().begin(), flags.all().end(), [](const Flag& flag) { return flag.name == kConfigFlag; });
+  const auto config_flag = std::find_if(flags.all().begin(), flags.all().end(),
+                                        [](const Flag& flag) { return flag.name == config_flag_name; });
   const std::vector<Setting> config = given_directly(*config_flag, arguments);
   const auto entries = config.empty() ? std::vector<ConfigEntry>{} : read_config_file(config.back().value);
   refuse_unknown_keys(commands, entries);

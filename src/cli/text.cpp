@@ -15,7 +15,7 @@ namespace {
 namespace utf = boost::nowide::utf;
 
 // Secrets have at least 32 bytes, and tokens many more.
-constexpr std::size_t kLongestMentionBytes = 24;
+constexpr std::size_t longest_mention_bytes = 24;
 
 bool steers_terminal(char32_t c) {
   const bool control = c < 0x20 || (c >= 0x7F && c <= 0x9F);
@@ -40,9 +40,9 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 }  // namespace
 
 std::string_view trim(std::string_view text) {
-  constexpr std::string_view kBlanks = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
-  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
+  constexpr std::string_view blanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
 std::string lowercase(std::string_view text) {
@@ -52,8 +52,13 @@ std::string lowercase(std::string_view text) {
 }
 
 std::string_view without_byte_order_mark(std::string_view text) {
-  constexpr std::string_view kMark = "\xEF\xBB\xBF";
-  return text.starts_with(kMark) ? text.substr(kMark.size()) : text;
+  constexpr std::string_view mark = "\xEF\xBB\xBF";
+  return text.starts_with(mark) ? text.substr(mark.size()) : text;
+}
+
+std::string_view first_bytes(std::string_view text, std::size_t count) {
+  while (count > 0 && count < text.size() && utf::utf_traits<char>::is_trail(text[count])) --count;
+  return text.substr(0, count);
 }
 
 std::string_view take_until(std::string_view& rest, char separator) {
@@ -81,17 +86,21 @@ std::string printable(std::string_view text) {
 }
 
 std::string mention(std::string_view text) {
-  if (text.size() <= kLongestMentionBytes) return fmt::format("'{}'", text);
+  if (text.size() <= longest_mention_bytes) return fmt::format("'{}'", text);
   return fmt::format("({} bytes, not shown)", text.size());
 }
 
 std::string suggestion(std::string_view word, const std::vector<std::string>& names, std::string_view prefix) {
-  constexpr std::size_t kMostTypos = 2;
+  constexpr std::size_t most_typos = 2;
   const auto best = std::min_element(names.begin(), names.end(), [&](const std::string& a, const std::string& b) {
     return edit_distance(word, a) < edit_distance(word, b);
   });
-  if (best == names.end() || edit_distance(word, *best) > std::min(kMostTypos, word.size() / 2)) return "";
+  if (best == names.end() || edit_distance(word, *best) > std::min(most_typos, word.size() / 2)) return "";
   return fmt::format(" (did you mean {}{}?)", prefix, *best);
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 void report(std::string_view message) {

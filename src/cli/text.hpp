@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,6 +10,9 @@ namespace bida::cli {
 std::string_view trim(std::string_view text);
 std::string lowercase(std::string_view text);
 std::string_view without_byte_order_mark(std::string_view text);
+
+/// At most the first `count` bytes, without half a character at the end.
+std::string_view first_bytes(std::string_view text, std::size_t count);
 
 /// Removes from `rest` everything up to and including the first `separator`, and returns what came before it.
 std::string_view take_until(std::string_view& rest, char separator);
@@ -22,6 +26,9 @@ std::string mention(std::string_view text);
 
 /// " (did you mean PREFIXname?)" for the name that `word` is a likely typo of, else nothing.
 std::string suggestion(std::string_view word, const std::vector<std::string>& names, std::string_view prefix = "");
+
+/// "1 message", "2 messages".
+std::string counted(std::uint64_t count, std::string_view noun);
 
 /// Writes "bida: MESSAGE" to standard error as one printable line. Any thread may call it.
 void report(std::string_view message);

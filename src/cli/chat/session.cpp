@@ -1,0 +1,171 @@
+#include "cli/chat/session.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/chat/event_wording.hpp"
+#include "cli/chat/wording.hpp"
+#include "cli/text.hpp"
+
+namespace bida::cli {
+namespace {
+
+constexpr std::chrono::seconds longest_wait{10};
+constexpr std::chrono::milliseconds sync_slice{200};
+constexpr std::size_t most_watched_users = 256;
+constexpr std::size_t most_unsettled_rows = 3;
+
+}  // namespace
+
+Session::Session(Client& client, Console& console, const Stop& stop, bool admin)
+    : client_(client),
+      console_(console),
+      patience_{.timeout = longest_wait, .stop = stop.token()},
+      admin_(admin),
+      transcript_(client, console, patience_) {
+  for (const Failure& failure : client_.failures().value()) reported_failures_.insert(failure.id);
+}
+
+std::optional<bool> Session::is_online(const std::string& user) const {
+  const auto found = online_.find(user);
+  return found == online_.end() ? std::nullopt : std::optional(found->second);
+}
+
+bool Session::catch_up() {
+  const auto deadline = std::chrono::steady_clock::now() + longest_wait;
+  // A first try at connecting may well work. Once it has failed there is nothing to wait for.
+  while (client_.connection().phase == Connection::Phase::connecting && std::chrono::steady_clock::now() < deadline) {
+    if (client_.sync({.timeout = sync_slice, .stop = patience_.stop})) return true;
+    if (patience_.stop.stop_requested()) return false;
+  }
+  return client_.connection().phase == Connection::Phase::online && client_.sync(patience_);
+}
+
+void Session::open(const std::string& chat) {
+  client_.follow(chat).value();
+  if (chat != open_chat()) close();
+  transcript_.start_over(chat);
+  catch_up();
+  transcript_.show_view(opening_messages);
+}
+
+void Session::close() {
+  if (open_chat().empty()) return;
+  client_.typing(open_chat(), false);
+  client_.follow(open_chat(), false).value();
+  typists_.clear();
+  transcript_.start_over("");
+}
+
+void Session::watch(const std::vector<std::string>& users) {
+  client_.watch(users).value();
+  announced_ = watched_ = users;
+  for (const std::string& user : users) {
+    if (const std::optional<bool> online = is_online(user)) announce({user, *online});
+  }
+}
+
+void Session::refresh() {
+  report_failures();
+  std::vector<Member> members;
+  if (!open_chat().empty()) {
+    transcript_.show_new(0);
+    members = client_.members(open_chat()).value();
+  }
+  update_watched(members);
+  const bool offline = client_.connection().phase != Connection::Phase::online;
+  console_.set_status(status_rows(members),
+                      (open_chat().empty() ? client_.user() : open_chat()) + (offline ? " (offline)" : ""));
+}
+
+void Session::refuse(const std::string& problem) {
+  any_refused_ = true;
+  console_.warn(problem);
+}
+
+void Session::on_event(const Event& event) {
+  if (event.type == "delivered" || event.type == "read") return;
+  const EventSummary summary = summarize(event, client_.user());
+  const bool here = event.chat == open_chat() || event.chat.empty();
+  if (summary.seq != 0 && here) transcript_.show_new(summary.seq);
+  if (event.type == "message" && !here) transcript_.show_elsewhere(event.chat, summary.seq);
+  if (summary.note.empty() || (!here && summary.seq != 0 && is_muted(client_, event.chat))) return;
+  console_.print(Tone::note, (here ? "* " : "[" + event.chat + "] * ") + summary.note);
+  if (summary.ends_chat && here && !find_chat(client_, open_chat())) close();
+}
+
+void Session::on_reset(const std::string& reason) {
+  console_.warn("this device's copy has " + reason + ", so it is being loaded again");
+  transcript_.start_over(open_chat());
+}
+
+void Session::on_typing(const Typing& typing) {
+  if (typing.chat != open_chat()) return;
+  typists_.erase(typing.from);
+  if (typing.on) typists_.insert(typing.from);
+}
+
+void Session::on_presence(const Presence& presence) {
+  if (is_online(presence.user) == presence.online) return;
+  online_[presence.user] = presence.online;
+  if (std::find(announced_.begin(), announced_.end(), presence.user) != announced_.end()) announce(presence);
+}
+
+void Session::announce(const Presence& presence) {
+  console_.print(Tone::note, "* " + presence.user + (presence.online ? " is online" : " is offline"));
+}
+
+void Session::report_failures() {
+  if (client_.outbox().failed == 0) return;
+  std::set<std::string> current;
+  for (const Failure& failure : client_.failures().value()) {
+    // Nobody typed these: they follow from looking at a chat.
+    if (failure.type == "read") {
+      client_.discard(failure.id).value();
+      continue;
+    }
+    if (!reported_failures_.contains(failure.id)) refuse(failure_text(failure) + "; /retry or /discard it");
+    current.insert(failure.id);
+  }
+  reported_failures_ = std::move(current);
+}
+
+void Session::update_watched(const std::vector<Member>& members) {
+  std::vector<std::string> users = announced_;
+  for (const Member& member : members) {
+    const bool wanted = member.user != client_.user() && users.size() < most_watched_users;
+    if (wanted && std::find(users.begin(), users.end(), member.user) == users.end()) users.push_back(member.user);
+  }
+  if (client_.connection().phase != Connection::Phase::online) online_.clear();
+  if (users == watched_) return;
+  client_.watch(users).value();
+  std::erase_if(online_, [&](const auto& entry) { return std::count(users.begin(), users.end(), entry.first) == 0; });
+  watched_ = std::move(users);
+}
+
+std::vector<std::string> Session::status_rows(const std::vector<Member>& members) const {
+  std::vector<std::string> rows;
+  if (open_chat().empty()) return rows;
+  std::size_t unsettled = 0;
+  for (const Message& message : client_.messages(open_chat(), {.limit = opening_messages}).value()) {
+    if (message.seq != 0) {
+      rows.clear();
+      const bool tracked = message.mine && !message.recalled;
+      if (tracked) rows.push_back(fmt::format("#{} {}", message.seq, delivery_state(message, members)));
+    } else if (++unsettled <= most_unsettled_rows) {
+      rows.push_back(fmt::format("{} · {}", to_string(message.state), message_preview(message)));
+    }
+  }
+  if (unsettled > most_unsettled_rows) rows.emplace_back("and more: see /outbox");
+  if (!typists_.empty()) {
+    rows.push_back(name_list({typists_.begin(), typists_.end()}) + (typists_.size() == 1 ? " is" : " are") +
+                   " typing…");
+  } else if (const std::string_view direct_prefix = "user:"; open_chat().starts_with(direct_prefix)) {
+    const std::string other = open_chat().substr(direct_prefix.size());
+    if (is_online(other).value_or(false)) rows.push_back(other + " is online");
+  }
+  return rows;
+}
+
+}  // namespace bida::cli

@@ -1,0 +1,138 @@
+#include "cli/chat/transcript.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+
+#include "cli/chat/wording.hpp"
+
+namespace bida::cli {
+namespace {
+
+constexpr std::size_t chat_page = 100;
+
+bool is_stored(const Message& message) {
+  return message.seq != 0;
+}
+
+}  // namespace
+
+std::optional<Chat> find_chat(const Client& client, const std::string& chat) {
+  for (std::size_t offset = 0;; offset += chat_page) {
+    std::vector<Chat> page = client.chats(chat_page, offset).value();
+    for (Chat& entry : page) {
+      if (entry.chat == chat) return std::move(entry);
+    }
+    if (page.size() < chat_page) return std::nullopt;
+  }
+}
+
+bool is_muted(const Client& client, const std::string& chat) {
+  const std::optional<Chat> entry = find_chat(client, chat);
+  return entry && entry->muted;
+}
+
+void Transcript::start_over(std::string chat) {
+  chat_ = std::move(chat);
+  oldest_shown_ = newest_shown_ = 0;
+}
+
+void Transcript::show_chats(std::size_t count) {
+  std::vector<Chat> chats = client_.chats(count + 1).value();
+  const bool more = chats.size() > count;
+  if (more) chats.pop_back();
+  for (const Chat& chat : chats) console_.print(Tone::plain, chat_row(chat));
+  if (chats.empty()) console_.print(Tone::note, "* no chats yet: /open USER starts one");
+  if (more) console_.print(Tone::note, "* there are more: /chats COUNT lists them");
+}
+
+void Transcript::show_view(std::size_t count) {
+  std::vector<Message> messages = client_.messages(chat_, {.limit = count}).value();
+  const auto stored = static_cast<std::size_t>(std::count_if(messages.begin(), messages.end(), is_stored));
+  if (stored < count && stored > 0 && messages.front().seq > 1 &&
+      client_.connection().phase == Connection::Phase::online && client_.load_older(chat_, count - stored, patience_)) {
+    messages = client_.messages(chat_, {.limit = count}).value();
+  }
+
+  const std::optional<Chat> chat = find_chat(client_, chat_);
+  std::string header = chat ? chat_title(*chat) : chat_;
+  if (chat && !chat->owner.empty()) header += " · owner " + chat->owner;
+  std::vector<std::string> names;
+  for (const Member& member : client_.members(chat_).value()) names.push_back(member.user);
+  std::sort(names.begin(), names.end());
+  if (chat_.starts_with("group:") && !names.empty()) header += " · members " + name_list(names);
+  console_.print(Tone::note, "== " + header + " ==");
+  if (messages.empty()) {
+    console_.print(Tone::note,
+                   chat || chat_.starts_with("user:") ? "* no messages yet" : "* you are not in this group");
+  }
+  print_with_states(messages);
+  std::erase_if(messages, std::not_fn(is_stored));
+  if (messages.empty()) return;
+  oldest_shown_ = messages.front().seq;
+  newest_shown_ = messages.back().seq;
+  mark_shown_read();
+}
+
+void Transcript::show_older(std::size_t count) {
+  const Range range{.before = oldest_shown_, .limit = count};
+  std::vector<Message> older;
+  if (oldest_shown_ > 1) older = client_.messages(chat_, range).value();
+  if (oldest_shown_ > older.size() + 1 && older.size() < count) {
+    const bool online = client_.connection().phase == Connection::Phase::online;
+    if (online) client_.load_older(chat_, count - older.size(), patience_).value();
+    if (!online) console_.warn("offline, so only what this device holds is shown");
+    older = client_.messages(chat_, range).value();
+  }
+  console_.print(Tone::note, older.empty() ? "* no older messages" : fmt::format("== before #{} ==", oldest_shown_));
+  print_with_states(older);
+  if (!older.empty()) oldest_shown_ = older.front().seq;
+}
+
+// An own message has its seq before the events of earlier ones arrive, so a hole is crossed only up to a seq whose
+// event has come.
+void Transcript::show_new(std::uint64_t known_through) {
+  const std::uint64_t shown_before = newest_shown_;
+  for (bool more = true; more;) {
+    more = false;
+    const Range range = newest_shown_ == 0 ? Range{.limit = opening_messages} : Range{.after = newest_shown_};
+    for (const Message& message : client_.messages(chat_, range).value()) {
+      const bool is_next = newest_shown_ == 0 || message.seq == newest_shown_ + 1 || message.seq <= known_through;
+      if (!is_stored(message) || !is_next) break;
+      print(message);
+      newest_shown_ = message.seq;
+      if (oldest_shown_ == 0) oldest_shown_ = message.seq;
+      more = true;
+    }
+  }
+  if (newest_shown_ != shown_before) mark_shown_read();
+}
+
+void Transcript::show_elsewhere(const std::string& chat, std::uint64_t seq) {
+  if (is_muted(client_, chat)) return;
+  for (const Message& message : client_.messages(chat, {.before = seq + 1, .limit = 1}).value()) {
+    if (message.seq == seq && !message.mine) print(message, "[" + chat + "] ");
+  }
+}
+
+void Transcript::print(const Message& message, const std::string& prefix, const std::string& suffix) {
+  std::vector<std::string> rows = message_rows(message);
+  rows.front().insert(0, prefix);
+  rows.back() += suffix;
+  for (const std::string& row : rows) console_.print(message.mine ? Tone::own : Tone::plain, row);
+}
+
+void Transcript::print_with_states(const std::vector<Message>& messages) {
+  const std::vector<Member> members = client_.members(chat_).value();
+  for (const Message& message : messages) {
+    print(message, "", message.mine && !message.recalled ? " ~ " + delivery_state(message, members) : "");
+  }
+}
+
+void Transcript::mark_shown_read() {
+  const std::optional<Chat> chat = find_chat(client_, chat_);
+  if (chat && chat->unread > 0 && chat->read_seq < newest_shown_) client_.mark_read(chat_, newest_shown_).value();
+}
+
+}  // namespace bida::cli

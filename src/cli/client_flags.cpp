@@ -1,0 +1,109 @@
+#include "cli/client_flags.hpp"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <fstream>
+#include <system_error>
+#include <utility>
+
+#include "cli/default_state.hpp"
+#include "cli/text.hpp"
+
+namespace bida::cli {
+namespace {
+
+constexpr std::size_t token_file_limit_bytes = std::size_t{16} * 1024;
+
+// `bida serve` prints its address as http://, and people paste that.
+std::string websocket_url(std::string_view url) {
+  while (url.ends_with('/')) url.remove_suffix(1);
+  if (url.starts_with("http://")) return "ws" + std::string(url.substr(4));
+  if (!url.starts_with("ws://")) throw std::invalid_argument("expected ws://HOST:PORT");
+  return std::string(url);
+}
+
+std::string read_token_file(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string text(token_file_limit_bytes, '\0');
+  file.read(text.data(), static_cast<std::streamsize>(text.size()));
+  if (!file.is_open() || file.bad()) {
+    const std::string cause = std::generic_category().message(errno);
+    throw CommandError(Exit::usage, "cannot read the file named by --token-file: " + cause);
+  }
+  text.resize(static_cast<std::size_t>(file.gcount()));
+  return std::string(trim(without_byte_order_mark(text)));
+}
+
+}  // namespace
+
+void ClientFlags::describe(Flags& flags) {
+  const auto set_url = [this](const std::string& value) { url_ = websocket_url(value); };
+  flags.custom("url", "URL", set_url, "The server's address").shown_default = url_;
+  flags.text("token", "TOKEN", token_,
+             "Who you are: see 'bida token'. Other users can read a flag, but not BIDA_TOKEN");
+  flags.text("token-file", "FILE", token_file_,
+             "Read the token from a file instead, and again whenever it is about to expire");
+  flags.text("state", "FILE", state_,
+             "This device's database, for one process at a time (default: a file for each server, user and command "
+             "under ~/.local/state/bida)");
+}
+
+std::string ClientFlags::token() const {
+  return token_file_.empty() ? std::string(trim(token_)) : read_token_file(token_file_);
+}
+
+Claims ClientFlags::claims() const {
+  if (token_.empty() && token_file_.empty()) {
+    throw CommandError(Exit::usage, "a token is needed: pass --token or set BIDA_TOKEN ('bida token USER' makes one)");
+  }
+  std::optional<Claims> claims = read_claims(token());
+  if (!claims) throw CommandError(Exit::unauthorized, "the token is not a JWT that names a user; see 'bida token'");
+  return *claims;
+}
+
+Client ClientFlags::open(std::string_view command, Options options) const {
+  const std::string user = claims().user;
+  options.url = url_;
+  options.state = state_.empty() ? default_state(url_, user, command) : std::filesystem::path(state_);
+  options.token = [flags = *this] { return flags.token(); };
+  options.device = fmt::format("bida {}", command);
+  Result<Client> client = Client::open(std::move(options));
+  if (!client) fail_with(client.error());
+  return *std::move(client);
+}
+
+std::function<void(const Connection&)> ClientFlags::outage_reporter(std::function<void(std::string_view)> say) const {
+  return [this, say = std::move(say), reported = std::optional<std::string>()](const Connection& now) mutable {
+    if (now.reason.code == "token_expired" && token_file_.empty()) fail_with(now.reason);
+    if (now.phase == Connection::Phase::waiting && reported != now.reason.code) {
+      reported = now.reason.code;
+      say(fmt::format("waiting for the server at {}: {}", url_, now.reason.message));
+    } else if (now.phase == Connection::Phase::online && reported) {
+      reported.reset();
+      say("connected to " + url_);
+    }
+  };
+}
+
+void fail_with(const Error& error) {
+  if (error.code == "token_expired") {
+    throw CommandError(Exit::unauthorized, "the token has expired: get a new one, or use --token-file to renew it");
+  }
+  if (error.code == "unauthorized" || error.code == "banned") {
+    throw CommandError(Exit::unauthorized, "the server does not accept the token: " + error.message);
+  }
+  if (error.code == "state_in_use" || error.code == "wrong_user") {
+    throw CommandError(Exit::failure, error.message + "; give this one a file of its own with --state");
+  }
+  throw CommandError(Exit::failure, error.message);
+}
+
+const std::string& require_chat_name(const std::string& chat) {
+  std::string_view id = chat;
+  const std::string_view kind = take_until(id, ':');
+  if ((kind != "user" && kind != "group") || id.empty()) throw std::invalid_argument("expected user:ID or group:ID");
+  return chat;
+}
+
+}  // namespace bida::cli

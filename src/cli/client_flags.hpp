@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "bida/client.hpp"
+#include "cli/claims.hpp"
+#include "cli/command.hpp"
+
+namespace bida::cli {
+
+/// The flags that every client command takes, and the client that they describe.
+class ClientFlags {
+ public:
+  void describe(Flags& flags);
+
+  [[nodiscard]] Claims claims() const;
+  /// Opens the state file, which is `command`'s own unless --state names another.
+  [[nodiscard]] Client open(std::string_view command, Options options = {}) const;
+
+  /// A handler for Client::on_connection that calls `say` when an outage starts, changes its cause or ends. It throws
+  /// when waiting cannot help, because the one token that there is has expired.
+  [[nodiscard]] std::function<void(const Connection&)> outage_reporter(std::function<void(std::string_view)> say) const;
+
+ private:
+  [[nodiscard]] std::string token() const;
+
+  std::string url_ = "ws://127.0.0.1:7420";
+  std::string token_;
+  std::string token_file_;
+  std::string state_;
+};
+
+/// Throws the CommandError that tells the user about `error`.
+[[noreturn]] void fail_with(const Error& error);
+
+/// Returns `chat` if it names a chat, else throws std::invalid_argument: for a Setter.
+const std::string& require_chat_name(const std::string& chat);
+
+}  // namespace bida::cli

@@ -1,0 +1,186 @@
+#include <fmt/core.h>
+
+#include <atomic>
+#include <deque>
+#include <limits>
+#include <mutex>
+#include <optional>
+
+#include "cli/client_flags.hpp"
+#include "cli/commands.hpp"
+#include "cli/handler_thread.hpp"
+#include "cli/line_reader.hpp"
+#include "cli/text.hpp"
+
+namespace bida::cli {
+namespace {
+
+constexpr std::string_view send_epilogue = R"(
+Messages go through an outbox on disk, so they survive a lost connection or a
+crash, and each run first sends what an earlier one left there. The exit status
+is 0 once the server has stored them all. Blank lines are skipped. A line that
+is refused is reported by its number, and the others still go.
+
+Examples:
+  bida send user:bob 'Hello, Bob'
+  tail -f alerts.log | bida send group:ops
+  bida send user:bob --id import-1 < lines.txt   # safe to run twice
+  bida send user:bob < /dev/null                 # only empty the outbox
+)";
+
+// Input is left unread while this many messages wait for the server.
+constexpr std::size_t most_waiting_messages = 100'000;
+constexpr std::int64_t highest_seq = (std::int64_t{1} << 53) - 1;
+
+/// Puts lines in the outbox, and reports by its number each one that is refused. Any thread may call it.
+class LineSender {
+ public:
+  /// Every message is `model` with a line's text, and with the line's number after the model's id if it has one.
+  LineSender(Client& client, std::string chat, Draft model)
+      : client_(client), chat_(std::move(chat)), model_(std::move(model)) {}
+
+  /// Line 0 is the command line's TEXT.
+  void send(std::vector<InputLine> lines) {
+    const std::scoped_lock lock(mutex_);
+    std::vector<Draft> drafts;
+    for (InputLine& line : lines) {
+      if (line.too_long) continue;
+      Draft& draft = drafts.emplace_back(model_);
+      draft.text = std::move(line.text);
+      if (!draft.id.empty() && line.number != 0) draft.id += fmt::format(":{}", line.number);
+    }
+    const std::vector<Result<std::string>> ids = client_.send_all(chat_, drafts);
+    auto id = ids.begin();
+    for (const InputLine& line : lines) {
+      if (line.too_long) {
+        refuse(too_long_message(line));
+      } else {
+        note_queued(line.number, *id++);
+      }
+    }
+    collect_answers();
+  }
+
+  /// Reports and forgets what the server has refused, in this run or an earlier one.
+  void report_refusals() {
+    const std::scoped_lock lock(mutex_);
+    collect_answers();
+  }
+
+  [[nodiscard]] bool any_refused() const { return any_refused_; }
+
+ private:
+  struct Queued {
+    std::uint64_t line;
+    std::string id;
+  };
+
+  void collect_answers() {
+    const std::size_t waiting = client_.outbox().waiting;
+    while (client_.outbox().failed > 0) {
+      for (const Failure& failure : client_.failures().value()) {
+        refuse(fmt::format("{}: refused ({}): {}", origin_of(failure), failure.error.code, failure.error.message));
+        client_.discard(failure.id).value();
+      }
+    }
+    // Answers come in order, so only the newest can still be refused.
+    while (queued_.size() > waiting) queued_.pop_front();
+  }
+
+  static std::string name_of(std::uint64_t line) { return line == 0 ? "TEXT" : fmt::format("line {}", line); }
+
+  void note_queued(std::uint64_t line, const Result<std::string>& id) {
+    if (id) {
+      queued_.push_back({line, *id});
+      return;
+    }
+    const std::string problem = name_of(line) + ": " + id.error().message;
+    if (id.error().code == "storage" || id.error().code == "closed") throw std::runtime_error(problem);
+    refuse(problem);
+  }
+
+  [[nodiscard]] std::string origin_of(const Failure& failure) const {
+    for (const Queued& queued : queued_) {
+      if (queued.id == failure.id) return name_of(queued.line);
+    }
+    return fmt::format("an earlier run's {} to {} (id {})", failure.type, failure.chat, failure.id);
+  }
+
+  void refuse(const std::string& problem) {
+    any_refused_ = true;
+    report(problem);
+  }
+
+  Client& client_;
+  std::string chat_;
+  Draft model_;
+  std::mutex mutex_;
+  std::deque<Queued> queued_;
+  std::atomic<bool> any_refused_ = false;
+};
+
+class SendCommand : public Command {
+ public:
+  [[nodiscard]] About about() const override {
+    return {"send", "Send a message, or each line of standard input", send_epilogue};
+  }
+
+  void describe(Flags& flags) override {
+    const Setter set_chat = [this](const std::string& value) { chat_ = require_chat_name(value); };
+    const Setter set_text = [this](const std::string& value) { text_ = value; };
+    flags.positional("CHAT", set_chat, "user:ID or group:ID").required = true;
+    flags.positional("TEXT", set_text, "The message, as one argument. Without it, each line of input is a message");
+    client_flags_.describe(flags);
+    flags.text("id", "ID", model_.id, "The request id (ID:N for line N), so that running again stores nothing twice");
+    flags.integer("reply-to", reply_to_, 1, highest_seq, "The seq of the message that this answers");
+    flags.toggle("system", model_.system, "Send a system notice; needs an admin token");
+    flags.duration("timeout", timeout_, "Stop waiting for the server after this long (default: never)");
+  }
+
+  Exit run() override {
+    Stop stop;
+    // The outbox is bounded by waiting here, since refusing a line that finds it full would lose it.
+    Client client = client_flags_.open("send", {.outbox_limit_bytes = std::numeric_limits<std::size_t>::max()});
+    model_.reply_to = static_cast<std::uint64_t>(reply_to_);
+    LineSender sender(client, chat_, model_);
+    client.on_connection(client_flags_.outage_reporter(report));
+    client.on_failure([&](const Failure&) { sender.report_refusals(); });
+    HandlerThread handlers(client, stop);
+
+    const Wait wait{.timeout = timeout_.count() == 0 ? Wait{}.timeout : timeout_, .stop = stop.token()};
+    LineReader input(stop);
+    if (text_) sender.send({{.text = *text_}});
+    while (!text_ && !input.at_end() && !stop.requested() && client.flush(wait, most_waiting_messages)) {
+      sender.send(input.next());
+    }
+    const bool all_read = text_ || input.at_end();
+    const bool stored = all_read && client.flush(wait);
+    sender.report_refusals();
+    if (stored) return sender.any_refused() ? Exit::refused : Exit::ok;
+    report_unfinished(client, all_read ? "" : fmt::format(" after line {}", input.lines_read()));
+    handlers.finish();
+    return Exit::unfinished;
+  }
+
+ private:
+  static void report_unfinished(const Client& client, const std::string& where) {
+    const std::size_t waiting = client.outbox().waiting;
+    const std::string left = counted(waiting, "message") + " left in the outbox";
+    report("stopped" + where + " with " + left + (waiting == 0 ? "" : ", for the next run to send"));
+  }
+
+  ClientFlags client_flags_;
+  std::string chat_;
+  std::optional<std::string> text_;
+  Draft model_;
+  std::int64_t reply_to_ = 0;
+  std::chrono::milliseconds timeout_{0};
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_send() {
+  return std::make_unique<SendCommand>();
+}
+
+}  // namespace bida::cli

@@ -1,0 +1,94 @@
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <climits>
+
+#include "cli/client_flags.hpp"
+#include "cli/commands.hpp"
+#include "cli/stop.hpp"
+#include "cli/text.hpp"
+
+namespace bida::cli {
+namespace {
+
+constexpr std::string_view tail_epilogue = R"help(
+Each line is one 'message' event, from any of your chats and your own included.
+A new state file starts with the oldest message that the inbox still holds.
+After a crash the last lines may be printed again, with the same "pos"; none is
+skipped. Runs until interrupted, or until its reader goes away.
+
+Example:
+  bida tail --token "$(bida token bob)" | jq -r '.from + ": " + .text'
+)help";
+
+// Thrown through the message handler, so that its cursor stays before the lines that were not written.
+struct OutputAbandoned {};
+
+// A pipe takes up to PIPE_BUF bytes whole and at once, so a kill between two such writes leaves no half line.
+std::string_view next_write(std::string_view lines) {
+  const std::string_view most = lines.substr(0, PIPE_BUF);
+  const std::size_t last_break = most.rfind('\n');
+  return last_break == std::string_view::npos ? most : most.substr(0, last_break + 1);
+}
+
+void write_lines(std::string_view lines, const Stop& stop) {
+  while (!lines.empty()) {
+    std::array<pollfd, 2> waits{{{STDOUT_FILENO, POLLOUT, 0}, {stop.fd(), POLLIN, 0}}};
+    poll_any(waits);
+    if (waits[0].revents == 0) throw OutputAbandoned{};
+    const std::string_view piece = next_write(lines);
+    const ssize_t written = ::write(STDOUT_FILENO, piece.data(), piece.size());
+    if (written >= 0) {
+      lines.remove_prefix(static_cast<std::size_t>(written));
+    } else if (errno == EPIPE) {
+      throw OutputAbandoned{};
+    } else if (errno != EINTR && errno != EAGAIN) {
+      throw_errno("cannot write to standard output");
+    }
+  }
+}
+
+void report_reset(const std::string& reason) {
+  const std::string cause = reason == "expired" ? "the server no longer holds the events after this cursor"
+                                                : "the server's inbox is not the one that this cursor belongs to";
+  report("reset (" + reason + "): " + cause + ", so some messages may be missing; going on with new ones");
+}
+
+class TailCommand : public Command {
+ public:
+  [[nodiscard]] About about() const override {
+    return {"tail", "Print each message as a line of JSON, resuming where it stopped", tail_epilogue};
+  }
+
+  void describe(Flags& flags) override { client_flags_.describe(flags); }
+
+  Exit run() override {
+    Stop stop(STDOUT_FILENO);
+    Client client = client_flags_.open("tail", {.start = Start::oldest});
+    client.on_connection(client_flags_.outage_reporter(report));
+    client.on_reset(report_reset);
+    client.on_messages([&stop](std::span<const Message> messages) {
+      std::string lines;
+      for (const Message& message : messages) lines += printable(message.json) + "\n";
+      write_lines(lines, stop);
+    });
+    try {
+      if (const Status status = client.run(stop.token()); !status) fail_with(status.error());
+    } catch (const OutputAbandoned&) {
+      // The usual end of `bida tail | head`. The next run prints these lines.
+    }
+    return Exit::ok;
+  }
+
+ private:
+  ClientFlags client_flags_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_tail() {
+  return std::make_unique<TailCommand>();
+}
+
+}  // namespace bida::cli
