@@ -25,7 +25,7 @@ class Dispatcher {
       if (!found) return interrupted() ? Done{} : found;
       for (const Notice& notice : notices_) std::visit(*this, notice);
       if (changes_) tell(handlers_.change, *changes_);
-      if (const Status handled = handle_messages(); !handled) return handled;
+      if (Status handled = handle_messages(); !handled) return handled;
     }
     return Done{};
   }

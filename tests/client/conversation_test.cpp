@@ -1,0 +1,107 @@
+// The public interface, feature by feature, against the real server.
+#include "client/live.hpp"
+
+namespace bida::test {
+namespace {
+
+TEST_F(Live, TheExampleBotAnswersEachQuestionOnceThoughItIsKilled) {
+  const Scratch scratch;
+  alice.go_online();
+  for (int run = 0; run < 3; ++run) {
+    const Process bot({BIDA_EXAMPLE_BOT, bob.proxy.url(), scratch / "bot.db"}, {"BIDA_TOKEN=" + make_token("bot")},
+                      scratch / "output");
+    alice.deliver("user:bot", Texts(100, "ping"));
+    alice.handled.after(run < 2 ? 200 * run + 110 : 600);
+  }
+  const Texts texts = alice.texts("user:bot");
+  EXPECT_EQ(std::count(texts.begin(), texts.end(), "Got your 4 bytes."), 300);
+  EXPECT_EQ(texts.size(), 600U);
+}
+
+TEST_F(Live, ARefusedSendWaitsForRetryOrDiscard) {
+  bob->wait_for(*bob->block("alice"), patiently).value();
+  bob.sync();
+  EXPECT_EQ(*bob->blocks(), Texts{"alice"});
+  const std::string first = *alice->send("user:bob", {.text = "1"});
+  const std::string second = *alice->send("user:bob", {.text = "2"});
+  EXPECT_EQ(alice->wait_for(second, patiently).error().code, "forbidden");
+
+  alice.reopen();
+  EXPECT_EQ(alice->outbox().failed, 2U);
+  EXPECT_EQ(alice->failures()->at(0).id, first);
+  EXPECT_EQ(alice->messages("user:bob")->at(0).state, State::failed);
+  bob->wait_for(*bob->block("alice", false), patiently).value();
+  bob.run();
+  EXPECT_NE(*alice->retry(first), first);
+  alice->discard(second).value();
+  expect_once({"1"});
+  EXPECT_EQ(alice->outbox().failed, 0U);
+}
+
+TEST_F(Live, AFollowedChatShowsReceipts) {
+  alice->follow("user:bob").value();
+  bob.go_online();
+  alice.deliver("user:bob", numbered(1, 3));
+  bob.sync();
+  bob->mark_read("user:alice", 2).value();
+  EXPECT_TRUE(eventually([&] {
+    const auto members = *alice->members("user:bob");
+    return members.size() == 2 && members.back() == Member{.user = "bob", .read_seq = 2, .delivered_seq = 3};
+  }));
+  bob.sync();
+  EXPECT_EQ(*bob->unread(), 1U);
+  EXPECT_TRUE(mentions(*bob->query(R"({"type":"unread"})", patiently), R"("total":1)"));
+}
+
+TEST_F(Live, TypingAndPresenceReachAChatPartner) {
+  const auto signals = std::make_shared<Log>();
+  bob->on_typing([=](const Typing& typing) { signals->add(typing.from + (typing.on ? " types" : " paused")); });
+  bob->on_presence([=](const Presence& seen) { signals->add(seen.user + (seen.online ? " is here" : " left")); });
+  alice.deliver("user:bob", {"hello"});
+  bob->watch({"alice"}).value();
+  bob.go_online();
+  signals->after(1);
+  alice->typing("user:bob");
+  signals->after(2);
+  alice->typing("user:bob", false);
+  signals->after(3);
+  alice->close();
+  EXPECT_EQ(signals->after(4), (Texts{"alice is here", "alice types", "alice paused", "alice left"}));
+}
+
+TEST_F(Live, AnAdminSendsAsOthersAndBans) {
+  Device admin(server, "root", true);
+  bob.go_online();
+  admin->wait_for(*admin->submit(R"({"type":"send","as":"alice","chat":"user:bob","text":"1"})"), patiently).value();
+  expect_once({"1"});
+  EXPECT_EQ(admin->messages("user:bob")->size(), 0U);
+  admin->wait_for(*admin->ban_user("alice"), patiently).value();
+  EXPECT_EQ(alice->run().error().code, "banned");
+  EXPECT_EQ(alice->connection().phase, Connection::Phase::stopped);
+}
+
+TEST_F(Live, ATailFromTheOldestGetsEachEventAsJson) {
+  alice.deliver("user:bob", numbered(1, 2));
+  bob.options.start = Start::oldest;
+  bob.reopen();
+  const auto lines = std::make_shared<Log>();
+  bob->on_messages([=](std::span<const Message> batch) {
+    for (const Message& message : batch) lines->add(message.json);
+  });
+  bob.run();
+  const std::string second = lines->after(2).at(1);
+  for (const char* field : {R"("type":"message")", R"("pos":2)", R"("chat":"user:alice")", R"("text":"2")"}) {
+    EXPECT_TRUE(mentions(second, field)) << second;
+  }
+}
+
+TEST_F(Live, AHandlerMayCloseTheClient) {
+  bob.sync();
+  bob->on_message([&](const Message&) { bob->close(); });
+  alice.deliver("user:bob", {"1"});
+  EXPECT_TRUE(bob->run());
+  EXPECT_EQ(bob->chats().error().code, "closed");
+}
+
+}  // namespace
+}  // namespace bida::test

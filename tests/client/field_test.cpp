@@ -1,0 +1,207 @@
+// Ways in which deployed messaging systems have lost, repeated or stalled messages.
+#include <atomic>
+
+#include "client/live.hpp"
+#include "protocol/json.hpp"
+
+namespace bida::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+TEST_F(Live, AServerRestoredFromAnOlderCopyResetsTheDevice) {
+  const Scratch backup;
+  stop_server(SIGTERM);
+  std::filesystem::copy(server.data(), backup / "data", std::filesystem::copy_options::recursive);
+  start_server();
+  bob.go_online();
+  alice.deliver("user:bob", numbered(1, 10));
+  bob.handled.after(10);
+  bob.reopen();
+
+  stop_server(SIGTERM);
+  std::filesystem::remove_all(server.data());
+  std::filesystem::rename(backup / "data", server.data());
+  start_server();
+  alice.deliver("user:bob", numbered(11, 25));
+  bob.run();
+  EXPECT_EQ(bob.resets.after(1), Texts{"diverged"});
+  EXPECT_EQ(bob.texts("user:alice"), numbered(11, 25));
+  EXPECT_EQ(alice.texts("user:bob"), numbered(11, 25));
+}
+
+TEST_F(Live, AMessageSentDuringHelloFollowsThoseThatWaited) {
+  bob.go_online();
+  bob.reopen();
+  alice.deliver("user:bob", numbered(1, 5));
+  bob.proxy.filter([&, sent = false](Proxy::Way, std::string_view text) mutable {
+    if (mentions(text, R"("type":"hello")") && !std::exchange(sent, true)) alice.send("user:bob", {"6"});
+    return 1;
+  });
+  bob.go_online();
+  expect_once(numbered(1, 6));
+}
+
+TEST_F(Live, ABlockedHandlerHoldsBackNothingElse) {
+  bob.go_online();
+  bob.reopen();
+  alice.deliver("user:bob", numbered(1, 1500));
+  std::atomic<bool> released = false;
+  bob->on_message([&](const Message& message) {
+    bob.handled.add(message.text);
+    EXPECT_TRUE(eventually([&] { return released.load(); }));
+  });
+  bob.run();
+  bob.handled.after(1);
+  bob.proxy.cut();
+  alice.deliver("user:bob", numbered(1501, 1510));
+  bob.sync();
+  EXPECT_EQ(*bob->unread(), 1510U);
+  EXPECT_EQ(bob.handled.all().size(), 1U);
+  released = true;
+  expect_once(numbered(1, 1510));
+  bob.reopen();
+}
+
+TEST_F(Live, ARecallReachesMessagesThatWaitForABlockedHandler) {
+  bob.go_online();
+  bob.reopen();
+  alice.deliver("user:bob", {"first", "a secret"});
+  bob.sync();
+  bob->on_message([&](const Message& message) {
+    if (message.seq == 1) {
+      alice->wait_for(*alice->recall("user:bob", 2), patiently).value();
+      bob.sync();
+    }
+    bob.handled.add(message.recalled ? "recalled" + message.text : message.text);
+  });
+  bob.run();
+  EXPECT_EQ(bob.handled.after(2), (Texts{"first", "recalled"}));
+  for (Device* device : {&alice, &bob}) {
+    device->sync();
+    const std::string path = device->options.state;
+    EXPECT_FALSE(mentions(read_file(path) + read_file(path + "-wal"), "a secret"));
+  }
+}
+
+class ShortRetention : public Live {
+ protected:
+  ShortRetention() : Live({"--inbox-retention", "4s"}) {}
+
+  /// Waits until a new device of bob's would start after that position.
+  void await_expiry_through(std::uint64_t pos) {
+    ASSERT_TRUE(eventually([&] {
+      std::atomic<std::uint64_t> start = 0;
+      Device probe(server, "bob");
+      probe.options.start = Start::oldest;
+      probe.reopen();
+      probe.proxy.filter([&](Proxy::Way, std::string_view text) {
+        const auto frames = protocol::Json::parse(text).value();
+        start += frames.items().front()["cursor"]["pos"].integer().value_or(0);
+        return 1;
+      });
+      probe.sync();
+      return start >= pos;
+    }));
+  }
+};
+
+TEST_F(ShortRetention, ResetsADeviceThatMissedSomeOrAllOfWhatExpired) {
+  bob.go_online();
+  bob.reopen();
+  alice.deliver("user:bob", numbered(1, 3));
+  await_expiry_through(3);
+  alice.deliver("user:bob", numbered(4, 5));
+  bob.go_online();
+  EXPECT_EQ(bob.resets.after(1), Texts{"expired"});
+  EXPECT_EQ(bob.texts("user:alice"), numbered(1, 5));
+
+  bob.reopen();
+  alice.deliver("user:bob", {"6"});
+  await_expiry_through(6);
+  bob.go_online();
+  EXPECT_EQ(bob.resets.after(2), (Texts{"expired", "expired"}));
+  EXPECT_EQ(bob.texts("user:alice"), numbered(1, 6));
+}
+
+TEST_F(ShortRetention, LeavesADeviceThatIsUpToDateAlone) {
+  bob.go_online();
+  alice.deliver("user:bob", numbered(1, 3));
+  bob.handled.after(3);
+  bob.reopen();
+  await_expiry_through(3);
+  bob.go_online();
+  alice.deliver("user:bob", {"4"});
+  expect_once(numbered(1, 4));
+  EXPECT_EQ(bob.resets.all(), Texts());
+}
+
+class ShortIdleTimeout : public Live {
+ protected:
+  ShortIdleTimeout() : Live({"--idle-timeout", "3s"}) {}
+};
+
+TEST_F(ShortIdleTimeout, BothSidesNoticeASilentLink) {
+  bob.go_online();
+  bob.proxy.silence();
+  alice.deliver("user:bob", numbered(1, 10));
+  EXPECT_EQ(bob.handled.after(10), numbered(1, 10));
+  EXPECT_GE(bob.proxy.connections(), 2);
+  EXPECT_TRUE(eventually([&] { return bob.proxy.closed_by_server() >= 1; }));
+  expect_once(numbered(1, 10));
+}
+
+TEST_F(Live, ATokenThatExpiredOfflineIsReplaced) {
+  bob.go_online();
+  const auto asked = std::make_shared<std::atomic<int>>(0);
+  alice.options.token = [asked] { return make_token("alice", false, ++*asked <= 3 ? -1h : 1h); };
+  alice.reopen();
+  alice.deliver("user:bob", numbered(1, 3));
+  expect_once(numbered(1, 3));
+  EXPECT_EQ(*asked, 4);
+}
+
+TEST_F(Live, ASendFromTheConnectedHandlerFollowsTheOutbox) {
+  bob.go_online();
+  alice.send("user:bob", {"1"});
+  alice->on_connection([&, sent = false](const Connection& connection) mutable {
+    if (connection.phase == Connection::Phase::online && !std::exchange(sent, true)) alice.send("user:bob", {"2"});
+  });
+  alice.run();
+  bob.handled.after(2);
+  expect_once(numbered(1, 2));
+}
+
+TEST_F(Live, AnOversizedMessageFailsAloneAndForGood) {
+  bob.go_online();
+  const std::vector<Draft> drafts{{.text = "1"}, {.text = std::string(2'000'000, 'x')}, {.text = "2"}};
+  EXPECT_EQ(alice->send_all("user:bob", drafts).at(1).error().code, "too_large");
+  expect_once(numbered(1, 2));
+  EXPECT_EQ(alice.proxy.connections(), 1);
+}
+
+TEST_F(Live, AwkwardTextAndDataArriveByteForByte) {
+  using namespace std::string_literals;
+  const Texts texts{"nul \0 inside"s, "你好，世界",          "👨\u200D👩\u200D👧",          "\u200Fשלום\u200E",
+                    "a\u2028b\r\n",   "<b>\"'\\</b>\x1B[2J", std::string(65'536, '\x01')};
+  const std::string data = R"({"big":123456789012345678901234567890,"exact":1.10,"nul":"\u0000"})";
+  bob.go_online();
+  alice.deliver("user:bob", texts);
+  expect_once(texts);
+  alice->wait_for(*alice->send("user:bob", {.data = data}), patiently).value();
+  EXPECT_EQ(bob.history("user:alice").back().data, data);
+}
+
+TEST_F(Live, AMemberAddedDuringABurstHasExactlyWhatFollows) {
+  bob.go_online();
+  alice->create_group({.group = "~team"}).value();
+  alice.send("group:~team", numbered(1, 300));
+  alice->add_members("group:~team", {"bob"}).value();
+  alice.deliver("group:~team", numbered(301, 600));
+  EXPECT_EQ(bob.handled.after(300), numbered(301, 600));
+  EXPECT_EQ(bob.texts("group:~team"), numbered(301, 600));
+  EXPECT_EQ(*bob->unread(), 300U);
+}
+
+}  // namespace
+}  // namespace bida::test
