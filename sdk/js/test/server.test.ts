@@ -170,12 +170,14 @@ test("an expired token is replaced and the outbox goes out, while a forged one s
   await expect.poll(forged.status.get).toMatchObject({ state: "stopped", reason: { code: "unauthorized" } });
 });
 
-test("an admin acts for others, and a ban stops the banned user's client", async () => {
+test("an admin keeps nothing of what it sends for others or to their groups, and a ban stops the banned user's client", async () => {
   const server = await startServer();
   const admin = await connectDevice(server, "backend", { token: server.token("backend", { admin: true }) });
   const bob = await connectDevice(server, "bob");
   await admin.write({ type: "send", as: "alice", chat: "user:bob", text: "From alice" });
   await expect.poll(bob.chats.get).toMatchObject([{ chat: "user:alice", last: { text: "From alice" } }]);
+  const { chat } = await admin.createGroup({ group: "news", members: ["bob"] });
+  await say(admin.chat(chat), "From outside the group");
   await (
     await admin.write({ type: "user.ban", user: "bob", on: true })
   ).stored;

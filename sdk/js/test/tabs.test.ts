@@ -156,7 +156,7 @@ test("the chat and the outbox are there after the browser restarts offline", asy
   await expect.poll(() => storedTexts(server)).toEqual(["received", "queued"]);
 });
 
-test("with the quota used up, sends say so and nothing is acknowledged, until there is room again", async () => {
+test("with the quota used up, sends and the status say so, and delivery resumes once there is room", async () => {
   const [server, profile] = [await startServer("--ack-timeout", "200ms"), await chromium.profile()];
   const devtools = await profile.newCDPSession(await chromium.tab(profile));
   const setQuota = (quotaSize?: number) =>

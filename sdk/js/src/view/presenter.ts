@@ -73,7 +73,7 @@ export class Presenter {
 
   summary(chat: string): ChatSummary | undefined {
     const stored = this.replica.resident.get(chatKey(chat));
-    const { sends, readSeq } = this.outgoing(chat);
+    const { sends, changes, readSeq } = this.outgoing(chat);
     if (!stored?.listed && !sends.length) return void this.shownSummaries.delete(chat);
     const record = stored ?? unknownChat(chat);
     const { lastSeq, name, data, owner, history } = record;
@@ -84,7 +84,7 @@ export class Presenter {
       readSeq: Math.max(record.readSeq, readSeq),
       unread: readSeq >= lastSeq ? 0 : record.unread,
       muted: !!record.muted,
-      last: unsent ? this.unsentMessage(chat, unsent) : record.last && this.storedMessage(record, record.last),
+      last: unsent ? this.unsentMessage(chat, unsent) : record.last && this.storedMessage(record, record.last, changes),
       name,
       data,
       owner,
@@ -95,12 +95,12 @@ export class Presenter {
 
   messages(chat: string, stored: StoredMessage[]): Message[] {
     const record = this.replica.resident.get(chatKey(chat)) ?? unknownChat(chat);
-    const messages = stored.map((message) => this.storedMessage(record, message));
-    const { sends } = this.outgoing(chat);
-    if (!sends.length) return messages;
-    const ownIds = new Set(stored.flatMap(({ from, id }) => (from === this.user ? id : [])));
-    const unsent = sends.filter(({ request }) => !ownIds.has(request.id));
-    return messages.concat(unsent.map((send) => this.unsentMessage(chat, send)));
+    const { sends, changes } = this.outgoing(chat);
+    const messages = stored.map((message) => this.storedMessage(record, message, changes));
+    // A send that repeats a stored message's id is that message.
+    const unsent = new Map(sends.map((send) => [send.request.id, send]));
+    if (unsent.size) for (const { from, id } of stored) if (from === this.user) unsent.delete(id);
+    return messages.concat([...unsent.values()].map((send) => this.unsentMessage(chat, send)));
   }
 
   private outgoing(chat: string): Outgoing {
@@ -160,18 +160,19 @@ export class Presenter {
     );
   }
 
-  private storedMessage(record: ChatRecord, stored: StoredMessage): Message {
+  private storedMessage(record: ChatRecord, stored: StoredMessage, changesBySeq: Outgoing["changes"]): Message {
     const { chat } = record;
     const mine = stored.from === this.user;
     const state = mine ? receiptState(record, stored.seq) : "sent";
-    const changes = this.outgoing(chat).changes.get(stored.seq);
+    const changes = changesBySeq.get(stored.seq);
     const shown = this.shownMessages.get(stored);
     if (shown?.state === state && !shown.changing && !changes) return shown;
     const changed = changes && {
       ...changes.reduce((sum, write) => preview(sum, write, this.user), stored),
       changing: true,
     };
-    const message = { ...(changed ?? stored), key: keyOf(stored), chat, mine, state };
+    // With the spread first, V8 gives each object a shape of its own, and reading thousands of them is slow.
+    const message: Message = { key: keyOf(stored), chat, mine, state, ...(changed ?? stored) };
     if (shown && JSON.stringify(shown) === JSON.stringify(message)) return shown;
     this.shownMessages.set(stored, message);
     return message;
