@@ -1,6 +1,8 @@
+import { execFileSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import { describe, expect, test } from "vitest";
 import { numbered, ofType, overBothTransports, pluck, range, sendFrames } from "./support/index.js";
-import { sharedScene, unique, withoutCursor, type User } from "./support/index.js";
+import { KIB, MIB, ownScene, sharedScene, unique, withoutCursor, type User } from "./support/index.js";
 
 const scene = sharedScene({ flags: { "--user-groups": true } });
 const names = (...users: User[]) => pluck(users, "name");
@@ -191,6 +193,18 @@ test("someone who joins and leaves during a burst has exactly the messages in be
   expect((await joiner.waitForEvents(log.length - joined)).map(withoutCursor)).toEqual(log.slice(joined));
   expect((await carol.inbox()).map(withoutCursor)).toEqual(log.slice(joined, left + 1));
   expect(pluck(await bob.history(chat), "seq")).toEqual(pluck(ofType(log.slice(joined), "message"), "seq"));
+});
+
+test("a message is stored once, however large its group", async () => {
+  const own = await ownScene();
+  const [alice] = own.users("alice");
+  const chat = await own.group([alice, ...range(2, 2000).map((n) => `member${n}`)]);
+  // Random, so that no compression could hide 2,000 copies: they would take 90 MiB.
+  await alice.send(chat, randomBytes(45 * KIB).toString("base64"));
+  await own.server.stop();
+  expect(
+    parseInt(execFileSync("du", ["--bytes", "--summarize", own.server.dataDir], { encoding: "utf8" })),
+  ).toBeLessThan(10 * MIB);
 });
 
 describe("without --user-groups", () => {

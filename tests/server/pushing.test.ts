@@ -100,13 +100,14 @@ describe("the ack timeout", () => {
     const [alice, bob] = scene.users("alice", "bob");
     await alice.sendAll(bob.chat, numbered(1, 5));
     const connection = await bob.connect({ after: START });
+    await connection.waitForEvents(5);
     for (const pos of range(1, 4)) {
       connection.send({ type: "ack", pos });
       await connection.ping();
       const seen = connection.events.length;
-      await connection.until(() => connection.events.slice(seen).some((event) => event.pos === pos + 1));
-      await connection.until(() => connection.events.at(-1)!.pos === 5);
-      expect(pluck(connection.events.slice(pos - 5), "pos")).toEqual(range(pos + 1, 5));
+      const unacknowledged = range(pos + 1, 5);
+      const events = await connection.waitForEvents(seen + unacknowledged.length);
+      expect(pluck(events.slice(seen, seen + unacknowledged.length), "pos")).toEqual(unacknowledged);
     }
     connection.send({ type: "ack", pos: 5 });
     await connection.ping();

@@ -52,6 +52,14 @@ test("acks and pings are free", async () => {
   expect(await sendsAllowed(alice, bob.chat, BURST - 1)).toBe(BURST - 1);
 });
 
+test("watch is not free", async () => {
+  const [alice, bob] = scene.users("alice", "bob");
+  const connection = await alice.connect();
+  connection.send(Array(BURST - 1).fill({ type: "watch", users: [bob.name] }));
+  await connection.request("unread");
+  expect(await sendsAllowed(alice, bob.chat, BURST - 1)).toBeLessThan(BURST - 1);
+});
+
 test("admin tokens are exempt, also when they act as a user", async () => {
   const [alice, bob] = scene.users("alice", "bob");
   expect(await sendsAllowed(scene.admin, bob.chat, 5 * BURST)).toBe(5 * BURST);

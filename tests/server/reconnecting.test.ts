@@ -61,7 +61,7 @@ test("a sender whose answers were lost repeats its requests, and nothing is stor
 });
 
 test("the server notices a link that silently drops everything, and the messages come after the reconnect", async () => {
-  const own = await ownScene({ flags: { "--ack-timeout": "100ms" } });
+  const own = await ownScene({ flags: { "--ack-timeout": "250ms" } });
   const [alice, bob, friend] = own.users("alice", "bob", "friend");
   const proxy = await own.proxy();
   await bob.send(friend.chat, "so that the friend may see my presence");

@@ -123,7 +123,7 @@ describe("under retention", () => {
   });
 
   test("a live connection that retention overtakes is ended, and one that keeps up is not", async () => {
-    const scene = await ownScene({ flags: { "--inbox-retention": "2s" } });
+    const scene = await ownScene({ flags: { "--inbox-retention": "4s" } });
     const [alice, bob] = scene.users("alice", "bob");
     const [stalled, keepingUp] = await Promise.all([bob.connect(), bob.connect({ autoAck: true })]);
     await alice.sendAll(bob.chat, numbered(1, 1100));

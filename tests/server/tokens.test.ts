@@ -90,7 +90,7 @@ test("the welcome tells an admin so", async () => {
 describe("on an open connection", () => {
   test("expiry ends it, unless a token frame came first", async () => {
     const [alice] = scene.users("alice");
-    const token = scene.server.token(alice.name, { ttlSeconds: 2 });
+    const token = scene.server.token(alice.name, { ttlSeconds: 4 });
     const poll = scene.server.post(token, "events", { after: START, waitMs: 25_000 });
     const [refreshed, expiring] = await Promise.all([alice.connect({ token }), alice.connect({ token })]);
     refreshed.send({ type: "token", token: alice.token });

@@ -120,6 +120,17 @@ describe("presence", () => {
     expect(statesOf(watcher, bob)).not.toContain(true);
   });
 
+  test("ends with a last offline when the user stops being visible", async () => {
+    const [alice, bob] = scene.users("alice", "bob");
+    await bob.send(alice.chat, "hi");
+    await bob.connect();
+    const watcher = await watch(alice, [bob]);
+    await watcher.waitForFrame("presence");
+    await bob.must("block", { user: alice.name, on: true });
+    await watcher.waitForFrame("presence", { online: false });
+    expect(statesOf(watcher, bob)).toEqual([true, false]);
+  });
+
   test("takes a list of 256 users, and no more", async () => {
     const watcher = await scene.users("alice")[0].connect();
     watcher.send([256, 257].map((count) => ({ type: "watch", users: range(1, count).map((n) => `user${n}`) })));

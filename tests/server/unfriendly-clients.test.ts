@@ -38,7 +38,7 @@ async function flood(connection: Connection, message: string, maxBytes: number) 
 }
 
 test("connections that never say anything, or never say hello, are ended", async () => {
-  const { server, expectUnharmed } = await cappedScene({ "--hello-timeout": "2s", "--idle-timeout": "3s" });
+  const { server, expectUnharmed } = await cappedScene({ "--hello-timeout": "4s", "--idle-timeout": "4s" });
   const [mute, upgraded] = await Promise.all([
     times(300, () => TcpClient.open(server)),
     times(300, () => server.open()),
@@ -49,7 +49,7 @@ test("connections that never say anything, or never say hello, are ended", async
 });
 
 test("connections that announce much and trickle bytes cost little, and are ended", async () => {
-  const { server, expectUnharmed } = await cappedScene({ "--hello-timeout": "2s", "--idle-timeout": "3s" });
+  const { server, expectUnharmed } = await cappedScene({ "--hello-timeout": "4s", "--idle-timeout": "4s" });
   const openWith = async (open: typeof TcpClient.open, start: string | Buffer) => {
     const client = await open(server);
     client.socket.write(start);
