@@ -1,6 +1,8 @@
+import { readFileSync } from "node:fs";
 import { defineConfig, type Plugin } from "vite";
 
 const WORKER = "service-worker";
+const BUNDLED_PACKAGES = ["preact", "@preact/signals", "lucide-preact", "@fontsource-variable/inter", "idb"];
 
 /** Tells the service worker which hashed files make up this build. */
 function listAssetsForWorker(): Plugin {
@@ -16,8 +18,21 @@ function listAssetsForWorker(): Plugin {
   };
 }
 
+/** The licences of what is bundled ask to travel with it. */
+function shipLicences(): Plugin {
+  return {
+    name: "ship-licences",
+    generateBundle() {
+      const notices = BUNDLED_PACKAGES.map((name) => {
+        return `${name}\n\n${readFileSync(new URL(`../node_modules/${name}/LICENSE`, import.meta.url), "utf8")}`;
+      });
+      this.emitFile({ type: "asset", fileName: "licenses.txt", source: notices.join("\n\n") });
+    },
+  };
+}
+
 export default defineConfig({
-  plugins: [listAssetsForWorker()],
+  plugins: [listAssetsForWorker(), shipLicences()],
   build: {
     target: "es2022",
     // The Content-Security-Policy allows nothing inline.

@@ -1,6 +1,5 @@
 import { LogOut } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { forgetDrafts } from "../conversation/drafts";
 import { t } from "../i18n";
 import { Avatar } from "../ui/avatar";
 import { Choice } from "../ui/controls";
@@ -41,7 +40,6 @@ export function Settings({ onClose }: { onClose: () => void }) {
     try {
       await client.close({ wipe: true });
     } finally {
-      forgetDrafts();
       session.value = null;
       navigate(HOME_LINK);
     }

@@ -1,5 +1,5 @@
 import { signal } from "@preact/signals";
-import type { ClientFrame, ConnectionEvents, ServerFrame, Storage, Transport } from "bida";
+import type { ClientFrame, Connection, ConnectionEvents, ServerFrame, Storage, Transport } from "bida";
 import type { Faults } from "./faults";
 import type { Narrator } from "./narrator";
 
@@ -7,7 +7,10 @@ import type { Narrator } from "./narrator";
 export class Saboteur {
   readonly offline = signal(false);
   private readonly sendIds = new Set<string>();
-  private failNextWrite = false;
+  /** The id of the message whose next save is to fail. */
+  private doomedId: string | undefined;
+  /** TCP never skips, so once a request is lost, so is every later one on that connection. */
+  private isSwallowing = false;
   private cutConnection = () => {};
 
   constructor(
@@ -27,8 +30,8 @@ export class Saboteur {
     return {
       ...storage,
       write: async (changes) => {
-        if (!this.failNextWrite) return storage.write(changes);
-        this.failNextWrite = false;
+        if (!this.doomedId || !JSON.stringify(changes).includes(this.doomedId)) return storage.write(changes);
+        this.doomedId = undefined;
         this.narrator.onDevice("saveFailed");
         throw new DOMException("The disk is full", "QuotaExceededError");
       },
@@ -52,23 +55,24 @@ export class Saboteur {
         connection.close();
         events.close();
       };
-      let isSwallowing = false;
+      this.isSwallowing = false;
       return {
+        send: (text) => this.send(JSON.parse(text) as ClientFrame[], connection),
         close: () => connection.close(),
-        send: (text) => {
-          const passed = (JSON.parse(text) as ClientFrame[]).filter((frame) => {
-            // TCP never skips: what follows a lost request is lost with it. Acks pass, to keep the story short.
-            const isStruck = frame.type === "send" && !isSwallowing && this.faults.take("loseRequest");
-            isSwallowing ||= isStruck;
-            const isLost = isSwallowing && "id" in frame;
-            if (frame.type === "send") this.sendIds.add(frame.id);
-            this.narrator.outgoing(frame, { lost: isLost, fault: isStruck ? "requestLost" : undefined });
-            return !isLost;
-          });
-          if (passed.length > 0) connection.send(JSON.stringify(passed));
-        },
       };
     };
+  }
+
+  private send(frames: ClientFrame[], connection: Connection): void {
+    const passed = frames.filter((frame) => {
+      if (frame.type === "send") this.sendIds.add(frame.id);
+      const isStruck = frame.type === "send" && !this.isSwallowing && this.faults.take("loseRequest");
+      this.isSwallowing ||= isStruck;
+      const lost = this.isSwallowing && "id" in frame;
+      this.narrator.outgoing(frame, { lost, fault: isStruck ? "requestLost" : undefined });
+      return !lost;
+    });
+    if (passed.length > 0) connection.send(JSON.stringify(passed));
   }
 
   private receive(frames: ServerFrame[], events: ConnectionEvents): void {
@@ -92,7 +96,7 @@ export class Saboteur {
     }
     this.narrator.incoming(frame);
     if (isPush && this.faults.take("failSave")) {
-      this.failNextWrite = true;
+      this.doomedId = frame.id;
     } else if (isPush && this.faults.take("doublePush")) {
       this.narrator.incoming(frame, { fault: "doubled" });
       return [frame, frame];

@@ -1,8 +1,10 @@
+import { session } from "../app/session";
+
 const drafts = new Map<string, string>();
 
 const keyOf = (user: string, chat: string) => JSON.stringify([user, chat]);
 
-/** What the user had typed in a chat when they left it. Drafts last as long as the page. */
+/** What the user had typed in a chat when they left it. Drafts last until a reload or signing out. */
 export function draftOf(user: string, chat: string): string {
   return drafts.get(keyOf(user, chat)) ?? "";
 }
@@ -12,6 +14,6 @@ export function keepDraft(user: string, chat: string, text: string): void {
   else drafts.set(keyOf(user, chat), text);
 }
 
-export function forgetDrafts(): void {
-  drafts.clear();
-}
+session.subscribe((current) => {
+  if (!current) drafts.clear();
+});

@@ -124,7 +124,9 @@ export function MessageRow(props: Props) {
             <Actions message={message} moderated={props.moderated} commands={commands} />
           )}
           {isLive(message) && <Reactions message={message} tabIndex={tabIndex} commands={commands} />}
-          {(message.state === "unconfirmed" || message.state === "failed") && <Trouble message={message} />}
+          {(message.state === "failed" || (message.state === "unconfirmed" && props.latest)) && (
+            <Trouble message={message} />
+          )}
         </div>
       </div>
     </li>
