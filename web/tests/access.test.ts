@@ -23,7 +23,10 @@ async function seedGroup(server: Server): Promise<void> {
 }
 
 function focusedName(page: Page): Promise<string> {
-  return page.evaluate(() => document.activeElement!.ariaLabel ?? document.activeElement!.textContent!);
+  return page.evaluate(() => {
+    const focused = document.querySelector(":focus");
+    return focused?.ariaLabel ?? focused?.textContent ?? "";
+  });
 }
 
 async function press(page: Page, key: string, untilFocused: string): Promise<void> {
@@ -94,7 +97,7 @@ test("the keyboard alone opens a chat, replies, reacts and edits, and arrivals a
   await page.keyboard.press("Enter");
   await press(page, "Tab", "❤️");
   await page.keyboard.press("Enter");
-  await button(page, "❤️ from alice").waitFor();
+  await button(page, "❤️ 1 from alice").waitFor();
 
   await press(page, "Tab", "Reply");
   await page.keyboard.press("Enter");

@@ -4,7 +4,7 @@ import { tally } from "../src/break-it/tally";
 import { button, expectAccessible, expectTexts, say, texts, useStage } from "./stage";
 
 const { serve, visit } = useStage();
-const SAMPLE = "Hello, number 1";
+const SAMPLE = "Hi 1";
 
 const pane = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
 const toggle = (page: Page, name: string) => page.getByRole("switch", { name });

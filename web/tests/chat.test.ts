@@ -41,9 +41,9 @@ test("replies, reactions, edits and recalls reach the other side", async () => {
 
   await act(alice, "Yes", "React");
   await button(alice, "🎉").click();
-  await button(bob, "🎉 from alice").click();
-  await button(alice, "🎉 from alice, bob").click();
-  await button(bob, "🎉 from bob").waitFor();
+  await button(bob, "🎉 1 from alice").click();
+  await button(alice, "🎉 2 from alice, bob").click();
+  await button(bob, "🎉 1 from bob").waitFor();
 
   await composer(alice).fill("a draft");
   await act(alice, "Lunch at one?", "Edit");
@@ -138,7 +138,7 @@ test("markup in text, data, names and reactions is shown as text", async () => {
   await bob.getByRole("link", { name: "<h1 id=injected>Team" }).click();
   await expectTexts(bob, [text, "reply"]);
   expect(await bob.locator(".author").textContent()).toBe(name);
-  expect(await bob.locator(".reaction").textContent()).toBe("<u id=injected> 1");
+  expect(await bob.locator(".reaction").textContent()).toBe(`<u id=injected> 1 from ${name}`);
   await button(bob, "Chat details").click();
   await bob.getByRole("dialog").getByRole("link", { name }).waitFor();
   expect(await bob.locator("#injected").count()).toBe(0);

@@ -46,7 +46,7 @@ function ChatRow({ summary, current, watched }: { summary: ChatSummary; current:
             <span class="chat-name grow one-line">
               <bdi>{title}</bdi>
             </span>
-            {last?.mine && !last.recalled && <StatusMark state={last.state} />}
+            {last && last.seq === undefined && <StatusMark state={last.state} />}
             {last && <time>{formatRecent(last.at)}</time>}
           </span>
           <span class="row soft">

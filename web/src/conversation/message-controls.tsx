@@ -1,5 +1,5 @@
 import type { Message } from "bida";
-import { Pencil, Reply, SmilePlus, Undo2 } from "lucide-preact";
+import { Pencil, Reply, SmilePlus, Trash2 } from "lucide-preact";
 import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { report, useClient } from "../app/client";
 import { DisplayName } from "../chats/names";
@@ -28,7 +28,7 @@ function EmojiChoices({ onPick }: { onPick: (emoji?: string) => void }) {
           key={emoji}
           ref={index === 0 ? first : null}
           type="button"
-          class="icon-button"
+          class="icon-button emoji"
           onClick={(event) => finish(event, emoji)}
           onKeyDown={(event) => event.key === "Escape" && finish(event)}
         >
@@ -59,19 +59,21 @@ export function Actions({
     if (emoji) commands.toggleReaction(message, emoji);
   };
   return (
-    <div class="actions" role="group" aria-label={text.actions}>
-      {reacting ? (
-        <EmojiChoices onPick={pick} />
-      ) : (
-        <>
-          <IconButton icon={SmilePlus} label={text.react} onClick={thenRun(() => setReacting(true))} />
-          <IconButton icon={Reply} label={text.reply} onClick={() => commands.reply(message)} />
-          {canEdit(message) && <IconButton icon={Pencil} label={text.edit} onClick={() => commands.edit(message)} />}
-          {(message.mine || moderated) && (
-            <IconButton icon={Undo2} label={text.recall} onClick={thenRun(() => commands.recall(message))} />
-          )}
-        </>
-      )}
+    <div class="actions-rail">
+      <div class="actions" role="group" aria-label={text.actions}>
+        {reacting ? (
+          <EmojiChoices onPick={pick} />
+        ) : (
+          <>
+            <IconButton icon={SmilePlus} label={text.react} onClick={thenRun(() => setReacting(true))} />
+            <IconButton icon={Reply} label={text.reply} onClick={() => commands.reply(message)} />
+            {canEdit(message) && <IconButton icon={Pencil} label={text.edit} onClick={() => commands.edit(message)} />}
+            {(message.mine || moderated) && (
+              <IconButton icon={Trash2} label={text.recall} onClick={thenRun(() => commands.recall(message))} />
+            )}
+          </>
+        )}
+      </div>
     </div>
   );
 }
@@ -92,7 +94,7 @@ export function Reactions({
   return (
     <div class="reactions">
       {reactions.map(([emoji, users]) => {
-        const label = t().message.reaction(emoji, users.map(nameOf));
+        const names = t().message.reactedBy(users.map(nameOf));
         return (
           <button
             key={emoji}
@@ -100,11 +102,10 @@ export function Reactions({
             class="reaction one-line"
             tabIndex={tabIndex}
             aria-pressed={users.includes(me)}
-            aria-label={label}
-            title={label}
+            title={names}
             onClick={() => commands.toggleReaction(message, emoji)}
           >
-            <bdi>{emoji}</bdi> {users.length}
+            <bdi class="emoji">{emoji}</bdi> {users.length} <span class="visually-hidden">{names}</span>
           </button>
         );
       })}

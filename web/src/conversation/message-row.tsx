@@ -1,5 +1,5 @@
 import type { Message } from "bida";
-import { useContext, useState } from "preact/hooks";
+import { useContext, useMemo, useState } from "preact/hooks";
 import { DisplayName, previewOf } from "../chats/names";
 import { t } from "../i18n";
 import { formatClock, formatDay, isSameDay } from "../i18n/time";
@@ -81,7 +81,7 @@ function Meta({ message, latest }: { message: Message; latest: boolean }) {
 }
 
 /** One message, with the dividers above it. Its buttons join the tab order only while it has the focus. */
-export function MessageRow(props: Props) {
+function Row(props: Props) {
   const { message, previous, inGroup, commands } = props;
   const { from, mine, system, recalled, replyTo } = message;
   const nameOf = useContext(DisplayName);
@@ -131,4 +131,9 @@ export function MessageRow(props: Props) {
       </div>
     </li>
   );
+}
+
+/** Renders only when a prop has changed, so that moving the window costs only the rows that enter it. */
+export function MessageRow(props: Props) {
+  return useMemo(() => <Row {...props} />, Object.values(props));
 }

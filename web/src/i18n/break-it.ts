@@ -2,13 +2,13 @@ import { language } from "../app/preferences";
 
 const en = {
   title: "Break it",
-  promo: "Lose a message on purpose and watch it arrive anyway.",
+  promo: "Lose a message. Watch it arrive.",
   promise: "Once Alice is told “sent”, Bob gets the message: once, and in order.",
   instructions: "Flip a switch, then send a message. The failure is real, and so is the server that repairs it.",
   back: "Back to the chat",
   demoOnly: "This page needs a demo server:",
   sendOne: "Send a message as Alice",
-  sample: (count: number) => `Hello, number ${count}`,
+  sample: (count: number) => `Hi ${count}`,
   failures: "Failures",
   cannotSave: "Cannot save",
   faults: {
@@ -58,7 +58,7 @@ const zh: typeof en = {
   back: "返回聊天",
   demoOnly: "此页面需要演示服务器：",
   sendOne: "以 Alice 的身份发一条",
-  sample: (count) => `你好，第 ${count} 条`,
+  sample: (count) => `你好 ${count}`,
   failures: "故障",
   cannotSave: "无法保存",
   faults: {

@@ -45,7 +45,7 @@ export const en = {
     online: "Connected",
     connecting: "Connecting…",
     offline: "Offline",
-    offlineDetail: "You are offline. Keep writing: messages are saved here and sent when the connection returns.",
+    offlineDetail: "You are offline. Messages are saved here and sent when you are back.",
     reconnect: "Try now",
     expired: "Your token has expired. Unsent messages are safe and go out once you enter a new one.",
     renew: "Enter a token",
@@ -116,7 +116,7 @@ export const en = {
     discard: "Delete",
     recallQuestion: "Recall this message?",
     recallDetail: "It is erased for everyone in the chat.",
-    reaction: (emoji: string, users: string[]) => `${emoji} from ${users.join(", ")}`,
+    reactedBy: (users: string[]) => `from ${users.join(", ")}`,
   },
   composer: {
     label: "Message",

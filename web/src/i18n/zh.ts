@@ -44,7 +44,7 @@ export const zh: Strings = {
     online: "已连接",
     connecting: "正在连接…",
     offline: "离线",
-    offlineDetail: "当前处于离线状态。可以继续输入：消息会保存在本机，恢复连接后自动发送。",
+    offlineDetail: "当前离线。消息会保存在本机，恢复连接后自动发送。",
     reconnect: "立即重连",
     expired: "令牌已过期。未发出的消息不会丢失，输入新令牌后将继续发送。",
     renew: "输入令牌",
@@ -115,7 +115,7 @@ export const zh: Strings = {
     discard: "删除",
     recallQuestion: "要撤回这条消息吗？",
     recallDetail: "聊天中的所有人都将无法再看到它。",
-    reaction: (emoji, users) => `${users.join("、")} 回应了 ${emoji}`,
+    reactedBy: (users) => `来自 ${users.join("、")}`,
   },
   composer: {
     label: "消息",
