@@ -10,8 +10,19 @@ async function enterToken(page: Page, token: string): Promise<void> {
 }
 
 /** Everything in the profile's IndexedDB and localStorage, as text. */
-async function profileContents(page: Page): Promise<string> {
-  return JSON.stringify(await page.context().storageState({ indexedDB: true }));
+function profileContents(page: Page): Promise<string> {
+  return page.evaluate(async () => {
+    const resultOf = <T>(request: IDBRequest<T>) =>
+      new Promise<T>((resolve) => (request.onsuccess = () => resolve(request.result)));
+    const contents: unknown[] = [{ ...localStorage }];
+    for (const { name } of await indexedDB.databases()) {
+      const database = await resultOf(indexedDB.open(name!));
+      for (const store of database.objectStoreNames)
+        contents.push(await resultOf(database.transaction(store).objectStore(store).getAll()));
+      database.close();
+    }
+    return JSON.stringify(contents);
+  });
 }
 
 test("without --demo only a good token signs in, and there is no break-it page", async () => {
