@@ -33,7 +33,9 @@ test("a message goes from sent to delivered to read, with a badge, presence and 
 test("replies, reactions, edits and recalls reach the other side", async () => {
   const server = await serve();
   const [alice, bob] = await Promise.all([signIn(server, "alice", "user:bob"), signIn(server, "bob", "user:alice")]);
+  await bob.getByText("No messages yet").waitFor();
   await say(alice, "Lunch at one?");
+  await expect.poll(() => bob.locator("main [aria-live]").textContent()).toBe("alice: Lunch at one?");
   await act(bob, "Lunch at one?", "Reply");
   await say(bob, "Yes");
   const quote = () => row(alice, "Yes").locator(".quote").textContent();
@@ -112,7 +114,9 @@ test("a blocked sender sees why a message failed, and can retry or delete it", a
   await alice.locator(".banner", { hasText: "A change was refused" }).getByText("hello there").waitFor();
   await button(alice, "Dismiss").click();
 
-  await button(bob, "Unblock").click();
+  await bob.getByText("You blocked alice").waitFor();
+  await button(bob, "Settings").click();
+  await button(bob.getByRole("dialog"), "Unblock").click();
   await expect.poll(async () => (await server.call("bob", "blocks")).users).toEqual([]);
   await button(row(alice, "again"), "Retry").click();
   await expectTexts(bob, ["hello", "again"]);

@@ -8,7 +8,7 @@ const numbered = (word: string, count: number) => Array.from({ length: count }, 
 
 test("messages written offline survive a reload with the server down, and then arrive once", async () => {
   const server = await serve();
-  const alice = await signIn(server, "alice", "user:bob");
+  const alice = await signIn(server, "alice", "user:bob", { serviceWorkers: "allow" });
   await say(alice, "before");
   await expectStatus(alice, "before", "Sent");
   await alice.evaluate(() => navigator.serviceWorker.ready);

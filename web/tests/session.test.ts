@@ -89,3 +89,23 @@ test("signing out erases the local copy and signs out the other tabs", async () 
   for (const tab of [otherTab, page]) await tab.getByLabel("Your name").waitFor();
   expect(await profileContents(page)).not.toMatch(/a private word|bida\.session/);
 });
+
+test("a ban, and a browser that refuses storage, are each explained", async () => {
+  const server = await serve();
+  const page = await signIn(server, "alice");
+  await server.admin("user.ban", { user: "alice", on: true });
+  await page.getByText("This account is banned").waitFor();
+  await server.admin("user.ban", { user: "alice", on: false });
+  await button(page, "Retry").click();
+  await connected(page);
+
+  await page.addInitScript(() => {
+    IDBFactory.prototype.open = () => {
+      throw new DOMException("Access is denied", "SecurityError");
+    };
+  });
+  await page.reload();
+  await page.getByRole("alert").getByText("Access is denied").waitFor();
+  await button(page, "Sign out").click();
+  await page.getByLabel("Your name").waitFor();
+});

@@ -43,6 +43,7 @@ export function useStage() {
       locale: "en-US",
       viewport: { width: 1100, height: 720 },
       reducedMotion: "reduce",
+      serviceWorkers: "block",
       ...options,
     });
     profiles.push(profile);

@@ -1,3 +1,4 @@
+import type { Chat } from "bida";
 import { useRef, useState } from "preact/hooks";
 import { useClient } from "../app/client";
 import { chatLink, navigate } from "../app/route";
@@ -34,6 +35,15 @@ export function NewChat({ onClose }: { onClose: () => void }) {
   );
 }
 
+/** A new group is listed by its first event, which follows the server's answer. */
+async function listed(chat: Chat): Promise<void> {
+  let unsubscribe = () => {};
+  await new Promise((resolve) => {
+    unsubscribe = chat.summary.subscribe((summary) => summary && resolve(summary));
+  });
+  unsubscribe();
+}
+
 export function NewGroup({ onClose }: { onClose: () => void }) {
   const client = useClient();
   const [name, setName] = useState("");
@@ -51,6 +61,7 @@ export function NewGroup({ onClose }: { onClose: () => void }) {
         await client.discard(queued.id);
         throw refusal;
       });
+      await listed(client.chat(queued.chat));
       navigate(chatLink(queued.chat));
     } else {
       showToast(text.queued);

@@ -24,11 +24,11 @@ interface Props {
 }
 
 /** Reads out each message that arrives, and one's own failures. The rows cannot: scrolling adds rows too. */
-function Announcer({ latest }: { latest?: Message }) {
+function Announcer({ latest, loading }: { latest?: Message; loading: boolean }) {
   const nameOf = useContext(DisplayName);
-  const atOpening = useRef<Message>();
-  atOpening.current ??= latest;
-  const isNews = latest && latest.key !== atOpening.current?.key;
+  const atOpening = useRef<{ latestKey?: string }>();
+  if (!loading) atOpening.current ??= { latestKey: latest?.key };
+  const isNews = latest && atOpening.current && latest.key !== atOpening.current.latestKey;
   return (
     <div class="visually-hidden" aria-live="polite">
       {isNews && !latest.mine && <p key={latest.key}>{`${nameOf(latest.from)}: ${previewOf(latest)}`}</p>}
@@ -114,7 +114,7 @@ export function MessageList({ chat, messages, commands, sendCount }: Props) {
       <p id={keysHintId} hidden>
         {t().conversation.keys}
       </p>
-      <Announcer latest={latest} />
+      <Announcer latest={latest} loading={history.loading} />
     </div>
   );
 }

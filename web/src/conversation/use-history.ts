@@ -10,17 +10,17 @@ export function useHistory(chat: Chat, messages: readonly Message[]) {
   const status = useLive(useClient().status);
   const { hasOlder, loading } = useLive(chat.paging);
   const busy = useRef(false);
-  // A load that failed is not tried again until the connection's status has changed.
+  // A load that brought nothing is not tried again until the connection's status has changed.
   const [failedAt, setFailedAt] = useState<typeof status>();
   const stalled = failedAt === status;
 
-  const loadPage = () => {
+  const loadPage = async () => {
     if (!hasOlder || loading || stalled || busy.current) return;
     busy.current = true;
-    void chat
-      .loadOlder(PAGE_MESSAGES)
-      .catch(() => setFailedAt(status))
-      .finally(() => (busy.current = false));
+    const heldBefore = chat.messages.get().length;
+    await chat.loadOlder(PAGE_MESSAGES).catch(console.warn);
+    if (chat.messages.get().length <= heldBefore) setFailedAt(status);
+    busy.current = false;
   };
 
   const loadBackTo = async (seq: number) => {
@@ -40,5 +40,5 @@ export function useHistory(chat: Chat, messages: readonly Message[]) {
     return messages.length === 0 ? text.empty : text.beginning;
   };
 
-  return { loadPage, loadBackTo, caption: caption() };
+  return { loading, loadPage, loadBackTo, caption: caption() };
 }

@@ -44,11 +44,17 @@ export function useRowWindow<Row extends { key: string }>(rows: readonly Row[], 
   const start = following ? lastStart : Math.min(pinnedStart, lastStart);
   const pinAt = (index: number) => setFirstKey(rows[Math.max(0, Math.min(index, lastStart))]?.key ?? null);
 
+  // Read before the DOM changes, since the reader may have scrolled since the last scroll event.
+  const scrollTopBefore = scroller.current?.scrollTop ?? 0;
+  const hasLeftBottom = (element: HTMLElement | null) =>
+    element !== null && element.scrollTop < lastScrollTop.current && distanceToBottomPx(element) > BOTTOM_SLACK_PX;
+  const staysAtBottom = following && !hasLeftBottom(scroller.current);
+
   const restorePlace = (element: HTMLElement) => {
-    if (following) element.scrollTop = element.scrollHeight;
+    if (staysAtBottom) element.scrollTop = element.scrollHeight;
     else if (anchor.current?.row.isConnected) {
       const movedPx = anchor.current.row.offsetTop - anchor.current.offsetPx;
-      if (movedPx !== 0) element.scrollTop = lastScrollTop.current + movedPx;
+      if (movedPx !== 0) element.scrollTop = scrollTopBefore + movedPx;
     }
   };
 
@@ -68,9 +74,9 @@ export function useRowWindow<Row extends { key: string }>(rows: readonly Row[], 
   const onScroll = () => {
     const element = scroller.current;
     if (!element) return;
-    const movedUp = element.scrollTop < lastScrollTop.current;
+    const stillFollowing = following && !hasLeftBottom(element);
     rememberPlace(element);
-    slide(element, following && !movedUp);
+    slide(element, stillFollowing);
   };
 
   useLayoutEffect(() => {
@@ -84,7 +90,7 @@ export function useRowWindow<Row extends { key: string }>(rows: readonly Row[], 
       revealKey.current = undefined;
     }
     rememberPlace(element);
-    slide(element, following);
+    slide(element, staysAtBottom);
   });
 
   const [, rerender] = useState({});
