@@ -1,0 +1,8 @@
+# An object library, so that the linker keeps tests that nothing refers to.
+add_library(bida_store_contract OBJECT contract.cpp model_store.cpp model_store_compare.cpp workload.cpp)
+bida_configure(bida_store_contract)
+target_compile_options(bida_store_contract PRIVATE -O0)
+target_include_directories(bida_store_contract PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(bida_store_contract PUBLIC bida_store GTest::gtest)
+
+bida_test(store SOURCES journal_store_test.cpp LINK bida_store_contract bida_rocksdb)
