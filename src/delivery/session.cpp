@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "protocol/json_depth.hpp"
+
 namespace bida::delivery {
 
 using namespace model;
@@ -35,6 +37,7 @@ void Session::handle_message(std::string_view text, Now now) {
   if (bye_) return;
   std::string why;
   const std::optional<Json> message = Json::parse(text, &why);
+  if (why == json_too_deep) return end({ByeCode::too_large, "the message is refused: " + why}, now);
   if (!message) return end({ByeCode::bad_frame, "the message is not JSON: " + why}, now);
   const std::span<const Json> frames = message->is_array() ? std::span(message->items()) : std::span(&*message, 1);
   if (!std::all_of(frames.begin(), frames.end(), [](const Json& frame) { return frame.is_object(); })) {

@@ -2,15 +2,9 @@
 #include <utility>
 
 #include "protocol/json.hpp"
+#include "protocol/json_depth.hpp"
 
 namespace bida::protocol {
-namespace {
-
-/// Far above the limit on `data`, so that a request which nests too deep gets its own error instead of ending the
-/// connection; and low enough for the stack.
-constexpr std::size_t max_json_depth = 512;
-
-}  // namespace
 
 /// The handler through which Boost.JSON's parser fills a Json.
 class JsonBuilder {
@@ -88,7 +82,7 @@ std::optional<Json> Json::parse(std::string_view text, std::string* why) {
   const std::size_t used = parser.write_some(false, text.data(), text.size(), error);
   if (!error && used < text.size()) error = boost::json::error::extra_data;
   if (!error) return parser.handler().take();
-  if (why != nullptr) *why = error.message();
+  if (why != nullptr) *why = error == boost::json::error::too_deep ? std::string(json_too_deep) : error.message();
   return std::nullopt;
 }
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "protocol/json_depth.hpp"
+
 namespace bida::server {
 
 using namespace model;
@@ -42,6 +44,7 @@ std::optional<Response> Exchange::authorize(std::string_view authorization, Now 
 std::optional<Response> Exchange::start(std::string_view type, std::string_view body) {
   std::string why = "it is another kind of value";
   const std::optional<Json> fields = Json::parse(body.empty() ? "{}" : body, &why);
+  if (why == json_too_deep) return error_response({ErrorCode::too_large, "the body is refused: " + why});
   if (!fields || !fields->is_object()) {
     return error_response({ErrorCode::invalid, "the body is not a JSON object: " + why});
   }

@@ -1,0 +1,1 @@
+bida_test(delivery SOURCES session_test.cpp LINK bida_delivery)
