@@ -5,13 +5,12 @@ option(BIDA_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/targets.cmake)
 
-foreach(part protocol model chat delivery store bus engine server client cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${part}/CMakeLists.txt)
-    add_subdirectory(src/${part})
-  endif()
+foreach(part protocol model chat delivery store bus engine server client bench cli)
+  add_subdirectory(src/${part})
 endforeach()
 
 if(BIDA_TESTS)
+  add_subdirectory(bench)
   enable_testing()
   find_package(GTest REQUIRED)
   include(GoogleTest)

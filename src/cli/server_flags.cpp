@@ -1,5 +1,6 @@
 #include "cli/server_flags.hpp"
 
+#include "server/data_folder.hpp"
 #include "server/tokens.hpp"
 
 namespace bida::cli {
@@ -15,6 +16,10 @@ void ServerFlags::describe(Flags& flags) {
   };
   flags.custom("secret", "SECRET", set_secret,
                "Signs tokens; without it, one is made in the data folder. Prefer BIDA_SECRET: others can see a flag");
+}
+
+std::string ServerFlags::existing_secret() const {
+  return secret.empty() ? server::DataFolder::read_secret(data) : secret;
 }
 
 }  // namespace bida::cli

@@ -14,6 +14,8 @@ struct ServerFlags {
   std::string secret;  ///< empty for the data folder's own
 
   void describe(Flags& flags);
+  /// The secret that the server uses. Throws if there is none yet.
+  [[nodiscard]] std::string existing_secret() const;
 };
 
 }  // namespace bida::cli

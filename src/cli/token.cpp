@@ -3,7 +3,6 @@
 #include "cli/commands.hpp"
 #include "cli/server_flags.hpp"
 #include "server/clock.hpp"
-#include "server/data_folder.hpp"
 #include "server/tokens.hpp"
 
 namespace bida::cli {
@@ -30,8 +29,7 @@ class TokenCommand final : public Command {
   }
 
   Exit run() override {
-    const server::Tokens tokens(server_.secret.empty() ? server::DataFolder::read_secret(server_.data)
-                                                       : server_.secret);
+    const server::Tokens tokens(server_.existing_secret());
     std::puts(tokens.make(caller_, server::read_clock().unix_ms + static_cast<std::uint64_t>(ttl_.count())).c_str());
     if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write the token to standard output");
     return Exit::ok;

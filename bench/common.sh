@@ -1,0 +1,49 @@
+# shellcheck shell=bash
+# Shared by the benchmarks: one server at a time on core 0, its generator on core 1, and data beside the build, since
+# a temporary folder may be held in memory.
+# shellcheck source=../scripts/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../scripts/common.sh"
+
+seconds=${BENCH_SECONDS:-10}
+server=
+
+stop_server() {
+  [[ -n $server ]] || return 0
+  kill "-${1:-TERM}" "$server"
+  wait "$server" 2>/dev/null || true
+  server=
+}
+
+prepare() {
+  (($(nproc) >= 2)) || die "needs two cores"
+  need_cpp_test_packages
+  need_packages jq "$@"
+  cmake --preset release -DBIDA_TESTS=ON --log-level=WARNING >&2
+  cmake --build build --target bida redis_bench >&2
+  scratch=$(mktemp -d "$PWD/build/bench-XXXXXX")
+  trap 'stop_server KILL; rm -rf "$scratch"' EXIT
+}
+
+# Waits until the server's output holds the text $1.
+await_line() {
+  until grep -q "$1" "$scratch/out"; do
+    kill -0 "$server" || die "the server did not start: $(cat "$scratch/out")"
+    sleep 0.01
+  done
+}
+
+# Starts Bida on what the last one left, or with `fresh` on nothing.
+start_bida() {
+  stop_server
+  [[ ${1:-} != fresh ]] || rm -rf "$scratch/bida"
+  : >"$scratch/out"
+  taskset -c 0 build/bida serve --data "$scratch/bida" --listen 127.0.0.1:0 --rate-limit 0 >"$scratch/out" 2>&1 &
+  server=$!
+  await_line "listening on"
+  url=ws://$(sed -n 's|^Bida is listening on http://||p' "$scratch/out")
+}
+
+bench_bida() {
+  taskset -c 1 build/bida bench "$@" --url "$url" --data "$scratch/bida" --server-pid "$server" \
+    --duration "${seconds}s" --json
+}

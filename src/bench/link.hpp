@@ -1,0 +1,68 @@
+#pragma once
+
+// The generator's sockets. It has one core, and must outrun a server that has another, so it uses epoll directly.
+
+#include <chrono>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace bida::bench {
+
+using Clock = std::chrono::steady_clock;
+
+struct Endpoint {
+  std::string host;
+  std::string port;
+  std::string url;  ///< as the user gave it
+};
+
+class Link;
+
+class Loop {
+ public:
+  Loop();
+  Loop(const Loop&) = delete;
+  Loop& operator=(const Loop&) = delete;
+  ~Loop();
+
+  /// Writes what links have to say, and handles the input that arrives within `patience`.
+  void turn(std::chrono::milliseconds patience);
+
+ private:
+  friend class Link;
+  void flush_links();
+
+  int epoll_;
+  std::vector<Link*> with_output_;
+  std::vector<char> buffer_;
+};
+
+/// One TCP connection. Its loss is thrown: a run that loses a connection measures nothing.
+class Link {
+ public:
+  Link(Loop& loop, const Endpoint& endpoint);
+  Link(const Link&) = delete;
+  Link& operator=(const Link&) = delete;
+  virtual ~Link();
+
+ protected:
+  /// Gives the number of bytes used. The rest come again, with more after them.
+  virtual std::size_t handle_input(std::string_view bytes) = 0;
+  /// Appends what is to be written, once for each run of want_output().
+  virtual void fill_output(std::string& out) = 0;
+  void want_output();
+
+ private:
+  friend class Loop;
+  void read();
+  void write();
+
+  Loop& loop_;
+  int socket_ = -1;
+  bool listed_ = false;
+  std::string input_;
+  std::string output_;
+};
+
+}  // namespace bida::bench

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "bench/histogram.hpp"
+
+namespace bida::bench {
+
+/// The figures of one run, in the order that they were added.
+class Report {
+ public:
+  /// `key` names the figure in JSON, and `label` for people.
+  void add(std::string key, std::string label, double value, int decimals = 0);
+  void add_latency(const Histogram& latency);
+
+  [[nodiscard]] std::string json() const;
+  [[nodiscard]] std::string table() const;
+
+ private:
+  struct Figure {
+    std::string key;
+    std::string label;
+    std::string value;
+  };
+
+  std::vector<Figure> figures_;
+};
+
+/// Rewrites one line on standard error, if that is a terminal. An empty line clears it.
+void show_progress(const std::string& line);
+
+/// What a process on this machine has used so far.
+struct Usage {
+  double cpu_seconds = 0;
+  double resident_bytes = 0;
+
+  /// Zeros for process 0.
+  static Usage of(std::int64_t pid);
+};
+
+}  // namespace bida::bench

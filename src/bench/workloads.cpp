@@ -1,0 +1,121 @@
+#include "bench/workloads.hpp"
+
+#include <fmt/format.h>
+
+#include <deque>
+
+#include "protocol/json.hpp"
+
+namespace bida::bench {
+namespace {
+
+struct ConfirmationCount final : Observer {
+  std::size_t confirmed = 0;
+
+  void on_ready(std::size_t /*user*/) override {}
+  void on_confirmed(std::size_t /*user*/) override { ++confirmed; }
+  void on_received(std::size_t /*user*/, std::string_view /*text*/) override {}
+};
+
+std::string group_id(const Target& target, std::size_t group) {
+  return fmt::format("{}-group-{}", target.prefix, group);
+}
+
+void create_groups(Loop& loop, const Target& target, const Plan& plan) {
+  ConfirmationCount count;
+  BidaWire admin(loop, target.setup(plan.users, "", true), 0, count);
+  for (std::size_t group = 0; group < plan.users / plan.chat_size; ++group) {
+    std::vector<std::string> members;
+    for (std::size_t i = 0; i < plan.chat_size; ++i) members.push_back(target.name_of(group * plan.chat_size + i));
+    protocol::ObjectWriter create("group.create");
+    admin.request(create.string("group", group_id(target, group)).strings("members", members).take_fields());
+    wait_for_all([&] { return group + 1 - count.confirmed; }, [&] { loop.turn(std::chrono::seconds(1)); });
+  }
+}
+
+/// Sends for its own share of the pairs. Nobody receives, so it checks that each `seq` is the next of its chat.
+class SpreadWire final : public BidaWire {
+ public:
+  SpreadWire(Loop& loop, const Target& target, std::size_t user, Observer& observer, std::size_t pairs)
+      : BidaWire(loop, target.setup(user, "", true), user, observer),
+        prefix_(target.name_of(user)),
+        last_seqs_(pairs),
+        picks_(std::random_device()()) {}
+
+  void send(std::string_view text) override {
+    const std::size_t from = picks_() % (2 * last_seqs_.size());
+    unanswered_.push_back(from / 2);
+    request(fmt::format(R"("type":"send","as":"{0}-{1}","chat":"user:{0}-{2}","text":"{3}")", prefix_, from, from ^ 1U,
+                        text));
+  }
+
+ private:
+  void check_ok(std::string_view frame) override {
+    std::uint64_t& last_seq = last_seqs_[unanswered_.front()];
+    unanswered_.pop_front();
+    const std::uint64_t seq = number_after(frame, R"("seq")");
+    // An earlier run with the same prefix may have begun the chat.
+    if (last_seq != 0 && seq != last_seq + 1) throw std::runtime_error("a message was lost, doubled or reordered");
+    last_seq = seq;
+  }
+
+  std::string prefix_;
+  std::vector<std::uint64_t> last_seqs_;
+  std::deque<std::size_t> unanswered_;
+  std::minstd_rand picks_;
+};
+
+}  // namespace
+
+BidaWire::Setup Target::setup(std::size_t user, std::string chat, bool admin) const {
+  return {endpoints[user % endpoints.size()], make_token(name_of(user), admin), std::move(chat), random_ids};
+}
+
+WireFactory Target::pairs() const {
+  return [this](Loop& loop, std::size_t user, Observer& observer) {
+    return std::make_unique<BidaWire>(loop, setup(user, "user:" + name_of(user ^ 1U)), user, observer);
+  };
+}
+
+Report run_chat(const Target& target, const Plan& plan) {
+  Loop loop;
+  return Load(loop, plan, target.pairs()).run();
+}
+
+Report run_groups(const Target& target, const Plan& plan) {
+  Loop loop;
+  create_groups(loop, target, plan);
+  const auto make_wire = [&](Loop& /*loop*/, std::size_t user, Observer& observer) {
+    const std::string chat = "group:" + group_id(target, user / plan.chat_size);
+    return std::make_unique<BidaWire>(loop, target.setup(user, chat), user, observer);
+  };
+  return Load(loop, plan, make_wire).run();
+}
+
+Report run_spread(const Target& target, Plan plan, std::size_t population) {
+  plan.chat_size = plan.senders_per_chat = 1;
+  const std::size_t pairs = std::max<std::size_t>(population / 2 / plan.users, 1);
+  Loop loop;
+  const auto make_wire = [&](Loop& /*loop*/, std::size_t user, Observer& observer) {
+    return std::make_unique<SpreadWire>(loop, target, user, observer, pairs);
+  };
+  return Load(loop, plan, make_wire).run();
+}
+
+Report run_idle(const Target& target, Plan plan) {
+  plan.senders_per_chat = plan.rate = plan.messages = 0;
+  const Usage before = Usage::of(plan.server_pid);
+  Loop loop;
+  Load load(loop, plan, target.pairs());
+  load.run();
+  Report report;
+  const auto connections = static_cast<double>(plan.users);
+  report.add("connections", "connections", connections);
+  if (plan.server_pid != 0) {
+    const double grown = Usage::of(plan.server_pid).resident_bytes - before.resident_bytes;
+    report.add("bytesPerConnection", "server memory per connection (bytes)", grown / connections);
+  }
+  return report;
+}
+
+}  // namespace bida::bench
