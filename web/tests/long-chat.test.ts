@@ -42,7 +42,8 @@ function scrollUntil(page: Page, end: "top" | "bottom", seq: number) {
 
 test("a chat of 10,000 messages scrolls back to its first with a bounded number of rows", async () => {
   const server = await serveChatOf(10_000);
-  const page = await signIn(server, "alice", "user:bob");
+  // A small window leaves less to paint on each of several hundred frames.
+  const page = await signIn(server, "alice", "user:bob", { viewport: { width: 320, height: 400 } });
   await row(page, "10000").waitFor();
 
   expect(await scrollUntil(page, "top", 1)).toEqual({ mostRows: WINDOW_ROWS, holes: [] });
