@@ -1,0 +1,166 @@
+import { expect, test } from "vitest";
+import { KIB, MIB, numbered, overBothTransports, ownScene, pluck, range } from "./support/index.js";
+import { sharedScene, START, unique } from "./support/index.js";
+
+const scene = sharedScene();
+const nested = (depth: number): object => (depth === 1 ? {} : { in: nested(depth - 1) });
+const jsonBytes = (value: unknown) => Buffer.byteLength(JSON.stringify(value));
+
+test("the welcome states the default limits", async () => {
+  const own = await ownScene({ flags: { "--rate-limit": false, "--ack-timeout": false } });
+  expect((await own.users("alice")[0].connect()).welcome!.limits).toMatchObject({
+    contentBytes: 64 * KIB,
+    dataDepth: 32,
+    nameBytes: 256,
+    emojiBytes: 64,
+    idBytes: 128,
+    frameBytes: MIB,
+    pageItems: 1000,
+    pageBytes: 256 * KIB,
+    requestsPerSecond: 100,
+    requestBurst: 1000,
+    groupMembers: 2000,
+    receiptMembers: 32,
+    windowEvents: 1024,
+    windowBytes: 512 * KIB,
+    unansweredRequests: 256,
+    unansweredBytes: MIB,
+    ackTimeoutMs: 5000,
+    pingIntervalMs: 20_000,
+    idleTimeoutMs: 60_000,
+    watchedUsers: 256,
+    edits: 1000,
+    reactions: 4000,
+    blockedUsers: 2000,
+  });
+});
+
+overBothTransports(scene, () => {
+  test.each([
+    ["ASCII text", (bytes: number) => ({ text: "x".repeat(bytes) })],
+    ["text counted in bytes", (bytes: number) => ({ text: "好".repeat(21_845) + "x".repeat(bytes - 65_535) })],
+    ["text counted without its escapes", (bytes: number) => ({ text: "\x01".repeat(bytes) })],
+    ["compact data", (bytes: number) => ({ data: { k: "x".repeat(bytes - '{"k":""}'.length) } })],
+    ["text plus data", (bytes: number) => ({ text: "x".repeat(bytes - '{"k":1}'.length), data: { k: 1 } })],
+  ])("a send or edit may hold 64 KiB of %s, and no more", async (_, contentOf) => {
+    const [alice, bob] = scene.users("alice", "bob");
+    for (const [type, fields] of Object.entries({ send: { chat: bob.chat }, edit: { chat: bob.chat, seq: 1 } })) {
+      expect(await alice.verdict(type, { ...fields, ...contentOf(64 * KIB) })).toBe("ok");
+      expect(await alice.verdict(type, { ...fields, ...contentOf(64 * KIB + 1) })).toBe("too_large");
+    }
+    expect(await bob.history(alice.chat)).toMatchObject([contentOf(64 * KIB)]);
+  });
+
+  test("spaces between the parts of data do not count", async () => {
+    const [alice, bob] = scene.users("alice", "bob");
+    const body = `{"id":"k","chat":"${bob.chat}","data":{"k":${" ".repeat(100 * KIB)}1}}`;
+    expect(await alice.askRaw("send", body)).toMatchObject({ type: "ok" });
+  });
+
+  test("data nests 32 deep, and no deeper", async () => {
+    const [alice, bob] = scene.users("alice", "bob");
+    expect(await alice.verdict("send", { chat: bob.chat, data: nested(32) })).toBe("ok");
+    for (const depth of [33, 200]) {
+      expect(await alice.verdict("send", { chat: bob.chat, data: nested(depth) })).toBe("too_large");
+    }
+    expect((await bob.entry(alice.chat)).last.data).toEqual(nested(32));
+  });
+
+  test("data nested 400,000 deep is refused without harm", async () => {
+    const [alice] = scene.users("alice");
+    const data = `{"k":${"[".repeat(400_000)}${"]".repeat(400_000)}}`;
+    const answer = await alice.askRaw("send", `{"id":"k","chat":"user:x","data":${data}}`);
+    // Over WebSocket the server may give up on the whole message, since it cannot reach the request's id.
+    expect(answer.code).toMatch(answer.type === "bye" ? /^(too_large|bad_frame)$/ : /^too_large$/);
+    expect(await alice.head()).toBe(0);
+  });
+
+  test("a group's name has up to 256 bytes, and its data a message's limits", async () => {
+    const chat = await scene.group(["x"], { name: "😀".repeat(64) });
+    for (const fields of [
+      { name: "😀".repeat(64) + "x" },
+      { data: { k: "x".repeat(64 * KIB) } },
+      { data: nested(33) },
+    ]) {
+      expect(await scene.admin.verdict("group.update", { chat, ...fields })).toBe("too_large");
+      expect(await scene.admin.verdict("group.create", { group: "g", members: ["x"], ...fields })).toBe("too_large");
+    }
+  });
+
+  test("an emoji has 1 to 64 bytes", async () => {
+    const [alice, bob] = scene.users("alice", "bob");
+    await alice.send(bob.chat, "hi");
+    const react = (emoji: string) => bob.verdict("react", { chat: alice.chat, seq: 1, emoji, on: true });
+    expect(await react("😀".repeat(16))).toBe("ok");
+    expect(await react("😀".repeat(16) + "x")).toBe("too_large");
+    expect(await react("")).toBe("invalid");
+  });
+
+  test("a page of history has 50 messages by default, and never over 1,000", async () => {
+    const [alice, bob] = scene.users("alice", "bob");
+    await alice.sendAll(bob.chat, numbered(1, 1001));
+    expect(pluck(await bob.history(alice.chat, { limit: undefined }), "seq")).toEqual(range(952, 1001));
+    expect(pluck(await bob.history(alice.chat, { limit: 1000 }), "seq")).toEqual(range(2, 1001));
+    expect(await bob.history(alice.chat, { limit: 1001 })).toHaveLength(1000);
+  });
+
+  test("a page stops at 256 KiB, but has at least one item", async () => {
+    const [alice, bob] = scene.users("alice", "bob");
+    await alice.sendAll(bob.chat, ["\x01".repeat(64 * KIB), ...Array(6).fill("x".repeat(60 * KIB))]);
+    const newest = await bob.must("history", { chat: alice.chat });
+    expect([pluck(newest.messages, "seq"), newest.more]).toEqual([range(4, 7), true]);
+
+    const oldest = await bob.must("history", { chat: alice.chat, after: 0 });
+    expect([pluck(oldest.messages, "seq"), oldest.more]).toEqual([[1], true]);
+    expect(jsonBytes(oldest.messages)).toBeGreaterThan(256 * KIB);
+  });
+
+  test("a page of chats stops at 256 KiB too", async () => {
+    const [alice] = scene.users("alice");
+    for (const n of range(1, 6)) await alice.send(`user:friend${n}`, "x".repeat(60 * KIB));
+    const first = await alice.must("chats");
+    expect(first.chats).toHaveLength(4);
+    expect((await alice.must("chats", { page: first.next })).chats).toHaveLength(2);
+  });
+
+  test("a group holds 2,000 members, and no more", async () => {
+    const [first, last] = scene.users("first", "last");
+    const members = [first.name, ...range(2, 1999).map(() => unique("member")), last.name];
+    const tooMany = { group: unique("team"), members: [...members, "extra"] };
+    expect(await scene.admin.verdict("group.create", tooMany)).toBe("too_large");
+
+    const chat = await scene.group(members);
+    expect(await first.verdict("group.add", { chat, members: ["extra"] })).toBe("too_large");
+    await first.send(chat, "to all");
+    expect(await last.inbox()).toMatchObject([{ type: "members" }, { type: "message", text: "to all" }]);
+    expect(pluck((await last.must("members", { chat })).members, "user").sort()).toEqual(members.sort());
+  });
+});
+
+test("a page of events stops at 1,000 items or 256 KiB", async () => {
+  const [alice, bob, carol] = scene.users("alice", "bob", "carol");
+  await alice.sendAll(bob.chat, numbered(1, 1001));
+  await alice.sendAll(carol.chat, Array(6).fill("x".repeat(60 * KIB)));
+  const firstPage = async (token: string) => (await scene.server.post(token, "events", { after: START })).json;
+  expect(await firstPage(bob.token)).toMatchObject({ events: { length: 1000 }, cursor: { pos: 1000 }, head: 1001 });
+  expect(await firstPage(carol.token)).toMatchObject({ events: { length: 4 }, cursor: { pos: 4 }, head: 6 });
+});
+
+test.each([
+  ["edit", 1000, (n: number) => ({ text: `rev ${n}` })],
+  ["react", 4000, (n: number) => ({ emoji: `:${n}:`, on: true })],
+])("one message takes %s %i times, and no more", async (type, limit, fieldsOf) => {
+  const [alice, bob] = scene.users("alice", "bob");
+  await alice.send(bob.chat, "hi");
+  const connection = await alice.connect();
+  connection.send(range(1, limit + 1).map((n) => ({ type, id: `k${n}`, chat: bob.chat, seq: 1, ...fieldsOf(n) })));
+  await connection.until(() => connection.answers.length > limit);
+  expect(connection.ofType("error")).toMatchObject([{ id: `k${limit + 1}`, code: "too_large" }]);
+});
+
+test("a user blocks 2,000 others, and no more", async () => {
+  const connection = await scene.users("alice")[0].connect();
+  connection.send(range(1, 2001).map((n) => ({ type: "block", id: `k${n}`, user: `pest${n}`, on: true })));
+  await connection.until(() => connection.answers.length === 2001);
+  expect(connection.ofType("error")).toMatchObject([{ id: "k2001", code: "too_large" }]);
+});
