@@ -1,20 +1,48 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 namespace bida::bus {
 
-/// Carries "look now" between engines that share a store. It may lose, repeat or delay any of them: that costs time,
-/// since each engine also looks at its users by itself every few seconds. A single server needs no bus.
+/// What one engine tells others about a user.
+struct Notice {
+  enum class Kind : std::uint8_t {
+    look,         ///< something about the user has been committed
+    look_at_all,  ///< notices may have been lost; the bus itself says so, about no user
+    typing,       ///< `from` is typing (`on`), or has stopped, in the user's `chat`
+    relations,    ///< whose presence the user may see, or who may see theirs, may have changed
+    ask,          ///< an engine has begun to watch the user, and wants to know if they are online
+    presence,     ///< the user is online (`on`), or no longer, on the engine `from`, which the bus fills in
+  };
+
+  Kind kind = Kind::look;
+  std::string user;
+  std::string from;
+  std::string chat;
+  bool on = false;
+};
+
+/// Carries notices between engines that share a store; one that comes goes to Engine::hear(). It may lose, repeat or
+/// delay any of them: that costs time, since each engine also looks at its users, and says who is online, every few
+/// seconds. No call waits or fails. A single server needs no bus.
 class Bus {
  public:
   virtual ~Bus() = default;
 
-  /// From follow() until unfollow(), other engines' notices about `user` reach this one's Engine::look_at().
+  /// From follow() until unfollow() this engine is a holder of `user`: it has connections of theirs.
   virtual void follow(const std::string& user) = 0;
   virtual void unfollow(const std::string& user) = 0;
-  /// Something about `user` has been committed.
+  /// Tells the other holders of `user` to look.
   virtual void notify(const std::string& user) = 0;
+
+  // A bus that leaves these out keeps typing and presence within each engine.
+
+  /// From watch() until unwatch() this engine is a watcher of `user`: a connection wants their presence.
+  virtual void watch(const std::string& /*user*/) {}
+  virtual void unwatch(const std::string& /*user*/) {}
+  virtual void tell_holders(const Notice& /*notice*/) {}
+  virtual void tell_watchers(const Notice& /*notice*/) {}
 };
 
 }  // namespace bida::bus

@@ -53,6 +53,16 @@ void Connections::wake(Connection& connection) {
   if (!std::exchange(connection.woken, true)) woken_.push_back(connection.id);
 }
 
+void Connections::look_again(Connection& connection) {
+  connection.seen_head_pos.reset();
+  wake(connection);
+}
+
+void Connections::note_own_commit(Connection& connection) {
+  connection.own_news = true;
+  wake(connection);
+}
+
 Connection* Connections::next_woken() {
   while (!woken_.empty()) {
     Connection* next = find(woken_.front());

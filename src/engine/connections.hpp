@@ -17,7 +17,9 @@ struct Connection {
   bool device = false;
   std::optional<model::Fetch> fetch;  ///< the one that waits for an event
   bool woken = false;
-  bool cut_off = false;  ///< one of its writes was skipped, so no later one may be applied
+  /// The inbox's head at the last look, unless another engine may have moved it since.
+  std::optional<std::uint64_t> seen_head_pos;
+  bool own_news = false;  ///< this engine has committed something about the user since the last look
 };
 
 /// The connections that one engine holds, by id and by user, and the line of those whose inbox is worth a look.
@@ -34,6 +36,9 @@ class Connections {
   [[nodiscard]] std::vector<std::string> users() const;
 
   void wake(Connection& connection);
+  /// These two wake it for a commit: perhaps by another engine, or by this one.
+  void look_again(Connection& connection);
+  void note_own_commit(Connection& connection);
   [[nodiscard]] bool any_woken() const { return !woken_.empty(); }
   /// The one that has waited longest, or null.
   Connection* next_woken();

@@ -1,15 +1,15 @@
 #pragma once
 
-#include <chrono>
 #include <deque>
 #include <functional>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "bus/bus.hpp"
-#include "chat/access.hpp"
 #include "engine/connections.hpp"
+#include "engine/options.hpp"
 #include "engine/presence.hpp"
 #include "engine/upkeep.hpp"
 #include "model/calls.hpp"
@@ -18,10 +18,9 @@
 
 namespace bida::engine {
 
-struct Options {
-  chat::Policy policy;
-  std::chrono::milliseconds inbox_retention = std::chrono::days(30);
-};
+/// What a connection is told while the store cannot commit.
+protocol::Bye store_away();
+protocol::Bye banned_bye();
 
 /// Turns connections' calls into commits and replies. It has no thread and no clock, and waits on nothing but the
 /// store. One thread drives it:
@@ -35,6 +34,8 @@ class Engine {
   Engine(store::Store& store, bus::Bus* bus, Options options);
 
   void handle(model::Call call);
+  /// A notice has come over the bus.
+  void hear(const bus::Notice& notice, model::Now now);
   /// Another engine has committed something about `user`.
   void look_at(const std::string& user);
 
@@ -51,25 +52,58 @@ class Engine {
   void drain(model::Now now);
 
  private:
-  /// A call of the current batch. A write has its answer, unless its caller is banned.
+  /// A call of the current batch. A request ends up with its answer, unless its caller is banned.
   struct Taken {
     model::Call call;
+    Connection* connection = nullptr;  ///< valid until the batch begins to answer
     std::optional<model::Answer> answer;
   };
+  /// An Open of the current batch.
+  struct Opening {
+    Connection* connection = nullptr;
+    model::Open call;
+    std::variant<protocol::Bye, protocol::Error, protocol::StreamStart> outcome;
+    std::uint64_t acked_pos = 0;
+  };
+  /// What a look at one connection's inbox found.
+  struct Look {
+    Connection* connection = nullptr;
+    std::optional<std::uint64_t> head_pos;  ///< nothing if it was put off
+    std::variant<std::monostate, model::Events, protocol::Bye> found;
+  };
 
+  [[nodiscard]] bool shared() const { return bus_ != nullptr; }
+
+  // engine.cpp
   /// Runs `work`; a store::Failure in it ends every connection.
   void guarded(model::Now now, const std::function<void()>& work);
   void recover(model::Now now);
-  void run_batch(model::Now now);
-  std::vector<Taken> decide_batch(chat::State& state, model::Now now);
-  void notify(const model::Changes& changes);
-  void finish(Taken& taken, model::Now now);
-
-  void open(model::ConnectionId id, model::Open& call, model::Now now);
-  void relay_typing(const Connection& typist, const protocol::Typing& typing);
-  std::size_t serve(Connection& connection);
   void end(const Connection& connection, protocol::Bye bye);
   void close(const Connection& connection);
+
+  // engine_batch.cpp
+  void run_batch(model::Now now);
+  std::vector<Taken> take_batch(model::Now now);
+  /// Commits what `decide` does, which may be called more than once, and tells everyone whom that concerns.
+  void transact(const model::Touches& touches, model::Now now, const std::function<void(chat::State&)>& decide);
+  /// Gives how many of the calls it has got through.
+  std::size_t decide_writes(chat::State& state, std::vector<Taken>& batch) const;
+  void answer_reads(std::vector<Taken>& batch);
+  void finish(Taken& taken, model::Now now);
+  void notify(const model::Changes& changes);
+
+  // engine_read.cpp
+  void open_all(std::vector<Opening>& openings, model::Now now);
+  void finish_opening(Opening& opening, model::Now now);
+  void check_heads(model::Now now);
+  void serve_woken();
+  void finish_look(Look& look);
+
+  // engine_signals.cpp
+  void relay_typing(const std::vector<const Taken*>& typists);
+  void show_typing(const bus::Notice& notice);
+  void relations_changed(const std::string& user);
+  void tell_presence();
 
   store::Store& store_;
   bus::Bus* bus_;
@@ -82,6 +116,7 @@ class Engine {
   std::optional<std::string> trouble_;
   model::Instant recover_due_;
   model::Instant head_check_due_ = model::never;
+  model::Instant store_check_due_ = model::never;
 };
 
 }  // namespace bida::engine

@@ -12,18 +12,41 @@ constexpr std::size_t watches_per_step = 256;
 
 }  // namespace
 
-void Presence::watch(ConnectionId watcher, const std::vector<std::string>& users) {
-  auto old = told_online_.lower_bound({watcher, {}});
-  while (old != told_online_.end() && old->first.first == watcher) {
-    watchers_.erase({old->first.second, watcher});
-    to_check_.erase(old->first);
-    old = told_online_.erase(old);
+Presence::Presence(bus::Bus* bus) {
+  if (bus != nullptr) remote_.emplace(*bus);
+}
+
+void Presence::watch(ConnectionId watcher, const std::vector<std::string>& users, Instant now) {
+  const std::set<std::string> distinct(users.begin(), users.end());
+  // The new ones first, so that what is known of a user on both lists is kept.
+  for (const std::string& user : distinct) {
+    if (remote_) remote_->watch(user, now);
   }
-  for (const std::string& user : users) {
+  stop_watching(watcher);
+  for (const std::string& user : distinct) {
     told_online_.try_emplace({watcher, user});
     watchers_.emplace(user, watcher);
     to_check_.emplace(watcher, user);
   }
+}
+
+void Presence::stop_watching(ConnectionId watcher) {
+  auto old = told_online_.lower_bound({watcher, {}});
+  while (old != told_online_.end() && old->first.first == watcher) {
+    watchers_.erase({old->first.second, watcher});
+    to_check_.erase(old->first);
+    if (remote_) remote_->unwatch(old->first.second);
+    old = told_online_.erase(old);
+  }
+}
+
+void Presence::came_or_went(const std::string& user) {
+  status_changed(user);
+  if (remote_) remote_->announce(user);
+}
+
+void Presence::hear(const bus::Notice& notice, Instant now) {
+  if (remote_ && remote_->hear(notice, now)) status_changed(notice.user);
 }
 
 void Presence::status_changed(const std::string& user) {
@@ -44,6 +67,22 @@ void Presence::clear() {
   told_online_.clear();
   watchers_.clear();
   to_check_.clear();
+  if (remote_) remote_->clear();
+}
+
+void Presence::handle_time(const Connections& connections, Instant now) {
+  if (!remote_) return;
+  for (const std::string& user : remote_->handle_time(connections, now)) status_changed(user);
+}
+
+Instant Presence::deadline() const {
+  if (has_work()) return {};
+  return remote_ ? remote_->deadline() : never;
+}
+
+std::optional<bool> Presence::is_online(const std::string& user, const Connections& connections) const {
+  if (connections.online(user)) return true;
+  return remote_ ? remote_->online(user) : false;
 }
 
 void Presence::tell(Source& source, Connections& connections, std::vector<Reply>& replies) {
@@ -52,9 +91,11 @@ void Presence::tell(Source& source, Connections& connections, std::vector<Reply>
   for (std::size_t checked = 0; checked < watches_per_step && !to_check_.empty(); ++checked) {
     const Watch watch = std::move(to_check_.extract(to_check_.begin()).value());
     const auto& [watcher, user] = watch;
+    const std::optional<bool> there = is_online(user, connections);
+    if (!there) continue;
     std::optional<bool>& told = told_online_.at(watch);
     const bool visible = rule.may_see(connections.find(watcher)->user, user);
-    const bool online = visible && connections.online(user);
+    const bool online = visible && *there;
     // Someone who can no longer be seen goes offline, rather than staying online for ever.
     if (told == online || (!visible && !told)) continue;
     told = online;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/connections.hpp"
+#include "engine/remote_presence.hpp"
 #include "model/source.hpp"
 
 namespace bida::engine {
@@ -15,14 +16,22 @@ namespace bida::engine {
 /// tell, so it follows blocks and changes of members.
 class Presence {
  public:
+  /// `bus` is null unless users may be online on other engines.
+  explicit Presence(bus::Bus* bus);
+
   /// Replaces a connection's list. It is told about everyone on it afresh.
-  void watch(model::ConnectionId watcher, const std::vector<std::string>& users);
-  /// `user` came or went.
-  void status_changed(const std::string& user);
+  void watch(model::ConnectionId watcher, const std::vector<std::string>& users, model::Instant now);
+  void stop_watching(model::ConnectionId watcher);
+  /// A device of `user` has come to this engine, or is about to go.
+  void came_or_went(const std::string& user);
+  /// Takes another engine's `ask` or `presence`.
+  void hear(const bus::Notice& notice, model::Instant now);
   /// What `user` may see, or show, may have changed.
   void relations_changed(const std::string& user, const Connections& connections);
   void clear();
 
+  void handle_time(const Connections& connections, model::Instant now);
+  [[nodiscard]] model::Instant deadline() const;
   [[nodiscard]] bool has_work() const { return !to_check_.empty(); }
   /// Checks a bounded number of the watches that the calls above touched, and tells their watchers what is new.
   void tell(model::Source& source, Connections& connections, std::vector<model::Reply>& replies);
@@ -30,6 +39,10 @@ class Presence {
  private:
   using Watch = std::pair<model::ConnectionId, std::string>;
 
+  void status_changed(const std::string& user);
+  [[nodiscard]] std::optional<bool> is_online(const std::string& user, const Connections& connections) const;
+
+  std::optional<RemotePresence> remote_;
   std::map<Watch, std::optional<bool>> told_online_;
   std::set<std::pair<std::string, model::ConnectionId>> watchers_;
   std::set<Watch> to_check_;

@@ -1,10 +1,13 @@
 #include "engine/upkeep.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <utility>
 
 #include "chat/deletion.hpp"
 #include "chat/inbox.hpp"
 #include "chat/receipts.hpp"
+#include "chat/touches.hpp"
 
 namespace bida::engine {
 
@@ -15,7 +18,10 @@ namespace {
 
 /// Acknowledgements are gathered for this long, so that a busy chat gets few receipts.
 constexpr auto ack_gathering = 400ms;
+constexpr auto shared_ack_gathering = 800ms;
 constexpr std::size_t users_settled_per_step = 32;
+constexpr std::size_t shared_users_settled_per_step = 1024;
+constexpr std::uint64_t shared_events_settled_per_step = 32768;
 constexpr std::size_t users_swept_per_step = 512;
 constexpr std::size_t inboxes_cut_per_step = 16;
 /// What has expired must be gone within the retention period again, or within this if it is less.
@@ -25,52 +31,102 @@ constexpr auto purge_poll = 100ms;
 
 }  // namespace
 
+Upkeep::Upkeep(const Options& options, bool shared)
+    : options_(options),
+      ack_gathering_(shared ? shared_ack_gathering : ack_gathering),
+      users_settled_per_step_(shared ? shared_users_settled_per_step : users_settled_per_step) {}
+
 void Upkeep::note_ack(const std::string& user, std::uint64_t pos, Now now) {
   std::uint64_t& highest = acks_[user];
   highest = std::max(highest, pos);
-  acks_due_ = std::min(acks_due_, now.steady + ack_gathering);
+  acks_due_ = std::min(acks_due_, now.steady + ack_gathering_);
 }
 
 void Upkeep::forget() {
   acks_.clear();
+  chosen_.clear();
   settled_to_.clear();
   acks_due_ = never;
+  sweep_step_.reset();
   deleting_ = true;
 }
 
-void Upkeep::run(chat::State& state, Now now) {
+void Upkeep::do_chores(chat::State& state, Now now) {
   if (deleting_) deleting_ = chat::continue_deletion(state);
-  if (now.steady >= acks_due_) {
-    settle_acks(state);
-    if (settled_to_.empty()) acks_due_ = acks_.empty() ? never : now.steady + ack_gathering;
-  }
-  if (now.steady >= sweep_due_) sweep(state, now);
+  if (now.steady >= sweep_due_) sweep_step_ = sweep(state, now);
 }
 
-// One pass goes through the users in order, over several batches. Who acknowledges again behind it waits for the next.
-void Upkeep::settle_acks(chat::State& state) {
-  auto next = acks_.lower_bound(settled_to_);
-  for (std::size_t count = 0; next != acks_.end() && count < users_settled_per_step; ++count) {
-    if (!chat::settle_ack(state, policy_, next->first, next->second)) break;
-    next = acks_.erase(next);
-  }
-  settled_to_ = next == acks_.end() ? "" : next->first;
-}
-
-void Upkeep::sweep(chat::State& state, Now now) {
-  const auto retention_ms = static_cast<std::uint64_t>(retention_.count());
+Upkeep::SweepStep Upkeep::sweep(chat::State& state, Now now) const {
+  const auto retention_ms = static_cast<std::uint64_t>(options_.inbox_retention.count());
   const std::uint64_t cutoff_ms = now.unix_ms - std::min(now.unix_ms, retention_ms);
   const auto users = state.committed().users(swept_to_, users_swept_per_step);
+  SweepStep step{swept_to_};
   std::size_t cut = 0;
   for (const auto& [id, user] : users) {
     if (chat::has_expired_events(user, cutoff_ms)) {
-      if (++cut > inboxes_cut_per_step || !chat::drop_expired_events(state, id, cutoff_ms)) return;
+      if (++cut > inboxes_cut_per_step || !chat::drop_expired_events(state, id, cutoff_ms)) return step;
     }
-    swept_to_ = id;
+    step.swept_to = id;
   }
-  if (users.size() == users_swept_per_step) return;
-  swept_to_.clear();
-  sweep_due_ = now.steady + std::min(retention_, longest_overstay) / sweeps_per_overstay;
+  return users.size() == users_swept_per_step ? step : SweepStep{.last = true};
+}
+
+// One pass goes through the users in order, over several batches. Who acknowledges again behind it waits for the next.
+void Upkeep::choose_acks(Now now) {
+  if (now.steady < acks_due_) return;
+  auto next = acks_.lower_bound(settled_to_);
+  for (; next != acks_.end() && chosen_.size() < users_settled_per_step_; ++next) {
+    chosen_.push_back({next->first, next->second});
+  }
+  if (chosen_.empty()) finish_acks(now);
+}
+
+void Upkeep::add_touches(store::Store& store, Touches& touches) {
+  std::vector<std::optional<chat::AckedRange>> ranges(chosen_.size());
+  std::atomic<std::uint64_t> events = 0;
+  const auto want_of = [&](std::size_t index) {
+    return store::Want{store::Want::Kind::unsettled, chosen_[index].user, 0, chosen_[index].pos};
+  };
+  store.read(chosen_.size(), want_of, [&](Source& source, std::size_t index) {
+    if (index > 0 && events >= shared_events_settled_per_step) return;
+    events +=
+        ranges[index].emplace(chat::find_acked_range(source, chosen_[index].user, chosen_[index].pos)).inbox.count;
+  });
+  const auto put_off = std::find_if(ranges.begin(), ranges.end(), [](const auto& range) { return !range; });
+  chosen_.resize(static_cast<std::size_t>(put_off - ranges.begin()));
+  for (std::size_t index = 0; index < chosen_.size(); ++index) {
+    chosen_[index].set_aside = !ranges[index]->worth_settling();
+    if (!chosen_[index].set_aside) chat::add_touches(touches, *ranges[index]);
+  }
+}
+
+void Upkeep::settle_acks(chat::State& state) {
+  bool go_on = true;
+  for (ChosenAck& ack : chosen_) {
+    go_on = go_on && (ack.set_aside || chat::settle_ack(state, options_.policy, ack.user, ack.pos));
+    ack.settled = go_on;
+  }
+}
+
+void Upkeep::finish_acks(Now now) {
+  for (const ChosenAck& ack : std::exchange(chosen_, {})) {
+    settled_to_ = ack.user;
+    if (!ack.settled) return;
+    acks_.erase(ack.user);
+  }
+  if (acks_.lower_bound(settled_to_) != acks_.end()) return;
+  settled_to_.clear();
+  acks_due_ = acks_.empty() ? never : now.steady + ack_gathering_;
+}
+
+void Upkeep::note_commit(const Changes& changes, Now now) {
+  if (!changes.deletions.empty()) note_deletion();
+  if (!chosen_.empty()) finish_acks(now);
+  if (!sweep_step_) return;
+  const SweepStep step = *std::exchange(sweep_step_, std::nullopt);
+  swept_to_ = step.swept_to;
+  if (!step.last) return;
+  sweep_due_ = now.steady + std::min(options_.inbox_retention, longest_overstay) / sweeps_per_overstay;
   purge_due_ = std::min(purge_due_, now.steady);
 }
 

@@ -4,18 +4,20 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
-#include "chat/access.hpp"
+#include "engine/options.hpp"
 #include "model/time.hpp"
 #include "store/store.hpp"
 
 namespace bida::engine {
 
-/// The writes that no request waits for: deletions, `delivered` receipts, retention and purging. Each rides in a
-/// bounded step at the front of a batch.
+/// The writes that no request waits for: `delivered` receipts, the chores (deletions and retention) and purging. Each
+/// goes in bounded steps. A step may be decided more than once; it counts only from note_commit().
 class Upkeep {
  public:
-  Upkeep(const chat::Policy& policy, std::chrono::milliseconds retention) : policy_(policy), retention_(retention) {}
+  /// `shared` says that other engines use the store too. A commit then costs far more, so the steps are larger.
+  Upkeep(const Options& options, bool shared);
 
   void note_ack(const std::string& user, std::uint64_t pos, model::Now now);
   /// A deletion may be under way.
@@ -26,23 +28,46 @@ class Upkeep {
   /// After the store failed. The devices' next `hello` brings their acknowledgements again.
   void forget();
 
-  /// Adds what is due to a batch that has nothing else in it yet.
-  void run(chat::State& state, model::Now now);
+  [[nodiscard]] bool has_chores(model::Now now) const { return deleting_ || now.steady >= sweep_due_; }
+  /// Adds a step of each to a State that has nothing else in it yet.
+  void do_chores(chat::State& state, model::Now now);
+
+  /// Picks the acknowledgements that the next commit settles, if any are due.
+  void choose_acks(model::Now now);
+  /// Finds what those touch, and sets aside the ones that would change nothing.
+  void add_touches(store::Store& store, model::Touches& touches);
+  void settle_acks(chat::State& state);
+
+  void note_commit(const model::Changes& changes, model::Now now);
   /// Between batches.
   void purge(store::Store& store, model::Now now);
   [[nodiscard]] model::Instant deadline() const;
 
  private:
-  void settle_acks(chat::State& state);
-  void sweep(chat::State& state, model::Now now);
+  struct ChosenAck {
+    std::string user;
+    std::uint64_t pos = 0;
+    bool set_aside = false;
+    bool settled = false;
+  };
+  struct SweepStep {
+    std::string swept_to;
+    bool last = false;
+  };
 
-  const chat::Policy& policy_;
-  std::chrono::milliseconds retention_;
+  [[nodiscard]] SweepStep sweep(chat::State& state, model::Now now) const;
+  void finish_acks(model::Now now);
+
+  const Options& options_;
+  std::chrono::milliseconds ack_gathering_;
+  std::size_t users_settled_per_step_;
   bool deleting_ = true;
   std::map<std::string, std::uint64_t> acks_;
+  std::vector<ChosenAck> chosen_;
   std::string settled_to_;  ///< the user at which the last step stopped
   model::Instant acks_due_ = model::never;
   std::string swept_to_;  ///< the last user that this sweep has finished
+  std::optional<SweepStep> sweep_step_;
   model::Instant sweep_due_;
   model::Instant purge_due_ = model::never;
 };

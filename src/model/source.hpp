@@ -43,7 +43,7 @@ class Source {
   /// One of the deletions under way.
   virtual std::optional<Deletion> deletion() = 0;
 
-  /// A number for a body or a chat, above 0 and above all that are stored.
+  /// A number for a body or a chat: above 0, above the last one given, and unlike any that is stored.
   virtual std::uint64_t next_number() = 0;
   /// The random key under which this store's request hashes are made.
   virtual std::string_view hash_key() = 0;

@@ -3,14 +3,30 @@
 #include <pthread.h>
 
 #include <iterator>
+#include <utility>
 
+#include "engine/engine.hpp"
 #include "server/clock.hpp"
 #include "server/log.hpp"
 
 namespace bida::server {
+namespace {
 
-void EngineThread::start(Deliver deliver) {
-  thread_ = std::thread([this, deliver = std::move(deliver)] { run(deliver); });
+/// Past this they are dropped, which the engine's head check makes up for.
+constexpr std::size_t max_waiting_notices = 65536;
+
+}  // namespace
+
+EngineThread::EngineThread() = default;
+
+EngineThread::~EngineThread() {
+  stop();
+}
+
+void EngineThread::start(engine::Engine& engine, Deliver deliver) {
+  engine_ = &engine;
+  deliver_ = std::move(deliver);
+  thread_ = std::thread([this] { run(); });
   pthread_setname_np(thread_.native_handle(), "bida-engine");
 }
 
@@ -24,6 +40,7 @@ void EngineThread::stop() {
 }
 
 void EngineThread::submit(std::vector<model::Call>& calls) {
+  if (!ready_) turn_away(calls);
   {
     const std::lock_guard lock(mutex_);
     if (calls_.empty()) calls_.swap(calls);
@@ -33,33 +50,56 @@ void EngineThread::submit(std::vector<model::Call>& calls) {
   calls.clear();
 }
 
-void EngineThread::run(const Deliver& deliver) {
-  while (take_calls(engine_.deadline())) {
-    engine_.write(read_clock());
-    take_calls({});
-    engine_.read(read_clock());
-    report_trouble();
-    if (std::vector<model::Reply> replies = engine_.take_replies(); !replies.empty()) deliver(std::move(replies));
-  }
-  engine_.drain(read_clock());
+// An attempt to recover can keep the engine waiting for seconds, and a newcomer need not wait with it.
+void EngineThread::turn_away(std::vector<model::Call>& calls) {
+  std::vector<model::Reply> byes;
+  std::erase_if(calls, [&](const model::Call& call) {
+    const bool opens = std::holds_alternative<model::Open>(call.what);
+    if (opens) byes.push_back({call.connection, engine::store_away()});
+    return opens;
+  });
+  if (!byes.empty()) deliver_(std::move(byes));
 }
 
-bool EngineThread::take_calls(model::Instant deadline) {
+void EngineThread::hear(bus::Notice notice) {
+  std::unique_lock lock(mutex_);
+  if (notices_.size() >= max_waiting_notices) return;
+  notices_.push_back(std::move(notice));
+  if (notices_.size() > 1) return;
+  lock.unlock();
+  arrived_.notify_one();
+}
+
+void EngineThread::run() {
+  while (take_input(engine_->deadline())) {
+    engine_->write(read_clock());
+    take_input({});
+    engine_->read(read_clock());
+    report_trouble();
+    if (std::vector<model::Reply> replies = engine_->take_replies(); !replies.empty()) deliver_(std::move(replies));
+  }
+  engine_->drain(read_clock());
+}
+
+bool EngineThread::take_input(model::Instant deadline) {
   std::unique_lock lock(mutex_);
   if (deadline > std::chrono::steady_clock::now()) {
-    arrived_.wait_until(lock, deadline, [&] { return stopping_ || !calls_.empty(); });
+    arrived_.wait_until(lock, deadline, [&] { return stopping_ || !calls_.empty() || !notices_.empty(); });
   }
   taken_.swap(calls_);
+  const std::vector<bus::Notice> notices = std::exchange(notices_, {});
   const bool go_on = !stopping_;
   lock.unlock();
-  for (model::Call& call : taken_) engine_.handle(std::move(call));
+  for (model::Call& call : taken_) engine_->handle(std::move(call));
   taken_.clear();
+  const model::Now now = notices.empty() ? model::Now() : read_clock();
+  for (const bus::Notice& notice : notices) engine_->hear(notice, now);
   return go_on;
 }
 
 // Once per outage: the reason for each failed attempt names another file, and would fill the log.
 void EngineThread::report_trouble() {
-  const auto& trouble = engine_.trouble();
+  const auto& trouble = engine_->trouble();
   if (ready_.exchange(!trouble) == !trouble) return;
   if (trouble) {
     log_error("the store has failed, and clients are told `unavailable` until it works again: " + *trouble);

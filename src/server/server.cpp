@@ -6,6 +6,7 @@
 #include <boost/asio/signal_set.hpp>
 #include <csignal>
 
+#include "engine/engine.hpp"
 #include "server/data_folder.hpp"
 #include "server/listener.hpp"
 #include "server/log.hpp"
@@ -82,7 +83,8 @@ void serve(const Settings& settings, const std::function<void(const Address&)>& 
   const auto store = open_store(*disk, folder);
 
   const protocol::Limits& limits = settings.engine.policy.limits;
-  EngineThread engine(*store, settings.engine);
+  engine::Engine logic(*store, nullptr, settings.engine);
+  EngineThread engine;
   const Routes routes(tokens, std::move(web_files), settings.demo, [&] { return engine.ready(); });
   delivery::RateLimiter rate_limiter(limits);
   const auto check_token = [&](std::string_view token, std::uint64_t unix_ms) { return tokens.check(token, unix_ms); };
@@ -101,7 +103,7 @@ void serve(const Settings& settings, const std::function<void(const Address&)>& 
   });
 
   on_ready({settings.listen.ip, listener.port()});
-  engine.start([&](std::vector<model::Reply> replies) { deal_out(std::move(replies), workers); });
+  engine.start(logic, [&](std::vector<model::Reply> replies) { deal_out(std::move(replies), workers); });
   run_workers(workers);
   engine.stop();
 }

@@ -5,7 +5,7 @@
 #include <functional>
 #include <string>
 
-#include "engine/engine.hpp"
+#include "engine/options.hpp"
 #include "server/address.hpp"
 
 namespace bida::server {

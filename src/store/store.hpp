@@ -1,9 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <stdexcept>
+#include <string_view>
 
 #include "model/changes.hpp"
 #include "model/source.hpp"
+#include "model/touches.hpp"
 
 namespace bida::store {
 
@@ -14,9 +17,51 @@ class Failure : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// What one of the readings in Store::read() is going to ask for. Like model::Touches, it only saves time.
+struct Want {
+  enum class Kind : std::uint8_t {
+    user,       ///< the user's record
+    events,     ///< also up to `count` events after `after_pos`
+    unsettled,  ///< also up to `count` events after User::acked_pos
+    query,      ///< also much else: worth a connection of its own
+  };
+
+  Kind kind = Kind::user;
+  std::string_view user;
+  std::uint64_t after_pos = 0;
+  std::uint64_t count = 0;
+  /// The user as this store's latest commit left them is recent enough, should that commit have changed them.
+  bool latest_commit_will_do = false;
+};
+
 /// Where the truth is kept. One thread calls it at a time.
+///
+/// A store that only one engine uses needs no more than the pure virtual functions: between two calls nothing changes.
+/// One that several engines share overrides the rest too.
 class Store : public model::Source {
  public:
+  using Decide = std::function<model::Changes(model::Source&)>;
+  using WantOf = std::function<Want(std::size_t index)>;
+  using Reading = std::function<void(model::Source&, std::size_t index)>;
+
+  /// Commits what `decide` makes of the store, and gives it back. The records that it has read stay as they were until
+  /// then. It may be called again, if an attempt has certainly been undone. Once this returns, all that the last
+  /// attempt has read is durable too, even if it changed nothing.
+  virtual model::Changes transact(const model::Touches& /*touches*/, const Decide& decide) {
+    model::Changes changes = decide(*this);
+    if (!changes.empty()) commit(changes);
+    return changes;
+  }
+
+  /// Calls `reading` for each index below `count`, perhaps on several threads at once. Each call sees one moment. What
+  /// it has seen is known to be durable only once this returns.
+  virtual void read(std::size_t count, const WantOf& /*want_of*/, const Reading& reading) {
+    for (std::size_t index = 0; index < count; ++index) reading(*this, index);
+  }
+
+  /// Throws Failure unless commits work. It is for noticing, while there is nothing to do, that the store has gone.
+  virtual void check() {}
+
   /// Returns once all of `changes` is durable. After a Failure the outcome is unknown: all of it or none is there.
   virtual void commit(const model::Changes& changes) = 0;
 
