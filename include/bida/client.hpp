@@ -5,7 +5,8 @@
 //   the client starts, call run() on one thread at a time, and let all calls return before destroying the client.
 // - Handlers run one at a time on the thread that called run(), with no lock held. One that blocks holds back the other
 //   handlers and nothing else: the client's own thread goes on sending, saving and acknowledging.
-// - Options::token is called by open(), and afterwards on a thread of its own. It may block, but close() waits for it.
+// - Options::token is called by open(), and afterwards on a thread of its own. It may block, but close() waits for it,
+//   so it must not call close() itself.
 #pragma once
 
 #include <chrono>

@@ -13,6 +13,7 @@ namespace bida::test {
 namespace {
 
 constexpr int requests_per_run = 400;
+constexpr int requests_per_check = 50;  // A later request can hide a wrong count.
 constexpr int requests_per_new_device = 100;
 constexpr std::array users{"ann", "ben", "cat", "dan"};
 constexpr std::array groups{"group:~all", "group:~joined"};
@@ -65,12 +66,13 @@ class Agreement : public testing::TestWithParam<unsigned> {
     const std::string emoji = below(2) == 0 ? "👍" : "🎉";
     const bool on = below(4) != 0;
     const Draft draft{.text = text, .data = on ? "" : R"({"n":1.50})", .reply_to = below(5) == 0 ? seq : 0, .id = text};
-    switch (seq == 0 ? 0 : below(12)) {
+    switch (seq == 0 ? 0 : below(14)) {
       case 1:
       case 2:
         if (accepted(user, device->edit(chat, seq, {.text = text}))) model.edit(user, chat, seq, text);
         break;
       case 3:
+      case 7:
         if (accepted(user, device->recall(chat, seq))) model.recall(user, chat, seq);
         break;
       case 4:
@@ -78,6 +80,7 @@ class Agreement : public testing::TestWithParam<unsigned> {
         if (accepted(user, device->react(chat, seq, emoji, on))) model.react(user, chat, seq, emoji, on);
         break;
       case 6:
+      case 8:
         if (accepted(user, device->mark_read(chat, seq))) model.read(user, chat, seq);
         break;
       default:
@@ -139,6 +142,9 @@ TEST_P(Agreement, EveryDeviceShowsWhatTheModelDoes) {
     if (n % requests_per_new_device == requests_per_new_device / 2)
       latecomers.emplace_back(server, "ben")->start().value();
     if (!latecomers.empty()) stir(latecomers.back());
+    if (n % requests_per_check == 0) {
+      for (auto& [name, device] : followers) ASSERT_EQ(sight_of(device), model.sight_of(name)) << name << " at " << n;
+    }
     if (n == requests_per_run / 4) {
       sight_of(away);
       away.reopen();
