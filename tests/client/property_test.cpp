@@ -170,7 +170,7 @@ TEST_P(Agreement, EveryDeviceShowsWhatTheModelDoes) {
 
 unsigned seed_count() {
   const char* count = std::getenv("BIDA_SEEDS");
-  return count != nullptr ? static_cast<unsigned>(std::stoul(count)) : 4;
+  return count != nullptr ? static_cast<unsigned>(std::stoul(count)) : 8;
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeded, Agreement, testing::Range(0U, seed_count()));
