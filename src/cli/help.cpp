@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "cli/text.hpp"
@@ -13,7 +14,7 @@ constexpr std::size_t help_columns = 80;
 constexpr std::size_t help_indent_columns = 26;
 
 constexpr std::string_view program_epilogue = R"(
-'bida COMMAND --help' describes a command, and 'bida --version' prints the version.
+'bida COMMAND --help' describes a command. 'bida --version' prints the version.
 
 Exit status:
   0  success            3  the server does not accept the token
@@ -26,15 +27,34 @@ Each flag is also an environment variable (--some-flag is BIDA_SOME_FLAG) and a
 key in the config file. The flag beats the variable, which beats the file.
 )";
 
-std::string help_row(const std::string& term, std::string_view description) {
+// Goes on from `line` with the words of `text`, which start no further left than `indent`.
+std::string wrapped(std::string line, std::string_view text, std::size_t indent) {
   std::string done;
-  std::string line = "  " + term + " ";
-  while (!description.empty()) {
-    const std::string_view word = take_until(description, ' ');
+  while (!text.empty()) {
+    const std::string_view word = take_until(text, ' ');
     if (line.size() + 1 + word.size() > help_columns) done += std::exchange(line, "") + "\n";
-    line = fmt::format("{:<{}} {}", line, help_indent_columns - 1, word);
+    line.resize(std::max(indent, line.empty() ? 0 : line.size() + 1), ' ');
+    line += word;
   }
   return done + line + "\n";
+}
+
+std::string help_row(const std::string& term, std::string_view description) {
+  return wrapped("  " + term + " ", description, help_indent_columns);
+}
+
+// Prose is filled to the width. Blank and indented lines stay as they are.
+std::string filled(std::string_view text) {
+  std::string done;
+  std::string prose;
+  while (!text.empty()) {
+    const std::string_view line = take_until(text, '\n');
+    const bool is_prose = !line.empty() && !line.starts_with(' ');
+    if (is_prose) prose.append(line).append(" ");
+    if (!prose.empty() && (!is_prose || text.empty())) done += wrapped("", std::exchange(prose, ""), 0);
+    if (!is_prose) done.append(line).append("\n");
+  }
+  return done;
 }
 
 }  // namespace
@@ -64,7 +84,7 @@ std::string command_help(const Command::About& about, const Flags& flags) {
   if (!positionals.empty()) text += "\nArguments:\n" + positionals;
   text += "\nFlags:\n" + named + help_row("-h, --help", "Print this help");
   text += settings_note;
-  if (!about.epilogue.empty()) text += fmt::format("\n{}\n", trim(about.epilogue));
+  if (!about.epilogue.empty()) text += "\n" + filled(trim(about.epilogue));
   return text;
 }
 

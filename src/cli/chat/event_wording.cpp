@@ -57,7 +57,7 @@ std::string members_note(const EventFields& fields) {
   if (!removed.empty()) return by + " removed " + name_list(removed);
   const bool joined = std::erase(added, by) > 0;
   if (!joined) return by + " added " + name_list(added);
-  return by + " joined" + (added.empty() ? "" : " with " + name_list(added));
+  return by + " joined" + (added.empty() ? "" : " and added " + name_list(added));
 }
 
 std::string group_note(const EventFields& fields) {

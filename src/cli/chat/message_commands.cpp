@@ -107,7 +107,7 @@ constexpr auto message_table = std::to_array<SlashCommand>({
     {"/unreact", "SEQ EMOJI", "Remove your reaction", set_reaction<false>},
     {"/data", "JSON", "Send a JSON object", send_data},
     {"/notice", "TEXT", "Send a system notice (admin)", send_notice},
-    {"/typing", "[off]", "Say that you are typing; a terminal does by itself", signal_typing},
+    {"/typing", "[off]", "Say that you are typing (for scripts)", signal_typing},
     {"/request", "JSON", "Make any write of the protocol", submit_request},
     {"/outbox", "", "Show what is waiting or has failed", show_outbox},
     {"/retry", "[NUMBER|all]", "Try a failed or waiting request again", retry_requests},

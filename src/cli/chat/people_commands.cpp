@@ -120,7 +120,7 @@ void delete_user(Session& session, Words& words) {
 }
 
 constexpr auto people_table = std::to_array<SlashCommand>({
-    {"/create", "[--history] GROUP [USER...]", "Make a group; --history shows joiners the past", create_group},
+    {"/create", "[--history] GROUP [USER...]", "Make a group (--history: joiners see all)", create_group},
     {"/members", "", "List the open chat's members and receipts", list_members},
     {"/add", "USER...", "Add members (owner)", add_users},
     {"/remove", "USER...", "Remove members (owner)", remove_users},

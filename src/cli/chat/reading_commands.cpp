@@ -76,7 +76,7 @@ constexpr auto reading_table = std::to_array<SlashCommand>({
     {"/view", "[COUNT]", "Show the open chat as it stands now", show_current_view},
     {"/history", "[COUNT]", "Show older messages; again for more", show_history},
     {"/unread", "", "Count unread messages, muted chats aside", show_unread},
-    {"/read", "[CHAT]", "Mark a chat read; the open one is by itself", mark_chat_read},
+    {"/read", "[CHAT]", "Mark a chat as read without opening it", mark_chat_read},
     {"/mute", "[CHAT]", "Keep a chat quiet while it is not open", set_muted<true>},
     {"/unmute", "[CHAT]", "Undo /mute", set_muted<false>},
     {"/query", "JSON", "Ask any query of the protocol", ask_query},

@@ -89,7 +89,11 @@ void Session::on_event(const Event& event) {
   const EventSummary summary = summarize(event, client_.user());
   const bool here = event.chat == open_chat() || event.chat.empty();
   if (summary.seq != 0 && here) transcript_.show_new(summary.seq);
-  if (event.type == "message" && !here) transcript_.show_elsewhere(event.chat, summary.seq);
+  if (event.type == "message" && !here) {
+    // A chat can be muted before its first message, and this device hears of that only by loading the chat.
+    if (summary.seq == 1) catch_up();
+    transcript_.show_elsewhere(event.chat, summary.seq);
+  }
   if (summary.note.empty() || (!here && summary.seq != 0 && is_muted(client_, event.chat))) return;
   console_.print(Tone::note, (here ? "* " : "[" + event.chat + "] * ") + summary.note);
   if (summary.ends_chat && here && !find_chat(client_, open_chat())) close();

@@ -37,7 +37,7 @@ void print_slash_help(Console& console) {
   const auto row = [&](std::string_view name, std::string_view usage, std::string_view help) {
     console.print(Tone::plain, fmt::format("  {:<26} {}", fmt::format("{} {}", name, usage), help));
   };
-  console.print(Tone::note, "* a line is sent to the open chat unless it is one of these; SEQ is a message's #number");
+  console.print(Tone::note, "* any other line is sent to the open chat; SEQ is a message's #number");
   for (const auto section : command_sections()) {
     for (const SlashCommand& command : section) row(command.name, command.usage, command.help);
   }
