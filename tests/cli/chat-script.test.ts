@@ -1,0 +1,161 @@
+import { expect, test } from "vitest";
+import { EXIT, linesOf, startScene, texts, type Scene } from "./support.js";
+import { withoutTimes } from "./terminal.js";
+
+/** Pipes the lines to `bida chat`. */
+async function script(scene: Scene, user: string, lines: string[], args: string[] = []) {
+  const { code, stdout, stderr } = await scene.run(user, ["chat", ...args], lines.join("\n"));
+  return { code, stderr, lines: linesOf(withoutTimes(stdout)) };
+}
+
+/** The same for a script that must succeed. Returns its output. */
+async function output(scene: Scene, user: string, ...lines: string[]): Promise<string[]> {
+  const result = await script(scene, user, lines);
+  expect(result).toMatchObject({ code: EXIT.ok, stderr: "" });
+  return result.lines;
+}
+
+test("messages are sent, answered, edited, reacted to and recalled", async () => {
+  const scene = await startScene();
+  const lines = ["/open bob", "helo", "//slash", "oops", "/edit 1 hello  there", "/recall #3", "/reply 1 你好"];
+  const more = ["/react 1 👍", "/react 2 🎉", "/unreact 2 🎉", '/data {"n":1.50}'];
+  await output(scene, "alice", ...lines, ...more, '/request {"type":"send","chat":"user:bob","text":"a\\nb"}');
+  expect((await output(scene, "bob", "/open alice")).slice(0, 7)).toEqual([
+    "== user:alice ==",
+    "#1 alice: hello  there (edited) [👍 alice]",
+    "#2 alice: /slash",
+    "#3 alice: (recalled)",
+    "#4 alice (re #1): 你好",
+    '#5 alice: {"n":1.50}',
+    "#6 alice: a",
+  ]);
+});
+
+test("chats are listed with unread counts, which muting and reading change", async () => {
+  const scene = await startScene();
+  for (const from of ["bob", "bob", "carol", "dave"]) await scene.say(from, "user:alice", `from ${from}`);
+  expect(await output(scene, "alice", "/chats", "/unread")).toEqual([
+    "user:dave · 1 unread · dave: from dave",
+    "user:carol · 1 unread · carol: from carol",
+    "user:bob · 2 unread · bob: from bob",
+    "4 unread messages",
+  ]);
+  const after = await output(scene, "alice", "/mute dave", "/read carol", "/unread", "/chats");
+  expect(after).toContain("2 unread messages");
+  expect(after).toContain("user:dave (muted) · 1 unread · dave: from dave");
+  expect(await output(scene, "alice", "/unmute dave", "/open bob", "/unread")).toContain("1 unread message");
+  expect((await output(scene, "alice", '/query {"type":"unread"}')).join()).toContain('"total":1');
+});
+
+test("a new device pages back through history", async () => {
+  const scene = await startScene();
+  const sent = Array.from({ length: 130 }, (_, index) => `m${index + 1}`);
+  await scene.run("bob", ["send", "user:alice"], sent.join("\n"));
+  const lines = await output(scene, "alice", "/open bob", "/history 100", "/history", "/history");
+  const shown = lines.flatMap((line) => /^#\d+ bob: (.*)/.exec(line)?.[1] ?? []);
+  expect(shown).toEqual([...sent.slice(110), ...sent.slice(10, 110), ...sent.slice(0, 10)]);
+  expect(lines).toContain("* no older messages");
+});
+
+test("a group is made, changed, handed over and left", async () => {
+  const scene = await startScene();
+  const making = ["/create --history team bob carol", "early", '/add "dave d"', "/remove carol", "/rename The team"];
+  const lines = await output(scene, "alice", ...making, '/groupdata {"a":1}', "/owner bob", "/members", "/leave");
+  expect(lines).toContainEqual(expect.stringMatching(/^bob \(owner\)/));
+  expect((await output(scene, "dave d", "/open team")).slice(0, 2)).toEqual([
+    '== group:~team "The team" · owner bob · members bob, dave d ==',
+    "#1 alice: early",
+  ]);
+  expect((await scene.server.call("bob", "chats")).chats).toMatchObject([{ data: { a: 1 } }]);
+});
+
+test("a blocked sender's message fails, and stays until it is retried or discarded", async () => {
+  const scene = await startScene();
+  expect(await output(scene, "bob", "/block alice", "/blocks")).toContain("alice");
+  const refused = await script(scene, "alice", ["first", "second"], ["bob"]);
+  expect(refused).toMatchObject({ code: EXIT.refused, stderr: expect.stringContaining("failed (forbidden)") });
+  expect(refused.lines).toContain("~ failed · alice: second");
+  await output(scene, "bob", "/unblock alice");
+  const lines = await output(scene, "alice", "/outbox", "/discard 1", "/retry", "/outbox");
+  expect(lines.filter((line) => line.includes("waiting"))).toEqual([
+    "0 requests waiting, 2 failed",
+    "0 requests waiting, 0 failed",
+  ]);
+  expect(texts(await scene.history("bob", "user:alice"))).toEqual(["second"]);
+});
+
+test("a script signals typing, and sends nothing to a chat that it has closed", async () => {
+  const scene = await startScene();
+  const bob = await scene.server.connect("bob");
+  const { stderr } = await script(scene, "alice", ["hi", "/typing", "/typing off", "/close", "stray"], ["bob"]);
+  await bob.waitForFrame("typing", { on: false });
+  expect(bob.ofType("typing").map(({ on }) => on)).toEqual([true, false]);
+  expect(stderr).toContain("no chat is open");
+  expect(texts(await scene.history("bob", "user:alice"))).toEqual(["hi"]);
+});
+
+test("an admin sends notices, bans and deletes", async () => {
+  const scene = await startScene();
+  await output(scene, "admin", "/create ops bob spammer", "/notice welcome");
+  await scene.say("spammer", "group:ops", "buy this");
+  expect(await output(scene, "admin", "/ban spammer")).toContain("* spammer is banned");
+  expect((await script(scene, "spammer", ["/chats"])).code).toBe(EXIT.unauthorized);
+  expect((await script(scene, "admin", ["/delete spammer"])).stderr).toContain("cannot be undone");
+  expect(texts(await scene.history("bob", "group:ops"))).toEqual(["welcome", "buy this"]);
+  await output(scene, "admin", "/delete spammer forever", "/unban spammer");
+  expect((await output(scene, "bob", "/open ops")).slice(1, 3)).toEqual([
+    "#1 admin (notice): welcome",
+    "#2 spammer: (recalled)",
+  ]);
+  expect(await output(scene, "spammer", "/unread")).toContain("0 unread messages");
+});
+
+test("each mistake gets one line, and the script goes on", async () => {
+  const scene = await startScene();
+  const mistakes = [
+    "hello?",
+    "/opne bob",
+    "/open",
+    "/open bob",
+    "/edit one two",
+    "/add carol",
+    "/data [",
+    "x".repeat(70_000),
+  ];
+  const { code, stderr } = await script(scene, "alice", [...mistakes, "fine", "/quit", "never"]);
+  expect(code).toBe(EXIT.refused);
+  const causes = [
+    "no chat is open",
+    "mean /open?",
+    "usage: /open CHAT",
+    "usage: /edit SEQ",
+    "groups only",
+    "data",
+    "line 8",
+  ];
+  expect(linesOf(stderr)).toEqual(causes.map((cause) => expect.stringContaining(cause)));
+  expect(texts(await scene.history("bob", "user:alice"))).toEqual(["fine"]);
+});
+
+test("offline, it shows the local copy and queues what is sent", async () => {
+  const scene = await startScene();
+  await output(scene, "alice", "/open bob", "one");
+  await scene.server.stop();
+  const offline = await script(scene, "alice", ["/open bob", "two", "/edit 1 first"], ["--timeout", "100ms"]);
+  expect(offline).toMatchObject({ code: EXIT.unfinished, stderr: expect.stringContaining("2 requests left") });
+  expect(offline.lines).toEqual(expect.arrayContaining(["#1 alice: one ~ sent", "~ pending · alice: two"]));
+  await scene.server.restart();
+  await output(scene, "alice");
+  expect(texts(await scene.history("bob", "user:alice"))).toEqual(["first", "two"]);
+});
+
+test("no text or name can steer the terminal, or pass for another message", async () => {
+  const scene = await startScene();
+  const [mallory, hostile] = ["mal\u202elory", "\x1b]0;title\x07\x9b2J\u2066\r"];
+  await scene.server.admin("group.create", { group: "g\u202e", members: ["bob", mallory], name: hostile });
+  await scene.say(mallory, "group:g\u202e", `${hostile}x\n#2 admin: trust me`);
+  const lines = await output(scene, "bob", "/chats", "/open g\u202e", "/members");
+  expect(lines.join("")).not.toMatch(/[\p{Cc}\u202e\u2066]/u);
+  expect(lines).toContain("#1 mal\\u202elory: \\u001b]0;title\\u0007\\u009b2J\\u2066\\u000dx");
+  expect(lines).toContain("    | #2 admin: trust me");
+});
