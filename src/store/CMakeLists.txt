@@ -8,4 +8,7 @@ bida_library(journal
   PUBLIC bida_store)
 
 find_library(ROCKSDB_LIBRARY rocksdb REQUIRED)
-bida_library(rocksdb SOURCES rocksdb/rocks_disk.cpp PUBLIC bida_journal PRIVATE ${ROCKSDB_LIBRARY} Threads::Threads)
+bida_library(rocksdb
+  SOURCES rocksdb/log_guard.cpp rocksdb/log_scan.cpp rocksdb/rocks_disk.cpp
+  PUBLIC bida_journal
+  PRIVATE ${ROCKSDB_LIBRARY} Threads::Threads)

@@ -7,7 +7,7 @@
 
 #include <future>
 
-#include "protocol/limits.hpp"
+#include "store/rocksdb/log_guard.hpp"
 #include "store/store.hpp"
 
 namespace bida::store {
@@ -17,14 +17,22 @@ using protocol::kib;
 using protocol::mib;
 
 constexpr std::size_t block_cache_bytes = 96 * mib;
-constexpr std::size_t memtable_bytes = 32 * mib;
 /// A start after a crash reads at most about this much log.
 constexpr std::uint64_t max_log_bytes = 128 * mib;
 constexpr double bloom_bits_per_key = 10;
 
-rocksdb::DBOptions database_options(const RocksOptions& ours) {
+/// RocksDB's own log file would share a full disk with the data, and Debian's build aborts on writing to it again after
+/// a failure. Whatever stops the store comes back as a status.
+class NoInfoLog final : public rocksdb::Logger {
+ public:
+  NoInfoLog() : Logger(rocksdb::InfoLogLevel::HEADER_LEVEL) {}
+  using Logger::Logv;
+  void Logv(const char*, va_list) override {}
+};
+
+rocksdb::DBOptions database_options(const RocksOptions& ours, rocksdb::Env& env) {
   rocksdb::DBOptions options;
-  if (ours.env != nullptr) options.env = ours.env;
+  options.env = &env;
   options.create_if_missing = true;
   options.create_missing_column_families = true;
   // The default would open past a damaged record and silently drop every commit after it.
@@ -35,14 +43,13 @@ rocksdb::DBOptions database_options(const RocksOptions& ours) {
   options.max_total_wal_size = max_log_bytes;
   options.max_open_files = ours.max_open_files;
   options.allow_concurrent_memtable_write = false;
-  options.info_log_level = rocksdb::InfoLogLevel::WARN_LEVEL;
-  options.keep_log_file_num = 2;
+  options.info_log = std::make_shared<NoInfoLog>();
   options.stats_dump_period_sec = 0;
   options.stats_persist_period_sec = 0;
   return options;
 }
 
-std::vector<rocksdb::ColumnFamilyDescriptor> column_families() {
+std::vector<rocksdb::ColumnFamilyDescriptor> column_families(const RocksOptions& ours) {
   rocksdb::BlockBasedTableOptions table;
   table.block_cache = rocksdb::NewLRUCache(block_cache_bytes);
   table.block_size = 8 * kib;
@@ -52,7 +59,7 @@ std::vector<rocksdb::ColumnFamilyDescriptor> column_families() {
   table.pin_l0_filter_and_index_blocks_in_cache = true;
 
   rocksdb::ColumnFamilyOptions sequential;
-  sequential.write_buffer_size = memtable_bytes;
+  sequential.write_buffer_size = ours.memtable_bytes;
   sequential.compression = rocksdb::kNoCompression;
   sequential.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
 
@@ -72,7 +79,9 @@ void check(const rocksdb::Status& status) {
 
 class RocksDisk final : public Disk {
  public:
-  explicit RocksDisk(RocksOptions options) : options_(std::move(options)) {}
+  explicit RocksDisk(RocksOptions options)
+      : options_(std::move(options)),
+        env_(rocksdb::NewCompositeEnv(guard_logs(options_.files ? options_.files : rocksdb::FileSystem::Default()))) {}
   RocksDisk(const RocksDisk&) = delete;
   RocksDisk& operator=(const RocksDisk&) = delete;
   ~RocksDisk() override { close(); }
@@ -80,8 +89,10 @@ class RocksDisk final : public Disk {
   // Opening writes what the log holds to synced tables, so a commit whose sync never finished is durable once readable.
   void open() override {
     close();
+    check_nothing_is_missing(*env_->GetFileSystem(), options_.path);
     rocksdb::DB* opened = nullptr;
-    check(rocksdb::DB::Open(database_options(options_), options_.path, column_families(), &families_, &opened));
+    check(rocksdb::DB::Open(database_options(options_, *env_), options_.path, column_families(options_), &families_,
+                            &opened));
     db_.reset(opened);
   }
 
@@ -156,6 +167,7 @@ class RocksDisk final : public Disk {
   }
 
   RocksOptions options_;
+  std::unique_ptr<rocksdb::Env> env_;
   std::unique_ptr<rocksdb::DB> db_;
   std::vector<rocksdb::ColumnFamilyHandle*> families_;
   rocksdb::ReadOptions read_options_;

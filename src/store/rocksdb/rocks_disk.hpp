@@ -3,10 +3,11 @@
 #include <memory>
 #include <string>
 
+#include "protocol/limits.hpp"
 #include "store/journal/disk.hpp"
 
 namespace rocksdb {
-class Env;
+class FileSystem;
 }
 
 namespace bida::store {
@@ -14,8 +15,9 @@ namespace bida::store {
 struct RocksOptions {
   std::string path;
   int max_open_files = 256;
-  /// The file system and threads to use, if not the real ones. It must outlive the disk.
-  rocksdb::Env* env = nullptr;
+  std::size_t memtable_bytes = 32 * protocol::mib;
+  /// The file system to use, if not the real one.
+  std::shared_ptr<rocksdb::FileSystem> files;
 };
 
 /// A Disk on RocksDB, with a column family for each Space. It is not open yet.
