@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "delivery/host.hpp"
+#include "engine/engine.hpp"
+#include "store/journal/journal_store.hpp"
+#include "store/memory_disk.hpp"
+
+namespace bida::fuzz {
+
+/// The server behind its connections, on a virtual clock and a disk in memory. A token is its user's name, and `root`
+/// is an admin. Limits are low, so that short inputs reach them.
+class Backend {
+ public:
+  Backend();
+
+  delivery::Host& host() { return host_; }
+  [[nodiscard]] model::Now now() const { return now_; }
+  void pass(std::chrono::milliseconds time);
+
+  /// Whether step() has anything to do at this time.
+  [[nodiscard]] bool busy() const { return !host_.calls.empty() || engine_->deadline() <= now_.steady; }
+  std::vector<model::Reply> step();
+  /// As after a crash. Its connections are forgotten.
+  void restart();
+  /// Checks the stored counts against what they count. Call it when not busy.
+  void audit();
+
+ private:
+  void audit_user(const std::string& id, const model::User& user);
+
+  model::Now now_;
+  engine::Options options_;
+  delivery::RateLimiter rate_limiter_;
+  delivery::Host host_;
+  test::MemoryDisk disk_;
+  store::JournalStore store_;
+  std::optional<engine::Engine> engine_;
+};
+
+}  // namespace bida::fuzz
