@@ -1,7 +1,9 @@
 import { makeToken } from "bida-tests/harness";
 import { expect, test, vi } from "vitest";
-import { Bida, memoryStorage } from "../src/node.js";
+import { Bida, memoryStorage, type Transport } from "../src/node.js";
+import { numbered } from "./support/clients.js";
 import { Exchange } from "./support/exchange.js";
+import { ScriptedServer } from "./support/scripted-server.js";
 
 const expiringIn = (seconds: number) =>
   makeToken("alice", { claims: { exp: Math.floor(Date.now() / 1000) + seconds } });
@@ -73,6 +75,35 @@ test("no more than 1 MiB is unanswered", async () => {
   await Promise.all(Array.from({ length: 20 }, () => exchange.bida.chat("user:bob").send({ text })));
   await exchange.play({ connect: {} });
   expect(exchange.peer.writes).toHaveLength(15);
+});
+
+test("a full window drains over an uplink of 10 KB/s, on one connection", async () => {
+  const BYTES_PER_MS = 10;
+  const server = new ScriptedServer();
+  const transport: Transport = (url, events) => {
+    const connection = server.transport(url, events);
+    const peer = server.peers.at(-1)!;
+    let busyUntil = 0;
+    const arrive = (text: string) => {
+      if (peer.closed) return;
+      connection.send(text);
+      const sends = JSON.parse(text).filter(({ type }) => type === "send");
+      peer.push(sends.map(({ id }) => ({ type: "ok", id, chat: "user:bob", seq: Number(id), at: 1 })));
+    };
+    const send = (text: string) => {
+      busyUntil = Math.max(busyUntil, Date.now()) + text.length / BYTES_PER_MS;
+      setTimeout(arrive, busyUntil - Date.now(), text);
+    };
+    return { ...connection, send };
+  };
+  const { bida } = await Exchange.start({ transport });
+  for (const id of numbered(250)) await bida.chat("user:bob").send({ id, text: "x".repeat(4000) });
+  const [peer] = server.peers;
+  peer.events.open();
+  peer.push([{ type: "welcome", user: "alice", cursor: { pos: 0, at: 0 }, head: 0 }]);
+  await vi.advanceTimersByTimeAsync(120_000);
+  expect(peer.writes.map(({ id }) => id)).toEqual(numbered(250));
+  expect([bida.outbox.get(), server.peers.length]).toEqual([[], 1]);
 });
 
 test("a send from inside the status listener goes after those queued offline", async () => {

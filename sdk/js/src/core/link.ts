@@ -7,6 +7,8 @@ import { Requests, type Request } from "./requests.js";
 const MAX_PATIENCE = 6;
 /** A connection that lasts this long ends the back-off, as does one that answers a write. */
 const HEALTHY_AFTER_MS = 10_000;
+/** The server answers nothing of an array until all of it is there, which on a slow link must be before the timeouts. */
+const ARRAY_BYTES = 32 * 1024;
 
 /**
  * When to connect, what to send and when to give a connection up. It has no socket and no clock: the driver passes
@@ -135,7 +137,7 @@ export class Link {
     for (const { frame, bytes } of this.requests.launch(this.limits)) {
       if (bytes >= room) {
         arrays.push([]);
-        room = this.limits.frameBytes - 1;
+        room = Math.min(ARRAY_BYTES, this.limits.frameBytes) - 1;
       }
       arrays.at(-1)?.push(frame);
       room -= bytes + 1;
