@@ -13,16 +13,10 @@ export interface Request {
 
 /** The unanswered requests: those in flight on this connection, in the order sent, and those waiting for room. */
 export class Requests {
-  /** Of all of them. */
-  bytes = 0;
   private flightBytes = 0;
   private readonly flight = new Map<string, Request>();
   private readonly loads = new Map<string, Request>();
   private waiting = new Map<string, Request>();
-
-  get count(): number {
-    return this.flight.size + this.loads.size + this.waiting.size;
-  }
 
   get oldestInFlight(): Request | undefined {
     return this.flight.values().next().value;
@@ -37,14 +31,12 @@ export class Requests {
     if (this.flight.has(id) || this.waiting.has(id)) return;
     const request = { id, kind, frame: { ...frame, id }, bytes: 0 };
     request.bytes = byteLength(JSON.stringify(request.frame));
-    this.bytes += request.bytes;
     (kind === "load" ? this.loads : this.waiting).set(id, request);
   }
 
   remove(id: string): void {
-    const bytes = (this.flight.get(id) ?? this.waiting.get(id))?.bytes ?? 0;
-    this.bytes -= bytes;
-    if (this.flight.delete(id)) this.flightBytes -= bytes;
+    this.flightBytes -= this.flight.get(id)?.bytes ?? 0;
+    this.flight.delete(id);
     this.waiting.delete(id);
   }
 
@@ -68,7 +60,6 @@ export class Requests {
   land(): void {
     const writes = [...this.flight.values(), ...this.waiting.values()].filter((request) => request.kind === "write");
     this.waiting = new Map(writes.map((request) => [request.id, request]));
-    this.bytes = writes.reduce((sum, request) => sum + request.bytes, 0);
     this.flight.clear();
     this.loads.clear();
     this.flightBytes = 0;

@@ -1,9 +1,19 @@
 import type { Status } from "../api.js";
-import { byOrder, compact, isUnanswered, OUTBOX, QUEUE, type OutboxRecord } from "../core/records.js";
+import { Capacity } from "../core/capacity.js";
+import {
+  byOrder,
+  compact,
+  isUnanswered,
+  OUTBOX,
+  outboxKey,
+  QUEUE,
+  type Key,
+  type OutboxRecord,
+} from "../core/records.js";
 import type { Request } from "../core/requests.js";
 import { Resident } from "../core/resident.js";
 import type { OutboxCommand, Step } from "../core/steps.js";
-import { BidaError, errorOf, failureOf, type Failure } from "../errors.js";
+import { errorOf, failureOf, type Failure } from "../errors.js";
 import type { Query, QueryResult } from "../protocol.js";
 import type { Entry } from "../storage/storage.js";
 import { Committer, type Commit } from "./committer.js";
@@ -14,9 +24,6 @@ import { Loader } from "./loader.js";
 import { CLOSED, STARTING, type Command, type Moment, type Port, type Update } from "./port.js";
 import { Queries } from "./queries.js";
 import type { Settings } from "./settings.js";
-
-const MAX_OUTBOX_WRITES = 200_000;
-const MAX_OUTBOX_BYTES = 128 * 1024 * 1024;
 
 const OFFLINE = { code: "offline", message: "This needs the server, which cannot be reached now" };
 
@@ -30,6 +37,7 @@ export class Engine implements Port {
   private readonly queries: Queries;
   private readonly loader: Loader;
   private readonly interests = new Interests();
+  private readonly capacity = new Capacity();
   private readonly callers = new Map<Step, (failure?: Failure) => void>();
   /** This connection's `welcome`, and its `head` once that is saved. */
   private welcome: { step: Step; head?: number } | undefined;
@@ -63,6 +71,7 @@ export class Engine implements Port {
     this.queries = new Queries(this.connector.link.requests, settings.newId);
     this.loader = new Loader(this.resident, this.interests, this.queries);
     for (const record of this.resident.list(OUTBOX).sort(byOrder)) this.offer(record);
+    for (const key of this.resident.keys(OUTBOX)) this.recount(key);
     this.connector.drive();
     this.handler.wake();
   }
@@ -101,10 +110,7 @@ export class Engine implements Port {
   }
 
   private changeOutbox(command: OutboxCommand): Promise<void> {
-    const { count, bytes } = this.connector.link.requests;
-    if (command.type === "write" && (count + this.callers.size >= MAX_OUTBOX_WRITES || bytes >= MAX_OUTBOX_BYTES)) {
-      throw new BidaError("outbox_full", "The outbox is full; wait until the server has taken some of it");
-    }
+    if (command.type === "write") this.capacity.admit(outboxKey(command.request.id), command.request);
     this.committer.add(command);
     return new Promise((resolve, reject) =>
       this.callers.set(command, (failure) => (failure ? reject(errorOf(failure)) : resolve())),
@@ -159,6 +165,7 @@ export class Engine implements Port {
       if (step.type === "welcome" && step === this.welcome?.step) this.welcome.head = step.welcome.head;
       this.answerCaller(step, refused.get(step));
     }
+    for (const change of changes) if (change.op !== "clear" && change.key.startsWith(OUTBOX)) this.recount(change.key);
     for (const id of loaded) this.queries.resolve(id);
     const written = changes.filter((change) => change.op === "put");
     this.connector.drive((link, now) => {
@@ -179,8 +186,13 @@ export class Engine implements Port {
   }
 
   private answerCaller(step: Step, failure?: Failure): void {
+    if (step.type === "write") this.recount(outboxKey(step.request.id));
     this.callers.get(step)?.(failure);
     this.callers.delete(step);
+  }
+
+  private recount(key: Key<OutboxRecord>): void {
+    this.capacity.note(key, this.resident.get(key)?.request);
   }
 
   private offer(record: OutboxRecord): void {
