@@ -15,6 +15,6 @@ export const Bida = {
     openClient(options, {
       crypto,
       transport: webSocketTransport,
-      storage: (host, user) => indexedDbStorage(`bida/${host}/${user}`),
+      storage: (server, user) => indexedDbStorage(`bida/${server}/${user}`),
     }),
 };

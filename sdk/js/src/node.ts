@@ -11,8 +11,8 @@ export { indexedDbStorage } from "./storage/indexeddb.js";
 export { sqliteStorage, webSocketTransport };
 
 /** The hash tells apart servers, and users whose ids differ only in what a file name cannot hold. */
-function defaultFileName(host: string, user: string): string {
-  const hash = createHash("sha256").update(`${host}/${user}`).digest("hex").slice(0, 12);
+function defaultFileName(server: string, user: string): string {
+  const hash = createHash("sha256").update(`${server}/${user}`).digest("hex").slice(0, 12);
   return `bida-${user.replace(/[^\w-]/g, "_")}-${hash}.db`;
 }
 
@@ -23,6 +23,6 @@ export const Bida = {
     openClient(options, {
       crypto: webcrypto as Crypto,
       transport: webSocketTransport,
-      storage: (host, user) => sqliteStorage(defaultFileName(host, user)),
+      storage: (server, user) => sqliteStorage(defaultFileName(server, user)),
     }),
 };

@@ -137,6 +137,46 @@ test("logging out in one tab stops the other and erases the database", async () 
   expect(await first.evaluate(() => indexedDB.databases())).toEqual([]);
 });
 
+test("a tab that has stopped can still log the others out", async () => {
+  const [server, profile] = [await startServer(), await chromium.profile()];
+  const refused = await openTab(server, profile, "not a token");
+  await expect.poll(() => statusOf(refused)).toMatchObject({ state: "stopped" });
+  const other = await onlineTab(server, profile);
+  await send(other, ["private"]);
+  await refused.evaluate(() => window.bida.close({ wipe: true }));
+  await expect.poll(() => statusOf(other)).toMatchObject({ state: "stopped", reason: { code: "logged_out" } });
+  expect(await textsOf(other)).toEqual([]);
+});
+
+test("a message that is discarded as the connected tab closes is not sent", async () => {
+  const [server, profile] = [await startServer(), await chromium.profile()];
+  const [leader, follower] = [await onlineTab(server, profile), await onlineTab(server, profile)];
+  await server.kill();
+  await follower.evaluate(async () => void (window.sent = await window.chat.send({ text: "regretted" })));
+  // The leader will commit the discard, and close before it has told anyone.
+  await leader.evaluate(() => void (BroadcastChannel.prototype.postMessage = () => {}));
+  await follower.evaluate(() => void (window.discarded = window.bida.discard(window.sent.id)));
+  await expect.poll(() => outboxOf(leader)).toEqual([]);
+  await leader.close();
+  await follower.evaluate(() => window.discarded);
+  await server.restart();
+  await follower.evaluate(async () => (await window.chat.send({ text: "meant" })).stored);
+  expect(await storedTexts(server)).toEqual(["meant"]);
+  expect(await follower.evaluate(() => window.sent.stored.catch(({ code }) => code))).toBe("discarded");
+});
+
+test("servers under different paths of one host have a store each", async () => {
+  const page = await chromium.tab(await chromium.profile());
+  const names = await page.evaluate(async () => {
+    const transport = () => ({ send() {}, close() {} });
+    for (const path of ["", "/v1/ws", "/staging", "/staging/"]) {
+      await window.sdk.Bida.open({ url: `http://127.0.0.1:7420${path}`, user: "alice", token: "t", transport });
+    }
+    return (await indexedDB.databases()).map(({ name }) => name).sort();
+  });
+  expect(names).toEqual(["bida/127.0.0.1:7420/alice", "bida/127.0.0.1:7420/staging/alice"]);
+});
+
 test("the chat and the outbox are there after the browser restarts offline", async () => {
   const server = await startServer();
   const launch = () => launchChromiumProfile(join(server.dir, "profile"));

@@ -5,6 +5,8 @@ import type { StoredMessage, WriteResult } from "../protocol.js";
 import type { Draft, Verdict } from "./draft.js";
 import { chatKey, compact, messageKey, OUTBOX, outboxKey, type IdentifiedWrite, type Key } from "./records.js";
 
+export const DISCARDED: Failure = { code: "discarded", message: "The write was taken out of the outbox" };
+
 /** The key of the message that a write is about, which `enqueue` will read. */
 export function keyForWrite(request: IdentifiedWrite): Key<StoredMessage> | undefined {
   const seq = request.type === "send" ? request.replyTo : "seq" in request ? request.seq : undefined;
@@ -48,7 +50,7 @@ export function retry(draft: Draft, id: string, newId: string, now: number): Fai
 export function discard(draft: Draft, id: string): undefined {
   if (!draft.get(outboxKey(id))) return;
   draft.delete(outboxKey(id));
-  draft.verdicts.push({ id, error: { code: "discarded", message: "The write was taken out of the outbox" } });
+  draft.verdicts.push({ id, error: DISCARDED });
 }
 
 export function settleByAnswer(draft: Draft, verdict: Verdict): void {

@@ -39,8 +39,9 @@ export type Update =
 export interface Port {
   /** Settles after the updates that the command caused were given out. Rejects with a `BidaError`. */
   call(command: Command): Promise<unknown>;
-  /** With `wipe`, the caller is about to erase the storage. */
-  close(wipe: boolean): Promise<void>;
+  close(): Promise<void>;
+  /** Stops the other tabs, since the storage is about to be erased. It works on a closed port too. */
+  announceWipe?(): void;
 }
 
 export const STARTING: Moment = { status: { state: "connecting", syncing: false }, typing: [], presence: new Map() };

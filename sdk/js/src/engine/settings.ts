@@ -11,8 +11,8 @@ import type { Transport } from "../transport/transport.js";
 export interface Platform {
   transport: Transport;
   crypto: Crypto;
-  /** The default storage for a user of the server at `host`. */
-  storage(host: string, user: string): Storage;
+  /** The default storage for a user of the server with this host and path. */
+  storage(server: string, user: string): Storage;
 }
 
 /** The app's options, checked and complete. */
@@ -32,12 +32,14 @@ const DEFAULT_TIMEOUTS: Timeouts = {
   maxBackoffMs: 30_000,
 };
 
+const SOCKET_PATH = "/v1/ws";
+
 function socketUrl(address: string): URL {
   if (!/^(http|ws)s?:\/\//.test(address) || !URL.canParse(address)) {
     throw new BidaError("invalid", "url must be an http(s):// or ws(s):// address, such as http://127.0.0.1:7420");
   }
   const url = new URL(address.replace(/^http/, "ws"));
-  url.pathname = url.pathname.replace(/(\/v1\/ws)?\/?$/, "/v1/ws");
+  url.pathname = url.pathname.replace(/(\/v1\/ws)?\/?$/, SOCKET_PATH);
   url.hash = "";
   return url;
 }
@@ -60,7 +62,7 @@ export function settingsOf(options: Options, platform: Platform): Settings {
     device,
     timeouts,
     newId: () => uuidV7(platform.crypto),
-    storage: options.storage ?? platform.storage(url.host, user),
+    storage: options.storage ?? platform.storage(url.host + url.pathname.slice(0, -SOCKET_PATH.length), user),
     transport: options.transport ?? platform.transport,
   };
 }

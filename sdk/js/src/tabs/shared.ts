@@ -63,8 +63,13 @@ export class SharedPort implements Port {
     });
   }
 
-  async close(wipe: boolean): Promise<void> {
-    if (wipe) this.post({ type: "wiped" });
+  announceWipe(): void {
+    const channel = new BroadcastChannel(this.channel.name);
+    channel.postMessage({ type: "wiped" } satisfies Note);
+    channel.close();
+  }
+
+  async close(): Promise<void> {
     this.closing.abort();
     await this.leadership;
     this.channelOpen = false;

@@ -65,9 +65,7 @@ export function makeClient(parts: Parts): Client {
       const request = record.error ? { ...record.request, id: newId() } : record.request;
       return session.queue(request, { type: "retry", id, newId: request.id });
     },
-    async discard(id) {
-      await session.call({ type: "discard", id: checkId("id", id, client.limits) });
-    },
+    discard: async (id) => session.discard(checkId("id", id, client.limits)),
 
     reconnect,
     async close({ wipe = false } = {}) {

@@ -1,5 +1,6 @@
 import type { Queued } from "../api.js";
 import type { Verdict } from "../core/draft.js";
+import { DISCARDED } from "../core/outbox.js";
 import type { IdentifiedWrite } from "../core/records.js";
 import type { OutboxCommand } from "../core/steps.js";
 import { Engine } from "../engine/engine.js";
@@ -75,13 +76,25 @@ export class Session {
     return { id, stored: awaited.stored };
   }
 
+  async discard(id: string): Promise<void> {
+    const awaited = this.awaited.get(id);
+    // A handover meanwhile must not queue it again, and may swallow its verdict.
+    if (awaited) awaited.inOutbox = false;
+    await this.call({ type: "discard", id }).catch((error: unknown) => {
+      if (awaited) awaited.inOutbox = true;
+      throw error;
+    });
+    if (this.awaited.get(id) === awaited) this.settle({ id, error: DISCARDED });
+  }
+
   /** Leaves the engine, and closes it if it runs here. The replica can still be read. */
   stop(reason: Failure = CLOSED, wipe = false): Promise<void> {
+    if (wipe) this.port.announceWipe?.();
     if (this.stopping) return this.stopping;
     this.show(undefined);
     this.stopReason = reason;
     const { replica } = this;
-    this.stopping = this.port.close(wipe).then(() =>
+    this.stopping = this.port.close().then(() =>
       replica.inTurn(() => {
         replica.moment = { ...STARTING, status: { state: "stopped", reason, syncing: false } };
         if (reason.code === LOGGED_OUT.code) replica.forgetEverything();
