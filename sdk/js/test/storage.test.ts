@@ -111,7 +111,7 @@ describe("a SQLite file", () => {
     expect(readdirSync(dirname(path))).toEqual([]);
   });
 
-  test("keeps no trace of a replaced record once closed", async () => {
+  test("has a replaced record overwritten, and no log, once closed", async () => {
     const path = scratchFile();
     const storage = sqliteStorage(path);
     await storage.open();
@@ -120,6 +120,21 @@ describe("a SQLite file", () => {
     await storage.close();
     expect(readFileSync(path).includes("a secret")).toBe(false);
     expect(existsSync(`${path}-wal`)).toBe(false);
+  });
+
+  test("loses the copies left by page splits, and no record, in a VACUUM", async () => {
+    const path = scratchFile();
+    const storage = sqliteStorage(path);
+    const keys = Array.from({ length: 3000 }, (_, n) => `a/${n % 7}/${n}`);
+    await storage.open();
+    await storage.write(keys.map((key, n) => put(key, "a secret ".repeat(1 + (n % 30)))));
+    await storage.write(keys.map((key) => put(key, "recalled")));
+    await storage.close();
+    new Sqlite(path).exec("VACUUM").close();
+    expect(readFileSync(path).includes("a secret")).toBe(false);
+    await storage.open();
+    expect(await storage.get(keys)).toEqual(keys.map(() => "recalled"));
+    await storage.close();
   });
 
   test("of a newer format is refused", async () => {
