@@ -18,7 +18,7 @@ export const en = {
     title: "Welcome to Bida",
     tagline: "Every message arrives, once and in order.",
     name: "Your name",
-    nameHint: "This is a demo server, so any name will do.",
+    nameHint: "This is a demo server, so any name will do. For a second user, open a private window.",
     token: "Token",
     tokenHint: "Your app issues it, or run this on the server:",
     submit: "Sign in",

@@ -17,7 +17,7 @@ export const zh: Strings = {
     title: "欢迎使用 Bida",
     tagline: "消息必达，不重复，不乱序。",
     name: "你的名字",
-    nameHint: "这是演示服务器，随便取个名字即可。",
+    nameHint: "这是演示服务器，随便取个名字即可。要再登录一位用户，请打开无痕窗口。",
     token: "令牌",
     tokenHint: "令牌由你的应用签发，也可以在服务器上运行：",
     submit: "登录",
