@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "protocol/append.hpp"
+
 namespace bida::chat {
 
 using namespace model;
@@ -11,7 +13,7 @@ namespace {
 
 // A direct chat's key is its two users in byte order. No id holds a control character, so a tab can part them.
 constexpr std::string_view direct_key_prefix = "users:";
-constexpr char direct_key_separator = '\t';
+constexpr std::string_view direct_key_separator = "\t";
 
 }  // namespace
 
@@ -31,8 +33,8 @@ std::optional<Error> barred(State& state, const Actor& actor) {
 ChatKey key_of(const ChatName& chat, const std::string& reader) {
   if (chat.is_group()) return chat.str();
   const auto [low, high] = std::minmax(chat.id, reader);
-  ChatKey key(direct_key_prefix);
-  key.append(low).append(1, direct_key_separator).append(high);
+  ChatKey key;
+  append_all(key, direct_key_prefix, low, direct_key_separator, high);
   return key;
 }
 

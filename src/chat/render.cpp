@@ -3,6 +3,8 @@
 #include <array>
 #include <map>
 
+#include "protocol/append.hpp"
+
 namespace bida::chat {
 
 using namespace model;
@@ -51,17 +53,12 @@ std::string revision_body(const Message& message, std::uint64_t rev, const Conte
 }
 
 void append_event_frame(std::string& out, Source& source, const Event& event) {
-  out.append(R"({"type":")").append(type_name(event.type)).append(R"(","pos":)");
-  append_integer(out, event.pos);
-  out += R"(,"at":)";
-  append_integer(out, event.at);
-  if (!event.chat.empty()) {
-    out += R"(,"chat":)";
-    append_quoted(out, event.chat);
-  }
+  const std::string_view chat_key = event.chat.empty() ? "" : R"(,"chat":)";
+  append_all(out, R"({"type":")", type_name(event.type), R"(","pos":)", Digits(event.pos), R"(,"at":)",
+             Digits(event.at), chat_key);
+  if (!event.chat.empty()) append_quoted(out, event.chat);
   const std::string_view fields = event.body != 0 ? source.body(event.body) : event.fields;
-  if (!fields.empty()) out.append(1, ',').append(fields);
-  out += '}';
+  append_all(out, std::string_view(fields.empty() ? "" : ","), fields, "}");
 }
 
 std::string message_json(Source& source, const Message& message) {

@@ -6,8 +6,19 @@ namespace bida::chat {
 
 using namespace model;
 
+namespace {
+
+/// An inbox that gets a second event in one batch is likely to get more.
+constexpr std::size_t events_in_a_burst = 8;
+
+}  // namespace
+
 State::UserSlot& State::user_slot(const std::string& id) {
+  for (auto* recent : recent_users_) {
+    if (recent != nullptr && recent->first == id) return recent->second;
+  }
   auto [slot, fresh] = users_.try_emplace(id);
+  recent_users_ = {&*slot, recent_users_[0]};
   if (fresh) {
     slot->second.now = slot->second.stored = source_.user(id);
     weight_ += sizeof(UserSlot);
@@ -15,7 +26,7 @@ State::UserSlot& State::user_slot(const std::string& id) {
   return slot->second;
 }
 
-std::uint64_t State::append_event(const std::string& user, Event event) {
+std::uint64_t State::append_event(const std::string& user, Event&& event) {
   UserSlot& slot = user_slot(user);
   if (slot.now.head.pos == slot.now.floor.pos) slot.now.oldest_at = now_ms_;
   event.pos = slot.now.head.pos + 1;
@@ -23,6 +34,7 @@ std::uint64_t State::append_event(const std::string& user, Event event) {
   slot.now.head = {event.pos, event.at};
   ++events_added_;
   weight_ += sizeof(Event) + event.fields.size() + event.chat.size() + event.from.size();
+  if (slot.events.size() == 1) slot.events.reserve(events_in_a_burst);
   slot.events.push_back(std::move(event));
   return slot.now.head.pos;
 }
@@ -102,11 +114,16 @@ std::vector<Message> State::messages(const ChatState& chat, std::uint64_t first_
   for (const Message& added : chat.added_messages_) {
     if (added.seq >= first_seq && added.seq <= last_seq) found.push_back(added);
   }
-  weight_ += found.size() * sizeof(Message);
+  for (const Message& message : found) {
+    const std::size_t bytes =
+        sizeof(Message) + message.bodies.size() * sizeof(BodyId) + message.reactions.size() * sizeof(Reaction);
+    weight_ += bytes;
+    message_bytes_read_ += bytes;
+  }
   return found;
 }
 
-void State::add_message(ChatState& chat, Message message) {
+void State::add_message(ChatState& chat, Message&& message) {
   chat.record->last_seq = message.seq;
   chat.added_messages_.push_back(std::move(message));
 }
@@ -134,18 +151,26 @@ void State::erase_body(BodyId id, std::string remaining_fields) {
 
 std::optional<Verdict> State::verdict(const std::string& user, const std::string& id) {
   const UserSlot& slot = user_slot(user);
-  if (const auto added = slot.verdicts.find(id); added != slot.verdicts.end()) {
-    return changes_.verdicts[added->second].record;
+  if (id > slot.now.highest_id && protocol::is_uuid_v7(id)) return std::nullopt;
+  const auto& verdicts = changes_.verdicts;
+  if (const auto added = slot.other_verdicts.find(id); added != slot.other_verdicts.end()) {
+    return verdicts[added->second].record;
   }
-  if (id > slot.stored.highest_id && protocol::is_uuid_v7(id)) return std::nullopt;
+  const auto added = std::partition_point(slot.ascending_verdicts.begin(), slot.ascending_verdicts.end(),
+                                          [&](std::size_t place) { return verdicts[place].id < id; });
+  if (added != slot.ascending_verdicts.end() && verdicts[*added].id == id) return verdicts[*added].record;
   return source_.verdict(user, id);
 }
 
 void State::add_verdict(const std::string& user, const std::string& id, Verdict verdict) {
   UserSlot& slot = user_slot(user);
   const bool highest = id > slot.now.highest_id && protocol::is_uuid_v7(id);
-  if (highest) slot.now.highest_id = id;
-  slot.verdicts.emplace(id, changes_.verdicts.size());
+  if (highest) {
+    slot.now.highest_id = id;
+    slot.ascending_verdicts.push_back(changes_.verdicts.size());
+  } else {
+    slot.other_verdicts.emplace(id, changes_.verdicts.size());
+  }
   changes_.verdicts.push_back({user, id, std::move(verdict), highest});
   weight_ += sizeof(Changes::OfVerdict);
 }

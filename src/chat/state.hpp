@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -48,7 +49,7 @@ class State {
 
   model::User& user(const std::string& id) { return user_slot(id).now; }
   /// Appends to the user's inbox, and gives the event's `pos`.
-  std::uint64_t append_event(const std::string& user, model::Event event);
+  std::uint64_t append_event(const std::string& user, model::Event&& event);
 
   ChatState& chat(const model::ChatKey& key);
   model::GroupProfile profile(const ChatState& chat);
@@ -62,7 +63,7 @@ class State {
 
   /// The messages from `first_seq` to `last_seq`, which is at most the chat's last.
   std::vector<model::Message> messages(const ChatState& chat, std::uint64_t first_seq, std::uint64_t last_seq);
-  static void add_message(ChatState& chat, model::Message message);
+  static void add_message(ChatState& chat, model::Message&& message);
   static void change_message(ChatState& chat, model::Message message);
   /// Drops committed messages for good: those above `after_seq`, up to `last_seq`.
   void drop_messages(const ChatState& chat, std::uint64_t after_seq, std::uint64_t last_seq);
@@ -82,6 +83,7 @@ class State {
   [[nodiscard]] const std::set<std::string>& relations_changed() const { return relations_changed_; }
 
   [[nodiscard]] std::uint64_t events_added() const { return events_added_; }
+  [[nodiscard]] std::uint64_t message_bytes_read() const { return message_bytes_read_; }
   /// A rough measure of the memory and time that the batch has taken so far, in bytes.
   [[nodiscard]] std::uint64_t weight() const { return weight_; }
 
@@ -93,7 +95,9 @@ class State {
     model::User now;
     model::User stored;
     std::vector<model::Event> events;
-    std::unordered_map<std::string, std::size_t> verdicts;  ///< by id, into changes_.verdicts
+    // Places in changes_.verdicts.
+    std::vector<std::size_t> ascending_verdicts;
+    std::map<std::string, std::size_t> other_verdicts;
   };
 
   UserSlot& user_slot(const std::string& id);
@@ -104,10 +108,13 @@ class State {
   std::uint64_t now_ms_;
   std::unordered_map<std::string, UserSlot> users_;
   std::unordered_map<model::ChatKey, ChatState> chats_;
+  /// The last two looked up. A direct message comes back to its two users again and again.
+  std::array<std::pair<const std::string, UserSlot>*, 2> recent_users_{};
   model::Changes changes_;
   std::map<model::Changes::Pair, bool> stored_blocks_;
   std::set<std::string> relations_changed_;
   std::uint64_t events_added_ = 0;
+  std::uint64_t message_bytes_read_ = 0;
   std::uint64_t weight_ = 0;
 };
 

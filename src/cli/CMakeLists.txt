@@ -23,3 +23,10 @@ target_sources(bida PRIVATE
   chat/piped_console.cpp chat/reading_commands.cpp chat/session.cpp chat/slash.cpp chat/terminal_console.cpp
   chat/transcript.cpp chat/wording.cpp chat/words.cpp)
 target_link_libraries(bida PRIVATE bida::sdk PkgConfig::libedit PkgConfig::libjwt)
+
+# Requests are allocated on one thread and freed on another, which glibc's allocator is slow at. A sanitizer brings its
+# own allocator.
+if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize")
+  find_library(MIMALLOC_LIBRARY mimalloc REQUIRED)
+  target_link_libraries(bida PRIVATE -Wl,--push-state,--no-as-needed ${MIMALLOC_LIBRARY} -Wl,--pop-state)
+endif()

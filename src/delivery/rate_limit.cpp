@@ -22,17 +22,26 @@ void Allowance::charge(std::uint64_t requests) {
 }
 
 std::shared_ptr<Allowance> RateLimiter::allowance_of(const Caller& caller, Instant now) {
-  if (per_second_ == 0 || caller.admin) return nullptr;
+  return per_second_ == 0 || caller.admin ? nullptr : find(requests_, caller.user, per_second_, burst_, now);
+}
+
+std::shared_ptr<Allowance> RateLimiter::typing_allowance_of(const std::string& user, Instant now) {
+  constexpr std::uint64_t typing_per_second = 5;
+  return find(typing_, user, typing_per_second, typing_per_second, now);
+}
+
+std::shared_ptr<Allowance> RateLimiter::find(Table& table, const std::string& user, std::uint64_t per_second,
+                                             std::uint64_t burst, Instant now) {
   const std::lock_guard lock(mutex_);
-  if (by_user_.size() > prune_at_size_) {
-    std::erase_if(by_user_,
+  if (table.by_user.size() > table.prune_at_size) {
+    std::erase_if(table.by_user,
                   [&](const auto& entry) { return entry.second.use_count() == 1 && entry.second->full(now); });
-    prune_at_size_ = 2 * by_user_.size();
+    table.prune_at_size = 2 * table.by_user.size();
   }
-  std::shared_ptr<Allowance>& allowance = by_user_[caller.user];
+  std::shared_ptr<Allowance>& allowance = table.by_user[user];
   if (!allowance) {
-    const Duration per_request = Duration(std::chrono::seconds(1)) / static_cast<Duration::rep>(per_second_);
-    allowance = std::make_shared<Allowance>(per_request, per_request * static_cast<Duration::rep>(burst_));
+    const Duration per_request = Duration(std::chrono::seconds(1)) / static_cast<Duration::rep>(per_second);
+    allowance = std::make_shared<Allowance>(per_request, per_request * static_cast<Duration::rep>(burst));
   }
   return allowance;
 }

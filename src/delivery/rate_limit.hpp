@@ -29,7 +29,7 @@ class Allowance {
   std::atomic<model::Instant> paid_off_;  ///< when all that was taken will have come back
 };
 
-/// Any thread may use it.
+/// Keeps each user's allowances. Any thread may use it.
 class RateLimiter {
  public:
   explicit RateLimiter(const protocol::Limits& limits)
@@ -37,13 +37,23 @@ class RateLimiter {
 
   /// Null if the caller has no limit.
   std::shared_ptr<Allowance> allowance_of(const model::Caller& caller, model::Instant now);
+  /// Typing is limited for everyone, whatever the limit on requests is.
+  std::shared_ptr<Allowance> typing_allowance_of(const std::string& user, model::Instant now);
 
  private:
+  struct Table {
+    std::unordered_map<std::string, std::shared_ptr<Allowance>> by_user;
+    std::size_t prune_at_size = 0;
+  };
+
+  std::shared_ptr<Allowance> find(Table& table, const std::string& user, std::uint64_t per_second, std::uint64_t burst,
+                                  model::Instant now);
+
   std::uint64_t per_second_;
   std::uint64_t burst_;
   std::mutex mutex_;
-  std::unordered_map<std::string, std::shared_ptr<Allowance>> by_user_;
-  std::size_t prune_at_size_ = 0;
+  Table requests_;
+  Table typing_;
 };
 
 }  // namespace bida::delivery

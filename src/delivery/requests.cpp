@@ -16,7 +16,7 @@ bool is_free(const Result<ClientFrame>& parsed) {
 
 }  // namespace
 
-void Requests::add(const Json& frame, Result<ClientFrame> parsed, Instant now) {
+void Requests::add(const Json& frame, Result<ClientFrame>&& parsed, Instant now) {
   const bool at_once = is_free(parsed) ? in_flight_.size() < host_.limits.unanswered_requests + free_frame_slack &&
                                              !outgoing_.backed_up()
                                        : waiting_count_ == 0 && has_room() && rate_allows(now);
@@ -50,7 +50,7 @@ bool Requests::rate_allows(Instant now) {
   return rate_allows_at_ == never;
 }
 
-void Requests::submit(const Json& frame, Result<ClientFrame> parsed) {
+void Requests::submit(const Json& frame, Result<ClientFrame>&& parsed) {
   using Kind = InFlight::Kind;
   InFlight sent{Kind::refused};
   if (!parsed) {

@@ -20,7 +20,7 @@ class Requests {
 
   /// Takes a frame that gets an answer or needs the engine's word: a request, `watch`, `ping`, an `ack` above the known
   /// head, or a frame that `parsed` says is bad.
-  void add(const protocol::Json& frame, protocol::Result<protocol::ClientFrame> parsed, model::Instant now);
+  void add(const protocol::Json& frame, protocol::Result<protocol::ClientFrame>&& parsed, model::Instant now);
   /// Passes on what has been held back, as far as it may go now.
   void advance(model::Instant now);
   /// Gives the position of an `ack` that this answer shows to be valid.
@@ -51,7 +51,7 @@ class Requests {
 
   [[nodiscard]] bool has_room() const;
   bool rate_allows(model::Instant now);
-  void submit(const protocol::Json& frame, protocol::Result<protocol::ClientFrame> parsed);
+  void submit(const protocol::Json& frame, protocol::Result<protocol::ClientFrame>&& parsed);
   void pass_refusals();
 
   model::ConnectionId id_;

@@ -14,8 +14,8 @@ using std::chrono::milliseconds;
 
 namespace {
 
-constexpr auto typing_interval = 200ms;
-constexpr auto typing_burst = 1s;
+/// Far more than a client that reads at all has waiting, so such a client misses no change of presence.
+constexpr std::size_t signals_dropped_past_bytes = mib;
 /// For the last answers, the `bye` and the closing handshake.
 constexpr auto time_to_end = 5s;
 /// Keeps a far-off expiry within the clock's range.
@@ -27,7 +27,6 @@ Session::Session(ConnectionId id, Host& host, Now now)
     : id_(id),
       host_(host),
       requests_(id, host, outgoing_),
-      typing_allowance_(typing_interval, typing_burst),
       hello_due_(now.steady + host.hello_timeout),
       last_heard_(now.steady) {}
 
@@ -65,7 +64,7 @@ void Session::handle_frame(const Json& frame, Now now) {
   requests_.add(frame, std::move(parsed), now.steady);
 }
 
-void Session::handle_hello(const Json& frame, Result<ClientFrame> parsed, Now now) {
+void Session::handle_hello(const Json& frame, Result<ClientFrame>&& parsed, Now now) {
   if (frame["type"].string() != "hello" || !frame["token"].is_string()) {
     return end({ByeCode::unauthorized, "the first frame must be `hello`, with a `token`"}, now);
   }
@@ -93,7 +92,8 @@ void Session::handle_ack(std::uint64_t pos, Now now) {
 }
 
 void Session::handle_typing(Typing typing, Now now) {
-  if (!typing_allowance_.take(now.steady)) host_.calls.push_back({id_, std::move(typing)});
+  const auto allowance = host_.rate_limiter->typing_allowance_of(caller_->user, now.steady);
+  if (!allowance->take(now.steady)) host_.calls.push_back({id_, std::move(typing)});
 }
 
 void Session::handle_opened(const StreamStart& start) {
@@ -113,7 +113,7 @@ void Session::handle_reply(Reply reply, Now now) {
   } else if (const auto* opened = std::get_if<Opened>(&reply.what)) {
     handle_opened(opened->start);
   } else if (auto* signal = std::get_if<Signal>(&reply.what)) {
-    if (!outgoing_.backed_up()) outgoing_.push(std::move(signal->frame));
+    if (outgoing_.bytes() < signals_dropped_past_bytes) outgoing_.push(std::move(signal->frame));
   } else {
     requests_.drop_in_flight();
     end(std::get<Bye>(std::move(reply.what)), now);

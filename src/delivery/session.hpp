@@ -53,7 +53,7 @@ class Session {
 
  private:
   void handle_frame(const protocol::Json& frame, model::Now now);
-  void handle_hello(const protocol::Json& frame, protocol::Result<protocol::ClientFrame> parsed, model::Now now);
+  void handle_hello(const protocol::Json& frame, protocol::Result<protocol::ClientFrame>&& parsed, model::Now now);
   /// Nothing if it has ended the connection.
   std::optional<model::Caller> accept_token(const std::string& token, model::Now now);
   void handle_ack(std::uint64_t pos, model::Now now);
@@ -69,7 +69,6 @@ class Session {
   Requests requests_;
   std::optional<Window> window_;  ///< from `welcome` on
   std::optional<model::Caller> caller_;
-  Allowance typing_allowance_;
 
   model::Instant hello_due_;
   model::Instant last_heard_;

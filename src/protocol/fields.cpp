@@ -4,6 +4,8 @@
 #include <limits>
 #include <unordered_set>
 
+#include "protocol/append.hpp"
+
 namespace bida::protocol {
 namespace {
 
@@ -142,12 +144,7 @@ void Fields::begin_canonical(std::string_view type) {
 }
 
 void Fields::remember(std::string_view name, std::string_view value) {
-  canonical_ += ' ';
-  canonical_ += name;
-  canonical_ += '=';
-  append_integer(canonical_, value.size());
-  canonical_ += ':';
-  canonical_ += value;
+  append_all(canonical_, " ", name, "=", Digits(value.size()), ":", value);
 }
 
 std::optional<Error> Fields::finish() {

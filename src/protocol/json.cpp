@@ -1,9 +1,10 @@
 #include "protocol/json.hpp"
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <utility>
+
+#include "protocol/append.hpp"
 
 namespace bida::protocol {
 namespace {
@@ -13,6 +14,24 @@ constexpr std::size_t usual_frame_bytes = 240;
 
 bool needs_escape(char c) {
   return static_cast<unsigned char>(c) < 0x20 || c == '"' || c == '\\';
+}
+
+/// How many bytes at the front of `text` need no escape. Whole blocks are tested without a branch, which lets the
+/// compiler test each in a few vector instructions.
+std::size_t plain_length(std::string_view text) {
+  constexpr std::size_t block = 16;
+  std::size_t length = 0;
+  for (; length + block <= text.size(); length += block) {
+    unsigned char escapes = 0;
+    for (std::size_t i = 0; i < block; ++i) {
+      const auto c = static_cast<unsigned char>(text[length + i]);
+      escapes |= static_cast<unsigned char>(static_cast<int>(c < 0x20) | static_cast<int>(c == '"') |
+                                            static_cast<int>(c == '\\'));
+    }
+    if (escapes != 0) break;
+  }
+  while (length < text.size() && !needs_escape(text[length])) ++length;
+  return length;
 }
 
 void append_escape(std::string& out, char c) {
@@ -86,34 +105,23 @@ void Json::dump_to(std::string& out, KeyOrder order) const {
 }
 
 void append_quoted(std::string& out, std::string_view text) {
-  out += '"';
-  while (!text.empty()) {
-    const auto* stop = std::find_if(text.begin(), text.end(), [](char c) { return needs_escape(c); });
-    const auto plain = static_cast<std::size_t>(stop - text.begin());
-    out += text.substr(0, plain);
-    if (plain == text.size()) break;
-    append_escape(out, *stop);
+  std::string_view opening = "\"";
+  for (std::size_t plain = plain_length(text); plain < text.size(); plain = plain_length(text)) {
+    append_all(out, std::exchange(opening, {}), text.substr(0, plain));
+    append_escape(out, text[plain]);
     text.remove_prefix(plain + 1);
   }
-  out += '"';
+  append_all(out, opening, text, "\"");
 }
 
 void append_integer(std::string& out, std::uint64_t value) {
-  std::array<char, 20> digits{};
-  const char* end = std::to_chars(digits.begin(), digits.end(), value).ptr;
-  out.append(digits.data(), static_cast<std::size_t>(end - digits.data()));
+  out += std::string_view(Digits(value));
 }
 
 void ObjectWriter::begin(std::string_view key) {
-  if (out_.size() > 1) {
-    out_ += ',';
-  } else {
-    out_.reserve(usual_frame_bytes);
-  }
-  out_ += '"';
-  out_ += key;
-  out_ += '"';
-  out_ += ':';
+  if (out_.size() > 1) return append_all(out_, ",\"", key, "\":");
+  out_.reserve(usual_frame_bytes);
+  append_all(out_, "\"", key, "\":");
 }
 
 ObjectWriter& ObjectWriter::string(std::string_view key, std::string_view value) {
@@ -123,9 +131,7 @@ ObjectWriter& ObjectWriter::string(std::string_view key, std::string_view value)
 }
 
 ObjectWriter& ObjectWriter::integer(std::string_view key, std::uint64_t value) {
-  begin(key);
-  append_integer(out_, value);
-  return *this;
+  return json(key, std::string_view(Digits(value)));
 }
 
 ObjectWriter& ObjectWriter::boolean(std::string_view key, bool value) {

@@ -46,16 +46,26 @@ class JsonBuilder {
 
   // A container gets no sibling while it is open, so the pointers in open_ stay valid.
   Json& add(Json::Kind kind) {
-    Json& value = open_.empty() ? root_ : open_.back()->items_.emplace_back();
+    Json& value = open_.empty() ? root_ : add_to(*open_.back());
     value.kind_ = kind;
-    value.key_.swap(key_);
+    if (!key_.empty()) value.key_ = std::move(key_);
+    key_.clear();
     return value;
   }
 
+  // Only what may be a frame gets spare room, or a message of many small objects would swell further.
+  Json& add_to(Json& container) {
+    constexpr std::size_t usual_frame_fields = 4;
+    if (container.items_.empty() && container.is_object() && open_.size() <= 2) {
+      container.items_.reserve(usual_frame_fields);
+    }
+    return container.items_.emplace_back();
+  }
+
   bool scalar(Json::Kind kind, Text last_part) {
-    extend(text_, last_part);
-    add(kind).text_.swap(text_);
-    return true;
+    std::string& text = add(kind).text_;
+    if (!text_.empty()) text.swap(text_);
+    return extend(text, last_part);
   }
 
   bool open(Json::Kind kind) {

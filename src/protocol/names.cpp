@@ -1,5 +1,6 @@
 #include "protocol/names.hpp"
 
+#include "protocol/append.hpp"
 #include "protocol/json.hpp"
 #include "protocol/limits.hpp"
 
@@ -12,12 +13,11 @@ constexpr std::string_view group_prefix = "group:";
 }  // namespace
 
 bool has_control_character(std::string_view text) {
-  unsigned char before = 0;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    const bool c1 = before == 0xc2 && byte <= 0x9f;
-    if (byte < 0x20 || byte == 0x7f || c1) return true;
-    before = byte;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const auto byte = static_cast<unsigned char>(text[i]);
+    if (byte >= ' ' && byte <= '~') continue;
+    const bool c1 = byte <= 0x9f && i > 0 && text[i - 1] == '\xc2';
+    if (byte <= 0x7f || c1) return true;
   }
   return false;
 }
@@ -36,13 +36,19 @@ std::optional<std::string> id_from(const Json& value) {
 }
 
 bool is_uuid_v7(std::string_view id) {
-  constexpr std::string_view shape = "xxxxxxxx-xxxx-7xxx-xxxx-xxxxxxxxxxxx";
-  if (id.size() != shape.size()) return false;
-  for (std::size_t i = 0; i < shape.size(); ++i) {
-    const bool hex = (id[i] >= '0' && id[i] <= '9') || (id[i] >= 'a' && id[i] <= 'f');
-    if (shape[i] == 'x' ? !hex : id[i] != shape[i]) return false;
+  // xxxxxxxx-xxxx-7xxx-xxxx-xxxxxxxxxxxx
+  constexpr std::size_t length = 36;
+  constexpr unsigned char hex_digits = 32;
+  if (id.size() != length || id[8] != '-' || id[13] != '-' || id[14] != '7' || id[18] != '-' || id[23] != '-') {
+    return false;
   }
-  return true;
+  unsigned char count = 0;
+  for (std::size_t i = 0; i < length; ++i) {
+    const bool digit = static_cast<unsigned char>(id[i] - '0') <= 9;
+    const bool letter = static_cast<unsigned char>(id[i] - 'a') <= 'f' - 'a';
+    count += static_cast<unsigned char>(static_cast<int>(digit) | static_cast<int>(letter));
+  }
+  return count == hex_digits;
 }
 
 std::optional<ChatName> ChatName::parse(std::string_view name) {
@@ -54,7 +60,9 @@ std::optional<ChatName> ChatName::parse(std::string_view name) {
 }
 
 std::string ChatName::str() const {
-  return std::string(is_group() ? group_prefix : direct_prefix).append(id);
+  std::string name;
+  append_all(name, is_group() ? group_prefix : direct_prefix, id);
+  return name;
 }
 
 std::string Cursor::to_json() const {

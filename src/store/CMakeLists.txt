@@ -4,7 +4,7 @@ target_link_libraries(bida_store INTERFACE bida_model)
 
 bida_library(journal
   SOURCES journal/codec.cpp journal/index.cpp journal/journal_store.cpp journal/journal_store_read.cpp
-          journal/recent_bodies.cpp
+          journal/bodies.cpp
   PUBLIC bida_store)
 
 find_library(ROCKSDB_LIBRARY rocksdb REQUIRED)

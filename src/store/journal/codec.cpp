@@ -11,10 +11,6 @@ using namespace model;
 
 namespace {
 
-constexpr unsigned varint_bits = 7;
-constexpr std::uint64_t varint_more = 0x80;
-constexpr unsigned byte_bits = 8;
-
 /// A record, const when it is being written.
 template <class T, class Record>
 concept MaybeConst = std::is_same_v<std::remove_const_t<T>, Record>;
@@ -54,17 +50,34 @@ void layout(auto& io, MaybeConst<Deletion> auto& r) {
   io(r.chat, r.erased_seq);
 }
 
+/// Writes from the start of `buffer`, which only ever grows.
 class FieldWriter {
  public:
-  explicit FieldWriter(std::string& out) : out_(out) {}
+  explicit FieldWriter(std::string& buffer) : buffer_(buffer) {}
   void operator()(const auto&... fields) { (write(fields), ...); }
+  [[nodiscard]] std::string_view written() const { return {buffer_.data(), size_}; }
 
  private:
-  void write(std::uint64_t number) { append_varint(out_, number); }
+  char* room_for(std::size_t bytes) {
+    if (size_ + bytes > buffer_.size()) buffer_.resize(2 * (size_ + bytes));
+    return buffer_.data() + size_;
+  }
+
+  void copy(std::string_view bytes) { size_ += bytes.copy(room_for(bytes.size()), bytes.size()); }
+
+  void write(std::uint64_t number) {
+    char* start = room_for(Varint::max_bytes);
+    size_ += static_cast<std::size_t>(Varint::write(start, number) - start);
+  }
+
+  void write(const std::string& text) {
+    write(text.size());
+    copy(text);
+  }
+
   void write(EventType type) { write(static_cast<std::uint64_t>(type)); }
   void write(protocol::ErrorCode code) { write(static_cast<std::uint64_t>(code)); }
-  void write(const std::string& text) { append_sized(out_, text); }
-  void write(const RequestHash& hash) { out_.append(hash.data(), hash.size()); }
+  void write(const RequestHash& hash) { copy({hash.data(), hash.size()}); }
   void write(const Reaction& reaction) { (*this)(reaction.emoji, reaction.user); }
 
   template <class T>
@@ -79,7 +92,8 @@ class FieldWriter {
     for (const T& value : values) write(value);
   }
 
-  std::string& out_;
+  std::string& buffer_;
+  std::size_t size_ = 0;
 };
 
 class FieldReader {
@@ -94,7 +108,9 @@ class FieldReader {
   void read(protocol::ErrorCode& code) {
     code = within(protocol::ErrorCode::invalid, protocol::ErrorCode::unknown_type);
   }
-  void read(std::string& text) { text = in_.sized(); }
+  void read(std::string& text) {
+    if (const std::string_view bytes = in_.sized(); !bytes.empty()) text.append(bytes);
+  }
   void read(RequestHash& hash) { in_.take(hash.size()).copy(hash.data(), hash.size()); }
   void read(Reaction& reaction) { (*this)(reaction.emoji, reaction.user); }
 
@@ -126,53 +142,12 @@ void fail_damaged(std::string_view what) {
   throw Failure("the stored data is damaged: " + std::string(what));
 }
 
-void append_varint(std::string& out, std::uint64_t value) {
-  for (; value >= varint_more; value >>= varint_bits) out += static_cast<char>(value | varint_more);
-  out += static_cast<char>(value);
-}
-
-void append_sized(std::string& out, std::string_view bytes) {
-  append_varint(out, bytes.size());
-  out += bytes;
-}
-
-std::string ordered(std::uint64_t number) {
-  std::string bytes(sizeof number, '\0');
-  for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte, number >>= byte_bits)
-    *byte = static_cast<char>(number);
-  return bytes;
-}
-
-std::string_view Decoder::take(std::uint64_t count) {
-  if (count > rest_.size()) fail_damaged("a record is cut short");
-  const std::string_view taken = rest_.substr(0, count);
-  rest_.remove_prefix(count);
-  return taken;
-}
-
-std::uint64_t Decoder::varint() {
-  std::uint64_t value = 0;
-  for (unsigned shift = 0; shift < sizeof value * byte_bits; shift += varint_bits) {
-    const std::uint64_t byte = static_cast<unsigned char>(take(1)[0]);
-    value |= (byte & (varint_more - 1)) << shift;
-    if (byte < varint_more) return value;
-  }
-  fail_damaged("a number is too long");
-}
-
-std::uint64_t Decoder::ordered() {
-  std::uint64_t value = 0;
-  for (const char byte : take(sizeof value)) value = value << byte_bits | static_cast<unsigned char>(byte);
-  return value;
-}
-
 template <class Record>
 std::string_view encode(const Record& record) {
-  thread_local std::string bytes;
-  bytes.clear();
-  FieldWriter writer(bytes);
+  thread_local std::string buffer;
+  FieldWriter writer(buffer);
   layout(writer, record);
-  return bytes;
+  return writer.written();
 }
 
 template <class Record>

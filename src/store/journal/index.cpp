@@ -34,9 +34,8 @@ bool read_chunk(std::string_view entries, std::string_view from, const Visitor& 
 }  // namespace
 
 void Edits::add(Op op, std::string_view key, std::string_view value) {
-  bytes_ += static_cast<char>(op);
-  append_sized(bytes_, key);
-  append_sized(bytes_, value);
+  const auto code = static_cast<char>(op);
+  protocol::append_all(bytes_, std::string_view(&code, 1), Varint(key.size()), key, Varint(value.size()), value);
 }
 
 std::optional<std::string_view> Index::get(std::string_view key) {
@@ -123,10 +122,12 @@ void Index::apply_to_log(Tail& tail, Edits::Op op, std::string_view key, std::st
     return;
   }
   if (tail.chunks.empty()) tail.first_key = key;
-  if (tail.chunks.empty() || tail.chunks.back().entries.size() >= chunk_bytes) tail.chunks.emplace_back();
+  if (tail.chunks.empty() || tail.chunks.back().entries.size() >= chunk_bytes) {
+    const bool busy = !tail.chunks.empty();
+    tail.chunks.emplace_back().entries.reserve(busy ? chunk_bytes + chunk_bytes / 8 : 0);
+  }
   Chunk& chunk = tail.chunks.back();
-  append_sized(chunk.entries, key);
-  append_sized(chunk.entries, value);
+  protocol::append_all(chunk.entries, Varint(key.size()), key, Varint(value.size()), value);
   chunk.last_key = key;
 }
 

@@ -16,8 +16,8 @@ constexpr std::string_view format_name = "format";
 constexpr std::string_view hash_key_name = "hash-key";
 constexpr std::string_view last_number_name = "last-number";
 
-/// Erased bodies are purged a run at a time: about one file's worth.
-constexpr std::uint64_t bodies_per_run = std::uint64_t{1} << 18U;
+/// Erased bodies are purged a run of ids at a time: at most a few files' worth.
+constexpr std::uint64_t bodies_per_run = std::uint64_t{1} << 20U;
 
 template <class Record>
 void put_or_erase(Edits& edits, const std::string& row, const std::optional<Record>& record) {
@@ -72,13 +72,13 @@ void edit_verdicts(Edits& edits, const std::vector<Changes::OfVerdict>& verdicts
 }  // namespace
 
 JournalStore::JournalStore(Disk& disk, Options options)
-    : disk_(disk), options_(std::move(options)), index_(disk), recent_bodies_(options_.recent_body_bytes) {
+    : disk_(disk), options_(std::move(options)), index_(disk), bodies_(disk, options_.recent_body_bytes) {
   recover();
 }
 
 void JournalStore::recover() {
   index_.forget();
-  recent_bodies_.clear();
+  bodies_.forget();
   purging_.reset();
   disk_.open();
   check_format();
@@ -98,6 +98,9 @@ void JournalStore::check_format() {
     disk_.put(Space::index, key(Table::meta, format_name), std::to_string(format_version));
     disk_.put(Space::index, key(Table::meta, hash_key_name), hash_key_);
     return;
+  }
+  if (stored->empty() || stored->find_first_not_of("0123456789") != std::string_view::npos) {
+    fail_damaged("its format version is not a number");
   }
   if (*stored != std::to_string(format_version)) {
     throw Failure("the data has format version " + std::string(*stored) + ", and this release reads only up to " +
@@ -127,11 +130,9 @@ void JournalStore::commit(const Changes& changes) {
   edit_verdicts(edits, changes.verdicts);
   edit_pairs(edits, Table::link, changes.links);
   edit_pairs(edits, Table::block, changes.blocks);
-  stage_bodies(edits, changes);
+  mark_erased(edits, changes);
+  bodies_.stage(changes);
   write(edits);
-
-  for (const auto& [id, body] : changes.bodies) recent_bodies_.add(id, body);
-  for (const auto& [id, remains] : changes.erased_bodies) recent_bodies_.forget(id);
 }
 
 // A log's entries never change, so a message that does gets a row, which takes its entry's place in reads.
@@ -155,11 +156,9 @@ void JournalStore::edit_messages(Edits& edits, const Changes& changes) {
   }
 }
 
-void JournalStore::stage_bodies(Edits& edits, const Changes& changes) {
-  for (const auto& [id, body] : changes.bodies) disk_.put(Space::bodies, ordered(id), body);
+void JournalStore::mark_erased(Edits& edits, const Changes& changes) {
   std::optional<std::uint64_t> marked_run;
   for (const auto& [id, remains] : changes.erased_bodies) {
-    disk_.put(Space::bodies, ordered(id), remains);
     if (marked_run == id / bodies_per_run) continue;
     marked_run = id / bodies_per_run;
     edits.put(key(Table::erased, ordered(*marked_run)), ordered(next_number()));
@@ -169,6 +168,8 @@ void JournalStore::stage_bodies(Edits& edits, const Changes& changes) {
 // The checkpoint, the end of the journal that it covers and the first record of the next journal are one atomic
 // commit, so there is no watermark that could run ahead of the index.
 void JournalStore::write(Edits& edits) {
+  // The next commit's bodies start a block of their own, so that no block is written twice.
+  last_number_ |= Bodies::per_block - 1;
   edits.put(key(Table::meta, last_number_name), ordered(last_number_));
   const bool checkpoint = index_.weight() >= options_.checkpoint_bytes;
   if (checkpoint) {
@@ -199,7 +200,8 @@ bool JournalStore::purge_erased() {
     return false;
   });
   if (!purging_) return false;
-  disk_.start_purge(ordered(purging_->run * bodies_per_run), ordered((purging_->run + 1) * bodies_per_run - 1));
+  const BodyId first = purging_->run * bodies_per_run;
+  disk_.start_purge(Bodies::lowest_key(first), Bodies::highest_key(first + bodies_per_run - 1));
   return true;
 }
 

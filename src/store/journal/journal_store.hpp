@@ -6,9 +6,9 @@
 #include <string>
 
 #include "protocol/limits.hpp"
+#include "store/journal/bodies.hpp"
 #include "store/journal/disk.hpp"
 #include "store/journal/index.hpp"
-#include "store/journal/recent_bodies.hpp"
 #include "store/store.hpp"
 
 namespace bida::store {
@@ -63,14 +63,14 @@ class JournalStore final : public Store {
   void check_format();
   void replay_journal();
   void edit_messages(Edits& edits, const model::Changes& changes);
-  void stage_bodies(Edits& edits, const model::Changes& changes);
+  void mark_erased(Edits& edits, const model::Changes& changes);
   /// Commits `edits`, whatever else is staged, and a checkpoint if one is due.
   void write(Edits& edits);
 
   Disk& disk_;
   Options options_;
   Index index_;
-  RecentBodies recent_bodies_;
+  Bodies bodies_;
   std::string hash_key_;
   std::uint64_t last_number_ = 0;
   std::uint64_t journal_records_ = 0;

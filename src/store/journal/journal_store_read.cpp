@@ -43,9 +43,7 @@ std::vector<Event> JournalStore::events(std::string_view user, std::uint64_t aft
 }
 
 std::string_view JournalStore::body(BodyId id) {
-  if (const auto recent = recent_bodies_.find(id)) return *recent;
-  if (const auto stored = disk_.get(Space::bodies, ordered(id))) return *stored;
-  fail_damaged("a message's body is missing");
+  return bodies_.get(id);
 }
 
 std::optional<Verdict> JournalStore::verdict(std::string_view user, std::string_view id) {

@@ -31,9 +31,8 @@ enum class Table : char {
 
 inline std::string key(Table table, std::string_view name = {}) {
   std::string bytes;
-  bytes.reserve(1 + name.size());
-  bytes += static_cast<char>(table);
-  bytes += name;
+  const auto code = static_cast<char>(table);
+  protocol::append_all(bytes, std::string_view(&code, 1), name);
   return bytes;
 }
 
@@ -41,11 +40,8 @@ inline std::string key(Table table, std::string_view name = {}) {
 /// number has a fixed size, so no owner's prefix starts another's.
 inline std::string item_key(Table table, std::string_view owner, std::string_view item = {}) {
   std::string bytes;
-  bytes.reserve(2 + owner.size() + item.size());
-  bytes += static_cast<char>(table);
-  bytes += owner;
-  bytes += '\0';
-  bytes += item;
+  const auto code = static_cast<char>(table);
+  protocol::append_all(bytes, std::string_view(&code, 1), owner, std::string_view("\0", 1), item);
   return bytes;
 }
 
