@@ -10,8 +10,10 @@ using namespace protocol;
 
 namespace {
 
-/// A write counts as one more request for every so many inboxes that it reaches.
+/// A write counts as one more request for every so many inboxes that it reaches, and for every so many bytes of
+/// message records that it goes through: a `read` far from both ends of what is unread, or a much-reacted-to message.
 constexpr std::uint64_t events_per_request_cost = 100;
+constexpr std::uint64_t bytes_per_request_cost = 64 * kib;
 
 Answer answer_of(const std::string& id, const Verdict& verdict, bool duplicate) {
   if (verdict.error) return refusal(id, {*verdict.error, verdict.detail}, duplicate);
@@ -44,11 +46,13 @@ Answer decide_write(State& state, const Policy& policy, const Caller& caller, co
   }
 
   const std::uint64_t events_before = state.events_added();
+  const std::uint64_t bytes_before = state.message_bytes_read();
   Outcome outcome = apply_write({state, policy, *actor, request.id}, write);
   Verdict verdict = outcome ? Verdict{hash, std::nullopt, std::move(*outcome)}
                             : Verdict{hash, outcome.error().code, outcome.error().message};
   Answer answer = answer_of(request.id, verdict, false);
-  answer.extra_cost = (state.events_added() - events_before) / events_per_request_cost;
+  answer.extra_cost = (state.events_added() - events_before) / events_per_request_cost +
+                      (state.message_bytes_read() - bytes_before) / bytes_per_request_cost;
   state.add_verdict(actor->user, request.id, std::move(verdict));
   return answer;
 }

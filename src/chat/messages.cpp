@@ -12,6 +12,9 @@ using namespace protocol;
 
 namespace {
 
+/// Keeps one user from using up a message's reactions for everyone.
+constexpr std::ptrdiff_t reactions_per_user = 20;
+
 /// Remembers where a user has left content, for presence and for `user.delete`.
 void note_author(const Context& context, const Access& access) {
   if (access.member == nullptr) {
@@ -127,6 +130,9 @@ Outcome apply(const Context& context, const React& react) {
   if (react.on) {
     const std::uint64_t limit = context.policy.limits.reactions;
     if (message.reactions.size() >= limit) return over_limit("reactions to one message", limit);
+    const auto own = std::count_if(message.reactions.begin(), message.reactions.end(),
+                                   [&](const Reaction& other) { return other.user == reaction.user; });
+    if (own >= reactions_per_user) return over_limit("reactions by one user to one message", reactions_per_user);
     message.reactions.push_back(reaction);
     if (access.member == nullptr) note_author(context, access);
   } else {

@@ -15,6 +15,9 @@ namespace {
 /// Room in a page for the frame around its items.
 constexpr std::uint64_t page_frame_bytes = 512;
 
+/// A page of history is loaded in parts, so that little is read past the point where its bytes run out.
+constexpr std::uint64_t messages_per_load = 64;
+
 /// Counts a page's bytes. The first item always fits.
 class PageRoom {
  public:
@@ -40,18 +43,18 @@ Outcome run(const Context& context, const History& query) {
   const std::uint64_t count = std::min(available, query.limit);
   const bool forward = query.after && !query.before;
 
-  std::vector<Message> messages;
-  if (count > 0) {
-    const std::uint64_t start = forward ? first : end - count;
-    messages = context.state.messages(*access->chat, start, start + count - 1);
-  }
-  if (!forward) std::reverse(messages.begin(), messages.end());
   std::vector<std::string> items;
   PageRoom room(context.policy.limits);
-  for (const Message& message : messages) {
-    std::string item = message_json(context.state.committed(), message);
-    if (!room.take(item)) break;
-    items.push_back(std::move(item));
+  for (std::uint64_t taken = 0; taken < count && items.size() == taken; taken += messages_per_load) {
+    const std::uint64_t size = std::min(messages_per_load, count - taken);
+    const std::uint64_t start = forward ? first + taken : end - taken - size;
+    std::vector<Message> messages = context.state.messages(*access->chat, start, start + size - 1);
+    if (!forward) std::reverse(messages.begin(), messages.end());
+    for (const Message& message : messages) {
+      std::string item = message_json(context.state.committed(), message);
+      if (!room.take(item)) break;
+      items.push_back(std::move(item));
+    }
   }
   if (!forward) std::reverse(items.begin(), items.end());
   ArrayWriter page;
@@ -86,16 +89,17 @@ Outcome run(const Context& context, const Chats& query) {
   PageRoom room(context.policy.limits);
   std::uint64_t last_pos = 0;
   ObjectWriter out;
-  for (const ChatKey& key : keys) {
-    ChatState& chat = state.chat(key);
+  for (std::size_t place = 0; place < keys.size(); ++place) {
+    ChatState& chat = state.chat(keys[place]);
     const Member* member = state.member(chat, user);
     if (member == nullptr || member->last_pos == 0) continue;
-    const std::string item = chat_json(state, chat, *member);
-    if (page.count() == query.limit || !room.take(item)) {
+    const bool going = !is_group(chat.key) && state.user(name_of(chat.key, user).id).deleting;
+    const std::string item = going ? "" : chat_json(state, chat, *member);
+    if (place == query.limit || (!going && !room.take(item))) {
       out.string("next", std::to_string(last_pos));
       break;
     }
-    page.add(item);
+    if (!going) page.add(item);
     last_pos = member->last_pos;
   }
   return out.json("chats", page.take()).take_fields();

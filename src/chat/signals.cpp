@@ -9,8 +9,10 @@ using namespace protocol;
 
 namespace {
 
-/// How many of a user's groups, past and present, are searched for one that a watcher shares.
-constexpr std::size_t groups_searched = 1000;
+/// How many of a user's most recent chats are searched for a group that a watcher shares.
+constexpr std::size_t chats_searched = 500;
+/// Each typing frame reads every member, and in a larger group nobody could follow who is typing anyway.
+constexpr std::uint64_t largest_group_with_typing = 200;
 
 bool either_blocks(State& state, const std::string& a, const std::string& b) {
   return state.blocks(a, b) || state.blocks(b, a);
@@ -21,6 +23,7 @@ bool either_blocks(State& state, const std::string& a, const std::string& b) {
 std::vector<std::string> typing_audience(State& state, const std::string& typist, const ChatName& chat) {
   const auto access = enter(state, {typist}, chat);
   if (!access || access->member == nullptr || (!chat.is_group() && !access->member->has_written)) return {};
+  if (access->chat->record->member_count > largest_group_with_typing) return {};
   std::vector<std::string> audience;
   for (const Member* member : state.members(*access->chat)) {
     if (member->user != typist && !either_blocks(state, member->user, typist)) audience.push_back(member->user);
@@ -30,7 +33,11 @@ std::vector<std::string> typing_audience(State& state, const std::string& typist
 
 const std::vector<ChatKey>& PresenceRule::groups_of(const std::string& user) {
   auto [groups, fresh] = groups_.try_emplace(user);
-  if (fresh) groups->second = state_.committed().linked_chats(user, group_key_prefix, groups_searched);
+  if (fresh) {
+    std::vector<ChatKey>& keys = groups->second = state_.committed().recent_chats(user, UINT64_MAX, chats_searched);
+    std::erase_if(keys, [](const ChatKey& key) { return !is_group(key); });
+    std::sort(keys.begin(), keys.end());
+  }
   return groups->second;
 }
 
@@ -42,11 +49,8 @@ bool PresenceRule::may_see(const std::string& watcher, const std::string& watche
   const std::vector<ChatKey>& mine = groups_of(watcher);
   if (mine.empty()) return false;
   const std::vector<ChatKey>& theirs = groups_of(watched);
-  return std::any_of(theirs.begin(), theirs.end(), [&](const ChatKey& key) {
-    if (!std::binary_search(mine.begin(), mine.end(), key)) return false;
-    ChatState& group = state_.chat(key);
-    return state_.member(group, watcher) != nullptr && state_.member(group, watched) != nullptr;
-  });
+  return std::any_of(theirs.begin(), theirs.end(),
+                     [&](const ChatKey& key) { return std::binary_search(mine.begin(), mine.end(), key); });
 }
 
 }  // namespace bida::chat

@@ -114,7 +114,7 @@ class WebSocketPeer final : public Peer {
       input_.clear();
       if (input_.capacity() > kept_input_bytes) input_.shrink_to_fit();
     }
-    if (!memory_.resize(held_bytes())) session_.end(out_of_memory_bye(), now);
+    if (!memory_.resize(held_bytes(), !session_.greeted())) session_.end(out_of_memory_bye(), now);
     if (std::string message = session_.poll_message(now); !message.empty()) {
       output_ = std::move(message);
       stream_.async_write(asio::buffer(output_), then(&WebSocketPeer::on_written));

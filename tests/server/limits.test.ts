@@ -148,14 +148,27 @@ test("a page of events stops at 1,000 items or 256 KiB", async () => {
 
 test.each([
   ["edit", 1000, (n: number) => ({ text: `rev ${n}` })],
-  ["react", 4000, (n: number) => ({ emoji: `:${n}:`, on: true })],
-])("one message takes %s %i times, and no more", async (type, limit, fieldsOf) => {
+  ["react", 20, (n: number) => ({ emoji: `:${n}:`, on: true })],
+])("one message takes %s by one user %i times, and no more", async (type, limit, fieldsOf) => {
   const [alice, bob] = scene.users("alice", "bob");
   await alice.send(bob.chat, "hi");
   const connection = await alice.connect();
   connection.send(range(1, limit + 1).map((n) => ({ type, id: `k${n}`, chat: bob.chat, seq: 1, ...fieldsOf(n) })));
   await connection.until(() => connection.answers.length > limit);
   expect(connection.ofType("error")).toMatchObject([{ id: `k${limit + 1}`, code: "too_large" }]);
+});
+
+test("one message takes 4,000 reactions in all, and no more", async () => {
+  const members = range(1, 201).map((n) => `fan${n}`);
+  const connection = await scene.admin.connect();
+  const reactions = members.flatMap((as) => range(1, 20).map((n) => ({ as, id: `k${n}`, emoji: `:${n}:` })));
+  connection.send([
+    { type: "group.create", id: "fans", group: "fans", members },
+    { type: "send", id: "news", chat: "group:fans", text: "hi" },
+    ...reactions.slice(0, 4001).map((fields) => ({ type: "react", chat: "group:fans", seq: 1, on: true, ...fields })),
+  ]);
+  await connection.until(() => connection.answers.length === 4003);
+  expect(connection.ofType("error")).toMatchObject([{ id: "k1", code: "too_large" }]);
 });
 
 test("a user blocks 2,000 others, and no more", async () => {

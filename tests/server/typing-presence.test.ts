@@ -43,12 +43,27 @@ describe("typing", () => {
     expect(outsider.ofType("typing")).toEqual([]);
   });
 
-  test("is dropped silently past five a second", async () => {
+  test("is dropped in a group of over 200", async () => {
+    const [alice, bob] = scene.users("alice", "bob");
+    const crowd = scene.users(...range(1, 199).map((n) => `member${n}`));
+    const [large, small] = [
+      await scene.group([alice, bob, ...crowd]),
+      await scene.group([bob, alice, ...crowd.slice(1)]),
+    ];
+    const [typist, watcher] = await Promise.all([alice.connect(), bob.connect()]);
+    typist.send([large, small].map((chat) => ({ type: "typing", chat })));
+    await watcher.waitForFrame("typing", { chat: small });
+    expect(watcher.ofType("typing")).toHaveLength(1);
+  });
+
+  test("is dropped silently past five a second, over all of a user's connections", async () => {
     const [alice, bob] = scene.users("alice", "bob");
     const chat = await scene.group([alice, bob]);
     const [typist, watcher] = await Promise.all([alice.connect(), bob.connect()]);
+    const others = await Promise.all(range(1, 10).map(() => alice.connect()));
     const startMs = performance.now();
-    typist.send(range(1, 200).map((n) => ({ type: "typing", chat, on: n % 2 === 1 })));
+    for (const device of [typist, ...others]) device.send(range(1, 200).map(() => ({ type: "typing", chat })));
+    await Promise.all(others.map((device) => device.ping()));
     await typist.request("send", { chat, text: "done" });
     await watcher.waitForFrame("typing");
     await watcher.waitForFrame("message");

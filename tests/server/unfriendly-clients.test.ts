@@ -71,6 +71,18 @@ test("connections that announce much and trickle bytes cost little, and are ende
   await expectUnharmed();
 });
 
+test("strangers who fill the buffers are the ones refused, and a user's long messages still pass", async () => {
+  const { server, alice, bob, expectUnharmed } = await cappedScene({ "--hello-timeout": "60s" });
+  for (const bytes of [...Array(250).fill(MIB - 1), ...Array(100).fill(20 * KIB)]) {
+    const client = await TcpClient.upgraded(server);
+    client.socket.write(longTextHeader(MIB));
+    await new Promise((resolve) => client.socket.write(Buffer.alloc(bytes, " "), resolve));
+  }
+  await alice.send(bob.chat, "x".repeat(60 * KIB));
+  expect(await bob.history(alice.chat)).toHaveLength(1);
+  await expectUnharmed();
+});
+
 test("input that announces more than the limit is refused before it is sent", async () => {
   const { server, alice, expectUnharmed } = await cappedScene();
   const [body, header, garbage] = await times(3, () => TcpClient.open(server));
