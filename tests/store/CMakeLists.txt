@@ -5,4 +5,8 @@ target_compile_options(bida_store_contract PRIVATE -O0)
 target_include_directories(bida_store_contract PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(bida_store_contract PUBLIC bida_store GTest::gtest)
 
-bida_test(store SOURCES journal_store_test.cpp LINK bida_store_contract bida_rocksdb)
+bida_test(store
+  SOURCES damage_test.cpp failing_disk_test.cpp format_test.cpp journal_store_test.cpp power_loss_test.cpp
+          simulated_file_system.cpp simulated_files.cpp simulated_store.cpp
+  LINK bida_store_contract bida_rocksdb ${ROCKSDB_LIBRARY})
+target_compile_definitions(store_test PRIVATE BIDA_FORMAT_1_FIXTURE="${CMAKE_CURRENT_SOURCE_DIR}/format-1.txt")

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <functional>
 #include <optional>
 
 #include "store/journal/codec.hpp"
@@ -48,8 +49,17 @@ std::optional<std::uint64_t> read_mark(FileSystem& files, const std::string& log
 
 class MarkedLog final : public rocksdb::FSWritableFileOwnerWrapper {
  public:
-  MarkedLog(std::unique_ptr<FSWritableFile> log, std::unique_ptr<rocksdb::FSRandomRWFile> mark, bool syncs_mark)
-      : FSWritableFileOwnerWrapper(std::move(log)), mark_(std::move(mark)), syncs_mark_(syncs_mark) {}
+  MarkedLog(std::unique_ptr<FSWritableFile> log, std::unique_ptr<rocksdb::FSRandomRWFile> mark, bool syncs_mark,
+            std::function<void()> discard)
+      : FSWritableFileOwnerWrapper(std::move(log)),
+        mark_(std::move(mark)),
+        syncs_mark_(syncs_mark),
+        discard_(std::move(discard)) {}
+
+  // Nothing relies on a log that was never synced, and each attempt to open on a full disk would leave one more.
+  ~MarkedLog() override {
+    if (!ever_synced_) discard_();
+  }
 
   IOStatus Sync(Io io, Debug debug) override { return move_mark(target()->Sync(io, debug)); }
   IOStatus Fsync(Io io, Debug debug) override { return move_mark(target()->Fsync(io, debug)); }
@@ -69,11 +79,14 @@ class MarkedLog final : public rocksdb::FSWritableFileOwnerWrapper {
     if (status_.ok()) status_ = std::move(synced);
     if (status_.ok()) status_ = mark_->Write(0, mark_of(GetFileSize({}, nullptr)), {}, nullptr);
     if (status_.ok() && syncs_mark_) status_ = mark_->Sync({}, nullptr);
+    ever_synced_ = ever_synced_ || status_.ok();
     return status_;
   }
 
   std::unique_ptr<rocksdb::FSRandomRWFile> mark_;
   bool syncs_mark_;
+  std::function<void()> discard_;
+  bool ever_synced_ = false;
   IOStatus status_;
 };
 
@@ -126,13 +139,20 @@ class LogGuard final : public rocksdb::FileSystemWrapper {
                            std::unique_ptr<rocksdb::FSWritableFile>* file, Debug debug) override {
     if (!is_log(path)) return target()->NewWritableFile(path, options, file, debug);
     std::unique_ptr<rocksdb::FSRandomRWFile> mark;
+    std::unique_ptr<rocksdb::FSWritableFile> new_mark;
+    const auto discard = [this, path] { DeleteFile(path, {}, nullptr).PermitUncheckedError(); };
     IOStatus status = remove_mark(path);
     if (status.ok()) status = target()->NewWritableFile(path, options, file, debug);
-    if (status.ok()) status = WriteStringToFile(target(), {}, mark_path(path));
+    if (status.ok()) status = target()->NewWritableFile(mark_path(path), {}, &new_mark, debug);
+    if (status.ok()) status = new_mark->Close({}, debug);
     if (status.ok()) status = target()->NewRandomRWFile(mark_path(path), {}, &mark, debug);
     // The log's name must be durable before its mark says anything.
     if (status.ok()) status = sync_folder_of(path);
-    if (status.ok()) *file = std::make_unique<MarkedLog>(std::move(*file), std::move(mark), is_manifest(path));
+    if (status.ok()) {
+      *file = std::make_unique<MarkedLog>(std::move(*file), std::move(mark), is_manifest(path), discard);
+    } else {
+      discard();
+    }
     return status;
   }
 

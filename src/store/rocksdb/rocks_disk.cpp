@@ -3,8 +3,11 @@
 #include <rocksdb/cache.h>
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
+#include <rocksdb/perf_level.h>
+#include <rocksdb/sst_file_reader.h>
 #include <rocksdb/table.h>
 
+#include <filesystem>
 #include <future>
 
 #include "store/rocksdb/log_guard.hpp"
@@ -53,6 +56,8 @@ std::vector<rocksdb::ColumnFamilyDescriptor> column_families(const RocksOptions&
   rocksdb::BlockBasedTableOptions table;
   table.block_cache = rocksdb::NewLRUCache(block_cache_bytes);
   table.block_size = 8 * kib;
+  // Debian builds RocksDB's CRC-32C without the processor's instruction for it.
+  table.checksum = rocksdb::kXXH3;
   // Indexes and filters live in the cache, in small parts, so that memory stays flat as the data grows.
   table.cache_index_and_filter_blocks = true;
   table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
@@ -77,6 +82,27 @@ void check(const rocksdb::Status& status) {
   if (!status.ok()) throw Failure(status.ToString());
 }
 
+/// RocksDB blames the manifest for a table that does not open, and calls a missing table by a name it never had.
+std::string explain_damage(const rocksdb::Status& status, rocksdb::Env& env, const std::string& folder) {
+  constexpr std::string_view legacy_suffix = ".ldb";
+  constexpr std::string_view table_suffix = ".sst";
+  std::string message = status.ToString();
+  if (const std::size_t at = message.find(legacy_suffix); at != std::string::npos) {
+    return message.replace(at, legacy_suffix.size(), table_suffix);
+  }
+  rocksdb::Options options;
+  options.env = &env;
+  std::vector<std::string> names;
+  env.GetChildren(folder, &names).PermitUncheckedError();
+  for (const std::string& name : names) {
+    const std::filesystem::path table = std::filesystem::path(folder) / name;
+    if (name.ends_with(table_suffix) && !rocksdb::SstFileReader(options).Open(table).ok()) {
+      message.append("; cannot read ").append(table);
+    }
+  }
+  return message;
+}
+
 class RocksDisk final : public Disk {
  public:
   explicit RocksDisk(RocksOptions options)
@@ -91,8 +117,10 @@ class RocksDisk final : public Disk {
     close();
     check_nothing_is_missing(*env_->GetFileSystem(), options_.path);
     rocksdb::DB* opened = nullptr;
-    check(rocksdb::DB::Open(database_options(options_, *env_), options_.path, column_families(options_), &families_,
-                            &opened));
+    const rocksdb::Status status = rocksdb::DB::Open(database_options(options_, *env_), options_.path,
+                                                     column_families(options_), &families_, &opened);
+    if (status.IsCorruption()) throw Failure(explain_damage(status, *env_, options_.path));
+    check(status);
     db_.reset(opened);
   }
 
@@ -121,6 +149,8 @@ class RocksDisk final : public Disk {
   void erase(Space space, std::string_view key) override { check(batch_.Delete(family(space), key)); }
 
   void commit() override {
+    // Counting is on by default, for each thread, and nothing reads the counts.
+    rocksdb::SetPerfLevel(rocksdb::PerfLevel::kDisable);
     rocksdb::WriteOptions options;
     // Syncing afterwards instead would let a read see the commit before it is durable.
     options.sync = true;

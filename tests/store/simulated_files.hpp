@@ -1,0 +1,64 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <random>
+#include <string>
+
+namespace rocksdb {
+class FileSystem;
+}
+
+namespace bida::test {
+
+/// A folder's files by name.
+using FolderImage = std::map<std::string, std::string>;
+
+/// One folder in memory that promises no more than POSIX does: a file's bytes last only once the file is synced, and
+/// its name only once the folder is.
+class SimulatedFiles {
+ public:
+  static constexpr std::string_view path = "/simulated";
+
+  enum class Step : std::uint8_t { create, write, sync, sync_folder, rename, remove };
+  enum class Fault : std::uint8_t { none, no_space, io_error };
+  /// What becomes of all that was not synced.
+  enum class Unsynced : std::uint8_t {
+    kept,  ///< only the process died
+    lost,
+    torn,  ///< each name is old or new, a file has any length in between, and each sector is old, new or noise
+  };
+
+  /// Called before each step, from any thread but one at a time; it may call after_crash(). A write that fails has
+  /// written half. What a sync fails to write stays readable, and no later sync writes it.
+  using Watcher = std::function<Fault(Step step, const std::string& name)>;
+
+  explicit SimulatedFiles(const FolderImage& image = {});
+
+  void watch(Watcher watcher);
+  FolderImage after_crash(Unsynced unsynced, std::mt19937_64& random);
+  FolderImage image();
+  /// This object must outlive it.
+  std::shared_ptr<rocksdb::FileSystem> file_system();
+
+ private:
+  friend class SimulatedFileSystem;
+  friend class SimulatedHandle;
+
+  struct File {
+    std::string bytes;
+    std::string synced;
+    std::size_t unwritable_from = 0;
+    std::size_t unwritable_to = 0;
+  };
+  using Names = std::map<std::string, std::shared_ptr<File>>;
+
+  std::recursive_mutex mutex_;
+  Watcher watcher_;
+  Names names_;
+  Names synced_names_;
+};
+
+}  // namespace bida::test

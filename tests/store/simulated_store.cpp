@@ -1,0 +1,93 @@
+#include "store/simulated_store.hpp"
+
+#include <array>
+
+#include "store/contract.hpp"
+#include "store/rocksdb/rocks_disk.hpp"
+
+namespace bida::test {
+namespace {
+
+/// More than a memtable holds, and more than two blocks of the log.
+void commit_ballast(store::Store& store) {
+  store.commit({.bodies = {{store.next_number(), std::string(70 * protocol::kib, 'b')}}});
+}
+
+}  // namespace
+
+std::uint64_t chosen_seed() {
+  return GTEST_FLAG_GET(random_seed);
+}
+
+SimulatedStore::SimulatedStore(const FolderImage& image, std::size_t memtable_bytes)
+    : files_(image), memtable_bytes_(memtable_bytes) {}
+
+store::Store& SimulatedStore::store() {
+  if (store_) return *store_;
+  disk_ = store::make_rocks_disk(
+      {.path = std::string(SimulatedFiles::path), .memtable_bytes = memtable_bytes_, .files = files_.file_system()});
+  return store_.emplace(*disk_, store::JournalStore::Options{"0123456789abcdef", 12 * protocol::kib, 0});
+}
+
+void SimulatedStore::restart() {
+  if (store_) store_->recover();
+  store();
+}
+
+void SimulatedStore::stop() {
+  store_.reset();
+  disk_.reset();
+}
+
+void History::commit(store::Store& store, int commits) {
+  for (; commits > 0; --commits) {
+    const model::Changes changes = workload_.next(states_.back(), store);
+    states_.back().expect_absent(changes);
+    states_.emplace_back(states_.back()).apply(changes);
+    ++begun_;
+    store.commit(changes);
+    ++confirmed_;
+  }
+}
+
+std::string History::difference(store::Store& store, Bounds bounds) const {
+  std::string without = states_.at(bounds.confirmed).difference(store);
+  if (without.empty() || bounds.begun == bounds.confirmed) return without;
+  const std::string with = states_.at(bounds.begun).difference(store);
+  return with.empty() ? "" : "without the last commit, " + without + "; with it, " + with;
+}
+
+void History::settle(store::Store& store) {
+  if (begun_ > confirmed_ && states_.at(confirmed_).difference(store).empty()) states_.pop_back();
+  confirmed_ = begun_ = states_.size() - 1;
+}
+
+const std::vector<Phase>& life_of_a_store() {
+  static const std::vector<Phase> phases = {
+      {"creation", [](SimulatedStore& subject, History&) { subject.store(); }},
+      {"commits", [](SimulatedStore& subject, History& history) { history.commit(subject.store(), 8); }},
+      {"restart", [](SimulatedStore& subject, History&) { subject.restart(); }},
+      {"flush",
+       [](SimulatedStore& subject, History& history) {
+         commit_ballast(subject.store());
+         history.commit(subject.store(), 6);
+       }},
+      {"purge",
+       [](SimulatedStore& subject, History& history) {
+         subject.store().purge_erased();
+         history.commit(subject.store(), 2);
+         purge_fully(subject.store());
+         history.commit(subject.store(), 2);
+       }},
+  };
+  return phases;
+}
+
+std::string describe(SimulatedFiles::Step step, const std::string& file_name) {
+  constexpr std::array steps = {"create", "write", "sync", "sync the folder", "rename to", "remove"};
+  std::string kind = file_name;
+  std::erase_if(kind, [](char letter) { return letter == '-' || (letter >= '0' && letter <= '9'); });
+  return steps.at(static_cast<std::size_t>(step)) + (kind.empty() ? "" : " " + kind);
+}
+
+}  // namespace bida::test
