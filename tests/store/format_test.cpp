@@ -27,11 +27,11 @@ constexpr std::array family_names = {"default", "journal", "bodies"};
 constexpr std::uint64_t fixture_at = 1'790'000'000'000;
 constexpr RequestHash fixture_hash = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16};
 
-/// Every table and every field, each with a value of its own. It takes the numbers 1 to 4.
+/// Every table and every field, each with a value of its own. It takes the numbers 16 to 19.
 Changes first_commit() {
   const std::string uuid = "01900000-0000-7000-8000-000000000001";
   Changes::OfUser al{"al", {{11, fixture_at + 11}, {}, fixture_at + 1, 3, 300, 1, uuid, false, true}};
-  al.events.push_back({EventType::message, "", 2, 1, "bø", "group:g", 1, fixture_at + 1});
+  al.events.push_back({EventType::message, "", 17, 1, "bø", "group:g", 1, fixture_at + 1});
   // The rest are in the order of their stored numbers.
   for (const EventType type :
        {EventType::edited, EventType::recalled, EventType::reacted, EventType::read, EventType::delivered,
@@ -40,13 +40,13 @@ Changes first_commit() {
     al.events.push_back({.type = type, .fields = R"("on":true)", .pos = pos, .at = fixture_at + pos});
   }
   Changes changes{.users = {al, {"bø", {.banned = true}}},
-                  .chats = {{"group:g", Chat{1, 2, 3, 4, "al", true}}, {"users:al\tbø", Chat{.number = 4}}},
+                  .chats = {{"group:g", Chat{16, 2, 3, 4, "al", true}}, {"users:al\tbø", Chat{.number = 19}}},
                   .profiles = {{"group:g", {"G", R"({"a":1})"}}},
                   .members = {{"group:g", "al", Member{"al", 1, 2, 3, 4, 5, 6, 7, true, false}}},
-                  .messages = {{1,
-                                {{1, fixture_at + 1, "bø", "m1", 0, true, false, {2}, {{"👍", "al"}}},
-                                 {2, fixture_at + 2, "al", uuid, 1, false, false, {3}}}}},
-                  .bodies = {{2, R"("text":"one")"}, {3, R"("text":"two")"}},
+                  .messages = {{16,
+                                {{1, fixture_at + 1, "bø", "m1", 0, true, false, {17}, {{"👍", "al"}}},
+                                 {2, fixture_at + 2, "al", uuid, 1, false, false, {18}}}}},
+                  .bodies = {{17, R"("text":"one")"}, {18, R"("text":"two")"}},
                   .verdicts = {{"al", uuid, {fixture_hash, std::nullopt, R"("seq":2)"}, true}},
                   .links = {{{"al", "group:g"}, true}},
                   .blocks = {{{"al", "bø"}, true}},
@@ -58,18 +58,18 @@ Changes first_commit() {
   return changes;
 }
 
-/// Every kind of edit in the journal. It takes the number 5.
+/// Every kind of edit in the journal. It takes the numbers 32 and 33.
 Changes second_commit() {
   Changes::OfUser al{"al", first_commit().users[0].record};
   al.record.floor = {1, fixture_at + 1};
   al.record.head = {12, fixture_at + 12};
-  al.events = {{EventType::edited, "", 5, 0, "", "group:g", 12, fixture_at + 12}};
+  al.events = {{EventType::edited, "", 32, 0, "", "group:g", 12, fixture_at + 12}};
   return {.users = {al},
           .chats = {{"users:al\tbø", std::nullopt}},
           .members = {{"group:g", "al", Member{.user = "al", .last_pos = 12, .has_written = true}, 7}},
-          .messages = {{1, {}, {{2, fixture_at + 2, "al", "m2", 0, false, true, {3, 5}}}}},
-          .bodies = {{5, R"("text":"2")"}},
-          .erased_bodies = {{3, R"("recalled":true)"}}};
+          .messages = {{16, {}, {{2, fixture_at + 2, "al", "m2", 0, false, true, {18, 32}}}}},
+          .bodies = {{32, R"("text":"2")"}, {33, R"("text":")" + std::string(1024, 'L') + '"'}},
+          .erased_bodies = {{18, R"("recalled":true)"}}};
 }
 
 /// Bytes other than letters and digits are written as `%` and two hexadecimal digits.
@@ -132,17 +132,17 @@ TEST(Format, Version1OpensWhole) {
   JournalStore opened(*disk, {"some other bytes"});
   EXPECT_EQ(expected.difference(opened), "");
   EXPECT_EQ(opened.hash_key(), fixture_hash_key);
-  EXPECT_GT(opened.next_number(), 5U);
+  EXPECT_GT(opened.next_number(), 33U);
   EXPECT_TRUE(opened.purge_erased());
 }
 
 TEST(Format, WhatIsWrittenAsVersion1HasItsBytes) {
   MemoryDisk disk;
   JournalStore first(disk, {std::string(fixture_hash_key)});
-  while (first.next_number() < 4) continue;
+  for (std::uint64_t number = 16; number <= 19; ++number) ASSERT_EQ(first.next_number(), number);
   first.commit(first_commit());
   JournalStore second(disk, {.checkpoint_bytes = 1});
-  ASSERT_EQ(second.next_number(), 5U);
+  for (std::uint64_t number = 32; number <= 33; ++number) ASSERT_EQ(second.next_number(), number);
   second.commit(second_commit());
 
   std::string text;

@@ -103,11 +103,26 @@ TEST_P(Purging, ItReachesBodiesThatAreFarApart) {
   for (int round = 0; round < 3; ++round) {
     commit_some(15);
     reopen();
-    for (int skipped = 0; skipped < 300'000; ++skipped) store_->next_number();
+    for (int skipped = 0; skipped < 1'100'000; ++skipped) store_->next_number();
   }
   commit_some(15);
   purge_fully(*store_);
   EXPECT_EQ(in_files(), not_erased());
+}
+
+TEST(Recovery, FilesThatVanishAreNotReplacedByANewStore) {
+  const ScratchFolder folder;
+  const std::string path = folder.path() + "/store";
+  const auto disk = store::make_rocks_disk({path});
+  store::JournalStore opened(*disk, {"0123456789abcdef"});
+  opened.commit({.users = {{"al", model::User{.unread = 1}}}});
+  std::filesystem::rename(path, path + "-away");
+  EXPECT_THROW(opened.recover(), store::Failure);
+
+  std::filesystem::remove_all(path);
+  std::filesystem::rename(path + "-away", path);
+  opened.recover();
+  EXPECT_EQ(opened.user("al").unread, 1U);
 }
 
 }  // namespace

@@ -126,7 +126,7 @@ bool Workload::drop_messages(Draft& draft, const Chat& chat) {
 BodyId Workload::add_body(Draft& draft) {
   const BodyId id = draft.numbers.next_number();
   const std::string text = std::string(content_mark) + std::to_string(id) + ".\0é"s;
-  const std::string padding(one_in(60) ? 40'000 : below(100), 'x');
+  const std::string padding(one_in(100) ? 40'000 : below(one_in(10) ? 2000 : 100), 'x');
   draft.changes.bodies.emplace_back(id, protocol::ObjectWriter().string("text", text + padding).take_fields());
   return id;
 }

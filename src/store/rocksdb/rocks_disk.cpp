@@ -33,11 +33,11 @@ class NoInfoLog final : public rocksdb::Logger {
   void Logv(const char*, va_list) override {}
 };
 
-rocksdb::DBOptions database_options(const RocksOptions& ours, rocksdb::Env& env) {
+rocksdb::DBOptions database_options(const RocksOptions& ours, rocksdb::Env& env, bool may_create) {
   rocksdb::DBOptions options;
   options.env = &env;
-  options.create_if_missing = true;
-  options.create_missing_column_families = true;
+  options.create_if_missing = may_create;
+  options.create_missing_column_families = may_create;
   // The default would open past a damaged record and silently drop every commit after it.
   options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
   options.track_and_verify_wals_in_manifest = true;
@@ -117,11 +117,12 @@ class RocksDisk final : public Disk {
     close();
     check_nothing_is_missing(*env_->GetFileSystem(), options_.path);
     rocksdb::DB* opened = nullptr;
-    const rocksdb::Status status = rocksdb::DB::Open(database_options(options_, *env_), options_.path,
+    const rocksdb::Status status = rocksdb::DB::Open(database_options(options_, *env_, !was_open_), options_.path,
                                                      column_families(options_), &families_, &opened);
     if (status.IsCorruption()) throw Failure(explain_damage(status, *env_, options_.path));
     check(status);
     db_.reset(opened);
+    was_open_ = true;
   }
 
   std::optional<std::string_view> get(Space space, std::string_view key) override {
@@ -199,6 +200,7 @@ class RocksDisk final : public Disk {
   RocksOptions options_;
   std::unique_ptr<rocksdb::Env> env_;
   std::unique_ptr<rocksdb::DB> db_;
+  bool was_open_ = false;  ///< from then on, an empty folder is a loss and not a new store
   std::vector<rocksdb::ColumnFamilyHandle*> families_;
   rocksdb::ReadOptions read_options_;
   rocksdb::PinnableSlice value_;
