@@ -1,20 +1,28 @@
 cmake_minimum_required(VERSION 3.25)
 project(bida VERSION 0.1.0 DESCRIPTION "A chat server whose messages arrive once and in order" LANGUAGES CXX)
 
-option(BIDA_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
-
 include(cmake/targets.cmake)
+
+# Another project that adds this folder gets the C++ SDK alone, without the server's dependencies.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(src/protocol)
+  add_subdirectory(src/client)
+  return()
+endif()
+
+option(BIDA_TESTS "Build the tests" ON)
 
 foreach(part protocol model chat delivery store bus engine server client bench cli)
   add_subdirectory(src/${part})
 endforeach()
+add_subdirectory(examples/bot)
 
 if(BIDA_TESTS)
   add_subdirectory(bench)
   enable_testing()
   find_package(GTest REQUIRED)
   include(GoogleTest)
-  file(GLOB suites CONFIGURE_DEPENDS tests/*/CMakeLists.txt examples/CMakeLists.txt examples/*/CMakeLists.txt)
+  file(GLOB suites CONFIGURE_DEPENDS tests/*/CMakeLists.txt)
   foreach(suite ${suites})
     cmake_path(GET suite PARENT_PATH folder)
     add_subdirectory(${folder})
