@@ -36,7 +36,7 @@ struct Options {
   std::function<std::string()> token{};
   Start start = Start::head;
   std::string device{};  ///< A name for this device, told to the server.
-  /// A write that would take the unanswered requests past this size is refused with `outbox_full`.
+  /// A write that would take the unanswered and failed requests past this size is refused with `outbox_full`.
   std::size_t outbox_limit_bytes = std::size_t{1} << 30U;
 };
 
@@ -68,7 +68,8 @@ class Client {
   Status run(const std::stop_token& stop = {});
   /// Disconnects and releases the state file. What is still in the outbox goes out after the next open().
   void close();
-  /// Like close(), and deletes the state file: for logging out.
+  /// Like close(), and deletes the state file: for logging out. After close() the file may be another client's, so
+  /// this fails with `closed`.
   Status wipe();
 
   const std::string& user() const;
@@ -82,14 +83,16 @@ class Client {
   void on_message(std::function<void(const Message&)> handler);
   /// The same, for all that are ready at once (up to 256). The cursor moves when the handler returns.
   void on_messages(std::function<void(std::span<const Message>)> handler);
+  /// The local copy was dropped and is being loaded again, because the inbox has "expired" or "diverged". A client with
+  /// a message handler hears of it just where the messages are missing, and as durably as of a message, even if an
+  /// earlier run met the reset. For any other client it is a notice like those below.
+  void on_reset(std::function<void(const std::string& reason)> handler);
 
   // ---- Notices. These are not durable, and when run() falls far behind the oldest are dropped (never a Changes).
 
   void on_change(std::function<void(const Changes&)> handler);
   void on_connection(std::function<void(const Connection&)> handler);
   void on_failure(std::function<void(const Failure&)> handler);
-  /// The local copy was dropped and is being loaded again, because the inbox has "expired" or "diverged".
-  void on_reset(std::function<void(const std::string& reason)> handler);
   /// Gets every inbox event once it is saved.
   void on_event(std::function<void(const Event&)> handler);
   /// `on` turns false by itself after 6 s, or when that user's message arrives.
@@ -116,7 +119,8 @@ class Client {
   Result<std::string> update_group(const std::string& chat, const GroupUpdate& update);
   Result<std::string> ban_user(const std::string& user, bool on = true);
   Result<std::string> delete_user(const std::string& user);
-  /// Any write, as its JSON frame; `id` may be left out. This is how an admin uses `as`.
+  /// Any write, as its JSON frame; `id` may be left out. This is how an admin uses `as`. The outbox holds one request
+  /// for an id, whatever its `as`.
   Result<std::string> submit(std::string_view json);
 
   // ---- The outbox
@@ -129,7 +133,9 @@ class Client {
   Result<std::string> retry(const std::string& id);
   /// Forgets a failed request.
   Status discard(const std::string& id);
-  /// Waits until that request has left the outbox, and fails with the server's error if it was refused.
+  /// Waits until that request has left the outbox, and fails with the server's error if it was refused. That holds
+  /// for the last 1,024 refusals that were discarded or retried since open(), too. Any other id that the outbox does
+  /// not hold succeeds at once, since a stored request leaves no trace there.
   Status wait_for(const std::string& id, const Wait& wait = {});
   /// Waits until no more than `at_most` requests are unanswered. Refused ones count as answered: see failures().
   Status flush(const Wait& wait = {}, std::size_t at_most = 0);

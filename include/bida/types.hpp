@@ -62,10 +62,11 @@ struct Message {
   bool operator==(const Message&) const = default;
 };
 
-/// Selects messages by seq; both bounds are exclusive and 0 means none.
+/// Selects messages by seq; both bounds are exclusive. With `after` alone it selects the oldest `limit` of them, and
+/// otherwise the newest.
 struct Range {
-  std::uint64_t before = 0;
-  std::uint64_t after = 0;  ///< With no `before`, selects the oldest `limit` after it. Otherwise the newest `limit`.
+  std::uint64_t before = 0;              ///< 0 means no bound.
+  std::optional<std::uint64_t> after{};  ///< 0 pages forward from the oldest message held.
   std::size_t limit = 50;
 };
 

@@ -77,8 +77,9 @@ void Client::close() {
 }
 
 Status Client::wipe() {
-  close();
-  return client::delete_state_file(impl_->path);
+  Status deleted = client::closed_error();
+  impl_->driver.close([&] { deleted = client::delete_state_file(impl_->path); });
+  return deleted;
 }
 
 const std::string& Client::user() const {

@@ -47,9 +47,9 @@ FrameText finish_with_content(ObjectWriter& frame, const Core& core, std::string
   return finish_with_data(frame, core, data);
 }
 
-FrameText send_frame(const Core& core, const std::string& chat, const Draft& draft) {
+FrameText send_frame(Core& core, client::Now now, const std::string& chat, const Draft& draft) {
   ObjectWriter frame = about_chat("send", chat);
-  if (!draft.id.empty()) frame.string("id", draft.id);
+  frame.string("id", draft.id.empty() ? core.fresh_id(now) : draft.id);
   if (draft.reply_to != 0) name_message(frame, core, "replyTo", chat, draft.reply_to);
   return finish_with_content(frame.flag("system", draft.system), core, draft.text, draft.data);
 }
@@ -70,10 +70,11 @@ Result<std::string> Client::send(const std::string& chat, const Draft& draft) {
 std::vector<Result<std::string>> Client::send_all(const std::string& chat, std::span<const Draft> drafts) {
   using Ids = std::vector<Result<std::string>>;
   auto ids = impl_->driver.change([&](Core& core) -> Result<Ids> {
+    const client::Now now = client::read_clocks();
     std::vector<FrameText> frames;
     frames.reserve(drafts.size());
-    for (const Draft& draft : drafts) frames.push_back(send_frame(core, chat, draft));
-    return core.submit(client::read_clocks(), frames);
+    for (const Draft& draft : drafts) frames.push_back(send_frame(core, now, chat, draft));
+    return core.submit(now, frames);
   });
   return ids ? std::move(*ids) : Ids(drafts.size(), ids.error());
 }
@@ -178,12 +179,14 @@ Status Client::discard(const std::string& id) {
 
 Status Client::wait_for(const std::string& id, const Wait& wait) {
   if (Status started = start(); !started) return started;
-  std::optional<client::OutboxEntry> entry;
+  std::optional<Error> refusal;
   Status answered = impl_->driver.await(wait, [&](Core& core) {
-    entry = core.ledger().read().request(id);
+    const auto entry = core.ledger().read().request(id);
+    if (!entry) refusal = core.past_refusal(id);
+    if (entry && entry->state == State::failed) refusal = entry->error;
     return !entry || entry->state != State::pending;
   });
-  if (answered && entry && entry->state == State::failed) return entry->error;
+  if (refusal) return *refusal;
   return answered;
 }
 

@@ -1,5 +1,7 @@
 #include "client/dispatcher.hpp"
 
+#include <algorithm>
+
 namespace bida::client {
 namespace {
 
@@ -32,7 +34,9 @@ class Dispatcher {
 
   void operator()(const Connection& notice) const { tell(handlers_.connection, notice); }
   void operator()(const Failure& notice) const { tell(handlers_.failure, notice); }
-  void operator()(const ResetNotice& notice) const { tell(handlers_.reset, notice.reason); }
+  void operator()(const ResetNotice& notice) const {
+    if (!notice.queued || !handlers_.take_messages()) tell(handlers_.reset, notice.reason);
+  }
   void operator()(const Event& notice) const { tell(handlers_.event, notice); }
   void operator()(const Typing& notice) const { tell(handlers_.typing, notice); }
   void operator()(const Presence& notice) const { tell(handlers_.presence, notice); }
@@ -58,14 +62,28 @@ class Dispatcher {
 
   Status handle_messages() {
     std::vector<Message> batch;
+    std::optional<std::string> reset;
     try {
       if (!queued_.empty() && !batch_is_current()) reread();
-      for (QueuedEvent& event : queued_) batch.push_back(read_queued({event.number, std::move(event.json)}, user_));
+      if (!queued_.empty() && is_reset(queued_.front())) reset = reason_of_reset(queued_.front());
+      // A batch ends before a reset, which is then handled alone.
+      const auto end = std::find_if(queued_.begin(), queued_.end(), is_reset);
+      for (QueuedEvent& event : std::span(queued_.begin(), end))
+        batch.push_back(read_queued({event.number, std::move(event.json)}, user_));
     } catch (const StoreError& error) {
       return storage_error(error);
     }
-    if (batch.empty() || interrupted()) return Done{};
+    if (interrupted()) return Done{};
+    if (reset) {
+      tell(handlers_.reset, *reset);
+      save_progress(queued_.front().number);
+    } else if (!batch.empty()) {
+      handle_batch(batch);
+    }
+    return Done{};
+  }
 
+  void handle_batch(std::span<const Message> batch) {
     std::size_t done = 0;
     try {
       call_handler(batch, done);
@@ -74,7 +92,6 @@ class Dispatcher {
       throw;
     }
     save_progress(queued_[done - 1].number);
-    return Done{};
   }
 
   void reread() {

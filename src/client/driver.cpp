@@ -34,6 +34,8 @@ Result<std::string> fetch_token(const TokenSource& source) {
     token = source();
   } catch (const std::exception& error) {
     return Error{"no_token", std::string("cannot get a token: ") + error.what()};
+  } catch (...) {
+    return Error{"no_token", "cannot get a token: the token function threw"};
   }
   token.erase(token.find_last_not_of(" \r\n") + 1);  // As read from a file or a command.
   if (token.empty()) return Error{"no_token", "the app has no token to give"};
@@ -63,7 +65,7 @@ void Driver::start() {
   token_thread_ = std::thread([this] { run_token_fetcher(); });
 }
 
-void Driver::close() {
+void Driver::close(const std::function<void()>& before_release) {
   const std::lock_guard lifecycle(lifecycle_);
   {
     const std::lock_guard lock(mutex_);
@@ -77,6 +79,7 @@ void Driver::close() {
 
   const std::lock_guard lock(mutex_);
   if (core_) final_totals_ = core_->ledger().totals();
+  if (store_ && before_release) before_release();
   core_.reset();
   store_.reset();
 }

@@ -31,8 +31,9 @@ class Driver {
   ~Driver() { close(); }
 
   void start();
-  /// Ends the threads and releases the store. Every later call fails with `closed`.
-  void close();
+  /// Ends the threads and releases the store. Every later call fails with `closed`. If this is the call that releases
+  /// the store, it runs `before_release` just before.
+  void close(const std::function<void()>& before_release = {});
 
   /// Calls `work(core)` under the lock and returns its Result. A StoreError becomes a `storage` error.
   template <typename Work>

@@ -1,5 +1,5 @@
 bida_test(client_core
-  SOURCES core_test.cpp exchanges_test.cpp rig.cpp state_file_test.cpp
+  SOURCES core_test.cpp exchanges_test.cpp outbox_test.cpp rig.cpp state_file_test.cpp
   LINK bida::sdk bida_client_core bida_client_sqlite bida_client_transport bida_test_support)
 target_compile_definitions(client_core_test PRIVATE BIDA_EXCHANGES="${PROJECT_SOURCE_DIR}/tests/exchanges")
 
@@ -8,3 +8,7 @@ bida_test(client_live
   LINK bida::sdk bida_test_support)
 target_compile_definitions(client_live_test PRIVATE BIDA_EXAMPLE_BOT="$<TARGET_FILE:example_bot>")
 add_dependencies(client_live_test bida example_bot)
+
+add_test(NAME Embedding.AddsTheSdkWithoutTheServer
+  COMMAND ${CMAKE_COMMAND} -G ${CMAKE_GENERATOR} -S ${CMAKE_CURRENT_SOURCE_DIR}/embedding
+          -B ${CMAKE_CURRENT_BINARY_DIR}/embedding -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER})

@@ -95,6 +95,13 @@ TEST_F(Live, ATailFromTheOldestGetsEachEventAsJson) {
   }
 }
 
+TEST_F(Live, WaitingForARefusedWriteFailsEvenAfterItWasDiscarded) {
+  const std::string id = *alice->send("group:none", {.text = "1"});
+  alice->flush(patiently).value();
+  alice->discard(id).value();
+  EXPECT_EQ(alice->wait_for(id, patiently).error().code, "not_found");
+}
+
 TEST_F(Live, AHandlerMayCloseTheClient) {
   bob.sync();
   bob->on_message([&](const Message&) { bob->close(); });

@@ -124,6 +124,26 @@ TEST_F(ShortRetention, ResetsADeviceThatMissedSomeOrAllOfWhatExpired) {
   EXPECT_EQ(bob.texts("user:alice"), numbered(1, 6));
 }
 
+TEST_F(ShortRetention, TellsTheHandlerOfAnEarlierRunsResetWhereTheMessagesAreMissing) {
+  bob.sync();
+  alice.deliver("user:bob", {"1"});
+  bob.sync();
+  bob.reopen();
+  alice.deliver("user:bob", {"2"});
+  await_expiry_through(2);
+  bob.sync();
+  alice.deliver("user:bob", {"3"});
+  bob.sync();
+
+  bob.reopen();
+  bob->on_reset([](const std::string&) { throw std::runtime_error("not now"); });
+  EXPECT_THROW(bob->run(), std::runtime_error);
+  bob.reopen();
+  bob->on_reset([&](const std::string& reason) { bob.handled.add(reason); });
+  bob.run();
+  EXPECT_EQ(bob.handled.after(3), (Texts{"1", "expired", "3"}));
+}
+
 TEST_F(ShortRetention, LeavesADeviceThatIsUpToDateAlone) {
   bob.go_online();
   alice.deliver("user:bob", numbered(1, 3));

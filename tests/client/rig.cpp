@@ -209,7 +209,9 @@ void Rig::run_handler() {
   if (!handler_works) return;
   const auto queued = store.queued(protocol::max_integer, protocol::max_integer);
   if (queued.empty() || !core_->dequeue(queued.back().number)) return;
-  for (const auto& event : queued) handled.push_back(client::read_queued(event, "alice"));
+  for (const auto& event : queued) {
+    if (!client::is_reset(event)) handled.push_back(client::read_queued(event, "alice"));
+  }
 }
 
 }  // namespace bida::test

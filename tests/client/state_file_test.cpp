@@ -84,6 +84,38 @@ TEST_F(StateFile, IsGoneAfterAWipe) {
   EXPECT_EQ(alice->send("user:bob", {.text = "hi"}).error().code, "closed");
 }
 
+TEST_F(StateFile, IsNotWipedByAClientThatHasLetGoOfIt) {
+  auto first = open();
+  first->close();
+  const auto second = open();
+  EXPECT_EQ(first->wipe().error().code, "closed");
+  EXPECT_TRUE(std::filesystem::exists(path));
+}
+
+TEST_F(StateFile, IsNotMadeWhenTheTokenFunctionThrowsAnything) {
+  const auto opened = Client::open({.url = nowhere.url(), .state = path, .token = []() -> std::string { throw 1; }});
+  EXPECT_EQ(opened.error().code, "no_token");
+  EXPECT_FALSE(std::filesystem::exists(path));
+}
+
+TEST_F(StateFile, ShowsAChatsRowInsideItsTransactionAndNotAfterARollback) {
+  client::SqliteStore store(client::open_state_file(path).value());
+  store.begin();
+  store.put_chat({.chat = "user:bob", .unread = 1});
+  store.put_chat({.chat = "user:carol", .unread = 2});
+  EXPECT_EQ(store.unread_total(), 3U);
+  store.put_chat({.chat = "user:dave"});
+  store.erase_chat("user:dave");
+  EXPECT_FALSE(store.chat("user:dave"));
+  store.put_chat({.chat = "user:bob", .unread = 4});
+  store.commit();
+  store.begin();
+  store.put_chat({.chat = "user:bob", .unread = 5});
+  EXPECT_EQ(store.chat("user:bob").value().unread, 5U);
+  store.rollback();
+  EXPECT_EQ(store.chat("user:bob").value().unread, 4U);
+}
+
 TEST_F(StateFile, TakesNoBadDraft) {
   const std::vector<Draft> drafts{
       {.text = "\xC3\x28"}, {.data = "[]"}, {.data = R"({},"as":"bob")"}, {}, {.text = "ok"}};

@@ -52,6 +52,10 @@ class Core {
   std::vector<Result<std::string>> submit(Now now, std::span<const Result<std::string>> frames);
   Result<std::string> retry(Now now, const std::string& id);
   Status discard(const std::string& id);
+  /// An id for a frame that is about to be submitted, which spares the outbox rewriting it.
+  std::string fresh_id(Now now) { return outbox_.fresh_id(now); }
+  /// Why a request was refused, if it is one of the last that were discarded or retried.
+  std::optional<Error> past_refusal(const std::string& id) const { return outbox_.past_refusal(id); }
 
   const Ledger& ledger() const { return ledger_; }
   const protocol::Limits& limits() const { return limits_; }

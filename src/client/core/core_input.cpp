@@ -46,10 +46,12 @@ void Core::on_messages(Now now, std::span<const std::string> messages) {
     for (const Json& array : arrays) {
       for (const Json& frame : array.items()) on_frame(now, frame);
     }
+    outbox_.save_oks();
     outbox_.sweep();
   });
 
   if (!saved) {
+    outbox_.forget_oks();
     ack_due_ = ack_was_due;
     save_error_ = saved.error();
     if (!must_save) return;
@@ -102,7 +104,7 @@ void Core::on_welcome(Now now, const Json& frame) {
   }
   if (!reset.empty()) {
     outbox_.forget_sent();
-    ledger_.notices().add(ResetNotice{reset});
+    announce_reset(ledger_, reset);
   }
   meta.cursor = start;
   limits_ = protocol::Limits::from_json(frame["limits"]);
@@ -120,7 +122,7 @@ void Core::on_event(const Json& event, std::uint64_t pos) {
   const std::string_view type = event["type"].string();
   const std::string_view chat = event["chat"].string();
   if (type == "message") {
-    if (event["from"].string() == me) outbox_.on_own_message(event["id"].string());
+    if (event["from"].string() == me) outbox_.on_own_message(event);
     signals_.on_message(event, me);
   }
   loader_.on_outdated(chat, apply_event(ledger_, event));

@@ -11,6 +11,7 @@ namespace bida::client {
 
 struct ResetNotice {
   std::string reason{};
+  bool queued = false;  ///< It is in the message handler's queue too.
 };
 
 using Notice = std::variant<Connection, Failure, ResetNotice, Event, Typing, Presence>;

@@ -7,6 +7,7 @@ namespace {
 
 constexpr std::int64_t age_check_grain_ms = 250;
 constexpr std::size_t max_sends_awaiting_event = 1024;
+constexpr std::size_t max_past_refusals = 1024;
 
 Result<Json> parse_frame(std::string_view frame, const protocol::Limits& limits) {
   if (frame.size() + std::string_view("[]").size() > limits.frame_bytes) {
@@ -15,6 +16,19 @@ Result<Json> parse_frame(std::string_view frame, const protocol::Limits& limits)
   auto json = Json::parse(frame);
   if (!json || !json->is_object()) return Error{"invalid", "the request is not a JSON object in valid UTF-8"};
   return std::move(*json);
+}
+
+Result<CheckedRequest> check_parsed(Json json, const protocol::Limits& limits) {
+  auto request = protocol::parse_request(json, limits);
+  if (!request) return Error{std::string(protocol::name_of(request.error().code)), request.error().message};
+  return CheckedRequest{std::move(json), std::move(*request)};
+}
+
+bool same_content(const Json& send, const Json& event) {
+  return send["text"].string() == event["text"].string() &&
+         send["data"].dump(Json::KeyOrder::sorted) == event["data"].dump(Json::KeyOrder::sorted) &&
+         send["replyTo"].integer() == event["replyTo"].integer() &&
+         send["system"].boolean() == event["system"].boolean();
 }
 
 Error no_such_request(const char* kind) {
@@ -39,9 +53,7 @@ Error error_of(const Json& frame) {
 Result<CheckedRequest> check_request(std::string_view frame, const protocol::Limits& limits) {
   auto json = parse_frame(frame, limits);
   if (!json) return json.error();
-  auto request = protocol::parse_request(*json, limits);
-  if (!request) return Error{std::string(protocol::name_of(request.error().code)), request.error().message};
-  return CheckedRequest{std::move(*json), std::move(*request)};
+  return check_parsed(std::move(*json), limits);
 }
 
 std::string with_id(const Json& frame, std::string_view id) {
@@ -58,12 +70,12 @@ std::string with_id(const Json& frame, std::string_view id) {
 Outbox::Outbox(Ledger& ledger, const protocol::Limits& limits, std::size_t limit_bytes, const Random& random)
     : ledger_(ledger), limits_(limits), limit_bytes_(limit_bytes), random_(random) {}
 
-Result<std::string> Outbox::add(Now now, std::string_view frame) {
-  const auto given = parse_frame(frame, limits_);
+Result<std::string> Outbox::add(Now now, std::string_view frame, std::size_t freed_bytes) {
+  auto given = parse_frame(frame, limits_);
   if (!given) return given.error();
   const bool named = !(*given)["id"].is_null();
-  std::string text = named ? given->dump() : with_id(*given, ids_.next(now.wall_ms, random_));
-  const auto checked = check_request(text, limits_);
+  std::string text = named ? std::string(frame) : with_id(*given, fresh_id(now));
+  const auto checked = named ? check_parsed(std::move(*given), limits_) : check_request(text, limits_);
   if (!checked) return checked.error();
   const auto& [json, request] = *checked;
   if (!std::holds_alternative<protocol::Write>(request.action)) return Error{"invalid", "a query is not a write"};
@@ -75,58 +87,68 @@ Result<std::string> Outbox::add(Now now, std::string_view frame) {
   }
   // Under `as` a chat's name is the other user's, so the request belongs to no chat here.
   const std::string chat = request.as.empty() ? text_of(json["chat"]) : "";
-  return append(now, {.id = request.id, .type = text_of(json["type"]), .chat = chat, .frame = std::move(text)});
+  return append(now, {.id = request.id, .type = text_of(json["type"]), .chat = chat, .frame = std::move(text)},
+                freed_bytes);
 }
 
 Result<std::string> Outbox::retry(Now now, const std::string& id) {
   const auto entry = ledger_.read().request(id);
   if (!entry) return no_such_request("such");
   if (entry->state != State::failed) return id;
-  auto fresh = add(now, with_id(parse_stored(entry->frame), ids_.next(now.wall_ms, random_)));
-  if (fresh) erase(*entry);
+  auto fresh = add(now, with_id(parse_stored(entry->frame), fresh_id(now)), entry->frame.size());
+  if (fresh) erase_failed(*entry);
   return fresh;
 }
 
 Status Outbox::discard(const std::string& id) {
   const auto entry = ledger_.read().request(id);
   if (!entry || entry->state != State::failed) return no_such_request("failed");
-  erase(*entry);
+  erase_failed(*entry);
   return Done{};
 }
 
-void Outbox::on_answer(std::uint64_t order, const Json& answer) {
-  auto entry = ledger_.read().request(answer["id"].string());
-  if (!entry || entry->order != order || entry->state != State::pending) return;
+std::optional<Error> Outbox::past_refusal(const std::string& id) const {
+  const auto found = past_refusals_.find(id);
+  return found == past_refusals_.end() ? std::nullopt : std::optional(found->second);
+}
 
-  const bool refused = answer["type"].string() == "error";
-  if (!refused) {
-    entry->seq = number_of(answer["seq"]);
-    entry->at = static_cast<std::int64_t>(number_of(answer["at"]));
-    if (entry->type != "send" || entry->chat.empty()) return erase(*entry);
-    const auto chat = ledger_.read().chat(entry->chat);
-    if (chat && chat->last_seq >= entry->seq) return erase(*entry);
+void Outbox::on_answer(std::uint64_t order, const Json& answer) {
+  if (answer["type"].string() == "ok") {
+    oks_[text_of(answer["id"])] = {order, number_of(answer["seq"]), static_cast<std::int64_t>(number_of(answer["at"]))};
+    return;
   }
+  auto entry = unanswered(answer["id"].string(), order);
+  if (!entry) return;
   uncount(*entry);
-  entry->state = refused ? State::failed : State::sent;
-  if (refused) {
-    entry->error = error_of(answer);
-    ++ledger_.edit_totals().failed;
-    ledger_.notices().add(failure_of(*entry));
-  } else {
-    ++awaiting_event_;
-  }
+  entry->state = State::failed;
+  entry->error = error_of(answer);
+  ++ledger_.edit_totals().failed;
+  ledger_.edit_totals().failed_bytes += entry->frame.size();
+  ledger_.notices().add(failure_of(*entry));
   ledger_.write().update_request(*entry);
   announce(*entry);
 }
 
-void Outbox::on_own_message(std::string_view id) {
-  if (const auto entry = ledger_.read().request(id); entry && entry->type == "send") erase(*entry);
+void Outbox::save_oks() {
+  for (const auto& [id, ok] : std::exchange(oks_, {})) save_ok(id, ok);
+}
+
+void Outbox::on_own_message(const Json& event) {
+  const auto entry = ledger_.read().request(event["id"].string());
+  // A send under `as` has no chat here, so it never matches.
+  if (!entry || entry->type != "send" || entry->state == State::failed || entry->chat != event["chat"].string()) return;
+  const auto ok = oks_.extract(entry->id);
+  const bool answered = entry->state == State::sent || (ok && ok.mapped().order == entry->order);
+  if (answered || event["recalled"].boolean() || same_content(parse_stored(entry->frame), event)) erase(*entry);
 }
 
 void Outbox::on_head(std::uint64_t head) {
+  save_oks();
+  // A lower head means that the server has gone back to a backup, and the earlier one may never be reached.
+  if (sweep_ && sweep_->head <= head) return;
   // Answers come in order, so every sent entry lies before the first pending one.
   const auto first = ledger_.read().pending_requests(0, 1, 1);
-  if (!sweep_) sweep_ = Sweep{head, first.empty() ? ledger_.totals().last_order : first.front().order - 1};
+  sweep_ = Sweep{head, first.empty() ? ledger_.totals().last_order : first.front().order - 1};
 }
 
 void Outbox::sweep() {
@@ -156,11 +178,13 @@ std::int64_t Outbox::tick(Now now, Notices& notices) {
   return age_checks_ms_.empty() ? never : age_checks_ms_.front();
 }
 
-Result<std::string> Outbox::append(Now now, OutboxEntry entry) {
+Result<std::string> Outbox::append(Now now, OutboxEntry entry, std::size_t freed_bytes) {
   OutboxTotals& totals = ledger_.edit_totals();
-  if (totals.pending_bytes + entry.frame.size() > limit_bytes_) {
-    return Error{"outbox_full", "the outbox is at its limit of " + std::to_string(limit_bytes_) + " bytes"};
+  if (totals.pending_bytes + totals.failed_bytes - freed_bytes + entry.frame.size() > limit_bytes_) {
+    return Error{"outbox_full", "the outbox is at its limit of " + std::to_string(limit_bytes_) + " bytes" +
+                                    (totals.failed > 0 ? "; discard its failed requests to make room" : "")};
   }
+  if (past_refusals_.erase(entry.id) > 0) std::erase(past_refusal_ids_, entry.id);
   entry.order = ++totals.last_order;
   entry.queued_at_ms = now.wall_ms;
   ++totals.pending;
@@ -171,6 +195,35 @@ Result<std::string> Outbox::append(Now now, OutboxEntry entry) {
   return std::move(entry.id);
 }
 
+std::optional<OutboxEntry> Outbox::unanswered(std::string_view id, std::uint64_t order) const {
+  auto entry = ledger_.read().request(id);
+  if (!entry || entry->order != order || entry->state != State::pending) return std::nullopt;
+  return entry;
+}
+
+void Outbox::save_ok(std::string_view id, const Ok& ok) {
+  auto entry = unanswered(id, ok.order);
+  if (!entry) return;
+  entry->seq = ok.seq;
+  entry->at = ok.at;
+  if (entry->type != "send" || entry->chat.empty()) return erase(*entry);
+  const auto chat = ledger_.read().chat(entry->chat);
+  if (chat && chat->last_seq >= entry->seq) return erase(*entry);
+  uncount(*entry);
+  entry->state = State::sent;
+  ++awaiting_event_;
+  ledger_.write().update_request(*entry);
+  announce(*entry);
+}
+
+void Outbox::erase_failed(const OutboxEntry& entry) {
+  erase(entry);
+  if (past_refusals_.insert_or_assign(entry.id, entry.error).second) past_refusal_ids_.push_back(entry.id);
+  if (past_refusal_ids_.size() <= max_past_refusals) return;
+  past_refusals_.erase(past_refusal_ids_.front());
+  past_refusal_ids_.pop_front();
+}
+
 void Outbox::erase(const OutboxEntry& entry) {
   uncount(entry);
   ledger_.write().erase_request(entry.order);
@@ -179,7 +232,10 @@ void Outbox::erase(const OutboxEntry& entry) {
 
 void Outbox::uncount(const OutboxEntry& entry) {
   OutboxTotals& totals = ledger_.edit_totals();
-  if (entry.state == State::failed) --totals.failed;
+  if (entry.state == State::failed) {
+    --totals.failed;
+    totals.failed_bytes -= entry.frame.size();
+  }
   if (entry.state == State::sent && awaiting_event_ > 0) --awaiting_event_;
   if (entry.state == State::pending) {
     --totals.pending;

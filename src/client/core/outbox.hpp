@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -34,14 +35,23 @@ class Outbox {
   Outbox(Ledger& ledger, const protocol::Limits& limits, std::size_t limit_bytes, const Random& random);
 
   /// Checks a write and appends it, under a fresh id unless it has one. Adding what is already there changes nothing.
-  Result<std::string> add(Now now, std::string_view frame);
+  /// `freed_bytes` is the size of an entry that is about to make way for it.
+  Result<std::string> add(Now now, std::string_view frame, std::size_t freed_bytes = 0);
   Result<std::string> retry(Now now, const std::string& id);
   Status discard(const std::string& id);
+  std::string fresh_id(Now now) { return ids_.next(now.wall_ms, random_); }
+  /// Why a request was refused, if it is one of the last that were discarded or retried.
+  std::optional<Error> past_refusal(const std::string& id) const;
 
-  /// Takes the server's `ok` or `error` for the entry that was sent with that order.
+  /// Takes the server's `ok` or `error` for the entry that was sent with that order. An `ok` is held in memory, since
+  /// a send's event mostly follows at once and then the entry need only be erased.
   void on_answer(std::uint64_t order, const Json& answer);
-  /// The `message` event of this user's send has arrived, and takes the local copy's place.
-  void on_own_message(std::string_view id);
+  /// Ends each transaction that took answers; forget_oks() follows one that failed.
+  void save_oks();
+  void forget_oks() { oks_.clear(); }
+  /// A `message` event from this user takes the place of its local copy. An entry that only shares its id is left for
+  /// the server to refuse.
+  void on_own_message(const Json& event);
   /// Some sends never get their event here: an admin's to a group, or the repeat of an old one. Once the cursor reaches
   /// a head that the server gave after their `ok`, sweep() knows that none is coming.
   void on_head(std::uint64_t head);
@@ -60,7 +70,16 @@ class Outbox {
     std::uint64_t through_order = 0;
   };
 
-  Result<std::string> append(Now now, OutboxEntry entry);
+  struct Ok {
+    std::uint64_t order = 0;
+    std::uint64_t seq = 0;
+    std::int64_t at = 0;
+  };
+
+  Result<std::string> append(Now now, OutboxEntry entry, std::size_t freed_bytes);
+  std::optional<OutboxEntry> unanswered(std::string_view id, std::uint64_t order) const;
+  void save_ok(std::string_view id, const Ok& ok);
+  void erase_failed(const OutboxEntry& entry);
   void erase(const OutboxEntry& entry);
   void uncount(const OutboxEntry& entry);
   void erase_sent(std::uint64_t through_order);
@@ -72,6 +91,9 @@ class Outbox {
   std::size_t limit_bytes_;
   const Random& random_;
   IdMaker ids_;
+  std::map<std::string, Ok> oks_;
+  std::map<std::string, Error> past_refusals_;
+  std::deque<std::string> past_refusal_ids_;  // Oldest first.
   std::optional<Sweep> sweep_;
   std::size_t awaiting_event_ = 0;
   std::deque<std::int64_t> age_checks_ms_;

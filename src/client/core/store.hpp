@@ -50,6 +50,7 @@ struct OutboxTotals {
   std::size_t pending_bytes = 0;
   std::size_t failed = 0;
   std::uint64_t last_order = 0;
+  std::size_t failed_bytes = 0;
 };
 
 struct ChatRecord {
@@ -65,7 +66,7 @@ struct ChatRecord {
   std::string owner{};
 };
 
-/// A `message` event that the handler has yet to finish with.
+/// A `message` event, or a reset, that the handler has yet to finish with.
 struct QueuedEvent {
   std::uint64_t number = 0;
   std::string json{};
@@ -136,6 +137,7 @@ class Store {
   virtual std::vector<std::string> blocks() = 0;
   virtual void set_block(std::string_view user, bool on) = 0;
 
+  /// A reset belongs to no message: its `chat` is empty and its `seq` is 0.
   virtual void enqueue(std::string_view chat, std::uint64_t seq, std::string_view json) = 0;
   /// Oldest first; stops after `limit` events or once they pass `limit_bytes`.
   virtual std::vector<QueuedEvent> queued(std::size_t limit, std::size_t limit_bytes) = 0;

@@ -26,12 +26,16 @@ void apply_blocks(Ledger& ledger, const Json& answer);
 void drop_chat(Ledger& ledger, const std::string& chat);
 /// Starts afresh, to be filled by a reload. The outbox and the handler's queue are no part of the view, and stay.
 void drop_view(Ledger& ledger);
+/// Tells the app, and marks the place in the handler's queue where messages are missing.
+void announce_reset(Ledger& ledger, const std::string& reason);
 
 // Reading (view_reads.cpp). These throw StoreError.
 
 std::vector<Chat> read_chats(const Ledger& ledger, std::size_t limit, std::size_t offset);
 std::vector<Message> read_messages(const Ledger& ledger, Now now, const std::string& chat, const Range& range);
 std::optional<Message> held_message(const Ledger& ledger, std::string_view chat, std::uint64_t seq);
+bool is_reset(const QueuedEvent& event);
+std::string reason_of_reset(const QueuedEvent& reset);
 /// What a message handler is given.
 Message read_queued(QueuedEvent event, std::string_view me);
 

@@ -75,4 +75,10 @@ void drop_view(Ledger& ledger) {
   ledger.notices().everything_changed();
 }
 
+void announce_reset(Ledger& ledger, const std::string& reason) {
+  const bool queued = ledger.meta().queues_messages;
+  if (queued) ledger.write().enqueue("", 0, protocol::ObjectWriter("reset").string("reason", reason).take());
+  ledger.notices().add(ResetNotice{reason, queued});
+}
+
 }  // namespace bida::client

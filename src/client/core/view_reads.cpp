@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "client/core/outbox.hpp"
 #include "client/core/view.hpp"
 
@@ -41,8 +43,11 @@ std::vector<Message> read_messages(const Ledger& ledger, Now now, const std::str
   }
   const bool more_follow = !messages.empty() && ledger.read().message(chat, messages.back().seq + 1);
   if (range.before != 0 || more_follow) return messages;
-  for (const OutboxEntry& entry : ledger.read().sends(chat, range.limit))
-    messages.push_back(local_copy(entry, me, now));
+  // A sent copy whose event never comes stays in the outbox for a while, even when the chat has moved past it.
+  const auto passed = std::max(range.after.value_or(0), ledger.read().chat(chat).value_or(ChatRecord{}).last_seq);
+  for (const OutboxEntry& entry : ledger.read().sends(chat, range.limit)) {
+    if (entry.state != State::sent || entry.seq > passed) messages.push_back(local_copy(entry, me, now));
+  }
   return messages;
 }
 
@@ -50,6 +55,14 @@ std::optional<Message> held_message(const Ledger& ledger, std::string_view chat,
   const auto json = ledger.read().message(chat, seq);
   if (!json) return std::nullopt;
   return read_message(parse_stored(*json), chat, ledger.meta().user);
+}
+
+bool is_reset(const QueuedEvent& event) {
+  return event.json.starts_with(R"({"type":"reset")");
+}
+
+std::string reason_of_reset(const QueuedEvent& reset) {
+  return text_of(parse_stored(reset.json)["reason"]);
 }
 
 Message read_queued(QueuedEvent event, std::string_view me) {

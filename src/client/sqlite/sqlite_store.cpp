@@ -77,10 +77,12 @@ void SqliteStore::begin() {
 }
 
 void SqliteStore::commit() {
+  save_chat();
   database_.run("COMMIT");
 }
 
 void SqliteStore::rollback() noexcept {
+  unsaved_chat_.reset();
   database_.rollback();
 }
 
@@ -106,9 +108,13 @@ void SqliteStore::put_meta(const Meta& meta) {
 OutboxTotals SqliteStore::outbox_totals() {
   Rows row = database_.select(
       "SELECT sum(state = 'pending'), sum((state = 'pending') * length(CAST(frame AS BLOB))), sum(state = 'failed'), "
-      "max(number) FROM outbox");
+      "max(number), sum((state = 'failed') * length(CAST(frame AS BLOB))) FROM outbox");
   row.next();
-  return {.pending = row.count(0), .pending_bytes = row.count(1), .failed = row.count(2), .last_order = row.count(3)};
+  return {.pending = row.count(0),
+          .pending_bytes = row.count(1),
+          .failed = row.count(2),
+          .last_order = row.count(3),
+          .failed_bytes = row.count(4)};
 }
 
 std::optional<OutboxEntry> SqliteStore::request(std::string_view id) {
@@ -158,37 +164,51 @@ std::vector<OutboxEntry> SqliteStore::sends(std::string_view chat, std::size_t l
 }
 
 std::optional<ChatRecord> SqliteStore::chat(std::string_view chat) {
+  if (unsaved_chat_ && unsaved_chat_->chat == chat) return unsaved_chat_;
   return first_row(database_.select("SELECT * FROM chats WHERE chat = ?", chat), read_chat);
 }
 
 std::vector<ChatRecord> SqliteStore::chats(std::size_t limit, std::size_t offset) {
+  save_chat();
   return all_rows(database_.select("SELECT * FROM chats ORDER BY last_pos DESC LIMIT ? OFFSET ?", limit, offset),
                   read_chat);
 }
 
 std::vector<std::string> SqliteStore::stale_chats(std::size_t limit) {
+  save_chat();
   return all_rows(database_.select("SELECT chat FROM chats WHERE stale LIMIT ?", limit), read_text);
 }
 
 std::uint64_t SqliteStore::unread_total() {
+  save_chat();
   return first_row(database_.select("SELECT sum(unread) FROM chats WHERE NOT muted"), read_count).value_or(0);
 }
 
 void SqliteStore::put_chat(const ChatRecord& record) {
+  if (unsaved_chat_ && unsaved_chat_->chat != record.chat) save_chat();
+  unsaved_chat_ = record;
+}
+
+void SqliteStore::save_chat() {
+  if (!unsaved_chat_) return;
+  const ChatRecord& record = *unsaved_chat_;
   database_.run(
       "INSERT INTO chats VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT DO UPDATE SET last_pos = ?2, "
       "last_seq = ?3, read_seq = ?4, unread = ?5, muted = ?6, stale = ?7, name = ?8, data = ?9, owner = ?10",
       record.chat, record.last_pos, record.last_seq, record.read_seq, record.unread, record.muted, record.stale,
       record.name, record.data, record.owner);
+  unsaved_chat_.reset();
 }
 
 void SqliteStore::erase_chat(std::string_view chat) {
+  save_chat();
   database_.run("DELETE FROM chats WHERE chat = ?", chat);
   database_.run("DELETE FROM messages WHERE chat = ?", chat);
   erase_members(chat);
 }
 
 void SqliteStore::erase_all_chats() {
+  unsaved_chat_.reset();
   database_.script("DELETE FROM chats; DELETE FROM messages; DELETE FROM members;");
 }
 
@@ -197,14 +217,14 @@ std::optional<std::string> SqliteStore::message(std::string_view chat, std::uint
 }
 
 std::vector<std::string> SqliteStore::messages(std::string_view chat, const Range& range) {
-  if (range.after != 0 && range.before == 0) {
+  if (range.after && range.before == 0) {
     return all_rows(database_.select("SELECT json FROM messages WHERE chat = ? AND seq > ? ORDER BY seq LIMIT ?", chat,
-                                     range.after, range.limit),
+                                     *range.after, range.limit),
                     read_text);
   }
   return reversed(all_rows(
       database_.select("SELECT json FROM messages WHERE chat = ? AND seq > ? AND seq < ? ORDER BY seq DESC LIMIT ?",
-                       chat, range.after, range.before == 0 ? no_bound : range.before, range.limit),
+                       chat, range.after.value_or(0), range.before == 0 ? no_bound : range.before, range.limit),
       read_text));
 }
 

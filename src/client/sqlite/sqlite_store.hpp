@@ -58,7 +58,11 @@ class SqliteStore : public Store {
   void blank_queued(std::string_view chat, std::uint64_t first_seq, std::uint64_t last_seq) override;
 
  private:
+  void save_chat();
+
   Database database_;
+  /// The last put_chat() of this transaction: a run of events in one chat writes its row once.
+  std::optional<ChatRecord> unsaved_chat_;
 };
 
 }  // namespace bida::client

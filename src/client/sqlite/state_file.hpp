@@ -15,7 +15,7 @@ Result<Database> open_state_file(const std::filesystem::path& path);
 /// The same tables in memory, for tests and simulations.
 Database open_state_in_memory();
 
-/// Deletes a file that is no longer open, with its log.
+/// Deletes a file with its log. The caller still has it open, so that no other client can have.
 Status delete_state_file(const std::filesystem::path& path);
 
 }  // namespace bida::client
