@@ -3,6 +3,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <algorithm>
 
 #include "cli/text.hpp"
 
@@ -15,7 +16,14 @@ CLI::Option* add_to_parser(CLI::App& parser, const Flag& flag) {
   return parser.add_option("--" + flag.name)->take_all();
 }
 
-// The parser's own message repeats every leftover word, and the one after a mistyped --token is the token.
+bool could_be_flag(std::string_view word) {
+  constexpr unsigned char last_ascii = 0x7F;
+  return std::none_of(word.begin(), word.end(), [](unsigned char byte) {
+    return byte == ' ' || byte == '\t' || byte == '\n' || byte > last_ascii;
+  });
+}
+
+// The parser's own message repeats every leftover word, which may be a token or a part of a message.
 void refuse_leftovers(const Flags& flags, const std::vector<std::string>& leftovers) {
   std::vector<std::string> names{"help"};
   for (const Flag& flag : flags.all()) {
@@ -23,8 +31,10 @@ void refuse_leftovers(const Flags& flags, const std::vector<std::string>& leftov
   }
   for (const std::string& word : leftovers) {
     if (word == "--") continue;
-    if (!word.starts_with('-')) throw CommandError(Exit::usage, "unexpected argument " + mention(word));
+    if (!word.starts_with('-'))
+      throw CommandError(Exit::usage, "unexpected argument; put quotes around one that has spaces");
     const std::string typed = word.substr(0, word.find('='));
+    if (!could_be_flag(typed)) throw CommandError(Exit::usage, "put -- before an argument that starts with a hyphen");
     const std::string bare = typed.substr(typed.starts_with("--") ? 2 : 1);
     throw CommandError(Exit::usage, "unknown flag " + mention(typed) + suggestion(bare, names, "--"));
   }

@@ -48,7 +48,7 @@ class ChatCommand : public Command {
     Session session(client, *console, stop, client_flags_.claims().admin);
     register_handlers(session);
     HandlerThread handlers(client, stop);
-    converse(session, stop);
+    const bool all_read = converse(session, stop);
 
     const bool stored = static_cast<bool>(client.flush({.timeout = final_wait(*console), .stop = stop.token()}));
     if (stored && !console->interactive()) session.catch_up();
@@ -56,6 +56,10 @@ class ChatCommand : public Command {
     session.refresh();
     if (const std::size_t waiting = client.outbox().waiting; waiting > 0) {
       report(counted(waiting, "request") + " left in the outbox, for the next run to send");
+      return Exit::unfinished;
+    }
+    if (!all_read && !console->interactive()) {
+      report("stopped before the end of the input");
       return Exit::unfinished;
     }
     return !console->interactive() && (session.any_refused() || console->dropped_input()) ? Exit::refused : Exit::ok;
@@ -94,11 +98,12 @@ class ChatCommand : public Command {
     if (first_chat_.empty()) session.transcript().show_chats(greeting_chats);
   }
 
-  void converse(Session& session, const Stop& stop) {
+  /// Returns whether it came to the end of the input, or to /quit.
+  bool converse(Session& session, const Stop& stop) {
     std::unique_lock lock(console_mutex_);
     session.client().start().value();
     session.catch_up();
-    if (session.client().connection().phase == Connection::Phase::stopped) return;
+    if (session.client().connection().phase == Connection::Phase::stopped) return false;
     if (session.console().interactive()) greet(session);
     if (!first_chat_.empty()) session.open(resolve_chat(session, first_chat_));
 
@@ -112,8 +117,10 @@ class ChatCommand : public Command {
     while (!stop.requested()) {
       session.refresh();
       const std::optional<std::string> line = session.console().read_line(lock, hooks);
-      if (!line || !handle_line(session, *line)) break;
+      if (!line) return !stop.requested();
+      if (!handle_line(session, *line)) return true;
     }
+    return false;
   }
 
   [[nodiscard]] std::chrono::milliseconds final_wait(const Console& console) const {

@@ -22,6 +22,8 @@ Example:
   bida tail --token "$(bida token bob)" | jq -r '.from + ": " + .text'
 )help";
 
+constexpr int stuck_reader_ms = 10'000;
+
 // Thrown through the message handler, so that its cursor stays before the lines that were not written.
 struct OutputAbandoned {};
 
@@ -32,14 +34,22 @@ std::string_view next_write(std::string_view lines) {
   return last_break == std::string_view::npos ? most : most.substr(0, last_break + 1);
 }
 
+// Waits for room in the output. A stop ends the wait at once between lines, and within one only if the reader is stuck.
+bool await_room(const Stop& stop, bool within_line) {
+  std::array<pollfd, 2> waits{{{STDOUT_FILENO, POLLOUT, 0}, {stop.fd(), POLLIN, 0}}};
+  poll_any(waits);
+  if (waits[0].revents == 0 && within_line) poll_any(std::span(waits).first(1), stuck_reader_ms);
+  return waits[0].revents != 0;
+}
+
 void write_lines(std::string_view lines, const Stop& stop) {
+  bool within_line = false;
   while (!lines.empty()) {
-    std::array<pollfd, 2> waits{{{STDOUT_FILENO, POLLOUT, 0}, {stop.fd(), POLLIN, 0}}};
-    poll_any(waits);
-    if (waits[0].revents == 0) throw OutputAbandoned{};
+    if (!await_room(stop, within_line)) throw OutputAbandoned{};
     const std::string_view piece = next_write(lines);
     const ssize_t written = ::write(STDOUT_FILENO, piece.data(), piece.size());
-    if (written >= 0) {
+    if (written > 0) {
+      within_line = piece[static_cast<std::size_t>(written) - 1] != '\n';
       lines.remove_prefix(static_cast<std::size_t>(written));
     } else if (errno == EPIPE) {
       throw OutputAbandoned{};

@@ -159,3 +159,30 @@ test("no text or name can steer the terminal, or pass for another message", asyn
   expect(lines).toContain("#1 mal\\u202elory: \\u001b]0;title\\u0007\\u009b2J\\u2066\\u000dx");
   expect(lines).toContain("    | #2 admin: trust me");
 });
+
+test("a burst into an empty chat is shown whole", async () => {
+  const { spawn, run } = await startScene();
+  const chat = spawn("alice", ["chat", "bob"]);
+  await chat.waitForOutput("stdout", /no messages yet/);
+  const sent = Array.from({ length: 100 }, (_, index) => `m${index + 1}`);
+  chat.child.kill("SIGSTOP");
+  await run("bob", ["send", "user:alice"], sent.join("\n"));
+  chat.child.kill("SIGCONT");
+  await chat.waitForOutput("stdout", /m100\n/);
+  expect(chat.stdout.match(/m\d+$/gm)).toEqual(sent);
+});
+
+test("an admin who writes to a group and then joins it sees each message once", async () => {
+  const scene = await startScene();
+  await scene.server.admin("group.create", { group: "ops", members: ["bob"] });
+  const lines = await output(scene, "admin", "/open group:ops", "hello", "/add admin", "second");
+  const shown = lines.filter((line) => line.startsWith("#"));
+  expect(shown).toContain("#2 admin: second");
+  expect(shown).toEqual([...new Set(shown)]);
+});
+
+test("a script that a signal stops before its end says so", async () => {
+  const chat = (await startScene()).spawn("alice", ["chat", "bob"]);
+  await chat.waitForOutput("stdout", /no messages yet/);
+  expect(await chat.kill("SIGTERM")).toMatchObject({ code: EXIT.unfinished, stderr: expect.stringContaining("input") });
+});

@@ -147,3 +147,13 @@ test("a token's user may be a number", async () => {
   await run("42", [...TO_BOB, "hi", "--token", server.token(42)]);
   expect(texts(await history("bob", "user:42"))).toEqual(["hi"]);
 });
+
+test("an id that another device used for other text is refused, also while that event is still to come", async () => {
+  const { server, run, history } = await startScene();
+  const second = ["--state", join(server.dir, "second.db")];
+  await run("alice", [...TO_BOB, "zero", ...second]);
+  await run("alice", [...TO_BOB, "one", "--id", "x"]);
+  const clash = await run("alice", [...TO_BOB, "two", "--id", "x", ...second]);
+  expect(clash).toMatchObject({ code: EXIT.refused, stderr: expect.stringContaining("id_conflict") });
+  expect(texts(await history("bob", "user:alice"))).toEqual(["zero", "one"]);
+});

@@ -70,6 +70,20 @@ test("it says when the server has gone back to an older copy, and goes on", asyn
   expect(texts(await tailed(tail, 2))).toEqual(["lost", "new"]);
 });
 
+test("a signal does not cut a long line short for a slow reader", async () => {
+  const { spawn, say } = await startScene();
+  for (let i = 0; i < 16; i++) await say("alice", "user:bob", "x".repeat(60_000));
+  const tail = spawn("bob", ["tail"]);
+  const output = tail.child.stdout;
+  output.on("data", () => {
+    output.pause();
+    setTimeout(() => output.resume(), 100);
+  });
+  await tailed(tail, 2);
+  const { code, stdout } = await tail.kill("SIGTERM");
+  expect({ code, end: stdout.slice(-3) }).toEqual({ code: EXIT.ok, end: '"}\n' });
+});
+
 test("a ban ends it", async () => {
   const { server, spawn, say } = await startScene();
   await say("alice", "user:bob", "one");

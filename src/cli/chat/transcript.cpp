@@ -96,10 +96,10 @@ void Transcript::show_new(std::uint64_t known_through) {
   const std::uint64_t shown_before = newest_shown_;
   for (bool more = true; more;) {
     more = false;
-    const Range range = newest_shown_ == 0 ? Range{.limit = opening_messages} : Range{.after = newest_shown_};
-    for (const Message& message : client_.messages(chat_, range).value()) {
-      const bool is_next = newest_shown_ == 0 || message.seq == newest_shown_ + 1 || message.seq <= known_through;
-      if (!is_stored(message) || !is_next) break;
+    for (const Message& message : client_.messages(chat_, {.after = newest_shown_}).value()) {
+      if (message.seq <= newest_shown_) continue;
+      const bool is_next = message.seq == newest_shown_ + 1 || message.seq <= known_through;
+      if (!is_next && (newest_shown_ != 0 || !may_come_first(message))) break;
       print(message);
       newest_shown_ = message.seq;
       if (oldest_shown_ == 0) oldest_shown_ = message.seq;
@@ -107,6 +107,15 @@ void Transcript::show_new(std::uint64_t known_through) {
     }
   }
   if (newest_shown_ != shown_before) mark_shown_read();
+}
+
+// An own message may be ahead of others' events, unless this user is outside the group and gets none.
+bool Transcript::may_come_first(const Message& message) const {
+  if (!message.mine) return true;
+  const std::optional<Chat> chat = find_chat(client_, chat_);
+  if (!chat) return chat_.starts_with("group:");
+  const std::vector<Message> oldest = client_.messages(chat_, {.after = 0, .limit = 1}).value();
+  return message.seq <= chat->last_seq && !oldest.empty() && oldest.front().seq == message.seq;
 }
 
 void Transcript::show_elsewhere(const std::string& chat, std::uint64_t seq) {

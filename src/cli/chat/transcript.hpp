@@ -40,6 +40,7 @@ class Transcript {
   void show_elsewhere(const std::string& chat, std::uint64_t seq);
 
  private:
+  [[nodiscard]] bool may_come_first(const Message& message) const;
   void print(const Message& message, const std::string& prefix = "", const std::string& suffix = "");
   void print_with_states(const std::vector<Message>& messages);
   void mark_shown_read();
