@@ -1,5 +1,7 @@
 #include "server/routes.hpp"
 
+#include <algorithm>
+
 #include "protocol/fields.hpp"
 #include "server/address.hpp"
 
@@ -15,6 +17,10 @@ constexpr std::uint64_t demo_token_ms = std::chrono::milliseconds(std::chrono::h
 constexpr std::string_view content_security_policy =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self'; "
     "connect-src 'self'; manifest-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
+Response no_such_route() {
+  return error_response({ErrorCode::not_found, "there is no such route"});
+}
 
 Response wrong_method(std::string allowed) {
   Response response = error_response({ErrorCode::invalid, "this route takes " + allowed});
@@ -48,6 +54,8 @@ Routes::Route Routes::find(const RequestHead& head) const {
     return head.method == "GET" || head.method == "HEAD" ? page(path) : wrong_method("GET, HEAD");
   }
   if (head.method != "POST") return wrong_method("POST");
+  // The type is repeated in an error, where bytes that are not UTF-8 would break the JSON.
+  if (std::any_of(path.begin(), path.end(), [](unsigned char byte) { return byte > '~'; })) return no_such_route();
   if (path != "/v1/demo/token") return Api{std::string(path.substr(api_prefix.size()))};
   if (!demo_) return error_response({ErrorCode::not_found, "this route is there only with --demo"});
   if (!head.origin.empty() && head.origin.substr(http_scheme.size()) != head.host) return local_only();
@@ -60,7 +68,7 @@ Response Routes::page(std::string_view path) const {
   if (path == "/readyz" || path == "/healthz") return {.body = ok_frame({}, {})};
 
   const auto file = web_files_.find(path == "/" ? "/index.html" : path);
-  if (file == web_files_.end()) return error_response({ErrorCode::not_found, "there is no such route"});
+  if (file == web_files_.end()) return no_such_route();
   // Files under /assets/ have their content's hash in their names.
   const bool lasting = path.starts_with("/assets/");
   return {.body = file->second,

@@ -13,6 +13,13 @@ test("an unknown path is 404, and a request needs POST", async () => {
   expect([404, 405]).toContain((await scene.server.http("/v1/unread", { token: scene.admin.token })).status);
 });
 
+test("a route that is not UTF-8 is not repeated in the answer", async () => {
+  const client = await TcpClient.open(scene.server);
+  client.socket.write(httpHead("POST /v1/\xd9x", { Authorization: `Bearer ${scene.admin.token}` }), "latin1");
+  await client.waitForText('"not_found"');
+  expect(client.received).not.toContain("\xd9");
+});
+
 test.each(["hello", "ack", "ping", "token", "typing", "watch"])("%s is no HTTP request", async (type) => {
   expect(await scene.admin.verdict(type)).toBe("unknown_type");
 });
