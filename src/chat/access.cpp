@@ -40,10 +40,14 @@ ChatKey key_of(const ChatName& chat, const std::string& reader) {
 
 ChatName name_of(const ChatKey& key, const std::string& reader) {
   if (is_group(key)) return {ChatName::Kind::group, key.substr(group_key_prefix.size())};
+  return {ChatName::Kind::direct, std::string(other_user(key, reader))};
+}
+
+std::string_view other_user(const ChatKey& key, const std::string& reader) {
   const std::string_view users = std::string_view(key).substr(direct_key_prefix.size());
-  const std::size_t split = users.find(direct_key_separator);
+  const std::size_t split = users.find(direct_key_separator[0]);
   const std::string_view low = users.substr(0, split);
-  return {ChatName::Kind::direct, std::string(low == reader ? users.substr(split + 1) : low)};
+  return low == reader ? users.substr(split + 1) : low;
 }
 
 bool is_group(const ChatKey& key) {

@@ -29,6 +29,8 @@ inline constexpr std::string_view group_key_prefix = "group:";
 
 model::ChatKey key_of(const protocol::ChatName& chat, const std::string& reader);
 protocol::ChatName name_of(const model::ChatKey& key, const std::string& reader);
+/// Of a direct chat: the reader again, in a chat with oneself.
+std::string_view other_user(const model::ChatKey& key, const std::string& reader);
 bool is_group(const model::ChatKey& key);
 
 /// A chat that an actor has been let into.

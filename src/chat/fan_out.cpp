@@ -1,12 +1,17 @@
 #include "chat/fan_out.hpp"
 
+#include "protocol/append.hpp"
+
 namespace bida::chat {
 
 using namespace model;
 
-std::uint64_t tell(State& state, const ChatState& chat, const std::string& user, Event event) {
-  event.chat = is_group(chat.key) ? chat.key : name_of(chat.key, user).str();
-  return state.append_event(user, std::move(event));
+std::uint64_t tell(State& state, const ChatState& chat, const std::string& user, const Event& event) {
+  if (is_group(chat.key)) return state.append_event(user, event, chat.key);
+  thread_local std::string name;
+  name.clear();
+  protocol::append_all(name, "user:", other_user(chat.key, user));
+  return state.append_event(user, event, name);
 }
 
 void tell_members(State& state, ChatState& chat, const Event& event) {

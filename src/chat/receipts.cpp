@@ -113,12 +113,12 @@ bool settle_ack(State& state, const Policy& policy, const std::string& user, std
       state.committed().events(user, after_pos, std::min(pos - after_pos, events_per_settling));
 
   std::map<std::pair<std::string_view, std::string_view>, const Event*> latest;
-  const Event* later = nullptr;
-  for (auto event = events.rbegin(); event != events.rend(); ++event) {
-    if (event->type != EventType::message || event->from == user) continue;
-    if (later != nullptr && later->chat == event->chat && later->from == event->from) continue;
-    later = &*event;
-    latest.try_emplace({later->chat, later->from}, later);
+  auto run = latest.end();
+  for (const Event& event : events) {
+    if (event.type != EventType::message || event.from == user) continue;
+    const decltype(latest)::key_type chat_and_sender{event.chat, event.from};
+    if (run == latest.end() || run->first != chat_and_sender) run = latest.try_emplace(chat_and_sender).first;
+    run->second = &event;
   }
   if (latest.empty() && events.size() < events_worth_skipping) return true;
   for (const auto& [chat_and_sender, event] : latest) note_delivered(state, policy, user, *event);

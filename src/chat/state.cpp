@@ -8,8 +8,8 @@ using namespace model;
 
 namespace {
 
-/// An inbox that gets a second event in one batch is likely to get more.
-constexpr std::size_t events_in_a_burst = 8;
+/// An inbox or a chat that gets a second event in one batch is likely to get more.
+constexpr std::size_t events_in_a_burst = 16;
 
 }  // namespace
 
@@ -26,20 +26,22 @@ State::UserSlot& State::user_slot(const std::string& id) {
   return slot->second;
 }
 
-std::uint64_t State::append_event(const std::string& user, Event&& event) {
+std::uint64_t State::append_event(const std::string& user, const Event& event, std::string_view chat) {
   UserSlot& slot = user_slot(user);
   if (slot.now.head.pos == slot.now.floor.pos) slot.now.oldest_at = now_ms_;
-  event.pos = slot.now.head.pos + 1;
-  event.at = now_ms_;
-  slot.now.head = {event.pos, event.at};
-  ++events_added_;
-  weight_ += sizeof(Event) + event.fields.size() + event.chat.size() + event.from.size();
+  slot.now.head = {slot.now.head.pos + 1, now_ms_};
   if (slot.events.size() == 1) slot.events.reserve(events_in_a_burst);
-  slot.events.push_back(std::move(event));
-  return slot.now.head.pos;
+  Event& added = slot.events.emplace_back(event);
+  added.chat = chat;
+  added.pos = slot.now.head.pos;
+  added.at = now_ms_;
+  ++events_added_;
+  weight_ += sizeof(Event) + event.fields.size() + chat.size() + event.from.size();
+  return added.pos;
 }
 
 ChatState& State::chat(const ChatKey& key) {
+  if (recent_chat_ != nullptr && recent_chat_->key == key) return *recent_chat_;
   auto [slot, fresh] = chats_.try_emplace(key);
   ChatState& chat = slot->second;
   if (fresh) {
@@ -47,6 +49,7 @@ ChatState& State::chat(const ChatKey& key) {
     chat.record = chat.stored_ = source_.chat(key);
     chat.all_members_loaded_ = !chat.stored_;
   }
+  recent_chat_ = &chat;
   return chat;
 }
 
@@ -125,6 +128,7 @@ std::vector<Message> State::messages(const ChatState& chat, std::uint64_t first_
 
 void State::add_message(ChatState& chat, Message&& message) {
   chat.record->last_seq = message.seq;
+  if (chat.added_messages_.size() == 1) chat.added_messages_.reserve(events_in_a_burst);
   chat.added_messages_.push_back(std::move(message));
 }
 

@@ -48,8 +48,8 @@ class State {
   model::Source& committed() { return source_; }
 
   model::User& user(const std::string& id) { return user_slot(id).now; }
-  /// Appends to the user's inbox, and gives the event's `pos`.
-  std::uint64_t append_event(const std::string& user, model::Event&& event);
+  /// Appends a copy of `event` to the user's inbox, as being about `chat` if that is not empty. Gives its `pos`.
+  std::uint64_t append_event(const std::string& user, const model::Event& event, std::string_view chat = {});
 
   ChatState& chat(const model::ChatKey& key);
   model::GroupProfile profile(const ChatState& chat);
@@ -110,6 +110,7 @@ class State {
   std::unordered_map<model::ChatKey, ChatState> chats_;
   /// The last two looked up. A direct message comes back to its two users again and again.
   std::array<std::pair<const std::string, UserSlot>*, 2> recent_users_{};
+  ChatState* recent_chat_ = nullptr;
   model::Changes changes_;
   std::map<model::Changes::Pair, bool> stored_blocks_;
   std::set<std::string> relations_changed_;

@@ -16,22 +16,34 @@ bool needs_escape(char c) {
   return static_cast<unsigned char>(c) < 0x20 || c == '"' || c == '\\';
 }
 
-/// How many bytes at the front of `text` need no escape. Whole blocks are tested without a branch, which lets the
-/// compiler test each in a few vector instructions.
+/// How many bytes at the front of `text` need no escape. It tests eight at a time: subtracting a bound from each byte
+/// of a word sets a high bit that was clear only if some byte is below that bound.
 std::size_t plain_length(std::string_view text) {
-  constexpr std::size_t block = 16;
+  constexpr std::uint64_t ones = 0x0101010101010101;
+  constexpr std::uint64_t high_bits = ones * 0x80;
+  const auto any_below = [](std::uint64_t word, std::uint64_t bound) {
+    return (word - ones * bound) & ~word & high_bits;
+  };
+  const auto any_escape = [&](std::size_t at) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, text.data() + at, sizeof word);
+    return (any_below(word, ' ') | any_below(word ^ (ones * '"'), 1) | any_below(word ^ (ones * '\\'), 1)) != 0;
+  };
   std::size_t length = 0;
-  for (; length + block <= text.size(); length += block) {
-    unsigned char escapes = 0;
-    for (std::size_t i = 0; i < block; ++i) {
-      const auto c = static_cast<unsigned char>(text[length + i]);
-      escapes |= static_cast<unsigned char>(static_cast<int>(c < 0x20) | static_cast<int>(c == '"') |
-                                            static_cast<int>(c == '\\'));
-    }
-    if (escapes != 0) break;
+  if (text.size() >= sizeof ones) {
+    const std::size_t last_word = text.size() - sizeof ones;
+    while (length < last_word && !any_escape(length)) length += sizeof ones;
+    if (length >= last_word && !any_escape(last_word)) return text.size();
   }
   while (length < text.size() && !needs_escape(text[length])) ++length;
   return length;
+}
+
+/// What comes before the next key of an object that is being written.
+std::string_view opening_of_key(std::string& object) {
+  if (object.size() > 1) return ",\"";
+  object.reserve(usual_frame_bytes);
+  return "\"";
 }
 
 void append_escape(std::string& out, char c) {
@@ -61,10 +73,13 @@ std::optional<std::uint64_t> Json::integer() const {
 }
 
 const Json& Json::operator[](std::string_view key) const {
+  if (is_object()) {
+    for (const Json& item : items_) {
+      if (item.key_.size() == key.size() && item.key_ == key) return item;
+    }
+  }
   static const Json absent;
-  if (!is_object()) return absent;
-  const auto found = std::find_if(items_.begin(), items_.end(), [&](const Json& item) { return item.key_ == key; });
-  return found == items_.end() ? absent : *found;
+  return absent;
 }
 
 std::size_t Json::depth() const {
@@ -119,14 +134,16 @@ void append_integer(std::string& out, std::uint64_t value) {
 }
 
 void ObjectWriter::begin(std::string_view key) {
-  if (out_.size() > 1) return append_all(out_, ",\"", key, "\":");
-  out_.reserve(usual_frame_bytes);
-  append_all(out_, "\"", key, "\":");
+  append_all(out_, opening_of_key(out_), key, "\":");
 }
 
 ObjectWriter& ObjectWriter::string(std::string_view key, std::string_view value) {
-  begin(key);
-  append_quoted(out_, value);
+  if (plain_length(value) < value.size()) {
+    begin(key);
+    append_quoted(out_, value);
+  } else {
+    append_all(out_, opening_of_key(out_), key, "\":\"", value, "\"");
+  }
   return *this;
 }
 
@@ -150,8 +167,7 @@ ObjectWriter& ObjectWriter::strings(std::string_view key, const std::vector<std:
 }
 
 ObjectWriter& ObjectWriter::json(std::string_view key, std::string_view value) {
-  begin(key);
-  out_ += value;
+  append_all(out_, opening_of_key(out_), key, "\":", value);
   return *this;
 }
 

@@ -40,6 +40,18 @@ TEST(Json, SortedOrderReachesNestedObjectsAndLeavesArraysAlone) {
             R"({"a":true,"b":[2,{"y":null,"z":1}]})");
 }
 
+TEST(Json, EachCharacterThatNeedsAnEscapeGetsOneWhereverItStands) {
+  for (std::size_t size = 1; size <= 26; ++size) {
+    for (std::size_t place = 0; place < size; ++place) {
+      for (const char special : {'\0', '\x1f', '"', '\\'}) {
+        std::string text(size, 'a');
+        text[place] = special;
+        ASSERT_EQ(Json::parse(ObjectWriter().string("k", text).take()).value()["k"].string(), text);
+      }
+    }
+  }
+}
+
 TEST(Json, AnyTextComesBackByteForByte) {
   const std::vector<std::string> pieces = {
       std::string(1, '\0'), "\x1b[31m",           "\"",       "\\", "\n", "\x7f", "a", "必达",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "protocol/limits.hpp"
 #include "store/journal/codec.hpp"
 
 namespace bida::store {
@@ -38,10 +39,16 @@ void Edits::add(Op op, std::string_view key, std::string_view value) {
   protocol::append_all(bytes_, std::string_view(&code, 1), Varint(key.size()), key, Varint(value.size()), value);
 }
 
+void Edits::clear() {
+  constexpr std::size_t kept_bytes = 4 * protocol::mib;
+  bytes_.clear();
+  if (bytes_.capacity() > kept_bytes) bytes_.shrink_to_fit();
+}
+
 std::optional<std::string_view> Index::get(std::string_view key) {
-  const auto row = rows_.find(key);
-  if (row == rows_.end()) return disk_.get(Space::index, key);
-  return row->second.value;
+  const auto found = rows_by_key_.find(key);
+  if (found == rows_by_key_.end()) return disk_.get(Space::index, key);
+  return found->second->second.value;
 }
 
 void Index::scan(std::string_view prefix, std::string_view from, const Visitor& visit) {
@@ -99,14 +106,17 @@ void Index::apply(std::string_view edits) {
 }
 
 void Index::apply_to_row(Edits::Op op, std::string_view key, std::string_view value) {
-  auto row = rows_.lower_bound(key);
-  if (row == rows_.end() || row->first != key) {
-    row = rows_.emplace_hint(row, key, Row{.absent_on_disk = op == Edits::Op::insert});
+  auto found = rows_by_key_.find(key);
+  if (found == rows_by_key_.end()) {
+    const auto added = rows_.emplace(key, Row{.absent_on_disk = op == Edits::Op::insert}).first;
+    found = rows_by_key_.emplace(added->first, added).first;
     weight_ += weight_of_key;
   }
+  const auto row = found->second;
   if (op != Edits::Op::erase) {
     row->second.value = value;
   } else if (row->second.absent_on_disk) {
+    rows_by_key_.erase(found);
     rows_.erase(row);
     weight_ -= weight_of_key;
   } else {
@@ -160,6 +170,7 @@ void Index::stage_checkpoint() {
 }
 
 void Index::forget() {
+  rows_by_key_.clear();
   rows_.clear();
   tails_.clear();
   weight_ = 0;

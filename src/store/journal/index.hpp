@@ -31,6 +31,8 @@ class Edits {
   /// Frees the entries above `after`, up to `last`. Some stay readable until the rest of their chunk is trimmed too.
   void trim(std::string_view after, std::string_view last) { add(Op::trim, after, last); }
 
+  /// Empties it, and keeps its memory for the next commit unless that is much.
+  void clear();
   [[nodiscard]] const std::string& bytes() const { return bytes_; }
 
  private:
@@ -82,7 +84,11 @@ class Index {
   void stage_log(const std::string& name, const Tail& tail);
 
   Disk& disk_;
-  std::map<std::string, Row, std::less<>> rows_;
+  using Rows = std::map<std::string, Row, std::less<>>;
+  Rows rows_;
+  /// The same rows again, since most reads and edits name one key, and a walk down the tree misses the cache at each
+  /// step.
+  std::unordered_map<std::string_view, Rows::iterator> rows_by_key_;
   std::unordered_map<std::string, Tail> tails_;
   std::uint64_t weight_ = 0;
 };

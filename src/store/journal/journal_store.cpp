@@ -120,7 +120,8 @@ void JournalStore::replay_journal() {
 }
 
 void JournalStore::commit(const Changes& changes) {
-  Edits edits;
+  Edits& edits = edits_;
+  edits.clear();
   for (const Changes::OfUser& user : changes.users) edit_user(edits, user);
   for (const auto& [chat, record] : changes.chats) put_or_erase(edits, key(Table::chat, chat), record);
   for (const auto& [chat, profile] : changes.profiles) edits.put(key(Table::profile, chat), encode(profile));

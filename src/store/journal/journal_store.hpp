@@ -70,6 +70,7 @@ class JournalStore final : public Store {
   Disk& disk_;
   Options options_;
   Index index_;
+  Edits edits_;
   Bodies bodies_;
   std::string hash_key_;
   std::uint64_t last_number_ = 0;
