@@ -28,9 +28,15 @@ export function enqueue(draft: Draft, request: IdentifiedWrite, now: number): Fa
   }
 }
 
-function contentOf(request: IdentifiedWrite): string {
-  const fields = Object.entries(request).filter(([name]) => name !== "sentAt");
-  return JSON.stringify(fields.sort(([a], [b]) => (a < b ? -1 : 1)));
+const contentOf = (request: IdentifiedWrite) => canonical({ ...request, sentAt: undefined });
+
+/** JSON with the keys of every object sorted, as the server compares requests. */
+function canonical(value: unknown): string {
+  return JSON.stringify(value, (_, part: unknown) =>
+    part && typeof part === "object" && !Array.isArray(part)
+      ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : part,
+  );
 }
 
 /** A failed write moves to the end under `newId`, since the server remembers refusals. Others keep id and place. */
@@ -72,11 +78,19 @@ function eventWillCome(draft: Draft, request: IdentifiedWrite, { chat, seq }: Wr
   return record ? seq > record.lastSeq : !(admin && chat.startsWith("group:"));
 }
 
-/** One's own message, from an event or a page, proves that its send was stored. */
-export function settleByMessage(draft: Draft, chat: string, { id, from, seq, at }: StoredMessage): void {
+const saidIn = ({ text, data, replyTo }: Pick<StoredMessage, "text" | "data" | "replyTo">) =>
+  canonical([text, data, replyTo]);
+
+/**
+ * One's own message, from an event or a page, proves that its send was stored. If it says something else, another
+ * device may have used the same id, and only the server's answer can tell.
+ */
+export function settleByMessage(draft: Draft, chat: string, message: StoredMessage): void {
+  const { id, from, seq, at } = message;
   if (from !== draft.meta.user) return;
-  const { request, error } = draft.get(outboxKey(id)) ?? {};
+  const { request, error, sent } = draft.get(outboxKey(id)) ?? {};
   if (request?.type !== "send" || request.chat !== chat || error || (request.as ?? from) !== from) return;
+  if (!sent && !message.recalled && saidIn(request) !== saidIn(message)) return;
   draft.delete(outboxKey(id));
   const ok: WriteResult<"send"> = { id, chat, seq, at };
   draft.verdicts.push({ id, ok });
