@@ -43,12 +43,13 @@ need_node_modules() {
 
 need_cpp_packages() {
   need_packages g++ cmake ninja-build ccache pkg-config libboost1.81-dev libboost-json1.81-dev librocksdb-dev \
-    libsqlite3-dev libssl-dev libjwt-dev libcli11-dev libspdlog-dev libfmt-dev libedit-dev libmimalloc-dev
+    libsqlite3-dev libssl-dev libjwt-dev libcli11-dev libspdlog-dev libfmt-dev libedit-dev libmimalloc-dev \
+    libpq-dev libnats-dev
 }
 
 need_cpp_test_packages() {
   need_cpp_packages
-  need_packages libgtest-dev librapidcheck-dev
+  need_packages libgtest-dev librapidcheck-dev postgresql-15 nats-server
 }
 
 # Builds the JavaScript SDK, then the web chat that the server embeds.

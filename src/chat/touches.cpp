@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::uint64_t every_member = UINT64_MAX;
 constexpr std::uint64_t direct_chat_members = 2;
+constexpr std::uint64_t members_of_a_typing_chat = 200;
 constexpr std::uint64_t events_per_acked_range = 4096;
 /// A range this long is settled even with no message in it, so that it is not read again and again.
 constexpr std::uint64_t long_acked_range = 64;
@@ -83,6 +84,18 @@ void add_touches(Touches& touches, const Policy& policy, const Caller& caller, c
   if (actor->user != caller.user) touches.users.push_back(actor->user);
   touches.verdicts.emplace_back(actor->user, request.id);
   std::visit(Forecast(touches, policy, actor->user), std::get<Write>(request.action));
+}
+
+void add_typing_touches(Touches& touches, const std::string& typist, const ChatName& chat) {
+  touches.chats.push_back({key_of(chat, typist), members_of_a_typing_chat});
+}
+
+void add_presence_touches(Touches& touches, const std::string& watcher, const std::string& watched) {
+  touches.chats.push_back({key_of({ChatName::Kind::direct, watched}, watcher), direct_chat_members});
+  for (const std::string* user : {&watcher, &watched}) {
+    touches.users.push_back(*user);
+    touches.chat_lists.push_back(*user);
+  }
 }
 
 bool AckedRange::worth_settling() const {

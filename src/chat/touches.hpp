@@ -15,6 +15,10 @@ namespace bida::chat {
 void add_touches(model::Touches& touches, const Policy& policy, const model::Caller& caller,
                  const protocol::Request& request);
 
+/// These two add what typing_audience() and PresenceRule::may_see() read.
+void add_typing_touches(model::Touches& touches, const std::string& typist, const protocol::ChatName& chat);
+void add_presence_touches(model::Touches& touches, const std::string& watcher, const std::string& watched);
+
 /// The events that an acknowledgement covers for the first time.
 struct AckedRange {
   model::Touches::OfInbox inbox;

@@ -10,8 +10,8 @@ target_include_directories(bida PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(bida PRIVATE Boost::json CLI11::CLI11 fmt::fmt Threads::Threads)
 
 # The server's side.
-target_sources(bida PRIVATE bench.cpp serve.cpp server_flags.cpp token.cpp)
-target_link_libraries(bida PRIVATE bida_bench bida_client_transport bida_server)
+target_sources(bida PRIVATE bench.cpp migrate.cpp serve.cpp server_flags.cpp token.cpp)
+target_link_libraries(bida PRIVATE bida_bench bida_client_transport bida_postgres bida_rocksdb bida_server)
 
 # Clients.
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)

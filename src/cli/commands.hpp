@@ -9,6 +9,7 @@ namespace bida::cli {
 
 std::unique_ptr<Command> make_serve();
 std::unique_ptr<Command> make_token();
+std::unique_ptr<Command> make_migrate();
 std::unique_ptr<Command> make_bench();
 std::unique_ptr<Command> make_send();
 std::unique_ptr<Command> make_tail();

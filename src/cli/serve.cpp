@@ -16,6 +16,7 @@ using std::chrono::milliseconds;
 
 constexpr std::int64_t max_rate_limit = 10'000'000;
 constexpr std::int64_t max_threads = 256;
+constexpr std::int64_t max_postgres_readers = 16;
 constexpr std::uint64_t burst_seconds = 10;
 constexpr std::uint64_t pings_per_idle_timeout = 3;
 constexpr milliseconds shortest_timeout(10);
@@ -67,12 +68,18 @@ class ServeCommand final : public Command {
                    shortest_timeout);
     flags.integer("threads", threads_, 0, max_threads, "Network threads; 0 is one for each core but one");
     flags.text("web-dir", "DIR", web_dir_, "Serve this folder at / in place of the built-in web chat");
+    flags.text("postgres", "URL", cluster_.postgres_url,
+               "Be a node of the cluster on this database, with no data folder. Prefer BIDA_POSTGRES for a password");
+    flags.list("nats", "URL", cluster_.nats_urls, "The cluster's NATS server, or several that are joined");
+    flags.integer("postgres-readers", postgres_readers_, 1, max_postgres_readers,
+                  "Connections to PostgreSQL for reading; one more writes");
   }
 
   Exit run() override {
     if (settings_.demo && !settings_.listen.is_loopback()) {
       throw CommandError(Exit::usage, "--demo lets anyone sign in, so --listen must be a loopback address");
     }
+    if (!cluster_.postgres_url.empty() || !cluster_.nats_urls.empty()) settings_.cluster = checked_cluster();
     settings_.data = server_.data;
     settings_.secret = server_.secret;
     settings_.web_dir = web_dir_;
@@ -90,6 +97,21 @@ class ServeCommand final : public Command {
   }
 
  private:
+  [[nodiscard]] server::Cluster checked_cluster() const {
+    if (cluster_.postgres_url.empty() || cluster_.nats_urls.empty()) {
+      throw CommandError(Exit::usage, "a node of a cluster needs both --postgres and --nats");
+    }
+    if (server_.secret.empty()) {
+      throw CommandError(Exit::usage,
+                         "the nodes of a cluster need a shared secret; set BIDA_SECRET to the same on each");
+    }
+    for (const std::string& url : cluster_.nats_urls) {
+      if (url.find("://") == std::string::npos || url.starts_with("nats://") || url.starts_with("tls://")) continue;
+      throw CommandError(Exit::usage, "--nats: expected nats://HOST:PORT");
+    }
+    return {cluster_.postgres_url, cluster_.nats_urls, static_cast<std::size_t>(postgres_readers_)};
+  }
+
   void print_next_steps(const server::Address& address) const {
     const std::string bida = program_word();
     const std::string url =
@@ -111,6 +133,8 @@ class ServeCommand final : public Command {
 
   ServerFlags server_;
   server::Settings settings_;
+  server::Cluster cluster_;
+  std::int64_t postgres_readers_ = static_cast<std::int64_t>(cluster_.readers);
   std::string web_dir_;
   std::int64_t rate_limit_ = default_limits.requests_per_second;
   std::int64_t threads_ = 0;

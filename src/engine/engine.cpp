@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "chat/decide.hpp"
+
 namespace bida::engine {
 
 using namespace model;
@@ -16,6 +18,8 @@ namespace {
 
 constexpr auto recovery_pause = 500ms;
 constexpr auto store_check_period = 1s;
+/// Typing has no answer, and so no window that would hold it back. Behind a line this long it is dropped.
+constexpr std::size_t calls_ahead_of_typing = 1024;
 
 }  // namespace
 
@@ -41,6 +45,7 @@ void Engine::handle(Call call) {
     }
     return;
   }
+  if (std::holds_alternative<Typing>(call.what) && calls_.size() > calls_ahead_of_typing) return;
   calls_.push_back(std::move(call));
 }
 
@@ -116,6 +121,11 @@ void Engine::recover(Now now) {
 
 void Engine::end(const Connection& connection, Bye bye) {
   replies_.push_back({connection.id, std::move(bye)});
+  close(connection);
+}
+
+void Engine::refuse(const Connection& connection, const Error& error) {
+  replies_.push_back({connection.id, chat::refusal({}, error)});
   close(connection);
 }
 

@@ -69,7 +69,7 @@ class Engine {
   struct Look {
     Connection* connection = nullptr;
     std::optional<std::uint64_t> head_pos;  ///< nothing if it was put off
-    std::variant<std::monostate, model::Events, protocol::Bye> found;
+    std::variant<std::monostate, model::Events, protocol::Bye, protocol::Error> found;
   };
 
   [[nodiscard]] bool shared() const { return bus_ != nullptr; }
@@ -79,6 +79,7 @@ class Engine {
   void guarded(model::Now now, const std::function<void()>& work);
   void recover(model::Now now);
   void end(const Connection& connection, protocol::Bye bye);
+  void refuse(const Connection& connection, const protocol::Error& error);
   void close(const Connection& connection);
 
   // engine_batch.cpp

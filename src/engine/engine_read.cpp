@@ -2,7 +2,6 @@
 
 #include <atomic>
 
-#include "chat/decide.hpp"
 #include "chat/inbox.hpp"
 #include "engine/engine.hpp"
 
@@ -19,6 +18,11 @@ namespace {
 constexpr std::size_t bytes_per_read = 4 * mib;
 constexpr std::size_t looks_per_read = 8192;
 constexpr auto head_check_period = 5s;
+
+/// For an admin who reads `as` that user.
+Error inbox_is_banned() {
+  return {ErrorCode::forbidden, "this user is banned"};
+}
 
 }  // namespace
 
@@ -41,7 +45,7 @@ void Engine::open_all(std::vector<Opening>& openings, Now now) {
     if (caller.banned) {
       outcome = banned_bye();
     } else if (!actor || user.banned) {
-      outcome = actor ? Error{ErrorCode::forbidden, "this user is banned"} : actor.error();
+      outcome = actor ? inbox_is_banned() : actor.error();
     } else {
       outcome = chat::find_start(source, connection->user, user, call.after);
       acked_pos = user.acked_pos;
@@ -53,10 +57,7 @@ void Engine::open_all(std::vector<Opening>& openings, Now now) {
 void Engine::finish_opening(Opening& opening, Now now) {
   const Connection& connection = *opening.connection;
   if (auto* bye = std::get_if<Bye>(&opening.outcome)) return end(connection, std::move(*bye));
-  if (const auto* error = std::get_if<Error>(&opening.outcome)) {
-    replies_.push_back({connection.id, chat::refusal({}, *error)});
-    return close(connection);
-  }
+  if (const auto* error = std::get_if<Error>(&opening.outcome)) return refuse(connection, *error);
   const StreamStart& start = std::get<StreamStart>(opening.outcome);
   const bool acknowledges = opening.call.after.kind == After::Kind::cursor && !start.reset && opening.call.as.empty();
   if (acknowledges && start.cursor.pos > opening.acked_pos) upkeep_.note_ack(connection.user, start.cursor.pos, now);
@@ -97,7 +98,9 @@ void Engine::serve_woken() {
     const User user = source.user(connection->user);
     const std::optional<Fetch>& fetch = connection->fetch;
     head_pos = user.head.pos;
-    if (user.banned) {
+    if (user.banned && connection->user != connection->caller.user) {
+      found = inbox_is_banned();
+    } else if (user.banned) {
       found = banned_bye();
     } else if (fetch && fetch->after_pos < user.floor.pos) {
       found = Bye{ByeCode::unavailable, "events that this device has not saved have expired; connect again"};
@@ -112,6 +115,7 @@ void Engine::finish_look(Look& look) {
   Connection& connection = *look.connection;
   if (!look.head_pos) return connections_.wake(connection);
   if (auto* bye = std::get_if<Bye>(&look.found)) return end(connection, std::move(*bye));
+  if (const auto* error = std::get_if<Error>(&look.found)) return refuse(connection, *error);
   connection.seen_head_pos = look.head_pos;
   connection.own_news = false;
   if (auto* events = std::get_if<Events>(&look.found)) {

@@ -1,6 +1,7 @@
 // Typing and presence, and what other engines say. None of it is stored, and any of it may be lost.
 
 #include "chat/signals.hpp"
+#include "chat/touches.hpp"
 #include "engine/engine.hpp"
 
 namespace bida::engine {
@@ -8,7 +9,14 @@ namespace bida::engine {
 using namespace model;
 using namespace protocol;
 using bus::Notice;
-using store::Want;
+
+namespace {
+
+store::Want wants_much(std::size_t /*index*/) {
+  return {store::Want::Kind::query};
+}
+
+}  // namespace
 
 void Engine::hear(const Notice& notice, Now now) {
   switch (notice.kind) {
@@ -28,12 +36,19 @@ void Engine::hear(const Notice& notice, Now now) {
 }
 
 void Engine::relay_typing(const std::vector<const Taken*>& typists) {
-  std::vector<std::vector<std::string>> audiences(typists.size());
-  const auto want_of = [&](std::size_t index) { return Want{Want::Kind::query, typists[index]->connection->user}; };
-  store_.read(typists.size(), want_of, [&](Source& source, std::size_t index) {
+  if (typists.empty()) return;
+  std::vector<std::vector<std::string>> audiences;
+  store_.read(1, wants_much, [&](Source& source, std::size_t) {
+    Touches touches;
+    for (const Taken* taken : typists) {
+      chat::add_typing_touches(touches, taken->connection->user, std::get<Typing>(taken->call.what).chat);
+    }
+    source.prefetch(touches);
     chat::State state(source, 0);
-    const Taken& taken = *typists[index];
-    audiences[index] = chat::typing_audience(state, taken.connection->user, std::get<Typing>(taken.call.what).chat);
+    for (const Taken* taken : typists) {
+      audiences.push_back(
+          chat::typing_audience(state, taken->connection->user, std::get<Typing>(taken->call.what).chat));
+    }
   });
   for (std::size_t index = 0; index < typists.size(); ++index) {
     const std::string& typist = typists[index]->connection->user;
@@ -68,8 +83,7 @@ void Engine::relations_changed(const std::string& user) {
 void Engine::tell_presence() {
   if (!presence_.has_work()) return;
   std::vector<Reply> signals;
-  const auto want_of = [](std::size_t) { return Want{Want::Kind::query}; };
-  store_.read(1, want_of, [&](Source& source, std::size_t) { presence_.tell(source, connections_, signals); });
+  store_.read(1, wants_much, [&](Source& source, std::size_t) { presence_.tell(source, connections_, signals); });
   for (Reply& signal : signals) replies_.push_back(std::move(signal));
 }
 

@@ -1,6 +1,7 @@
 #include "engine/presence.hpp"
 
 #include "chat/signals.hpp"
+#include "chat/touches.hpp"
 
 namespace bida::engine {
 
@@ -85,7 +86,17 @@ std::optional<bool> Presence::is_online(const std::string& user, const Connectio
   return remote_ ? remote_->online(user) : false;
 }
 
+Touches Presence::touches_of_next_step(Connections& connections) const {
+  Touches touches;
+  for (const auto& [watcher, user] : to_check_) {
+    if (touches.chats.size() == watches_per_step) break;
+    chat::add_presence_touches(touches, connections.find(watcher)->user, user);
+  }
+  return touches;
+}
+
 void Presence::tell(Source& source, Connections& connections, std::vector<Reply>& replies) {
+  if (remote_) source.prefetch(touches_of_next_step(connections));
   chat::State state(source, 0);
   chat::PresenceRule rule(state);
   for (std::size_t checked = 0; checked < watches_per_step && !to_check_.empty(); ++checked) {

@@ -40,6 +40,7 @@ class Presence {
   using Watch = std::pair<model::ConnectionId, std::string>;
 
   void status_changed(const std::string& user);
+  model::Touches touches_of_next_step(Connections& connections) const;
   [[nodiscard]] std::optional<bool> is_online(const std::string& user, const Connections& connections) const;
 
   std::optional<RemotePresence> remote_;

@@ -19,7 +19,7 @@ namespace {
 /// Acknowledgements are gathered for this long, so that a busy chat gets few receipts.
 constexpr auto ack_gathering = 400ms;
 constexpr auto shared_ack_gathering = 800ms;
-constexpr std::size_t users_settled_per_step = 32;
+constexpr std::size_t users_settled_per_step = 256;
 constexpr std::size_t shared_users_settled_per_step = 1024;
 constexpr std::uint64_t shared_events_settled_per_step = 32768;
 constexpr std::size_t users_swept_per_step = 512;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/records.hpp"
+#include "model/touches.hpp"
 
 namespace bida::model {
 
@@ -16,6 +17,9 @@ namespace bida::model {
 class Source {
  public:
   virtual ~Source() = default;
+
+  /// Says what is about to be read. It changes no answer.
+  virtual void prefetch(const Touches& /*touches*/) {}
 
   virtual User user(std::string_view id) = 0;
   /// Known users with ids above `after`, ascending.

@@ -8,7 +8,7 @@
 
 namespace bida::model {
 
-/// What a batch is likely to read, so that a store across a network can lock it in order and fetch it all at once. It
+/// What some work is likely to read, so that a store across a network can lock it in order and fetch it all at once. It
 /// may hold repeats. What it leaves out is locked and fetched when it is read, which is as safe, and slower.
 struct Touches {
   struct OfChat {
@@ -34,6 +34,7 @@ struct Touches {
   std::vector<Changes::Pair> blocks;    ///< (blocker, user)
   std::vector<OfMessage> messages;
   std::vector<OfInbox> inboxes;
+  std::vector<std::string> chat_lists;  ///< users, for Source::recent_chats()
 
   [[nodiscard]] bool empty() const { return chats.empty() && users.empty(); }
 };

@@ -14,6 +14,8 @@ namespace {
 
 /// Past this they are dropped, which the engine's head check makes up for.
 constexpr std::size_t max_waiting_notices = 65536;
+/// A turn that takes longer than this is waiting on a store that hangs.
+constexpr std::chrono::seconds longest_turn(10);
 
 }  // namespace
 
@@ -40,7 +42,7 @@ void EngineThread::stop() {
 }
 
 void EngineThread::submit(std::vector<model::Call>& calls) {
-  if (!ready_) turn_away(calls);
+  if (!ready()) turn_away(calls);
   {
     const std::lock_guard lock(mutex_);
     if (calls_.empty()) calls_.swap(calls);
@@ -61,6 +63,10 @@ void EngineThread::turn_away(std::vector<model::Call>& calls) {
   if (!byes.empty()) deliver_(std::move(byes));
 }
 
+bool EngineThread::ready() const {
+  return ready_ && working_since_.load() > std::chrono::steady_clock::now() - longest_turn;
+}
+
 void EngineThread::hear(bus::Notice notice) {
   std::unique_lock lock(mutex_);
   if (notices_.size() >= max_waiting_notices) return;
@@ -72,10 +78,13 @@ void EngineThread::hear(bus::Notice notice) {
 
 void EngineThread::run() {
   while (take_input(engine_->deadline())) {
-    engine_->write(read_clock());
+    const model::Now now = read_clock();
+    working_since_ = now.steady;
+    engine_->write(now);
     take_input({});
     engine_->read(read_clock());
     report_trouble();
+    working_since_ = model::never;
     if (std::vector<model::Reply> replies = engine_->take_replies(); !replies.empty()) deliver_(std::move(replies));
   }
   engine_->drain(read_clock());

@@ -40,8 +40,8 @@ class EngineThread {
   void submit(std::vector<model::Call>& calls);
   /// From any thread.
   void hear(bus::Notice notice);
-  /// Whether it can commit. From any thread.
-  [[nodiscard]] bool ready() const { return ready_; }
+  /// Whether it can commit: the store has not failed, and does not hang. From any thread.
+  [[nodiscard]] bool ready() const;
 
  private:
   void run();
@@ -54,6 +54,7 @@ class EngineThread {
   Deliver deliver_;
   std::vector<model::Call> taken_;
   std::atomic<bool> ready_ = true;
+  std::atomic<model::Instant> working_since_ = model::never;
 
   std::mutex mutex_;
   std::condition_variable arrived_;

@@ -7,11 +7,9 @@
 #include <csignal>
 
 #include "engine/engine.hpp"
-#include "server/data_folder.hpp"
+#include "server/backend.hpp"
 #include "server/listener.hpp"
 #include "server/log.hpp"
-#include "store/journal/journal_store.hpp"
-#include "store/rocksdb/rocks_disk.hpp"
 
 namespace bida::server {
 namespace {
@@ -38,15 +36,6 @@ Descriptors share_descriptors(std::size_t threads) {
     throw std::runtime_error("the limit on open files (ulimit -n) must be above " + std::to_string(reserved));
   }
   return {tables, limit.rlim_cur - reserved};
-}
-
-std::unique_ptr<store::Store> open_store(store::Disk& disk, const DataFolder& folder) {
-  try {
-    return std::make_unique<store::JournalStore>(
-        disk, store::JournalStore::Options{random_bytes(sizeof(model::RequestHash))});
-  } catch (const store::Failure& failure) {
-    throw std::runtime_error("cannot open the store in " + folder.store_path().string() + ": " + failure.what());
-  }
 }
 
 void deal_out(std::vector<model::Reply> replies, std::deque<Worker>& workers) {
@@ -77,14 +66,12 @@ void serve(const Settings& settings, const std::function<void(const Address&)>& 
   std::signal(SIGXFSZ, SIG_IGN);
   const Descriptors descriptors = share_descriptors(settings.threads);
   WebFiles web_files = settings.web_dir.empty() ? embedded_web_files() : read_web_files(settings.web_dir);
-  const DataFolder folder(settings.data);
-  const Tokens tokens(settings.secret.empty() ? folder.make_secret() : settings.secret);
-  const auto disk = store::make_rocks_disk({folder.store_path(), static_cast<int>(descriptors.tables)});
-  const auto store = open_store(*disk, folder);
+  EngineThread engine;
+  const std::unique_ptr<Backend> backend = open_backend(settings, descriptors.tables, engine);
+  engine::Engine logic(backend->store(), backend->bus(), settings.engine);
+  const Tokens tokens(backend->secret());
 
   const protocol::Limits& limits = settings.engine.policy.limits;
-  engine::Engine logic(*store, nullptr, settings.engine);
-  EngineThread engine;
   const Routes routes(tokens, std::move(web_files), settings.demo, [&] { return engine.ready(); });
   delivery::RateLimiter rate_limiter(limits);
   const auto check_token = [&](std::string_view token, std::uint64_t unix_ms) { return tokens.check(token, unix_ms); };
@@ -104,8 +91,10 @@ void serve(const Settings& settings, const std::function<void(const Address&)>& 
 
   on_ready({settings.listen.ip, listener.port()});
   engine.start(logic, [&](std::vector<model::Reply> replies) { deal_out(std::move(replies), workers); });
+  // However this ends, the engine's thread stops before what it uses is destroyed.
+  const std::unique_ptr<EngineThread, void (*)(EngineThread*)> stopper(&engine,
+                                                                       [](EngineThread* thread) { thread->stop(); });
   run_workers(workers);
-  engine.stop();
 }
 
 }  // namespace bida::server

@@ -3,15 +3,25 @@
 #include <chrono>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "engine/options.hpp"
 #include "server/address.hpp"
 
 namespace bida::server {
 
+/// What the nodes of a cluster share, in place of a data folder.
+struct Cluster {
+  std::string postgres_url;
+  std::vector<std::string> nats_urls;
+  std::size_t readers = 4;  ///< connections to PostgreSQL, besides the one that writes
+};
+
 struct Settings {
   std::filesystem::path data;
+  std::optional<Cluster> cluster;  ///< it needs `secret`
   Address listen;
   std::string secret;             ///< empty for the data folder's own
   std::filesystem::path web_dir;  ///< empty for the web chat that is built in

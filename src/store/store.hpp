@@ -22,7 +22,7 @@ struct Want {
   enum class Kind : std::uint8_t {
     user,       ///< the user's record
     events,     ///< also up to `count` events after `after_pos`
-    unsettled,  ///< also up to `count` events after User::acked_pos
+    unsettled,  ///< like `events`, but only those above User::acked_pos
     query,      ///< also much else: worth a connection of its own
   };
 

@@ -1,0 +1,45 @@
+#include "bus/nats/wire.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "protocol/json.hpp"
+
+namespace bida::bus {
+namespace {
+
+/// In the order of Notice::Kind.
+constexpr auto kind_names =
+    std::to_array<std::string_view>({"look", "look_at_all", "typing", "relations", "ask", "presence"});
+
+}  // namespace
+
+std::string subject_of(std::string_view cluster_id, Audience audience, std::string_view user) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string subject = "bida.";
+  subject.append(cluster_id).append(audience == Audience::holders ? ".holders.x" : ".watchers.x");
+  for (const char c : user) {
+    const auto byte = static_cast<unsigned char>(c);
+    subject += digits[byte / digits.size()];
+    subject += digits[byte % digits.size()];
+  }
+  return subject;
+}
+
+std::string encode_notice(const Notice& notice) {
+  protocol::ObjectWriter out(kind_names.at(static_cast<std::size_t>(notice.kind)));
+  out.string("user", notice.user).flag("on", notice.on);
+  if (!notice.from.empty()) out.string("from", notice.from);
+  if (!notice.chat.empty()) out.string("chat", notice.chat);
+  return out.take();
+}
+
+std::optional<Notice> decode_notice(std::string_view payload) {
+  const protocol::Json json = protocol::Json::parse(payload).value_or(protocol::Json());
+  const auto* kind = std::find(kind_names.begin(), kind_names.end(), json["type"].string());
+  if (kind == kind_names.end()) return std::nullopt;
+  return Notice{static_cast<Notice::Kind>(kind - kind_names.begin()), std::string(json["user"].string()),
+                std::string(json["from"].string()), std::string(json["chat"].string()), json["on"].boolean()};
+}
+
+}  // namespace bida::bus

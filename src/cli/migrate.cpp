@@ -1,0 +1,89 @@
+#include <fmt/format.h>
+
+#include <cstdio>
+
+#include "cli/commands.hpp"
+#include "cli/server_flags.hpp"
+#include "cli/text.hpp"
+#include "server/data_folder.hpp"
+#include "store/journal/export.hpp"
+#include "store/postgres/importer.hpp"
+#include "store/rocksdb/rocks_disk.hpp"
+
+namespace bida::cli {
+namespace {
+
+using Counts = store::Export::Counts;
+
+constexpr std::chrono::seconds migrate_progress_period(1);
+
+std::string describe_progress(const Counts& done, const Counts& all) {
+  return fmt::format("{} of {} users, {} of {} events, {} of {} chats, {} of {} messages, {} request ids, {} bodies",
+                     done.users, all.users, done.events, all.events, done.chats, all.chats, done.messages, all.messages,
+                     done.requests, done.bodies);
+}
+
+class MigrateCommand final : public Command {
+ public:
+  [[nodiscard]] About about() const override {
+    return {"migrate", "Move a stopped server's data into PostgreSQL",
+            "The database must have no data of Bida's and no running nodes. It gets everything or nothing, and the\n"
+            "data folder keeps what it has. Devices' cursors and request ids stay valid on the cluster.\n\n"
+            "Example:\n  bida migrate --data /var/lib/bida --postgres postgresql://bida@db/bida\n"};
+  }
+
+  void describe(Flags& flags) override {
+    flags.text("data", "DIR", data_, "The stopped server's data folder");
+    flags.text("postgres", "URL", postgres_url_, "The cluster's database");
+  }
+
+  Exit run() override {
+    if (postgres_url_.empty()) throw CommandError(Exit::usage, "--postgres is required; see 'bida migrate --help'");
+    if (!exists(std::filesystem::path(data_) / "store" / "CURRENT")) {
+      throw std::runtime_error("there is no server's data in " + data_ + "; name its folder with --data");
+    }
+    const server::DataFolder folder(data_);
+    const auto disk = store::make_rocks_disk({folder.store_path()});
+    store::Export source(*disk);
+    const Counts all = source.count();
+    store::postgres::Importer target(postgres_url_);
+
+    Counts copied;
+    std::chrono::steady_clock::time_point progress_due;
+    source.run([&](const model::Changes& part, const Counts& done) {
+      target.add(part);
+      copied = done;
+      const auto now = std::chrono::steady_clock::now();
+      if (now < progress_due) return;
+      report("copied " + describe_progress(done, all));
+      progress_due = now + migrate_progress_period;
+    });
+    target.commit(source.hash_key(), source.unused_number());
+    print_next_steps(copied);
+    return Exit::ok;
+  }
+
+ private:
+  void print_next_steps(const Counts& copied) const {
+    const std::filesystem::path secret = std::filesystem::path(data_) / "secret";
+    const std::string text = fmt::format(
+        "Moved {}, {}, {} and {} into PostgreSQL.\n"
+        "Start the nodes with `bida serve --postgres URL --nats URL`, and not the single server again.\n"
+        "Tokens stay valid if BIDA_SECRET is {}.\n",
+        counted(copied.users, "user"), counted(copied.chats, "chat"), counted(copied.messages, "message"),
+        counted(copied.requests, "request id"),
+        exists(secret) ? "the text in " + printable(secret.string()) : "what the single server had");
+    std::fputs(text.c_str(), stdout);
+  }
+
+  std::string data_{ServerFlags::default_data};
+  std::string postgres_url_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_migrate() {
+  return std::make_unique<MigrateCommand>();
+}
+
+}  // namespace bida::cli

@@ -1,0 +1,98 @@
+#include "server/backend.hpp"
+
+#include <fmt/format.h>
+#include <openssl/hmac.h>
+
+#include <array>
+
+#include "bus/nats/nats_bus.hpp"
+#include "server/data_folder.hpp"
+#include "server/log.hpp"
+#include "store/journal/journal_store.hpp"
+#include "store/postgres/postgres_store.hpp"
+#include "store/rocksdb/rocks_disk.hpp"
+
+namespace bida::server {
+namespace {
+
+constexpr std::size_t node_id_bytes = 8;
+
+class FolderBackend final : public Backend {
+ public:
+  FolderBackend(const Settings& settings, std::size_t max_files)
+      : folder_(settings.data),
+        secret_(settings.secret.empty() ? folder_.make_secret() : settings.secret),
+        disk_(store::make_rocks_disk({folder_.store_path(), static_cast<int>(max_files)})) {
+    try {
+      store_.emplace(*disk_, store::JournalStore::Options{random_bytes(sizeof(model::RequestHash))});
+    } catch (const store::Failure& failure) {
+      throw std::runtime_error("cannot open the store in " + folder_.store_path().string() + ": " + failure.what());
+    }
+  }
+
+  store::Store& store() override { return *store_; }
+  bus::Bus* bus() override { return nullptr; }
+  [[nodiscard]] const std::string& secret() const override { return secret_; }
+
+ private:
+  DataFolder folder_;
+  std::string secret_;
+  std::unique_ptr<store::Disk> disk_;
+  std::optional<store::JournalStore> store_;
+};
+
+/// Lets nodes compare their secrets without showing them to the database.
+std::uint32_t fingerprint_of(const std::string& secret) {
+  constexpr std::string_view label = "bida cluster";
+  std::array<unsigned char, EVP_MAX_MD_SIZE> mac{};
+  const bool made =
+      HMAC(EVP_sha256(), secret.data(), static_cast<int>(secret.size()),
+           reinterpret_cast<const unsigned char*>(label.data()), label.size(), mac.data(), nullptr) != nullptr;
+  protocol::invariant(made, "OpenSSL has HMAC");
+  std::uint32_t fingerprint = 0;
+  for (std::size_t i = 0; i < sizeof fingerprint; ++i) fingerprint = fingerprint << 8U | mac.at(i);
+  return fingerprint;
+}
+
+void report_bus(const std::optional<std::string>& trouble) {
+  if (!trouble) return log_info("NATS works again");
+  log_error("cannot reach NATS (" + *trouble +
+            "); until it is back, messages between nodes take up to 5 s, and typing and presence do not pass");
+}
+
+class ClusterBackend final : public Backend {
+ public:
+  ClusterBackend(const Settings& settings, EngineThread& listener) : secret_(settings.secret) {
+    std::string node_id;
+    for (const char byte : random_bytes(node_id_bytes))
+      node_id += fmt::format("{:02x}", static_cast<std::uint8_t>(byte));
+    const Cluster& cluster = *settings.cluster;
+    try {
+      store_.emplace(
+          store::PostgresStore::Options{cluster.postgres_url, node_id, fingerprint_of(secret_), cluster.readers});
+    } catch (const store::Failure& failure) {
+      throw std::runtime_error(std::string("cannot join the cluster: ") + failure.what());
+    }
+    log_info("this is node " + node_id + " of the cluster " + store_->cluster_id());
+    const auto hear = [&listener](bus::Notice notice) { listener.hear(std::move(notice)); };
+    bus_.emplace(bus::NatsBus::Options{cluster.nats_urls, store_->cluster_id(), node_id, hear, report_bus});
+  }
+
+  store::Store& store() override { return *store_; }
+  bus::Bus* bus() override { return &*bus_; }
+  [[nodiscard]] const std::string& secret() const override { return secret_; }
+
+ private:
+  std::string secret_;
+  std::optional<store::PostgresStore> store_;
+  std::optional<bus::NatsBus> bus_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> open_backend(const Settings& settings, std::size_t max_files, EngineThread& listener) {
+  if (settings.cluster) return std::make_unique<ClusterBackend>(settings, listener);
+  return std::make_unique<FolderBackend>(settings, max_files);
+}
+
+}  // namespace bida::server

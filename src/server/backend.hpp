@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "bus/bus.hpp"
+#include "server/engine_thread.hpp"
+#include "server/server.hpp"
+#include "store/store.hpp"
+
+namespace bida::server {
+
+/// What the engine stands on: a data folder, or a cluster's PostgreSQL and NATS.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual store::Store& store() = 0;
+  /// Null on a single server.
+  virtual bus::Bus* bus() = 0;
+  /// What tokens are signed with.
+  [[nodiscard]] virtual const std::string& secret() const = 0;
+};
+
+/// Opens the one that `settings` name, with at most `max_files` open. `listener` hears the bus, and must outlive the
+/// result. What keeps it from opening is thrown as one line that names the cause.
+std::unique_ptr<Backend> open_backend(const Settings& settings, std::size_t max_files, EngineThread& listener);
+
+}  // namespace bida::server

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <chrono>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <string>
+#include <unordered_map>
+
+#include "store/postgres/values.hpp"
+#include "store/store.hpp"
+
+struct pg_conn;
+
+namespace bida::store::postgres {
+
+/// The server gave up waiting for a lock. Nothing of the transaction is committed, and after a ROLLBACK the connection
+/// may be used again.
+class Conflict : public Failure {
+ public:
+  using Failure::Failure;
+};
+
+/// One session. Statements are queued, and wait() runs all of them in one round trip. After any Failure but a Conflict
+/// it is of no more use.
+class Connection {
+ public:
+  using OnRow = std::function<void(Row&)>;
+
+  /// How long the server may stay silent before it counts as gone.
+  static constexpr std::chrono::seconds usual_patience{10};
+
+  /// `url` is anything that libpq takes; `name` shows in pg_stat_activity.
+  Connection(const std::string& url, const std::string& name);
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection() = default;
+
+  /// Queues one statement, which is prepared at its first use. `on_row` is called during wait().
+  void send(const std::string& sql, Arguments arguments = {}, OnRow on_row = {});
+  /// The same for a statement over rows, of which there may be none.
+  void send_rows(const std::string& sql, Arguments arguments, OnRow on_row = {});
+  /// Lets the server start on what is queued. The next wait() collects the results.
+  void post();
+  /// A commit that a synchronous standby has not confirmed is a Failure, although the server calls it a success.
+  void wait();
+
+  /// The first column of the statement's last row, after a wait().
+  template <class T>
+  T ask(const std::string& sql, Arguments arguments = {}) {
+    T value{};
+    send(sql, std::move(arguments), [&](Row& row) { row(value); });
+    wait();
+    return value;
+  }
+
+  void set_patience(std::chrono::seconds patience) { patience_ = patience; }
+
+ private:
+  using Result = std::unique_ptr<pg_result, void (*)(pg_result*)>;
+
+  /// A result to come: of a statement, of its preparing, or the end of a round trip.
+  struct Expected {
+    OnRow on_row;
+    std::string prepares;
+    bool sync = false;
+  };
+
+  void configure();
+  const std::string& prepare(const std::string& sql);
+  Result next_result();
+  void check(int succeeded);
+
+  std::unique_ptr<pg_conn, void (*)(pg_conn*)> session_;
+  std::unordered_map<std::string, std::string> prepared_;  ///< names, by statement
+  std::size_t names_given_ = 0;
+  std::deque<Expected> expected_;
+  std::chrono::seconds patience_ = usual_patience;
+  bool unreplicated_ = false;
+};
+
+}  // namespace bida::store::postgres

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <span>
+
+#include "store/postgres/view.hpp"
+
+namespace bida::store::postgres {
+
+/// What has been seen of other nodes' commits. PostgreSQL shows a commit whose wait for a synchronous standby was cut
+/// short, although a failover could still lose it.
+struct Horizon {
+  /// Every transaction that was seen has an id below this. 0 if there is no synchronous standby to wait for.
+  std::uint64_t transaction_id = 0;
+
+  /// Queues the statement that sets it to what `database` sees now.
+  void fetch(Connection& database);
+};
+
+/// The database as it is at one moment.
+class Snapshot final : public View {
+ public:
+  /// Takes the snapshot, and reads ahead what `wants` name.
+  Snapshot(Connection& connection, Common& common, std::span<const Want> wants);
+
+  /// It need not be called after a Failure.
+  Horizon finish();
+
+  /// What takes a number here is never committed.
+  std::uint64_t next_number() override { return ++numbers_given_; }
+
+ private:
+  Horizon horizon_;
+  std::uint64_t numbers_given_ = 0;
+};
+
+}  // namespace bida::store::postgres
