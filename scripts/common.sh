@@ -49,7 +49,7 @@ need_cpp_packages() {
 
 need_cpp_test_packages() {
   need_cpp_packages
-  need_packages libgtest-dev librapidcheck-dev postgresql-15 nats-server
+  need_packages libgtest-dev postgresql-15 nats-server
 }
 
 # Builds the JavaScript SDK, then the web chat that the server embeds.
