@@ -47,7 +47,7 @@ class Connection {
 
   /// The first column of the statement's last row, after a wait().
   template <class T>
-  T ask(const std::string& sql, Arguments arguments = {}) {
+  T ask(const std::string& sql, Arguments&& arguments = {}) {
     T value{};
     send(sql, std::move(arguments), [&](Row& row) { row(value); });
     wait();
