@@ -7,9 +7,10 @@ source "$(dirname "${BASH_SOURCE[0]}")/../scripts/common.sh"
 seconds=${BENCH_SECONDS:-10}
 server=
 
+# With the signal $1.
 stop_server() {
   [[ -n $server ]] || return 0
-  kill "-${1:-TERM}" "$server"
+  kill "-$1" "$server"
   wait "$server" 2>/dev/null || true
   server=
 }
@@ -17,7 +18,7 @@ stop_server() {
 prepare() {
   (($(nproc) >= 2)) || die "needs two cores"
   need_cpp_test_packages
-  need_packages jq "$@"
+  need_packages jq
   cmake --preset release -DBIDA_TESTS=ON --log-level=WARNING >&2
   cmake --build build --target bida redis_bench >&2
   scratch=$(mktemp -d "$PWD/build/bench-XXXXXX")
@@ -34,7 +35,7 @@ await_line() {
 
 # Starts Bida on what the last one left, or with `fresh` on nothing.
 start_bida() {
-  stop_server
+  stop_server TERM
   [[ ${1:-} != fresh ]] || rm -rf "$scratch/bida"
   : >"$scratch/out"
   taskset -c 0 build/bida serve --data "$scratch/bida" --listen 127.0.0.1:0 --rate-limit 0 >"$scratch/out" 2>&1 &
