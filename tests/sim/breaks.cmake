@@ -1,0 +1,63 @@
+# The mechanisms that scripts/mutate breaks, one at a time.
+#
+#   bida_break(NAME FILE OLD NEW CAUGHT_BY)
+#
+# OLD, which must occur exactly once in FILE, becomes NEW in a copy. The simulator built with that copy must fail with a
+# message that matches the regular expression CAUGHT_BY.
+
+bida_break(id_check src/chat/decide.cpp
+  [[state.verdict(actor->user, request.id)]]
+  [[std::optional<Verdict>()]]
+  "applied a second time")
+
+# The first answer of a batch leaves as soon as it is decided.
+bida_break(sync_before_answer src/engine/engine_batch.cpp
+  [[decided = decide_writes(state, batch);]]
+  [[decided = decide_writes(state, batch);
+    if (decided > 0 && batch.front().answer) {
+      finish(batch.front(), now);
+      batch.erase(batch.begin());
+      --decided;
+    }]]
+  "answered before it was durable")
+
+bida_break(push_again src/delivery/window.cpp
+  [[? now + timeout : never]]
+  [[? never : never]]
+  "never came to rest")
+
+# The cursor that the SDK acknowledges moves although the save failed.
+bida_break(save_before_ack src/client/core/ledger.cpp
+  [[meta_ = saved_meta;]]
+  [[if (!saved_meta.cursor || meta_.needs_reload) meta_ = saved_meta;]]
+  "before saving it|without saving")
+
+bida_break(at_check src/chat/inbox.cpp
+  [[cursor.at != at_of(source, id, user, cursor.pos)]]
+  [[false]]
+  "should start at .*diverged")
+
+# The engine recovers its store and goes on with its connections.
+bida_break(stop_after_failure src/engine/engine.cpp
+  [[trouble_ = failure.what();]]
+  [[try {
+      return store_.recover();
+    } catch (const store::Failure&) {
+      trouble_ = failure.what();
+    }]]
+  "rule 5")
+
+bida_break(head_check src/engine/engine_read.cpp
+  [[now.steady + head_check_period]]
+  [[never]]
+  "never came to rest")
+
+bida_break(gap_check src/client/core/core_input.cpp
+  [[pos > ledger_.pos() + 1]]
+  [[false]]
+  "without saving its message|shows|holds|lacks")
+
+bida_break(drop_repeated_push src/client/core/core_input.cpp
+  [[pos <= ledger_.pos()]]
+  [[false]]
+  "out of turn|went back")

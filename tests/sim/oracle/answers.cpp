@@ -1,0 +1,201 @@
+#include "oracle/answers.hpp"
+
+#include <algorithm>
+
+namespace bida::sim {
+namespace {
+
+using protocol::ArrayWriter;
+using protocol::ErrorCode;
+using protocol::ObjectWriter;
+
+/// How far short of its limit a page may stop, for the fields around its items.
+constexpr std::size_t page_slack_bytes = 600;
+
+std::string history_entry(const KnownMessage& message) {
+  ObjectWriter out;
+  out.integer("at", message.at).integer("seq", message.seq);
+  out.string("from", message.from).string("id", message.id).flag("system", message.system);
+  if (message.recalled) return out.boolean("recalled", true).take();
+  if (message.reply_to != 0) out.integer("replyTo", message.reply_to);
+  if (message.revisions.size() > 1) out.integer("rev", message.revisions.size() - 1);
+  write_content(out, message.revisions.back());
+  ObjectWriter reactions;
+  for (const auto& [emoji, users] : message.reactions_by_emoji()) reactions.strings(emoji, users);
+  if (!message.reactions.empty()) out.json("reactions", reactions.take());
+  return out.take();
+}
+
+std::string array_of(const std::vector<std::string>& items) {
+  ArrayWriter array;
+  for (const std::string& item : items) array.add(item);
+  return array.take();
+}
+
+class AnswerCheck {
+ public:
+  AnswerCheck(World& world, const Reference& known, Acting actor, const std::string& id, std::string_view frame)
+      : world_(world), known_(known), actor_(std::move(actor)), id_(id), frame_(frame) {}
+
+  void refusal(ErrorCode code, bool duplicate = false) const {
+    const protocol::Json got = protocol::Json::parse(frame_).value();
+    require(got["type"].string() == "error" && got["id"].string() == id_ &&
+                got["code"].string() == protocol::name_of(code) && got["duplicate"].boolean() == duplicate,
+            "expected the refusal ", protocol::name_of(code), duplicate ? " (a repeat)" : "", " but got ", frame_);
+  }
+
+  void write(const std::string& content, bool decided) const {
+    const KnownVerdict* verdict = known_.verdict(actor_.user, id_);
+    require(verdict != nullptr, "rule 2: a write was answered before it was durable: ", frame_);
+    if (verdict->content != content) {
+      world_.reach(Path::id_conflict_answered);
+      return refusal(ErrorCode::id_conflict);
+    }
+    if (!decided) world_.reach(verdict->error ? Path::duplicate_refusal_answered : Path::duplicate_answered);
+    if (verdict->error) return refusal(*verdict->error, !decided);
+    expect(ObjectWriter("ok").string("id", id_).fields(verdict->fields).flag("duplicate", !decided).take());
+  }
+
+  void query(const protocol::History& history) const {
+    if (const auto code = known_.bars(history.chat, actor_.user, actor_.admin)) return refusal(*code);
+    std::vector<std::string> items;
+    if (const KnownChat* chat = known_.chat(history.chat.str(), actor_.user)) {
+      const std::uint64_t first = chat->members.contains(actor_.user) ? chat->members.at(actor_.user).first_seq : 1;
+      for (std::uint64_t seq = first; seq <= chat->messages.size(); ++seq) {
+        if (seq <= history.after.value_or(0) || seq >= history.before.value_or(UINT64_MAX)) continue;
+        items.push_back(history_entry(known_.message(*chat, seq)));
+      }
+    }
+    const bool newest_first = !history.after || history.before;
+    if (newest_first) std::reverse(items.begin(), items.end());
+    const bool more = cut_page(items, history.limit, "messages");
+    if (newest_first) std::reverse(items.begin(), items.end());
+    expect(ok().json("messages", array_of(items)).boolean("more", more).take());
+  }
+
+  void query(const protocol::Chats& chats) const {
+    std::vector<std::string> items;
+    std::vector<std::uint64_t> positions;
+    bool has_gaps = false;
+    for (const KnownChat* chat : known_.chat_list(actor_.user)) {
+      const std::uint64_t pos = chat->members.at(actor_.user).last_pos;
+      const bool wanted =
+          chats.only ? chat->name_for(actor_.user) == chats.only->str() : pos < chats.before_pos.value_or(UINT64_MAX);
+      if (!wanted) continue;
+      if (is_going(*chat)) {
+        has_gaps = true;
+        continue;
+      }
+      items.push_back(chat_entry(*chat));
+      positions.push_back(pos);
+    }
+    if (has_gaps) return expect_chats_with_gaps(items);
+    ObjectWriter out = ok();
+    if (cut_page(items, chats.limit, "chats")) out.string("next", std::to_string(positions[items.size() - 1]));
+    expect(out.json("chats", array_of(items)).take());
+  }
+
+  void query(const protocol::Members& members) const {
+    if (const auto code = known_.bars(members.chat, actor_.user, actor_.admin)) return refusal(*code);
+    const KnownChat* chat = known_.chat(members.chat.str(), actor_.user);
+    const std::map<std::string, KnownMember> not_begun{{actor_.user, {}}, {members.chat.id, {}}};
+    ArrayWriter list;
+    for (const auto& [user, member] : chat != nullptr ? chat->members : not_begun) {
+      ObjectWriter item;
+      item.string("user", user).integer("readSeq", member.read_seq).integer("deliveredSeq", member.delivered_seq);
+      list.add(item.take());
+    }
+    expect(ok().json("members", list.take()).take());
+  }
+
+  void query(const protocol::Blocks& /*blocks*/) const {
+    const std::set<std::string>& blocks = known_.user(actor_.user).blocks;
+    expect(ok().strings("users", {blocks.begin(), blocks.end()}).take());
+  }
+
+  void query(const protocol::Unread& /*unread*/) const {
+    expect(ok().integer("total", known_.unread_total(actor_.user)).take());
+  }
+
+ private:
+  [[nodiscard]] ObjectWriter ok() const {
+    ObjectWriter out("ok");
+    out.string("id", id_).integer("head", known_.user(actor_.user).inbox.size());
+    return out;
+  }
+
+  void expect(const std::string& expected) const {
+    require(same_json(frame_, expected), "a wrong answer for ", actor_.user, "\n  got      ", frame_, "\n  expected ",
+            expected);
+  }
+
+  [[nodiscard]] bool is_going(const KnownChat& chat) const {
+    return chat.group.empty() && std::any_of(chat.members.begin(), chat.members.end(),
+                                             [&](const auto& member) { return known_.user(member.first).deleting; });
+  }
+
+  /// The chats that are left out still use up a page, so it may end anywhere as long as it says so.
+  void expect_chats_with_gaps(std::vector<std::string> items) const {
+    const protocol::Json got = protocol::Json::parse(frame_).value();
+    ObjectWriter out = ok();
+    if (got["next"].is_string()) {
+      items.resize(std::min(items.size(), got["chats"].items().size()));
+      out.string("next", got["next"].string());
+    }
+    expect(out.json("chats", array_of(items)).take());
+  }
+
+  [[nodiscard]] std::string chat_entry(const KnownChat& chat) const {
+    const KnownMember& member = chat.members.at(actor_.user);
+    const std::uint64_t last_seq = chat.messages.size();
+    ObjectWriter out;
+    out.string("chat", chat.name_for(actor_.user)).integer("lastSeq", last_seq).integer("readSeq", member.read_seq);
+    out.integer("unread", known_.unread(chat, actor_.user)).flag("muted", member.muted);
+    out.integer("firstSeq", member.first_seq).integer("lastPos", member.last_pos);
+    if (last_seq >= member.first_seq) out.json("last", history_entry(known_.message(chat, last_seq)));
+    if (!chat.group.empty()) out.string("history", chat.all_history ? "all" : "joined");
+    write_details(out, chat.details);
+    return out.take();
+  }
+
+  /// Keeps as many items as the page should have, and says whether any went. Where the limit in bytes decides, the
+  /// server has some freedom, so its count is taken and checked.
+  bool cut_page(std::vector<std::string>& items, std::size_t limit, std::string_view field) const {
+    const std::size_t available = items.size();
+    items.resize(std::min(available, limit));
+    const std::size_t page_bytes = world_.plan.limits().page_bytes;
+    if (array_of(items).size() + page_slack_bytes <= page_bytes) return items.size() < available;
+
+    const std::size_t count = protocol::Json::parse(frame_).value()[field].items().size();
+    require(count <= 1 || frame_.size() <= page_bytes, "rule 7: a page is over its limit: ", frame_);
+    if (count < items.size()) {
+      require(count > 0 && frame_.size() + items[count].size() + page_slack_bytes > page_bytes,
+              "a page stops early: ", frame_);
+      world_.reach(Path::page_cut_short);
+      items.resize(count);
+    }
+    return items.size() < available;
+  }
+
+  World& world_;
+  const Reference& known_;
+  Acting actor_;
+  const std::string& id_;
+  std::string_view frame_;
+};
+
+}  // namespace
+
+void check_answer(World& world, const Reference& known, const std::string& caller, const protocol::Request& request,
+                  bool decided, std::string_view frame) {
+  const Acting actor(caller, request);
+  const AnswerCheck check(world, known, actor, request.id, frame);
+  if (beyond_role(caller, request)) return check.refusal(ErrorCode::forbidden);
+  const auto* query = std::get_if<protocol::Query>(&request.action);
+  if (query == nullptr) return check.write(request.canonical, decided);
+  if (known.user(actor.user).banned || known.user(actor.user).deleting) return check.refusal(ErrorCode::forbidden);
+  world.reach(Path::history, query->index());
+  std::visit([&](const auto& what) { check.query(what); }, *query);
+}
+
+}  // namespace bida::sim

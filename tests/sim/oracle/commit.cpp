@@ -1,0 +1,212 @@
+#include "oracle/commit.hpp"
+
+#include <algorithm>
+
+namespace bida::sim {
+
+using protocol::ObjectWriter;
+
+const KnownVerdict& Commit::write(const Acting& actor, const protocol::Request& request) {
+  me_ = actor.user;
+  admin_ = actor.admin;
+  request_id_ = request.id;
+  KnownUser& user = known_.users[me_];
+  KnownVerdict verdict{Code::forbidden};
+  if (!user.banned && !user.deleting) {
+    verdict = std::visit([this](const auto& what) { return apply(what); }, std::get<protocol::Write>(request.action));
+  }
+  verdict.content = request.canonical;
+  return user.verdicts[request.id] = std::move(verdict);
+}
+
+std::uint64_t Commit::tell(const std::string& user, const KnownChat* chat, KnownEvent event) {
+  if (chat != nullptr) event.chat = chat->name_for(user);
+  event.at = at_;
+  event.commit = number_;
+  std::vector<KnownEvent>& inbox = known_.users[user].inbox;
+  inbox.push_back(std::move(event));
+  return inbox.size();
+}
+
+void Commit::tell_members(const KnownChat& chat, const KnownEvent& event) {
+  for (const auto& [user, member] : chat.members) tell(user, &chat, event);
+}
+
+void Commit::tell_viewers(const KnownChat& chat, std::uint64_t seq, const KnownEvent& event) {
+  for (const auto& [user, member] : chat.members) {
+    if (seq >= member.first_seq) tell(user, &chat, event);
+  }
+}
+
+std::optional<Commit::Code> Commit::bars_writing(const protocol::ChatName& name) const {
+  if (!name.is_group() && known_.user(name.id).blocks.contains(me_)) return Code::forbidden;
+  return known_.bars(name, me_, admin_);
+}
+
+KnownMessage* Commit::find(const protocol::ChatName& name, const protocol::MessageRef& ref) {
+  const KnownChat* chat = known_.chat(name.str(), me_);
+  if (chat == nullptr || ref.seq == 0 || ref.seq > chat->messages.size()) return nullptr;
+  if (chat->members.contains(me_) && ref.seq < chat->members.at(me_).first_seq) return nullptr;
+  KnownMessage& message = known_.messages[chat->messages[ref.seq - 1]];
+  return !ref.sent_at || *ref.sent_at == message.at ? &message : nullptr;
+}
+
+KnownChat& Commit::open(const protocol::ChatName& name) {
+  KnownChat& chat = known_.chats[Reference::key_of(name.str(), me_)];
+  if (!name.is_group() && chat.members.empty()) {
+    join(chat, me_);
+    join(chat, name.id);
+  }
+  return chat;
+}
+
+KnownVerdict Commit::apply(const protocol::Send& send) {
+  if (const auto refusal = bars_writing(send.chat)) return {refusal};
+  if (send.reply_to && find(send.chat, *send.reply_to) == nullptr) return {Code::not_found};
+  KnownChat& chat = open(send.chat);
+  chat.involved.insert(me_);
+  chat.messages.push_back(known_.messages.size());
+  const std::uint64_t seq = chat.messages.size();
+  known_.messages.push_back({.seq = seq,
+                             .at = at_,
+                             .from = me_,
+                             .id = request_id_,
+                             .reply_to = send.reply_to ? send.reply_to->seq : 0,
+                             .system = send.system,
+                             .revisions = {send.content}});
+  for (auto& [user, member] : chat.members) {
+    member.last_pos = tell(user, &chat, {.type = "message", .message = chat.messages.back()});
+  }
+  ObjectWriter ok;
+  ok.string("chat", send.chat.str()).integer("seq", seq).integer("at", at_);
+  return {.fields = ok.take_fields(), .seq = seq};
+}
+
+KnownVerdict Commit::apply(const protocol::Edit& edit) {
+  if (const auto refusal = bars_writing(edit.chat)) return {refusal};
+  KnownMessage* message = find(edit.chat, edit.message);
+  if (message == nullptr || message->recalled) return {Code::not_found};
+  if (message->from != me_) return {Code::forbidden};
+  const std::size_t rev = message->revisions.size();
+  if (rev > policy_.limits.edits) return {Code::too_large};
+  message->revisions.push_back(edit.content);
+  const KnownChat& chat = open(edit.chat);
+  tell_viewers(chat, message->seq, {.type = "edited", .message = chat.messages[message->seq - 1], .rev = rev});
+  return {.fields = ObjectWriter().integer("rev", rev).take_fields()};
+}
+
+KnownVerdict Commit::apply(const protocol::Recall& recall) {
+  if (const auto refusal = known_.bars(recall.chat, me_, admin_)) return {refusal};
+  KnownMessage* message = find(recall.chat, recall.message);
+  if (message == nullptr) return {Code::not_found};
+  if (message->from != me_ && bars_managing(recall.chat)) return {Code::forbidden};
+  if (std::exchange(message->recalled, true)) return {};
+  ObjectWriter fields;
+  fields.integer("seq", message->seq).string("by", me_).string("from", message->from);
+  tell_viewers(open(recall.chat), message->seq, {"recalled", fields.take_fields()});
+  return {};
+}
+
+KnownVerdict Commit::apply(const protocol::React& react) {
+  if (const auto refusal = bars_writing(react.chat)) return {refusal};
+  KnownMessage* message = find(react.chat, react.message);
+  if (message == nullptr || message->recalled) return {Code::not_found};
+  auto& reactions = message->reactions;
+  const std::pair reaction(react.emoji, me_);
+  if (react.on) {
+    if (std::count(reactions.begin(), reactions.end(), reaction) > 0) return {};
+    if (reactions.size() == policy_.limits.reactions) return {Code::too_large};
+    reactions.push_back(reaction);
+    open(react.chat).involved.insert(me_);
+  } else if (std::erase(reactions, reaction) == 0) {
+    return {};
+  }
+  ObjectWriter fields;
+  fields.integer("seq", message->seq).string("from", me_).string("emoji", react.emoji).boolean("on", react.on);
+  tell_viewers(open(react.chat), message->seq, {"reacted", fields.take_fields()});
+  return {};
+}
+
+KnownVerdict Commit::apply(const protocol::Read& read) {
+  if (const auto refusal = known_.bars(read.chat, me_, admin_)) return {refusal};
+  const KnownChat* known = known_.chat(read.chat.str(), me_);
+  const std::uint64_t seq = read.message.seq;
+  if (known != nullptr && !known->members.contains(me_)) return {Code::forbidden};
+  if (seq > (known != nullptr ? known->messages.size() : 0)) return {Code::invalid};
+  if (read.message.sent_at && find(read.chat, read.message) == nullptr) return {Code::not_found};
+  if (known == nullptr || seq <= known->members.at(me_).read_seq) return {};
+
+  KnownChat& chat = open(read.chat);
+  chat.members.at(me_).read_seq = seq;
+  for (const auto& [user, member] : chat.members) {
+    if (user != me_ && chat.members.size() > policy_.limits.receipt_members) continue;
+    ObjectWriter fields;
+    fields.integer("seq", seq).string("by", me_);
+    if (user == me_) fields.integer("unread", known_.unread(chat, me_));
+    tell(user, &chat, {"read", fields.take_fields()});
+  }
+  return {};
+}
+
+KnownVerdict Commit::apply(const protocol::Block& block) {
+  std::set<std::string>& blocks = known_.users[me_].blocks;
+  if (block.user == me_) return {Code::invalid};
+  if (blocks.contains(block.user) == block.on) return {};
+  if (block.on && blocks.size() == policy_.limits.blocked_users) return {Code::too_large};
+  if (!blocks.insert(block.user).second) blocks.erase(block.user);
+  tell(me_, nullptr, {"blocked", ObjectWriter().string("user", block.user).boolean("on", block.on).take_fields()});
+  return {};
+}
+
+KnownVerdict Commit::apply(const protocol::Mute& mute) {
+  if (const auto refusal = known_.bars(mute.chat, me_, admin_)) return {refusal};
+  if (known_.chat(mute.chat.str(), me_) == nullptr && !mute.on) return {};
+  KnownChat& chat = open(mute.chat);
+  if (!chat.members.contains(me_)) return {Code::forbidden};
+  if (std::exchange(chat.members.at(me_).muted, mute.on) != mute.on) {
+    tell(me_, &chat, {"muted", ObjectWriter().boolean("on", mute.on).take_fields()});
+  }
+  return {};
+}
+
+KnownVerdict Commit::apply(const protocol::UserBan& ban) {
+  if (!admin_) return {Code::forbidden};
+  if (ban.on && ban.user == me_) return {Code::invalid};
+  known_.users[ban.user].banned = ban.on;
+  return {};
+}
+
+KnownVerdict Commit::apply(const protocol::UserDelete& request) {
+  if (!admin_) return {Code::forbidden};
+  known_.users[request.user].deleting = true;
+  return {};
+}
+
+void Commit::erase_user(const std::string& user) {
+  for (auto next = known_.chats.begin(); next != known_.chats.end();) {
+    const auto entry = next++;
+    KnownChat& chat = entry->second;
+    if (chat.involved.erase(user) == 0) continue;
+    for (const std::size_t index : chat.messages) {
+      KnownMessage& message = known_.messages[index];
+      message.recalled |= chat.group.empty() || message.from == user;
+      std::erase_if(message.reactions, [&](const auto& reaction) { return reaction.second == user; });
+    }
+    if (!chat.group.empty()) {
+      leave(chat, user);
+      tell_members(chat, {"invalidated"});
+      continue;
+    }
+    for (const auto& [other, member] : chat.members) {
+      if (other != user && (member.last_pos > 0 || member.muted)) tell(other, &chat, {"invalidated", R"("gone":true)"});
+    }
+    known_.chats.erase(entry);
+  }
+  const std::uint64_t floor = tell(user, nullptr, {erasure_mark});
+  KnownUser& erased = known_.users[user];
+  erased.floor = floor;
+  erased.blocks.clear();
+  erased.deleting = false;
+}
+
+}  // namespace bida::sim

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "oracle/reference.hpp"
+
+namespace bida::sim {
+
+/// Applies the steps of one commit to the reference. commit.cpp has messages and users; commit_groups.cpp has groups.
+class Commit {
+ public:
+  Commit(Reference& reference, const chat::Policy& policy, std::uint64_t number, std::uint64_t at)
+      : known_(reference), policy_(policy), number_(number), at_(at) {}
+
+  /// Decides a write whose id is new, and keeps its verdict.
+  const KnownVerdict& write(const Acting& actor, const protocol::Request& request);
+  /// Carries out a `user.delete` of an earlier commit.
+  void erase_user(const std::string& user);
+  /// Appends to one inbox, and gives the event's pos. `chat` may be null.
+  std::uint64_t tell(const std::string& user, const KnownChat* chat, KnownEvent event);
+
+ private:
+  using Code = protocol::ErrorCode;
+  using Users = std::vector<std::string>;
+
+  KnownVerdict apply(const protocol::Send& send);
+  KnownVerdict apply(const protocol::Edit& edit);
+  KnownVerdict apply(const protocol::Recall& recall);
+  KnownVerdict apply(const protocol::React& react);
+  KnownVerdict apply(const protocol::Read& read);
+  KnownVerdict apply(const protocol::Block& block);
+  KnownVerdict apply(const protocol::Mute& mute);
+  KnownVerdict apply(const protocol::UserBan& ban);
+  KnownVerdict apply(const protocol::UserDelete& request);
+  KnownVerdict apply(const protocol::GroupCreate& create);
+  KnownVerdict apply(const protocol::GroupAdd& add);
+  KnownVerdict apply(const protocol::GroupRemove& remove);
+  KnownVerdict apply(const protocol::GroupUpdate& update);
+
+  [[nodiscard]] std::optional<Code> bars_writing(const protocol::ChatName& name) const;
+  [[nodiscard]] std::optional<Code> bars_managing(const protocol::ChatName& name) const;
+  [[nodiscard]] std::optional<Code> bars_newcomers(std::size_t members, const Users& newcomers) const;
+  /// Null unless the actor can see it.
+  KnownMessage* find(const protocol::ChatName& name, const protocol::MessageRef& ref);
+  /// Begins a direct chat if need be.
+  KnownChat& open(const protocol::ChatName& name);
+  void join(KnownChat& chat, const std::string& user);
+  void admit(KnownChat& chat, const Users& newcomers);
+  static void leave(KnownChat& chat, const std::string& user);
+  void tell_members(const KnownChat& chat, const KnownEvent& event);
+  void tell_viewers(const KnownChat& chat, std::uint64_t seq, const KnownEvent& event);
+  void tell_membership(const KnownChat& chat, const Users& added, const Users& removed);
+  void tell_details(const KnownChat& chat);
+
+  Reference& known_;
+  const chat::Policy& policy_;
+  std::uint64_t number_;
+  std::uint64_t at_;
+  std::string me_;  ///< this and the rest are of the write being decided
+  bool admin_ = false;
+  std::string request_id_;
+};
+
+}  // namespace bida::sim

@@ -1,0 +1,120 @@
+#include <algorithm>
+
+#include "oracle/commit.hpp"
+
+namespace bida::sim {
+
+void Commit::join(KnownChat& chat, const std::string& user) {
+  const std::uint64_t last_seq = chat.messages.size();
+  chat.involved.insert(user);
+  chat.members[user] = {.joining = ++known_.joinings,
+                        .joined_pos = known_.user(user).inbox.size(),
+                        .first_seq = chat.all_history ? 1 : last_seq + 1,
+                        .read_seq = last_seq,
+                        .delivered_seq = last_seq};
+}
+
+void Commit::admit(KnownChat& chat, const Users& newcomers) {
+  for (const std::string& user : newcomers) join(chat, user);
+  tell_membership(chat, newcomers, {});
+  for (const std::string& user : newcomers) chat.members.at(user).last_pos = known_.user(user).inbox.size();
+}
+
+void Commit::leave(KnownChat& chat, const std::string& user) {
+  chat.members.erase(user);
+  if (chat.details.owner != user) return;
+  chat.details.owner.reset();
+  for (const auto& [heir, member] : chat.members) {
+    if (!chat.details.owner || member.joining < chat.members.at(*chat.details.owner).joining) chat.details.owner = heir;
+  }
+}
+
+void Commit::tell_membership(const KnownChat& chat, const Users& added, const Users& removed) {
+  if (added.empty() && removed.empty()) return;
+  protocol::ObjectWriter fields;
+  fields.strings("added", added).strings("removed", removed).string("by", me_);
+  tell_members(chat, {"members", fields.take_fields()});
+}
+
+void Commit::tell_details(const KnownChat& chat) {
+  protocol::ObjectWriter fields;
+  write_details(fields, chat.details);
+  tell_members(chat, {"group", fields.take_fields()});
+}
+
+std::optional<Commit::Code> Commit::bars_managing(const protocol::ChatName& name) const {
+  if (const auto refusal = known_.bars(name, me_, admin_)) return refusal;
+  if (admin_ || known_.chat(name.str(), me_)->details.owner == me_) return std::nullopt;
+  return Code::forbidden;
+}
+
+std::optional<Commit::Code> Commit::bars_newcomers(std::size_t members, const Users& newcomers) const {
+  if (members + newcomers.size() > policy_.limits.group_members) return Code::too_large;
+  for (const std::string& user : newcomers) {
+    if (known_.user(user).deleting) return Code::not_found;
+    if (!admin_ && known_.user(user).blocks.contains(me_)) return Code::forbidden;
+  }
+  return std::nullopt;
+}
+
+KnownVerdict Commit::apply(const protocol::GroupCreate& create) {
+  protocol::GroupDetails details = create.details;
+  if (!admin_) {
+    if (!policy_.user_groups) return {Code::forbidden};
+    if (!create.chat.id.starts_with('~')) return {Code::invalid};
+    if (details.owner && *details.owner != me_) return {Code::forbidden};
+    details.owner = me_;
+  }
+  if (known_.chat(create.chat.str(), me_) != nullptr) return {Code::exists};
+  Users founders = create.members;
+  if (details.owner && std::count(founders.begin(), founders.end(), *details.owner) == 0) {
+    founders.insert(founders.begin(), *details.owner);
+  }
+  if (const auto refusal = bars_newcomers(0, founders)) return {refusal};
+
+  KnownChat& chat = open(create.chat);
+  chat = {.group = create.chat.str(), .details = details, .all_history = create.all_history};
+  admit(chat, founders);
+  return {.fields = protocol::ObjectWriter().string("chat", chat.group).take_fields()};
+}
+
+KnownVerdict Commit::apply(const protocol::GroupAdd& add) {
+  if (const auto refusal = bars_managing(add.chat)) return {refusal};
+  KnownChat& chat = open(add.chat);
+  Users newcomers = add.members;
+  std::erase_if(newcomers, [&](const std::string& user) { return chat.members.contains(user); });
+  if (const auto refusal = bars_newcomers(chat.members.size(), newcomers)) return {refusal};
+  admit(chat, newcomers);
+  return {};
+}
+
+KnownVerdict Commit::apply(const protocol::GroupRemove& remove) {
+  const bool only_leaves = remove.members == Users{me_};
+  if (const auto refusal = only_leaves ? known_.bars(remove.chat, me_, admin_) : bars_managing(remove.chat)) {
+    return {refusal};
+  }
+  KnownChat& chat = open(remove.chat);
+  Users leavers = remove.members;
+  std::erase_if(leavers, [&](const std::string& user) { return !chat.members.contains(user); });
+  tell_membership(chat, {}, leavers);
+  const auto old_owner = chat.details.owner;
+  for (const std::string& user : leavers) leave(chat, user);
+  if (chat.details.owner != old_owner) tell_details(chat);
+  return {};
+}
+
+KnownVerdict Commit::apply(const protocol::GroupUpdate& update) {
+  if (const auto refusal = bars_managing(update.chat)) return {refusal};
+  KnownChat& chat = open(update.chat);
+  if (update.details.owner && !chat.members.contains(*update.details.owner)) return {Code::invalid};
+  bool changed = false;
+  for (const auto field :
+       {&protocol::GroupDetails::name, &protocol::GroupDetails::data, &protocol::GroupDetails::owner}) {
+    const std::optional<std::string>& wanted = update.details.*field;
+    if (wanted) changed |= std::exchange(chat.details.*field, wanted) != wanted;
+  }
+  if (changed) tell_details(chat);
+  return {};
+}
+
+}  // namespace bida::sim

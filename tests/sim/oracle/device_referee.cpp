@@ -1,0 +1,164 @@
+#include "oracle/device_referee.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+namespace bida::sim {
+namespace {
+
+/// Parsing every message once more would cost a good part of a run.
+std::optional<std::uint64_t> number_after(std::string_view message, std::string_view key) {
+  const std::size_t found = message.find(key);
+  if (found == std::string_view::npos) return std::nullopt;
+  std::uint64_t number = 0;
+  std::from_chars(message.data() + found + key.size(), message.data() + message.size(), number);
+  return number;
+}
+
+}  // namespace
+
+std::uint64_t DeviceReferee::on_connect() {
+  const std::uint64_t id = oracle_.add_stream(outbox_);
+  stream_ = &oracle_.stream(id);
+  return id;
+}
+
+void DeviceReferee::on_disconnect() {
+  stream_->abandoned = true;
+}
+
+void DeviceReferee::on_saved(const Saved& saved) {
+  follow_outbox(saved);
+  follow_cursor(saved);
+  for (const client::OutboxEntry& entry : saved.erased) check_erased(entry);
+}
+
+// A sent message must not leave the screen to come back with its event. After a rollback it may, or if its chat was
+// deleted and begun again.
+void DeviceReferee::check_erased(const client::OutboxEntry& entry) const {
+  if (entry.state == State::failed || stream_->era > 0) return;
+  const Reference& known = oracle_.seen_by(*stream_);
+  const std::vector<KnownEvent>& inbox = known.user(user_).inbox;
+  for (std::size_t index = 0; index < inbox.size(); ++index) {
+    const KnownEvent& event = inbox[index];
+    if (event.type == erasure_mark || (event.type == "invalidated" && event.chat == entry.chat)) return;
+    if (event.type != "message" || event.chat != entry.chat || index < cursor_->pos) continue;
+    const KnownMessage& message = known.messages[*event.message];
+    require(message.from != user_ || message.id != entry.id, "the local copy of ", entry.id, " went before its event");
+  }
+}
+
+void DeviceReferee::follow_outbox(const Saved& saved) {
+  for (const client::OutboxEntry& entry : saved.added) {
+    const protocol::Json frame = protocol::Json::parse(entry.frame).value();
+    // Until its first `welcome`, a device can only go by the default limits.
+    const auto request = protocol::parse_request(frame, world_.plan.limits());
+    require(request || protocol::parse_request(frame, {}), "rule 6: a bad request entered the outbox: ", entry.id);
+    outbox_.push_back(
+        request ? Unsettled{entry.id, Acting(user_, *request).user, request->canonical, !beyond_role(user_, *request)}
+                : Unsettled{entry.id, user_});
+  }
+  for (const client::OutboxEntry& entry : saved.settled) {
+    const auto write =
+        std::find_if(outbox_.begin(), outbox_.end(), [&](const Unsettled& other) { return other.id == entry.id; });
+    check_settled(*write, entry);
+    outbox_.erase(write);
+  }
+}
+
+void DeviceReferee::check_settled(const Unsettled& write, const client::OutboxEntry& entry) {
+  require(stream_ != nullptr, "request ", write.id, " left the outbox of a device that has never been connected");
+  const KnownVerdict* verdict = oracle_.seen_by(*stream_).verdict(write.actor, write.id);
+  const bool own_verdict = write.gets_verdict && verdict != nullptr && verdict->content == write.content;
+  if (entry.state == State::failed) {
+    const bool conflict = verdict != nullptr && !own_verdict && entry.error.code == "id_conflict";
+    const bool refused = own_verdict && verdict->error && protocol::name_of(*verdict->error) == entry.error.code;
+    require(conflict || refused || !write.gets_verdict, user_, " was wrongly told that ", write.id,
+            " failed: ", entry.error.code);
+    return world_.reach(Path::refusal_saved);
+  }
+  // A send is also settled by the `message` event with its id.
+  const bool has_event = entry.type == "send" && verdict != nullptr && verdict->seq > 0;
+  require(has_event || (own_verdict && !verdict->error), "the promise: ", user_, " was told that ", write.id,
+          " is stored, and it is not");
+  require(entry.state != State::sent || entry.seq == verdict->seq, write.id, " was given the wrong seq");
+}
+
+// The promise itself: the cursor moves along one history, and the handler gets each message on the way once and in
+// order. The only other move is a reset, which the server must have called for and the app must hear of.
+void DeviceReferee::follow_cursor(const Saved& saved) {
+  const client::Meta& meta = store_.contents().meta;
+  if (meta.cursor == cursor_ && !saved.view_dropped && saved.enqueued.empty()) return;
+  require(stream_ != nullptr && meta.cursor, "rule 4: ", user_, " saved events without a cursor");
+  const Reference& known = oracle_.seen_by(*stream_);
+  const KnownUser& user = known.user(user_);
+  const std::uint64_t to = meta.cursor->pos;
+  require(to <= user.inbox.size() && *meta.cursor == user.cursor_at(to), user_, " saved a cursor that does not exist");
+
+  std::uint64_t from = stream_->start.cursor.pos;
+  if (saved.view_dropped) {
+    require(!cursor_ || stream_->start.reset, user_, " dropped its view without a reset");
+    require(meta.needs_reload, "rule 4: ", user_, " saved a reset without the mark to reload");
+    require(!cursor_ || saved.reset_enqueued, "the promise: ", user_, " saved a reset that a crash would hide");
+    owes_reset_notice_ = cursor_.has_value();
+  } else {
+    require(cursor_ && cursor_->pos <= to, "the cursor of ", user_, " went back without a reset");
+    from = cursor_->pos;
+    require(user.commit_at(from) == commit_at_cursor_, "the promise: ", user_, " went on in another history, untold");
+  }
+
+  auto handed = saved.enqueued.begin();
+  for (std::uint64_t pos = from + 1; pos <= to; ++pos) {
+    if (user.inbox[pos - 1].type != "message") continue;
+    require(handed != saved.enqueued.end() && (same_json(*handed, known.event_frame(user_, pos, true)) ||
+                                               same_json(*handed, known.event_frame(user_, pos))),
+            "the promise: ", user_, " moved past pos ", pos, " without saving its message");
+    ++handed;
+    world_.reach(Path::messages_handed_over);
+  }
+  require(handed == saved.enqueued.end(), "the promise: ", user_, " was handed a message out of turn");
+  cursor_ = meta.cursor;
+  commit_at_cursor_ = user.commit_at(to);
+}
+
+void DeviceReferee::on_received(std::string_view message) {
+  const auto pos = number_after(message, R"(","pos":)");
+  if (!pos || !cursor_ || message.starts_with(R"([{"type":"welcome")")) return;
+  if (*pos <= cursor_->pos) world_.reach(Path::repeated_push_arrived);
+  if (*pos > cursor_->pos + 1) world_.reach(Path::push_after_gap_arrived);
+}
+
+void DeviceReferee::on_sent(std::string_view message) {
+  // The cursor in a `hello` counts as an acknowledgement too.
+  const auto pos = number_after(message, R"("pos":)");
+  if (!pos) return;
+  require(cursor_ && *pos <= cursor_->pos, "rule 4: ", user_, " acknowledged pos ", *pos, " before saving it");
+  world_.reach(Path::acks_checked);
+}
+
+void DeviceReferee::on_notices(bool told) {
+  require(std::exchange(owes_reset_notice_, false) == told, "the promise: the app of ", user_,
+          told ? " was told of a reset that was not saved" : " was not told that it must reload");
+}
+
+bool DeviceReferee::at_head() const {
+  const KnownUser& user = oracle_.present().user(user_);
+  return cursor_ && cursor_->pos == user.inbox.size() && commit_at_cursor_ == user.commit_at(cursor_->pos);
+}
+
+bool DeviceReferee::receipts_settled() const {
+  const Reference& known = oracle_.present();
+  const KnownUser& user = known.user(user_);
+  if (stream_->era != oracle_.era()) return false;
+  for (std::uint64_t pos = user.floor + 1; pos <= stream_->acked_pos; ++pos) {
+    const KnownEvent& event = user.inbox[pos - 1];
+    if (event.type != "message" || known.messages[*event.message].from == user_) continue;
+    const KnownChat* chat = known.chat(event.chat, user_);
+    if (chat == nullptr || !chat->members.contains(user_)) continue;
+    const KnownMember& member = chat->members.at(user_);
+    if (pos > member.joined_pos && member.delivered_seq < known.messages[*event.message].seq) return false;
+  }
+  return true;
+}
+
+}  // namespace bida::sim

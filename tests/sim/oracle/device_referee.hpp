@@ -1,0 +1,46 @@
+#pragma once
+
+#include "oracle/oracle.hpp"
+#include "parties/device_store.hpp"
+
+namespace bida::sim {
+
+/// Holds one device to the promise, across all its restarts, by watching what it makes durable and what it sends.
+class DeviceReferee {
+ public:
+  DeviceReferee(World& world, Oracle& oracle, std::string user, const DeviceStore& store)
+      : world_(world), oracle_(oracle), user_(std::move(user)), store_(store) {}
+
+  /// Gives the new connection's id.
+  std::uint64_t on_connect();
+  void on_disconnect();
+  void on_saved(const Saved& saved);
+  void on_received(std::string_view message);
+  void on_sent(std::string_view message);
+  /// After each step that the device lived through. `told` says that the app got a reset notice in it.
+  void on_notices(bool told);
+  void on_crash() { owes_reset_notice_ = false; }
+
+  /// Whether the device has saved every event of the present history.
+  [[nodiscard]] bool at_head() const;
+  /// Whether all that it has acknowledged on this connection counts as delivered.
+  [[nodiscard]] bool receipts_settled() const;
+
+ private:
+  void follow_outbox(const Saved& saved);
+  void check_settled(const Unsettled& write, const client::OutboxEntry& entry);
+  void follow_cursor(const Saved& saved);
+  void check_erased(const client::OutboxEntry& entry) const;
+
+  World& world_;
+  Oracle& oracle_;
+  std::string user_;
+  const DeviceStore& store_;
+  Stream* stream_ = nullptr;  ///< the latest connection
+  std::deque<Unsettled> outbox_;
+  std::optional<protocol::Cursor> cursor_;  ///< as it is on the device's disk
+  std::uint64_t commit_at_cursor_ = 0;
+  bool owes_reset_notice_ = false;
+};
+
+}  // namespace bida::sim

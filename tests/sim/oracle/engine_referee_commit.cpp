@@ -1,0 +1,129 @@
+#include <algorithm>
+
+#include "chat/access.hpp"
+#include "chat/request_hash.hpp"
+#include "oracle/engine_referee.hpp"
+
+namespace bida::sim {
+
+void EngineReferee::on_commit(const model::Changes& changes, std::uint64_t at) {
+  Reference& known = oracle_.present();
+  const std::uint64_t number = oracle_.note_commit(at);
+  world_.trace("commit ", number, " at ", at, " is durable");
+  Commit commit(known, world_.plan.engine.policy, number, at);
+  for (const auto& [user, progress] : changes.deletions) {
+    if (!known.user(user).deleting) continue;
+    commit.erase_user(user);
+    world_.reach(Path::user_erased);
+  }
+  follow_receipts(commit, changes);
+  for (const model::Changes::OfVerdict& verdict : changes.verdicts) follow_write(commit, verdict);
+
+  for (const model::Changes::OfMember& changed : changes.members) {
+    if (!changed.record) continue;
+    const std::string name = chat::name_of(changed.chat, changed.user).str();
+    auto& members = known.chats[Reference::key_of(name, changed.user)].members;
+    require(members.contains(changed.user), changed.user, " should not be a member of ", name);
+    std::uint64_t& delivered_seq = members.at(changed.user).delivered_seq;
+    if (changed.record->delivered_seq <= delivered_seq) continue;
+    delivered_seq = changed.record->delivered_seq;
+    require_acknowledged(changed.user, name, delivered_seq);
+  }
+  for (const model::Changes::OfUser& user : changes.users) check_inbox(user, at);
+  for (const auto& entry : known.users) {
+    if (entry.second.commit_at(entry.second.inbox.size()) != number) continue;
+    require(std::any_of(changes.users.begin(), changes.users.end(),
+                        [&](const model::Changes::OfUser& user) { return user.id == entry.first; }),
+            "rule 1: the commit lacks its events for ", entry.first);
+    on_notification(entry.first);
+  }
+  note_right_starts();
+  world_.reach(Path::commits_checked);
+}
+
+void EngineReferee::follow_receipts(Commit& commit, const model::Changes& changes) {
+  for (const model::Changes::OfUser& sender : changes.users) {
+    for (const model::Event& event : sender.events) {
+      if (event.type != model::EventType::delivered) continue;
+      const protocol::Json fields = protocol::Json::parse('{' + event.fields + '}').value();
+      const std::string recipient(fields["by"].string());
+      const std::uint64_t seq = fields["seq"].integer().value();
+      const KnownChat* chat = oracle_.present().chat(event.chat, sender.id);
+      require(chat != nullptr && chat->members.contains(sender.id) && seq <= chat->messages.size() &&
+                  oracle_.present().message(*chat, seq).from == sender.id &&
+                  chat->members.size() <= world_.plan.limits().receipt_members,
+              sender.id, " should get no such receipt in ", event.chat, ": ", event.fields);
+      require_acknowledged(recipient, chat->name_for(recipient), seq);
+      commit.tell(sender.id, chat, {"delivered", event.fields});
+      world_.reach(Path::delivered_receipt);
+    }
+  }
+}
+
+void EngineReferee::require_acknowledged(const std::string& user, const std::string& chat, std::uint64_t seq) {
+  const Reference& known = oracle_.present();
+  const KnownChat& current = *known.chat(chat, user);
+  const KnownUser& recipient = known.user(user);
+  for (std::uint64_t pos = recipient.acked_pos; pos > 0; --pos) {
+    const KnownEvent& event = recipient.inbox.at(pos - 1);
+    if (event.type == "message" && event.message == current.messages.at(seq - 1)) return;
+  }
+  violated("message ", seq, " of ", chat, " counts as delivered to ", user, ", who has not acknowledged it");
+}
+
+void EngineReferee::follow_write(Commit& commit, const model::Changes::OfVerdict& verdict) {
+  const Reference& known = oracle_.present();
+  require(known.verdict(verdict.user, verdict.id) == nullptr, "request ", verdict.id, " of ", verdict.user,
+          " was applied a second time");
+  const auto [id, asked] = find_asked(verdict);
+  require(asked != nullptr, "rule 5: request ", verdict.id, " was applied, but no live connection has asked it");
+  const Stream& stream = oracle_.stream(id);
+  require(stream.era == oracle_.era(), "rule 5: request ", verdict.id, " was applied across a rollback");
+  check_order(stream, verdict.id);
+  if (stream.abandoned) world_.reach(Path::abandoned_request_applied);
+
+  asked->decided = true;
+  const KnownVerdict& expected = commit.write(Acting(connections_.at(id).user, *asked->request), *asked->request);
+  require(expected.error == verdict.record.error, "request ", verdict.id, " should end as ",
+          expected.error ? protocol::name_of(*expected.error) : "ok", ", not as: ", verdict.record.detail);
+  if (!expected.error) world_.reach(Path::send, std::get<protocol::Write>(asked->request->action).index());
+}
+
+// Several connections may be asking under one id. The first that was free to write is the one.
+std::pair<model::ConnectionId, EngineReferee::Asked*> EngineReferee::find_asked(
+    const model::Changes::OfVerdict& verdict) {
+  std::pair<model::ConnectionId, Asked*> first{};
+  for (auto& [id, connection] : connections_) {
+    if (oracle_.present().user(connection.user).banned) continue;
+    for (Asked& asked : connection.asked) {
+      const auto& request = asked.request;
+      const bool matches = request && request->id == verdict.id && !beyond_role(connection.user, *request) &&
+                           Acting(connection.user, *request).user == verdict.user &&
+                           chat::hash_request(request_hash_key, request->canonical) == verdict.record.hash;
+      if (matches && (first.second == nullptr || asked.arrival < first.second->arrival)) first = {id, &asked};
+    }
+  }
+  return first;
+}
+
+void EngineReferee::check_order(const Stream& stream, const std::string& id) {
+  for (const Unsettled& earlier : *stream.outbox) {
+    if (earlier.id == id) return;
+    require(!earlier.gets_verdict || oracle_.present().verdict(earlier.actor, earlier.id) != nullptr, "request ", id,
+            " has overtaken ", earlier.id, ", which the same device made before it");
+  }
+  violated("request ", id, " was applied after its device had been told its outcome");
+}
+
+void EngineReferee::check_inbox(const model::Changes::OfUser& user, std::uint64_t at) {
+  KnownUser& known = oracle_.present().users[user.id];
+  require(user.record.head == known.cursor_at(known.inbox.size()), "rule 1: the inbox of ", user.id, " ends at ",
+          user.record.head.pos, " but should end at ", known.inbox.size());
+  if (user.record.floor.pos > known.floor) world_.reach(Path::events_expired);
+  const auto retention_ms = static_cast<std::uint64_t>(world_.plan.engine.inbox_retention.count());
+  for (; known.floor < user.record.floor.pos; ++known.floor) {
+    require(known.inbox.at(known.floor).at + retention_ms <= at, "an event of ", user.id, " was dropped too early");
+  }
+}
+
+}  // namespace bida::sim

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <deque>
+#include <set>
+
+#include "oracle/reference.hpp"
+#include "world/world.hpp"
+
+namespace bida::sim {
+
+/// The key of the simulated store's request hashes.
+inline constexpr std::string_view request_hash_key = "0123456789abcdef";
+
+/// A write that a device has put in its outbox, and whose outcome it has not saved.
+struct Unsettled {
+  std::string id;
+  std::string actor;
+  std::string content;
+  bool gets_verdict = false;  ///< false if the server must refuse it without a look at the store
+  bool reached_engine = false;
+};
+
+/// What is known about one connection, for the referees at both of its ends.
+struct Stream {
+  std::deque<Unsettled>* outbox = nullptr;  ///< its device's, oldest first
+  bool abandoned = false;                   ///< by its device
+  std::size_t era = 0;                      ///< this and the rest are set once the engine has opened it
+  protocol::StreamStart start;
+  std::uint64_t acked_pos = 0;  ///< the highest that an `ack` has brought to the engine
+};
+
+/// The truth that the referees judge by. It moves only when the disk has made a commit durable.
+class Oracle {
+ public:
+  Reference& present() { return eras_.back(); }
+  [[nodiscard]] std::size_t era() const { return eras_.size() - 1; }
+  /// A connection sees just one history, even if the store has gone back since.
+  [[nodiscard]] const Reference& seen_by(const Stream& stream) const { return eras_[stream.era]; }
+  /// Begins a new era.
+  void go_back_to(const Reference& backup) {
+    eras_.push_back(backup);
+    times_of_earlier_eras_.merge(times_of_this_era_);
+  }
+
+  /// Gives the new commit's number.
+  std::uint64_t note_commit(std::uint64_t at) {
+    times_of_this_era_.insert(at);
+    return ++commits_;
+  }
+  /// The protocol cannot tell two histories apart if the clock repeats the very millisecond, and says so. Nodes' clocks
+  /// step over those.
+  [[nodiscard]] bool used_before_rollback(std::uint64_t at) const { return times_of_earlier_eras_.contains(at); }
+
+  /// Gives the new connection's id.
+  std::uint64_t add_stream(std::deque<Unsettled>& outbox) {
+    streams_.push_back({&outbox});
+    return streams_.size();
+  }
+  Stream& stream(std::uint64_t id) { return streams_.at(id - 1); }
+
+ private:
+  std::deque<Reference> eras_{1};
+  std::deque<Stream> streams_;
+  std::set<std::uint64_t> times_of_this_era_;
+  std::set<std::uint64_t> times_of_earlier_eras_;
+  std::uint64_t commits_ = 0;
+};
+
+}  // namespace bida::sim

@@ -1,0 +1,138 @@
+#include "oracle/reference.hpp"
+
+#include <algorithm>
+
+namespace bida::sim {
+
+std::map<std::string, std::vector<std::string>> KnownMessage::reactions_by_emoji() const {
+  std::map<std::string, std::vector<std::string>> by_emoji;
+  for (const auto& [emoji, user] : reactions) by_emoji[emoji].push_back(user);
+  return by_emoji;
+}
+
+std::string KnownChat::name_for(const std::string& reader) const {
+  if (!group.empty()) return group;
+  return "user:" + (members.begin()->first == reader ? members.rbegin()->first : members.begin()->first);
+}
+
+std::string Reference::key_of(const std::string& chat, const std::string& reader) {
+  if (chat.starts_with("group:")) return chat;
+  const std::string other = chat.substr(chat.find(':') + 1);
+  return "user:" + std::min(other, reader) + '\n' + std::max(other, reader);
+}
+
+const KnownUser& Reference::user(const std::string& id) const {
+  static const KnownUser stranger;
+  const auto found = users.find(id);
+  return found == users.end() ? stranger : found->second;
+}
+
+const KnownChat* Reference::chat(const std::string& name, const std::string& reader) const {
+  const auto found = chats.find(key_of(name, reader));
+  return found == chats.end() ? nullptr : &found->second;
+}
+
+const KnownVerdict* Reference::verdict(const std::string& user_id, const std::string& request_id) const {
+  const auto& verdicts = user(user_id).verdicts;
+  const auto found = verdicts.find(request_id);
+  return found == verdicts.end() ? nullptr : &found->second;
+}
+
+const KnownMessage& Reference::message(const KnownChat& in, std::uint64_t seq) const {
+  return messages[in.messages.at(seq - 1)];
+}
+
+std::uint64_t Reference::unread(const KnownChat& in, const std::string& reader) const {
+  std::uint64_t count = 0;
+  for (std::uint64_t seq = in.members.at(reader).read_seq + 1; seq <= in.messages.size(); ++seq) {
+    if (message(in, seq).from != reader && !message(in, seq).recalled) ++count;
+  }
+  return count;
+}
+
+std::uint64_t Reference::unread_total(const std::string& reader) const {
+  std::uint64_t total = 0;
+  for (const KnownChat* listed : chat_list(reader)) {
+    if (!listed->members.at(reader).muted) total += unread(*listed, reader);
+  }
+  return total;
+}
+
+std::vector<const KnownChat*> Reference::chat_list(const std::string& reader) const {
+  std::vector<const KnownChat*> list;
+  for (const auto& [key, known] : chats) {
+    if (known.members.contains(reader) && known.members.at(reader).last_pos > 0) list.push_back(&known);
+  }
+  std::sort(list.begin(), list.end(), [&](const KnownChat* a, const KnownChat* b) {
+    return a->members.at(reader).last_pos > b->members.at(reader).last_pos;
+  });
+  return list;
+}
+
+std::optional<protocol::ErrorCode> Reference::bars(const protocol::ChatName& name, const std::string& actor,
+                                                   bool admin) const {
+  const KnownChat* known = chat(name.str(), actor);
+  const bool open =
+      name.is_group() ? known != nullptr && (admin || known->members.contains(actor)) : !user(name.id).deleting;
+  return open ? std::nullopt : std::optional(protocol::ErrorCode::not_found);
+}
+
+std::string Reference::event_frame(const std::string& user_id, std::uint64_t pos, bool as_first_told) const {
+  const KnownEvent& event = user(user_id).inbox.at(pos - 1);
+  protocol::ObjectWriter out(event.type);
+  out.integer("pos", pos).integer("at", event.at);
+  if (!event.chat.empty()) out.string("chat", event.chat);
+  if (!event.message) return out.fields(event.fields).take();
+
+  const KnownMessage& about = messages[*event.message];
+  out.integer("seq", about.seq);
+  if (event.rev == 0) out.string("from", about.from).string("id", about.id).flag("system", about.system);
+  if (event.rev > 0) out.integer("rev", event.rev);
+  if (about.recalled && !as_first_told) return out.boolean("recalled", true).take();
+  if (event.rev == 0 && about.reply_to != 0) out.integer("replyTo", about.reply_to);
+  write_content(out, about.revisions[event.rev]);
+  return out.take();
+}
+
+protocol::StreamStart Reference::start(const std::string& user_id, const protocol::After& after) const {
+  const KnownUser& known = user(user_id);
+  const std::uint64_t head = known.inbox.size();
+  protocol::StreamStart found{known.cursor_at(head), head};
+  if (after.kind == protocol::After::Kind::oldest) found.cursor = known.cursor_at(known.floor);
+  if (after.kind != protocol::After::Kind::cursor) return found;
+
+  if (after.cursor.pos < known.floor) {
+    found.reset = protocol::Reset::expired;
+  } else if (after.cursor.pos <= head && known.cursor_at(after.cursor.pos) == after.cursor) {
+    found.cursor = after.cursor;
+  } else {
+    found.reset = protocol::Reset::diverged;
+  }
+  return found;
+}
+
+bool beyond_role(const std::string& caller, const protocol::Request& request) {
+  const auto* send = std::get_if<protocol::Send>(std::get_if<protocol::Write>(&request.action));
+  return caller != admin_user && (!request.as.empty() || (send != nullptr && send->system));
+}
+
+void write_content(protocol::ObjectWriter& out, const protocol::Content& content) {
+  if (content.text) out.string("text", *content.text);
+  if (content.data) out.json("data", *content.data);
+}
+
+void write_details(protocol::ObjectWriter& out, const protocol::GroupDetails& details) {
+  if (details.name) out.string("name", *details.name);
+  if (details.data) out.json("data", *details.data);
+  if (details.owner) out.string("owner", *details.owner);
+}
+
+bool same_json(std::string_view a, std::string_view b) {
+  if (a == b) return true;
+  const auto first = protocol::Json::parse(a);
+  const auto second = protocol::Json::parse(b);
+  constexpr auto sorted = protocol::Json::KeyOrder::sorted;
+  return first && second && first->dump(sorted) == second->dump(sorted);
+}
+
+}  // namespace bida::sim

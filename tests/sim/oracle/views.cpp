@@ -1,0 +1,127 @@
+#include "oracle/views.hpp"
+
+#include "chat/decide.hpp"
+#include "client/core/message_json.hpp"
+#include "oracle/answers.hpp"
+
+namespace bida::sim {
+namespace {
+
+Message as_shown(const KnownMessage& known) {
+  Message shown{.seq = known.seq,
+                .at = static_cast<std::int64_t>(known.at),
+                .from = known.from,
+                .id = known.id,
+                .system = known.system,
+                .recalled = known.recalled};
+  if (known.recalled) return shown;
+  shown.text = known.revisions.back().text.value_or("");
+  shown.data = known.revisions.back().data.value_or("");
+  shown.reply_to = known.reply_to;
+  shown.rev = known.revisions.size() - 1;
+  shown.reactions = known.reactions_by_emoji();
+  return shown;
+}
+
+/// An admin may load a group that it is not in, and no event keeps that copy true.
+bool only_looked_into(const KnownChat* chat, const std::string& user) {
+  return user == admin_user && (chat == nullptr || !chat->members.contains(user));
+}
+
+void check_held_chat(const Reference& known, const std::string& user, const client::ChatRecord& held) {
+  const KnownChat* chat = known.chat(held.chat, user);
+  require(chat != nullptr && chat->members.contains(user), user, " shows ", held.chat, " and is not in it");
+  const KnownMember& member = chat->members.at(user);
+  const auto same = [&](const char* field, const auto& shown, const auto& expected) {
+    require(shown == expected, user, " shows ", field, ' ', shown, " for ", held.chat, ", not ", expected);
+  };
+  same("lastPos", held.last_pos, member.last_pos);
+  same("lastSeq", held.last_seq, chat->messages.size());
+  same("readSeq", held.read_seq, member.read_seq);
+  same("unread", held.unread, known.unread(*chat, user));
+  same("muted", held.muted, member.muted);
+  same("name", held.name, chat->details.name.value_or(""));
+  same("data", held.data, chat->details.data.value_or(""));
+  same("owner", held.owner, chat->details.owner.value_or(""));
+}
+
+void check_held_messages(const Reference& known, const DeviceContents& device) {
+  const std::string& user = device.meta.user;
+  for (const auto& [key, json] : device.messages) {
+    const auto& [name, seq] = key;
+    const KnownChat* chat = known.chat(name, user);
+    if (only_looked_into(chat, user)) continue;
+    const bool member = chat != nullptr && chat->members.contains(user);
+    require(member && seq >= chat->members.at(user).first_seq && seq <= chat->messages.size(), user, " holds message ",
+            seq, " of ", name, ", which it cannot see");
+    require(client::read_message(client::parse_stored(json), {}, {}) == as_shown(known.message(*chat, seq)), user,
+            " holds message ", seq, " of ", name, " as ", json);
+    require(seq == chat->messages.size() || device.messages.contains({name, seq + 1}), user, " lacks message ", seq + 1,
+            " of ", name);
+  }
+}
+
+void check_held_members(const Reference& known, const DeviceContents& device, bool receipts_always_on) {
+  const std::string& user = device.meta.user;
+  for (const auto& [key, held] : device.members) {
+    const KnownChat* chat = known.chat(key.first, user);
+    const bool not_begun = chat == nullptr && key.first.starts_with("user:");
+    if (not_begun || only_looked_into(chat, user)) continue;
+    require(chat != nullptr && chat->members.contains(held.user), user, " shows ", held.user, " in ", key.first);
+    require(!receipts_always_on || held.read_seq == chat->members.at(held.user).read_seq, user, " shows that ",
+            held.user, " has read ", key.first, " up to ", held.read_seq);
+  }
+}
+
+}  // namespace
+
+void check_view(World& world, const Reference& known, const DeviceContents& device) {
+  const std::string& user = device.meta.user;
+  for (const auto& [name, held] : device.chats) {
+    if (!held.stale) check_held_chat(known, user, held);
+  }
+  check_held_messages(known, device);
+  check_held_members(known, device, world.plan.limits().receipt_members > world.plan.users.size());
+  for (const auto& [blocked, on] : device.blocks) {
+    require(known.user(user).blocks.contains(blocked), user, " shows ", blocked, " as blocked");
+  }
+  world.reach(Path::views_checked);
+}
+
+void check_view_is_whole(const Reference& known, const DeviceContents& device, const std::set<std::string>& followed) {
+  const std::string& user = device.meta.user;
+  for (const auto& [name, held] : device.chats) require(!held.stale, user, " never loaded ", name);
+  const std::vector<const KnownChat*> listed = known.chat_list(user);
+  require(listed.size() == device.chats.size(), user, " lists ", device.chats.size(), " chats, not ", listed.size());
+  for (const KnownChat* chat : listed) {
+    const std::string name = chat->name_for(user);
+    const std::uint64_t last_seq = chat->messages.size();
+    require(last_seq < chat->members.at(user).first_seq || device.messages.contains({name, last_seq}), user,
+            " lacks the last message of ", name);
+    if (!followed.contains(name)) continue;
+    for (const auto& [other, member] : chat->members) {
+      require(device.members.contains({name, other}), user, " does not show ", other, " in ", name);
+    }
+  }
+}
+
+void check_fresh_queries(World& world, const Reference& known, model::Source& store) {
+  const std::uint64_t page = world.plan.limits().page_items;
+  for (const std::string& user : world.plan.users) {
+    const auto ask = [&](const protocol::Query& query) {
+      const protocol::Request request{.id = "fresh", .action = query};
+      const model::Answer answer = chat::answer_query(store, world.plan.engine.policy, {user}, request);
+      check_answer(world, known, user, request, false, answer.frame);
+    };
+    ask(protocol::Chats{.limit = page});
+    ask(protocol::Blocks{});
+    ask(protocol::Unread{});
+    for (const KnownChat* chat : known.chat_list(user)) {
+      const protocol::ChatName name = protocol::ChatName::parse(chat->name_for(user)).value();
+      ask(protocol::History{.chat = name, .limit = page});
+      ask(protocol::Members{name});
+    }
+  }
+}
+
+}  // namespace bida::sim

@@ -1,0 +1,100 @@
+// A node's connections. node.cpp has its engine.
+
+#include "parties/node.hpp"
+
+namespace bida::sim {
+namespace {
+
+/// The requests that a client may leave unanswered, a page of events and a page of answers.
+constexpr std::size_t most_bytes_for_a_connection = 2 * protocol::mib;
+
+bool has_frame(std::string_view message, std::string_view type) {
+  return message.find(R"({"type":")" + std::string(type) + '"') != std::string_view::npos;
+}
+
+}  // namespace
+
+Process::Peer::Peer(Process& process, std::shared_ptr<Link> to_device)
+    : link(std::move(to_device)),
+      session(link->id, process.host_, process.node_.now()),
+      alarm(process.world_, [this, &process] { process.run_peer(*this); }) {
+  link->up.wake(&alarm);
+  alarm.set(process.world_.now());
+}
+
+void Process::accept(std::shared_ptr<Link> link) {
+  const model::ConnectionId id = link->id;
+  peers_.try_emplace(id, *this, std::move(link));
+}
+
+void Process::drop_links() {
+  const bool machine_gone = exit_at_ > world_.now() && world_.dice.chance(0.2);
+  for (auto& [id, peer] : peers_) {
+    if (machine_gone) {
+      peer.link->down.sever();
+    } else {
+      peer.link->down.cut();
+    }
+  }
+}
+
+void Process::deliver_replies() {
+  for (model::Reply& reply : replies_) {
+    const auto peer = peers_.find(reply.connection);
+    if (peer == peers_.end()) continue;
+    peer->second.session.handle_reply(std::move(reply), node_.now());
+    peer->second.alarm.set(world_.now());
+  }
+  replies_.clear();
+}
+
+void Process::run_peer(Peer& peer) {
+  delivery::Session& session = peer.session;
+  const model::Now now = node_.now();
+  if (peer.writing && peer.written_at <= world_.now()) {
+    peer.writing = false;
+    session.handle_written(now);
+  }
+  const bool open = read_from(peer);
+  if (now.steady >= session.deadline()) session.handle_time(now);
+
+  if (open && session.status() == delivery::Session::Status::running) {
+    write_to(peer, session.poll_message(now));
+    require(session.buffered_bytes() <= most_bytes_for_a_connection, "rule 7: a connection holds too much memory");
+    peer.alarm.set(std::min({millis_of(session.deadline()), peer.writing ? peer.written_at : no_time,
+                             session.wants_input() ? peer.link->up.next_arrival() : no_time}));
+  } else {
+    session.handle_closed();
+    peer.link->down.close();
+    peers_.erase(model::ConnectionId(peer.link->id));
+  }
+  if (!host_.calls.empty()) wake_engine(world_.in(0, 4));
+}
+
+bool Process::read_from(Peer& peer) {
+  while (peer.session.wants_input()) {
+    const std::optional<std::string> message = peer.link->up.receive();
+    if (!message) break;
+    if (message->empty()) return false;
+    world_.trace("node ", node_.number_, " link ", peer.link->id, " gets ", *message);
+    peer.session.handle_message(*message, node_.now());
+  }
+  return true;
+}
+
+// TCP loses and repeats nothing, but the programs at its ends can, and the protocol must not depend on them.
+void Process::write_to(Peer& peer, std::string message) {
+  if (message.empty()) return;
+  world_.trace("node ", node_.number_, " link ", peer.link->id, " says ", message);
+  peer.writing = true;
+  peer.written_at = world_.now();
+  if (has_frame(message, "ok") || has_frame(message, "error") || has_frame(message, "welcome")) {
+    if (world_.strikes(Fault::answer_lost)) return;
+  } else if (message.find(R"("pos":)") != std::string::npos) {
+    if (world_.strikes(Fault::push_lost)) return;
+    if (world_.strikes(Fault::push_doubled)) peer.link->down.send(message);
+  }
+  peer.written_at = peer.link->down.send(std::move(message));
+}
+
+}  // namespace bida::sim

@@ -1,0 +1,135 @@
+// Everything that a run counts. A range of seeds that never reaches one of these has not tested it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+// Each fault, and its chance at each opportunity in a seed that has it switched on.
+#define BIDA_SIM_FAULTS(X)                           \
+  /* Before each action of an app. */                \
+  X(link_cut, 0.08)                                  \
+  X(link_half_open, 0.03)                            \
+  X(link_slow, 0.04)                                 \
+  X(requests_held_up, 0.04)                          \
+  X(node_crash, 0.02)                                \
+  X(node_shutdown, 0.015)                            \
+  X(engine_stall, 0.03)                              \
+  X(server_disk_full, 0.015)                         \
+  X(server_clock_jump, 0.03)                         \
+  X(rollback, 0.04)                                  \
+  X(device_crash, 0.04)                              \
+  X(device_disk_full, 0.02)                          \
+  X(device_clock_jump, 0.03)                         \
+  /* At each message or notification of its kind. */ \
+  X(push_lost, 0.06)                                 \
+  X(push_doubled, 0.06)                              \
+  X(answer_lost, 0.03)                               \
+  X(ack_lost, 0.08)                                  \
+  X(notification_lost, 0.4)                          \
+  X(notification_late, 0.2)                          \
+  X(token_denied, 0.2)                               \
+  /* At each use of the server's store. */           \
+  X(commit_failed, 0.03)                             \
+  X(commit_kept_but_failed, 0.03)                    \
+  X(node_crash_before_sync, 0.015)                   \
+  X(node_crash_after_sync, 0.015)                    \
+  X(server_read_failed, 0.001)                       \
+  X(node_crash_in_read, 0.0005)                      \
+  /* At each use of a device's store. */             \
+  X(save_failed, 0.03)                               \
+  X(device_statement_failed, 0.002)                  \
+  X(device_crash_before_save, 0.01)                  \
+  X(device_crash_after_save, 0.01)
+
+// What the product does about them, and the rarer turns of its ordinary work.
+#define BIDA_SIM_PATHS(X)         \
+  X(request_sent_again)           \
+  X(duplicate_answered)           \
+  X(duplicate_refusal_answered)   \
+  X(id_conflict_answered)         \
+  X(abandoned_request_arrived)    \
+  X(abandoned_request_applied)    \
+  X(outbox_survived_restart)      \
+  X(refused_before_outbox)        \
+  X(refusal_saved)                \
+  X(failed_request_retried)       \
+  X(request_timed_out)            \
+  X(skipped_answer_noticed)       \
+  X(silent_link_noticed)          \
+  X(pushed_again)                 \
+  X(repeated_push_arrived)        \
+  X(push_after_gap_arrived)       \
+  X(window_filled)                \
+  X(caught_up_from_cursor)        \
+  X(found_without_notification)   \
+  X(reset_expired)                \
+  X(reset_past_head)              \
+  X(reset_by_at)                  \
+  X(connections_ended_by_failure) \
+  X(store_recovered)              \
+  X(checkpoint_written)           \
+  X(bye_ack_timeout)              \
+  X(bye_idle)                     \
+  X(bye_token_expired)            \
+  X(bye_shutdown)                 \
+  X(bye_banned)                   \
+  X(bye_overtaken_by_retention)   \
+  X(events_expired)               \
+  X(recalled_event_replayed)      \
+  X(delivered_receipt)            \
+  X(user_erased)                  \
+  X(page_cut_short)               \
+  X(typing_relayed)               \
+  X(presence_told)
+
+// Writes that took effect and queries that were answered, in the order of protocol::Write and protocol::Query, and
+// then how much was checked.
+#define BIDA_SIM_WORK(X)  \
+  X(send)                 \
+  X(edit)                 \
+  X(recall)               \
+  X(react)                \
+  X(read)                 \
+  X(group_create)         \
+  X(group_add)            \
+  X(group_remove)         \
+  X(group_update)         \
+  X(block)                \
+  X(mute)                 \
+  X(user_ban)             \
+  X(user_delete)          \
+  X(history)              \
+  X(chats)                \
+  X(members)              \
+  X(blocks)               \
+  X(unread)               \
+  X(commits_checked)      \
+  X(events_checked)       \
+  X(acks_checked)         \
+  X(messages_handed_over) \
+  X(views_checked)
+
+namespace bida::sim {
+
+#define BIDA_SIM_ENUMERATOR(name) name,
+#define BIDA_SIM_FAULT_ENUMERATOR(name, chance) name,
+#define BIDA_SIM_NAME(name) #name,
+#define BIDA_SIM_FAULT_NAME(name, chance) #name,
+#define BIDA_SIM_FAULT_CHANCE(name, chance) chance,
+
+enum class Fault : std::uint8_t { BIDA_SIM_FAULTS(BIDA_SIM_FAULT_ENUMERATOR) };
+enum class Path : std::uint8_t { BIDA_SIM_PATHS(BIDA_SIM_ENUMERATOR) BIDA_SIM_WORK(BIDA_SIM_ENUMERATOR) };
+
+inline constexpr auto fault_names = std::to_array<std::string_view>({BIDA_SIM_FAULTS(BIDA_SIM_FAULT_NAME)});
+inline constexpr auto fault_chances = std::to_array<double>({BIDA_SIM_FAULTS(BIDA_SIM_FAULT_CHANCE)});
+inline constexpr auto path_names =
+    std::to_array<std::string_view>({BIDA_SIM_PATHS(BIDA_SIM_NAME) BIDA_SIM_WORK(BIDA_SIM_NAME)});
+
+struct Counters {
+  std::array<std::uint64_t, fault_names.size()> faults{};
+  std::array<std::uint64_t, path_names.size()> paths{};
+  std::uint64_t virtual_ms = 0;
+};
+
+}  // namespace bida::sim

@@ -1,0 +1,57 @@
+#include "world/plan.hpp"
+
+namespace bida::sim {
+namespace {
+
+/// Most runs are short, since many short ones find more than a few long ones in the same time.
+std::int64_t draw_length(Dice& dice) {
+  if (dice.chance(0.002)) return dice.between(150, 600);
+  return dice.chance(0.06) ? dice.between(30, 100) : dice.between(6, 24);
+}
+
+protocol::Limits draw_limits(Dice& dice) {
+  protocol::Limits limits;
+  const auto sometimes = [&](std::uint64_t& limit, std::int64_t low, std::int64_t high) {
+    if (dice.chance(0.2)) limit = static_cast<std::uint64_t>(dice.between(low, high));
+  };
+  sometimes(limits.window_events, 1, 6);
+  sometimes(limits.window_bytes, 200, 1000);
+  sometimes(limits.unanswered_requests, 1, 6);
+  sometimes(limits.unanswered_bytes, 2000, 4000);
+  sometimes(limits.requests_per_second, 3, 20);
+  sometimes(limits.request_burst, 1, 10);
+  sometimes(limits.content_bytes, 1000, 2000);
+  sometimes(limits.page_bytes, 600, 1200);
+  sometimes(limits.group_members, 2, 3);
+  sometimes(limits.receipt_members, 2, 2);
+  sometimes(limits.edits, 1, 2);
+  sometimes(limits.reactions, 1, 2);
+  sometimes(limits.blocked_users, 1, 1);
+  sometimes(limits.ack_timeout_ms, 200, 1000);
+  return limits;
+}
+
+}  // namespace
+
+Plan::Plan(Dice& dice) : actions(draw_length(dice)), nodes(dice.chance(0.8) ? 2 : 1) {
+  // One id is the start of another and one needs escaping, as keys and frames must cope with both.
+  users = {"ann", "ann2", "b\"ö", "cy"};
+  users.resize(dice.one_of<std::size_t>({2, 2, 2, 3, 3, 4}));
+  devices = users;
+  while (dice.chance(0.35)) devices.push_back(dice.pick(users));
+  if (dice.chance(0.3)) devices.emplace_back(admin_user);
+
+  engine.policy.limits = draw_limits(dice);
+  engine.policy.user_groups = dice.chance(0.95);
+  if (dice.chance(0.2)) engine.inbox_retention = std::chrono::milliseconds(dice.between(2'000, 15'000));
+  checkpoint_bytes = dice.one_of<std::uint64_t>({1, 2'000, 10'000, 50'000});
+  recent_body_bytes = dice.one_of<std::size_t>({200, 4'000, 100'000});
+  short_tokens = dice.chance(0.15);
+
+  const double share = dice.one_of({0.1, 0.25, 0.5, 0.9});
+  for (std::size_t fault = 0; fault < chances.size(); ++fault) {
+    if (dice.chance(share)) chances[fault] = fault_chances[fault] * dice.one_of({0.5, 1.0, 2.0});
+  }
+}
+
+}  // namespace bida::sim

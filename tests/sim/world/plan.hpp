@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/engine.hpp"
+#include "world/counters.hpp"
+#include "world/dice.hpp"
+
+namespace bida::sim {
+
+/// The one user whose tokens have the admin role.
+inline constexpr std::string_view admin_user = "admin";
+
+/// What a seed decides before its run starts. Each seed has only some of the faults and some limits set low: with all
+/// of them at once, little would get far enough to go wrong.
+struct Plan {
+  explicit Plan(Dice& dice);
+
+  [[nodiscard]] const protocol::Limits& limits() const { return engine.policy.limits; }
+  [[nodiscard]] bool has(Fault fault) const { return chances.at(static_cast<std::size_t>(fault)) > 0; }
+
+  std::int64_t actions = 0;
+  std::size_t nodes = 0;
+  std::vector<std::string> users;    ///< without the admin
+  std::vector<std::string> devices;  ///< the user of each; the admin's, if there is one, is last
+  engine::Options engine;
+  std::uint64_t checkpoint_bytes = 0;
+  std::size_t recent_body_bytes = 0;
+  bool short_tokens = false;
+  std::array<double, fault_names.size()> chances{};
+};
+
+}  // namespace bida::sim
