@@ -60,6 +60,17 @@ TEST_F(Settling, AnOkStandsWhenTheEventInItsBatchCannotBeApplied) {
   EXPECT_EQ(rig.store.request("x").value().state, State::sent);
 }
 
+TEST_F(Settling, ASentCopyIsNotListedOnceTheChatHasPassedIt) {
+  rig.server = json_of(R"({"silent":true})");
+  rig.write(send_x);
+  rig.push(R"([{"type":"ok","id":"x","seq":1,"at":1}])");
+  EXPECT_EQ(client::read_messages(rig.core().ledger(), rig.now(), "user:bob", {.after = 1}).size(), 0U);
+  rig.push("[" + event_of_x(R"({"id":"y","seq":2})") + "]");
+  const auto listed = client::read_messages(rig.core().ledger(), rig.now(), "user:bob", {});
+  ASSERT_EQ(listed.size(), 1U);
+  EXPECT_EQ(listed.front().id, "y");
+}
+
 TEST_F(Settling, ASentCopyDoesNotWaitForAHeadThatWasRolledBack) {
   rig.write(send_x);
   rig.push(R"([{"type":"ok","id":"x","seq":1,"at":1},{"type":"pong","head":9}])");
