@@ -71,8 +71,8 @@ void use_disk(test::MemoryDisk& disk, std::uint64_t checkpoint_bytes) {
 }  // namespace
 
 void records(std::string_view input) {
-  using namespace model;
-  decode_as<User, Event, Chat, GroupProfile, Member, Message, Verdict, Deletion>(input);
+  decode_as<model::User, model::Event, model::Chat, model::GroupProfile, model::Member, model::Message, model::Verdict,
+            model::Deletion>(input);
   test::MemoryDisk disk;
   tolerating_failure([&] { fill_disk(disk, input); });
   tolerating_failure([&] { use_disk(disk, UINT64_MAX); });

@@ -62,7 +62,7 @@ class Damage : public testing::TestWithParam<std::size_t> {
   static std::string file_like(const FolderImage& image, const std::string& kind) {
     std::string found;
     for (const auto& [name, bytes] : image) {
-      if (describe(SimulatedFiles::Step::write, name) == "write " + kind) found = name;
+      if (describe(Step::write, name) == "write " + kind) found = name;
     }
     return found;
   }

@@ -9,9 +9,6 @@
 namespace bida::test {
 namespace {
 
-using Fault = SimulatedFiles::Fault;
-using Step = SimulatedFiles::Step;
-
 /// Those that need space. Syncing may too, but a sync that fails is tried by itself.
 bool takes_space(Step step) {
   return step == Step::create || step == Step::write;
@@ -58,7 +55,7 @@ class FailingDisk : public testing::TestWithParam<std::size_t> {
   }
 
   void expect_survives_power_loss(SimulatedStore& subject, const History& history) {
-    SimulatedStore survivor(subject.files().after_crash(SimulatedFiles::Unsynced::torn, random_));
+    SimulatedStore survivor(subject.files().after_crash(Unsynced::torn, random_));
     EXPECT_EQ(history.difference(survivor.store(), history.bounds()), "");
   }
 

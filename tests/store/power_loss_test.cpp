@@ -9,8 +9,6 @@
 namespace bida::test {
 namespace {
 
-using Unsynced = SimulatedFiles::Unsynced;
-
 struct Crash {
   std::string moment;
   History::Bounds bounds;
@@ -30,9 +28,9 @@ std::vector<Crash> crashes_during(std::size_t phase, Unsynced unsynced, History&
       crashes.push_back(std::move(now));
     }
   };
-  subject.files().watch([&](SimulatedFiles::Step step, const std::string& name) {
+  subject.files().watch([&](Step step, const std::string& name) {
     crash(describe(step, name));
-    return SimulatedFiles::Fault::none;
+    return Fault::none;
   });
   life_of_a_store()[phase].run(subject, history);
   subject.stop();
@@ -88,12 +86,12 @@ TEST(PowerLossAgainAndAgain, WhatAStartHasShownStaysThere) {
 
     // The power fails between a commit's write and its sync, and nothing after that reaches the disk.
     bool dark = false;
-    subject.files().watch([&](SimulatedFiles::Step step, const std::string& name) {
+    subject.files().watch([&](Step step, const std::string& name) {
       if (!dark && describe(step, name) == "sync .log") {
         image = subject.files().after_crash(Unsynced::torn, random);
         dark = true;
       }
-      return dark ? SimulatedFiles::Fault::io_error : SimulatedFiles::Fault::none;
+      return dark ? Fault::io_error : Fault::none;
     });
     ASSERT_THROW(history.commit(subject.store()), store::Failure);
     subject.stop();

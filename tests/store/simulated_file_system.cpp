@@ -19,14 +19,11 @@ class SimulatedHandle final : public rocksdb::FSSequentialFile,
                               public rocksdb::FSWritableFile,
                               public rocksdb::FSRandomRWFile {
  public:
-  using Step = SimulatedFiles::Step;
-
   SimulatedHandle(SimulatedFiles& files, std::string name, std::shared_ptr<SimulatedFiles::File> file)
       : files_(files), name_(std::move(name)), file_(std::move(file)) {}
 
   /// The caller holds the lock.
   static IOStatus begin(SimulatedFiles& files, Step step, const std::string& name) {
-    using Fault = SimulatedFiles::Fault;
     const Fault fault = files.watcher_ ? files.watcher_(step, name) : Fault::none;
     if (fault == Fault::none) return IOStatus::OK();
     return fault == Fault::no_space ? IOStatus::NoSpace(name) : IOStatus::IOError(name);
@@ -172,7 +169,6 @@ class SimulatedFileSystem final : public rocksdb::FileSystem {
   IOStatus IsDirectory(Path, Io, bool*, Debug) override { return IOStatus::NotSupported(); }
 
  private:
-  using Step = SimulatedFiles::Step;
   using Names = SimulatedFiles::Names;
 
   struct Folder final : rocksdb::FSDirectory {

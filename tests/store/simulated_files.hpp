@@ -16,20 +16,20 @@ namespace bida::test {
 /// A folder's files by name.
 using FolderImage = std::map<std::string, std::string>;
 
+enum class Step : std::uint8_t { create, write, sync, sync_folder, rename, remove };
+enum class Fault : std::uint8_t { none, no_space, io_error };
+/// What becomes of all that was not synced.
+enum class Unsynced : std::uint8_t {
+  kept,  ///< only the process died
+  lost,
+  torn,  ///< each name is old or new, a file has any length in between, and each sector is old, new or noise
+};
+
 /// One folder in memory that promises no more than POSIX does: a file's bytes last only once the file is synced, and
 /// its name only once the folder is.
 class SimulatedFiles {
  public:
   static constexpr std::string_view path = "/simulated";
-
-  enum class Step : std::uint8_t { create, write, sync, sync_folder, rename, remove };
-  enum class Fault : std::uint8_t { none, no_space, io_error };
-  /// What becomes of all that was not synced.
-  enum class Unsynced : std::uint8_t {
-    kept,  ///< only the process died
-    lost,
-    torn,  ///< each name is old or new, a file has any length in between, and each sector is old, new or noise
-  };
 
   /// Called before each step, from any thread but one at a time; it may call after_crash(). A write that fails has
   /// written half. What a sync fails to write stays readable, and no later sync writes it.

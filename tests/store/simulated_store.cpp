@@ -83,7 +83,7 @@ const std::vector<Phase>& life_of_a_store() {
   return phases;
 }
 
-std::string describe(SimulatedFiles::Step step, const std::string& file_name) {
+std::string describe(Step step, const std::string& file_name) {
   constexpr std::array steps = {"create", "write", "sync", "sync the folder", "rename to", "remove"};
   std::string kind = file_name;
   std::erase_if(kind, [](char letter) { return letter == '-' || (letter >= '0' && letter <= '9'); });

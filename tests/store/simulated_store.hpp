@@ -70,6 +70,6 @@ struct Phase {
 const std::vector<Phase>& life_of_a_store();
 
 /// Such as `write .log`.
-std::string describe(SimulatedFiles::Step step, const std::string& file_name);
+std::string describe(Step step, const std::string& file_name);
 
 }  // namespace bida::test

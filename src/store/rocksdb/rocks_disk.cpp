@@ -215,3 +215,11 @@ std::unique_ptr<Disk> make_rocks_disk(RocksOptions options) {
 }
 
 }  // namespace bida::store
+
+#ifdef __SANITIZE_THREAD__
+// The system's RocksDB is not instrumented, so ThreadSanitizer sees its memcmp and delete but not the atomics that
+// order them.
+extern "C" const char* __tsan_default_suppressions() {
+  return "race:librocksdb.so\n";
+}
+#endif
