@@ -20,7 +20,7 @@ target_link_libraries(bida_sim PRIVATE bida_sim_parts)
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize")
   add_test(NAME Simulator.KeepsThePromise COMMAND bida_sim 1 1000)
 else()
-  add_test(NAME Simulator.KeepsThePromise COMMAND bida_sim --reach 10001 10000)
+  add_test(NAME Simulator.KeepsThePromise COMMAND bida_sim --reach 1 12000)
 endif()
 add_test(NAME Simulator.ReplaysASeedExactly
   COMMAND bash -c [[set -eo pipefail; cmp <("$0" --trace 1 40 | head -n -1) \

@@ -38,7 +38,11 @@ class Oracle {
   [[nodiscard]] const Reference& seen_by(const Stream& stream) const { return eras_[stream.era]; }
   /// Begins a new era.
   void go_back_to(const Reference& backup) {
-    eras_.push_back(backup);
+    const Reference& lost = eras_.back();
+    auto& recalled = eras_.emplace_back(backup).recalled_before_rollback = lost.recalled_before_rollback;
+    for (const KnownMessage& message : lost.messages) {
+      if (message.recalled) recalled.emplace(message.from, message.id);
+    }
     times_of_earlier_eras_.merge(times_of_this_era_);
   }
 

@@ -107,6 +107,8 @@ struct Reference {
   std::map<std::string, KnownChat> chats;
   std::vector<KnownMessage> messages;
   std::uint64_t joinings = 0;
+  /// The author and id of each message that was recalled in a history since lost.
+  std::set<std::pair<std::string, std::string>> recalled_before_rollback;
 };
 
 /// Who a request acts as.

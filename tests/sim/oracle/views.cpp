@@ -54,8 +54,12 @@ void check_held_messages(const Reference& known, const DeviceContents& device) {
     const bool member = chat != nullptr && chat->members.contains(user);
     require(member && seq >= chat->members.at(user).first_seq && seq <= chat->messages.size(), user, " holds message ",
             seq, " of ", name, ", which it cannot see");
-    require(client::read_message(client::parse_stored(json), {}, {}) == as_shown(known.message(*chat, seq)), user,
-            " holds message ", seq, " of ", name, " as ", json);
+    const Message held = client::read_message(client::parse_stored(json), {}, {});
+    KnownMessage right = known.message(*chat, seq);
+    // An event replays without its content as soon as the recall is committed, ahead of the `recalled` event. If a
+    // rollback then takes the recall and leaves the cursor good, nothing tells the device.
+    right.recalled |= held.recalled && known.recalled_before_rollback.contains({right.from, right.id});
+    require(held == as_shown(right), user, " holds message ", seq, " of ", name, " as ", json);
     require(seq == chat->messages.size() || device.messages.contains({name, seq + 1}), user, " lacks message ", seq + 1,
             " of ", name);
   }
