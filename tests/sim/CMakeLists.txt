@@ -22,9 +22,7 @@ if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize")
 else()
   add_test(NAME Simulator.KeepsThePromise COMMAND bida_sim --reach 1 12000)
 endif()
-add_test(NAME Simulator.ReplaysASeedExactly
-  COMMAND bash -c [[set -eo pipefail; cmp <("$0" --trace 1 40 | head -n -1) \
-                    <(for seed in {1..40}; do "$0" --trace $seed | head -n -1; done)]] $<TARGET_FILE:bida_sim>)
+add_test(NAME Simulator.ReplaysASeedExactly COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/replay_test.sh $<TARGET_FILE:bida_sim>)
 
 set(apply_breaks -D ROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/apply_breaks.cmake)
 add_test(NAME Simulator.EveryBreakStillApplies COMMAND ${CMAKE_COMMAND} ${apply_breaks})

@@ -50,7 +50,7 @@ bida_break(stop_after_failure src/engine/engine.cpp
 bida_break(head_check src/engine/engine_read.cpp
   [[now.steady + head_check_period]]
   [[never]]
-  "never came to rest")
+  "left waiting")
 
 bida_break(gap_check src/client/core/core_input.cpp
   [[pos > ledger_.pos() + 1]]

@@ -49,6 +49,8 @@ void EngineReferee::on_fetch(const Stream& stream, Watched& connection, const mo
   const bool went_back = fetch.after_pos == acked_pos && acked_pos < connection.fetch.after_pos;
   if (went_back) world_.reach(Path::pushed_again);
   connection.fetch = fetch;
+  connection.fetching = true;
+  connection.behind_since = no_time;
   connection.notified |= fetch.after_pos < oracle_.seen_by(stream).user(connection.user).inbox.size();
 }
 
@@ -95,6 +97,17 @@ void EngineReferee::on_replies(const std::vector<model::Reply>& replies, bool st
   if (!replies.empty()) world_.reach(Path::connections_ended_by_failure);
 }
 
+void EngineReferee::check_nobody_is_left_waiting() {
+  constexpr Millis cost_of_lost_notification_ms = 5'000;
+  for (auto& [id, connection] : connections_) {
+    const std::uint64_t head = oracle_.seen_by(oracle_.stream(id)).user(connection.user).inbox.size();
+    if (!connection.fetching || connection.fetch.after_pos >= head) continue;
+    connection.behind_since = std::min(connection.behind_since, world_.now());
+    require(world_.now() - connection.behind_since <= cost_of_lost_notification_ms, "rule 3: ", connection.user,
+            " was left waiting for an event that is stored");
+  }
+}
+
 void EngineReferee::check(Stream& stream, Watched& connection, const model::Opened& opened) {
   const protocol::StreamStart& start = opened.start;
   const auto matches = [&](const protocol::StreamStart& right) {
@@ -128,6 +141,7 @@ void EngineReferee::check(Stream& stream, Watched& connection, const model::Answ
 void EngineReferee::check(Stream& stream, Watched& connection, const model::Events& events) {
   const Reference& known = oracle_.present();
   const KnownUser& user = known.user(connection.user);
+  connection.fetching = false;
   std::uint64_t pos = connection.fetch.after_pos;
   require(stream.era == oracle_.era(), "rule 5: a connection got events across a rollback");
   require(pos >= user.floor, "an event that has expired was pushed to ", connection.user);

@@ -19,6 +19,8 @@ class EngineReferee {
   void on_commit(const model::Changes& changes, std::uint64_t at);
   /// After each step. `store_failed` says that the store threw during it.
   void on_replies(const std::vector<model::Reply>& replies, bool store_failed);
+  /// After the replies of Engine::read().
+  void check_nobody_is_left_waiting();
 
  private:
   /// A call that gets an Answer.
@@ -37,6 +39,8 @@ class EngineReferee {
     bool notified = false;  ///< since its last Events
     std::deque<Asked> asked;
     model::Fetch fetch;
+    bool fetching = false;
+    Millis behind_since = no_time;  ///< while its fetch could be answered
   };
 
   // engine_referee.cpp

@@ -160,7 +160,6 @@ void Device::note_reason(const Error& reason) {
   }
   if (reason.message.find("skipped") != std::string::npos) world_.reach(Path::skipped_answer_noticed);
   if (reason.code == "ack_timeout") world_.reach(Path::bye_ack_timeout);
-  if (reason.code == "idle") world_.reach(Path::bye_idle);
   if (reason.code == "token_expired") world_.reach(Path::bye_token_expired);
   if (reason.code == "shutdown") world_.reach(Path::bye_shutdown);
   if (reason.code == "banned") world_.reach(Path::bye_banned);

@@ -80,6 +80,7 @@ void Process::run_engine() {
     return node_.end_process();
   }
   if (exiting) return node_.end_process();
+  referee_.check_nobody_is_left_waiting();
   wake_engine(std::min(millis_of(engine_.deadline()), exit_at_));
 }
 

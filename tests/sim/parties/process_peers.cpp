@@ -86,6 +86,8 @@ bool Process::read_from(Peer& peer) {
 void Process::write_to(Peer& peer, std::string message) {
   if (message.empty()) return;
   world_.trace("node ", node_.number_, " link ", peer.link->id, " says ", message);
+  // Counted here, since a device that the server finds silent has usually given up on the link.
+  if (message.find(R"("code":"idle")") != std::string::npos) world_.reach(Path::bye_idle);
   peer.writing = true;
   peer.written_at = world_.now();
   if (has_frame(message, "ok") || has_frame(message, "error") || has_frame(message, "welcome")) {
