@@ -17,7 +17,7 @@ class Process {
  public:
   explicit Process(Node& node);
 
-  void accept(std::shared_ptr<Link> link);
+  void accept(const std::shared_ptr<Link>& link);
   /// The engine's thread gets no time until then.
   void stall_until(Millis time) { stalled_until_ = time; }
   /// Says `bye` to everyone, and exits soon.

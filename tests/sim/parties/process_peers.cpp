@@ -22,9 +22,9 @@ Process::Peer::Peer(Process& process, std::shared_ptr<Link> to_device)
   alarm.set(process.world_.now());
 }
 
-void Process::accept(std::shared_ptr<Link> link) {
+void Process::accept(const std::shared_ptr<Link>& link) {
   const model::ConnectionId id = link->id;
-  peers_.try_emplace(id, *this, std::move(link));
+  peers_.try_emplace(id, *this, link);
 }
 
 void Process::drop_links() {
