@@ -16,6 +16,7 @@ namespace {
 constexpr std::size_t max_waiting_notices = 65536;
 /// A turn that takes longer than this is waiting on a store that hangs.
 constexpr std::chrono::seconds longest_turn(10);
+constexpr std::chrono::seconds trouble_log_period(30);
 
 }  // namespace
 
@@ -106,15 +107,24 @@ bool EngineThread::take_input(model::Instant deadline) {
   return go_on;
 }
 
-// Once per outage: the reason for each failed attempt names another file, and would fill the log.
+// The reason for each failed attempt may name another file, and would fill the log.
 void EngineThread::report_trouble() {
+  // Only the engine's thread comes here.
+  thread_local struct {
+    std::string reason;
+    model::Instant at;
+  } logged;
   const auto& trouble = engine_->trouble();
-  if (ready_.exchange(!trouble) == !trouble) return;
-  if (trouble) {
-    log_error("the store has failed, and clients are told `unavailable` until it works again: " + *trouble);
-  } else {
-    log_info("the store works again");
+  const bool was_ready = ready_.exchange(!trouble);
+  if (!trouble) {
+    if (!was_ready) log_info("the store works again");
+    return;
   }
+  const model::Instant now = std::chrono::steady_clock::now();
+  if (!was_ready && (*trouble == logged.reason || now < logged.at + trouble_log_period)) return;
+  log_error(was_ready ? "the store has failed, and clients are told `unavailable` until it works again: " + *trouble
+                      : "the store still fails: " + *trouble);
+  logged = {*trouble, now};
 }
 
 }  // namespace bida::server

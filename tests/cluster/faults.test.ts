@@ -2,6 +2,8 @@ import { expect, onTestFinished, test } from "vitest";
 import { bye, Crowd, DatabaseProxy, sessionName, sharedServices, sleep, waitFor } from "./support/index.js";
 import { Proxy, waitForReadiness } from "./support/index.js";
 
+const HEAD_CHECK_PERIOD_MS = 5000;
+
 const services = sharedServices();
 
 test("nodes that are killed in turn lose and double nothing", async () => {
@@ -59,8 +61,8 @@ test("with NATS killed messages still reach connected devices, and the nodes ret
   await services.nats.kill();
   for (const node of nodes) await node.process.waitForOutput("stderr", /cannot reach NATS/);
   await a.call("alice", "send", { chat: "user:bob", text: "without NATS" });
+  await bob.waitForFrame("message", { text: "without NATS" }, { timeoutMs: 3 * HEAD_CHECK_PERIOD_MS });
   await crowd.progress();
-  await bob.waitForFrame("message", { text: "without NATS" });
   await crowd.expectEverythingOnce();
   expect(crowd.byes).toEqual([]);
 

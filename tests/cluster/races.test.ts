@@ -28,6 +28,12 @@ test("the same ids sent to two nodes at once are applied once, in order", async 
   expect(crowd.byes).toEqual([]);
 });
 
+test("twenty senders on two nodes, who reconnect again and again, each get every message once", async () => {
+  const crowd = await Crowd.start((await services.cluster()).nodes, 20);
+  await crowd.progress();
+  await crowd.expectEverythingOnce();
+});
+
 test("who joins through one node during a burst through the other gets exactly the later messages", async () => {
   const { a, b, nodes } = await services.cluster();
   const crowd = await Crowd.start(nodes);

@@ -32,6 +32,10 @@ test("a node says what is missing or wrong, and never shows a password", async (
   await expectRefusal({ ...env, BIDA_NATS: "http://127.0.0.1:1" }, /expected nats:\/\/HOST:PORT/);
   await expectRefusal({ ...env, BIDA_POSTGRES: `postgresql://bida:${PASSWORD}@[::1/x` }, /URL is not valid/);
   await expectRefusal({ ...env, BIDA_POSTGRES: urlOf("x", await freePort()) }, /Connection refused/);
+  for (const start of ["p@", "p/", "1/"]) {
+    const BIDA_POSTGRES = `postgresql://bida:${start}${PASSWORD}@127.0.0.1:${services.postgres.port}/x`;
+    await expectRefusal({ ...env, BIDA_POSTGRES }, /Percent-encode @ and \//);
+  }
   await expectRefusal(services.env("missing"), /"missing" does not exist/);
   await services.postgres.sql("CREATE DATABASE latin ENCODING LATIN1 TEMPLATE template0");
   await expectRefusal(services.env("latin"), /encoding must be UTF8/);

@@ -46,12 +46,27 @@ std::string describe_error(const PGresult* result) {
   return "PostgreSQL: " + on_one_line(primary != nullptr ? primary : PQresultErrorMessage(result));
 }
 
+/// libpq's own complaints would quote the URL, or the part of a password that it has taken for something else.
+void check_url(const std::string& url) {
+  const std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)> parsed(PQconninfoParse(url.c_str(), nullptr),
+                                                                              PQconninfoFree);
+  bool valid = parsed != nullptr;
+  for (const PQconninfoOption* option = parsed.get(); valid && option->keyword != nullptr; ++option) {
+    const std::string_view keyword = option->keyword;
+    const std::string_view value = option->val == nullptr ? "" : option->val;
+    // A host that starts with @ is an abstract socket.
+    if (keyword == "host") valid = value.find('@', 1) == std::string_view::npos;
+    if (keyword == "dbname") valid = value.find('@') == std::string_view::npos;
+    if (keyword == "port") valid = value.find_first_not_of("0123456789,") == std::string_view::npos;
+  }
+  if (valid) return;
+  throw Failure(
+      "the PostgreSQL URL is not valid; expected postgresql://USER@HOST:PORT/DATABASE. Percent-encode @ and / in its "
+      "password, or use PGPASSWORD");
+}
+
 PGconn* connect_to(const std::string& url, const std::string& name) {
-  // libpq's own complaint would quote the URL, password and all.
-  PQconninfoOption* parsed = PQconninfoParse(url.c_str(), nullptr);
-  if (parsed == nullptr)
-    throw Failure("the PostgreSQL URL is not valid; expected postgresql://USER@HOST:PORT/DATABASE");
-  PQconninfoFree(parsed);
+  check_url(url);
   // The URL may change the settings that come before it.
   const auto keys = std::to_array<const char*>({"connect_timeout", "target_session_attrs", "keepalives_idle", "dbname",
                                                 "application_name", "client_encoding", nullptr});

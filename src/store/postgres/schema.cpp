@@ -7,7 +7,8 @@ namespace {
 
 struct Migration {
   /// The oldest version whose nodes can go on running afterwards. A step that only adds keeps the one before it, which
-  /// is what lets nodes be upgraded one at a time.
+  /// is what lets nodes be upgraded one at a time. A new event type or error code does not only add: an old node
+  /// could not read it.
   std::uint64_t oldest_compatible;
   std::string_view statements;
 };
@@ -159,6 +160,11 @@ void send_script(Connection& database, std::string_view statements) {
 
 void apply_migration(Connection& database, std::uint64_t version) {
   const Migration& migration = migrations.at(version - 1);
+  const bool only_adds = version == 1 || migration.oldest_compatible == migrations.at(version - 2).oldest_compatible;
+  if (!only_adds && count_nodes(database) > 0) {
+    throw Failure("this release needs schema version " + std::to_string(version) +
+                  ", which older nodes cannot use; stop all nodes before starting it");
+  }
   database.set_patience(migration_patience);
   database.send("SET LOCAL statement_timeout = 0");
   send_script(database, migration.statements);
