@@ -173,6 +173,7 @@ void Loader::finish(const Query& query, const Json& answer) {
   if (const auto chat = followed_.find(query.chat); chat != followed_.end()) {
     if (query.kind == Kind::newest) chat->second.history = false;
     if (query.kind == Kind::members) chat->second.members = false;
+    chat->second.refused |= refused;
   }
   if (query.kind == Kind::blocks) wants_blocks_ = false;
   if (refused && (query.kind == Kind::chat_list || query.kind == Kind::chat)) chats_refused_ = true;
@@ -191,6 +192,11 @@ void Loader::on_outdated(std::string_view chat, Outdated what) {
 void Loader::on_disconnect() {
   open_.clear();
   held_.clear();
+  // A refusal has no head. It may have come from commits that this device never saved and the server has since lost,
+  // and then no reset follows.
+  for (auto& [chat, wants] : followed_) {
+    if (wants.refused) wants = {};
+  }
   chats_refused_ = false;
   idle_ = false;
 }

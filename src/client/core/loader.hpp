@@ -71,6 +71,7 @@ class Loader {
   struct Wants {
     bool history = true;
     bool members = true;
+    bool refused = false;  // On this connection.
   };
 
   struct Held {
