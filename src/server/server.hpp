@@ -23,8 +23,9 @@ struct Settings {
   std::filesystem::path data;
   std::optional<Cluster> cluster;  ///< it needs `secret`
   Address listen;
-  std::string secret;             ///< empty for the data folder's own
-  std::filesystem::path web_dir;  ///< empty for the web chat that is built in
+  std::string secret;                         ///< empty for the data folder's own
+  std::vector<std::string> previous_secrets;  ///< tokens signed with these are accepted too
+  std::filesystem::path web_dir;              ///< empty for the web chat that is built in
   bool demo = false;
   std::size_t threads = 1;  ///< for the network; the engine has one more
   std::chrono::milliseconds hello_timeout = std::chrono::seconds(10);
