@@ -63,7 +63,11 @@ std::string show_member(const Member& member) {
 }
 
 std::string show_failed(const client::OutboxEntry& entry) {
-  return ObjectWriter().string("id", entry.id).string("error", entry.error.code).take();
+  return ObjectWriter()
+      .string("id", entry.id)
+      .string("error", entry.error.code)
+      .string("reason", entry.error.message)
+      .take();
 }
 
 /// What the app sees, with the messages and members of the chats that `expected` names.

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "client/core/view.hpp"
+
 namespace bida::client {
 namespace {
 
@@ -29,6 +31,14 @@ bool same_content(const Json& send, const Json& event) {
          send["data"].dump(Json::KeyOrder::sorted) == event["data"].dump(Json::KeyOrder::sorted) &&
          send["replyTo"].integer() == event["replyTo"].integer() &&
          send["system"].boolean() == event["system"].boolean();
+}
+
+/// Whether the event of a write that has had its `ok` is still to come.
+bool awaits_event(const Ledger& ledger, const OutboxEntry& entry, bool duplicate) {
+  if (entry.type != "send" || entry.chat.empty()) return false;
+  if (duplicate) return !has_moved_past(ledger, entry);
+  const auto held = held_message(ledger, entry.chat, entry.seq);
+  return !held || !is_message_of(*held, entry);
 }
 
 Error no_such_request(const char* kind) {
@@ -114,7 +124,8 @@ std::optional<Error> Outbox::past_refusal(const std::string& id) const {
 
 void Outbox::on_answer(std::uint64_t order, const Json& answer) {
   if (answer["type"].string() == "ok") {
-    oks_[text_of(answer["id"])] = {order, number_of(answer["seq"]), static_cast<std::int64_t>(number_of(answer["at"]))};
+    oks_[text_of(answer["id"])] = {order, number_of(answer["seq"]), static_cast<std::int64_t>(number_of(answer["at"])),
+                                   answer["duplicate"].boolean()};
     return;
   }
   auto entry = unanswered(answer["id"].string(), order);
@@ -206,9 +217,7 @@ void Outbox::save_ok(std::string_view id, const Ok& ok) {
   if (!entry) return;
   entry->seq = ok.seq;
   entry->at = ok.at;
-  if (entry->type != "send" || entry->chat.empty()) return erase(*entry);
-  const auto chat = ledger_.read().chat(entry->chat);
-  if (chat && chat->last_seq >= entry->seq) return erase(*entry);
+  if (!awaits_event(ledger_, *entry, ok.duplicate)) return erase(*entry);
   uncount(*entry);
   entry->state = State::sent;
   ++awaiting_event_;

@@ -49,8 +49,8 @@ class Outbox {
   /// Ends each transaction that took answers; forget_oks() follows one that failed.
   void save_oks();
   void forget_oks() { oks_.clear(); }
-  /// A `message` event from this user takes the place of its local copy. An entry that only shares its id is left for
-  /// the server to refuse.
+  /// A `message` event from this user takes the place of its local copy. If it says something else, the app's back
+  /// end rewrote it or another device used the same id, and the entry waits for the server's answer to tell which.
   void on_own_message(const Json& event);
   /// Some sends never get their event here: an admin's to a group, or the repeat of an old one. Once the cursor reaches
   /// a head that the server gave after their `ok`, sweep() knows that none is coming.
@@ -74,6 +74,7 @@ class Outbox {
     std::uint64_t order = 0;
     std::uint64_t seq = 0;
     std::int64_t at = 0;
+    bool duplicate = false;
   };
 
   Result<std::string> append(Now now, OutboxEntry entry, std::size_t freed_bytes);

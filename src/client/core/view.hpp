@@ -34,6 +34,10 @@ void announce_reset(Ledger& ledger, const std::string& reason);
 std::vector<Chat> read_chats(const Ledger& ledger, std::size_t limit, std::size_t offset);
 std::vector<Message> read_messages(const Ledger& ledger, Now now, const std::string& chat, const Range& range);
 std::optional<Message> held_message(const Ledger& ledger, std::string_view chat, std::uint64_t seq);
+bool is_message_of(const Message& message, const OutboxEntry& send);
+/// Whether the chat has come as far as the message of a confirmed send. A low `seq` alone proves nothing, since a
+/// direct chat starts again at 1 when the other user has been deleted.
+bool has_moved_past(const Ledger& ledger, const OutboxEntry& send);
 bool is_reset(const QueuedEvent& event);
 std::string reason_of_reset(const QueuedEvent& reset);
 /// What a message handler is given.

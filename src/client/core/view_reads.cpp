@@ -1,4 +1,4 @@
-#include <algorithm>
+#include <unordered_set>
 
 #include "client/core/outbox.hpp"
 #include "client/core/view.hpp"
@@ -43,10 +43,16 @@ std::vector<Message> read_messages(const Ledger& ledger, Now now, const std::str
   }
   const bool more_follow = !messages.empty() && ledger.read().message(chat, messages.back().seq + 1);
   if (range.before != 0 || more_follow) return messages;
-  // A sent copy whose event never comes stays in the outbox for a while, even when the chat has moved past it.
-  const auto passed = std::max(range.after.value_or(0), ledger.read().chat(chat).value_or(ChatRecord{}).last_seq);
+  std::unordered_set<std::string> own_ids;
+  for (const Message& message : messages) {
+    if (message.mine) own_ids.insert(message.id);
+  }
   for (const OutboxEntry& entry : ledger.read().sends(chat, range.limit)) {
-    if (entry.state != State::sent || entry.seq > passed) messages.push_back(local_copy(entry, me, now));
+    // A rewritten message can come ahead of its `ok`, and a sent copy whose event never comes stays for a while.
+    const bool replaced = entry.state == State::sent
+                              ? entry.seq <= range.after.value_or(0) || has_moved_past(ledger, entry)
+                              : entry.state == State::pending && own_ids.contains(entry.id);
+    if (!replaced) messages.push_back(local_copy(entry, me, now));
   }
   return messages;
 }
@@ -55,6 +61,18 @@ std::optional<Message> held_message(const Ledger& ledger, std::string_view chat,
   const auto json = ledger.read().message(chat, seq);
   if (!json) return std::nullopt;
   return read_message(parse_stored(*json), chat, ledger.meta().user);
+}
+
+bool is_message_of(const Message& message, const OutboxEntry& send) {
+  return message.mine && message.id == send.id;
+}
+
+bool has_moved_past(const Ledger& ledger, const OutboxEntry& send) {
+  const std::uint64_t last_seq = ledger.read().chat(send.chat).value_or(ChatRecord{}).last_seq;
+  if (last_seq < send.seq) return false;
+  if (const auto held = held_message(ledger, send.chat, send.seq)) return is_message_of(*held, send);
+  const auto last = held_message(ledger, send.chat, last_seq);
+  return !last || last->at >= send.at;
 }
 
 bool is_reset(const QueuedEvent& event) {

@@ -3,7 +3,7 @@
 import type { ChatEntry, Query, QueryResult } from "../protocol.js";
 import { dropChat, holdsMessages, putMembers, putMessage, unknownChat } from "./chats.js";
 import type { Draft } from "./draft.js";
-import { dropSent } from "./outbox.js";
+import { dropSent, isOldRepeat } from "./outbox.js";
 import { BLOCKS, chatKey, compact, messagesPrefix, PAGE_MESSAGES, type ChatRecord } from "./records.js";
 import type { Resident } from "./resident.js";
 
@@ -44,7 +44,7 @@ export function applyAnswer(draft: Draft, query: Query, answer: QueryResult): vo
 
 function applyChats(draft: Draft, query: Query & { type: "chats" }, { chats, next }: QueryResult<"chats">): void {
   for (const entry of chats) applyChatEntry(draft, entry);
-  dropSent(draft, ({ chat, seq }) => seq <= (draft.get(chatKey(chat))?.lastSeq ?? 0));
+  dropSent(draft, (sent) => isOldRepeat(draft, sent));
   if (query.chat === undefined) draft.updateMeta({ reload: next ? { page: next } : undefined });
   else if (!chats.length) dropChat(draft, query.chat);
 }

@@ -3,7 +3,16 @@
 import type { Failure } from "../errors.js";
 import type { StoredMessage, WriteResult } from "../protocol.js";
 import type { Draft, Verdict } from "./draft.js";
-import { chatKey, compact, messageKey, OUTBOX, outboxKey, type IdentifiedWrite, type Key } from "./records.js";
+import {
+  chatKey,
+  compact,
+  messageKey,
+  OUTBOX,
+  outboxKey,
+  type IdentifiedWrite,
+  type Key,
+  type OutboxRecord,
+} from "./records.js";
 
 export const DISCARDED: Failure = { code: "discarded", message: "The write was taken out of the outbox" };
 
@@ -66,32 +75,42 @@ export function settleByAnswer(draft: Draft, verdict: Verdict): void {
   draft.verdicts.push(verdict);
   if (verdict.error) return draft.put(key, { ...record, error: verdict.error });
   const sent = verdict.ok as WriteResult<"send">;
-  if (eventWillCome(draft, record.request, sent)) draft.put(key, { ...record, sent });
+  if (eventWillCome(draft, record, sent)) draft.put(key, { ...record, sent });
   else draft.delete(key);
 }
 
-function eventWillCome(draft: Draft, request: IdentifiedWrite, { chat, seq }: WriteResult<"send">): boolean {
+function eventWillCome(draft: Draft, { request, seenAt }: OutboxRecord, sent: WriteResult<"send">): boolean {
   const { user, admin } = draft.meta;
-  if (request.type !== "send" || (request.as ?? user) !== user) return false;
-  const record = draft.get(chatKey(chat));
+  if (request.type !== "send" || (request.as ?? user) !== user || seenAt === sent.at) return false;
   // An admin may send to a group without being in it.
-  return record ? seq > record.lastSeq : !(admin && chat.startsWith("group:"));
+  return draft.get(chatKey(sent.chat)) ? !isOldRepeat(draft, sent) : !(admin && sent.chat.startsWith("group:"));
+}
+
+/** A low `seq` alone proves nothing: a direct chat starts again at 1 when the other user has been deleted. */
+export function isOldRepeat(draft: Draft, { chat, seq, at, duplicate }: WriteResult<"send">): boolean {
+  const { lastSeq = 0, last } = draft.get(chatKey(chat)) ?? {};
+  return !!duplicate && seq <= lastSeq && at <= (last?.at ?? at);
 }
 
 const saidIn = ({ text, data, replyTo }: Pick<StoredMessage, "text" | "data" | "replyTo">) =>
   canonical([text, data, replyTo]);
 
 /**
- * One's own message, from an event or a page, proves that its send was stored. If it says something else, another
- * device may have used the same id, and only the server's answer can tell.
+ * One's own message, from an event or a page, proves that its send was stored. If it says something else, the app's
+ * back end rewrote it or another device used the same id, and only the server's answer can tell which.
  */
 export function settleByMessage(draft: Draft, chat: string, message: StoredMessage): void {
   const { id, from, seq, at } = message;
   if (from !== draft.meta.user) return;
-  const { request, error, sent } = draft.get(outboxKey(id)) ?? {};
-  if (request?.type !== "send" || request.chat !== chat || error || (request.as ?? from) !== from) return;
-  if (!sent && !message.recalled && saidIn(request) !== saidIn(message)) return;
-  draft.delete(outboxKey(id));
+  const key = outboxKey(id);
+  const record = draft.get(key);
+  if (!record) return;
+  const { request, error, sent } = record;
+  if (request.type !== "send" || request.chat !== chat || error || (request.as ?? from) !== from) return;
+  if (!sent && !message.recalled && saidIn(request) !== saidIn(message)) {
+    return draft.put(key, { ...record, seenAt: at });
+  }
+  draft.delete(key);
   const ok: WriteResult<"send"> = { id, chat, seq, at };
   draft.verdicts.push({ id, ok });
 }

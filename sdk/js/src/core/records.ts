@@ -37,6 +37,8 @@ export interface OutboxRecord {
   error?: Failure;
   /** The `ok` of a send that waits for its own event to replace it. */
   sent?: WriteResult<"send">;
+  /** The `at` of a message that came ahead of the answer, with this send's id and other content. */
+  seenAt?: number;
 }
 
 /** A message that the app's handler has yet to finish with. */

@@ -108,7 +108,7 @@ export class Presenter {
   }
 
   private sendUnderWay(chat: string): OutboxRecord | undefined {
-    return this.outgoing(chat).sends.findLast((send) => !send.error);
+    return this.outgoing(chat).sends.findLast((send) => !send.error && !send.seenAt);
   }
 
   /** Chats with a send under way are on top, where that send will put them. */

@@ -156,7 +156,7 @@ export class Exchange {
       unread: bida.unread.get(),
       messages: perChat(messages, (chat) => chat.messages.get().map(plain)),
       members: perChat(members, (chat) => chat.members.get()),
-      failed: bida.outbox.get().flatMap((item) => (item.error ? plain(item) : [])),
+      failed: bida.outbox.get().flatMap((item) => (item.error ? { ...plain(item), reason: item.error.message } : [])),
       resets: this.resets,
       handled: this.handled,
     };
