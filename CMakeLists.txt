@@ -6,13 +6,14 @@ include(cmake/targets.cmake)
 # Another project that adds this folder gets the C++ SDK alone, without the server's dependencies.
 if(NOT PROJECT_IS_TOP_LEVEL)
   add_subdirectory(src/protocol)
+  add_subdirectory(src/tls)
   add_subdirectory(src/client)
   return()
 endif()
 
 option(BIDA_TESTS "Build the tests" ON)
 
-foreach(part protocol model chat delivery store bus engine server client bench cli)
+foreach(part protocol tls model chat delivery store bus engine server client bench cli)
   add_subdirectory(src/${part})
 endforeach()
 add_subdirectory(examples/bot)

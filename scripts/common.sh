@@ -43,13 +43,25 @@ need_node_modules() {
 
 need_cpp_packages() {
   need_packages g++ cmake ninja-build ccache pkg-config libboost1.81-dev libboost-json1.81-dev librocksdb-dev \
-    libsqlite3-dev libssl-dev libjwt-dev libcli11-dev libspdlog-dev libfmt-dev libedit-dev libmimalloc-dev \
+    libsqlite3-dev libssl-dev libjwt-dev libcli11-dev prometheus-cpp-dev libfmt-dev libedit-dev libmimalloc-dev \
     libpq-dev libnats-dev
 }
 
 need_cpp_test_packages() {
   need_cpp_packages
   need_packages libgtest-dev postgresql-15 nats-server
+}
+
+# Only unpacks it: installing its package would start a Prometheus service.
+need_promtool() {
+  if command -v promtool >/dev/null || [[ -x build/tools/promtool ]]; then return 0; fi
+  mkdir -p build/tools
+  (
+    cd build/tools
+    apt-get download -qq prometheus || { apt-get update -qq && apt-get download -qq prometheus; }
+    dpkg-deb --fsys-tarfile prometheus_*.deb | tar -x --strip-components=3 ./usr/bin/promtool
+    rm prometheus_*.deb
+  )
 }
 
 # Builds the JavaScript SDK, then the web chat that the server embeds.

@@ -30,7 +30,7 @@ enum class Start {
 };
 
 struct Options {
-  std::string url{};              ///< "ws://HOST:PORT", with a path if a proxy serves Bida under one.
+  std::string url{};              ///< "ws://HOST:PORT" or "wss://...", with a path if a proxy adds one.
   std::filesystem::path state{};  ///< The local database; made if absent. For one user and one process at a time.
   /// Returns a token for the user, and is asked again when that expires. It may throw, or return "", when it has none.
   std::function<std::string()> token{};
@@ -38,6 +38,8 @@ struct Options {
   std::string device{};  ///< A name for this device, told to the server.
   /// A write that would take the unanswered and failed requests past this size is refused with `outbox_full`.
   std::size_t outbox_limit_bytes = std::size_t{1} << 30U;
+  /// For wss://: a PEM file of the certificates to trust, in place of the system's. open() reads it.
+  std::filesystem::path ca_file{};
 };
 
 /// How long a blocking call may wait. It fails with `timeout` or, when `stop` is requested, with `closed`.

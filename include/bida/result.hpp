@@ -11,7 +11,8 @@ namespace bida {
 /// Why something failed. `code` is for programs; `message` names the cause for people.
 ///
 /// A code is one of the protocol's (`invalid`, `too_large`, `forbidden`, `unauthorized`, ...) or one of the SDK's own:
-/// `storage`, `state_in_use`, `wrong_user`, `newer_format`, `no_token`, `outbox_full`, `network`, `timeout`, `closed`.
+/// `storage`, `state_in_use`, `wrong_user`, `newer_format`, `no_token`, `outbox_full`, `network`, `certificate`,
+/// `timeout`, `closed`.
 struct Error {
   std::string code{};
   std::string message{};

@@ -77,6 +77,7 @@ class BenchCommand final : public Command {
     for (const std::string& url : urls_) {
       const auto endpoint = client::parse_endpoint(url);
       if (!endpoint) throw CommandError(Exit::usage, "--url: " + endpoint.error().message);
+      if (endpoint->trust) throw CommandError(Exit::usage, "--url: bench does not speak TLS; give it a ws:// address");
       target_.endpoints.push_back({endpoint->host, endpoint->port, url});
     }
     const std::uint64_t now_ms = server::read_clock().unix_ms;

@@ -15,11 +15,12 @@ namespace {
 
 constexpr std::size_t token_file_limit_bytes = std::size_t{16} * 1024;
 
-// `bida serve` prints its address as http://, and people paste that.
+// `bida serve` prints its address as http:// or https://, and people paste that.
 std::string websocket_url(std::string_view url) {
   while (url.ends_with('/')) url.remove_suffix(1);
-  if (url.starts_with("http://")) return "ws" + std::string(url.substr(4));
-  if (!url.starts_with("ws://")) throw std::invalid_argument("expected ws://HOST:PORT");
+  if (url.starts_with("http://") || url.starts_with("https://")) return "ws" + std::string(url.substr(4));
+  if (!url.starts_with("ws://") && !url.starts_with("wss://"))
+    throw std::invalid_argument("expected ws://HOST:PORT or wss://HOST:PORT");
   return std::string(url);
 }
 
@@ -40,6 +41,7 @@ std::string read_token_file(const std::string& path) {
 void ClientFlags::describe(Flags& flags) {
   const auto set_url = [this](const std::string& value) { url_ = websocket_url(value); };
   flags.custom("url", "URL", set_url, "The server's address").shown_default = url_;
+  flags.text("ca-file", "FILE", ca_file_, "For wss://: trust the certificates in this PEM file, and not the system's");
   flags.text("token", "TOKEN", token_,
              "Who you are: see 'bida token'. Other users can read a flag, but not BIDA_TOKEN");
   flags.text("token-file", "FILE", token_file_,
@@ -65,6 +67,7 @@ Claims ClientFlags::claims() const {
 Client ClientFlags::open(std::string_view command, Options options) const {
   const std::string user = claims().user;
   options.url = url_;
+  options.ca_file = ca_file_;
   options.state = state_.empty() ? default_state(url_, user, command) : std::filesystem::path(state_);
   options.token = [flags = *this] { return flags.token(); };
   options.device = fmt::format("bida {}", command);
@@ -74,7 +77,10 @@ Client ClientFlags::open(std::string_view command, Options options) const {
 }
 
 std::function<void(const Connection&)> ClientFlags::outage_reporter(std::function<void(std::string_view)> say) const {
-  return [this, say = std::move(say), reported = std::optional<std::string>()](const Connection& now) mutable {
+  return [this, say = std::move(say), reported = std::optional<std::string>(),
+          was_online = false](const Connection& now) mutable {
+    was_online |= now.phase == Connection::Phase::online;
+    if (now.reason.code == "certificate" && !was_online) fail_with(now.reason);
     if (now.reason.code == "token_expired" && token_file_.empty()) fail_with(now.reason);
     if (now.phase == Connection::Phase::waiting && reported != now.reason.code) {
       reported = now.reason.code;
@@ -92,6 +98,9 @@ void fail_with(const Error& error) {
   }
   if (error.code == "unauthorized" || error.code == "banned") {
     throw CommandError(Exit::unauthorized, "the server does not accept the token: " + error.message);
+  }
+  if (error.code == "certificate") {
+    throw CommandError(Exit::failure, error.message + "; check the host in --url, or name the issuer with --ca-file");
   }
   if (error.code == "state_in_use" || error.code == "wrong_user") {
     throw CommandError(Exit::failure, error.message + "; give this one a file of its own with --state");

@@ -20,13 +20,15 @@ class ClientFlags {
   [[nodiscard]] Client open(std::string_view command, Options options = {}) const;
 
   /// A handler for Client::on_connection that calls `say` when an outage starts, changes its cause or ends. It throws
-  /// when waiting cannot help, because the one token that there is has expired.
+  /// when waiting cannot help, because the one token that there is has expired, or because the server has yet to show a
+  /// certificate that passes.
   [[nodiscard]] std::function<void(const Connection&)> outage_reporter(std::function<void(std::string_view)> say) const;
 
  private:
   [[nodiscard]] std::string token() const;
 
   std::string url_ = "ws://127.0.0.1:7420";
+  std::string ca_file_;
   std::string token_;
   std::string token_file_;
   std::string state_;

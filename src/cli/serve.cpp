@@ -1,12 +1,12 @@
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <cstdio>
 
 #include "cli/commands.hpp"
+#include "cli/log_flags.hpp"
+#include "cli/next_steps.hpp"
 #include "cli/server_flags.hpp"
 #include "cli/text.hpp"
+#include "server/cors.hpp"
 #include "server/server.hpp"
 
 namespace bida::cli {
@@ -21,22 +21,22 @@ constexpr std::uint64_t burst_seconds = 10;
 constexpr std::uint64_t pings_per_idle_timeout = 3;
 constexpr milliseconds shortest_timeout(10);
 
-/// `word` as a shell must be given it.
-std::string shell_word(const std::string& word) {
-  constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:=@";
-  if (word.find_first_not_of(plain) == std::string::npos) return word;
-  std::string quoted = "'";
-  for (const char c : printable(word)) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
+server::Address checked_address(const std::string& value) {
+  const auto address = server::Address::parse(value);
+  if (!address) throw std::invalid_argument("expected IP:PORT, like 127.0.0.1:7420 or [::1]:7420");
+  return *address;
 }
 
-/// This program, as it can be typed in the current folder.
-std::string program_word() {
-  const std::filesystem::path invoked = program_invocation_name;
-  if (!invoked.has_parent_path()) return shell_word(invoked);
-  const std::filesystem::path path = proximate(invoked);
-  if (*path.begin() == "..") return shell_word(weakly_canonical(invoked));
-  return shell_word(path.has_parent_path() ? path : "." / path);
+/// Adds each of the origins that `list` has between commas.
+void add_origins(std::string_view list, std::vector<std::string>& origins) {
+  while (!list.empty()) {
+    const std::string_view item = trim(take_until(list, ','));
+    if (item.empty()) continue;
+    const auto origin = server::parse_origin(item);
+    if (!origin)
+      throw std::invalid_argument("expected *, or an origin like https://app.example.com with no path or wildcard");
+    origins.push_back(*origin);
+  }
 }
 
 class ServeCommand final : public Command {
@@ -44,19 +44,21 @@ class ServeCommand final : public Command {
   [[nodiscard]] About about() const override {
     return {"serve", "Run the server",
             "WebSocket and HTTP share the one port. SIGTERM or Ctrl-C answers what is under way, says bye to every\n"
-            "client and stops.\n\n"
+            "client and stops. SIGHUP reloads the TLS certificate and key.\n\n"
             "Example:\n  bida serve --data /var/lib/bida --listen 0.0.0.0:7420\n"};
   }
 
   void describe(Flags& flags) override {
     server_.describe(flags);
-    const auto set_listen = [this](const std::string& value) {
-      const auto address = server::Address::parse(value);
-      if (!address) throw std::invalid_argument("expected IP:PORT, like 127.0.0.1:7420 or [::1]:7420");
-      settings_.listen = *address;
+    const auto add_secret = [this](const std::string& value) {
+      settings_.previous_secrets.push_back(checked_secret(value));
     };
-    flags.custom("listen", "IP:PORT", set_listen, "Where to listen; port 0 takes a free one").shown_default =
-        settings_.listen.str();
+    // Repeated, and never split at commas: a secret may hold them.
+    flags
+        .custom("previous-secret", "SECRET", add_secret,
+                "Accept its tokens too, while changing the secret. Prefer BIDA_PREVIOUS_SECRET")
+        .kind = Flag::Kind::list;
+    describe_network(flags);
     flags.toggle("demo", settings_.demo, "Let anyone on this machine sign in to the web chat by name");
     flags.toggle("user-groups", settings_.engine.policy.user_groups, "Let users create groups, and not only admins");
     flags.integer("rate-limit", rate_limit_, 0, max_rate_limit, "Requests a second for each user; 0 is no limit");
@@ -73,6 +75,7 @@ class ServeCommand final : public Command {
     flags.list("nats", "URL", cluster_.nats_urls, "The cluster's NATS server, or several that are joined");
     flags.integer("postgres-readers", postgres_readers_, 1, max_postgres_readers,
                   "Connections to PostgreSQL for reading; one more writes");
+    log_.describe(flags);
   }
 
   Exit run() override {
@@ -80,6 +83,9 @@ class ServeCommand final : public Command {
       throw CommandError(Exit::usage, "--demo lets anyone sign in, so --listen must be a loopback address");
     }
     if (!cluster_.postgres_url.empty() || !cluster_.nats_urls.empty()) settings_.cluster = checked_cluster();
+    if (tls_certificate_.empty() != tls_key_.empty())
+      throw CommandError(Exit::usage, "TLS needs both --tls-cert and --tls-key");
+    if (!tls_key_.empty()) settings_.tls = {tls_certificate_, tls_key_};
     settings_.data = server_.data;
     settings_.secret = server_.secret;
     settings_.web_dir = web_dir_;
@@ -92,11 +98,37 @@ class ServeCommand final : public Command {
     limits.ack_timeout_ms = static_cast<std::uint64_t>(ack_timeout_.count());
     limits.idle_timeout_ms = static_cast<std::uint64_t>(idle_timeout_.count());
     limits.ping_interval_ms = limits.idle_timeout_ms / pings_per_idle_timeout;
-    server::serve(settings_, [this](const server::Address& address) { print_next_steps(address); });
-    return Exit::ok;
+    return serve();
   }
 
  private:
+  void describe_network(Flags& flags) {
+    const auto set_listen = [this](const std::string& value) { settings_.listen = checked_address(value); };
+    flags.custom("listen", "IP:PORT", set_listen, "Where to listen; port 0 takes a free one").shown_default =
+        settings_.listen.str();
+    flags.text("tls-cert", "FILE", tls_certificate_,
+               "Speak TLS, with this PEM certificate and the chain that follows it");
+    flags.text("tls-key", "FILE", tls_key_, "The certificate's PEM private key");
+    const auto allow = [this](const std::string& value) { add_origins(value, settings_.allowed_origins); };
+    flags.custom("allow-origin", "ORIGIN", allow, "Let this origin's pages call the HTTP routes; several, or *").kind =
+        Flag::Kind::list;
+    const auto set_metrics = [this](const std::string& value) { settings_.metrics_listen = checked_address(value); };
+    flags.custom("metrics-listen", "IP:PORT", set_metrics,
+                 "Serve Prometheus's /metrics here, with no TLS and no token");
+  }
+
+  [[nodiscard]] Exit serve() const {
+    log_.start_logging();
+    try {
+      server::serve(settings_, [this](const server::Addresses& addresses) { announce(addresses); });
+    } catch (const std::exception& error) {
+      if (!log_.json()) throw;
+      server::log_error(error.what());
+      return Exit::failure;
+    }
+    return Exit::ok;
+  }
+
   [[nodiscard]] server::Cluster checked_cluster() const {
     if (cluster_.postgres_url.empty() || cluster_.nats_urls.empty()) {
       throw CommandError(Exit::usage, "a node of a cluster needs both --postgres and --nats");
@@ -112,19 +144,9 @@ class ServeCommand final : public Command {
     return {cluster_.postgres_url, cluster_.nats_urls, static_cast<std::size_t>(postgres_readers_)};
   }
 
-  void print_next_steps(const server::Address& address) const {
-    const std::string bida = program_word();
-    const std::string url =
-        address.str() == server::Address().str() ? "" : " --url " + shell_word("ws://" + address.str());
-    const bool needs_folder = server_.secret.empty() && server_.data != ServerFlags::default_data;
-    const std::string data = needs_folder ? " --data " + shell_word(server_.data) : "";
-    std::string text = fmt::format("Bida is listening on http://{}\n\n", address.str());
-    if (settings_.demo) text += "Open that address in a browser to chat, or to try to break it.\n";
-    text += fmt::format(
-        "To deliver a message, type this in another terminal, in this folder{3}:\n\n"
-        "  {0} send user:bob 'Hello, Bob'{1} --token \"$({0} token alice{2})\"\n"
-        "  {0} tail{1} --token \"$({0} token bob{2})\"\n\n",
-        bida, url, data, server_.secret.empty() ? "" : ", with BIDA_SECRET set");
+  void announce(const server::Addresses& addresses) const {
+    std::string text = listening_lines(settings_, addresses);
+    if (!log_.json()) text += next_steps(settings_, addresses.clients);
     std::fputs(text.c_str(), stdout);
     std::fflush(stdout);
   }
@@ -132,9 +154,12 @@ class ServeCommand final : public Command {
   static constexpr protocol::Limits default_limits{};
 
   ServerFlags server_;
+  LogFlags log_;
   server::Settings settings_;
   server::Cluster cluster_;
   std::int64_t postgres_readers_ = static_cast<std::int64_t>(cluster_.readers);
+  std::string tls_certificate_;
+  std::string tls_key_;
   std::string web_dir_;
   std::int64_t rate_limit_ = default_limits.requests_per_second;
   std::int64_t threads_ = 0;

@@ -6,6 +6,9 @@
 
 namespace bida::cli {
 
+/// Returns `value` if it is long enough for a secret, else throws std::invalid_argument: for a Setter.
+const std::string& checked_secret(const std::string& value);
+
 /// Where a server's data and secret are, for the commands that run on its machine.
 struct ServerFlags {
   static constexpr std::string_view default_data = "bida-data";

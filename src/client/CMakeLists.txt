@@ -19,7 +19,7 @@ bida_library(client_sqlite
 
 bida_library(client_transport
   SOURCES transport/endpoint.cpp transport/transport.cpp
-  PRIVATE Boost::headers Threads::Threads)
+  PRIVATE bida_tls Threads::Threads)
 target_include_directories(bida_client_transport PUBLIC ${PROJECT_SOURCE_DIR}/include)
 
 bida_library(sdk

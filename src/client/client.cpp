@@ -26,7 +26,7 @@ Result<std::string> user_of(const Result<std::string>& token) {
 
 Result<Client> Client::open(Options options) {  // NOLINT(performance-unnecessary-value-param)
   if (const Status checked = check_options(options); !checked) return checked.error();
-  auto endpoint = client::parse_endpoint(options.url);
+  auto endpoint = client::parse_endpoint(options.url, options.ca_file);
   if (!endpoint) return endpoint.error();
 
   const Result<std::string> token = client::fetch_token(options.token);

@@ -136,7 +136,7 @@ Output Driver::step(const Traffic& traffic) {
   if (traffic.opened) core_->on_open();
   if (traffic.heard) core_->on_heard(now);
   if (!traffic.messages.empty()) core_->on_messages(now, traffic.messages);
-  if (traffic.lost) core_->on_lost(now, *traffic.lost);
+  if (traffic.lost) core_->on_lost(now, traffic.lost->message, traffic.lost->code);
   erasures_ = core_->ledger().erasures();
   Output output = core_->poll(now);
   if (output.fetch_token) {

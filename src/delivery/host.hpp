@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "delivery/meter.hpp"
 #include "delivery/rate_limit.hpp"
 #include "model/calls.hpp"
 #include "model/time.hpp"
@@ -23,6 +24,7 @@ struct Host {
   std::chrono::milliseconds hello_timeout = std::chrono::seconds(10);
   std::function<protocol::Result<Grant, protocol::Bye>(std::string_view token, std::uint64_t unix_ms)> check_token;
   RateLimiter* rate_limiter = nullptr;
+  Meter* meter = nullptr;  ///< null unless someone wants the figures
   /// Connections add their calls here, and the thread's driver hands them to the engine in this order.
   std::vector<model::Call> calls;
 };

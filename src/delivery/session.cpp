@@ -89,6 +89,17 @@ std::optional<Caller> Session::accept_token(const std::string& token, Now now) {
 
 void Session::handle_ack(std::uint64_t pos, Now now) {
   if (window_->handle_ack(pos, now.steady)) host_.calls.push_back({id_, Ack{pos}});
+  if (host_.meter == nullptr) return;
+  if (const auto latency = stopwatch_.handle_ack(pos, now.unix_ms)) host_.meter->note_delivery(*latency);
+}
+
+void Session::handle_ack_timeout(Now now) {
+  const std::size_t events = window_->unacked_events();
+  if (!window_->handle_timeout()) {
+    end({ByeCode::ack_timeout, "events were pushed four times and not acknowledged; they stay in the inbox"}, now);
+  } else if (host_.meter != nullptr) {
+    host_.meter->note_repush(events);
+  }
 }
 
 void Session::handle_typing(Typing typing, Now now) {
@@ -101,6 +112,7 @@ void Session::handle_opened(const StreamStart& start) {
   welcome.string("user", caller_->user).flag("admin", caller_->admin).fields(start_fields(start));
   outgoing_.push(welcome.json("limits", host_.limits.to_json()).take());
   window_.emplace(host_.limits, start);
+  stopwatch_.handle_opened(start.head);
   requests_.handle_opened();
 }
 
@@ -109,6 +121,7 @@ void Session::handle_reply(Reply reply, Now now) {
   if (auto* answer = std::get_if<Answer>(&reply.what)) {
     if (const auto pos = requests_.handle_answer(std::move(*answer))) handle_ack(*pos, now);
   } else if (auto* events = std::get_if<Events>(&reply.what)) {
+    if (host_.meter != nullptr) stopwatch_.handle_fetched(events->last);
     window_->handle_events(std::move(*events));
   } else if (const auto* opened = std::get_if<Opened>(&reply.what)) {
     handle_opened(opened->start);
@@ -138,8 +151,8 @@ void Session::handle_time(Now now) {
     end({ByeCode::idle, "no `hello` came in time"}, now);
   } else if (!paused_ && at >= silence_deadline()) {
     end({ByeCode::idle, "nothing came for too long; send `ping` when there is nothing else to send"}, now);
-  } else if (!paused_ && window_ && at >= window_->deadline() && !window_->handle_timeout()) {
-    end({ByeCode::ack_timeout, "events were pushed four times and not acknowledged; they stay in the inbox"}, now);
+  } else if (!paused_ && window_ && at >= window_->deadline()) {
+    handle_ack_timeout(now);
   }
 }
 
@@ -149,6 +162,7 @@ void Session::handle_closed() {
 
 void Session::end(Bye bye, Now now) {
   if (bye_) return;
+  if (host_.meter != nullptr) host_.meter->note_bye(bye.code);
   bye_ = std::move(bye);
   bye_due_ = now.steady + time_to_end;
   requests_.drop_waiting();

@@ -48,6 +48,8 @@ class Session {
 
   [[nodiscard]] bool ending() const { return bye_.has_value(); }
   [[nodiscard]] bool greeted() const { return caller_.has_value(); }
+  [[nodiscard]] const std::optional<model::Caller>& caller() const { return caller_; }
+  [[nodiscard]] const std::optional<protocol::Bye>& bye() const { return bye_; }
   /// The memory that this client's traffic holds.
   [[nodiscard]] std::size_t buffered_bytes() const;
 
@@ -57,6 +59,7 @@ class Session {
   /// Nothing if it has ended the connection.
   std::optional<model::Caller> accept_token(const std::string& token, model::Now now);
   void handle_ack(std::uint64_t pos, model::Now now);
+  void handle_ack_timeout(model::Now now);
   void handle_typing(protocol::Typing typing, model::Now now);
   void handle_opened(const protocol::StreamStart& start);
   /// Keeps the ack and idle timers from counting time in which the server was not reading.
@@ -69,6 +72,7 @@ class Session {
   Requests requests_;
   std::optional<Window> window_;  ///< from `welcome` on
   std::optional<model::Caller> caller_;
+  Stopwatch stopwatch_;
 
   model::Instant hello_due_;
   model::Instant last_heard_;

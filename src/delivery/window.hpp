@@ -21,6 +21,7 @@ class Window {
   /// The highest position that is known to exist.
   [[nodiscard]] std::uint64_t head() const { return head_; }
   [[nodiscard]] std::size_t buffered_bytes() const { return page_.frames.size(); }
+  [[nodiscard]] std::size_t unacked_events() const { return sizes_.size(); }
 
   /// The fetch to ask of the engine, if one is needed now.
   std::optional<model::Fetch> poll_fetch();

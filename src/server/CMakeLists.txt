@@ -1,7 +1,8 @@
 find_package(Boost 1.81 REQUIRED CONFIG)
 find_package(OpenSSL 3 REQUIRED)
-find_package(spdlog REQUIRED CONFIG)
+find_package(fmt REQUIRED CONFIG)
 pkg_check_modules(jwt REQUIRED IMPORTED_TARGET libjwt)
+pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 bida_embed(${PROJECT_SOURCE_DIR}/web/dist ${CMAKE_CURRENT_BINARY_DIR}/embedded_web.cpp)
@@ -9,6 +10,7 @@ bida_embed(${PROJECT_SOURCE_DIR}/web/dist ${CMAKE_CURRENT_BINARY_DIR}/embedded_w
 bida_library(server
   SOURCES address.cpp backend.cpp data_folder.cpp engine_thread.cpp exchange.cpp http_peer.cpp listener.cpp log.cpp response.cpp routes.cpp
           server.cpp tokens.cpp web_files.cpp websocket_peer.cpp worker.cpp
+          certificate.cpp cors.cpp metrics.cpp process_metrics.cpp thread_meter.cpp
           ${CMAKE_CURRENT_BINARY_DIR}/embedded_web.cpp
   PUBLIC bida_delivery bida_engine
-  PRIVATE bida_nats bida_postgres bida_rocksdb Boost::headers OpenSSL::Crypto PkgConfig::jwt spdlog::spdlog Threads::Threads)
+  PRIVATE bida_nats bida_postgres bida_rocksdb bida_tls fmt::fmt OpenSSL::Crypto PkgConfig::jwt PkgConfig::prometheus Threads::Threads)

@@ -6,8 +6,11 @@
 #include <boost/beast/http/write.hpp>
 #include <boost/beast/websocket/rfc6455.hpp>
 
+#include "server/certificate.hpp"
 #include "server/clock.hpp"
 #include "server/exchange.hpp"
+#include "server/log.hpp"
+#include "server/thread_meter.hpp"
 #include "server/websocket_peer.hpp"
 
 namespace bida::server {
@@ -21,10 +24,25 @@ constexpr std::size_t bytes_per_discard = 4 * protocol::kib;
 constexpr std::chrono::seconds time_to_close(2);
 constexpr std::string_view go_on = "HTTP/1.1 100 Continue\r\n\r\n";
 
+RequestHead head_of(const HttpRequest& request, bool tls) {
+  return {.method = request.method_string(),
+          .target = request.target(),
+          .host = request[http::field::host],
+          .origin = request[http::field::origin],
+          .upgrade = boost::beast::websocket::is_upgrade(request),
+          .preflight =
+              request.method() == http::verb::options && request.count(http::field::access_control_request_method) > 0,
+          .tls = tls};
+}
+
 /// Reads requests and writes their responses, one at a time.
 class HttpPeer final : public Peer {
  public:
-  HttpPeer(Worker& worker, Socket socket) : Peer(worker), socket_(std::move(socket)) {}
+  HttpPeer(Worker& worker, const Service& service, Socket socket)
+      : Peer(worker), service_(service), stream_(std::move(socket)) {
+    // The handshake is part of the first read, and has that read's deadline.
+    if (service.certificate != nullptr) stream_.accept_tls(service.certificate->context());
+  }
 
   /// Each request is a new connection to the engine, so that a late reply to an earlier one finds nobody.
   void read_head(model::Duration patience) {
@@ -34,14 +52,14 @@ class HttpPeer final : public Peer {
     parser_->header_limit(max_header_bytes);
     parser_->body_limit(limits().frame_bytes);
     enter(Phase::head, patience);
-    http::async_read_header(socket_, input_, *parser_, then(&HttpPeer::on_head));
+    http::async_read_header(stream_, input_, *parser_, then(&HttpPeer::on_head));
   }
 
   void handle_reply(model::Reply reply, model::Now now) override {
     if (phase_ != Phase::engine) return;
     if (auto response = exchange_->handle_reply(std::move(reply), now)) return respond(std::move(*response));
     set_alarm(exchange_->deadline());
-    if (polling()) socket_.async_wait(Socket::wait_read, then(&HttpPeer::on_readable));
+    if (polling()) stream_.socket().async_wait(Socket::wait_read, then(&HttpPeer::on_readable));
     worker_.submit_soon();
   }
 
@@ -54,8 +72,7 @@ class HttpPeer final : public Peer {
 
   void drop() override {
     phase_ = Phase::gone;
-    SocketError ignored;
-    socket_.close(ignored);
+    stream_.close();
     cancel_alarm();
     exchange_.reset();
     worker_.remove(id_);
@@ -81,11 +98,10 @@ class HttpPeer final : public Peer {
     if (phase_ != Phase::head) return;
     if (error) return refuse(error);
     const HttpRequest& request = parser_->get();
-    route_ = worker_.shared().routes.find({request.method_string(), request.target(), request[http::field::host],
-                                           request[http::field::origin], boost::beast::websocket::is_upgrade(request)});
+    route_ = service_.route(head_of(request, service_.certificate != nullptr));
     if (auto* response = std::get_if<Response>(&route_)) return respond(std::move(*response));
     if (std::holds_alternative<Routes::WebSocket>(route_)) {
-      serve_websocket(worker_, std::move(socket_), request);
+      serve_websocket(worker_, std::move(stream_), request);
       return drop();
     }
     if (std::holds_alternative<Routes::Api>(route_)) {
@@ -98,12 +114,12 @@ class HttpPeer final : public Peer {
     }
     enter(Phase::body, idle_timeout());
     if (!boost::beast::iequals(request[http::field::expect], "100-continue")) return read_body({});
-    asio::async_write(socket_, asio::buffer(go_on), then(&HttpPeer::read_body));
+    asio::async_write(stream_, asio::buffer(go_on), then(&HttpPeer::read_body));
   }
 
   void read_body(SocketError error) {
     if (error) return drop();
-    http::async_read(socket_, input_, *parser_, then(&HttpPeer::on_body));
+    http::async_read(stream_, input_, *parser_, then(&HttpPeer::on_body));
   }
 
   void on_body(SocketError error) {
@@ -117,7 +133,16 @@ class HttpPeer final : public Peer {
     worker_.submit_soon();
   }
 
+  void refuse_tls(const tls::Failure& failure) {
+    if (ThreadMeter* meter = worker_.meter()) meter->note_tls_failure();
+    log_debug("a connection is refused: " + failure.message);
+    if (failure.kind != tls::Failure::Kind::plain_http) return drop();
+    stream_.abandon_tls();
+    respond(error_response({ErrorCode::invalid, "this port speaks TLS: use https:// or wss://"}));
+  }
+
   void refuse(SocketError error) {
+    if (const tls::Failure* failure = stream_.failure()) return refuse_tls(*failure);
     if (error == http::error::body_limit || error == http::error::header_limit ||
         error == http::error::buffer_overflow) {
       const bool body = error == http::error::body_limit;
@@ -131,9 +156,9 @@ class HttpPeer final : public Peer {
     respond(error_response({ErrorCode::invalid, "this is not an HTTP request: " + error.message()}));
   }
 
-  /// Readable with nothing to read: the client has given up its long poll.
+  /// The client may have given up its long poll.
   void on_readable(SocketError error) {
-    if (!error && polling() && socket_.available(error) == 0) drop();
+    if (!error && polling() && stream_.at_end()) drop();
   }
 
   void handle_alarm() override {
@@ -145,23 +170,30 @@ class HttpPeer final : public Peer {
 
   void respond(Response ours) {
     SocketError ignored;
-    if (polling()) socket_.cancel(ignored);
+    if (polling()) stream_.socket().cancel(ignored);
     exchange_.reset();
     worker_.submit_soon();
     if (!memory_.resize(ours.body.size())) ours = bye_response(out_of_memory_bye());
+    service_.cors.add_headers(parser_->get()[http::field::origin], ours);
+    if (service_.metered) worker_.meter()->note_response(ours.status);
+    compose(std::move(ours));
+    enter(Phase::writing, idle_timeout());
+    http::async_write(stream_, *response_, then(&HttpPeer::on_written));
+  }
+
+  void compose(Response ours) {
     const bool whole = parser_->is_done();
     http::response<http::string_body>& response = response_.emplace();
     response.result(ours.status);
     response.version(whole ? parser_->get().version() : response.version());
-    response.set(http::field::content_type, ours.media_type);
     response.set(http::field::cache_control, "no-store");
     response.set("X-Content-Type-Options", "nosniff");
     for (const auto& [name, value] : ours.headers) response.set(name, value);
     response.keep_alive(whole && parser_->keep_alive() && !worker_.stopping());
+    if (ours.status == no_content) return;
+    response.set(http::field::content_type, ours.media_type);
     response.content_length(ours.body.size());
     if (parser_->get().method() != http::verb::head) response.body() = std::move(ours.body);
-    enter(Phase::writing, idle_timeout());
-    http::async_write(socket_, response, then(&HttpPeer::on_written));
   }
 
   void on_written(SocketError error) {
@@ -171,7 +203,8 @@ class HttpPeer final : public Peer {
     memory_.resize(0);
     input_.shrink_to_fit();
     if (keep_alive) return read_head(idle_timeout());
-    socket_.shutdown(Socket::shutdown_send, error);
+    stream_.finish_tls();
+    stream_.socket().shutdown(Socket::shutdown_send, error);
     enter(Phase::closing, time_to_close);
     discard_input(error);
   }
@@ -180,10 +213,11 @@ class HttpPeer final : public Peer {
   void discard_input(SocketError error) {
     if (error) return drop();
     input_.clear();
-    socket_.async_read_some(input_.prepare(bytes_per_discard), then(&HttpPeer::discard_input));
+    stream_.socket().async_read_some(input_.prepare(bytes_per_discard), then(&HttpPeer::discard_input));
   }
 
-  Socket socket_;
+  const Service& service_;
+  tls::Stream stream_;
   model::ConnectionId id_ = 0;
   Phase phase_ = Phase::head;
   model::Instant phase_since_;
@@ -197,9 +231,9 @@ class HttpPeer final : public Peer {
 
 }  // namespace
 
-void serve_http(Worker& worker, Socket socket) {
+void serve_http(Worker& worker, const Service& service, Socket socket) {
   if (worker.stopping()) return;
-  std::make_shared<HttpPeer>(worker, std::move(socket))->read_head(worker.host().hello_timeout);
+  std::make_shared<HttpPeer>(worker, service, std::move(socket))->read_head(worker.host().hello_timeout);
 }
 
 }  // namespace bida::server

@@ -2,7 +2,6 @@
 
 #include <boost/asio/post.hpp>
 
-#include "server/http_peer.hpp"
 #include "server/log.hpp"
 
 namespace bida::server {
@@ -13,17 +12,23 @@ constexpr std::chrono::minutes warning_interval(1);
 
 }  // namespace
 
-Listener::Listener(const Address& address, std::deque<Worker>& workers, std::size_t max_sockets)
-    : workers_(workers), max_sockets_(max_sockets), acceptor_(workers[0].executor()), pause_(workers[0].executor()) {
+Listener::Listener(const Address& address, const Service& service, std::deque<Worker>& workers, std::size_t max_sockets)
+    : address_(address),
+      service_(service),
+      workers_(workers),
+      max_sockets_(max_sockets),
+      acceptor_(workers[0].executor()),
+      pause_(workers[0].executor()) {
   try {
     const asio::ip::tcp::endpoint endpoint(asio::ip::make_address(address.ip), address.port);
     acceptor_.open(endpoint.protocol());
     acceptor_.set_option(asio::socket_base::reuse_address(true));
     acceptor_.bind(endpoint);
     acceptor_.listen();
+    address_.port = acceptor_.local_endpoint().port();
   } catch (const boost::system::system_error& error) {
     throw std::runtime_error("cannot listen on " + address.str() + ": " + error.code().message() +
-                             "; choose another address with --listen");
+                             "; choose another address with " + std::string(service.flag));
   }
   accept();
 }
@@ -43,8 +48,8 @@ void Listener::accept() {
     socket.set_option(asio::ip::tcp::no_delay(true), error);
     // Counted while it is on its way, or a burst could pass the limit before a busy worker sees any of it.
     ++worker.shared().sockets;
-    asio::post(worker.executor(), [&worker, socket = std::move(socket)]() mutable {
-      serve_http(worker, std::move(socket));
+    asio::post(worker.executor(), [&worker, &service = service_, socket = std::move(socket)]() mutable {
+      serve_http(worker, service, std::move(socket));
       --worker.shared().sockets;
     });
     accept();

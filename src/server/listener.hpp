@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "server/address.hpp"
-#include "server/worker.hpp"
+#include "server/http_peer.hpp"
 
 namespace bida::server {
 
@@ -11,15 +11,18 @@ namespace bida::server {
 class Listener {
  public:
   /// Throws one clear line if it cannot listen there.
-  Listener(const Address& address, std::deque<Worker>& workers, std::size_t max_sockets);
+  Listener(const Address& address, const Service& service, std::deque<Worker>& workers, std::size_t max_sockets);
 
-  [[nodiscard]] std::uint16_t port() const { return acceptor_.local_endpoint().port(); }
+  /// With the port that it got.
+  [[nodiscard]] const Address& address() const { return address_; }
   void close();
 
  private:
   void accept();
   void wait_for_room();
 
+  Address address_;
+  const Service& service_;
   std::deque<Worker>& workers_;
   std::size_t max_sockets_;
   std::size_t next_worker_ = 0;

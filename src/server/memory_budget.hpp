@@ -37,6 +37,8 @@ class MemoryBudget {
     std::size_t counted_ = 0;
   };
 
+  [[nodiscard]] std::size_t used_bytes() const { return used_; }
+
  private:
   static constexpr std::size_t little_bytes = 16 * protocol::kib;
   static constexpr std::size_t modest_bytes = 320 * protocol::kib;

@@ -9,6 +9,8 @@
 
 namespace bida::server {
 
+inline constexpr unsigned no_content = 204;
+
 struct Response {
   unsigned status = 200;
   std::string body;

@@ -4,6 +4,7 @@
 
 #include "protocol/fields.hpp"
 #include "server/address.hpp"
+#include "server/metrics.hpp"
 
 namespace bida::server {
 
@@ -12,7 +13,6 @@ using namespace protocol;
 namespace {
 
 constexpr std::string_view api_prefix = "/v1/";
-constexpr std::string_view http_scheme = "http://";
 constexpr std::uint64_t demo_token_ms = std::chrono::milliseconds(std::chrono::hours(24)).count();
 constexpr std::string_view content_security_policy =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self'; "
@@ -29,12 +29,24 @@ Response wrong_method(std::string allowed) {
   return response;
 }
 
+std::string_view path_of(const RequestHead& head) {
+  return head.target.substr(0, head.target.find('?'));
+}
+
+bool only_reads(const RequestHead& head) {
+  return head.method == "GET" || head.method == "HEAD";
+}
+
+/// The origin's host and port, if it has this server's scheme.
+std::string_view origin_host(const RequestHead& head) {
+  const std::string_view scheme = head.tls ? "https://" : "http://";
+  return head.origin.starts_with(scheme) ? head.origin.substr(scheme.size()) : std::string_view();
+}
+
 /// The demo gives a token to whoever asks. Checking Host stops a site whose name has been pointed at this machine, and
 /// checking Origin stops any other site's pages.
 bool is_from_this_machine(const RequestHead& head) {
-  const bool local_origin =
-      head.origin.starts_with(http_scheme) && is_loopback_host(head.origin.substr(http_scheme.size()));
-  return is_loopback_host(head.host) && (head.origin.empty() || local_origin);
+  return is_loopback_host(head.host) && (head.origin.empty() || is_loopback_host(origin_host(head)));
 }
 
 Response local_only() {
@@ -45,20 +57,21 @@ Response local_only() {
 
 Routes::Route Routes::find(const RequestHead& head) const {
   if (demo_ && !is_from_this_machine(head)) return local_only();
-  const std::string_view path = head.target.substr(0, head.target.find('?'));
+  if (head.preflight) return cors_.preflight(head.origin);
+  const std::string_view path = path_of(head);
   if (path == "/v1/ws") {
     if (head.upgrade) return WebSocket{};
     return error_response({ErrorCode::invalid, "/v1/ws takes only a WebSocket handshake"});
   }
   if (!path.starts_with(api_prefix) || path == "/v1/info") {
-    return head.method == "GET" || head.method == "HEAD" ? page(path) : wrong_method("GET, HEAD");
+    return only_reads(head) ? page(path) : wrong_method("GET, HEAD");
   }
   if (head.method != "POST") return wrong_method("POST");
   // The type is repeated in an error, where bytes that are not UTF-8 would break the JSON.
   if (std::any_of(path.begin(), path.end(), [](unsigned char byte) { return byte > '~'; })) return no_such_route();
   if (path != "/v1/demo/token") return Api{std::string(path.substr(api_prefix.size()))};
   if (!demo_) return error_response({ErrorCode::not_found, "this route is there only with --demo"});
-  if (!head.origin.empty() && head.origin.substr(http_scheme.size()) != head.host) return local_only();
+  if (!head.origin.empty() && origin_host(head) != head.host) return local_only();
   return DemoSignIn{};
 }
 
@@ -86,6 +99,12 @@ Response Routes::sign_in(std::string_view body, std::uint64_t unix_ms) const {
   const model::Caller caller{in.required(&Fields::id, "user")};
   if (const auto error = in.finish()) return error_response(*error);
   return {.body = ObjectWriter().string("token", tokens_.make(caller, unix_ms + demo_token_ms)).take()};
+}
+
+Response metrics_page(const Metrics& metrics, const RequestHead& head) {
+  if (path_of(head) != "/metrics") return error_response({ErrorCode::not_found, "this address has only /metrics"});
+  if (!only_reads(head)) return wrong_method("GET, HEAD");
+  return {.body = metrics.scrape(), .media_type = "text/plain; version=0.0.4; charset=utf-8"};
 }
 
 }  // namespace bida::server

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <variant>
 
+#include "server/cors.hpp"
 #include "server/response.hpp"
 #include "server/tokens.hpp"
 #include "server/web_files.hpp"
@@ -18,7 +19,11 @@ struct RequestHead {
   std::string_view host;
   std::string_view origin;
   bool upgrade = false;
+  bool preflight = false;  ///< a browser asks whether its page may make a request
+  bool tls = false;
 };
+
+class Metrics;
 
 /// Decides what each HTTP request is for. Any thread may use it.
 class Routes {
@@ -30,8 +35,8 @@ class Routes {
   struct DemoSignIn {};
   using Route = std::variant<Response, WebSocket, Api, DemoSignIn>;
 
-  Routes(const Tokens& tokens, WebFiles web_files, bool demo, std::function<bool()> ready)
-      : tokens_(tokens), web_files_(std::move(web_files)), demo_(demo), ready_(std::move(ready)) {}
+  Routes(const Tokens& tokens, const Cors& cors, WebFiles web_files, bool demo, std::function<bool()> ready)
+      : tokens_(tokens), cors_(cors), web_files_(std::move(web_files)), demo_(demo), ready_(std::move(ready)) {}
 
   [[nodiscard]] Route find(const RequestHead& head) const;
   /// The response to a DemoSignIn, once its body is there.
@@ -41,9 +46,13 @@ class Routes {
   [[nodiscard]] Response page(std::string_view path) const;
 
   const Tokens& tokens_;
+  const Cors& cors_;
   WebFiles web_files_;
   bool demo_;
   std::function<bool()> ready_;
 };
+
+/// All that `--metrics-listen` answers.
+Response metrics_page(const Metrics& metrics, const RequestHead& head);
 
 }  // namespace bida::server

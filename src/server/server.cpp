@@ -8,11 +8,17 @@
 
 #include "engine/engine.hpp"
 #include "server/backend.hpp"
+#include "server/certificate.hpp"
 #include "server/listener.hpp"
 #include "server/log.hpp"
+#include "server/process_metrics.hpp"
+#include "server/thread_meter.hpp"
 
 namespace bida::server {
 namespace {
+
+/// Beyond the clients' share, so that a server that is full can still say so.
+constexpr std::size_t metrics_sockets = 4;
 
 /// How the process's file descriptors are shared out, so that a crowd of sockets never leaves the store without one.
 struct Descriptors {
@@ -20,7 +26,7 @@ struct Descriptors {
   std::size_t sockets;
 };
 
-Descriptors share_descriptors(std::size_t threads) {
+Descriptors share_descriptors(const Settings& settings) {
   constexpr std::size_t min_tables = 20;
   constexpr std::size_t max_tables = 1024;
   constexpr std::size_t others = 24;
@@ -31,7 +37,8 @@ Descriptors share_descriptors(std::size_t threads) {
   getrlimit(RLIMIT_NOFILE, &limit);
   if (const rlimit raised{limit.rlim_max, limit.rlim_max}; setrlimit(RLIMIT_NOFILE, &raised) == 0) limit = raised;
   const std::size_t tables = std::clamp<std::size_t>(limit.rlim_cur / tables_divisor, min_tables, max_tables);
-  const std::size_t reserved = tables + others + per_thread * threads;
+  const std::size_t reserved =
+      tables + others + per_thread * settings.threads + (settings.metrics_listen ? 1 + metrics_sockets : 0);
   if (limit.rlim_cur <= reserved) {
     throw std::runtime_error("the limit on open files (ulimit -n) must be above " + std::to_string(reserved));
   }
@@ -54,6 +61,46 @@ void run_workers(std::deque<Worker>& workers) {
   workers[0].run();
 }
 
+/// SIGHUP would end the process while nothing handles it. Blocked, it waits; threads inherit that.
+void mask_hangups(int how) {
+  sigset_t hangup{};
+  sigemptyset(&hangup);
+  sigaddset(&hangup, SIGHUP);
+  pthread_sigmask(how, &hangup, nullptr);
+}
+
+/// Reloads the certificate at each SIGHUP, until another signal comes.
+void await_signals(asio::signal_set& signals, std::optional<Certificate>& certificate, std::function<void()> stop) {
+  signals.async_wait([&signals, &certificate, stop = std::move(stop)](SocketError, int number) {
+    if (number != SIGHUP) {
+      mask_hangups(SIG_BLOCK);
+      return stop();
+    }
+    if (certificate) {
+      certificate->reload();
+    } else {
+      log_warning("SIGHUP reloads only the TLS certificate, and there is none");
+    }
+    await_signals(signals, certificate, stop);
+  });
+}
+
+void show_health(Metrics& metrics, const Shared& shared, std::size_t max_sockets) {
+  metrics.gauge("bida_store_up", "1 while the server can commit.", [&shared] { return shared.engine.ready() ? 1 : 0; });
+  metrics.gauge("bida_sockets", "Open sockets of clients.", [&shared] { return static_cast<double>(shared.sockets); });
+  metrics.gauge("bida_sockets_limit", "The sockets that the limit on open files has room for.",
+                [max_sockets] { return static_cast<double>(max_sockets); });
+  metrics.gauge("bida_buffer_bytes", "Buffers of the connections that hold over 16 KiB.",
+                [&shared] { return static_cast<double>(shared.memory.used_bytes()); });
+}
+
+Tokens make_tokens(const std::string& secret, const Settings& settings, Metrics& metrics) {
+  const auto uses = std::make_shared<std::atomic<std::uint64_t>>();
+  metrics.counter("bida_previous_secret_tokens_total", "Tokens accepted that a previous secret had signed.",
+                  [uses] { return static_cast<double>(*uses); });
+  return Tokens(secret, settings.previous_secrets, [uses] { ++*uses; });
+}
+
 }  // namespace
 
 std::size_t usable_cores() {
@@ -61,39 +108,63 @@ std::size_t usable_cores() {
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<std::size_t>(CPU_COUNT(&cores)) : 1;
 }
 
-void serve(const Settings& settings, const std::function<void(const Address&)>& on_ready) {
+void serve(const Settings& settings, const std::function<void(const Addresses&)>& on_ready) {
   // A file that may grow no further is a failed write like any other.
   std::signal(SIGXFSZ, SIG_IGN);
-  const Descriptors descriptors = share_descriptors(settings.threads);
+  mask_hangups(SIG_BLOCK);
+  const Descriptors descriptors = share_descriptors(settings);
+  Metrics metrics;
+  std::optional<Certificate> certificate;
+  if (settings.tls) certificate.emplace(*settings.tls).show(metrics);
   WebFiles web_files = settings.web_dir.empty() ? embedded_web_files() : read_web_files(settings.web_dir);
   EngineThread engine;
   const std::unique_ptr<Backend> backend = open_backend(settings, descriptors.tables, engine);
   engine::Engine logic(backend->store(), backend->bus(), settings.engine);
-  const Tokens tokens(backend->secret());
+  const Tokens tokens = make_tokens(backend->secret(), settings, metrics);
 
   const protocol::Limits& limits = settings.engine.policy.limits;
-  const Routes routes(tokens, std::move(web_files), settings.demo, [&] { return engine.ready(); });
+  const Cors cors(settings.allowed_origins);
+  const Routes routes(tokens, cors, std::move(web_files), settings.demo, [&] { return engine.ready(); });
   delivery::RateLimiter rate_limiter(limits);
   const auto check_token = [&](std::string_view token, std::uint64_t unix_ms) { return tokens.check(token, unix_ms); };
   Shared shared{engine, routes};
+  const bool metered = settings.metrics_listen.has_value();
+  std::deque<ThreadMeter> meters(settings.threads);
   std::deque<Worker> workers;
   for (std::size_t i = 0; i < settings.threads; ++i) {
-    workers.emplace_back(shared, delivery::Host{limits, settings.hello_timeout, check_token, &rate_limiter}, i,
-                         settings.threads);
+    workers.emplace_back(shared, delivery::Host{limits, settings.hello_timeout, check_token, &rate_limiter},
+                         metered ? &meters[i] : nullptr, i, settings.threads);
   }
-  Listener listener(settings.listen, workers, descriptors.sockets);
-  asio::signal_set signals(workers[0].executor(), SIGTERM, SIGINT);
-  signals.async_wait([&](SocketError, int) {
+  ThreadMeter::show(meters, metrics);
+  show_health(metrics, shared, descriptors.sockets);
+  show_process(metrics);
+
+  const Service for_clients{"--listen", [&](const RequestHead& head) { return routes.find(head); }, cors,
+                            certificate ? &*certificate : nullptr, metered};
+  const Cors same_origin;
+  const Service for_metrics{"--metrics-listen", [&](const RequestHead& head) { return metrics_page(metrics, head); },
+                            same_origin};
+  std::deque<Listener> listeners;
+  Addresses addresses{listeners.emplace_back(settings.listen, for_clients, workers, descriptors.sockets).address()};
+  if (metered) {
+    const std::size_t max_sockets = descriptors.sockets + metrics_sockets;
+    addresses.metrics = listeners.emplace_back(*settings.metrics_listen, for_metrics, workers, max_sockets).address();
+  }
+  asio::signal_set signals(workers[0].executor(), SIGTERM, SIGINT, SIGHUP);
+  await_signals(signals, certificate, [&] {
     log_info("stopping");
-    listener.close();
+    for (Listener& listener : listeners) listener.close();
     for (Worker& worker : workers) worker.shut_down();
   });
 
-  on_ready({settings.listen.ip, listener.port()});
+  log_info("bida " BIDA_VERSION " is listening on " + addresses.clients.str());
+  if (certificate) certificate->log_expiry();
+  on_ready(addresses);
   engine.start(logic, [&](std::vector<model::Reply> replies) { deal_out(std::move(replies), workers); });
   // However this ends, the engine's thread stops before what it uses is destroyed.
   const std::unique_ptr<EngineThread, void (*)(EngineThread*)> stopper(&engine,
                                                                        [](EngineThread* thread) { thread->stop(); });
+  mask_hangups(SIG_UNBLOCK);
   run_workers(workers);
 }
 

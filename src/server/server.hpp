@@ -19,10 +19,19 @@ struct Cluster {
   std::size_t readers = 4;  ///< connections to PostgreSQL, besides the one that writes
 };
 
+/// PEM files, which SIGHUP has read again.
+struct TlsFiles {
+  std::filesystem::path certificate;
+  std::filesystem::path key;
+};
+
 struct Settings {
   std::filesystem::path data;
   std::optional<Cluster> cluster;  ///< it needs `secret`
   Address listen;
+  std::optional<TlsFiles> tls;  ///< for `listen` alone
+  std::optional<Address> metrics_listen;
+  std::vector<std::string> allowed_origins;   ///< each from parse_origin()
   std::string secret;                         ///< empty for the data folder's own
   std::vector<std::string> previous_secrets;  ///< tokens signed with these are accepted too
   std::filesystem::path web_dir;              ///< empty for the web chat that is built in
@@ -32,9 +41,15 @@ struct Settings {
   engine::Options engine;
 };
 
-/// Serves until SIGTERM or SIGINT, then says `bye` to every client and returns. `on_ready` is told the address once
+/// Where a server does listen: no port is 0.
+struct Addresses {
+  Address clients;
+  std::optional<Address> metrics;
+};
+
+/// Serves until SIGTERM or SIGINT, then says `bye` to every client and returns. `on_ready` is told the addresses once
 /// clients can connect. What keeps it from starting is thrown as one line that names the cause.
-void serve(const Settings& settings, const std::function<void(const Address&)>& on_ready);
+void serve(const Settings& settings, const std::function<void(const Addresses&)>& on_ready);
 
 /// The processors that this process may run on.
 std::size_t usable_cores();

@@ -69,7 +69,12 @@ std::string Tokens::make(const model::Caller& caller, std::uint64_t expires_unix
 }
 
 Result<delivery::Grant, Bye> Tokens::check(std::string_view token, std::uint64_t unix_ms) const {
-  const std::optional<Json> claims = signed_claims(std::string(token), secret_);
+  const std::string text(token);
+  std::optional<Json> claims = signed_claims(text, secret_);
+  const bool by_current_secret = claims.has_value();
+  for (auto secret = previous_.begin(); !claims && secret != previous_.end(); ++secret) {
+    claims = signed_claims(text, *secret);
+  }
   if (!claims) return unauthorized("is not a JWT signed with HS256 by this server's secret");
   if (!is_for_us((*claims)["aud"])) return unauthorized(R"(needs "aud": "bida")");
   auto user = id_from((*claims)["sub"]);
@@ -80,6 +85,7 @@ Result<delivery::Grant, Bye> Tokens::check(std::string_view token, std::uint64_t
     return unauthorized("is not valid yet: see its `nbf`");
   }
   if (*expires <= unix_ms) return Bye{ByeCode::token_expired, "the token has expired; get a new one"};
+  if (!by_current_secret && on_previous_) on_previous_();
   return delivery::Grant{{std::move(*user), (*claims)["role"].string() == "admin"}, *expires};
 }
 

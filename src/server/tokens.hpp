@@ -1,8 +1,10 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "delivery/host.hpp"
 
@@ -13,7 +15,9 @@ inline constexpr std::size_t min_secret_bytes = 32;
 /// Makes and checks JWTs signed with HS256. Any thread may use it.
 class Tokens {
  public:
-  explicit Tokens(std::string secret) : secret_(std::move(secret)) {}
+  /// It signs with `secret`. It also accepts what one of `previous` has signed, and then calls `on_previous`.
+  explicit Tokens(std::string secret, std::vector<std::string> previous = {}, std::function<void()> on_previous = {})
+      : secret_(std::move(secret)), previous_(std::move(previous)), on_previous_(std::move(on_previous)) {}
 
   [[nodiscard]] std::string make(const model::Caller& caller, std::uint64_t expires_unix_ms) const;
   /// A refusal says what is wrong with the token, and repeats none of it.
@@ -22,6 +26,8 @@ class Tokens {
 
  private:
   std::string secret_;
+  std::vector<std::string> previous_;
+  std::function<void()> on_previous_;
 };
 
 }  // namespace bida::server

@@ -5,6 +5,8 @@
 
 #include "delivery/session.hpp"
 #include "server/clock.hpp"
+#include "server/log.hpp"
+#include "server/thread_meter.hpp"
 
 namespace bida::server {
 namespace {
@@ -16,18 +18,27 @@ using protocol::ByeCode;
 constexpr std::size_t bytes_per_read = 64 * protocol::kib;
 constexpr std::size_t kept_input_bytes = 4 * protocol::kib;
 
+void log_end_of(const Session& session) {
+  std::string line = "the connection of ";
+  if (session.caller()) protocol::append_quoted(line, session.caller()->user);
+  line += session.caller() ? " has ended" : "a client that was not signed in has ended";
+  if (const auto& bye = session.bye()) line += " with `" + std::string(name_of(bye->code)) + "`: " + bye->message;
+  log_debug(line);
+}
+
 /// Joins a Session to a socket.
 class WebSocketPeer final : public Peer {
  public:
-  WebSocketPeer(Worker& worker, Socket socket, model::Now now)
+  WebSocketPeer(Worker& worker, tls::Stream stream, model::Now now)
       : Peer(worker),
         id_(worker.new_id()),
-        stream_(std::move(socket)),
+        stream_(std::move(stream)),
         session_(id_, worker.host(), now),
         accepted_at_(now.steady) {}
 
   void start(const HttpRequest& handshake) {
     worker_.add(id_, shared_from_this());
+    if (ThreadMeter* meter = worker_.meter()) meter->note_connected();
     stream_.auto_fragment(false);
     // Beast would close without a `bye`, so the size is checked in on_read().
     stream_.read_message_max(0);
@@ -52,8 +63,9 @@ class WebSocketPeer final : public Peer {
 
   void drop() override {
     if (std::exchange(phase_, Phase::gone) == Phase::gone) return;
-    SocketError ignored;
-    stream_.next_layer().close(ignored);
+    if (ThreadMeter* meter = worker_.meter()) meter->note_disconnected();
+    if (is_logged(LogLevel::debug)) log_end_of(session_);
+    stream_.next_layer().close();
     cancel_alarm();
     session_.handle_closed();
     worker_.remove(id_);
@@ -130,7 +142,7 @@ class WebSocketPeer final : public Peer {
   }
 
   model::ConnectionId id_;
-  websocket::stream<Socket, false> stream_;
+  websocket::stream<tls::Stream, false> stream_;
   Session session_;
   model::Instant accepted_at_;
   boost::beast::flat_buffer input_;
@@ -141,8 +153,8 @@ class WebSocketPeer final : public Peer {
 
 }  // namespace
 
-void serve_websocket(Worker& worker, Socket socket, const HttpRequest& handshake) {
-  std::make_shared<WebSocketPeer>(worker, std::move(socket), read_clock())->start(handshake);
+void serve_websocket(Worker& worker, tls::Stream stream, const HttpRequest& handshake) {
+  std::make_shared<WebSocketPeer>(worker, std::move(stream), read_clock())->start(handshake);
 }
 
 }  // namespace bida::server

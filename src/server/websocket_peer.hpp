@@ -4,12 +4,13 @@
 #include <boost/beast/http/string_body.hpp>
 
 #include "server/worker.hpp"
+#include "tls/stream.hpp"
 
 namespace bida::server {
 
 using HttpRequest = boost::beast::http::request<boost::beast::http::string_body>;
 
 /// Takes over a socket whose handshake has been read. Call it on the worker's thread.
-void serve_websocket(Worker& worker, Socket socket, const HttpRequest& handshake);
+void serve_websocket(Worker& worker, tls::Stream stream, const HttpRequest& handshake);
 
 }  // namespace bida::server

@@ -3,6 +3,7 @@
 #include <boost/asio/post.hpp>
 
 #include "server/clock.hpp"
+#include "server/thread_meter.hpp"
 
 namespace bida::server {
 namespace {
@@ -36,12 +37,15 @@ void Peer::cancel_alarm() {
   alarm_.cancel();
 }
 
-Worker::Worker(Shared& shared, delivery::Host host, std::size_t index, std::size_t count)
-    : shared_(shared), host_(std::move(host)), work_(executor()), last_id_(index), id_step_(count) {}
+Worker::Worker(Shared& shared, delivery::Host host, ThreadMeter* meter, std::size_t index, std::size_t count)
+    : shared_(shared), host_(std::move(host)), meter_(meter), work_(executor()), last_id_(index), id_step_(count) {
+  host_.meter = meter;
+}
 
 void Worker::deliver(std::vector<model::Reply> replies) {
   asio::post(context_, [this, replies = std::move(replies)]() mutable {
     const model::Now now = read_clock();
+    if (meter_ != nullptr) meter_->note_replies(replies);
     std::vector<std::shared_ptr<Peer>> touched;
     for (model::Reply& reply : replies) {
       const auto peer = peers_.find(reply.connection);

@@ -171,9 +171,10 @@ TEST(Url, NamesTheHostThePortAndThePath) {
   };
   EXPECT_EQ(show("ws://127.0.0.1:7420"), "127.0.0.1 7420 /v1/ws");
   EXPECT_EQ(show("http://localhost/chat/"), "localhost 80 /chat/v1/ws");
+  EXPECT_EQ(show("wss://chat.test"), "chat.test 443 /v1/ws");
   EXPECT_EQ(show("ws://[::1]:9/v1/ws"), "::1 9 /v1/ws");
   for (const char* bad :
-       {"", "localhost:1", "wss://localhost", "ws://", "ws://a:0", "ws://a:70000", "ws://a/\r\nX: y"}) {
+       {"", "localhost:1", "ftp://localhost", "ws://", "ws://a:0", "ws://a:70000", "ws://a/\r\nX: y"}) {
     EXPECT_EQ(show(bad), "invalid") << bad;
   }
 }

@@ -1,4 +1,5 @@
-import { request, type IncomingHttpHeaders } from "node:http";
+import { request as plainRequest, type IncomingHttpHeaders } from "node:http";
+import { request as tlsRequest } from "node:https";
 import { buffer } from "node:stream/consumers";
 
 export interface HttpOptions {
@@ -8,6 +9,8 @@ export interface HttpOptions {
   /** Text and bytes go as they are; anything else goes as JSON. */
   body?: unknown;
   headers?: Record<string, string>;
+  /** For https: the certificates to trust, as PEM. */
+  ca?: string;
 }
 
 export interface HttpAnswer {
@@ -23,8 +26,9 @@ export function httpCall(url: string, options: HttpOptions = {}): Promise<HttpAn
   const { body, token, method = body === undefined ? "GET" : "POST" } = options;
   const headers = { ...(token === undefined ? {} : { authorization: `Bearer ${token}` }), ...options.headers };
   const payload = typeof body === "string" || body instanceof Uint8Array ? body : JSON.stringify(body);
+  const request = url.startsWith("https:") ? tlsRequest : plainRequest;
   return new Promise((resolve, reject) => {
-    const call = request(url, { method, headers, agent: false }, (response) => {
+    const call = request(url, { method, headers, agent: false, ca: options.ca }, (response) => {
       buffer(response)
         .then((bytes) => {
           const text = bytes.toString();

@@ -1,8 +1,10 @@
 // Helpers for tests that drive the real `bida` binary: build/bida, or the file that BIDA_BIN names.
 // Any workspace imports them as "bida-tests/harness".
 export * from "./browser.js";
+export * from "./certificates.js";
 export * from "./connection.js";
 export * from "./http.js";
+export * from "./metrics.js";
 export * from "./process.js";
 export * from "./proxy.js";
 export * from "./scratch.js";

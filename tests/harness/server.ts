@@ -9,6 +9,8 @@ import { makeToken, TEST_SECRET, type TokenOptions } from "./token.js";
 export interface ServerOptions extends SpawnOptions {
   /** Flags for `bida serve`, besides --data and --listen. */
   args?: string[];
+  /** For a server that `args` give TLS: the certificates that its clients trust, as PEM. */
+  ca?: string;
 }
 
 export interface ConnectOptions extends ConnectionOptions {
@@ -43,12 +45,12 @@ export class Server {
   }
 
   get httpUrl(): string {
-    return `http://127.0.0.1:${this.port}`;
+    return `${this.options.ca ? "https" : "http"}://127.0.0.1:${this.port}`;
   }
 
   /** What clients take as their URL: `ws://127.0.0.1:PORT`. */
   get wsUrl(): string {
-    return `ws://127.0.0.1:${this.port}`;
+    return this.httpUrl.replace("http", "ws");
   }
 
   /** The latest process, for its pid, output and memory. */
@@ -75,10 +77,10 @@ export class Server {
   async restart(changes: ServerOptions = {}): Promise<void> {
     await this.runs.at(-1)?.kill("SIGTERM");
     this.options = { ...this.options, ...changes };
-    const { args = [], env, ...rest } = this.options;
+    const { args = [], env, cwd, wrapper } = this.options;
     const command = ["serve", "--data", this.dataDir, "--listen", `127.0.0.1:${this.port}`, ...args];
-    this.runs.push(spawnBida(command, { ...rest, env: { BIDA_SECRET: TEST_SECRET, ...env } }));
-    const ready = await this.process.waitForOutput("stdout", /^Bida is listening on http:\/\/127\.0\.0\.1:(\d+)\n/);
+    this.runs.push(spawnBida(command, { cwd, wrapper, env: { BIDA_SECRET: TEST_SECRET, ...env } }));
+    const ready = await this.process.waitForOutput("stdout", /^Bida is listening on https?:\/\/127\.0\.0\.1:(\d+)\n/);
     this.port = Number(ready[1]);
   }
 
@@ -95,7 +97,7 @@ export class Server {
 
   /** A WebSocket on which nothing has been sent. */
   async open({ url = this.wsUrl, ...options }: ConnectionOptions & { url?: string } = {}): Promise<Connection> {
-    const connection = await Connection.open(url, options);
+    const connection = await Connection.open(url, { ca: this.options.ca, ...options });
     this.connections.push(connection);
     return connection;
   }
@@ -108,7 +110,7 @@ export class Server {
   }
 
   http(path: string, options?: HttpOptions): Promise<HttpAnswer> {
-    return httpCall(this.httpUrl + path, options);
+    return httpCall(this.httpUrl + path, { ca: this.options.ca, ...options });
   }
 
   /** `POST /v1/TYPE` with exactly this body. */

@@ -36,7 +36,7 @@ class Core {
   void on_heard(Now now) { link_.on_heard(now); }
   /// Applies these WebSocket messages in one transaction.
   void on_messages(Now now, std::span<const std::string> messages);
-  void on_lost(Now now, const std::string& cause);
+  void on_lost(Now now, const std::string& cause, const std::string& code = "network");
   Output poll(Now now);
 
   // ---- From the app

@@ -24,8 +24,8 @@ void Core::on_open() {
   hello_due_ = true;
 }
 
-void Core::on_lost(Now now, const std::string& cause) {
-  if (link_.open() || link_.state() == Link::State::connecting) link_.fail(now, {"network", cause});
+void Core::on_lost(Now now, const std::string& cause, const std::string& code) {
+  if (link_.open() || link_.state() == Link::State::connecting) link_.fail(now, {code, cause});
 }
 
 void Core::on_messages(Now now, std::span<const std::string> messages) {

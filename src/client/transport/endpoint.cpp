@@ -26,15 +26,16 @@ bool is_refused_in_url(char c) {
 
 }  // namespace
 
-Result<Endpoint> parse_endpoint(std::string_view url) {
-  if (url.starts_with("wss://") || url.starts_with("https://")) return bad_url("asks for TLS, which this SDK lacks");
-  if (!url.starts_with("ws://") && !url.starts_with("http://")) return bad_url("does not start with ws://");
+Result<Endpoint> parse_endpoint(std::string_view url, const std::filesystem::path& ca_file) {
+  const bool secure = url.starts_with("wss://") || url.starts_with("https://");
+  if (!secure && !url.starts_with("ws://") && !url.starts_with("http://"))
+    return bad_url("does not start with ws:// or wss://");
   if (std::any_of(url.begin(), url.end(), is_refused_in_url)) return bad_url("has more than a host, a port and a path");
   url.remove_prefix(url.find(scheme_end) + scheme_end.size());
 
   const std::string_view authority = url.substr(0, url.find('/'));
   std::string_view host = authority;
-  std::string_view port = "80";
+  std::string_view port = secure ? "443" : "80";
   if (const auto colon = host.rfind(':'); colon != std::string_view::npos && !host.ends_with(']')) {
     port = host.substr(colon + 1);
     host = host.substr(0, colon);
@@ -46,7 +47,12 @@ Result<Endpoint> parse_endpoint(std::string_view url) {
   std::string target(url.substr(authority.size()));
   if (target.ends_with('/')) target.pop_back();
   if (!target.ends_with(socket_path)) target += socket_path;
-  return Endpoint{std::string(host), std::string(port), std::string(authority), target};
+  try {
+    return Endpoint{std::string(host), std::string(port), std::string(authority), target,
+                    secure ? tls::load_trust(ca_file) : nullptr};
+  } catch (const std::runtime_error& error) {
+    return Error{"invalid", error.what()};
+  }
 }
 
 }  // namespace bida::client

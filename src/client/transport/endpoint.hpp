@@ -1,9 +1,11 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 
 #include "bida/result.hpp"
+#include "tls/context.hpp"
 
 namespace bida::client {
 
@@ -13,9 +15,11 @@ struct Endpoint {
   std::string port{};
   std::string authority{};  ///< For the Host header.
   std::string target{};     ///< Ends in /v1/ws.
+  tls::Context trust{};     ///< Null unless the server speaks TLS.
 };
 
-/// Takes "ws://HOST[:PORT][/PATH]", and "http://" for the same thing because that is what the server prints.
-Result<Endpoint> parse_endpoint(std::string_view url);
+/// Takes "ws://HOST[:PORT][/PATH]" or "wss://", and "http://" or "https://" for the same things because that is what
+/// the server prints. For TLS it loads the certificates to trust: those in `ca_file`, or else the system's.
+Result<Endpoint> parse_endpoint(std::string_view url, const std::filesystem::path& ca_file = {});
 
 }  // namespace bida::client

@@ -11,6 +11,8 @@
 #include <functional>
 #include <utility>
 
+#include "tls/stream.hpp"
+
 namespace bida::client {
 namespace {
 
@@ -31,12 +33,11 @@ struct Report {
   std::size_t bytes = 0;
 };
 
-/// One connection. Its pending operations keep it alive, so it can be dropped at any moment. Only open_websocket() and
-/// the type of `stream_` depend on what lies between TCP and the WebSocket.
+/// One connection. Its pending operations keep it alive, so it can be dropped at any moment.
 class SocketLink : public std::enable_shared_from_this<SocketLink> {
  public:
   SocketLink(asio::io_context& io, Endpoint endpoint, Report& report)
-      : endpoint_(std::move(endpoint)), report_(&report), resolver_(io), stream_(io) {}
+      : endpoint_(std::move(endpoint)), report_(&report), resolver_(io), stream_(tls::Stream::Socket(io)) {}
 
   void start() {
     resolver_.async_resolve(endpoint_.host, endpoint_.port,
@@ -63,8 +64,7 @@ class SocketLink : public std::enable_shared_from_this<SocketLink> {
   void drop() {
     report_ = nullptr;
     resolver_.cancel();
-    NetError ignored;
-    socket().close(ignored);
+    stream_.next_layer().close();
   }
 
   bool ended() const { return report_ == nullptr; }
@@ -72,16 +72,25 @@ class SocketLink : public std::enable_shared_from_this<SocketLink> {
  private:
   using Completion = std::function<void(NetError, std::size_t)>;
 
-  Tcp::socket& socket() { return boost::beast::get_lowest_layer(stream_); }
+  tls::Stream::Socket& socket() { return stream_.next_layer().socket(); }
 
-  void lose(const std::string& cause) {
-    report_->traffic.lost = endpoint_.authority + ": " + cause;
+  void lose(const std::string& cause, const char* code = "network") {
+    report_->traffic.lost = Error{code, endpoint_.authority + ": " + cause};
     drop();
   }
 
   bool goes_on(NetError error) {
-    if (error && !ended()) lose(error == asio::error::eof ? "the connection was closed" : error.message());
-    return !ended();
+    if (!error || ended()) return !ended();
+    if (const tls::Failure* failure = stream_.next_layer().failure()) {
+      lose(failure->message, failure->kind == tls::Failure::Kind::certificate ? "certificate" : "network");
+    } else if (error == websocket::error::upgrade_declined) {
+      const bool may_need_tls = !endpoint_.trust && answer_.result() == boost::beast::http::status::bad_request;
+      lose("the WebSocket handshake got HTTP status " + std::to_string(answer_.result_int()) +
+           (may_need_tls ? "; if the server speaks TLS, write wss://" : ""));
+    } else {
+      lose(error == asio::error::eof ? "the connection was closed" : error.message());
+    }
+    return false;
   }
 
   void connect(const Tcp::resolver::results_type& addresses) {
@@ -93,14 +102,16 @@ class SocketLink : public std::enable_shared_from_this<SocketLink> {
   void open_websocket() {
     NetError ignored;
     socket().set_option(Tcp::no_delay(true), ignored);
+    if (endpoint_.trust) stream_.next_layer().connect_tls(endpoint_.trust, endpoint_.host);
     stream_.read_message_max(max_incoming_message_bytes);
     stream_.auto_fragment(false);
     stream_.write_buffer_bytes(read_chunk_bytes);
-    stream_.async_handshake(endpoint_.authority, endpoint_.target, [self = shared_from_this()](NetError error) {
-      if (!self->goes_on(error)) return;
-      self->report_->traffic.opened = true;
-      self->read_next();
-    });
+    stream_.async_handshake(answer_, endpoint_.authority, endpoint_.target,
+                            [self = shared_from_this()](NetError error) {
+                              if (!self->goes_on(error)) return;
+                              self->report_->traffic.opened = true;
+                              self->read_next();
+                            });
   }
 
   // Reads in pieces, so that a large message on a slow link does not look like silence.
@@ -142,7 +153,8 @@ class SocketLink : public std::enable_shared_from_this<SocketLink> {
   Endpoint endpoint_;
   Report* report_;  // Null once the link has ended.
   Tcp::resolver resolver_;
-  websocket::stream<Tcp::socket, false> stream_;
+  websocket::stream<tls::Stream, false> stream_;
+  websocket::response_type answer_;
   boost::beast::flat_buffer incoming_;
   std::deque<std::string> unsent_;
   std::size_t unsent_bytes_ = 0;

@@ -16,7 +16,7 @@ struct Traffic {
   bool opened = false;
   bool heard = false;  ///< Bytes arrived, if only part of a message.
   std::vector<std::string> messages{};
-  std::optional<std::string> lost{};  ///< Why the link ended, or never opened.
+  std::optional<Error> lost{};  ///< Why the link ended, or never opened: `network` or `certificate`.
 };
 
 /// Has no timeouts of its own: the core decides when a link is dead. Only wake() may be called from another thread.

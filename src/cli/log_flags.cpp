@@ -1,0 +1,54 @@
+#include "cli/log_flags.hpp"
+
+#include <fmt/chrono.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+
+#include "cli/text.hpp"
+#include "protocol/json.hpp"
+
+namespace bida::cli {
+namespace {
+
+/// In the order of server::LogLevel.
+constexpr auto level_names = std::to_array<std::string_view>({"debug", "info", "warning", "error"});
+
+std::string log_time() {
+  const auto now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+  const auto second = std::chrono::floor<std::chrono::seconds>(now);
+  return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(second.time_since_epoch().count()), (now - second).count());
+}
+
+std::string log_entry(bool json, std::string_view level, std::string_view message) {
+  if (!json) return fmt::format("{} {}: {}", log_time(), level, message);
+  return protocol::ObjectWriter().string("time", log_time()).string("level", level).string("message", message).take();
+}
+
+}  // namespace
+
+void LogFlags::describe(Flags& flags) {
+  const auto set_format = [this](const std::string& value) {
+    json_ = lowercase(value) == "json";
+    if (!json_ && lowercase(value) != "text") throw std::invalid_argument("expected text or json");
+  };
+  flags.custom("log-format", "FORMAT", set_format, "text, or json for an object on each line").shown_default = "text";
+  const auto set_level = [this](const std::string& value) {
+    const auto* name = std::find(level_names.begin(), level_names.end(), lowercase(value));
+    if (name == level_names.end()) throw std::invalid_argument("expected debug, info, warning or error");
+    level_ = static_cast<server::LogLevel>(name - level_names.begin());
+  };
+  flags.custom("log-level", "LEVEL", set_level, "The least that is logged: debug, info, warning or error")
+      .shown_default = "info";
+}
+
+void LogFlags::start_logging() const {
+  server::set_log(level_, [json = json_](server::LogLevel level, std::string_view message) {
+    const std::string entry = log_entry(json, level_names.at(static_cast<std::size_t>(level)), message);
+    // One call, so that threads do not mix their lines.
+    std::fputs((printable(entry) + "\n").c_str(), stderr);
+  });
+}
+
+}  // namespace bida::cli
