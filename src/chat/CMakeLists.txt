@@ -1,7 +1,7 @@
 find_package(OpenSSL 3 REQUIRED)
 
 bida_library(chat
-  SOURCES access.cpp decide.cpp deletion.cpp fan_out.cpp groups.cpp inbox.cpp membership.cpp messages.cpp
+  SOURCES access.cpp decide.cpp deletion.cpp fan_out.cpp groups.cpp hooks.cpp inbox.cpp membership.cpp messages.cpp
           moderation.cpp queries.cpp receipts.cpp render.cpp request_hash.cpp signals.cpp state.cpp touches.cpp
   PUBLIC bida_model
   PRIVATE OpenSSL::Crypto)

@@ -13,6 +13,7 @@ namespace bida::chat {
 struct Policy {
   protocol::Limits limits;
   bool user_groups = false;  ///< users, and not only admins, may create groups
+  model::HookTypes hooks;    ///< the webhooks that commits record
 };
 
 /// The user whose rights and ids a request uses.

@@ -17,21 +17,23 @@ constexpr std::uint64_t bytes_per_request_cost = 64 * kib;
 
 Answer answer_of(const std::string& id, const Verdict& verdict, bool duplicate) {
   if (verdict.error) return refusal(id, {*verdict.error, verdict.detail}, duplicate);
-  return {ok_frame(id, verdict.detail, duplicate)};
+  return {.frame = ok_frame(id, verdict.detail, duplicate), .duplicate = duplicate};
 }
 
-Outcome apply_write(const Context& context, const Write& write) {
+Outcome apply_write(const Context& context, const Write& write, std::string_view rejection) {
   if (auto refused = barred(context.state, context.actor)) return *refused;
+  if (!rejection.empty()) return Error{ErrorCode::rejected, std::string(rejection)};
   return std::visit([&](const auto& request) { return chat::apply(context, request); }, write);
 }
 
 }  // namespace
 
 Answer refusal(std::string_view id, const Error& error, bool duplicate) {
-  return {error_frame(id, error, duplicate), error.code};
+  return {.frame = error_frame(id, error, duplicate), .error = error.code, .duplicate = duplicate};
 }
 
-Answer decide_write(State& state, const Policy& policy, const Caller& caller, const Request& request) {
+Answer decide_write(State& state, const Policy& policy, const Caller& caller, const Request& request,
+                    std::string_view rejection) {
   const auto& write = std::get<Write>(request.action);
   const auto actor = actor_of(caller, request.as);
   if (!actor) return refusal(request.id, actor.error());
@@ -47,7 +49,7 @@ Answer decide_write(State& state, const Policy& policy, const Caller& caller, co
 
   const std::uint64_t events_before = state.events_added();
   const std::uint64_t bytes_before = state.message_bytes_read();
-  Outcome outcome = apply_write({state, policy, *actor, request.id}, write);
+  Outcome outcome = apply_write({state, policy, *actor, request.id}, write, rejection);
   Verdict verdict = outcome ? Verdict{hash, std::nullopt, std::move(*outcome)}
                             : Verdict{hash, outcome.error().code, outcome.error().message};
   Answer answer = answer_of(request.id, verdict, false);

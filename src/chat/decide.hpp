@@ -6,9 +6,10 @@
 namespace bida::chat {
 
 /// Decides a write, or finds the first result of its id. The answer may leave the server only once the State's changes
-/// are durable: even a repeat's answer may rest on a decision in this very batch.
+/// are durable: even a repeat's answer may rest on a decision in this very batch. A write with a `rejection`
+/// is refused with that reason, unless it is a repeat.
 model::Answer decide_write(State& state, const Policy& policy, const model::Caller& caller,
-                           const protocol::Request& request);
+                           const protocol::Request& request, std::string_view rejection = {});
 
 /// Answers a query from what is committed.
 model::Answer answer_query(model::Source& source, const Policy& policy, const model::Caller& caller,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "chat/fan_out.hpp"
+#include "chat/hooks.hpp"
 #include "chat/inbox.hpp"
 #include "chat/membership.hpp"
 #include "chat/rules.hpp"
@@ -40,8 +41,13 @@ void erase_page(State& state, ChatState& chat, Deletion& job) {
   job.erased_seq = last_seq;
 }
 
-void leave_group(State& state, ChatState& group, const std::string& user) {
-  if (state.member(group, user) != nullptr) leave(state, group, user);
+void leave_group(State& state, const Policy& policy, ChatState& group, const std::string& user) {
+  if (state.member(group, user) != nullptr) {
+    leave(state, group, user);
+    ObjectWriter fields;
+    fields.strings("added", {}).strings("removed", {user}).string("by", user);
+    record_hooks(state, policy, group, user, {EventType::members, fields.take_fields()});
+  }
   tell_members(state, group, {EventType::invalidated});
 }
 
@@ -59,7 +65,7 @@ void remove_direct_chat(State& state, ChatState& chat, const std::string& user) 
 }
 
 /// False if the step's weight ran out first.
-bool erase_from_chat(State& state, const ChatKey& key, Deletion& job) {
+bool erase_from_chat(State& state, const Policy& policy, const ChatKey& key, Deletion& job) {
   ChatState& chat = state.chat(key);
   if (job.chat != key) job = {job.user, key};
   while (job.erased_seq < chat.record->last_seq) {
@@ -67,7 +73,7 @@ bool erase_from_chat(State& state, const ChatKey& key, Deletion& job) {
     if (state.weight() > weight_per_step) return false;
   }
   if (is_group(key)) {
-    leave_group(state, chat, job.user);
+    leave_group(state, policy, chat, job.user);
   } else {
     remove_direct_chat(state, chat, job.user);
   }
@@ -86,13 +92,13 @@ void finish_deletion(State& state, const std::string& id) {
 
 }  // namespace
 
-bool continue_deletion(State& state) {
+bool continue_deletion(State& state, const Policy& policy) {
   std::optional<Deletion> job = state.committed().deletion();
   if (!job) return false;
   const std::vector<ChatKey> chats = state.committed().linked_chats(job->user, "", chats_per_step);
   const bool chats_done = chats.size() < chats_per_step;
-  const bool within_step =
-      std::all_of(chats.begin(), chats.end(), [&](const ChatKey& key) { return erase_from_chat(state, key, *job); });
+  const bool within_step = std::all_of(chats.begin(), chats.end(),
+                                       [&](const ChatKey& key) { return erase_from_chat(state, policy, key, *job); });
   if (within_step && chats_done && drop_expired_events(state, job->user, UINT64_MAX)) {
     finish_deletion(state, job->user);
   } else {

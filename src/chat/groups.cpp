@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "chat/fan_out.hpp"
+#include "chat/hooks.hpp"
 #include "chat/membership.hpp"
 #include "chat/render.hpp"
 #include "chat/rules.hpp"
@@ -43,6 +44,7 @@ void admit(const Context& context, ChatState& chat, const Users& newcomers) {
   if (newcomers.empty()) return;
   for (const std::string& user : newcomers) join(context.state, chat, user);
   const Event event = members_event(context, newcomers, {});
+  record_hooks(context.state, context.policy, chat, context.actor.user, event);
   for (Member* member : context.state.members(chat)) {
     const std::uint64_t pos = tell(context.state, chat, member->user, event);
     if (member->last_pos == 0) member->last_pos = pos;
@@ -114,7 +116,9 @@ Outcome apply(const Context& context, const GroupRemove& remove) {
   const Users leavers = filter_members(state, chat, remove.members, true);
   if (leavers.empty()) return done();
 
-  tell_members(state, chat, members_event(context, {}, leavers));
+  const Event event = members_event(context, {}, leavers);
+  tell_members(state, chat, event);
+  record_hooks(state, context.policy, chat, context.actor.user, event);
   const std::string old_owner = chat.record->owner;
   for (const std::string& user : leavers) leave(state, chat, user);
   if (chat.record->owner != old_owner) announce_details(state, chat);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "chat/fan_out.hpp"
+#include "chat/hooks.hpp"
 #include "chat/membership.hpp"
 #include "chat/render.hpp"
 #include "chat/rules.hpp"
@@ -63,6 +64,7 @@ Outcome apply(const Context& context, const Send& send) {
   message.bodies.push_back(state.add_body(revision_body(message, 0, &send.content)));
   const Event event{.type = EventType::message, .body = message.bodies[0], .seq = seq, .from = message.from};
   State::add_message(chat, std::move(message));
+  if (context.policy.hooks.any()) record_hooks(state, context.policy, chat, context.actor.user, event, seq);
   for (Member* member : state.members(chat)) {
     member->last_pos = tell(state, chat, member->user, event);
     if (member != access->member) set_unread(state, *member, member->unread + 1);
@@ -79,7 +81,9 @@ Outcome apply(const Context& context, const Edit& edit) {
   if (rev > context.policy.limits.edits) return over_limit("edits to one message", context.policy.limits.edits);
 
   message.bodies.push_back(context.state.add_body(revision_body(message, rev, &edit.content)));
-  tell_viewers(context.state, *access.chat, message.seq, {.type = EventType::edited, .body = message.bodies.back()});
+  const Event event{.type = EventType::edited, .body = message.bodies.back()};
+  tell_viewers(context.state, *access.chat, message.seq, event);
+  record_hooks(context.state, context.policy, *access.chat, context.actor.user, event, message.seq);
   State::change_message(*access.chat, std::move(message));
   return ObjectWriter().integer("rev", rev).take_fields();
 }
@@ -114,7 +118,9 @@ Outcome apply(const Context& context, const Recall& recall) {
 
   ObjectWriter fields;
   fields.integer("seq", message->seq).string("by", context.actor.user).string("from", message->from);
-  tell_viewers(context.state, *access->chat, message->seq, {EventType::recalled, fields.take_fields()});
+  const Event event{EventType::recalled, fields.take_fields()};
+  tell_viewers(context.state, *access->chat, message->seq, event);
+  record_hooks(context.state, context.policy, *access->chat, context.actor.user, event, message->seq);
   withdraw(context.state, *access->chat, std::move(*message));
   return done();
 }

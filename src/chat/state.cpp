@@ -203,6 +203,11 @@ void State::set_deletion(const std::string& user, std::optional<Deletion> deleti
   changes_.deletions[user] = std::move(deletion);
 }
 
+void State::add_hook(Hook hook) {
+  weight_ += sizeof(Hook) + hook.chat.size() + hook.fields.size();
+  changes_.hooks.push_back(std::move(hook));
+}
+
 void State::take_changes_of(ChatState& chat) {
   for (auto& [user, slot] : chat.members_) {
     if (slot.now == slot.stored) continue;

@@ -77,6 +77,7 @@ class State {
   void set_block(const std::string& blocker, const std::string& user, bool on);
   void set_link(const std::string& user, const model::ChatKey& chat, bool on);
   void set_deletion(const std::string& user, std::optional<model::Deletion> deletion);
+  void add_hook(model::Hook hook);
 
   /// Notes that who may see this user's presence, or whose presence they may see, may have changed.
   void note_relations_changed(const std::string& user) { relations_changed_.insert(user); }

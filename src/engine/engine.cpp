@@ -83,6 +83,11 @@ Instant Engine::deadline() const {
   return std::min({upkeep_.deadline(), presence_.deadline(), head_check_due_, store_check_due_});
 }
 
+bool Engine::lend_store(Now now, const std::function<void()>& work) {
+  if (!trouble_) guarded(now, work);
+  return !trouble_;
+}
+
 void Engine::drain(Now now) {
   while (!trouble_ && (!calls_.empty() || upkeep_.has_acks())) {
     upkeep_.hurry_acks();

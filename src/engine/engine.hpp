@@ -46,8 +46,14 @@ class Engine {
   std::vector<model::Reply> take_replies();
   [[nodiscard]] model::Instant deadline() const;
 
+  /// Lets `work` use the store between batches, for what is no chat state. False if the store has failed, before or
+  /// during it.
+  bool lend_store(model::Now now, const std::function<void()>& work);
+
   /// Why it cannot commit, while it cannot.
   [[nodiscard]] const std::optional<std::string>& trouble() const { return trouble_; }
+  /// How many commits it has made.
+  [[nodiscard]] std::uint64_t commits() const { return commits_; }
   /// For a clean stop: commits what is waiting, receipts included.
   void drain(model::Now now);
 
@@ -114,6 +120,7 @@ class Engine {
   Presence presence_;
   std::deque<model::Call> calls_;
   std::vector<model::Reply> replies_;
+  std::uint64_t commits_ = 0;
   std::optional<std::string> trouble_;
   model::Instant recover_due_;
   model::Instant head_check_due_ = model::never;

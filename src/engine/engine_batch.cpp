@@ -88,6 +88,7 @@ void Engine::transact(const Touches& touches, Now now, const std::function<void(
     relations = state.relations_changed();
     return state.take_changes();
   });
+  if (!changes.empty()) ++commits_;
   upkeep_.note_commit(changes, now);
   notify(changes);
   for (const std::string& user : relations) relations_changed(user);
@@ -106,7 +107,7 @@ std::size_t Engine::decide_writes(chat::State& state, std::vector<Taken>& batch)
     if (cut_off.contains(taken.connection)) {
       taken.answer.reset();
     } else {
-      taken.answer = chat::decide_write(state, options_.policy, caller, *request);
+      taken.answer = chat::decide_write(state, options_.policy, caller, *request, taken.call.rejection);
     }
   }
   return count;
@@ -157,7 +158,8 @@ void Engine::finish(Taken& taken, Now now) {
   } else if (const auto* watch = std::get_if<Watch>(&what)) {
     presence_.watch(id, watch->users, now.steady);
     replies_.push_back({id, Answer{}});
-  } else if (std::holds_alternative<Close>(what)) {
+  } else if (const auto* closing = std::get_if<Close>(&what)) {
+    if (closing->bye) replies_.push_back({id, *closing->bye});
     close(*connection);
   }
 }

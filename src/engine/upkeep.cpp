@@ -52,7 +52,7 @@ void Upkeep::forget() {
 }
 
 void Upkeep::do_chores(chat::State& state, Now now) {
-  if (deleting_) deleting_ = chat::continue_deletion(state);
+  if (deleting_) deleting_ = chat::continue_deletion(state, options_.policy);
   if (now.steady >= sweep_due_) sweep_step_ = sweep(state, now);
 }
 

@@ -41,12 +41,16 @@ struct Fetch {
 
 /// Answered by an Answer with the head and no frame.
 struct AskHead {};
-struct Close {};
+struct Close {
+  std::optional<protocol::Bye> bye;  ///< the last reply, if the connection is still there to be told
+};
 
 struct Call {
   ConnectionId connection = 0;
   /// A Request and a Watch each get an Answer. An Ack is at most the head.
   std::variant<Close, Open, protocol::Request, AskHead, Fetch, protocol::Ack, protocol::Typing, protocol::Watch> what;
+  /// Why the app's back end has rejected this write, if it has.
+  std::string rejection;
 };
 
 struct Opened {
@@ -58,6 +62,7 @@ struct Answer {
   std::optional<protocol::ErrorCode> error;
   std::uint64_t extra_cost = 0;  ///< in requests, against the rate limit
   std::uint64_t head = 0;        ///< for AskHead
+  bool duplicate = false;        ///< it repeats the first result of its id
 };
 
 /// Consecutive events, ready to push.

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "model/hook.hpp"
 #include "model/records.hpp"
 
 namespace bida::model {
@@ -60,11 +61,13 @@ struct Changes {
   std::map<Pair, bool> links;   ///< (user, chat): whether it is there
   std::map<Pair, bool> blocks;  ///< (blocker, user): whether it is there
   std::map<std::string, std::optional<Deletion>> deletions;
+  std::vector<Hook> hooks;  ///< new ones, in order
+  std::vector<HookKey> finished_hooks;
 
   [[nodiscard]] bool empty() const {
     return users.empty() && chats.empty() && profiles.empty() && members.empty() && messages.empty() &&
            dropped_messages.empty() && bodies.empty() && erased_bodies.empty() && verdicts.empty() && links.empty() &&
-           blocks.empty() && deletions.empty();
+           blocks.empty() && deletions.empty() && hooks.empty() && finished_hooks.empty();
   }
 };
 

@@ -35,6 +35,7 @@ struct Touches {
   std::vector<OfMessage> messages;
   std::vector<OfInbox> inboxes;
   std::vector<std::string> chat_lists;  ///< users, for Source::recent_chats()
+  std::vector<BodyId> bodies;
 
   [[nodiscard]] bool empty() const { return chats.empty() && users.empty(); }
 };

@@ -4,11 +4,14 @@
 #include <openssl/hmac.h>
 
 #include <array>
+#include <atomic>
 
 #include "bus/nats/nats_bus.hpp"
 #include "server/data_folder.hpp"
 #include "server/log.hpp"
+#include "store/journal/journal_hook_store.hpp"
 #include "store/journal/journal_store.hpp"
+#include "store/postgres/postgres_hook_store.hpp"
 #include "store/postgres/postgres_store.hpp"
 #include "store/rocksdb/rocks_disk.hpp"
 
@@ -19,7 +22,7 @@ constexpr std::size_t node_id_bytes = 8;
 
 class FolderBackend final : public Backend {
  public:
-  FolderBackend(const Settings& settings, std::size_t max_files)
+  FolderBackend(const Settings& settings, std::size_t max_files, EngineThread& engine)
       : folder_(settings.data),
         secret_(settings.secret.empty() ? folder_.make_secret() : settings.secret),
         disk_(store::make_rocks_disk({folder_.store_path(), static_cast<int>(max_files)})) {
@@ -28,10 +31,13 @@ class FolderBackend final : public Backend {
     } catch (const store::Failure& failure) {
       throw std::runtime_error("cannot open the store in " + folder_.store_path().string() + ": " + failure.what());
     }
+    hook_store_.emplace(*store_, [&engine](const std::function<void()>& work) { return engine.borrow_store(work); });
   }
 
   store::Store& store() override { return *store_; }
+  store::HookStore& hook_store() override { return *hook_store_; }
   bus::Bus* bus() override { return nullptr; }
+  [[nodiscard]] bool bus_up() const override { return true; }
   [[nodiscard]] const std::string& secret() const override { return secret_; }
 
  private:
@@ -39,6 +45,7 @@ class FolderBackend final : public Backend {
   std::string secret_;
   std::unique_ptr<store::Disk> disk_;
   std::optional<store::JournalStore> store_;
+  std::optional<store::JournalHookStore> hook_store_;
 };
 
 /// Lets nodes compare their secrets without showing them to the database.
@@ -62,37 +69,47 @@ void report_bus(const std::optional<std::string>& trouble) {
 
 class ClusterBackend final : public Backend {
  public:
-  ClusterBackend(const Settings& settings, EngineThread& listener) : secret_(settings.secret) {
+  ClusterBackend(const Settings& settings, EngineThread& engine) : secret_(settings.secret) {
     std::string node_id;
     for (const char byte : random_bytes(node_id_bytes))
       node_id += fmt::format("{:02x}", static_cast<std::uint8_t>(byte));
     const Cluster& cluster = *settings.cluster;
+    std::vector<std::uint32_t> fingerprints{fingerprint_of(secret_)};
+    for (const std::string& previous : settings.previous_secrets) fingerprints.push_back(fingerprint_of(previous));
     try {
-      store_.emplace(
-          store::PostgresStore::Options{cluster.postgres_url, node_id, fingerprint_of(secret_), cluster.readers});
+      store_.emplace(store::PostgresStore::Options{cluster.postgres_url, node_id, fingerprints, cluster.readers});
     } catch (const store::Failure& failure) {
       throw std::runtime_error(std::string("cannot join the cluster: ") + failure.what());
     }
     log_info("this is node " + node_id + " of the cluster " + store_->cluster_id());
-    const auto hear = [&listener](bus::Notice notice) { listener.hear(std::move(notice)); };
-    bus_.emplace(bus::NatsBus::Options{cluster.nats_urls, store_->cluster_id(), node_id, hear, report_bus});
+    hook_store_.emplace(cluster.postgres_url, node_id, store_->cluster_id());
+    const auto report = [this](const std::optional<std::string>& trouble) {
+      bus_up_ = !trouble;
+      report_bus(trouble);
+    };
+    const auto hear = [&engine](bus::Notice notice) { engine.hear(std::move(notice)); };
+    bus_.emplace(bus::NatsBus::Options{cluster.nats_urls, store_->cluster_id(), node_id, hear, report});
   }
 
   store::Store& store() override { return *store_; }
+  store::HookStore& hook_store() override { return *hook_store_; }
   bus::Bus* bus() override { return &*bus_; }
+  [[nodiscard]] bool bus_up() const override { return bus_up_; }
   [[nodiscard]] const std::string& secret() const override { return secret_; }
 
  private:
   std::string secret_;
   std::optional<store::PostgresStore> store_;
+  std::optional<store::PostgresHookStore> hook_store_;
+  std::atomic<bool> bus_up_ = true;
   std::optional<bus::NatsBus> bus_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> open_backend(const Settings& settings, std::size_t max_files, EngineThread& listener) {
-  if (settings.cluster) return std::make_unique<ClusterBackend>(settings, listener);
-  return std::make_unique<FolderBackend>(settings, max_files);
+std::unique_ptr<Backend> open_backend(const Settings& settings, std::size_t max_files, EngineThread& engine) {
+  if (settings.cluster) return std::make_unique<ClusterBackend>(settings, engine);
+  return std::make_unique<FolderBackend>(settings, max_files, engine);
 }
 
 }  // namespace bida::server

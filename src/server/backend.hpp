@@ -6,6 +6,7 @@
 #include "bus/bus.hpp"
 #include "server/engine_thread.hpp"
 #include "server/server.hpp"
+#include "store/hook_store.hpp"
 #include "store/store.hpp"
 
 namespace bida::server {
@@ -16,14 +17,18 @@ class Backend {
   virtual ~Backend() = default;
 
   virtual store::Store& store() = 0;
+  /// For the thread that sends webhooks, while the engine's thread runs.
+  virtual store::HookStore& hook_store() = 0;
   /// Null on a single server.
   virtual bus::Bus* bus() = 0;
+  /// Whether NATS can be reached; true on a single server. From any thread.
+  [[nodiscard]] virtual bool bus_up() const = 0;
   /// What tokens are signed with.
   [[nodiscard]] virtual const std::string& secret() const = 0;
 };
 
-/// Opens the one that `settings` name, with at most `max_files` open. `listener` hears the bus, and must outlive the
+/// Opens the one that `settings` name, with at most `max_files` open. `engine` hears the bus, and must outlive the
 /// result. What keeps it from opening is thrown as one line that names the cause.
-std::unique_ptr<Backend> open_backend(const Settings& settings, std::size_t max_files, EngineThread& listener);
+std::unique_ptr<Backend> open_backend(const Settings& settings, std::size_t max_files, EngineThread& engine);
 
 }  // namespace bida::server

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <future>
 #include <iterator>
 #include <utility>
 
@@ -77,43 +78,77 @@ void EngineThread::hear(bus::Notice notice) {
   arrived_.notify_one();
 }
 
+void EngineThread::post(std::function<void()> task) {
+  {
+    const std::lock_guard lock(mutex_);
+    tasks_.push_back(std::move(task));
+  }
+  arrived_.notify_one();
+}
+
+bool EngineThread::borrow_store(const std::function<void()>& work) {
+  const auto worked = std::make_shared<std::promise<bool>>();
+  std::future<bool> result = worked->get_future();
+  post([this, worked, &work] { worked->set_value(engine_->lend_store(read_clock(), work)); });
+  return result.get();
+}
+
 void EngineThread::run() {
   while (take_input(engine_->deadline())) {
     const model::Now now = read_clock();
+    const std::uint64_t commits = engine_->commits();
     working_since_ = now.steady;
     engine_->write(now);
+    if (engine_->commits() != commits) commit_latencies_.observe(std::chrono::steady_clock::now() - now.steady);
     take_input({});
     engine_->read(read_clock());
-    report_trouble();
+    hand_over_replies();
+    if (screen_ != nullptr) {
+      screen_->advance();
+      hand_over_replies();
+    }
     working_since_ = model::never;
-    if (std::vector<model::Reply> replies = engine_->take_replies(); !replies.empty()) deliver_(std::move(replies));
   }
   engine_->drain(read_clock());
+}
+
+void EngineThread::hand_over_replies() {
+  report_trouble();
+  std::vector<model::Reply> replies = engine_->take_replies();
+  if (screen_ != nullptr) {
+    for (const model::Reply& reply : replies) screen_->observe(reply);
+  }
+  if (!replies.empty()) deliver_(std::move(replies));
 }
 
 bool EngineThread::take_input(model::Instant deadline) {
   std::unique_lock lock(mutex_);
   if (deadline > std::chrono::steady_clock::now()) {
-    arrived_.wait_until(lock, deadline, [&] { return stopping_ || !calls_.empty() || !notices_.empty(); });
+    arrived_.wait_until(lock, deadline,
+                        [&] { return stopping_ || !calls_.empty() || !notices_.empty() || !tasks_.empty(); });
   }
   taken_.swap(calls_);
   const std::vector<bus::Notice> notices = std::exchange(notices_, {});
+  const std::vector<std::function<void()>> tasks = std::exchange(tasks_, {});
   const bool go_on = !stopping_;
   lock.unlock();
-  for (model::Call& call : taken_) engine_->handle(std::move(call));
+  for (model::Call& call : taken_) {
+    if (screen_ != nullptr) {
+      screen_->handle(std::move(call));
+    } else {
+      engine_->handle(std::move(call));
+    }
+  }
   taken_.clear();
   const model::Now now = notices.empty() ? model::Now() : read_clock();
   for (const bus::Notice& notice : notices) engine_->hear(notice, now);
+  if (!tasks.empty()) working_since_ = std::min(working_since_.load(), std::chrono::steady_clock::now());
+  for (const auto& task : tasks) task();
   return go_on;
 }
 
 // The reason for each failed attempt may name another file, and would fill the log.
 void EngineThread::report_trouble() {
-  // Only the engine's thread comes here.
-  thread_local struct {
-    std::string reason;
-    model::Instant at;
-  } logged;
   const auto& trouble = engine_->trouble();
   const bool was_ready = ready_.exchange(!trouble);
   if (!trouble) {
@@ -121,10 +156,11 @@ void EngineThread::report_trouble() {
     return;
   }
   const model::Instant now = std::chrono::steady_clock::now();
-  if (!was_ready && (*trouble == logged.reason || now < logged.at + trouble_log_period)) return;
+  if (!was_ready && (*trouble == logged_trouble_ || now < trouble_logged_at_ + trouble_log_period)) return;
   log_error(was_ready ? "the store has failed, and clients are told `unavailable` until it works again: " + *trouble
                       : "the store still fails: " + *trouble);
-  logged = {*trouble, now};
+  logged_trouble_ = *trouble;
+  trouble_logged_at_ = now;
 }
 
 }  // namespace bida::server

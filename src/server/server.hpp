@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/options.hpp"
+#include "hooks/settings.hpp"
 #include "server/address.hpp"
 
 namespace bida::server {
@@ -39,6 +40,7 @@ struct Settings {
   std::size_t threads = 1;  ///< for the network; the engine has one more
   std::chrono::milliseconds hello_timeout = std::chrono::seconds(10);
   engine::Options engine;
+  hooks::Settings hooks;
 };
 
 /// Where a server does listen: no port is 0.

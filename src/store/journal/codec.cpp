@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "model/hook.hpp"
 #include "store/store.hpp"
 
 namespace bida::store {
@@ -50,6 +51,10 @@ void layout(auto& io, MaybeConst<Deletion> auto& r) {
   io(r.chat, r.erased_seq);
 }
 
+void layout(auto& io, MaybeConst<Hook> auto& r) {
+  io(r.type, r.at, r.chat, r.chat_number, r.seq, r.user, r.fields, r.body, r.refusals);
+}
+
 /// Writes from the start of `buffer`, which only ever grows.
 class FieldWriter {
  public:
@@ -76,6 +81,7 @@ class FieldWriter {
   }
 
   void write(EventType type) { write(static_cast<std::uint64_t>(type)); }
+  void write(HookType type) { write(static_cast<std::uint64_t>(type)); }
   void write(protocol::ErrorCode code) { write(static_cast<std::uint64_t>(code)); }
   void write(const RequestHash& hash) { copy({hash.data(), hash.size()}); }
   void write(const Reaction& reaction) { (*this)(reaction.emoji, reaction.user); }
@@ -105,6 +111,7 @@ class FieldReader {
   void read(std::uint64_t& number) { number = in_.varint(); }
   void read(bool& flag) { flag = within(false, true); }
   void read(EventType& type) { type = within(EventType::message, EventType::invalidated); }
+  void read(HookType& type) { type = within(HookType::created, HookType::unread); }
   void read(protocol::ErrorCode& code) {
     code = within(protocol::ErrorCode::invalid, protocol::ErrorCode::unknown_type);
   }
@@ -171,6 +178,7 @@ BIDA_STORED(Member)
 BIDA_STORED(Message)
 BIDA_STORED(Verdict)
 BIDA_STORED(Deletion)
+BIDA_STORED(Hook)
 #undef BIDA_STORED
 
 }  // namespace bida::store

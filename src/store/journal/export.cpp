@@ -67,6 +67,11 @@ void Export::run(const Sink& sink) {
     part_.deletions.emplace(user, decode<Deletion>(bytes));
     grew(bytes.size());
   });
+  store_.hooks().for_each([&](Hook hook) {
+    const std::size_t bytes = hook.chat.size() + hook.fields.size();
+    part_.hooks.push_back(std::move(hook));
+    grew(bytes);
+  });
   disk_.scan(Space::bodies, ordered(0), ordered(UINT64_MAX), [&](std::string_view name, std::string_view bytes) {
     add_bodies(name, bytes);
     return true;

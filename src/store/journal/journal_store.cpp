@@ -79,6 +79,7 @@ JournalStore::JournalStore(Disk& disk, Options options)
 void JournalStore::recover() {
   index_.forget();
   bodies_.forget();
+  hooks_.forget();
   purging_.reset();
   disk_.open();
   check_format();
@@ -131,6 +132,7 @@ void JournalStore::commit(const Changes& changes) {
   edit_verdicts(edits, changes.verdicts);
   edit_pairs(edits, Table::link, changes.links);
   edit_pairs(edits, Table::block, changes.blocks);
+  hooks_.edit(edits, changes, last_number_);
   mark_erased(edits, changes);
   bodies_.stage(changes);
   write(edits);

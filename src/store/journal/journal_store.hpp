@@ -8,6 +8,7 @@
 #include "protocol/limits.hpp"
 #include "store/journal/bodies.hpp"
 #include "store/journal/disk.hpp"
+#include "store/journal/hook_queues.hpp"
 #include "store/journal/index.hpp"
 #include "store/store.hpp"
 
@@ -33,6 +34,7 @@ class JournalStore final : public Store {
   void commit(const model::Changes& changes) override;
   void recover() override;
   bool purge_erased() override;
+  HookQueues& hooks() { return hooks_; }
 
   model::User user(std::string_view id) override;
   std::vector<std::pair<std::string, model::User>> users(std::string_view after, std::size_t limit) override;
@@ -70,6 +72,7 @@ class JournalStore final : public Store {
   Disk& disk_;
   Options options_;
   Index index_;
+  HookQueues hooks_{index_};
   Edits edits_;
   Bodies bodies_;
   std::string hash_key_;

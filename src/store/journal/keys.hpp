@@ -22,6 +22,7 @@ enum class Table : char {
   recent = 'r',
   user = 'u',
   verdict = 'v',
+  hook = 'w',
   changed_message = 'x',
   // Logs
   inbox = 'I',

@@ -28,13 +28,6 @@ const std::string end_sessions = R"(
 const std::string end_frozen_sessions = end_sessions + "starts_with(application_name, '" + session_prefix + R"(')
     AND wait_event_type = 'Client' AND xact_start IS NOT NULL AND query_start < now() - interval '5 s')";
 
-// Its commit waits for the standby, which takes the log in order. So it vouches for every transaction that had ended
-// before it, and it gives the lowest id that may be of another.
-const std::string heartbeat = R"(
-    INSERT INTO heartbeats (slot, node, at) VALUES (pg_backend_pid() % 1024, $1, now())
-    ON CONFLICT (slot) DO UPDATE SET node = excluded.node, at = excluded.at
-    RETURNING pg_snapshot_xmin(pg_current_snapshot())::text::int8, pg_current_xact_id()::text::int8)";
-
 std::size_t work_of(const Want& want) {
   return want.kind == Want::Kind::query ? work_of_query : 1;
 }
@@ -74,11 +67,17 @@ void PostgresStore::join_cluster() {
     throw Failure(
         "the database is not the one that this node started on, nor a copy of it; restart the node to use it");
   }
-  const std::uint64_t fingerprint = options_.secret_fingerprint & fingerprint_mask;
-  if (count_nodes(*writer_, fingerprint) > 0) {
-    throw Failure("a node that is running on this database has another secret; give all nodes the same BIDA_SECRET");
+  std::vector<std::uint32_t> fingerprints = options_.secret_fingerprints;
+  for (std::uint32_t& fingerprint : fingerprints) fingerprint &= fingerprint_mask;
+  if (count_nodes(*writer_, fingerprints) > 0) {
+    throw Failure(
+        "a node that is running on this database has another secret; give all nodes the same BIDA_SECRET, or, while "
+        "changing it, the old one as BIDA_PREVIOUS_SECRET");
   }
-  writer_->send("SELECT pg_advisory_lock_shared(" + node_lock_class + ", $1::int8::int4)", Arguments::of(fingerprint));
+  for (const std::uint64_t fingerprint : fingerprints) {
+    writer_->send("SELECT pg_advisory_lock_shared(" + node_lock_class + ", $1::int8::int4)",
+                  Arguments::of(fingerprint));
+  }
   writer_->send("COMMIT");
   writer_->wait();
   cluster_id_ = identity.cluster_id;
@@ -103,13 +102,7 @@ void PostgresStore::despite_conflicts(const std::function<void()>& attempt) {
 }
 
 void PostgresStore::check() {
-  despite_conflicts([this] {
-    std::uint64_t oldest_running = 0;
-    std::uint64_t own = 0;
-    writer_->send(heartbeat, Arguments::of(options_.node_id), [&](Row& row) { row(oldest_running, own); });
-    writer_->wait();
-    replicated_below_ = oldest_running == own ? own + 1 : oldest_running;
-  });
+  despite_conflicts([this] { replicated_below_ = commit_heartbeat(*writer_, options_.node_id); });
 }
 
 void PostgresStore::await_standby(Horizon seen) {

@@ -18,8 +18,8 @@ class PostgresStore final : public Store {
     std::string url;
     /// Unlike any other node's, past or present.
     std::string node_id;
-    /// Nodes that run at the same time must agree on it.
-    std::uint32_t secret_fingerprint = 0;
+    /// Of each secret that it accepts. Nodes that run at the same time must have one in common.
+    std::vector<std::uint32_t> secret_fingerprints = {0};
     /// Connections for reading. One more writes.
     std::size_t readers = 4;
   };

@@ -133,6 +133,22 @@ constexpr std::string_view first_schema = R"(
     erased_seq bigint NOT NULL);
   COMMENT ON TABLE deletions IS 'How far each user.delete under way has come.';
 
+  CREATE TABLE webhooks (
+    queue bigint NOT NULL,
+    time bigint NOT NULL,
+    number bigint GENERATED ALWAYS AS IDENTITY,
+    type bigint NOT NULL,
+    at bigint NOT NULL,
+    chat_number bigint NOT NULL,
+    seq bigint NOT NULL,
+    body bigint NOT NULL,
+    refusals bigint NOT NULL,
+    chat text NOT NULL,
+    user_id text NOT NULL,
+    fields text NOT NULL,
+    PRIMARY KEY (queue, time, number)) WITH (autovacuum_vacuum_scale_factor = 0, vacuum_truncate = false);
+  COMMENT ON TABLE webhooks IS 'Those that wait. queue 0 is to be sent, 1 may become message.unread, 2 was set aside.';
+
   CREATE TABLE heartbeats (
     slot integer PRIMARY KEY,
     node text NOT NULL,
@@ -203,11 +219,15 @@ Identity begin_setup(Connection& database) {
   return identity;
 }
 
-std::uint64_t count_nodes(Connection& database, std::uint64_t but_fingerprint) {
-  return database.ask<std::uint64_t>(
-      "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 2 AND classid = " + node_lock_class +
-          " AND objid::int8 <> $1 AND database = (SELECT oid FROM pg_database WHERE datname = current_database())",
-      Arguments::of(but_fingerprint));
+std::uint64_t count_nodes(Connection& database, const std::vector<std::uint32_t>& but_fingerprints) {
+  static const std::string sql = R"(
+      SELECT count(*) FROM (
+        SELECT FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 2 AND classid = )" +
+                                 node_lock_class + R"(
+        AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+        GROUP BY pid HAVING NOT bool_or(objid::int8 = ANY ($1::text::int8[]))) nodes)";
+  const std::vector<std::uint64_t> numbers(but_fingerprints.begin(), but_fingerprints.end());
+  return database.ask<std::uint64_t>(sql, Arguments::of(numbers));
 }
 
 }  // namespace bida::store::postgres

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "store/postgres/connection.hpp"
 
@@ -13,7 +14,8 @@ inline constexpr std::uint64_t numbers_per_range = 4096;
 /// Advisory locks, as SQL arguments. The first number of each spells "bida", "bidb".
 inline const std::string setup_lock = "1651074145, 1";
 inline const std::string deletion_lock = "1651074145, 2";
-/// A running node holds a shared lock of this class, whose second number is its secret's fingerprint.
+inline const std::string webhook_lock = "1651074145, 3";
+/// A running node holds a shared lock of this class for each of its secrets, whose fingerprint is the second number.
 inline const std::string node_lock_class = "1651074146";
 
 struct Identity {
@@ -25,7 +27,7 @@ struct Identity {
 /// Failure if the schema is too new for this release.
 Identity begin_setup(Connection& database);
 
-/// Counts the running nodes, but for those with this fingerprint. Fingerprints are below 2^31.
-std::uint64_t count_nodes(Connection& database, std::uint64_t but_fingerprint = UINT32_MAX);
+/// Counts the running nodes, but for those that have one of these fingerprints. Fingerprints are below 2^31.
+std::uint64_t count_nodes(Connection& database, const std::vector<std::uint32_t>& but_fingerprints = {});
 
 }  // namespace bida::store::postgres

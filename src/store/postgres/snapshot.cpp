@@ -12,6 +12,19 @@ void Horizon::fetch(Connection& database) {
                 {}, [this](Row& row) { row(transaction_id); });
 }
 
+// The standby takes the log in order. So this commit vouches for every transaction that had ended before it.
+std::uint64_t commit_heartbeat(Connection& database, const std::string& node_id) {
+  std::uint64_t oldest_running = 0;
+  std::uint64_t own = 0;
+  database.send(R"(
+      INSERT INTO heartbeats (slot, node, at) VALUES (pg_backend_pid() % 1024, $1, now())
+      ON CONFLICT (slot) DO UPDATE SET node = excluded.node, at = excluded.at
+      RETURNING pg_snapshot_xmin(pg_current_snapshot())::text::int8, pg_current_xact_id()::text::int8)",
+                Arguments::of(node_id), [&](Row& row) { row(oldest_running, own); });
+  database.wait();
+  return oldest_running == own ? own + 1 : oldest_running;
+}
+
 Snapshot::Snapshot(Connection& connection, Common& common, std::span<const Want> wants) : View(connection, common) {
   Names ids;
   std::vector<Touches::OfInbox> inboxes;

@@ -16,6 +16,10 @@ struct Horizon {
   void fetch(Connection& database);
 };
 
+/// Commits a row and waits for the synchronous standby. Transactions with ids below the result have ended, and the
+/// standby has them.
+std::uint64_t commit_heartbeat(Connection& database, const std::string& node_id);
+
 /// The database as it is at one moment.
 class Snapshot final : public View {
  public:

@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "model/hook.hpp"
 #include "model/records.hpp"
 
 namespace bida::store::postgres {
@@ -121,6 +122,22 @@ void fields(auto&& io, RecordOf<model::Verdict> auto& r) {
 inline const Table deletions_table{"deletions", {{"user_id", "text"}}, {{"chat", "text"}, {"erased_seq", "int8"}}};
 void fields(auto&& io, RecordOf<model::Deletion> auto& r) {
   io(r.chat, r.erased_seq);
+}
+
+/// Without `number`, which the database gives.
+inline const Table webhooks_table{"webhooks",
+                                  {{"queue", "int8"}, {"time", "int8"}},
+                                  {{"type", "int8"},
+                                   {"at", "int8"},
+                                   {"chat", "text"},
+                                   {"chat_number", "int8"},
+                                   {"seq", "int8"},
+                                   {"user_id", "text"},
+                                   {"fields", "text"},
+                                   {"body", "int8"},
+                                   {"refusals", "int8"}}};
+void fields(auto&& io, RecordOf<model::Hook> auto& r) {
+  io(r.key.queue, r.key.time_ms, r.type, r.at, r.chat, r.chat_number, r.seq, r.user, r.fields, r.body, r.refusals);
 }
 
 /// `name` is a JSON string, since it may hold a NUL and `text` may not.

@@ -123,6 +123,18 @@ void Row::get(EventType& type) {
   type = static_cast<EventType>(found - event_type_names.begin());
 }
 
+void Row::get(HookType& type) {
+  const auto number = next<std::uint64_t>();
+  if (number > static_cast<std::uint64_t>(HookType::unread)) fail_unknown_value();
+  type = static_cast<HookType>(number);
+}
+
+void Row::get(HookQueue& queue) {
+  const auto number = next<std::uint64_t>();
+  if (number > static_cast<std::uint64_t>(HookQueue::retries)) fail_unknown_value();
+  queue = static_cast<HookQueue>(number);
+}
+
 void Row::get(ErrorCode& code) {
   const std::string_view name = take();
   for (code = ErrorCode::invalid; name_of(code) != name; code = static_cast<ErrorCode>(static_cast<int>(code) + 1)) {

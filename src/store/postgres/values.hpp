@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/hook.hpp"
 #include "model/records.hpp"
 
 struct pg_result;
@@ -53,6 +54,8 @@ class Arguments {
   static Type put(std::string& out, const char* text) = delete;  // it would go as a bool
   static Type put(std::string& out, const model::RequestHash& hash);
   static Type put(std::string& out, model::EventType type);
+  static Type put(std::string& out, model::HookType type) { return put(out, static_cast<std::uint64_t>(type)); }
+  static Type put(std::string& out, model::HookQueue queue) { return put(out, static_cast<std::uint64_t>(queue)); }
   static Type put(std::string& out, protocol::ErrorCode code);
   static Type put(std::string& out, const std::vector<model::BodyId>& bodies);
   static Type put(std::string& out, const std::vector<model::Reaction>& reactions);
@@ -102,6 +105,8 @@ class Row {
   void get(std::string& text) { text = take(); }
   void get(model::RequestHash& hash) { take(hash.size()).copy(hash.data(), hash.size()); }
   void get(model::EventType& type);
+  void get(model::HookType& type);
+  void get(model::HookQueue& queue);
   void get(protocol::ErrorCode& code);
   void get(std::vector<model::BodyId>& bodies);
   void get(std::vector<model::Reaction>& reactions);

@@ -9,6 +9,7 @@ namespace bida::store::postgres {
 using namespace model;
 
 void View::prefetch(const Touches& touches) {
+  likely_bodies_.insert(likely_bodies_.end(), touches.bodies.begin(), touches.bodies.end());
   if (touches.empty()) return;
   prefetch_chats(touches);
   database().wait();

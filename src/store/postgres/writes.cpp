@@ -102,6 +102,21 @@ void send_pairs(Connection& database, const Table& table, const std::map<Changes
   if (rows.has_rows()) database.send(table.upsert(), std::move(rows));
 }
 
+// A chat's hooks take their numbers while the chat is locked, so those numbers are in the order of its commits.
+void send_hooks(Connection& database, const Changes& changes) {
+  static const std::string add_hooks = webhooks_table.insert();
+  static const std::string remove_hooks = R"(
+      DELETE FROM webhooks WHERE ctid = ANY (ARRAY(
+        SELECT found.ctid FROM unnest($1::int8[], $2::int8[], $3::int8[]) w (queue, time, number), LATERAL (
+          SELECT ctid FROM webhooks WHERE queue = w.queue AND time = w.time AND number = w.number OFFSET 0) found)))";
+  Arguments finished;
+  for (const HookKey& key : changes.finished_hooks) finished.add_row(key.queue, key.time_ms, key.number);
+  database.send_rows(remove_hooks, std::move(finished));
+  Arguments added;
+  for (const Hook& hook : changes.hooks) add_record(added, hook);
+  database.send_rows(add_hooks, std::move(added));
+}
+
 }  // namespace
 
 void send_changes(Connection& database, const Changes& changes) {
@@ -111,6 +126,7 @@ void send_changes(Connection& database, const Changes& changes) {
   send_chats(database, changes);
   send_messages(database, changes);
   send_bodies(database, changes);
+  send_hooks(database, changes);
   send_pairs(database, links_table, changes.links);
   send_pairs(database, blocks_table, changes.blocks);
 
