@@ -2,6 +2,7 @@
 #include <cstdio>
 
 #include "cli/commands.hpp"
+#include "cli/hook_flags.hpp"
 #include "cli/log_flags.hpp"
 #include "cli/next_steps.hpp"
 #include "cli/server_flags.hpp"
@@ -75,6 +76,7 @@ class ServeCommand final : public Command {
     flags.list("nats", "URL", cluster_.nats_urls, "The cluster's NATS server, or several that are joined");
     flags.integer("postgres-readers", postgres_readers_, 1, max_postgres_readers,
                   "Connections to PostgreSQL for reading; one more writes");
+    hooks_.describe(flags);
     log_.describe(flags);
   }
 
@@ -86,6 +88,7 @@ class ServeCommand final : public Command {
     if (tls_certificate_.empty() != tls_key_.empty())
       throw CommandError(Exit::usage, "TLS needs both --tls-cert and --tls-key");
     if (!tls_key_.empty()) settings_.tls = {tls_certificate_, tls_key_};
+    hooks_.apply_to(settings_);
     settings_.data = server_.data;
     settings_.secret = server_.secret;
     settings_.web_dir = web_dir_;
@@ -154,6 +157,7 @@ class ServeCommand final : public Command {
   static constexpr protocol::Limits default_limits{};
 
   ServerFlags server_;
+  HookFlags hooks_;
   LogFlags log_;
   server::Settings settings_;
   server::Cluster cluster_;

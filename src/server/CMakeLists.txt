@@ -10,7 +10,7 @@ bida_embed(${PROJECT_SOURCE_DIR}/web/dist ${CMAKE_CURRENT_BINARY_DIR}/embedded_w
 bida_library(server
   SOURCES address.cpp backend.cpp data_folder.cpp engine_thread.cpp exchange.cpp http_peer.cpp listener.cpp log.cpp response.cpp routes.cpp
           server.cpp tokens.cpp web_files.cpp websocket_peer.cpp worker.cpp
-          certificate.cpp cors.cpp metrics.cpp process_metrics.cpp thread_meter.cpp
+          certificate.cpp checks.cpp cors.cpp metrics.cpp process_metrics.cpp thread_meter.cpp webhooks.cpp
           ${CMAKE_CURRENT_BINARY_DIR}/embedded_web.cpp
-  PUBLIC bida_delivery bida_engine
+  PUBLIC bida_delivery bida_engine bida_hooks
   PRIVATE bida_nats bida_postgres bida_rocksdb bida_tls fmt::fmt OpenSSL::Crypto PkgConfig::jwt PkgConfig::prometheus Threads::Threads)

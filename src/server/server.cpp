@@ -9,10 +9,12 @@
 #include "engine/engine.hpp"
 #include "server/backend.hpp"
 #include "server/certificate.hpp"
+#include "server/checks.hpp"
 #include "server/listener.hpp"
 #include "server/log.hpp"
 #include "server/process_metrics.hpp"
 #include "server/thread_meter.hpp"
+#include "server/webhooks.hpp"
 
 namespace bida::server {
 namespace {
@@ -37,8 +39,8 @@ Descriptors share_descriptors(const Settings& settings) {
   getrlimit(RLIMIT_NOFILE, &limit);
   if (const rlimit raised{limit.rlim_max, limit.rlim_max}; setrlimit(RLIMIT_NOFILE, &raised) == 0) limit = raised;
   const std::size_t tables = std::clamp<std::size_t>(limit.rlim_cur / tables_divisor, min_tables, max_tables);
-  const std::size_t reserved =
-      tables + others + per_thread * settings.threads + (settings.metrics_listen ? 1 + metrics_sockets : 0);
+  const std::size_t reserved = tables + others + per_thread * settings.threads + settings.hooks.descriptors() +
+                               (settings.metrics_listen ? 1 + metrics_sockets : 0);
   if (limit.rlim_cur <= reserved) {
     throw std::runtime_error("the limit on open files (ulimit -n) must be above " + std::to_string(reserved));
   }
@@ -120,6 +122,8 @@ void serve(const Settings& settings, const std::function<void(const Addresses&)>
   EngineThread engine;
   const std::unique_ptr<Backend> backend = open_backend(settings, descriptors.tables, engine);
   engine::Engine logic(backend->store(), backend->bus(), settings.engine);
+  std::optional<Checks> checks;
+  if (!settings.hooks.check_url.empty()) checks.emplace(settings, engine, logic, backend->store()).show(metrics);
   const Tokens tokens = make_tokens(backend->secret(), settings, metrics);
 
   const protocol::Limits& limits = settings.engine.policy.limits;
@@ -164,6 +168,8 @@ void serve(const Settings& settings, const std::function<void(const Addresses&)>
   // However this ends, the engine's thread stops before what it uses is destroyed.
   const std::unique_ptr<EngineThread, void (*)(EngineThread*)> stopper(&engine,
                                                                        [](EngineThread* thread) { thread->stop(); });
+  std::optional<Webhooks> webhooks;
+  if (!settings.hooks.webhook_url.empty()) webhooks.emplace(settings.hooks, backend->hook_store()).show(metrics);
   mask_hangups(SIG_UNBLOCK);
   run_workers(workers);
 }

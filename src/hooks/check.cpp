@@ -1,0 +1,175 @@
+#include "hooks/check.hpp"
+
+#include <algorithm>
+#include <type_traits>
+
+#include "hooks/payload.hpp"
+#include "hooks/signing.hpp"
+#include "protocol/fields.hpp"
+
+namespace bida::hooks {
+
+using namespace protocol;
+
+namespace {
+
+constexpr long status_too_large = 413;
+constexpr std::size_t max_reason_bytes = 1024;
+
+template <class T>
+constexpr bool is_checked =
+    std::is_same_v<T, Send> || std::is_same_v<T, Edit> || std::is_same_v<T, GroupCreate> ||
+    std::is_same_v<T, GroupAdd> || std::is_same_v<T, GroupRemove> || std::is_same_v<T, GroupUpdate>;
+
+/// Calls `use` with the request's write, if that is of a checked type.
+void with_checked(auto& request, const auto& use) {
+  auto* write = std::get_if<Write>(&request.action);
+  if (write == nullptr) return;
+  std::visit(
+      [&]<class T>(T& action) {
+        if constexpr (is_checked<std::remove_const_t<T>>) use(action);
+      },
+      *write);
+}
+
+/// Writes a request's own fields, and gives its check's type.
+struct Question {
+  ObjectWriter& data;
+
+  std::string_view operator()(const Send& send) const {
+    write(send.content);
+    if (send.reply_to) data.integer("replyTo", send.reply_to->seq);
+    return "check.send";
+  }
+  std::string_view operator()(const Edit& edit) const {
+    data.integer("seq", edit.message.seq);
+    write(edit.content);
+    return "check.edit";
+  }
+  std::string_view operator()(const GroupCreate& create) const {
+    data.strings("members", create.members).string("history", create.all_history ? "all" : "joined");
+    write(create.details);
+    return "check.group.create";
+  }
+  std::string_view operator()(const GroupAdd& add) const {
+    data.strings("members", add.members);
+    return "check.group.add";
+  }
+  std::string_view operator()(const GroupRemove& remove) const {
+    data.strings("members", remove.members);
+    return "check.group.remove";
+  }
+  std::string_view operator()(const GroupUpdate& update) const {
+    write(update.details);
+    return "check.group.update";
+  }
+
+  void write(const Content& content) const {
+    if (content.text) data.string("text", *content.text);
+    if (content.data) data.json("data", *content.data);
+  }
+  void write(const GroupDetails& details) const {
+    if (details.name) data.string("name", *details.name);
+    if (details.data) data.json("data", *details.data);
+    if (details.owner) data.string("owner", *details.owner);
+  }
+};
+
+/// Puts an answer's fields in place of a request's, under the limits that the request itself had to keep.
+class Rewrite {
+ public:
+  Rewrite(const Json& answer, const Limits& limits) : answer_(answer), in_(answer, limits) {
+    in_.raw("action");
+    in_.raw("reason");
+  }
+
+  void operator()(auto& action) {
+    if constexpr (requires { action.content; }) replace(action.content);
+    if constexpr (requires { action.details; }) replace(action.details);
+    if constexpr (requires { action.members; }) {
+      if (gives("members")) action.members = in_.required(&Fields::ids, "members", in_.limits().group_members);
+    }
+  }
+  std::optional<Error> finish() { return in_.finish(); }
+
+ private:
+  [[nodiscard]] bool gives(std::string_view name) const {
+    return std::ranges::any_of(answer_.items(), [&](const Json& field) { return field.key() == name; });
+  }
+
+  void replace(Content& content) {
+    const std::uint64_t limit = in_.limits().content_bytes;
+    if (gives("text")) content.text = in_.string("text", limit);
+    if (gives("data")) content.data = in_.data("data");
+    const std::size_t bytes = (content.text ? content.text->size() : 0) + (content.data ? content.data->size() : 0);
+    if (bytes == 0 || bytes > limit) {
+      in_.refuse(ErrorCode::invalid, "text", "plus `data` must be 1 to " + std::to_string(limit) + " bytes");
+    }
+  }
+
+  void replace(GroupDetails& details) {
+    if (gives("name")) details.name = in_.string("name", in_.limits().name_bytes);
+    if (gives("data")) details.data = in_.data("data");
+  }
+
+  const Json& answer_;
+  Fields in_;
+};
+
+/// Short, and without what a store or a terminal could trip over.
+std::string storable_reason(std::string_view given) {
+  constexpr unsigned top_two_bits = 0xc0;
+  constexpr unsigned continuation = 0x80;
+  std::string reason;
+  for (std::size_t start = 0, end = 1; start < given.size(); start = end++) {
+    while (end < given.size() && (static_cast<unsigned char>(given[end]) & top_two_bits) == continuation) ++end;
+    const std::string_view character = given.substr(start, end - start);
+    if (reason.size() + character.size() > max_reason_bytes) break;
+    reason += has_control_character(character) ? " " : character;
+  }
+  return reason.empty() ? "the app does not allow this" : reason;
+}
+
+}  // namespace
+
+// `as` and `system` are forbidden with a user's token, whatever the back end might say.
+bool needs_check(const Request& request) {
+  bool needed = false;
+  with_checked(request, [&](const auto& action) {
+    needed = request.as.empty();
+    if constexpr (requires { action.system; }) needed = needed && !action.system;
+  });
+  return needed;
+}
+
+Post check_post(std::uint64_t ticket, const std::string& user, const Request& request, std::uint64_t unix_ms) {
+  ObjectWriter data;
+  data.string("user", user).string("id", request.id);
+  std::string_view type;
+  with_checked(request, [&](const auto& action) {
+    write_chat(data, action.chat, user);
+    type = Question{data}(action);
+  });
+  return {ticket, call_id(user + '\n' + request.id + '\n' + request.canonical), payload(type, unix_ms, data.take())};
+}
+
+Ruling apply_answer(const Outcome& outcome, const Limits& limits, Request& request) {
+  using Kind = Ruling::Kind;
+  // As a failure it would let a long message go unchecked, or else hold up its sender for ever.
+  if (outcome.status == status_too_large) return {Kind::rejected, "this is too large for the app to check"};
+  if (!outcome.accepted() || !outcome.error.empty()) return {Kind::failed, outcome.trouble()};
+
+  const Json answer = Json::parse(outcome.body).value_or(Json());
+  const std::string_view action = answer["action"].string();
+  if (action == "allow") return {};
+  if (action == "reject") return {Kind::rejected, storable_reason(answer["reason"].string())};
+  if (action != "rewrite") return {Kind::failed, "the answer is not JSON with `action` allow, rewrite or reject"};
+
+  Rewrite rewrite(answer, limits);
+  with_checked(request, [&](auto& write) { rewrite(write); });
+  const std::optional<Error> fault = rewrite.finish();
+  if (!fault) return {};
+  return {Kind::bad_rewrite, storable_reason("the app's rewrite of this request is not valid: " + fault->message)};
+}
+
+}  // namespace bida::hooks

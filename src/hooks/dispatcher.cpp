@@ -1,0 +1,164 @@
+#include "hooks/dispatcher.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "hooks/webhook.hpp"
+
+namespace bida::hooks {
+
+using namespace model;
+using namespace std::chrono_literals;
+
+namespace {
+
+constexpr auto claim_period = 1s;
+/// On a single machine each commit is a sync that chat waits for.
+constexpr auto commit_period = 250ms;
+constexpr std::size_t finished_per_commit = 2048;
+constexpr std::size_t reminders_per_step = 1024;
+/// Loading reads again those in memory, and counting may read them all. So both slow down as the backlog grows.
+constexpr auto load_period = 50ms;
+constexpr auto load_period_per_hook = 100us;
+constexpr auto stock_period = 1s;
+constexpr auto stock_period_per_hook = 10us;
+
+std::uint64_t ms_before(Now now, std::chrono::milliseconds time) {
+  return now.unix_ms - std::min(now.unix_ms, static_cast<std::uint64_t>(time.count()));
+}
+
+}  // namespace
+
+Dispatcher::Dispatcher(store::HookStore& store, const Settings& settings, WebhookFigures& figures, const Log& log)
+    : store_(store),
+      settings_(settings),
+      figures_(figures),
+      log_(log),
+      log_failure_(log, complaint_period),
+      log_setting_aside_(log, 1s) {}
+
+std::vector<Post> Dispatcher::advance(Now now) {
+  if (now.steady >= stock_due_) take_stock(now);
+  if (!claimed_ && now.steady >= claim_due_) {
+    claimed_ = store_.claim();
+    claim_due_ = now.steady + claim_period;
+  }
+  if (!claimed_) return {};
+  if (now.steady >= commit_due_ || finished_.size() >= finished_per_commit) {
+    commit_due_ = now.steady + commit_period;
+    remind(now);
+    commit();
+    load(HookQueue::retries, Schedule::max_retries, now);
+  }
+  if (now.steady >= load_due()) {
+    loaded_at_ = now.steady;
+    load(HookQueue::fresh, Schedule::max_fresh, now);
+    for (const Hook& hook : schedule_.expire(expired_before_ms(now))) drop(hook);
+  }
+  return start(now);
+}
+
+// The schedule's own pauses are whole seconds, so the commit period is fine enough for them.
+Instant Dispatcher::deadline() const {
+  if (!claimed_) return std::min(claim_due_, stock_due_);
+  return more_to_start_ ? Instant() : std::min({commit_due_, load_due(), stock_due_});
+}
+
+Instant Dispatcher::load_due() const {
+  return loaded_at_ + load_period + load_period_per_hook * static_cast<std::int64_t>(schedule_.size());
+}
+
+std::uint64_t Dispatcher::expired_before_ms(Now now) const {
+  return ms_before(now, settings_.webhook_retention);
+}
+
+void Dispatcher::take_stock(Now now) {
+  const std::uint64_t backlog = store_.backlog();
+  figures_.backlog = backlog;
+  stock_due_ = now.steady + stock_period + stock_period_per_hook * static_cast<std::int64_t>(backlog);
+  if (drops_to_log_ == 0) return;
+  log_("webhooks dropped, because the receiver did not take them within --webhook-retention: " +
+       std::to_string(std::exchange(drops_to_log_, 0)));
+}
+
+// One reminder can become thousands of hooks. While the receiver is behind it stays one, until it is too old.
+void Dispatcher::remind(Now now) {
+  const std::uint64_t until_ms = schedule_.crowded() ? expired_before_ms(now) : ms_before(now, settings_.push_after);
+  const std::vector<Hook> reminders = store_.first(HookQueue::reminders, until_ms, reminders_per_step);
+  if (reminders.empty()) return;
+  Reminded reminded;
+  store_.read([&](Source& source) { reminded = find_unread(source, reminders); });
+  for (std::size_t index = 0; index < reminded.reminders; ++index) finish(reminders[index]);
+  for (Hook& unread : reminded.unread) {
+    if (unread.at >= expired_before_ms(now)) {
+      changes_.hooks.push_back(std::move(unread));
+    } else {
+      ++figures_.dropped;
+      ++drops_to_log_;
+    }
+  }
+  if (reminded.reminders < reminders.size() || reminders.size() == reminders_per_step) commit_due_ = now.steady;
+}
+
+void Dispatcher::load(HookQueue queue, std::size_t limit, Now now) {
+  std::vector<Hook> hooks = store_.first(queue, now.unix_ms, limit);
+  if (queue == HookQueue::fresh) schedule_.set_crowded(hooks.size() == limit);
+  for (Hook& hook : hooks) {
+    if (!finished_.contains(hook.key.number)) schedule_.add(std::move(hook), now.steady);
+  }
+}
+
+std::vector<Post> Dispatcher::start(Now now) {
+  more_to_start_ = false;
+  const std::vector<Hook> hooks = schedule_.start(now.steady);
+  if (hooks.empty()) return {};
+  std::vector<std::optional<std::string>> data;
+  store_.read([&](Source& source) { data = webhook_data(source, hooks); });
+  std::vector<Post> posts;
+  for (std::size_t index = 0; index < hooks.size(); ++index) {
+    const Hook& hook = hooks[index];
+    if (const std::optional<std::string>& fields = data[index]) {
+      posts.push_back({hook.key.number, webhook_id(hook), webhook_body(hook, *fields)});
+    } else {
+      schedule_.withdraw(hook.key.number);
+      finish(hook);
+      more_to_start_ = true;
+    }
+  }
+  return posts;
+}
+
+void Dispatcher::handle(const Outcome& outcome, Now now) {
+  ++(outcome.accepted() ? figures_.delivered : figures_.failures);
+  if (!outcome.accepted()) log_failure_("a webhook failed, and will be sent again: " + outcome.trouble(), now.steady);
+  std::optional<Schedule::Departure> departure = schedule_.handle(outcome, now.steady);
+  if (!departure) return;
+  auto& [hook, retry_after] = *departure;
+  finish(hook);
+  if (!retry_after) return;
+  log_setting_aside_("webhook " + webhook_id(hook) + " is set aside for " + std::to_string(*retry_after / 1s) +
+                         " s, after " + std::to_string(hook.refusals) + " failures: " + outcome.trouble(),
+                     now.steady);
+  hook.key = {HookQueue::retries, now.unix_ms + static_cast<std::uint64_t>(*retry_after / 1ms)};
+  changes_.hooks.push_back(std::move(hook));
+}
+
+void Dispatcher::finish(const Hook& hook) {
+  changes_.finished_hooks.push_back(hook.key);
+  finished_.insert(hook.key.number);
+}
+
+void Dispatcher::drop(const Hook& hook) {
+  finish(hook);
+  ++figures_.dropped;
+  ++drops_to_log_;
+}
+
+void Dispatcher::commit() {
+  if (changes_.empty()) return;
+  store_.commit(changes_);
+  changes_ = {};
+  finished_.clear();
+}
+
+}  // namespace bida::hooks

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "hooks/post.hpp"
+#include "hooks/settings.hpp"
+#include "model/time.hpp"
+
+namespace bida::hooks {
+
+/// Whether it is an http or https URL that HttpClient can use.
+bool is_http_url(const std::string& url);
+
+/// Signs posts and sends them to one URL, many at once, over connections that it keeps open. It follows no redirect,
+/// uses no proxy, and reads a bounded answer. One thread calls it, except for wake().
+class HttpClient {
+ public:
+  HttpClient(const Settings& settings, std::string url, std::chrono::milliseconds timeout, std::size_t max_connections);
+  HttpClient(const HttpClient&) = delete;
+  HttpClient& operator=(const HttpClient&) = delete;
+  ~HttpClient();
+
+  void start(Post post, std::uint64_t unix_ms);
+  /// Gives the outcomes that there are. It returns once there is one, at `deadline`, or after a wake().
+  std::vector<Outcome> wait(model::Instant deadline);
+  /// Ends what is under way, with no outcomes.
+  void abandon();
+  [[nodiscard]] bool idle() const { return transfers_.empty(); }
+  void wake();
+
+ private:
+  struct Transfer;
+
+  std::vector<Outcome> collect();
+
+  const Settings& settings_;
+  std::string url_;
+  std::chrono::milliseconds timeout_;
+  std::unique_ptr<void, void (*)(void*)> multi_;
+  std::unordered_map<void*, std::unique_ptr<Transfer>> transfers_;  ///< by libcurl's handle
+  std::atomic<bool> woken_ = false;
+};
+
+}  // namespace bida::hooks

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <list>
+#include <map>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "hooks/post.hpp"
+#include "model/hook.hpp"
+#include "model/time.hpp"
+
+namespace bida::hooks {
+
+/// Which of the hooks in memory go next, and what becomes of one that fails. It knows neither store nor network.
+///
+/// A hook waits in its lane (its chat; for `message.unread`, its user) until those ahead of it have left. Then it is
+/// active: ready, under way, or pausing after a failure. Hooks are named by their numbers.
+class Schedule {
+ public:
+  static constexpr std::size_t max_fresh = 4096;
+  static constexpr std::size_t max_retries = 1024;
+
+  /// A hook that has left. If it is to be tried again later, `retry_after` says when.
+  struct Departure {
+    model::Hook hook;
+    std::optional<model::Duration> retry_after;
+  };
+
+  /// Takes a hook, unless it has that one already or has no room.
+  void add(model::Hook hook, model::Instant now);
+  /// Says whether the store has more than there is room for.
+  void set_crowded(bool crowded) { crowded_ = crowded; }
+  [[nodiscard]] bool crowded() const { return crowded_; }
+
+  /// The hooks to send now. Each is under way until handle() or withdraw().
+  std::vector<model::Hook> start(model::Instant now);
+  std::optional<Departure> handle(const Outcome& outcome, model::Instant now);
+  /// Removes one that was started, and turned out to have nothing to say.
+  void withdraw(std::uint64_t number);
+  /// Removes those from before `cutoff_ms` that are not under way.
+  std::vector<model::Hook> expire(std::uint64_t cutoff_ms);
+
+  [[nodiscard]] std::size_t size() const { return entries_.size(); }
+
+ private:
+  struct Entry {
+    model::Hook hook;
+    model::Instant added_at;
+    std::uint64_t failures = 0;  ///< since it was added
+  };
+  struct Lane {
+    std::list<std::uint64_t> waiting;
+    std::size_t active = 0;
+  };
+
+  [[nodiscard]] bool receiver_away() const;
+  void make_ready(std::uint64_t number);
+  void activate_next(Lane& lane);
+  void relieve_crowd(model::Instant now);
+  std::optional<std::uint64_t> next_ready();
+  void note_stopped(const Entry& entry);
+  /// Of an active hook that is in none of the queues.
+  model::Hook remove(std::uint64_t number);
+
+  std::unordered_map<std::uint64_t, Entry> entries_;
+  std::unordered_map<std::string, Lane> lanes_;
+  std::deque<std::uint64_t> ready_;
+  std::deque<std::uint64_t> ready_retries_;
+  std::multimap<model::Instant, std::uint64_t> pausing_;
+  std::size_t retries_ = 0;
+  std::size_t under_way_ = 0;
+  std::size_t retries_under_way_ = 0;
+  bool crowded_ = false;
+  /// How many different hooks have found the receiver away since it last gave an answer of its own.
+  std::size_t missed_ = 0;
+  std::uint64_t probes_ = 0;
+  model::Instant probe_due_;
+};
+
+}  // namespace bida::hooks

@@ -1,0 +1,69 @@
+#include "hooks/signing.hpp"
+
+#include <openssl/evp.h>
+#include <openssl/hmac.h>
+#include <openssl/sha.h>
+
+#include <array>
+
+#include "protocol/error.hpp"
+
+namespace bida::hooks {
+namespace {
+
+constexpr std::string_view secret_prefix = "whsec_";
+constexpr std::size_t min_key_bytes = 24;
+constexpr std::size_t max_key_bytes = 64;
+constexpr std::size_t call_id_bytes = 16;
+
+const unsigned char* bytes_of(std::string_view text) {
+  return reinterpret_cast<const unsigned char*>(text.data());
+}
+
+std::string to_base64(const unsigned char* bytes, std::size_t count) {
+  std::vector<unsigned char> text(2 * count + 4);
+  const int length = EVP_EncodeBlock(text.data(), bytes, static_cast<int>(count));
+  return {text.begin(), text.begin() + length};
+}
+
+}  // namespace
+
+std::optional<std::string> key_in(std::string_view secret) {
+  if (!secret.starts_with(secret_prefix)) return std::nullopt;
+  const std::string_view text = secret.substr(secret_prefix.size());
+  std::vector<unsigned char> bytes(text.size() + 1);
+  // OpenSSL counts the padding as bytes, and forgives some faults; encoding the result again shows those.
+  const int padded = EVP_DecodeBlock(bytes.data(), bytes_of(text), static_cast<int>(text.size()));
+  const int size = padded - static_cast<int>(text.ends_with('=')) - static_cast<int>(text.ends_with("=="));
+  if (size < static_cast<int>(min_key_bytes) || size > static_cast<int>(max_key_bytes)) return std::nullopt;
+  if (to_base64(bytes.data(), static_cast<std::size_t>(size)) != text) return std::nullopt;
+  return std::string(bytes.begin(), bytes.begin() + size);
+}
+
+std::string call_id(std::string_view identity) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> hash{};
+  protocol::invariant(SHA256(bytes_of(identity), identity.size(), hash.data()) != nullptr, "OpenSSL has SHA-256");
+  std::string id = "msg_";
+  for (std::size_t i = 0; i < call_id_bytes; ++i) {
+    id += digits[hash.at(i) / digits.size()];
+    id += digits[hash.at(i) % digits.size()];
+  }
+  return id;
+}
+
+std::string sign(const std::vector<std::string>& keys, std::string_view id, std::uint64_t unix_seconds,
+                 std::string_view body) {
+  const std::string content = std::string(id).append(".").append(std::to_string(unix_seconds)).append(".").append(body);
+  std::string signatures;
+  for (const std::string& key : keys) {
+    std::array<unsigned char, SHA256_DIGEST_LENGTH> mac{};
+    const bool made = HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), bytes_of(content), content.size(),
+                           mac.data(), nullptr) != nullptr;
+    protocol::invariant(made, "OpenSSL has HMAC");
+    signatures.append(signatures.empty() ? "v1," : " v1,").append(to_base64(mac.data(), mac.size()));
+  }
+  return signatures;
+}
+
+}  // namespace bida::hooks

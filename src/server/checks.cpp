@@ -1,0 +1,69 @@
+#include "server/checks.hpp"
+
+#include <pthread.h>
+
+#include <utility>
+
+#include "engine/engine.hpp"
+#include "server/clock.hpp"
+#include "server/log.hpp"
+
+namespace bida::server {
+
+Checks::Checks(const Settings& settings, EngineThread& engine_thread, engine::Engine& engine, store::Store& store)
+    : engine_thread_(engine_thread),
+      engine_(engine),
+      store_(store),
+      gate_(
+          settings.hooks, settings.engine.policy.limits,
+          [&engine](model::Call call) { engine.handle(std::move(call)); }, log_warning),
+      client_(settings.hooks, settings.hooks.check_url, settings.hooks.check_timeout, hooks::max_checks_under_way),
+      thread_([this](const std::stop_token& stop) { run(stop); }) {
+  pthread_setname_np(thread_.native_handle(), "bida-checks");
+  engine_thread.screen_with(*this);
+}
+
+void Checks::show(Metrics& metrics) const {
+  const hooks::CheckFigures& figures = gate_.figures();
+  metrics.counter("bida_checks_total", "Calls to --check-url.", hooks::reading_of(figures.asked));
+  metrics.counter("bida_checks_rejected_total", "Requests that a check rejected.", hooks::reading_of(figures.rejected));
+  metrics.counter("bida_check_failures_total", "Requests whose check failed.", hooks::reading_of(figures.failures));
+}
+
+// If the store fails, the engine ends every connection, and the gate sees that.
+void Checks::advance() {
+  const auto look_up = [this] {
+    store_.read(
+        1, [](std::size_t) { return store::Want(); },
+        [this](model::Source& source, std::size_t) { gate_.look_up_ids(source); });
+  };
+  while (gate_.has_ids_to_look_up()) {
+    if (!engine_.lend_store(read_clock(), look_up)) break;
+  }
+  std::vector<hooks::Post> posts = gate_.take_posts(read_clock().unix_ms);
+  if (posts.empty()) return;
+  {
+    const std::lock_guard lock(mutex_);
+    for (hooks::Post& post : posts) posts_.push_back(std::move(post));
+  }
+  client_.wake();
+}
+
+std::vector<hooks::Post> Checks::take_posts() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(posts_, {});
+}
+
+void Checks::run(const std::stop_token& stop) {
+  const std::stop_callback wake(stop, [this] { client_.wake(); });
+  while (!stop.stop_requested()) {
+    for (hooks::Post& post : take_posts()) client_.start(std::move(post), read_clock().unix_ms);
+    std::vector<hooks::Outcome> outcomes = client_.wait(model::never);
+    if (outcomes.empty()) continue;
+    engine_thread_.post([this, outcomes = std::move(outcomes)] {
+      for (const hooks::Outcome& outcome : outcomes) gate_.handle(outcome, std::chrono::steady_clock::now());
+    });
+  }
+}
+
+}  // namespace bida::server

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "hooks/gate.hpp"
+#include "hooks/http_client.hpp"
+#include "server/engine_thread.hpp"
+#include "server/metrics.hpp"
+#include "server/server.hpp"
+#include "store/store.hpp"
+
+namespace bida::server {
+
+/// Puts the gate of `--check-url` in front of the engine, and makes its calls on a thread of its own. Make it before
+/// the engine's thread starts, and keep it until that has stopped.
+class Checks final : public Screen {
+ public:
+  Checks(const Settings& settings, EngineThread& engine_thread, engine::Engine& engine, store::Store& store);
+
+  void handle(model::Call call) override { gate_.handle(std::move(call)); }
+  void observe(const model::Reply& reply) override { gate_.observe(reply); }
+  void advance() override;
+
+  void show(Metrics& metrics) const;
+
+ private:
+  void run(const std::stop_token& stop);
+  std::vector<hooks::Post> take_posts();
+
+  EngineThread& engine_thread_;
+  engine::Engine& engine_;
+  store::Store& store_;
+  hooks::Gate gate_;
+  hooks::HttpClient client_;
+  std::mutex mutex_;
+  std::vector<hooks::Post> posts_;
+  std::jthread thread_;
+};
+
+}  // namespace bida::server

@@ -1,0 +1,152 @@
+// The dispatcher on a real journal store, against a receiver in virtual time.
+
+#include "hooks/dispatcher.hpp"
+
+#include <gtest/gtest.h>
+
+#include <map>
+#include <numeric>
+#include <random>
+#include <set>
+
+#include "protocol/json.hpp"
+#include "store/journal/journal_hook_store.hpp"
+#include "store/memory_disk.hpp"
+
+namespace bida::hooks {
+namespace {
+
+using namespace std::chrono_literals;
+using Seqs = std::vector<std::uint64_t>;
+
+Seqs one_to(std::uint64_t last) {
+  Seqs seqs(last);
+  std::iota(seqs.begin(), seqs.end(), 1);
+  return seqs;
+}
+
+class Dispatching : public testing::Test {
+ protected:
+  /// In place of a status: the receiver cannot be connected to.
+  static constexpr long unreachable = -1;
+
+  Dispatching() { restart(); }
+
+  void add(const std::string& group, std::uint64_t count) {
+    model::Changes changes;
+    for (; count > 0; --count) {
+      const std::uint64_t seq = ++added_[group];
+      changes.hooks.push_back(
+          {.at = now_.unix_ms, .chat = "group:" + group, .seq = seq, .fields = "\"seq\":" + std::to_string(seq)});
+    }
+    store_.commit(changes);
+  }
+
+  void restart() {
+    under_way_.clear();
+    store_.recover();
+    dispatcher_.emplace(hook_store_, settings_, figures_, [](std::string_view) {});
+  }
+
+  /// Every answer takes one step.
+  void run_for(std::chrono::milliseconds time, std::chrono::milliseconds step = 100ms) {
+    for (const model::Instant end = now_.steady + time; now_.steady < end;) {
+      now_ = {now_.steady + step, now_.unix_ms + static_cast<std::uint64_t>(step.count())};
+      for (const Post& post : std::exchange(under_way_, {})) answer(post);
+      under_way_ = dispatcher_->advance(now_);
+      ASSERT_LE(under_way_.size(), max_webhooks_under_way);
+    }
+  }
+
+  void answer(const Post& post) {
+    const protocol::Json data = protocol::Json::parse(post.body).value_or(protocol::Json())["data"];
+    const std::string group(data["chat"].string().substr(std::string_view("group:").size()));
+    const std::uint64_t seq = data["seq"].integer().value_or(0);
+    const long status = receiver_(group, seq);
+    ++attempts_;
+    if (status == 200) arrived_[group].push_back(seq);
+    dispatcher_->handle({post.ticket, status != unreachable, std::max(status, 0L)}, now_);
+  }
+
+  void answer_all_with(long status) {
+    receiver_ = [status](const std::string&, std::uint64_t) { return status; };
+  }
+
+  test::MemoryDisk disk_;
+  store::JournalStore store_{disk_, {.new_hash_key = "0123456789abcdef", .checkpoint_bytes = 16 * protocol::kib}};
+  store::JournalHookStore hook_store_{store_, [](const std::function<void()>& work) {
+                                        work();
+                                        return true;
+                                      }};
+  Settings settings_;
+  WebhookFigures figures_;
+  std::optional<Dispatcher> dispatcher_;
+  model::Now now_{model::Instant() + 1h, 1'800'000'000'000};
+  std::function<long(const std::string& group, std::uint64_t seq)> receiver_;
+  std::vector<Post> under_way_;
+  std::map<std::string, std::uint64_t> added_;
+  std::map<std::string, Seqs> arrived_;
+  std::uint64_t attempts_ = 0;
+};
+
+TEST_F(Dispatching, ALongOutageIsProbedSeldomAndKeepsEveryChatsOrder) {
+  for (const long status : {unreachable, 0L, 503L}) {
+    for (int group = 0; group < 40; ++group) add(std::to_string(group), 3);
+    answer_all_with(status);
+    attempts_ = 0;
+    run_for(10min, 1s);
+    EXPECT_LT(attempts_, 40 + 10min / 8s + 5);
+    EXPECT_EQ(figures_.backlog, 120U);
+    answer_all_with(200);
+    run_for(15s);
+    for (const auto& [group, count] : added_) EXPECT_EQ(arrived_[group], one_to(count)) << status;
+    EXPECT_EQ(figures_.backlog, 0U);
+  }
+}
+
+TEST_F(Dispatching, AnyKindOfRefusalHoldsUpItsChatOnlyBrieflyAndIsTriedUntilTheRetentionEnds) {
+  settings_.webhook_retention = 3h;
+  for (const long status : {0L, 400L, 500L, 503L}) {
+    const std::string group = std::to_string(status);
+    receiver_ = [status](const std::string&, std::uint64_t seq) { return seq == 1 ? status : 200; };
+    add(group, 3);
+    run_for(20s);
+    EXPECT_EQ(arrived_[group], Seqs({2, 3}));
+  }
+  receiver_ = [](const std::string& group, std::uint64_t) { return group == "500" ? 200 : 400; };
+  run_for(2h, 10s);
+  EXPECT_EQ(arrived_["500"], Seqs({2, 3, 1}));
+  EXPECT_EQ(figures_.backlog, 3U);
+  run_for(2h, 10s);
+  EXPECT_EQ(figures_.dropped, 3U);
+  EXPECT_EQ(figures_.backlog, 0U);
+}
+
+TEST_F(Dispatching, AChatThatTakesAllTheRoomDoesNotKeepOthersWaitingForLong) {
+  receiver_ = [](const std::string& group, std::uint64_t) { return group == "quiet" ? 200 : 400; };
+  add("loud", Schedule::max_fresh + 50);
+  add("quiet", 1);
+  run_for(45s, 1s);
+  EXPECT_EQ(arrived_["quiet"], one_to(1));
+}
+
+TEST_F(Dispatching, EverythingArrivesWhateverCrashesAndFails) {
+  std::mt19937 dice(8);
+  const std::vector<long> statuses{200, 200, 200, 200, 500, 503, 0, unreachable};
+  receiver_ = [&](const std::string&, std::uint64_t) { return statuses[dice() % statuses.size()]; };
+  for (int round = 0; round < 150; ++round) {
+    add(std::to_string(dice() % 12), 1 + dice() % 5);
+    run_for(100ms * (dice() % 20));
+    if (dice() % 10 == 0) restart();
+  }
+  answer_all_with(200);
+  run_for(10min, 1s);
+  for (const auto& [group, count] : added_) {
+    const std::set<std::uint64_t> seqs(arrived_[group].begin(), arrived_[group].end());
+    EXPECT_EQ(Seqs(seqs.begin(), seqs.end()), one_to(count));
+  }
+  EXPECT_EQ(figures_.backlog, 0U);
+}
+
+}  // namespace
+}  // namespace bida::hooks

@@ -1,0 +1,124 @@
+// The gate in front of a real engine, with devices, batches and the back end's answers in a seeded order.
+
+#include "hooks/gate.hpp"
+
+#include <gtest/gtest.h>
+
+#include <map>
+#include <random>
+#include <set>
+
+#include "engine/engine.hpp"
+#include "store/journal/journal_store.hpp"
+#include "store/memory_disk.hpp"
+
+namespace bida::hooks {
+namespace {
+
+constexpr std::uint64_t requests_per_device = 12;
+
+/// Two devices of each user send the same requests, and resend what is unanswered after each reconnect.
+class GatedServer {
+ public:
+  explicit GatedServer(unsigned seed) : dice_(seed) {
+    for (const char* user : {"mei", "mei", "zoe", "zoe"}) connect(devices_.emplace_back(Device{user}));
+  }
+
+  void step(bool faults) {
+    const auto roll = dice_() % 20;
+    if (roll < 10) return run_batch();
+    if (roll < 19) return answer_a_check(faults && roll == 10);
+    if (faults) reconnect(devices_[dice_() % devices_.size()]);
+  }
+
+  [[nodiscard]] bool done() const {
+    return std::ranges::all_of(devices_, [](const Device& device) { return device.answered == requests_per_device; });
+  }
+
+ private:
+  struct Device {
+    std::string user;
+    model::ConnectionId connection = 0;
+    std::uint64_t answered = 0;
+  };
+
+  /// Every third request is rejected.
+  static bool is_bad(std::uint64_t index) { return index % 3 == 0; }
+
+  void connect(Device& device) {
+    device.connection = ++last_connection_;
+    gate_.handle({device.connection, model::Open{{device.user}}});
+    for (std::uint64_t index = device.answered; index < requests_per_device; ++index) {
+      protocol::ObjectWriter frame("send");
+      frame.string("id", std::to_string(index)).string("chat", "user:omar").string("text", "hi");
+      const protocol::Json json = protocol::Json::parse(frame.take()).value_or(protocol::Json());
+      gate_.handle({device.connection, *protocol::parse_request(json, limits_)});
+    }
+  }
+
+  void reconnect(Device& device) {
+    gate_.handle({device.connection, model::Close{}});
+    connect(device);
+  }
+
+  void run_batch() {
+    engine_.write({});
+    const std::vector<model::Reply> replies = engine_.take_replies();
+    for (const model::Reply& reply : replies) gate_.observe(reply);
+    gate_.look_up_ids(store_);
+    for (Post& post : gate_.take_posts(0)) {
+      EXPECT_TRUE(asked_.insert(post.id).second) << "asked again: " << post.body;
+      checks_.push_back(std::move(post));
+    }
+    for (const model::Reply& reply : replies) deliver(reply);
+  }
+
+  void deliver(const model::Reply& reply) {
+    const auto device = std::ranges::find(devices_, reply.connection, &Device::connection);
+    if (device == devices_.end()) return;
+    if (std::holds_alternative<protocol::Bye>(reply.what)) return reconnect(*device);
+    const auto* answer = std::get_if<model::Answer>(&reply.what);
+    if (answer == nullptr) return;
+    const protocol::Json frame = protocol::Json::parse(answer->frame).value_or(protocol::Json());
+    const std::uint64_t index = device->answered++;
+    EXPECT_EQ(frame["id"].string(), std::to_string(index));
+    EXPECT_EQ(frame["code"].string(), is_bad(index) ? "rejected" : "");
+    EXPECT_EQ(frame["seq"].integer().value_or(0), is_bad(index) ? 0 : index - index / 3);
+  }
+
+  void answer_a_check(bool fails) {
+    if (checks_.empty()) return;
+    std::swap(checks_[dice_() % checks_.size()], checks_.back());
+    const Post post = std::move(checks_.back());
+    checks_.pop_back();
+    const protocol::Json body = protocol::Json::parse(post.body).value_or(protocol::Json());
+    const bool bad = is_bad(std::stoull(std::string(body["data"]["id"].string())));
+    if (fails) asked_.erase(post.id);
+    gate_.handle({post.ticket, true, fails ? 500 : 200, bad ? R"({"action":"reject"})" : R"({"action":"allow"})"}, {});
+  }
+
+  std::mt19937 dice_;
+  test::MemoryDisk disk_;
+  store::JournalStore store_{disk_, {.new_hash_key = "0123456789abcdef"}};
+  engine::Engine engine_{store_, nullptr, {}};
+  Settings settings_;
+  protocol::Limits limits_;
+  Gate gate_{settings_, limits_, [this](model::Call call) { engine_.handle(std::move(call)); },
+             [](std::string_view) {}};
+  std::vector<Device> devices_;
+  model::ConnectionId last_connection_ = 0;
+  std::vector<Post> checks_;
+  std::set<std::string> asked_;  ///< but for those that failed
+};
+
+TEST(Gate, EachRequestIsCheckedOnceAndAppliedInOrderHoweverConnectionsComeAndGo) {
+  for (unsigned seed = 0; seed < 200 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    GatedServer server(seed);
+    for (int step = 0; step < 2000 && !server.done(); ++step) server.step(step < 300);
+    EXPECT_TRUE(server.done());
+  }
+}
+
+}  // namespace
+}  // namespace bida::hooks
