@@ -4,6 +4,7 @@
 #include "chat/membership.hpp"
 #include "chat/render.hpp"
 #include "chat/rules.hpp"
+#include "chat/trace.hpp"
 
 namespace bida::chat {
 
@@ -125,6 +126,10 @@ Outcome run(const Context& context, const Blocks& /*query*/) {
 
 Outcome run(const Context& context, const Unread& /*query*/) {
   return ObjectWriter().integer("total", context.state.user(context.actor.user).unread).take_fields();
+}
+
+Outcome run(const Context& context, const Trace& query) {
+  return trace(context, query);
 }
 
 }  // namespace

@@ -91,6 +91,13 @@ std::optional<std::uint64_t> page(Fields& in) {
   return pos;
 }
 
+Trace trace(Fields& in) {
+  Trace read{in.required(&Fields::id, "from"), in.id("user"), in.id("page").value_or(""),
+             in.page_limit(in.limits().page_items)};
+  if (in.raw("id").is_null()) in.refuse(ErrorCode::invalid, "id", "is required: the id that the message was sent with");
+  return read;
+}
+
 struct RequestType {
   std::string_view name;
   Action (*read)(Fields&);
@@ -119,6 +126,7 @@ constexpr auto request_types = std::to_array<RequestType>({
     {"members", [](Fields& in) -> Action { return Members{any_chat(in)}; }},
     {"blocks", [](Fields&) -> Action { return Blocks{}; }},
     {"unread", [](Fields&) -> Action { return Unread{}; }},
+    {"trace", [](Fields& in) -> Action { return trace(in); }},
 });
 // clang-format on
 

@@ -126,7 +126,15 @@ struct Members {
 struct Blocks {};
 struct Unread {};
 
-using Query = std::variant<History, Chats, Members, Blocks, Unread>;
+/// Where a message is. The request's own `id` is the one that `from` sent it under.
+struct Trace {
+  std::string from;
+  std::optional<std::string> only;
+  std::string after_user;  ///< what `page` stands for
+  std::uint64_t limit = 0;
+};
+
+using Query = std::variant<History, Chats, Members, Blocks, Unread, Trace>;
 
 /// A request whose form and limits have been checked. Whether the caller may do it is for the chat rules.
 struct Request {

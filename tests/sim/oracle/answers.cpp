@@ -117,6 +117,8 @@ class AnswerCheck {
     expect(ok().integer("total", known_.unread_total(actor_.user)).take());
   }
 
+  void query(const protocol::Trace& /*trace*/) const { require(false, "no workload asks for a trace: ", frame_); }
+
  private:
   [[nodiscard]] ObjectWriter ok() const {
     ObjectWriter out("ok");
