@@ -13,7 +13,7 @@ endif()
 
 option(BIDA_TESTS "Build the tests" ON)
 
-foreach(part protocol tls model chat delivery store bus engine hooks server client bench cli)
+foreach(part protocol tls model chat delivery store bus engine hooks server backup client bench cli)
   add_subdirectory(src/${part})
 endforeach()
 add_subdirectory(examples/bot)

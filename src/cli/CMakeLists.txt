@@ -13,6 +13,10 @@ target_link_libraries(bida PRIVATE Boost::json CLI11::CLI11 fmt::fmt Threads::Th
 target_sources(bida PRIVATE bench.cpp hook_flags.cpp log_flags.cpp migrate.cpp next_steps.cpp serve.cpp server_flags.cpp token.cpp)
 target_link_libraries(bida PRIVATE bida_bench bida_client_transport bida_postgres bida_rocksdb bida_server)
 
+# Backups.
+target_sources(bida PRIVATE backup.cpp backup_wording.cpp restore.cpp)
+target_link_libraries(bida PRIVATE bida_backup)
+
 # Clients.
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 pkg_check_modules(libjwt REQUIRED IMPORTED_TARGET libjwt)

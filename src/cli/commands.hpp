@@ -10,6 +10,8 @@ namespace bida::cli {
 std::unique_ptr<Command> make_serve();
 std::unique_ptr<Command> make_token();
 std::unique_ptr<Command> make_migrate();
+std::unique_ptr<Command> make_backup();
+std::unique_ptr<Command> make_restore();
 std::unique_ptr<Command> make_bench();
 std::unique_ptr<Command> make_send();
 std::unique_ptr<Command> make_tail();

@@ -18,6 +18,8 @@ Commands all_commands() {
   // The server's side.
   commands.push_back(make_serve());
   commands.push_back(make_token());
+  commands.push_back(make_backup());
+  commands.push_back(make_restore());
   commands.push_back(make_migrate());
   commands.push_back(make_bench());
 

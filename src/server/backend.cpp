@@ -13,6 +13,7 @@
 #include "store/journal/journal_store.hpp"
 #include "store/postgres/postgres_hook_store.hpp"
 #include "store/postgres/postgres_store.hpp"
+#include "store/rocksdb/file_lender.hpp"
 #include "store/rocksdb/rocks_disk.hpp"
 
 namespace bida::server {
@@ -32,6 +33,7 @@ class FolderBackend final : public Backend {
       throw std::runtime_error("cannot open the store in " + folder_.store_path().string() + ": " + failure.what());
     }
     hook_store_.emplace(*store_, [&engine](const std::function<void()>& work) { return engine.borrow_store(work); });
+    lender_.emplace(*disk_, settings.data, [](std::string_view trouble) { log_error(trouble); });
   }
 
   store::Store& store() override { return *store_; }
@@ -43,9 +45,10 @@ class FolderBackend final : public Backend {
  private:
   DataFolder folder_;
   std::string secret_;
-  std::unique_ptr<store::Disk> disk_;
+  std::unique_ptr<store::CopyableDisk> disk_;
   std::optional<store::JournalStore> store_;
   std::optional<store::JournalHookStore> hook_store_;
+  std::optional<store::FileLender> lender_;
 };
 
 /// Lets nodes compare their secrets without showing them to the database.

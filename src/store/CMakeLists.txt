@@ -9,7 +9,8 @@ bida_library(journal
 
 find_library(ROCKSDB_LIBRARY rocksdb REQUIRED)
 bida_library(rocksdb
-  SOURCES rocksdb/log_guard.cpp rocksdb/log_scan.cpp rocksdb/rocks_disk.cpp
+  SOURCES rocksdb/log_guard.cpp rocksdb/log_scan.cpp rocksdb/rocks_disk.cpp rocksdb/live_files.cpp
+          rocksdb/file_lender.cpp
   PUBLIC bida_journal
   PRIVATE ${ROCKSDB_LIBRARY} Threads::Threads)
 

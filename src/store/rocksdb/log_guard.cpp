@@ -39,14 +39,6 @@ std::string mark_of(std::uint64_t synced_bytes) {
   return ordered(synced_bytes) + ordered(~synced_bytes);
 }
 
-/// Nothing if the mark is absent or damaged, which by itself loses no data.
-std::optional<std::uint64_t> read_mark(FileSystem& files, const std::string& log_path) {
-  std::string mark;
-  if (!ReadFileToString(&files, mark_path(log_path), &mark).ok() || mark.size() != mark_of(0).size()) return {};
-  const std::uint64_t synced_bytes = Decoder(mark).ordered();
-  return mark == mark_of(synced_bytes) ? std::optional(synced_bytes) : std::nullopt;
-}
-
 class MarkedLog final : public rocksdb::FSWritableFileOwnerWrapper {
  public:
   MarkedLog(std::unique_ptr<FSWritableFile> log, std::unique_ptr<rocksdb::FSRandomRWFile> mark, bool syncs_mark,
@@ -181,6 +173,23 @@ class LogGuard final : public rocksdb::FileSystemWrapper {
 
 std::shared_ptr<FileSystem> guard_logs(const std::shared_ptr<FileSystem>& files) {
   return std::make_shared<LogGuard>(files);
+}
+
+std::optional<std::uint64_t> read_mark(FileSystem& files, const std::string& log_path) {
+  std::string mark;
+  if (!ReadFileToString(&files, mark_path(log_path), &mark).ok() || mark.size() != mark_of(0).size()) return {};
+  const std::uint64_t synced_bytes = Decoder(mark).ordered();
+  return mark == mark_of(synced_bytes) ? std::optional(synced_bytes) : std::nullopt;
+}
+
+void write_mark(FileSystem& files, const std::string& log_path, std::uint64_t synced_bytes) {
+  const IOStatus written = WriteStringToFile(&files, mark_of(synced_bytes), mark_path(log_path), true);
+  if (!written.ok()) throw Failure(written.ToString());
+}
+
+bool is_unmarked(FileSystem& files, const std::string& log_path) {
+  std::uint64_t bytes = 0;
+  return !files.GetFileSize(mark_path(log_path), {}, &bytes, nullptr).ok() || bytes == 0;
 }
 
 void check_nothing_is_missing(FileSystem& files, const std::string& folder) {

@@ -10,13 +10,22 @@
 
 #include <rocksdb/file_system.h>
 
+#include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 
 namespace bida::store {
 
 /// `files`, except that it keeps the marks, shows a log without its torn end, and refuses to open one that is damaged.
 std::shared_ptr<rocksdb::FileSystem> guard_logs(const std::shared_ptr<rocksdb::FileSystem>& files);
+
+/// Nothing if the mark is absent or damaged, which by itself loses no data.
+std::optional<std::uint64_t> read_mark(rocksdb::FileSystem& files, const std::string& log_path);
+/// For a copy of a log, which nothing is writing to.
+void write_mark(rocksdb::FileSystem& files, const std::string& log_path, std::uint64_t synced_bytes);
+/// Whether the log is still waiting for its first sync.
+bool is_unmarked(rocksdb::FileSystem& files, const std::string& log_path);
 
 /// Throws Failure if a file is gone from `folder` that RocksDB would not miss, or would not name.
 void check_nothing_is_missing(rocksdb::FileSystem& files, const std::string& folder);

@@ -9,6 +9,8 @@
 
 #include <filesystem>
 #include <future>
+#include <mutex>
+#include <utility>
 
 #include "store/rocksdb/log_guard.hpp"
 #include "store/store.hpp"
@@ -103,7 +105,7 @@ std::string explain_damage(const rocksdb::Status& status, rocksdb::Env& env, con
   return message;
 }
 
-class RocksDisk final : public Disk {
+class RocksDisk final : public CopyableDisk {
  public:
   explicit RocksDisk(RocksOptions options)
       : options_(std::move(options)),
@@ -121,6 +123,7 @@ class RocksDisk final : public Disk {
                                                      column_families(options_), &families_, &opened);
     if (status.IsCorruption()) throw Failure(explain_damage(status, *env_, options_.path));
     check(status);
+    const std::lock_guard lock(copier_mutex_);
     db_.reset(opened);
     was_open_ = true;
   }
@@ -172,6 +175,18 @@ class RocksDisk final : public Disk {
     return true;
   }
 
+  std::vector<LiveFile> hold_files() override {
+    const std::lock_guard lock(copier_mutex_);
+    if (!db_) throw Failure("the store is closed after a failure");
+    if (!std::exchange(files_held_, true)) check(db_->DisableFileDeletions());
+    return list_live_files(*db_);
+  }
+
+  void release_files() override {
+    const std::lock_guard lock(copier_mutex_);
+    if (std::exchange(files_held_, false)) check(db_->EnableFileDeletions(false));
+  }
+
  private:
   [[nodiscard]] rocksdb::ColumnFamilyHandle* family(Space space) const {
     return families_[static_cast<std::size_t>(space)];
@@ -190,6 +205,8 @@ class RocksDisk final : public Disk {
     batch_.Clear();
     value_.Reset();
     if (!db_) return;
+    const std::lock_guard lock(copier_mutex_);
+    files_held_ = false;
     db_->DisableManualCompaction();
     purge_ = {};
     for (rocksdb::ColumnFamilyHandle* handle : families_) db_->DestroyColumnFamilyHandle(handle).PermitUncheckedError();
@@ -206,11 +223,13 @@ class RocksDisk final : public Disk {
   rocksdb::PinnableSlice value_;
   rocksdb::WriteBatch batch_;
   std::future<rocksdb::Status> purge_;
+  std::mutex copier_mutex_;  ///< keeps db_ from changing under hold_files() and release_files()
+  bool files_held_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Disk> make_rocks_disk(RocksOptions options) {
+std::unique_ptr<CopyableDisk> make_rocks_disk(RocksOptions options) {
   return std::make_unique<RocksDisk>(std::move(options));
 }
 

@@ -2,13 +2,11 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "protocol/limits.hpp"
 #include "store/journal/disk.hpp"
-
-namespace rocksdb {
-class FileSystem;
-}
+#include "store/rocksdb/live_files.hpp"
 
 namespace bida::store {
 
@@ -20,7 +18,15 @@ struct RocksOptions {
   std::shared_ptr<rocksdb::FileSystem> files;
 };
 
+/// A Disk whose files can be copied while it is in use. One other thread may call these two, at any time.
+class CopyableDisk : public Disk {
+ public:
+  /// Gives list_live_files(), and deletes no file until release_files() or the next open().
+  virtual std::vector<LiveFile> hold_files() = 0;
+  virtual void release_files() = 0;
+};
+
 /// A Disk on RocksDB, with a column family for each Space. It is not open yet.
-std::unique_ptr<Disk> make_rocks_disk(RocksOptions options);
+std::unique_ptr<CopyableDisk> make_rocks_disk(RocksOptions options);
 
 }  // namespace bida::store

@@ -1,0 +1,95 @@
+// Backups of a cluster's database.
+
+#include "backup/backup.hpp"
+#include "backup/destination.hpp"
+#include "backup/postgres_tool.hpp"
+#include "store/postgres/schema.hpp"
+
+namespace bida::backup {
+
+using store::postgres::Connection;
+
+namespace {
+
+constexpr std::chrono::minutes counting_patience(10);
+
+/// 0 if Bida has no tables there.
+std::uint64_t schema_version(Connection& database) {
+  if (database.ask<bool>("SELECT to_regclass('bida.versions') IS NULL")) return 0;
+  return database.ask<std::uint64_t>("SELECT coalesce(max(version), 0) FROM versions");
+}
+
+Contents count_contents(Connection& database) {
+  using store::postgres::Row;
+  Contents contents;
+  database.send("SELECT count(*), coalesce(sum(head_pos - floor_pos), 0)::int8 FROM users", {},
+                [&](Row& row) { row(contents.users, contents.events); });
+  database.send("SELECT count(*), coalesce(sum(last_seq), 0)::int8 FROM chats WHERE number <> 0", {},
+                [&](Row& row) { row(contents.chats, contents.messages); });
+  database.wait();
+  return contents;
+}
+
+void require_unused(Connection& database, const Manifest& manifest) {
+  if (store::postgres::count_nodes(database) > 0) {
+    throw std::runtime_error("nodes are running on this database; restore into a new one, and then point them at it");
+  }
+  const std::uint64_t schema = schema_version(database);
+  if (schema == 0) return;
+  if (database.ask<bool>("SELECT EXISTS (SELECT FROM users) OR EXISTS (SELECT FROM requests)")) {
+    throw std::runtime_error("the database has data of Bida's already; restore into an empty one");
+  }
+  if (schema != manifest.schema) {
+    throw std::runtime_error("the database has the tables of another release; restore into a new one");
+  }
+}
+
+}  // namespace
+
+Manifest back_up_database(const std::string& url, const fs::path& destination, const std::stop_token& stop) {
+  Connection database(url, "bida backup");
+  database.set_patience(counting_patience);
+  database.send("SET idle_in_transaction_session_timeout = 0");
+  database.send("SET statement_timeout = 0");
+  database.send("SET enable_seqscan = on");
+  database.wait();
+  if (schema_version(database) == 0) throw std::runtime_error("there is no data of Bida's in this database");
+
+  Destination target(destination);
+  // The counts and the dump share one snapshot.
+  database.send("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+  database.wait();
+  const auto snapshot = database.ask<std::string>("SELECT pg_export_snapshot()");
+  const Manifest manifest{
+      .kind = Manifest::Kind::postgres, .schema = schema_version(database), .contents = count_contents(database)};
+  const std::string dump = absolute(target.path() / dump_name);
+  run_postgres_tool({"pg_dump", "--format=custom", "--schema=bida", "--snapshot=" + snapshot, "--file=" + dump}, url,
+                    stop);
+  database.send("COMMIT");
+  database.wait();
+  // This unpacks every table, and so checks it.
+  run_postgres_tool({"pg_restore", "--file=/dev/null", dump}, "", stop);
+  return target.finish(manifest, stop);
+}
+
+void restore_database(const fs::path& source, const Manifest& manifest, const std::string& url,
+                      const std::stop_token& stop) {
+  Connection database(url, "bida restore");
+  // No node starts, and no other restore, until this session ends.
+  database.send("SELECT pg_advisory_lock(" + store::postgres::setup_lock + ")");
+  database.wait();
+  require_unused(database, manifest);
+
+  std::vector<std::string> command{"pg_restore", "--single-transaction", "--no-owner", "--no-privileges"};
+  if (database.ask<bool>("SELECT to_regnamespace('bida') IS NOT NULL")) {
+    // The schema stays, as it may be another role's. Its empty tables make way.
+    command.insert(command.end(), {"--schema=bida", "--clean", "--if-exists"});
+  }
+  command.push_back(absolute(source / dump_name));
+  run_postgres_tool(std::move(command), url, stop);
+  // The original may still be running on the same NATS, and the two must not hear each other.
+  database.send("UPDATE cluster SET id = DEFAULT");
+  database.wait();
+}
+
+}  // namespace bida::backup

@@ -1,0 +1,193 @@
+// Backups of a single server's data folder.
+
+#include <fcntl.h>
+#include <fmt/chrono.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <thread>
+
+#include "backup/backup.hpp"
+#include "backup/destination.hpp"
+#include "server/data_folder.hpp"
+#include "store/journal/export.hpp"
+#include "store/rocksdb/file_lender.hpp"
+
+namespace bida::backup {
+namespace {
+
+/// A server holds its folder for a moment before it listens, and after.
+constexpr std::chrono::milliseconds server_retry_pause(100);
+constexpr int server_attempts = 300;
+
+/// A store's files at one moment. Being open, they outlast their deletion.
+struct Snapshot {
+  std::vector<std::pair<store::LiveFile, File>> files;
+  bool of_running_server = false;
+  std::optional<File> lock;  ///< keeps a stopped server from starting
+};
+
+Snapshot take_snapshot(const fs::path& data, const std::stop_token& stop) {
+  if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    ::setrlimit(RLIMIT_NOFILE, &files);
+  }
+  Snapshot snapshot;
+  if (exists(data / "lock")) snapshot.lock.emplace(File::open(data / "lock"));
+  const auto open_files = [&](const std::vector<store::LiveFile>& files) {
+    for (const store::LiveFile& file : files) snapshot.files.emplace_back(file, File::open(data / "store" / file.name));
+  };
+  for (int attempt = 0; attempt < server_attempts; ++attempt) {
+    if (!snapshot.lock || snapshot.lock->try_lock(File::Lock::shared)) {
+      for (const fs::directory_entry& entry : fs::directory_iterator(data / "store")) {
+        if (entry.is_regular_file()) open_files({{entry.path().filename(), entry.file_size()}});
+      }
+      return snapshot;
+    }
+    snapshot.of_running_server = store::borrow_files(data, open_files);
+    if (snapshot.of_running_server) return snapshot;
+    fail_if_stopped(stop);
+    std::this_thread::sleep_for(server_retry_pause);
+  }
+  throw std::runtime_error("the data folder " + data.string() +
+                           " is in use, but no server answers for it; if that runs in a container, back up from there");
+}
+
+/// Opens a store as a server would, and reads every record. RocksDB checks each block's checksum on the way.
+Contents read_through(const fs::path& store_path, const std::stop_token& stop) {
+  try {
+    const auto disk = store::make_rocks_disk({store_path});
+    store::Export records(*disk);
+    const store::Export::Counts claimed = records.count();
+    store::Export::Counts found;
+    bool deleting = false;
+    records.run([&](const model::Changes& part, const store::Export::Counts& so_far) {
+      fail_if_stopped(stop);
+      found = so_far;
+      deleting = deleting || !part.deletions.empty();
+    });
+    // A `user.delete` under way has dropped some of a chat's messages.
+    if (found.events != claimed.events || (found.messages != claimed.messages && !deleting)) {
+      throw store::Failure("an inbox or a chat has a hole");
+    }
+    return {found.users, found.chats, found.messages, found.events};
+  } catch (const store::Failure& failure) {
+    throw std::runtime_error(std::string("the copied store does not read back: ") + failure.what());
+  }
+}
+
+/// What root restores must be of use to the account that the server runs as.
+void give_to_owner_of(const fs::path& data, const fs::path& path) {
+  struct stat folder {};
+  if (::geteuid() != 0 || ::stat(data.c_str(), &folder) != 0) return;
+  if (is_directory(symlink_status(path))) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(path)) give_to_owner_of(data, entry);
+  }
+  if (::lchown(path.c_str(), folder.st_uid, folder.st_gid) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot change the owner of " + path.string());
+  }
+}
+
+void stage_store(const fs::path& source, const Manifest& manifest, const fs::path& staged,
+                 const std::stop_token& stop) {
+  // A restore that was killed leaves one.
+  fs::remove_all(staged);
+  make_folders(staged);
+  for (const Manifest::Entry& file : manifest.files) {
+    const fs::path name = file.name;
+    if (name.has_parent_path()) File::open(source / name).copy_to(staged / name.filename(), file.bytes, stop);
+  }
+  if (read_through(staged, stop) != manifest.contents) {
+    throw std::runtime_error("the backup is damaged: it does not hold what its backup.json says");
+  }
+  File::open(staged).sync();
+}
+
+RestoredFolder::Secret restore_secret(const fs::path& source, const Manifest& manifest, const fs::path& data) {
+  using enum RestoredFolder::Secret;
+  const bool present = exists(data / secret_name);
+  if (!manifest.has(secret_name)) return present ? kept : absent;
+  const std::string secret = server::DataFolder::read_secret(source);
+  if (present) return server::DataFolder::read_secret(data) == secret ? restored : kept;
+  write_file(data / secret_name, secret);
+  give_to_owner_of(data, data / secret_name);
+  return restored;
+}
+
+fs::path unused_name_beside(const fs::path& store_path) {
+  const std::string stem = fmt::format("{}.replaced-{:%Y%m%d-%H%M%S}", store_path.string(), fmt::gmtime(std::time({})));
+  std::string name = stem;
+  for (int number = 2; fs::exists(name); ++number) name = fmt::format("{}-{}", stem, number);
+  return name;
+}
+
+/// At no moment is there no store, which a server would take for a new folder. Gives the old store's new place.
+fs::path swap_in(const fs::path& staged, const fs::path& store_path) {
+  if (fs::is_empty(store_path)) {
+    fs::rename(staged, store_path);
+    return {};
+  }
+  // The old store must never have the staged one's name, under which the next restore would remove it.
+  fs::path aside = unused_name_beside(store_path);
+  fs::rename(staged, aside);
+  if (::renameat2(AT_FDCWD, aside.c_str(), AT_FDCWD, store_path.c_str(), RENAME_EXCHANGE) == 0) return aside;
+  const int cause = errno;
+  fs::rename(aside, staged);
+  throw std::system_error(cause, std::generic_category(), "cannot replace " + store_path.string());
+}
+
+}  // namespace
+
+Manifest back_up_folder(const fs::path& data, const fs::path& destination, bool with_secret,
+                        const std::stop_token& stop) {
+  if (!exists(data / "store" / "CURRENT")) {
+    throw std::runtime_error("there is no server's data in " + data.string() + "; name its folder with --data");
+  }
+  Destination target(destination);
+  const fs::path copy = target.path() / store_copy_name;
+  make_folders(copy);
+  {
+    const Snapshot snapshot = take_snapshot(data, stop);
+    for (const auto& [listed, file] : snapshot.files) file.copy_to(copy / listed.name, listed.bytes, stop);
+    if (snapshot.of_running_server) store::complete_copy(copy);
+  }
+  const Contents contents = read_through(copy, stop);
+  if (with_secret && exists(data / secret_name)) {
+    write_file(target.path() / secret_name, server::DataFolder::read_secret(data));
+  }
+  return target.finish({.kind = Manifest::Kind::folder, .contents = contents}, stop);
+}
+
+RestoredFolder restore_folder(const fs::path& source, const Manifest& manifest, const fs::path& data, bool replace,
+                              const std::stop_token& stop) {
+  const fs::path topmost_made = make_folders(data);
+  Rollback remove_data([&] { remove_folders(data, topmost_made); });
+  const fs::path staged = data / "store.restoring";
+  std::vector<fs::path> additions{staged};
+  for (const char* name : {"store", "secret", "lock"}) {
+    if (!exists(symlink_status(data / name))) additions.push_back(data / name);
+  }
+  const server::DataFolder folder(data);
+  Rollback remove_additions([&] {
+    std::error_code ignored;
+    for (const fs::path& path : additions) fs::remove_all(path, ignored);
+  });
+  if (!replace && !fs::is_empty(folder.store_path())) {
+    throw std::runtime_error(data.string() +
+                             " holds a server's data; choose another --data, or pass --replace to set that aside");
+  }
+
+  stage_store(source, manifest, staged, stop);
+  give_to_owner_of(data, staged);
+  give_to_owner_of(data, data / "lock");
+  fail_if_stopped(stop);
+  RestoredFolder restored{restore_secret(source, manifest, data), swap_in(staged, folder.store_path())};
+  remove_additions.keep();
+  remove_data.keep();
+  File::open(data).sync();
+  return restored;
+}
+
+}  // namespace bida::backup

@@ -1,0 +1,95 @@
+#include "backup/postgres_tool.hpp"
+
+#include <libpq-fe.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <memory>
+
+#include "backup/files.hpp"
+#include "protocol/limits.hpp"
+
+namespace bida::backup {
+namespace {
+
+constexpr std::size_t max_complaint_bytes = protocol::kib;
+
+std::string conninfo_value(std::string_view value) {
+  std::string quoted = "'";
+  for (const char c : value) quoted += c == '\'' || c == '\\' ? std::string{'\\', c} : std::string{c};
+  return quoted + "'";
+}
+
+void add_database(const std::string& url, std::vector<std::string>& command, std::vector<std::string>& environment) {
+  const std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)> parsed(PQconninfoParse(url.c_str(), nullptr),
+                                                                              PQconninfoFree);
+  if (!parsed) throw std::runtime_error("the PostgreSQL URL is not valid");
+  // Of several hosts, the tool must choose the one that a node would. A later setting overrides an earlier one.
+  std::string settings = "connect_timeout=5 target_session_attrs=read-write";
+  for (const PQconninfoOption* option = parsed.get(); option->keyword != nullptr; ++option) {
+    const std::string keyword = option->keyword;
+    if (option->val == nullptr) continue;
+    if (keyword == "sslpassword") {
+      throw std::runtime_error(command[0] + " would show sslpassword to other users; put it in a service file");
+    }
+    if (keyword == "password") {
+      std::erase_if(environment, [](const std::string& variable) { return variable.starts_with("PGPASSWORD="); });
+      environment.push_back(std::string("PGPASSWORD=") + option->val);
+    } else {
+      settings += " " + keyword + "=" + conninfo_value(option->val);
+    }
+  }
+  command.insert(command.begin() + 1, {"--no-password", "--dbname=" + settings});
+}
+
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+  std::vector<char*> pointers(words.size() + 1);
+  for (std::size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
+  return pointers;
+}
+
+pid_t spawn_tool(std::vector<std::string>& command, std::vector<std::string>& environment, const File& complaints) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, complaints.descriptor(), STDERR_FILENO);
+  // It must not inherit the signals that this process has blocked.
+  sigset_t none;
+  sigemptyset(&none);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  pid_t child = 0;
+  const int cause = posix_spawnp(&child, command[0].c_str(), &actions, &attributes, pointers_to(command).data(),
+                                 pointers_to(environment).data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (cause == 0) return child;
+  throw std::system_error(cause, std::generic_category(), "cannot run " + command[0] + ", which postgresql-client has");
+}
+
+}  // namespace
+
+void run_postgres_tool(std::vector<std::string> command, const std::string& url, const std::stop_token& stop) {
+  std::vector<std::string> environment;
+  for (char** variable = environ; *variable != nullptr; ++variable) environment.emplace_back(*variable);
+  if (!url.empty()) add_database(url, command, environment);
+  const File complaints = File::scratch();
+  const pid_t child = spawn_tool(command, environment, complaints);
+  {
+    // The child is reaped only afterwards, so that its number stays its own.
+    const std::stop_callback interrupt(stop, [child] { ::kill(child, SIGTERM); });
+    siginfo_t ended{};
+    ::waitid(P_PID, static_cast<id_t>(child), &ended, WEXITED | WNOWAIT);
+  }
+  int status = 0;
+  if (::waitpid(child, &status, 0) == child && status == 0) return;
+  fail_if_stopped(stop);
+  // Later lines may quote a row.
+  const std::string complaint = complaints.read(0, max_complaint_bytes);
+  throw std::runtime_error(complaint.empty() ? command[0] + " failed" : complaint.substr(0, complaint.find('\n')));
+}
+
+}  // namespace bida::backup

@@ -1,0 +1,58 @@
+#include "backup/backup.hpp"
+
+#include <fmt/format.h>
+
+#include <csignal>
+
+#include "cli/backup_wording.hpp"
+#include "cli/commands.hpp"
+#include "cli/server_flags.hpp"
+#include "cli/stop.hpp"
+#include "cli/text.hpp"
+
+namespace bida::cli {
+namespace {
+
+class BackupCommand final : public Command {
+ public:
+  [[nodiscard]] About about() const override {
+    return {"backup", "Copy a server's or a cluster's data, also while it runs",
+            "The backup holds everything that was confirmed when the command began. It is read through before it\n"
+            "counts as made. For a single server, run this on its machine, as root or as the data folder's owner.\n\n"
+            "Example:\n  bida backup /srv/backups/monday --data /var/lib/bida\n"};
+  }
+
+  void describe(Flags& flags) override {
+    flags.positional("DEST", destination_, "A new or empty folder for the backup").required = true;
+    flags.text("data", "DIR", data_, "The server's data folder");
+    flags.text("postgres", "URL", postgres_url_,
+               "Back up the cluster on this database instead. Prefer BIDA_POSTGRES for a password");
+    flags.toggle("without-secret", without_secret_, "Leave out the data folder's secret, which signs tokens");
+  }
+
+  Exit run() override {
+    if (destination_.empty()) throw CommandError(Exit::usage, "DEST is empty; see 'bida backup --help'");
+    // A file that may grow no further is a failed write like any other.
+    std::signal(SIGXFSZ, SIG_IGN);
+    const Stop stop;
+    const backup::Manifest manifest = postgres_url_.empty()
+                                          ? backup::back_up_folder(data_, destination_, !without_secret_, stop.token())
+                                          : backup::back_up_database(postgres_url_, destination_, stop.token());
+    fmt::print("Backed up to {}, and verified:\n{}", printable(destination_), describe_backup(manifest));
+    return Exit::ok;
+  }
+
+ private:
+  std::string destination_;
+  std::string data_{ServerFlags::default_data};
+  std::string postgres_url_;
+  bool without_secret_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_backup() {
+  return std::make_unique<BackupCommand>();
+}
+
+}  // namespace bida::cli

@@ -1,0 +1,94 @@
+#include <fmt/format.h>
+
+#include <csignal>
+
+#include "backup/backup.hpp"
+#include "cli/backup_wording.hpp"
+#include "cli/commands.hpp"
+#include "cli/server_flags.hpp"
+#include "cli/stop.hpp"
+#include "cli/text.hpp"
+
+namespace bida::cli {
+namespace {
+
+constexpr std::string_view reload_note = "Devices that have seen more than this will be told to reload.\n";
+
+std::string_view secret_note(backup::RestoredFolder::Secret secret) {
+  using enum backup::RestoredFolder::Secret;
+  if (secret == restored) return "";
+  if (secret == kept) return "The folder keeps the secret that it had.\n";
+  return "Tokens stay valid only if BIDA_SECRET is what the server had.\n";
+}
+
+class RestoreCommand final : public Command {
+ public:
+  [[nodiscard]] About about() const override {
+    return {"restore", "Put a backup into a data folder or a database",
+            "It verifies the backup first, and then restores all of it or nothing. No server may be running on the\n"
+            "folder or the database, and no data is overwritten.\n\n"
+            "Example:\n  bida restore /srv/backups/monday --data /var/lib/bida --replace\n"};
+  }
+
+  void describe(Flags& flags) override {
+    flags.positional("SOURCE", source_, "A folder that 'bida backup' has made").required = true;
+    flags.text("data", "DIR", data_, "The data folder to restore into");
+    flags.text("postgres", "URL", postgres_url_,
+               "Restore a cluster's backup into this empty database. Prefer BIDA_POSTGRES for a password");
+    flags.toggle("replace", replace_, "If the data folder has a store, rename that and take its place");
+    flags.toggle("verify-only", verify_only_, "Check the backup's checksums, say what it holds, and restore nothing");
+  }
+
+  Exit run() override {
+    if (source_.empty()) throw CommandError(Exit::usage, "SOURCE is empty; see 'bida restore --help'");
+    if (replace_ && !postgres_url_.empty()) {
+      throw CommandError(Exit::usage, "--replace is for a data folder; restore a cluster into a new database");
+    }
+    // A file that may grow no further is a failed write like any other.
+    std::signal(SIGXFSZ, SIG_IGN);
+    const Stop stop;
+    const backup::Manifest manifest = backup::verify(source_, stop.token());
+    if (verify_only_) {
+      fmt::print("The backup in {} is intact:\n{}", printable(source_), describe_backup(manifest));
+    } else if (postgres_url_.empty()) {
+      into_folder(manifest, stop.token());
+    } else {
+      into_database(manifest, stop.token());
+    }
+    return Exit::ok;
+  }
+
+ private:
+  void into_folder(const backup::Manifest& manifest, const std::stop_token& stop) const {
+    if (manifest.kind != backup::Manifest::Kind::folder) {
+      throw CommandError(Exit::usage, "this is a cluster's backup; name an empty database with --postgres");
+    }
+    const backup::RestoredFolder restored = backup::restore_folder(source_, manifest, data_, replace_, stop);
+    fmt::print("Restored into {}:\n{}{}{}", printable(data_), describe_backup(manifest), reload_note,
+               secret_note(restored.secret));
+    if (restored.set_aside.empty()) return;
+    fmt::print("The former store is in {}; delete it once you are sure.\n", printable(restored.set_aside.string()));
+  }
+
+  void into_database(const backup::Manifest& manifest, const std::stop_token& stop) const {
+    if (manifest.kind != backup::Manifest::Kind::postgres) {
+      throw CommandError(Exit::usage, "this is a single server's backup; restore it with --data, then 'bida migrate'");
+    }
+    backup::restore_database(source_, manifest, postgres_url_, stop);
+    fmt::print("Restored into the database:\n{}{}", describe_backup(manifest), reload_note);
+  }
+
+  std::string source_;
+  std::string data_{ServerFlags::default_data};
+  std::string postgres_url_;
+  bool replace_ = false;
+  bool verify_only_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_restore() {
+  return std::make_unique<RestoreCommand>();
+}
+
+}  // namespace bida::cli

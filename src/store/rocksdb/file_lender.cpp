@@ -1,0 +1,159 @@
+#include "store/rocksdb/file_lender.hpp"
+
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <system_error>
+
+#include "protocol/json.hpp"
+#include "store/store.hpp"
+
+namespace bida::store {
+namespace {
+
+constexpr timeval loan_patience{.tv_sec = 60};
+constexpr std::chrono::milliseconds accept_retry_pause(100);
+
+using SocketCloser = std::unique_ptr<const int, void (*)(const int*)>;
+
+SocketCloser closer_of(const int& socket) {
+  return {&socket, [](const int* open) { ::close(*open); }};
+}
+
+void require_call(bool succeeded, const std::string& what) {
+  if (!succeeded) throw std::system_error(errno, std::generic_category(), what);
+}
+
+struct MeetingPlace {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  socklen_t size = 0;
+  uid_t owner = 0;
+
+  explicit MeetingPlace(const std::filesystem::path& data_folder) {
+    const std::string lock = data_folder / "lock";
+    struct stat facts {};
+    require_call(::stat(lock.c_str(), &facts) == 0, lock);
+    const std::string name = "bida-backup-" + std::to_string(facts.st_dev) + "-" + std::to_string(facts.st_ino);
+    size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + name.copy(&address.sun_path[1], name.size()));
+    owner = facts.st_uid;
+  }
+
+  [[nodiscard]] const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&address); }
+};
+
+bool is_trusted(int socket, uid_t owner) {
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  return ::getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && (peer.uid == 0 || peer.uid == owner);
+}
+
+void set_patience(int socket) {
+  for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO}) {
+    require_call(::setsockopt(socket, SOL_SOCKET, option, &loan_patience, sizeof loan_patience) == 0, "setsockopt");
+  }
+}
+
+std::string offer_of(CopyableDisk& disk) {
+  try {
+    protocol::ArrayWriter list;
+    for (const LiveFile& file : disk.hold_files()) {
+      list.add(protocol::ObjectWriter().string("name", file.name).integer("bytes", file.bytes).take());
+    }
+    return protocol::ObjectWriter().json("files", list.take()).take();
+  } catch (const Failure& failure) {
+    return protocol::ObjectWriter().string("error", failure.what()).take();
+  }
+}
+
+std::vector<LiveFile> read_offer(int socket) {
+  std::string text;
+  std::array<char, 4 * protocol::kib> part{};
+  while (const ssize_t count = ::recv(socket, part.data(), part.size(), 0)) {
+    require_call(count > 0 || errno == EINTR, "the server has not listed its files");
+    if (count > 0) text.append(part.data(), static_cast<std::size_t>(count));
+  }
+  const protocol::Json offer = protocol::Json::parse(text).value_or(protocol::Json());
+  if (offer["error"].is_string())
+    throw Failure("the server cannot list its files: " + std::string(offer["error"].string()));
+  if (!offer["files"].is_array()) throw Failure("the server hung up; run this as root or as the data folder's owner");
+  std::vector<LiveFile> files;
+  for (const protocol::Json& file : offer["files"].items()) {
+    files.push_back({std::filesystem::path(file["name"].string()).filename(), file["bytes"].integer().value_or(0)});
+  }
+  return files;
+}
+
+}  // namespace
+
+FileLender::FileLender(CopyableDisk& disk, const std::filesystem::path& data_folder, OnTrouble on_trouble)
+    : disk_(disk), on_trouble_(std::move(on_trouble)), listener_(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+  try {
+    require_call(listener_ >= 0, "socket");
+    const MeetingPlace place(data_folder);
+    owner_ = place.owner;
+    require_call(::bind(listener_, place.get(), place.size) == 0 && ::listen(listener_, SOMAXCONN) == 0, "listen");
+    thread_ = std::thread([this] { serve(); });
+  } catch (const std::system_error& error) {
+    on_trouble_(std::string("`bida backup` will not work while this server runs: ") + error.what());
+  }
+}
+
+FileLender::~FileLender() {
+  // This ends the thread's wait for a caller, or for one to hang up.
+  ::shutdown(listener_, SHUT_RDWR);
+  if (thread_.joinable()) thread_.join();
+  ::close(listener_);
+}
+
+void FileLender::serve() {
+  sigset_t signals;
+  sigfillset(&signals);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  for (pollfd wait{listener_, POLLIN, 0}; (wait.revents & POLLHUP) == 0;) {
+    if (::poll(&wait, 1, -1) < 0 || wait.revents != POLLIN) continue;
+    const int caller = ::accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC);
+    if (caller < 0) {
+      std::this_thread::sleep_for(accept_retry_pause);
+      continue;
+    }
+    const SocketCloser closer = closer_of(caller);
+    try {
+      if (is_trusted(caller, owner_)) lend(caller);
+    } catch (const std::exception& error) {
+      on_trouble_(std::string("cannot serve a backup: ") + error.what());
+    }
+  }
+}
+
+void FileLender::lend(int caller) {
+  set_patience(caller);
+  const std::string offer = offer_of(disk_);
+  if (::send(caller, offer.data(), offer.size(), MSG_NOSIGNAL) == std::ssize(offer)) {
+    ::shutdown(caller, SHUT_WR);
+    // poll() reports a hang-up without being asked.
+    std::array<pollfd, 2> waits{{{caller, 0, 0}, {listener_, 0, 0}}};
+    const std::chrono::milliseconds patience = std::chrono::seconds(loan_patience.tv_sec);
+    ::poll(waits.data(), waits.size(), static_cast<int>(patience.count()));
+  }
+  disk_.release_files();
+}
+
+bool borrow_files(const std::filesystem::path& data_folder,
+                  const std::function<void(const std::vector<LiveFile>&)>& open_files) {
+  const MeetingPlace place(data_folder);
+  const int server = ::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  require_call(server >= 0, "socket");
+  const SocketCloser closer = closer_of(server);
+  set_patience(server);
+  if (::connect(server, place.get(), place.size) != 0) return false;
+  if (!is_trusted(server, place.owner)) throw Failure("another user's process has taken the server's backup socket");
+  open_files(read_offer(server));
+  return true;
+}
+
+}  // namespace bida::store
