@@ -13,10 +13,13 @@ endif()
 
 option(BIDA_TESTS "Build the tests" ON)
 
+find_package(PkgConfig REQUIRED)
+
 foreach(part protocol tls model chat delivery store bus engine hooks server backup client bench cli)
   add_subdirectory(src/${part})
 endforeach()
 add_subdirectory(examples/bot)
+include(cmake/package.cmake)
 
 if(BIDA_TESTS)
   add_subdirectory(bench)

@@ -7,7 +7,6 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 option(BIDA_WERROR "Treat compiler warnings as errors" OFF)
 
 find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
 
 function(bida_configure target)
   target_compile_definitions(${target} PRIVATE BIDA_VERSION="${PROJECT_VERSION}")

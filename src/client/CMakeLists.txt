@@ -10,7 +10,7 @@ bida_library(client_core
     core/view_reads.cpp
   PUBLIC bida_protocol
   PRIVATE OpenSSL::Crypto)
-target_include_directories(bida_client_core PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(bida_client_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 
 bida_library(client_sqlite
   SOURCES sqlite/database.cpp sqlite/scrubbing_vfs.cpp sqlite/sqlite_store.cpp sqlite/state_file.cpp
@@ -20,12 +20,12 @@ bida_library(client_sqlite
 bida_library(client_transport
   SOURCES transport/endpoint.cpp transport/transport.cpp
   PRIVATE bida_tls Threads::Threads)
-target_include_directories(bida_client_transport PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(bida_client_transport PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 
 bida_library(sdk
   SOURCES client.cpp client_reads.cpp client_writes.cpp dispatcher.cpp driver.cpp
   PUBLIC Threads::Threads
   PRIVATE bida_client_core bida_client_sqlite bida_client_transport)
-target_include_directories(bida_sdk PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(bida_sdk PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(bida_sdk PUBLIC cxx_std_20)
 add_library(bida::sdk ALIAS bida_sdk)
