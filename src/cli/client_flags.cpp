@@ -39,6 +39,13 @@ std::string read_token_file(const std::string& path) {
 }  // namespace
 
 void ClientFlags::describe(Flags& flags) {
+  describe_server(flags);
+  flags.text("state", "FILE", state_,
+             "This device's database, for one process at a time (default: a file for each server, user and command "
+             "under ~/.local/state/bida)");
+}
+
+void ClientFlags::describe_server(Flags& flags) {
   const auto set_url = [this](const std::string& value) { url_ = websocket_url(value); };
   flags.custom("url", "URL", set_url, "The server's address").shown_default = url_;
   flags.text("ca-file", "FILE", ca_file_, "For wss://: trust the certificates in this PEM file, and not the system's");
@@ -46,9 +53,6 @@ void ClientFlags::describe(Flags& flags) {
              "Who you are: see 'bida token'. Other users can read a flag, but not BIDA_TOKEN");
   flags.text("token-file", "FILE", token_file_,
              "Read the token from a file instead, and again whenever it is about to expire");
-  flags.text("state", "FILE", state_,
-             "This device's database, for one process at a time (default: a file for each server, user and command "
-             "under ~/.local/state/bida)");
 }
 
 std::string ClientFlags::token() const {
@@ -62,6 +66,12 @@ Claims ClientFlags::claims() const {
   std::optional<Claims> claims = read_claims(token());
   if (!claims) throw CommandError(Exit::unauthorized, "the token is not a JWT that names a user; see 'bida token'");
   return *claims;
+}
+
+std::unique_ptr<client::Transport> ClientFlags::transport() const {
+  Result<client::Endpoint> endpoint = client::parse_endpoint(url_, ca_file_);
+  if (!endpoint) fail_with(endpoint.error());
+  return std::make_unique<client::Transport>(*std::move(endpoint));
 }
 
 Client ClientFlags::open(std::string_view command, Options options) const {

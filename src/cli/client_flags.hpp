@@ -1,12 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 
 #include "bida/client.hpp"
 #include "cli/claims.hpp"
 #include "cli/command.hpp"
+#include "client/transport/transport.hpp"
 
 namespace bida::cli {
 
@@ -14,8 +16,13 @@ namespace bida::cli {
 class ClientFlags {
  public:
   void describe(Flags& flags);
+  /// All but --state, for a command that keeps none.
+  void describe_server(Flags& flags);
 
+  [[nodiscard]] std::string token() const;
   [[nodiscard]] Claims claims() const;
+  /// A bare link to the server, not yet connected.
+  [[nodiscard]] std::unique_ptr<client::Transport> transport() const;
   /// Opens the state file, which is `command`'s own unless --state names another.
   [[nodiscard]] Client open(std::string_view command, Options options = {}) const;
 
@@ -25,8 +32,6 @@ class ClientFlags {
   [[nodiscard]] std::function<void(const Connection&)> outage_reporter(std::function<void(std::string_view)> say) const;
 
  private:
-  [[nodiscard]] std::string token() const;
-
   std::string url_ = "ws://127.0.0.1:7420";
   std::string ca_file_;
   std::string token_;

@@ -72,6 +72,38 @@ test("a message that is half sent shows in the buffers until its client leaves",
   await waitForMetric(server, "bida_buffer_bytes", 0);
 });
 
+test("requests, duplicates and HTTP statuses are counted", async () => {
+  const { server } = await metered();
+  const alice = await server.connect("alice");
+  const request = { id: "once", chat: "user:bob", text: "hi" };
+  await alice.request("send", request);
+  expect((await scrape(server)).bida_duplicates_total).toBe(0);
+  await alice.request("send", request);
+  await server.call("alice", "send", request);
+  await alice.request("send", { ...request, text: "another" });
+  await alice.ping();
+  await server.post("no token", "unread");
+  expect(await scrape(server)).toMatchObject({
+    bida_duplicates_total: 2,
+    'bida_requests_total{result="ok"}': 3,
+    'bida_requests_total{result="error"}': 1,
+    'bida_http_responses_total{status="200"}': 1,
+    'bida_http_responses_total{status="401"}': 1,
+  });
+});
+
+test("each commit is timed, and no query or duplicate is", async () => {
+  const { server } = await metered();
+  const { bida_commit_latency_seconds_count: atStart } = await scrape(server);
+  const started = performance.now();
+  for (const id of ["a", "b", "c", "c"]) await server.call("alice", "send", { id, chat: "user:bob", text: "hi" });
+  await server.call("bob", "unread");
+  const figures = await scrape(server);
+  expect(figures.bida_commit_latency_seconds_count).toBe(atStart + 3);
+  expect(figures.bida_commit_latency_seconds_sum).toBeGreaterThan(0);
+  expect(figures.bida_commit_latency_seconds_sum).toBeLessThan((performance.now() - started) / 1000);
+});
+
 test("delivery is timed up to the ack, and catching up is left out", async () => {
   const scene = await metered();
   const [alice, bob] = scene.users("alice", "bob");
