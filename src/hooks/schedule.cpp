@@ -17,6 +17,8 @@ namespace {
 constexpr std::size_t max_retries_under_way = max_webhooks_under_way / 4;
 constexpr std::uint64_t refusals_before_setting_aside = 5;
 constexpr std::size_t misses_in_an_outage = 8;
+/// Less than a hook takes to be set aside.
+constexpr Duration silence_of_an_outage = 10s;
 constexpr Duration first_pause = 1s;
 constexpr Duration longest_pause = 8s;
 constexpr Duration longest_time_aside = 1h;
@@ -55,8 +57,8 @@ void Schedule::add(Hook hook, Instant now) {
   if (lane.active == 0) activate_next(lane);
 }
 
-bool Schedule::receiver_away() const {
-  return missed_ >= misses_in_an_outage;
+bool Schedule::receiver_away(Instant now) const {
+  return missed_ >= misses_in_an_outage && now >= answered_at_ + silence_of_an_outage;
 }
 
 void Schedule::make_ready(std::uint64_t number) {
@@ -79,10 +81,16 @@ void Schedule::relieve_crowd(Instant now) {
   }
 }
 
-std::optional<std::uint64_t> Schedule::next_ready() {
+// A receiver may be away for one type alone, say because its push service is down.
+void Schedule::choose_probe() {
+  const auto other =
+      std::ranges::find_if(ready_, [&](std::uint64_t number) { return entries_.at(number).hook.type != missed_type_; });
+  if (other != ready_.end()) std::rotate(ready_.begin(), other, other + 1);
+}
+
+std::optional<std::uint64_t> Schedule::next_ready(bool away) {
   // A hook that is known to fail would tell nothing about the receiver.
-  const bool retry =
-      !ready_retries_.empty() && retries_under_way_ < max_retries_under_way && (!receiver_away() || ready_.empty());
+  const bool retry = !ready_retries_.empty() && retries_under_way_ < max_retries_under_way && (!away || ready_.empty());
   std::deque<std::uint64_t>& queue = retry ? ready_retries_ : ready_;
   if (queue.empty()) return std::nullopt;
   const std::uint64_t number = queue.front();
@@ -96,13 +104,14 @@ std::vector<Hook> Schedule::start(Instant now) {
   for (; !pausing_.empty() && pausing_.begin()->first <= now; pausing_.erase(pausing_.begin())) {
     make_ready(pausing_.begin()->second);
   }
-  const bool away = receiver_away();
+  const bool away = receiver_away(now);
   if (away && now < probe_due_) return {};
   if (crowded_ && !away && ready_.size() + under_way_ < max_webhooks_under_way) relieve_crowd(now);
 
   std::vector<Hook> started;
   while (under_way_ < (away ? 1 : max_webhooks_under_way)) {
-    const std::optional<std::uint64_t> number = next_ready();
+    if (away) choose_probe();
+    const std::optional<std::uint64_t> number = next_ready(away);
     if (!number) break;
     started.push_back(entries_.at(*number).hook);
     if (away) ++probes_;
@@ -120,13 +129,15 @@ std::optional<Schedule::Departure> Schedule::handle(const Outcome& outcome, Inst
   Hook& hook = entry.hook;
   note_stopped(entry);
   if (std::ranges::find(statuses_of_absence, outcome.status) == statuses_of_absence.end()) {
+    answered_at_ = now;
     missed_ = probes_ = 0;
-  } else if (entry.failures == 0 && !is_retry(hook)) {
-    ++missed_;
+  } else if (!is_retry(hook)) {
+    if (std::exchange(entry.missed_at, now) < answered_at_) ++missed_;
+    missed_type_ = hook.type;
   }
   if (outcome.accepted()) return Departure{remove(outcome.ticket)};
 
-  if (receiver_away()) {
+  if (receiver_away(now)) {
     probe_due_ = now + back_off(probes_ + 1, longest_pause);
   } else if (outcome.sent && ++hook.refusals >= refusals_before_setting_aside) {
     const Duration time_aside = back_off(hook.refusals, longest_time_aside);

@@ -51,17 +51,19 @@ class Schedule {
     model::Hook hook;
     model::Instant added_at;
     std::uint64_t failures = 0;  ///< since it was added
+    model::Instant missed_at = model::Instant::min();
   };
   struct Lane {
     std::list<std::uint64_t> waiting;
     std::size_t active = 0;
   };
 
-  [[nodiscard]] bool receiver_away() const;
+  [[nodiscard]] bool receiver_away(model::Instant now) const;
   void make_ready(std::uint64_t number);
   void activate_next(Lane& lane);
   void relieve_crowd(model::Instant now);
-  std::optional<std::uint64_t> next_ready();
+  void choose_probe();
+  std::optional<std::uint64_t> next_ready(bool away);
   void note_stopped(const Entry& entry);
   /// Of an active hook that is in none of the queues.
   model::Hook remove(std::uint64_t number);
@@ -75,8 +77,10 @@ class Schedule {
   std::size_t under_way_ = 0;
   std::size_t retries_under_way_ = 0;
   bool crowded_ = false;
-  /// How many different hooks have found the receiver away since it last gave an answer of its own.
+  /// When the receiver last gave an answer of its own, and how many different hooks have found it away since.
+  model::Instant answered_at_;
   std::size_t missed_ = 0;
+  model::HookType missed_type_ = model::HookType::created;  ///< of the latest
   std::uint64_t probes_ = 0;
   model::Instant probe_due_;
 };

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { BackEnd, bye, checkArgs, deferred, HANG, numbered, pluck, range, sendFrames } from "./support.js";
-import { serverWith, textsOf, type Answer, type Call, type Server } from "./support.js";
+import { METRICS_ARGS, scrape, serverWith, textsOf, type Answer, type Call, type Server } from "./support.js";
 
 const ALLOW = { action: "allow" };
 const chat = "user:omar";
@@ -9,7 +9,7 @@ async function checked(answer: (call: Call) => Answer | Promise<Answer>, ...args
   const app = await BackEnd.start();
   app.answer = answer;
   const timeout = args.includes("--check-timeout") ? [] : ["--check-timeout", "1m"];
-  const server = await serverWith(checkArgs(app, "--user-groups", ...timeout, ...args));
+  const server = await serverWith(checkArgs(app, "--user-groups", ...METRICS_ARGS, ...timeout, ...args));
   const send = (text: string, fields = {}) =>
     server.post(server.token("mei"), "send", { id: text.slice(0, 20), chat, text, ...fields });
   return { app, server, send };
@@ -63,6 +63,7 @@ test("a rewrite and a rejection are their ids' results, which a repeat gets with
   const rewritten = await send("Call 555", { data: { kept: true } });
   const rejected = await send("spam");
   expect(rejected).toMatchObject({ status: 403, json: { code: "rejected", message: "No spam" } });
+  expect(await scrape(server)).toMatchObject({ bida_checks_total: 2, bida_checks_rejected_total: 1 });
   await server.kill();
   await server.restart();
   app.answer = () => ALLOW;
@@ -186,6 +187,7 @@ test("an outage that blocks is a passing failure, after which the same id goes t
   app.answer = () => ALLOW;
   expect((await send("m1")).json).toMatchObject({ type: "ok", seq: 1 });
   expect(new Set(pluck(app.calls, "id")).size).toBe(1);
+  expect(await scrape(server)).toMatchObject({ bida_check_failures_total: OUTAGES.length + 1 });
   expect(server.logs).toContain("a check failed, and its request is turned away for now");
 });
 

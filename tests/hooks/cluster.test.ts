@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { BackEnd, checkArgs, numbered, range, runBida, sendAll, serverWith, sharedServices } from "./support.js";
-import { textsOf, urlOf, waitFor, webhookArgs } from "./support.js";
+import { ownServices, textsOf, urlOf, waitFor, webhookArgs } from "./support.js";
 
 const services = sharedServices();
 const SENDER = "FROM pg_locks WHERE locktype = 'advisory' AND objid = 3 AND classid = 1651074145";
@@ -69,10 +69,29 @@ test("sending goes on after its database session is lost", async () => {
   expect(textsOf(await app.waitForAccepted(1))).toEqual(["later"]);
 });
 
+test("nothing is sent that a failover could still lose", async () => {
+  const app = await BackEnd.start();
+  const own = await ownServices();
+  const database = await own.postgres.newDatabase();
+  const sql = (statement: string) => own.postgres.sql(statement, database);
+  await own.node(database, { args: webhookArgs(app) });
+  await own.postgres.requireStandby("absent");
+  // As PostgreSQL shows a commit whose wait for the standby was cut short.
+  await sql(`SET synchronous_commit = local;
+    INSERT INTO bida.webhooks (queue, time, type, at, chat_number, seq, body, refusals, chat, user_id, fields)
+    VALUES (0, 0, 2, ${Date.now()}, 1, 1, 0, 0, 'group:team', 'mei', '"seq":1')`);
+  await waitFor(() =>
+    sql("SELECT pid FROM pg_stat_activity WHERE application_name = 'bida webhooks' AND wait_event = 'SyncRep'"),
+  );
+  expect(app.calls).toEqual([]);
+  await own.postgres.requireStandby("");
+  expect(await app.waitForAccepted(1)).toMatchObject([{ type: "message.recalled" }]);
+});
+
 test("bida migrate carries what waits, under the same ids", async () => {
   const app = await BackEnd.start();
   app.answer = () => 503;
-  const single = await serverWith(webhookArgs(app, "--push-after", "1h"));
+  const single = await serverWith(webhookArgs(app));
   await sendAll(single, "mei", "user:omar", numbered(1, 20));
   const { id } = await app.until(() => app.calls[0]);
   await single.stop();

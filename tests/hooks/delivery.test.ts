@@ -1,19 +1,22 @@
 // That webhooks arrive, whatever happens to the server or the receiver.
 import { expect, test } from "vitest";
 import { BackEnd, HANG, numbered, range, sendAll, serverWith, textsOf, waitFor, webhookArgs } from "./support.js";
+import { METRICS_ARGS, waitForMetric } from "./support.js";
 
 test("a backlog outlasts an outage and a SIGKILL, and each chat's arrives in order", async () => {
   const app = await BackEnd.start();
   app.stop();
-  const server = await serverWith(webhookArgs(app));
+  const server = await serverWith(webhookArgs(app, ...METRICS_ARGS));
   const senders = range(1, 20).map((n) => `user${n}`);
   await Promise.all(senders.map((sender) => sendAll(server, sender, "user:omar", numbered(1, 20))));
   await server.process.waitForOutput("stderr", /a webhook failed/);
   await server.kill();
   await server.restart();
-  await server.process.waitForOutput("stderr", /a webhook failed/);
+  await waitForMetric(server, "bida_webhook_failures_total", (failures) => failures > 0);
+  await waitForMetric(server, "bida_webhook_backlog", 400);
   await app.resume();
-  await app.waitForAccepted(400);
+  await waitForMetric(server, "bida_webhook_backlog", 0);
+  await waitForMetric(server, "bida_webhooks_delivered_total", 400);
   for (const sender of senders) {
     expect(textsOf(app.calls.filter((call) => call.data.from === sender))).toEqual(numbered(1, 20));
   }
@@ -86,7 +89,7 @@ test("a timeout and a redirect are failures, and a 2xx with an endless body is n
 test("a payload that is always refused is set aside, and is tried again after a SIGKILL", async () => {
   const app = await BackEnd.start();
   app.answer = (call) => (call.data.text === "poison" ? 422 : 204);
-  const server = await serverWith(webhookArgs(app, "--push-after", "1h"));
+  const server = await serverWith(webhookArgs(app));
   await sendAll(server, "mei", "user:omar", ["poison", "behind it"]);
   await sendAll(server, "zoe", "user:omar", ["other chat"]);
   expect(textsOf(await app.waitForAccepted(2, { timeoutMs: 60_000 }))).toEqual(["other chat", "behind it"]);
@@ -102,10 +105,11 @@ test("webhooks older than the retention are dropped, and the log says how many",
   const app = await BackEnd.start();
   app.stop();
   const args = webhookArgs(app, "--webhook-types", "message.created");
-  const server = await serverWith([...args, "--webhook-retention", "500ms"]);
+  const server = await serverWith([...args, "--webhook-retention", "500ms", ...METRICS_ARGS]);
   await sendAll(server, "mei", "user:omar", numbered(1, 30));
   const dropped = () => [...server.logs.matchAll(/webhooks dropped.*: (\d+)/g)].reduce((sum, [, n]) => sum + +n, 0);
   await waitFor(() => dropped() === 30);
+  await waitForMetric(server, "bida_webhooks_dropped_total", 30);
   await server.restart({ args });
   await app.resume();
   await sendAll(server, "mei", "user:omar", ["fresh"]);

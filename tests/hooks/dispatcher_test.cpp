@@ -32,12 +32,15 @@ class Dispatching : public testing::Test {
 
   Dispatching() { restart(); }
 
-  void add(const std::string& group, std::uint64_t count) {
+  void add(const std::string& group, std::uint64_t count, model::HookType type = model::HookType::created) {
     model::Changes changes;
     for (; count > 0; --count) {
       const std::uint64_t seq = ++added_[group];
-      changes.hooks.push_back(
-          {.at = now_.unix_ms, .chat = "group:" + group, .seq = seq, .fields = "\"seq\":" + std::to_string(seq)});
+      changes.hooks.push_back({.type = type,
+                               .at = now_.unix_ms,
+                               .chat = "group:" + group,
+                               .seq = seq,
+                               .fields = "\"seq\":" + std::to_string(seq)});
     }
     store_.commit(changes);
   }
@@ -98,7 +101,7 @@ TEST_F(Dispatching, ALongOutageIsProbedSeldomAndKeepsEveryChatsOrder) {
     EXPECT_LT(attempts_, 40 + 10min / 8s + 5);
     EXPECT_EQ(figures_.backlog, 120U);
     answer_all_with(200);
-    run_for(15s);
+    run_for(25s);
     for (const auto& [group, count] : added_) EXPECT_EQ(arrived_[group], one_to(count)) << status;
     EXPECT_EQ(figures_.backlog, 0U);
   }
@@ -120,6 +123,15 @@ TEST_F(Dispatching, AnyKindOfRefusalHoldsUpItsChatOnlyBrieflyAndIsTriedUntilTheR
   run_for(2h, 10s);
   EXPECT_EQ(figures_.dropped, 3U);
   EXPECT_EQ(figures_.backlog, 0U);
+}
+
+TEST_F(Dispatching, AReceiverThatIsAwayForOneTypeStillGetsTheOthers) {
+  receiver_ = [](const std::string& group, std::uint64_t) { return group == "good" ? 200 : 503; };
+  for (int group = 0; group < 200; ++group) add(std::to_string(group), 1, model::HookType::members);
+  run_for(1min);
+  add("good", 30);
+  run_for(20s);
+  EXPECT_EQ(arrived_["good"], one_to(30));
 }
 
 TEST_F(Dispatching, AChatThatTakesAllTheRoomDoesNotKeepOthersWaitingForLong) {

@@ -110,7 +110,9 @@ export function deferred(): { answer: Promise<Answer>; give: (answer: Answer) =>
 }
 
 const signedArgs = (args: string[]) => ["--webhook-secret", SECRET, ...args];
-export const webhookArgs = (app: BackEnd, ...args: string[]) => signedArgs(["--webhook-url", app.url, ...args]);
+/** No `message.unread` comes unless the test sets its time. */
+export const webhookArgs = (app: BackEnd, ...args: string[]) =>
+  signedArgs(["--webhook-url", app.url, ...(args.includes("--push-after") ? [] : ["--push-after", "1h"]), ...args]);
 export const checkArgs = (app: BackEnd, ...args: string[]) => signedArgs(["--check-url", app.url, ...args]);
 
 /** A single server for the running test. */
