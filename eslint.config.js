@@ -4,7 +4,7 @@ import globals from "globals";
 import tseslint from "typescript-eslint";
 
 export default defineConfig(
-  globalIgnores(["build/", "build-*/", "**/dist/"]),
+  globalIgnores(["build/", "build-*/", "**/dist/", "**/generated/"]),
   js.configs.recommended,
   tseslint.configs.recommended,
   {

@@ -1,4 +1,8 @@
-import { expect, test } from "vitest";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { json } from "node:stream/consumers";
+import { expect, onTestFinished, test } from "vitest";
 import { act, button, composer, expectStatus, expectTexts, row, say, storedTexts, useStage } from "./stage";
 
 const { serve, signIn } = useStage();
@@ -121,6 +125,24 @@ test("a blocked sender sees why a message failed, and can retry or delete it", a
   await button(row(alice, "again"), "Retry").click();
   await expectTexts(bob, ["hello", "again"]);
   await expectTexts(alice, ["hello", "again"]);
+});
+
+test("a message that the back end rewrites shows once, and one that it rejects shows the reason", async () => {
+  const reason = "No <b>links</b>, please";
+  const backEnd = createServer(async (request, response) => {
+    const { data } = (await json(request)) as any;
+    const rewrite = { action: "rewrite", text: data.text.replace("darn", "****") };
+    response.end(JSON.stringify(data.text.includes("http") ? { action: "reject", reason } : rewrite));
+  });
+  await once(backEnd.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void backEnd.close());
+  const url = `http://127.0.0.1:${(backEnd.address() as AddressInfo).port}`;
+  const server = await serve(["--demo", "--check-url", url, "--webhook-secret", `whsec_${"A".repeat(32)}`]);
+  const alice = await signIn(server, "alice", "user:bob");
+  await say(alice, "darn it", "see http");
+  await row(alice, "see http").getByText(`It was rejected (${reason})`).waitFor();
+  await expectTexts(alice, ["**** it", "see http"]);
+  await expectStatus(alice, "see http", "Not sent");
 });
 
 test("markup in text, data, names and reactions is shown as text", async () => {

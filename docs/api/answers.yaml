@@ -1,0 +1,185 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+title: Bida's answers
+description: The same frames answer a request on a WebSocket and over HTTP.
+
+$defs:
+  WriteOk:
+    type: object
+    required: [type, id]
+    properties:
+      type: { type: string, const: ok }
+      id: { $ref: common.yaml#/$defs/Id }
+      duplicate: { type: boolean, description: "The id was used before, and this is the answer that it got." }
+
+  SendOk:
+    allOf:
+      - $ref: "#/$defs/WriteOk"
+      - type: object
+        required: [chat, seq, at]
+        properties:
+          chat: { $ref: common.yaml#/$defs/ChatName }
+          seq: { $ref: common.yaml#/$defs/Count }
+          at: { $ref: common.yaml#/$defs/Time }
+
+  EditOk:
+    allOf:
+      - $ref: "#/$defs/WriteOk"
+      - { type: object, required: [rev], properties: { rev: { $ref: common.yaml#/$defs/Count } } }
+
+  GroupCreateOk:
+    allOf:
+      - $ref: "#/$defs/WriteOk"
+      - { type: object, required: [chat], properties: { chat: { $ref: common.yaml#/$defs/ChatName } } }
+
+  QueryOk:
+    type: object
+    required: [type, head]
+    properties:
+      type: { type: string, const: ok }
+      id: { $ref: common.yaml#/$defs/Id }
+      head:
+        $ref: common.yaml#/$defs/Count
+        description: The answer includes the effect of every event up to this `pos`, and of none after it.
+
+  HistoryOk:
+    allOf:
+      - $ref: "#/$defs/QueryOk"
+      - type: object
+        required: [messages, more]
+        properties:
+          messages: { type: array, items: { $ref: "#/$defs/Message" }, description: In ascending order. }
+          more: { type: boolean, description: There are further messages in the direction of paging. }
+
+  ChatsOk:
+    allOf:
+      - $ref: "#/$defs/QueryOk"
+      - type: object
+        required: [chats]
+        properties:
+          chats: { type: array, items: { $ref: "#/$defs/Chat" }, description: The most recent first. }
+          next: { type: string, description: Pass it as `page` to go on. }
+
+  MembersOk:
+    allOf:
+      - $ref: "#/$defs/QueryOk"
+      - type: object
+        required: [members]
+        properties: { members: { type: array, items: { $ref: "#/$defs/Member" } } }
+
+  BlocksOk:
+    allOf:
+      - $ref: "#/$defs/QueryOk"
+      - { type: object, required: [users], properties: { users: { $ref: common.yaml#/$defs/Ids } } }
+
+  UnreadOk:
+    allOf:
+      - $ref: "#/$defs/QueryOk"
+      - type: object
+        required: [total]
+        properties: { total: { $ref: common.yaml#/$defs/Count, description: Over the chats that are not muted. } }
+
+  TraceOk:
+    allOf:
+      - $ref: "#/$defs/QueryOk"
+      - type: object
+        required: [chat, seq, at, recipients]
+        properties:
+          chat: { $ref: common.yaml#/$defs/ChatName, description: As the sender names it. }
+          seq: { $ref: common.yaml#/$defs/Count }
+          at: { $ref: common.yaml#/$defs/Time }
+          recalled: { type: boolean }
+          deleted: { type: boolean, description: "`user.delete` has erased the chat." }
+          recipients: { type: array, items: { $ref: "#/$defs/Recipient" } }
+          next: { type: string, description: "Pass it as `page` to go on, also after an empty page." }
+
+  EventsPage:
+    description: Pass `cursor` as the next poll's `after`.
+    allOf:
+      - $ref: common.yaml#/$defs/StreamStart
+      - type: object
+        required: [events]
+        properties: { events: { type: array, items: { $ref: events.yaml#/$defs/InboxEvent } } }
+
+  ErrorFrame:
+    description: A verdict. Sending the request again will not change it.
+    type: object
+    required: [type, code, message]
+    properties:
+      type: { type: string, const: error }
+      id: { $ref: common.yaml#/$defs/Id }
+      code:
+        type: string
+        x-extensible-enum: [invalid, forbidden, rejected, not_found, unknown_type, exists, id_conflict, too_large]
+      message: { type: string, description: "For people. With `rejected`, it is the reason that the back end gave." }
+      duplicate: { type: boolean }
+
+  ByeFrame:
+    description: No verdict. If `retry` is true, send each unanswered request again under its id.
+    type: object
+    required: [type, code, message, retry]
+    properties:
+      type: { type: string, const: bye }
+      code:
+        type: string
+        x-extensible-enum:
+          - unavailable
+          - shutdown
+          - ack_timeout
+          - idle
+          - token_expired
+          - rate_limited
+          - unauthorized
+          - banned
+          - bad_frame
+          - too_large
+      message: { type: string }
+      retry: { type: boolean }
+
+  Message:
+    description: A message in its current state.
+    allOf:
+      - $ref: common.yaml#/$defs/SentMessage
+      - type: object
+        properties:
+          rev: { $ref: common.yaml#/$defs/Count, description: "The number of edits, if there were any." }
+          reactions:
+            description: For each emoji, the users in the order that they reacted.
+            type: object
+            additionalProperties: { $ref: common.yaml#/$defs/Ids }
+
+  Chat:
+    allOf:
+      - $ref: common.yaml#/$defs/GroupDetails
+      - type: object
+        required: [chat, lastPos, firstSeq, lastSeq, readSeq, unread]
+        properties:
+          chat: { $ref: common.yaml#/$defs/ChatName }
+          lastPos: { $ref: common.yaml#/$defs/Count, description: Orders the list. }
+          firstSeq: { $ref: common.yaml#/$defs/Count, description: The first `seq` that the caller may see. }
+          lastSeq: { $ref: common.yaml#/$defs/Count }
+          readSeq: { $ref: common.yaml#/$defs/Count }
+          unread: { $ref: common.yaml#/$defs/Count }
+          last: { $ref: "#/$defs/Message" }
+          muted: { type: boolean }
+          history: { $ref: common.yaml#/$defs/GroupHistory }
+
+  Member:
+    type: object
+    required: [user, readSeq, deliveredSeq]
+    properties:
+      user: { $ref: common.yaml#/$defs/Id }
+      readSeq: { $ref: common.yaml#/$defs/Count }
+      deliveredSeq: { $ref: common.yaml#/$defs/Count }
+
+  Recipient:
+    description: It has one of `pos`, `expired` and `unlocated`.
+    type: object
+    required: [user, delivered, read]
+    properties:
+      user: { $ref: common.yaml#/$defs/Id }
+      pos: { $ref: common.yaml#/$defs/Count, description: Where the message is in this user's inbox. }
+      expired: { type: boolean, description: Retention has dropped the event. }
+      unlocated: { type: boolean, description: The search of the inbox gave up. }
+      delivered: { type: boolean }
+      read: { type: boolean }
+      left: { type: boolean, description: The user is no longer a member. }

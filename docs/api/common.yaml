@@ -1,0 +1,98 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+title: Bida's shared values
+description: >-
+  What requests, answers, events and webhooks have in common. The server counts lengths in bytes of UTF-8, so it may
+  refuse a string that has fewer characters than its `maxLength`.
+
+$defs:
+  Id:
+    description: The id of a user, a group or a request.
+    type: string
+    maxLength: 128
+    pattern: ^[^\x00-\x1f\x7f-\x9f]+$
+  Ids:
+    type: array
+    items: { $ref: "#/$defs/Id" }
+  ChatName:
+    description: "`group:ID`, or `user:ID` for the direct chat with that user."
+    type: string
+    pattern: ^(user|group):[^\x00-\x1f\x7f-\x9f]{1,128}$
+  Count: { type: integer, format: int64, minimum: 0, maximum: 9007199254740991 }
+  Time: { description: Unix milliseconds., type: integer, format: int64, minimum: 0, maximum: 9007199254740991 }
+  Data: { description: A JSON object of the app's own., type: object, additionalProperties: true }
+  GroupHistory:
+    description: Whether members see what was sent since they last joined, or everything.
+    type: string
+    enum: [joined, all]
+
+  Cursor:
+    description: The last event that a device has saved, or zeros before any.
+    type: object
+    required: [pos, at]
+    properties:
+      pos: { $ref: "#/$defs/Count" }
+      at: { $ref: "#/$defs/Time" }
+
+  StreamStart:
+    type: object
+    required: [cursor, head]
+    properties:
+      cursor: { $ref: "#/$defs/Cursor" }
+      head: { $ref: "#/$defs/Count", description: The `pos` of the inbox's newest event. }
+      reset:
+        description: The inbox cannot continue from the cursor that was given. Load `chats` and `history` again.
+        type: string
+        x-extensible-enum: [expired, diverged]
+
+  Content:
+    type: object
+    properties:
+      text: { type: string }
+      data: { $ref: "#/$defs/Data" }
+
+  SentMessage:
+    allOf:
+      - $ref: "#/$defs/Content"
+      - type: object
+        required: [seq, at, from, id]
+        properties:
+          seq: { $ref: "#/$defs/Count", description: Counts the chat's messages from 1. }
+          at: { $ref: "#/$defs/Time" }
+          from: { $ref: "#/$defs/Id" }
+          id: { $ref: "#/$defs/Id", description: The id of the request that sent it. }
+          replyTo: { $ref: "#/$defs/Count" }
+          system: { type: boolean, description: An admin's notice. }
+          recalled: { type: boolean, description: "It has been recalled, and has no content." }
+
+  Revision:
+    allOf:
+      - $ref: "#/$defs/Content"
+      - type: object
+        required: [seq, rev]
+        properties:
+          seq: { $ref: "#/$defs/Count" }
+          rev: { $ref: "#/$defs/Count", description: Counts the message's edits from 1. }
+          recalled: { type: boolean, description: "It has been recalled since, and has no content." }
+
+  Recall:
+    type: object
+    required: [seq, from, by]
+    properties:
+      seq: { $ref: "#/$defs/Count" }
+      from: { $ref: "#/$defs/Id", description: The author. }
+      by: { $ref: "#/$defs/Id" }
+
+  MembersChange:
+    type: object
+    required: [added, removed, by]
+    properties:
+      added: { $ref: "#/$defs/Ids" }
+      removed: { $ref: "#/$defs/Ids" }
+      by: { $ref: "#/$defs/Id" }
+
+  GroupDetails:
+    type: object
+    properties:
+      name: { type: string }
+      data: { $ref: "#/$defs/Data" }
+      owner: { $ref: "#/$defs/Id" }

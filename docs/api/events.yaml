@@ -1,0 +1,137 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+title: Bida's events
+description: The entries of a user's inbox, as a WebSocket pushes them and the long poll returns them.
+
+$defs:
+  InboxEvent:
+    description: Later versions may add types. Skip such an event, and move the cursor past it.
+    oneOf:
+      - $ref: "#/$defs/MessageEvent"
+      - $ref: "#/$defs/EditedEvent"
+      - $ref: "#/$defs/RecalledEvent"
+      - $ref: "#/$defs/ReactedEvent"
+      - $ref: "#/$defs/ReadEvent"
+      - $ref: "#/$defs/DeliveredEvent"
+      - $ref: "#/$defs/MembersEvent"
+      - $ref: "#/$defs/GroupEvent"
+      - $ref: "#/$defs/MutedEvent"
+      - $ref: "#/$defs/InvalidatedEvent"
+      - $ref: "#/$defs/BlockedEvent"
+
+  ChatEvent:
+    allOf:
+      - $ref: common.yaml#/$defs/Cursor
+      - { type: object, required: [chat], properties: { chat: { $ref: common.yaml#/$defs/ChatName } } }
+
+  MessageEvent:
+    description: As it was first sent. Its edits follow as events.
+    allOf:
+      - $ref: "#/$defs/ChatEvent"
+      - $ref: common.yaml#/$defs/SentMessage
+      - type: object
+        required: [type]
+        properties:
+          type: { type: string, const: message }
+
+  EditedEvent:
+    description: The new content, in place of both `text` and `data`.
+    allOf:
+      - $ref: "#/$defs/ChatEvent"
+      - $ref: common.yaml#/$defs/Revision
+      - type: object
+        required: [type]
+        properties:
+          type: { type: string, const: edited }
+
+  RecalledEvent:
+    description: The message's content, edits and reactions are erased.
+    allOf:
+      - $ref: "#/$defs/ChatEvent"
+      - $ref: common.yaml#/$defs/Recall
+      - type: object
+        required: [type]
+        properties:
+          type: { type: string, const: recalled }
+
+  ReactedEvent:
+    allOf:
+      - $ref: "#/$defs/ChatEvent"
+      - type: object
+        required: [type, seq, from, emoji, "on"]
+        properties:
+          type: { type: string, const: reacted }
+          seq: { $ref: common.yaml#/$defs/Count }
+          from: { $ref: common.yaml#/$defs/Id }
+          emoji: { type: string }
+          "on": { type: boolean }
+
+  ReadEvent:
+    description: A member has read everything up to `seq`.
+    allOf:
+      - $ref: "#/$defs/ChatEvent"
+      - type: object
+        required: [type, seq, by]
+        properties:
+          type: { type: string, const: read }
+          seq: { $ref: common.yaml#/$defs/Count }
+          by: { $ref: common.yaml#/$defs/Id }
+          unread: { $ref: common.yaml#/$defs/Count, description: Only in the reader's own inbox. }
+
+  DeliveredEvent:
+    description: One of a member's devices has saved everything up to `seq`.
+    allOf:
+      - $ref: "#/$defs/ChatEvent"
+      - type: object
+        required: [type, seq, by]
+        properties:
+          type: { type: string, const: delivered }
+          seq: { $ref: common.yaml#/$defs/Count }
+          by: { $ref: common.yaml#/$defs/Id }
+
+  MembersEvent:
+    allOf:
+      - $ref: "#/$defs/ChatEvent"
+      - $ref: common.yaml#/$defs/MembersChange
+      - type: object
+        required: [type]
+        properties:
+          type: { type: string, const: members }
+
+  GroupEvent:
+    description: The group's whole new state.
+    allOf:
+      - $ref: "#/$defs/ChatEvent"
+      - $ref: common.yaml#/$defs/GroupDetails
+      - type: object
+        required: [type]
+        properties:
+          type: { type: string, const: group }
+
+  MutedEvent:
+    allOf:
+      - $ref: "#/$defs/ChatEvent"
+      - type: object
+        required: [type, "on"]
+        properties:
+          type: { type: string, const: muted }
+          "on": { type: boolean }
+
+  InvalidatedEvent:
+    description: A user was deleted. Discard your copy of the chat, and load it again unless it is `gone`.
+    allOf:
+      - $ref: "#/$defs/ChatEvent"
+      - type: object
+        required: [type]
+        properties:
+          type: { type: string, const: invalidated }
+          gone: { type: boolean }
+
+  BlockedEvent:
+    allOf:
+      - $ref: common.yaml#/$defs/Cursor
+      - type: object
+        required: [type, user, "on"]
+        properties:
+          type: { type: string, const: blocked }
+          user: { $ref: common.yaml#/$defs/Id }
+          "on": { type: boolean }

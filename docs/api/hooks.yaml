@@ -1,0 +1,224 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+title: Bida's calls to the app's back end
+
+$defs:
+  Webhook:
+    description: Later versions may add types. Answer 2xx to those too.
+    oneOf:
+      - $ref: "#/$defs/MessageCreatedWebhook"
+      - $ref: "#/$defs/MessageEditedWebhook"
+      - $ref: "#/$defs/MessageRecalledWebhook"
+      - $ref: "#/$defs/MembersChangedWebhook"
+      - $ref: "#/$defs/MessageUnreadWebhook"
+
+  Check:
+    description: Later versions may add types.
+    oneOf:
+      - $ref: "#/$defs/SendCheck"
+      - $ref: "#/$defs/EditCheck"
+      - $ref: "#/$defs/GroupCreateCheck"
+      - $ref: "#/$defs/GroupAddCheck"
+      - $ref: "#/$defs/GroupRemoveCheck"
+      - $ref: "#/$defs/GroupUpdateCheck"
+
+  Verdict:
+    oneOf:
+      - $ref: "#/$defs/AllowVerdict"
+      - $ref: "#/$defs/RewriteVerdict"
+      - $ref: "#/$defs/RejectVerdict"
+
+  WebhookData:
+    type: object
+    required: [chat, at]
+    properties:
+      chat: { $ref: common.yaml#/$defs/ChatName }
+      users: &users
+        $ref: common.yaml#/$defs/Ids
+        description: Only in a direct chat. The first of the two calls the chat by that name.
+      at: { $ref: common.yaml#/$defs/Time }
+
+  CheckData:
+    type: object
+    required: [user, id, chat]
+    properties:
+      user: { $ref: common.yaml#/$defs/Id, description: Who asks. }
+      id: { $ref: common.yaml#/$defs/Id, description: The request's id. }
+      chat: { $ref: common.yaml#/$defs/ChatName }
+      users: *users
+
+  MessageCreatedWebhook:
+    type: object
+    required: [type, timestamp, data]
+    properties:
+      type: { type: string, const: message.created }
+      timestamp: &timestamp { type: string, format: date-time }
+      data:
+        allOf:
+          - $ref: "#/$defs/WebhookData"
+          - $ref: common.yaml#/$defs/SentMessage
+
+  MessageEditedWebhook:
+    type: object
+    required: [type, timestamp, data]
+    properties:
+      type: { type: string, const: message.edited }
+      timestamp: *timestamp
+      data:
+        allOf:
+          - $ref: "#/$defs/WebhookData"
+          - $ref: common.yaml#/$defs/Revision
+          - type: object
+            required: [from]
+            properties:
+              from: { $ref: common.yaml#/$defs/Id }
+
+  MessageRecalledWebhook:
+    type: object
+    required: [type, timestamp, data]
+    properties:
+      type: { type: string, const: message.recalled }
+      timestamp: *timestamp
+      data:
+        allOf:
+          - $ref: "#/$defs/WebhookData"
+          - $ref: common.yaml#/$defs/Recall
+
+  MembersChangedWebhook:
+    type: object
+    required: [type, timestamp, data]
+    properties:
+      type: { type: string, const: members.changed }
+      timestamp: *timestamp
+      data:
+        allOf:
+          - $ref: "#/$defs/WebhookData"
+          - $ref: common.yaml#/$defs/MembersChange
+
+  MessageUnreadWebhook:
+    description: A user has not read this message after `--push-after`. The content is that after all edits.
+    type: object
+    required: [type, timestamp, data]
+    properties:
+      type: { type: string, const: message.unread }
+      timestamp: *timestamp
+      data:
+        allOf:
+          - $ref: "#/$defs/WebhookData"
+          - $ref: common.yaml#/$defs/SentMessage
+          - type: object
+            required: [user, badge, unread]
+            properties:
+              user: { $ref: common.yaml#/$defs/Id, description: Whom to notify. }
+              badge: { $ref: common.yaml#/$defs/Count, description: Unread in all chats that are not muted. }
+              unread: { $ref: common.yaml#/$defs/Count, description: Unread in this chat. }
+              name: { type: string, description: The group's name. }
+              rev: { $ref: common.yaml#/$defs/Count }
+
+  SendCheck:
+    type: object
+    required: [type, timestamp, data]
+    properties:
+      type: { type: string, const: check.send }
+      timestamp: *timestamp
+      data:
+        allOf:
+          - $ref: "#/$defs/CheckData"
+          - $ref: common.yaml#/$defs/Content
+          - type: object
+            properties:
+              replyTo: { $ref: common.yaml#/$defs/Count }
+
+  EditCheck:
+    type: object
+    required: [type, timestamp, data]
+    properties:
+      type: { type: string, const: check.edit }
+      timestamp: *timestamp
+      data:
+        allOf:
+          - $ref: "#/$defs/CheckData"
+          - $ref: common.yaml#/$defs/Content
+          - type: object
+            required: [seq]
+            properties:
+              seq: { $ref: common.yaml#/$defs/Count }
+
+  GroupCreateCheck:
+    type: object
+    required: [type, timestamp, data]
+    properties:
+      type: { type: string, const: check.group.create }
+      timestamp: *timestamp
+      data:
+        allOf:
+          - $ref: "#/$defs/CheckData"
+          - $ref: common.yaml#/$defs/GroupDetails
+          - type: object
+            required: [members, history]
+            properties:
+              members: { $ref: common.yaml#/$defs/Ids }
+              history: { $ref: common.yaml#/$defs/GroupHistory }
+
+  GroupAddCheck:
+    type: object
+    required: [type, timestamp, data]
+    properties:
+      type: { type: string, const: check.group.add }
+      timestamp: *timestamp
+      data:
+        allOf:
+          - $ref: "#/$defs/CheckData"
+          - type: object
+            required: [members]
+            properties:
+              members: { $ref: common.yaml#/$defs/Ids }
+
+  GroupRemoveCheck:
+    type: object
+    required: [type, timestamp, data]
+    properties:
+      type: { type: string, const: check.group.remove }
+      timestamp: *timestamp
+      data:
+        allOf:
+          - $ref: "#/$defs/CheckData"
+          - type: object
+            required: [members]
+            properties:
+              members: { $ref: common.yaml#/$defs/Ids }
+
+  GroupUpdateCheck:
+    type: object
+    required: [type, timestamp, data]
+    properties:
+      type: { type: string, const: check.group.update }
+      timestamp: *timestamp
+      data:
+        allOf:
+          - $ref: "#/$defs/CheckData"
+          - $ref: common.yaml#/$defs/GroupDetails
+
+  AllowVerdict:
+    type: object
+    required: [action]
+    properties:
+      action: { type: string, const: allow }
+
+  RewriteVerdict:
+    description: The fields given replace the request's, and `null` removes one. Give only those of its type.
+    type: object
+    required: [action]
+    additionalProperties: false
+    properties:
+      action: { type: string, const: rewrite }
+      text: { type: [string, "null"] }
+      data: { anyOf: [$ref: common.yaml#/$defs/Data, type: "null"] }
+      name: { type: [string, "null"] }
+      members: { $ref: requests.yaml#/$defs/Names }
+
+  RejectVerdict:
+    type: object
+    required: [action]
+    properties:
+      action: { type: string, const: reject }
+      reason: { type: string, description: The user gets it as the `message` of the error `rejected`. }

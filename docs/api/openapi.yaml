@@ -1,0 +1,341 @@
+openapi: 3.1.0
+info:
+  title: Bida
+  version: "1"
+  description: >-
+    The HTTP side of the Bida chat server, and its calls to your back end. Later versions may add fields, codes and
+    types to what the server sends, so ignore those that you do not know.
+servers:
+  - url: http://127.0.0.1:7420
+security:
+  - token: []
+
+paths:
+  /v1/send:
+    post:
+      operationId: send
+      summary: Send a message
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/SendRequest } } }
+      responses:
+        "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/SendOk } } } }
+        "401": &unauthorized { $ref: "#/components/responses/Unauthorized" }
+        "429": &later { $ref: "#/components/responses/Later" }
+        "503": *later
+        4XX: &refused { $ref: "#/components/responses/Refused" }
+  /v1/edit:
+    post:
+      operationId: edit
+      summary: Replace a message's content
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/EditRequest } } }
+      responses:
+        "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/EditOk } } } }
+        "401": *unauthorized
+        "429": *later
+        "503": *later
+        4XX: *refused
+  /v1/recall:
+    post:
+      operationId: recall
+      summary: Erase a message for everyone
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/RecallRequest } } }
+      responses: &writeResponses
+        "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/WriteOk } } } }
+        "401": *unauthorized
+        "429": *later
+        "503": *later
+        4XX: *refused
+  /v1/react:
+    post:
+      operationId: react
+      summary: Add or remove a reaction
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/ReactRequest } } }
+      responses: *writeResponses
+  /v1/read:
+    post:
+      operationId: read
+      summary: Mark a chat as read up to a message
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/ReadRequest } } }
+      responses: *writeResponses
+  /v1/group.create:
+    post:
+      operationId: groupCreate
+      summary: Create a group
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/GroupCreateRequest } } }
+      responses:
+        "200":
+          { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/GroupCreateOk } } } }
+        "401": *unauthorized
+        "429": *later
+        "503": *later
+        4XX: *refused
+  /v1/group.add:
+    post:
+      operationId: groupAdd
+      summary: Add members to a group
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/GroupAddRequest } } }
+      responses: *writeResponses
+  /v1/group.remove:
+    post:
+      operationId: groupRemove
+      summary: Remove members, or leave
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/GroupRemoveRequest } } }
+      responses: *writeResponses
+  /v1/group.update:
+    post:
+      operationId: groupUpdate
+      summary: Change a group's name, data or owner
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/GroupUpdateRequest } } }
+      responses: *writeResponses
+  /v1/mute:
+    post:
+      operationId: mute
+      summary: Mute or unmute a chat
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/MuteRequest } } }
+      responses: *writeResponses
+  /v1/block:
+    post:
+      operationId: block
+      summary: Block or unblock a user
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/BlockRequest } } }
+      responses: *writeResponses
+  /v1/user.ban:
+    post:
+      operationId: userBan
+      summary: Ban a user, or lift the ban (admin)
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/UserBanRequest } } }
+      responses: *writeResponses
+  /v1/user.delete:
+    post:
+      operationId: userDelete
+      summary: Erase a user (admin)
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/UserDeleteRequest } } }
+      responses: *writeResponses
+  /v1/history:
+    post:
+      operationId: history
+      summary: Read a page of a chat's messages
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/HistoryRequest } } }
+      responses:
+        "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/HistoryOk } } } }
+        "401": *unauthorized
+        "429": *later
+        "503": *later
+        4XX: *refused
+  /v1/chats:
+    post:
+      operationId: chats
+      summary: Read a page of the caller's chats
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/ChatsRequest } } }
+      responses:
+        "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/ChatsOk } } } }
+        "401": *unauthorized
+        "429": *later
+        "503": *later
+        4XX: *refused
+  /v1/members:
+    post:
+      operationId: members
+      summary: List a chat's members and their receipts
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/MembersRequest } } }
+      responses:
+        "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/MembersOk } } } }
+        "401": *unauthorized
+        "429": *later
+        "503": *later
+        4XX: *refused
+  /v1/blocks:
+    post:
+      operationId: blocks
+      summary: List the blocked users
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/BlocksRequest } } }
+      responses:
+        "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/BlocksOk } } } }
+        "401": *unauthorized
+        "429": *later
+        "503": *later
+        4XX: *refused
+  /v1/unread:
+    post:
+      operationId: unread
+      summary: Count the unread messages
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/UnreadRequest } } }
+      responses:
+        "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/UnreadOk } } } }
+        "401": *unauthorized
+        "429": *later
+        "503": *later
+        4XX: *refused
+  /v1/trace:
+    post:
+      operationId: trace
+      summary: Tell who has received and read a message (admin)
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/TraceRequest } } }
+      responses:
+        "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/TraceOk } } } }
+        "401": *unauthorized
+        "429": *later
+        "503": *later
+        4XX: *refused
+  /v1/events:
+    post:
+      operationId: events
+      summary: Read the inbox, or wait for its next event
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/EventsRequest } } }
+      responses:
+        "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/EventsPage } } } }
+        "401": *unauthorized
+        "429": *later
+        "503": *later
+        4XX: *refused
+  /v1/ws:
+    get:
+      operationId: connect
+      summary: Open a WebSocket
+      description: Its messages are described in frames.yaml. The token goes in the first of them.
+      security: []
+      responses:
+        "101": { description: The WebSocket is open. }
+        4XX: *refused
+  /v1/info:
+    get:
+      operationId: info
+      summary: Read the server's version
+      security: []
+      responses:
+        "200": { description: OK, content: { application/json: { schema: { $ref: "#/components/schemas/Info" } } } }
+  /v1/demo/token:
+    post:
+      operationId: demoToken
+      summary: Get a token for any user (only with --demo)
+      security: []
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: "#/components/schemas/DemoTokenRequest" } } }
+      responses:
+        "200": { description: OK, content: { application/json: { schema: { $ref: "#/components/schemas/Token" } } } }
+        4XX: *refused
+  /healthz:
+    get:
+      operationId: health
+      summary: Ask whether the process runs
+      security: []
+      responses:
+        "200": { $ref: "#/components/responses/Healthy" }
+  /readyz:
+    get:
+      operationId: readiness
+      summary: Ask whether the server can commit
+      security: []
+      responses:
+        "200": { $ref: "#/components/responses/Healthy" }
+        "503": *later
+
+webhooks:
+  webhook:
+    post:
+      operationId: webhook
+      summary: What has been committed, sent to --webhook-url at least once
+      security: []
+      parameters: &signature
+        - { name: webhook-id, in: header, required: true, schema: { type: string }, description: Kept by a repeat. }
+        - { name: webhook-timestamp, in: header, required: true, schema: { type: string, pattern: "^[0-9]+$" } }
+        - name: webhook-signature
+          in: header
+          required: true
+          schema: { type: string, pattern: "^v1," }
+          description: By the Standard Webhooks rules, with --webhook-secret.
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: hooks.yaml#/$defs/Webhook } } }
+      responses:
+        2XX: { description: "Taken. After any other answer, it is sent again." }
+  check:
+    post:
+      operationId: check
+      summary: A user's request, sent to --check-url before it commits
+      security: []
+      parameters: *signature
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: hooks.yaml#/$defs/Check } } }
+      responses:
+        2XX:
+          description: After any other answer, --check-outage decides.
+          content: { application/json: { schema: { $ref: hooks.yaml#/$defs/Verdict } } }
+
+components:
+  securitySchemes:
+    token:
+      type: http
+      scheme: bearer
+      bearerFormat: JWT
+      description: 'HS256 under the server''s secret, with `sub`, `aud: "bida"`, `exp`, and `role: "admin"` for an admin.'
+  responses:
+    Refused:
+      description: >-
+        A final refusal: 400 `invalid`, 403 `forbidden` or `rejected`, 404 `not_found` or `unknown_type`, 409 `exists`
+        or `id_conflict`, 413 `too_large`.
+      content: { application/json: { schema: { $ref: answers.yaml#/$defs/ErrorFrame } } }
+    Unauthorized:
+      description: The token is missing, bad or expired, or its user is banned. Get a new one if `retry` is true.
+      headers: { WWW-Authenticate: { required: true, schema: { type: string } } }
+      content: { application/json: { schema: { $ref: answers.yaml#/$defs/ByeFrame } } }
+    Later:
+      description: The user is over the rate limit, or the server cannot answer now. Repeat under the same `id`.
+      headers: { Retry-After: { required: true, schema: { type: string, pattern: "^[0-9]+$" }, description: Seconds. } }
+      content: { application/json: { schema: { $ref: answers.yaml#/$defs/ByeFrame } } }
+    Healthy:
+      description: OK
+      content: { application/json: { schema: { $ref: "#/components/schemas/Health" } } }
+  schemas:
+    Health: { type: object, required: [type], properties: { type: { type: string, const: ok } } }
+    Info:
+      type: object
+      required: [version, demo]
+      properties: { version: { type: string }, demo: { type: boolean } }
+    DemoTokenRequest:
+      type: object
+      required: [user]
+      additionalProperties: false
+      properties: { user: { $ref: requests.yaml#/$defs/Name } }
+    Token: { type: object, required: [token], properties: { token: { type: string } } }

@@ -1,0 +1,239 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+title: Bida's requests
+description: >-
+  Each write and query is both a WebSocket frame, which needs its `type`, and the body of `POST /v1/TYPE`, which does
+  not. The server refuses unknown fields, and takes `null` for an optional field as leaving it out.
+
+$defs:
+  Name:
+    description: The id of a user or a group. 42 is the same as "42".
+    anyOf:
+      - $ref: common.yaml#/$defs/Id
+      - { type: integer, format: int64, minimum: -9007199254740991, maximum: 9007199254740991 }
+  Names:
+    type: array
+    items: { $ref: "#/$defs/Name" }
+  GroupChatName: { type: string, pattern: '^group:[^\x00-\x1f\x7f-\x9f]{1,128}$' }
+  After:
+    description: The event after which to start. Without it, the start is the inbox's head.
+    anyOf:
+      - type: object
+        required: [pos, at]
+        additionalProperties: false
+        properties:
+          pos: { $ref: common.yaml#/$defs/Count }
+          at: { $ref: common.yaml#/$defs/Time }
+      - { type: string, const: oldest }
+      - type: "null"
+
+  SendRequest:
+    type: object
+    required: [id, chat]
+    additionalProperties: false
+    properties:
+      type: { type: string, const: send }
+      id: &id
+        $ref: common.yaml#/$defs/Id
+        description: One that this user has not used. Sending it again repeats the answer and applies nothing.
+      as: &as
+        description: With an admin token, makes this that user's request.
+        anyOf: [$ref: "#/$defs/Name", type: "null"]
+      chat: &chat { $ref: common.yaml#/$defs/ChatName }
+      text: &text { type: [string, "null"], maxLength: 65536, description: "Required, unless there is `data`." }
+      data: &data { anyOf: [$ref: common.yaml#/$defs/Data, type: "null"] }
+      replyTo: &optionalCount { anyOf: [$ref: common.yaml#/$defs/Count, type: "null"] }
+      sentAt: &sentAt
+        description: The `at` of the message that `seq` or `replyTo` names. If they disagree, it is `not_found`.
+        anyOf: [$ref: common.yaml#/$defs/Time, type: "null"]
+      system: { type: [boolean, "null"], description: An admin's notice. }
+    if: &withoutData { properties: { data: { type: "null" } } }
+    then: &needsText { required: [text], properties: { text: { type: string, minLength: 1 } } }
+
+  EditRequest:
+    type: object
+    required: [id, chat, seq]
+    additionalProperties: false
+    properties:
+      type: { type: string, const: edit }
+      id: *id
+      as: *as
+      chat: *chat
+      seq: &seq { $ref: common.yaml#/$defs/Count }
+      sentAt: *sentAt
+      text: *text
+      data: *data
+    if: *withoutData
+    then: *needsText
+
+  RecallRequest:
+    type: object
+    required: [id, chat, seq]
+    additionalProperties: false
+    properties: { type: { type: string, const: recall }, id: *id, as: *as, chat: *chat, seq: *seq, sentAt: *sentAt }
+
+  ReactRequest:
+    type: object
+    required: [id, chat, seq, emoji, "on"]
+    additionalProperties: false
+    properties:
+      type: { type: string, const: react }
+      id: *id
+      as: *as
+      chat: *chat
+      seq: *seq
+      sentAt: *sentAt
+      emoji: { type: string, maxLength: 64, pattern: '^[^\x00-\x1f\x7f-\x9f]+$' }
+      "on": &switch { type: boolean }
+
+  ReadRequest:
+    type: object
+    required: [id, chat, seq]
+    additionalProperties: false
+    properties: { type: { type: string, const: read }, id: *id, as: *as, chat: *chat, seq: *seq, sentAt: *sentAt }
+
+  GroupCreateRequest:
+    type: object
+    required: [id, group, members]
+    additionalProperties: false
+    properties:
+      type: { type: string, const: group.create }
+      id: *id
+      as: *as
+      group: { $ref: "#/$defs/Name", description: It must start with `~` unless an admin creates it. }
+      members: &members { $ref: "#/$defs/Names", description: "At most 2,000 different users." }
+      name: &name { type: [string, "null"], maxLength: 256 }
+      data: *data
+      owner: &owner { anyOf: [$ref: "#/$defs/Name", type: "null"] }
+      history: { anyOf: [$ref: common.yaml#/$defs/GroupHistory, type: "null"] }
+
+  GroupAddRequest:
+    type: object
+    required: [id, chat, members]
+    additionalProperties: false
+    properties:
+      type: { type: string, const: group.add }
+      id: *id
+      as: *as
+      chat: &group { $ref: "#/$defs/GroupChatName" }
+      members: *members
+
+  GroupRemoveRequest:
+    type: object
+    required: [id, chat, members]
+    additionalProperties: false
+    properties: { type: { type: string, const: group.remove }, id: *id, as: *as, chat: *group, members: *members }
+
+  GroupUpdateRequest:
+    type: object
+    required: [id, chat]
+    additionalProperties: false
+    properties:
+      type: { type: string, const: group.update }
+      id: *id
+      as: *as
+      chat: *group
+      name: *name
+      data: *data
+      owner: *owner
+
+  MuteRequest:
+    type: object
+    required: [id, chat, "on"]
+    additionalProperties: false
+    properties: { type: { type: string, const: mute }, id: *id, as: *as, chat: *chat, "on": *switch }
+
+  BlockRequest:
+    type: object
+    required: [id, user, "on"]
+    additionalProperties: false
+    properties:
+      type: { type: string, const: block }
+      id: *id
+      as: *as
+      user: &user { $ref: "#/$defs/Name" }
+      "on": *switch
+
+  UserBanRequest:
+    type: object
+    required: [id, user, "on"]
+    additionalProperties: false
+    properties: { type: { type: string, const: user.ban }, id: *id, as: *as, user: *user, "on": *switch }
+
+  UserDeleteRequest:
+    type: object
+    required: [id, user]
+    additionalProperties: false
+    properties: { type: { type: string, const: user.delete }, id: *id, as: *as, user: *user }
+
+  HistoryRequest:
+    type: object
+    required: [chat]
+    additionalProperties: false
+    properties:
+      type: { type: string, const: history }
+      id: &queryId
+        description: Pairs the query with its answer on a WebSocket. It is not stored.
+        anyOf: [$ref: common.yaml#/$defs/Id, type: "null"]
+      as: *as
+      chat: *chat
+      before: *optionalCount
+      after: *optionalCount
+      limit: &limit
+        description: One above 1,000 is lowered.
+        type: [integer, "null"]
+        format: int64
+        minimum: 1
+        maximum: 9007199254740991
+
+  ChatsRequest:
+    type: object
+    additionalProperties: false
+    properties:
+      type: { type: string, const: chats }
+      id: *queryId
+      as: *as
+      chat: { description: Asks for this chat alone., anyOf: [$ref: common.yaml#/$defs/ChatName, type: "null"] }
+      page: { type: [string, "null"], description: The `next` of the last answer. }
+      limit: *limit
+
+  MembersRequest:
+    type: object
+    required: [chat]
+    additionalProperties: false
+    properties: { type: { type: string, const: members }, id: *queryId, as: *as, chat: *chat }
+
+  BlocksRequest:
+    type: object
+    additionalProperties: false
+    properties: { type: { type: string, const: blocks }, id: *queryId, as: *as }
+
+  UnreadRequest:
+    type: object
+    additionalProperties: false
+    properties: { type: { type: string, const: unread }, id: *queryId, as: *as }
+
+  TraceRequest:
+    description: Needs an admin token.
+    type: object
+    required: [id, from]
+    additionalProperties: false
+    properties:
+      type: { type: string, const: trace }
+      id: { $ref: common.yaml#/$defs/Id, description: The id under which `from` sent the message. }
+      as: { description: It makes the request `forbidden`., anyOf: [$ref: "#/$defs/Name", type: "null"] }
+      from: *user
+      user: { description: Asks about this recipient alone., anyOf: [$ref: "#/$defs/Name", type: "null"] }
+      page: { description: The `next` of the last answer., anyOf: [$ref: "#/$defs/Name", type: "null"] }
+      limit: *limit
+
+  EventsRequest:
+    description: The long poll, which exists only over HTTP.
+    type: object
+    additionalProperties: false
+    properties:
+      as: *as
+      after: { $ref: "#/$defs/After" }
+      limit: *limit
+      waitMs:
+        description: How long to wait for an event if there is none. One above 60,000 is lowered.
+        anyOf: [$ref: common.yaml#/$defs/Count, type: "null"]

@@ -1,0 +1,14 @@
+import type { Schemas } from "./bida.js";
+import { isSeller } from "./shop.js";
+
+const PAYMENT_ELSEWHERE = /wire transfer|gift card/i;
+const PHONE_NUMBER = /\+?\d(?:[ -]?\d){6,14}/g;
+
+export function judge({ type, data }: Schemas["Check"]): Schemas["Verdict"] {
+  if (type !== "check.send" && type !== "check.edit") return { action: "allow" };
+  const { users, text = "" } = data;
+  if (users && !users.some(isSeller)) return { action: "reject", reason: "You can only write to sellers." };
+  if (PAYMENT_ELSEWHERE.test(text)) return { action: "reject", reason: "Please pay through the shop." };
+  const masked = text.replace(PHONE_NUMBER, "[number removed]");
+  return masked === text ? { action: "allow" } : { action: "rewrite", text: masked };
+}

@@ -1,0 +1,41 @@
+const request = { id: "r1", as: "ann" };
+const message = { ...request, chat: "group:g", seq: 1, sentAt: 1 };
+const content = { text: "Hello", data: { size: 1.5 } };
+const details = { name: "Team", data: { order: 7 }, owner: "ann" };
+const after = { pos: 0, at: 0 };
+
+/** For each write and query, a well-formed body with every field. Whether it can be applied does not matter. */
+export const REQUESTS: Record<string, object> = {
+  send: { ...request, chat: "group:g", ...content, replyTo: 1, sentAt: 1, system: false },
+  edit: { ...message, ...content },
+  recall: message,
+  react: { ...message, emoji: "👍", on: true },
+  read: message,
+  "group.create": { ...request, group: "~new", members: ["ann", 42], ...details, history: "joined" },
+  "group.add": { ...request, chat: "group:g", members: ["bo"] },
+  "group.remove": { ...request, chat: "group:g", members: ["bo"] },
+  "group.update": { ...request, chat: "group:g", ...details },
+  mute: { ...request, chat: "group:g", on: true },
+  block: { ...request, user: "bo", on: true },
+  "user.ban": { ...request, user: "bo", on: true },
+  "user.delete": { ...request, user: "bo" },
+  history: { ...request, chat: "group:g", before: 9, after: 1, limit: 5 },
+  chats: { ...request, chat: "group:g", page: "9", limit: 5 },
+  members: { ...request, chat: "group:g" },
+  blocks: request,
+  unread: request,
+  trace: { ...request, from: "ann", user: "bo", page: "bo", limit: 5 },
+};
+
+/** The same for every route that takes a token. */
+export const BODIES: Record<string, object> = { ...REQUESTS, events: { as: "ann", after, limit: 5, waitMs: 0 } };
+
+/** The frames that are no requests. */
+export const signals = (token: string): Record<string, object> => ({
+  hello: { token, after, device: "phone" },
+  token: { token },
+  ack: { pos: 0 },
+  ping: {},
+  typing: { chat: "group:g", on: true },
+  watch: { users: ["ann", 42] },
+});
