@@ -16,5 +16,6 @@ std::unique_ptr<Command> make_bench();
 std::unique_ptr<Command> make_send();
 std::unique_ptr<Command> make_tail();
 std::unique_ptr<Command> make_chat();
+std::unique_ptr<Command> make_trace();
 
 }  // namespace bida::cli

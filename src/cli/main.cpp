@@ -27,6 +27,7 @@ Commands all_commands() {
   commands.push_back(make_send());
   commands.push_back(make_tail());
   commands.push_back(make_chat());
+  commands.push_back(make_trace());
   return commands;
 }
 

@@ -33,15 +33,14 @@ void DeviceReferee::on_saved(const Saved& saved) {
   for (const client::OutboxEntry& entry : saved.erased) check_erased(entry);
 }
 
-// A sent message must not leave the screen to come back with its event. After a rollback it may, or if its chat was
-// deleted and begun again.
+// A sent message must not leave the screen to come back with its event. After a rollback it may.
 void DeviceReferee::check_erased(const client::OutboxEntry& entry) const {
   if (entry.state == State::failed || stream_->era > 0) return;
   const Reference& known = oracle_.seen_by(*stream_);
   const std::vector<KnownEvent>& inbox = known.user(user_).inbox;
   for (std::size_t index = 0; index < inbox.size(); ++index) {
     const KnownEvent& event = inbox[index];
-    if (event.type == erasure_mark || (event.type == "invalidated" && event.chat == entry.chat)) return;
+    if (event.type == erasure_mark) return;
     if (event.type != "message" || event.chat != entry.chat || index < cursor_->pos) continue;
     const KnownMessage& message = known.messages[*event.message];
     require(message.from != user_ || message.id != entry.id, "the local copy of ", entry.id, " went before its event");
