@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "protocol/append.hpp"
+#include "protocol/buffer.hpp"
 
 namespace bida::chat {
 
@@ -33,9 +33,7 @@ std::optional<Error> barred(State& state, const Actor& actor) {
 ChatKey key_of(const ChatName& chat, const std::string& reader) {
   if (chat.is_group()) return chat.str();
   const auto [low, high] = std::minmax(chat.id, reader);
-  ChatKey key;
-  append_all(key, direct_key_prefix, low, direct_key_separator, high);
-  return key;
+  return joined(direct_key_prefix, low, direct_key_separator, high);
 }
 
 ChatName name_of(const ChatKey& key, const std::string& reader) {

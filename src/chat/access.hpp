@@ -26,7 +26,7 @@ protocol::Result<Actor> actor_of(const model::Caller& caller, const std::string&
 /// The refusal for an actor who is banned or being deleted.
 std::optional<protocol::Error> barred(State& state, const Actor& actor);
 
-inline constexpr std::string_view group_key_prefix = "group:";
+inline constexpr std::string_view group_key_prefix = protocol::ChatName::group_prefix;
 
 model::ChatKey key_of(const protocol::ChatName& chat, const std::string& reader);
 protocol::ChatName name_of(const model::ChatKey& key, const std::string& reader);

@@ -1,6 +1,6 @@
 #include "chat/fan_out.hpp"
 
-#include "protocol/append.hpp"
+#include "protocol/buffer.hpp"
 
 namespace bida::chat {
 
@@ -8,10 +8,9 @@ using namespace model;
 
 std::uint64_t tell(State& state, const ChatState& chat, const std::string& user, const Event& event) {
   if (is_group(chat.key)) return state.append_event(user, event, chat.key);
-  thread_local std::string name;
-  name.clear();
-  protocol::append_all(name, "user:", other_user(chat.key, user));
-  return state.append_event(user, event, name);
+  protocol::Buffer name;
+  name.append(protocol::ChatName::direct_prefix, other_user(chat.key, user));
+  return state.append_event(user, event, name.view());
 }
 
 void tell_members(State& state, ChatState& chat, const Event& event) {

@@ -35,22 +35,24 @@ StreamStart find_start(Source& source, const std::string& id, const User& user, 
 Events read_events(Source& source, const std::string& id, const User& user, const Fetch& fetch) {
   const std::uint64_t count = std::min(fetch.max_events, user.head.pos - fetch.after_pos);
   Events page{.serial = fetch.serial, .head = user.head.pos};
-  page.frames.reserve(std::min(count * usual_event_bytes, fetch.max_bytes));
+  Buffer frames;
+  frames.room(std::min(count * usual_event_bytes, fetch.max_bytes));
   page.sizes.reserve(count);
   for (const Event& event : source.events(id, fetch.after_pos, count)) {
     invariant(event.pos == fetch.after_pos + page.sizes.size() + 1, "an inbox has no holes");
-    const std::size_t size_before = page.frames.size();
-    if (size_before > 0) page.frames += ',';
-    const std::size_t frame_start = page.frames.size();
-    append_event_frame(page.frames, source, event);
-    if (size_before > 0 && page.frames.size() > fetch.max_bytes) {
-      page.frames.resize(size_before);
+    const std::size_t size_before = frames.size();
+    if (size_before > 0) frames.append(",");
+    const std::size_t frame_start = frames.size();
+    append_event_frame(frames, source, event);
+    if (size_before > 0 && frames.size() > fetch.max_bytes) {
+      frames.cut(size_before);
       break;
     }
-    page.sizes.push_back(static_cast<std::uint32_t>(page.frames.size() - frame_start));
+    page.sizes.push_back(static_cast<std::uint32_t>(frames.size() - frame_start));
     page.last = {event.pos, event.at};
   }
   invariant(!page.sizes.empty(), "an inbox holds every event up to its head");
+  page.frames = frames.view();
   return page;
 }
 

@@ -59,7 +59,7 @@ void note_delivered(State& state, const Policy& policy, const std::string& user,
   if (recipient == nullptr || latest.pos <= recipient->joined_pos) return;
   recipient->delivered_seq = std::max(recipient->delivered_seq, latest.seq);
   if (!receipts_on(policy, chat)) return;
-  const Member* sender = state.member(chat, latest.from);
+  const Member* sender = state.member(chat, latest.from.str());
   if (sender == nullptr || latest.seq < sender->first_seq) return;
   tell(state, chat, sender->user, {EventType::delivered, receipt(latest.seq, user).take_fields()});
 }

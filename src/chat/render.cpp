@@ -3,8 +3,6 @@
 #include <array>
 #include <map>
 
-#include "protocol/append.hpp"
-
 namespace bida::chat {
 
 using namespace model;
@@ -13,7 +11,7 @@ using namespace protocol;
 namespace {
 
 std::string_view type_name(EventType type) {
-  constexpr auto names =
+  static constexpr auto names =
       std::to_array<std::string_view>({"message", "edited", "recalled", "reacted", "read", "delivered", "members",
                                        "group", "blocked", "muted", "invalidated"});
   return names.at(static_cast<std::size_t>(type));
@@ -52,13 +50,18 @@ std::string revision_body(const Message& message, std::uint64_t rev, const Conte
   return out.take_fields();
 }
 
-void append_event_frame(std::string& out, Source& source, const Event& event) {
-  const std::string_view chat_key = event.chat.empty() ? "" : R"(,"chat":)";
-  append_all(out, R"({"type":")", type_name(event.type), R"(","pos":)", Digits(event.pos), R"(,"at":)",
-             Digits(event.at), chat_key);
-  if (!event.chat.empty()) append_quoted(out, event.chat);
+void append_event_frame(Buffer& out, Source& source, const Event& event) {
+  out.append(R"({"type":")", type_name(event.type), R"(","pos":)");
+  out.append_decimal(event.pos);
+  out.append(R"(,"at":)");
+  out.append_decimal(event.at);
+  if (!event.chat.empty()) {
+    out.append(R"(,"chat":)");
+    append_quoted(out, event.chat);
+  }
   const std::string_view fields = event.body != 0 ? source.body(event.body) : event.fields;
-  append_all(out, std::string_view(fields.empty() ? "" : ","), fields, "}");
+  if (!fields.empty()) out.append(",", fields);
+  out.append("}");
 }
 
 std::string message_json(Source& source, const Message& message) {

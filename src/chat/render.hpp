@@ -14,7 +14,7 @@ namespace bida::chat {
 std::string revision_body(const model::Message& message, std::uint64_t rev, const protocol::Content* content);
 
 /// Appends the event's frame.
-void append_event_frame(std::string& out, model::Source& source, const model::Event& event);
+void append_event_frame(protocol::Buffer& out, model::Source& source, const model::Event& event);
 /// A message as it is now, as `history` shows it.
 std::string message_json(model::Source& source, const model::Message& message);
 /// A group's `name`, `data` and `owner`, where it has them.

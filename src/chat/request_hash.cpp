@@ -1,35 +1,17 @@
 #include "chat/request_hash.hpp"
 
-#include <openssl/evp.h>
-
-#include <memory>
+#include <sodium/crypto_shorthash_siphash24.h>
 
 namespace bida::chat {
-namespace {
 
-using MacContext = std::unique_ptr<EVP_MAC_CTX, decltype(&EVP_MAC_CTX_free)>;
-
-MacContext new_siphash() {
-  const std::unique_ptr<EVP_MAC, decltype(&EVP_MAC_free)> mac(EVP_MAC_fetch(nullptr, "SIPHASH", nullptr), EVP_MAC_free);
-  protocol::invariant(mac != nullptr, "OpenSSL has SipHash");
-  return {EVP_MAC_CTX_new(mac.get()), EVP_MAC_CTX_free};
-}
-
-const unsigned char* bytes_of(std::string_view text) {
-  return reinterpret_cast<const unsigned char*>(text.data());
-}
-
-}  // namespace
-
+// OpenSSL has the same SipHash, but spends as long again on looking up its parameters.
 model::RequestHash hash_request(std::string_view key, std::string_view canonical) {
-  thread_local const MacContext context = new_siphash();
+  static_assert(sizeof(model::RequestHash) == crypto_shorthash_siphashx24_BYTES);
+  protocol::invariant(key.size() == crypto_shorthash_siphashx24_KEYBYTES, "a store's hash key has 16 bytes");
   model::RequestHash hash{};
-  std::size_t size = 0;
-  const bool made =
-      EVP_MAC_init(context.get(), bytes_of(key), key.size(), nullptr) == 1 &&
-      EVP_MAC_update(context.get(), bytes_of(canonical), canonical.size()) == 1 &&
-      EVP_MAC_final(context.get(), reinterpret_cast<unsigned char*>(hash.data()), &size, hash.size()) == 1;
-  protocol::invariant(made && size == hash.size(), "OpenSSL hashes a request");
+  crypto_shorthash_siphashx24(reinterpret_cast<unsigned char*>(hash.data()),
+                              reinterpret_cast<const unsigned char*>(canonical.data()), canonical.size(),
+                              reinterpret_cast<const unsigned char*>(key.data()));
   return hash;
 }
 

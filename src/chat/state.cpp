@@ -32,7 +32,7 @@ std::uint64_t State::append_event(const std::string& user, const Event& event, s
   slot.now.head = {slot.now.head.pos + 1, now_ms_};
   if (slot.events.size() == 1) slot.events.reserve(events_in_a_burst);
   Event& added = slot.events.emplace_back(event);
-  added.chat = chat;
+  added.chat.assign(chat);
   added.pos = slot.now.head.pos;
   added.at = now_ms_;
   ++events_added_;
@@ -161,7 +161,7 @@ std::optional<Verdict> State::verdict(const std::string& user, const std::string
     return verdicts[added->second].record;
   }
   const auto added = std::partition_point(slot.ascending_verdicts.begin(), slot.ascending_verdicts.end(),
-                                          [&](std::size_t place) { return verdicts[place].id < id; });
+                                          [&](std::size_t place) { return verdicts[place].id.view() < id; });
   if (added != slot.ascending_verdicts.end() && verdicts[*added].id == id) return verdicts[*added].record;
   return source_.verdict(user, id);
 }

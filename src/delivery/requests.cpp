@@ -58,7 +58,9 @@ void Requests::submit(const Json& frame, Result<ClientFrame>&& parsed) {
   } else if (auto* request = std::get_if<Request>(&*parsed)) {
     query_in_flight_ = std::holds_alternative<Query>(request->action);
     sent = {query_in_flight_ ? Kind::query : Kind::write, request->canonical.size() + request->id.size()};
-    host_.calls.push_back({id_, std::move(*request)});
+    Call& call = host_.calls.emplace_back();
+    call.connection = id_;
+    call.what = std::move(*request);
   } else if (auto* watch = std::get_if<Watch>(&*parsed)) {
     query_in_flight_ = true;
     sent = {Kind::query};

@@ -38,7 +38,7 @@ void Session::handle_message(std::string_view text, Now now) {
   const std::optional<Json> message = Json::parse(text, &why);
   if (why == json_too_deep) return end({ByeCode::too_large, "the message is refused: " + why}, now);
   if (!message) return end({ByeCode::bad_frame, "the message is not JSON: " + why}, now);
-  const std::span<const Json> frames = message->is_array() ? std::span(message->items()) : std::span(&*message, 1);
+  const std::span<const Json> frames = message->is_array() ? message->items() : std::span(&*message, 1);
   if (!std::all_of(frames.begin(), frames.end(), [](const Json& frame) { return frame.is_object(); })) {
     return end({ByeCode::bad_frame, "a message must be a JSON object, or an array of them"}, now);
   }

@@ -32,7 +32,7 @@ Engine::Engine(store::Store& store, bus::Bus* bus, Options options)
   if (shared()) head_check_due_ = store_check_due_ = Instant();
 }
 
-void Engine::handle(Call call) {
+void Engine::handle(Call&& call) {
   if (trouble_) {
     if (std::holds_alternative<Open>(call.what)) replies_.push_back({call.connection, store_away()});
     return;
@@ -46,7 +46,7 @@ void Engine::handle(Call call) {
     return;
   }
   if (std::holds_alternative<Typing>(call.what) && calls_.size() > calls_ahead_of_typing) return;
-  calls_.push_back(std::move(call));
+  calls_.push(std::move(call));
 }
 
 void Engine::write(Now now) {
@@ -112,7 +112,7 @@ void Engine::guarded(Now now, const std::function<void()>& work) {
     connections_.clear();
     presence_.clear();
     upkeep_.forget();
-    for (Call& call : std::exchange(calls_, {})) handle(std::move(call));
+    for (CallQueue waiting = std::exchange(calls_, {}); !waiting.empty();) handle(std::move(waiting.take()));
   }
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <deque>
 #include <functional>
 #include <optional>
 #include <string>
@@ -8,6 +7,7 @@
 #include <vector>
 
 #include "bus/bus.hpp"
+#include "engine/call_queue.hpp"
 #include "engine/connections.hpp"
 #include "engine/options.hpp"
 #include "engine/presence.hpp"
@@ -33,7 +33,7 @@ class Engine {
   /// `bus` is null unless other engines share the store.
   Engine(store::Store& store, bus::Bus* bus, Options options);
 
-  void handle(model::Call call);
+  void handle(model::Call&& call);
   /// A notice has come over the bus.
   void hear(const bus::Notice& notice, model::Now now);
   /// Another engine has committed something about `user`.
@@ -60,7 +60,7 @@ class Engine {
  private:
   /// A call of the current batch. A request ends up with its answer, unless its caller is banned.
   struct Taken {
-    model::Call call;
+    model::Call* call = nullptr;
     Connection* connection = nullptr;  ///< valid until the batch begins to answer
     std::optional<model::Answer> answer;
   };
@@ -118,7 +118,7 @@ class Engine {
   Upkeep upkeep_;
   Connections connections_;
   Presence presence_;
-  std::deque<model::Call> calls_;
+  CallQueue calls_;
   std::vector<model::Reply> replies_;
   std::uint64_t commits_ = 0;
   std::optional<std::string> trouble_;

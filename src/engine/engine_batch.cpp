@@ -40,7 +40,7 @@ void Engine::run_batch(Now now) {
   if (shared()) {
     upkeep_.add_touches(store_, touches);
     for (const Taken& taken : batch) {
-      const Request* request = write_in(taken.call);
+      const Request* request = write_in(*taken.call);
       if (request != nullptr) chat::add_touches(touches, options_.policy, taken.connection->caller, *request);
     }
   }
@@ -50,10 +50,11 @@ void Engine::run_batch(Now now) {
     upkeep_.settle_acks(state);
     decided = decide_writes(state, batch);
   });
-  for (; batch.size() > decided; batch.pop_back()) calls_.push_front(std::move(batch.back().call));
+  for (; batch.size() > decided; batch.pop_back()) calls_.put_back(*batch.back().call);
 
   answer_reads(batch);
   for (Taken& taken : batch) finish(taken, now);
+  calls_.free_taken();
 }
 
 std::vector<Engine::Taken> Engine::take_batch(Now now) {
@@ -61,7 +62,7 @@ std::vector<Engine::Taken> Engine::take_batch(Now now) {
   std::vector<Opening> openings;
   batch.reserve(std::min(calls_.size(), calls_per_batch));
   for (std::size_t reads = 0; !calls_.empty() && batch.size() < calls_per_batch && reads < reads_per_batch;) {
-    Call& call = calls_.front();
+    Call& call = calls_.take();
     if (write_in(call) == nullptr && !std::holds_alternative<Ack>(call.what)) ++reads;
     if (auto* open = std::get_if<Open>(&call.what)) {
       const auto actor = chat::actor_of(open->caller, open->as);
@@ -70,12 +71,11 @@ std::vector<Engine::Taken> Engine::take_batch(Now now) {
       if (shared() && connections_.of(added.user).size() == 1) bus_->follow(added.user);
       openings.push_back({&added, std::move(*open)});
     } else {
-      batch.push_back({std::move(call)});
+      batch.push_back({&call});
     }
-    calls_.pop_front();
   }
   open_all(openings, now);
-  for (Taken& taken : batch) taken.connection = connections_.find(taken.call.connection);
+  for (Taken& taken : batch) taken.connection = connections_.find(taken.call->connection);
   std::erase_if(batch, [](const Taken& taken) { return taken.connection == nullptr; });
   return batch;
 }
@@ -100,14 +100,14 @@ std::size_t Engine::decide_writes(chat::State& state, std::vector<Taken>& batch)
   std::size_t count = 0;
   for (; count < batch.size() && state.weight() < weight_per_batch; ++count) {
     Taken& taken = batch[count];
-    const Request* request = write_in(taken.call);
+    const Request* request = write_in(*taken.call);
     if (request == nullptr) continue;
     const Caller& caller = taken.connection->caller;
     if (state.user(caller.user).banned) cut_off.insert(taken.connection);
     if (cut_off.contains(taken.connection)) {
       taken.answer.reset();
     } else {
-      taken.answer = chat::decide_write(state, options_.policy, caller, *request, taken.call.rejection);
+      taken.answer = chat::decide_write(state, options_.policy, caller, *request, taken.call->rejection);
     }
   }
   return count;
@@ -117,19 +117,19 @@ void Engine::answer_reads(std::vector<Taken>& batch) {
   std::vector<Taken*> asking;
   std::vector<const Taken*> typists;
   for (Taken& taken : batch) {
-    const auto& what = taken.call.what;
-    const bool query = std::holds_alternative<Request>(what) && write_in(taken.call) == nullptr;
+    const auto& what = taken.call->what;
+    const bool query = std::holds_alternative<Request>(what) && write_in(*taken.call) == nullptr;
     if (query || std::holds_alternative<AskHead>(what)) asking.push_back(&taken);
     if (std::holds_alternative<Typing>(what)) typists.push_back(&taken);
   }
   const auto want_of = [&](std::size_t index) {
-    const bool query = std::holds_alternative<Request>(asking[index]->call.what);
+    const bool query = std::holds_alternative<Request>(asking[index]->call->what);
     return Want{query ? Want::Kind::query : Want::Kind::user, asking[index]->connection->user};
   };
   store_.read(asking.size(), want_of, [&](Source& source, std::size_t index) {
     Taken& taken = *asking[index];
     const User user = source.user(taken.connection->user);
-    const auto* request = std::get_if<Request>(&taken.call.what);
+    const auto* request = std::get_if<Request>(&taken.call->what);
     if (request != nullptr && user.banned) return;
     taken.answer =
         request != nullptr ? chat::answer_query(source, options_.policy, taken.connection->caller, *request) : Answer{};
@@ -145,10 +145,10 @@ void Engine::answer_reads(std::vector<Taken>& batch) {
 }
 
 void Engine::finish(Taken& taken, Now now) {
-  const ConnectionId id = taken.call.connection;
+  const ConnectionId id = taken.call->connection;
   const Connection* connection = connections_.find(id);
   if (connection == nullptr) return;
-  const auto& what = taken.call.what;
+  const auto& what = taken.call->what;
   if (taken.answer) {
     replies_.push_back({id, std::move(*taken.answer)});
   } else if (std::holds_alternative<Request>(what)) {

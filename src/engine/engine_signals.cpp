@@ -41,18 +41,18 @@ void Engine::relay_typing(const std::vector<const Taken*>& typists) {
   store_.read(1, wants_much, [&](Source& source, std::size_t) {
     Touches touches;
     for (const Taken* taken : typists) {
-      chat::add_typing_touches(touches, taken->connection->user, std::get<Typing>(taken->call.what).chat);
+      chat::add_typing_touches(touches, taken->connection->user, std::get<Typing>(taken->call->what).chat);
     }
     source.prefetch(touches);
     chat::State state(source, 0);
     for (const Taken* taken : typists) {
       audiences.push_back(
-          chat::typing_audience(state, taken->connection->user, std::get<Typing>(taken->call.what).chat));
+          chat::typing_audience(state, taken->connection->user, std::get<Typing>(taken->call->what).chat));
     }
   });
   for (std::size_t index = 0; index < typists.size(); ++index) {
     const std::string& typist = typists[index]->connection->user;
-    const auto& typing = std::get<Typing>(typists[index]->call.what);
+    const auto& typing = std::get<Typing>(typists[index]->call->what);
     const ChatName as_others_name_it = typing.chat.is_group() ? typing.chat : ChatName{typing.chat.kind, typist};
     Notice notice{.kind = Notice::Kind::typing, .from = typist, .chat = as_others_name_it.str(), .on = typing.on};
     for (std::string& user : audiences[index]) {

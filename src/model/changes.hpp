@@ -41,8 +41,8 @@ struct Changes {
     std::uint64_t last_seq = 0;
   };
   struct OfVerdict {
-    std::string user;
-    std::string id;
+    Name user;
+    Name id;
     Verdict record;
     bool highest = false;  ///< its id was the user's highest UUIDv7, so such verdicts come in ascending order
   };

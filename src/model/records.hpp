@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "model/name.hpp"
 #include "protocol/error.hpp"
 #include "protocol/names.hpp"
 
@@ -53,8 +54,8 @@ struct Event {
   std::string fields;  ///< the JSON fields after `chat`, unless they are in `body`
   BodyId body = 0;
   std::uint64_t seq = 0;  ///< of a message
-  std::string from;       ///< of a message
-  std::string chat;       ///< as the inbox's owner names it; empty if the event is about no chat
+  Name from;              ///< of a message
+  Name chat;              ///< as the inbox's owner names it; empty if the event is about no chat
   std::uint64_t pos = 0;
   std::uint64_t at = 0;
 };
@@ -103,8 +104,8 @@ struct Reaction {
 struct Message {
   std::uint64_t seq = 0;
   std::uint64_t at = 0;
-  std::string from;
-  std::string id;
+  Name from;
+  Name id;
   std::uint64_t reply_to = 0;
   bool system = false;
   bool recalled = false;

@@ -54,7 +54,10 @@ bool should_retry(ByeCode code);
 template <class T, class Failure = Error>
 class [[nodiscard]] Result {
  public:
-  Result(T value) : state_(std::move(value)) {}
+  Result(const T& value) : state_(value) {}
+  Result(T&& value) : state_(std::move(value)) {}
+  /// Makes the value from `part` where it is to stay.
+  Result(std::in_place_t, auto&& part) : state_(std::in_place_index<0>, std::forward<decltype(part)>(part)) {}
   Result(Failure failure) : state_(std::move(failure)) {}
 
   explicit operator bool() const { return state_.index() == 0; }

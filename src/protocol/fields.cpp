@@ -4,13 +4,10 @@
 #include <limits>
 #include <unordered_set>
 
-#include "protocol/append.hpp"
-
 namespace bida::protocol {
 namespace {
 
 constexpr std::size_t tracked_fields = std::numeric_limits<std::uint64_t>::digits;
-constexpr std::size_t usual_canonical_bytes = 240;
 
 std::string at_most(std::uint64_t limit, std::string_view unit) {
   return "is over the limit of " + std::to_string(limit) + " " + std::string(unit);
@@ -139,16 +136,18 @@ void Fields::refuse(ErrorCode code, std::string_view name, std::string_view prob
 }
 
 void Fields::begin_canonical(std::string_view type) {
-  canonical_.reserve(usual_canonical_bytes);
-  canonical_ = type;
+  canonical_.cut(0);
+  canonical_.append(type);
 }
 
 void Fields::remember(std::string_view name, std::string_view value) {
-  append_all(canonical_, " ", name, "=", Digits(value.size()), ":", value);
+  canonical_.append(" ", name, "=");
+  canonical_.append_decimal(value.size());
+  canonical_.append(":", value);
 }
 
 std::optional<Error> Fields::finish() {
-  const auto& items = frame_.items();
+  const std::span<const Json> items = frame_.items();
   for (std::size_t i = 0; i < items.size(); ++i) {
     if (i < tracked_fields && ((read_ >> i) & 1U) != 0) continue;
     const bool repeated = &frame_[items[i].key()] != &items[i];

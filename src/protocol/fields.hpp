@@ -48,7 +48,7 @@ class Fields {
   void refuse(ErrorCode code, std::string_view name, std::string_view problem);
   /// Starts the canonical form afresh with `type`.
   void begin_canonical(std::string_view type);
-  std::string take_canonical() { return std::move(canonical_); }
+  std::string take_canonical() { return std::string(canonical_.view()); }
   /// A field that nothing read, which is the likelier cause, or else the first fault.
   std::optional<Error> finish();
 
@@ -61,7 +61,7 @@ class Fields {
   const Json& frame_;
   const Limits& limits_;
   std::uint64_t read_ = 0;  ///< a bit for each of the frame's first 64 fields; no request has more
-  std::string canonical_;
+  Buffer canonical_;
   std::optional<Error> error_;
 };
 

@@ -37,8 +37,9 @@ std::optional<ClientFrame> connection_frame(std::string_view type, Fields& in) {
   return Hello{token(in), after(in)};
 }
 
-ObjectWriter answer(std::string_view type, std::string_view id) {
-  ObjectWriter out(type);
+ObjectWriter answer(std::string_view type_field, std::string_view id) {
+  ObjectWriter out;
+  out.fields(type_field);
   if (!id.empty()) out.string("id", id);
   return out;
 }
@@ -53,7 +54,7 @@ Result<ClientFrame> parse_client_frame(const Json& frame, const Limits& limits) 
   }
   auto request = parse_request(frame, limits);
   if (!request) return request.error();
-  return ClientFrame(std::move(*request));
+  return {std::in_place, std::move(*request)};
 }
 
 Result<EventsRequest> parse_events_request(const Json& body, const Limits& limits) {
@@ -65,11 +66,11 @@ Result<EventsRequest> parse_events_request(const Json& body, const Limits& limit
 }
 
 std::string ok_frame(std::string_view id, std::string_view fields, bool duplicate) {
-  return answer("ok", id).fields(fields).flag("duplicate", duplicate).take();
+  return answer(R"("type":"ok")", id).fields(fields).flag("duplicate", duplicate).take();
 }
 
 std::string error_frame(std::string_view id, const Error& error, bool duplicate) {
-  ObjectWriter out = answer("error", id);
+  ObjectWriter out = answer(R"("type":"error")", id);
   return out.string("code", name_of(error.code)).string("message", error.message).flag("duplicate", duplicate).take();
 }
 

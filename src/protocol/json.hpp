@@ -1,10 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "protocol/buffer.hpp"
 
 namespace bida::protocol {
 
@@ -15,35 +19,43 @@ inline constexpr std::uint64_t max_integer = (std::uint64_t{1} << 53U) - 1;
 /// digit; Boost.JSON's own values would round them through a double.
 ///
 /// Reading never fails: asking for a missing field gives null, and asking for the wrong kind gives an empty value.
+///
+/// All values of one parse share its memory, and a copy of any of them keeps that alive.
 class Json {
  public:
   enum class Kind : std::uint8_t { null, boolean, number, string, array, object };
   enum class KeyOrder : std::uint8_t { as_written, sorted };
 
+  Json() = default;
+  Json(const Json& other);
+  Json(Json&&) noexcept = default;
+  Json& operator=(const Json& other) { return *this = Json(other); }
+  Json& operator=(Json&&) noexcept = default;
+
   /// Nothing if `text` is not JSON in valid UTF-8, or nests deeper than any frame may; `why` then names the cause.
   static std::optional<Json> parse(std::string_view text, std::string* why = nullptr);
 
-  [[nodiscard]] Kind kind() const { return kind_; }
-  [[nodiscard]] bool is_null() const { return kind_ == Kind::null; }
-  [[nodiscard]] bool is_bool() const { return kind_ == Kind::boolean; }
-  [[nodiscard]] bool is_number() const { return kind_ == Kind::number; }
-  [[nodiscard]] bool is_string() const { return kind_ == Kind::string; }
-  [[nodiscard]] bool is_array() const { return kind_ == Kind::array; }
-  [[nodiscard]] bool is_object() const { return kind_ == Kind::object; }
+  [[nodiscard]] Kind kind() const { return node_.kind; }
+  [[nodiscard]] bool is_null() const { return kind() == Kind::null; }
+  [[nodiscard]] bool is_bool() const { return kind() == Kind::boolean; }
+  [[nodiscard]] bool is_number() const { return kind() == Kind::number; }
+  [[nodiscard]] bool is_string() const { return kind() == Kind::string; }
+  [[nodiscard]] bool is_array() const { return kind() == Kind::array; }
+  [[nodiscard]] bool is_object() const { return kind() == Kind::object; }
 
   /// True only for `true`.
-  [[nodiscard]] bool boolean() const { return is_bool() && text_ == "true"; }
+  [[nodiscard]] bool boolean() const { return is_bool() && text() == "true"; }
   /// A string's decoded bytes.
-  [[nodiscard]] std::string_view string() const { return is_string() ? std::string_view(text_) : std::string_view(); }
+  [[nodiscard]] std::string_view string() const { return is_string() ? text() : std::string_view(); }
   /// A whole number from 0 to max_integer.
   [[nodiscard]] std::optional<std::uint64_t> integer() const;
 
   /// An array's elements, or an object's values in the order written.
-  [[nodiscard]] const std::vector<Json>& items() const { return items_; }
+  [[nodiscard]] std::span<const Json> items() const { return {node_.items, node_.item_count}; }
   /// The name under which this value stands in its object.
-  [[nodiscard]] const std::string& key() const { return key_; }
+  [[nodiscard]] std::string_view key() const { return {node_.key, node_.key_bytes}; }
   /// An object's field, or null.
-  const Json& operator[](std::string_view key) const;
+  const Json& operator[](std::string_view name) const;
 
   /// Levels of nesting: 0 for a scalar, 1 for `{}`.
   [[nodiscard]] std::size_t depth() const;
@@ -52,28 +64,47 @@ class Json {
 
  private:
   friend class JsonBuilder;
-  void dump_to(std::string& out, KeyOrder order) const;
+  struct Document;
+  struct Node {
+    const char* key = nullptr;
+    const char* text = nullptr;
+    const Json* items = nullptr;
+    std::uint32_t key_bytes = 0;
+    std::uint32_t text_bytes = 0;
+    std::uint32_t item_count = 0;
+    Kind kind = Kind::null;
+  };
 
-  Kind kind_ = Kind::null;
-  std::string key_;
-  std::string text_;
-  std::vector<Json> items_;
+  Json(const Node& node, const Document* document) : node_(node), document_(document) {}
+  [[nodiscard]] std::string_view text() const { return {node_.text, node_.text_bytes}; }
+  void dump_to(Buffer& out, KeyOrder order) const;
+
+  Node node_;
+  const Document* document_ = nullptr;
+  std::shared_ptr<const Document> share_;  ///< null in the values that lie within the document
 };
 
 /// Appends `text`, which is UTF-8, as a JSON string.
+void append_quoted(Buffer& out, std::string_view text);
 void append_quoted(std::string& out, std::string_view text);
 void append_integer(std::string& out, std::uint64_t value);
 
 /// Writes a JSON object field by field. Keys are our own literals and are not escaped.
 class ObjectWriter {
  public:
-  ObjectWriter() = default;
+  ObjectWriter() {}  // As for Buffer.
   /// Starts a frame: `{"type": type`.
   explicit ObjectWriter(std::string_view type) { string("type", type); }
 
-  ObjectWriter& string(std::string_view key, std::string_view value);
-  ObjectWriter& integer(std::string_view key, std::uint64_t value);
-  ObjectWriter& boolean(std::string_view key, bool value);
+  ObjectWriter& string(std::string_view key, std::string_view value) {
+    append_quoted(begin(key), value);
+    return *this;
+  }
+  ObjectWriter& integer(std::string_view key, std::uint64_t value) {
+    begin(key).append_decimal(value);
+    return *this;
+  }
+  ObjectWriter& boolean(std::string_view key, bool value) { return json(key, value ? "true" : "false"); }
   /// `"key": true`, or nothing.
   ObjectWriter& flag(std::string_view key, bool value) { return value ? boolean(key, true) : *this; }
   ObjectWriter& strings(std::string_view key, const std::vector<std::string>& values);
@@ -88,9 +119,12 @@ class ObjectWriter {
   std::string take_fields();
 
  private:
-  void begin(std::string_view key);
+  Buffer& begin(std::string_view key) {
+    out_.append(",\"", key, "\":");
+    return out_;
+  }
 
-  std::string out_ = "{";
+  Buffer out_;  ///< each field after a comma, the first too
 };
 
 /// Writes a JSON array from values that are already JSON text.

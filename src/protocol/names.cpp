@@ -1,19 +1,14 @@
 #include "protocol/names.hpp"
 
-#include "protocol/append.hpp"
+#include "protocol/byte_scan.hpp"
 #include "protocol/json.hpp"
 #include "protocol/limits.hpp"
 
 namespace bida::protocol {
-namespace {
-
-constexpr std::string_view direct_prefix = "user:";
-constexpr std::string_view group_prefix = "group:";
-
-}  // namespace
 
 bool has_control_character(std::string_view text) {
-  for (std::size_t i = 0; i < text.size(); ++i) {
+  const auto not_printable_ascii = [](Bytes bytes) { return (bytes < ' ') | (bytes > '~'); };
+  for (std::size_t i = length_without(text, not_printable_ascii); i < text.size(); ++i) {
     const auto byte = static_cast<unsigned char>(text[i]);
     if (byte >= ' ' && byte <= '~') continue;
     const bool c1 = byte <= 0x9f && i > 0 && text[i - 1] == '\xc2';
@@ -60,9 +55,7 @@ std::optional<ChatName> ChatName::parse(std::string_view name) {
 }
 
 std::string ChatName::str() const {
-  std::string name;
-  append_all(name, is_group() ? group_prefix : direct_prefix, id);
-  return name;
+  return joined(is_group() ? group_prefix : direct_prefix, id);
 }
 
 std::string Cursor::to_json() const {

@@ -25,6 +25,9 @@ bool is_uuid_v7(std::string_view id);
 struct ChatName {
   enum class Kind : std::uint8_t { direct, group };
 
+  static constexpr std::string_view direct_prefix = "user:";
+  static constexpr std::string_view group_prefix = "group:";
+
   Kind kind = Kind::direct;
   std::string id;  ///< the other user, or the group
 

@@ -33,7 +33,10 @@ class FolderBackend final : public Backend {
       throw std::runtime_error("cannot open the store in " + folder_.store_path().string() + ": " + failure.what());
     }
     hook_store_.emplace(*store_, [&engine](const std::function<void()>& work) { return engine.borrow_store(work); });
-    lender_.emplace(*disk_, settings.data, [](std::string_view trouble) { log_error(trouble); });
+    const auto start_checkpoint = [this, &engine] {
+      if (!engine.borrow_store([this] { store_->start_checkpoint(); })) throw store::Failure("the store has failed");
+    };
+    lender_.emplace(*disk_, start_checkpoint, settings.data, [](std::string_view trouble) { log_error(trouble); });
   }
 
   store::Store& store() override { return *store_; }

@@ -19,7 +19,7 @@ bool is_query(const Json& frame) {
   return std::holds_alternative<protocol::Query>(checked->request.action);
 }
 
-std::string slice(const std::vector<Json>& items, std::size_t first, std::size_t end) {
+std::string slice(std::span<const Json> items, std::size_t first, std::size_t end) {
   ArrayWriter array;
   for (std::size_t i = first; i < end; ++i) array.add(items[i].dump());
   return array.take();
@@ -184,7 +184,8 @@ std::string Rig::answer(const Json& query) const {
       std::min(server["pageItems"].integer().value_or(1000), query["limit"].integer().value_or(1000));
   ObjectWriter ok("ok");
   ok.string("id", query["id"].string()).integer("head", head());
-  std::vector<Json> items = type == "chats" ? server["chats"].items() : server[type][chat].items();
+  const Json& all = type == "chats" ? server["chats"] : server[type][chat];
+  std::vector<Json> items(all.items().begin(), all.items().end());
   if (type == "chats") {
     std::erase_if(items, [&](const Json& entry) { return !chat.empty() && entry["chat"].string() != chat; });
     const std::size_t first = query["page"].is_null() ? 0 : std::stoul(client::text_of(query["page"]));

@@ -48,7 +48,7 @@ Backend::Backend()
     : now_{model::Instant(std::chrono::hours(1)), first_unix_ms},
       options_(low_limits()),
       rate_limiter_(options_.policy.limits),
-      store_(disk_, {.new_hash_key = "0123456789abcdef", .checkpoint_bytes = 4096, .recent_body_bytes = 512}) {
+      store_(disk_, {.new_hash_key = "0123456789abcdef", .checkpoint_bytes = 4096}) {
   host_.limits = options_.policy.limits;
   host_.check_token = grant_by_name;
   host_.rate_limiter = &rate_limiter_;

@@ -1,5 +1,6 @@
-// The whole input is a record of each kind. Then it is a disk: for each key a byte that picks the space, the key and
-// the value, both with their length first. Whatever a disk holds, the store may only work or throw store::Failure.
+// The whole input is a record of each kind. Then it is a disk: for each key a byte that picks a space or the journal,
+// the key and the value, both with their length first. Whatever a disk holds, the store may only work or throw
+// store::Failure.
 
 #include "fuzz/script.hpp"
 #include "fuzz/targets.hpp"
@@ -31,11 +32,15 @@ void decode_as(std::string_view bytes) {
 }
 
 void fill_disk(test::MemoryDisk& disk, std::string_view input) {
-  constexpr unsigned spaces = 3;
+  enum Place : std::uint8_t { index, journal, bodies, places };
   for (store::Decoder in(input); !in.done();) {
-    const auto space = static_cast<store::Space>(in.varint() % spaces);
+    const std::uint64_t place = in.varint() % places;
     const std::string key(in.sized());
-    disk.rows(space)[key] = in.sized();
+    if (place == journal) {
+      disk.journal[store::Decoder(key).ordered()] = in.sized();
+    } else {
+      disk.rows(place == index ? store::Space::index : store::Space::bodies)[key] = in.sized();
+    }
   }
 }
 

@@ -4,11 +4,14 @@
 
 #include <set>
 
+#include "store/contract.hpp"
 #include "store/simulated_store.hpp"
 
 namespace bida::test {
 namespace {
 
+constexpr std::string_view journal_header_start = "\xff\xfe\xfd\xfc";
+constexpr std::size_t journal_header_bytes = 32;
 constexpr std::size_t log_block_bytes = 32 * protocol::kib;
 constexpr std::size_t log_header_bytes = 7;
 
@@ -32,8 +35,8 @@ const std::vector<Harm>& kinds_of_harm() {
   return kinds;
 }
 
-/// Where each header of a log or manifest starts.
-std::vector<std::size_t> header_offsets(const std::string& log) {
+/// Where each header of a manifest starts.
+std::vector<std::size_t> manifest_headers(const std::string& log) {
   std::vector<std::size_t> offsets;
   for (std::size_t at = 0; at < log.size();) {
     const std::size_t left_in_block = log_block_bytes - at % log_block_bytes;
@@ -44,18 +47,30 @@ std::vector<std::size_t> header_offsets(const std::string& log) {
   return offsets;
 }
 
-/// A store that was killed, with data in its tables and several blocks in its log.
+std::vector<std::size_t> journal_headers(const std::string& journal) {
+  std::vector<std::size_t> offsets;
+  for (std::size_t at = 0; (at = journal.find(journal_header_start, at)) != std::string::npos; ++at)
+    offsets.push_back(at);
+  return offsets;
+}
+
+/// A store that was killed while a checkpoint was under way: it has commits in its tables, and in both journal files.
 class Damage : public testing::TestWithParam<std::size_t> {
  protected:
   Damage() {
     SimulatedStore subject({}, protocol::mib);
-    history_.commit(subject.store(), 6);
+    history_.commit(subject.store(), 12);
     subject.restart();
-    while (subject.files().image().at(file_like(subject.files().image(), ".log")).size() < 2 * log_block_bytes) {
-      history_.commit(subject.store());
-    }
-    history_.commit(subject.store(), 3);
+    purge_fully(subject.store());
+    history_.commit(subject.store(), 4);
+    // Until a checkpoint is in the manifest, it has changed no file that was there before.
     image_ = subject.files().image();
+    dynamic_cast<store::JournalStore&>(subject.store()).start_checkpoint();
+    history_.commit(subject.store(), 4);
+    subject.stop();
+    for (const auto& [name, bytes] : subject.files().image()) {
+      if (name.starts_with("journal")) image_[name] = bytes;
+    }
   }
 
   /// The last whose name, without its number, is `kind`.
@@ -96,11 +111,12 @@ class Damage : public testing::TestWithParam<std::size_t> {
     return offsets;
   }
 
-  void harm_log(const std::string& kind) {
-    const std::string name = file_like(image_, kind);
-    std::set<std::size_t> offsets = spread_over(name, 20);
-    for (const std::size_t header : header_offsets(image_.at(name))) {
-      for (std::size_t byte = 0; byte <= log_header_bytes; ++byte) offsets.insert(header + byte);
+  void harm_records(const std::string& name, const std::vector<std::size_t>& headers, std::size_t header_bytes,
+                    std::size_t stride) {
+    ASSERT_GE(headers.size(), 4U);
+    std::set<std::size_t> offsets = spread_over(name, 4);
+    for (const std::size_t header : headers) {
+      for (std::size_t byte = 0; byte <= header_bytes; byte += stride) offsets.insert(header + byte);
     }
     harm_at(name, offsets);
     EXPECT_GT(failures_, cases_ / 2);
@@ -113,12 +129,15 @@ class Damage : public testing::TestWithParam<std::size_t> {
   int failures_ = 0;
 };
 
-TEST_P(Damage, InTheLog) {
-  harm_log(".log");
+TEST_P(Damage, InTheJournal) {
+  for (const std::string name : {"journal-0", "journal-1"}) {
+    harm_records(name, journal_headers(image_.at(name)), journal_header_bytes + 3, 7);
+  }
 }
 
 TEST_P(Damage, InTheManifest) {
-  harm_log("MANIFEST");
+  const std::string name = file_like(image_, "MANIFEST");
+  harm_records(name, manifest_headers(image_.at(name)), log_header_bytes, 1);
 }
 
 TEST_P(Damage, InAnyFile) {
@@ -162,17 +181,25 @@ TEST_F(DamagedFolder, ARefusalChangesNothingSoThatARepairStillHelps) {
 }
 
 // As after a power cut, or in a copy made without the marks.
-TEST_F(DamagedFolder, WithoutItsMarkALogIsStillRefusedWhenACommitFollowsTheDamage) {
-  const std::string name = file_like(image_, ".log");
-  image_.erase(name + ".synced");
-  std::vector<std::size_t> headers = header_offsets(image_.at(name));
-  headers.resize(headers.size() - 3);
-  for (const std::size_t header : headers) {
-    SCOPED_TRACE(header);
-    FolderImage damaged = image_;
-    zero_from(damaged.at(name), header, log_header_bytes);
-    EXPECT_TRUE(expect_whole_or_named(damaged, name));
+TEST_F(DamagedFolder, WithoutItsMarkAJournalIsStillRefusedWhenACommitFollowsTheDamage) {
+  image_.erase("journal.synced");
+  int taken_for_torn = 0;
+  for (const std::string name : {"journal-0", "journal-1"}) {
+    for (const std::size_t header : journal_headers(image_.at(name))) {
+      FolderImage damaged = image_;
+      zero_from(damaged.at(name), header, journal_header_bytes);
+      SimulatedStore subject(damaged);
+      try {
+        const std::size_t all_but_the_last = history_.bounds().confirmed - 1;
+        EXPECT_EQ(history_.difference(subject.store(), {all_but_the_last, all_but_the_last}), "");
+        ++taken_for_torn;
+      } catch (const store::Failure&) {
+        ++failures_;
+      }
+    }
   }
+  EXPECT_EQ(taken_for_torn, 1);
+  EXPECT_GE(failures_, 7);
 }
 
 }  // namespace

@@ -76,7 +76,7 @@ TEST_P(FailingDisk, NothingConfirmedIsLostWhenTheDiskFills) {
   RecordProperty("failures", failures_);
 }
 
-TEST_P(FailingDisk, NothingConfirmedIsLostWhenASyncRenameOrRemovalFails) {
+TEST_P(FailingDisk, NothingConfirmedIsLostWhenASyncOrAChangeOfNamesFails) {
   for (const std::string& kind : kinds_of_step(false)) {
     SCOPED_TRACE("failing once: " + kind);
     bool failed = false;
@@ -109,9 +109,9 @@ TEST(FullDisk, RecoveryFailsUntilThereIsSpaceAndLeavesNoPileOfFiles) {
   history.commit(subject.store(), 5);
   expect_no_pile_while_full(subject, history);
 
-  // With no commit in the log there is no table to write, and each attempt gets further.
+  // With no commit in the journal there is no table to write, and each attempt gets further.
   subject.files().watch([](Step step, const std::string& name) {
-    return describe(step, name) == "write .log" ? Fault::no_space : Fault::none;
+    return describe(step, name) == "write journal" ? Fault::no_space : Fault::none;
   });
   ASSERT_THROW(subject.restart(), store::Failure);
   expect_no_pile_while_full(subject, history);

@@ -23,7 +23,8 @@ using store::JournalStore;
 
 constexpr std::string_view fixture_hash_key = "a key of sixteen";
 /// RocksDB's name for each store::Space.
-constexpr std::array family_names = {"default", "journal", "bodies"};
+constexpr std::array family_names = {"default", "bodies"};
+constexpr std::array journal_names = {"journal-0", "journal-1"};
 constexpr std::uint64_t fixture_at = 1'790'000'000'000;
 constexpr RequestHash fixture_hash = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16};
 
@@ -93,11 +94,15 @@ std::string unescaped(const std::string& text) {
   return bytes;
 }
 
-/// A line for each key: `FAMILY KEY=VALUE`.
+std::string file_bytes(const std::string& path) {
+  std::ostringstream bytes;
+  bytes << std::ifstream(path, std::ios::binary).rdbuf();
+  return bytes.str();
+}
+
+/// A line for each key, `FAMILY KEY=VALUE`, and for each journal file, `file NAME=BYTES`.
 std::string fixture_text() {
-  std::ostringstream text;
-  text << std::ifstream(BIDA_FORMAT_1_FIXTURE).rdbuf();
-  return text.str();
+  return file_bytes(BIDA_FORMAT_1_FIXTURE);
 }
 
 /// With RocksDB's own interface, so that none of our code has a say.
@@ -111,11 +116,15 @@ void write_rows(const std::string& folder, const std::string& text) {
   std::vector<std::unique_ptr<rocksdb::ColumnFamilyHandle>> made;
   std::istringstream lines(text);
   for (std::string family, row; lines >> family >> row;) {
+    const std::size_t equals = row.find('=');
+    if (family == "file") {
+      std::ofstream(folder + "/" + row.substr(0, equals), std::ios::binary) << unescaped(row.substr(equals + 1));
+      continue;
+    }
     if (!families.contains(family)) {
       ASSERT_TRUE(db->CreateColumnFamily(options, family, &families[family]).ok());
       made.emplace_back(families[family]);
     }
-    const std::size_t equals = row.find('=');
     ASSERT_TRUE(
         db->Put({}, families[family], unescaped(row.substr(0, equals)), unescaped(row.substr(equals + 1))).ok());
   }
@@ -137,19 +146,26 @@ TEST(Format, Version1OpensWhole) {
 }
 
 TEST(Format, WhatIsWrittenAsVersion1HasItsBytes) {
-  MemoryDisk disk;
-  JournalStore first(disk, {std::string(fixture_hash_key)});
+  const ScratchFolder folder;
+  const auto disk = store::make_rocks_disk({folder.path()});
+  JournalStore first(*disk, {std::string(fixture_hash_key)});
   for (std::uint64_t number = 16; number <= 19; ++number) ASSERT_EQ(first.next_number(), number);
   first.commit(first_commit());
-  JournalStore second(disk, {.checkpoint_bytes = 1});
+  JournalStore second(*disk, {});
   for (std::uint64_t number = 32; number <= 33; ++number) ASSERT_EQ(second.next_number(), number);
   second.commit(second_commit());
 
   std::string text;
   for (std::size_t space = 0; space < family_names.size(); ++space) {
-    for (const auto& [key, value] : disk.rows(static_cast<store::Space>(space))) {
+    disk->scan(static_cast<store::Space>(space), "", "\xff", [&](std::string_view key, std::string_view value) {
       text += family_names.at(space) + (" " + escaped(key) + "=" + escaped(value) + "\n");
-    }
+      return true;
+    });
+  }
+  for (const std::string name : journal_names) {
+    // Each record here ends in a number that is not 0. The zeros after the last are only room.
+    const std::string bytes = file_bytes(folder.path() + "/" + name);
+    text += "file " + name + "=" + escaped(bytes.substr(0, bytes.find_last_not_of('\0') + 1)) + "\n";
   }
   EXPECT_EQ(text, fixture_text());
 }
@@ -157,7 +173,7 @@ TEST(Format, WhatIsWrittenAsVersion1HasItsBytes) {
 TEST(Format, ANewerVersionIsRefusedAndLeftAsItWas) {
   MemoryDisk disk;
   disk.rows(store::Space::index) = {{"!format", "2"}};
-  disk.rows(store::Space::journal) = {{std::string(8, '\0'), "\xff is no edit of version 1"}};
+  disk.journal = {{1, "\xff is no edit of version 1"}};
   MemoryDisk before = disk;
   try {
     const JournalStore opened(disk, {});
@@ -167,7 +183,7 @@ TEST(Format, ANewerVersionIsRefusedAndLeftAsItWas) {
                  "the data has format version 2, and this release reads only up to 1; run a newer release of bida");
   }
   EXPECT_EQ(disk.rows(store::Space::index), before.rows(store::Space::index));
-  EXPECT_EQ(disk.rows(store::Space::journal), before.rows(store::Space::journal));
+  EXPECT_EQ(disk.journal, before.journal);
 }
 
 }  // namespace

@@ -12,8 +12,7 @@ namespace {
 
 class RocksHome final : public StoreHome {
  public:
-  explicit RocksHome(std::uint64_t checkpoint_bytes, std::size_t recent_body_bytes = 0)
-      : options_{"0123456789abcdef", checkpoint_bytes, recent_body_bytes} {}
+  explicit RocksHome(std::uint64_t checkpoint_bytes) : options_{"0123456789abcdef", checkpoint_bytes} {}
 
   std::unique_ptr<store::Store> open() override {
     disk_ = store::make_rocks_disk({folder_.path()});
@@ -44,13 +43,13 @@ class RocksHome final : public StoreHome {
   std::unique_ptr<store::Disk> disk_;
 };
 
-StoreKind rocks_kind(std::string name, std::uint64_t checkpoint_bytes, std::size_t recent_body_bytes) {
-  return {std::move(name), [=] { return std::make_unique<RocksHome>(checkpoint_bytes, recent_body_bytes); }};
+StoreKind rocks_kind(std::string name, std::uint64_t checkpoint_bytes) {
+  return {std::move(name), [=] { return std::make_unique<RocksHome>(checkpoint_bytes); }};
 }
 
-const auto rocks_kinds = testing::Values(rocks_kind("CheckpointAtEveryCommit", 0, 0),
-                                         rocks_kind("CheckpointEveryFewCommits", 32 * protocol::kib, protocol::kib),
-                                         rocks_kind("NoCheckpoint", protocol::mib* protocol::kib, protocol::mib));
+const auto rocks_kinds = testing::Values(rocks_kind("CheckpointAtEveryCommit", 0),
+                                         rocks_kind("CheckpointEveryFewCommits", 32 * protocol::kib),
+                                         rocks_kind("NoCheckpoint", protocol::mib* protocol::kib));
 
 class Purging : public StoreContract {
  protected:
@@ -72,7 +71,7 @@ class Purging : public StoreContract {
   }
 };
 
-TEST_P(Purging, ErasedContentLeavesTheLogAndTheTables) {
+TEST_P(Purging, ErasedContentLeavesTheJournalAndTheTables) {
   for (int round = 0; round < 4; ++round) {
     commit_some(25);
     if (round == 2) reopen();
@@ -128,6 +127,6 @@ TEST(Recovery, FilesThatVanishAreNotReplacedByANewStore) {
 }  // namespace
 
 INSTANTIATE_TEST_SUITE_P(RocksDb, StoreContract, rocks_kinds, name_of_kind);
-INSTANTIATE_TEST_SUITE_P(RocksDb, Purging, testing::Values(rocks_kind("Plain", 32 * protocol::kib, 0)), name_of_kind);
+INSTANTIATE_TEST_SUITE_P(RocksDb, Purging, testing::Values(rocks_kind("Plain", 32 * protocol::kib)), name_of_kind);
 
 }  // namespace bida::test

@@ -2,21 +2,21 @@
 
 #include <array>
 #include <map>
-#include <tuple>
-#include <vector>
 
 #include "store/journal/disk.hpp"
 
 namespace bida::test {
 
 /// A Disk that never fails, whose keys a test can look at and set.
-class MemoryDisk final : public store::Disk {
+class MemoryDisk final : public store::Disk, private store::TableWriter {
  public:
   using Rows = std::map<std::string, std::string, std::less<>>;
 
   Rows& rows(store::Space space) { return spaces_.at(static_cast<std::size_t>(space)); }
 
-  void open() override { staged_.clear(); }
+  std::map<std::uint64_t, std::string> journal;
+
+  void open() override {}
 
   std::optional<std::string_view> get(store::Space space, std::string_view key) override {
     const auto row = rows(space).find(key);
@@ -29,29 +29,38 @@ class MemoryDisk final : public store::Disk {
     while (row != rows(space).end() && row->first < end && visit(row->first, row->second)) ++row;
   }
 
-  void put(store::Space space, std::string_view key, std::string_view value) override {
-    staged_.emplace_back(space, key, value);
+  void open_journal(std::uint64_t first, const Replay& visit) override {
+    for (; first != 0 && journal.contains(first); ++first) visit(journal[first]);
   }
 
-  void erase(store::Space space, std::string_view key) override { staged_.emplace_back(space, key, std::nullopt); }
+  void append(std::uint64_t number, std::string_view record) override { journal[number] = record; }
 
-  void commit() override {
-    for (auto& [space, key, value] : staged_) {
-      if (value) {
-        rows(space)[key] = std::move(*value);
-      } else {
-        rows(space).erase(key);
-      }
-    }
-    staged_.clear();
+  void start_checkpoint(Checkpoint checkpoint, store::OldJournal) override {
+    next_spaces_ = spaces_;
+    checkpoint(*this);
+    spaces_.swap(next_spaces_);
+    journal.clear();
   }
 
+  bool checkpoint_done() override { return true; }
+  void await_checkpoint() override {}
   void start_purge(std::string, std::string) override {}
   bool purge_done() override { return true; }
 
  private:
-  std::array<Rows, 3> spaces_;
-  std::vector<std::tuple<store::Space, std::string, std::optional<std::string>>> staged_;
+  void begin_table(store::Space space) override { table_ = &next_spaces_.at(static_cast<std::size_t>(space)); }
+
+  void write(std::string_view key, std::optional<std::string_view> value) override {
+    if (value) {
+      (*table_)[std::string(key)] = *value;
+    } else {
+      table_->erase(std::string(key));
+    }
+  }
+
+  std::array<Rows, 2> spaces_;
+  std::array<Rows, 2> next_spaces_;
+  Rows* table_ = nullptr;
 };
 
 }  // namespace bida::test

@@ -87,7 +87,7 @@ TEST(PowerLossAgainAndAgain, WhatAStartHasShownStaysThere) {
     // The power fails between a commit's write and its sync, and nothing after that reaches the disk.
     bool dark = false;
     subject.files().watch([&](Step step, const std::string& name) {
-      if (!dark && describe(step, name) == "sync .log") {
+      if (!dark && describe(step, name) == "sync journal") {
         image = subject.files().after_crash(Unsynced::torn, random);
         dark = true;
       }

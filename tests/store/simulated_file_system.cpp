@@ -2,6 +2,8 @@
 
 #include <rocksdb/file_system.h>
 
+#include <utility>
+
 #include "store/simulated_files.hpp"
 
 namespace bida::test {
@@ -50,6 +52,7 @@ class SimulatedHandle final : public rocksdb::FSSequentialFile,
     IOStatus status = begin(files_, Step::write, name_);
     const std::size_t size = status.ok() ? data.size() : data.size() / 2;
     file_->bytes.replace(offset, size, data.data(), size);
+    file_->unsynced.emplace_back(offset, size);
     return status;
   }
 
@@ -62,14 +65,10 @@ class SimulatedHandle final : public rocksdb::FSSequentialFile,
     const std::lock_guard lock(files_.mutex_);
     SimulatedFiles::File& file = *file_;
     IOStatus status = begin(files_, Step::sync, name_);
-    if (!status.ok()) {
-      if (file.unwritable_to == 0) file.unwritable_from = file.synced.size();
-      file.unwritable_to = file.bytes.size();
-      return status;
-    }
-    file.synced = file.bytes;
-    const std::size_t holes = file.unwritable_to - file.unwritable_from;
-    file.synced.replace(file.unwritable_from, holes, holes, '\0');
+    const auto writes = std::exchange(file.unsynced, {});
+    if (!status.ok()) return status;
+    file.synced.resize(file.bytes.size());
+    for (const auto& [offset, size] : writes) file.synced.replace(offset, size, file.bytes, offset, size);
     return status;
   }
 
@@ -131,6 +130,10 @@ class SimulatedFileSystem final : public rocksdb::FileSystem {
       names[name_in(to)] = names.at(name_in(from));
       names.erase(name_in(from));
     });
+  }
+
+  IOStatus LinkFile(Path from, Path to, Io, Debug) override {
+    return change(Step::link, to, [&](Names& names) { names[name_in(to)] = names.at(name_in(from)); });
   }
 
   IOStatus FileExists(Path path, Io, Debug) override {

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <random>
 #include <string>
+#include <vector>
 
 namespace rocksdb {
 class FileSystem;
@@ -16,7 +17,7 @@ namespace bida::test {
 /// A folder's files by name.
 using FolderImage = std::map<std::string, std::string>;
 
-enum class Step : std::uint8_t { create, write, sync, sync_folder, rename, remove };
+enum class Step : std::uint8_t { create, write, sync, sync_folder, rename, link, remove };
 enum class Fault : std::uint8_t { none, no_space, io_error };
 /// What becomes of all that was not synced.
 enum class Unsynced : std::uint8_t {
@@ -50,8 +51,7 @@ class SimulatedFiles {
   struct File {
     std::string bytes;
     std::string synced;
-    std::size_t unwritable_from = 0;
-    std::size_t unwritable_to = 0;
+    std::vector<std::pair<std::size_t, std::size_t>> unsynced;  ///< each write's offset and size
   };
   using Names = std::map<std::string, std::shared_ptr<File>>;
 

@@ -8,9 +8,9 @@
 namespace bida::test {
 namespace {
 
-/// More than a memtable holds, and more than two blocks of the log.
+/// More than a new journal file has room for.
 void commit_ballast(store::Store& store) {
-  store.commit({.bodies = {{store.next_number(), std::string(70 * protocol::kib, 'b')}}});
+  store.commit({.bodies = {{store.next_number(), std::string(260 * protocol::kib, 'b')}}});
 }
 
 }  // namespace
@@ -19,14 +19,13 @@ std::uint64_t chosen_seed() {
   return GTEST_FLAG_GET(random_seed);
 }
 
-SimulatedStore::SimulatedStore(const FolderImage& image, std::size_t memtable_bytes)
-    : files_(image), memtable_bytes_(memtable_bytes) {}
+SimulatedStore::SimulatedStore(const FolderImage& image, std::uint64_t checkpoint_bytes)
+    : files_(image), checkpoint_bytes_(checkpoint_bytes) {}
 
 store::Store& SimulatedStore::store() {
   if (store_) return *store_;
-  disk_ = store::make_rocks_disk(
-      {.path = std::string(SimulatedFiles::path), .memtable_bytes = memtable_bytes_, .files = files_.file_system()});
-  return store_.emplace(*disk_, store::JournalStore::Options{"0123456789abcdef", 12 * protocol::kib, 0});
+  disk_ = store::make_rocks_disk({.path = std::string(SimulatedFiles::path), .files = files_.file_system()});
+  return store_.emplace(*disk_, store::JournalStore::Options{"0123456789abcdef", checkpoint_bytes_});
 }
 
 void SimulatedStore::restart() {
@@ -67,10 +66,10 @@ const std::vector<Phase>& life_of_a_store() {
       {"creation", [](SimulatedStore& subject, History&) { subject.store(); }},
       {"commits", [](SimulatedStore& subject, History& history) { history.commit(subject.store(), 8); }},
       {"restart", [](SimulatedStore& subject, History&) { subject.restart(); }},
-      {"flush",
+      {"growth",
        [](SimulatedStore& subject, History& history) {
          commit_ballast(subject.store());
-         history.commit(subject.store(), 6);
+         history.commit(subject.store(), 3);
        }},
       {"purge",
        [](SimulatedStore& subject, History& history) {
@@ -84,7 +83,7 @@ const std::vector<Phase>& life_of_a_store() {
 }
 
 std::string describe(Step step, const std::string& file_name) {
-  constexpr std::array steps = {"create", "write", "sync", "sync the folder", "rename to", "remove"};
+  constexpr std::array steps = {"create", "write", "sync", "sync the folder", "rename to", "link to", "remove"};
   std::string kind = file_name;
   std::erase_if(kind, [](char letter) { return letter == '-' || (letter >= '0' && letter <= '9'); });
   return steps.at(static_cast<std::size_t>(step)) + (kind.empty() ? "" : " " + kind);

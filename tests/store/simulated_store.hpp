@@ -13,10 +13,10 @@ namespace bida::test {
 /// 0, unless the program was given --gtest_random_seed.
 std::uint64_t chosen_seed();
 
-/// The real store on simulated files, with checkpoints and memtables so small that a few commits reach them.
+/// The real store on simulated files, with checkpoints so small that a few commits reach them.
 class SimulatedStore {
  public:
-  explicit SimulatedStore(const FolderImage& image = {}, std::size_t memtable_bytes = 64 * protocol::kib);
+  explicit SimulatedStore(const FolderImage& image = {}, std::uint64_t checkpoint_bytes = 12 * protocol::kib);
 
   SimulatedFiles& files() { return files_; }
   /// Opens it the first time. Throws store::Failure.
@@ -28,7 +28,7 @@ class SimulatedStore {
 
  private:
   SimulatedFiles files_;
-  std::size_t memtable_bytes_;
+  std::uint64_t checkpoint_bytes_;
   std::unique_ptr<store::Disk> disk_;
   std::optional<store::JournalStore> store_;
 };
@@ -65,11 +65,11 @@ struct Phase {
   std::function<void(SimulatedStore&, History&)> run;
 };
 
-/// All that a store does to its files, from being made: commits with checkpoints and retention, flushes, purges, and
-/// starts with a log to read. A phase that failed can be run again.
+/// All that a store does to its files, from being made: commits with checkpoints and retention, purges, and
+/// starts with a journal to read. A phase that failed can be run again.
 const std::vector<Phase>& life_of_a_store();
 
-/// Such as `write .log`.
+/// Such as `write .sst`.
 std::string describe(Step step, const std::string& file_name);
 
 }  // namespace bida::test

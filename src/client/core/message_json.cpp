@@ -57,7 +57,7 @@ Message read_message(const Json& json, std::string_view chat, std::string_view m
                   .recalled = json["recalled"].boolean(),
                   .rev = number_of(json["rev"])};
   for (const Json& emoji : json["reactions"].items()) {
-    for (const Json& user : emoji.items()) message.reactions[emoji.key()].push_back(text_of(user));
+    for (const Json& user : emoji.items()) message.reactions[std::string(emoji.key())].push_back(text_of(user));
   }
   return message;
 }

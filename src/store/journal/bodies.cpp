@@ -1,6 +1,7 @@
-#include "store/journal/bodies.hpp"
+// A block is the number of its places, where each of them ends (2 bytes each, lowest first), and then their bytes.
+// Empty places at the end are left out.
 
-#include <algorithm>
+#include "store/journal/bodies.hpp"
 
 #include "store/journal/codec.hpp"
 
@@ -11,7 +12,6 @@ using namespace model;
 namespace {
 
 constexpr std::size_t longest_in_block = 1024;
-constexpr std::size_t bytes_per_cached_block = 64;
 
 std::string block_key(std::uint64_t number) {
   return ordered(number * Bodies::per_block);
@@ -21,19 +21,43 @@ std::string long_body_key(BodyId id) {
   return ordered(id) + 'L';
 }
 
-/// A block is its bodies in order, each with its length first. Empty places at the end are left out.
-std::string pack(const std::array<std::string_view, Bodies::per_block>& slots) {
+std::string_view pack(protocol::Buffer& out, const Bodies::Slots& slots) {
   std::size_t count = slots.size();
-  while (count > 1 && slots.at(count - 1).empty()) --count;
-  std::size_t size = 0;
-  for (std::size_t slot = 0; slot < count; ++slot) size += 2 + slots.at(slot).size();
-  std::string bytes;
-  bytes.reserve(size);
-  for (std::size_t slot = 0; slot < count; ++slot) append_sized(bytes, slots.at(slot));
-  return bytes;
+  while (count > 0 && slots.at(count - 1).empty()) --count;
+  const auto count_byte = static_cast<char>(count);
+  out.cut(0);
+  out.append(std::string_view(&count_byte, 1));
+  std::size_t end = 0;
+  for (std::size_t slot = 0; slot < count; ++slot) {
+    end += slots.at(slot).size();
+    const std::uint16_t stored = htole16(static_cast<std::uint16_t>(end));
+    out.append(std::string_view(reinterpret_cast<const char*>(&stored), sizeof stored));
+  }
+  for (std::size_t slot = 0; slot < count; ++slot) out.append(slots.at(slot));
+  return out.view();
+}
+
+std::string_view slot_of(std::string_view block, std::size_t slot) {
+  Decoder in(block);
+  const std::size_t count = static_cast<unsigned char>(in.take(1)[0]);
+  if (slot >= count) return {};
+  const std::string_view ends = in.take(count * sizeof(std::uint16_t));
+  const auto end_of_slot = [&](std::size_t place) {
+    std::uint16_t stored = 0;
+    std::memcpy(&stored, ends.data() + place * sizeof stored, sizeof stored);
+    return std::size_t{le16toh(stored)};
+  };
+  const std::size_t start = in.take(slot == 0 ? 0 : end_of_slot(slot - 1)).size();
+  return in.take(end_of_slot(slot) - start);
 }
 
 }  // namespace
+
+Bodies::Slots Bodies::slots_of(std::string_view block) {
+  Slots slots;
+  for (std::size_t slot = 0; slot < per_block; ++slot) slots.at(slot) = slot_of(block, slot);
+  return slots;
+}
 
 std::string Bodies::lowest_key(BodyId first) {
   return ordered(first);
@@ -44,88 +68,57 @@ std::string Bodies::highest_key(BodyId last) {
 }
 
 std::string_view Bodies::get(BodyId id) {
-  Decoder in(block(id / per_block));
-  for (std::uint64_t skipped = 0; skipped < id % per_block && !in.done(); ++skipped) in.sized();
-  if (const std::string_view body = in.done() ? std::string_view() : in.sized(); !body.empty()) return body;
-  if (const auto body = disk_.get(Space::bodies, long_body_key(id))) return *body;
+  if (const std::string_view body = slot_of(block(id / per_block), id % per_block); !body.empty()) return body;
+  if (const auto body = index_.get(long_body_key(id), Space::bodies)) return *body;
   fail_damaged("a message's body is missing");
 }
 
-std::string* Bodies::cached(std::uint64_t number) {
-  if (recent_.empty() || number < recent_.front().first || number > recent_.back().first) return nullptr;
-  // Numbers are consecutive except where a commit took some only for chats, so counting back nearly always finds it.
-  const std::uint64_t back = recent_.back().first - number;
-  if (back < recent_.size() && recent_.rbegin()[static_cast<std::ptrdiff_t>(back)].first == number) {
-    return &recent_.rbegin()[static_cast<std::ptrdiff_t>(back)].second;
-  }
-  const auto found =
-      std::partition_point(recent_.begin(), recent_.end(), [&](const auto& entry) { return entry.first < number; });
-  return found->first == number ? &found->second : nullptr;
-}
-
 std::string_view Bodies::block(std::uint64_t number) {
-  if (const std::string* recent = cached(number)) return *recent;
-  if (last_read_.first != number || last_read_.second.empty()) {
-    const auto stored = disk_.get(Space::bodies, block_key(number));
+  if (last_number_ != number || last_block_.empty()) {
+    const auto stored = index_.get(block_key(number), Space::bodies);
     if (!stored) fail_damaged("a block of bodies is missing");
-    last_read_.first = number;
-    last_read_.second = *stored;
+    last_number_ = number;
+    last_block_ = *stored;
   }
-  return last_read_.second;
+  return last_block_;
 }
 
-void Bodies::cache(std::uint64_t number, std::string bytes) {
-  cached_bytes_ += bytes.size() + bytes_per_cached_block;
-  recent_.emplace_back(number, std::move(bytes));
-}
+void Bodies::edit(Edits& edits, const Changes& changes) {
+  const Erased& erased = changes.erased_bodies;
+  const auto first_new = changes.bodies.empty() ? erased.end() : erased.lower_bound(changes.bodies.front().first);
+  erase_older(edits, erased.begin(), first_new);
 
-void Bodies::stage(const Changes& changes) {
+  protocol::Buffer packed;
   for (auto next = changes.bodies.begin(); next != changes.bodies.end();) {
     const std::uint64_t number = next->first / per_block;
     Slots slots;
     for (; next != changes.bodies.end() && next->first / per_block == number; ++next) {
-      const auto& [id, body] = *next;
+      const auto remains = erased.find(next->first);
+      const std::string& body = remains == erased.end() ? next->second : remains->second;
       if (body.size() <= longest_in_block && !body.empty()) {
-        slots.at(id % per_block) = body;
+        slots.at(next->first % per_block) = body;
       } else {
-        disk_.put(Space::bodies, long_body_key(id), body);
+        edits.add_body(long_body_key(next->first), body);
       }
     }
-    cache(number, pack(slots));
-    disk_.put(Space::bodies, block_key(number), recent_.back().second);
-  }
-  // The cache is over its bound until here, because the disk cannot show the new blocks yet.
-  stage_erasures(changes.erased_bodies);
-  for (; cached_bytes_ > cache_bytes_; recent_.pop_front()) {
-    cached_bytes_ -= recent_.front().second.size() + bytes_per_cached_block;
+    edits.add_body(block_key(number), pack(packed, slots));
   }
 }
 
-void Bodies::stage_erasures(const std::map<BodyId, std::string>& erased) {
-  for (auto next = erased.begin(); next != erased.end();) {
+// What an erasure leaves is short, so it goes into the block.
+void Bodies::erase_older(Edits& edits, Erased::const_iterator next, Erased::const_iterator end) {
+  protocol::Buffer packed;
+  while (next != end) {
     const std::uint64_t number = next->first / per_block;
-    Slots slots;
-    Decoder in(block(number));
-    for (std::string_view& slot : slots) slot = in.done() ? std::string_view() : in.sized();
-    for (; next != erased.end() && next->first / per_block == number; ++next) {
+    Slots slots = slots_of(block(number));
+    for (; next != end && next->first / per_block == number; ++next) {
       std::string_view& slot = slots.at(next->first % per_block);
-      if (slot.empty()) disk_.erase(Space::bodies, long_body_key(next->first));
+      if (slot.empty()) edits.erase_body(long_body_key(next->first));
       slot = next->second;
     }
-    std::string bytes = pack(slots);
-    disk_.put(Space::bodies, block_key(number), bytes);
-    if (std::string* recent = cached(number)) {
-      cached_bytes_ += bytes.size() - recent->size();
-      recent->swap(bytes);
-    }
-    std::string().swap(last_read_.second);
+    edits.change_body(block_key(number), pack(packed, slots));
+    forget();
   }
-}
-
-void Bodies::forget() {
-  recent_.clear();
-  cached_bytes_ = 0;
-  std::string().swap(last_read_.second);
 }
 
 }  // namespace bida::store

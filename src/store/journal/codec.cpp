@@ -16,7 +16,8 @@ namespace {
 template <class T, class Record>
 concept MaybeConst = std::is_same_v<std::remove_const_t<T>, Record>;
 
-// Each layout is stated once, for both directions.
+// Each layout is stated once, for both directions. In what goes into a log, the fields that neighbours share come
+// first.
 
 void layout(auto& io, MaybeConst<User> auto& r) {
   io(r.head.pos, r.head.at, r.floor.pos, r.floor.at, r.oldest_at, r.acked_pos, r.unread, r.blocks, r.highest_id,
@@ -24,7 +25,7 @@ void layout(auto& io, MaybeConst<User> auto& r) {
 }
 
 void layout(auto& io, MaybeConst<Event> auto& r) {
-  io(r.type, r.at, r.chat, r.body, r.seq, r.from, r.fields);
+  io(r.type, r.chat, r.from, r.at, r.fields, r.body, r.seq);
 }
 
 void layout(auto& io, MaybeConst<Chat> auto& r) {
@@ -40,11 +41,11 @@ void layout(auto& io, MaybeConst<Member> auto& r) {
 }
 
 void layout(auto& io, MaybeConst<Message> auto& r) {
-  io(r.at, r.from, r.id, r.reply_to, r.system, r.recalled, r.bodies, r.reactions);
+  io(r.from, r.system, r.recalled, r.reactions, r.reply_to, r.at, r.id, r.bodies);
 }
 
 void layout(auto& io, MaybeConst<Verdict> auto& r) {
-  io(r.hash, r.error, r.detail);
+  io(r.error, r.detail, r.hash);
 }
 
 void layout(auto& io, MaybeConst<Deletion> auto& r) {
@@ -55,35 +56,18 @@ void layout(auto& io, MaybeConst<Hook> auto& r) {
   io(r.type, r.at, r.chat, r.chat_number, r.seq, r.user, r.fields, r.body, r.refusals);
 }
 
-/// Writes from the start of `buffer`, which only ever grows.
 class FieldWriter {
  public:
-  explicit FieldWriter(std::string& buffer) : buffer_(buffer) {}
+  explicit FieldWriter(protocol::Buffer& out) : out_(out) {}
   void operator()(const auto&... fields) { (write(fields), ...); }
-  [[nodiscard]] std::string_view written() const { return {buffer_.data(), size_}; }
 
  private:
-  char* room_for(std::size_t bytes) {
-    if (size_ + bytes > buffer_.size()) buffer_.resize(2 * (size_ + bytes));
-    return buffer_.data() + size_;
-  }
-
-  void copy(std::string_view bytes) { size_ += bytes.copy(room_for(bytes.size()), bytes.size()); }
-
-  void write(std::uint64_t number) {
-    char* start = room_for(Varint::max_bytes);
-    size_ += static_cast<std::size_t>(Varint::write(start, number) - start);
-  }
-
-  void write(const std::string& text) {
-    write(text.size());
-    copy(text);
-  }
-
+  void write(std::uint64_t number) { out_.wrote(write_varint(out_.room(varint_max_bytes), number)); }
+  void write(std::string_view text) { out_.wrote(write_sized(out_.room(varint_max_bytes + text.size()), text)); }
   void write(EventType type) { write(static_cast<std::uint64_t>(type)); }
   void write(HookType type) { write(static_cast<std::uint64_t>(type)); }
   void write(protocol::ErrorCode code) { write(static_cast<std::uint64_t>(code)); }
-  void write(const RequestHash& hash) { copy({hash.data(), hash.size()}); }
+  void write(const RequestHash& hash) { out_.append(std::string_view(hash.data(), hash.size())); }
   void write(const Reaction& reaction) { (*this)(reaction.emoji, reaction.user); }
 
   template <class T>
@@ -98,8 +82,7 @@ class FieldWriter {
     for (const T& value : values) write(value);
   }
 
-  std::string& buffer_;
-  std::size_t size_ = 0;
+  protocol::Buffer& out_;
 };
 
 class FieldReader {
@@ -118,6 +101,7 @@ class FieldReader {
   void read(std::string& text) {
     if (const std::string_view bytes = in_.sized(); !bytes.empty()) text.append(bytes);
   }
+  void read(Name& name) { name.assign(in_.sized()); }
   void read(RequestHash& hash) { in_.take(hash.size()).copy(hash.data(), hash.size()); }
   void read(Reaction& reaction) { (*this)(reaction.emoji, reaction.user); }
 
@@ -149,27 +133,39 @@ void fail_damaged(std::string_view what) {
   throw Failure("the stored data is damaged: " + std::string(what));
 }
 
-template <class Record>
-std::string_view encode(const Record& record) {
-  thread_local std::string buffer;
-  FieldWriter writer(buffer);
-  layout(writer, record);
-  return writer.written();
+std::uint64_t Decoder::long_varint() {
+  std::uint64_t value = 0;
+  const std::size_t most = std::min(rest_.size(), varint_max_bytes);
+  for (std::size_t i = 0; i < most; ++i) {
+    const std::uint64_t byte = static_cast<unsigned char>(rest_[i]);
+    value |= (byte & (varint_more - 1)) << (i * varint_bits);
+    if (byte >= varint_more) continue;
+    rest_.remove_prefix(i + 1);
+    return value;
+  }
+  fail_damaged("a number is cut short or too long");
 }
 
 template <class Record>
-Record decode(std::string_view bytes) {
-  Record record;
+[[gnu::flatten]] std::string_view encode(const Record& record) {
+  thread_local protocol::Buffer bytes;
+  bytes.cut(0);
+  FieldWriter writer(bytes);
+  layout(writer, record);
+  return bytes.view();
+}
+
+template <class Record>
+void decode_into(Record& record, std::string_view bytes) {
   Decoder in(bytes);
   FieldReader reader(in);
   layout(reader, record);
   if (!in.done()) fail_damaged("a record is too long");
-  return record;
 }
 
 #define BIDA_STORED(Record)                        \
   template std::string_view encode(const Record&); \
-  template auto decode<Record>(std::string_view)->decltype(Record());
+  template void decode_into(std::add_lvalue_reference_t<Record>, std::string_view);
 BIDA_STORED(User)
 BIDA_STORED(Event)
 BIDA_STORED(Chat)

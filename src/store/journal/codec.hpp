@@ -5,13 +5,12 @@
 
 #include <endian.h>
 
-#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
 
 #include "model/records.hpp"
-#include "protocol/append.hpp"
+#include "protocol/buffer.hpp"
 
 namespace bida::store {
 
@@ -19,28 +18,17 @@ namespace bida::store {
 
 inline constexpr unsigned varint_bits = 7;
 inline constexpr std::uint64_t varint_more = 0x80;
+inline constexpr std::size_t varint_max_bytes = 10;
 
-/// A number in seven bits to a byte, lowest first, as a part for protocol::append_all().
-class Varint {
- public:
-  explicit Varint(std::uint64_t value) : size_(static_cast<std::size_t>(write(bytes_.data(), value) - bytes_.data())) {}
-  explicit operator std::string_view() const { return {bytes_.data(), size_}; }
+/// Seven bits to a byte, lowest first. These two give the end of what they wrote.
+inline char* write_varint(char* out, std::uint64_t value) {
+  for (; value >= varint_more; value >>= varint_bits) *out++ = static_cast<char>(value | varint_more);
+  *out++ = static_cast<char>(value);
+  return out;
+}
 
-  static constexpr std::size_t max_bytes = 10;
-  /// Gives the end of what it wrote.
-  static char* write(char* out, std::uint64_t value) {
-    for (; value >= varint_more; value >>= varint_bits) *out++ = static_cast<char>(value | varint_more);
-    *out++ = static_cast<char>(value);
-    return out;
-  }
-
- private:
-  std::array<char, max_bytes> bytes_{};
-  std::size_t size_;
-};
-
-inline void append_sized(std::string& out, std::string_view bytes) {
-  protocol::append_all(out, Varint(bytes.size()), bytes);
+inline char* write_sized(char* out, std::string_view bytes) {
+  return protocol::Buffer::copy(write_varint(out, bytes.size()), bytes);
 }
 
 /// Eight bytes, most significant first, so that keys sort as their numbers do.
@@ -64,14 +52,9 @@ class Decoder {
     return taken;
   }
 
-  std::uint64_t varint() {
-    std::uint64_t value = 0;
-    for (unsigned shift = 0; shift < Varint::max_bytes * varint_bits; shift += varint_bits) {
-      const std::uint64_t byte = static_cast<unsigned char>(take(1)[0]);
-      value |= (byte & (varint_more - 1)) << shift;
-      if (byte < varint_more) return value;
-    }
-    fail_damaged("a number is too long");
+  [[gnu::always_inline]] std::uint64_t varint() {
+    const bool one_byte = !rest_.empty() && static_cast<unsigned char>(rest_[0]) < varint_more;
+    return one_byte ? static_cast<unsigned char>(take(1)[0]) : long_varint();
   }
 
   std::uint64_t ordered() {
@@ -81,6 +64,8 @@ class Decoder {
   }
 
  private:
+  std::uint64_t long_varint();
+
   std::string_view rest_;
 };
 
@@ -88,7 +73,15 @@ class Decoder {
 /// member's or a deletion's `user`) are left out. The bytes are valid until this thread encodes again.
 template <class Record>
 std::string_view encode(const Record& record);
+/// `record` is a new one.
 template <class Record>
-Record decode(std::string_view bytes);
+void decode_into(Record& record, std::string_view bytes);
+
+template <class Record>
+Record decode(std::string_view bytes) {
+  Record record;
+  decode_into(record, bytes);
+  return record;
+}
 
 }  // namespace bida::store

@@ -9,29 +9,53 @@
 namespace bida::store {
 
 /// Keys are ordered within a space. Each has its own pattern of writes, so each gets its own files.
-enum class Space : std::uint8_t { index, journal, bodies };
+enum class Space : std::uint8_t { index, bodies };
 
 /// Sees a key and its value, both valid during the call, and says whether to go on.
 using Visitor = std::function<bool(std::string_view key, std::string_view value)>;
 
-/// The one seam between the journal store and the disk: ordered keys with atomic, durable commits. Tests put faults
-/// here. Any call may throw Failure.
+/// Takes a checkpoint's keys.
+class TableWriter {
+ public:
+  virtual ~TableWriter() = default;
+
+  /// The keys of one space ascend, from table to table too.
+  virtual void begin_table(Space space) = 0;
+  /// No value erases the key.
+  virtual void write(std::string_view key, std::optional<std::string_view> value) = 0;
+};
+
+/// Whether a checkpoint leaves the bytes of the records before it in the journal's files, to be overwritten in time.
+enum class OldJournal : std::uint8_t { left, wiped };
+
+/// The one seam between the journal store and the disk: a journal of numbered records, and tables of ordered keys that
+/// change only by checkpoints. Tests put faults here. Any call may throw Failure.
 class Disk {
  public:
+  using Replay = std::function<void(std::string_view record)>;
+  using Checkpoint = std::function<void(TableWriter&)>;
+
   virtual ~Disk() = default;
 
-  /// Opens, or closes and opens again. Staged writes are dropped, and all that can be read afterwards is durable.
+  /// Opens the tables, or closes everything and opens them again. What they then hold is durable.
   virtual void open() = 0;
-
   /// Valid until the next call.
   virtual std::optional<std::string_view> get(Space space, std::string_view key) = 0;
-  /// Visits the keys from `first` up to but not including `end`, ascending.
+  /// Visits the keys from `first` up to but not including `end`, ascending. A Checkpoint may call it too.
   virtual void scan(Space space, std::string_view first, std::string_view end, const Visitor& visit) = 0;
 
-  /// These two stage a write, which no read sees before commit().
-  virtual void put(Space space, std::string_view key, std::string_view value) = 0;
-  virtual void erase(Space space, std::string_view key) = 0;
-  virtual void commit() = 0;
+  /// Visits the records from the number `first` on; 0 starts a new store's journal. The last may not be durable, so a
+  /// checkpoint of them must be done before they are relied on, and before the next append().
+  virtual void open_journal(std::uint64_t first, const Replay& visit) = 0;
+  /// Returns once it is durable. Its number is the next.
+  virtual void append(std::uint64_t number, std::string_view record) = 0;
+
+  /// Runs `checkpoint` in the background, and adds what it writes to the tables, all at once and durably. It must cover
+  /// every record so far, since they are then dropped. The last one must have been awaited.
+  virtual void start_checkpoint(Checkpoint checkpoint, OldJournal old_journal) = 0;
+  /// Whether await_checkpoint() would return at once.
+  virtual bool checkpoint_done() = 0;
+  virtual void await_checkpoint() = 0;
 
   /// Starts rewriting, in the background, every file that may hold an overwritten value of these bodies.
   virtual void start_purge(std::string first_key, std::string last_key) = 0;

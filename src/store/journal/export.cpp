@@ -28,8 +28,8 @@ Changes::Pair owner_and_item(std::string_view name) {
 
 }  // namespace
 
-// With a checkpoint due at once, opening moves the whole journal into the index on the disk, where index_ finds it.
-Export::Export(Disk& disk) : disk_(disk), store_(disk, {.checkpoint_bytes = 0}), index_(disk) {}
+// Opening moves the whole journal into the tables, where index_ finds it.
+Export::Export(Disk& disk) : disk_(disk), store_(disk, {}), index_(disk, 0) {}
 
 Export::Counts Export::count() {
   Counts counts;
@@ -123,8 +123,9 @@ void Export::add_bodies(std::string_view name, std::string_view bytes) {
   Decoder key_in(name);
   BodyId id = key_in.ordered();
   if (key_in.done()) {
-    for (Decoder block(bytes); !block.done(); ++id) {
-      if (const std::string_view body = block.sized(); !body.empty()) part_.bodies.emplace_back(id, body);
+    for (const std::string_view body : Bodies::slots_of(bytes)) {
+      if (!body.empty()) part_.bodies.emplace_back(id, body);
+      ++id;
     }
   } else {
     part_.bodies.emplace_back(id, bytes);
@@ -134,7 +135,7 @@ void Export::add_bodies(std::string_view name, std::string_view bytes) {
 }
 
 void Export::add_verdict(std::string_view user, std::string_view id, std::string_view bytes) {
-  part_.verdicts.push_back({std::string(user), std::string(id), decode<Verdict>(bytes)});
+  part_.verdicts.push_back({user, id, decode<Verdict>(bytes)});
   ++counts_.requests;
   grew(bytes.size());
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/changes.hpp"
+#include "store/journal/edits.hpp"
 #include "store/journal/index.hpp"
 
 namespace bida::store {

@@ -15,6 +15,7 @@ namespace {
 constexpr std::string_view format_name = "format";
 constexpr std::string_view hash_key_name = "hash-key";
 constexpr std::string_view last_number_name = "last-number";
+constexpr std::string_view next_record_name = "next-record";
 
 /// Erased bodies are purged a run of ids at a time: at most a few files' worth.
 constexpr std::uint64_t bodies_per_run = std::uint64_t{1} << 20U;
@@ -57,7 +58,7 @@ void edit_member(Edits& edits, const Changes::OfMember& member) {
 }
 
 void edit_verdicts(Edits& edits, const std::vector<Changes::OfVerdict>& verdicts) {
-  const std::string* log_owner = nullptr;
+  const Name* log_owner = nullptr;
   for (const auto& [user, id, record, highest] : verdicts) {
     if (!highest) {
       edits.put(item_key(Table::verdict, user, id), encode(record));
@@ -69,55 +70,64 @@ void edit_verdicts(Edits& edits, const std::vector<Changes::OfVerdict>& verdicts
   }
 }
 
+void check_format(std::string_view stored) {
+  if (stored.empty() || stored.find_first_not_of("0123456789") != std::string_view::npos) {
+    fail_damaged("its format version is not a number");
+  }
+  const std::string known = std::to_string(JournalStore::format_version);
+  if (stored == known) return;
+  throw Failure("the data has format version " + std::string(stored) + ", and this release reads only up to " + known +
+                "; run a newer release of bida");
+}
+
 }  // namespace
 
 JournalStore::JournalStore(Disk& disk, Options options)
-    : disk_(disk), options_(std::move(options)), index_(disk), bodies_(disk, options_.recent_body_bytes) {
+    : disk_(disk), options_(std::move(options)), index_(disk, options_.checkpoint_bytes) {
   recover();
 }
 
 void JournalStore::recover() {
+  disk_.open();
   index_.forget();
   bodies_.forget();
   hooks_.forget();
   purging_.reset();
-  disk_.open();
-  check_format();
-  replay_journal();
-  const auto last_number = index_.get(key(Table::meta, last_number_name));
-  last_number_ = last_number ? Decoder(*last_number).ordered() : 0;
+  // The version is in the tables, so that any release can read it before it tries to understand the journal.
+  if (const auto format = index_.get(key(Table::meta, format_name))) {
+    check_format(*format);
+    replay_journal();
+  } else {
+    begin_new_store();
+  }
+  hash_key_ = index_.get(key(Table::meta, hash_key_name)).value_or("");
+  if (hash_key_.size() != RequestHash().size()) fail_damaged("its hash key is missing");
+  start_checkpoint();
+  disk_.await_checkpoint();
+  last_number_ = stored_number(last_number_name);
+  next_record_ = stored_number(next_record_name);
   Edits probe;
   write(probe);
 }
 
-// The version and the hash key are written straight to the disk, so that any release can read the version before it
-// tries to understand the journal.
-void JournalStore::check_format() {
-  const auto stored = disk_.get(Space::index, key(Table::meta, format_name));
-  if (!stored) {
-    hash_key_ = options_.new_hash_key;
-    disk_.put(Space::index, key(Table::meta, format_name), std::to_string(format_version));
-    disk_.put(Space::index, key(Table::meta, hash_key_name), hash_key_);
-    return;
-  }
-  if (stored->empty() || stored->find_first_not_of("0123456789") != std::string_view::npos) {
-    fail_damaged("its format version is not a number");
-  }
-  if (*stored != std::to_string(format_version)) {
-    throw Failure("the data has format version " + std::string(*stored) + ", and this release reads only up to " +
-                  std::to_string(format_version) + "; run a newer release of bida");
-  }
-  hash_key_ = disk_.get(Space::index, key(Table::meta, hash_key_name)).value_or("");
-  if (hash_key_.size() != RequestHash().size()) fail_damaged("its hash key is missing");
+void JournalStore::begin_new_store() {
+  disk_.open_journal(0, {});
+  Edits first;
+  first.put(key(Table::meta, format_name), std::to_string(format_version));
+  first.put(key(Table::meta, hash_key_name), options_.new_hash_key);
+  first.put(key(Table::meta, next_record_name), ordered(1));
+  index_.apply(first.record());
 }
 
 void JournalStore::replay_journal() {
-  journal_records_ = 0;
-  disk_.scan(Space::journal, ordered(0), ordered(UINT64_MAX), [&](std::string_view number, std::string_view edits) {
-    if (number != ordered(journal_records_++)) fail_damaged("a journal record is missing");
-    index_.apply(edits);
-    return true;
-  });
+  const std::uint64_t first = stored_number(next_record_name);
+  if (first == 0) fail_damaged("it does not say where its journal starts");
+  disk_.open_journal(first, [&](std::string_view record) { index_.apply(record); });
+}
+
+std::uint64_t JournalStore::stored_number(std::string_view name) {
+  const auto bytes = index_.get(key(Table::meta, name));
+  return bytes ? Decoder(*bytes).ordered() : 0;
 }
 
 void JournalStore::commit(const Changes& changes) {
@@ -134,7 +144,7 @@ void JournalStore::commit(const Changes& changes) {
   edit_pairs(edits, Table::block, changes.blocks);
   hooks_.edit(edits, changes, last_number_);
   mark_erased(edits, changes);
-  bodies_.stage(changes);
+  bodies_.edit(edits, changes);
   write(edits);
 }
 
@@ -168,42 +178,54 @@ void JournalStore::mark_erased(Edits& edits, const Changes& changes) {
   }
 }
 
-// The checkpoint, the end of the journal that it covers and the first record of the next journal are one atomic
-// commit, so there is no watermark that could run ahead of the index.
+// Each record says which comes next, so the tables always say where their journal starts.
 void JournalStore::write(Edits& edits) {
   // The next commit's bodies start a block of their own, so that no block is written twice.
   last_number_ |= Bodies::per_block - 1;
   edits.put(key(Table::meta, last_number_name), ordered(last_number_));
-  const bool checkpoint = index_.weight() >= options_.checkpoint_bytes;
-  if (checkpoint) {
-    index_.stage_checkpoint();
-    while (journal_records_ > 0) disk_.erase(Space::journal, ordered(--journal_records_));
-  }
-  disk_.put(Space::journal, ordered(journal_records_++), edits.bytes());
-  disk_.commit();
-  if (checkpoint) index_.forget();
-  index_.apply(edits.bytes());
+  edits.put(key(Table::meta, next_record_name), ordered(next_record_ + 1));
+  // Of a checkpoint that has failed, the operator should hear now and not at the next.
+  if (disk_.checkpoint_done()) disk_.await_checkpoint();
+  if (index_.checkpoint_due()) start_checkpoint();
+  disk_.append(next_record_++, edits.record());
+  index_.apply(edits.record());
 }
 
-// One round goes through the marked runs in order. A run that has more erased meanwhile keeps its mark for the next.
-bool JournalStore::purge_erased() {
-  std::uint64_t next_run = 0;
-  if (purging_) {
-    if (!disk_.purge_done()) return true;
-    const ErasedRun purged = *std::exchange(purging_, std::nullopt);
-    next_run = purged.run + 1;
-    if (const std::string row = key(Table::erased, ordered(purged.run)); index_.get(row) == purged.mark) {
-      Edits edits;
-      edits.erase(row);
-      write(edits);
-    }
-  }
-  index_.scan(key(Table::erased), ordered(next_run), [&](std::string_view run, std::string_view mark) {
-    purging_ = ErasedRun{Decoder(run).ordered(), std::string(mark)};
+std::optional<std::uint64_t> JournalStore::first_erased_run(std::uint64_t from) {
+  std::optional<std::uint64_t> found;
+  index_.scan(key(Table::erased), ordered(from), [&](std::string_view run, std::string_view) {
+    found = Decoder(run).ordered();
     return false;
   });
-  if (!purging_) return false;
-  const BodyId first = purging_->run * bodies_per_run;
+  return found;
+}
+
+// A round empties the journal into the tables, and then goes through the marked runs in order. A run that has more
+// erased meanwhile keeps its mark for the next.
+bool JournalStore::purge_erased() {
+  if (!purging_) {
+    if (!first_erased_run(0)) return false;
+    if (!disk_.checkpoint_done()) return true;
+    index_.start_checkpoint(OldJournal::wiped);
+    purging_ = PurgeRound{last_number_};
+    return true;
+  }
+  std::optional<std::uint64_t>& run = purging_->run;
+  if (!(run ? disk_.purge_done() : disk_.checkpoint_done())) return true;
+  if (!run) {
+    disk_.await_checkpoint();
+  } else if (const std::string row = key(Table::erased, ordered(*run));
+             Decoder(index_.get(row).value_or("")).ordered() <= purging_->last_number) {
+    Edits edits;
+    edits.erase(row);
+    write(edits);
+  }
+  run = first_erased_run(run ? *run + 1 : 0);
+  if (!run) {
+    purging_.reset();
+    return false;
+  }
+  const BodyId first = *run * bodies_per_run;
   disk_.start_purge(Bodies::lowest_key(first), Bodies::highest_key(first + bodies_per_run - 1));
   return true;
 }

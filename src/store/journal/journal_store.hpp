@@ -14,8 +14,8 @@
 
 namespace bida::store {
 
-/// The store of a single machine. A commit writes its bodies and one journal record, all under sequential keys; the
-/// index follows at checkpoints. docs/storage.md describes the layout.
+/// The store of a single machine. A commit is one record in a journal; tables follow at checkpoints, in the
+/// background. docs/storage.md describes the layout.
 class JournalStore final : public Store {
  public:
   static constexpr std::uint64_t format_version = 1;
@@ -23,9 +23,8 @@ class JournalStore final : public Store {
   struct Options {
     /// 16 random bytes. A store that is made now keeps them as its hash key.
     std::string new_hash_key;
-    /// Bounds the index's memory, the pause of a checkpoint, and the journal that a start has to read.
-    std::uint64_t checkpoint_bytes = 8 * protocol::mib;
-    std::size_t recent_body_bytes = 8 * protocol::mib;
+    /// Twice this bounds the journal: on the disk, in memory, and as work for a start.
+    std::uint64_t checkpoint_bytes = 32 * protocol::mib;
   };
 
   /// Opens the disk. Throws Failure if it is damaged or of a newer format.
@@ -34,6 +33,8 @@ class JournalStore final : public Store {
   void commit(const model::Changes& changes) override;
   void recover() override;
   bool purge_erased() override;
+  /// Starts bringing the tables up to the last commit.
+  void start_checkpoint() { index_.start_checkpoint(OldJournal::left); }
   HookQueues& hooks() { return hooks_; }
 
   model::User user(std::string_view id) override;
@@ -56,17 +57,18 @@ class JournalStore final : public Store {
   std::string_view hash_key() override { return hash_key_; }
 
  private:
-  /// A run of bodies among which some were erased, and the mark that its latest erasure left.
-  struct ErasedRun {
-    std::uint64_t run = 0;
-    std::string mark;
+  /// One pass over the runs of bodies in which some were erased.
+  struct PurgeRound {
+    std::uint64_t last_number = 0;     ///< it covers the erasures whose marks are at most this
+    std::optional<std::uint64_t> run;  ///< nothing while its checkpoint is under way
   };
 
-  void check_format();
+  void begin_new_store();
   void replay_journal();
+  std::uint64_t stored_number(std::string_view name);
+  std::optional<std::uint64_t> first_erased_run(std::uint64_t from);
   void edit_messages(Edits& edits, const model::Changes& changes);
   void mark_erased(Edits& edits, const model::Changes& changes);
-  /// Commits `edits`, whatever else is staged, and a checkpoint if one is due.
   void write(Edits& edits);
 
   Disk& disk_;
@@ -74,11 +76,11 @@ class JournalStore final : public Store {
   Index index_;
   HookQueues hooks_{index_};
   Edits edits_;
-  Bodies bodies_;
+  Bodies bodies_{index_};
   std::string hash_key_;
   std::uint64_t last_number_ = 0;
-  std::uint64_t journal_records_ = 0;
-  std::optional<ErasedRun> purging_;
+  std::uint64_t next_record_ = 0;
+  std::optional<PurgeRound> purging_;
 };
 
 }  // namespace bida::store

@@ -36,7 +36,8 @@ std::vector<Event> JournalStore::events(std::string_view user, std::uint64_t aft
   found.reserve(limit);
   index_.read_log(item_key(Table::inbox, user), ordered(after_pos + 1),
                   [&](std::string_view pos, std::string_view bytes) {
-                    found.emplace_back(decode<Event>(bytes)).pos = Decoder(pos).ordered();
+                    decode_into(found.emplace_back(), bytes);
+                    found.back().pos = Decoder(pos).ordered();
                     return found.size() < limit;
                   });
   return found;

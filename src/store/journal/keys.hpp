@@ -31,19 +31,15 @@ enum class Table : char {
 };
 
 inline std::string key(Table table, std::string_view name = {}) {
-  std::string bytes;
   const auto code = static_cast<char>(table);
-  protocol::append_all(bytes, std::string_view(&code, 1), name);
-  return bytes;
+  return protocol::joined(std::string_view(&code, 1), name);
 }
 
 /// The key of one of `owner`'s items; without `item`, the prefix of them all. No id holds a NUL, and an owner that is a
 /// number has a fixed size, so no owner's prefix starts another's.
 inline std::string item_key(Table table, std::string_view owner, std::string_view item = {}) {
-  std::string bytes;
   const auto code = static_cast<char>(table);
-  protocol::append_all(bytes, std::string_view(&code, 1), owner, std::string_view("\0", 1), item);
-  return bytes;
+  return protocol::joined(std::string_view(&code, 1), owner, std::string_view("\0", 1), item);
 }
 
 /// Sorts the highest position first.

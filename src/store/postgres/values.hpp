@@ -103,6 +103,7 @@ class Row {
   void get(std::uint64_t& number);
   void get(bool& flag) { flag = take(1)[0] != 0; }
   void get(std::string& text) { text = take(); }
+  void get(model::Name& name) { name.assign(take()); }
   void get(model::RequestHash& hash) { take(hash.size()).copy(hash.data(), hash.size()); }
   void get(model::EventType& type);
   void get(model::HookType& type);

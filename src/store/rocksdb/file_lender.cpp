@@ -58,8 +58,9 @@ void set_patience(int socket) {
   }
 }
 
-std::string offer_of(CopyableDisk& disk) {
+std::string offer_of(CopyableDisk& disk, const std::function<void()>& start_checkpoint) {
   try {
+    start_checkpoint();
     protocol::ArrayWriter list;
     for (const LiveFile& file : disk.hold_files()) {
       list.add(protocol::ObjectWriter().string("name", file.name).integer("bytes", file.bytes).take());
@@ -90,8 +91,12 @@ std::vector<LiveFile> read_offer(int socket) {
 
 }  // namespace
 
-FileLender::FileLender(CopyableDisk& disk, const std::filesystem::path& data_folder, OnTrouble on_trouble)
-    : disk_(disk), on_trouble_(std::move(on_trouble)), listener_(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+FileLender::FileLender(CopyableDisk& disk, std::function<void()> start_checkpoint,
+                       const std::filesystem::path& data_folder, OnTrouble on_trouble)
+    : disk_(disk),
+      start_checkpoint_(std::move(start_checkpoint)),
+      on_trouble_(std::move(on_trouble)),
+      listener_(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
   try {
     require_call(listener_ >= 0, "socket");
     const MeetingPlace place(data_folder);
@@ -132,7 +137,7 @@ void FileLender::serve() {
 
 void FileLender::lend(int caller) {
   set_patience(caller);
-  const std::string offer = offer_of(disk_);
+  const std::string offer = offer_of(disk_, start_checkpoint_);
   if (::send(caller, offer.data(), offer.size(), MSG_NOSIGNAL) == std::ssize(offer)) {
     ::shutdown(caller, SHUT_WR);
     // poll() reports a hang-up without being asked.

@@ -20,8 +20,10 @@ class FileLender {
  public:
   using OnTrouble = std::function<void(std::string_view)>;
 
+  /// It calls `start_checkpoint` before each listing, so that the files hold every commit so far.
   /// A server can do without it, so what goes wrong is told to `on_trouble` and not thrown.
-  FileLender(CopyableDisk& disk, const std::filesystem::path& data_folder, OnTrouble on_trouble);
+  FileLender(CopyableDisk& disk, std::function<void()> start_checkpoint, const std::filesystem::path& data_folder,
+             OnTrouble on_trouble);
   FileLender(const FileLender&) = delete;
   FileLender& operator=(const FileLender&) = delete;
   ~FileLender();
@@ -31,6 +33,7 @@ class FileLender {
   void lend(int caller);
 
   CopyableDisk& disk_;
+  std::function<void()> start_checkpoint_;
   OnTrouble on_trouble_;
   unsigned owner_ = 0;
   int listener_ = -1;

@@ -18,8 +18,7 @@ struct LiveFile {
   std::uint64_t bytes = 0;
 };
 
-/// The tables, manifest and logs as a power cut would have left them at one moment during the call. So they hold every
-/// commit that returned before it, and only whole ones. Deletions must be disabled. It holds up no write.
+/// The tables and the manifest, which are a whole store as of the last checkpoint. Deletions must be disabled.
 std::vector<LiveFile> list_live_files(rocksdb::DB& db);
 
 /// Makes a store of a folder that holds copies of those files, and nothing else.

@@ -1,5 +1,6 @@
 #include "store/rocksdb/rocks_disk.hpp"
 
+#include <pthread.h>
 #include <rocksdb/cache.h>
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
@@ -12,7 +13,10 @@
 #include <mutex>
 #include <utility>
 
-#include "store/rocksdb/log_guard.hpp"
+#include "store/rocksdb/files.hpp"
+#include "store/rocksdb/journal_files.hpp"
+#include "store/rocksdb/manifest_guard.hpp"
+#include "store/rocksdb/table_files.hpp"
 #include "store/store.hpp"
 
 namespace bida::store {
@@ -21,9 +25,11 @@ namespace {
 using protocol::kib;
 using protocol::mib;
 
-constexpr std::size_t block_cache_bytes = 96 * mib;
-/// A start after a crash reads at most about this much log.
-constexpr std::uint64_t max_log_bytes = 128 * mib;
+constexpr std::size_t block_cache_bytes = 64 * mib;
+/// Each checkpoint adds a table that overlaps all others. Merging more of them at once rewrites less, and makes a read
+/// look in more.
+constexpr int tables_per_merge = 8;
+constexpr int most_unmerged_tables = 24;
 constexpr double bloom_bits_per_key = 10;
 
 /// RocksDB's own log file would share a full disk with the data, and Debian's build aborts on writing to it again after
@@ -40,24 +46,22 @@ rocksdb::DBOptions database_options(const RocksOptions& ours, rocksdb::Env& env,
   options.env = &env;
   options.create_if_missing = may_create;
   options.create_missing_column_families = may_create;
-  // The default would open past a damaged record and silently drop every commit after it.
-  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
-  options.track_and_verify_wals_in_manifest = true;
   // After a failure we close and open again, so RocksDB must not resume behind our back.
   options.max_bgerror_resume_count = 0;
-  options.max_total_wal_size = max_log_bytes;
   options.max_open_files = ours.max_open_files;
-  options.allow_concurrent_memtable_write = false;
+  // Catching up reads bodies in order, and gains from the kernel reading ahead.
+  options.advise_random_on_open = false;
+  options.bytes_per_sync = mib;
   options.info_log = std::make_shared<NoInfoLog>();
   options.stats_dump_period_sec = 0;
   options.stats_persist_period_sec = 0;
   return options;
 }
 
-std::vector<rocksdb::ColumnFamilyDescriptor> column_families(const RocksOptions& ours) {
+std::vector<rocksdb::ColumnFamilyDescriptor> column_families() {
   rocksdb::BlockBasedTableOptions table;
   table.block_cache = rocksdb::NewLRUCache(block_cache_bytes);
-  table.block_size = 8 * kib;
+  table.block_size = 16 * kib;
   // Debian builds RocksDB's CRC-32C without the processor's instruction for it.
   table.checksum = rocksdb::kXXH3;
   // Indexes and filters live in the cache, in small parts, so that memory stays flat as the data grows.
@@ -65,23 +69,31 @@ std::vector<rocksdb::ColumnFamilyDescriptor> column_families(const RocksOptions&
   table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
   table.pin_l0_filter_and_index_blocks_in_cache = true;
 
-  rocksdb::ColumnFamilyOptions sequential;
-  sequential.write_buffer_size = ours.memtable_bytes;
-  sequential.compression = rocksdb::kNoCompression;
-  sequential.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+  rocksdb::ColumnFamilyOptions bodies;
+  bodies.compression = rocksdb::kNoCompression;
+  bodies.level0_file_num_compaction_trigger = tables_per_merge;
+  bodies.level0_slowdown_writes_trigger = bodies.level0_stop_writes_trigger = most_unmerged_tables;
+  bodies.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
 
-  rocksdb::ColumnFamilyOptions index = sequential;
+  rocksdb::ColumnFamilyOptions index = bodies;
+  table.block_size = 4 * kib;
   table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(bloom_bits_per_key));
   table.partition_filters = true;
   index.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
-  index.compression = rocksdb::kLZ4Compression;
+  index.bottommost_compression = rocksdb::kLZ4Compression;
   index.level_compaction_dynamic_level_bytes = true;
   // In the order of Space.
-  return {{rocksdb::kDefaultColumnFamilyName, index}, {"journal", sequential}, {"bodies", sequential}};
+  return {{rocksdb::kDefaultColumnFamilyName, index}, {"bodies", bodies}};
 }
 
-void check(const rocksdb::Status& status) {
-  if (!status.ok()) throw Failure(status.ToString());
+/// Counting is on by default, for each thread, and nothing reads the counts.
+void stop_counting() {
+  rocksdb::SetPerfLevel(rocksdb::PerfLevel::kDisable);
+}
+
+template <class Future>
+bool is_done(const Future& work) {
+  return !work.valid() || work.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
 }
 
 /// RocksDB blames the manifest for a table that does not open, and calls a missing table by a name it never had.
@@ -107,20 +119,20 @@ std::string explain_damage(const rocksdb::Status& status, rocksdb::Env& env, con
 
 class RocksDisk final : public CopyableDisk {
  public:
-  explicit RocksDisk(RocksOptions options)
-      : options_(std::move(options)),
-        env_(rocksdb::NewCompositeEnv(guard_logs(options_.files ? options_.files : rocksdb::FileSystem::Default()))) {}
+  explicit RocksDisk(RocksOptions options) : options_(std::move(options)) {
+    if (!options_.files) options_.files = rocksdb::FileSystem::Default();
+  }
   RocksDisk(const RocksDisk&) = delete;
   RocksDisk& operator=(const RocksDisk&) = delete;
   ~RocksDisk() override { close(); }
 
-  // Opening writes what the log holds to synced tables, so a commit whose sync never finished is durable once readable.
   void open() override {
     close();
-    check_nothing_is_missing(*env_->GetFileSystem(), options_.path);
+    env_ = rocksdb::NewCompositeEnv(guard_manifests(options_.files));
+    check_nothing_is_missing(*options_.files, options_.path);
     rocksdb::DB* opened = nullptr;
     const rocksdb::Status status = rocksdb::DB::Open(database_options(options_, *env_, !was_open_), options_.path,
-                                                     column_families(options_), &families_, &opened);
+                                                     column_families(), &families_, &opened);
     if (status.IsCorruption()) throw Failure(explain_damage(status, *env_, options_.path));
     check(status);
     const std::lock_guard lock(copier_mutex_);
@@ -146,21 +158,33 @@ class RocksDisk final : public CopyableDisk {
     check(at->status());
   }
 
-  void put(Space space, std::string_view key, std::string_view value) override {
-    check(batch_.Put(family(space), key, value));
+  void open_journal(std::uint64_t first, const Replay& visit) override {
+    journal_.emplace(*options_.files, options_.path, first, visit);
   }
 
-  void erase(Space space, std::string_view key) override { check(batch_.Delete(family(space), key)); }
+  void append(std::uint64_t number, std::string_view record) override {
+    stop_counting();
+    journal_->append(number, record);
+  }
 
-  void commit() override {
-    // Counting is on by default, for each thread, and nothing reads the counts.
-    rocksdb::SetPerfLevel(rocksdb::PerfLevel::kDisable);
-    rocksdb::WriteOptions options;
-    // Syncing afterwards instead would let a read see the commit before it is durable.
-    options.sync = true;
-    const rocksdb::Status status = db_->Write(options, &batch_);
-    batch_.Clear();
-    check(status);
+  void start_checkpoint(Checkpoint checkpoint, OldJournal old_journal) override {
+    if (old_journal == OldJournal::wiped) journal_->wipe_other();
+    journal_->turn();
+    const std::lock_guard lock(copier_mutex_);
+    checkpoint_ = std::async(std::launch::async, [this, checkpoint = std::move(checkpoint), old_journal] {
+      pthread_setname_np(pthread_self(), "bida-checkpoint");
+      stop_counting();
+      TableFiles tables(*db_, families_);
+      checkpoint(tables);
+      tables.add_to_database();
+      if (old_journal == OldJournal::wiped) journal_->wipe_other();
+    });
+  }
+
+  bool checkpoint_done() override { return is_done(checkpoint_); }
+
+  void await_checkpoint() override {
+    if (checkpoint_.valid()) checkpoint_.get();
   }
 
   void start_purge(std::string first_key, std::string last_key) override {
@@ -170,14 +194,18 @@ class RocksDisk final : public CopyableDisk {
   }
 
   bool purge_done() override {
-    if (purge_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return false;
+    if (!is_done(purge_)) return false;
     check(purge_.get());
     return true;
   }
 
   std::vector<LiveFile> hold_files() override {
-    const std::lock_guard lock(copier_mutex_);
-    if (!db_) throw Failure("the store is closed after a failure");
+    std::unique_lock lock(copier_mutex_);
+    const std::shared_future<void> latest = checkpoint_;
+    lock.unlock();
+    if (latest.valid()) latest.get();
+    lock.lock();
+    if (!db_ || !latest.valid()) throw Failure("the store is closed after a failure");
     if (!std::exchange(files_held_, true)) check(db_->DisableFileDeletions());
     return list_live_files(*db_);
   }
@@ -193,8 +221,6 @@ class RocksDisk final : public CopyableDisk {
   }
 
   rocksdb::Status purge(const rocksdb::Slice& first, const rocksdb::Slice& last) {
-    // A log file is deleted only once every column family has flushed what it holds.
-    if (rocksdb::Status flushed = db_->Flush(rocksdb::FlushOptions(), families_); !flushed.ok()) return flushed;
     rocksdb::CompactRangeOptions options;
     options.exclusive_manual_compaction = false;
     options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
@@ -202,13 +228,15 @@ class RocksDisk final : public CopyableDisk {
   }
 
   void close() {
-    batch_.Clear();
     value_.Reset();
     if (!db_) return;
     const std::lock_guard lock(copier_mutex_);
     files_held_ = false;
     db_->DisableManualCompaction();
     purge_ = {};
+    if (checkpoint_.valid()) checkpoint_.wait();
+    checkpoint_ = {};
+    journal_.reset();
     for (rocksdb::ColumnFamilyHandle* handle : families_) db_->DestroyColumnFamilyHandle(handle).PermitUncheckedError();
     families_.clear();
     db_.reset();
@@ -221,9 +249,10 @@ class RocksDisk final : public CopyableDisk {
   std::vector<rocksdb::ColumnFamilyHandle*> families_;
   rocksdb::ReadOptions read_options_;
   rocksdb::PinnableSlice value_;
-  rocksdb::WriteBatch batch_;
+  std::optional<JournalFiles> journal_;
+  std::shared_future<void> checkpoint_;  ///< the latest
   std::future<rocksdb::Status> purge_;
-  std::mutex copier_mutex_;  ///< keeps db_ from changing under hold_files() and release_files()
+  std::mutex copier_mutex_;  ///< keeps db_ and checkpoint_ from changing under hold_files() and release_files()
   bool files_held_ = false;
 };
 

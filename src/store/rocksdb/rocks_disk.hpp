@@ -13,7 +13,6 @@ namespace bida::store {
 struct RocksOptions {
   std::string path;
   int max_open_files = 256;
-  std::size_t memtable_bytes = 32 * protocol::mib;
   /// The file system to use, if not the real one.
   std::shared_ptr<rocksdb::FileSystem> files;
 };
@@ -21,7 +20,8 @@ struct RocksOptions {
 /// A Disk whose files can be copied while it is in use. One other thread may call these two, at any time.
 class CopyableDisk : public Disk {
  public:
-  /// Gives list_live_files(), and deletes no file until release_files() or the next open().
+  /// Waits for the checkpoint that is under way, gives list_live_files(), and deletes no file until release_files() or
+  /// the next open().
   virtual std::vector<LiveFile> hold_files() = 0;
   virtual void release_files() = 0;
 };

@@ -9,8 +9,7 @@ store::Store& Database::open() {
     store_->recover();
   } else {
     store_.emplace(disk_, store::JournalStore::Options{.new_hash_key = std::string(request_hash_key),
-                                                       .checkpoint_bytes = world_.plan.checkpoint_bytes,
-                                                       .recent_body_bytes = world_.plan.recent_body_bytes});
+                                                       .checkpoint_bytes = world_.plan.checkpoint_bytes});
   }
   open_ = true;
   return *store_;

@@ -22,32 +22,55 @@ void MemoryDisk::scan(store::Space space, std::string_view first, std::string_vi
   while (at != keys_of(space).end() && at->first < end && visit(at->first, at->second)) ++at;
 }
 
-void MemoryDisk::put(store::Space space, std::string_view key, std::string_view value) {
-  staged_.push_back({space, std::string(key), std::string(value)});
-}
-
-void MemoryDisk::erase(store::Space space, std::string_view key) {
-  staged_.push_back({space, std::string(key), std::nullopt});
-}
-
-void MemoryDisk::commit() {
+void MemoryDisk::before_sync() {
   if (world_.now() < full_until_) throw store::Failure("the disk is full");
   if (world_.strikes(Fault::commit_failed)) throw store::Failure("a write failed");
   if (world_.strikes(Fault::node_crash_before_sync)) throw Crash();
-  bool ends_journal = false;
+}
+
+void MemoryDisk::after_sync() {
+  if (world_.strikes(Fault::commit_kept_but_failed)) throw store::Failure("a sync failed");
+  if (world_.strikes(Fault::node_crash_after_sync)) throw Crash();
+}
+
+void MemoryDisk::open_journal(std::uint64_t first, const Replay& visit) {
+  for (; first != 0 && contents.journal.contains(first); ++first) visit(contents.journal[first]);
+}
+
+void MemoryDisk::append(std::uint64_t number, std::string_view record) {
+  before_sync();
+  contents.journal[number] = record;
+  ++commits_;
+  after_sync();
+}
+
+void MemoryDisk::start_checkpoint(Checkpoint checkpoint, store::OldJournal /*old_journal*/) {
+  protocol::invariant(!checkpoint_, "a checkpoint is awaited before the next starts");
+  checkpoint_ = std::move(checkpoint);
+  last_covered_ = contents.journal.empty() ? 0 : contents.journal.rbegin()->first;
+}
+
+void MemoryDisk::write(std::string_view key, std::optional<std::string_view> value) {
+  const bool ascends = staged_.empty() || staged_.back().space != table_space_ || staged_.back().key < key;
+  protocol::invariant(ascends, "a checkpoint's keys ascend");
+  staged_.push_back({table_space_, std::string(key), std::optional<std::string>(value)});
+}
+
+void MemoryDisk::await_checkpoint() {
+  if (!checkpoint_) return;
+  staged_.clear();
+  std::exchange(checkpoint_, nullptr)(*this);
+  before_sync();
   for (auto& [space, key, value] : staged_) {
-    ends_journal |= space == store::Space::journal && !value;
     if (value) {
       keys_of(space).insert_or_assign(std::move(key), std::move(*value));
     } else {
       keys_of(space).erase(key);
     }
   }
-  staged_.clear();
-  ++commits_;
-  if (ends_journal) world_.reach(Path::checkpoint_written);
-  if (world_.strikes(Fault::commit_kept_but_failed)) throw store::Failure("a sync failed");
-  if (world_.strikes(Fault::node_crash_after_sync)) throw Crash();
+  contents.journal.erase(contents.journal.begin(), contents.journal.upper_bound(last_covered_));
+  if (!contents.journal.empty()) world_.reach(Path::checkpoint_written);
+  after_sync();
 }
 
 }  // namespace bida::sim

@@ -7,19 +7,25 @@
 
 namespace bida::sim {
 
-/// The server's disk. A commit is all or nothing, but may fail or crash on either side of becoming durable.
-class MemoryDisk final : public store::Disk {
+/// The server's disk. A commit or a checkpoint is all or nothing, but may fail or crash on either side of becoming
+/// durable.
+class MemoryDisk final : public store::Disk, private store::TableWriter {
  public:
-  using Contents = std::array<std::map<std::string, std::string, std::less<>>, 3>;
+  struct Contents {
+    std::array<std::map<std::string, std::string, std::less<>>, 2> spaces;
+    std::map<std::uint64_t, std::string> journal;
+  };
 
   explicit MemoryDisk(World& world) : world_(world) {}
 
-  void open() override { staged_.clear(); }
+  void open() override { checkpoint_ = nullptr; }
   std::optional<std::string_view> get(store::Space space, std::string_view key) override;
   void scan(store::Space space, std::string_view first, std::string_view end, const store::Visitor& visit) override;
-  void put(store::Space space, std::string_view key, std::string_view value) override;
-  void erase(store::Space space, std::string_view key) override;
-  void commit() override;
+  void open_journal(std::uint64_t first, const Replay& visit) override;
+  void append(std::uint64_t number, std::string_view record) override;
+  void start_checkpoint(Checkpoint checkpoint, store::OldJournal old_journal) override;
+  bool checkpoint_done() override { return !checkpoint_ || world_.dice.chance(0.3); }
+  void await_checkpoint() override;
   void start_purge(std::string /*first_key*/, std::string /*last_key*/) override {}
   bool purge_done() override { return world_.dice.chance(0.5); }
 
@@ -36,10 +42,17 @@ class MemoryDisk final : public store::Disk {
     std::optional<std::string> value;
   };
 
-  auto& keys_of(store::Space space) { return contents.at(static_cast<std::size_t>(space)); }
+  auto& keys_of(store::Space space) { return contents.spaces.at(static_cast<std::size_t>(space)); }
   void before_read();
+  void before_sync();
+  void after_sync();
+  void begin_table(store::Space space) override { table_space_ = space; }
+  void write(std::string_view key, std::optional<std::string_view> value) override;
 
   World& world_;
+  Checkpoint checkpoint_;  ///< the one under way
+  std::uint64_t last_covered_ = 0;
+  store::Space table_space_ = store::Space::index;
   std::vector<Staged> staged_;
   std::uint64_t commits_ = 0;
   Millis full_until_ = 0;

@@ -26,7 +26,6 @@ struct Plan {
   std::vector<std::string> devices;  ///< the user of each; the admin's, if there is one, is last
   engine::Options engine;
   std::uint64_t checkpoint_bytes = 0;
-  std::size_t recent_body_bytes = 0;
   bool short_tokens = false;
   std::array<double, fault_names.size()> chances{};
 };

@@ -1,7 +1,7 @@
-// A log is a run of 32 KiB blocks, and a record is cut into fragments that each lie within one block. A fragment is a
-// checksum (4 bytes), a length (2), a type (1) and that many bytes; numbers are little-endian.
+// A manifest is a run of 32 KiB blocks, and a record is cut into fragments that each lie within one block. A fragment
+// is a checksum (4 bytes), a length (2), a type (1) and that many bytes; numbers are little-endian.
 
-#include "store/rocksdb/log_scan.hpp"
+#include "store/rocksdb/manifest_scan.hpp"
 
 #include <rocksdb/file_checksum.h>
 
@@ -59,31 +59,21 @@ std::optional<Fragment> fragment_at(std::string_view rest) {
   return sound ? std::optional(fragment) : std::nullopt;
 }
 
-void scan_block(std::string_view block, std::uint64_t block_offset, bool& damaged, LogScan& scan) {
-  for (std::size_t at = 0; at + header_bytes <= block.size();) {
-    const std::optional<Fragment> fragment = fragment_at(block.substr(at));
-    damaged = damaged || !fragment;
-    // A damaged length says nothing about where the next fragment is, so then every offset is tried.
-    at += fragment ? fragment->bytes : 1;
-    if (!fragment) continue;
-    const bool whole = fragment->type == FragmentType::whole;
-    if (damaged && (whole || fragment->type == FragmentType::first)) scan.record_follows = true;
-    if (!damaged && (whole || fragment->type == FragmentType::last)) scan.sound_bytes = block_offset + at;
-  }
-}
-
 }  // namespace
 
-rocksdb::IOStatus scan_log(rocksdb::FSSequentialFile& log, LogScan& scan) {
+rocksdb::IOStatus scan_manifest(rocksdb::FSSequentialFile& manifest, std::uint64_t& sound_bytes) {
   std::string buffer(block_bytes, '\0');
-  bool damaged = false;
-  for (std::uint64_t offset = 0; !scan.record_follows; offset += block_bytes) {
+  for (std::uint64_t offset = 0;; offset += block_bytes) {
     rocksdb::Slice block;
-    if (rocksdb::IOStatus read = log.Read(block_bytes, {}, &block, buffer.data(), nullptr); !read.ok()) return read;
-    scan_block(block.ToStringView(), offset, damaged, scan);
-    if (block.size() < block_bytes) break;
+    rocksdb::IOStatus status = manifest.Read(block_bytes, {}, &block, buffer.data(), nullptr);
+    for (std::size_t at = 0; status.ok() && at + header_bytes <= block.size();) {
+      const std::optional<Fragment> fragment = fragment_at(block.ToStringView().substr(at));
+      if (!fragment) return status;
+      at += fragment->bytes;
+      if (fragment->type == FragmentType::whole || fragment->type == FragmentType::last) sound_bytes = offset + at;
+    }
+    if (!status.ok() || block.size() < block_bytes) return status;
   }
-  return rocksdb::IOStatus::OK();
 }
 
 }  // namespace bida::store

@@ -1,0 +1,28 @@
+#pragma once
+
+// What the journal and the manifest's guard both do with files.
+
+#include <rocksdb/file_system.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace bida::store {
+
+/// How a refusal to start ends.
+inline constexpr std::string_view damage_remedy =
+    ", so confirmed writes would be lost; put the file back, or restore a backup";
+inline constexpr std::string_view mark_suffix = ".synced";
+
+/// Throws Failure unless it is OK.
+void check(const rocksdb::Status& status);
+rocksdb::IOStatus sync_folder(rocksdb::FileSystem& files, const std::string& folder);
+
+/// A mark says how much of another file is synced. It is the count, then its complement as a check.
+std::string mark_of(std::uint64_t count);
+/// Nothing if the mark is absent or damaged, which by itself loses no data.
+std::optional<std::uint64_t> read_mark(rocksdb::FileSystem& files, const std::string& path);
+
+}  // namespace bida::store

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <rocksdb/db.h>
+#include <rocksdb/sst_file_writer.h>
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "store/journal/disk.hpp"
+
+namespace bida::store {
+
+/// Writes one checkpoint as table files, and adds them to a database all at once. That spares each key RocksDB's log
+/// and memtable, which cost several times as much.
+class TableFiles final : public TableWriter {
+ public:
+  /// `families` has one for each Space.
+  TableFiles(rocksdb::DB& db, const std::vector<rocksdb::ColumnFamilyHandle*>& families);
+
+  void begin_table(Space space) override;
+  void write(std::string_view key, std::optional<std::string_view> value) override;
+  /// Returns once all are durable. Throws Failure, after which all or none may be there.
+  void add_to_database();
+
+ private:
+  void start_file();
+  void finish_file();
+
+  rocksdb::DB& db_;
+  const std::vector<rocksdb::ColumnFamilyHandle*>& families_;
+  Space space_ = Space::index;
+  std::optional<rocksdb::SstFileWriter> file_;  ///< from a table's first key on
+  std::array<std::vector<std::string>, 2> paths_;
+};
+
+}  // namespace bida::store
