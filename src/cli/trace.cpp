@@ -152,7 +152,7 @@ class TraceCommand final : public Command {
       request.string("from", from_).string("id", id_).json("page", traced.message["next"].dump());
       if (!only_.empty()) request.string("user", only_);
       traced.message = link.ask(request.take());
-      const std::vector<Json>& page = traced.message["recipients"].items();
+      const std::span<const Json> page = traced.message["recipients"].items();
       traced.recipients.insert(traced.recipients.end(), page.begin(), page.end());
     } while (traced.message["next"].is_string());
     return traced;

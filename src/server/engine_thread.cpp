@@ -41,6 +41,8 @@ void EngineThread::stop() {
   }
   arrived_.notify_one();
   if (thread_.joinable()) thread_.join();
+  const std::lock_guard lock(mutex_);
+  tasks_.clear();
 }
 
 void EngineThread::submit(std::vector<model::Call>& calls) {
@@ -81,16 +83,20 @@ void EngineThread::hear(bus::Notice notice) {
 void EngineThread::post(std::function<void()> task) {
   {
     const std::lock_guard lock(mutex_);
-    tasks_.push_back(std::move(task));
+    if (!stopping_) tasks_.push_back(std::move(task));
   }
   arrived_.notify_one();
 }
 
 bool EngineThread::borrow_store(const std::function<void()>& work) {
-  const auto worked = std::make_shared<std::promise<bool>>();
-  std::future<bool> result = worked->get_future();
-  post([this, worked, &work] { worked->set_value(engine_->lend_store(read_clock(), work)); });
-  return result.get();
+  auto task = std::make_shared<std::packaged_task<bool()>>([&] { return engine_->lend_store(read_clock(), work); });
+  std::future<bool> worked = task->get_future();
+  post([task = std::move(task)] { (*task)(); });
+  try {
+    return worked.get();
+  } catch (const std::future_error&) {
+    return false;  // The task was dropped.
+  }
 }
 
 void EngineThread::run() {

@@ -59,8 +59,8 @@ class EngineThread {
   void hear(bus::Notice notice);
   /// Runs `task` on the engine's thread between two batches, unless that stops first. From any thread.
   void post(std::function<void()> task);
-  /// Runs `work` there, where it may use the store, and waits for it. False if the store has failed. From another
-  /// thread, between start() and stop().
+  /// Runs `work` there, where it may use the store, and waits for it. False if the store has failed, or after
+  /// stop(). From another thread.
   bool borrow_store(const std::function<void()>& work);
   /// How long each batch that committed something took. From any thread.
   [[nodiscard]] const Latencies& commit_latencies() const { return commit_latencies_; }
