@@ -25,7 +25,7 @@ void ModelStore::expect_absent(const Changes& changes) {
   for (const auto& user : changes.users) user_ids_.insert(user.id);
   for (const auto& member : changes.members) user_ids_.insert(member.user);
   for (const auto& chat : changes.chats) chats.try_emplace(chat.key);
-  for (const auto& verdict : changes.verdicts) verdicts.try_emplace({verdict.user, verdict.id});
+  for (const auto& verdict : changes.verdicts) verdicts.try_emplace({verdict.user.str(), verdict.id.str()});
 }
 
 void ModelStore::apply(const Changes& changes) {
@@ -48,7 +48,7 @@ void ModelStore::apply(const Changes& changes) {
   }
   for (const auto& [id, body] : changes.bodies) bodies[id] = body;
   for (const auto& [id, remains] : changes.erased_bodies) bodies[id] = remains;
-  for (const auto& verdict : changes.verdicts) verdicts[{verdict.user, verdict.id}] = verdict.record;
+  for (const auto& verdict : changes.verdicts) verdicts[{verdict.user.str(), verdict.id.str()}] = verdict.record;
   apply_pairs(links, changes.links);
   apply_pairs(blocks, changes.blocks);
   for (const auto& [user, job] : changes.deletions) set_or_erase(deletions, user, job);

@@ -50,6 +50,8 @@ std::string read_whole(rocksdb::FileSystem& files, const std::string& path) {
   std::uint64_t size = 0;
   std::unique_ptr<rocksdb::FSRandomAccessFile> file;
   check(files.GetFileSize(path, {}, &size, nullptr));
+  // RocksDB takes a read of no bytes for an error.
+  if (size == 0) return {};
   check(files.NewRandomAccessFile(path, {}, &file, nullptr));
   std::string bytes(size, '\0');
   rocksdb::Slice read;
