@@ -10,7 +10,9 @@ target_include_directories(bida PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(bida PRIVATE Boost::json CLI11::CLI11 fmt::fmt Threads::Threads)
 
 # The server's side.
-target_sources(bida PRIVATE bench.cpp hook_flags.cpp log_flags.cpp migrate.cpp next_steps.cpp serve.cpp server_flags.cpp token.cpp)
+target_sources(bida PRIVATE
+  bench.cpp migrate.cpp serve.cpp server_flags.cpp token.cpp
+  serve/cluster_flags.cpp serve/hook_flags.cpp serve/log_flags.cpp serve/network_flags.cpp serve/next_steps.cpp)
 target_link_libraries(bida PRIVATE bida_bench bida_client_transport bida_postgres bida_rocksdb bida_server)
 
 # Backups.

@@ -1,4 +1,4 @@
-#include "cli/log_flags.hpp"
+#include "cli/serve/log_flags.hpp"
 
 #include <fmt/chrono.h>
 

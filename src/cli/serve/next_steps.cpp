@@ -1,4 +1,4 @@
-#include "cli/next_steps.hpp"
+#include "cli/serve/next_steps.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "cli/hook_flags.hpp"
+#include "cli/serve/hook_flags.hpp"
 
 #include <algorithm>
 #include <fstream>
