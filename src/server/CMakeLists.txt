@@ -8,7 +8,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 bida_embed(${PROJECT_SOURCE_DIR}/web/dist ${CMAKE_CURRENT_BINARY_DIR}/embedded_web.cpp)
 
 bida_library(server
-  SOURCES address.cpp backend.cpp data_folder.cpp engine_thread.cpp exchange.cpp http_peer.cpp listener.cpp log.cpp response.cpp routes.cpp
+  SOURCES address.cpp backend.cpp data_folder.cpp descriptors.cpp engine_thread.cpp exchange.cpp http_peer.cpp listener.cpp log.cpp response.cpp routes.cpp
           server.cpp tokens.cpp web_files.cpp websocket_peer.cpp worker.cpp
           certificate.cpp checks.cpp cors.cpp metrics.cpp process_metrics.cpp thread_meter.cpp webhooks.cpp
           ${CMAKE_CURRENT_BINARY_DIR}/embedded_web.cpp

@@ -42,7 +42,6 @@ class FolderBackend final : public Backend {
   store::Store& store() override { return *store_; }
   store::HookStore& hook_store() override { return *hook_store_; }
   bus::Bus* bus() override { return nullptr; }
-  [[nodiscard]] bool bus_up() const override { return true; }
   [[nodiscard]] const std::string& secret() const override { return secret_; }
 
  private:
@@ -100,8 +99,10 @@ class ClusterBackend final : public Backend {
   store::Store& store() override { return *store_; }
   store::HookStore& hook_store() override { return *hook_store_; }
   bus::Bus* bus() override { return &*bus_; }
-  [[nodiscard]] bool bus_up() const override { return bus_up_; }
   [[nodiscard]] const std::string& secret() const override { return secret_; }
+  void show(Metrics& metrics) const override {
+    metrics.gauge("bida_nats_up", "1 while this node can reach NATS.", [this] { return bus_up_ ? 1 : 0; });
+  }
 
  private:
   std::string secret_;

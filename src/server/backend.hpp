@@ -5,6 +5,7 @@
 
 #include "bus/bus.hpp"
 #include "server/engine_thread.hpp"
+#include "server/metrics.hpp"
 #include "server/server.hpp"
 #include "store/hook_store.hpp"
 #include "store/store.hpp"
@@ -21,10 +22,10 @@ class Backend {
   virtual store::HookStore& hook_store() = 0;
   /// Null on a single server.
   virtual bus::Bus* bus() = 0;
-  /// Whether NATS can be reached; true on a single server. From any thread.
-  [[nodiscard]] virtual bool bus_up() const = 0;
   /// What tokens are signed with.
   [[nodiscard]] virtual const std::string& secret() const = 0;
+  /// Adds the figures that only this kind of backend has.
+  virtual void show(Metrics& /*metrics*/) const {}
 };
 
 /// Opens the one that `settings` name, with at most `max_files` open. `engine` hears the bus, and must outlive the

@@ -4,11 +4,11 @@
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/write.hpp>
-#include <boost/beast/websocket/rfc6455.hpp>
 
 #include "server/certificate.hpp"
 #include "server/clock.hpp"
 #include "server/exchange.hpp"
+#include "server/http_messages.hpp"
 #include "server/log.hpp"
 #include "server/thread_meter.hpp"
 #include "server/websocket_peer.hpp"
@@ -16,24 +16,9 @@
 namespace bida::server {
 namespace {
 
-namespace http = boost::beast::http;
-using protocol::ErrorCode;
-
-constexpr std::uint32_t max_header_bytes = 32 * protocol::kib;
 constexpr std::size_t bytes_per_discard = 4 * protocol::kib;
 constexpr std::chrono::seconds time_to_close(2);
 constexpr std::string_view go_on = "HTTP/1.1 100 Continue\r\n\r\n";
-
-RequestHead head_of(const HttpRequest& request, bool tls) {
-  return {.method = request.method_string(),
-          .target = request.target(),
-          .host = request[http::field::host],
-          .origin = request[http::field::origin],
-          .upgrade = boost::beast::websocket::is_upgrade(request),
-          .preflight =
-              request.method() == http::verb::options && request.count(http::field::access_control_request_method) > 0,
-          .tls = tls};
-}
 
 /// Reads requests and writes their responses, one at a time.
 class HttpPeer final : public Peer {
@@ -138,22 +123,13 @@ class HttpPeer final : public Peer {
     log_debug("a connection is refused: " + failure.message);
     if (failure.kind != tls::Failure::Kind::plain_http) return drop();
     stream_.abandon_tls();
-    respond(error_response({ErrorCode::invalid, "this port speaks TLS: use https:// or wss://"}));
+    respond(error_response({protocol::ErrorCode::invalid, "this port speaks TLS: use https:// or wss://"}));
   }
 
   void refuse(SocketError error) {
     if (const tls::Failure* failure = stream_.failure()) return refuse_tls(*failure);
-    if (error == http::error::body_limit || error == http::error::header_limit ||
-        error == http::error::buffer_overflow) {
-      const bool body = error == http::error::body_limit;
-      return respond(error_response(
-          {ErrorCode::too_large, std::string(body ? "the body" : "the header") + " is over the limit of " +
-                                     std::to_string(body ? limits().frame_bytes : max_header_bytes) + " bytes"}));
-    }
-    const bool bad_http = error.category() == make_error_code(http::error::bad_method).category() &&
-                          error != http::error::end_of_stream && error != http::error::partial_message;
-    if (!bad_http) return drop();
-    respond(error_response({ErrorCode::invalid, "this is not an HTTP request: " + error.message()}));
+    if (auto refusal = refusal_of(error, limits().frame_bytes)) return respond(std::move(*refusal));
+    drop();
   }
 
   /// The client may have given up its long poll.
@@ -176,24 +152,9 @@ class HttpPeer final : public Peer {
     if (!memory_.resize(ours.body.size())) ours = bye_response(out_of_memory_bye());
     service_.cors.add_headers(parser_->get()[http::field::origin], ours);
     if (service_.metered) worker_.meter()->note_response(ours.status);
-    compose(std::move(ours));
+    response_ = compose(std::move(ours), *parser_, !worker_.stopping());
     enter(Phase::writing, idle_timeout());
     http::async_write(stream_, *response_, then(&HttpPeer::on_written));
-  }
-
-  void compose(Response ours) {
-    const bool whole = parser_->is_done();
-    http::response<http::string_body>& response = response_.emplace();
-    response.result(ours.status);
-    response.version(whole ? parser_->get().version() : response.version());
-    response.set(http::field::cache_control, "no-store");
-    response.set("X-Content-Type-Options", "nosniff");
-    for (const auto& [name, value] : ours.headers) response.set(name, value);
-    response.keep_alive(whole && parser_->keep_alive() && !worker_.stopping());
-    if (ours.status == no_content) return;
-    response.set(http::field::content_type, ours.media_type);
-    response.content_length(ours.body.size());
-    if (parser_->get().method() != http::verb::head) response.body() = std::move(ours.body);
   }
 
   void on_written(SocketError error) {
@@ -223,10 +184,10 @@ class HttpPeer final : public Peer {
   model::Instant phase_since_;
   model::Instant deadline_;
   boost::beast::flat_buffer input_{2 * std::size_t{max_header_bytes}};
-  std::optional<http::request_parser<http::string_body>> parser_;
+  std::optional<HttpParser> parser_;
   Routes::Route route_;
   std::optional<Exchange> exchange_;
-  std::optional<http::response<http::string_body>> response_;
+  std::optional<HttpResponse> response_;
 };
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "server/server.hpp"
 
 #include <sched.h>
-#include <sys/resource.h>
 
 #include <boost/asio/signal_set.hpp>
 #include <csignal>
@@ -10,6 +9,7 @@
 #include "server/backend.hpp"
 #include "server/certificate.hpp"
 #include "server/checks.hpp"
+#include "server/descriptors.hpp"
 #include "server/listener.hpp"
 #include "server/log.hpp"
 #include "server/process_metrics.hpp"
@@ -18,34 +18,6 @@
 
 namespace bida::server {
 namespace {
-
-/// Beyond the clients' share, so that a server that is full can still say so.
-constexpr std::size_t metrics_sockets = 4;
-
-/// How the process's file descriptors are shared out, so that a crowd of sockets never leaves the store without one.
-struct Descriptors {
-  std::size_t tables;
-  std::size_t sockets;
-};
-
-Descriptors share_descriptors(const Settings& settings) {
-  constexpr std::size_t min_tables = 20;
-  constexpr std::size_t max_tables = 1024;
-  constexpr std::size_t others = 24;
-  constexpr std::size_t per_thread = 3;
-  constexpr std::size_t tables_divisor = 8;
-
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  if (const rlimit raised{limit.rlim_max, limit.rlim_max}; setrlimit(RLIMIT_NOFILE, &raised) == 0) limit = raised;
-  const std::size_t tables = std::clamp<std::size_t>(limit.rlim_cur / tables_divisor, min_tables, max_tables);
-  const std::size_t reserved = tables + others + per_thread * settings.threads + settings.hooks.descriptors() +
-                               (settings.metrics_listen ? 1 + metrics_sockets : 0);
-  if (limit.rlim_cur <= reserved) {
-    throw std::runtime_error("the limit on open files (ulimit -n) must be above " + std::to_string(reserved));
-  }
-  return {tables, limit.rlim_cur - reserved};
-}
 
 void deal_out(std::vector<model::Reply> replies, std::deque<Worker>& workers) {
   if (workers.size() == 1) return workers[0].deliver(std::move(replies));
@@ -89,6 +61,8 @@ void await_signals(asio::signal_set& signals, std::optional<Certificate>& certif
 
 void show_health(Metrics& metrics, const Shared& shared, std::size_t max_sockets) {
   metrics.gauge("bida_store_up", "1 while the server can commit.", [&shared] { return shared.engine.ready() ? 1 : 0; });
+  metrics.histogram("bida_commit_latency_seconds", "From taking a batch of writes to its being durable.",
+                    {&shared.engine.commit_latencies()});
   metrics.gauge("bida_sockets", "Open sockets of clients.", [&shared] { return static_cast<double>(shared.sockets); });
   metrics.gauge("bida_sockets_limit", "The sockets that the limit on open files has room for.",
                 [max_sockets] { return static_cast<double>(max_sockets); });
@@ -121,6 +95,7 @@ void serve(const Settings& settings, const std::function<void(const Addresses&)>
   WebFiles web_files = settings.web_dir.empty() ? embedded_web_files() : read_web_files(settings.web_dir);
   EngineThread engine;
   const std::unique_ptr<Backend> backend = open_backend(settings, descriptors.tables, engine);
+  backend->show(metrics);
   engine::Engine logic(backend->store(), backend->bus(), settings.engine);
   std::optional<Checks> checks;
   if (!settings.hooks.check_url.empty()) checks.emplace(settings, engine, logic, backend->store()).show(metrics);

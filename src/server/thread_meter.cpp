@@ -28,6 +28,7 @@ void ThreadMeter::note_replies(const std::vector<model::Reply>& replies) {
   for (const model::Reply& reply : replies) {
     if (const auto* answer = std::get_if<model::Answer>(&reply.what)) {
       if (!answer->frame.empty()) (answer->error ? errors_ : oks_).add();
+      if (answer->duplicate) duplicates_.add();
     } else if (const auto* events = std::get_if<model::Events>(&reply.what)) {
       events_.add(events->sizes.size());
     } else if (const auto* opened = std::get_if<model::Opened>(&reply.what); opened != nullptr && opened->start.reset) {

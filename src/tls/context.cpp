@@ -44,6 +44,8 @@ std::chrono::sys_seconds expiry_of(const X509* certificate) {
 
 Identity load_identity(const std::filesystem::path& certificate, const std::filesystem::path& key) {
   const Context context = new_context(TLS_server_method());
+  // For TLS 1.2, only what 1.3 has kept: forward secrecy and authenticated encryption.
+  SSL_CTX_set_cipher_list(context.get(), "ECDHE+AESGCM:ECDHE+CHACHA20");
   // The key comes first, so that a mismatch shows in the last step, and not as a fault of either file.
   if (SSL_CTX_use_PrivateKey_file(context.get(), key.c_str(), SSL_FILETYPE_PEM) != 1) {
     refuse_file("the TLS key", key, "a PEM private key without a passphrase");

@@ -69,6 +69,24 @@ test.each<[string, KeyPair, string, RegExp]>([
   expect(await server.call("bob", "unread")).toMatchObject({ total: 0 });
 });
 
+test.each([
+  [["chat", "user:bob"], "from chat\n", ""],
+  [["trace", "alice", "k"], "", "Stored as message 1"],
+])("bida %j works with a certificate that passes, and ends on one that fails", async (args, input, output) => {
+  const server = await serverShowing(good);
+  await server.call("alice", "send", { id: "k", chat: "user:bob", text: "hi" });
+  const env = { ...envOf("ops", server.wsUrl), BIDA_TOKEN: makeToken("ops", { admin: true }) };
+  expect(await runBida(args, { env: { ...env, ...TRUSTING }, input })).toMatchObject({
+    code: EXIT.ok,
+    stdout: expect.stringContaining(output),
+  });
+  expect(await server.call("bob", "unread")).toMatchObject({ total: input ? 2 : 1 });
+  expect(await runBida(args, { env: { ...env, BIDA_CA_FILE: stranger.files.cert }, input })).toMatchObject({
+    code: EXIT.failure,
+    stderr: expect.stringMatching(/certificate is refused.*--ca-file/),
+  });
+});
+
 test("a client that has been connected waits out a bad certificate, and says why", async () => {
   const server = await serverShowing(good);
   const bob = tail(server.wsUrl);

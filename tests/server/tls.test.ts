@@ -108,6 +108,17 @@ describe("a server with TLS", () => {
     await waitForMetric(server, "bida_tls_failures_total", 1);
   });
 
+  test("refuses the ciphers of TLS 1.2 that lack forward secrecy or authenticated encryption", async () => {
+    const { server } = await tlsServer([], issuer.issue({ rsa: true }));
+    const offering = (ciphers: string) => handshake(server, { maxVersion: "TLSv1.2", ciphers });
+    for (const weak of ["AES128-GCM-SHA256", "ECDHE-RSA-AES128-SHA"]) {
+      await expect(offering(weak)).rejects.toThrow(/handshake failure/);
+    }
+    for (const sound of ["ECDHE-RSA-AES128-GCM-SHA256", "ECDHE-RSA-CHACHA20-POLY1305"]) {
+      expect((await offering(sound)).getCipher().name).toBe(sound);
+    }
+  });
+
   test("tells a client without TLS what to use", async () => {
     const { server } = await tlsServer();
     const answer = await httpCall(`http://127.0.0.1:${server.port}/healthz`);
