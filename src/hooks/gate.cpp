@@ -12,6 +12,8 @@ using namespace protocol;
 namespace {
 
 constexpr std::size_t max_checks_per_user = 16;
+/// More than one user has under way.
+constexpr std::uint64_t failures_in_an_outage = 2 * max_checks_per_user;
 /// The one key of the node's turns.
 const std::string whole_node;
 
@@ -108,25 +110,27 @@ void Gate::handle(const Outcome& outcome, Instant now) {
   Line& line = lines_.at(id);
   Call& call = line.held.front();
   Ruling ruling = apply_answer(outcome, limits_, std::get<Request>(call.what));
-  latest_failed_ = ruling.kind == Ruling::Kind::failed;
+  const bool failed = ruling.kind == Ruling::Kind::failed;
+  failures_in_a_row_ = failed ? failures_in_a_row_ + 1 : 0;
   if (ruling.kind == Ruling::Kind::bad_rewrite) log_bad_rewrite_("a request is rejected: " + ruling.reason, now);
-  if (latest_failed_) {
+  if (failed) {
     const std::string effect = settings_.outage_allows ? "goes on unchecked: " : "is turned away for now: ";
     log_failure_("a check failed, and its request " + effect + ruling.reason, now);
   }
 
-  leave(user_turns_, line.user, id);
-  leave(node_turns_, whole_node, id);
-  line.stage = Stage::passing;
+  give_up_turns(id, line);
   if (line.ended) {
     line.held.clear();
     leave(ids_, std::exchange(line.claim, {}), id);
-  } else if (latest_failed_) {
+  } else if (failed) {
     fail(id, line);
   } else {
     if (ruling.kind != Ruling::Kind::allowed) ++figures_.rejected;
     call.rejection = std::move(ruling.reason);
     pass_first(line);
+  }
+  if (failures_in_a_row_ == failures_in_an_outage) {
+    for (const ConnectionId waiting : node_turns_.waiting(whole_node)) to_advance_.push_back(waiting);
   }
   advance(id);
 }
@@ -147,23 +151,24 @@ void Gate::advance(ConnectionId id) {
 
 void Gate::advance_one(ConnectionId id, Line& line) {
   if (line.stage == Stage::passing) pass_held(id, line);
-  if (line.stage == Stage::id_busy && ids_.has_turn(line.claim, id)) {
+  if (line.stage == Stage::id_busy && ids_.has_turn(id)) {
     line.stage = Stage::looking_up;
     to_look_up_.push_back(id);
   }
-  if (line.stage == Stage::user_busy && user_turns_.has_turn(line.user, id)) {
-    // Waiting alone is no failure, or a flood of requests would get past the check.
-    if (latest_failed_ && node_turns_.all_taken(whole_node)) {
-      leave(user_turns_, line.user, id);
-      fail(id, line);
-      return pass_held(id, line);
-    }
+  if (line.stage == Stage::user_busy && user_turns_.has_turn(id)) {
     line.stage = Stage::node_busy;
     node_turns_.join(whole_node, id);
   }
-  if (line.stage == Stage::node_busy && node_turns_.has_turn(whole_node, id)) {
+  if (line.stage != Stage::node_busy) return;
+  if (node_turns_.has_turn(id)) {
     line.stage = Stage::asking;
     to_ask_.push_back(id);
+  } else if (failures_in_a_row_ >= failures_in_an_outage) {
+    // A back end that hangs would keep it waiting for a timeout per 128 ahead of it. Waiting alone is no failure,
+    // though, or a flood of requests would get past the check.
+    give_up_turns(id, line);
+    fail(id, line);
+    pass_held(id, line);
   }
 }
 
@@ -192,7 +197,6 @@ void Gate::pass_first(Line& line) {
 void Gate::fail(ConnectionId id, Line& line) {
   ++figures_.failures;
   if (settings_.outage_allows) return pass_first(line);
-  line.stage = Stage::passing;
   line.ended = true;
   line.held.clear();
   leave(ids_, std::exchange(line.claim, {}), id);
@@ -202,8 +206,12 @@ void Gate::fail(ConnectionId id, Line& line) {
 void Gate::abandon(ConnectionId id, Line& line) {
   line.held.resize(line.stage == Stage::asking ? 1 : 0);
   if (line.stage == Stage::asking || line.stage == Stage::passing) return;
-  line.stage = Stage::passing;
   leave(ids_, std::exchange(line.claim, {}), id);
+  give_up_turns(id, line);
+}
+
+void Gate::give_up_turns(ConnectionId id, Line& line) {
+  line.stage = Stage::passing;
   leave(user_turns_, line.user, id);
   leave(node_turns_, whole_node, id);
 }

@@ -73,6 +73,7 @@ class Gate {
   void fail(model::ConnectionId id, Line& line);
   /// Drops the held calls, but for one that the back end is being asked about.
   void abandon(model::ConnectionId id, Line& line);
+  void give_up_turns(model::ConnectionId id, Line& line);
   void leave(Turns& turns, const std::string& key, model::ConnectionId id);
 
   const Settings& settings_;
@@ -88,7 +89,7 @@ class Gate {
   std::deque<model::ConnectionId> to_advance_;
   std::vector<model::ConnectionId> to_look_up_;
   std::vector<model::ConnectionId> to_ask_;
-  bool latest_failed_ = false;
+  std::uint64_t failures_in_a_row_ = 0;
 };
 
 }  // namespace bida::hooks

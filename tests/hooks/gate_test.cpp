@@ -4,7 +4,7 @@
 
 #include <gtest/gtest.h>
 
-#include <map>
+#include <algorithm>
 #include <random>
 #include <set>
 
@@ -16,6 +16,12 @@ namespace bida::hooks {
 namespace {
 
 constexpr std::uint64_t requests_per_device = 12;
+
+protocol::Request send_request(std::uint64_t id) {
+  protocol::ObjectWriter frame("send");
+  frame.string("id", std::to_string(id)).string("chat", "user:omar").string("text", "hi");
+  return *protocol::parse_request(protocol::Json::parse(frame.take()).value_or(protocol::Json()), {});
+}
 
 /// Two devices of each user send the same requests, and resend what is unanswered after each reconnect.
 class GatedServer {
@@ -49,10 +55,7 @@ class GatedServer {
     device.connection = ++last_connection_;
     gate_.handle({device.connection, model::Open{{device.user}}});
     for (std::uint64_t index = device.answered; index < requests_per_device; ++index) {
-      protocol::ObjectWriter frame("send");
-      frame.string("id", std::to_string(index)).string("chat", "user:omar").string("text", "hi");
-      const protocol::Json json = protocol::Json::parse(frame.take()).value_or(protocol::Json());
-      gate_.handle({device.connection, *protocol::parse_request(json, limits_)});
+      gate_.handle({device.connection, send_request(index)});
     }
   }
 
@@ -118,6 +121,53 @@ TEST(Gate, EachRequestIsCheckedOnceAndAppliedInOrderHoweverConnectionsComeAndGo)
     for (int step = 0; step < 2000 && !server.done(); ++step) server.step(step < 300);
     EXPECT_TRUE(server.done());
   }
+}
+
+/// Many more users than there are turns, each with one request, where an outage allows.
+class CrowdedGate : public testing::Test {
+ protected:
+  static constexpr std::size_t users = 2000;
+
+  CrowdedGate() {
+    for (model::ConnectionId id = 1; id <= users; ++id) {
+      gate_.handle({id, model::Open{{std::to_string(id)}}});
+      gate_.observe({id, model::Opened{}});
+      gate_.handle({id, send_request(1)});
+    }
+    gate_.look_up_ids(store_);
+  }
+
+  /// Answers the checks under way, and then those that follow, until none is left. Gives the number of such rounds.
+  std::size_t answer_all(const std::function<long(std::uint64_t ticket)>& status) {
+    for (std::size_t rounds = 0;; ++rounds) {
+      const std::vector<Post> posts = gate_.take_posts(0);
+      if (posts.empty()) return rounds;
+      EXPECT_LE(posts.size(), max_checks_under_way);
+      for (const Post& post : posts)
+        gate_.handle({post.ticket, true, status(post.ticket), R"({"action":"allow"})"}, {});
+    }
+  }
+
+  test::MemoryDisk disk_;
+  store::JournalStore store_{disk_, {.new_hash_key = "0123456789abcdef"}};
+  Settings settings_{.outage_allows = true};
+  protocol::Limits limits_;
+  std::size_t passed_ = 0;
+  Gate gate_{settings_, limits_,
+             [this](const model::Call& call) { passed_ += std::holds_alternative<protocol::Request>(call.what); },
+             [](std::string_view) {}};
+};
+
+TEST_F(CrowdedGate, NobodyWaitsForMoreThanTwoTimeoutsOfABackEndThatHangs) {
+  EXPECT_EQ(answer_all([](std::uint64_t) { return 0; }), 2U);
+  EXPECT_EQ(passed_, users);
+  EXPECT_EQ(gate_.figures().failures, users);
+}
+
+TEST_F(CrowdedGate, StrayFailuresLetNobodyElsePastUnchecked) {
+  answer_all([](std::uint64_t ticket) { return ticket % 10 == 0 ? 200 : 500; });
+  EXPECT_EQ(passed_, users);
+  EXPECT_EQ(gate_.figures().asked, users);
 }
 
 }  // namespace
