@@ -81,11 +81,15 @@ void Schedule::relieve_crowd(Instant now) {
   }
 }
 
-// A receiver may be away for one type alone, say because its push service is down.
+// A receiver may be away for one type alone, say because its push service is down, or for some chats.
 void Schedule::choose_probe() {
-  const auto other =
-      std::ranges::find_if(ready_, [&](std::uint64_t number) { return entries_.at(number).hook.type != missed_type_; });
-  if (other != ready_.end()) std::rotate(ready_.begin(), other, other + 1);
+  const auto likeliest = std::ranges::max_element(ready_, {}, [&](std::uint64_t number) {
+    const Entry& entry = entries_.at(number);
+    const bool untried = entry.failures == 0;
+    // The newest of those not tried yet; else the one that has been ready for longest.
+    return std::pair(entry.hook.type != missed_type_, untried ? number : 0);
+  });
+  if (likeliest != ready_.end()) std::rotate(ready_.begin(), likeliest, likeliest + 1);
 }
 
 std::optional<std::uint64_t> Schedule::next_ready(bool away) {

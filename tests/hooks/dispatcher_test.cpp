@@ -125,9 +125,31 @@ TEST_F(Dispatching, AnyKindOfRefusalHoldsUpItsChatOnlyBrieflyAndIsTriedUntilTheR
   EXPECT_EQ(figures_.backlog, 0U);
 }
 
+TEST_F(Dispatching, OneThatWasSetAsideOutlastsACrash) {
+  answer_all_with(422);
+  add("team", 1);
+  run_for(20s);
+  restart();
+  answer_all_with(200);
+  add("team", 1);
+  run_for(20s);
+  EXPECT_EQ(arrived_["team"], Seqs({2, 1}));
+}
+
 TEST_F(Dispatching, AReceiverThatIsAwayForOneTypeStillGetsTheOthers) {
   receiver_ = [](const std::string& group, std::uint64_t) { return group == "good" ? 200 : 503; };
-  for (int group = 0; group < 200; ++group) add(std::to_string(group), 1, model::HookType::members);
+  for (int group = 0; group < 200; ++group) {
+    add(std::to_string(group), 1, model::HookType::members);
+    run_for(300ms);
+  }
+  add("good", 30);
+  run_for(20s);
+  EXPECT_EQ(arrived_["good"], one_to(30));
+}
+
+TEST_F(Dispatching, AReceiverThatIsAwayForSomeChatsStillGetsTheOthers) {
+  receiver_ = [](const std::string& group, std::uint64_t) { return group == "good" ? 200 : 503; };
+  for (int group = 0; group < 200; ++group) add(std::to_string(group), 1);
   run_for(1min);
   add("good", 30);
   run_for(20s);
