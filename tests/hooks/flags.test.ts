@@ -1,10 +1,9 @@
-import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { Webhook } from "standardwebhooks";
 import { expect, onTestFinished, test } from "vitest";
 import { BackEnd, removeDir, runBida, scratchDir, SECRET, secretOf, sendAll, serverWith } from "./support.js";
-import { webhookArgs } from "./support.js";
+import { Authority, webhookArgs } from "./support.js";
 
 function scratch(): string {
   const dir = scratchDir();
@@ -24,7 +23,8 @@ test.each([
   [["--webhook-types", "message.new"], "message.created"],
   [["--check-outage", "maybe"], "expected block or allow"],
   [["--push-after", "4d"], "shorter than --webhook-retention"],
-  [["--webhook-ca", "missing.pem"], "cannot read certificates from missing.pem"],
+  [["--webhook-ca", "missing.pem"], "missing.pem: No such file"],
+  [["--webhook-ca", fileURLToPath(import.meta.url)], "expected PEM certificates"],
 ])("%j is refused with its cause, and without any secret", async (args, cause) => {
   const { code, stderr } = await runBida(["serve", "--listen", "127.0.0.1:0", ...args], { cwd: scratch() });
   expect([code, stderr]).toEqual([2, expect.stringContaining(cause)]);
@@ -41,19 +41,18 @@ test("a URL's credentials are sent and never logged, and each secret signs", asy
   const [{ body, headers }] = await app.waitForAccepted(1);
   expect(headers.authorization).toBe(`Basic ${btoa("me:hunter2")}`);
   expect(new Webhook(older).verify(body, headers as any)).toMatchObject({ type: "message.created" });
-  expect(server.logs).toContain("a webhook failed");
+  await server.process.waitForOutput("stderr", /a webhook failed/);
   expect(server.logs).not.toMatch(/hunter2|whsec_/);
 });
 
 test("https is verified, against --webhook-ca if given", async () => {
-  const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(scratch(), name));
-  const request = "req -x509 -nodes -newkey ed25519 -subj /CN=app -addext subjectAltName=IP:127.0.0.1".split(" ");
-  execFileSync("openssl", [...request, "-keyout", key, "-out", cert], { stdio: "pipe" });
+  const authority = new Authority(scratch());
+  const { key, cert } = authority.issue();
   const app = await BackEnd.start({ key: readFileSync(key), cert: readFileSync(cert) });
   const server = await serverWith(webhookArgs(app));
   await sendAll(server, "mei", "user:omar", ["hi"]);
   await server.process.waitForOutput("stderr", /a webhook failed.*certificate/);
   expect(app.calls).toEqual([]);
-  await server.restart({ args: webhookArgs(app, "--webhook-ca", cert) });
+  await server.restart({ args: webhookArgs(app, "--webhook-ca", authority.files.cert) });
   expect(await app.waitForAccepted(1)).toMatchObject([{ data: { text: "hi" } }]);
 });

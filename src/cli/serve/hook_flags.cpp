@@ -1,12 +1,12 @@
 #include "cli/serve/hook_flags.hpp"
 
 #include <algorithm>
-#include <fstream>
 
 #include "cli/text.hpp"
 #include "hooks/http_client.hpp"
 #include "hooks/signing.hpp"
 #include "hooks/webhook.hpp"
+#include "tls/context.hpp"
 
 namespace bida::cli {
 namespace {
@@ -17,6 +17,15 @@ constexpr std::string_view secret_recipe = "export BIDA_WEBHOOK_SECRET=whsec_$(o
 void check_hook_url(const std::string& flag, const std::string& url) {
   if (url.empty() || hooks::is_http_url(url)) return;
   throw CommandError(Exit::usage, flag + ": expected an http or https URL, like https://app.example/bida");
+}
+
+/// libcurl would read the file only at the first call.
+void check_hook_certificates(const std::string& file) {
+  try {
+    tls::load_trust(file);
+  } catch (const std::runtime_error& error) {
+    throw CommandError(Exit::usage, "--webhook-ca: " + printable(error.what()));
+  }
 }
 
 std::vector<std::string> keys_in(const std::vector<std::string>& secrets) {
@@ -76,9 +85,7 @@ void HookFlags::apply_to(server::Settings& settings) const {
     throw CommandError(Exit::usage, "webhooks and checks are signed, so they need --webhook-secret; make one with " +
                                         std::string(secret_recipe));
   }
-  if (!hooks_.ca_file.empty() && std::ifstream(hooks_.ca_file).peek() == std::ifstream::traits_type::eof()) {
-    throw CommandError(Exit::usage, "--webhook-ca: cannot read certificates from " + printable(hooks_.ca_file));
-  }
+  if (!hooks_.ca_file.empty()) check_hook_certificates(hooks_.ca_file);
   const model::HookTypes types = chosen_types();
   if (types.has(model::HookType::unread) && hooks_.push_after >= hooks_.webhook_retention) {
     throw CommandError(Exit::usage, "--push-after must be shorter than --webhook-retention");
