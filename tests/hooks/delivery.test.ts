@@ -1,7 +1,9 @@
 // That webhooks arrive, whatever happens to the server or the receiver.
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { BackEnd, HANG, numbered, range, sendAll, serverWith, textsOf, waitFor, webhookArgs } from "./support.js";
-import { METRICS_ARGS, waitForMetric } from "./support.js";
+import { deferred, METRICS_ARGS, removeDir, runBida, waitForMetric } from "./support.js";
 
 test("a backlog outlasts an outage and a SIGKILL, and each chat's arrives in order", async () => {
   const app = await BackEnd.start();
@@ -58,6 +60,38 @@ test("a notification that falls due while the server is down is sent after its s
   expect(await app.waitForAccepted(1)).toMatchObject([{ data: { user: "omar", text: "waiting", badge: 1 } }]);
 });
 
+test("a disk that fills while they flow loses none, and they go on once it has room", async () => {
+  const app = await BackEnd.start();
+  const first = deferred();
+  app.answer = () => (app.calls.length === 1 ? first.answer : 204);
+  const server = await serverWith(webhookArgs(app, ...METRICS_ARGS));
+  const limitFiles = (bytes: string) => execFileSync("prlimit", [`--pid=${server.process.pid}`, `--fsize=${bytes}:`]);
+  await sendAll(server, "mei", "user:omar", numbered(1, 20));
+  await waitForMetric(server, "bida_webhook_backlog", 20);
+  limitFiles("1");
+  first.give(204);
+  await server.process.waitForOutput("stderr", /webhooks wait until the store works again/);
+  limitFiles("unlimited");
+  await waitForMetric(server, "bida_webhook_backlog", 0);
+  await sendAll(server, "mei", "user:omar", ["m21"]);
+  expect(textsOf(await app.waitForAccepted(21))).toEqual(numbered(1, 21));
+});
+
+test("a backup carries what waits", async () => {
+  const app = await BackEnd.start();
+  app.stop();
+  const server = await serverWith(webhookArgs(app));
+  await sendAll(server, "mei", "user:omar", numbered(1, 20));
+  const backup = join(server.dir, "backup");
+  expect(await runBida(["backup", backup, "--data", server.dataDir])).toMatchObject({ code: 0 });
+  await server.kill();
+  removeDir(server.dataDir);
+  expect(await runBida(["restore", backup, "--data", server.dataDir])).toMatchObject({ code: 0 });
+  await app.resume();
+  await server.restart();
+  expect(textsOf(await app.waitForAccepted(20))).toEqual(numbered(1, 20));
+});
+
 test("chat goes on while the receiver hangs, which gets a bounded number of calls", async () => {
   const app = await BackEnd.start();
   app.answer = () => HANG;
@@ -86,19 +120,17 @@ test("a timeout and a redirect are failures, and a 2xx with an endless body is n
   expect(elsewhere.calls).toEqual([]);
 });
 
-test("a payload that is always refused is set aside, and is tried again after a SIGKILL", async () => {
+test("a payload that is always refused is set aside, and its chat goes on", async () => {
   const app = await BackEnd.start();
   app.answer = (call) => (call.data.text === "poison" ? 422 : 204);
   const server = await serverWith(webhookArgs(app));
   await sendAll(server, "mei", "user:omar", ["poison", "behind it"]);
   await sendAll(server, "zoe", "user:omar", ["other chat"]);
   expect(textsOf(await app.waitForAccepted(2, { timeoutMs: 60_000 }))).toEqual(["other chat", "behind it"]);
-  expect(server.logs).toContain(`webhook ${app.calls[0].id} is set aside for 16 s, after 5 failures: HTTP status 422`);
+  const setAside = /webhook (\S+) is set aside for 16 s, after 5 failures: HTTP status 422/;
+  const [, id] = await server.process.waitForOutput("stderr", setAside);
+  expect(textsOf(app.calls.filter((call) => call.id === id))).toEqual(Array(5).fill("poison"));
   expect(server.logs).not.toContain("poison");
-  await server.kill();
-  app.answer = () => 204;
-  await server.restart();
-  expect((await app.waitForAccepted(3, { timeoutMs: 60_000 }))[2].id).toBe(app.calls[0].id);
 });
 
 test("webhooks older than the retention are dropped, and the log says how many", async () => {

@@ -4,8 +4,7 @@ import { createServer as createTlsServer, type ServerOptions as TlsOptions } fro
 import { buffer } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
 import { expect, onTestFinished } from "vitest";
-import { freePort } from "../cluster/support/services.js";
-import { Changes, Server, type WaitOptions } from "../harness/index.js";
+import { Changes, freePort, sendFrames, Server, sharedServices, type WaitOptions } from "../cluster/support/index.js";
 
 export * from "../cluster/support/index.js";
 
@@ -122,12 +121,23 @@ export async function serverWith(args: string[]): Promise<Server> {
   return server;
 }
 
+export type Start = (args: string[]) => Promise<Server>;
+
+/** For `describe.each`: the two kinds of server, on which everything must work alike. */
+export function homes(): [string, Start][] {
+  const services = sharedServices();
+  return [
+    ["a single server", serverWith],
+    ["a cluster", async (args) => services.node(await services.postgres.newDatabase(), { args })],
+  ];
+}
+
 export const textsOf = (calls: Call[]) => calls.map((call) => call.data.text);
 
 /** Sends the texts in order, under themselves as ids, and waits until all are stored. */
 export async function sendAll(server: Server, user: string, chat: string, texts: string[]): Promise<void> {
   const connection = await server.connect(user);
-  connection.send(texts.map((text) => ({ type: "send", id: text, chat, text })));
+  connection.send(sendFrames(chat, texts));
   await connection.until(() => connection.answers.length === texts.length);
   expect(connection.ofType("error")).toEqual([]);
   connection.close();

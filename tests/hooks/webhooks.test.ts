@@ -1,15 +1,10 @@
 // What webhooks say, on a single server and on a node of a cluster.
 import { describe, expect, test } from "vitest";
-import { BackEnd, deferred, serverWith, sharedServices, textsOf, waitFor, webhookArgs } from "./support.js";
+import { BackEnd, deferred, homes, textsOf, webhookArgs } from "./support.js";
 
-const services = sharedServices();
-const homes = {
-  "a single server": serverWith,
-  "a cluster": async (args: string[]) => services.node(await services.postgres.newDatabase(), { args }),
-};
 const at = expect.any(Number);
 
-describe.each(Object.entries(homes))("on %s", (_, start) => {
+describe.each(homes())("on %s", (_, start) => {
   test("messages, edits and recalls arrive signed, in order, and name both users", async () => {
     const app = await BackEnd.start();
     const server = await start(webhookArgs(app));
@@ -108,7 +103,7 @@ describe.each(Object.entries(homes))("on %s", (_, start) => {
     app.answer = () => (app.calls.length === 1 ? first.answer : 204);
     const server = await start(webhookArgs(app, "--webhook-types", "message.unread", "--push-after", "0s"));
     await server.call("mei", "send", { chat: "user:omar", text: "one" });
-    await waitFor(() => app.calls.length === 1);
+    await app.until(() => app.calls[0]);
     await server.call("omar", "read", { chat: "user:mei", seq: 1 });
     await server.call("mei", "send", { chat: "user:omar", text: "two" });
     first.give(500);
