@@ -46,7 +46,7 @@ Snapshot take_snapshot(const fs::path& data, const std::stop_token& stop) {
       }
       return snapshot;
     }
-    snapshot.of_running_server = store::borrow_files(data, open_files);
+    snapshot.of_running_server = store::borrow_files(data, open_files, stop);
     if (snapshot.of_running_server) return snapshot;
     fail_if_stopped(stop);
     std::this_thread::sleep_for(server_retry_pause);

@@ -16,7 +16,7 @@ target_sources(bida PRIVATE
 target_link_libraries(bida PRIVATE bida_bench bida_client_transport bida_postgres bida_rocksdb bida_server)
 
 # Backups.
-target_sources(bida PRIVATE backup.cpp backup_wording.cpp restore.cpp)
+target_sources(bida PRIVATE backup.cpp backup_shared.cpp restore.cpp)
 target_link_libraries(bida PRIVATE bida_backup)
 
 # Clients.

@@ -2,12 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <csignal>
-
-#include "cli/backup_wording.hpp"
+#include "cli/backup_shared.hpp"
 #include "cli/commands.hpp"
 #include "cli/server_flags.hpp"
-#include "cli/stop.hpp"
 #include "cli/text.hpp"
 
 namespace bida::cli {
@@ -32,13 +29,12 @@ class BackupCommand final : public Command {
 
   Exit run() override {
     if (destination_.empty()) throw CommandError(Exit::usage, "DEST is empty; see 'bida backup --help'");
-    // A file that may grow no further is a failed write like any other.
-    std::signal(SIGXFSZ, SIG_IGN);
-    const Stop stop;
-    const backup::Manifest manifest = postgres_url_.empty()
-                                          ? backup::back_up_folder(data_, destination_, !without_secret_, stop.token())
-                                          : backup::back_up_database(postgres_url_, destination_, stop.token());
-    fmt::print("Backed up to {}, and verified:\n{}", printable(destination_), describe_backup(manifest));
+    run_file_work([this](const std::stop_token& stop) {
+      const backup::Manifest manifest = postgres_url_.empty()
+                                            ? backup::back_up_folder(data_, destination_, !without_secret_, stop)
+                                            : backup::back_up_database(postgres_url_, destination_, stop);
+      fmt::print("Backed up to {}, and verified:\n{}", printable(destination_), describe_backup(manifest));
+    });
     return Exit::ok;
   }
 

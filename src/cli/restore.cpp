@@ -1,12 +1,9 @@
 #include <fmt/format.h>
 
-#include <csignal>
-
 #include "backup/backup.hpp"
-#include "cli/backup_wording.hpp"
+#include "cli/backup_shared.hpp"
 #include "cli/commands.hpp"
 #include "cli/server_flags.hpp"
-#include "cli/stop.hpp"
 #include "cli/text.hpp"
 
 namespace bida::cli {
@@ -44,17 +41,16 @@ class RestoreCommand final : public Command {
     if (replace_ && !postgres_url_.empty()) {
       throw CommandError(Exit::usage, "--replace is for a data folder; restore a cluster into a new database");
     }
-    // A file that may grow no further is a failed write like any other.
-    std::signal(SIGXFSZ, SIG_IGN);
-    const Stop stop;
-    const backup::Manifest manifest = backup::verify(source_, stop.token());
-    if (verify_only_) {
-      fmt::print("The backup in {} is intact:\n{}", printable(source_), describe_backup(manifest));
-    } else if (postgres_url_.empty()) {
-      into_folder(manifest, stop.token());
-    } else {
-      into_database(manifest, stop.token());
-    }
+    run_file_work([this](const std::stop_token& stop) {
+      const backup::Manifest manifest = backup::verify(source_, stop);
+      if (verify_only_) {
+        fmt::print("The backup in {} is intact:\n{}", printable(source_), describe_backup(manifest));
+      } else if (postgres_url_.empty()) {
+        into_folder(manifest, stop);
+      } else {
+        into_database(manifest, stop);
+      }
+    });
     return Exit::ok;
   }
 

@@ -41,7 +41,7 @@ test("a node says what is missing or wrong, and never shows a password", async (
   await expectRefusal(services.env("latin"), /encoding must be UTF8/);
 });
 
-test("a node with another secret is refused while others run, so changing it takes stopping them all", async () => {
+test("a node with another secret is refused while others run, and starts once they have stopped", async () => {
   const database = await services.postgres.newDatabase();
   const first = await services.node(database);
   await expectRefusal({ ...services.env(database), BIDA_SECRET: OTHER_SECRET }, /has another secret.*BIDA_SECRET/);

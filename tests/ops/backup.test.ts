@@ -1,8 +1,10 @@
 import { execFileSync } from "node:child_process";
-import { chownSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, chownSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { statSync, truncateSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { BIDA_BIN, Process } from "../harness/index.js";
+import { BackEnd, webhookArgs } from "../hooks/support.js";
 import { cursorOf, KIB, numbered, ownScene, runBida, spawnBida, User, waitFor } from "../server/support/index.js";
 import type { SceneOptions, Server } from "../server/support/index.js";
 import { expectFailure, expectLoadIntact, expectSuccess, Load, ownDir } from "./support.js";
@@ -10,6 +12,7 @@ import { sharedPaths, textsOf, treeOf } from "./support.js";
 
 const OWN_SECRET = { env: { BIDA_SECRET: undefined } };
 const NOBODY = 65534;
+const AS_NOBODY = ["setpriv", `--reuid=${NOBODY}`, `--regid=${NOBODY}`, "--clear-groups"];
 
 const backUp = (server: Server, dest: string, ...flags: string[]) =>
   runBida(["backup", dest, "--data", server.dataDir, ...flags], { timeoutMs: 100_000 });
@@ -32,6 +35,12 @@ async function smallBackup(options?: SceneOptions) {
   return made;
 }
 
+/** Whether a backup has connected to the server: the kernel then lists its socket's name a second time. */
+function isCalling(server: Server): boolean {
+  const { dev, ino } = statSync(join(server.dataDir, "lock"));
+  return readFileSync("/proc/net/unix", "utf8").split(`@bida-backup-${dev}-${ino}\n`).length > 2;
+}
+
 function largestFile(dir: string): string {
   const paths = readdirSync(dir).map((name) => join(dir, name));
   return paths.sort((a, b) => statSync(b).size - statSync(a).size)[0];
@@ -51,10 +60,11 @@ function editManifest(backup: string, edit: (manifest: any) => void): void {
 
 test("backups under load hold all that was confirmed before them, and devices ahead of one are reset", async () => {
   const { server } = await ownScene();
-  const load = await Load.start([server], { filler: "x".repeat(2 * KIB) });
+  const load = await Load.start([server]);
   const backups = [];
-  for (const name of ["first", "second"]) {
-    await load.advance(500);
+  // Each makes a checkpoint, and after eight RocksDB merges tables and deletes files under the later ones.
+  for (const name of numbered(1, 10)) {
+    await load.advance(50);
     const { confirmed } = load;
     const dest = join(server.dir, name);
     const exit = await backUp(server, dest);
@@ -62,9 +72,14 @@ test("backups under load hold all that was confirmed before them, and devices ah
     backups.push({ dest, confirmed, messages: Number(/(\d+) messages/.exec(exit.stdout)![1]) });
   }
   await load.advance(50);
+  const { confirmed: confirmedAtEnd } = load;
   const newest = load.stop();
 
-  for (const { dest, confirmed, messages } of backups) {
+  await server.kill();
+  await server.restart();
+  await expectLoadIntact(server, confirmedAtEnd);
+
+  for (const { dest, confirmed, messages } of [backups[0], backups.at(-1)!]) {
     await server.stop();
     expectSuccess(await restore(dest, server.dataDir, "--replace"), /^Restored into/);
     await server.restart();
@@ -73,6 +88,44 @@ test("backups under load hold all that was confirmed before them, and devices ah
   }
   const [oldest] = await new User(server, "reader0").connect({ after: "oldest" }).then((c) => c.waitForEvents(1));
   expect((await server.connect("reader0", { after: cursorOf(oldest) })).welcome!.reset).toBeUndefined();
+});
+
+test("every kind of record comes back, and the webhooks that were waiting are sent", async () => {
+  const app = await BackEnd.start();
+  app.stop();
+  const scene = await ownScene();
+  const { server } = scene;
+  await server.restart({ args: webhookArgs(app, "--webhook-types", "message.created") });
+  const [alice, bob, carol, gone] = scene.users("alice", "bob", "carol", "gone");
+  const chat = await scene.group([alice, bob, carol, gone], { name: "Team", data: { order: 981 } });
+  await alice.sendAll(chat, ["edited", "recalled", "long".repeat(KIB)]);
+  await alice.must("edit", { chat, seq: 1, text: "since" });
+  await alice.must("recall", { chat, seq: 2 });
+  await bob.must("react", { chat, seq: 1, emoji: "👍", on: true });
+  await bob.must("read", { chat, seq: 1 });
+  await carol.must("mute", { chat, on: true });
+  await carol.must("block", { user: bob.name, on: true });
+  await gone.send(alice.chat, "erased with its sender");
+  await scene.admin.must("user.delete", { user: gone.name });
+  await waitFor(async () => (await gone.verdict("unread")) === "ok");
+  const viewOf = async (user: User) => [
+    await user.inbox(),
+    await user.history(chat),
+    (await user.must("chats")).chats,
+    await user.must("blocks", { id: "same" }),
+  ];
+  const views = () => Promise.all([alice, bob, carol].map(viewOf));
+  const before = await views();
+
+  const dest = join(server.dir, "backup");
+  expectSuccess(await backUp(server, dest), /1 chat, 3 messages/);
+  await server.stop();
+  rmSync(server.dataDir, { recursive: true });
+  expectSuccess(await restore(dest, server.dataDir), /^Restored/);
+  await app.resume();
+  await server.restart();
+  expect(await views()).toEqual(before);
+  await app.until(() => app.accepted.some((call) => call.data.text === "long".repeat(KIB)));
 });
 
 describe("backup", () => {
@@ -130,14 +183,39 @@ describe("backup", () => {
     expect(treeOf(dest)).toEqual([]);
   });
 
-  test("removes its work when it is interrupted", async () => {
+  test("goes on by itself when the server dies before it has answered", async () => {
     const { server, dest } = await smallServer();
     server.process.child.kill("SIGSTOP");
     const backup = spawnBida(["backup", dest, "--data", server.dataDir]);
-    await waitFor(() => existsSync(dest));
-    backup.child.kill("SIGINT");
-    server.process.child.kill("SIGCONT");
-    expectFailure(await backup.exited(), /interrupted/);
+    await waitFor(() => isCalling(server));
+    await server.kill();
+    expectSuccess(await backup.exited(), /3 messages/);
+  });
+
+  test("counts an inbox whose events have expired", async () => {
+    const { server, alice, dest } = await smallServer({ flags: { "--inbox-retention": "300ms" } });
+    await waitFor(async () => (await alice.inbox()).length + (await new User(server, "bob").inbox()).length === 0);
+    expectSuccess(await backUp(server, dest), /3 messages and 0 inbox events/);
+  });
+
+  test.runIf(process.getuid!() === 0)("tells another user who may run it", async () => {
+    const { server, dest } = await smallBackup();
+    // That user may not be able to reach the checkout.
+    const copy = join(ownDir(), "bida");
+    cpSync(BIDA_BIN, copy);
+    chmodSync(dirname(copy), 0o755);
+    const asNobody = (...args: string[]) => new Process([copy, ...args], { wrapper: AS_NOBODY }).exited();
+    const complaint = /^bida: cannot .*: Permission denied; run this as root, or as that folder's owner\n$/;
+    expectFailure(await asNobody("backup", `${dest}2`, "--data", server.dataDir), complaint);
+    expectFailure(await asNobody("restore", dest, "--verify-only"), complaint);
+  });
+
+  test("removes its work when it is interrupted, also while the server does not answer", async () => {
+    const { server, dest } = await smallServer();
+    server.process.child.kill("SIGSTOP");
+    const backup = spawnBida(["backup", dest, "--data", server.dataDir]);
+    await waitFor(() => isCalling(server));
+    expectFailure(await backup.kill("SIGINT"), /interrupted/);
     expect(existsSync(dest)).toBe(false);
   });
 });

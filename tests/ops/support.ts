@@ -37,7 +37,7 @@ export async function textsOf(server: Server, user: string, chat: string): Promi
 }
 
 const WRITERS = 4;
-const IN_FLIGHT = 16;
+const IN_FLIGHT = 4;
 const LOAD_ID_PADDING = "-".repeat(100);
 
 /** Writers who each send m1, m2… to a reader of their own, as fast as the server answers. */
@@ -46,8 +46,7 @@ export class Load {
 
   private constructor(private readonly writers: Connection[]) {}
 
-  /** With `data` in every message, which fills the store's files sooner. */
-  static async start(servers: Server[], data?: object): Promise<Load> {
+  static async start(servers: Server[]): Promise<Load> {
     const connect = (n: number) => servers[n % servers.length].connect(`writer${n}`);
     const load = new Load(await Promise.all(range(0, WRITERS - 1).map(connect)));
     load.writers.forEach((writer, n) => {
@@ -55,7 +54,7 @@ export class Load {
       const fill = () => {
         while (!load.stopped && sent < writer.answers.length + IN_FLIGHT) {
           const text = `m${++sent}`;
-          writer.send({ type: "send", id: text + LOAD_ID_PADDING, chat: `user:reader${n}`, text, data });
+          writer.send({ type: "send", id: text + LOAD_ID_PADDING, chat: `user:reader${n}`, text });
         }
       };
       writer.socket.on("message", fill);

@@ -35,6 +35,12 @@ export function traceCases(scene: Scene): void {
     expect(await recipients(alice, "k8")).toEqual([{ ...entry, pos: 3 }]);
   });
 
+  test("what the back end sends as a user is traced under that user", async () => {
+    const [alice, bob] = scene.users("alice", "bob");
+    await scene.admin.send(bob.chat, "hello", { id: "k", as: alice.name });
+    expect(await recipients(alice, "k")).toMatchObject([{ user: bob.name, pos: 1 }]);
+  });
+
   test("only an admin may trace, and must name the sender and the id", async () => {
     const [alice, bob] = scene.users("alice", "bob");
     await alice.send(bob.chat, "hello", { id: "k" });

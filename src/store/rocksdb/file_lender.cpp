@@ -19,11 +19,14 @@ namespace {
 constexpr timeval loan_patience{.tv_sec = 60};
 constexpr std::chrono::milliseconds accept_retry_pause(100);
 
-using SocketCloser = std::unique_ptr<const int, void (*)(const int*)>;
+struct SocketCloser {
+  explicit SocketCloser(int open) : socket(open) {}
+  SocketCloser(const SocketCloser&) = delete;
+  SocketCloser& operator=(const SocketCloser&) = delete;
+  ~SocketCloser() { ::close(socket); }
 
-SocketCloser closer_of(const int& socket) {
-  return {&socket, [](const int* open) { ::close(*open); }};
-}
+  int socket;
+};
 
 void require_call(bool succeeded, const std::string& what) {
   if (!succeeded) throw std::system_error(errno, std::generic_category(), what);
@@ -46,10 +49,14 @@ struct MeetingPlace {
   [[nodiscard]] const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&address); }
 };
 
+bool is_trusted_user(uid_t user, uid_t owner) {
+  return user == 0 || user == owner;
+}
+
 bool is_trusted(int socket, uid_t owner) {
   ucred peer{};
   socklen_t size = sizeof peer;
-  return ::getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && (peer.uid == 0 || peer.uid == owner);
+  return ::getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && is_trusted_user(peer.uid, owner);
 }
 
 void set_patience(int socket) {
@@ -71,17 +78,27 @@ std::string offer_of(CopyableDisk& disk, const std::function<void()>& start_chec
   }
 }
 
-std::vector<LiveFile> read_offer(int socket) {
+/// Null if the server hangs up first, as one that is stopping does.
+protocol::Json read_offer(int socket) {
   std::string text;
   std::array<char, 4 * protocol::kib> part{};
   while (const ssize_t count = ::recv(socket, part.data(), part.size(), 0)) {
-    require_call(count > 0 || errno == EINTR, "the server has not listed its files");
-    if (count > 0) text.append(part.data(), static_cast<std::size_t>(count));
+    if (count > 0) {
+      text.append(part.data(), static_cast<std::size_t>(count));
+    } else if (errno == EAGAIN) {
+      throw Failure("the server has not answered for " + std::to_string(loan_patience.tv_sec) + " s");
+    } else if (errno != EINTR) {
+      return {};
+    }
   }
-  const protocol::Json offer = protocol::Json::parse(text).value_or(protocol::Json());
-  if (offer["error"].is_string())
-    throw Failure("the server cannot list its files: " + std::string(offer["error"].string()));
-  if (!offer["files"].is_array()) throw Failure("the server hung up; run this as root or as the data folder's owner");
+  return protocol::Json::parse(text).value_or(protocol::Json());
+}
+
+std::vector<LiveFile> files_of(const protocol::Json& offer) {
+  if (offer["error"].is_string()) {
+    throw Failure("the server cannot list its files: " + std::string(offer["error"].string()) +
+                  "; see its log, or stop it and back up then");
+  }
   std::vector<LiveFile> files;
   for (const protocol::Json& file : offer["files"].items()) {
     files.push_back({std::filesystem::path(file["name"].string()).filename(), file["bytes"].integer().value_or(0)});
@@ -126,7 +143,7 @@ void FileLender::serve() {
       std::this_thread::sleep_for(accept_retry_pause);
       continue;
     }
-    const SocketCloser closer = closer_of(caller);
+    const SocketCloser closer(caller);
     try {
       if (is_trusted(caller, owner_)) lend(caller);
     } catch (const std::exception& error) {
@@ -149,15 +166,21 @@ void FileLender::lend(int caller) {
 }
 
 bool borrow_files(const std::filesystem::path& data_folder,
-                  const std::function<void(const std::vector<LiveFile>&)>& open_files) {
+                  const std::function<void(const std::vector<LiveFile>&)>& open_files, const std::stop_token& stop) {
   const MeetingPlace place(data_folder);
+  if (!is_trusted_user(::geteuid(), place.owner)) {
+    throw Failure("a running server lends its files only to root and to the data folder's owner");
+  }
   const int server = ::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
   require_call(server >= 0, "socket");
-  const SocketCloser closer = closer_of(server);
+  const SocketCloser closer(server);
   set_patience(server);
   if (::connect(server, place.get(), place.size) != 0) return false;
   if (!is_trusted(server, place.owner)) throw Failure("another user's process has taken the server's backup socket");
-  open_files(read_offer(server));
+  const std::stop_callback interrupt(stop, [server] { ::shutdown(server, SHUT_RD); });
+  const protocol::Json offer = read_offer(server);
+  if (offer.is_null()) return false;
+  open_files(files_of(offer));
   return true;
 }
 

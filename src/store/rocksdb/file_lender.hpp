@@ -8,6 +8,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <stop_token>
 #include <string_view>
 #include <thread>
 
@@ -41,8 +42,8 @@ class FileLender {
 };
 
 /// Calls `open_files` while the server on that folder keeps them. It should only open them, which is quick and keeps
-/// them readable. False if no server is listening.
+/// them readable. False if no server has answered, or `stop` has ended the wait for it.
 bool borrow_files(const std::filesystem::path& data_folder,
-                  const std::function<void(const std::vector<LiveFile>&)>& open_files);
+                  const std::function<void(const std::vector<LiveFile>&)>& open_files, const std::stop_token& stop);
 
 }  // namespace bida::store
