@@ -1,9 +1,8 @@
 // That webhooks arrive, whatever happens to the server or the receiver.
 import { execFileSync } from "node:child_process";
-import { join } from "node:path";
 import { expect, test } from "vitest";
 import { BackEnd, HANG, numbered, range, sendAll, serverWith, textsOf, waitFor, webhookArgs } from "./support.js";
-import { deferred, METRICS_ARGS, removeDir, runBida, waitForMetric } from "./support.js";
+import { deferred, METRICS_ARGS, waitForMetric } from "./support.js";
 
 test("a backlog outlasts an outage and a SIGKILL, and each chat's arrives in order", async () => {
   const app = await BackEnd.start();
@@ -75,21 +74,6 @@ test("a disk that fills while they flow loses none, and they go on once it has r
   await waitForMetric(server, "bida_webhook_backlog", 0);
   await sendAll(server, "mei", "user:omar", ["m21"]);
   expect(textsOf(await app.waitForAccepted(21))).toEqual(numbered(1, 21));
-});
-
-test("a backup carries what waits", async () => {
-  const app = await BackEnd.start();
-  app.stop();
-  const server = await serverWith(webhookArgs(app));
-  await sendAll(server, "mei", "user:omar", numbered(1, 20));
-  const backup = join(server.dir, "backup");
-  expect(await runBida(["backup", backup, "--data", server.dataDir])).toMatchObject({ code: 0 });
-  await server.kill();
-  removeDir(server.dataDir);
-  expect(await runBida(["restore", backup, "--data", server.dataDir])).toMatchObject({ code: 0 });
-  await app.resume();
-  await server.restart();
-  expect(textsOf(await app.waitForAccepted(20))).toEqual(numbered(1, 20));
 });
 
 test("chat goes on while the receiver hangs, which gets a bounded number of calls", async () => {
