@@ -1,4 +1,4 @@
-# bida_embed(folder output.cpp) writes a source file that holds every file of the folder, for src/server/web_files.hpp.
+# bida_embed(folder output.cpp) writes a source file that holds every file of the folder, for server/http/web_files.hpp.
 # A folder that is not there gives no files.
 function(bida_embed folder output)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*)
@@ -11,7 +11,7 @@ function(bida_embed folder output)
     string(APPEND entries "      {\"/${name}\", {\"${escaped}\", ${size}}},\n")
   endforeach()
   file(CONFIGURE OUTPUT ${output} @ONLY CONTENT [[
-#include "server/web_files.hpp"
+#include "server/http/web_files.hpp"
 
 bida::server::WebFiles bida::server::embedded_web_files() {
   return {

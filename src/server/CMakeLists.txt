@@ -8,9 +8,12 @@ include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 bida_embed(${PROJECT_SOURCE_DIR}/web/dist ${CMAKE_CURRENT_BINARY_DIR}/embedded_web.cpp)
 
 bida_library(server
-  SOURCES address.cpp backend.cpp data_folder.cpp descriptors.cpp engine_thread.cpp exchange.cpp http_peer.cpp listener.cpp log.cpp response.cpp routes.cpp
-          server.cpp tokens.cpp web_files.cpp websocket_peer.cpp worker.cpp
-          certificate.cpp checks.cpp cors.cpp metrics.cpp process_metrics.cpp thread_meter.cpp webhooks.cpp
-          ${CMAKE_CURRENT_BINARY_DIR}/embedded_web.cpp
+  SOURCES
+    address.cpp backend.cpp checks.cpp data_folder.cpp descriptors.cpp engine_thread.cpp log.cpp server.cpp tokens.cpp
+    webhooks.cpp
+    http/cors.cpp http/exchange.cpp http/response.cpp http/routes.cpp http/web_files.cpp
+    metrics/metrics.cpp metrics/process_metrics.cpp metrics/thread_meter.cpp
+    sockets/certificate.cpp sockets/http_peer.cpp sockets/listener.cpp sockets/websocket_peer.cpp sockets/worker.cpp
+    ${CMAKE_CURRENT_BINARY_DIR}/embedded_web.cpp
   PUBLIC bida_delivery bida_engine bida_hooks
   PRIVATE bida_nats bida_postgres bida_rocksdb bida_tls fmt::fmt OpenSSL::Crypto PkgConfig::jwt PkgConfig::prometheus Threads::Threads)

@@ -5,7 +5,7 @@
 
 #include "bus/bus.hpp"
 #include "server/engine_thread.hpp"
-#include "server/metrics.hpp"
+#include "server/metrics/metrics.hpp"
 #include "server/server.hpp"
 #include "store/hook_store.hpp"
 #include "store/store.hpp"

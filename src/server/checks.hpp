@@ -7,7 +7,7 @@
 #include "hooks/gate.hpp"
 #include "hooks/http_client.hpp"
 #include "server/engine_thread.hpp"
-#include "server/metrics.hpp"
+#include "server/metrics/metrics.hpp"
 #include "server/server.hpp"
 #include "store/store.hpp"
 

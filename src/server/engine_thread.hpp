@@ -10,7 +10,7 @@
 
 #include "model/calls.hpp"
 #include "model/time.hpp"
-#include "server/tallies.hpp"
+#include "server/metrics/tallies.hpp"
 
 // Only declared: the network's files include this one, and take long to compile.
 namespace bida::bus {

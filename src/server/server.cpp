@@ -7,13 +7,13 @@
 
 #include "engine/engine.hpp"
 #include "server/backend.hpp"
-#include "server/certificate.hpp"
 #include "server/checks.hpp"
 #include "server/descriptors.hpp"
-#include "server/listener.hpp"
 #include "server/log.hpp"
-#include "server/process_metrics.hpp"
-#include "server/thread_meter.hpp"
+#include "server/metrics/process_metrics.hpp"
+#include "server/metrics/thread_meter.hpp"
+#include "server/sockets/certificate.hpp"
+#include "server/sockets/listener.hpp"
 #include "server/webhooks.hpp"
 
 namespace bida::server {
@@ -121,7 +121,8 @@ void serve(const Settings& settings, const std::function<void(const Addresses&)>
   const Service for_clients{"--listen", [&](const RequestHead& head) { return routes.find(head); }, cors,
                             certificate ? &*certificate : nullptr, metered};
   const Cors same_origin;
-  const Service for_metrics{"--metrics-listen", [&](const RequestHead& head) { return metrics_page(metrics, head); },
+  const auto scrape = [&] { return metrics.scrape(); };
+  const Service for_metrics{"--metrics-listen", [&](const RequestHead& head) { return metrics_page(head, scrape); },
                             same_origin};
   std::deque<Listener> listeners;
   Addresses addresses{listeners.emplace_back(settings.listen, for_clients, workers, descriptors.sockets).address()};

@@ -4,7 +4,7 @@
 
 #include "hooks/dispatcher.hpp"
 #include "hooks/http_client.hpp"
-#include "server/metrics.hpp"
+#include "server/metrics/metrics.hpp"
 
 namespace bida::server {
 

@@ -14,7 +14,8 @@ endif()
 # The server without its sockets, which would take most of the build's time.
 find_package(fmt REQUIRED CONFIG)
 pkg_check_modules(jwt REQUIRED IMPORTED_TARGET libjwt)
-set(server_sources address.cpp data_folder.cpp exchange.cpp response.cpp routes.cpp tokens.cpp web_files.cpp)
+set(server_sources address.cpp data_folder.cpp tokens.cpp
+  http/cors.cpp http/exchange.cpp http/response.cpp http/routes.cpp http/web_files.cpp)
 list(TRANSFORM server_sources PREPEND ${PROJECT_SOURCE_DIR}/src/server/)
 bida_library(fuzzed_server SOURCES ${server_sources} PUBLIC bida_delivery OpenSSL::Crypto PRIVATE PkgConfig::jwt fmt::fmt)
 

@@ -7,8 +7,8 @@
 #include "fuzz/backend.hpp"
 #include "fuzz/script.hpp"
 #include "fuzz/targets.hpp"
-#include "server/exchange.hpp"
-#include "server/routes.hpp"
+#include "server/http/exchange.hpp"
+#include "server/http/routes.hpp"
 
 namespace bida::fuzz {
 namespace {

@@ -1,7 +1,7 @@
 #include "cli/serve/network_flags.hpp"
 
 #include "cli/text.hpp"
-#include "server/cors.hpp"
+#include "server/http/cors.hpp"
 
 namespace bida::cli {
 namespace {

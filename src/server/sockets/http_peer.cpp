@@ -1,17 +1,17 @@
-#include "server/http_peer.hpp"
+#include "server/sockets/http_peer.hpp"
 
 #include <boost/asio/write.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/write.hpp>
 
-#include "server/certificate.hpp"
 #include "server/clock.hpp"
-#include "server/exchange.hpp"
-#include "server/http_messages.hpp"
+#include "server/http/exchange.hpp"
 #include "server/log.hpp"
-#include "server/thread_meter.hpp"
-#include "server/websocket_peer.hpp"
+#include "server/metrics/thread_meter.hpp"
+#include "server/sockets/certificate.hpp"
+#include "server/sockets/http_messages.hpp"
+#include "server/sockets/websocket_peer.hpp"
 
 namespace bida::server {
 namespace {

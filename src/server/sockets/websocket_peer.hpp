@@ -3,7 +3,7 @@
 #include <boost/beast/http/message.hpp>
 #include <boost/beast/http/string_body.hpp>
 
-#include "server/worker.hpp"
+#include "server/sockets/worker.hpp"
 #include "tls/stream.hpp"
 
 namespace bida::server {

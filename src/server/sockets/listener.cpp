@@ -1,4 +1,4 @@
-#include "server/listener.hpp"
+#include "server/sockets/listener.hpp"
 
 #include <boost/asio/post.hpp>
 

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "server/tallies.hpp"
+#include "server/metrics/tallies.hpp"
 
 namespace bida::server {
 

@@ -11,8 +11,8 @@
 
 #include "delivery/host.hpp"
 #include "server/engine_thread.hpp"
-#include "server/memory_budget.hpp"
-#include "server/routes.hpp"
+#include "server/http/routes.hpp"
+#include "server/sockets/memory_budget.hpp"
 
 namespace bida::server {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/metrics.hpp"
+#include "server/metrics/metrics.hpp"
 
 namespace bida::server {
 

@@ -1,4 +1,4 @@
-#include "server/certificate.hpp"
+#include "server/sockets/certificate.hpp"
 
 #include <fmt/chrono.h>
 

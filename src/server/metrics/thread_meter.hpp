@@ -6,7 +6,7 @@
 
 #include "delivery/meter.hpp"
 #include "model/calls.hpp"
-#include "server/metrics.hpp"
+#include "server/metrics/metrics.hpp"
 
 namespace bida::server {
 

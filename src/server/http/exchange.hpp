@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "delivery/host.hpp"
-#include "server/response.hpp"
+#include "server/http/response.hpp"
 
 namespace bida::server {
 

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <mutex>
 
-#include "server/metrics.hpp"
+#include "server/metrics/metrics.hpp"
 #include "server/server.hpp"
 #include "tls/context.hpp"
 

@@ -1,4 +1,4 @@
-#include "server/websocket_peer.hpp"
+#include "server/sockets/websocket_peer.hpp"
 
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/websocket/stream.hpp>
@@ -6,7 +6,7 @@
 #include "delivery/session.hpp"
 #include "server/clock.hpp"
 #include "server/log.hpp"
-#include "server/thread_meter.hpp"
+#include "server/metrics/thread_meter.hpp"
 
 namespace bida::server {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/worker.hpp"
+#include "server/sockets/worker.hpp"
 
 namespace bida::server {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "server/response.hpp"
+#include "server/http/response.hpp"
 
 namespace bida::server {
 

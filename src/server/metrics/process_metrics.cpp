@@ -1,4 +1,4 @@
-#include "server/process_metrics.hpp"
+#include "server/metrics/process_metrics.hpp"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "server/response.hpp"
+#include "server/http/response.hpp"
 
 namespace bida::server {
 

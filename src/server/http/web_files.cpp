@@ -1,4 +1,4 @@
-#include "server/web_files.hpp"
+#include "server/http/web_files.hpp"
 
 #include <array>
 

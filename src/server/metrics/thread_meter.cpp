@@ -1,4 +1,4 @@
-#include "server/thread_meter.hpp"
+#include "server/metrics/thread_meter.hpp"
 
 namespace bida::server {
 namespace {

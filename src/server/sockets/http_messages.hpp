@@ -8,7 +8,7 @@
 #include <boost/beast/websocket/rfc6455.hpp>
 #include <optional>
 
-#include "server/routes.hpp"
+#include "server/http/routes.hpp"
 
 namespace bida::server {
 

@@ -5,10 +5,10 @@
 #include <string_view>
 #include <variant>
 
-#include "server/cors.hpp"
-#include "server/response.hpp"
+#include "server/http/cors.hpp"
+#include "server/http/response.hpp"
+#include "server/http/web_files.hpp"
 #include "server/tokens.hpp"
-#include "server/web_files.hpp"
 
 namespace bida::server {
 
@@ -22,8 +22,6 @@ struct RequestHead {
   bool preflight = false;  ///< a browser asks whether its page may make a request
   bool tls = false;
 };
-
-class Metrics;
 
 /// Decides what each HTTP request is for. Any thread may use it.
 class Routes {
@@ -53,6 +51,6 @@ class Routes {
 };
 
 /// All that `--metrics-listen` answers.
-Response metrics_page(const Metrics& metrics, const RequestHead& head);
+Response metrics_page(const RequestHead& head, const std::function<std::string()>& scrape);
 
 }  // namespace bida::server

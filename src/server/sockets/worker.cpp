@@ -1,9 +1,9 @@
-#include "server/worker.hpp"
+#include "server/sockets/worker.hpp"
 
 #include <boost/asio/post.hpp>
 
 #include "server/clock.hpp"
-#include "server/thread_meter.hpp"
+#include "server/metrics/thread_meter.hpp"
 
 namespace bida::server {
 namespace {

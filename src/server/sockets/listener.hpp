@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "server/address.hpp"
-#include "server/http_peer.hpp"
+#include "server/sockets/http_peer.hpp"
 
 namespace bida::server {
 

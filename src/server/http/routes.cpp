@@ -1,10 +1,9 @@
-#include "server/routes.hpp"
+#include "server/http/routes.hpp"
 
 #include <algorithm>
 
 #include "protocol/fields.hpp"
 #include "server/address.hpp"
-#include "server/metrics.hpp"
 
 namespace bida::server {
 
@@ -101,10 +100,10 @@ Response Routes::sign_in(std::string_view body, std::uint64_t unix_ms) const {
   return {.body = ObjectWriter().string("token", tokens_.make(caller, unix_ms + demo_token_ms)).take()};
 }
 
-Response metrics_page(const Metrics& metrics, const RequestHead& head) {
+Response metrics_page(const RequestHead& head, const std::function<std::string()>& scrape) {
   if (path_of(head) != "/metrics") return error_response({ErrorCode::not_found, "this address has only /metrics"});
   if (!only_reads(head)) return wrong_method("GET, HEAD");
-  return {.body = metrics.scrape(), .media_type = "text/plain; version=0.0.4; charset=utf-8"};
+  return {.body = scrape(), .media_type = "text/plain; version=0.0.4; charset=utf-8"};
 }
 
 }  // namespace bida::server

@@ -1,4 +1,4 @@
-#include "server/exchange.hpp"
+#include "server/http/exchange.hpp"
 
 #include <strings.h>
 
