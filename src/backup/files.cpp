@@ -134,6 +134,10 @@ void remove_folders(const fs::path& path, const fs::path& topmost) {
   while (::rmdir(folder.c_str()) == 0 && folder != topmost) folder = folder.parent_path();
 }
 
+bool is_within(const fs::path& path, const fs::path& folder) {
+  return *full_path(path).lexically_relative(full_path(folder)).begin() != "..";
+}
+
 void fail_if_stopped(const std::stop_token& stop) {
   if (stop.stop_requested()) throw std::runtime_error("interrupted; nothing was changed");
 }

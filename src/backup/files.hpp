@@ -51,6 +51,9 @@ fs::path make_folders(const fs::path& path);
 /// Undoes make_folders(), as far as they are empty.
 void remove_folders(const fs::path& path, const fs::path& topmost);
 
+/// Whether `path` is `folder` or lies under it. Neither need exist.
+bool is_within(const fs::path& path, const fs::path& folder);
+
 void fail_if_stopped(const std::stop_token& stop);
 
 /// Runs `undo` at the end of its scope, unless the work has been kept. `undo` must not throw.

@@ -145,6 +145,9 @@ Manifest back_up_folder(const fs::path& data, const fs::path& destination, bool 
   if (!exists(data / "store" / "CURRENT")) {
     throw std::runtime_error("there is no server's data in " + data.string() + "; name its folder with --data");
   }
+  if (is_within(destination, data / "store")) {
+    throw std::runtime_error("a backup inside the store would be replaced along with it; choose another folder");
+  }
   Destination target(destination);
   const fs::path copy = target.path() / store_copy_name;
   make_folders(copy);
@@ -162,6 +165,8 @@ Manifest back_up_folder(const fs::path& data, const fs::path& destination, bool 
 
 RestoredFolder restore_folder(const fs::path& source, const Manifest& manifest, const fs::path& data, bool replace,
                               const std::stop_token& stop) {
+  if (is_within(data, source))
+    throw std::runtime_error("restoring into the backup would change it; choose another --data");
   const fs::path topmost_made = make_folders(data);
   Rollback remove_data([&] { remove_folders(data, topmost_made); });
   const fs::path staged = data / "store.restoring";

@@ -38,6 +38,7 @@ class RestoreCommand final : public Command {
 
   Exit run() override {
     if (source_.empty()) throw CommandError(Exit::usage, "SOURCE is empty; see 'bida restore --help'");
+    if (data_.empty()) throw CommandError(Exit::usage, "--data is empty; see 'bida restore --help'");
     if (replace_ && !postgres_url_.empty()) {
       throw CommandError(Exit::usage, "--replace is for a data folder; restore a cluster into a new database");
     }

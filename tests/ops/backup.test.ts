@@ -155,12 +155,14 @@ describe("backup", () => {
     await waitFor(() => execFileSync("sh", grep).length === 0);
   });
 
-  test("refuses a folder without data, and a destination that is not empty", async () => {
+  test("refuses a folder without data, and a destination that is not empty or is in the store", async () => {
     const { server, dest } = await smallBackup();
     const before = treeOf(server.dir);
     expectFailure(await backUp(server, dest), /is not empty/);
     expectFailure(await backUp(server, join(dest, "backup.json")), /cannot make the folder .*: File exists/);
     expectFailure(await runBida(["backup", `${dest}2`, "--data", join(server.dir, "typo")]), /no server's data in/);
+    expectFailure(await backUp(server, join(server.dataDir, "store/inside")), /inside the store/);
+    expectFailure(await runBida(["backup", `${dest}2`, "--data", ""]), /--data is empty/, 2);
     expectFailure(await runBida(["backup"]), /DEST is required/, 2);
     expect(treeOf(server.dir)).toEqual(before);
   });
@@ -285,6 +287,8 @@ describe("restore", () => {
       expect(readdirSync(dir)).toEqual(["backup"]);
     }
     expectSuccess(await restore(dest, server.dataDir, "--verify-only"), /is intact:\n.*3 messages/);
+    expectFailure(await restore(dest, `${dest}/`), /into the backup would change it/);
+    expectFailure(await restore(dest, ""), /--data is empty/, 2);
     expectFailure(await runBida(["restore", dest, "--postgres", "postgresql:///x"]), /single server's backup/, 2);
   });
 
