@@ -9,6 +9,7 @@ import { Authority, checkWithPromtool, httpCall, makeToken, METRICS_ARGS, metric
 import { removeDir, REPO_ROOT, scrape, scratchDir, Server, spawnBida, TEST_SECRET } from "./support/index.js";
 import { tlsArgs, waitForMetric } from "./support/index.js";
 
+const origin = "https://app.example.com";
 const services = sharedServices();
 const dir = scratchDir();
 afterAll(() => removeDir(dir));
@@ -41,7 +42,6 @@ test("with every feature on, the metrics are clean under promtool and are those 
 });
 
 test("each node counts its own part of a message that crosses between them", async () => {
-  const origin = "https://app.example.com";
   const { a, b } = await twoNodes("--allow-origin", origin);
   await b.connect("bob");
   const { bida_commit_latency_seconds_count: atStart } = await scrape(a);
@@ -91,10 +91,14 @@ test("a rolling change of the secret logs nobody out", async () => {
 });
 
 test("outages of NATS and of PostgreSQL show in the metrics and as JSON in the log, and so do their ends", async () => {
-  const { a } = await twoNodes("--log-format", "json");
+  const { a } = await twoNodes("--log-format", "json", "--allow-origin", origin);
   expect(await scrape(a)).toMatchObject({ bida_nats_up: 1, bida_store_up: 1 });
   await Promise.all([services.nats.kill(), services.postgres.crash()]);
   for (const gauge of ["bida_nats_up", "bida_store_up"]) await waitForMetric(a, gauge, 0);
+  expect(await a.http("/v1/unread", { token: a.token("bob"), body: {}, headers: { origin } })).toMatchObject({
+    status: 503,
+    headers: { "access-control-allow-origin": origin },
+  });
   await Promise.all([services.nats.resume(), services.postgres.resume()]);
   for (const gauge of ["bida_nats_up", "bida_store_up"]) await waitForMetric(a, gauge, 1);
 
