@@ -26,6 +26,13 @@ function(bida_library name)
   target_link_libraries(bida_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
 endfunction()
 
+# For a library that every message goes through. In a file as large as a unity build's, g++ uses up its allowance for
+# inlining before it reaches the code that matters.
+function(bida_hot name)
+  target_compile_options(bida_${name} PRIVATE
+    $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=300 --param=max-inline-insns-single=150 -fvect-cost-model=dynamic>)
+endfunction()
+
 # bida_test(chat SOURCES a_test.cpp LINK bida_chat) makes the GoogleTest program chat_test.
 function(bida_test name)
   cmake_parse_arguments(arg "" "" "SOURCES;LINK" ${ARGN})

@@ -6,3 +6,4 @@ bida_library(chat
           inbox_search.cpp trace.cpp
   PUBLIC bida_model
   PRIVATE PkgConfig::libsodium)
+bida_hot(chat)

@@ -21,6 +21,8 @@ bida_library(client_transport
   SOURCES transport/endpoint.cpp transport/transport.cpp
   PRIVATE bida_tls Threads::Threads)
 target_include_directories(bida_client_transport PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+# In a unity build g++ takes transport.cpp for a header.
+target_compile_options(bida_client_transport PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 
 bida_library(sdk
   SOURCES client.cpp client_reads.cpp client_writes.cpp dispatcher.cpp driver.cpp

@@ -9,6 +9,7 @@ bida_library(journal
           journal/export.cpp journal/hook_queues.cpp
   PUBLIC bida_store
   PRIVATE Boost::headers)
+bida_hot(journal)
 
 find_library(ROCKSDB_LIBRARY rocksdb REQUIRED)
 pkg_check_modules(libxxhash REQUIRED IMPORTED_TARGET libxxhash)
