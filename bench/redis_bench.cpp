@@ -124,7 +124,8 @@ Report run_redis(std::span<char*> arguments) {
   const Endpoint endpoint{"127.0.0.1", arguments[0]};
   const Plan plan{.rate = std::stoull(arguments[3]),
                   .duration = std::chrono::seconds(std::stoll(arguments[2])),
-                  .server_pid = std::stoll(arguments[1])};
+                  .server_pid = std::stoll(arguments[1]),
+                  .own_copies = false};
   const std::string prefix = std::to_string(plan.rate) + ":";
   Loop loop;
   const auto make_wire = [&](Loop& /*loop*/, std::size_t user, Observer& observer) {

@@ -11,6 +11,8 @@ namespace bida::bench {
 namespace {
 
 constexpr std::string_view padding_letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 .";
+/// Of the other texts only the stamp and the length are checked, so that the generator keeps up.
+constexpr std::uint64_t texts_per_comparison = 17;
 
 }  // namespace
 
@@ -32,11 +34,18 @@ void Stamp::write(std::string& text, std::size_t bytes) const {
 }
 
 Stamp Stamp::read(std::string_view text, std::size_t bytes) {
-  if (text.size() != bytes) throw std::runtime_error("a message arrived changed, or from outside the benchmark");
   std::array<std::uint64_t, 3> parts{};
   const char* at = text.begin();
   for (std::uint64_t& part : parts) at = std::min(std::from_chars(at, text.end(), part).ptr + 1, text.end());
-  return {parts[0], parts[1], Clock::time_point(Clock::duration(parts[2]))};
+  const Stamp stamp{parts[0], parts[1], Clock::time_point(Clock::duration(parts[2]))};
+  bool whole = text.size() == bytes;
+  if (whole && stamp.number % texts_per_comparison == 0) {
+    std::string sent;
+    stamp.write(sent, bytes);
+    whole = text == sent;
+  }
+  if (!whole) throw std::runtime_error("a message arrived changed, or from outside the benchmark");
+  return stamp;
 }
 
 void check_next(std::uint64_t& expected, const Stamp& stamp) {

@@ -34,7 +34,7 @@ void wait_for_all(const std::function<std::uint64_t()>& missing, const std::func
 
 Load::Load(Loop& loop, const Plan& plan, const WireFactory& make_wire) : loop_(loop), plan_(plan), users_(plan.users) {
   for (std::size_t user = 0; user < users_.size(); ++user) {
-    users_[user] = {make_wire(loop, user, *this), 0, std::vector<std::uint64_t>(plan.senders_per_chat)};
+    users_[user] = {make_wire(loop, user, *this), 0, 0, std::vector<std::uint64_t>(plan.senders_per_chat)};
     if (user % plan.chat_size < plan.senders_per_chat) senders_.push_back(user);
     if ((user + 1) % connecting_at_once != 0 && user + 1 != users_.size()) continue;
     show_progress(fmt::format("connecting: {} of {}", user + 1, users_.size()));
@@ -47,6 +47,7 @@ void Load::on_ready(std::size_t /*user*/) {
 }
 
 void Load::on_confirmed(std::size_t user) {
+  if (++users_[user].confirmed > users_[user].sent) throw std::runtime_error("a message was confirmed twice");
   ++confirmed_;
   if (sending_ && plan_.rate == 0) send(user, Clock::now());
 }
@@ -58,7 +59,10 @@ void Load::on_received(std::size_t user, std::string_view text) {
     throw std::runtime_error("a message reached a user outside its chat");
   }
   check_next(users_[user].expected[place], stamp);
-  if (stamp.sender == user) return;
+  if (stamp.sender == user) {
+    ++own_copies_;
+    return;
+  }
   ++deliveries_;
   latency_.add(Clock::now() - stamp.due);
 }
@@ -113,7 +117,10 @@ void Load::run_for(std::chrono::milliseconds duration) {
 
 void Load::drain() {
   sending_ = false;
-  wait_for_all([&] { return sent_ * plan_.chat_size - confirmed_ - deliveries_; }, [&] { turn(); });
+  const auto missing = [&] {
+    return sent_ * plan_.chat_size - confirmed_ - deliveries_ + (plan_.own_copies ? sent_ - own_copies_ : 0);
+  };
+  wait_for_all(missing, [&] { turn(); });
   show_progress("");
 }
 
@@ -132,6 +139,8 @@ Report Load::run() {
   const double seconds = std::chrono::duration<double>(Clock::now() - began).count();
   const Usage usage = Usage::of(plan_.server_pid);
   const auto messages = static_cast<double>(completed() - completed_before);
+  // What is still on its way may be the slowest, and belongs in the percentiles.
+  drain();
 
   Report report;
   report.add("messages", "messages", messages);
@@ -146,8 +155,8 @@ Report Load::run() {
     const double cpu_us = (usage.cpu_seconds - usage_before.cpu_seconds) * us_per_second;
     if (messages > 0) report.add("cpuUsPerMessage", "server CPU per message (us)", cpu_us / messages, 2);
     report.add("residentMiB", "server memory (MiB)", usage.resident_bytes / protocol::mib, 1);
+    report.add("peakMiB", "server memory at its highest (MiB)", usage.peak_resident_bytes / protocol::mib, 1);
   }
-  drain();
   return report;
 }
 

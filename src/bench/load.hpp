@@ -21,6 +21,7 @@ struct Plan {
   std::chrono::milliseconds duration = std::chrono::seconds(10);
   std::uint64_t messages = 0;   ///< if not 0, send this many instead of for a duration
   std::int64_t server_pid = 0;  ///< if not 0, report that process's CPU and memory
+  bool own_copies = true;       ///< a sender receives its own messages too
 };
 
 /// Runs a plan against any server, and checks as it goes that nothing is lost, doubled or reordered; what is, is
@@ -43,6 +44,7 @@ class Load final : private Observer {
   struct User {
     std::unique_ptr<Wire> wire;
     std::uint64_t sent = 0;
+    std::uint64_t confirmed = 0;
     std::vector<std::uint64_t> expected;  ///< from each sender of its chat
   };
 
@@ -65,6 +67,7 @@ class Load final : private Observer {
   std::uint64_t sent_ = 0;
   std::uint64_t confirmed_ = 0;
   std::uint64_t deliveries_ = 0;
+  std::uint64_t own_copies_ = 0;
   Histogram latency_;
   Clock::time_point started_;
   Clock::time_point next_tick_;

@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "protocol/json.hpp"
+#include "protocol/limits.hpp"
 
 namespace bida::bench {
 
@@ -42,15 +43,19 @@ Usage Usage::of(std::int64_t pid) {
   if (pid == 0) return {};
   clockid_t clock{};
   timespec cpu{};
-  double all_pages = 0;
-  double resident_pages = 0;
-  std::ifstream memory(fmt::format("/proc/{}/statm", pid));
-  if (clock_getcpuclockid(static_cast<pid_t>(pid), &clock) != 0 || clock_gettime(clock, &cpu) != 0 ||
-      !(memory >> all_pages >> resident_pages)) {
+  std::ifstream status(fmt::format("/proc/{}/status", pid));
+  if (clock_getcpuclockid(static_cast<pid_t>(pid), &clock) != 0 || clock_gettime(clock, &cpu) != 0 || !status) {
     throw std::runtime_error(fmt::format("there is no process {} on this machine", pid));
   }
   const std::chrono::duration<double> spent = std::chrono::seconds(cpu.tv_sec) + std::chrono::nanoseconds(cpu.tv_nsec);
-  return {spent.count(), resident_pages * static_cast<double>(sysconf(_SC_PAGESIZE))};
+  Usage usage{spent.count()};
+  for (std::string word; status >> word;) {
+    if (word == "VmRSS:") status >> usage.resident_bytes;
+    if (word == "VmHWM:") status >> usage.peak_resident_bytes;
+  }
+  usage.resident_bytes *= protocol::kib;
+  usage.peak_resident_bytes *= protocol::kib;
+  return usage;
 }
 
 }  // namespace bida::bench

@@ -35,6 +35,7 @@ void show_progress(const std::string& line);
 struct Usage {
   double cpu_seconds = 0;
   double resident_bytes = 0;
+  double peak_resident_bytes = 0;
 
   /// Zeros for process 0.
   static Usage of(std::int64_t pid);

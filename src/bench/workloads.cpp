@@ -39,6 +39,7 @@ class SpreadWire final : public BidaWire {
   SpreadWire(Loop& loop, const Target& target, std::size_t user, Observer& observer, std::size_t pairs)
       : BidaWire(loop, target.setup(user, "", true), user, observer),
         prefix_(target.name_of(user)),
+        chats_may_exist_(target.prefix_may_be_used),
         last_seqs_(pairs),
         picks_(std::random_device()()) {}
 
@@ -54,12 +55,13 @@ class SpreadWire final : public BidaWire {
     std::uint64_t& last_seq = last_seqs_[unanswered_.front()];
     unanswered_.pop_front();
     const std::uint64_t seq = number_after(frame, R"("seq")");
-    // An earlier run with the same prefix may have begun the chat.
-    if (last_seq != 0 && seq != last_seq + 1) throw std::runtime_error("a message was lost, doubled or reordered");
+    const bool known = last_seq != 0 || !chats_may_exist_;
+    if (known && seq != last_seq + 1) throw std::runtime_error("a message was lost, doubled or reordered");
     last_seq = seq;
   }
 
   std::string prefix_;
+  bool chats_may_exist_;
   std::vector<std::uint64_t> last_seqs_;
   std::deque<std::size_t> unanswered_;
   std::minstd_rand picks_;
@@ -94,6 +96,7 @@ Report run_groups(const Target& target, const Plan& plan) {
 
 Report run_spread(const Target& target, Plan plan, std::size_t population) {
   plan.chat_size = plan.senders_per_chat = 1;
+  plan.own_copies = false;
   const std::size_t pairs = std::max<std::size_t>(population / 2 / plan.users, 1);
   Loop loop;
   const auto make_wire = [&](Loop& /*loop*/, std::size_t user, Observer& observer) {

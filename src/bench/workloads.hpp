@@ -15,7 +15,8 @@ namespace bida::bench {
 struct Target {
   std::vector<Endpoint> endpoints;  ///< users are dealt out among them
   std::function<std::string(const std::string& user, bool admin)> make_token;
-  std::string prefix;  ///< of the ids of all users and groups
+  std::string prefix;               ///< of the ids of all users and groups
+  bool prefix_may_be_used = false;  ///< by an earlier run
   bool random_ids = false;
 
   [[nodiscard]] std::string name_of(std::size_t user) const { return prefix + "-" + std::to_string(user); }

@@ -81,6 +81,7 @@ class BenchCommand final : public Command {
       target_.endpoints.push_back({endpoint->host, endpoint->port, url});
     }
     const std::uint64_t now_ms = server::read_clock().unix_ms;
+    target_.prefix_may_be_used = !target_.prefix.empty();
     if (target_.prefix.empty()) target_.prefix = "b" + std::to_string(now_ms % a_great_many);
     if (target_.prefix.find_first_of("\"\\") != std::string::npos) {
       throw CommandError(Exit::usage, "--prefix may hold no quote or backslash");
