@@ -38,19 +38,21 @@ Events read_events(Source& source, const std::string& id, const User& user, cons
   Buffer frames;
   frames.room(std::min(count * usual_event_bytes, fetch.max_bytes));
   page.sizes.reserve(count);
-  for (const Event& event : source.events(id, fetch.after_pos, count)) {
+  EventFrames writer(source);
+  source.each_event(id, fetch.after_pos, count, [&](const Event& event) {
     invariant(event.pos == fetch.after_pos + page.sizes.size() + 1, "an inbox has no holes");
     const std::size_t size_before = frames.size();
     if (size_before > 0) frames.append(",");
     const std::size_t frame_start = frames.size();
-    append_event_frame(frames, source, event);
+    writer.append(frames, event);
     if (size_before > 0 && frames.size() > fetch.max_bytes) {
       frames.cut(size_before);
-      break;
+      return false;
     }
     page.sizes.push_back(static_cast<std::uint32_t>(frames.size() - frame_start));
     page.last = {event.pos, event.at};
-  }
+    return true;
+  });
   invariant(!page.sizes.empty(), "an inbox holds every event up to its head");
   page.frames = frames.view();
   return page;

@@ -52,14 +52,21 @@ Error members_only() {
   return {ErrorCode::forbidden, "only a member has a read position or a mute in a group; use `as`"};
 }
 
-/// `latest` is the last acknowledged message of one sender in one chat.
-void note_delivered(State& state, const Policy& policy, const std::string& user, const Event& latest) {
-  ChatState& chat = state.chat(key_of(*ChatName::parse(latest.chat), user));
+/// The last acknowledged message of one sender in one chat.
+struct Acknowledged {
+  std::uint64_t pos = 0;
+  std::uint64_t seq = 0;
+};
+using ChatAndSender = std::pair<std::string, std::string>;
+
+void note_delivered(State& state, const Policy& policy, const std::string& user, const ChatAndSender& origin,
+                    const Acknowledged& latest) {
+  ChatState& chat = state.chat(key_of(*ChatName::parse(origin.first), user));
   Member* recipient = state.member(chat, user);
   if (recipient == nullptr || latest.pos <= recipient->joined_pos) return;
   recipient->delivered_seq = std::max(recipient->delivered_seq, latest.seq);
   if (!receipts_on(policy, chat)) return;
-  const Member* sender = state.member(chat, latest.from.str());
+  const Member* sender = state.member(chat, origin.second);
   if (sender == nullptr || latest.seq < sender->first_seq) return;
   tell(state, chat, sender->user, {EventType::delivered, receipt(latest.seq, user).take_fields()});
 }
@@ -109,20 +116,23 @@ bool settle_ack(State& state, const Policy& policy, const std::string& user, std
   User& record = state.user(user);
   const std::uint64_t after_pos = std::max(record.acked_pos, record.floor.pos);
   if (pos <= after_pos) return true;
-  const std::vector<Event> events =
-      state.committed().events(user, after_pos, std::min(pos - after_pos, events_per_settling));
 
-  std::map<std::pair<std::string_view, std::string_view>, const Event*> latest;
+  std::map<ChatAndSender, Acknowledged> latest;
   auto run = latest.end();
-  for (const Event& event : events) {
-    if (event.type != EventType::message || event.from == user) continue;
-    const decltype(latest)::key_type chat_and_sender{event.chat, event.from};
-    if (run == latest.end() || run->first != chat_and_sender) run = latest.try_emplace(chat_and_sender).first;
-    run->second = &event;
-  }
-  if (latest.empty() && events.size() < events_worth_skipping) return true;
-  for (const auto& [chat_and_sender, event] : latest) note_delivered(state, policy, user, *event);
-  record.acked_pos = events.back().pos;
+  std::uint64_t last_pos = after_pos;
+  const std::uint64_t count = std::min(pos - after_pos, events_per_settling);
+  state.committed().each_event(user, after_pos, count, [&](const Event& event) {
+    last_pos = event.pos;
+    if (event.type != EventType::message || event.from == user) return true;
+    if (run == latest.end() || event.from != run->first.second || event.chat != run->first.first) {
+      run = latest.try_emplace({event.chat.str(), event.from.str()}).first;
+    }
+    run->second = {event.pos, event.seq};
+    return true;
+  });
+  if (latest.empty() && last_pos - after_pos < events_worth_skipping) return true;
+  for (const auto& [origin, message] : latest) note_delivered(state, policy, user, origin, message);
+  record.acked_pos = last_pos;
   return record.acked_pos >= pos;
 }
 

@@ -50,18 +50,23 @@ std::string revision_body(const Message& message, std::uint64_t rev, const Conte
   return out.take_fields();
 }
 
-void append_event_frame(Buffer& out, Source& source, const Event& event) {
+void EventFrames::append(Buffer& out, const Event& event) {
+  if (at_and_chat_.empty() || event.at != at_ || event.chat != chat_) {
+    at_ = event.at;
+    chat_.assign(event.chat);
+    at_and_chat_.cut(0);
+    at_and_chat_.append(R"(,"at":)");
+    at_and_chat_.append_decimal(event.at);
+    if (!event.chat.empty()) {
+      at_and_chat_.append(R"(,"chat":)");
+      append_quoted(at_and_chat_, event.chat);
+    }
+  }
   out.append(R"({"type":")", type_name(event.type), R"(","pos":)");
   out.append_decimal(event.pos);
-  out.append(R"(,"at":)");
-  out.append_decimal(event.at);
-  if (!event.chat.empty()) {
-    out.append(R"(,"chat":)");
-    append_quoted(out, event.chat);
-  }
-  const std::string_view fields = event.body != 0 ? source.body(event.body) : event.fields;
-  if (!fields.empty()) out.append(",", fields);
-  out.append("}");
+  const std::string_view fields = event.body != 0 ? source_.body(event.body) : event.fields;
+  if (fields.empty()) return out.append(at_and_chat_.view(), "}");
+  out.append(at_and_chat_.view(), ",", fields, "}");
 }
 
 std::string message_json(Source& source, const Message& message) {

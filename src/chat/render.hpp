@@ -13,8 +13,20 @@ namespace bida::chat {
 /// `content` it is what remains of that body after a recall.
 std::string revision_body(const model::Message& message, std::uint64_t rev, const protocol::Content* content);
 
-/// Appends the event's frame.
-void append_event_frame(protocol::Buffer& out, model::Source& source, const model::Event& event);
+/// Writes the frames of an inbox's events. Neighbours mostly share their time and chat, which it formats once.
+class EventFrames {
+ public:
+  explicit EventFrames(model::Source& source) : source_(source) {}
+
+  void append(protocol::Buffer& out, const model::Event& event);
+
+ private:
+  model::Source& source_;
+  std::uint64_t at_ = 0;
+  model::Name chat_;
+  protocol::Buffer at_and_chat_;
+};
+
 /// A message as it is now, as `history` shows it.
 std::string message_json(model::Source& source, const model::Message& message);
 /// A group's `name`, `data` and `owner`, where it has them.

@@ -34,5 +34,6 @@ target_link_libraries(bida PRIVATE bida::sdk PkgConfig::libedit PkgConfig::libjw
 # own allocator.
 if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize")
   find_library(MIMALLOC_LIBRARY mimalloc REQUIRED)
-  target_link_libraries(bida PRIVATE -Wl,--push-state,--no-as-needed ${MIMALLOC_LIBRARY} -Wl,--pop-state)
+  target_sources(bida PRIVATE allocator.cpp)
+  target_link_libraries(bida PRIVATE ${MIMALLOC_LIBRARY})
 endif()

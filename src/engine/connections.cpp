@@ -18,17 +18,20 @@ void Connections::remove(model::ConnectionId id) {
   std::erase(siblings->second, &found->second);
   if (siblings->second.empty()) by_user_.erase(siblings);
   by_id_.erase(found);
+  last_found_ = nullptr;
 }
 
 void Connections::clear() {
   by_id_.clear();
   by_user_.clear();
   woken_.clear();
+  last_found_ = nullptr;
 }
 
 Connection* Connections::find(model::ConnectionId id) {
+  if (last_found_ != nullptr && last_found_->id == id) return last_found_;
   const auto found = by_id_.find(id);
-  return found == by_id_.end() ? nullptr : &found->second;
+  return last_found_ = found == by_id_.end() ? nullptr : &found->second;
 }
 
 const std::vector<Connection*>& Connections::of(const std::string& user) const {

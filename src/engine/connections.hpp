@@ -47,6 +47,7 @@ class Connections {
   std::unordered_map<model::ConnectionId, Connection> by_id_;
   std::unordered_map<std::string, std::vector<Connection*>> by_user_;
   std::deque<model::ConnectionId> woken_;
+  Connection* last_found_ = nullptr;  ///< one connection's calls come in runs
 };
 
 }  // namespace bida::engine

@@ -121,6 +121,7 @@ class Engine {
   CallQueue calls_;
   std::vector<model::Reply> replies_;
   std::uint64_t commits_ = 0;
+  std::size_t fresh_events_ = 0;  ///< committed since the last read()
   std::optional<std::string> trouble_;
   model::Instant recover_due_;
   model::Instant head_check_due_ = model::never;

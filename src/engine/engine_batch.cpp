@@ -16,7 +16,7 @@ using store::Want;
 
 namespace {
 
-constexpr std::size_t calls_per_batch = 4096;
+constexpr std::size_t calls_per_batch = 16384;
 /// Queries, openings and typing hold back the next commit, so a batch takes fewer of them.
 constexpr std::size_t reads_per_batch = 256;
 constexpr std::uint64_t weight_per_batch = 8 * mib;
@@ -167,7 +167,10 @@ void Engine::finish(Taken& taken, Now now) {
 void Engine::notify(const Changes& changes) {
   for (const Changes::OfUser& user : changes.users) {
     if (user.events.empty() && !user.record.banned && user.record.floor.pos == user.old_floor_pos) continue;
-    for (Connection* connection : connections_.of(user.id)) connections_.note_own_commit(*connection);
+    for (Connection* connection : connections_.of(user.id)) {
+      connections_.note_own_commit(*connection);
+      fresh_events_ += user.events.size();
+    }
     if (shared()) bus_->notify(user.id);
   }
 }

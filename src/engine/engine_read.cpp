@@ -1,6 +1,8 @@
 // Where a connection's stream starts, and the events that follow.
 
+#include <algorithm>
 #include <atomic>
+#include <utility>
 
 #include "chat/inbox.hpp"
 #include "engine/engine.hpp"
@@ -17,6 +19,9 @@ namespace {
 /// These keep a crowd of devices that are catching up from holding back the next commit.
 constexpr std::size_t bytes_per_read = 4 * mib;
 constexpr std::size_t looks_per_read = 8192;
+/// What a commit has just added comes on top, or writers to large groups would outrun their readers.
+constexpr std::size_t bytes_per_fresh_event = 512;
+constexpr std::size_t most_bytes_per_read = 24 * mib;
 constexpr auto head_check_period = 5s;
 
 /// For an admin who reads `as` that user.
@@ -91,10 +96,12 @@ void Engine::serve_woken() {
     return Want{Want::Kind::events, connection.user, connection.fetch->after_pos, connection.fetch->max_events,
                 own_news};
   };
+  const std::size_t budget =
+      std::min(bytes_per_read + std::exchange(fresh_events_, 0) * bytes_per_fresh_event, most_bytes_per_read);
   std::atomic<std::size_t> bytes = 0;
   store_.read(looks.size(), want_of, [&](Source& source, std::size_t index) {
-    if (bytes >= bytes_per_read) return;
     auto& [connection, head_pos, found] = looks[index];
+    if (bytes >= (connection->own_news ? budget : bytes_per_read)) return;
     const User user = source.user(connection->user);
     const std::optional<Fetch>& fetch = connection->fetch;
     head_pos = user.head.pos;

@@ -16,11 +16,14 @@ using namespace std::chrono_literals;
 
 namespace {
 
-/// Acknowledgements are gathered for this long, so that a busy chat gets few receipts.
-constexpr auto ack_gathering = 400ms;
+/// Acknowledgements are gathered, so that a busy chat gets few receipts.
+constexpr GatheredAcks::Pace ack_pace{400ms, 1s, 1ms};
+/// Those that are due go with any commit, and get one of their own after this long.
+constexpr auto ack_patience = 25ms;
+/// A shared store settles all that it has at once, when the first has waited this long.
 constexpr auto shared_ack_gathering = 800ms;
-constexpr std::size_t users_settled_per_step = 256;
-constexpr std::size_t shared_users_settled_per_step = 1024;
+constexpr std::size_t users_settled_per_step = 1024;
+constexpr std::uint64_t events_settled_per_step = 262144;
 constexpr std::uint64_t shared_events_settled_per_step = 32768;
 constexpr std::size_t users_swept_per_step = 512;
 constexpr std::size_t inboxes_cut_per_step = 16;
@@ -32,23 +35,15 @@ constexpr auto purge_poll = 100ms;
 }  // namespace
 
 Upkeep::Upkeep(const Options& options, bool shared)
-    : options_(options),
-      ack_gathering_(shared ? shared_ack_gathering : ack_gathering),
-      users_settled_per_step_(shared ? shared_users_settled_per_step : users_settled_per_step) {}
-
-void Upkeep::note_ack(const std::string& user, std::uint64_t pos, Now now) {
-  std::uint64_t& highest = acks_[user];
-  highest = std::max(highest, pos);
-  acks_due_ = std::min(acks_due_, now.steady + ack_gathering_);
-}
+    : options_(options), shared_(shared), acks_(shared ? GatheredAcks::Pace() : ack_pace) {}
 
 void Upkeep::forget() {
   acks_.clear();
   chosen_.clear();
-  settled_to_.clear();
-  acks_due_ = never;
   sweep_step_.reset();
   deleting_ = true;
+  // The purge itself may have failed, for want of room say. Tried again at once, it would keep the server down.
+  purge_due_ = never;
 }
 
 void Upkeep::do_chores(chat::State& state, Now now) {
@@ -71,14 +66,17 @@ Upkeep::SweepStep Upkeep::sweep(chat::State& state, Now now) const {
   return users.size() == users_swept_per_step ? step : SweepStep{.last = true};
 }
 
-// One pass goes through the users in order, over several batches. Who acknowledges again behind it waits for the next.
+Instant Upkeep::acks_deadline() const {
+  if (acks_.empty()) return never;
+  return hurried_ ? Instant() : acks_.line().front().due + (shared_ ? shared_ack_gathering : ack_patience);
+}
+
 void Upkeep::choose_acks(Now now) {
-  if (now.steady < acks_due_) return;
-  auto next = acks_.lower_bound(settled_to_);
-  for (; next != acks_.end() && chosen_.size() < users_settled_per_step_; ++next) {
-    chosen_.push_back({next->first, next->second});
+  if (shared_ && now.steady < acks_deadline()) return;
+  for (const GatheredAcks::Entry& entry : acks_.line()) {
+    if (chosen_.size() == users_settled_per_step || (entry.due > now.steady && !hurried_)) return;
+    chosen_.push_back({entry.user, entry.pos});
   }
-  if (chosen_.empty()) finish_acks(now);
 }
 
 void Upkeep::add_touches(store::Store& store, Touches& touches) {
@@ -102,26 +100,27 @@ void Upkeep::add_touches(store::Store& store, Touches& touches) {
 
 void Upkeep::settle_acks(chat::State& state) {
   bool go_on = true;
+  std::uint64_t events = 0;
   for (ChosenAck& ack : chosen_) {
-    go_on = go_on && (ack.set_aside || chat::settle_ack(state, options_.policy, ack.user, ack.pos));
+    go_on = go_on && events < events_settled_per_step;
+    if (go_on && !ack.set_aside) {
+      events += ack.pos - std::min(ack.pos, state.user(ack.user).acked_pos);
+      go_on = chat::settle_ack(state, options_.policy, ack.user, ack.pos);
+    }
     ack.settled = go_on;
   }
 }
 
-void Upkeep::finish_acks(Now now) {
-  for (const ChosenAck& ack : std::exchange(chosen_, {})) {
-    settled_to_ = ack.user;
-    if (!ack.settled) return;
-    acks_.erase(ack.user);
+void Upkeep::finish_acks() {
+  for (const ChosenAck& ack : chosen_) {
+    if (ack.settled) acks_.drop_first();
   }
-  if (acks_.lower_bound(settled_to_) != acks_.end()) return;
-  settled_to_.clear();
-  acks_due_ = acks_.empty() ? never : now.steady + ack_gathering_;
+  chosen_.clear();
 }
 
 void Upkeep::note_commit(const Changes& changes, Now now) {
   if (!changes.deletions.empty()) note_deletion();
-  if (!chosen_.empty()) finish_acks(now);
+  finish_acks();
   if (!sweep_step_) return;
   const SweepStep step = *std::exchange(sweep_step_, std::nullopt);
   swept_to_ = step.swept_to;
@@ -135,7 +134,7 @@ void Upkeep::purge(store::Store& store, Now now) {
 }
 
 Instant Upkeep::deadline() const {
-  return deleting_ ? Instant() : std::min({acks_due_, sweep_due_, purge_due_});
+  return deleting_ ? Instant() : std::min({acks_deadline(), sweep_due_, purge_due_});
 }
 
 }  // namespace bida::engine

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <chrono>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "engine/gathered_acks.hpp"
 #include "engine/options.hpp"
 #include "model/time.hpp"
 #include "store/store.hpp"
@@ -16,14 +15,14 @@ namespace bida::engine {
 /// goes in bounded steps. A step may be decided more than once; it counts only from note_commit().
 class Upkeep {
  public:
-  /// `shared` says that other engines use the store too. A commit then costs far more, so the steps are larger.
+  /// `shared` says that other engines use the store too. A commit then costs far more, so receipts go in fewer of them.
   Upkeep(const Options& options, bool shared);
 
-  void note_ack(const std::string& user, std::uint64_t pos, model::Now now);
+  void note_ack(const std::string& user, std::uint64_t pos, model::Now now) { acks_.add(user, pos, now.steady); }
   /// A deletion may be under way.
   void note_deletion() { deleting_ = true; }
-  /// Makes the acknowledgements that are being gathered due now.
-  void hurry_acks() { acks_due_ = acks_.empty() ? model::never : model::Instant(); }
+  /// From now on, acknowledgements are due at once.
+  void hurry_acks() { hurried_ = true; }
   [[nodiscard]] bool has_acks() const { return !acks_.empty(); }
   /// After the store failed. The devices' next `hello` brings their acknowledgements again.
   void forget();
@@ -56,17 +55,16 @@ class Upkeep {
   };
 
   [[nodiscard]] SweepStep sweep(chat::State& state, model::Now now) const;
-  void finish_acks(model::Now now);
+  [[nodiscard]] model::Instant acks_deadline() const;
+  void finish_acks();
 
   const Options& options_;
-  std::chrono::milliseconds ack_gathering_;
-  std::size_t users_settled_per_step_;
+  bool shared_;
   bool deleting_ = true;
-  std::map<std::string, std::uint64_t> acks_;
-  std::vector<ChosenAck> chosen_;
-  std::string settled_to_;  ///< the user at which the last step stopped
-  model::Instant acks_due_ = model::never;
-  std::string swept_to_;  ///< the last user that this sweep has finished
+  GatheredAcks acks_;
+  bool hurried_ = false;
+  std::vector<ChosenAck> chosen_;  ///< the first of acks_
+  std::string swept_to_;           ///< the last user that this sweep has finished
   std::optional<SweepStep> sweep_step_;
   model::Instant sweep_due_;
   model::Instant purge_due_ = model::never;

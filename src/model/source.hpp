@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,6 +17,9 @@ namespace bida::model {
 /// any call may throw store::Failure.
 class Source {
  public:
+  /// Sees an event, which is valid during the call, and says whether to go on. Of the Source it may call only body().
+  using EventVisitor = std::function<bool(const Event&)>;
+
   virtual ~Source() = default;
 
   /// Says what is about to be read. It changes no answer.
@@ -26,6 +30,13 @@ class Source {
   virtual std::vector<std::pair<std::string, User>> users(std::string_view after, std::size_t limit) = 0;
   /// Events above `after_pos`, which is at or above the user's floor, ascending.
   virtual std::vector<Event> events(std::string_view user, std::uint64_t after_pos, std::size_t limit) = 0;
+  /// The same events one by one, which a store can give with less work.
+  virtual void each_event(std::string_view user, std::uint64_t after_pos, std::size_t limit,
+                          const EventVisitor& visit) {
+    for (const Event& event : events(user, after_pos, limit)) {
+      if (!visit(event)) return;
+    }
+  }
   /// Valid until the next call.
   virtual std::string_view body(BodyId id) = 0;
   virtual std::optional<Verdict> verdict(std::string_view user, std::string_view id) = 0;

@@ -1,13 +1,10 @@
 #include "protocol/fields.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <unordered_set>
 
 namespace bida::protocol {
 namespace {
-
-constexpr std::size_t tracked_fields = std::numeric_limits<std::uint64_t>::digits;
 
 std::string at_most(std::uint64_t limit, std::string_view unit) {
   return "is over the limit of " + std::to_string(limit) + " " + std::string(unit);
@@ -17,15 +14,6 @@ std::string at_most(std::uint64_t limit, std::string_view unit) {
 
 std::string mention(std::string_view text) {
   return is_valid_id(text) ? "`" + std::string(text) + "`" : "(empty, overlong or unprintable)";
-}
-
-const Json& Fields::raw(std::string_view name) {
-  const Json& value = frame_[name];
-  if (!value.key().empty()) {
-    const auto index = static_cast<std::size_t>(&value - frame_.items().data());
-    if (index < tracked_fields) read_ |= std::uint64_t{1} << index;
-  }
-  return value;
 }
 
 const Json* Fields::find(std::string_view name, Json::Kind kind, std::string_view kind_name) {

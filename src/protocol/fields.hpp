@@ -22,7 +22,13 @@ class Fields {
   [[nodiscard]] const Limits& limits() const { return limits_; }
 
   /// The field as it is, known from now on but left out of the canonical form.
-  const Json& raw(std::string_view name);
+  const Json& raw(std::string_view name) {
+    const Json& value = frame_[name];
+    if (value.key().empty()) return value;
+    const auto index = static_cast<std::size_t>(&value - frame_.items().data());
+    if (index < tracked_fields) read_ |= std::uint64_t{1} << index;
+    return value;
+  }
   std::optional<std::string> string(std::string_view name, std::uint64_t max_bytes);
   std::optional<std::uint64_t> integer(std::string_view name);
   std::optional<bool> boolean(std::string_view name);
@@ -53,6 +59,8 @@ class Fields {
   std::optional<Error> finish();
 
  private:
+  static constexpr std::size_t tracked_fields = 64;
+
   /// The field if it is of that kind.
   const Json* find(std::string_view name, Json::Kind kind, std::string_view kind_name);
   std::optional<std::string> as_id(std::string_view name, const Json& value);
@@ -60,7 +68,7 @@ class Fields {
 
   const Json& frame_;
   const Limits& limits_;
-  std::uint64_t read_ = 0;  ///< a bit for each of the frame's first 64 fields; no request has more
+  std::uint64_t read_ = 0;  ///< a bit for each of the frame's first fields; no request has more
   Buffer canonical_;
   std::optional<Error> error_;
 };

@@ -47,12 +47,14 @@ ObjectWriter answer(std::string_view type_field, std::string_view id) {
 }  // namespace
 
 Result<ClientFrame> parse_client_frame(const Json& frame, const Limits& limits) {
+  const Json& type = frame["type"];
   Fields in(frame, limits);
-  if (auto read = connection_frame(in.raw("type").string(), in)) {
+  if (auto read = connection_frame(type.string(), in)) {
+    in.raw("type");
     if (auto error = in.finish()) return std::move(*error);
     return std::move(*read);
   }
-  auto request = parse_request(frame, limits);
+  auto request = type.is_string() ? parse_request(type.string(), frame, limits) : parse_request(frame, limits);
   if (!request) return request.error();
   return {std::in_place, std::move(*request)};
 }

@@ -39,17 +39,7 @@ std::optional<std::uint64_t> Json::integer() const {
   return value;
 }
 
-const Json& Json::operator[](std::string_view name) const {
-  if (is_object()) {
-    for (const Json& item : items()) {
-      // The first bytes tell most keys apart, and spare a call.
-      const std::string_view key = item.key();
-      if (key.size() == name.size() && (key.empty() || (key[0] == name[0] && key == name))) return item;
-    }
-  }
-  static const Json absent;
-  return absent;
-}
+constinit const Json Json::absent_;
 
 std::size_t Json::depth() const {
   if (!is_array() && !is_object()) return 0;

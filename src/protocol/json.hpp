@@ -55,7 +55,13 @@ class Json {
   /// The name under which this value stands in its object.
   [[nodiscard]] std::string_view key() const { return {node_.key, node_.key_bytes}; }
   /// An object's field, or null.
-  const Json& operator[](std::string_view name) const;
+  const Json& operator[](std::string_view name) const {
+    if (!is_object()) return absent_;
+    for (const Json& item : items()) {
+      if (item.key() == name) return item;
+    }
+    return absent_;
+  }
 
   /// Levels of nesting: 0 for a scalar, 1 for `{}`.
   [[nodiscard]] std::size_t depth() const;
@@ -78,6 +84,8 @@ class Json {
   Json(const Node& node, const Document* document) : node_(node), document_(document) {}
   [[nodiscard]] std::string_view text() const { return {node_.text, node_.text_bytes}; }
   void dump_to(Buffer& out, KeyOrder order) const;
+
+  static const Json absent_;
 
   Node node_;
   const Document* document_ = nullptr;

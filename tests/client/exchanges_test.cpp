@@ -77,8 +77,9 @@ std::string observe(Rig& rig, const Json& expected) {
   const Connection& connection = rig.core().connection();
   ObjectWriter messages;
   for (const Json& chat : expected["messages"].items()) {
-    messages.json(chat.key(),
-                  array_of(client::read_messages(ledger, rig.now(), chat.key(), {.limit = all}), show_message));
+    messages.json(
+        chat.key(),
+        array_of(client::read_messages(ledger, rig.now(), std::string(chat.key()), {.limit = all}), show_message));
   }
   ObjectWriter members;
   for (const Json& chat : expected["members"].items()) {
@@ -171,8 +172,9 @@ TEST_P(Exchange, GoesAsScripted) {
     SCOPED_TRACE("step " + std::to_string(++number));
     ASSERT_EQ(step.items().size(), 1U);
     const Json& argument = step.items().front();
-    ASSERT_TRUE(script_steps.contains(argument.key())) << argument.key();
-    script_steps.at(argument.key())(rig, argument);
+    const std::string kind(argument.key());
+    ASSERT_TRUE(script_steps.contains(kind)) << kind;
+    script_steps.at(kind)(rig, argument);
     rig.settle();
     if (HasFailure()) return;
   }

@@ -36,7 +36,7 @@ Json json_of(std::string_view text) {
 Json merged(const Json& base, const Json& overrides) {
   std::map<std::string, std::string> fields;
   for (const Json* source : {&base, &overrides}) {
-    for (const Json& field : source->items()) fields[field.key()] = field.dump();
+    for (const Json& field : source->items()) fields[std::string(field.key())] = field.dump();
   }
   ObjectWriter object;
   for (const auto& [key, value] : fields) object.json(key, value);

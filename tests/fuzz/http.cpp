@@ -91,8 +91,9 @@ class HttpScript {
   Backend backend_;
   server::Tokens tokens_{std::string(server::min_secret_bytes, 's')};
   server::WebFiles files_{{"/index.html", "<p>"}, {"/assets/a.js", ";"}};
-  Routes plain_{tokens_, files_, false, [] { return true; }};
-  Routes demo_{tokens_, files_, true, [] { return false; }};
+  server::Cors cors_;
+  Routes plain_{tokens_, cors_, files_, false, [] { return true; }};
+  Routes demo_{tokens_, cors_, files_, true, [] { return false; }};
   model::ConnectionId last_id_ = 0;
 };
 

@@ -1,4 +1,4 @@
-// Format version 1 is released. Its fixture and the commits below never change: a later format gets its own, and every
+// Once a format is released, its fixture and the commits below never change: a later format gets its own, and every
 // later release must still open this one whole.
 
 #include <gtest/gtest.h>

@@ -109,6 +109,35 @@ TEST_P(Purging, ItReachesBodiesThatAreFarApart) {
   EXPECT_EQ(in_files(), not_erased());
 }
 
+TEST(Purge, ItRewritesNoTableBetweenTheErasures) {
+  const ScratchFolder folder;
+  const auto disk = store::make_rocks_disk({folder.path()});
+  store::JournalStore opened(*disk, {"0123456789abcdef"});
+  std::vector<model::BodyId> ids;
+  for (const std::string text : {"first", "in between", "last"}) {
+    ids.push_back(opened.next_number());
+    opened.commit({.bodies = {{ids.back(), text}}});
+    opened.recover();
+    for (int skipped = 0; skipped < 1'100'000; ++skipped) opened.next_number();
+  }
+  const auto tables_with = [&](std::string_view text) {
+    std::set<std::filesystem::path> tables;
+    for (const std::filesystem::path& path : std::filesystem::directory_iterator(folder.path())) {
+      std::ostringstream bytes;
+      bytes << std::ifstream(path).rdbuf();
+      if (path.extension() == ".sst" && bytes.str().find(text) != std::string::npos) tables.insert(path);
+    }
+    return tables;
+  };
+  const auto before = tables_with("in between");
+  ASSERT_EQ(before.size(), 1U);
+
+  opened.commit({.erased_bodies = {{ids.front(), "-"}, {ids.back(), "-"}}});
+  purge_fully(opened);
+  EXPECT_EQ(tables_with("in between"), before);
+  EXPECT_TRUE(tables_with("first").empty());
+}
+
 TEST(Recovery, FilesThatVanishAreNotReplacedByANewStore) {
   const ScratchFolder folder;
   const std::string path = folder.path() + "/store";

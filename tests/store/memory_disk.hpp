@@ -4,10 +4,11 @@
 #include <map>
 
 #include "store/journal/disk.hpp"
+#include "store/store.hpp"
 
 namespace bida::test {
 
-/// A Disk that never fails, whose keys a test can look at and set.
+/// A Disk in memory, whose keys a test can look at and set.
 class MemoryDisk final : public store::Disk, private store::TableWriter {
  public:
   using Rows = std::map<std::string, std::string, std::less<>>;
@@ -15,6 +16,7 @@ class MemoryDisk final : public store::Disk, private store::TableWriter {
   Rows& rows(store::Space space) { return spaces_.at(static_cast<std::size_t>(space)); }
 
   std::map<std::uint64_t, std::string> journal;
+  bool purges_fail = false;
 
   void open() override {}
 
@@ -45,7 +47,10 @@ class MemoryDisk final : public store::Disk, private store::TableWriter {
   bool checkpoint_done() override { return true; }
   void await_checkpoint() override {}
   void start_purge(std::string, std::string) override {}
-  bool purge_done() override { return true; }
+  bool purge_done() override {
+    if (purges_fail) throw store::Failure("there is no room to rewrite a table");
+    return true;
+  }
 
  private:
   void begin_table(store::Space space) override { table_ = &next_spaces_.at(static_cast<std::size_t>(space)); }

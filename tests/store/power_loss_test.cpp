@@ -71,6 +71,26 @@ TEST_P(PowerLoss, EveryConfirmedCommitSurvivesWhenOnlyTheProcessDies) {
 INSTANTIATE_TEST_SUITE_P(During, PowerLoss, testing::Range(std::size_t{0}, life_of_a_store().size()),
                          [](const auto& phase) { return life_of_a_store()[phase.param].name; });
 
+TEST(PowerLossAgainAndAgain, AStartMayBeCutShortToo) {
+  History history(chosen_seed() + 3);
+  std::mt19937_64 random(chosen_seed());
+  const std::vector<Crash> firsts = crashes_during(1, Unsynced::torn, history);
+  for (int round = 0; round < 4; ++round) {
+    const Crash& first = firsts.at(random() % firsts.size());
+    std::vector<Crash> seconds;
+    SimulatedStore subject(first.image);
+    subject.files().watch([&](Step step, const std::string& name) {
+      seconds.push_back({first.moment + ", and then " + describe(step, name), first.bounds,
+                         subject.files().after_crash(Unsynced::torn, random)});
+      return Fault::none;
+    });
+    subject.store();
+    subject.stop();
+    ASSERT_GE(seconds.size(), 5U);
+    for (std::size_t i = 0; i < seconds.size() && !HasFailure(); ++i) expect_survival(seconds[i], history);
+  }
+}
+
 TEST(PowerLossAgainAndAgain, WhatAStartHasShownStaysThere) {
   std::mt19937_64 random(chosen_seed());
   History history(chosen_seed() + 2);

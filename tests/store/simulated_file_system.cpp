@@ -51,6 +51,7 @@ class SimulatedHandle final : public rocksdb::FSSequentialFile,
     const std::lock_guard lock(files_.mutex_);
     IOStatus status = begin(files_, Step::write, name_);
     const std::size_t size = status.ok() ? data.size() : data.size() / 2;
+    if (offset > file_->bytes.size()) file_->bytes.resize(offset);
     file_->bytes.replace(offset, size, data.data(), size);
     file_->unsynced.emplace_back(offset, size);
     return status;
@@ -110,8 +111,12 @@ class SimulatedFileSystem final : public rocksdb::FileSystem {
 
   IOStatus NewWritableFile(Path path, const FileOptions&, std::unique_ptr<rocksdb::FSWritableFile>* file,
                            Debug) override {
-    const IOStatus made = change(
-        Step::create, path, [&](Names& names) { names[name_in(path)] = std::make_shared<SimulatedFiles::File>(); });
+    const IOStatus made = change(Step::create, path, [&](Names& names) {
+      std::shared_ptr<SimulatedFiles::File>& named = names[name_in(path)];
+      if (!named) named = std::make_shared<SimulatedFiles::File>();
+      named->bytes.clear();
+      named->unsynced.clear();
+    });
     return made.ok() ? open(path, file) : made;
   }
 

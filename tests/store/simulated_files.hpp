@@ -23,7 +23,7 @@ enum class Fault : std::uint8_t { none, no_space, io_error };
 enum class Unsynced : std::uint8_t {
   kept,  ///< only the process died
   lost,
-  torn,  ///< each name is old or new, a file has any length in between, and each sector is old, new or noise
+  torn,  ///< each name and sector is old or new, a file has any length in between, and a new end may be noise
 };
 
 /// One folder in memory that promises no more than POSIX does: a file's bytes last only once the file is synced, and

@@ -10,6 +10,8 @@ namespace {
 
 /// A client that means well has shown its token by then.
 constexpr std::chrono::seconds stranger_grace(1);
+constexpr std::size_t calls_in_a_busy_round = 32;
+constexpr std::size_t most_calls_gathered = 12288;
 
 }  // namespace
 
@@ -93,7 +95,15 @@ void Worker::remove(model::ConnectionId id) {
 
 void Worker::submit_soon() {
   if (host_.calls.empty() || std::exchange(submit_posted_, true)) return;
-  asio::post(context_, [this] {
+  gather_and_submit(0);
+}
+
+// Asio takes 128 ready sockets at a time. While each such round brings many calls, more sockets are ready, and what
+// goes into one batch shares its commit, its rows and its packets.
+void Worker::gather_and_submit(std::size_t calls_before) {
+  asio::post(context_, [this, calls_before] {
+    const std::size_t calls = host_.calls.size();
+    if (calls >= calls_before + calls_in_a_busy_round && calls < most_calls_gathered) return gather_and_submit(calls);
     submit_posted_ = false;
     shared_.engine.submit(host_.calls);
   });

@@ -104,6 +104,7 @@ class Worker {
 
  private:
   [[nodiscard]] std::vector<std::shared_ptr<Peer>> all_peers() const;
+  void gather_and_submit(std::size_t calls_before);
 
   Shared& shared_;
   delivery::Host host_;

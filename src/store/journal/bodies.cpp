@@ -74,13 +74,16 @@ std::string_view Bodies::get(BodyId id) {
 }
 
 std::string_view Bodies::block(std::uint64_t number) {
-  if (last_number_ != number || last_block_.empty()) {
-    const auto stored = index_.get(block_key(number), Space::bodies);
+  if (last_number_ == number && !last_block_.empty()) return last_block_;
+  const std::string key = block_key(number);
+  auto stored = index_.get_recent(key, Space::bodies);
+  if (!stored) {
+    stored = index_.get(key, Space::bodies);
     if (!stored) fail_damaged("a block of bodies is missing");
-    last_number_ = number;
-    last_block_ = *stored;
+    stored = copy_.assign(*stored);
   }
-  return last_block_;
+  last_number_ = number;
+  return last_block_ = *stored;
 }
 
 void Bodies::edit(Edits& edits, const Changes& changes) {

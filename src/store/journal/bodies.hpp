@@ -28,7 +28,8 @@ class Bodies {
   std::string_view get(model::BodyId id);
   /// Adds new and erased bodies to a commit. New ones start in a block that no earlier commit used.
   void edit(Edits& edits, const model::Changes& changes);
-  void forget() { last_block_.clear(); }
+  /// Whenever the index has started a checkpoint or forgotten.
+  void forget() { last_block_ = {}; }
 
   static Slots slots_of(std::string_view block);
   /// The keys of the bodies from `first` to `last`, which begin and end blocks, lie between these two.
@@ -43,8 +44,9 @@ class Bodies {
   void erase_older(Edits& edits, Erased::const_iterator next, Erased::const_iterator end);
 
   Index& index_;
-  /// A copy of the block read last, whose other bodies are likely to be next. Empty if there is none.
-  std::string last_block_;
+  /// The block read last, whose other bodies are likely to be next. Empty if there is none.
+  std::string_view last_block_;
+  std::string copy_;  ///< of that block, if it came from a table
   std::uint64_t last_number_ = 0;
 };
 

@@ -24,8 +24,17 @@ void layout(auto& io, MaybeConst<User> auto& r) {
      r.banned, r.deleting);
 }
 
+void heading_layout(auto& io, MaybeConst<Event> auto& r) {
+  io(r.type, r.chat, r.from, r.at, r.fields);
+}
+
+void numbers_layout(auto& io, MaybeConst<Event> auto& r) {
+  io(r.body, r.seq);
+}
+
 void layout(auto& io, MaybeConst<Event> auto& r) {
-  io(r.type, r.chat, r.from, r.at, r.fields, r.body, r.seq);
+  heading_layout(io, r);
+  numbers_layout(io, r);
 }
 
 void layout(auto& io, MaybeConst<Chat> auto& r) {
@@ -99,6 +108,7 @@ class FieldReader {
     code = within(protocol::ErrorCode::invalid, protocol::ErrorCode::unknown_type);
   }
   void read(std::string& text) {
+    text.clear();
     if (const std::string_view bytes = in_.sized(); !bytes.empty()) text.append(bytes);
   }
   void read(Name& name) { name.assign(in_.sized()); }
@@ -161,6 +171,19 @@ void decode_into(Record& record, std::string_view bytes) {
   FieldReader reader(in);
   layout(reader, record);
   if (!in.done()) fail_damaged("a record is too long");
+}
+
+const Event& EventDecoder::decode(std::uint64_t pos, std::string_view bytes) {
+  Decoder in(bytes.substr(heading_bytes_));
+  FieldReader reader(in);
+  if (heading_bytes_ == 0) {
+    heading_layout(reader, event_);
+    heading_bytes_ = bytes.size() - in.left();
+  }
+  numbers_layout(reader, event_);
+  if (!in.done()) fail_damaged("a record is too long");
+  event_.pos = pos;
+  return event_;
 }
 
 #define BIDA_STORED(Record)                        \

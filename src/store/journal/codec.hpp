@@ -43,6 +43,7 @@ class Decoder {
   explicit Decoder(std::string_view bytes) : rest_(bytes) {}
 
   [[nodiscard]] bool done() const { return rest_.empty(); }
+  [[nodiscard]] std::size_t left() const { return rest_.size(); }
   std::string_view sized() { return take(varint()); }
 
   std::string_view take(std::uint64_t count) {
@@ -83,5 +84,20 @@ Record decode(std::string_view bytes) {
   decode_into(record, bytes);
   return record;
 }
+
+/// Decodes an inbox's events in turn. Neighbours mostly differ only in their last fields, and it skips the others.
+class EventDecoder {
+ public:
+  /// The bytes have changed since the last decode(), but for this many at their start.
+  void keep_only(std::size_t bytes) {
+    if (bytes < heading_bytes_) heading_bytes_ = 0;
+  }
+  /// Valid until the next call.
+  const model::Event& decode(std::uint64_t pos, std::string_view bytes);
+
+ private:
+  model::Event event_;
+  std::size_t heading_bytes_ = 0;  ///< 0 unless event_ has their fields
+};
 
 }  // namespace bida::store

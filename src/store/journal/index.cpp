@@ -17,20 +17,11 @@ std::string end_of(std::string_view prefix) {
   return end;
 }
 
-bool read_run(std::string_view entries, std::string_view from, const Visitor& visit) {
-  bool reached = false;
-  for (RunReader run(entries); run.next();) {
-    reached = reached || run.key() >= from;
-    if (reached && !visit(run.key(), run.value())) return false;
-  }
-  return true;
-}
-
-bool read_runs(const Layer::Log* log, std::string_view from, const Visitor& visit) {
+bool read_runs_of(const Layer::Log* log, std::string_view from, const Index::RunVisitor& visit) {
   if (log == nullptr) return true;
   const auto first = std::partition_point(log->runs.begin(), log->runs.end(),
                                           [&](const Layer::Run& run) { return run.last_key < from; });
-  return std::all_of(first, log->runs.end(), [&](const Layer::Run& run) { return read_run(run.entries, from, visit); });
+  return std::all_of(first, log->runs.end(), [&](const Layer::Run& run) { return visit(run.entries); });
 }
 
 /// Empty if it has no entry.
@@ -46,10 +37,20 @@ Index::Index(Disk& disk, std::uint64_t layer_bytes)
       newer_(std::make_shared<Layer>(std::min(layer_bytes / 4, largest_block_bytes))),
       older_(std::make_shared<Layer>(*newer_)) {}
 
-std::optional<std::string_view> Index::get(std::string_view key, Space space) {
+const std::optional<std::string_view>* Index::recent(std::string_view key, Space space) const {
   const Layer::Row* row = newer_->row(space, key);
   if (row == nullptr) row = older_->row(space, key);
-  return row != nullptr ? row->value : disk_.get(space, key);
+  return row != nullptr ? &row->value : nullptr;
+}
+
+std::optional<std::string_view> Index::get(std::string_view key, Space space) {
+  const auto* value = recent(key, space);
+  return value != nullptr ? *value : disk_.get(space, key);
+}
+
+std::optional<std::string_view> Index::get_recent(std::string_view key, Space space) const {
+  const auto* value = recent(key, space);
+  return value != nullptr ? *value : std::nullopt;
 }
 
 void Index::scan(std::string_view prefix, std::string_view from, const Visitor& visit) {
@@ -62,6 +63,17 @@ void Index::scan(std::string_view prefix, std::string_view from, const Visitor& 
 }
 
 void Index::read_log(std::string_view name, std::string_view from, const Visitor& visit) {
+  bool reached = false;
+  read_runs(name, from, [&](std::string_view entries) {
+    for (RunReader run(entries); run.next();) {
+      reached = reached || run.key() >= from;
+      if (reached && !visit(run.key(), run.value())) return false;
+    }
+    return true;
+  });
+}
+
+void Index::read_runs(std::string_view name, std::string_view from, const RunVisitor& visit) {
   const Layer::Log* newer = newer_->log(name);
   std::string_view first_in_memory = first_key_of(newer);
   if (first_in_memory.empty() || from < first_in_memory) {
@@ -72,11 +84,11 @@ void Index::read_log(std::string_view name, std::string_view from, const Visitor
       // The tables may have the older layer's runs by now.
       const std::string end = first_in_memory.empty() ? end_of(name) : protocol::joined(name, first_in_memory);
       disk_.scan(Space::index, protocol::joined(name, from), end,
-                 [&](std::string_view, std::string_view entries) { return more = read_run(entries, from, visit); });
+                 [&](std::string_view, std::string_view entries) { return more = visit(entries); });
     }
-    if (!more || !read_runs(older, from, visit)) return;
+    if (!more || !read_runs_of(older, from, visit)) return;
   }
-  read_runs(newer, from, visit);
+  read_runs_of(newer, from, visit);
 }
 
 void Index::apply(std::string_view record) {

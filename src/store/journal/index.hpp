@@ -15,15 +15,22 @@ class Layer;
 /// takes each commit. The older is being written to tables, and afterwards still saves reading them.
 class Index {
  public:
+  /// Sees a run of a log, and says whether to go on.
+  using RunVisitor = std::function<bool(std::string_view entries)>;
+
   /// A layer is full at a weight of `layer_bytes`.
   Index(Disk& disk, std::uint64_t layer_bytes);
 
   /// Valid until the next call.
   std::optional<std::string_view> get(std::string_view key, Space space = Space::index);
+  /// The same if it is in memory, and then valid until the next checkpoint starts.
+  [[nodiscard]] std::optional<std::string_view> get_recent(std::string_view key, Space space) const;
   /// Visits the rows whose keys start with `prefix`, from `prefix + from` on. The visitor gets keys without the prefix.
   void scan(std::string_view prefix, std::string_view from, const Visitor& visit);
   /// Visits a log's entries from the key `from` on.
   void read_log(std::string_view name, std::string_view from, const Visitor& visit);
+  /// Visits the runs that hold those. The first may start with earlier entries.
+  void read_runs(std::string_view name, std::string_view from, const RunVisitor& visit);
 
   /// Takes in a journal record that is durable.
   void apply(std::string_view record);
@@ -34,6 +41,8 @@ class Index {
   void forget();
 
  private:
+  [[nodiscard]] const std::optional<std::string_view>* recent(std::string_view key, Space space) const;
+
   Disk& disk_;
   std::uint64_t layer_bytes_;
   std::shared_ptr<Layer> newer_;

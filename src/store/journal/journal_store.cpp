@@ -17,9 +17,6 @@ constexpr std::string_view hash_key_name = "hash-key";
 constexpr std::string_view last_number_name = "last-number";
 constexpr std::string_view next_record_name = "next-record";
 
-/// Erased bodies are purged a run of ids at a time: at most a few files' worth.
-constexpr std::uint64_t bodies_per_run = std::uint64_t{1} << 20U;
-
 template <class Record>
 void put_or_erase(Edits& edits, const std::string& row, const std::optional<Record>& record) {
   if (record) {
@@ -191,6 +188,11 @@ void JournalStore::write(Edits& edits) {
   index_.apply(edits.record());
 }
 
+void JournalStore::start_checkpoint(OldJournal old_journal) {
+  bodies_.forget();
+  index_.start_checkpoint(old_journal);
+}
+
 std::optional<std::uint64_t> JournalStore::first_erased_run(std::uint64_t from) {
   std::optional<std::uint64_t> found;
   index_.scan(key(Table::erased), ordered(from), [&](std::string_view run, std::string_view) {
@@ -206,7 +208,7 @@ bool JournalStore::purge_erased() {
   if (!purging_) {
     if (!first_erased_run(0)) return false;
     if (!disk_.checkpoint_done()) return true;
-    index_.start_checkpoint(OldJournal::wiped);
+    start_checkpoint(OldJournal::wiped);
     purging_ = PurgeRound{last_number_};
     return true;
   }

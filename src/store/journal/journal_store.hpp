@@ -34,12 +34,14 @@ class JournalStore final : public Store {
   void recover() override;
   bool purge_erased() override;
   /// Starts bringing the tables up to the last commit.
-  void start_checkpoint() { index_.start_checkpoint(OldJournal::left); }
+  void start_checkpoint(OldJournal old_journal = OldJournal::left);
   HookQueues& hooks() { return hooks_; }
 
   model::User user(std::string_view id) override;
   std::vector<std::pair<std::string, model::User>> users(std::string_view after, std::size_t limit) override;
   std::vector<model::Event> events(std::string_view user, std::uint64_t after_pos, std::size_t limit) override;
+  void each_event(std::string_view user, std::uint64_t after_pos, std::size_t limit,
+                  const EventVisitor& visit) override;
   std::string_view body(model::BodyId id) override;
   std::optional<model::Verdict> verdict(std::string_view user, std::string_view id) override;
   std::optional<model::Chat> chat(const model::ChatKey& chat_key) override;

@@ -33,14 +33,25 @@ std::vector<std::pair<std::string, User>> JournalStore::users(std::string_view a
 
 std::vector<Event> JournalStore::events(std::string_view user, std::uint64_t after_pos, std::size_t limit) {
   std::vector<Event> found;
-  found.reserve(limit);
-  index_.read_log(item_key(Table::inbox, user), ordered(after_pos + 1),
-                  [&](std::string_view pos, std::string_view bytes) {
-                    decode_into(found.emplace_back(), bytes);
-                    found.back().pos = Decoder(pos).ordered();
-                    return found.size() < limit;
-                  });
+  each_event(user, after_pos, limit, [&](const Event& event) {
+    found.push_back(event);
+    return true;
+  });
   return found;
+}
+
+void JournalStore::each_event(std::string_view user, std::uint64_t after_pos, std::size_t limit,
+                              const EventVisitor& visit) {
+  if (limit == 0) return;
+  EventDecoder decoder;
+  index_.read_runs(item_key(Table::inbox, user), ordered(after_pos + 1), [&](std::string_view entries) {
+    for (RunReader run(entries); run.next();) {
+      decoder.keep_only(run.shared_value_bytes());
+      const std::uint64_t pos = Decoder(run.key()).ordered();
+      if (pos > after_pos && (!visit(decoder.decode(pos, run.value())) || --limit == 0)) return false;
+    }
+    return true;
+  });
 }
 
 std::string_view JournalStore::body(BodyId id) {

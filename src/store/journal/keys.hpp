@@ -9,6 +9,9 @@
 
 namespace bida::store {
 
+/// Erased bodies are purged a run of ids at a time: at most a few files' worth.
+inline constexpr std::uint64_t bodies_per_run = std::uint64_t{1} << 20U;
+
 /// The first byte of every key.
 enum class Table : char {
   meta = '!',

@@ -2,18 +2,36 @@
 // worth of entries: the log's name and then the last entry's key, so that a seek for any key finds the run with it.
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
+#include "store/journal/keys.hpp"
 #include "store/journal/layer.hpp"
 
 namespace bida::store {
 namespace {
 
+/// Sorts by a copy of each key's start, since the keys themselves lie all over the layer.
 template <class Map>
 auto in_order(const Map& map) {
+  struct Item {
+    std::array<std::uint64_t, 4> start{};
+    const typename Map::value_type* entry = nullptr;
+  };
+  std::vector<Item> items;
+  items.reserve(map.size());
+  for (const auto& entry : map) {
+    Item& item = items.emplace_back(Item{.entry = &entry});
+    entry.first.copy(reinterpret_cast<char*>(item.start.data()), sizeof item.start);
+    for (std::uint64_t& word : item.start) word = be64toh(word);
+  }
+  std::sort(items.begin(), items.end(), [](const Item& a, const Item& b) {
+    const auto order = a.start <=> b.start;
+    return std::is_eq(order) ? a.entry->first < b.entry->first : std::is_lt(order);
+  });
   std::vector<std::pair<std::string_view, const typename Map::mapped_type*>> sorted;
-  sorted.reserve(map.size());
-  for (const auto& [key, value] : map) sorted.emplace_back(key, &value);
-  std::sort(sorted.begin(), sorted.end(), [](const auto& a, const auto& b) { return a.first < b.first; });
+  sorted.reserve(items.size());
+  for (const Item& item : items) sorted.emplace_back(item.entry->first, &item.entry->second);
   return sorted;
 }
 
@@ -50,11 +68,16 @@ void Layer::write_to(TableWriter& out, Disk& disk) const {
   }
   for (; log != logs.end(); ++log) write_log(out, disk, log->first, *log->second);
 
-  // New bodies, in a table that overlaps no other, are never rewritten.
-  for (const ByKey<Row>* bodies : {&older_bodies_, &new_bodies_}) {
-    out.begin_table(Space::bodies);
-    for (const auto& [key, row] : in_order(*bodies)) out.write(key, row->value);
+  // A purge rewrites all that lies under a table, so none may span two runs.
+  std::optional<std::uint64_t> table_run;
+  for (const auto& [key, row] : in_order(older_bodies_)) {
+    const std::uint64_t run = Decoder(key).ordered() / bodies_per_run;
+    if (std::exchange(table_run, run) != run) out.begin_table(Space::bodies);
+    out.write(key, row->value);
   }
+  // New bodies, in a table that overlaps no other, are never rewritten.
+  out.begin_table(Space::bodies);
+  for (const auto& [key, row] : in_order(new_bodies_)) out.write(key, row->value);
 }
 
 }  // namespace bida::store

@@ -22,7 +22,7 @@ constexpr std::string_view record_start =
 constexpr std::size_t record_header_bytes = record_start.size() + 3 * sizeof(std::uint64_t);
 /// A file grows by zeros, this many at a time, so that few commits have to change its size.
 constexpr std::uint64_t growth_bytes = 256 * protocol::kib;
-constexpr std::size_t kept_buffer_bytes = 4 * protocol::mib;
+constexpr std::size_t joined_bytes = 8 * protocol::kib;
 
 std::uint64_t checksum_of(std::uint64_t number, std::string_view record) {
   return XXH3_64bits_withSeed(record.data(), record.size(), number);
@@ -116,16 +116,21 @@ void JournalFiles::open(File& file, bool afresh) {
 
 void JournalFiles::append(std::uint64_t number, std::string_view record) {
   File& file = files_in_turn_.at(current_);
-  writing_.append(record_start, ordered(number), ordered(record.size()), ordered(checksum_of(number, record)), record);
-  const std::uint64_t end = offset_ + writing_.size();
+  const std::uint64_t end = offset_ + record_header_bytes + record.size();
   if (end > file.bytes) {
     file.bytes = end - end % growth_bytes + growth_bytes;
-    writing_.wrote(std::fill_n(writing_.room(file.bytes - end), file.bytes - end, '\0'));
+    check(file.handle->Write(end, std::string(file.bytes - end, '\0'), {}, nullptr));
   }
+  // Joining the header to a large record would cost more than another write does.
+  const std::string_view start = record.substr(0, joined_bytes);
+  writing_.cut(0);
+  writing_.append(record_start, ordered(number), ordered(record.size()), ordered(checksum_of(number, record)), start);
   check(file.handle->Write(offset_, writing_.view(), {}, nullptr));
+  if (start.size() < record.size()) {
+    check(file.handle->Write(offset_ + writing_.size(), record.substr(start.size()), {}, nullptr));
+  }
   check(file.handle->Sync({}, nullptr));
   check(mark_.handle->Write(0, mark_of(number + 1), {}, nullptr));
-  writing_.clear(kept_buffer_bytes);
   offset_ = end;
 }
 

@@ -4,9 +4,12 @@
 #include <rocksdb/cache.h>
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
+#include <rocksdb/listener.h>
 #include <rocksdb/perf_level.h>
 #include <rocksdb/sst_file_reader.h>
 #include <rocksdb/table.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <future>
@@ -30,6 +33,8 @@ constexpr std::size_t block_cache_bytes = 64 * mib;
 /// look in more.
 constexpr int tables_per_merge = 8;
 constexpr int most_unmerged_tables = 24;
+constexpr int checkpoint_niceness = 10;
+constexpr int compaction_niceness = 7;
 constexpr double bloom_bits_per_key = 10;
 
 /// RocksDB's own log file would share a full disk with the data, and Debian's build aborts on writing to it again after
@@ -41,6 +46,17 @@ class NoInfoLog final : public rocksdb::Logger {
   void Logv(const char*, va_list) override {}
 };
 
+/// On a core that it shares with the chat, this thread lets that go first. It still gets a share that it can live on.
+void give_way(int niceness) {
+  const auto thread = static_cast<id_t>(gettid());
+  setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, static_cast<id_t>(getpid())) + niceness);
+}
+
+class CompactionsGiveWay final : public rocksdb::EventListener {
+ public:
+  void OnCompactionBegin(rocksdb::DB*, const rocksdb::CompactionJobInfo&) override { give_way(compaction_niceness); }
+};
+
 rocksdb::DBOptions database_options(const RocksOptions& ours, rocksdb::Env& env, bool may_create) {
   rocksdb::DBOptions options;
   options.env = &env;
@@ -48,6 +64,9 @@ rocksdb::DBOptions database_options(const RocksOptions& ours, rocksdb::Env& env,
   options.create_missing_column_families = may_create;
   // After a failure we close and open again, so RocksDB must not resume behind our back.
   options.max_bgerror_resume_count = 0;
+  // One is set aside for flushes. With two compactions, a purge does not hold up the index's.
+  options.max_background_jobs = 3;
+  options.listeners.push_back(std::make_shared<CompactionsGiveWay>());
   options.max_open_files = ours.max_open_files;
   // Catching up reads bodies in order, and gains from the kernel reading ahead.
   options.advise_random_on_open = false;
@@ -173,6 +192,7 @@ class RocksDisk final : public CopyableDisk {
     const std::lock_guard lock(copier_mutex_);
     checkpoint_ = std::async(std::launch::async, [this, checkpoint = std::move(checkpoint), old_journal] {
       pthread_setname_np(pthread_self(), "bida-checkpoint");
+      give_way(checkpoint_niceness);
       stop_counting();
       TableFiles tables(*db_, families_);
       checkpoint(tables);

@@ -48,11 +48,11 @@ void EngineReferee::follow_receipts(Commit& commit, const model::Changes& change
       const protocol::Json fields = protocol::Json::parse('{' + event.fields + '}').value();
       const std::string recipient(fields["by"].string());
       const std::uint64_t seq = fields["seq"].integer().value();
-      const KnownChat* chat = oracle_.present().chat(event.chat, sender.id);
+      const KnownChat* chat = oracle_.present().chat(event.chat.str(), sender.id);
       require(chat != nullptr && chat->members.contains(sender.id) && seq <= chat->messages.size() &&
                   oracle_.present().message(*chat, seq).from == sender.id &&
                   chat->members.size() <= world_.plan.limits().receipt_members,
-              sender.id, " should get no such receipt in ", event.chat, ": ", event.fields);
+              sender.id, " should get no such receipt in ", event.chat.view(), ": ", event.fields);
       require_acknowledged(recipient, chat->name_for(recipient), seq);
       commit.tell(sender.id, chat, {"delivered", event.fields});
       world_.reach(Path::delivered_receipt);
@@ -72,19 +72,21 @@ void EngineReferee::require_acknowledged(const std::string& user, const std::str
 }
 
 void EngineReferee::follow_write(Commit& commit, const model::Changes::OfVerdict& verdict) {
+  const std::string user = verdict.user.str();
+  const std::string request_id = verdict.id.str();
   const Reference& known = oracle_.present();
-  require(known.verdict(verdict.user, verdict.id) == nullptr, "request ", verdict.id, " of ", verdict.user,
+  require(known.verdict(user, request_id) == nullptr, "request ", request_id, " of ", user,
           " was applied a second time");
   const auto [id, asked] = find_asked(verdict);
-  require(asked != nullptr, "rule 5: request ", verdict.id, " was applied, but no live connection has asked it");
+  require(asked != nullptr, "rule 5: request ", request_id, " was applied, but no live connection has asked it");
   const Stream& stream = oracle_.stream(id);
-  require(stream.era == oracle_.era(), "rule 5: request ", verdict.id, " was applied across a rollback");
-  check_order(stream, verdict.id);
+  require(stream.era == oracle_.era(), "rule 5: request ", request_id, " was applied across a rollback");
+  check_order(stream, request_id);
   if (stream.abandoned) world_.reach(Path::abandoned_request_applied);
 
   asked->decided = true;
   const KnownVerdict& expected = commit.write(Acting(connections_.at(id).user, *asked->request), *asked->request);
-  require(expected.error == verdict.record.error, "request ", verdict.id, " should end as ",
+  require(expected.error == verdict.record.error, "request ", request_id, " should end as ",
           expected.error ? protocol::name_of(*expected.error) : "ok", ", not as: ", verdict.record.detail);
   if (!expected.error) world_.reach(Path::send, std::get<protocol::Write>(asked->request->action).index());
 }
