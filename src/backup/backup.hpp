@@ -22,7 +22,8 @@ Manifest back_up_database(const std::string& url, const std::filesystem::path& d
 struct RestoredFolder {
   enum class Secret {
     restored,  ///< the folder has the backup's secret
-    kept,      ///< the folder had another, which may have replaced a leaked one
+    differs,   ///< the folder keeps another, which may have replaced a leaked one
+    kept,      ///< the folder has one, and the backup none
     absent,    ///< neither had one
   };
 

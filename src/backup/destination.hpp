@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backup/files.hpp"
+#include "backup/copying.hpp"
 #include "backup/manifest.hpp"
 
 namespace bida::backup {

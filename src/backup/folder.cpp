@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/chrono.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -30,10 +29,7 @@ struct Snapshot {
 };
 
 Snapshot take_snapshot(const fs::path& data, const std::stop_token& stop) {
-  if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    files.rlim_cur = files.rlim_max;
-    ::setrlimit(RLIMIT_NOFILE, &files);
-  }
+  raise_open_file_limit();
   Snapshot snapshot;
   if (exists(data / "lock")) snapshot.lock.emplace(File::open(data / "lock"));
   const auto open_files = [&](const std::vector<store::LiveFile>& files) {
@@ -97,7 +93,7 @@ void stage_store(const fs::path& source, const Manifest& manifest, const fs::pat
   make_folders(staged);
   for (const Manifest::Entry& file : manifest.files) {
     const fs::path name = file.name;
-    if (name.has_parent_path()) File::open(source / name).copy_to(staged / name.filename(), file.bytes, stop);
+    if (name.has_parent_path()) copy_start(File::open(source / name), staged / name.filename(), file.bytes, stop);
   }
   if (read_through(staged, stop) != manifest.contents) {
     throw std::runtime_error("the backup is damaged: it does not hold what its backup.json says");
@@ -110,7 +106,7 @@ RestoredFolder::Secret restore_secret(const fs::path& source, const Manifest& ma
   const bool present = exists(data / secret_name);
   if (!manifest.has(secret_name)) return present ? kept : absent;
   const std::string secret = server::DataFolder::read_secret(source);
-  if (present) return server::DataFolder::read_secret(data) == secret ? restored : kept;
+  if (present) return server::DataFolder::read_secret(data) == secret ? restored : differs;
   write_file(data / secret_name, secret);
   give_to_owner_of(data, data / secret_name);
   return restored;
@@ -153,7 +149,7 @@ Manifest back_up_folder(const fs::path& data, const fs::path& destination, bool 
   make_folders(copy);
   {
     const Snapshot snapshot = take_snapshot(data, stop);
-    for (const auto& [listed, file] : snapshot.files) file.copy_to(copy / listed.name, listed.bytes, stop);
+    for (const auto& [listed, file] : snapshot.files) copy_start(file, copy / listed.name, listed.bytes, stop);
     if (snapshot.of_running_server) store::complete_copy(copy);
   }
   const Contents contents = read_through(copy, stop);

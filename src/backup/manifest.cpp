@@ -4,10 +4,9 @@
 
 #include <algorithm>
 
-#include "backup/files.hpp"
+#include "backup/copying.hpp"
 #include "protocol/json.hpp"
 #include "protocol/limits.hpp"
-#include "server/data_folder.hpp"
 
 namespace bida::backup {
 
@@ -49,7 +48,7 @@ Manifest read_manifest(const fs::path& path) {
     return *value.integer();
   };
   require(file_size(path) <= max_manifest_bytes);
-  const Json json = Json::parse(server::read_file(path)).value_or(Json());
+  const Json json = Json::parse(read_file(path)).value_or(Json());
   if (const std::uint64_t format = number(json["format"]); format > Manifest::format_version) {
     throw std::runtime_error(fmt::format(
         "the backup has format version {}, and this release reads only up to {}; run a newer release of bida", format,
@@ -87,7 +86,7 @@ void seal(const fs::path& folder, Manifest& manifest, const std::stop_token& sto
     const File file = File::open(entry);
     file.sync();
     if (entry.is_directory()) continue;
-    manifest.files.push_back({entry.path().lexically_relative(folder), entry.file_size(), file.sha256(stop)});
+    manifest.files.push_back({entry.path().lexically_relative(folder), entry.file_size(), sha256_of(file, stop)});
   }
   write_file(folder / manifest_name, to_json(manifest));
 }
@@ -104,7 +103,7 @@ Manifest verify(const fs::path& folder, const std::stop_token& stop) {
     };
     if (!is_regular_file(path)) throw damaged("is missing");
     if (file_size(path) != bytes) throw damaged(fmt::format("has {} bytes in place of {}", file_size(path), bytes));
-    if (File::open(path).sha256(stop) != sha256) throw damaged("does not match its checksum");
+    if (sha256_of(File::open(path), stop) != sha256) throw damaged("does not match its checksum");
   }
   return manifest;
 }

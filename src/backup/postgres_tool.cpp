@@ -8,7 +8,7 @@
 #include <csignal>
 #include <memory>
 
-#include "backup/files.hpp"
+#include "backup/copying.hpp"
 #include "protocol/limits.hpp"
 
 namespace bida::backup {

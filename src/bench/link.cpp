@@ -3,7 +3,6 @@
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <sys/epoll.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
@@ -11,6 +10,7 @@
 #include <system_error>
 #include <utility>
 
+#include "files/file.hpp"
 #include "protocol/limits.hpp"
 
 namespace bida::bench {
@@ -43,10 +43,7 @@ int connect_to(const Endpoint& endpoint) {
 
 Loop::Loop() : epoll_(epoll_create1(EPOLL_CLOEXEC)), buffer_(read_buffer_bytes) {
   if (epoll_ < 0) throw_errno("epoll_create1");
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
+  files::raise_open_file_limit();
 }
 
 Loop::~Loop() {

@@ -22,6 +22,7 @@ class BackupCommand final : public Command {
   void describe(Flags& flags) override {
     flags.positional("DEST", destination_, "A new or empty folder for the backup").required = true;
     flags.text("data", "DIR", data_, "The server's data folder");
+    flags.text("secret", "SECRET", secret_, "The server's, if it is given one; the data folder's is then left out");
     flags.text("postgres", "URL", postgres_url_,
                "Back up the cluster on this database instead. Prefer BIDA_POSTGRES for a password");
     flags.toggle("without-secret", without_secret_, "Leave out the data folder's secret, which signs tokens");
@@ -31,10 +32,11 @@ class BackupCommand final : public Command {
     if (destination_.empty()) throw CommandError(Exit::usage, "DEST is empty; see 'bida backup --help'");
     if (data_.empty()) throw CommandError(Exit::usage, "--data is empty; see 'bida backup --help'");
     run_file_work([this](const std::stop_token& stop) {
-      const backup::Manifest manifest = postgres_url_.empty()
-                                            ? backup::back_up_folder(data_, destination_, !without_secret_, stop)
-                                            : backup::back_up_database(postgres_url_, destination_, stop);
-      fmt::print("Backed up to {}, and verified:\n{}", printable(destination_), describe_backup(manifest));
+      const backup::Manifest manifest =
+          postgres_url_.empty() ? backup::back_up_folder(data_, destination_, !without_secret_ && secret_.empty(), stop)
+                                : backup::back_up_database(postgres_url_, destination_, stop);
+      fmt::print("Backed up {} to {}, and verified:\n{}", postgres_url_.empty() ? printable(data_) : "the database",
+                 printable(destination_), describe_backup(manifest));
     });
     return Exit::ok;
   }
@@ -42,6 +44,7 @@ class BackupCommand final : public Command {
  private:
   std::string destination_;
   std::string data_{ServerFlags::default_data};
+  std::string secret_;
   std::string postgres_url_;
   bool without_secret_ = false;
 };

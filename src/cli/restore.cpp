@@ -11,11 +11,16 @@ namespace {
 
 constexpr std::string_view reload_note = "Devices that have seen more than this will be told to reload.\n";
 
-std::string_view secret_note(backup::RestoredFolder::Secret secret) {
+std::string secret_note(backup::RestoredFolder::Secret secret, const std::filesystem::path& source,
+                        const std::filesystem::path& data) {
   using enum backup::RestoredFolder::Secret;
   if (secret == restored) return "";
   if (secret == kept) return "The folder keeps the secret that it had.\n";
-  return "Tokens stay valid only if BIDA_SECRET is what the server had.\n";
+  if (secret == absent) return "Tokens stay valid only if BIDA_SECRET is what the server had.\n";
+  return fmt::format(
+      "The folder keeps the secret that it had, which is NOT the backup's: tokens signed with that one are refused.\n"
+      "Unless you have changed the secret since, copy {} over {} before you start the server.\n",
+      printable((source / backup::secret_name).string()), printable((data / backup::secret_name).string()));
 }
 
 class RestoreCommand final : public Command {
@@ -40,7 +45,9 @@ class RestoreCommand final : public Command {
     if (source_.empty()) throw CommandError(Exit::usage, "SOURCE is empty; see 'bida restore --help'");
     if (data_.empty()) throw CommandError(Exit::usage, "--data is empty; see 'bida restore --help'");
     if (replace_ && !postgres_url_.empty()) {
-      throw CommandError(Exit::usage, "--replace is for a data folder; restore a cluster into a new database");
+      throw CommandError(Exit::usage,
+                         "--replace is for a data folder, but --postgres or its setting names a database; "
+                         "restore a cluster into a new one");
     }
     run_file_work([this](const std::stop_token& stop) {
       const backup::Manifest manifest = backup::verify(source_, stop);
@@ -62,14 +69,16 @@ class RestoreCommand final : public Command {
     }
     const backup::RestoredFolder restored = backup::restore_folder(source_, manifest, data_, replace_, stop);
     fmt::print("Restored into {}:\n{}{}{}", printable(data_), describe_backup(manifest), reload_note,
-               secret_note(restored.secret));
+               secret_note(restored.secret, source_, data_));
     if (restored.set_aside.empty()) return;
     fmt::print("The former store is in {}; delete it once you are sure.\n", printable(restored.set_aside.string()));
   }
 
   void into_database(const backup::Manifest& manifest, const std::stop_token& stop) const {
     if (manifest.kind != backup::Manifest::Kind::postgres) {
-      throw CommandError(Exit::usage, "this is a single server's backup; restore it with --data, then 'bida migrate'");
+      throw CommandError(Exit::usage,
+                         "this is a single server's backup, but --postgres or its setting names a database; "
+                         "without that, restore it with --data, and then 'bida migrate' if it is for a cluster");
     }
     backup::restore_database(source_, manifest, postgres_url_, stop);
     fmt::print("Restored into the database:\n{}{}", describe_backup(manifest), reload_note);

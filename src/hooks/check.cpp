@@ -116,6 +116,24 @@ class Rewrite {
   Fields in_;
 };
 
+/// Half of a surrogate pair becomes U+FFFD. JavaScript writes one when a back end cuts a text within an emoji, and the
+/// parser would refuse the whole answer: so a sender could choose a text that makes its check fail.
+std::string without_half_emoji(std::string json) {
+  constexpr std::string_view replacement = "\\ufffd";
+  const auto surrogate_at = [&](std::size_t at, std::string_view second_digits) {
+    return at + replacement.size() <= json.size() && json.compare(at, 2, "\\u") == 0 &&
+           (json[at + 2] == 'd' || json[at + 2] == 'D') && second_digits.find(json[at + 3]) != std::string_view::npos;
+  };
+  for (std::size_t at = json.find('\\'); at != std::string::npos; at = json.find('\\', at + 2)) {
+    if (surrogate_at(at, "89abAB") && surrogate_at(at + replacement.size(), "cdefCDEF")) {
+      at += replacement.size();
+    } else if (surrogate_at(at, "89abcdefABCDEF")) {
+      json.replace(at, replacement.size(), replacement);
+    }
+  }
+  return json;
+}
+
 /// Short, and without what a store or a terminal could trip over.
 std::string storable_reason(std::string_view given) {
   constexpr unsigned top_two_bits = 0xc0;
@@ -159,7 +177,7 @@ Ruling apply_answer(const Outcome& outcome, const Limits& limits, Request& reque
   if (outcome.status == status_too_large) return {Kind::rejected, "this is too large for the app to check"};
   if (!outcome.accepted() || !outcome.error.empty()) return {Kind::failed, outcome.trouble()};
 
-  const Json answer = Json::parse(outcome.body).value_or(Json());
+  const Json answer = Json::parse(without_half_emoji(outcome.body)).value_or(Json());
   const std::string_view action = answer["action"].string();
   if (action == "allow") return {};
   if (action == "reject") return {Kind::rejected, storable_reason(answer["reason"].string())};

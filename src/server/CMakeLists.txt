@@ -15,5 +15,5 @@ bida_library(server
     metrics/metrics.cpp metrics/process_metrics.cpp metrics/thread_meter.cpp
     sockets/certificate.cpp sockets/http_peer.cpp sockets/listener.cpp sockets/websocket_peer.cpp sockets/worker.cpp
     ${CMAKE_CURRENT_BINARY_DIR}/embedded_web.cpp
-  PUBLIC bida_delivery bida_engine bida_hooks
+  PUBLIC bida_delivery bida_engine bida_files bida_hooks
   PRIVATE bida_nats bida_postgres bida_rocksdb bida_tls fmt::fmt OpenSSL::Crypto PkgConfig::jwt PkgConfig::prometheus Threads::Threads)

@@ -9,6 +9,7 @@
 #include "bus/nats/nats_bus.hpp"
 #include "server/data_folder.hpp"
 #include "server/log.hpp"
+#include "server/random.hpp"
 #include "store/journal/journal_hook_store.hpp"
 #include "store/journal/journal_store.hpp"
 #include "store/postgres/postgres_hook_store.hpp"
@@ -75,9 +76,7 @@ void report_bus(const std::optional<std::string>& trouble) {
 class ClusterBackend final : public Backend {
  public:
   ClusterBackend(const Settings& settings, EngineThread& engine) : secret_(settings.secret) {
-    std::string node_id;
-    for (const char byte : random_bytes(node_id_bytes))
-      node_id += fmt::format("{:02x}", static_cast<std::uint8_t>(byte));
+    const std::string node_id = random_hex(node_id_bytes);
     const Cluster& cluster = *settings.cluster;
     std::vector<std::uint32_t> fingerprints{fingerprint_of(secret_)};
     for (const std::string& previous : settings.previous_secrets) fingerprints.push_back(fingerprint_of(previous));

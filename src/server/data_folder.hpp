@@ -1,7 +1,10 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
+
+#include "files/file.hpp"
 
 namespace bida::server {
 
@@ -10,9 +13,6 @@ namespace bida::server {
 class DataFolder {
  public:
   explicit DataFolder(std::filesystem::path path);
-  DataFolder(const DataFolder&) = delete;
-  DataFolder& operator=(const DataFolder&) = delete;
-  ~DataFolder();
 
   [[nodiscard]] std::filesystem::path store_path() const { return path_ / "store"; }
   /// The folder's own secret, made the first time.
@@ -22,10 +22,7 @@ class DataFolder {
 
  private:
   std::filesystem::path path_;
-  int lock_ = -1;
+  std::optional<files::File> lock_;
 };
-
-std::string read_file(const std::filesystem::path& path);
-std::string random_bytes(std::size_t count);
 
 }  // namespace bida::server

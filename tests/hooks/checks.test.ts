@@ -95,6 +95,17 @@ describe.each(homes())("on %s", (_, start) => {
     expect((await server.call("stranger", "chats")).chats).toEqual([]);
   });
 
+  test("an answer that is cut within an emoji still counts", async () => {
+    const cut = ({ data }: any) =>
+      data.text.startsWith("spam")
+        ? { action: "reject", reason: data.text.slice(0, 5) }
+        : { action: "rewrite", text: data.text.slice(1, -1) };
+    const { server, send } = await checked(cut, "--check-outage", "allow");
+    expect((await send("spam😀")).json).toMatchObject({ code: "rejected", message: "spam\ufffd" });
+    await send("😀😀\\ud83d😀");
+    expect(await history(server)).toMatchObject([{ text: "\ufffd😀\\ud83d\ufffd" }]);
+  });
+
   test("a bad rewrite, a 413 and a wild reason all reject, even when outages allow", async () => {
     const cases: [Answer, unknown][] = [
       [{ action: "rewrite", text: "x".repeat(65_537) }, expect.stringContaining("65536")],

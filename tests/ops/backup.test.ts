@@ -68,7 +68,7 @@ test("backups under load hold all that was confirmed before them, and devices ah
     const { confirmed } = load;
     const dest = join(server.dir, name);
     const exit = await backUp(server, dest);
-    expectSuccess(exit, /^Backed up to .*, and verified/);
+    expectSuccess(exit, /^Backed up \S+ to .*, and verified/);
     backups.push({ dest, confirmed, messages: Number(/(\d+) messages/.exec(exit.stdout)![1]) });
   }
   await load.advance(50);
@@ -237,11 +237,12 @@ describe("the folder's secret", () => {
     const { server, dest } = await smallBackup(OWN_SECRET);
     expectSuccess(await backUp(server, `${dest}2`, "--without-secret"), /without the secret/);
     expect(treeOf(`${dest}2`)).not.toContain("secret");
+    expectSuccess(await backUp(server, `${dest}3`, "--secret", "in the settings".repeat(3)), /without the secret/);
 
     await server.stop();
     const rotated = "r".repeat(40);
     writeFileSync(join(server.dataDir, "secret"), rotated);
-    expectSuccess(await restore(dest, server.dataDir, "--replace"), /keeps the secret that it had/);
+    expectSuccess(await restore(dest, server.dataDir, "--replace"), /NOT the backup's.*\n.*copy \S+secret over/);
     expect(readSecret(server.dataDir)).toBe(rotated);
   });
 });

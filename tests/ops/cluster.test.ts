@@ -40,7 +40,7 @@ test("a backup under load holds all that was confirmed before it, and devices ah
   const exit = await run("backup", join(dir, "backup"), original);
   await load.advance(20);
   const newest = load.stop();
-  expectSuccess(exit, /^Backed up to .*, and verified/);
+  expectSuccess(exit, /^Backed up the database to .*, and verified/);
   expect(sharedPaths(dir)).toEqual([]);
 
   expectSuccess(await run("restore", join(dir, "backup"), restored), /^Restored into the database/);

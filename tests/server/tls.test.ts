@@ -205,7 +205,7 @@ describe("at the start", () => {
     ["a key with a passphrase", tlsArgs({ ...good, key: locked }), /without a passphrase/],
   ])("%s is refused in one line", async (_, args, cause) => {
     const { code, stdout, stderr } = await runBida(["serve", "--listen", "127.0.0.1:0", ...args], { cwd: dir });
-    expect([code === 0, stdout, stderr.trimEnd().split("\n")]).toEqual([false, "", [expect.stringMatching(cause)]]);
+    expect([code, stdout, stderr.trimEnd().split("\n")]).toEqual([2, "", [expect.stringMatching(cause)]]);
   });
 
   test("one file with CRLF may hold both the key and the chain", async () => {

@@ -1,13 +1,15 @@
 #include "cli/serve/log_flags.hpp"
 
-#include <fmt/chrono.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdio>
 
 #include "cli/text.hpp"
+#include "model/iso_time.hpp"
 #include "protocol/json.hpp"
+#include "server/clock.hpp"
 
 namespace bida::cli {
 namespace {
@@ -15,15 +17,10 @@ namespace {
 /// In the order of server::LogLevel.
 constexpr auto level_names = std::to_array<std::string_view>({"debug", "info", "warning", "error"});
 
-std::string log_time() {
-  const auto now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
-  const auto second = std::chrono::floor<std::chrono::seconds>(now);
-  return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(second.time_since_epoch().count()), (now - second).count());
-}
-
 std::string log_entry(bool json, std::string_view level, std::string_view message) {
-  if (!json) return fmt::format("{} {}: {}", log_time(), level, message);
-  return protocol::ObjectWriter().string("time", log_time()).string("level", level).string("message", message).take();
+  const std::string time = model::iso_time(server::read_clock().unix_ms);
+  if (!json) return fmt::format("{} {}: {}", time, level, message);
+  return protocol::ObjectWriter().string("time", time).string("level", level).string("message", message).take();
 }
 
 }  // namespace

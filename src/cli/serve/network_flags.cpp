@@ -2,6 +2,7 @@
 
 #include "cli/text.hpp"
 #include "server/http/cors.hpp"
+#include "tls/context.hpp"
 
 namespace bida::cli {
 namespace {
@@ -22,6 +23,15 @@ void add_origins(std::string_view list, std::vector<std::string>& origins) {
       throw std::invalid_argument("expected *, or an origin like https://app.example.com with no path or wildcard");
     }
     origins.push_back(*origin);
+  }
+}
+
+/// As a mistake in the settings, after which systemd does not start the server again and again.
+void check_identity(const std::string& certificate, const std::string& key) {
+  try {
+    tls::load_identity(certificate, key);
+  } catch (const std::runtime_error& error) {
+    throw CommandError(Exit::usage, printable(error.what()));
   }
 }
 
@@ -51,7 +61,9 @@ void NetworkFlags::apply_to(server::Settings& settings) const {
   settings.listen = listen_;
   settings.metrics_listen = metrics_listen_;
   settings.allowed_origins = origins_;
-  if (!tls_key_.empty()) settings.tls = {tls_certificate_, tls_key_};
+  if (tls_key_.empty()) return;
+  check_identity(tls_certificate_, tls_key_);
+  settings.tls = {tls_certificate_, tls_key_};
 }
 
 }  // namespace bida::cli

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "server/data_folder.hpp"
+#include "files/file.hpp"
 
 namespace bida::server {
 
@@ -11,7 +11,7 @@ WebFiles read_web_files(const std::filesystem::path& folder) {
   WebFiles files;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
     if (entry.is_regular_file())
-      files["/" + entry.path().lexically_relative(folder).string()] = read_file(entry.path());
+      files["/" + entry.path().lexically_relative(folder).string()] = bida::files::read_file(entry.path());
   }
   return files;
 }

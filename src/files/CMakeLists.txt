@@ -1,0 +1,1 @@
+bida_library(files SOURCES file.cpp folders.cpp)

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <fmt/format.h>
+#include <openssl/rand.h>
+
+#include <stdexcept>
+#include <string>
+
+namespace bida::server {
+
+inline std::string random_bytes(std::size_t count) {
+  std::string bytes(count, '\0');
+  if (RAND_bytes(reinterpret_cast<unsigned char*>(bytes.data()), static_cast<int>(count)) != 1) {
+    throw std::runtime_error("the system gives no random numbers");
+  }
+  return bytes;
+}
+
+/// Two digits for each of `count` bytes.
+inline std::string random_hex(std::size_t count) {
+  std::string digits;
+  for (const char byte : random_bytes(count)) digits += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+  return digits;
+}
+
+}  // namespace bida::server
