@@ -38,7 +38,7 @@ struct HookKey {
   std::uint64_t time_ms = 0;  ///< a reminder's `at`, a retry's next attempt, else 0
   std::uint64_t number = 0;   ///< given by the commit that adds it
 
-  auto operator<=>(const HookKey&) const = default;
+  auto operator<=>(const HookKey&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 misreads <=>
 };
 
 /// It names content and holds none, so what erases a body erases it here too.

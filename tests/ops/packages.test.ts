@@ -13,7 +13,10 @@ const run = (program: string, ...args: string[]) => execFileSync(program, args, 
 test("the .deb has the server, its unit and its settings, and names the libraries that it needs", () => {
   const dir = ownDir();
   run("cpack", "--config", join(BUILD, "CPackConfig.cmake"), "-B", dir);
-  const deb = join(dir, readdirSync(dir).find((name) => name.endsWith(".deb"))!);
+  const deb = join(
+    dir,
+    readdirSync(dir).find((name) => name.endsWith(".deb"))!,
+  );
   const contents = run("dpkg-deb", "--contents", deb);
   for (const path of ["usr/bin/bida", "lib/systemd/system/bida.service", "etc/bida/bida.conf"]) {
     expect(contents).toContain(` ./${path}\n`);

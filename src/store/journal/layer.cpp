@@ -66,7 +66,7 @@ void Layer::apply_to_row(Op op, std::string_view key, std::string_view value) {
   } else if (found->second.absent_below) {
     rows_.erase(found);
     orders_[key[0]].sorted.erase(key);
-    weight_ -= weight_of_key - sizeof key;
+    weight_ -= weight_of_key - sizeof(std::string_view);
   } else {
     found->second.value.reset();
   }
