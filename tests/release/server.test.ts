@@ -1,0 +1,84 @@
+// Today's server opens what each release has stored, and gives the answers that the release gave.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { describe, expect, test } from "vitest";
+import { BackEnd, REPO_ROOT, runBida, sharedServices, urlOf, waitForMetric } from "../hooks/support.js";
+import { expectSuccess, ownDir } from "../ops/support.js";
+import { comparable, loadDump, openingArgs, Subject, unpack, webhooksTakenBy } from "./server-support.js";
+import type { Recording } from "./server-support.js";
+
+const RELEASES = ["0.1.0"];
+
+const services = sharedServices();
+
+describe.each(RELEASES)("from release %s", (release) => {
+  const pathOf = (name: string) => join(REPO_ROOT, "tests/release", release, `server-${name}`);
+  const unpacked = (name: string) => unpack(pathOf(`${name}.tar.gz`), ownDir());
+  const unzipped = (name: string) => gunzipSync(readFileSync(pathOf(`${name}.gz`)));
+  const postgresArgs = (database: string) => ["--postgres", urlOf(database, services.postgres.port)];
+
+  const onDatabase = (database: string) => async (args: string[]) =>
+    new Subject(await services.node(database, { args }));
+  const onFolder = (dataDir: string) => (args: string[]) => Subject.onFolder(dataDir, args);
+
+  async function expectWhole(kind: "folder" | "postgres", open: (args: string[]) => Promise<Subject>): Promise<void> {
+    const { madeAt, exchanges, webhooks }: Recording = JSON.parse(unzipped(`${kind}-answers.json`).toString());
+    const app = await BackEnd.start();
+    const subject = await open(openingArgs(app));
+    const expectAnswers = async () => {
+      for (const { answer, ...question } of exchanges) {
+        expect(comparable(await subject.ask(question), madeAt), JSON.stringify(question).slice(0, 300)).toEqual(answer);
+      }
+    };
+
+    await subject.waitForDeletion();
+    await expectAnswers();
+    await app.waitForAccepted(webhooks.length);
+    await waitForMetric(subject.server, "bida_webhook_backlog", 0);
+    expect(webhooksTakenBy(app)).toEqual(webhooks);
+
+    // By now it is in today's format, which must hold the same and take more.
+    await subject.server.kill();
+    await subject.server.restart();
+    await expectAnswers();
+    const ask = (user: string, type: string, body: object) => subject.ask({ user, type, body });
+    const chat = "group:team";
+    expect(await ask("bob", "edit", { id: "new", chat, seq: 2, text: "edited today" })).toMatchObject({ rev: 3 });
+    expect(await ask("alice", "send", { id: "new", chat, text: "sent today" })).toMatchObject({ seq: 6 });
+    const { messages } = await ask("carol", "history", { chat });
+    expect([messages[1].text, messages[5].text]).toEqual(["edited today", "sent today"]);
+  }
+
+  test("the data folder of a server that was killed opens", () => expectWhole("folder", onFolder(unpacked("folder"))));
+
+  test("that folder migrates to a cluster", async () => {
+    const database = await services.postgres.newDatabase();
+    const exit = await runBida(["migrate", "--data", unpacked("folder"), ...postgresArgs(database)]);
+    expect(exit).toMatchObject({ code: 0 });
+    await expectWhole("folder", onDatabase(database));
+  });
+
+  test("that folder is backed up and restored before any server has opened it", async () => {
+    const [backup, dataDir] = [ownDir(), ownDir()];
+    expectSuccess(await runBida(["backup", backup, "--data", unpacked("folder")]), /verified/);
+    expectSuccess(await runBida(["restore", backup, "--data", dataDir]), /^Restored/);
+    await expectWhole("folder", onFolder(dataDir));
+  });
+
+  test("a single server's backup restores", async () => {
+    const dataDir = ownDir();
+    expectSuccess(await runBida(["restore", unpacked("folder-backup"), "--data", dataDir]), /^Restored/);
+    await expectWhole("folder", onFolder(dataDir));
+  });
+
+  test("a cluster's database opens", async () => {
+    await expectWhole("postgres", onDatabase(await loadDump(services, unzipped("postgres.sql"))));
+  });
+
+  test("a cluster's backup restores", async () => {
+    const database = await services.postgres.newDatabase();
+    expectSuccess(await runBida(["restore", unpacked("postgres-backup"), ...postgresArgs(database)]), /^Restored/);
+    await expectWhole("postgres", onDatabase(database));
+  });
+});
