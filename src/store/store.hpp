@@ -1,8 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <stdexcept>
+#include <string>
 #include <string_view>
+#include <utility>
 
 #include "model/changes.hpp"
 #include "model/source.hpp"
@@ -15,6 +18,21 @@ namespace bida::store {
 class Failure : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+};
+
+/// Stored data that the call needed cannot be read: it fails its checksum, say, or its sector is unreadable. Unlike
+/// other failures, this one says nothing about the rest of the store. The call has committed nothing, and the store
+/// takes further calls without Store::recover(). Only the Source of the transact() or read() that it came from may be
+/// unusable.
+class Damaged : public Failure {
+ public:
+  Damaged(std::string file, const std::string& message) : Failure(message), file_(std::move(file)) {}
+
+  /// The name of the file that holds the damage. It is empty if the store cannot tell.
+  [[nodiscard]] const std::string& file() const { return file_; }
+
+ private:
+  std::string file_;
 };
 
 /// What one of the readings in Store::read() is going to ask for. Like model::Touches, it only saves time.
@@ -58,6 +76,10 @@ class Store : public model::Source {
   virtual void read(std::size_t count, const WantOf& /*want_of*/, const Reading& reading) {
     for (std::size_t index = 0; index < count; ++index) reading(*this, index);
   }
+
+  /// For when users(after, 1) has thrown Damaged: gives a higher `after`, from which the users beyond the damage can be
+  /// listed. It gives nothing if it finds none.
+  virtual std::optional<std::string> pass_damaged_users(std::string_view /*after*/) { return std::nullopt; }
 
   /// Throws Failure unless commits work. It is for noticing, while there is nothing to do, that the store has gone.
   virtual void check() {}
