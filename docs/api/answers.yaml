@@ -109,7 +109,8 @@ $defs:
       id: { $ref: common.yaml#/$defs/Id }
       code:
         type: string
-        x-extensible-enum: [invalid, forbidden, rejected, not_found, unknown_type, exists, id_conflict, too_large]
+        x-extensible-enum:
+          [invalid, forbidden, rejected, not_found, unknown_type, exists, id_conflict, conflict, too_large]
       message: { type: string, description: "For people. With `rejected`, it is the reason that the back end gave." }
       duplicate: { type: boolean }
 
@@ -128,12 +129,15 @@ $defs:
           - idle
           - token_expired
           - rate_limited
+          - too_many_connections
           - unauthorized
           - banned
+          - revoked
           - bad_frame
           - too_large
       message: { type: string }
       retry: { type: boolean }
+      wipe: { type: boolean, description: "With `revoked`: the device is to erase what it has stored." }
 
   Message:
     description: A message in its current state.

@@ -175,6 +175,9 @@ $defs:
       pageBytes: { $ref: common.yaml#/$defs/Count }
       requestsPerSecond: { $ref: common.yaml#/$defs/Count }
       requestBurst: { $ref: common.yaml#/$defs/Count }
+      storedBytesPerDay: { $ref: common.yaml#/$defs/Count }
+      storedBytesBurst: { $ref: common.yaml#/$defs/Count }
+      connections: { $ref: common.yaml#/$defs/Count }
       groupMembers: { $ref: common.yaml#/$defs/Count }
       receiptMembers: { $ref: common.yaml#/$defs/Count }
       edits: { $ref: common.yaml#/$defs/Count }

@@ -309,19 +309,21 @@ components:
       type: http
       scheme: bearer
       bearerFormat: JWT
-      description: 'HS256 under the server''s secret, with `sub`, `aud: "bida"`, `exp`, and `role: "admin"` for an admin.'
+      description: >-
+        HS256, HS384 or HS512 under the server's secret, with `sub`, `aud: "bida"`, `iat`, `exp`, and `role: "admin"`
+        for an admin.
   responses:
     Refused:
       description: >-
-        A final refusal: 400 `invalid`, 403 `forbidden` or `rejected`, 404 `not_found` or `unknown_type`, 409 `exists`
-        or `id_conflict`, 413 `too_large`.
+        A final refusal: 400 `invalid`, 403 `forbidden` or `rejected`, 404 `not_found` or `unknown_type`, 409 `exists`,
+        `id_conflict` or `conflict`, 413 `too_large`.
       content: { application/json: { schema: { $ref: answers.yaml#/$defs/ErrorFrame } } }
     Unauthorized:
-      description: The token is missing, bad or expired, or its user is banned. Get a new one if `retry` is true.
+      description: The token is missing, bad, expired or revoked, or its user is banned. Get a new one if `retry` is true.
       headers: { WWW-Authenticate: { required: true, schema: { type: string } } }
       content: { application/json: { schema: { $ref: answers.yaml#/$defs/ByeFrame } } }
     Later:
-      description: The user is over the rate limit, or the server cannot answer now. Repeat under the same `id`.
+      description: The user is over their share, or the server cannot answer now. Repeat under the same `id`.
       headers: { Retry-After: { required: true, schema: { type: string, pattern: "^[0-9]+$" }, description: Seconds. } }
       content: { application/json: { schema: { $ref: answers.yaml#/$defs/ByeFrame } } }
     Healthy:

@@ -62,6 +62,9 @@ $defs:
       sentAt: *sentAt
       text: *text
       data: *data
+      baseRev:
+        $ref: common.yaml#/$defs/Count
+        description: The `rev` that was edited, 0 before any edit. If the message has another, the answer is `conflict`.
     if: *withoutData
     then: *needsText
 

@@ -23,6 +23,18 @@ Result<Actor> actor_of(const Caller& caller, const std::string& as) {
   return Actor{as, false};
 }
 
+std::optional<Bye> shut_out(const Caller& caller, const User& user) {
+  if (user.revoked_at != 0 && caller.token_issued_at.value_or(0) <= user.revoked_at) {
+    return Bye{ByeCode::revoked,
+               caller.token_issued_at ? "this user was deleted after the token was issued"
+                                      : "this user was deleted, and a token counts as older than that unless it has "
+                                        "`iat`, the time of its issue in Unix seconds",
+               true};
+  }
+  if (user.banned) return Bye{ByeCode::banned, "this user is banned"};
+  return std::nullopt;
+}
+
 std::optional<Error> barred(State& state, const Actor& actor) {
   const User& user = state.user(actor.user);
   if (user.banned) return Error{ErrorCode::forbidden, "this user is banned"};

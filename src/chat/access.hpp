@@ -23,10 +23,14 @@ struct Actor {
 };
 
 protocol::Result<Actor> actor_of(const model::Caller& caller, const std::string& as);
+/// Why the caller's token is no longer served, given the record of its user: it was revoked, or the user is banned.
+std::optional<protocol::Bye> shut_out(const model::Caller& caller, const model::User& user);
 /// The refusal for an actor who is banned or being deleted.
 std::optional<protocol::Error> barred(State& state, const Actor& actor);
 
 inline constexpr std::string_view group_key_prefix = protocol::ChatName::group_prefix;
+/// Starts the id of a group that a user has created, which keeps all other ids for the app's back end.
+inline constexpr char user_group_mark = '~';
 
 model::ChatKey key_of(const protocol::ChatName& chat, const std::string& reader);
 protocol::ChatName name_of(const model::ChatKey& key, const std::string& reader);

@@ -49,6 +49,7 @@ Answer decide_write(State& state, const Policy& policy, const Caller& caller, co
 
   const std::uint64_t events_before = state.events_added();
   const std::uint64_t bytes_before = state.message_bytes_read();
+  const std::uint64_t stored_before = state.stored_bytes();
   Outcome outcome = apply_write({state, policy, *actor, request.id}, write, rejection);
   Verdict verdict = outcome ? Verdict{hash, std::nullopt, std::move(*outcome)}
                             : Verdict{hash, outcome.error().code, outcome.error().message};
@@ -56,6 +57,7 @@ Answer decide_write(State& state, const Policy& policy, const Caller& caller, co
   answer.extra_cost = (state.events_added() - events_before) / events_per_request_cost +
                       (state.message_bytes_read() - bytes_before) / bytes_per_request_cost;
   state.add_verdict(actor->user, request.id, std::move(verdict));
+  answer.stored_bytes = state.stored_bytes() - stored_before;
   return answer;
 }
 

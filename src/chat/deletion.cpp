@@ -81,13 +81,16 @@ bool erase_from_chat(State& state, const Policy& policy, const ChatKey& key, Del
   return state.weight() <= weight_per_step;
 }
 
-void finish_deletion(State& state, const std::string& id) {
+void finish_deletion(State& state, const Policy& policy, const std::string& id) {
   for (const std::string& blocked : state.committed().blocked_users(id)) state.set_block(id, blocked, false);
   // As if one more event had come and expired: no cursor matches now, so every device drops what it holds.
   User& user = state.user(id);
   user.floor = user.head = {user.head.pos + 1, state.now_ms()};
   user.deleting = false;
   state.set_deletion(id, std::nullopt);
+  if (policy.hooks.has(HookType::user_deleted)) {
+    state.add_hook({.type = HookType::user_deleted, .at = state.now_ms(), .user = id});
+  }
 }
 
 }  // namespace
@@ -100,7 +103,7 @@ bool continue_deletion(State& state, const Policy& policy) {
   const bool within_step = std::all_of(chats.begin(), chats.end(),
                                        [&](const ChatKey& key) { return erase_from_chat(state, policy, key, *job); });
   if (within_step && chats_done && drop_expired_events(state, job->user, UINT64_MAX)) {
-    finish_deletion(state, job->user);
+    finish_deletion(state, policy, job->user);
   } else {
     state.set_deletion(job->user, job);
   }

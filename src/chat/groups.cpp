@@ -15,9 +15,6 @@ namespace {
 
 using Users = std::vector<std::string>;
 
-/// Keeps the ids that users choose apart from those that the app's back end may want.
-constexpr char user_group_mark = '~';
-
 Error managers_only() {
   return {ErrorCode::forbidden, "only the group's owner or an admin may do this"};
 }

@@ -23,10 +23,13 @@ void leave(State& state, ChatState& chat, const std::string& user) {
   state.remove_member(chat, user);
   state.note_relations_changed(user);
   if (chat.record->owner != user) return;
+  chat.record->owner.clear();
+  // Who may manage one of the app's own groups is for the app to say.
+  if (!name_of(chat.key, user).id.starts_with(user_group_mark)) return;
   const std::vector<Member*> rest = state.members(chat);
   const auto heir = std::min_element(rest.begin(), rest.end(),
                                      [](const Member* a, const Member* b) { return a->joining < b->joining; });
-  chat.record->owner = heir == rest.end() ? "" : (*heir)->user;
+  if (heir != rest.end()) chat.record->owner = (*heir)->user;
 }
 
 void begin_direct_chat(State& state, const Actor& actor, Access& access) {

@@ -78,6 +78,10 @@ Outcome apply(const Context& context, const Edit& edit) {
   auto& [access, message] = *target;
   if (message.from != context.actor.user) return Error{ErrorCode::forbidden, "only its author may edit a message"};
   const std::uint64_t rev = message.bodies.size();
+  if (edit.base_rev && *edit.base_rev + 1 != rev) {
+    return Error{ErrorCode::conflict, "the message is at `rev` " + std::to_string(rev - 1) +
+                                          ", which is not the version that this edit was made from"};
+  }
   if (rev > context.policy.limits.edits) return over_limit("edits to one message", context.policy.limits.edits);
 
   message.bodies.push_back(context.state.add_body(revision_body(message, rev, &edit.content)));

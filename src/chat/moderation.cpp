@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "chat/rules.hpp"
 
 namespace bida::chat {
@@ -37,6 +39,7 @@ Outcome apply(const Context& context, const UserBan& ban) {
 Outcome apply(const Context& context, const UserDelete& request) {
   if (!context.actor.admin) return admins_only();
   User& user = context.state.user(request.user);
+  user.revoked_at = std::max(user.revoked_at, context.state.now_ms());
   if (user.deleting) return done();
   user.deleting = true;
   context.state.set_deletion(request.user, Deletion{.user = request.user});

@@ -10,6 +10,8 @@ namespace {
 
 /// An inbox or a chat that gets a second event in one batch is likely to get more.
 constexpr std::size_t events_in_a_burst = 16;
+/// What an event takes in an inbox besides its own fields.
+constexpr std::size_t stored_event_bytes = 16;
 
 }  // namespace
 
@@ -36,6 +38,7 @@ std::uint64_t State::append_event(const std::string& user, const Event& event, s
   added.pos = slot.now.head.pos;
   added.at = now_ms_;
   ++events_added_;
+  stored_bytes_ += stored_event_bytes + event.fields.size();
   weight_ += sizeof(Event) + event.fields.size() + chat.size() + event.from.size();
   return added.pos;
 }
@@ -59,7 +62,9 @@ GroupProfile State::profile(const ChatState& chat) {
 }
 
 void State::set_profile(const ChatState& chat, GroupProfile profile) {
-  weight_ += profile.data ? profile.data->size() : 0;
+  const std::size_t bytes = profile.data ? profile.data->size() : 0;
+  weight_ += bytes;
+  stored_bytes_ += bytes;
   changes_.profiles[chat.key] = std::move(profile);
 }
 
@@ -145,6 +150,7 @@ void State::drop_messages(const ChatState& chat, std::uint64_t after_seq, std::u
 
 BodyId State::add_body(std::string fields) {
   weight_ += fields.size();
+  stored_bytes_ += fields.size();
   return changes_.bodies.emplace_back(source_.next_number(), std::move(fields)).first;
 }
 
@@ -175,6 +181,7 @@ void State::add_verdict(const std::string& user, const std::string& id, Verdict 
   } else {
     slot.other_verdicts.emplace(id, changes_.verdicts.size());
   }
+  stored_bytes_ += id.size() + verdict.hash.size() + verdict.detail.size();
   changes_.verdicts.push_back({user, id, std::move(verdict), highest});
   weight_ += sizeof(Changes::OfVerdict);
 }

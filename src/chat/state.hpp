@@ -84,6 +84,8 @@ class State {
   [[nodiscard]] const std::set<std::string>& relations_changed() const { return relations_changed_; }
 
   [[nodiscard]] std::uint64_t events_added() const { return events_added_; }
+  /// About how much the batch has added to the store so far.
+  [[nodiscard]] std::uint64_t stored_bytes() const { return stored_bytes_; }
   [[nodiscard]] std::uint64_t message_bytes_read() const { return message_bytes_read_; }
   /// A rough measure of the memory and time that the batch has taken so far, in bytes.
   [[nodiscard]] std::uint64_t weight() const { return weight_; }
@@ -116,6 +118,7 @@ class State {
   std::map<model::Changes::Pair, bool> stored_blocks_;
   std::set<std::string> relations_changed_;
   std::uint64_t events_added_ = 0;
+  std::uint64_t stored_bytes_ = 0;
   std::uint64_t message_bytes_read_ = 0;
   std::uint64_t weight_ = 0;
 };

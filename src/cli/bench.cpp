@@ -88,7 +88,7 @@ class BenchCommand final : public Command {
     }
     target_.make_token = [tokens = server::Tokens(server_.existing_secret()), now_ms](const std::string& user,
                                                                                       bool admin) {
-      return tokens.make({user, admin}, now_ms + bench_token_ms);
+      return tokens.make({user, admin}, now_ms, now_ms + bench_token_ms);
     };
   }
 

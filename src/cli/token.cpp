@@ -13,7 +13,7 @@ class TokenCommand final : public Command {
   [[nodiscard]] About about() const override {
     return {"token", "Print a token for a user",
             "Any id will do: users need no registration. An app's back end makes such tokens itself: a JWT signed\n"
-            "with HS256, with sub, exp and \"aud\": \"bida\".\n\n"
+            "with HS256, with sub, iat, exp and \"aud\": \"bida\".\n\n"
             "Example:\n  export BIDA_TOKEN=$(bida token alice)\n"};
   }
 
@@ -30,7 +30,8 @@ class TokenCommand final : public Command {
 
   Exit run() override {
     const server::Tokens tokens(server_.existing_secret());
-    std::puts(tokens.make(caller_, server::read_clock().unix_ms + static_cast<std::uint64_t>(ttl_.count())).c_str());
+    const std::uint64_t now_ms = server::read_clock().unix_ms;
+    std::puts(tokens.make(caller_, now_ms, now_ms + static_cast<std::uint64_t>(ttl_.count())).c_str());
     if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write the token to standard output");
     return Exit::ok;
   }

@@ -57,7 +57,7 @@ void Session::handle_frame(const Json& frame, Now now) {
     }
     if (auto* typing = std::get_if<Typing>(&*parsed)) return handle_typing(std::move(*typing), now);
     if (const auto* fresh = std::get_if<NewToken>(&*parsed)) {
-      if (accept_token(fresh->token, now).value_or(*caller_) == *caller_) return;
+      if (accept_token(fresh->token, now).value_or(*caller_).has_same_rights(*caller_)) return;
       return end({ByeCode::unauthorized, "a new token must have the same `sub` and `role`"}, now);
     }
   }

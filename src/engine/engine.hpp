@@ -20,7 +20,6 @@ namespace bida::engine {
 
 /// What a connection is told while the store cannot commit.
 protocol::Bye store_away();
-protocol::Bye banned_bye();
 
 /// Turns connections' calls into commits and replies. It has no thread and no clock, and waits on nothing but the
 /// store. One thread drives it:
@@ -58,11 +57,12 @@ class Engine {
   void drain(model::Now now);
 
  private:
-  /// A call of the current batch. A request ends up with its answer, unless its caller is banned.
+  /// A call of the current batch. A request ends up with its answer, or else with why its caller is shut out.
   struct Taken {
     model::Call* call = nullptr;
     Connection* connection = nullptr;  ///< valid until the batch begins to answer
     std::optional<model::Answer> answer;
+    std::optional<protocol::Bye> bye;
   };
   /// An Open of the current batch.
   struct Opening {

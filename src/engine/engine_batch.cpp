@@ -1,6 +1,7 @@
 // One batch: open its new connections, decide and commit its writes, read for its queries, and answer in order.
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -96,16 +97,17 @@ void Engine::transact(const Touches& touches, Now now, const std::function<void(
 
 std::size_t Engine::decide_writes(chat::State& state, std::vector<Taken>& batch) const {
   // Once one of a connection's writes is skipped no later one may be applied, even if the ban is lifted in between.
-  std::set<const Connection*> cut_off;
+  std::map<const Connection*, Bye> cut_off;
   std::size_t count = 0;
   for (; count < batch.size() && state.weight() < weight_per_batch; ++count) {
     Taken& taken = batch[count];
     const Request* request = write_in(*taken.call);
     if (request == nullptr) continue;
     const Caller& caller = taken.connection->caller;
-    if (state.user(caller.user).banned) cut_off.insert(taken.connection);
-    if (cut_off.contains(taken.connection)) {
+    if (auto bye = chat::shut_out(caller, state.user(caller.user))) cut_off.emplace(taken.connection, std::move(*bye));
+    if (const auto cut = cut_off.find(taken.connection); cut != cut_off.end()) {
       taken.answer.reset();
+      taken.bye = cut->second;
     } else {
       taken.answer = chat::decide_write(state, options_.policy, caller, *request, taken.call->rejection);
     }
@@ -130,7 +132,8 @@ void Engine::answer_reads(std::vector<Taken>& batch) {
     Taken& taken = *asking[index];
     const User user = source.user(taken.connection->user);
     const auto* request = std::get_if<Request>(&taken.call->what);
-    if (request != nullptr && user.banned) return;
+    if (request != nullptr) taken.bye = chat::shut_out(taken.connection->caller, user);
+    if (taken.bye) return;
     taken.answer =
         request != nullptr ? chat::answer_query(source, options_.policy, taken.connection->caller, *request) : Answer{};
     taken.answer->head = user.head.pos;
@@ -151,8 +154,8 @@ void Engine::finish(Taken& taken, Now now) {
   const auto& what = taken.call->what;
   if (taken.answer) {
     replies_.push_back({id, std::move(*taken.answer)});
-  } else if (std::holds_alternative<Request>(what)) {
-    end(*connection, banned_bye());
+  } else if (taken.bye) {
+    end(*connection, std::move(*taken.bye));
   } else if (const auto* ack = std::get_if<Ack>(&what)) {
     upkeep_.note_ack(connection->user, ack->pos, now);
   } else if (const auto* watch = std::get_if<Watch>(&what)) {
@@ -166,7 +169,8 @@ void Engine::finish(Taken& taken, Now now) {
 
 void Engine::notify(const Changes& changes) {
   for (const Changes::OfUser& user : changes.users) {
-    if (user.events.empty() && !user.record.banned && user.record.floor.pos == user.old_floor_pos) continue;
+    const bool may_be_shut_out = user.record.banned || user.record.deleting;
+    if (user.events.empty() && !may_be_shut_out && user.record.floor.pos == user.old_floor_pos) continue;
     for (Connection* connection : connections_.of(user.id)) {
       connections_.note_own_commit(*connection);
       fresh_events_ += user.events.size();

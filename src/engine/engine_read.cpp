@@ -31,10 +31,6 @@ Error inbox_is_banned() {
 
 }  // namespace
 
-Bye banned_bye() {
-  return {ByeCode::banned, "this user is banned"};
-}
-
 void Engine::open_all(std::vector<Opening>& openings, Now now) {
   const auto want_of = [&](std::size_t index) {
     const Opening& opening = openings[index];
@@ -47,8 +43,8 @@ void Engine::open_all(std::vector<Opening>& openings, Now now) {
     const auto actor = chat::actor_of(call.caller, call.as);
     const User caller = source.user(call.caller.user);
     const User user = call.as.empty() ? caller : source.user(connection->user);
-    if (caller.banned) {
-      outcome = banned_bye();
+    if (auto bye = chat::shut_out(call.caller, caller)) {
+      outcome = std::move(*bye);
     } else if (!actor || user.banned) {
       outcome = actor ? inbox_is_banned() : actor.error();
     } else {
@@ -105,10 +101,11 @@ void Engine::serve_woken() {
     const User user = source.user(connection->user);
     const std::optional<Fetch>& fetch = connection->fetch;
     head_pos = user.head.pos;
-    if (user.banned && connection->user != connection->caller.user) {
-      found = inbox_is_banned();
+    const bool own_inbox = connection->user == connection->caller.user;
+    if (auto bye = own_inbox ? chat::shut_out(connection->caller, user) : std::nullopt) {
+      found = std::move(*bye);
     } else if (user.banned) {
-      found = banned_bye();
+      found = inbox_is_banned();
     } else if (fetch && fetch->after_pos < user.floor.pos) {
       found = Bye{ByeCode::unavailable, "events that this device has not saved have expired; connect again"};
     } else if (fetch && fetch->after_pos < user.head.pos) {

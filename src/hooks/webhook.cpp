@@ -32,6 +32,7 @@ bool should_hear_of(const Member& member, std::uint64_t seq) {
 
 std::string event_data(Source& source, const Hook& hook) {
   ObjectWriter data;
+  if (hook.type == HookType::user_deleted) return data.string("user", hook.user).integer("at", hook.at).take();
   write_chat(data, chat::name_of(hook.chat, hook.user), hook.user);
   data.integer("at", hook.at).fields(hook.body != 0 ? source.body(hook.body) : hook.fields);
   if (hook.type == HookType::edited) data.string("from", hook.user);

@@ -15,7 +15,7 @@ namespace bida::hooks {
 
 /// In the order of model::HookType.
 inline constexpr auto webhook_types = std::to_array<std::string_view>(
-    {"message.created", "message.edited", "message.recalled", "members.changed", "message.unread"});
+    {"message.created", "message.edited", "message.recalled", "members.changed", "message.unread", "user.deleted"});
 
 /// It does not depend on where the hook is stored, so it outlasts retries, restarts and `bida migrate`.
 std::string webhook_id(const model::Hook& hook);

@@ -19,8 +19,9 @@ using ConnectionId = std::uint64_t;
 struct Caller {
   std::string user;
   bool admin = false;
+  std::optional<std::uint64_t> token_issued_at;  ///< in Unix milliseconds; nothing if the token does not say
 
-  bool operator==(const Caller&) const = default;
+  [[nodiscard]] bool has_same_rights(const Caller& other) const { return user == other.user && admin == other.admin; }
 };
 
 /// A connection's first call. Answered by Opened, or by an Answer if `as` is refused.
@@ -60,9 +61,10 @@ struct Opened {
 struct Answer {
   std::string frame;  ///< `ok` or `error`
   std::optional<protocol::ErrorCode> error;
-  std::uint64_t extra_cost = 0;  ///< in requests, against the rate limit
-  std::uint64_t head = 0;        ///< for AskHead
-  bool duplicate = false;        ///< it repeats the first result of its id
+  std::uint64_t extra_cost = 0;    ///< in requests, against the rate limit
+  std::uint64_t head = 0;          ///< for AskHead
+  bool duplicate = false;          ///< it repeats the first result of its id
+  std::uint64_t stored_bytes = 0;  ///< about how much the write has added to the store
 };
 
 /// Consecutive events, ready to push.

@@ -11,7 +11,8 @@
 namespace bida::model {
 
 /// Stores keep these numbers: add at the end.
-enum class HookType : std::uint8_t { created, edited, recalled, members, unread };
+enum class HookType : std::uint8_t { created, edited, recalled, members, unread, user_deleted };
+inline constexpr HookType last_hook_type = HookType::user_deleted;
 
 class HookTypes {
  public:
@@ -30,6 +31,7 @@ enum class HookQueue : std::uint8_t {
   fresh,      ///< to be sent; each chat's are in the order of their commits
   reminders,  ///< messages that are to be looked at again, for who has not read them
   retries,    ///< set aside, because the receiver kept refusing them
+  postponed,  ///< reminders of a sender who already has a large share of the waiting webhooks
 };
 
 /// Where a hook stands.
@@ -46,7 +48,7 @@ struct Hook {
   HookKey key;
   HookType type = HookType::created;
   std::uint64_t at = 0;
-  ChatKey chat;
+  ChatKey chat;  ///< empty if it is about a user alone
   std::uint64_t chat_number = 0;
   std::uint64_t seq = 0;
   std::string user;    ///< who acted; in an `unread` that is no reminder any more, who has not read

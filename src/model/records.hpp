@@ -30,6 +30,7 @@ struct User {
   std::string highest_id;  ///< the highest UUIDv7 that this user has used as a request id
   bool banned = false;
   bool deleting = false;
+  std::uint64_t revoked_at = 0;  ///< tokens that were issued up to this time are refused; 0 if none are
 
   bool operator==(const User&) const = default;
 };

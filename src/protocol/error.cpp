@@ -7,14 +7,15 @@
 namespace bida::protocol {
 
 std::string_view name_of(ErrorCode code) {
-  constexpr std::array names = {"invalid",   "too_large", "forbidden",   "rejected",
-                                "not_found", "exists",    "id_conflict", "unknown_type"};
+  constexpr std::array names = {"invalid", "too_large",   "forbidden",    "rejected", "not_found",
+                                "exists",  "id_conflict", "unknown_type", "conflict"};
   return names.at(static_cast<std::size_t>(code) - 1);
 }
 
 std::string_view name_of(ByeCode code) {
-  constexpr std::array names = {"unavailable",  "shutdown",     "ack_timeout", "idle",      "token_expired",
-                                "rate_limited", "unauthorized", "banned",      "bad_frame", "too_large"};
+  constexpr std::array names = {
+      "unavailable",          "shutdown",     "ack_timeout", "idle",    "token_expired", "rate_limited",
+      "too_many_connections", "unauthorized", "banned",      "revoked", "bad_frame",     "too_large"};
   return names.at(static_cast<std::size_t>(code));
 }
 

@@ -18,7 +18,9 @@ enum class ErrorCode : std::uint8_t {
   exists,
   id_conflict,
   unknown_type,
+  conflict,
 };
+inline constexpr ErrorCode last_error_code = ErrorCode::conflict;
 
 /// The server's final verdict on one request. A passing failure is never an Error, but a Bye.
 struct Error {
@@ -34,8 +36,10 @@ enum class ByeCode : std::uint8_t {
   idle,
   token_expired,
   rate_limited,
+  too_many_connections,
   unauthorized,
   banned,
+  revoked,
   bad_frame,
   too_large,
 };
@@ -43,6 +47,7 @@ enum class ByeCode : std::uint8_t {
 struct Bye {
   ByeCode code = ByeCode::unavailable;
   std::string message;
+  bool wipe = false;  ///< with `revoked`: the device is to erase what it has stored
 };
 
 std::string_view name_of(ErrorCode code);

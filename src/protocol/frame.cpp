@@ -79,7 +79,7 @@ std::string error_frame(std::string_view id, const Error& error, bool duplicate)
 std::string bye_frame(const Bye& bye) {
   ObjectWriter out("bye");
   out.string("code", name_of(bye.code)).string("message", bye.message);
-  return out.boolean("retry", should_retry(bye.code)).take();
+  return out.boolean("retry", should_retry(bye.code)).flag("wipe", bye.wipe).take();
 }
 
 std::string start_fields(const StreamStart& start) {

@@ -9,6 +9,7 @@ class Json;
 
 inline constexpr std::uint64_t kib = 1024;
 inline constexpr std::uint64_t mib = 1024 * kib;
+inline constexpr std::uint64_t gib = 1024 * mib;
 
 /// What a server accepts, as it announces in `welcome.limits`.
 struct Limits {
@@ -22,6 +23,9 @@ struct Limits {
   std::uint64_t page_bytes = 256 * kib;
   std::uint64_t requests_per_second = 100;  ///< per user; 0 is no limit
   std::uint64_t request_burst = 1000;
+  std::uint64_t stored_bytes_per_day = gib;  ///< per user; 0 is no limit
+  std::uint64_t stored_bytes_burst = 32 * mib;
+  std::uint64_t connections = 100;  ///< per user, on one node; 0 is no limit
   std::uint64_t group_members = 2000;
   std::uint64_t receipt_members = 32;  ///< the largest group with receipts
   std::uint64_t window_events = 1024;

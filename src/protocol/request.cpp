@@ -107,7 +107,8 @@ struct RequestType {
 constexpr auto request_types = std::to_array<RequestType>({
     {"send", [](Fields& in) -> Action {
        return Send{any_chat(in), content(in), reply_ref(in), in.boolean("system").value_or(false)}; }},
-    {"edit", [](Fields& in) -> Action { return Edit{any_chat(in), message_ref(in), content(in)}; }},
+    {"edit", [](Fields& in) -> Action {
+       return Edit{any_chat(in), message_ref(in), content(in), in.integer("baseRev")}; }},
     {"recall", [](Fields& in) -> Action { return Recall{any_chat(in), message_ref(in)}; }},
     {"react", [](Fields& in) -> Action { return React{any_chat(in), message_ref(in), emoji(in), on(in)}; }},
     {"read", [](Fields& in) -> Action { return Read{any_chat(in), message_ref(in)}; }},

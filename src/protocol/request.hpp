@@ -36,6 +36,7 @@ struct Edit {
   ChatName chat;
   MessageRef message;
   Content content;
+  std::optional<std::uint64_t> base_rev;  ///< the `rev` that the author has changed
 };
 
 struct Recall {

@@ -12,14 +12,15 @@ namespace bida::server {
 
 inline constexpr std::size_t min_secret_bytes = 32;
 
-/// Makes and checks JWTs signed with HS256. Any thread may use it.
+/// Makes JWTs signed with HS256, and checks those signed with HS256, HS384 or HS512. Any thread may use it.
 class Tokens {
  public:
   /// It signs with `secret`. It also accepts what one of `previous` has signed, and then calls `on_previous`.
   explicit Tokens(std::string secret, std::vector<std::string> previous = {}, std::function<void()> on_previous = {})
       : secret_(std::move(secret)), previous_(std::move(previous)), on_previous_(std::move(on_previous)) {}
 
-  [[nodiscard]] std::string make(const model::Caller& caller, std::uint64_t expires_unix_ms) const;
+  [[nodiscard]] std::string make(const model::Caller& caller, std::uint64_t issued_unix_ms,
+                                 std::uint64_t expires_unix_ms) const;
   /// A refusal says what is wrong with the token, and repeats none of it.
   [[nodiscard]] protocol::Result<delivery::Grant, protocol::Bye> check(std::string_view token,
                                                                        std::uint64_t unix_ms) const;

@@ -28,10 +28,10 @@ std::string base64url(std::string_view bytes) {
   return replaced(replaced(replaced(text, '+', "-"), '/', "_"), '=', "");
 }
 
-std::string with_signature(std::string_view signed_part, std::string_view secret) {
+std::string with_signature(std::string_view signed_part, std::string_view secret, const EVP_MD* digest = EVP_sha256()) {
   std::array<char, EVP_MAX_MD_SIZE> mac{};
   unsigned size = 0;
-  HMAC(EVP_sha256(), secret.data(), static_cast<int>(secret.size()), unsigned_bytes(signed_part), signed_part.size(),
+  HMAC(digest, secret.data(), static_cast<int>(secret.size()), unsigned_bytes(signed_part), signed_part.size(),
        reinterpret_cast<unsigned char*>(mac.data()), &size);
   return std::string(signed_part) + "." + base64url({mac.data(), size});
 }
@@ -43,11 +43,16 @@ void check_token(std::string_view token) {
     required_json(protocol::bye_frame(grant.error()));
     return;
   }
-  require(token == with_signature(token.substr(0, token.rfind('.')), our_secret), "only our signature passes", token);
+  const auto signed_with = [&](const EVP_MD* digest) {
+    return token == with_signature(token.substr(0, token.rfind('.')), our_secret, digest);
+  };
+  require(signed_with(EVP_sha256()) || signed_with(EVP_sha384()) || signed_with(EVP_sha512()),
+          "only our signature passes", token);
   require(protocol::is_valid_id(grant->caller.user), "a token names a valid user", token);
   require(grant->expires_unix_ms > checked_at_ms, "an expired token does not pass", token);
-  const auto again = checker.check(checker.make(grant->caller, grant->expires_unix_ms), checked_at_ms);
-  require(again && again->caller == grant->caller, "a token made for that caller names the same one", token);
+  const auto again = checker.check(checker.make(grant->caller, checked_at_ms, grant->expires_unix_ms), checked_at_ms);
+  require(again && again->caller.has_same_rights(grant->caller), "a token made for that caller names the same one",
+          token);
 }
 
 }  // namespace

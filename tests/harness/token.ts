@@ -10,15 +10,18 @@ export interface TokenOptions {
   secret?: string;
   /** Added to the usual claims, or replacing them; `undefined` leaves one out. */
   claims?: Record<string, unknown>;
-  algorithm?: "HS256" | "HS512" | "none";
+  algorithm?: "HS256" | "HS384" | "HS512" | "none";
+  /** Added to the usual header, or replacing its fields. */
+  header?: Record<string, unknown>;
 }
 
 /** Signs a token as an app's back end would, without any of Bida's code. */
 export function makeToken(user: string | number, options: TokenOptions = {}): string {
   const { admin = false, ttlSeconds = 3600, secret = TEST_SECRET, algorithm = "HS256" } = options;
-  const exp = Math.ceil(Date.now() / 1000) + ttlSeconds;
-  const claims = { sub: user, aud: "bida", exp, role: admin ? "admin" : undefined, ...options.claims };
-  const signed = [{ alg: algorithm, typ: "JWT" }, claims]
+  const iat = Date.now() / 1000;
+  const exp = Math.ceil(iat) + ttlSeconds;
+  const claims = { sub: user, aud: "bida", iat, exp, role: admin ? "admin" : undefined, ...options.claims };
+  const signed = [{ alg: algorithm, typ: "JWT", ...options.header }, claims]
     .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
     .join(".");
   if (algorithm === "none") return `${signed}.`;

@@ -88,9 +88,9 @@ overBothTransports(scene, () => {
     expect(await bob.verdict("group.update", { chat, owner: "stranger" })).toMatch(/^(invalid|not_found)$/);
   });
 
-  test("when the owner leaves, the longest-standing member takes over", async () => {
+  test("when the owner leaves a user's group, the longest-standing member takes over", async () => {
     const [owner, adam, zoe] = scene.users("owner", "adam", "zoe");
-    const chat = await scene.group([owner, adam]);
+    const { chat } = await owner.must("group.create", { group: unique("~club"), members: [adam.name] });
     await owner.must("group.add", { chat, members: [zoe.name] });
     await adam.must("group.remove", { chat, members: [adam.name] });
     await owner.must("group.add", { chat, members: [adam.name] });
@@ -100,6 +100,17 @@ overBothTransports(scene, () => {
       { type: "group", owner: zoe.name },
     ]);
     expect(await zoe.verdict("group.update", { chat, name: "Mine" })).toBe("ok");
+  });
+
+  test.each(["leaves", "is removed"])("the app's own group has no owner after its owner %s", async (how) => {
+    const [teacher, pupil, colleague] = scene.users("teacher", "pupil", "colleague");
+    const chat = await scene.group([teacher, pupil, colleague], { name: "Class" });
+    await (how === "leaves" ? teacher : scene.admin).must("group.remove", { chat, members: [teacher.name] });
+    expect(await lastEvent(pupil)).toEqual({ type: "group", chat, name: "Class" });
+    expect(await pupil.verdict("group.remove", { chat, members: [colleague.name] })).toBe("forbidden");
+
+    await scene.admin.must("group.update", { chat, owner: colleague.name });
+    expect(await colleague.verdict("group.update", { chat, name: "Class B" })).toBe("ok");
   });
 
   test("a member sees messages from their latest joining, and hears nothing about earlier ones", async () => {

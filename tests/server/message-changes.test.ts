@@ -19,6 +19,21 @@ overBothTransports(scene, () => {
     expect(pluck(await alice.inbox(), "type")).toEqual(["message", "edited", "edited"]);
   });
 
+  test("an edit of another rev than the message has is a conflict, and stays one", async () => {
+    const [alice, bob] = scene.users("alice", "bob");
+    const message = { chat: bob.chat, seq: (await alice.send(bob.chat, "first")).seq };
+    const onPhone = { ...message, id: "phone", text: "later", baseRev: 0 };
+    const onLaptop = { ...message, id: "laptop", text: "made offline", baseRev: 0 };
+    expect(await alice.must("edit", onPhone)).toMatchObject({ rev: 1 });
+    expect(await alice.ask("edit", onLaptop)).toMatchObject({ code: "conflict" });
+    expect(await alice.ask("edit", onLaptop)).toMatchObject({ code: "conflict", duplicate: true });
+    expect(await alice.verdict("edit", { ...message, text: "ahead", baseRev: 2 })).toBe("conflict");
+    expect(await alice.must("edit", onPhone)).toMatchObject({ rev: 1, duplicate: true });
+    expect(await alice.verdict("edit", { ...onPhone, baseRev: 1 })).toBe("id_conflict");
+    expect(pluck(await bob.inbox(), "text")).toEqual(["first", "later"]);
+    expect(await alice.must("edit", { ...message, text: "merged", baseRev: 1 })).toMatchObject({ rev: 2 });
+  });
+
   test("a recalled message keeps its seq and nothing of its content", async () => {
     const [alice, bob] = scene.users("alice", "bob");
     const chat = await scene.group([bob, alice]);

@@ -61,10 +61,12 @@ test("bans and blocks survive a crash", async () => {
 });
 
 describe("deleting a user", () => {
+  const withNewToken = (user: User, options?: object) => new User(scene.server, user.name, "HTTP", options);
+
   /** Erasing goes on after the `ok`, and until it is done the user's writes are refused. */
   async function deleteUser(user: User) {
     await scene.admin.must("user.delete", { user: user.name });
-    await waitFor(async () => (await user.verdict("block", { user: "nobody", on: false })) === "ok");
+    await waitFor(async () => (await withNewToken(user).verdict("block", { user: "nobody", on: false })) === "ok");
   }
 
   const invalidated = (user: User, chat: string) =>
@@ -88,9 +90,9 @@ describe("deleting a user", () => {
     expect(pluck(inbox, "text").filter(Boolean)).toEqual(["a new start"]);
   });
 
-  test("recalls their group messages, drops their reactions and hands on their groups", async () => {
+  test("recalls their group messages, and drops their reactions", async () => {
     const [alice, leaver] = scene.users("alice", "leaver");
-    const chat = await scene.group([leaver, alice]);
+    const chat = await scene.group([leaver, alice], { group: unique("~club") });
     await leaver.send(chat, "private");
     await leaver.must("edit", { chat, seq: 1, text: "private, edited" });
     await alice.send(chat, "stays");
@@ -120,19 +122,64 @@ describe("deleting a user", () => {
     expect(await alice.history(chat)).toMatchObject([{ recalled: true }]);
   });
 
-  test("ends their connections and empties their inbox, but keeps their request ids", async () => {
+  test("leaves the app's own group without an owner", async () => {
+    const [pupil, teacher] = scene.users("pupil", "teacher");
+    const chat = await scene.group([teacher, pupil]);
+    await deleteUser(teacher);
+    expect((await pupil.entry(chat)).owner).toBeUndefined();
+  });
+
+  test("stops and wipes their devices, on every node and for good", async () => {
+    const [alice, leaver] = scene.users("alice", "leaver");
+    const wiped = { ...bye("revoked", false), wipe: true };
+    const poll = scene.server.post(leaver.token, "events", { after: START, waitMs: 25_000 });
+    const aheadOfTime = scene.server.token(leaver.name, { claims: { iat: Date.now() / 1000 + 50 } });
+    const devices = await Promise.all([leaver.connect(), leaver.connect(), leaver.connect({ token: aheadOfTime })]);
+    await deleteUser(leaver);
+
+    for (const device of devices) expect(await device.closed()).toMatchObject(wiped);
+    expect(await poll).toMatchObject({ status: 401, json: wiped });
+    await scene.crash();
+    expect(await leaver.ask("send", { chat: alice.chat, text: "still here" })).toMatchObject(wiped);
+    expect(await alice.inbox()).toEqual([]);
+    expect(await withNewToken(leaver).send(alice.chat, "a new account")).toMatchObject({ seq: 1 });
+  });
+
+  test.each([
+    ["has no iat", () => undefined],
+    ["has its iat in milliseconds", () => Date.now()],
+  ])("revokes a token that %s, and says why", async (_, iat) => {
+    const [leaver] = scene.users("leaver");
+    await deleteUser(leaver);
+    const refusal = await withNewToken(leaver, { claims: { iat: iat() } }).ask("unread");
+    expect(refusal).toMatchObject({ ...bye("revoked", false), message: expect.stringContaining("`iat`") });
+  });
+
+  test("applies nothing that their device sent behind it", async () => {
+    const [alice, staff] = scene.users("alice", "staff");
+    const device = await staff.connect({ token: scene.server.token(staff.name, { admin: true }) });
+    device.send([
+      { type: "user.delete", id: "d1", user: staff.name },
+      { type: "send", id: "s1", as: alice.name, chat: alice.chat, text: "too late" },
+    ]);
+    expect(await device.closed()).toMatchObject(bye("revoked", false));
+    expect(pluck(device.answers, "id")).toEqual(["d1"]);
+    expect(await alice.inbox()).toEqual([]);
+  });
+
+  test("empties their inbox, but keeps their request ids", async () => {
     const [alice, leaver] = scene.users("alice", "leaver");
     const device = await leaver.connect();
     const first = await leaver.send(alice.chat, "hi");
     const after = cursorOf((await device.waitForEvents(1))[0]);
     await deleteUser(leaver);
 
-    expect(await device.closed()).toMatchObject(bye("unavailable", true));
     await invalidated(alice, leaver.chat);
-    expect((await leaver.connect({ after })).welcome).toMatchObject({ reset: "expired" });
-    expect(await leaver.inbox()).toEqual([]);
-    expect((await leaver.must("chats")).chats).toEqual([]);
-    expect(await leaver.send(alice.chat, "hi", { id: first.id })).toEqual({ ...first, duplicate: true });
+    const returned = withNewToken(leaver);
+    expect((await returned.connect({ after })).welcome).toMatchObject({ reset: "expired" });
+    expect(await returned.inbox()).toEqual([]);
+    expect((await returned.must("chats")).chats).toEqual([]);
+    expect(await returned.send(alice.chat, "hi", { id: first.id })).toEqual({ ...first, duplicate: true });
     expect(await alice.history(leaver.chat)).toEqual([]);
   });
 
@@ -142,7 +189,8 @@ describe("deleting a user", () => {
     await scene.admin.must("user.ban", { user: leaver.name, on: true });
     await scene.admin.must("user.delete", { user: leaver.name });
     await invalidated(alice, leaver.chat);
-    expect(await leaver.verdict("unread")).toBe("banned");
+    expect(await leaver.verdict("unread")).toBe("revoked");
+    expect(await withNewToken(leaver).verdict("unread")).toBe("banned");
   });
 
   test("goes on to its end after a crash", async () => {

@@ -11,7 +11,7 @@ overBothTransports(scene, () => {
   test.each([
     ["is signed with another secret", { secret: "another secret, also of 32 bytes or more" }],
     ["is not signed", { algorithm: "none" }],
-    ["is signed with HS512", { algorithm: "HS512" }],
+    ["names another algorithm than it is signed with", { header: { alg: "HS512" } }],
     ["has no sub", { claims: { sub: undefined } }],
     ["has an empty sub", { claims: { sub: "" } }],
     ["has a control character in sub", { claims: { sub: "a\nb" } }],
@@ -25,6 +25,30 @@ overBothTransports(scene, () => {
     ["is both expired and wrongly signed", { ttlSeconds: -600, secret: "another secret, also of 32 bytes or more" }],
   ])("a token that %s is unauthorized", async (_, options) => {
     expect(await withToken(options).ask("unread")).toMatchObject(bye("unauthorized", false));
+  });
+
+  test.each([
+    ["is signed with HS384", () => ({ algorithm: "HS384" })],
+    ["is signed with HS512", () => ({ algorithm: "HS512" })],
+    ["is an OAuth access token", () => ({ header: { typ: "at+jwt", kid: "k1" } })],
+    ["has no typ", () => ({ header: { typ: undefined } })],
+    ["comes from a clock 50 s ahead", () => ({ claims: { nbf: nowSeconds() + 50, iat: nowSeconds() + 50 } })],
+    ["has no iat", () => ({ claims: { iat: undefined } })],
+    ["has a NUL in a claim of the app's own", () => ({ claims: { note: "a\0b" } })],
+  ])("a token that %s is accepted", async (_, options) => {
+    expect(await withToken(options()).verdict("unread")).toBe("ok");
+  });
+
+  test.each([
+    [{ secret: "another secret, also of 32 bytes or more" }, "not signed by this server's secret"],
+    [{ header: { alg: "RS256" } }, "its `alg` is another"],
+    [{ claims: { sub: 2 ** 60 } }, "no whole one below 2^53; write it as a string"],
+    [{ claims: { sub: 1e30 } }, "write it as a string"],
+    [{ claims: { nbf: "now" } }, "`nbf` that is not a number"],
+    [{ claims: { nbf: nowSeconds() + 3000 } }, "over a minute ahead"],
+    [{ claims: { exp: "1900000000" } }, "as a number"],
+  ])("the refusal of %j names its cause", async (options, cause) => {
+    expect((await withToken(options).ask("unread")).message).toContain(cause);
   });
 
   test("an expired token is told apart, so that the client fetches another", async () => {
@@ -125,6 +149,7 @@ describe("bida token", () => {
     const token = await print("小明");
     expect((await scene.server.connect("小明", { token })).welcome).toMatchObject({ user: "小明" });
     expect(Math.abs(claimsOf(token).exp - nowSeconds() - 3600)).toBeLessThan(60);
+    expect(Math.abs(claimsOf(token).iat - nowSeconds())).toBeLessThan(60);
     expect(claimsOf(token).role).toBeUndefined();
   });
 

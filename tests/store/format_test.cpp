@@ -143,9 +143,10 @@ TEST(Format, Version1OpensWhole) {
   EXPECT_EQ(opened.hash_key(), fixture_hash_key);
   EXPECT_GT(opened.next_number(), 33U);
   EXPECT_TRUE(opened.purge_erased());
+  EXPECT_EQ(disk->get(store::Space::index, "!format"), "2");
 }
 
-TEST(Format, WhatIsWrittenAsVersion1HasItsBytes) {
+TEST(Format, Version2KeepsTheBytesOfWhatVersion1CouldStore) {
   const ScratchFolder folder;
   const auto disk = store::make_rocks_disk({folder.path()});
   JournalStore first(*disk, {std::string(fixture_hash_key)});
@@ -167,20 +168,21 @@ TEST(Format, WhatIsWrittenAsVersion1HasItsBytes) {
     const std::string bytes = file_bytes(folder.path() + "/" + name);
     text += "file " + name + "=" + escaped(bytes.substr(0, bytes.find_last_not_of('\0') + 1)) + "\n";
   }
-  EXPECT_EQ(text, fixture_text());
+  const std::string version_1_mark = "default %21format=1";
+  EXPECT_EQ(text, fixture_text().replace(0, version_1_mark.size(), "default %21format=2"));
 }
 
 TEST(Format, ANewerVersionIsRefusedAndLeftAsItWas) {
   MemoryDisk disk;
-  disk.rows(store::Space::index) = {{"!format", "2"}};
-  disk.journal = {{1, "\xff is no edit of version 1"}};
+  disk.rows(store::Space::index) = {{"!format", "3"}};
+  disk.journal = {{1, "\xff is no edit of version 2"}};
   MemoryDisk before = disk;
   try {
     const JournalStore opened(disk, {});
     FAIL() << "it opened";
   } catch (const store::Failure& failure) {
     EXPECT_STREQ(failure.what(),
-                 "the data has format version 2, and this release reads only up to 1; run a newer release of bida");
+                 "the data has format version 3, and this release reads only up to 2; run a newer release of bida");
   }
   EXPECT_EQ(disk.rows(store::Space::index), before.rows(store::Space::index));
   EXPECT_EQ(disk.journal, before.journal);

@@ -16,6 +16,7 @@ unsigned status_of(ErrorCode code) {
       return 404;
     case ErrorCode::exists:
     case ErrorCode::id_conflict:
+    case ErrorCode::conflict:
       return 409;
     case ErrorCode::too_large:
       return 413;
@@ -31,7 +32,8 @@ Response bye_response(const Bye& bye, std::uint64_t retry_after_seconds) {
   if (bye.code == ByeCode::token_expired || !should_retry(bye.code)) {
     return {.status = 401, .body = bye_frame(bye), .headers = {{"WWW-Authenticate", "Bearer"}}};
   }
-  return {.status = bye.code == ByeCode::rate_limited ? 429U : 503U,
+  const bool over_own_share = bye.code == ByeCode::rate_limited || bye.code == ByeCode::too_many_connections;
+  return {.status = over_own_share ? 429U : 503U,
           .body = bye_frame(bye),
           .headers = {{"Retry-After", std::to_string(retry_after_seconds)}}};
 }

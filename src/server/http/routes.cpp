@@ -97,7 +97,7 @@ Response Routes::sign_in(std::string_view body, std::uint64_t unix_ms) const {
   Fields in(*fields, limits);
   const model::Caller caller{in.required(&Fields::id, "user")};
   if (const auto error = in.finish()) return error_response(*error);
-  return {.body = ObjectWriter().string("token", tokens_.make(caller, unix_ms + demo_token_ms)).take()};
+  return {.body = ObjectWriter().string("token", tokens_.make(caller, unix_ms, unix_ms + demo_token_ms)).take()};
 }
 
 Response metrics_page(const RequestHead& head, const std::function<std::string()>& scrape) {

@@ -22,6 +22,7 @@ concept MaybeConst = std::is_same_v<std::remove_const_t<T>, Record>;
 void layout(auto& io, MaybeConst<User> auto& r) {
   io(r.head.pos, r.head.at, r.floor.pos, r.floor.at, r.oldest_at, r.acked_pos, r.unread, r.blocks, r.highest_id,
      r.banned, r.deleting);
+  io.last_unless_zero(r.revoked_at);
 }
 
 void heading_layout(auto& io, MaybeConst<Event> auto& r) {
@@ -69,6 +70,10 @@ class FieldWriter {
  public:
   explicit FieldWriter(protocol::Buffer& out) : out_(out) {}
   void operator()(const auto&... fields) { (write(fields), ...); }
+  /// A record's last field, which is left out when it is 0. Records from before it was added are then still whole.
+  void last_unless_zero(std::uint64_t number) {
+    if (number != 0) write(number);
+  }
 
  private:
   void write(std::uint64_t number) { out_.wrote(write_varint(out_.room(varint_max_bytes), number)); }
@@ -98,15 +103,14 @@ class FieldReader {
  public:
   explicit FieldReader(Decoder& in) : in_(in) {}
   void operator()(auto&... fields) { (read(fields), ...); }
+  void last_unless_zero(std::uint64_t& number) { number = in_.done() ? 0 : in_.varint(); }
 
  private:
   void read(std::uint64_t& number) { number = in_.varint(); }
   void read(bool& flag) { flag = within(false, true); }
   void read(EventType& type) { type = within(EventType::message, EventType::invalidated); }
-  void read(HookType& type) { type = within(HookType::created, HookType::unread); }
-  void read(protocol::ErrorCode& code) {
-    code = within(protocol::ErrorCode::invalid, protocol::ErrorCode::unknown_type);
-  }
+  void read(HookType& type) { type = within(HookType::created, last_hook_type); }
+  void read(protocol::ErrorCode& code) { code = within(protocol::ErrorCode::invalid, protocol::last_error_code); }
   void read(std::string& text) {
     text.clear();
     if (const std::string_view bytes = in_.sized(); !bytes.empty()) text.append(bytes);

@@ -67,12 +67,14 @@ void edit_verdicts(Edits& edits, const std::vector<Changes::OfVerdict>& verdicts
   }
 }
 
-void check_format(std::string_view stored) {
+/// Says whether the data has an older version.
+bool check_format(std::string_view stored) {
   if (stored.empty() || stored.find_first_not_of("0123456789") != std::string_view::npos) {
     fail_damaged("its format version is not a number");
   }
   const std::string known = std::to_string(JournalStore::format_version);
-  if (stored == known) return;
+  if (stored == known) return false;
+  if (stored == "1") return true;
   throw Failure("the data has format version " + std::string(stored) + ", and this release reads only up to " + known +
                 "; run a newer release of bida");
 }
@@ -92,8 +94,9 @@ void JournalStore::recover() {
   purging_.reset();
   // The version is in the tables, so that any release can read it before it tries to understand the journal.
   if (const auto format = index_.get(key(Table::meta, format_name))) {
-    check_format(*format);
+    const bool older = check_format(*format);
     replay_journal();
+    if (older) upgrade_format();
   } else {
     begin_new_store();
   }
@@ -120,6 +123,14 @@ void JournalStore::replay_journal() {
   const std::uint64_t first = stored_number(next_record_name);
   if (first == 0) fail_damaged("it does not say where its journal starts");
   disk_.open_journal(first, [&](std::string_view record) { index_.apply(record); });
+}
+
+// Every record of version 1 is also one of version 2. The checkpoint that follows puts the new version in the tables
+// before the journal can hold anything that an older release would misread.
+void JournalStore::upgrade_format() {
+  Edits upgrade;
+  upgrade.put(key(Table::meta, format_name), std::to_string(format_version));
+  index_.apply(upgrade.record());
 }
 
 std::uint64_t JournalStore::stored_number(std::string_view name) {

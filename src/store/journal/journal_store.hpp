@@ -18,7 +18,7 @@ namespace bida::store {
 /// background. docs/storage.md describes the layout.
 class JournalStore final : public Store {
  public:
-  static constexpr std::uint64_t format_version = 1;
+  static constexpr std::uint64_t format_version = 2;
 
   struct Options {
     /// 16 random bytes. A store that is made now keeps them as its hash key.
@@ -67,6 +67,7 @@ class JournalStore final : public Store {
 
   void begin_new_store();
   void replay_journal();
+  void upgrade_format();
   std::uint64_t stored_number(std::string_view name);
   std::optional<std::uint64_t> first_erased_run(std::uint64_t from);
   void edit_messages(Edits& edits, const model::Changes& changes);

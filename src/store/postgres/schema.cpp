@@ -156,8 +156,14 @@ constexpr std::string_view first_schema = R"(
   COMMENT ON TABLE heartbeats IS 'Each node commits here every second, to learn that commits work and are replicated.';
 )";
 
+// It also brings the error `conflict` and the webhook `user.deleted`, which older nodes cannot read.
+constexpr std::string_view second_schema = R"(
+  ALTER TABLE users ADD COLUMN revoked_at bigint NOT NULL DEFAULT 0;
+  COMMENT ON COLUMN users.revoked_at IS 'Tokens that were issued up to this time are refused.';
+)";
+
 /// A schema's version is how many of these it has had. Add at the end, and never change one that was released.
-constexpr auto migrations = std::to_array<Migration>({{1, first_schema}});
+constexpr auto migrations = std::to_array<Migration>({{1, first_schema}, {2, second_schema}});
 
 /// Only what is missing is made, so that a role may run on a schema that another has made for it.
 constexpr std::string_view version_table = R"(

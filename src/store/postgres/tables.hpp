@@ -51,10 +51,11 @@ inline const Table users_table{"users",
                                 {"blocks", "int8"},
                                 {"highest_id", "text"},
                                 {"banned", "bool"},
-                                {"deleting", "bool"}}};
+                                {"deleting", "bool"},
+                                {"revoked_at", "int8"}}};
 void fields(auto&& io, RecordOf<model::User> auto& r) {
   io(r.head.pos, r.head.at, r.floor.pos, r.floor.at, r.oldest_at, r.acked_pos, r.unread, r.blocks, r.highest_id,
-     r.banned, r.deleting);
+     r.banned, r.deleting, r.revoked_at);
 }
 
 inline const Table events_table{"events",

@@ -125,20 +125,20 @@ void Row::get(EventType& type) {
 
 void Row::get(HookType& type) {
   const auto number = next<std::uint64_t>();
-  if (number > static_cast<std::uint64_t>(HookType::unread)) fail_unknown_value();
+  if (number > static_cast<std::uint64_t>(model::last_hook_type)) fail_unknown_value();
   type = static_cast<HookType>(number);
 }
 
 void Row::get(HookQueue& queue) {
   const auto number = next<std::uint64_t>();
-  if (number > static_cast<std::uint64_t>(HookQueue::retries)) fail_unknown_value();
+  if (number > static_cast<std::uint64_t>(HookQueue::postponed)) fail_unknown_value();
   queue = static_cast<HookQueue>(number);
 }
 
 void Row::get(ErrorCode& code) {
   const std::string_view name = take();
   for (code = ErrorCode::invalid; name_of(code) != name; code = static_cast<ErrorCode>(static_cast<int>(code) + 1)) {
-    if (code == ErrorCode::unknown_type) fail_unknown_value();
+    if (code == protocol::last_error_code) fail_unknown_value();
   }
 }
 

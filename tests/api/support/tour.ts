@@ -19,6 +19,7 @@ export async function tour(): Promise<Traffic> {
     traffic.record(UNLIMITED, refusals),
     traffic.record(UNLIMITED, fullDisk),
     traffic.record(["--rate-limit", "1"], overTheLimit),
+    traffic.record(["--user-connections", "1"], tooManyConnections),
     traffic.record(["--ack-timeout", "100ms"], withoutAcks),
     traffic.record(["--idle-timeout", "1s"], async (server) => void (await (await server.open()).closed())),
     traffic.record(["--demo"], withoutToken),
@@ -39,7 +40,7 @@ async function chat(server: RecordedServer, signIn: (user: string) => Promise<As
   const { seq } = await ann("send", { id: "twice", chat, text: "Hello", data: { a: [1] }, replyTo: 1 });
   await ann("send", { id: "twice", chat, text: "Hello", data: { a: [1] }, replyTo: 1 });
   await ann("send", { id: "twice", chat, text: "Other" });
-  await ann("edit", { chat, seq, text: "Hello!" });
+  for (const text of ["Hello!", "Hello?"]) await ann("edit", { chat, seq, text, baseRev: 0 });
   await bo("react", { chat, seq, emoji: "👍", on: true });
   await bo("read", { chat, seq });
   await ann("mute", { chat, on: true });
@@ -138,6 +139,12 @@ async function fullDisk(server: RecordedServer) {
 
 const overTheLimit = (server: RecordedServer) => askEachUntil(429, server, "ann");
 
+async function tooManyConnections(server: RecordedServer) {
+  const first = await server.connect("ann");
+  await server.connect("ann");
+  await first.closed();
+}
+
 async function askEachUntil(status: number, server: RecordedServer, user: string) {
   for (const [type, body] of Object.entries(BODIES)) {
     await waitFor(async () => (await server.post(user, type, body)).status === status, { what: `${status} ${type}` });
@@ -179,8 +186,10 @@ async function hooks(server: RecordedServer) {
   await ann("send", { chat: "user:bo", text: "One" });
   await ann("send", { chat: "user:bo", text: "Two", replyTo: 1 });
   await ann("edit", { chat: "user:bo", seq: 1, text: "Angry", data: {} });
+  await ann("react", { chat: "user:bo", seq: 1, emoji: "👍", on: true });
   await ann("recall", { chat: "user:bo", seq: 2 });
-  const came = (type: string, chat: string) =>
+  await server.server.admin("user.delete", { user: "dee" });
+  const came = (type: string, chat?: string) =>
     server.traffic.hooks.some(({ body }) => body.type === type && body.data.chat === chat);
-  await waitFor(() => came("message.recalled", "user:bo") && came("message.unread", chat));
+  await waitFor(() => came("message.recalled", "user:bo") && came("message.unread", chat) && came("user.deleted"));
 }

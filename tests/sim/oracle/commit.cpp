@@ -88,6 +88,7 @@ KnownVerdict Commit::apply(const protocol::Edit& edit) {
   if (message == nullptr || message->recalled) return {Code::not_found};
   if (message->from != me_) return {Code::forbidden};
   const std::size_t rev = message->revisions.size();
+  if (edit.base_rev && *edit.base_rev != rev - 1) return {Code::conflict};
   if (rev > policy_.limits.edits) return {Code::too_large};
   message->revisions.push_back(edit.content);
   const KnownChat& chat = open(edit.chat);

@@ -24,6 +24,7 @@ void Commit::leave(KnownChat& chat, const std::string& user) {
   chat.members.erase(user);
   if (chat.details.owner != user) return;
   chat.details.owner.reset();
+  if (!chat.group.starts_with("group:~")) return;
   for (const auto& [heir, member] : chat.members) {
     if (!chat.details.owner || member.joining < chat.members.at(*chat.details.owner).joining) chat.details.owner = heir;
   }

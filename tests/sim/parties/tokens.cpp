@@ -23,7 +23,8 @@ protocol::Result<delivery::Grant, protocol::Bye> check_token(std::string_view to
   const client::Claims claims = client::read_claims(token).value();
   const auto expires_unix_ms = static_cast<std::uint64_t>(claims.expires_ms.value());
   if (expires_unix_ms <= unix_ms) return protocol::Bye{protocol::ByeCode::token_expired, "the token has expired"};
-  return delivery::Grant{{claims.user, claims.user == admin_user}, expires_unix_ms};
+  // No token is old enough to be revoked, so a deleted user's devices go on and meet the emptied inbox.
+  return delivery::Grant{{claims.user, claims.user == admin_user, UINT64_MAX}, expires_unix_ms};
 }
 
 }  // namespace bida::sim
