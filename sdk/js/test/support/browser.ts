@@ -7,15 +7,16 @@ import { fileURLToPath } from "node:url";
 import type { Browser, BrowserContext } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 
+const SOURCE = fileURLToPath(new URL("../../src/index.ts", import.meta.url));
+
 /** The whole SDK as a browser gets it: one minified file, with its dependencies. */
-export async function bundle(format: "esm" | "iife") {
-  const entryPoints = [fileURLToPath(new URL("../../src/index.ts", import.meta.url))];
+export async function bundle(format: "esm" | "iife", entryPoint = SOURCE) {
   const options = { bundle: true, minify: true, write: false, target: "es2022", globalName: "sdk" } as const;
-  return (await build({ entryPoints, format, ...options })).outputFiles[0].text;
+  return (await build({ entryPoints: [entryPoint], format, ...options })).outputFiles[0].text;
 }
 
 /** For one test file: Chromium, and a blank page on loopback that has the SDK as `window.sdk`. */
-export function useChromium() {
+export function useChromium(entryPoint = SOURCE) {
   let browser: Browser;
   let script: string;
   const site = createServer((_request, response) => {
@@ -24,7 +25,7 @@ export function useChromium() {
   const origin = () => `http://127.0.0.1:${(site.address() as AddressInfo).port}`;
 
   beforeAll(async () => {
-    [browser, script] = await Promise.all([launchChromium(), bundle("iife")]);
+    [browser, script] = await Promise.all([launchChromium(), bundle("iife", entryPoint)]);
     await once(site.listen(0, "127.0.0.1"), "listening");
   });
   afterAll(async () => {
