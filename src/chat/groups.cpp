@@ -19,14 +19,18 @@ Error managers_only() {
   return {ErrorCode::forbidden, "only the group's owner or an admin may do this"};
 }
 
+/// Nobody is put into a group, or in charge of one, by a user whom they have blocked.
+std::optional<Error> check_not_blocked_by(const Context& context, const std::string& user) {
+  if (context.actor.admin || !context.state.blocks(user, context.actor.user)) return std::nullopt;
+  return Error{ErrorCode::forbidden, "`" + user + "` has blocked you"};
+}
+
 std::optional<Error> check_newcomers(const Context& context, std::uint64_t member_count, const Users& newcomers) {
   const std::uint64_t limit = context.policy.limits.group_members;
   if (member_count + newcomers.size() > limit) return over_limit("members in a group", limit);
   for (const std::string& user : newcomers) {
     if (context.state.user(user).deleting) return Error{ErrorCode::not_found, "`" + user + "` is being deleted"};
-    if (!context.actor.admin && context.state.blocks(user, context.actor.user)) {
-      return Error{ErrorCode::forbidden, "`" + user + "` has blocked you"};
-    }
+    if (auto refusal = check_not_blocked_by(context, user)) return refusal;
   }
   return std::nullopt;
 }
@@ -132,6 +136,7 @@ Outcome apply(const Context& context, const GroupUpdate& update) {
   if (owner && state.member(chat, *owner) == nullptr) {
     return Error{ErrorCode::invalid, "`owner` must be a member of the group"};
   }
+  if (auto refusal = owner ? check_not_blocked_by(context, *owner) : std::nullopt) return *refusal;
   const GroupProfile before = state.profile(chat);
   GroupProfile after{name ? name : before.name, data ? data : before.data};
   if (after == before && owner.value_or(chat.record->owner) == chat.record->owner) return done();

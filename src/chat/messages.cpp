@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "chat/fan_out.hpp"
 #include "chat/hooks.hpp"
 #include "chat/membership.hpp"
@@ -11,12 +9,6 @@ namespace bida::chat {
 using namespace model;
 using namespace protocol;
 
-namespace {
-
-/// Keeps one user from using up a message's reactions for everyone.
-constexpr std::ptrdiff_t reactions_per_user = 20;
-
-/// Remembers where a user has left content, for presence and for `user.delete`.
 void note_author(const Context& context, const Access& access) {
   if (access.member == nullptr) {
     context.state.set_link(context.actor.user, access.chat->key, true);
@@ -26,12 +18,6 @@ void note_author(const Context& context, const Access& access) {
   }
 }
 
-struct Target {
-  Access access;
-  Message message;
-};
-
-/// The message that an edit or a reaction is about.
 Result<Target> target_of(const Context& context, const ChatName& chat, const MessageRef& ref) {
   auto access = enter_to_write(context.state, context.actor, chat);
   if (!access) return access.error();
@@ -40,8 +26,6 @@ Result<Target> target_of(const Context& context, const ChatName& chat, const Mes
   if (message->recalled) return Error{ErrorCode::not_found, "that message was recalled"};
   return Target{*access, std::move(*message)};
 }
-
-}  // namespace
 
 Outcome apply(const Context& context, const Send& send) {
   State& state = context.state;
@@ -126,32 +110,6 @@ Outcome apply(const Context& context, const Recall& recall) {
   tell_viewers(context.state, *access->chat, message->seq, event);
   record_hooks(context.state, context.policy, *access->chat, context.actor.user, event, message->seq);
   withdraw(context.state, *access->chat, std::move(*message));
-  return done();
-}
-
-Outcome apply(const Context& context, const React& react) {
-  auto target = target_of(context, react.chat, react.message);
-  if (!target) return target.error();
-  auto& [access, message] = *target;
-  const Reaction reaction{react.emoji, context.actor.user};
-  const auto present = std::find(message.reactions.begin(), message.reactions.end(), reaction);
-  if ((present != message.reactions.end()) == react.on) return done();
-
-  if (react.on) {
-    const std::uint64_t limit = context.policy.limits.reactions;
-    if (message.reactions.size() >= limit) return over_limit("reactions to one message", limit);
-    const auto own = std::count_if(message.reactions.begin(), message.reactions.end(),
-                                   [&](const Reaction& other) { return other.user == reaction.user; });
-    if (own >= reactions_per_user) return over_limit("reactions by one user to one message", reactions_per_user);
-    message.reactions.push_back(reaction);
-    if (access.member == nullptr) note_author(context, access);
-  } else {
-    message.reactions.erase(present);
-  }
-  ObjectWriter fields;
-  fields.integer("seq", message.seq).string("from", reaction.user).string("emoji", react.emoji).boolean("on", react.on);
-  tell_viewers(context.state, *access.chat, message.seq, {EventType::reacted, fields.take_fields()});
-  State::change_message(*access.chat, std::move(message));
   return done();
 }
 

@@ -27,15 +27,27 @@ inline protocol::Error over_limit(const std::string& what, std::uint64_t limit) 
   return {protocol::ErrorCode::too_large, "the limit of " + std::to_string(limit) + " " + what + " is reached"};
 }
 
+/// The message that an edit or a reaction is about.
+struct Target {
+  Access access;
+  model::Message message;
+};
+
 // messages.cpp
+protocol::Result<Target> target_of(const Context& context, const protocol::ChatName& chat,
+                                   const protocol::MessageRef& ref);
+/// Remembers where a user has left content, for presence and for `user.delete`.
+void note_author(const Context& context, const Access& access);
 Outcome apply(const Context& context, const protocol::Send& send);
 Outcome apply(const Context& context, const protocol::Edit& edit);
 Outcome apply(const Context& context, const protocol::Recall& recall);
-Outcome apply(const Context& context, const protocol::React& react);
 /// Overwrites every revision of the message with what a recall leaves.
 void erase_content(State& state, const model::Message& message);
 /// All of a recall but its event.
 void withdraw(State& state, ChatState& chat, model::Message message);
+
+// reactions.cpp
+Outcome apply(const Context& context, const protocol::React& react);
 
 // receipts.cpp
 Outcome apply(const Context& context, const protocol::Read& read);

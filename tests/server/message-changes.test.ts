@@ -79,6 +79,32 @@ overBothTransports(scene, () => {
     expect(await reactions()).toBeUndefined();
   });
 
+  test.each([
+    ["a heart with and without its variation selector", "\u2764", "\u2764\uFE0F"],
+    ["a rainbow flag with and without it", "\u{1F3F3}\uFE0F\u200D\u{1F308}", "\u{1F3F3}\u200D\u{1F308}"],
+    ["an accent composed and not", "ol\u00E9", "ole\u0301"],
+  ])("%s are one reaction, in the spelling that came first", async (_, first, second) => {
+    const [alice, bob] = scene.users("alice", "bob");
+    const chat = await scene.group([alice, bob]);
+    await alice.send(chat, "hi");
+    const react = (user: typeof alice, emoji: string, on: boolean) => user.must("react", { chat, seq: 1, emoji, on });
+    await react(alice, first, true);
+    await react(alice, second, true);
+    await react(bob, second, true);
+    expect((await bob.history(chat))[0].reactions).toEqual({ [first]: [alice.name, bob.name] });
+    await react(alice, second, false);
+    expect((await bob.history(chat))[0].reactions).toEqual({ [first]: [bob.name] });
+    expect(pluck(await bob.inbox(), "emoji").filter(Boolean)).toEqual([first, first, first]);
+  });
+
+  test("reactions that look different stay apart", async () => {
+    const [alice] = scene.users("alice");
+    await alice.send(alice.chat, "hi");
+    const emojis = ["👍", "👍🏽", "ok", "OK", "²", "2"];
+    for (const emoji of emojis) await alice.must("react", { chat: alice.chat, seq: 1, emoji, on: true });
+    expect(Object.keys((await alice.history(alice.chat))[0].reactions).sort()).toEqual(emojis.sort());
+  });
+
   test("a reply names a message of its chat, and stays a reply when edited", async () => {
     const [alice, bob] = scene.users("alice", "bob");
     await alice.send(bob.chat, "question");

@@ -29,6 +29,21 @@ overBothTransports(scene, () => {
     expect(await scene.admin.verdict("group.add", { chat, members: [alice.name] })).toBe("ok");
   });
 
+  test("in a shared group a blocked user cannot react to the blocker, or make them its owner", async () => {
+    const [alice, bob, carol] = scene.users("alice", "bob", "carol");
+    const chat = await scene.group([bob, alice, carol]);
+    for (const author of [alice, carol]) await author.send(chat, "hi");
+    await bob.must("react", { chat, seq: 1, emoji: "earlier", on: true });
+    await alice.must("block", { user: bob.name, on: true });
+
+    expect(await bob.verdict("react", { chat, seq: 1, emoji: "💩", on: true })).toBe("forbidden");
+    expect(await bob.verdict("group.update", { chat, owner: alice.name })).toBe("forbidden");
+    await bob.must("react", { chat, seq: 1, emoji: "earlier", on: false });
+    await bob.must("react", { chat, seq: 2, emoji: "👍", on: true });
+    expect(pluck(await alice.history(chat), "reactions")).toEqual([undefined, { "👍": [bob.name] }]);
+    await scene.admin.must("group.update", { chat, owner: alice.name });
+  });
+
   test("a ban ends live connections and long polls, keeps the user out, and can be lifted", async () => {
     const [alice, bob] = scene.users("alice", "bob");
     const poll = scene.server.post(bob.token, "events", { after: START, waitMs: 25_000 });

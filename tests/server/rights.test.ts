@@ -27,7 +27,7 @@ const GROUP_RIGHTS: Row[] = [
   ["send as",       "send",         () => ({ text: "hi", as: "extra" }),  NO, NO, NO, NO,     NO,     NO, BANNED, OK],
   ["edit",          "edit",         changedText,                          OK, NO, NO, HIDDEN, HIDDEN, NO, BANNED, NO],
   ["recall",        "recall",       () => ({ seq: 1 }),                   OK, NO, OK, HIDDEN, HIDDEN, NO, BANNED, OK],
-  ["react",         "react",        reaction,                             OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, OPEN],
+  ["react",         "react",        reaction,                             OK, OK, OK, HIDDEN, HIDDEN, NO, BANNED, OPEN],
   ["read",          "read",         () => ({ seq: 1 }),                   OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, NO],
   ["mute",          "mute",         () => ({ on: true }),                 OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, NO],
   ["see history",   "history",      () => ({}),                           OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, OK],

@@ -67,7 +67,8 @@ Workload::Frame Workload::about_message() {
   Frame frame(type);
   add_seq(frame.string("chat", chat), "seq", chat);
   if (type == "edit") add_content(frame);
-  if (type == "react") frame.string("emoji", dice_.one_of({"👍", "🎉"})).boolean("on", dice_.chance(0.7));
+  if (type == "react")
+    frame.string("emoji", dice_.one_of({"👍", "\u2764", "\u2764\uFE0F"})).boolean("on", dice_.chance(0.7));
   return frame;
 }
 

@@ -113,9 +113,13 @@ KnownVerdict Commit::apply(const protocol::React& react) {
   KnownMessage* message = find(react.chat, react.message);
   if (message == nullptr || message->recalled) return {Code::not_found};
   auto& reactions = message->reactions;
-  const std::pair reaction(react.emoji, me_);
+  const auto same = std::find_if(reactions.begin(), reactions.end(), [&](const auto& other) {
+    return other.first == react.emoji || other.first == react.emoji + "\uFE0F" || other.first + "\uFE0F" == react.emoji;
+  });
+  const std::pair reaction(same != reactions.end() ? same->first : react.emoji, me_);
   if (react.on) {
     if (std::count(reactions.begin(), reactions.end(), reaction) > 0) return {};
+    if (!admin_ && known_.user(message->from).blocks.contains(me_)) return {Code::forbidden};
     if (reactions.size() == policy_.limits.reactions) return {Code::too_large};
     reactions.push_back(reaction);
     open(react.chat).involved.insert(me_);
@@ -123,7 +127,7 @@ KnownVerdict Commit::apply(const protocol::React& react) {
     return {};
   }
   ObjectWriter fields;
-  fields.integer("seq", message->seq).string("from", me_).string("emoji", react.emoji).boolean("on", react.on);
+  fields.integer("seq", message->seq).string("from", me_).string("emoji", reaction.first).boolean("on", react.on);
   tell_viewers(open(react.chat), message->seq, {"reacted", fields.take_fields()});
   return {};
 }

@@ -108,6 +108,9 @@ KnownVerdict Commit::apply(const protocol::GroupUpdate& update) {
   if (const auto refusal = bars_managing(update.chat)) return {refusal};
   KnownChat& chat = open(update.chat);
   if (update.details.owner && !chat.members.contains(*update.details.owner)) return {Code::invalid};
+  if (update.details.owner && !admin_ && known_.user(*update.details.owner).blocks.contains(me_)) {
+    return {Code::forbidden};
+  }
   bool changed = false;
   for (const auto field :
        {&protocol::GroupDetails::name, &protocol::GroupDetails::data, &protocol::GroupDetails::owner}) {
