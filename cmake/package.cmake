@@ -17,7 +17,7 @@ install(FILES ${packaging}/bida-config.cmake ${PROJECT_BINARY_DIR}/bida-config-v
   DESTINATION ${sdk_config_folder} COMPONENT sdk)
 
 install(TARGETS bida COMPONENT server)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC COMPONENT server)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md TYPE DOC COMPONENT server)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC COMPONENT server)
 # These two have fixed places, so `cmake --install` leaves them out unless it is given their component.
 install(FILES ${packaging}/bida.service DESTINATION /lib/systemd/system COMPONENT service EXCLUDE_FROM_ALL)

@@ -1,5 +1,6 @@
 #include "cli/command.hpp"
 
+#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -65,6 +66,23 @@ bool parse_toggle(const std::string& text) {
 }
 
 }  // namespace
+
+std::uint64_t Flags::parse_size(std::string text) {
+  constexpr std::uint64_t largest = std::uint64_t{1} << 40U;
+  const auto mistake = [] {
+    return std::invalid_argument("expected 0, or a whole number and a unit up to 1TiB, such as 512MiB or 2GB");
+  };
+  // A bare number is more likely a forgotten unit than a count of bytes.
+  if (text != "0" && !lowercase(text).ends_with('b')) throw mistake();
+  try {
+    CLI::AsSizeValue(/*kb_is_1000=*/true)(text);
+  } catch (const CLI::ValidationError&) {
+    throw mistake();
+  }
+  const std::uint64_t bytes = std::stoull(text);
+  if (bytes > largest) throw mistake();
+  return bytes;
+}
 
 Flag& Flags::add(Flag::Kind kind, std::string name, std::string value_name, std::string help, Setter set) {
   return flags_.emplace_back(Flag{kind, std::move(name), std::move(value_name), std::move(help), "", std::move(set)});

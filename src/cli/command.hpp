@@ -20,6 +20,7 @@ enum class Exit : int {
   unauthorized = 3,  ///< The server does not accept the token.
   refused = 4,       ///< Some input was refused for good; the rest was stored.
   unfinished = 5,    ///< Stopped with requests still in the outbox, which the next run sends.
+  damaged = 6,       ///< `bida check` has found damage.
 };
 
 /// Ends the program with one line on standard error and the given status. Any other exception gives Exit::failure.
@@ -61,6 +62,14 @@ class Flags {
   /// Reads 500ms, 5s, 10m, 1h or 30d.
   Flag& duration(std::string name, std::chrono::milliseconds& target, std::string help,
                  std::chrono::milliseconds min = std::chrono::milliseconds{1});
+  /// Reads 64KiB, 512MiB or 1GB, as bytes. `Target` is a std::uint64_t, or a std::optional of one.
+  template <class Target>
+  Flag& size(std::string name, Target& target, std::string shown_default, std::string help) {
+    const auto set = [&target](const std::string& value) { target = parse_size(value); };
+    Flag& flag = custom(std::move(name), "SIZE", set, std::move(help));
+    flag.shown_default = std::move(shown_default);
+    return flag;
+  }
   Flag& custom(std::string name, std::string value_name, Setter set, std::string help);
   /// Optional until the result's `required` is set. `name` is in capitals: "USER".
   Flag& positional(std::string name, std::string& target, std::string help);
@@ -69,6 +78,7 @@ class Flags {
   [[nodiscard]] const std::deque<Flag>& all() const { return flags_; }
 
  private:
+  static std::uint64_t parse_size(std::string text);
   Flag& add(Flag::Kind kind, std::string name, std::string value_name, std::string help, Setter set);
 
   std::deque<Flag> flags_;

@@ -16,7 +16,11 @@ namespace {
 using std::chrono::milliseconds;
 
 constexpr std::int64_t max_rate_limit = 10'000'000;
+constexpr std::int64_t max_user_connections = 10'000;
+/// Keeps the time in which a burst comes back within what the clock can count.
+constexpr std::uint64_t max_burst_days = 10'000;
 constexpr std::int64_t max_threads = 256;
+constexpr std::uint64_t min_daily_content = protocol::mib;
 constexpr std::uint64_t burst_seconds = 10;
 constexpr std::uint64_t pings_per_idle_timeout = 3;
 constexpr milliseconds shortest_timeout(10);
@@ -43,7 +47,16 @@ class ServeCommand final : public Command {
     network_.describe(flags);
     flags.toggle("demo", settings_.demo, "Let anyone on this machine sign in to the web chat by name");
     flags.toggle("user-groups", settings_.engine.policy.user_groups, "Let users create groups, and not only admins");
-    flags.integer("rate-limit", rate_limit_, 0, max_rate_limit, "Requests a second for each user; 0 is no limit");
+    flags.integer("rate-limit", rate_limit_, 0, max_rate_limit,
+                  "Requests a second for each user; 0 lifts this and --daily-content");
+    protocol::Limits& limits = settings_.engine.policy.limits;
+    flags.size("daily-content", limits.stored_bytes_per_day, "1GiB",
+               "What each user may store in a day; 0 is no limit");
+    flags.size("content-burst", limits.stored_bytes_burst, "32MiB", "What each user may store at once");
+    flags.integer("user-connections", user_connections_, 0, max_user_connections,
+                  "Connections for each user on this server; 0 is no limit");
+    flags.size("disk-reserve", settings_.disk_reserve_bytes, "512MiB",
+               "New content waits while less is free; a disk under 2 GiB keeps a quarter by default");
     flags.duration("inbox-retention", settings_.engine.inbox_retention,
                    "How long a device may stay away and still catch up without reloading", shortest_timeout);
     flags.duration("ack-timeout", ack_timeout_, "Push again after this long without an ack", shortest_timeout);
@@ -70,6 +83,14 @@ class ServeCommand final : public Command {
     protocol::Limits& limits = settings_.engine.policy.limits;
     limits.requests_per_second = static_cast<std::uint64_t>(rate_limit_);
     limits.request_burst = limits.requests_per_second * burst_seconds;
+    if (rate_limit_ == 0) limits.stored_bytes_per_day = 0;
+    if (limits.stored_bytes_per_day != 0 && limits.stored_bytes_per_day < min_daily_content) {
+      throw CommandError(Exit::usage, "--daily-content: expected 0, or at least 1MiB");
+    }
+    if (limits.stored_bytes_per_day != 0 && limits.stored_bytes_burst > limits.stored_bytes_per_day * max_burst_days) {
+      throw CommandError(Exit::usage, "--content-burst: expected at most 10,000 times --daily-content");
+    }
+    limits.connections = static_cast<std::uint64_t>(user_connections_);
     limits.ack_timeout_ms = static_cast<std::uint64_t>(ack_timeout_.count());
     limits.idle_timeout_ms = static_cast<std::uint64_t>(idle_timeout_.count());
     limits.ping_interval_ms = limits.idle_timeout_ms / pings_per_idle_timeout;
@@ -106,6 +127,7 @@ class ServeCommand final : public Command {
   server::Settings settings_;
   std::string web_dir_;
   std::int64_t rate_limit_ = default_limits.requests_per_second;
+  std::int64_t user_connections_ = default_limits.connections;
   std::int64_t threads_ = 0;
   milliseconds ack_timeout_{default_limits.ack_timeout_ms};
   milliseconds idle_timeout_{default_limits.idle_timeout_ms};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <functional>
 #include <string_view>
@@ -24,7 +25,8 @@ struct Host {
   std::chrono::milliseconds hello_timeout = std::chrono::seconds(10);
   std::function<protocol::Result<Grant, protocol::Bye>(std::string_view token, std::uint64_t unix_ms)> check_token;
   RateLimiter* rate_limiter = nullptr;
-  Meter* meter = nullptr;  ///< null unless someone wants the figures
+  const std::atomic<bool>* disk_at_reserve = nullptr;  ///< null unless a disk is watched
+  Meter* meter = nullptr;                              ///< null unless someone wants the figures
   /// Connections add their calls here, and the thread's driver hands them to the engine in this order.
   std::vector<model::Call> calls;
 };

@@ -6,32 +6,56 @@ namespace bida::delivery {
 
 using namespace model;
 
-std::optional<Instant> Allowance::take(Instant now) {
+namespace {
+
+constexpr std::uint64_t typing_per_second = 5;
+
+}  // namespace
+
+std::optional<Instant> Allowance::take(std::uint64_t units, Instant now) {
+  // More than the bucket holds could never be taken otherwise.
+  const Duration cost = time_for(units);
+  const Duration most_owed = std::max(burst_, cost);
   Instant before = paid_off_.load();
   for (;;) {
-    const Instant after = std::max(before, now) + per_request_;
-    if (after - now > burst_) return after - burst_;
+    const Instant after = std::max(before, now) + cost;
+    if (after - now > most_owed) return after - most_owed;
     if (paid_off_.compare_exchange_weak(before, after)) return std::nullopt;
   }
 }
 
-void Allowance::charge(std::uint64_t requests) {
+void Allowance::charge(std::uint64_t units, Instant now) {
   Instant before = paid_off_.load();
-  while (!paid_off_.compare_exchange_weak(before, before + per_request_ * static_cast<Duration::rep>(requests))) {
+  while (!paid_off_.compare_exchange_weak(before, std::max(before, now) + time_for(units))) {
   }
 }
 
+void Allowance::refund(std::uint64_t units) {
+  if (units == 0) return;
+  Instant before = paid_off_.load();
+  while (!paid_off_.compare_exchange_weak(before, before - time_for(units))) {
+  }
+}
+
+RateLimiter::RateLimiter(const protocol::Limits& limits)
+    : requests_{{limits.requests_per_second, std::chrono::seconds(1), limits.request_burst}},
+      storage_{{limits.stored_bytes_per_day, std::chrono::days(1), limits.stored_bytes_burst}},
+      typing_{{typing_per_second, std::chrono::seconds(1), typing_per_second}} {}
+
 std::shared_ptr<Allowance> RateLimiter::allowance_of(const Caller& caller, Instant now) {
-  return per_second_ == 0 || caller.admin ? nullptr : find(requests_, caller.user, per_second_, burst_, now);
+  return caller.admin ? nullptr : find(requests_, caller.user, now);
+}
+
+std::shared_ptr<Allowance> RateLimiter::storage_allowance_of(const Caller& caller, Instant now) {
+  return caller.admin ? nullptr : find(storage_, caller.user, now);
 }
 
 std::shared_ptr<Allowance> RateLimiter::typing_allowance_of(const std::string& user, Instant now) {
-  constexpr std::uint64_t typing_per_second = 5;
-  return find(typing_, user, typing_per_second, typing_per_second, now);
+  return find(typing_, user, now);
 }
 
-std::shared_ptr<Allowance> RateLimiter::find(Table& table, const std::string& user, std::uint64_t per_second,
-                                             std::uint64_t burst, Instant now) {
+std::shared_ptr<Allowance> RateLimiter::find(Table& table, const std::string& user, Instant now) {
+  if (table.rate.units == 0) return nullptr;
   const std::lock_guard lock(mutex_);
   if (table.by_user.size() > table.prune_at_size) {
     std::erase_if(table.by_user,
@@ -39,10 +63,7 @@ std::shared_ptr<Allowance> RateLimiter::find(Table& table, const std::string& us
     table.prune_at_size = 2 * table.by_user.size();
   }
   std::shared_ptr<Allowance>& allowance = table.by_user[user];
-  if (!allowance) {
-    const Duration per_request = Duration(std::chrono::seconds(1)) / static_cast<Duration::rep>(per_second);
-    allowance = std::make_shared<Allowance>(per_request, per_request * static_cast<Duration::rep>(burst));
-  }
+  if (!allowance) allowance = std::make_shared<Allowance>(table.rate);
   return allowance;
 }
 

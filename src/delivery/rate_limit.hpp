@@ -12,19 +12,33 @@
 
 namespace bida::delivery {
 
-/// One user's share of requests, across all their connections. Any thread may use it.
+/// One user's token bucket, shared by all their connections. Its units are requests or bytes. Any thread may use it.
 class Allowance {
  public:
-  Allowance(model::Duration per_request, model::Duration burst) : per_request_(per_request), burst_(burst) {}
+  /// `units` come back in each `period`, and the bucket holds `burst` of them.
+  struct Rate {
+    std::uint64_t units = 0;
+    model::Duration period{};
+    std::uint64_t burst = 0;
+  };
 
-  /// Takes one request's worth; or takes nothing, and gives the time at which to try again.
-  std::optional<model::Instant> take(model::Instant now);
-  /// Adds a cost that became known afterwards. It delays the requests that follow.
-  void charge(std::uint64_t requests);
+  explicit Allowance(const Rate& rate)
+      : per_unit_(rate.period / static_cast<model::Duration::rep>(rate.units)), burst_(time_for(rate.burst)) {}
+
+  /// Takes that many units; or takes nothing, and gives the time at which to try again.
+  std::optional<model::Instant> take(std::uint64_t units, model::Instant now);
+  /// Adds a cost that became known afterwards. It delays what follows.
+  void charge(std::uint64_t units, model::Instant now);
+  /// Gives back units that were taken and not used.
+  void refund(std::uint64_t units);
   [[nodiscard]] bool full(model::Instant now) const { return paid_off_.load() <= now; }
 
  private:
-  model::Duration per_request_;
+  [[nodiscard]] model::Duration time_for(std::uint64_t units) const {
+    return per_unit_ * static_cast<model::Duration::rep>(units);
+  }
+
+  model::Duration per_unit_;
   model::Duration burst_;
   std::atomic<model::Instant> paid_off_;  ///< when all that was taken will have come back
 };
@@ -32,27 +46,26 @@ class Allowance {
 /// Keeps each user's allowances. Any thread may use it.
 class RateLimiter {
  public:
-  explicit RateLimiter(const protocol::Limits& limits)
-      : per_second_(limits.requests_per_second), burst_(limits.request_burst) {}
+  explicit RateLimiter(const protocol::Limits& limits);
 
-  /// Null if the caller has no limit.
+  /// These two give null if the caller has no such limit. The first counts requests, and the second stored bytes.
   std::shared_ptr<Allowance> allowance_of(const model::Caller& caller, model::Instant now);
+  std::shared_ptr<Allowance> storage_allowance_of(const model::Caller& caller, model::Instant now);
   /// Typing is limited for everyone, whatever the limit on requests is.
   std::shared_ptr<Allowance> typing_allowance_of(const std::string& user, model::Instant now);
 
  private:
   struct Table {
+    Allowance::Rate rate;
     std::unordered_map<std::string, std::shared_ptr<Allowance>> by_user;
     std::size_t prune_at_size = 0;
   };
 
-  std::shared_ptr<Allowance> find(Table& table, const std::string& user, std::uint64_t per_second, std::uint64_t burst,
-                                  model::Instant now);
+  std::shared_ptr<Allowance> find(Table& table, const std::string& user, model::Instant now);
 
-  std::uint64_t per_second_;
-  std::uint64_t burst_;
   std::mutex mutex_;
   Table requests_;
+  Table storage_;
   Table typing_;
 };
 

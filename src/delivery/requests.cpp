@@ -1,5 +1,7 @@
 #include "delivery/requests.hpp"
 
+#include <algorithm>
+
 namespace bida::delivery {
 
 using namespace model;
@@ -19,20 +21,20 @@ bool is_free(const Result<ClientFrame>& parsed) {
 void Requests::add(const Json& frame, Result<ClientFrame>&& parsed, Instant now) {
   const bool at_once = is_free(parsed) ? in_flight_.size() < host_.limits.unanswered_requests + free_frame_slack &&
                                              !outgoing_.backed_up()
-                                       : waiting_count_ == 0 && has_room() && rate_allows(now);
+                                       : waiting_count_ == 0 && has_room() && throttle_allows(parsed, now);
   if (at_once) return submit(frame, std::move(parsed));
   waiting_.append(frame.dump()).append(1, '\n');
   ++waiting_count_;
 }
 
 void Requests::advance(Instant now) {
-  if (now < rate_allows_at_ && rate_allows_at_ != never) return;
-  rate_allows_at_ = never;
+  if (now < throttled_until_ && throttled_until_ != never) return;
+  throttled_until_ = never;
   while (waiting_count_ > 0 && has_room()) {
     const std::size_t length = waiting_.find('\n', waiting_offset_) - waiting_offset_;
     const Json frame = Json::parse(std::string_view(waiting_).substr(waiting_offset_, length)).value();
     Result<ClientFrame> parsed = parse_client_frame(frame, host_.limits);
-    if (!is_free(parsed) && !rate_allows(now)) break;
+    if (!is_free(parsed) && !throttle_allows(parsed, now)) break;
     waiting_offset_ += length + 1;
     --waiting_count_;
     submit(frame, std::move(parsed));
@@ -45,9 +47,16 @@ bool Requests::has_room() const {
          in_flight_bytes_ < host_.limits.unanswered_bytes && !outgoing_.backed_up();
 }
 
-bool Requests::rate_allows(Instant now) {
-  rate_allows_at_ = allowance_ ? allowance_->take(now).value_or(never) : never;
-  return rate_allows_at_ == never;
+bool Requests::throttle_allows(const Result<ClientFrame>& parsed, Instant now) {
+  const auto* request = parsed ? std::get_if<Request>(&*parsed) : nullptr;
+  const std::uint64_t content_bytes = request != nullptr ? content_bytes_of(*request) : 0;
+  if (const auto wait = throttle_.admit_content(content_bytes, now)) {
+    throttled_until_ = wait->until;
+    return false;
+  }
+  throttled_until_ = throttle_.admit_request(now).value_or(never);
+  if (throttled_until_ != never) throttle_.refund_content(content_bytes);
+  return throttled_until_ == never;
 }
 
 void Requests::submit(const Json& frame, Result<ClientFrame>&& parsed) {
@@ -58,6 +67,7 @@ void Requests::submit(const Json& frame, Result<ClientFrame>&& parsed) {
   } else if (auto* request = std::get_if<Request>(&*parsed)) {
     query_in_flight_ = std::holds_alternative<Query>(request->action);
     sent = {query_in_flight_ ? Kind::query : Kind::write, request->canonical.size() + request->id.size()};
+    sent.content_bytes = content_bytes_of(*request);
     Call& call = host_.calls.emplace_back();
     call.connection = id_;
     call.what = std::move(*request);
@@ -77,13 +87,26 @@ void Requests::submit(const Json& frame, Result<ClientFrame>&& parsed) {
   pass_refusals();
 }
 
-std::optional<std::uint64_t> Requests::handle_answer(Answer answer) {
+// Answers come in the order asked, except that the head for a ping or an ack may overtake writes whose check is being
+// tried again. Such an answer has no frame, while a write's always has one.
+Requests::InFlight Requests::take_asked(const Answer& answer) {
   using Kind = InFlight::Kind;
   invariant(!in_flight_.empty(), "the engine answers only what was asked");
-  const InFlight asked = in_flight_.pop();
+  if (answer.frame.empty() && in_flight_.front().kind == Kind::write) {
+    const auto asks_head = [](const InFlight& asked) { return asked.kind == Kind::ping || asked.kind == Kind::ack; };
+    const auto overtaker = std::find_if(in_flight_.begin(), in_flight_.end(), asks_head);
+    invariant(overtaker != in_flight_.end(), "only a ping or an ack overtakes a write");
+    std::rotate(in_flight_.begin(), overtaker, std::next(overtaker));
+  }
+  return in_flight_.pop();
+}
+
+std::optional<std::uint64_t> Requests::handle_answer(Answer answer, Instant now) {
+  using Kind = InFlight::Kind;
+  const InFlight asked = take_asked(answer);
   in_flight_bytes_ -= asked.bytes;
   if (asked.kind == Kind::query) query_in_flight_ = false;
-  if (allowance_ && answer.extra_cost > 0) allowance_->charge(answer.extra_cost);
+  throttle_.settle(answer, asked.content_bytes, now);
 
   const bool valid_ack = asked.kind == Kind::ack && asked.ack_pos <= answer.head;
   if (asked.kind == Kind::ping) {
@@ -111,10 +134,11 @@ void Requests::pass_refusals() {
 void Requests::drop_waiting() {
   std::string().swap(waiting_);
   waiting_offset_ = waiting_count_ = 0;
-  rate_allows_at_ = never;
+  throttled_until_ = never;
 }
 
 void Requests::drop_in_flight() {
+  for (const InFlight& unapplied : in_flight_) throttle_.refund_content(unapplied.content_bytes);
   in_flight_ = {};
   in_flight_bytes_ = 0;
 }

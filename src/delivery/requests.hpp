@@ -1,22 +1,22 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 
 #include "delivery/fifo.hpp"
 #include "delivery/host.hpp"
 #include "delivery/outgoing.hpp"
+#include "delivery/throttle.hpp"
 
 namespace bida::delivery {
 
-/// One connection's frames on their way to the engine and back. It keeps their order, holds them back for the rate
-/// limit and for a client that is not reading its answers, and puts the answers in `outgoing` in that same order.
+/// One connection's frames on their way to the engine and back. It keeps their order, holds them back for the
+/// throttle and for a client that is not reading its answers, and puts the answers in `outgoing` in that same order.
 class Requests {
  public:
   Requests(model::ConnectionId id, Host& host, Outgoing& outgoing) : id_(id), host_(host), outgoing_(outgoing) {}
 
-  void limit_rate(std::shared_ptr<Allowance> allowance) { allowance_ = std::move(allowance); }
+  void throttle_with(Throttle throttle) { throttle_ = std::move(throttle); }
 
   /// Takes a frame that gets an answer or needs the engine's word: a request, `watch`, `ping`, an `ack` above the known
   /// head, or a frame that `parsed` says is bad.
@@ -24,7 +24,7 @@ class Requests {
   /// Passes on what has been held back, as far as it may go now.
   void advance(model::Instant now);
   /// Gives the position of an `ack` that this answer shows to be valid.
-  std::optional<std::uint64_t> handle_answer(model::Answer answer);
+  std::optional<std::uint64_t> handle_answer(model::Answer answer, model::Instant now);
   /// Passes on the errors that were waiting for `welcome`.
   void handle_opened();
 
@@ -37,7 +37,7 @@ class Requests {
   /// The client has more unanswered than it may: stop reading.
   [[nodiscard]] bool over_limit() const;
   [[nodiscard]] std::size_t bytes() const { return waiting_.size() + in_flight_bytes_; }
-  [[nodiscard]] model::Instant deadline() const { return rate_allows_at_; }
+  [[nodiscard]] model::Instant deadline() const { return throttled_until_; }
 
  private:
   struct InFlight {
@@ -46,19 +46,21 @@ class Requests {
     Kind kind;
     std::uint64_t bytes = 0;
     std::uint64_t ack_pos = 0;
+    std::uint64_t content_bytes = 0;  ///< what the throttle has taken for it
     std::string error_frame;
   };
 
   [[nodiscard]] bool has_room() const;
-  bool rate_allows(model::Instant now);
+  bool throttle_allows(const protocol::Result<protocol::ClientFrame>& parsed, model::Instant now);
+  InFlight take_asked(const model::Answer& answer);
   void submit(const protocol::Json& frame, protocol::Result<protocol::ClientFrame>&& parsed);
   void pass_refusals();
 
   model::ConnectionId id_;
   Host& host_;
   Outgoing& outgoing_;
-  std::shared_ptr<Allowance> allowance_;
-  model::Instant rate_allows_at_ = model::never;
+  Throttle throttle_;
+  model::Instant throttled_until_ = model::never;
 
   /// Frames held back, one to a line. As text they take no more memory than they did on the wire.
   std::string waiting_;

@@ -73,7 +73,7 @@ void Session::handle_hello(const Json& frame, Result<ClientFrame>&& parsed, Now 
   caller_ = accept_token(hello.token, now);
   if (!caller_) return;
   hello_due_ = never;
-  requests_.limit_rate(host_.rate_limiter->allowance_of(*caller_, now.steady));
+  requests_.throttle_with({host_, *caller_, now.steady});
   host_.calls.push_back({id_, Open{.caller = *caller_, .after = hello.after, .device = true}});
 }
 
@@ -104,7 +104,7 @@ void Session::handle_ack_timeout(Now now) {
 
 void Session::handle_typing(Typing typing, Now now) {
   const auto allowance = host_.rate_limiter->typing_allowance_of(caller_->user, now.steady);
-  if (!allowance->take(now.steady)) host_.calls.push_back({id_, std::move(typing)});
+  if (!allowance->take(1, now.steady)) host_.calls.push_back({id_, std::move(typing)});
 }
 
 void Session::handle_opened(const StreamStart& start) {
@@ -119,7 +119,7 @@ void Session::handle_opened(const StreamStart& start) {
 void Session::handle_reply(Reply reply, Now now) {
   if (bye_queued_) return;
   if (auto* answer = std::get_if<Answer>(&reply.what)) {
-    if (const auto pos = requests_.handle_answer(std::move(*answer))) handle_ack(*pos, now);
+    if (const auto pos = requests_.handle_answer(std::move(*answer), now.steady)) handle_ack(*pos, now);
   } else if (auto* events = std::get_if<Events>(&reply.what)) {
     if (host_.meter != nullptr) stopwatch_.handle_fetched(events->last);
     window_->handle_events(std::move(*events));
@@ -166,6 +166,7 @@ void Session::end(Bye bye, Now now) {
   bye_ = std::move(bye);
   bye_due_ = now.steady + time_to_end;
   requests_.drop_waiting();
+  if (window_) window_->stop_fetching();
 }
 
 std::string Session::poll_message(Now now) {

@@ -75,6 +75,11 @@ void Window::restart_timer(Instant now) {
   deadline_ = written_pos_ > acked_pos_ ? now + timeout : never;
 }
 
+void Window::stop_fetching() {
+  fetching_ = false;
+  drop_page();
+}
+
 void Window::start_over_at(std::uint64_t pos) {
   acked_pos_ = written_pos_ = pos;
   sizes_ = {};

@@ -38,6 +38,8 @@ class Window {
   bool handle_timeout();
   /// Gives the device its full time again, after a pause in which its acknowledgements were not read.
   void restart_timer(model::Instant now);
+  /// For a connection that is ending: frees the events that were fetched, and ignores those that are on their way.
+  void stop_fetching();
 
  private:
   [[nodiscard]] std::uint64_t pushed_pos() const { return acked_pos_ + sizes_.size(); }

@@ -8,7 +8,7 @@ namespace bida::protocol {
 
 std::string_view name_of(ErrorCode code) {
   constexpr std::array names = {"invalid", "too_large",   "forbidden",    "rejected", "not_found",
-                                "exists",  "id_conflict", "unknown_type", "conflict"};
+                                "exists",  "id_conflict", "unknown_type", "conflict", "damaged"};
   return names.at(static_cast<std::size_t>(code) - 1);
 }
 

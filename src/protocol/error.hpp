@@ -19,8 +19,9 @@ enum class ErrorCode : std::uint8_t {
   id_conflict,
   unknown_type,
   conflict,
+  damaged,
 };
-inline constexpr ErrorCode last_error_code = ErrorCode::conflict;
+inline constexpr ErrorCode last_error_code = ErrorCode::damaged;
 
 /// The server's final verdict on one request. A passing failure is never an Error, but a Bye.
 struct Error {

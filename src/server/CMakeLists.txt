@@ -9,11 +9,12 @@ bida_embed(${PROJECT_SOURCE_DIR}/web/dist ${CMAKE_CURRENT_BINARY_DIR}/embedded_w
 
 bida_library(server
   SOURCES
-    address.cpp backend.cpp checks.cpp data_folder.cpp descriptors.cpp engine_thread.cpp log.cpp server.cpp tokens.cpp
+    address.cpp backend.cpp checks.cpp data_folder.cpp descriptors.cpp disk_reserve.cpp engine_thread.cpp log.cpp server.cpp tokens.cpp
     webhooks.cpp
     http/cors.cpp http/exchange.cpp http/response.cpp http/routes.cpp http/web_files.cpp
     metrics/metrics.cpp metrics/process_metrics.cpp metrics/thread_meter.cpp
-    sockets/certificate.cpp sockets/http_peer.cpp sockets/listener.cpp sockets/websocket_peer.cpp sockets/worker.cpp
+    sockets/certificate.cpp sockets/http_peer.cpp sockets/listener.cpp sockets/shares.cpp
+    sockets/websocket_peer.cpp sockets/worker.cpp
     ${CMAKE_CURRENT_BINARY_DIR}/embedded_web.cpp
   PUBLIC bida_delivery bida_engine bida_files bida_hooks
   PRIVATE bida_nats bida_postgres bida_rocksdb bida_tls fmt::fmt OpenSSL::Crypto PkgConfig::libsodium PkgConfig::prometheus Threads::Threads)

@@ -9,6 +9,7 @@
 #include "server/backend.hpp"
 #include "server/checks.hpp"
 #include "server/descriptors.hpp"
+#include "server/disk_reserve.hpp"
 #include "server/log.hpp"
 #include "server/metrics/process_metrics.hpp"
 #include "server/metrics/thread_meter.hpp"
@@ -66,8 +67,8 @@ void show_health(Metrics& metrics, const Shared& shared, std::size_t max_sockets
   metrics.gauge("bida_sockets", "Open sockets of clients.", [&shared] { return static_cast<double>(shared.sockets); });
   metrics.gauge("bida_sockets_limit", "The sockets that the limit on open files has room for.",
                 [max_sockets] { return static_cast<double>(max_sockets); });
-  metrics.gauge("bida_buffer_bytes", "Buffers of the connections that hold over 16 KiB.",
-                [&shared] { return static_cast<double>(shared.memory.used_bytes()); });
+  metrics.gauge("bida_buffer_bytes", "Buffers of the connections, each counted in whole steps of 16 KiB.",
+                [&shared] { return static_cast<double>(shared.shares.buffer_bytes()); });
 }
 
 Tokens make_tokens(const std::string& secret, const Settings& settings, Metrics& metrics) {
@@ -93,9 +94,12 @@ void serve(const Settings& settings, const std::function<void(const Addresses&)>
   std::optional<Certificate> certificate;
   if (settings.tls) certificate.emplace(*settings.tls).show(metrics);
   WebFiles web_files = settings.web_dir.empty() ? embedded_web_files() : read_web_files(settings.web_dir);
+  std::optional<DiskReserve> reserve;
+  if (!settings.cluster) reserve.emplace(settings.data, settings.disk_reserve_bytes).show(metrics);
   EngineThread engine;
   const std::unique_ptr<Backend> backend = open_backend(settings, descriptors.tables, engine);
   backend->show(metrics);
+  if (reserve) reserve->watch();
   engine::Engine logic(backend->store(), backend->bus(), settings.engine);
   std::optional<Checks> checks;
   if (!settings.hooks.check_url.empty()) checks.emplace(settings, engine, logic, backend->store()).show(metrics);
@@ -106,13 +110,14 @@ void serve(const Settings& settings, const std::function<void(const Addresses&)>
   const Routes routes(tokens, cors, std::move(web_files), settings.demo, [&] { return engine.ready(); });
   delivery::RateLimiter rate_limiter(limits);
   const auto check_token = [&](std::string_view token, std::uint64_t unix_ms) { return tokens.check(token, unix_ms); };
-  Shared shared{engine, routes};
+  const delivery::Host host{limits, settings.hello_timeout, check_token, &rate_limiter,
+                            reserve ? &reserve->reached() : nullptr};
+  Shared shared{engine, routes, Shares(limits.connections)};
   const bool metered = settings.metrics_listen.has_value();
   std::deque<ThreadMeter> meters(settings.threads);
   std::deque<Worker> workers;
   for (std::size_t i = 0; i < settings.threads; ++i) {
-    workers.emplace_back(shared, delivery::Host{limits, settings.hello_timeout, check_token, &rate_limiter},
-                         metered ? &meters[i] : nullptr, i, settings.threads);
+    workers.emplace_back(shared, host, metered ? &meters[i] : nullptr, i, settings.threads);
   }
   ThreadMeter::show(meters, metrics);
   show_health(metrics, shared, descriptors.sockets);

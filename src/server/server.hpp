@@ -28,7 +28,8 @@ struct TlsFiles {
 
 struct Settings {
   std::filesystem::path data;
-  std::optional<Cluster> cluster;  ///< it needs `secret`
+  std::optional<Cluster> cluster;                   ///< it needs `secret`
+  std::optional<std::uint64_t> disk_reserve_bytes;  ///< for `data`; by default it follows the disk's size
   Address listen;
   std::optional<TlsFiles> tls;  ///< for `listen` alone
   std::optional<Address> metrics_listen;

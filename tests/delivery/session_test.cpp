@@ -113,6 +113,18 @@ TEST_F(SessionTest, PushesAgainAfter5Then10Then20SecondsAndEndsAfter40More) {
   EXPECT_EQ(session_.status(), Session::Status::said_bye);
 }
 
+TEST_F(SessionTest, APongMayOvertakeAWriteThatIsStillUnanswered) {
+  send_many(2);
+  receive(R"({"type":"ping"})");
+  reply({0, Answer{.head = 7}});
+  reply({0, Answer{.frame = ok_frame("first", {})}});
+  reply({0, Answer{.frame = ok_frame("second", {})}});
+  ASSERT_EQ(written_.size(), 3U);
+  EXPECT_EQ(written_[0].dump(), R"({"type":"pong","head":7})");
+  EXPECT_EQ(written_[1]["id"].string(), "first");
+  EXPECT_EQ(written_[2]["id"].string(), "second");
+}
+
 TEST_F(SessionTest, NewerEventsDoNotPutOffTheRepeatOfALostOne) {
   for (std::uint64_t head = 1; head <= 5; ++head) {
     grow_inbox(head);

@@ -74,7 +74,7 @@ class HttpScript {
   Response exchange(const HttpRequest& request, std::string_view type) {
     server::Exchange exchange(++last_id_, backend_.host());
     auto response = exchange.authorize(request[beast::http::field::authorization], backend_.now());
-    if (!response) response = exchange.start(type, request.body());
+    if (!response) response = exchange.start(type, request.body(), backend_.now());
     for (int round = 0; !response && backend_.busy(); ++round) {
       require(round < most_rounds, "the server comes to rest");
       for (model::Reply& reply : backend_.step()) {

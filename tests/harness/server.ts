@@ -9,6 +9,8 @@ import { makeToken, TEST_SECRET, type TokenOptions } from "./token.js";
 export interface ServerOptions extends SpawnOptions {
   /** Flags for `bida serve`, besides --data and --listen. */
   args?: string[];
+  /** Instead of a folder in `dir`. */
+  dataDir?: string;
   /** For a server that `args` give TLS: the certificates that its clients trust, as PEM. */
   ca?: string;
 }
@@ -25,7 +27,6 @@ export interface ConnectOptions extends ConnectionOptions {
 export class Server {
   /** A scratch folder that goes with the server. Tests may keep their own files in it. */
   readonly dir = scratchDir();
-  readonly dataDir = join(this.dir, "data");
   port = 0;
   private readonly runs: Process[] = [];
   private readonly connections: Connection[] = [];
@@ -42,6 +43,10 @@ export class Server {
       throw error;
     }
     return server;
+  }
+
+  get dataDir(): string {
+    return this.options.dataDir ?? join(this.dir, "data");
   }
 
   get httpUrl(): string {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { cursorOf, MIB, numbered, pluck, sharedScene, sleep, START } from "./support/index.js";
+import { cursorOf, MIB, numbered, ownScene, pluck, sharedScene, sleep, START } from "./support/index.js";
 import { httpHead, TcpClient } from "./support/tcp.js";
 
 const scene = sharedScene();
@@ -141,4 +141,23 @@ describe("the long poll", () => {
     await sending;
     expect(texts).toEqual(numbered(1, 100));
   });
+});
+
+test("a request's target may be a whole URL", async () => {
+  const [alice] = scene.users("alice");
+  const client = await TcpClient.open(scene.server);
+  const headers = { Authorization: `Bearer ${alice.token}`, "Content-Length": 0 };
+  client.socket.write(httpHead("POST http://chat.example:7420/v1/unread?from=proxy", headers));
+  await client.waitForText('"total":0');
+  client.socket.write(httpHead("GET HTTPS://chat.example/v1/info"));
+  await client.waitForText('"demo":false');
+  client.socket.write(httpHead("GET http://chat.example?from=proxy"));
+  await client.waitForText("text/html");
+});
+
+test("the demo judges a whole URL by its own host, not by the Host header", async () => {
+  const { server } = await ownScene({ flags: { "--demo": true } });
+  const client = await TcpClient.open(server);
+  client.socket.write(httpHead("GET http://elsewhere.example/v1/info"));
+  await client.waitForText("HTTP/1.1 403");
 });

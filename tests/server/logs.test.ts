@@ -33,7 +33,7 @@ test("JSON logs are an object on each line, in which a user's id stays text", as
   const said = (level: string, part: string) =>
     expect.objectContaining({ level, message: expect.stringContaining(part) });
   expect(entries).toContainEqual(said("info", `listening on 127.0.0.1:${server.port}`));
-  expect(entries).toContainEqual(said("debug", "ended with `unauthorized`: the token is not a JWT"));
+  expect(entries).toContainEqual(said("debug", "ended with `unauthorized`: the token is not signed"));
   expect(entries).toContainEqual(said("debug", `of ${JSON.stringify(AWKWARD_USER)} has ended with \`shutdown\``));
 });
 

@@ -31,9 +31,11 @@ async function twoNodes(...args: string[]) {
 test("with every feature on, the metrics are clean under promtool and are those of the manual", async () => {
   const app = await BackEnd.start();
   const { a } = await twoNodes(...webhookArgs(app, "--check-url", app.url));
-  const { text } = await httpCall(await metricsUrl(a));
-  checkWithPromtool(text);
-  const shown = [...text.matchAll(/^# TYPE (\S+)/gm)].map(([, name]) => name);
+  const single = await Server.start({ args: METRICS_ARGS });
+  onTestFinished(() => single.dispose());
+  const pages = await Promise.all([a, single].map(async (server) => (await httpCall(await metricsUrl(server))).text));
+  pages.forEach(checkWithPromtool);
+  const shown = [...new Set([...pages.join("").matchAll(/^# TYPE (\S+)/gm)].map(([, name]) => name))];
   const manual = readFileSync(join(REPO_ROOT, "docs/configuration.md"), "utf8");
   const table = manual.split("\n\n").find((part) => part.startsWith("| Metric |"))!;
   const described = [...table.matchAll(/`((?:bida|process)_\w+)`/g)].map(([, name]) => name);

@@ -93,6 +93,8 @@ describe("with --demo", () => {
     { origin: "http://evil.example" },
     { origin: "http://localhost.evil.example" },
     { origin: "null" },
+    { "x-forwarded-for": "203.0.113.7" },
+    { forwarded: "for=203.0.113.7" },
   ])("a page from elsewhere gets no token: %j", async (headers) => {
     const answer = await askForToken({ user: "alice" }, headers);
     expect([answer.status, answer.json?.token]).toEqual([403, undefined]);

@@ -21,6 +21,17 @@ Response events_response(const std::string& frames, const StreamStart& position)
   return {.body = ObjectWriter().json("events", "[" + frames + "]").fields(start_fields(position)).take()};
 }
 
+Response try_later(const Bye& bye, Instant retry_at, Now now) {
+  return bye_response(bye, std::chrono::ceil<std::chrono::seconds>(retry_at - now.steady).count());
+}
+
+Bye no_room_for_content(delivery::Throttle::ContentWait::Cause cause) {
+  if (cause == delivery::Throttle::ContentWait::Cause::disk) {
+    return {ByeCode::unavailable, "the server's disk has no room for new content; try again with the same id"};
+  }
+  return {ByeCode::rate_limited, "this user is over the daily amount of content; try again with the same id"};
+}
+
 }  // namespace
 
 Exchange::~Exchange() {
@@ -34,14 +45,14 @@ std::optional<Response> Exchange::authorize(std::string_view authorization, Now 
   auto grant = host_.check_token(authorization.substr(bearer.size()), now.unix_ms);
   if (!grant) return bye_response(grant.error());
   grant_ = std::move(*grant);
-  allowance_ = host_.rate_limiter->allowance_of(grant_.caller, now.steady);
-  const auto retry_at = allowance_ ? allowance_->take(now.steady) : std::nullopt;
+  throttle_ = {host_, grant_.caller, now.steady};
+  const auto retry_at = throttle_.admit_request(now.steady);
   if (!retry_at) return std::nullopt;
-  return bye_response({ByeCode::rate_limited, "this user is over the rate limit; try again with the same id"},
-                      std::chrono::ceil<std::chrono::seconds>(*retry_at - now.steady).count());
+  return try_later({ByeCode::rate_limited, "this user is over the rate limit; try again with the same id"}, *retry_at,
+                   now);
 }
 
-std::optional<Response> Exchange::start(std::string_view type, std::string_view body) {
+std::optional<Response> Exchange::start(std::string_view type, std::string_view body, Now now) {
   std::string why = "it is another kind of value";
   const std::optional<Json> fields = Json::parse(body.empty() ? "{}" : body, &why);
   if (why == json_too_deep) return error_response({ErrorCode::too_large, "the body is refused: " + why});
@@ -56,6 +67,10 @@ std::optional<Response> Exchange::start(std::string_view type, std::string_view 
   } else {
     auto request = parse_request(type, *fields, host_.limits);
     if (!request) return error_response(request.error(), id_of(*fields));
+    content_bytes_ = delivery::content_bytes_of(*request);
+    if (const auto wait = throttle_.admit_content(content_bytes_, now.steady)) {
+      return try_later(no_room_for_content(wait->cause), wait->until, now);
+    }
     host_.calls.push_back({id_, Open{grant_.caller}});
     host_.calls.push_back({id_, std::move(*request)});
   }
@@ -69,9 +84,10 @@ std::optional<Response> Exchange::handle_reply(Reply reply, Now now) {
     return events_response(events->frames, {events->last, events->head});
   }
   if (auto* answer = std::get_if<Answer>(&reply.what)) {
-    if (allowance_) allowance_->charge(answer->extra_cost);
+    throttle_.settle(*answer, content_bytes_, now.steady);
     return Response{answer->error ? status_of(*answer->error) : 200, std::move(answer->frame)};
   }
+  throttle_.refund_content(content_bytes_);
   return bye_response(std::get<Bye>(reply.what));
 }
 

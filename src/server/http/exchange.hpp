@@ -1,11 +1,10 @@
 #pragma once
 
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "delivery/host.hpp"
+#include "delivery/throttle.hpp"
 #include "server/http/response.hpp"
 
 namespace bida::server {
@@ -21,9 +20,11 @@ class Exchange {
 
   /// Checks the token and the rate limit. It comes first, so that a stranger's body is never read.
   std::optional<Response> authorize(std::string_view authorization, model::Now now);
-  std::optional<Response> start(std::string_view type, std::string_view body);
+  std::optional<Response> start(std::string_view type, std::string_view body, model::Now now);
   std::optional<Response> handle_reply(model::Reply reply, model::Now now);
 
+  /// Once authorize() has let it through.
+  [[nodiscard]] const model::Caller& caller() const { return grant_.caller; }
   /// When a long poll has waited enough; never for anything else.
   [[nodiscard]] model::Instant deadline() const { return deadline_; }
   /// The response at deadline().
@@ -35,7 +36,8 @@ class Exchange {
   model::ConnectionId id_;
   delivery::Host& host_;
   delivery::Grant grant_;
-  std::shared_ptr<delivery::Allowance> allowance_;
+  delivery::Throttle throttle_;
+  std::uint64_t content_bytes_ = 0;  ///< what the throttle has taken for the request
   bool open_ = false;
   std::optional<protocol::EventsRequest> poll_;
   protocol::StreamStart start_;

@@ -20,6 +20,8 @@ unsigned status_of(ErrorCode code) {
       return 409;
     case ErrorCode::too_large:
       return 413;
+    case ErrorCode::damaged:
+      return 500;
   }
   return 400;
 }

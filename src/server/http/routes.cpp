@@ -1,5 +1,7 @@
 #include "server/http/routes.hpp"
 
+#include <strings.h>
+
 #include <algorithm>
 
 #include "protocol/fields.hpp"
@@ -29,7 +31,8 @@ Response wrong_method(std::string allowed) {
 }
 
 std::string_view path_of(const RequestHead& head) {
-  return head.target.substr(0, head.target.find('?'));
+  const std::string_view path = head.target.substr(0, head.target.find('?'));
+  return path.empty() ? "/" : path;
 }
 
 bool only_reads(const RequestHead& head) {
@@ -54,6 +57,18 @@ Response local_only() {
 
 }  // namespace
 
+RequestHead in_origin_form(RequestHead head) {
+  for (const std::string_view scheme : {"http://", "https://", "ws://", "wss://"}) {
+    if (head.target.size() < scheme.size() || strncasecmp(head.target.data(), scheme.data(), scheme.size()) != 0)
+      continue;
+    const std::string_view rest = head.target.substr(scheme.size());
+    head.host = rest.substr(0, rest.find_first_of("/?"));
+    head.target = rest.substr(head.host.size());
+    break;
+  }
+  return head;
+}
+
 Routes::Route Routes::find(const RequestHead& head) const {
   if (demo_ && !is_from_this_machine(head)) return local_only();
   if (head.preflight) return cors_.preflight(head.origin);
@@ -71,6 +86,8 @@ Routes::Route Routes::find(const RequestHead& head) const {
   if (path != "/v1/demo/token") return Api{std::string(path.substr(api_prefix.size()))};
   if (!demo_) return error_response({ErrorCode::not_found, "this route is there only with --demo"});
   if (!head.origin.empty() && origin_host(head) != head.host) return local_only();
+  if (head.forwarded)
+    return error_response({ErrorCode::forbidden, "the demo gives no token through a proxy or tunnel"});
   return DemoSignIn{};
 }
 

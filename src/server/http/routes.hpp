@@ -21,7 +21,12 @@ struct RequestHead {
   bool upgrade = false;
   bool preflight = false;  ///< a browser asks whether its page may make a request
   bool tls = false;
+  bool forwarded = false;  ///< a proxy says that it has passed the request on
 };
+
+/// A target may be a whole URL, whose host then counts in place of the header's (RFC 9112, section 3.2.2). This gives
+/// such a head with only the path as its target, and any other head as it is.
+RequestHead in_origin_form(RequestHead head);
 
 /// Decides what each HTTP request is for. Any thread may use it.
 class Routes {

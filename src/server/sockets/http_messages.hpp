@@ -2,6 +2,8 @@
 
 // Between Beast's messages and ours. Inline, since each translation unit with Beast in it takes long to compile.
 
+#include <algorithm>
+#include <array>
 #include <boost/beast/http/error.hpp>
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/string_body.hpp>
@@ -9,25 +11,29 @@
 #include <optional>
 
 #include "server/http/routes.hpp"
+#include "server/sockets/websocket_peer.hpp"
 
 namespace bida::server {
 
 namespace http = boost::beast::http;
 
-using HttpParser = http::request_parser<http::string_body>;
+using HttpParser = http::request_parser<HttpRequest::body_type>;
 using HttpResponse = http::response<http::string_body>;
 
 inline constexpr std::uint32_t max_header_bytes = 32 * protocol::kib;
+inline constexpr std::array proxy_headers = {"Forwarded", "Via", "X-Forwarded-For", "X-Real-IP"};
 
 inline RequestHead head_of(const HttpParser::value_type& request, bool tls) {
-  return {.method = request.method_string(),
-          .target = request.target(),
-          .host = request[http::field::host],
-          .origin = request[http::field::origin],
-          .upgrade = boost::beast::websocket::is_upgrade(request),
-          .preflight =
-              request.method() == http::verb::options && request.count(http::field::access_control_request_method) > 0,
-          .tls = tls};
+  return in_origin_form(
+      {.method = request.method_string(),
+       .target = request.target(),
+       .host = request[http::field::host],
+       .origin = request[http::field::origin],
+       .upgrade = boost::beast::websocket::is_upgrade(request),
+       .preflight =
+           request.method() == http::verb::options && request.count(http::field::access_control_request_method) > 0,
+       .tls = tls,
+       .forwarded = std::ranges::any_of(proxy_headers, [&](auto name) { return request.count(name) > 0; })});
 }
 
 /// What to tell a client whose request could not be read. Nothing if it has left.

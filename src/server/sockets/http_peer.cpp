@@ -18,6 +18,8 @@ namespace {
 
 constexpr std::size_t bytes_per_discard = 4 * protocol::kib;
 constexpr std::chrono::seconds time_to_close(2);
+/// A request that has to make way for its user's newer connections may still finish, unless its client is this slow.
+constexpr std::chrono::seconds time_to_make_way(1);
 constexpr std::string_view go_on = "HTTP/1.1 100 Continue\r\n\r\n";
 
 /// Reads requests and writes their responses, one at a time.
@@ -36,23 +38,35 @@ class HttpPeer final : public Peer {
     parser_.emplace();
     parser_->header_limit(max_header_bytes);
     parser_->body_limit(limits().frame_bytes);
+    eviction_.reset();
     enter(Phase::head, patience);
+    take_share(id_, phase_since_);
     http::async_read_header(stream_, input_, *parser_, then(&HttpPeer::on_head));
   }
 
   void handle_reply(model::Reply reply, model::Now now) override {
     if (phase_ != Phase::engine) return;
     if (auto response = exchange_->handle_reply(std::move(reply), now)) return respond(std::move(*response));
+    if (polling() && eviction_) return respond(bye_response(*eviction_));
     set_alarm(exchange_->deadline());
     if (polling()) stream_.socket().async_wait(Socket::wait_read, then(&HttpPeer::on_readable));
     worker_.submit_soon();
   }
 
   void shut_down() override {
-    if (phase_ == Phase::head || phase_ == Phase::body) return drop();
+    if (phase_ < Phase::engine) return drop();
     if (polling()) return respond(exchange_->no_events());
     deadline_ = std::min(deadline_, std::chrono::steady_clock::now() + time_to_close);
     set_alarm(deadline_);
+  }
+
+  void evict(protocol::Bye bye) override {
+    const bool for_memory = bye.code != protocol::ByeCode::too_many_connections;
+    eviction_ = std::move(bye);
+    if (polling()) return respond(bye_response(*eviction_));
+    if (phase_ == Phase::body && for_memory) return interrupt_body();
+    if (phase_ == Phase::writing && for_memory) return drop();
+    if (phase_ == Phase::body || phase_ == Phase::writing) enter(phase_, time_to_make_way);
   }
 
   void drop() override {
@@ -60,13 +74,14 @@ class HttpPeer final : public Peer {
     stream_.close();
     cancel_alarm();
     exchange_.reset();
+    share_.reset();
     worker_.remove(id_);
   }
 
   [[nodiscard]] model::Instant stranger_since() const override { return exchange_ ? model::never : phase_since_; }
 
  private:
-  enum class Phase : std::uint8_t { head, body, engine, writing, closing, gone };
+  enum class Phase : std::uint8_t { head, body, interrupted, engine, writing, closing, gone };
 
   [[nodiscard]] const protocol::Limits& limits() const { return worker_.host().limits; }
   [[nodiscard]] model::Duration idle_timeout() const { return std::chrono::milliseconds(limits().idle_timeout_ms); }
@@ -93,9 +108,7 @@ class HttpPeer final : public Peer {
       exchange_.emplace(id_, worker_.host());
       auto refusal = exchange_->authorize(request[http::field::authorization], read_clock());
       if (refusal) return respond(std::move(*refusal));
-    }
-    if (!memory_.resize(parser_->chunked() ? limits().frame_bytes : parser_->content_length().value_or(0))) {
-      return respond(bye_response(out_of_memory_bye()));
+      share_->sign_in(exchange_->caller());
     }
     enter(Phase::body, idle_timeout());
     if (!boost::beast::iequals(request[http::field::expect], "100-continue")) return read_body({});
@@ -104,15 +117,30 @@ class HttpPeer final : public Peer {
 
   void read_body(SocketError error) {
     if (error) return drop();
-    http::async_read(stream_, input_, *parser_, then(&HttpPeer::on_body));
+    if (parser_->is_done()) return on_body({});
+    parser_->eager(true);
+    http::async_read_some(stream_, input_, *parser_, then(&HttpPeer::on_body));
+  }
+
+  /// The response has to wait until the read has let go of the parser.
+  void interrupt_body() {
+    enter(Phase::interrupted, time_to_make_way);
+    SocketError ignored;
+    stream_.socket().cancel(ignored);
   }
 
   void on_body(SocketError error) {
+    if (phase_ == Phase::interrupted) return respond(bye_response(*eviction_));
     if (phase_ != Phase::body) return;
     if (error) return refuse(error);
-    const std::string body = std::move(parser_->get().body());
+    share_->note_heard(std::chrono::steady_clock::now());
+    share_->resize(input_.capacity() + parser_->get().body().capacity());
+    if (!parser_->is_done()) return read_body({});
+    const boost::beast::flat_buffer bytes = std::move(parser_->get().body());
+    const std::string_view body(static_cast<const char*>(bytes.data().data()), bytes.size());
     if (!exchange_) return respond(worker_.shared().routes.sign_in(body, read_clock().unix_ms));
-    if (auto refusal = exchange_->start(std::get<Routes::Api>(route_).type, body)) return respond(std::move(*refusal));
+    if (auto refusal = exchange_->start(std::get<Routes::Api>(route_).type, body, read_clock()))
+      return respond(std::move(*refusal));
     // The longest poll, and then as long again as anything else may take.
     enter(Phase::engine, std::chrono::milliseconds(protocol::max_wait_ms) + idle_timeout());
     worker_.submit_soon();
@@ -140,7 +168,7 @@ class HttpPeer final : public Peer {
   void handle_alarm() override {
     const model::Instant now = std::chrono::steady_clock::now();
     if (polling() && now >= exchange_->deadline()) return respond(exchange_->no_events());
-    if (now >= deadline_) return drop();
+    if (now >= deadline_) return phase_ == Phase::body && eviction_ ? interrupt_body() : drop();
     set_alarm(polling() ? std::min(deadline_, exchange_->deadline()) : deadline_);
   }
 
@@ -149,11 +177,12 @@ class HttpPeer final : public Peer {
     if (polling()) stream_.socket().cancel(ignored);
     exchange_.reset();
     worker_.submit_soon();
-    if (!memory_.resize(ours.body.size())) ours = bye_response(out_of_memory_bye());
+    parser_->get().body() = {};
+    share_->resize(ours.body.size());
     service_.cors.add_headers(parser_->get()[http::field::origin], ours);
     if (service_.metered) worker_.meter()->note_response(ours.status);
     response_ = compose(std::move(ours), *parser_, !worker_.stopping());
-    enter(Phase::writing, idle_timeout());
+    enter(Phase::writing, eviction_ ? time_to_make_way : idle_timeout());
     http::async_write(stream_, *response_, then(&HttpPeer::on_written));
   }
 
@@ -161,7 +190,7 @@ class HttpPeer final : public Peer {
     if (error || phase_ == Phase::gone) return drop();
     const bool keep_alive = response_->keep_alive() && !worker_.stopping();
     response_.reset();
-    memory_.resize(0);
+    share_.reset();
     input_.shrink_to_fit();
     if (keep_alive) return read_head(idle_timeout());
     stream_.finish_tls();
@@ -188,6 +217,7 @@ class HttpPeer final : public Peer {
   Routes::Route route_;
   std::optional<Exchange> exchange_;
   std::optional<HttpResponse> response_;
+  std::optional<protocol::Bye> eviction_;  ///< of the current request
 };
 
 }  // namespace

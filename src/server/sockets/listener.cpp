@@ -63,7 +63,11 @@ void Listener::wait_for_room() {
   }
   for (Worker& worker : workers_) worker.drop_strangers();
   pause_.expires_after(accept_pause);
-  pause_.async_wait([this](SocketError) { accept(); });
+  pause_.async_wait([this](SocketError cancelled) {
+    Shared& shared = workers_[0].shared();
+    if (!cancelled && shared.sockets >= max_sockets_) shared.shares.free_a_socket();
+    accept();
+  });
 }
 
 }  // namespace bida::server

@@ -1,5 +1,6 @@
 #include "server/sockets/websocket_peer.hpp"
 
+#include <algorithm>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/websocket/stream.hpp>
 
@@ -15,7 +16,9 @@ namespace websocket = boost::beast::websocket;
 using delivery::Session;
 using protocol::ByeCode;
 
-constexpr std::size_t bytes_per_read = 64 * protocol::kib;
+/// Beast makes room for as much of a read as the frame announces. So reads start small, and grow with what has arrived.
+constexpr std::size_t first_read_bytes = 12 * protocol::kib;
+constexpr std::size_t longest_read_bytes = 64 * protocol::kib;
 constexpr std::size_t kept_input_bytes = 4 * protocol::kib;
 
 void log_end_of(const Session& session) {
@@ -34,7 +37,9 @@ class WebSocketPeer final : public Peer {
         id_(worker.new_id()),
         stream_(std::move(stream)),
         session_(id_, worker.host(), now),
-        accepted_at_(now.steady) {}
+        unwanted_since_(now.steady) {
+    take_share(id_, now.steady);
+  }
 
   void start(const HttpRequest& handshake) {
     worker_.add(id_, shared_from_this());
@@ -44,7 +49,7 @@ class WebSocketPeer final : public Peer {
     stream_.read_message_max(0);
     stream_.set_option(websocket::stream_base::decorator(
         [](websocket::response_type& response) { response.set(boost::beast::http::field::server, "bida"); }));
-    stream_.control_callback([this](websocket::frame_type, auto) { session_.handle_bytes(read_clock()); });
+    stream_.control_callback([this](websocket::frame_type, auto) { note_heard(read_clock()); });
     stream_.async_accept(handshake, then(&WebSocketPeer::on_accepted));
     set_alarm(session_.deadline());
   }
@@ -52,7 +57,16 @@ class WebSocketPeer final : public Peer {
   void handle_reply(model::Reply reply, model::Now now) override { session_.handle_reply(std::move(reply), now); }
   void flush() override { step(read_clock()); }
   [[nodiscard]] model::Instant stranger_since() const override {
-    return session_.greeted() ? model::never : accepted_at_;
+    return session_.greeted() && !evicted_ ? model::never : unwanted_since_;
+  }
+
+  // A client that is not taking what is written would keep its buffers while the `bye` waits behind them.
+  void evict(protocol::Bye bye) override {
+    const model::Now now = read_clock();
+    session_.end(std::move(bye), now);
+    if (std::exchange(evicted_, true) || !output_.empty()) return drop();
+    unwanted_since_ = now.steady;
+    step(now);
   }
 
   void shut_down() override {
@@ -67,12 +81,18 @@ class WebSocketPeer final : public Peer {
     if (is_logged(LogLevel::debug)) log_end_of(session_);
     stream_.next_layer().close();
     cancel_alarm();
+    share_.reset();
     session_.handle_closed();
     worker_.remove(id_);
   }
 
  private:
   enum class Phase : std::uint8_t { accepting, open, closing, gone };
+
+  void note_heard(model::Now now) {
+    session_.handle_bytes(now);
+    if (share_) share_->note_heard(now.steady);
+  }
 
   void on_accepted(SocketError error) {
     if (error || phase_ == Phase::gone) return drop();
@@ -85,7 +105,7 @@ class WebSocketPeer final : public Peer {
     if (phase_ != Phase::open) return;
     if (error) return drop();
     const model::Now now = read_clock();
-    session_.handle_bytes(now);
+    note_heard(now);
     const std::uint64_t limit = worker_.host().limits.frame_bytes;
     if (stream_.got_binary()) {
       session_.end({ByeCode::bad_frame, "messages must be text, not binary"}, now);
@@ -126,13 +146,15 @@ class WebSocketPeer final : public Peer {
       input_.clear();
       if (input_.capacity() > kept_input_bytes) input_.shrink_to_fit();
     }
-    if (!memory_.resize(held_bytes(), !session_.greeted())) session_.end(out_of_memory_bye(), now);
+    if (session_.greeted()) share_->sign_in(*session_.caller());
+    share_->resize(held_bytes());
     if (std::string message = session_.poll_message(now); !message.empty()) {
       output_ = std::move(message);
       stream_.async_write(asio::buffer(output_), then(&WebSocketPeer::on_written));
     }
     if (session_.wants_input() && !std::exchange(reading_, true)) {
-      stream_.async_read_some(input_, bytes_per_read, then(&WebSocketPeer::on_read));
+      const std::size_t read_bytes = std::clamp(input_.size(), first_read_bytes, longest_read_bytes);
+      stream_.async_read_some(input_, read_bytes, then(&WebSocketPeer::on_read));
     }
     if (session_.status() == Session::Status::said_bye && std::exchange(phase_, Phase::closing) == Phase::open) {
       stream_.async_close(websocket::close_code::normal, then(&WebSocketPeer::on_closed));
@@ -144,11 +166,12 @@ class WebSocketPeer final : public Peer {
   model::ConnectionId id_;
   websocket::stream<tls::Stream, false> stream_;
   Session session_;
-  model::Instant accepted_at_;
+  model::Instant unwanted_since_;  ///< when it was accepted, or evicted
   boost::beast::flat_buffer input_;
   std::string output_;
   Phase phase_ = Phase::accepting;
   bool reading_ = false;
+  bool evicted_ = false;
 };
 
 }  // namespace

@@ -15,7 +15,7 @@ constexpr std::size_t most_calls_gathered = 12288;
 
 }  // namespace
 
-Peer::Peer(Worker& worker) : worker_(worker), memory_(worker.shared().memory), alarm_(worker.executor()) {
+Peer::Peer(Worker& worker) : worker_(worker), alarm_(worker.executor()) {
   ++worker_.shared().sockets;
 }
 
@@ -37,6 +37,11 @@ void Peer::set_alarm(model::Instant deadline) {
 void Peer::cancel_alarm() {
   alarm_at_ = model::never;
   alarm_.cancel();
+}
+
+void Peer::take_share(model::ConnectionId id, model::Instant now) {
+  const auto evict_it = [&worker = worker_, id](protocol::Bye bye) { worker.evict(id, std::move(bye)); };
+  share_.emplace(worker_.shared().shares, evict_it, now);
 }
 
 Worker::Worker(Shared& shared, delivery::Host host, ThreadMeter* meter, std::size_t index, std::size_t count)
@@ -74,6 +79,15 @@ void Worker::drop_strangers() {
     for (const auto& peer : all_peers()) {
       if (peer->stranger_since() < cutoff) peer->drop();
     }
+  });
+}
+
+void Worker::evict(model::ConnectionId id, protocol::Bye bye) {
+  asio::post(context_, [this, id, bye = std::move(bye)] {
+    const auto found = peers_.find(id);
+    if (found == peers_.end()) return;
+    const std::shared_ptr<Peer> peer = found->second;
+    peer->evict(bye);
   });
 }
 

@@ -6,13 +6,14 @@
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <memory>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
 #include "delivery/host.hpp"
 #include "server/engine_thread.hpp"
 #include "server/http/routes.hpp"
-#include "server/sockets/memory_budget.hpp"
+#include "server/sockets/shares.hpp"
 
 namespace bida::server {
 
@@ -29,7 +30,7 @@ using SocketError = boost::system::error_code;
 struct Shared {
   EngineThread& engine;
   const Routes& routes;
-  MemoryBudget memory;
+  Shares shares;
   std::atomic<std::size_t> sockets = 0;
 };
 
@@ -49,9 +50,11 @@ class Peer : public std::enable_shared_from_this<Peer> {
   virtual void flush() {}
   /// Finishes what is under way, then closes.
   virtual void shut_down() = 0;
+  /// Ends the connection, or the HTTP request, because its user has more than their share.
+  virtual void evict(protocol::Bye bye) = 0;
   /// Closes at once.
   virtual void drop() = 0;
-  /// Since when it has held a socket without showing a token; never if it has shown one.
+  /// Since when it has held a socket without showing a token, or since its eviction; otherwise never.
   [[nodiscard]] virtual model::Instant stranger_since() const = 0;
 
  protected:
@@ -59,6 +62,8 @@ class Peer : public std::enable_shared_from_this<Peer> {
   /// which spares the timer a change on every message.
   void set_alarm(model::Instant deadline);
   void cancel_alarm();
+  /// Gives the connection that the worker lists as `id` a share_, at first as a stranger.
+  void take_share(model::ConnectionId id, model::Instant now);
   virtual void handle_alarm() = 0;
 
   /// A completion handler that keeps the peer alive and calls `method` with the error, if any.
@@ -69,14 +74,14 @@ class Peer : public std::enable_shared_from_this<Peer> {
   }
 
   Worker& worker_;
-  MemoryBudget::Share memory_;
+  std::optional<Shares::Share> share_;
 
  private:
   Timer alarm_;
   model::Instant alarm_at_ = model::never;
 };
 
-/// One network thread, with its own event loop and peers. Apart from the first four, its functions are for that thread.
+/// One network thread, with its own event loop and peers. Apart from the first five, its functions are for that thread.
 class Worker {
  public:
   /// This worker's connection ids are `index` modulo `count`, which tells whose a reply is.
@@ -88,6 +93,7 @@ class Worker {
   void shut_down();
   /// Makes room for new sockets by dropping those that have long shown no token.
   void drop_strangers();
+  void evict(model::ConnectionId id, protocol::Bye bye);
 
   void run() { context_.run(); }
   Shared& shared() { return shared_; }

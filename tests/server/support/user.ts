@@ -19,6 +19,7 @@ const HTTP_STATUS: Record<string, number> = {
   too_large: 413,
   rate_limited: 429,
   too_many_connections: 429,
+  damaged: 500,
   unavailable: 503,
   shutdown: 503,
 };

@@ -1,0 +1,59 @@
+#include "delivery/throttle.hpp"
+
+namespace bida::delivery {
+
+using namespace model;
+using namespace protocol;
+
+namespace {
+
+constexpr std::chrono::seconds disk_recheck_period(1);
+
+bool adds_content(const Write& write) {
+  if (const auto* react = std::get_if<React>(&write)) return react->on;
+  return std::holds_alternative<Send>(write) || std::holds_alternative<Edit>(write) ||
+         std::holds_alternative<GroupCreate>(write) || std::holds_alternative<GroupAdd>(write) ||
+         std::holds_alternative<GroupUpdate>(write);
+}
+
+}  // namespace
+
+std::uint64_t content_bytes_of(const Request& request) {
+  const auto* write = std::get_if<Write>(&request.action);
+  return write != nullptr && adds_content(*write) ? request.canonical.size() : 0;
+}
+
+Throttle::Throttle(const Host& host, const Caller& caller, Instant now)
+    : requests_(host.rate_limiter->allowance_of(caller, now)),
+      storage_(host.rate_limiter->storage_allowance_of(caller, now)),
+      disk_at_reserve_(host.disk_at_reserve) {}
+
+std::optional<Instant> Throttle::admit_request(Instant now) {
+  return requests_ ? requests_->take(1, now) : std::nullopt;
+}
+
+std::optional<Throttle::ContentWait> Throttle::admit_content(std::uint64_t bytes, Instant now) {
+  if (bytes == 0) return std::nullopt;
+  if (disk_at_reserve_ != nullptr && *disk_at_reserve_) {
+    return ContentWait{ContentWait::Cause::disk, now + disk_recheck_period};
+  }
+  const std::optional<Instant> until = storage_ ? storage_->take(bytes, now) : std::nullopt;
+  if (!until) return std::nullopt;
+  return ContentWait{ContentWait::Cause::daily_amount, *until};
+}
+
+void Throttle::refund_content(std::uint64_t bytes) {
+  if (storage_) storage_->refund(bytes);
+}
+
+void Throttle::settle(const Answer& answer, std::uint64_t admitted_bytes, Instant now) {
+  if (requests_ && answer.extra_cost > 0) requests_->charge(answer.extra_cost, now);
+  if (!storage_) return;
+  if (answer.stored_bytes > admitted_bytes) {
+    storage_->charge(answer.stored_bytes - admitted_bytes, now);
+  } else {
+    storage_->refund(admitted_bytes - answer.stored_bytes);
+  }
+}
+
+}  // namespace bida::delivery

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <thread>
+
+#include "server/metrics/metrics.hpp"
+
+namespace bida::server {
+
+/// Keeps room on the data folder's disk for all that must work when there is none for new content: acknowledgements,
+/// recalls, deletions, the store's own upkeep, and a restart.
+///
+/// It says when free space is down to the reserve, so that new content waits. Another program could still fill the
+/// disk, so part of the reserve is held as a ballast file, which is given up when the disk is nearly full.
+class DiskReserve {
+ public:
+  /// Without `bytes`, the reserve follows the disk's size. Make it before the store is opened: on a full disk it frees
+  /// the room that opening needs.
+  DiskReserve(std::filesystem::path folder, std::optional<std::uint64_t> bytes);
+
+  /// Starts looking at the disk, on a thread of its own. The folder must exist by now.
+  void watch();
+  void show(Metrics& metrics) const;
+  /// True while new content has to wait.
+  [[nodiscard]] const std::atomic<bool>& reached() const { return reached_; }
+
+ private:
+  /// False if the disk cannot be asked.
+  bool measure();
+  void look();
+  void take_ballast() const;
+  [[nodiscard]] std::uint64_t ballast_held_bytes() const;
+
+  std::filesystem::path folder_;
+  std::filesystem::path ballast_;
+  std::optional<std::uint64_t> chosen_bytes_;
+  std::atomic<std::uint64_t> disk_bytes_ = 0;
+  std::atomic<std::uint64_t> reserve_bytes_ = 0;
+  std::atomic<std::uint64_t> free_bytes_ = 0;  ///< the ballast counts as free
+  std::atomic<bool> low_ = false;
+  std::atomic<bool> reached_ = false;
+  std::jthread watcher_;
+};
+
+}  // namespace bida::server

@@ -1,0 +1,107 @@
+import { randomBytes } from "node:crypto";
+import { appendFileSync, rmSync, statfsSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { bye, KIB, METRICS_ARGS, MIB, ownScene, pluck, Process, range, removeDir } from "./support/index.js";
+import { scrape, scratchDir, waitFor, waitForMetric } from "./support/index.js";
+
+const DISK_BYTES = 512 * MIB;
+const RESERVE_BYTES = DISK_BYTES / 4;
+
+/** A real file system of that size. It is mounted in a namespace of its own, which needs no privileges. */
+async function smallDisk() {
+  const mountPoint = scratchDir();
+  const script = `mount -t tmpfs -o size=${DISK_BYTES} disk "$0" && echo mounted && exec cat`;
+  const holder = new Process(["unshare", "--map-root-user", "--mount", "sh", "-c", script, mountPoint]);
+  onTestFinished(async () => {
+    await holder.kill();
+    removeDir(mountPoint);
+  });
+  await holder.waitForOutput("stdout", /mounted/);
+  return {
+    disk: `/proc/${holder.pid}/root${mountPoint}`,
+    serverOnIt: {
+      dataDir: join(mountPoint, "data"),
+      wrapper: ["nsenter", `--target=${holder.pid}`, "--user", "--mount", "--preserve-credentials"],
+    },
+  };
+}
+
+async function sceneOnSmallDisk() {
+  const { disk, serverOnIt } = await smallDisk();
+  const scene = await ownScene({ ...serverOnIt, flags: { [METRICS_ARGS[0]]: METRICS_ARGS[1] } });
+  const otherFile = join(disk, "another program's file");
+  const freeBytes = () => statfsSync(disk).bavail * statfsSync(disk).bsize;
+  return {
+    scene,
+    server: scene.server,
+    freeBytes,
+    takeRoom: (bytes: number) => appendFileSync(otherFile, Buffer.alloc(bytes)),
+    giveRoomBack: () => rmSync(otherFile),
+  };
+}
+
+test("messages stop at the reserve, after a warning, and all else goes on until there is room again", async () => {
+  const { scene, server, takeRoom, giveRoomBack } = await sceneOnSmallDisk();
+  const [alice, bob, leaver] = scene.users("alice", "bob", "leaver");
+  await leaver.send(bob.chat, "private");
+  const atStart = await scrape(server);
+  expect(atStart).toMatchObject({ bida_disk_reserve_bytes: RESERVE_BYTES, bida_disk_low: 0 });
+
+  takeRoom(atStart.bida_disk_free_bytes - RESERVE_BYTES - 40 * MIB);
+  await waitForMetric(server, "bida_disk_low", 1);
+  await server.process.waitForOutput("stderr", /warning: the disk has \d+ MiB free; at 128 MiB new content will/);
+  let sent = 0;
+  const refusal = await waitFor(async () => {
+    const answer = await alice.ask("send", { chat: bob.chat, text: randomBytes(48 * KIB).toString("base64") });
+    if (answer.type === "ok") sent++;
+    return answer.type !== "ok" && answer;
+  });
+  expect(sent).toBeGreaterThan(0);
+  expect(refusal).toMatchObject({ ...bye("unavailable", true), message: expect.stringContaining("disk") });
+  // The store's own tidying must not take the disk back above its reserve while this test looks.
+  takeRoom(16 * MIB);
+
+  await scene.crash();
+  expect(await scrape(server)).toMatchObject({ bida_disk_reserve_reached: 1, bida_store_up: 1 });
+  expect((await server.http("/readyz")).status).toBe(200);
+  expect(await scene.admin.verdict("send", { chat: bob.chat, text: "a notice" })).toBe("unavailable");
+  const sender = await alice.connect({ autoAck: true });
+  sender.send(range(1, 3).map((n) => ({ type: "send", id: `waits ${n}`, chat: bob.chat, text: `${n}` })));
+
+  const recipient = await bob.connect({ after: "oldest", autoAck: true });
+  await sender.waitForFrame("delivered", { seq: sent });
+  expect(await bob.history(alice.chat, { limit: 1 })).toMatchObject([{ seq: sent }]);
+  await bob.must("read", { chat: alice.chat, seq: sent });
+  await alice.must("recall", { chat: bob.chat, seq: 1 });
+  await scene.admin.must("user.delete", { user: leaver.name });
+  await recipient.waitForFrame("invalidated", { gone: true });
+  await sender.ping();
+  expect(sender.answers).toEqual([]);
+
+  giveRoomBack();
+  await recipient.waitForFrame("message", { text: "3" });
+  await sender.waitForFrame("ok", { id: "waits 3" });
+  expect(pluck(sender.answers, "seq")).toEqual(range(sent + 1, sent + 3));
+  expect(server.logs).toContain("the disk has room for new content again");
+});
+
+test.each(["running", "stopped"])("a server that is %s when another program fills the disk has room", async (state) => {
+  const { scene, server, freeBytes, takeRoom } = await sceneOnSmallDisk();
+  const [alice, bob] = scene.users("alice", "bob");
+  await alice.sendAll(bob.chat, Array(50).fill("x".repeat(60 * KIB)));
+  if (state === "stopped") await server.kill();
+  takeRoom(freeBytes());
+  if (state === "stopped") await server.restart();
+
+  await waitForMetric(server, "bida_disk_reserve_reached", 1);
+  await waitFor(async () => (await alice.verdict("recall", { chat: bob.chat, seq: 50 })) === "ok");
+  expect(await bob.history(alice.chat, { limit: 2 })).toMatchObject([{ seq: 49 }, { seq: 50, recalled: true }]);
+});
+
+test("the reserve can be set, but not to the whole disk", async () => {
+  const { scene, server } = await sceneOnSmallDisk();
+  await scene.restartWith({ "--disk-reserve": "20MiB", [METRICS_ARGS[0]]: METRICS_ARGS[1] });
+  expect((await scrape(server)).bida_disk_reserve_bytes).toBe(20 * MIB);
+  await expect(scene.restartWith({ "--disk-reserve": "1GiB" })).rejects.toThrow("must be less than the disk");
+});
