@@ -53,7 +53,7 @@ void NatsBus::run() {
     if (link_) {
       work_came_.wait_for(lock, link_check_period, [&] { return stopping_ || !waiting_.empty(); });
     } else if (in_trouble_) {
-      work_came_.wait_for(lock, reconnect_pause, [&] { return stopping_; });
+      work_came_.wait_for(lock, reconnect_pause, [&] { return stopping_.load(); });
     }
     Work work = std::exchange(waiting_, {});
     last = stopping_;
@@ -67,6 +67,7 @@ void NatsBus::run() {
       if (!link_ && !last) connect();
       if (link_) carry_out(work);
     } catch (const NatsLink::Broken& broken) {
+      up_ = false;
       link_.reset();
       if (!std::exchange(in_trouble_, true)) options_.on_trouble(broken.what());
     }
@@ -74,10 +75,27 @@ void NatsBus::run() {
   link_.reset();
 }
 
+// One server at a time, so that a stop waits for one attempt at most.
+void NatsBus::open_link() {
+  std::string causes;
+  for (const std::string& url : options_.urls) {
+    const NatsAddress address = parse_nats_url(url);
+    try {
+      link_.emplace(address, "bida node " + options_.node_id, on_message_);
+      return;
+    } catch (const NatsLink::Broken& broken) {
+      causes.append(causes.empty() ? "" : "; ").append(broken.what());
+    }
+    if (stopping_) break;
+  }
+  throw NatsLink::Broken(causes);
+}
+
 void NatsBus::connect() {
-  link_.emplace(options_.urls, "bida node " + options_.node_id, on_message_);
+  open_link();
   for (const Topic& topic : topics_) link_->subscribe(subject(topic));
   link_->flush();
+  up_ = true;
   if (std::exchange(in_trouble_, false)) options_.on_trouble(std::nullopt);
   options_.on_notice({Notice::Kind::look_at_all});
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <functional>
 #include <map>
@@ -36,6 +37,9 @@ class NatsBus final : public Bus {
   /// Sends what is waiting first.
   ~NatsBus() override;
 
+  /// Whether NATS answered when it was last tried. From any thread.
+  [[nodiscard]] bool up() const { return up_; }
+
   void follow(const std::string& user) override { listen(Audience::holders, user, true); }
   void unfollow(const std::string& user) override { listen(Audience::holders, user, false); }
   void watch(const std::string& user) override { listen(Audience::watchers, user, true); }
@@ -60,6 +64,7 @@ class NatsBus final : public Bus {
   // On the bus's own thread.
   void run();
   void connect();
+  void open_link();
   void carry_out(Work& work);
   [[nodiscard]] std::string subject(const Topic& topic) const;
 
@@ -68,11 +73,12 @@ class NatsBus final : public Bus {
   std::optional<NatsLink> link_;
   std::set<Topic> topics_;
   bool in_trouble_ = false;
+  std::atomic<bool> up_ = false;
 
   std::mutex mutex_;
   std::condition_variable work_came_;
   Work waiting_;
-  bool stopping_ = false;
+  std::atomic<bool> stopping_ = false;
   std::thread thread_;
 };
 

@@ -4,6 +4,9 @@
 
 #include <unordered_map>
 
+#include "bus/nats/interrupter.hpp"
+#include "protocol/json.hpp"
+
 namespace bida::bus {
 namespace {
 
@@ -12,9 +15,31 @@ constexpr std::int64_t nats_timeout_ms = 3000;
 template <class T>
 using Owned = std::unique_ptr<T, void (*)(T*)>;
 
-/// The library's longer message may quote a URL, password and all.
 void check_status(natsStatus status) {
-  if (status != NATS_OK) throw NatsLink::Broken(natsStatus_GetText(status));
+  if (status == NATS_OK) return;
+  if (status == NATS_SECURE_CONNECTION_WANTED) throw NatsLink::Broken("the URL says tls://, but the server has no TLS");
+  // The library's longer message names what is wrong with a certificate.
+  throw NatsLink::Broken(status == NATS_SSL_ERROR ? nats_GetLastError(nullptr) : natsStatus_GetText(status));
+}
+
+/// The library puts credentials between the quotes of a JSON string as they are.
+std::string json_escaped(std::string_view text) {
+  std::string quoted;
+  protocol::append_quoted(quoted, text);
+  return quoted.substr(1, quoted.size() - 2);
+}
+
+// Left to the library, a URL's tls:// would not require TLS, and its escapes would not be decoded.
+void set_address(natsOptions* options, const NatsAddress& address) {
+  check_status(natsOptions_SetURL(options, ("nats://" + address.host_and_port).c_str()));
+  check_status(natsOptions_SetSecure(options, address.tls));
+  check_status(natsOptions_SetIgnoreDiscoveredServers(options, true));
+  const std::string user = json_escaped(address.user);
+  if (!address.password.empty()) {
+    check_status(natsOptions_SetUserInfo(options, user.c_str(), json_escaped(address.password).c_str()));
+  } else if (!user.empty()) {
+    check_status(natsOptions_SetToken(options, user.c_str()));
+  }
 }
 
 void pass_on(natsConnection* /*connection*/, natsSubscription* /*subscription*/, natsMsg* message, void* on_message) {
@@ -30,15 +55,12 @@ struct NatsLink::Handles {
   std::unordered_map<std::string, Owned<natsSubscription>> subscriptions;
 };
 
-NatsLink::NatsLink(const std::vector<std::string>& urls, const std::string& name, OnMessage& on_message)
+NatsLink::NatsLink(const NatsAddress& address, const std::string& name, OnMessage& on_message)
     : on_message_(on_message), handles_(std::make_unique<Handles>()) {
   natsOptions* options = nullptr;
   check_status(natsOptions_Create(&options));
   const Owned<natsOptions> owned(options, natsOptions_Destroy);
-  std::vector<const char*> servers;
-  servers.reserve(urls.size());
-  for (const std::string& url : urls) servers.push_back(url.c_str());
-  check_status(natsOptions_SetServers(options, servers.data(), static_cast<int>(servers.size())));
+  set_address(options, address);
   check_status(natsOptions_SetName(options, name.c_str()));
   check_status(natsOptions_SetAllowReconnect(options, false));
   check_status(natsOptions_SetNoEcho(options, true));
@@ -47,8 +69,11 @@ NatsLink::NatsLink(const std::vector<std::string>& urls, const std::string& name
   // Or else each subscription would get a thread.
   check_status(natsOptions_UseGlobalMessageDelivery(options, true));
   natsConnection* connection = nullptr;
-  check_status(natsConnection_Connect(&connection, options));
+  // The library's timeout does not cover the TLS handshake, which it makes on a blocking socket.
+  const Interrupter interrupter{std::chrono::milliseconds(nats_timeout_ms)};
+  const natsStatus status = natsConnection_Connect(&connection, options);
   handles_->connection.reset(connection);
+  check_status(status != NATS_OK && interrupter.has_fired() ? NATS_TIMEOUT : status);
 }
 
 // Closed first, so that the subscriptions have nothing to say to a server that may not be listening.

@@ -5,7 +5,8 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "bus/nats/address.hpp"
 
 namespace bida::bus {
 
@@ -20,8 +21,8 @@ class NatsLink {
   /// Called on a thread of the library's.
   using OnMessage = std::function<void(std::string_view payload)>;
 
-  /// Connects to any one of `urls`. `on_message` must last until stop_library().
-  NatsLink(const std::vector<std::string>& urls, const std::string& name, OnMessage& on_message);
+  /// `on_message` must last until stop_library().
+  NatsLink(const NatsAddress& address, const std::string& name, OnMessage& on_message);
   NatsLink(const NatsLink&) = delete;
   NatsLink& operator=(const NatsLink&) = delete;
   ~NatsLink();

@@ -25,7 +25,7 @@ void ClusterFlags::apply_to(server::Settings& settings) const {
   }
   for (const std::string& url : cluster_.nats_urls) {
     if (url.find("://") == std::string::npos || url.starts_with("nats://") || url.starts_with("tls://")) continue;
-    throw CommandError(Exit::usage, "--nats: expected nats://HOST:PORT");
+    throw CommandError(Exit::usage, "--nats: expected nats://HOST:PORT or tls://HOST:PORT");
   }
   settings.cluster = {cluster_.postgres_url, cluster_.nats_urls, static_cast<std::size_t>(readers_)};
 }

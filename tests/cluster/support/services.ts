@@ -54,7 +54,7 @@ export class Nats extends Service {
 }
 
 export class Postgres extends Service {
-  private readonly dir = scratchDir();
+  readonly dir = scratchDir();
   private databases = 0;
 
   private constructor(
