@@ -2,6 +2,7 @@
 
 #include "backup/backup.hpp"
 #include "backup/destination.hpp"
+#include "backup/postgres_script.hpp"
 #include "backup/postgres_tool.hpp"
 #include "store/postgres/schema.hpp"
 
@@ -80,16 +81,17 @@ void restore_database(const fs::path& source, const Manifest& manifest, const st
   database.wait();
   require_unused(database, manifest);
 
-  std::vector<std::string> command{"pg_restore", "--single-transaction", "--no-owner", "--no-privileges"};
+  std::vector<std::string> command{"pg_restore", "--file=-", "--no-owner", "--no-privileges", "--no-tablespaces"};
   if (database.ask<bool>("SELECT to_regnamespace('bida') IS NOT NULL")) {
     // The schema stays, as it may be another role's. Its empty tables make way.
     command.insert(command.end(), {"--schema=bida", "--clean", "--if-exists"});
   }
   command.push_back(absolute(source / dump_name));
-  run_postgres_tool(std::move(command), url, stop);
+  PostgresScript script(url, stop);
+  run_postgres_tool(std::move(command), "", stop, [&](std::string_view line) { script.add_line(line); });
   // The original may still be running on the same NATS, and the two must not hear each other.
-  database.send("UPDATE cluster SET id = DEFAULT");
-  database.wait();
+  script.add_line("UPDATE bida.cluster SET id = DEFAULT;\n");
+  script.commit();
 }
 
 }  // namespace bida::backup

@@ -1,11 +1,14 @@
 #include "backup/postgres_tool.hpp"
 
+#include <fcntl.h>
 #include <libpq-fe.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
+#include <cstdio>
 #include <memory>
 
 #include "backup/copying.hpp"
@@ -50,9 +53,11 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
   return pointers;
 }
 
-pid_t spawn_tool(std::vector<std::string>& command, std::vector<std::string>& environment, const File& complaints) {
+pid_t spawn_tool(std::vector<std::string>& command, std::vector<std::string>& environment, std::FILE* output,
+                 const File& complaints) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, fileno(output), STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, complaints.descriptor(), STDERR_FILENO);
   // It must not inherit the signals that this process has blocked.
   sigset_t none;
@@ -70,26 +75,66 @@ pid_t spawn_tool(std::vector<std::string>& command, std::vector<std::string>& en
   throw std::system_error(cause, std::generic_category(), "cannot run " + command[0] + ", which postgresql-client has");
 }
 
+using Stream = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+struct Pipe {
+  Stream reading;
+  Stream writing;
+};
+
+Pipe make_pipe() {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
+  return {{::fdopen(ends[0], "r"), std::fclose}, {::fdopen(ends[1], "w"), std::fclose}};
+}
+
+void read_lines(std::FILE* stream, const std::function<void(std::string_view)>& on_line) {
+  char* line = nullptr;
+  const std::unique_ptr<char*, void (*)(char**)> owner(&line, [](char** buffer) { std::free(*buffer); });
+  std::size_t capacity = 0;
+  for (ssize_t length = 0; (length = ::getline(&line, &capacity, stream)) > 0;) {
+    if (on_line) on_line({line, static_cast<std::size_t>(length)});
+  }
+  if (std::feof(stream) == 0) throw std::system_error(errno, std::generic_category(), "cannot read from a pipe");
+}
+
+/// Later lines may quote a row.
+std::string first_complaint(const std::string& tool, const File& complaints) {
+  const std::string text = complaints.read(0, max_complaint_bytes);
+  if (text.empty()) return tool + " failed";
+  const std::string line = text.substr(0, text.find('\n'));
+  const bool tool_too_old = line.find("unsupported version") != std::string::npos;
+  return tool_too_old ? line + "; use a pg_restore as new as the pg_dump that made the backup" : line;
+}
+
 }  // namespace
 
-void run_postgres_tool(std::vector<std::string> command, const std::string& url, const std::stop_token& stop) {
+void run_postgres_tool(std::vector<std::string> command, const std::string& url, const std::stop_token& stop,
+                       const std::function<void(std::string_view)>& on_line) {
   std::vector<std::string> environment;
   for (char** variable = environ; *variable != nullptr; ++variable) environment.emplace_back(*variable);
   if (!url.empty()) add_database(url, command, environment);
   const File complaints = File::scratch();
-  const pid_t child = spawn_tool(command, environment, complaints);
+  Pipe output = make_pipe();
+  const pid_t child = spawn_tool(command, environment, output.writing.get(), complaints);
+  output.writing.reset();
   {
+    Rollback end_tool([child] {
+      ::kill(child, SIGKILL);
+      ::waitpid(child, nullptr, 0);
+    });
     // The child is reaped only afterwards, so that its number stays its own.
     const std::stop_callback interrupt(stop, [child] { ::kill(child, SIGTERM); });
+    read_lines(output.reading.get(), on_line);
     siginfo_t ended{};
     ::waitid(P_PID, static_cast<id_t>(child), &ended, WEXITED | WNOWAIT);
+    end_tool.keep();
   }
   int status = 0;
   if (::waitpid(child, &status, 0) == child && status == 0) return;
   fail_if_stopped(stop);
-  // Later lines may quote a row.
-  const std::string complaint = complaints.read(0, max_complaint_bytes);
-  throw std::runtime_error(complaint.empty() ? command[0] + " failed" : complaint.substr(0, complaint.find('\n')));
+  throw std::runtime_error(first_complaint(command[0], complaints));
 }
 
 }  // namespace bida::backup

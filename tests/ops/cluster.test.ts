@@ -73,8 +73,33 @@ test("a restore that fails half way leaves the database as it was", async () => 
   const target = await services.postgres.newDatabase();
   const sql = (statement: string) => services.postgres.sql(statement, target);
   await sql("CREATE SCHEMA bida; CREATE VIEW bida.users AS SELECT 1");
-  expectFailure(await run("restore", dest, target), /pg_restore: error: .*"users"/);
+  expectFailure(await run("restore", dest, target), /PostgreSQL: .*"users"/);
   expect(await sql("SELECT relname FROM pg_class WHERE relnamespace = 'bida'::regnamespace")).toBe("users");
+});
+
+/** An environment whose pg_restore is the real one, with its output passed through that shell command. */
+function withFilteredRestore(filter: string): Record<string, string> {
+  const dir = ownDir();
+  const wrapper = `#!/bin/bash\nPATH='${process.env.PATH}'\npg_restore "$@" | ${filter}\n`;
+  writeFileSync(join(dir, "pg_restore"), wrapper, { mode: 0o755 });
+  return { PATH: `${dir}:${process.env.PATH}` };
+}
+
+test("a backup restores with tools that are newer than the server, and set what it does not know", async () => {
+  const { dest } = await smallBackup();
+  const target = await services.postgres.newDatabase();
+  // Since version 17 pg_restore does so with transaction_timeout.
+  const env = withFilteredRestore("sed '/^SET lock_timeout/a SET setting_of_a_later_version = 0;'");
+  expectSuccess(await run("restore", dest, target, env), /1 message/);
+  expect(await textsOf(await services.node(target), "bob", "user:alice")).toEqual(["hello"]);
+});
+
+test("a pg_restore that dies between two tables restores nothing", async () => {
+  const { dest } = await smallBackup();
+  const target = await services.postgres.newDatabase();
+  const env = withFilteredRestore("sed '/^COPY bida.users/,$d'; echo 'pg_restore: out of luck' >&2; exit 1");
+  expectFailure(await run("restore", dest, target, env), /out of luck/);
+  expect(await services.postgres.sql("SELECT to_regnamespace('bida')", target)).toBe("");
 });
 
 test("backup keeps the password off command lines, and leaves nothing when it cannot finish", async () => {
