@@ -1,6 +1,10 @@
 #include "cli/config_file.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <array>
+#include <boost/nowide/utf/utf.hpp>
 #include <cerrno>
 #include <fstream>
 #include <system_error>
@@ -30,19 +34,69 @@ std::string read_config_text(const std::string& path) {
   return text;
 }
 
+struct CharacterRange {
+  char32_t first;
+  char32_t last;
+};
+
+/// Control characters, and Unicode's White_Space and Default_Ignorable_Code_Point, but for the space and the tab.
+constexpr auto invisible_characters = std::to_array<CharacterRange>({
+    {0x00, 0x08},     {0x0A, 0x1F},       {0x7F, 0xA0},       {0xAD, 0xAD},       {0x34F, 0x34F},   {0x61C, 0x61C},
+    {0x115F, 0x1160}, {0x1680, 0x1680},   {0x17B4, 0x17B5},   {0x180B, 0x180F},   {0x2000, 0x200F}, {0x2028, 0x202F},
+    {0x205F, 0x206F}, {0x3000, 0x3000},   {0x3164, 0x3164},   {0xFE00, 0xFE0F},   {0xFEFF, 0xFEFF}, {0xFFA0, 0xFFA0},
+    {0xFFF0, 0xFFF8}, {0x1BCA0, 0x1BCA3}, {0x1D173, 0x1D17A}, {0xE0000, 0xE0FFF},
+});
+
+std::u32string config_characters(std::string_view text, const std::string& place) {
+  namespace utf = boost::nowide::utf;
+  std::u32string characters;
+  for (const char* next = text.begin(); next != text.end();) {
+    const utf::code_point character = utf::utf_traits<char>::decode(next, text.end());
+    if (character == utf::illegal || character == utf::incomplete) refuse_config(place, "the line is not UTF-8 text");
+    characters += character;
+  }
+  return characters;
+}
+
+// Copying from a web page or a chat brings these along. Dropping them instead would silently change a secret that has
+// one.
+void refuse_invisible_characters(std::string_view text, const std::string& place) {
+  for (const char32_t character : config_characters(text, place)) {
+    const auto holds_it = [&](CharacterRange range) { return character >= range.first && character <= range.last; };
+    if (std::ranges::none_of(invisible_characters, holds_it)) continue;
+    const std::string_view name = character == U'\u00a0' ? "a no-break space" : "an invisible character";
+    refuse_config(place, fmt::format("the line has {} (U+{:04X}); remove it, or put a value that needs it in quotes",
+                                     name, static_cast<std::uint32_t>(character)));
+  }
+}
+
 // A '#' inside a word is no comment: a secret may hold one.
 std::string_view without_comment(std::string_view text) {
   return trim(text.substr(0, std::min(text.find(" #"), text.find("\t#"))));
 }
 
+std::string_view unquoted_value(std::string_view text, const std::string& place) {
+  refuse_invisible_characters(text, place);
+  for (const std::string_view curly_quote : {"“", "”", "„", "‘", "’"}) {
+    if (text.starts_with(curly_quote)) refuse_config(place, "the value starts with a curly quote; use \" or '");
+  }
+  return text;
+}
+
 std::string_view config_value(std::string_view after_equals, const std::string& place) {
   const std::string_view text = trim(after_equals);
-  if (!text.starts_with('"') && !text.starts_with('\'')) return without_comment(after_equals);
+  if (!text.starts_with('"') && !text.starts_with('\'')) return unquoted_value(without_comment(after_equals), place);
   const std::size_t closing = text.find(text.front(), 1);
   if (closing == std::string_view::npos) refuse_config(place, "the value's closing quote is missing");
   const std::string_view rest = trim(text.substr(closing + 1));
-  if (!rest.empty() && !rest.starts_with('#')) refuse_config(place, "unexpected text after the closing quote");
-  return text.substr(1, closing - 1);
+  if (!rest.empty() && !rest.starts_with('#')) {
+    refuse_invisible_characters(without_comment(rest), place);
+    refuse_config(place, "unexpected text after the closing quote");
+  }
+  const std::string_view value = text.substr(1, closing - 1);
+  // Quotes keep any character, but the bytes of another encoding are none.
+  config_characters(value, place);
+  return value;
 }
 
 std::string config_key(std::string_view text) {
@@ -63,6 +117,7 @@ std::vector<ConfigEntry> read_config_file(const std::string& path) {
     const std::string place = path + ":" + std::to_string(number);
     if (line.find('\r') != std::string_view::npos) refuse_config(place, "lines must end in LF or CRLF, not CR alone");
     if (line.empty() || line.starts_with('#') || line.starts_with(';')) continue;
+    refuse_invisible_characters(without_comment(line.substr(0, line.find('='))), place);
     if (const std::string_view bare = without_comment(line); bare.starts_with('[') && bare.ends_with(']')) {
       section = config_key(bare.substr(1, bare.size() - 2));
       continue;

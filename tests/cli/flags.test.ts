@@ -1,3 +1,4 @@
+import { createHmac } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
@@ -96,11 +97,19 @@ describe("the config file", () => {
   test.each([
     ["a byte order mark, CRLF and blank lines", "\uFEFFttl = 5h\r\n\r\n  \r\n"],
     ["comments", "# one\n; two\nttl = 5h # three\n"],
+    ["anything in its comments", Buffer.from("# caf\xe9\xa0\nttl = 5h # \xa0\n", "latin1")],
     ["quotes", 'ttl="5h"  # why\n'],
     ["capitals and no last line break", "\tTTL\t=\t5h"],
     ["other commands' keys", "url = ws://127.0.0.1:1\nreply_to = 3\nttl = 5h\n"],
     ["sections", "ttl = 2h\n[token]\nttl = 5h\n[send]\ntimeout = 1s\n"],
   ])("may have %s", async (_, content) => expect(await ttlHours(["--config", configFile(content)])).toBe(5));
+
+  test("keeps an invisible character that is in quotes", async () => {
+    const secret = `\u00a0${"s".repeat(32)}`;
+    const { stdout } = await runBida(["token", "alice", "--config", configFile(`secret = "${secret}"\n`)]);
+    const [header, claims, signature] = stdout.trim().split(".");
+    expect(signature).toBe(createHmac("sha256", secret).update(`${header}.${claims}`).digest("base64url"));
+  });
 
   test.each([
     ["\n# note\ntimout = 5s\n", ":3: unknown key 'timout' (did you mean timeout?)"],
@@ -113,6 +122,15 @@ describe("the config file", () => {
     ["[client]\nurl = ws://a\n", ":2: the section 'client' is no command"],
     ["# note\rtimeout = 1s\r", ":1: lines must end in LF or CRLF"],
     [Buffer.from("\uFEFFtimeout = 1s\n", "utf16le"), "not UTF-8 text"],
+    [`token =\u00a0${TOKEN}\n`, ":1: the line has a no-break space (U+00A0); remove it"],
+    [`token =\u00a0"${TOKEN}"\n`, ":1: the line has a no-break space"],
+    [`token = ${TOKEN}\u202f# why\n`, ":1: the line has an invisible character (U+202F)"],
+    [`token = "${TOKEN}"\u200b\n`, ":1: the line has an invisible character (U+200B)"],
+    [`url = ws://a\n\ufefftoken = ${TOKEN}\n`, ":2: the line has an invisible character (U+FEFF)"],
+    ["[send]\u3000\n", ":1: the line has an invisible character (U+3000)"],
+    [`token = “${TOKEN}”\n`, ":1: the value starts with a curly quote"],
+    [Buffer.from(`token =\xa0${TOKEN}\n`, "latin1"), ":1: the line is not UTF-8 text"],
+    [Buffer.from('state = "caf\xe9"\n', "latin1"), ":1: the line is not UTF-8 text"],
     ["#".repeat(2 ** 20 + 1), "at most 1 MiB"],
   ])("mistake %# gets one line", (content, message) =>
     expectUsageError(["send", "user:bob", "--config", configFile(content)], message),
