@@ -10,12 +10,14 @@ $defs:
       - $ref: "#/$defs/MessageRecalledWebhook"
       - $ref: "#/$defs/MembersChangedWebhook"
       - $ref: "#/$defs/MessageUnreadWebhook"
+      - $ref: "#/$defs/UserDeletedWebhook"
 
   Check:
     description: Later versions may add types.
     oneOf:
       - $ref: "#/$defs/SendCheck"
       - $ref: "#/$defs/EditCheck"
+      - $ref: "#/$defs/ReactCheck"
       - $ref: "#/$defs/GroupCreateCheck"
       - $ref: "#/$defs/GroupAddCheck"
       - $ref: "#/$defs/GroupRemoveCheck"
@@ -114,6 +116,20 @@ $defs:
               name: { type: string, description: The group's name. }
               rev: { $ref: common.yaml#/$defs/Count }
 
+  UserDeletedWebhook:
+    description: All that `user.delete` erases is gone.
+    type: object
+    required: [type, timestamp, data]
+    properties:
+      type: { type: string, const: user.deleted }
+      timestamp: *timestamp
+      data:
+        type: object
+        required: [user, at]
+        properties:
+          user: { $ref: common.yaml#/$defs/Id }
+          at: { $ref: common.yaml#/$defs/Time }
+
   SendCheck:
     type: object
     required: [type, timestamp, data]
@@ -142,6 +158,22 @@ $defs:
             required: [seq]
             properties:
               seq: { $ref: common.yaml#/$defs/Count }
+
+  ReactCheck:
+    description: A user adds a reaction. Taking one back is not checked.
+    type: object
+    required: [type, timestamp, data]
+    properties:
+      type: { type: string, const: check.react }
+      timestamp: *timestamp
+      data:
+        allOf:
+          - $ref: "#/$defs/CheckData"
+          - type: object
+            required: [seq, emoji]
+            properties:
+              seq: { $ref: common.yaml#/$defs/Count }
+              emoji: { type: string, description: Any text of up to 64 bytes. }
 
   GroupCreateCheck:
     type: object

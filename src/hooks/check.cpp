@@ -18,7 +18,7 @@ constexpr std::size_t max_reason_bytes = 1024;
 
 template <class T>
 constexpr bool is_checked =
-    std::is_same_v<T, Send> || std::is_same_v<T, Edit> || std::is_same_v<T, GroupCreate> ||
+    std::is_same_v<T, Send> || std::is_same_v<T, Edit> || std::is_same_v<T, React> || std::is_same_v<T, GroupCreate> ||
     std::is_same_v<T, GroupAdd> || std::is_same_v<T, GroupRemove> || std::is_same_v<T, GroupUpdate>;
 
 /// Calls `use` with the request's write, if that is of a checked type.
@@ -45,6 +45,10 @@ struct Question {
     data.integer("seq", edit.message.seq);
     write(edit.content);
     return "check.edit";
+  }
+  std::string_view operator()(const React& react) const {
+    data.integer("seq", react.message.seq).string("emoji", react.emoji);
+    return "check.react";
   }
   std::string_view operator()(const GroupCreate& create) const {
     data.strings("members", create.members).string("history", create.all_history ? "all" : "joined");
@@ -148,16 +152,36 @@ std::string storable_reason(std::string_view given) {
   return reason.empty() ? "the app does not allow this" : reason;
 }
 
+Json parse_answer(const Outcome& outcome) {
+  return Json::parse(without_half_emoji(outcome.body)).value_or(Json());
+}
+
+bool is_whole_success(const Outcome& outcome) {
+  return outcome.accepted() && outcome.error.empty();
+}
+
+bool is_action(std::string_view action) {
+  return action == "allow" || action == "rewrite" || action == "reject";
+}
+
 }  // namespace
 
-// `as` and `system` are forbidden with a user's token, whatever the back end might say.
+// `as` and `system` are forbidden with a user's token, whatever the back end might say. Taking a reaction back shows
+// others nothing that they have not seen.
 bool needs_check(const Request& request) {
   bool needed = false;
   with_checked(request, [&](const auto& action) {
     needed = request.as.empty();
     if constexpr (requires { action.system; }) needed = needed && !action.system;
+    if constexpr (requires { action.on; }) needed = needed && action.on;
   });
   return needed;
+}
+
+std::string checked_chat(const Request& request) {
+  std::string chat;
+  with_checked(request, [&](const auto& action) { chat = action.chat.str(); });
+  return chat;
 }
 
 Post check_post(std::uint64_t ticket, const std::string& user, const Request& request, std::uint64_t unix_ms) {
@@ -171,17 +195,22 @@ Post check_post(std::uint64_t ticket, const std::string& user, const Request& re
   return {ticket, call_id(user + '\n' + request.id + '\n' + request.canonical), payload(type, unix_ms, data.take())};
 }
 
+bool is_ruling(const Outcome& outcome) {
+  if (outcome.status == status_too_large) return true;
+  return is_whole_success(outcome) && is_action(parse_answer(outcome)["action"].string());
+}
+
 Ruling apply_answer(const Outcome& outcome, const Limits& limits, Request& request) {
   using Kind = Ruling::Kind;
   // As a failure it would let a long message go unchecked, or else hold up its sender for ever.
   if (outcome.status == status_too_large) return {Kind::rejected, "this is too large for the app to check"};
-  if (!outcome.accepted() || !outcome.error.empty()) return {Kind::failed, outcome.trouble()};
+  if (!is_whole_success(outcome)) return {Kind::failed, outcome.trouble()};
 
-  const Json answer = Json::parse(without_half_emoji(outcome.body)).value_or(Json());
+  const Json answer = parse_answer(outcome);
   const std::string_view action = answer["action"].string();
   if (action == "allow") return {};
   if (action == "reject") return {Kind::rejected, storable_reason(answer["reason"].string())};
-  if (action != "rewrite") return {Kind::failed, "the answer is not JSON with `action` allow, rewrite or reject"};
+  if (!is_action(action)) return {Kind::failed, "the answer is not JSON with `action` allow, rewrite or reject"};
 
   Rewrite rewrite(answer, limits);
   with_checked(request, [&](auto& write) { rewrite(write); });

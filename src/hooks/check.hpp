@@ -13,6 +13,9 @@ namespace bida::hooks {
 /// Whether this request, made with a user's token, is one that the back end is asked about.
 bool needs_check(const protocol::Request& request);
 
+/// The chat of a request that needs_check().
+std::string checked_chat(const protocol::Request& request);
+
 /// The question about a request that needs_check().
 Post check_post(std::uint64_t ticket, const std::string& user, const protocol::Request& request, std::uint64_t unix_ms);
 
@@ -27,6 +30,9 @@ struct Ruling {
   Kind kind = Kind::allowed;
   std::string reason;  ///< empty only if it is allowed
 };
+
+/// Whether the back end has ruled, whichever way.
+bool is_ruling(const Outcome& outcome);
 
 /// Reads the back end's answer. A rewrite changes what `request` does and leaves its canonical form alone, so that a
 /// repeat of the original is still a repeat.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "hooks/webhook.hpp"
+#include "store/store.hpp"
 
 namespace bida::hooks {
 
@@ -16,16 +16,11 @@ constexpr auto claim_period = 1s;
 /// On a single machine each commit is a sync that chat waits for.
 constexpr auto commit_period = 250ms;
 constexpr std::size_t finished_per_commit = 2048;
-constexpr std::size_t reminders_per_step = 1024;
 /// Loading reads again those in memory, and counting may read them all. So both slow down as the backlog grows.
 constexpr auto load_period = 50ms;
 constexpr auto load_period_per_hook = 100us;
 constexpr auto stock_period = 1s;
 constexpr auto stock_period_per_hook = 10us;
-
-std::uint64_t ms_before(Now now, std::chrono::milliseconds time) {
-  return now.unix_ms - std::min(now.unix_ms, static_cast<std::uint64_t>(time.count()));
-}
 
 }  // namespace
 
@@ -35,7 +30,8 @@ Dispatcher::Dispatcher(store::HookStore& store, const Settings& settings, Webhoo
       figures_(figures),
       log_(log),
       log_failure_(log, complaint_period),
-      log_setting_aside_(log, 1s) {}
+      log_setting_aside_(log, 1s),
+      log_damage_(log, complaint_period) {}
 
 std::vector<Post> Dispatcher::advance(Now now) {
   if (now.steady >= stock_due_) take_stock(now);
@@ -52,6 +48,7 @@ std::vector<Post> Dispatcher::advance(Now now) {
   }
   if (now.steady >= load_due()) {
     loaded_at_ = now.steady;
+    unloaded_.clear();
     load(HookQueue::fresh, Schedule::max_fresh, now);
     for (const Hook& hook : schedule_.expire(expired_before_ms(now))) drop(hook);
   }
@@ -68,8 +65,8 @@ Instant Dispatcher::load_due() const {
   return loaded_at_ + load_period + load_period_per_hook * static_cast<std::int64_t>(schedule_.size());
 }
 
-std::uint64_t Dispatcher::expired_before_ms(Now now) const {
-  return ms_before(now, settings_.webhook_retention);
+std::uint64_t Dispatcher::ms_before(Now now, std::chrono::milliseconds time) {
+  return now.unix_ms - std::min(now.unix_ms, static_cast<std::uint64_t>(time.count()));
 }
 
 void Dispatcher::take_stock(Now now) {
@@ -77,27 +74,8 @@ void Dispatcher::take_stock(Now now) {
   figures_.backlog = backlog;
   stock_due_ = now.steady + stock_period + stock_period_per_hook * static_cast<std::int64_t>(backlog);
   if (drops_to_log_ == 0) return;
-  log_("webhooks dropped, because the receiver did not take them within --webhook-retention: " +
+  log_("webhooks dropped, because they could not be delivered within --webhook-retention: " +
        std::to_string(std::exchange(drops_to_log_, 0)));
-}
-
-// One reminder can become thousands of hooks. While the receiver is behind it stays one, until it is too old.
-void Dispatcher::remind(Now now) {
-  const std::uint64_t until_ms = schedule_.crowded() ? expired_before_ms(now) : ms_before(now, settings_.push_after);
-  const std::vector<Hook> reminders = store_.first(HookQueue::reminders, until_ms, reminders_per_step);
-  if (reminders.empty()) return;
-  Reminded reminded;
-  store_.read([&](Source& source) { reminded = find_unread(source, reminders); });
-  for (std::size_t index = 0; index < reminded.reminders; ++index) finish(reminders[index]);
-  for (Hook& unread : reminded.unread) {
-    if (unread.at >= expired_before_ms(now)) {
-      changes_.hooks.push_back(std::move(unread));
-    } else {
-      ++figures_.dropped;
-      ++drops_to_log_;
-    }
-  }
-  if (reminded.reminders < reminders.size() || reminders.size() == reminders_per_step) commit_due_ = now.steady;
 }
 
 void Dispatcher::load(HookQueue queue, std::size_t limit, Now now) {
@@ -111,10 +89,28 @@ void Dispatcher::load(HookQueue queue, std::size_t limit, Now now) {
 std::vector<Post> Dispatcher::start(Now now) {
   more_to_start_ = false;
   const std::vector<Hook> hooks = schedule_.start(now.steady);
-  if (hooks.empty()) return {};
-  std::vector<std::optional<std::string>> data;
-  store_.read([&](Source& source) { data = webhook_data(source, hooks); });
   std::vector<Post> posts;
+  if (!hooks.empty()) make_posts(hooks, posts, now);
+  return posts;
+}
+
+void Dispatcher::make_posts(std::span<const Hook> hooks, std::vector<Post>& posts, Now now) {
+  std::vector<std::optional<std::string>> data;
+  try {
+    store_.read([&](Source& source) { data = webhook_data(source, hooks); });
+  } catch (const store::Damaged& damage) {
+    if (hooks.size() > 1) {
+      for (const Hook& hook : hooks) make_posts({&hook, 1}, posts, now);
+      return;
+    }
+    // It goes out if the data is repaired within the retention.
+    Hook hook = hooks.front();
+    ++hook.refusals;
+    schedule_.withdraw(hook.key.number);
+    set_aside(std::move(hook), damage.what(), now);
+    more_to_start_ = true;
+    return;
+  }
   for (std::size_t index = 0; index < hooks.size(); ++index) {
     const Hook& hook = hooks[index];
     if (const std::optional<std::string>& fields = data[index]) {
@@ -125,7 +121,6 @@ std::vector<Post> Dispatcher::start(Now now) {
       more_to_start_ = true;
     }
   }
-  return posts;
 }
 
 void Dispatcher::handle(const Outcome& outcome, Now now) {
@@ -133,13 +128,20 @@ void Dispatcher::handle(const Outcome& outcome, Now now) {
   if (!outcome.accepted()) log_failure_("a webhook failed, and will be sent again: " + outcome.trouble(), now.steady);
   std::optional<Schedule::Departure> departure = schedule_.handle(outcome, now.steady);
   if (!departure) return;
-  auto& [hook, retry_after] = *departure;
+  if (departure->set_aside) {
+    set_aside(std::move(departure->hook), outcome.trouble(), now);
+  } else {
+    finish(departure->hook);
+  }
+}
+
+void Dispatcher::set_aside(Hook hook, const std::string& cause, Now now) {
   finish(hook);
-  if (!retry_after) return;
-  log_setting_aside_("webhook " + webhook_id(hook) + " is set aside for " + std::to_string(*retry_after / 1s) +
-                         " s, after " + std::to_string(hook.refusals) + " failures: " + outcome.trouble(),
+  const Duration time = time_aside(hook);
+  log_setting_aside_("webhook " + webhook_id(hook) + " is set aside for " + std::to_string(time / 1s) + " s, after " +
+                         std::to_string(hook.refusals) + " failures: " + cause,
                      now.steady);
-  hook.key = {HookQueue::retries, now.unix_ms + static_cast<std::uint64_t>(*retry_after / 1ms)};
+  hook.key = {HookQueue::retries, now.unix_ms + static_cast<std::uint64_t>(time / 1ms)};
   changes_.hooks.push_back(std::move(hook));
 }
 

@@ -1,5 +1,8 @@
+// How calls wait and take turns. gate_outcomes.cpp acts on what the back end answers.
+
 #include "hooks/gate.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "hooks/check.hpp"
@@ -10,12 +13,6 @@ using namespace model;
 using namespace protocol;
 
 namespace {
-
-constexpr std::size_t max_checks_per_user = 16;
-/// More than one user has under way.
-constexpr std::uint64_t failures_in_an_outage = 2 * max_checks_per_user;
-/// The one key of the node's turns.
-const std::string whole_node;
 
 bool gets_answer(const Call& call) {
   return std::holds_alternative<Request>(call.what) || std::holds_alternative<AskHead>(call.what) ||
@@ -30,15 +27,18 @@ Gate::Gate(const Settings& settings, const Limits& limits, Pass pass, const Log&
       pass_(std::move(pass)),
       log_failure_(log, complaint_period),
       log_bad_rewrite_(log, complaint_period),
+      log_giving_up_(log, complaint_period),
       ids_(1),
       user_turns_(max_checks_per_user),
+      retry_turns_(max_retries_under_way),
       node_turns_(max_checks_under_way) {}
 
 // Calls without an answer do not wait, so events keep flowing. A line stays until its connection has closed.
 void Gate::handle(Call call) {
   const ConnectionId id = call.connection;
   if (const auto* open = std::get_if<Open>(&call.what)) {
-    if (!open->caller.admin) lines_.emplace(id, Line{.user = open->caller.user, .unanswered = 1});
+    if (!open->caller.admin)
+      lines_.emplace(id, Line{.user = open->caller.user, .device = open->device, .unanswered = 1});
     return pass_(std::move(call));
   }
   const auto found = lines_.find(id);
@@ -49,6 +49,9 @@ void Gate::handle(Call call) {
     abandon(id, line);
   } else if (line.ended) {
     return;
+  } else if (line.retry && std::holds_alternative<AskHead>(call.what)) {
+    ++line.unanswered;
+    return pass_(std::move(call));
   } else if (gets_answer(call)) {
     line.held.push_back(std::move(call));
   } else {
@@ -68,71 +71,77 @@ void Gate::observe(const Reply& reply) {
   } else {
     --line.unanswered;
   }
-  // A checked request goes to the engine when nothing else is unanswered, so the next answer is its own.
-  if (line.stage == Stage::passing) leave(ids_, std::exchange(line.claim, {}), reply.connection);
+  // Only pings can be unanswered when a checked request goes to the engine, so the next frame is its answer.
+  const auto* answer = std::get_if<Answer>(&reply.what);
+  const bool pong = answer != nullptr && answer->frame.empty();
+  if (line.stage == Stage::passing && !pong) leave(ids_, std::exchange(line.claim, {}), reply.connection);
   advance(reply.connection);
 }
 
+// All reads come before any change, so that one that throws leaves every id waiting.
 void Gate::look_up_ids(Source& source) {
-  std::vector<ConnectionId> asking = std::exchange(to_look_up_, {});
-  std::erase_if(asking, [&](ConnectionId id) { return !lines_.contains(id) || lines_.at(id).held.empty(); });
+  std::erase_if(to_look_up_, [&](ConnectionId id) { return !lines_.contains(id) || lines_.at(id).held.empty(); });
+  to_look_up_alone_ = std::min(to_look_up_alone_, to_look_up_.size());
+  const std::size_t count = to_look_up_alone_ > 0 ? 1 : to_look_up_.size();
   Touches touches;
-  for (const ConnectionId id : asking) {
-    const Line& line = lines_.at(id);
+  for (std::size_t index = 0; index < count; ++index) {
+    const Line& line = lines_.at(to_look_up_[index]);
     touches.users.push_back(line.user);
     touches.verdicts.emplace_back(line.user, std::get<Request>(line.held.front().what).id);
   }
   source.prefetch(touches);
-  for (std::size_t index = 0; index < asking.size(); ++index) {
-    Line& line = lines_.at(asking[index]);
-    if (source.verdict(line.user, touches.verdicts[index].second)) {
-      pass_first(line);
-    } else {
-      line.stage = Stage::user_busy;
-      user_turns_.join(line.user, asking[index]);
-    }
-    advance(asking[index]);
+  std::vector<bool> have_results;
+  for (const auto& [user, id] : touches.verdicts) have_results.push_back(source.verdict(user, id).has_value());
+  for (const bool has_result : have_results) end_look_up(has_result);
+}
+
+// An id that cannot be looked up is checked like a new one. The engine then meets the damage too, and refuses it.
+void Gate::handle_damage() {
+  if (to_look_up_alone_ > 0) return end_look_up(false);
+  to_look_up_alone_ = to_look_up_.size();
+}
+
+void Gate::end_look_up(bool has_result) {
+  const ConnectionId id = to_look_up_.front();
+  to_look_up_.pop_front();
+  if (to_look_up_alone_ > 0) --to_look_up_alone_;
+  const auto found = lines_.find(id);
+  if (found == lines_.end() || found->second.held.empty()) return;
+  Line& line = found->second;
+  if (has_result) {
+    pass_first(line);
+  } else {
+    line.stage = Stage::user_busy;
+    user_turns_.join(line.user, id);
   }
+  advance(id);
 }
 
 std::vector<Post> Gate::take_posts(std::uint64_t unix_ms) {
   std::vector<Post> posts;
   for (const ConnectionId id : std::exchange(to_ask_, {})) {
-    const Line& line = lines_.at(id);
-    posts.push_back(check_post(id, line.user, std::get<Request>(line.held.front().what), unix_ms));
+    Line& line = lines_.at(id);
+    const Request* control = line.retry && line.retry->control_next ? choose_control(line) : nullptr;
+    if (control != nullptr) line.retry->control_under_way = true;
+    const Request& request = control != nullptr ? *control : std::get<Request>(line.held.front().what);
+    posts.push_back(check_post(id, line.user, request, unix_ms));
     ++figures_.asked;
   }
   return posts;
 }
 
-void Gate::handle(const Outcome& outcome, Instant now) {
-  const ConnectionId id = outcome.ticket;
-  Line& line = lines_.at(id);
-  Call& call = line.held.front();
-  Ruling ruling = apply_answer(outcome, limits_, std::get<Request>(call.what));
-  const bool failed = ruling.kind == Ruling::Kind::failed;
-  failures_in_a_row_ = failed ? failures_in_a_row_ + 1 : 0;
-  if (ruling.kind == Ruling::Kind::bad_rewrite) log_bad_rewrite_("a request is rejected: " + ruling.reason, now);
-  if (failed) {
-    const std::string effect = settings_.outage_allows ? "goes on unchecked: " : "is turned away for now: ";
-    log_failure_("a check failed, and its request " + effect + ruling.reason, now);
-  }
+Instant Gate::deadline() const {
+  return pausing_.empty() ? never : pausing_.begin()->first;
+}
 
-  give_up_turns(id, line);
-  if (line.ended) {
-    line.held.clear();
-    leave(ids_, std::exchange(line.claim, {}), id);
-  } else if (failed) {
-    fail(id, line);
-  } else {
-    if (ruling.kind != Ruling::Kind::allowed) ++figures_.rejected;
-    call.rejection = std::move(ruling.reason);
-    pass_first(line);
+void Gate::handle_time(Instant now) {
+  while (deadline() <= now) {
+    const ConnectionId id = pausing_.extract(pausing_.begin()).mapped();
+    const auto found = lines_.find(id);
+    if (found == lines_.end() || found->second.stage != Stage::pausing) continue;
+    found->second.stage = Stage::passing;
+    advance(id);
   }
-  if (failures_in_a_row_ == failures_in_an_outage) {
-    for (const ConnectionId waiting : node_turns_.waiting(whole_node)) to_advance_.push_back(waiting);
-  }
-  advance(id);
 }
 
 // One connection's step may give others their turn.
@@ -156,6 +165,10 @@ void Gate::advance_one(ConnectionId id, Line& line) {
     to_look_up_.push_back(id);
   }
   if (line.stage == Stage::user_busy && user_turns_.has_turn(id)) {
+    line.stage = Stage::retry_busy;
+    if (line.retry) retry_turns_.join(whole_node, id);
+  }
+  if (line.stage == Stage::retry_busy && retry_turns_.has_turn(id)) {
     line.stage = Stage::node_busy;
     node_turns_.join(whole_node, id);
   }
@@ -163,9 +176,10 @@ void Gate::advance_one(ConnectionId id, Line& line) {
   if (node_turns_.has_turn(id)) {
     line.stage = Stage::asking;
     to_ask_.push_back(id);
-  } else if (failures_in_a_row_ >= failures_in_an_outage) {
+  } else if (failures_in_a_row_ >= failures_in_an_outage && !retries(line)) {
     // A back end that hangs would keep it waiting for a timeout per 128 ahead of it. Waiting alone is no failure,
     // though, or a flood of requests would get past the check.
+    ++figures_.failures;
     give_up_turns(id, line);
     fail(id, line);
     pass_held(id, line);
@@ -189,18 +203,10 @@ void Gate::pass_held(ConnectionId id, Line& line) {
 
 void Gate::pass_first(Line& line) {
   line.stage = Stage::passing;
+  line.retry.reset();
   ++line.unanswered;
   pass_(std::move(line.held.front()));
   line.held.pop_front();
-}
-
-void Gate::fail(ConnectionId id, Line& line) {
-  ++figures_.failures;
-  if (settings_.outage_allows) return pass_first(line);
-  line.ended = true;
-  line.held.clear();
-  leave(ids_, std::exchange(line.claim, {}), id);
-  pass_({id, Close{Bye{ByeCode::unavailable, "the app cannot check this request just now; try again"}}});
 }
 
 void Gate::abandon(ConnectionId id, Line& line) {
@@ -213,6 +219,7 @@ void Gate::abandon(ConnectionId id, Line& line) {
 void Gate::give_up_turns(ConnectionId id, Line& line) {
   line.stage = Stage::passing;
   leave(user_turns_, line.user, id);
+  leave(retry_turns_, whole_node, id);
   leave(node_turns_, whole_node, id);
 }
 

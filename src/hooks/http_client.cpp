@@ -28,6 +28,13 @@ CURLM* make_multi() {
   return multi;
 }
 
+std::shared_ptr<void> make_pool() {
+  std::shared_ptr<void> pool(curl_share_init(), curl_share_cleanup);
+  invariant(curl_share_setopt(pool.get(), CURLSHOPT_SHARE, CURL_LOCK_DATA_CONNECT) == CURLSHE_OK,
+            "libcurl shares connections");
+  return pool;
+}
+
 std::size_t keep_answer(char* bytes, std::size_t /*one*/, std::size_t count, void* answer) {
   auto& kept = *static_cast<std::string*>(answer);
   if (kept.size() + count > max_answer_bytes) return 0;
@@ -46,6 +53,7 @@ bool is_http_url(const std::string& url) {
 struct HttpClient::Transfer {
   std::string body;
   Outcome outcome;
+  std::shared_ptr<void> pool;  ///< it must outlast `handle`
   std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers{nullptr, curl_slist_free_all};
   std::unique_ptr<CURL, void (*)(CURL*)> handle{curl_easy_init(), curl_easy_cleanup};
 
@@ -67,7 +75,8 @@ HttpClient::HttpClient(const Settings& settings, std::string url, milliseconds t
     : settings_(settings),
       url_(std::move(url)),
       timeout_(timeout),
-      multi_(make_multi(), [](void* multi) { curl_multi_cleanup(multi); }) {
+      multi_(make_multi(), [](void* multi) { curl_multi_cleanup(multi); }),
+      pool_(make_pool()) {
   curl_multi_setopt(multi_.get(), CURLMOPT_MAXCONNECTS, static_cast<long>(max_connections));
 }
 
@@ -77,7 +86,7 @@ HttpClient::~HttpClient() {
 
 void HttpClient::start(Post post, std::uint64_t unix_ms) {
   const auto unix_seconds = static_cast<std::uint64_t>(milliseconds(unix_ms) / std::chrono::seconds(1));
-  auto transfer = std::make_unique<Transfer>(Transfer{std::move(post.body), {post.ticket}});
+  auto transfer = std::make_unique<Transfer>(Transfer{std::move(post.body), {post.ticket}, pool_});
   transfer->add_header("content-type: application/json");
   transfer->add_header("webhook-id: " + post.id);
   transfer->add_header("webhook-timestamp: " + std::to_string(unix_seconds));
@@ -88,6 +97,7 @@ void HttpClient::start(Post post, std::uint64_t unix_ms) {
   transfer->set(CURLOPT_URL, url_.c_str());
   transfer->set(CURLOPT_PROTOCOLS_STR, "http,https");
   transfer->set(CURLOPT_PROXY, "");
+  transfer->set(CURLOPT_SHARE, pool_.get());
   transfer->set(CURLOPT_USERAGENT, "bida/" BIDA_VERSION);
   transfer->set(CURLOPT_HTTPHEADER, transfer->headers.get());
   transfer->set(CURLOPT_POSTFIELDS, transfer->body.data());
@@ -132,6 +142,9 @@ std::vector<Outcome> HttpClient::collect() {
       outcome.error = result == CURLE_WRITE_ERROR ? "the answer is over 1 MiB" : curl_easy_strerror(result);
     }
     curl_multi_remove_handle(multi_.get(), transfer->handle.get());
+    // A connection that has died silently looks like a slow answer. libcurl would go on using it if it speaks HTTP/2,
+    // and the idle ones have probably died with it. The old pool closes when its last transfer ends.
+    if (result == CURLE_OPERATION_TIMEDOUT && transfer->pool == pool_) pool_ = make_pool();
     outcomes.push_back(std::move(outcome));
   }
   return outcomes;

@@ -16,8 +16,9 @@ namespace bida::hooks {
 /// Whether it is an http or https URL that HttpClient can use.
 bool is_http_url(const std::string& url);
 
-/// Signs posts and sends them to one URL, many at once, over connections that it keeps open. It follows no redirect,
-/// uses no proxy, and reads a bounded answer. One thread calls it, except for wake().
+/// Signs posts and sends them to one URL, many at once, over connections that it keeps open. After a timeout
+/// it opens new ones. It follows no redirect, uses no proxy, and reads a bounded answer. One thread calls it, except
+/// for wake().
 class HttpClient {
  public:
   HttpClient(const Settings& settings, std::string url, std::chrono::milliseconds timeout, std::size_t max_connections);
@@ -42,6 +43,7 @@ class HttpClient {
   std::string url_;
   std::chrono::milliseconds timeout_;
   std::unique_ptr<void, void (*)(void*)> multi_;
+  std::shared_ptr<void> pool_;                                      ///< the connections that new transfers may use
   std::unordered_map<void*, std::unique_ptr<Transfer>> transfers_;  ///< by libcurl's handle
   std::atomic<bool> woken_ = false;
 };

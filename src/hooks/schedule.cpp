@@ -4,7 +4,9 @@
 #include <array>
 #include <utility>
 
+#include "hooks/back_off.hpp"
 #include "hooks/settings.hpp"
+#include "protocol/json.hpp"
 
 namespace bida::hooks {
 
@@ -15,6 +17,8 @@ namespace {
 
 /// Hooks that were set aside may all hang, and must leave room for the others.
 constexpr std::size_t max_retries_under_way = max_webhooks_under_way / 4;
+/// The same goes for one user's hooks, which may be in any number of lanes.
+constexpr std::size_t max_under_way_per_sender = max_webhooks_under_way * 3 / 4;
 constexpr std::uint64_t refusals_before_setting_aside = 5;
 constexpr std::size_t misses_in_an_outage = 8;
 /// Less than a hook takes to be set aside.
@@ -26,28 +30,39 @@ constexpr Duration patience_of_a_crowd = 10s;
 /// No answer, or one that says nothing about this payload.
 constexpr auto statuses_of_absence = std::to_array<long>({0, 429, 502, 503, 504});
 
-Duration back_off(std::uint64_t failures, Duration longest) {
-  Duration pause = first_pause;
-  for (; failures > 1 && pause < longest; --failures) pause *= 2;
-  return std::min(pause, longest);
-}
-
 bool is_retry(const Hook& hook) {
   return hook.key.queue == HookQueue::retries;
 }
 
 /// No chat's key starts with a space.
 std::string lane_name(const Hook& hook) {
-  return hook.type == HookType::unread ? " " + hook.user : hook.chat;
+  return hook.type == HookType::unread || hook.chat.empty() ? " " + hook.user : hook.chat;
 }
 
 }  // namespace
+
+std::string sender_key(const Hook& hook) {
+  const bool is_reminder = hook.key.queue == HookQueue::reminders || hook.key.queue == HookQueue::postponed;
+  if (hook.type == HookType::unread && !is_reminder) return hook.fields;
+  return protocol::ObjectWriter().string("from", hook.user).take_fields();
+}
+
+Duration time_aside(const Hook& hook) {
+  return back_off(hook.refusals, first_pause, longest_time_aside);
+}
+
+std::size_t Schedule::count_of(const std::string& sender) const {
+  const auto found = senders_.find(sender);
+  return found == senders_.end() ? 0 : found->second.hooks;
+}
 
 void Schedule::add(Hook hook, Instant now) {
   const std::uint64_t number = hook.key.number;
   const bool full = is_retry(hook) ? retries_ >= max_retries : entries_.size() - retries_ >= max_fresh;
   if (full || entries_.contains(number)) return;
-  const Hook& added = entries_.emplace(number, Entry{std::move(hook), now}).first->second.hook;
+  Sender& sender = senders_[sender_key(hook)];
+  ++sender.hooks;
+  const Hook& added = entries_.emplace(number, Entry{std::move(hook), &sender, now}).first->second.hook;
   if (is_retry(added)) {
     ++retries_;
     return make_ready(number);
@@ -71,10 +86,14 @@ void Schedule::activate_next(Lane& lane) {
   lane.waiting.pop_front();
 }
 
+bool Schedule::has_free_turns() const {
+  return ready_.size() + parked_ + under_way_ < max_webhooks_under_way;
+}
+
 // A few slow lanes can take up all the room. Their order then gives way, or no other chat would get a turn.
 void Schedule::relieve_crowd(Instant now) {
   for (auto& [name, lane] : lanes_) {
-    while (ready_.size() + under_way_ < max_webhooks_under_way && !lane.waiting.empty() &&
+    while (has_free_turns() && !lane.waiting.empty() &&
            entries_.at(lane.waiting.front()).added_at + patience_of_a_crowd <= now) {
       activate_next(lane);
     }
@@ -92,7 +111,25 @@ void Schedule::choose_probe() {
   if (likeliest != ready_.end()) std::rotate(ready_.begin(), likeliest, likeliest + 1);
 }
 
+void Schedule::park_busy_senders() {
+  for (; !ready_.empty(); ready_.pop_front()) {
+    Sender& sender = *entries_.at(ready_.front()).sender;
+    if (sender.under_way < max_under_way_per_sender) return;
+    sender.parked.push_back(ready_.front());
+    ++parked_;
+  }
+}
+
+void Schedule::unpark_all() {
+  for (auto& [key, sender] : senders_) {
+    ready_.insert(ready_.begin(), sender.parked.begin(), sender.parked.end());
+    sender.parked.clear();
+  }
+  parked_ = 0;
+}
+
 std::optional<std::uint64_t> Schedule::next_ready(bool away) {
+  park_busy_senders();
   // A hook that is known to fail would tell nothing about the receiver.
   const bool retry = !ready_retries_.empty() && retries_under_way_ < max_retries_under_way && (!away || ready_.empty());
   std::deque<std::uint64_t>& queue = retry ? ready_retries_ : ready_;
@@ -100,6 +137,7 @@ std::optional<std::uint64_t> Schedule::next_ready(bool away) {
   const std::uint64_t number = queue.front();
   queue.pop_front();
   ++under_way_;
+  ++entries_.at(number).sender->under_way;
   if (retry) ++retries_under_way_;
   return number;
 }
@@ -110,7 +148,7 @@ std::vector<Hook> Schedule::start(Instant now) {
   }
   const bool away = receiver_away(now);
   if (away && now < probe_due_) return {};
-  if (crowded_ && !away && ready_.size() + under_way_ < max_webhooks_under_way) relieve_crowd(now);
+  if (crowded_ && !away && has_free_turns()) relieve_crowd(now);
 
   std::vector<Hook> started;
   while (under_way_ < (away ? 1 : max_webhooks_under_way)) {
@@ -126,6 +164,12 @@ std::vector<Hook> Schedule::start(Instant now) {
 void Schedule::note_stopped(const Entry& entry) {
   --under_way_;
   if (is_retry(entry.hook)) --retries_under_way_;
+  Sender& sender = *entry.sender;
+  --sender.under_way;
+  if (sender.parked.empty()) return;
+  ready_.push_back(sender.parked.front());
+  sender.parked.pop_front();
+  --parked_;
 }
 
 std::optional<Schedule::Departure> Schedule::handle(const Outcome& outcome, Instant now) {
@@ -142,12 +186,11 @@ std::optional<Schedule::Departure> Schedule::handle(const Outcome& outcome, Inst
   if (outcome.accepted()) return Departure{remove(outcome.ticket)};
 
   if (receiver_away(now)) {
-    probe_due_ = now + back_off(probes_ + 1, longest_pause);
+    probe_due_ = now + back_off(probes_ + 1, first_pause, longest_pause);
   } else if (outcome.sent && ++hook.refusals >= refusals_before_setting_aside) {
-    const Duration time_aside = back_off(hook.refusals, longest_time_aside);
-    return Departure{remove(outcome.ticket), time_aside};
+    return Departure{remove(outcome.ticket), true};
   }
-  pausing_.emplace(now + back_off(++entry.failures, longest_pause), outcome.ticket);
+  pausing_.emplace(now + back_off(++entry.failures, first_pause, longest_pause), outcome.ticket);
   return std::nullopt;
 }
 
@@ -156,8 +199,14 @@ void Schedule::withdraw(std::uint64_t number) {
   remove(number);
 }
 
+Hook Schedule::forget(std::uint64_t number) {
+  Entry entry = std::move(entries_.extract(number).mapped());
+  if (--entry.sender->hooks == 0) senders_.erase(sender_key(entry.hook));
+  return std::move(entry.hook);
+}
+
 Hook Schedule::remove(std::uint64_t number) {
-  Hook hook = std::move(entries_.extract(number).mapped().hook);
+  Hook hook = forget(number);
   if (is_retry(hook)) {
     --retries_;
     return hook;
@@ -181,9 +230,8 @@ std::vector<Hook> Schedule::expire(std::uint64_t cutoff_ms) {
   };
   std::vector<Hook> expired;
   for (auto& [name, lane] : lanes_) std::erase_if(lane.waiting, collect);
-  for (const std::uint64_t number : std::exchange(numbers, {})) {
-    expired.push_back(std::move(entries_.extract(number).mapped().hook));
-  }
+  for (const std::uint64_t number : std::exchange(numbers, {})) expired.push_back(forget(number));
+  unpark_all();
   std::erase_if(ready_, collect);
   std::erase_if(ready_retries_, collect);
   std::erase_if(pausing_, [&](const auto& paused) { return collect(paused.second); });

@@ -15,19 +15,27 @@
 
 namespace bida::hooks {
 
+/// Stands for the user who caused a hook. A `message.unread` names its recipient as `user`, so it keeps this in
+/// `fields`.
+std::string sender_key(const model::Hook& hook);
+
+/// How long a hook stays in the queue of retries, given its refusals so far.
+model::Duration time_aside(const model::Hook& hook);
+
 /// Which of the hooks in memory go next, and what becomes of one that fails. It knows neither store nor network.
 ///
 /// A hook waits in its lane (its chat; for `message.unread`, its user) until those ahead of it have left. Then it is
-/// active: ready, under way, or pausing after a failure. Hooks are named by their numbers.
+/// active: ready, under way, pausing after a failure, or parked because its sender has too many under way. Hooks are
+/// named by their numbers.
 class Schedule {
  public:
   static constexpr std::size_t max_fresh = 4096;
   static constexpr std::size_t max_retries = 1024;
 
-  /// A hook that has left. If it is to be tried again later, `retry_after` says when.
+  /// A hook that has left.
   struct Departure {
     model::Hook hook;
-    std::optional<model::Duration> retry_after;
+    bool set_aside = false;  ///< it has not arrived, and is to be tried again later
   };
 
   /// Takes a hook, unless it has that one already or has no room.
@@ -36,10 +44,13 @@ class Schedule {
   void set_crowded(bool crowded) { crowded_ = crowded; }
   [[nodiscard]] bool crowded() const { return crowded_; }
 
+  /// How many of the hooks here have that sender_key().
+  [[nodiscard]] std::size_t count_of(const std::string& sender) const;
+
   /// The hooks to send now. Each is under way until handle() or withdraw().
   std::vector<model::Hook> start(model::Instant now);
   std::optional<Departure> handle(const Outcome& outcome, model::Instant now);
-  /// Removes one that was started, and turned out to have nothing to say.
+  /// Removes one that was started, and is not going to be sent after all.
   void withdraw(std::uint64_t number);
   /// Removes those from before `cutoff_ms` that are not under way.
   std::vector<model::Hook> expire(std::uint64_t cutoff_ms);
@@ -47,8 +58,14 @@ class Schedule {
   [[nodiscard]] std::size_t size() const { return entries_.size(); }
 
  private:
+  struct Sender {
+    std::size_t hooks = 0;
+    std::size_t under_way = 0;
+    std::list<std::uint64_t> parked;
+  };
   struct Entry {
     model::Hook hook;
+    Sender* sender = nullptr;
     model::Instant added_at;
     std::uint64_t failures = 0;  ///< since it was added
     model::Instant missed_at = model::Instant::min();
@@ -64,16 +81,23 @@ class Schedule {
   void relieve_crowd(model::Instant now);
   void choose_probe();
   std::optional<std::uint64_t> next_ready(bool away);
+  void park_busy_senders();
+  void unpark_all();
+  [[nodiscard]] bool has_free_turns() const;
   void note_stopped(const Entry& entry);
   /// Of an active hook that is in none of the queues.
   model::Hook remove(std::uint64_t number);
+  /// Of a hook that is in no lane either.
+  model::Hook forget(std::uint64_t number);
 
   std::unordered_map<std::uint64_t, Entry> entries_;
   std::unordered_map<std::string, Lane> lanes_;
+  std::unordered_map<std::string, Sender> senders_;
   std::deque<std::uint64_t> ready_;
   std::deque<std::uint64_t> ready_retries_;
   std::multimap<model::Instant, std::uint64_t> pausing_;
   std::size_t retries_ = 0;
+  std::size_t parked_ = 0;
   std::size_t under_way_ = 0;
   std::size_t retries_under_way_ = 0;
   bool crowded_ = false;

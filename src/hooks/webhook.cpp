@@ -46,6 +46,7 @@ std::optional<std::string> unread_data(Source& source, const Hook& hook) {
   const User user = source.user(hook.user);
   std::vector<Message> found = source.messages(hook.chat_number, hook.seq, hook.seq);
   if (user.banned || user.deleting || found.empty() || found[0].recalled) return std::nullopt;
+  if (user.blocks > 0 && source.blocks(hook.user, found[0].from)) return std::nullopt;
 
   ObjectWriter data;
   write_chat(data, chat::name_of(hook.chat, hook.user), hook.user);
@@ -99,15 +100,13 @@ Reminded find_unread(Source& source, std::span<const Hook> reminders) {
   source.prefetch(touches);
 
   Reminded reminded;
-  for (std::size_t members = 0; reminded.reminders < reminders.size() && members < members_per_reminding;) {
-    const Hook& reminder = reminders[reminded.reminders++];
+  for (std::size_t members = 0; reminded.size() < reminders.size() && members < members_per_reminding;) {
+    const Hook& reminder = reminders[reminded.size()];
+    std::vector<std::string>& users = reminded.emplace_back();
     if (!chat_remains(source, reminder)) continue;
     for (const Member& member : source.members(reminder.chat)) {
       ++members;
-      if (member.user == reminder.user || !should_hear_of(member, reminder.seq)) continue;
-      Hook& unread = reminded.unread.emplace_back(reminder);
-      unread.key = {};
-      unread.user = member.user;
+      if (member.user != reminder.user && should_hear_of(member, reminder.seq)) users.push_back(member.user);
     }
   }
   return reminded;

@@ -24,12 +24,10 @@ std::string webhook_id(const model::Hook& hook);
 std::vector<std::optional<std::string>> webhook_data(model::Source& source, std::span<const model::Hook> hooks);
 std::string webhook_body(const model::Hook& hook, std::string_view data);
 
-struct Reminded {
-  std::size_t reminders = 0;        ///< how many were gone through; at least one
-  std::vector<model::Hook> unread;  ///< one for each member who has not read one of those messages
-};
+/// For each reminder that was gone through, the members who have not read its message.
+using Reminded = std::vector<std::vector<std::string>>;
 
-/// Goes through the first of `reminders`, as many as a bound on the work allows.
+/// Goes through the first of `reminders`, as many as a bound on the work allows, and at least one.
 Reminded find_unread(model::Source& source, std::span<const model::Hook> reminders);
 
 }  // namespace bida::hooks

@@ -27,39 +27,52 @@ void Checks::show(Metrics& metrics) const {
   const hooks::CheckFigures& figures = gate_.figures();
   metrics.counter("bida_checks_total", "Calls to --check-url.", hooks::reading_of(figures.asked));
   metrics.counter("bida_checks_rejected_total", "Requests that a check rejected.", hooks::reading_of(figures.rejected));
-  metrics.counter("bida_check_failures_total", "Requests whose check failed.", hooks::reading_of(figures.failures));
+  metrics.counter("bida_check_failures_total", "Checks that failed.", hooks::reading_of(figures.failures));
 }
 
 // If the store fails, the engine ends every connection, and the gate sees that.
 void Checks::advance() {
+  gate_.handle_time(std::chrono::steady_clock::now());
   const auto look_up = [this] {
     store_.read(
         1, [](std::size_t) { return store::Want(); },
         [this](model::Source& source, std::size_t) { gate_.look_up_ids(source); });
   };
   while (gate_.has_ids_to_look_up()) {
-    if (!engine_.lend_store(read_clock(), look_up)) break;
+    try {
+      if (!engine_.lend_store(read_clock(), look_up)) break;
+    } catch (const store::Damaged&) {
+      gate_.handle_damage();
+    }
   }
   std::vector<hooks::Post> posts = gate_.take_posts(read_clock().unix_ms);
-  if (posts.empty()) return;
   {
     const std::lock_guard lock(mutex_);
+    if (posts.empty() && gate_deadline_ == gate_.deadline()) return;
+    gate_deadline_ = gate_.deadline();
     for (hooks::Post& post : posts) posts_.push_back(std::move(post));
   }
   client_.wake();
 }
 
-std::vector<hooks::Post> Checks::take_posts() {
-  const std::lock_guard lock(mutex_);
-  return std::exchange(posts_, {});
+model::Instant Checks::start_posts() {
+  std::unique_lock lock(mutex_);
+  std::vector<hooks::Post> posts = std::exchange(posts_, {});
+  const model::Instant deadline = gate_deadline_;
+  // A deadline is acted on once. The next advance() sets another.
+  if (deadline <= std::chrono::steady_clock::now()) gate_deadline_ = model::never;
+  lock.unlock();
+  for (hooks::Post& post : posts) client_.start(std::move(post), read_clock().unix_ms);
+  return deadline;
 }
 
 void Checks::run(const std::stop_token& stop) {
   const std::stop_callback wake(stop, [this] { client_.wake(); });
   while (!stop.stop_requested()) {
-    for (hooks::Post& post : take_posts()) client_.start(std::move(post), read_clock().unix_ms);
-    std::vector<hooks::Outcome> outcomes = client_.wait(model::never);
-    if (outcomes.empty()) continue;
+    const model::Instant deadline = start_posts();
+    std::vector<hooks::Outcome> outcomes = client_.wait(deadline);
+    if (outcomes.empty() && std::chrono::steady_clock::now() < deadline) continue;
+    // Any task wakes the engine's thread, which then calls advance().
     engine_thread_.post([this, outcomes = std::move(outcomes)] {
       for (const hooks::Outcome& outcome : outcomes) gate_.handle(outcome, std::chrono::steady_clock::now());
     });

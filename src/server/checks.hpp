@@ -27,7 +27,8 @@ class Checks final : public Screen {
 
  private:
   void run(const std::stop_token& stop);
-  std::vector<hooks::Post> take_posts();
+  /// Sends the posts that wait. Gives the time at which the gate has work again.
+  model::Instant start_posts();
 
   EngineThread& engine_thread_;
   engine::Engine& engine_;
@@ -36,6 +37,7 @@ class Checks final : public Screen {
   hooks::HttpClient client_;
   std::mutex mutex_;
   std::vector<hooks::Post> posts_;
+  model::Instant gate_deadline_ = model::never;
   std::jthread thread_;
 };
 

@@ -28,7 +28,7 @@ describe.each(homes())("on %s", (_, start) => {
     return { app, server, send };
   }
 
-  test("the back end is asked about users' sends, edits and group requests, and about nothing else", async () => {
+  test("the back end is asked about users' sends, edits, reactions and group requests, and about nothing else", async () => {
     const { app, server, send } = await checked(() => ALLOW);
     const mei = await server.connect("mei");
     const group = "group:~trip";
@@ -41,6 +41,7 @@ describe.each(homes())("on %s", (_, start) => {
       ["group.remove", { chat: group, members: ["zoe"] }],
       ["group.update", { chat: group, data: { day: 2 }, owner: "omar" }],
       ["react", { chat, seq: 1, emoji: "👍", on: true }],
+      ["react", { chat, seq: 1, emoji: "👍", on: false }],
       ["recall", { chat, seq: 1 }],
       ["history", { chat }],
     ];
@@ -64,7 +65,20 @@ describe.each(homes())("on %s", (_, start) => {
       ["check.group.add", { ...inGroup, id: "r4", members: ["zoe"] }],
       ["check.group.remove", { ...inGroup, id: "r5", members: ["zoe"] }],
       ["check.group.update", { ...inGroup, id: "r6", data: { day: 2 }, owner: "omar" }],
+      ["check.react", { ...direct, id: "r7", seq: 1, emoji: "👍" }],
     ]);
+  });
+
+  test("a reaction that is rejected, or rewritten, reaches nobody", async () => {
+    const { app, server, send } = await checked(() => ALLOW);
+    await send("hi");
+    const omar = await server.connect("omar");
+    for (const verdict of [{ action: "reject" }, { action: "rewrite", text: "call ***" }]) {
+      app.answer = () => verdict;
+      const answer = await omar.request("react", { chat: "user:mei", seq: 1, emoji: "call 555 0100", on: true });
+      expect(answer).toMatchObject({ code: "rejected" });
+    }
+    expect(await history(server)).toEqual([expect.not.objectContaining({ reactions: expect.anything() })]);
   });
 
   test("a rewrite and a rejection are their ids' results, which a repeat gets without a check", async () => {
@@ -179,28 +193,21 @@ describe.each(homes())("on %s", (_, start) => {
     expect(pluck(await crowd, "status")).toEqual(range(1, 150).map(() => 403));
   });
 
-  test("an outage that blocks is a passing failure, after which the same id goes through", async () => {
+  test("over HTTP an outage that blocks is a passing failure, after which the same id goes through", async () => {
     const { app, server, send } = await checked(() => ALLOW, "--check-timeout", "2s");
     for (const outage of OUTAGES) {
       app.answer = () => outage;
       expect(await send("m1")).toMatchObject({ status: 503, json: bye("unavailable", true) });
     }
     app.stop();
-    const mei = await server.connect("mei");
-    const mute = (id: string, on: boolean) => ({ type: "mute", id, chat: "user:zoe", on });
-    mei.send([mute("before", true), ...sendFrames(chat, ["m1"]), mute("after", false)]);
-    expect(await mei.closed()).toMatchObject(bye("unavailable", true));
-    expect(pluck(mei.answers, "id")).toEqual(["before"]);
-    expect(await server.call("mei", "mute", { id: "after", chat: "user:zoe", on: false })).not.toHaveProperty(
-      "duplicate",
-    );
+    expect(await send("m1")).toMatchObject({ status: 503 });
 
     await app.resume();
     app.answer = () => ALLOW;
     expect((await send("m1")).json).toMatchObject({ type: "ok", seq: 1 });
     expect(new Set(pluck(app.calls, "id")).size).toBe(1);
     expect(await scrape(server)).toMatchObject({ bida_check_failures_total: OUTAGES.length + 1 });
-    await server.process.waitForOutput("stderr", /a check failed, and its request is turned away for now/);
+    await server.process.waitForOutput("stderr", /a check failed, and its request must wait/);
   });
 
   test("an outage that allows lets requests through as they are", async () => {

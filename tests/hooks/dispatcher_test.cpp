@@ -4,13 +4,15 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <map>
 #include <numeric>
 #include <random>
 #include <set>
 
+#include "chat/decide.hpp"
 #include "protocol/json.hpp"
-#include "store/journal/journal_hook_store.hpp"
+#include "store/journal/journal_store.hpp"
 #include "store/memory_disk.hpp"
 
 namespace bida::hooks {
@@ -24,6 +26,27 @@ Seqs one_to(std::uint64_t last) {
   std::iota(seqs.begin(), seqs.end(), 1);
   return seqs;
 }
+
+/// Counts the rows that are read from the queues.
+class CountingHookStore final : public store::HookStore {
+ public:
+  explicit CountingHookStore(store::JournalStore& store) : store_(store) {}
+
+  bool claim() override { return true; }
+  std::vector<model::Hook> first(model::HookQueue queue, std::uint64_t until_ms, std::size_t limit) override {
+    std::vector<model::Hook> hooks = store_.hooks().first(queue, until_ms, limit);
+    rows_read += hooks.size();
+    return hooks;
+  }
+  void read(const std::function<void(model::Source&)>& reading) override { reading(store_); }
+  void commit(const model::Changes& changes) override { store_.commit(changes); }
+  std::uint64_t backlog() override { return store_.hooks().backlog(); }
+
+  std::uint64_t rows_read = 0;
+
+ private:
+  store::JournalStore& store_;
+};
 
 class Dispatching : public testing::Test {
  protected:
@@ -40,9 +63,30 @@ class Dispatching : public testing::Test {
                                .at = now_.unix_ms,
                                .chat = "group:" + group,
                                .seq = seq,
+                               .user = sender_.value_or(group),
                                .fields = "\"seq\":" + std::to_string(seq)});
     }
     store_.commit(changes);
+  }
+
+  /// The group's name is also its sender's, who is not one of the `members`.
+  void write_to_new_group(const std::string& group, std::uint64_t members, std::uint64_t messages) {
+    chat::Policy policy;
+    policy.hooks.add(model::HookType::unread);
+    chat::State state(store_, now_.unix_ms);
+    const auto write = [&](protocol::ObjectWriter& frame) {
+      const protocol::Json json = protocol::Json::parse(frame.take()).value_or(protocol::Json());
+      const protocol::Request request = *protocol::parse_request(json, policy.limits);
+      ASSERT_FALSE(chat::decide_write(state, policy, {group, true}, request, "").error);
+    };
+    std::vector<std::string> users;
+    for (const std::uint64_t member : one_to(members)) users.push_back(group + std::to_string(member));
+    write(protocol::ObjectWriter("group.create").string("id", "0").string("group", group).strings("members", users));
+    for (const std::uint64_t seq : one_to(messages)) {
+      const std::string id = std::to_string(seq);
+      write(protocol::ObjectWriter("send").string("id", id).string("chat", "group:" + group).string("text", "hi"));
+    }
+    store_.commit(state.take_changes());
   }
 
   void restart() {
@@ -77,10 +121,7 @@ class Dispatching : public testing::Test {
 
   test::MemoryDisk disk_;
   store::JournalStore store_{disk_, {.new_hash_key = "0123456789abcdef", .checkpoint_bytes = 16 * protocol::kib}};
-  store::JournalHookStore hook_store_{store_, [](const std::function<void()>& work) {
-                                        work();
-                                        return true;
-                                      }};
+  CountingHookStore hook_store_{store_};
   Settings settings_;
   WebhookFigures figures_;
   std::optional<Dispatcher> dispatcher_;
@@ -90,6 +131,8 @@ class Dispatching : public testing::Test {
   std::map<std::string, std::uint64_t> added_;
   std::map<std::string, Seqs> arrived_;
   std::uint64_t attempts_ = 0;
+  /// Who causes the hooks that are added. If it is nobody, each group has a sender of its own.
+  std::optional<std::string> sender_;
 };
 
 TEST_F(Dispatching, ALongOutageIsProbedSeldomAndKeepsEveryChatsOrder) {
@@ -148,6 +191,7 @@ TEST_F(Dispatching, AReceiverThatIsAwayForOneTypeStillGetsTheOthers) {
 }
 
 TEST_F(Dispatching, AReceiverThatIsAwayForSomeChatsStillGetsTheOthers) {
+  sender_ = "bot";
   receiver_ = [](const std::string& group, std::uint64_t) { return group == "good" ? 200 : 503; };
   for (int group = 0; group < 200; ++group) add(std::to_string(group), 1);
   run_for(1min);
@@ -162,6 +206,62 @@ TEST_F(Dispatching, AChatThatTakesAllTheRoomDoesNotKeepOthersWaitingForLong) {
   add("quiet", 1);
   run_for(45s, 1s);
   EXPECT_EQ(arrived_["quiet"], one_to(1));
+}
+
+TEST_F(Dispatching, OneSendersManyChatsDoNotKeepAnothersWebhookWaiting) {
+  answer_all_with(200);
+  sender_ = "loud";
+  for (int group = 0; group < 3000; ++group) add(std::to_string(group), 1);
+  sender_ = "quiet";
+  add("quiet", 1);
+  run_for(300ms);
+  EXPECT_EQ(arrived_["quiet"], one_to(1));
+  run_for(20s);
+  EXPECT_EQ(attempts_, 3001U);
+}
+
+TEST_F(Dispatching, OneSendersNotificationsToALargeGroupDoNotKeepAnothersWaiting) {
+  constexpr std::uint64_t members = 1000;
+  constexpr std::uint64_t messages = 12;
+  settings_.push_after = 0ms;
+  answer_all_with(200);
+  write_to_new_group("loud", members, messages);
+  run_for(2s);
+  write_to_new_group("quiet", 1, 1);
+  run_for(1s);
+  EXPECT_EQ(arrived_["quiet"], one_to(1));
+  EXPECT_LT(arrived_["loud"].size(), members);
+
+  restart();
+  run_for(70s);
+  EXPECT_EQ(figures_.backlog, 0U);
+  for (const std::uint64_t seq : one_to(messages)) EXPECT_GE(std::ranges::count(arrived_["loud"], seq), members);
+}
+
+TEST_F(Dispatching, PostponedNotificationsExpireInAnOutageToo) {
+  settings_.push_after = 0ms;
+  settings_.webhook_retention = 1min;
+  answer_all_with(unreachable);
+  write_to_new_group("loud", 1000, 12);
+  run_for(70s, 1s);
+  run_for(5s);
+  EXPECT_EQ(figures_.dropped, 12000U);
+  EXPECT_EQ(figures_.backlog, 0U);
+}
+
+TEST_F(Dispatching, TenTimesTheBacklogTakesTenTimesTheReadsOfTheQueues) {
+  answer_all_with(200);
+  sender_ = "bot";
+  const auto rows_to_drain = [&](std::uint64_t hooks_per_group) {
+    for (int group = 0; group < 25; ++group) add(std::to_string(group), hooks_per_group);
+    hook_store_.rows_read = 0;
+    const std::uint64_t all = attempts_ + 25 * hooks_per_group;
+    while (attempts_ < all) run_for(2ms, 2ms);
+    return hook_store_.rows_read;
+  };
+  const std::uint64_t for_few = rows_to_drain(200);
+  // The smaller backlog spends more of its time with a window that is not full, which favours it by up to two.
+  EXPECT_LT(rows_to_drain(2000), 2 * 10 * for_few);
 }
 
 TEST_F(Dispatching, EverythingArrivesWhateverCrashesAndFails) {

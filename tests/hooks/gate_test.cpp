@@ -26,14 +26,15 @@ protocol::Request send_request(std::uint64_t id) {
 /// Two devices of each user send the same requests, and resend what is unanswered after each reconnect.
 class GatedServer {
  public:
-  explicit GatedServer(unsigned seed) : dice_(seed) {
+  explicit GatedServer(unsigned seed) : dice_(seed), checks_fail_(seed % 2 == 0) {
     for (const char* user : {"mei", "mei", "zoe", "zoe"}) connect(devices_.emplace_back(Device{user}));
   }
 
   void step(bool faults) {
+    now_ += std::chrono::milliseconds(50);
     const auto roll = dice_() % 20;
     if (roll < 10) return run_batch();
-    if (roll < 19) return answer_a_check(faults && roll == 10);
+    if (roll < 19) return answer_a_check(faults && checks_fail_ && roll == 10);
     if (faults) reconnect(devices_[dice_() % devices_.size()]);
   }
 
@@ -53,7 +54,7 @@ class GatedServer {
 
   void connect(Device& device) {
     device.connection = ++last_connection_;
-    gate_.handle({device.connection, model::Open{{device.user}}});
+    gate_.handle({device.connection, model::Open{.caller = {device.user}, .device = dice_() % 2 == 0}});
     for (std::uint64_t index = device.answered; index < requests_per_device; ++index) {
       gate_.handle({device.connection, send_request(index)});
     }
@@ -68,9 +69,11 @@ class GatedServer {
     engine_.write({});
     const std::vector<model::Reply> replies = engine_.take_replies();
     for (const model::Reply& reply : replies) gate_.observe(reply);
+    gate_.handle_time(now_);
     gate_.look_up_ids(store_);
     for (Post& post : gate_.take_posts(0)) {
-      EXPECT_TRUE(asked_.insert(post.id).second) << "asked again: " << post.body;
+      // Once checks have failed, a later request may be asked about as a control too.
+      EXPECT_TRUE(asked_.insert(post.id).second || any_failed_) << "asked again: " << post.body;
       checks_.push_back(std::move(post));
     }
     for (const model::Reply& reply : replies) deliver(reply);
@@ -96,11 +99,13 @@ class GatedServer {
     checks_.pop_back();
     const protocol::Json body = protocol::Json::parse(post.body).value_or(protocol::Json());
     const bool bad = is_bad(std::stoull(std::string(body["data"]["id"].string())));
-    if (fails) asked_.erase(post.id);
-    gate_.handle({post.ticket, true, fails ? 500 : 200, bad ? R"({"action":"reject"})" : R"({"action":"allow"})"}, {});
+    any_failed_ = any_failed_ || fails;
+    gate_.handle({post.ticket, true, fails ? 500 : 200, bad ? R"({"action":"reject"})" : R"({"action":"allow"})"},
+                 now_);
   }
 
   std::mt19937 dice_;
+  bool checks_fail_;
   test::MemoryDisk disk_;
   store::JournalStore store_{disk_, {.new_hash_key = "0123456789abcdef"}};
   engine::Engine engine_{store_, nullptr, {}};
@@ -111,7 +116,9 @@ class GatedServer {
   std::vector<Device> devices_;
   model::ConnectionId last_connection_ = 0;
   std::vector<Post> checks_;
-  std::set<std::string> asked_;  ///< but for those that failed
+  std::set<std::string> asked_;
+  bool any_failed_ = false;
+  model::Instant now_;
 };
 
 TEST(Gate, EachRequestIsCheckedOnceAndAppliedInOrderHoweverConnectionsComeAndGo) {

@@ -1,6 +1,8 @@
 import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
+import { createSecureServer as createHttp2Server } from "node:http2";
 import { createServer as createTlsServer, type ServerOptions as TlsOptions } from "node:https";
+import type { Server as Listener, Socket } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
 import { expect, onTestFinished } from "vitest";
@@ -25,6 +27,9 @@ export interface Call {
 /** A status, a JSON body to send with 200, or a function that answers by itself. */
 export type Answer = number | object | ((response: ServerResponse) => void);
 
+/** With `http2` it speaks nothing else. */
+export type BackEndTls = TlsOptions & { http2?: boolean };
+
 export const HANG: Answer = () => {};
 
 /** An app's back end. It verifies each call with the `standardwebhooks` package, and fails the test on a bad one. */
@@ -33,19 +38,22 @@ export class BackEnd {
   answer: (call: Call) => Answer | Promise<Answer> = () => 204;
   private readonly faults: unknown[] = [];
   private readonly changes = new Changes();
-  private readonly listener;
+  private readonly listener: Listener;
+  private readonly sockets = new Set<Socket>();
   readonly url: string;
 
   private constructor(
-    private readonly port: number,
-    tls?: TlsOptions,
+    readonly port: number,
+    tls?: BackEndTls,
   ) {
-    const handle = (request: IncomingMessage, response: ServerResponse) => void this.handle(request, response);
-    this.listener = tls ? createTlsServer(tls, handle) : createServer(handle);
+    const handle = (request: any, response: any) => void this.handle(request, response);
+    if (!tls) this.listener = createServer(handle);
+    else this.listener = tls.http2 ? createHttp2Server(tls, handle) : createTlsServer(tls, handle);
+    this.listener.on("connection", (socket) => this.sockets.add(socket.on("close", () => this.sockets.delete(socket))));
     this.url = `${tls ? "https" : "http"}://127.0.0.1:${port}/bida`;
   }
 
-  static async start(tls?: TlsOptions): Promise<BackEnd> {
+  static async start(tls?: BackEndTls): Promise<BackEnd> {
     const backEnd = new BackEnd(await freePort(), tls);
     onTestFinished(() => {
       backEnd.stop();
@@ -61,7 +69,7 @@ export class BackEnd {
 
   stop(): void {
     this.listener.close();
-    this.listener.closeAllConnections();
+    for (const socket of this.sockets) socket.destroy();
   }
 
   /** The calls that were answered 2xx, without repeats. */

@@ -59,7 +59,8 @@ describe.each(homes())("on %s", (_, start) => {
     await server.admin("user.delete", { user: "zoe" });
     await omar.waitForFrame("invalidated");
     await app.resume();
-    const calls = await app.waitForAccepted(4);
+    const calls = await app.waitForAccepted(5);
+    expect(calls.find((call) => call.type === "user.deleted")?.data).toEqual({ user: "zoe", at });
     expect(calls.filter((call) => call.data.recalled)).toHaveLength(3);
     expect(calls.map((call) => call.body).join()).not.toContain("regret");
   });
@@ -95,6 +96,26 @@ describe.each(homes())("on %s", (_, start) => {
       { ...common, chat, name: "The team", from: "author", id: "m1", text: "final", rev: 1 },
       { ...common, chat: "user:mei", users: ["away", "mei"], from: "mei", id: "m2", text: "direct" },
     ]);
+  });
+
+  test("no notification goes out for a message from someone whom the user has blocked, even since it failed", async () => {
+    const app = await BackEnd.start();
+    const first = deferred();
+    app.answer = ({ data }) => (data.user === "omar" && data.text === "before the block" ? first.answer : 204);
+    const server = await start(webhookArgs(app, "--webhook-types", "message.unread", "--push-after", "0s"));
+    const chat = "group:team";
+    await server.admin("group.create", { group: "team", members: ["pest", "omar", "zoe"] });
+    await server.call("pest", "send", { chat: "user:omar", text: "before the block" });
+    await app.until(() => app.calls[0]);
+    await server.call("omar", "block", { user: "pest", on: true });
+    await server.call("pest", "send", { chat, text: "in the group" });
+    await server.call("zoe", "send", { chat, text: "from a friend" });
+    first.give(500);
+
+    await app.waitForAccepted(3);
+    const textsFor = (user: string) => textsOf(app.calls.filter((call) => call.data.user === user));
+    expect(textsFor("omar")).toEqual(["before the block", "from a friend"]);
+    expect(textsFor("zoe")).toEqual(["in the group"]);
   });
 
   test("a notification that failed is not sent again once its message has been read", async () => {

@@ -73,7 +73,7 @@ export function traceCases(scene: Scene): void {
     expect(await traceOf(scene, alice, "old")).toMatchObject({ recalled: true, recipients: [{ pos: 1 }] });
 
     await scene.admin.must("user.delete", { user: bob.name });
-    await waitFor(async () => (await bob.verdict("unread")) === "ok");
+    await waitFor(async () => (await scene.admin.verdict("unread", { as: bob.name })) === "ok");
     const gone = { chat: bob.chat, seq: 1, at, deleted: true, recipients: [] };
     expect(await traceOf(scene, alice, "old")).toMatchObject(gone);
     expect(await alice.send(bob.chat, "anew", { id: "new" })).toMatchObject({ seq: 1 });

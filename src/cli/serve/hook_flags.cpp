@@ -53,7 +53,7 @@ void HookFlags::describe(Flags& flags) {
   flags.duration("webhook-timeout", hooks_.webhook_timeout, "The wait for the answer to a webhook");
   flags.text("webhook-ca", "FILE", hooks_.ca_file, "Verify https webhooks and checks against these certificates");
   flags.text("check-url", "URL", hooks_.check_url,
-             "Ask your back end here before a user's send, edit or group request");
+             "Ask your back end here before a user's send, edit, reaction or group request");
   flags.duration("check-timeout", hooks_.check_timeout, "The wait for the answer to a check");
   const auto set_outage = [this](const std::string& value) {
     if (value != "block" && value != "allow") throw std::invalid_argument("expected block or allow");

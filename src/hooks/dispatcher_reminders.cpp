@@ -1,0 +1,103 @@
+// Turning a message's reminder into a `message.unread` for each member who has not read it.
+//
+// One reminder can become thousands of hooks, so one user in a large group could fill the queue faster than any
+// receiver empties it. Such a sender's reminders move to a queue of their own, and are taken from there as their share
+// has room.
+
+#include <utility>
+
+#include "hooks/dispatcher.hpp"
+#include "store/store.hpp"
+
+namespace bida::hooks {
+
+using namespace model;
+
+namespace {
+
+constexpr std::size_t reminders_per_step = 1024;
+/// With the notifications of one more message to the largest group, this still fits in the schedule.
+constexpr std::size_t hooks_per_sender = Schedule::max_fresh / 2;
+
+}  // namespace
+
+// While the receiver is behind, a reminder stays one until it is too old.
+void Dispatcher::remind(Now now) {
+  remind_from(HookQueue::postponed, 0, now);
+  const std::uint64_t until_ms = schedule_.crowded() ? expired_before_ms(now) : ms_before(now, settings_.push_after);
+  remind_from(HookQueue::reminders, until_ms, now);
+}
+
+void Dispatcher::remind_from(HookQueue queue, std::uint64_t until_ms, Now now) {
+  const std::size_t finished_before = finished_.size();
+  std::vector<Hook> reminders = store_.first(queue, until_ms, reminders_per_step);
+  const bool store_has_more = reminders.size() == reminders_per_step;
+  std::vector<Hook> with_room;
+  for (Hook& reminder : reminders) {
+    if (has_room_for(reminder, now)) {
+      with_room.push_back(std::move(reminder));
+    } else if (queue == HookQueue::reminders) {
+      postpone(std::move(reminder));
+    }
+  }
+
+  const Reminded reminded = read_unread(with_room, now);
+  for (std::size_t index = 0; index < reminded.size(); ++index) {
+    // The earlier ones of this step may have used up the room.
+    if (has_room_for(with_room[index], now)) {
+      add_notifications(with_room[index], reminded[index], now);
+    } else if (queue == HookQueue::reminders) {
+      postpone(with_room[index]);
+    }
+  }
+  const bool has_moved_on = finished_.size() > finished_before;
+  if (has_moved_on && (store_has_more || reminded.size() < with_room.size())) commit_due_ = now.steady;
+}
+
+// One that is too old takes no room, since its notifications are dropped.
+bool Dispatcher::has_room_for(const Hook& reminder, Now now) const {
+  if (reminder.at <= expired_before_ms(now)) return true;
+  const std::string sender = sender_key(reminder);
+  const auto unloaded = unloaded_.find(sender);
+  const std::size_t waiting = schedule_.count_of(sender) + (unloaded == unloaded_.end() ? 0 : unloaded->second);
+  return !schedule_.crowded() && waiting < hooks_per_sender;
+}
+
+// After damage it tries the first half. A reminder whose own chat is damaged notifies nobody.
+Reminded Dispatcher::read_unread(std::span<const Hook> reminders, Now now) {
+  Reminded reminded;
+  try {
+    if (!reminders.empty()) store_.read([&](Source& source) { reminded = find_unread(source, reminders); });
+  } catch (const store::Damaged& damage) {
+    if (reminders.size() > 1) return read_unread(reminders.first(reminders.size() / 2), now);
+    ++figures_.dropped;
+    log_damage_(std::string("a message's notifications are dropped: ") + damage.what(), now.steady);
+    return Reminded(1);
+  }
+  return reminded;
+}
+
+void Dispatcher::add_notifications(const Hook& reminder, const std::vector<std::string>& users, Now now) {
+  finish(reminder);
+  if (reminder.at <= expired_before_ms(now)) {
+    figures_.dropped += users.size();
+    drops_to_log_ += users.size();
+    return;
+  }
+  const std::string sender = sender_key(reminder);
+  unloaded_[sender] += users.size();
+  for (const std::string& user : users) {
+    Hook& unread = changes_.hooks.emplace_back(reminder);
+    unread.key = {};
+    unread.user = user;
+    unread.fields = sender;
+  }
+}
+
+void Dispatcher::postpone(Hook reminder) {
+  finish(reminder);
+  reminder.key = {HookQueue::postponed};
+  changes_.hooks.push_back(std::move(reminder));
+}
+
+}  // namespace bida::hooks
