@@ -1,10 +1,13 @@
 // Backups of a single server's data folder.
 
+#include "backup/folder.hpp"
+
 #include <fcntl.h>
 #include <fmt/chrono.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdio>
 #include <thread>
 
@@ -20,35 +23,26 @@ namespace {
 /// A server holds its folder for a moment before it listens, and after.
 constexpr std::chrono::milliseconds server_retry_pause(100);
 constexpr int server_attempts = 300;
+constexpr std::chrono::milliseconds purge_poll_period(10);
 
-/// A store's files at one moment. Being open, they outlast their deletion.
-struct Snapshot {
-  std::vector<std::pair<store::LiveFile, File>> files;
-  bool of_running_server = false;
-  std::optional<File> lock;  ///< keeps a stopped server from starting
-};
-
-Snapshot take_snapshot(const fs::path& data, const std::stop_token& stop) {
-  raise_open_file_limit();
-  Snapshot snapshot;
-  if (exists(data / "lock")) snapshot.lock.emplace(File::open(data / "lock"));
-  const auto open_files = [&](const std::vector<store::LiveFile>& files) {
-    for (const store::LiveFile& file : files) snapshot.files.emplace_back(file, File::open(data / "store" / file.name));
+/// What was erased before the backup began must not be in it, though the server may not have purged its files yet.
+/// False if some is left. If that is for damage, reading the copy through says more about it.
+bool purge_copy(const fs::path& store_path, const std::stop_token& stop) {
+  std::atomic<bool> failed = false;
+  const auto note_outcome = [&failed](const std::optional<std::string>& trouble) {
+    if (trouble) failed = true;
   };
-  for (int attempt = 0; attempt < server_attempts; ++attempt) {
-    if (!snapshot.lock || snapshot.lock->try_lock(File::Lock::shared)) {
-      for (const fs::directory_entry& entry : fs::directory_iterator(data / "store")) {
-        if (entry.is_regular_file()) open_files({{entry.path().filename(), entry.file_size()}});
-      }
-      return snapshot;
+  const auto disk = store::make_rocks_disk({.path = store_path, .compacts = false, .on_compaction = note_outcome});
+  try {
+    store::JournalStore copy(*disk, {});
+    while (copy.purge_erased()) {
+      fail_if_stopped(stop);
+      std::this_thread::sleep_for(purge_poll_period);
     }
-    snapshot.of_running_server = store::borrow_files(data, open_files, stop);
-    if (snapshot.of_running_server) return snapshot;
-    fail_if_stopped(stop);
-    std::this_thread::sleep_for(server_retry_pause);
+  } catch (const store::Failure&) {
+    return false;
   }
-  throw std::runtime_error("the data folder " + data.string() +
-                           " is in use, but no server answers for it; if that runs in a container, back up from there");
+  return !failed;
 }
 
 /// Opens a store as a server would, and reads every record. RocksDB checks each block's checksum on the way.
@@ -69,6 +63,9 @@ Contents read_through(const fs::path& store_path, const std::stop_token& stop) {
       throw store::Failure("an inbox or a chat has a hole");
     }
     return {found.users, found.chats, found.messages, found.events};
+  } catch (const store::Damaged& damage) {
+    throw std::runtime_error(std::string("the copied store does not read back: ") + damage.what() +
+                             "; `bida check` says what is damaged");
   } catch (const store::Failure& failure) {
     throw std::runtime_error(std::string("the copied store does not read back: ") + failure.what());
   }
@@ -136,6 +133,29 @@ fs::path swap_in(const fs::path& staged, const fs::path& store_path) {
 
 }  // namespace
 
+Snapshot take_snapshot(const fs::path& data, const std::stop_token& stop) {
+  raise_open_file_limit();
+  Snapshot snapshot;
+  if (exists(data / "lock")) snapshot.lock.emplace(File::open(data / "lock"));
+  const auto open_files = [&](const std::vector<store::LiveFile>& files) {
+    for (const store::LiveFile& file : files) snapshot.files.emplace_back(file, File::open(data / "store" / file.name));
+  };
+  for (int attempt = 0; attempt < server_attempts; ++attempt) {
+    if (!snapshot.lock || snapshot.lock->try_lock(File::Lock::shared)) {
+      for (const fs::directory_entry& entry : fs::directory_iterator(data / "store")) {
+        if (entry.is_regular_file()) open_files({{entry.path().filename(), entry.file_size()}});
+      }
+      return snapshot;
+    }
+    snapshot.of_running_server = store::borrow_files(data, open_files, stop);
+    if (snapshot.of_running_server) return snapshot;
+    fail_if_stopped(stop);
+    std::this_thread::sleep_for(server_retry_pause);
+  }
+  throw std::runtime_error("the data folder " + data.string() +
+                           " is in use, but no server answers for it; if that runs in a container, run this there");
+}
+
 Manifest back_up_folder(const fs::path& data, const fs::path& destination, bool with_secret,
                         const std::stop_token& stop) {
   if (!exists(data / "store" / "CURRENT")) {
@@ -152,7 +172,9 @@ Manifest back_up_folder(const fs::path& data, const fs::path& destination, bool 
     for (const auto& [listed, file] : snapshot.files) copy_start(file, copy / listed.name, listed.bytes, stop);
     if (snapshot.of_running_server) store::complete_copy(copy);
   }
+  const bool purged = purge_copy(copy, stop);
   const Contents contents = read_through(copy, stop);
+  if (!purged) throw std::runtime_error("erased content cannot be purged from the copy; see that its disk has room");
   if (with_secret && exists(data / secret_name)) {
     write_file(target.path() / secret_name, server::DataFolder::read_secret(data));
   }

@@ -1,13 +1,14 @@
 find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS json)
 find_package(CLI11 REQUIRED CONFIG)
 find_package(fmt REQUIRED CONFIG)
+find_package(ICU REQUIRED COMPONENTS uc)
 
 add_executable(bida
   main.cpp arguments.cpp command.cpp config_file.cpp help.cpp posix.cpp settings.cpp text.cpp)
 bida_configure(bida)
 set_target_properties(bida PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(bida PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(bida PRIVATE Boost::json CLI11::CLI11 fmt::fmt Threads::Threads)
+target_link_libraries(bida PRIVATE Boost::json CLI11::CLI11 fmt::fmt ICU::uc Threads::Threads)
 
 # The server's side.
 target_sources(bida PRIVATE
@@ -15,8 +16,8 @@ target_sources(bida PRIVATE
   serve/cluster_flags.cpp serve/hook_flags.cpp serve/log_flags.cpp serve/network_flags.cpp serve/next_steps.cpp)
 target_link_libraries(bida PRIVATE bida_bench bida_client_transport bida_postgres bida_rocksdb bida_server)
 
-# Backups.
-target_sources(bida PRIVATE backup.cpp backup_shared.cpp restore.cpp)
+# Backups and checks.
+target_sources(bida PRIVATE backup.cpp backup_shared.cpp check.cpp restore.cpp)
 target_link_libraries(bida PRIVATE bida_backup)
 
 # Clients.

@@ -12,6 +12,7 @@ std::unique_ptr<Command> make_token();
 std::unique_ptr<Command> make_migrate();
 std::unique_ptr<Command> make_backup();
 std::unique_ptr<Command> make_restore();
+std::unique_ptr<Command> make_check();
 std::unique_ptr<Command> make_bench();
 std::unique_ptr<Command> make_send();
 std::unique_ptr<Command> make_tail();

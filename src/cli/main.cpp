@@ -20,6 +20,7 @@ Commands all_commands() {
   commands.push_back(make_token());
   commands.push_back(make_backup());
   commands.push_back(make_restore());
+  commands.push_back(make_check());
   commands.push_back(make_migrate());
   commands.push_back(make_bench());
 

@@ -1,9 +1,10 @@
-// The driver's side, and failure. engine_batch.cpp has the writes, engine_read.cpp the inboxes, and engine_signals.cpp
-// typing and presence.
+// The driver's side, and failure. engine_batch.cpp has the writes, engine_read.cpp the inboxes, engine_signals.cpp
+// typing and presence, and engine_damage.cpp the way around damaged data.
 
 #include "engine/engine.hpp"
 
 #include <algorithm>
+#include <exception>
 #include <utility>
 
 #include "chat/decide.hpp"
@@ -25,6 +26,10 @@ constexpr std::size_t calls_ahead_of_typing = 1024;
 
 Bye store_away() {
   return {ByeCode::unavailable, "the server cannot store anything just now; try again"};
+}
+
+Bye damaged_bye() {
+  return {ByeCode::unavailable, "stored data that this connection needs is damaged; connect again"};
 }
 
 Engine::Engine(store::Store& store, bus::Bus* bus, Options options)
@@ -84,7 +89,17 @@ Instant Engine::deadline() const {
 }
 
 bool Engine::lend_store(Now now, const std::function<void()>& work) {
-  if (!trouble_) guarded(now, work);
+  if (trouble_) return false;
+  std::exception_ptr damaged;
+  guarded(now, [&] {
+    try {
+      work();
+    } catch (const store::Damaged& damage) {
+      note_damage(damage);
+      damaged = std::current_exception();
+    }
+  });
+  if (damaged) std::rethrow_exception(damaged);
   return !trouble_;
 }
 

@@ -2,7 +2,9 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -20,6 +22,8 @@ namespace bida::engine {
 
 /// What a connection is told while the store cannot commit.
 protocol::Bye store_away();
+/// What one is told that cannot go on without damaged data.
+protocol::Bye damaged_bye();
 
 /// Turns connections' calls into commits and replies. It has no thread and no clock, and waits on nothing but the
 /// store. One thread drives it:
@@ -46,11 +50,13 @@ class Engine {
   [[nodiscard]] model::Instant deadline() const;
 
   /// Lets `work` use the store between batches, for what is no chat state. False if the store has failed, before or
-  /// during it.
+  /// during it. A store::Damaged that `work` throws is noted, ends no connection, and is thrown on.
   bool lend_store(model::Now now, const std::function<void()>& work);
 
   /// Why it cannot commit, while it cannot.
   [[nodiscard]] const std::optional<std::string>& trouble() const { return trouble_; }
+  /// The damaged data that it has met since the last call.
+  std::vector<store::Damaged> take_damage() { return std::exchange(damage_, {}); }
   /// How many commits it has made.
   [[nodiscard]] std::uint64_t commits() const { return commits_; }
   /// For a clean stop: commits what is waiting, receipts included.
@@ -63,6 +69,7 @@ class Engine {
     Connection* connection = nullptr;  ///< valid until the batch begins to answer
     std::optional<model::Answer> answer;
     std::optional<protocol::Bye> bye;
+    bool damaged = false;  ///< it is a write that needs damaged data, and is to be refused
   };
   /// An Open of the current batch.
   struct Opening {
@@ -91,23 +98,44 @@ class Engine {
   // engine_batch.cpp
   void run_batch(model::Now now);
   std::vector<Taken> take_batch(model::Now now);
+  /// Commits the batch's writes and the chosen acknowledgements, and shortens it to the calls that it got through.
+  void commit_batch(std::vector<Taken>& batch, bool with_chores, model::Now now);
+  /// Leaves the calls after the first `count` for the next batch.
+  void shorten(std::vector<Taken>& batch, std::size_t count);
   /// Commits what `decide` does, which may be called more than once, and tells everyone whom that concerns.
   void transact(const model::Touches& touches, model::Now now, const std::function<void(chat::State&)>& decide);
   /// Gives how many of the calls it has got through.
   std::size_t decide_writes(chat::State& state, std::vector<Taken>& batch) const;
+  /// For a write whose refusal cannot be stored under its id.
+  static void refuse_unrecorded(Taken& taken);
   void answer_reads(std::vector<Taken>& batch);
   void finish(Taken& taken, model::Now now);
   void notify(const model::Changes& changes);
 
+  // engine_damage.cpp
+  /// Runs `work`, and says whether it has thrown store::Damaged.
+  bool meets_damage(const std::function<void()>& work);
+  void note_damage(const store::Damaged& damage);
+  /// Store::read(), except that a reading may be repeated, and that `on_damage` gets each one that cannot be made.
+  void read_each(std::size_t count, const store::Store::WantOf& want_of, const store::Store::Reading& reading,
+                 const std::function<void(std::size_t index)>& on_damage);
+  /// For when commit_batch() has met damage. It keeps at least the first call in the batch.
+  void commit_around_damage(std::vector<Taken>& batch, model::Now now);
+  void commit_upkeep_apart(model::Now now);
+
   // engine_read.cpp
   void open_all(std::vector<Opening>& openings, model::Now now);
+  void find_start(model::Source& source, Opening& opening) const;
+  void open_past_damage(Opening& opening);
   void finish_opening(Opening& opening, model::Now now);
   void check_heads(model::Now now);
   void serve_woken();
+  void narrow_look(Look& look);
   void finish_look(Look& look);
 
   // engine_signals.cpp
   void relay_typing(const std::vector<const Taken*>& typists);
+  std::vector<std::vector<std::string>> find_audiences(const std::vector<const Taken*>& typists);
   void show_typing(const bus::Notice& notice);
   void relations_changed(const std::string& user);
   void tell_presence();
@@ -123,6 +151,8 @@ class Engine {
   std::uint64_t commits_ = 0;
   std::size_t fresh_events_ = 0;  ///< committed since the last read()
   std::optional<std::string> trouble_;
+  std::vector<store::Damaged> damage_;
+  std::set<std::string> damaged_inboxes_;  ///< users whose stream has ended at an event that cannot be read
   model::Instant recover_due_;
   model::Instant head_check_due_ = model::never;
   model::Instant store_check_due_ = model::never;

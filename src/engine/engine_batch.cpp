@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "chat/decide.hpp"
+#include "chat/request_hash.hpp"
 #include "chat/touches.hpp"
 #include "engine/engine.hpp"
 
@@ -27,35 +28,60 @@ const Request* write_in(const Call& call) {
   return request != nullptr && std::holds_alternative<Write>(request->action) ? request : nullptr;
 }
 
+/// It is final, since a request that the client kept sending would hold up all of its others.
+Error damaged_error() {
+  return {ErrorCode::damaged, "stored data that this request needs is damaged"};
+}
+
+/// Stores the refusal like any other, so that a repeat after a repair cannot overtake the sender's later writes.
+Answer refuse_damaged(chat::State& state, const chat::Policy& policy, const Caller& caller, const Request& request) {
+  const auto actor = chat::actor_of(caller, request.as);
+  if (!actor || state.verdict(actor->user, request.id)) return chat::decide_write(state, policy, caller, request);
+  const Error error = damaged_error();
+  const RequestHash hash = chat::hash_request(state.committed().hash_key(), request.canonical);
+  state.add_verdict(actor->user, request.id, {hash, error.code, error.message});
+  return chat::refusal(request.id, error);
+}
+
 }  // namespace
 
 // Deletion and retention touch what they find. Where that takes locks they commit apart, so that a batch's own locks
 // are all known beforehand and are taken in order.
 void Engine::run_batch(Now now) {
   const bool chores = upkeep_.has_chores(now);
-  if (chores && shared()) transact({}, now, [&](chat::State& state) { upkeep_.do_chores(state, now); });
+  const auto commit_chores = [&] { transact({}, now, [&](chat::State& state) { upkeep_.do_chores(state, now); }); };
+  if (chores && shared() && meets_damage(commit_chores)) commit_upkeep_apart(now);
 
   std::vector<Taken> batch = take_batch(now);
-  Touches touches;
   upkeep_.choose_acks(now);
-  if (shared()) {
-    upkeep_.add_touches(store_, touches);
-    for (const Taken& taken : batch) {
-      const Request* request = write_in(*taken.call);
-      if (request != nullptr) chat::add_touches(touches, options_.policy, taken.connection->caller, *request);
-    }
-  }
-  std::size_t decided = 0;
-  transact(touches, now, [&](chat::State& state) {
-    if (chores && !shared()) upkeep_.do_chores(state, now);
-    upkeep_.settle_acks(state);
-    decided = decide_writes(state, batch);
-  });
-  for (; batch.size() > decided; batch.pop_back()) calls_.put_back(*batch.back().call);
+  if (meets_damage([&] { commit_batch(batch, chores && !shared(), now); })) commit_around_damage(batch, now);
 
   answer_reads(batch);
   for (Taken& taken : batch) finish(taken, now);
   calls_.free_taken();
+}
+
+void Engine::commit_batch(std::vector<Taken>& batch, bool with_chores, Now now) {
+  Touches touches;
+  if (shared()) {
+    upkeep_.add_touches(store_, touches);
+    for (const Taken& taken : batch) {
+      const Request* request = write_in(*taken.call);
+      if (request == nullptr || taken.damaged) continue;
+      chat::add_touches(touches, options_.policy, taken.connection->caller, *request);
+    }
+  }
+  std::size_t decided = 0;
+  transact(touches, now, [&](chat::State& state) {
+    if (with_chores) upkeep_.do_chores(state, now);
+    upkeep_.settle_acks(state);
+    decided = decide_writes(state, batch);
+  });
+  shorten(batch, decided);
+}
+
+void Engine::shorten(std::vector<Taken>& batch, std::size_t count) {
+  for (; batch.size() > count; batch.pop_back()) calls_.put_back(*batch.back().call);
 }
 
 std::vector<Engine::Taken> Engine::take_batch(Now now) {
@@ -108,11 +134,21 @@ std::size_t Engine::decide_writes(chat::State& state, std::vector<Taken>& batch)
     if (const auto cut = cut_off.find(taken.connection); cut != cut_off.end()) {
       taken.answer.reset();
       taken.bye = cut->second;
+    } else if (taken.damaged) {
+      taken.answer = refuse_damaged(state, options_.policy, caller, *request);
     } else {
       taken.answer = chat::decide_write(state, options_.policy, caller, *request, taken.call->rejection);
     }
   }
   return count;
+}
+
+void Engine::refuse_unrecorded(Taken& taken) {
+  const Request* request = write_in(*taken.call);
+  if (request == nullptr) return;
+  Error error = damaged_error();
+  error.message += ", and it cannot be told whether this id was used before";
+  taken.answer = chat::refusal(request->id, error);
 }
 
 void Engine::answer_reads(std::vector<Taken>& batch) {
@@ -128,7 +164,7 @@ void Engine::answer_reads(std::vector<Taken>& batch) {
     const bool query = std::holds_alternative<Request>(asking[index]->call->what);
     return Want{query ? Want::Kind::query : Want::Kind::user, asking[index]->connection->user};
   };
-  store_.read(asking.size(), want_of, [&](Source& source, std::size_t index) {
+  const auto answer = [&](Source& source, std::size_t index) {
     Taken& taken = *asking[index];
     const User user = source.user(taken.connection->user);
     const auto* request = std::get_if<Request>(&taken.call->what);
@@ -137,6 +173,15 @@ void Engine::answer_reads(std::vector<Taken>& batch) {
     taken.answer =
         request != nullptr ? chat::answer_query(source, options_.policy, taken.connection->caller, *request) : Answer{};
     taken.answer->head = user.head.pos;
+  };
+  read_each(asking.size(), want_of, answer, [&](std::size_t index) {
+    Taken& taken = *asking[index];
+    if (const auto* request = std::get_if<Request>(&taken.call->what)) {
+      taken.answer = chat::refusal(request->id, damaged_error());
+    } else {
+      taken.answer.reset();
+      taken.bye = damaged_bye();
+    }
   });
   // A device that is told of a head waits for the events up to it, whose notice may have been lost.
   for (const Taken* taken : asking) {

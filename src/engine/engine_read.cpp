@@ -23,6 +23,8 @@ constexpr std::size_t looks_per_read = 8192;
 constexpr std::size_t bytes_per_fresh_event = 512;
 constexpr std::size_t most_bytes_per_read = 24 * mib;
 constexpr auto head_check_period = 5s;
+/// Forgetting one costs its device one more connection.
+constexpr std::size_t most_damaged_inboxes = 100'000;
 
 /// For an admin who reads `as` that user.
 Error inbox_is_banned() {
@@ -38,21 +40,44 @@ void Engine::open_all(std::vector<Opening>& openings, Now now) {
     if (pos == 0) return Want{Want::Kind::user, opening.connection->user};
     return Want{Want::Kind::events, opening.connection->user, pos - 1, 1};
   };
-  store_.read(openings.size(), want_of, [&](Source& source, std::size_t index) {
-    auto& [connection, call, outcome, acked_pos] = openings[index];
-    const auto actor = chat::actor_of(call.caller, call.as);
-    const User caller = source.user(call.caller.user);
-    const User user = call.as.empty() ? caller : source.user(connection->user);
-    if (auto bye = chat::shut_out(call.caller, caller)) {
-      outcome = std::move(*bye);
-    } else if (!actor || user.banned) {
-      outcome = actor ? inbox_is_banned() : actor.error();
-    } else {
-      outcome = chat::find_start(source, connection->user, user, call.after);
-      acked_pos = user.acked_pos;
-    }
-  });
+  read_each(
+      openings.size(), want_of, [&](Source& source, std::size_t index) { find_start(source, openings[index]); },
+      [&](std::size_t index) { open_past_damage(openings[index]); });
   for (Opening& opening : openings) finish_opening(opening, now);
+}
+
+void Engine::find_start(Source& source, Opening& opening) const {
+  auto& [connection, call, outcome, acked_pos] = opening;
+  const auto actor = chat::actor_of(call.caller, call.as);
+  const User caller = source.user(call.caller.user);
+  const User user = call.as.empty() ? caller : source.user(connection->user);
+  if (auto bye = chat::shut_out(call.caller, caller)) {
+    outcome = std::move(*bye);
+  } else if (!actor || user.banned) {
+    outcome = actor ? inbox_is_banned() : actor.error();
+  } else {
+    const StreamStart start = chat::find_start(source, connection->user, user, call.after);
+    outcome = start;
+    acked_pos = user.acked_pos;
+    // This throws if the stream would only end at the same event again.
+    if (start.cursor.pos < start.head && damaged_inboxes_.contains(connection->user)) {
+      chat::read_events(source, connection->user, user, {.after_pos = start.cursor.pos, .max_events = 1});
+    }
+  }
+}
+
+// To a device, an event that cannot be read is like one that has expired: it learns that it has missed some, loads
+// what it needs, and goes on from the head.
+void Engine::open_past_damage(Opening& opening) {
+  opening.call.after = {.kind = After::Kind::head};
+  read_each(
+      1,
+      [&](std::size_t) {
+        return Want{Want::Kind::user, opening.connection->user};
+      },
+      [&](Source& source, std::size_t) { find_start(source, opening); },
+      [&](std::size_t) { opening.outcome = damaged_bye(); });
+  if (auto* start = std::get_if<StreamStart>(&opening.outcome)) start->reset = Reset::expired;
 }
 
 void Engine::finish_opening(Opening& opening, Now now) {
@@ -95,8 +120,13 @@ void Engine::serve_woken() {
   const std::size_t budget =
       std::min(bytes_per_read + std::exchange(fresh_events_, 0) * bytes_per_fresh_event, most_bytes_per_read);
   std::atomic<std::size_t> bytes = 0;
-  store_.read(looks.size(), want_of, [&](Source& source, std::size_t index) {
+  const auto look_at_inbox = [&](Source& source, std::size_t index) {
     auto& [connection, head_pos, found] = looks[index];
+    if (head_pos) {
+      // This is a repeat, after one of the looks has met damage.
+      if (const auto* events = std::get_if<Events>(&found)) bytes -= events->frames.size();
+      looks[index] = {connection};
+    }
     if (bytes >= (connection->own_news ? budget : bytes_per_read)) return;
     const User user = source.user(connection->user);
     const std::optional<Fetch>& fetch = connection->fetch;
@@ -111,8 +141,22 @@ void Engine::serve_woken() {
     } else if (fetch && fetch->after_pos < user.head.pos) {
       bytes += found.emplace<Events>(chat::read_events(source, connection->user, user, *fetch)).frames.size();
     }
-  });
+  };
+  read_each(looks.size(), want_of, look_at_inbox, [&](std::size_t index) { narrow_look(looks[index]); });
   for (Look& look : looks) finish_look(look);
+}
+
+// A connection gets every event before the one that cannot be read, and only then ends.
+void Engine::narrow_look(Look& look) {
+  Connection& connection = *look.connection;
+  if (connection.fetch && connection.fetch->max_events > 1) {
+    connection.fetch->max_events /= 2;
+    look = {&connection};
+    return;
+  }
+  if (damaged_inboxes_.size() == most_damaged_inboxes) damaged_inboxes_.clear();
+  damaged_inboxes_.insert(connection.user);
+  look = {&connection, 0, damaged_bye()};
 }
 
 void Engine::finish_look(Look& look) {

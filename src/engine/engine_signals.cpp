@@ -35,8 +35,7 @@ void Engine::hear(const Notice& notice, Now now) {
   }
 }
 
-void Engine::relay_typing(const std::vector<const Taken*>& typists) {
-  if (typists.empty()) return;
+std::vector<std::vector<std::string>> Engine::find_audiences(const std::vector<const Taken*>& typists) {
   std::vector<std::vector<std::string>> audiences;
   store_.read(1, wants_much, [&](Source& source, std::size_t) {
     Touches touches;
@@ -50,6 +49,17 @@ void Engine::relay_typing(const std::vector<const Taken*>& typists) {
           chat::typing_audience(state, taken->connection->user, std::get<Typing>(taken->call->what).chat));
     }
   });
+  return audiences;
+}
+
+void Engine::relay_typing(const std::vector<const Taken*>& typists) {
+  if (typists.empty()) return;
+  std::vector<std::vector<std::string>> audiences;
+  if (meets_damage([&] { audiences = find_audiences(typists); })) {
+    if (typists.size() == 1) return;
+    for (const Taken* taken : typists) relay_typing({taken});
+    return;
+  }
   for (std::size_t index = 0; index < typists.size(); ++index) {
     const std::string& typist = typists[index]->connection->user;
     const auto& typing = std::get<Typing>(typists[index]->call->what);
@@ -83,7 +93,14 @@ void Engine::relations_changed(const std::string& user) {
 void Engine::tell_presence() {
   if (!presence_.has_work()) return;
   std::vector<Reply> signals;
-  store_.read(1, wants_much, [&](Source& source, std::size_t) { presence_.tell(source, connections_, signals); });
+  const auto tell = [&](bool prefetch) {
+    store_.read(1, wants_much, [&](Source& source, std::size_t) {
+      if (prefetch) source.prefetch(presence_.touches_of_next_step(connections_));
+      presence_.tell(source, connections_, signals);
+    });
+  };
+  // Without the prefetch, each attempt gets past at least one watch.
+  if (meets_damage([&] { tell(shared()); })) meets_damage([&] { tell(false); });
   for (Reply& signal : signals) replies_.push_back(std::move(signal));
 }
 

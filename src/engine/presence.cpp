@@ -2,6 +2,7 @@
 
 #include "chat/signals.hpp"
 #include "chat/touches.hpp"
+#include "store/store.hpp"
 
 namespace bida::engine {
 
@@ -96,7 +97,6 @@ Touches Presence::touches_of_next_step(Connections& connections) const {
 }
 
 void Presence::tell(Source& source, Connections& connections, std::vector<Reply>& replies) {
-  if (remote_) source.prefetch(touches_of_next_step(connections));
   chat::State state(source, 0);
   chat::PresenceRule rule(state);
   for (std::size_t checked = 0; checked < watches_per_step && !to_check_.empty(); ++checked) {
@@ -104,14 +104,21 @@ void Presence::tell(Source& source, Connections& connections, std::vector<Reply>
     const auto& [watcher, user] = watch;
     const std::optional<bool> there = is_online(user, connections);
     if (!there) continue;
-    std::optional<bool>& told = told_online_.at(watch);
-    const bool visible = rule.may_see(connections.find(watcher)->user, user);
-    const bool online = visible && *there;
-    // Someone who can no longer be seen goes offline, rather than staying online for ever.
-    if (told == online || (!visible && !told)) continue;
-    told = online;
-    replies.push_back(
-        {watcher, Signal{protocol::ObjectWriter("presence").string("user", user).boolean("online", online).take()}});
+    const auto show = [&](bool visible) {
+      std::optional<bool>& told = told_online_.at(watch);
+      const bool online = visible && *there;
+      // Someone who can no longer be seen goes offline, rather than staying online for ever.
+      if (told == online || (!visible && !told)) return;
+      told = online;
+      protocol::ObjectWriter frame("presence");
+      replies.push_back({watch.first, Signal{frame.string("user", watch.second).boolean("online", online).take()}});
+    };
+    try {
+      show(rule.may_see(connections.find(watcher)->user, user));
+    } catch (const store::Damaged&) {
+      show(false);
+      throw;
+    }
   }
 }
 

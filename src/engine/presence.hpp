@@ -33,14 +33,15 @@ class Presence {
   void handle_time(const Connections& connections, model::Instant now);
   [[nodiscard]] model::Instant deadline() const;
   [[nodiscard]] bool has_work() const { return !to_check_.empty(); }
-  /// Checks a bounded number of the watches that the calls above touched, and tells their watchers what is new.
+  model::Touches touches_of_next_step(Connections& connections) const;
+  /// Checks a bounded number of the watches that the calls above touched, and tells their watchers what is new. If
+  /// the check of one throws store::Damaged, that watcher may not see that user.
   void tell(model::Source& source, Connections& connections, std::vector<model::Reply>& replies);
 
  private:
   using Watch = std::pair<model::ConnectionId, std::string>;
 
   void status_changed(const std::string& user);
-  model::Touches touches_of_next_step(Connections& connections) const;
   [[nodiscard]] std::optional<bool> is_online(const std::string& user, const Connections& connections) const;
 
   std::optional<RemotePresence> remote_;

@@ -4,8 +4,6 @@
 #include <atomic>
 #include <utility>
 
-#include "chat/deletion.hpp"
-#include "chat/inbox.hpp"
 #include "chat/receipts.hpp"
 #include "chat/touches.hpp"
 
@@ -25,8 +23,6 @@ constexpr auto shared_ack_gathering = 800ms;
 constexpr std::size_t users_settled_per_step = 1024;
 constexpr std::uint64_t events_settled_per_step = 262144;
 constexpr std::uint64_t shared_events_settled_per_step = 32768;
-constexpr std::size_t users_swept_per_step = 512;
-constexpr std::size_t inboxes_cut_per_step = 16;
 /// What has expired must be gone within the retention period again, or within this if it is less.
 constexpr std::chrono::milliseconds longest_overstay = 1h;
 constexpr int sweeps_per_overstay = 3;
@@ -35,35 +31,66 @@ constexpr auto purge_poll = 100ms;
 }  // namespace
 
 Upkeep::Upkeep(const Options& options, bool shared)
-    : options_(options), shared_(shared), acks_(shared ? GatheredAcks::Pace() : ack_pace) {}
+    : options_(options),
+      shared_(shared),
+      acks_(shared ? GatheredAcks::Pace() : ack_pace),
+      acks_caution_(users_settled_per_step) {}
 
 void Upkeep::forget() {
   acks_.clear();
-  chosen_.clear();
-  sweep_step_.reset();
+  forget_step();
   deleting_ = true;
-  // The purge itself may have failed, for want of room say. Tried again at once, it would keep the server down.
+  // The purge's own checkpoint may have failed. Tried again at once, it would keep the server down.
   purge_due_ = never;
 }
 
-void Upkeep::do_chores(chat::State& state, Now now) {
-  if (deleting_) deleting_ = chat::continue_deletion(state, options_.policy);
-  if (now.steady >= sweep_due_) sweep_step_ = sweep(state, now);
+void Upkeep::forget_step() {
+  chosen_.clear();
+  sweep_.forget_step();
+  deletion_in_step_ = false;
 }
 
-Upkeep::SweepStep Upkeep::sweep(chat::State& state, Now now) const {
-  const auto retention_ms = static_cast<std::uint64_t>(options_.inbox_retention.count());
-  const std::uint64_t cutoff_ms = now.unix_ms - std::min(now.unix_ms, retention_ms);
-  const auto users = state.committed().users(swept_to_, users_swept_per_step);
-  SweepStep step{swept_to_};
-  std::size_t cut = 0;
-  for (const auto& [id, user] : users) {
-    if (chat::has_expired_events(user, cutoff_ms)) {
-      if (++cut > inboxes_cut_per_step || !chat::drop_expired_events(state, id, cutoff_ms)) return step;
-    }
-    step.swept_to = id;
+void Upkeep::do_chores(chat::State& state, Now now) {
+  delete_some(state);
+  sweep_some(state, now);
+}
+
+void Upkeep::delete_some(chat::State& state) {
+  if (!deleting_) return;
+  deletion_.messages = deletion_caution_.items();
+  deletion_.omit = static_cast<chat::DeletionCourse::Omit>(deletion_caution_.failures());
+  deletion_in_step_ = true;
+  deleting_ = chat::continue_deletion(state, options_.policy, deletion_);
+}
+
+std::optional<std::string> Upkeep::narrow_deletion() {
+  forget_step();
+  if (deletion_.omit == chat::DeletionCourse::Omit::the_user) {
+    // The deletion's own record is damaged. It is tried again once something says that there is one under way.
+    deleting_ = false;
+    deletion_caution_.widen();
+  } else {
+    deletion_caution_.narrow(deletion_.messages);
   }
-  return users.size() == users_swept_per_step ? step : SweepStep{.last = true};
+  const bool omits = deletion_caution_.failures() > 0 && !deletion_.user.empty();
+  return omits ? std::optional(deletion_.user) : std::nullopt;
+}
+
+std::uint64_t Upkeep::cutoff_ms(Now now) const {
+  return now.unix_ms - std::min(now.unix_ms, static_cast<std::uint64_t>(options_.inbox_retention.count()));
+}
+
+void Upkeep::sweep_some(chat::State& state, Now now) {
+  if (now.steady >= sweep_due_) sweep_.step(state, cutoff_ms(now));
+}
+
+void Upkeep::narrow_sweep(store::Store& store, Now now) {
+  if (sweep_.narrow(store, cutoff_ms(now))) end_sweep(now);
+}
+
+void Upkeep::end_sweep(Now now) {
+  sweep_due_ = now.steady + std::min(options_.inbox_retention, longest_overstay) / sweeps_per_overstay;
+  purge_due_ = std::min(purge_due_, now.steady);
 }
 
 Instant Upkeep::acks_deadline() const {
@@ -74,12 +101,13 @@ Instant Upkeep::acks_deadline() const {
 void Upkeep::choose_acks(Now now) {
   if (shared_ && now.steady < acks_deadline()) return;
   for (const GatheredAcks::Entry& entry : acks_.line()) {
-    if (chosen_.size() == users_settled_per_step || (entry.due > now.steady && !hurried_)) return;
+    if (chosen_.size() == acks_caution_.items() || (entry.due > now.steady && !hurried_)) return;
     chosen_.push_back({entry.user, entry.pos});
   }
 }
 
 void Upkeep::add_touches(store::Store& store, Touches& touches) {
+  if (acks_caution_.failures() > 0) return;
   std::vector<std::optional<chat::AckedRange>> ranges(chosen_.size());
   std::atomic<std::uint64_t> events = 0;
   const auto want_of = [&](std::size_t index) {
@@ -103,7 +131,11 @@ void Upkeep::settle_acks(chat::State& state) {
   std::uint64_t events = 0;
   for (ChosenAck& ack : chosen_) {
     go_on = go_on && events < events_settled_per_step;
-    if (go_on && !ack.set_aside) {
+    if (acks_caution_.failures() > 0) {
+      // It makes no receipts. Left where it is, every later acknowledgement would meet the same damage.
+      std::uint64_t& acked_pos = state.user(ack.user).acked_pos;
+      acked_pos = std::max(acked_pos, ack.pos);
+    } else if (go_on && !ack.set_aside) {
       events += ack.pos - std::min(ack.pos, state.user(ack.user).acked_pos);
       go_on = chat::settle_ack(state, options_.policy, ack.user, ack.pos);
     }
@@ -111,7 +143,16 @@ void Upkeep::settle_acks(chat::State& state) {
   }
 }
 
+void Upkeep::narrow_acks(std::size_t chosen) {
+  forget_step();
+  acks_caution_.narrow(chosen);
+  if (acks_caution_.failures() < 2) return;
+  acks_.drop_first();
+  acks_caution_.widen();
+}
+
 void Upkeep::finish_acks() {
+  if (!chosen_.empty()) acks_caution_.widen();
   for (const ChosenAck& ack : chosen_) {
     if (ack.settled) acks_.drop_first();
   }
@@ -121,12 +162,8 @@ void Upkeep::finish_acks() {
 void Upkeep::note_commit(const Changes& changes, Now now) {
   if (!changes.deletions.empty()) note_deletion();
   finish_acks();
-  if (!sweep_step_) return;
-  const SweepStep step = *std::exchange(sweep_step_, std::nullopt);
-  swept_to_ = step.swept_to;
-  if (!step.last) return;
-  sweep_due_ = now.steady + std::min(options_.inbox_retention, longest_overstay) / sweeps_per_overstay;
-  purge_due_ = std::min(purge_due_, now.steady);
+  if (std::exchange(deletion_in_step_, false)) deletion_caution_.widen();
+  if (sweep_.note_commit()) end_sweep(now);
 }
 
 void Upkeep::purge(store::Store& store, Now now) {

@@ -4,8 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "chat/deletion.hpp"
+#include "engine/caution.hpp"
 #include "engine/gathered_acks.hpp"
 #include "engine/options.hpp"
+#include "engine/sweep.hpp"
 #include "model/time.hpp"
 #include "store/store.hpp"
 
@@ -30,14 +33,27 @@ class Upkeep {
   [[nodiscard]] bool has_chores(model::Now now) const { return deleting_ || now.steady >= sweep_due_; }
   /// Adds a step of each to a State that has nothing else in it yet.
   void do_chores(chat::State& state, model::Now now);
+  /// These two do the same for one chore.
+  void delete_some(chat::State& state);
+  void sweep_some(chat::State& state, model::Now now);
 
   /// Picks the acknowledgements that the next commit settles, if any are due.
   void choose_acks(model::Now now);
+  [[nodiscard]] std::size_t chosen_acks() const { return chosen_.size(); }
   /// Finds what those touch, and sets aside the ones that would change nothing.
   void add_touches(store::Store& store, model::Touches& touches);
   void settle_acks(chat::State& state);
 
   void note_commit(const model::Changes& changes, model::Now now);
+  /// The commit that was being prepared is not going to be made.
+  void forget_step();
+
+  // After a commit of one job alone has met damage, these see to it that its later steps get past that.
+  /// Gives the user, if their deletion is going to leave something out.
+  std::optional<std::string> narrow_deletion();
+  void narrow_sweep(store::Store& store, model::Now now);
+  void narrow_acks(std::size_t chosen);
+
   /// Between batches.
   void purge(store::Store& store, model::Now now);
   [[nodiscard]] model::Instant deadline() const;
@@ -49,23 +65,23 @@ class Upkeep {
     bool set_aside = false;
     bool settled = false;
   };
-  struct SweepStep {
-    std::string swept_to;
-    bool last = false;
-  };
 
-  [[nodiscard]] SweepStep sweep(chat::State& state, model::Now now) const;
+  [[nodiscard]] std::uint64_t cutoff_ms(model::Now now) const;
+  void end_sweep(model::Now now);
   [[nodiscard]] model::Instant acks_deadline() const;
   void finish_acks();
 
   const Options& options_;
   bool shared_;
   bool deleting_ = true;
+  bool deletion_in_step_ = false;
+  chat::DeletionCourse deletion_;
+  Caution deletion_caution_{chat::DeletionCourse::messages_per_page};
   GatheredAcks acks_;
   bool hurried_ = false;
   std::vector<ChosenAck> chosen_;  ///< the first of acks_
-  std::string swept_to_;           ///< the last user that this sweep has finished
-  std::optional<SweepStep> sweep_step_;
+  Caution acks_caution_;
+  Sweep sweep_;
   model::Instant sweep_due_;
   model::Instant purge_due_ = model::never;
 };

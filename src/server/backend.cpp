@@ -22,12 +22,23 @@ namespace {
 
 constexpr std::size_t node_id_bytes = 8;
 
+void show_damage(Metrics& metrics, const DamageLog& log) {
+  metrics.counters("bida_damaged_reads_total", "Reads that met damaged data, by the file that holds it.", "file",
+                   [&log] { return log.reads_by_file(); });
+}
+
 class FolderBackend final : public Backend {
  public:
   FolderBackend(const Settings& settings, std::size_t max_files, EngineThread& engine)
-      : folder_(settings.data),
+      : damage_log_(engine.damage_log()),
+        folder_(settings.data),
         secret_(settings.secret.empty() ? folder_.make_secret() : settings.secret),
-        disk_(store::make_rocks_disk({folder_.store_path(), static_cast<int>(max_files)})) {
+        disk_(store::make_rocks_disk({
+            .path = folder_.store_path(),
+            .max_open_files = static_cast<int>(max_files),
+            .on_damage = [this](const store::Damaged& damage) { damage_log_.note(damage); },
+            .on_compaction = [this](const std::optional<std::string>& trouble) { report_compaction(trouble); },
+        })) {
     try {
       store_.emplace(*disk_, store::JournalStore::Options{random_bytes(sizeof(model::RequestHash))});
     } catch (const store::Failure& failure) {
@@ -44,8 +55,23 @@ class FolderBackend final : public Backend {
   store::HookStore& hook_store() override { return *hook_store_; }
   bus::Bus* bus() override { return nullptr; }
   [[nodiscard]] const std::string& secret() const override { return secret_; }
+  void show(Metrics& metrics) const override {
+    show_damage(metrics, damage_log_);
+    metrics.gauge("bida_compaction_up", "0 while damage or a lack of room holds up compactions and purges.",
+                  [this] { return compaction_up_ ? 1 : 0; });
+  }
 
  private:
+  void report_compaction(const std::optional<std::string>& trouble) {
+    const bool was_up = compaction_up_.exchange(!trouble);
+    if (!trouble && !was_up) log_info("a compaction has succeeded again");
+    if (!trouble || !was_up) return;
+    log_error("a compaction or purge has failed; commits go on, but old and erased data may stay on the disk: " +
+              *trouble);
+  }
+
+  DamageLog& damage_log_;
+  std::atomic<bool> compaction_up_ = true;
   DataFolder folder_;
   std::string secret_;
   std::unique_ptr<store::CopyableDisk> disk_;
@@ -75,7 +101,8 @@ void report_bus(const std::optional<std::string>& trouble) {
 
 class ClusterBackend final : public Backend {
  public:
-  ClusterBackend(const Settings& settings, EngineThread& engine) : secret_(settings.secret) {
+  ClusterBackend(const Settings& settings, EngineThread& engine)
+      : damage_log_(engine.damage_log()), secret_(settings.secret) {
     const std::string node_id = random_hex(node_id_bytes);
     const Cluster& cluster = *settings.cluster;
     std::vector<std::uint32_t> fingerprints{fingerprint_of(secret_)};
@@ -100,10 +127,12 @@ class ClusterBackend final : public Backend {
   bus::Bus* bus() override { return &*bus_; }
   [[nodiscard]] const std::string& secret() const override { return secret_; }
   void show(Metrics& metrics) const override {
+    show_damage(metrics, damage_log_);
     metrics.gauge("bida_nats_up", "1 while this node can reach NATS.", [this] { return bus_up_ ? 1 : 0; });
   }
 
  private:
+  DamageLog& damage_log_;
   std::string secret_;
   std::optional<store::PostgresStore> store_;
   std::optional<store::PostgresHookStore> hook_store_;

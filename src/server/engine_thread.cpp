@@ -120,6 +120,7 @@ void EngineThread::run() {
 
 void EngineThread::hand_over_replies() {
   report_trouble();
+  for (const store::Damaged& damage : engine_->take_damage()) damage_log_.note(damage);
   std::vector<model::Reply> replies = engine_->take_replies();
   if (screen_ != nullptr) {
     for (const model::Reply& reply : replies) screen_->observe(reply);

@@ -10,6 +10,7 @@
 
 #include "model/calls.hpp"
 #include "model/time.hpp"
+#include "server/damage_log.hpp"
 #include "server/metrics/tallies.hpp"
 
 // Only declared: the network's files include this one, and take long to compile.
@@ -60,10 +61,12 @@ class EngineThread {
   /// Runs `task` on the engine's thread between two batches, unless that stops first. From any thread.
   void post(std::function<void()> task);
   /// Runs `work` there, where it may use the store, and waits for it. False if the store has failed, or after
-  /// stop(). From another thread.
+  /// stop(). A store::Damaged that `work` throws is thrown here. From another thread.
   bool borrow_store(const std::function<void()>& work);
   /// How long each batch that committed something took. From any thread.
   [[nodiscard]] const Latencies& commit_latencies() const { return commit_latencies_; }
+  /// Has all the damage that the engine meets. From any thread.
+  DamageLog& damage_log() { return damage_log_; }
   /// Whether it can commit: the store has not failed, and does not hang. From any thread.
   [[nodiscard]] bool ready() const;
 
@@ -82,6 +85,7 @@ class EngineThread {
   std::atomic<bool> ready_ = true;
   std::atomic<model::Instant> working_since_ = model::never;
   Latencies commit_latencies_;
+  DamageLog damage_log_;
   std::string logged_trouble_;
   model::Instant trouble_logged_at_;
 

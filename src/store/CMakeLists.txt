@@ -6,7 +6,7 @@ find_package(Boost 1.81 REQUIRED CONFIG)
 bida_library(journal
   SOURCES journal/codec.cpp journal/index.cpp journal/journal_store.cpp journal/journal_store_read.cpp
           journal/bodies.cpp journal/edits.cpp journal/layer.cpp journal/layer_write.cpp journal/run.cpp
-          journal/export.cpp journal/hook_queues.cpp
+          journal/export.cpp journal/hook_queues.cpp journal/damage.cpp journal/survey.cpp
   PUBLIC bida_store
   PRIVATE Boost::headers)
 bida_hot(journal)
@@ -16,7 +16,8 @@ pkg_check_modules(libxxhash REQUIRED IMPORTED_TARGET libxxhash)
 bida_library(rocksdb
   SOURCES rocksdb/files.cpp rocksdb/journal_files.cpp rocksdb/manifest_guard.cpp rocksdb/manifest_scan.cpp
           rocksdb/table_files.cpp rocksdb/rocks_disk.cpp rocksdb/live_files.cpp
-          rocksdb/file_lender.cpp
+          rocksdb/file_lender.cpp rocksdb/compactions.cpp rocksdb/purge.cpp rocksdb/table_guard.cpp
+          rocksdb/damage_locator.cpp
   PUBLIC bida_journal
   PRIVATE ${ROCKSDB_LIBRARY} PkgConfig::libxxhash Threads::Threads)
 

@@ -17,7 +17,7 @@ async function expectRefusal(env: Record<string, string | undefined>, cause: Reg
 test("nodes that start together on an empty database make its schema once, and no data folder", async () => {
   const database = await services.postgres.newDatabase();
   const nodes = await Promise.all(range(1, 5).map(() => services.node(database)));
-  expect(await services.postgres.sql("SELECT version FROM bida.versions", database)).toBe("1");
+  expect(await services.postgres.sql("SELECT version FROM bida.versions ORDER BY 1", database)).toBe("1\n2");
   for (const [index, node] of nodes.entries()) {
     expect(await node.call("alice", "send", { chat: "user:bob", text: "hi" })).toMatchObject({ seq: index + 1 });
     expect(existsSync(node.dataDir)).toBe(false);
@@ -56,13 +56,13 @@ test("a newer schema is used if it only adds, and refused if it says so", async 
   await running.call("alice", "send", { chat: "user:bob", text: "before" });
   const sql = (statement: string) => services.postgres.sql(statement, database);
   await sql(
-    "ALTER TABLE bida.users ADD COLUMN extra bigint NOT NULL DEFAULT 0; INSERT INTO bida.versions VALUES (2, 1)",
+    "ALTER TABLE bida.users ADD COLUMN extra bigint NOT NULL DEFAULT 0; INSERT INTO bida.versions VALUES (3, 2)",
   );
   for (const [index, node] of [running, await services.node(database)].entries()) {
     expect(await node.call("alice", "send", { chat: "user:bob", text: "after" })).toMatchObject({ seq: index + 2 });
   }
-  await sql("INSERT INTO bida.versions VALUES (3, 3)");
-  await expectRefusal(services.env(database), /schema version 3.*run a newer release/);
+  await sql("INSERT INTO bida.versions VALUES (4, 4)");
+  await expectRefusal(services.env(database), /schema version 4.*run a newer release/);
 });
 
 test("a node needs no superuser, and no NATS to start", async () => {

@@ -38,26 +38,25 @@ TEST(GatheredAcks, ACrowdIsSpreadOutButWaitsNoLongerThanItsBound) {
   EXPECT_EQ(acks.line().back().due, start + 1s);
 }
 
-TEST(Purge, OneThatFailsWaitsForTheNextSweep) {
+TEST(Purge, OneThatFailsEndsNoConnectionAndWaitsForTheNextSweep) {
   MemoryDisk disk;
   store::JournalStore store(disk, {"0123456789abcdef"});
   const model::BodyId body = store.next_number();
   store.commit({.bodies = {{body, "secret"}}, .erased_bodies = {{body, "gone"}}});
   engine::Engine engine(store, nullptr, {});
   model::Instant now = start;
-  const auto failures_within = [&](std::chrono::seconds time) {
-    int failures = 0;
+  const auto purges_within = [&](std::chrono::seconds time) {
     for (const model::Instant end = now + time; now < end; now += 1s) {
       engine.write({now, 1});
-      failures += engine.trouble() ? 1 : 0;
+      EXPECT_EQ(engine.trouble(), std::nullopt);
     }
-    return failures;
+    return std::exchange(disk.purges, 0);
   };
 
   disk.purges_fail = true;
-  EXPECT_EQ(failures_within(10min), 1);
+  EXPECT_EQ(purges_within(10min), 1);
   disk.purges_fail = false;
-  EXPECT_EQ(failures_within(20min), 0);
+  EXPECT_EQ(purges_within(20min), 1);
   EXPECT_FALSE(store.purge_erased());
 }
 

@@ -2,8 +2,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { describe, expect, test } from "vitest";
-import { BackEnd, REPO_ROOT, runBida, sharedServices, urlOf, waitForMetric } from "../hooks/support.js";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { BackEnd, Process, REPO_ROOT, runBida, sharedServices, urlOf, waitForMetric } from "../hooks/support.js";
 import { expectSuccess, ownDir } from "../ops/support.js";
 import { comparable, loadDump, openingArgs, Subject, unpack, webhooksTakenBy } from "./server-support.js";
 import type { Recording } from "./server-support.js";
@@ -74,6 +74,23 @@ describe.each(RELEASES)("from release %s", (release) => {
 
   test("a cluster's database opens", async () => {
     await expectWhole("postgres", onDatabase(await loadDump(services, unzipped("postgres.sql"))));
+  });
+
+  test("that database is not upgraded while a node of the release runs on it", async () => {
+    const database = await loadDump(services, unzipped("postgres.sql"));
+    const versions = () => services.postgres.sql("SELECT max(version) FROM bida.versions", database);
+    // A running node shows by this lock.
+    const oldNode = new Process(["psql", "--no-psqlrc", urlOf(database, services.postgres.port)]);
+    onTestFinished(async () => void (await oldNode.kill()));
+    oldNode.child.stdin.write("SELECT pg_advisory_lock_shared(1651074146, 1);\n");
+    await oldNode.waitForOutput("stdout", /1 row/);
+    await expect(services.node(database)).rejects.toThrow(/stop all nodes before starting it/);
+    expect(await versions()).toBe("1");
+
+    oldNode.child.stdin.end("SELECT pg_advisory_unlock_all();\n");
+    await oldNode.exited();
+    await services.node(database);
+    expect(Number(await versions())).toBeGreaterThan(1);
   });
 
   test("a cluster's backup restores", async () => {

@@ -6,7 +6,7 @@ target_include_directories(bida_store_contract PUBLIC ${PROJECT_SOURCE_DIR}/test
 target_link_libraries(bida_store_contract PUBLIC bida_store GTest::gtest)
 
 bida_test(store
-  SOURCES damage_test.cpp failing_disk_test.cpp format_test.cpp journal_store_test.cpp power_loss_test.cpp
-          simulated_file_system.cpp simulated_files.cpp simulated_store.cpp
+  SOURCES damage_test.cpp damaged_table_test.cpp failing_disk_test.cpp format_test.cpp journal_store_test.cpp
+          power_loss_test.cpp simulated_file_system.cpp simulated_files.cpp simulated_store.cpp
   LINK bida_store_contract bida_rocksdb ${ROCKSDB_LIBRARY})
 target_compile_definitions(store_test PRIVATE BIDA_FORMAT_1_FIXTURE="${CMAKE_CURRENT_SOURCE_DIR}/format-1.txt")

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <map>
+#include <vector>
 
 #include "store/journal/disk.hpp"
 #include "store/store.hpp"
@@ -17,18 +18,31 @@ class MemoryDisk final : public store::Disk, private store::TableWriter {
 
   std::map<std::uint64_t, std::string> journal;
   bool purges_fail = false;
+  int purges = 0;
+  std::uint64_t rows_read = 0;
+
+  static constexpr std::string_view damaged_file = "000007.sst";
+
+  /// As with a damaged block, every read fails that needs a key from `first` to `last`, whether or not it is there.
+  void damage(store::Space space, std::string first, std::string last) {
+    damaged_.push_back({space, std::move(first), std::move(last)});
+  }
+  void repair() { damaged_.clear(); }
 
   void open() override {}
 
   std::optional<std::string_view> get(store::Space space, std::string_view key) override {
+    read(space, key, key);
     const auto row = rows(space).find(key);
     if (row == rows(space).end()) return std::nullopt;
     return row->second;
   }
 
   void scan(store::Space space, std::string_view first, std::string_view end, const store::Visitor& visit) override {
-    auto row = rows(space).lower_bound(first);
-    while (row != rows(space).end() && row->first < end && visit(row->first, row->second)) ++row;
+    for (auto row = rows(space).lower_bound(first); row != rows(space).end() && row->first < end; ++row) {
+      read(space, first, row->first);
+      if (!visit(row->first, row->second)) return;
+    }
   }
 
   void open_journal(std::uint64_t first, const Replay& visit) override {
@@ -46,13 +60,26 @@ class MemoryDisk final : public store::Disk, private store::TableWriter {
 
   bool checkpoint_done() override { return true; }
   void await_checkpoint() override {}
-  void start_purge(std::string, std::string) override {}
-  bool purge_done() override {
-    if (purges_fail) throw store::Failure("there is no room to rewrite a table");
-    return true;
+  void start_purge(std::string, std::string) override { ++purges; }
+  store::PurgeState purge_state() override {
+    return purges_fail ? store::PurgeState::incomplete : store::PurgeState::complete;
   }
 
  private:
+  struct Range {
+    store::Space space;
+    std::string first;
+    std::string last;
+  };
+
+  void read(store::Space space, std::string_view first, std::string_view last) {
+    ++rows_read;
+    for (const Range& range : damaged_) {
+      if (range.space != space || range.last < first || range.first > last) continue;
+      throw store::Damaged(std::string(damaged_file), "a block fails its checksum");
+    }
+  }
+
   void begin_table(store::Space space) override { table_ = &next_spaces_.at(static_cast<std::size_t>(space)); }
 
   void write(std::string_view key, std::optional<std::string_view> value) override {
@@ -66,6 +93,7 @@ class MemoryDisk final : public store::Disk, private store::TableWriter {
   std::array<Rows, 2> spaces_;
   std::array<Rows, 2> next_spaces_;
   Rows* table_ = nullptr;
+  std::vector<Range> damaged_;
 };
 
 }  // namespace bida::test

@@ -33,6 +33,8 @@ class SimulatedHandle final : public rocksdb::FSSequentialFile,
 
   IOStatus Read(std::uint64_t offset, std::size_t size, Io, Slice* result, char* scratch, Debug) const override {
     const std::lock_guard lock(files_.mutex_);
+    const std::optional<std::size_t> unreadable_at = file_->unreadable_at;
+    if (unreadable_at >= offset && unreadable_at < offset + size) return IOStatus::IOError("Input/output error");
     *result = Slice(scratch, file_->bytes.copy(scratch, size, std::min(offset, file_->bytes.size())));
     return IOStatus::OK();
   }
@@ -50,6 +52,10 @@ class SimulatedHandle final : public rocksdb::FSSequentialFile,
   IOStatus Write(std::uint64_t offset, const Slice& data, Io, Debug) override {
     const std::lock_guard lock(files_.mutex_);
     IOStatus status = begin(files_, Step::write, name_);
+    const std::size_t end = offset + data.size();
+    if (end > file_->bytes.size() && end - file_->bytes.size() > files_.free_bytes()) {
+      return IOStatus::NoSpace(name_);
+    }
     const std::size_t size = status.ok() ? data.size() : data.size() / 2;
     if (offset > file_->bytes.size()) file_->bytes.resize(offset);
     file_->bytes.replace(offset, size, data.data(), size);
@@ -160,6 +166,12 @@ class SimulatedFileSystem final : public rocksdb::FileSystem {
     IOStatus status = open(path, &file);
     *size = file ? file->GetFileSize(io, debug) : 0;
     return status;
+  }
+
+  IOStatus GetFreeSpace(Path, Io, std::uint64_t* bytes, Debug) override {
+    const std::lock_guard lock(files_.mutex_);
+    *bytes = files_.free_bytes();
+    return IOStatus::OK();
   }
 
   IOStatus GetAbsolutePath(Path path, Io, std::string* absolute, Debug) override {

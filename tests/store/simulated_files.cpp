@@ -34,6 +34,29 @@ void SimulatedFiles::watch(Watcher watcher) {
   watcher_ = std::move(watcher);
 }
 
+void SimulatedFiles::toggle(Flaw flaw, const std::string& name, std::size_t offset) {
+  const std::lock_guard lock(mutex_);
+  File& file = *names_.at(name);
+  if (flaw == Flaw::flipped_bit) {
+    file.bytes.at(offset) ^= 1;
+  } else if (file.unreadable_at) {
+    file.unreadable_at.reset();
+  } else {
+    file.unreadable_at = offset;
+  }
+}
+
+void SimulatedFiles::leave_free(std::uint64_t bytes) {
+  const std::lock_guard lock(mutex_);
+  size_bytes_ = used_bytes() + bytes;
+}
+
+std::uint64_t SimulatedFiles::used_bytes() const {
+  std::uint64_t used = 0;
+  for (const auto& [name, file] : names_) used += file->bytes.size();
+  return used;
+}
+
 FolderImage SimulatedFiles::image() {
   const std::lock_guard lock(mutex_);
   FolderImage files;

@@ -24,7 +24,17 @@ SimulatedStore::SimulatedStore(const FolderImage& image, std::uint64_t checkpoin
 
 store::Store& SimulatedStore::store() {
   if (store_) return *store_;
-  disk_ = store::make_rocks_disk({.path = std::string(SimulatedFiles::path), .files = files_.file_system()});
+  const auto note_damage = [this](const store::Damaged& damage) {
+    const std::lock_guard lock(mutex_);
+    damaged_files_.insert(damage.file());
+  };
+  disk_ = store::make_rocks_disk({
+      .path = std::string(SimulatedFiles::path),
+      .files = files_.file_system(),
+      .compaction_retry_pause = std::chrono::milliseconds(50),
+      .on_damage = note_damage,
+      .on_compaction = [this](const std::optional<std::string>& trouble) { compaction_fails_ = trouble.has_value(); },
+  });
   return store_.emplace(*disk_, store::JournalStore::Options{"0123456789abcdef", checkpoint_bytes_});
 }
 
@@ -36,6 +46,11 @@ void SimulatedStore::restart() {
 void SimulatedStore::stop() {
   store_.reset();
   disk_.reset();
+}
+
+std::set<std::string> SimulatedStore::damaged_files() const {
+  const std::lock_guard lock(mutex_);
+  return damaged_files_;
 }
 
 void History::commit(store::Store& store, int commits) {

@@ -2,7 +2,9 @@
 
 #include <atomic>
 #include <deque>
+#include <mutex>
 #include <optional>
+#include <set>
 
 #include "store/journal/journal_store.hpp"
 #include "store/simulated_files.hpp"
@@ -26,7 +28,14 @@ class SimulatedStore {
   /// Ends its threads and closes its files.
   void stop();
 
+  // What the disk has reported, over all openings.
+  [[nodiscard]] std::set<std::string> damaged_files() const;
+  [[nodiscard]] bool compaction_fails() const { return compaction_fails_; }
+
  private:
+  mutable std::mutex mutex_;
+  std::set<std::string> damaged_files_;
+  std::atomic<bool> compaction_fails_ = false;
   SimulatedFiles files_;
   std::uint64_t checkpoint_bytes_;
   std::unique_ptr<store::Disk> disk_;

@@ -33,6 +33,10 @@ void Metrics::counter(std::string name, std::string help, Reading read, Label la
   series_.push_back({Kind::counter, std::move(name), std::move(help), std::move(label), std::move(read)});
 }
 
+void Metrics::counters(std::string name, std::string help, std::string label, Readings read) {
+  counters_.push_back({std::move(name), std::move(help), std::move(label), std::move(read)});
+}
+
 void Metrics::histogram(std::string name, std::string help, std::vector<const Latencies*> parts) {
   series_.push_back(
       {.kind = Kind::histogram, .name = std::move(name), .help = std::move(help), .parts = std::move(parts)});
@@ -60,6 +64,15 @@ std::string Metrics::scrape() const {
         metric.histogram = sum_of(series.parts);
         break;
     }
+  }
+  for (const Counters& counters : counters_) {
+    prometheus::MetricFamily family{counters.name, counters.help, prometheus::MetricType::Counter};
+    for (const auto& [value, count] : counters.read()) {
+      prometheus::ClientMetric& metric = family.metric.emplace_back();
+      metric.label.push_back({counters.label, value});
+      metric.counter.value = count;
+    }
+    if (!family.metric.empty()) families.push_back(std::move(family));
   }
   return prometheus::TextSerializer().Serialize(families);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -16,6 +17,7 @@ namespace bida::server {
 class Metrics {
  public:
   using Reading = std::function<double()>;
+  using Readings = std::function<std::map<std::string, double>()>;
   struct Label {
     std::string name;
     std::string value;
@@ -24,6 +26,8 @@ class Metrics {
   void gauge(std::string name, std::string help, Reading read, Label label = {});
   /// For a figure that only rises. Its name ends in `_total`.
   void counter(std::string name, std::string help, Reading read, Label label = {});
+  /// A counter with one series for each value of `label` that `read` gives. It is not shown while there is none.
+  void counters(std::string name, std::string help, std::string label, Readings read);
   /// Shows the sum of `parts`, which must outlive this object's last scrape.
   void histogram(std::string name, std::string help, std::vector<const Latencies*> parts);
 
@@ -40,8 +44,15 @@ class Metrics {
     Reading read;
     std::vector<const Latencies*> parts;
   };
+  struct Counters {
+    std::string name;
+    std::string help;
+    std::string label;
+    Readings read;
+  };
 
   std::vector<Series> series_;
+  std::vector<Counters> counters_;
 };
 
 }  // namespace bida::server

@@ -144,7 +144,7 @@ class FieldReader {
 }  // namespace
 
 void fail_damaged(std::string_view what) {
-  throw Failure("the stored data is damaged: " + std::string(what));
+  throw Damaged("", "the stored data is damaged: " + std::string(what));
 }
 
 std::uint64_t Decoder::long_varint() {

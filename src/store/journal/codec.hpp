@@ -37,7 +37,7 @@ inline std::string ordered(std::uint64_t number) {
   return {reinterpret_cast<const char*>(&number), sizeof number};
 }
 
-/// Takes values off the front of stored bytes. It throws Failure on bytes that are not what it expects.
+/// Takes values off the front of stored bytes. It throws Damaged on bytes that are not what it expects.
 class Decoder {
  public:
   explicit Decoder(std::string_view bytes) : rest_(bytes) {}

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "store/store.hpp"
+
 namespace bida::store {
 
 /// Keys are ordered within a space. Each has its own pattern of writes, so each gets its own files.
@@ -28,8 +30,15 @@ class TableWriter {
 /// Whether a checkpoint leaves the bytes of the records before it in the journal's files, to be overwritten in time.
 enum class OldJournal : std::uint8_t { left, wiped };
 
+enum class PurgeState : std::uint8_t {
+  running,
+  complete,
+  incomplete,  ///< it has met damage or found no room, which harms nothing else
+};
+
 /// The one seam between the journal store and the disk: a journal of numbered records, and tables of ordered keys that
-/// change only by checkpoints. Tests put faults here. Any call may throw Failure.
+/// change only by checkpoints. Tests put faults here. Any call may throw Failure, but only get() and scan() throw
+/// Damaged.
 class Disk {
  public:
   using Replay = std::function<void(std::string_view record)>;
@@ -43,6 +52,8 @@ class Disk {
   virtual std::optional<std::string_view> get(Space space, std::string_view key) = 0;
   /// Visits the keys from `first` up to but not including `end`, ascending. A Checkpoint may call it too.
   virtual void scan(Space space, std::string_view first, std::string_view end, const Visitor& visit) = 0;
+  /// Hears of a Damaged from scan() that its caller has passed over, so that the operator still learns of it.
+  virtual void note_damage(const Damaged& /*damage*/) {}
 
   /// Visits the records from the number `first` on; 0 starts a new store's journal. The last may not be durable, so a
   /// checkpoint of them must be done before they are relied on, and before the next append().
@@ -57,10 +68,12 @@ class Disk {
   virtual bool checkpoint_done() = 0;
   virtual void await_checkpoint() = 0;
 
+  /// Whether a checkpoint that no commit needs would leave the commits enough room.
+  virtual bool has_room_to_purge() { return true; }
   /// Starts rewriting, in the background, every file that may hold an overwritten value of these bodies.
   virtual void start_purge(std::string first_key, std::string last_key) = 0;
-  /// Whether the purge that was started has finished.
-  virtual bool purge_done() = 0;
+  /// Of the purge that was started. Once that has ended, it may not be asked again.
+  virtual PurgeState purge_state() = 0;
 };
 
 }  // namespace bida::store

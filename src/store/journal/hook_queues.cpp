@@ -57,19 +57,20 @@ std::vector<Hook> HookQueues::first(HookQueue queue, std::uint64_t until_ms, std
   std::vector<Hook> found;
   if (!floor || floor->time_ms > until_ms || limit == 0) return found;
   std::optional<HookKey> lowest;
-  index_.scan(queue_prefix(queue), place_in_queue(*floor), [&](std::string_view place, std::string_view bytes) {
+  const auto visit = [&](std::string_view place, std::string_view bytes) {
     Hook hook = read_hook(queue, place, bytes);
     if (!lowest) lowest = hook.key;
     if (hook.key.time_ms > until_ms) return false;
     found.push_back(std::move(hook));
     return found.size() < limit;
-  });
+  };
+  index_.scan(queue_prefix(queue), place_in_queue(*floor), visit, AtDamage::pass_over);
   floor = lowest;
   return found;
 }
 
 void HookQueues::for_each(const std::function<void(Hook)>& visit) {
-  for (const HookQueue queue : {HookQueue::fresh, HookQueue::reminders, HookQueue::retries}) {
+  for (const HookQueue queue : {HookQueue::fresh, HookQueue::reminders, HookQueue::retries, HookQueue::postponed}) {
     index_.scan(queue_prefix(queue), {}, [&](std::string_view place, std::string_view bytes) {
       visit(read_hook(queue, place, bytes));
       return true;

@@ -18,7 +18,7 @@ class HookQueues {
 
   /// Adds the new and the finished hooks of `changes` to a commit. New ones take the numbers after `last_number`.
   void edit(Edits& edits, const model::Changes& changes, std::uint64_t& last_number);
-  /// The first of a queue whose times are at most `until_ms`.
+  /// The first of a queue whose times are at most `until_ms`. It passes over those that are damaged.
   std::vector<model::Hook> first(model::HookQueue queue, std::uint64_t until_ms, std::size_t limit);
   /// Every hook, in the order of their keys.
   void for_each(const std::function<void(model::Hook)>& visit);

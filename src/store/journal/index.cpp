@@ -3,19 +3,14 @@
 #include <algorithm>
 
 #include "protocol/limits.hpp"
+#include "store/journal/damage.hpp"
+#include "store/journal/keys.hpp"
 #include "store/journal/layer.hpp"
 
 namespace bida::store {
 namespace {
 
 constexpr std::uint64_t largest_block_bytes = 8 * protocol::mib;
-
-/// The lowest key above all that start with `prefix`. Its first byte names a table, and is never 0xff.
-std::string end_of(std::string_view prefix) {
-  std::string end(prefix.substr(0, prefix.find_last_not_of('\xff') + 1));
-  end.back() = static_cast<char>(static_cast<unsigned char>(end.back()) + 1);
-  return end;
-}
 
 bool read_runs_of(const Layer::Log* log, std::string_view from, const Index::RunVisitor& visit) {
   if (log == nullptr) return true;
@@ -53,10 +48,13 @@ std::optional<std::string_view> Index::get_recent(std::string_view key, Space sp
   return value != nullptr ? *value : std::nullopt;
 }
 
-void Index::scan(std::string_view prefix, std::string_view from, const Visitor& visit) {
+void Index::scan(std::string_view prefix, std::string_view from, const Visitor& visit, AtDamage at_damage) {
   const std::string first = protocol::joined(prefix, from);
   const std::string end = end_of(prefix);
-  const Layer::Scan tables = [&](const Visitor& next) { disk_.scan(Space::index, first, end, next); };
+  const Layer::Scan tables = [&](const Visitor& next) {
+    if (at_damage == AtDamage::fail) return disk_.scan(Space::index, first, end, next);
+    scan_readable(disk_, first, end, next, [&](const Damaged& damage) { disk_.note_damage(damage); });
+  };
   newer_->scan(
       first, end, [&](const Visitor& next) { older_->scan(first, end, tables, next); },
       [&](std::string_view key, std::string_view value) { return visit(key.substr(prefix.size()), value); });

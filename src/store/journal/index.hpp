@@ -11,6 +11,12 @@ namespace bida::store {
 
 class Layer;
 
+/// What a scan does at a damaged part of the tables.
+enum class AtDamage : std::uint8_t {
+  fail,
+  pass_over,  ///< for queues of work, where a row that cannot be read must not hold up the others
+};
+
 /// All keys as they are now: the tables on the disk, under two layers of journal records in memory. The newer layer
 /// takes each commit. The older is being written to tables, and afterwards still saves reading them.
 class Index {
@@ -26,7 +32,7 @@ class Index {
   /// The same if it is in memory, and then valid until the next checkpoint starts.
   [[nodiscard]] std::optional<std::string_view> get_recent(std::string_view key, Space space) const;
   /// Visits the rows whose keys start with `prefix`, from `prefix + from` on. The visitor gets keys without the prefix.
-  void scan(std::string_view prefix, std::string_view from, const Visitor& visit);
+  void scan(std::string_view prefix, std::string_view from, const Visitor& visit, AtDamage at_damage = AtDamage::fail);
   /// Visits a log's entries from the key `from` on.
   void read_log(std::string_view name, std::string_view from, const Visitor& visit);
   /// Visits the runs that hold those. The first may start with earlier entries.

@@ -2,6 +2,7 @@
 
 #include "store/journal/journal_store.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "store/journal/keys.hpp"
@@ -92,6 +93,8 @@ void JournalStore::recover() {
   bodies_.forget();
   hooks_.forget();
   purging_.reset();
+  deletions_.reset();
+  lowest_link_ = {};
   // The version is in the tables, so that any release can read it before it tries to understand the journal.
   if (const auto format = index_.get(key(Table::meta, format_name))) {
     const bool older = check_format(*format);
@@ -154,6 +157,18 @@ void JournalStore::commit(const Changes& changes) {
   mark_erased(edits, changes);
   bodies_.edit(edits, changes);
   write(edits);
+  update_hints(changes);
+}
+
+void JournalStore::update_hints(const Changes& changes) {
+  for (const auto& [link, present] : changes.links) {
+    if (present && link.first == lowest_link_.first) lowest_link_ = std::min(lowest_link_, link);
+  }
+  if (!deletions_) return;
+  for (const auto& [user, job] : changes.deletions) {
+    deletions_->erase(user);
+    if (job) deletions_->emplace(user, *job);
+  }
 }
 
 // A log's entries never change, so a message that does gets a row, which takes its entry's place in reads.
@@ -206,32 +221,52 @@ void JournalStore::start_checkpoint(OldJournal old_journal) {
 
 std::optional<std::uint64_t> JournalStore::first_erased_run(std::uint64_t from) {
   std::optional<std::uint64_t> found;
-  index_.scan(key(Table::erased), ordered(from), [&](std::string_view run, std::string_view) {
-    found = Decoder(run).ordered();
-    return false;
-  });
+  try {
+    index_.scan(key(Table::erased), ordered(from), [&](std::string_view run, std::string_view) {
+      found = Decoder(run).ordered();
+      return false;
+    });
+  } catch (const Damaged& damage) {
+    // Any run may be marked, and purging one in which nothing is erased costs little.
+    disk_.note_damage(damage);
+    if (from <= last_number_ / bodies_per_run) found = from;
+  }
   return found;
 }
 
-// A round empties the journal into the tables, and then goes through the marked runs in order. A run that has more
-// erased meanwhile keeps its mark for the next.
+// A run that has had more erased since the round began keeps its mark for the next.
+void JournalStore::unmark_erased(std::uint64_t run) {
+  const std::string row = key(Table::erased, ordered(run));
+  try {
+    const auto mark = index_.get(row);
+    if (!mark || Decoder(*mark).ordered() > purging_->last_number) return;
+  } catch (const Damaged& damage) {
+    return disk_.note_damage(damage);
+  }
+  Edits edits;
+  edits.erase(row);
+  write(edits);
+}
+
+// A round empties the journal into the tables, and then goes through the marked runs in order. A run whose purge is
+// incomplete keeps its mark for the next.
 bool JournalStore::purge_erased() {
   if (!purging_) {
     if (!first_erased_run(0)) return false;
     if (!disk_.checkpoint_done()) return true;
+    if (!disk_.has_room_to_purge()) return false;
     start_checkpoint(OldJournal::wiped);
     purging_ = PurgeRound{last_number_};
     return true;
   }
   std::optional<std::uint64_t>& run = purging_->run;
-  if (!(run ? disk_.purge_done() : disk_.checkpoint_done())) return true;
-  if (!run) {
+  if (run) {
+    const PurgeState state = disk_.purge_state();
+    if (state == PurgeState::running) return true;
+    if (state == PurgeState::complete) unmark_erased(*run);
+  } else {
+    if (!disk_.checkpoint_done()) return true;
     disk_.await_checkpoint();
-  } else if (const std::string row = key(Table::erased, ordered(*run));
-             Decoder(index_.get(row).value_or("")).ordered() <= purging_->last_number) {
-    Edits edits;
-    edits.erase(row);
-    write(edits);
   }
   run = first_erased_run(run ? *run + 1 : 0);
   if (!run) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -33,6 +34,7 @@ class JournalStore final : public Store {
   void commit(const model::Changes& changes) override;
   void recover() override;
   bool purge_erased() override;
+  std::optional<std::string> pass_damaged_users(std::string_view after) override;
   /// Starts bringing the tables up to the last commit.
   void start_checkpoint(OldJournal old_journal = OldJournal::left);
   HookQueues& hooks() { return hooks_; }
@@ -72,7 +74,9 @@ class JournalStore final : public Store {
   std::optional<std::uint64_t> first_erased_run(std::uint64_t from);
   void edit_messages(Edits& edits, const model::Changes& changes);
   void mark_erased(Edits& edits, const model::Changes& changes);
+  void unmark_erased(std::uint64_t run);
   void write(Edits& edits);
+  void update_hints(const model::Changes& changes);
 
   Disk& disk_;
   Options options_;
@@ -84,6 +88,11 @@ class JournalStore final : public Store {
   std::uint64_t last_number_ = 0;
   std::uint64_t next_record_ = 0;
   std::optional<PurgeRound> purging_;
+
+  // An erased row stays for a while as a tombstone. Each step of a deletion asks for the first job and the first links,
+  // and without these two it would walk over all that the earlier steps have erased.
+  std::optional<std::map<std::string, model::Deletion>> deletions_;  ///< all of them, once one was asked for
+  model::Changes::Pair lowest_link_;  ///< (user, chat): that user has no link to a lower chat
 };
 
 }  // namespace bida::store

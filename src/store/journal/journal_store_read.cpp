@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "store/journal/damage.hpp"
 #include "store/journal/journal_store.hpp"
 #include "store/journal/keys.hpp"
 
@@ -29,6 +30,12 @@ std::vector<std::pair<std::string, User>> JournalStore::users(std::string_view a
     return found.size() < limit;
   });
   return found;
+}
+
+std::optional<std::string> JournalStore::pass_damaged_users(std::string_view after) {
+  const std::string end = end_of(key(Table::user));
+  const std::string next = first_readable_key(disk_, key(Table::user, after) + '\0', end);
+  return next < end ? std::optional(next.substr(1)) : std::nullopt;
 }
 
 std::vector<Event> JournalStore::events(std::string_view user, std::uint64_t after_pos, std::size_t limit) {
@@ -125,10 +132,13 @@ std::vector<ChatKey> JournalStore::recent_chats(std::string_view user, std::uint
 
 std::vector<ChatKey> JournalStore::linked_chats(std::string_view user, std::string_view prefix, std::size_t limit) {
   std::vector<ChatKey> found;
-  index_.scan(item_key(Table::link, user, prefix), {}, [&](std::string_view rest, std::string_view) {
+  const std::string_view from =
+      prefix.empty() && user == lowest_link_.first ? std::string_view(lowest_link_.second) : "";
+  index_.scan(item_key(Table::link, user, prefix), from, [&](std::string_view rest, std::string_view) {
     found.emplace_back(prefix).append(rest);
     return found.size() < limit;
   });
+  if (prefix.empty() && !found.empty()) lowest_link_ = {std::string(user), found.front()};
   return found;
 }
 
@@ -146,12 +156,19 @@ std::vector<std::string> JournalStore::blocked_users(std::string_view blocker) {
 }
 
 std::optional<Deletion> JournalStore::deletion() {
-  std::optional<Deletion> found;
-  index_.scan(key(Table::deletion), {}, [&](std::string_view user, std::string_view bytes) {
-    found.emplace(decode<Deletion>(bytes)).user = user;
-    return false;
-  });
-  return found;
+  if (!deletions_) {
+    std::map<std::string, Deletion> all;
+    const auto add = [&](std::string_view user, std::string_view bytes) {
+      all.emplace(user, decode<Deletion>(bytes));
+      return true;
+    };
+    index_.scan(key(Table::deletion), {}, add, AtDamage::pass_over);
+    deletions_ = std::move(all);
+  }
+  if (deletions_->empty()) return std::nullopt;
+  auto [user, job] = *deletions_->begin();
+  job.user = user;
+  return job;
 }
 
 }  // namespace bida::store

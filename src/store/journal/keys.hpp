@@ -45,6 +45,13 @@ inline std::string item_key(Table table, std::string_view owner, std::string_vie
   return protocol::joined(std::string_view(&code, 1), owner, std::string_view("\0", 1), item);
 }
 
+/// The lowest key above all that start with `prefix`. Its first byte names a table, and is never 0xff.
+inline std::string end_of(std::string_view prefix) {
+  std::string end(prefix.substr(0, prefix.find_last_not_of('\xff') + 1));
+  end.back() = static_cast<char>(static_cast<unsigned char>(end.back()) + 1);
+  return end;
+}
+
 /// Sorts the highest position first.
 inline std::string recent_key(std::string_view user, std::uint64_t last_pos) {
   return item_key(Table::recent, user, ordered(~last_pos));

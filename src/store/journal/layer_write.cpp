@@ -5,6 +5,7 @@
 #include <array>
 #include <utility>
 
+#include "store/journal/damage.hpp"
 #include "store/journal/keys.hpp"
 #include "store/journal/layer.hpp"
 
@@ -37,11 +38,13 @@ auto in_order(const Map& map) {
 
 void write_log(TableWriter& out, Disk& disk, std::string_view name, const Layer::Log& log) {
   if (!log.trim_last.empty()) {
-    disk.scan(Space::index, protocol::joined(name, log.trim_after), protocol::joined(name, log.trim_last) + '\0',
-              [&](std::string_view key, std::string_view) {
-                out.write(key, std::nullopt);
-                return true;
-              });
+    // Nothing reads a trimmed entry, so one in a damaged block may stay.
+    const auto erase = [&](std::string_view key, std::string_view) {
+      out.write(key, std::nullopt);
+      return true;
+    };
+    scan_readable(disk, protocol::joined(name, log.trim_after), protocol::joined(name, log.trim_last) + '\0', erase,
+                  [&](const Damaged& damage) { disk.note_damage(damage); });
   }
   protocol::Buffer key;
   protocol::Buffer entries;

@@ -3,8 +3,9 @@
 #include <libpq-fe.h>
 #include <poll.h>
 
+#include <algorithm>
 #include <array>
-#include <optional>
+#include <exception>
 #include <sstream>
 
 namespace bida::store::postgres {
@@ -14,6 +15,9 @@ constexpr int binary_format = 1;
 constexpr int oldest_server_version = 140000;
 constexpr std::string_view deadlock_detected = "40P01";
 constexpr std::string_view lock_not_available = "55P03";
+constexpr std::string_view data_corrupted = "XX001";
+constexpr std::string_view index_corrupted = "XX002";
+constexpr std::string_view io_error = "58030";
 
 // Every statement finds its rows by an index, and must go on doing so with a plan that was made while its table was
 // empty. The timeouts keep a frozen node from holding locks. `synchronous_commit` may only be stricter than `on`.
@@ -46,6 +50,29 @@ std::string describe_error(const PGresult* result) {
   return "PostgreSQL: " + on_one_line(primary != nullptr ? primary : PQresultErrorMessage(result));
 }
 
+/// Whether the error concerns only the page that the statement was reading.
+bool is_damage(const PGresult* result) {
+  const std::string_view state = error_field(result, PG_DIAG_SQLSTATE);
+  const bool unreadable = state == io_error && error_field(result, PG_DIAG_SOURCE_FUNCTION).starts_with("mdread");
+  return unreadable || state == data_corrupted || state == index_corrupted;
+}
+
+/// The path below PostgreSQL's data folder that a message names, like base/16384/16402. It may name none.
+std::string file_named_in(const std::string& message) {
+  const std::size_t start = std::min(message.find("base/"), message.find("pg_tblspc/"));
+  if (start == std::string::npos) return "";
+  return message.substr(start, message.find_first_of("\" :", start) - start);
+}
+
+/// Gives the exception for an error that leaves the connection usable and has committed nothing. Throws any other.
+std::exception_ptr passing_error(const PGresult* result, bool committing) {
+  const std::string_view state = error_field(result, PG_DIAG_SQLSTATE);
+  const std::string message = describe_error(result);
+  if (state == deadlock_detected || state == lock_not_available) return std::make_exception_ptr(Conflict(message));
+  if (is_damage(result) && !committing) return std::make_exception_ptr(Damaged(file_named_in(message), message));
+  throw Failure(message);
+}
+
 /// libpq's own complaints would quote the URL, or the part of a password that it has taken for something else.
 void check_url(const std::string& url) {
   const std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)> parsed(PQconninfoParse(url.c_str(), nullptr),
@@ -65,6 +92,13 @@ void check_url(const std::string& url) {
       "password, or use PGPASSWORD");
 }
 
+// The warning has no error code of its own, and its text depends on the server's language.
+void note_unreplicated(void* flag, const PGresult* notice) {
+  if (error_field(notice, PG_DIAG_SOURCE_FILE) == "syncrep.c") *static_cast<bool*>(flag) = true;
+}
+
+}  // namespace
+
 PGconn* connect_to(const std::string& url, const std::string& name) {
   check_url(url);
   // The URL may change the settings that come before it.
@@ -73,13 +107,6 @@ PGconn* connect_to(const std::string& url, const std::string& name) {
   const auto values = std::to_array<const char*>({"5", "read-write", "30", url.c_str(), name.c_str(), "UTF8", nullptr});
   return PQconnectdbParams(keys.data(), values.data(), 1);
 }
-
-// The warning has no error code of its own, and its text depends on the server's language.
-void note_unreplicated(void* flag, const PGresult* notice) {
-  if (error_field(notice, PG_DIAG_SOURCE_FILE) == "syncrep.c") *static_cast<bool*>(flag) = true;
-}
-
-}  // namespace
 
 Connection::Connection(const std::string& url, const std::string& name) : session_(connect_to(url, name), PQfinish) {
   check(static_cast<int>(PQstatus(session_.get()) == CONNECTION_OK));
@@ -124,11 +151,28 @@ void Connection::send(const std::string& sql, Arguments arguments, OnRow on_row)
   const std::vector<int> formats(values.size(), binary_format);
   check(PQsendQueryPrepared(session_.get(), prepare(sql).c_str(), static_cast<int>(values.size()), starts.data(),
                             sizes.data(), formats.data(), binary_format));
-  expected_.push_back({std::move(on_row)});
+  expected_.push_back({.on_row = std::move(on_row), .commits = sql == "COMMIT"});
 }
 
 void Connection::send_rows(const std::string& sql, Arguments arguments, OnRow on_row) {
   if (arguments.has_rows()) send(sql, std::move(arguments), std::move(on_row));
+}
+
+// After `ALTER ROLE … SET role`, the current role may have no rights over its own login's sessions, and cannot even see
+// what they do. Or it may be the one that has the rights over other logins. So both try.
+void Connection::end_sessions(const std::string& condition, const std::string& name) {
+  const std::string sql = R"(
+      SELECT pg_terminate_backend(pid) FROM pg_stat_activity JOIN pg_roles login ON login.oid = usesysid
+      WHERE datname = current_database() AND pid <> pg_backend_pid()
+      AND (pg_has_role(usesysid, 'USAGE') OR pg_has_role('pg_signal_backend', 'USAGE'))
+      AND (NOT login.rolsuper OR current_setting('is_superuser') = 'on') AND )" +
+                          condition;
+  send("BEGIN");
+  send(sql, Arguments::of(name));
+  send("SET LOCAL ROLE NONE");
+  send(sql, Arguments::of(name));
+  send("COMMIT");
+  wait();
 }
 
 void Connection::post() {
@@ -153,31 +197,44 @@ Connection::Result Connection::next_result() {
   return {PQgetResult(session_.get()), PQclear};
 }
 
+// After a Conflict or a Damaged the rest of the round trip is still taken in, so that the connection stays usable.
 void Connection::wait() {
   post();
-  std::optional<std::string> conflict;
+  std::exception_ptr trouble;
   for (; !expected_.empty(); expected_.pop_front()) {
     const Expected& expected = expected_.front();
     const Result result = next_result();
     check(static_cast<int>(result != nullptr));
     const ExecStatusType status = PQresultStatus(result.get());
-    if (status == PGRES_FATAL_ERROR) {
-      const std::string_view state = error_field(result.get(), PG_DIAG_SQLSTATE);
-      if (state != deadlock_detected && state != lock_not_available) throw Failure(describe_error(result.get()));
-      conflict = describe_error(result.get());
-    }
+    if (status == PGRES_FATAL_ERROR) trouble = passing_error(result.get(), expected.commits || expected.sync);
     if (expected.sync) continue;
     // The server skips all that follows an error, up to the end of the round trip.
-    if (conflict) prepared_.erase(expected.prepares);
-    for (int index = 0; expected.on_row && index < PQntuples(result.get()); ++index) {
-      Row row(*result, index);
-      expected.on_row(row);
+    if (status == PGRES_FATAL_ERROR || status == PGRES_PIPELINE_ABORTED) prepared_.erase(expected.prepares);
+    try {
+      for (int index = 0; expected.on_row && !trouble && index < PQntuples(result.get()); ++index) {
+        Row row(*result, index);
+        expected.on_row(row);
+      }
+    } catch (const Damaged& damage) {
+      // Unlike the server's errors, this one has not kept a COMMIT from running.
+      if (std::ranges::any_of(expected_, &Expected::commits)) throw Failure(damage.what());
+      trouble = std::current_exception();
     }
     // A null ends each statement's results.
     check(static_cast<int>(next_result() == nullptr));
   }
   if (unreplicated_) throw Failure("PostgreSQL stopped waiting for its synchronous standby to confirm a commit");
-  if (conflict) throw Conflict(*conflict);
+  if (trouble) std::rethrow_exception(trouble);
+}
+
+void Connection::undoing_on_damage(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const Damaged&) {
+    send("ROLLBACK");
+    wait();
+    throw;
+  }
 }
 
 }  // namespace bida::store::postgres

@@ -21,8 +21,11 @@ class Conflict : public Failure {
   using Failure::Failure;
 };
 
+/// A plain libpq connection to the primary, for what Connection cannot do. The caller checks its status and ends it.
+pg_conn* connect_to(const std::string& url, const std::string& name);
+
 /// One session. Statements are queued, and wait() runs all of them in one round trip. After any Failure but a Conflict
-/// it is of no more use.
+/// or a Damaged it is of no more use.
 class Connection {
  public:
   using OnRow = std::function<void(Row&)>;
@@ -54,6 +57,13 @@ class Connection {
     return value;
   }
 
+  /// Runs `work`. If that throws Damaged, it rolls back the open transaction before passing that on.
+  void undoing_on_damage(const std::function<void()>& work);
+
+  /// Ends this database's other sessions that meet `condition`, which is SQL about pg_stat_activity with `name` as $1.
+  /// It passes over those that this login has no right to end. No transaction may be open.
+  void end_sessions(const std::string& condition, const std::string& name);
+
   void set_patience(std::chrono::seconds patience) { patience_ = patience; }
 
  private:
@@ -63,6 +73,7 @@ class Connection {
   struct Expected {
     OnRow on_row;
     std::string prepares;
+    bool commits = false;
     bool sync = false;
   };
 

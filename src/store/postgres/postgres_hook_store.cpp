@@ -16,13 +16,11 @@ namespace {
 const std::string hook_session_name = "bida webhooks";
 
 /// A node that runs says something every second. One that is frozen or cut off would keep its lock.
-const std::string end_silent_senders = R"(
-    SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-    WHERE datname = current_database() AND usename = current_user AND application_name = $1
-    AND wait_event_type = 'Client' AND state_change < now() - interval '10 s')";
+const std::string silent_sender =
+    "application_name = $1 AND wait_event_type = 'Client' AND state_change < now() - interval '10 s'";
 
 const std::string count_backlog = R"(
-    SELECT count(*) FROM ((SELECT FROM webhooks WHERE queue = $1) UNION ALL (SELECT FROM webhooks WHERE queue = $2)
+    SELECT count(*) FROM ((SELECT FROM webhooks WHERE queue < $1) UNION ALL (SELECT FROM webhooks WHERE queue > $1)
                           LIMIT 1000000) waiting)";
 
 }  // namespace
@@ -30,16 +28,23 @@ const std::string count_backlog = R"(
 PostgresHookStore::PostgresHookStore(std::string url, std::string node_id, std::string cluster_id)
     : url_(std::move(url)), node_id_(std::move(node_id)), cluster_id_(std::move(cluster_id)) {}
 
+std::unique_ptr<Connection> PostgresHookStore::open_session() {
+  auto session = std::make_unique<Connection>(url_, hook_session_name);
+  replicated_below_ = 0;
+  // This frees the lock of a silent sender even if the other nodes' logins may not end its session.
+  session->send("SET idle_session_timeout = '10s'");
+  if (session->ask<std::string>("SELECT id::text FROM cluster") != cluster_id_) {
+    throw Failure("the database is not the one that this node started on");
+  }
+  return session;
+}
+
 void PostgresHookStore::in_session(const std::function<void(Connection&)>& work) {
   try {
-    if (!session_) {
-      session_ = std::make_unique<Connection>(url_, hook_session_name);
-      replicated_below_ = 0;
-      if (session_->ask<std::string>("SELECT id::text FROM cluster") != cluster_id_) {
-        throw Failure("the database is not the one that this node started on");
-      }
-    }
-    work(*session_);
+    if (!session_) session_ = open_session();
+    session_->undoing_on_damage([&] { work(*session_); });
+  } catch (const Damaged&) {
+    throw;
   } catch (const Failure&) {
     session_.reset();
     throw;
@@ -53,7 +58,7 @@ void PostgresHookStore::await_standby(Horizon seen) {
 bool PostgresHookStore::claim() {
   bool claimed = false;
   in_session([&](Connection& database) {
-    database.send(end_silent_senders, Arguments::of(hook_session_name));
+    database.end_sessions(silent_sender, hook_session_name);
     claimed = database.ask<bool>("SELECT pg_try_advisory_lock(" + webhook_lock + ")");
   });
   return claimed;
@@ -101,7 +106,7 @@ void PostgresHookStore::commit(const Changes& changes) {
 std::uint64_t PostgresHookStore::backlog() {
   std::uint64_t count = 0;
   in_session([&](Connection& database) {
-    count = database.ask<std::uint64_t>(count_backlog, Arguments::of(HookQueue::fresh, HookQueue::retries));
+    count = database.ask<std::uint64_t>(count_backlog, Arguments::of(HookQueue::reminders));
   });
   return count;
 }

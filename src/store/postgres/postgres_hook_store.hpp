@@ -22,7 +22,8 @@ class PostgresHookStore final : public HookStore {
   std::uint64_t backlog() override;
 
  private:
-  /// Runs `work` on the session, which is opened if need be, and ended by a Failure.
+  std::unique_ptr<postgres::Connection> open_session();
+  /// Runs `work` on the session, which is opened if need be, and ended by any Failure but a Damaged.
   void in_session(const std::function<void(postgres::Connection&)>& work);
   /// Returns once no failover can lose what was seen.
   void await_standby(postgres::Horizon seen);

@@ -1,6 +1,7 @@
 #include "store/postgres/postgres_store.hpp"
 
 #include <algorithm>
+#include <exception>
 #include <future>
 
 #include "store/postgres/schema.hpp"
@@ -20,12 +21,8 @@ constexpr std::uint32_t fingerprint_mask = INT32_MAX;
 constexpr std::size_t work_per_share = 1024;
 constexpr std::size_t work_of_query = 512;
 
-const std::string end_sessions = R"(
-    SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-    WHERE datname = current_database() AND usename = current_user AND pid <> pg_backend_pid() AND )";
-
 /// The server's own timeout misses a node that froze in the middle of a round trip.
-const std::string end_frozen_sessions = end_sessions + "starts_with(application_name, '" + session_prefix + R"(')
+const std::string frozen_node = R"(starts_with(application_name, $1)
     AND wait_event_type = 'Client' AND xact_start IS NOT NULL AND query_start < now() - interval '5 s')";
 
 std::size_t work_of(const Want& want) {
@@ -50,7 +47,7 @@ void PostgresStore::recover() {
   const std::string name = session_prefix + options_.node_id;
   writer_ = std::make_unique<Connection>(options_.url, name);
   // A session that this node has given up on may still hold locks, or wait for a standby for ever.
-  writer_->send(end_sessions + "application_name = $1", Arguments::of(name));
+  writer_->end_sessions("application_name = $1", name);
   const std::string server_started = "SELECT extract(epoch FROM pg_postmaster_start_time())::text";
   const auto server = writer_->ask<std::string>(server_started);
   despite_conflicts([this] { join_cluster(); });
@@ -88,7 +85,7 @@ void PostgresStore::despite_conflicts(const std::function<void()>& attempt) {
   const auto give_up_at = std::chrono::steady_clock::now() + longest_lock_wait;
   for (;;) {
     try {
-      return attempt();
+      return writer_->undoing_on_damage(attempt);
     } catch (const Conflict&) {
       if (std::chrono::steady_clock::now() > give_up_at) {
         throw Failure("another session has held locks in PostgreSQL for " + std::to_string(longest_lock_wait.count()) +
@@ -96,8 +93,7 @@ void PostgresStore::despite_conflicts(const std::function<void()>& attempt) {
       }
     }
     writer_->send("ROLLBACK");
-    writer_->send(end_frozen_sessions);
-    writer_->wait();
+    writer_->end_sessions(frozen_node, session_prefix);
   }
 }
 
@@ -157,8 +153,16 @@ void PostgresStore::read(std::size_t count, const WantOf& want_of, const Reading
                                [&, part] { return read_share(*readers_[part], shares[part], reading); }));
   }
   Horizon seen;
-  for (std::future<Horizon>& part : parts)
-    seen.transaction_id = std::max(seen.transaction_id, part.get().transaction_id);
+  // Damage in one share must not hide that another's connection has failed.
+  std::exception_ptr damage;
+  for (std::future<Horizon>& part : parts) {
+    try {
+      seen.transaction_id = std::max(seen.transaction_id, part.get().transaction_id);
+    } catch (const Damaged&) {
+      damage = std::current_exception();
+    }
+  }
+  if (damage) std::rethrow_exception(damage);
   for (const std::size_t index : from_memory) reading(*latest_commit_, index);
   await_standby(seen);
 }
@@ -179,9 +183,24 @@ std::vector<PostgresStore::Share> PostgresStore::share_out(Share all) const {
 }
 
 Horizon PostgresStore::read_share(Connection& reader, const Share& share, const Reading& reading) {
-  Snapshot snapshot(reader, common_, share.wants);
-  for (const std::size_t index : share.indexes) reading(snapshot, index);
-  return snapshot.finish();
+  Horizon seen;
+  reader.undoing_on_damage([&] {
+    Snapshot snapshot(reader, common_, share.wants);
+    for (const std::size_t index : share.indexes) reading(snapshot, index);
+    seen = snapshot.finish();
+  });
+  return seen;
+}
+
+// The index alone answers this if the damaged page has not changed since the last vacuum.
+std::optional<std::string> PostgresStore::pass_damaged_users(std::string_view after) {
+  try {
+    auto id = writer_->ask<std::string>("SELECT id FROM users WHERE id > $1 ORDER BY id LIMIT 1", Arguments::of(after));
+    if (!id.empty()) return id;
+  } catch (const Damaged&) {
+    // The row itself had to be read.
+  }
+  return std::nullopt;
 }
 
 }  // namespace bida::store

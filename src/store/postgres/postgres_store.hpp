@@ -32,6 +32,7 @@ class PostgresStore final : public Store {
 
   model::Changes transact(const model::Touches& touches, const Decide& decide) override;
   void read(std::size_t count, const WantOf& want_of, const Reading& reading) override;
+  std::optional<std::string> pass_damaged_users(std::string_view after) override;
   void check() override;
   /// Takes no locks: it is safe only while no other node runs.
   void commit(const model::Changes& changes) override;

@@ -23,7 +23,7 @@ constexpr auto event_type_names =
                                      "group", "blocked", "muted", "invalidated"});
 
 [[noreturn]] void fail_unknown_value() {
-  throw Failure("a row of the database has a value that this release does not know");
+  throw Damaged("", "a row of the database has a value that this release does not know");
 }
 
 protocol::Json parse_stored(std::string_view text) {

@@ -81,7 +81,7 @@ class Arguments {
   std::uint32_t rows_ = 0;
 };
 
-/// One row of a result, read from left to right. It throws Failure on a value that is not what it expects.
+/// One row of a result, read from left to right. It throws Damaged on a value that is not what it expects.
 class Row {
  public:
   Row(const pg_result& result, int index) : result_(result), index_(index) {}

@@ -69,7 +69,7 @@ std::vector<Event> View::events(std::string_view user, std::uint64_t after_pos, 
 std::string_view View::body(BodyId id) {
   if (!bodies_.contains(id)) fetch_bodies(id);
   const auto found = bodies_.find(id);
-  if (found == bodies_.end()) throw Failure("the stored data is damaged: a message's body is missing");
+  if (found == bodies_.end()) throw Damaged("", "the stored data is damaged: a message's body is missing");
   return found->second;
 }
 

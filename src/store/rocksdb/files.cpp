@@ -9,6 +9,10 @@ void check(const rocksdb::Status& status) {
   if (!status.ok()) throw Failure(status.ToString());
 }
 
+rocksdb::IOStatus no_spare_room() {
+  return rocksdb::IOStatus::NoSpace("what is left is kept for commits");
+}
+
 rocksdb::IOStatus sync_folder(rocksdb::FileSystem& files, const std::string& folder) {
   std::unique_ptr<rocksdb::FSDirectory> handle;
   const rocksdb::IOStatus opened = files.NewDirectory(folder, {}, &handle, nullptr);

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the journal and the manifest's guard both do with files.
+// What several parts of the store do with files, and with RocksDB's statuses.
 
 #include <rocksdb/file_system.h>
 
@@ -15,9 +15,12 @@ namespace bida::store {
 inline constexpr std::string_view damage_remedy =
     ", so confirmed writes would be lost; put the file back, or restore a backup";
 inline constexpr std::string_view mark_suffix = ".synced";
+inline constexpr std::string_view table_suffix = ".sst";
 
 /// Throws Failure unless it is OK.
 void check(const rocksdb::Status& status);
+/// Why a compaction may not take the room that is left.
+rocksdb::IOStatus no_spare_room();
 rocksdb::IOStatus sync_folder(rocksdb::FileSystem& files, const std::string& folder);
 
 /// A mark says how much of another file is synced. It is the count, then its complement as a check.

@@ -126,7 +126,7 @@ class ManifestGuard final : public rocksdb::FileSystemWrapper {
 
   IOStatus DeleteFile(const std::string& path, Io io, Debug debug) override {
     // RocksDB 7.8 deletes the tables that it has failed to add, even if the manifest may have them after all.
-    if (manifest_failed_ && path.ends_with(".sst")) return IOStatus::Busy("the manifest may list " + path);
+    if (manifest_failed_ && path.ends_with(table_suffix)) return IOStatus::Busy("the manifest may list " + path);
     const IOStatus unmarked = is_manifest(path) ? remove_mark(path) : IOStatus::OK();
     return unmarked.ok() ? target()->DeleteFile(path, io, debug) : unmarked;
   }
@@ -183,7 +183,8 @@ void check_nothing_is_missing(FileSystem& files, const std::string& folder) {
   const std::string path = folder + "/CURRENT";
   if (!present("CURRENT")) {
     // Without it, RocksDB would start a new store here.
-    if (std::none_of(names.begin(), names.end(), [](std::string_view name) { return name.ends_with(".sst"); })) return;
+    if (std::none_of(names.begin(), names.end(), [](std::string_view name) { return name.ends_with(table_suffix); }))
+      return;
     throw Failure(path + " is missing" + std::string(damage_remedy));
   }
   std::string current;

@@ -4,22 +4,22 @@
 #include <rocksdb/cache.h>
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
-#include <rocksdb/listener.h>
 #include <rocksdb/perf_level.h>
 #include <rocksdb/sst_file_reader.h>
 #include <rocksdb/table.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
-#include <filesystem>
+#include <atomic>
 #include <future>
 #include <mutex>
 #include <utility>
 
+#include "store/rocksdb/compactions.hpp"
 #include "store/rocksdb/files.hpp"
 #include "store/rocksdb/journal_files.hpp"
 #include "store/rocksdb/manifest_guard.hpp"
+#include "store/rocksdb/purge.hpp"
 #include "store/rocksdb/table_files.hpp"
+#include "store/rocksdb/table_guard.hpp"
 #include "store/store.hpp"
 
 namespace bida::store {
@@ -29,12 +29,10 @@ using protocol::kib;
 using protocol::mib;
 
 constexpr std::size_t block_cache_bytes = 64 * mib;
-/// Each checkpoint adds a table that overlaps all others. Merging more of them at once rewrites less, and makes a read
-/// look in more.
-constexpr int tables_per_merge = 8;
-constexpr int most_unmerged_tables = 24;
+/// Compactions leave this much of the disk free, besides what the next checkpoint needs.
+constexpr std::uint64_t room_for_commits = 16 * mib;
 constexpr int checkpoint_niceness = 10;
-constexpr int compaction_niceness = 7;
+constexpr int unreachable_table_count = 1'000'000;
 constexpr double bloom_bits_per_key = 10;
 
 /// RocksDB's own log file would share a full disk with the data, and Debian's build aborts on writing to it again after
@@ -46,17 +44,6 @@ class NoInfoLog final : public rocksdb::Logger {
   void Logv(const char*, va_list) override {}
 };
 
-/// On a core that it shares with the chat, this thread lets that go first. It still gets a share that it can live on.
-void give_way(int niceness) {
-  const auto thread = static_cast<id_t>(gettid());
-  setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, static_cast<id_t>(getpid())) + niceness);
-}
-
-class CompactionsGiveWay final : public rocksdb::EventListener {
- public:
-  void OnCompactionBegin(rocksdb::DB*, const rocksdb::CompactionJobInfo&) override { give_way(compaction_niceness); }
-};
-
 rocksdb::DBOptions database_options(const RocksOptions& ours, rocksdb::Env& env, bool may_create) {
   rocksdb::DBOptions options;
   options.env = &env;
@@ -66,7 +53,12 @@ rocksdb::DBOptions database_options(const RocksOptions& ours, rocksdb::Env& env,
   options.max_bgerror_resume_count = 0;
   // One is set aside for flushes. With two compactions, a purge does not hold up the index's.
   options.max_background_jobs = 3;
-  options.listeners.push_back(std::make_shared<CompactionsGiveWay>());
+  // A table that does not open is to fail only the reads that need it. Every block's checksum is still verified.
+  options.paranoid_checks = false;
+  // FlushedTables must add both spaces at once.
+  options.atomic_flush = true;
+  // A table takes room only as it is written, which guard_tables() watches.
+  options.allow_fallocate = false;
   options.max_open_files = ours.max_open_files;
   // Catching up reads bodies in order, and gains from the kernel reading ahead.
   options.advise_random_on_open = false;
@@ -77,7 +69,8 @@ rocksdb::DBOptions database_options(const RocksOptions& ours, rocksdb::Env& env,
   return options;
 }
 
-std::vector<rocksdb::ColumnFamilyDescriptor> column_families() {
+std::vector<rocksdb::ColumnFamilyDescriptor> column_families(bool compacts,
+                                                             std::shared_ptr<TableBoundaries> boundaries) {
   rocksdb::BlockBasedTableOptions table;
   table.block_cache = rocksdb::NewLRUCache(block_cache_bytes);
   table.block_size = 16 * kib;
@@ -91,7 +84,10 @@ std::vector<rocksdb::ColumnFamilyDescriptor> column_families() {
   rocksdb::ColumnFamilyOptions bodies;
   bodies.compression = rocksdb::kNoCompression;
   bodies.level0_file_num_compaction_trigger = tables_per_merge;
-  bodies.level0_slowdown_writes_trigger = bodies.level0_stop_writes_trigger = most_unmerged_tables;
+  bodies.disable_auto_compactions = !compacts;
+  // RocksDB would wait even for compactions that cannot succeed. Compactions::await_few_tables() does the waiting.
+  bodies.level0_slowdown_writes_trigger = bodies.level0_stop_writes_trigger = unreachable_table_count;
+  bodies.soft_pending_compaction_bytes_limit = bodies.hard_pending_compaction_bytes_limit = 0;
   bodies.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
 
   rocksdb::ColumnFamilyOptions index = bodies;
@@ -101,6 +97,7 @@ std::vector<rocksdb::ColumnFamilyDescriptor> column_families() {
   index.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
   index.bottommost_compression = rocksdb::kLZ4Compression;
   index.level_compaction_dynamic_level_bytes = true;
+  bodies.sst_partitioner_factory = std::move(boundaries);
   // In the order of Space.
   return {{rocksdb::kDefaultColumnFamilyName, index}, {"bodies", bodies}};
 }
@@ -115,25 +112,18 @@ bool is_done(const Future& work) {
   return !work.valid() || work.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
 }
 
-/// RocksDB blames the manifest for a table that does not open, and calls a missing table by a name it never had.
-std::string explain_damage(const rocksdb::Status& status, rocksdb::Env& env, const std::string& folder) {
-  constexpr std::string_view legacy_suffix = ".ldb";
-  constexpr std::string_view table_suffix = ".sst";
-  std::string message = status.ToString();
-  if (const std::size_t at = message.find(legacy_suffix); at != std::string::npos) {
-    return message.replace(at, legacy_suffix.size(), table_suffix);
+/// A table that is gone, or has another size, points to a copy of the folder that is not complete.
+void check_tables_are_whole(rocksdb::DB& db) {
+  std::vector<rocksdb::LiveFileMetaData> tables;
+  db.GetLiveFilesMetaData(&tables);
+  for (const rocksdb::LiveFileMetaData& table : tables) {
+    const std::string path = db.GetName() + table.name;
+    std::uint64_t bytes = 0;
+    if (!db.GetEnv()->GetFileSize(path, &bytes).ok()) throw Failure(path + " is missing" + std::string(damage_remedy));
+    if (bytes == table.size) continue;
+    throw Failure(path + " has " + std::to_string(bytes) + " bytes instead of " + std::to_string(table.size) +
+                  std::string(damage_remedy));
   }
-  rocksdb::Options options;
-  options.env = &env;
-  std::vector<std::string> names;
-  env.GetChildren(folder, &names).PermitUncheckedError();
-  for (const std::string& name : names) {
-    const std::filesystem::path table = std::filesystem::path(folder) / name;
-    if (name.ends_with(table_suffix) && !rocksdb::SstFileReader(options).Open(table).ok()) {
-      message.append("; cannot read ").append(table);
-    }
-  }
-  return message;
 }
 
 class RocksDisk final : public CopyableDisk {
@@ -147,23 +137,26 @@ class RocksDisk final : public CopyableDisk {
 
   void open() override {
     close();
-    env_ = rocksdb::NewCompositeEnv(guard_manifests(options_.files));
+    env_ = rocksdb::NewCompositeEnv(guard_tables(guard_manifests(options_.files), [this] { return has_spare_room(); }));
     check_nothing_is_missing(*options_.files, options_.path);
+    compactions_ = std::make_shared<Compactions>(options_, locator_.emplace());
+    rocksdb::DBOptions database = database_options(options_, *env_, !was_open_);
+    database.listeners.push_back(compactions_);
     rocksdb::DB* opened = nullptr;
-    const rocksdb::Status status = rocksdb::DB::Open(database_options(options_, *env_, !was_open_), options_.path,
-                                                     column_families(), &families_, &opened);
-    if (status.IsCorruption()) throw Failure(explain_damage(status, *env_, options_.path));
-    check(status);
+    check(rocksdb::DB::Open(database, options_.path, column_families(options_.compacts, boundaries_), &families_,
+                            &opened));
     const std::lock_guard lock(copier_mutex_);
     db_.reset(opened);
     was_open_ = true;
+    compactions_->start(*db_, families_);
+    check_tables_are_whole(*db_);
   }
 
   std::optional<std::string_view> get(Space space, std::string_view key) override {
     value_.Reset();
     const rocksdb::Status status = db_->Get(read_options_, family(space), key, &value_);
     if (status.IsNotFound()) return std::nullopt;
-    check(status);
+    check_read(status);
     return value_.ToStringView();
   }
 
@@ -174,29 +167,36 @@ class RocksDisk final : public CopyableDisk {
     const std::unique_ptr<rocksdb::Iterator> at(db_->NewIterator(options, family(space)));
     at->Seek(first);
     while (at->Valid() && visit(at->key().ToStringView(), at->value().ToStringView())) at->Next();
-    check(at->status());
+    check_read(at->status());
   }
 
+  void note_damage(const Damaged& damage) override { options_.on_damage(damage); }
+
   void open_journal(std::uint64_t first, const Replay& visit) override {
-    journal_.emplace(*options_.files, options_.path, first, visit);
+    unsaved_bytes_ = 0;
+    journal_.emplace(*options_.files, options_.path, first, [&](std::string_view record) {
+      unsaved_bytes_ += record.size();
+      visit(record);
+    });
   }
 
   void append(std::uint64_t number, std::string_view record) override {
     stop_counting();
+    unsaved_bytes_ += record.size();
     journal_->append(number, record);
   }
 
   void start_checkpoint(Checkpoint checkpoint, OldJournal old_journal) override {
     if (old_journal == OldJournal::wiped) journal_->wipe_other();
     journal_->turn();
+    const std::uint64_t bytes = unsaved_bytes_;
     const std::lock_guard lock(copier_mutex_);
-    checkpoint_ = std::async(std::launch::async, [this, checkpoint = std::move(checkpoint), old_journal] {
+    checkpoint_ = std::async(std::launch::async, [this, checkpoint = std::move(checkpoint), old_journal, bytes] {
       pthread_setname_np(pthread_self(), "bida-checkpoint");
       give_way(checkpoint_niceness);
       stop_counting();
-      TableFiles tables(*db_, families_);
-      checkpoint(tables);
-      tables.add_to_database();
+      add_tables(checkpoint);
+      unsaved_bytes_ -= bytes;
       if (old_journal == OldJournal::wiped) journal_->wipe_other();
     });
   }
@@ -207,16 +207,21 @@ class RocksDisk final : public CopyableDisk {
     if (checkpoint_.valid()) checkpoint_.get();
   }
 
+  bool has_room_to_purge() override {
+    const bool has_room = has_spare_room();
+    if (!has_room) compactions_->note_failure(*db_, Space::bodies, no_spare_room());
+    return has_room;
+  }
+
   void start_purge(std::string first_key, std::string last_key) override {
     purge_ = std::async(std::launch::async, [this, first = std::move(first_key), last = std::move(last_key)] {
-      return purge(first, last);
+      return Purge{*db_, family(Space::bodies), *boundaries_, *compactions_}.run(first, last);
     });
   }
 
-  bool purge_done() override {
-    if (!is_done(purge_)) return false;
-    check(purge_.get());
-    return true;
+  PurgeState purge_state() override {
+    if (!is_done(purge_)) return PurgeState::running;
+    return purge_.get() ? PurgeState::complete : PurgeState::incomplete;
   }
 
   std::vector<LiveFile> hold_files() override {
@@ -240,11 +245,30 @@ class RocksDisk final : public CopyableDisk {
     return families_[static_cast<std::size_t>(space)];
   }
 
-  rocksdb::Status purge(const rocksdb::Slice& first, const rocksdb::Slice& last) {
-    rocksdb::CompactRangeOptions options;
-    options.exclusive_manual_compaction = false;
-    options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
-    return db_->CompactRange(options, family(Space::bodies), &first, &last);
+  [[nodiscard]] bool has_spare_room() const {
+    std::uint64_t free_bytes = 0;
+    const bool known = options_.files->GetFreeSpace(options_.path, {}, &free_bytes, nullptr).ok();
+    return !known || free_bytes >= unsaved_bytes_ + room_for_commits;
+  }
+
+  void check_read(const rocksdb::Status& status) {
+    if (status.IsCorruption()) throw locator_->locate(*db_, status);
+    check(status);
+  }
+
+  void add_tables(const Checkpoint& checkpoint) {
+    try {
+      TableFiles tables(*db_, families_);
+      checkpoint(tables);
+      compactions_->await_few_tables();
+      check_read(tables.add_to_database());
+    } catch (const Damaged& damage) {
+      note_damage(damage);
+      FlushedTables tables(*db_, families_);
+      checkpoint(tables);
+      tables.add_to_database();
+    }
+    compactions_->note_new_tables();
   }
 
   void close() {
@@ -253,9 +277,10 @@ class RocksDisk final : public CopyableDisk {
     const std::lock_guard lock(copier_mutex_);
     files_held_ = false;
     db_->DisableManualCompaction();
-    purge_ = {};
     if (checkpoint_.valid()) checkpoint_.wait();
     checkpoint_ = {};
+    compactions_->stop();
+    purge_ = {};
     journal_.reset();
     for (rocksdb::ColumnFamilyHandle* handle : families_) db_->DestroyColumnFamilyHandle(handle).PermitUncheckedError();
     families_.clear();
@@ -264,14 +289,18 @@ class RocksDisk final : public CopyableDisk {
 
   RocksOptions options_;
   std::unique_ptr<rocksdb::Env> env_;
+  std::optional<DamageLocator> locator_;
+  std::shared_ptr<Compactions> compactions_;
+  std::shared_ptr<TableBoundaries> boundaries_ = std::make_shared<TableBoundaries>();
   std::unique_ptr<rocksdb::DB> db_;
   bool was_open_ = false;  ///< from then on, an empty folder is a loss and not a new store
   std::vector<rocksdb::ColumnFamilyHandle*> families_;
   rocksdb::ReadOptions read_options_;
   rocksdb::PinnableSlice value_;
   std::optional<JournalFiles> journal_;
-  std::shared_future<void> checkpoint_;  ///< the latest
-  std::future<rocksdb::Status> purge_;
+  std::shared_future<void> checkpoint_;           ///< the latest
+  std::atomic<std::uint64_t> unsaved_bytes_ = 0;  ///< of the journal's records that are in no table yet
+  std::future<bool> purge_;
   std::mutex copier_mutex_;  ///< keeps db_ and checkpoint_ from changing under hold_files() and release_files()
   bool files_held_ = false;
 };
@@ -280,6 +309,14 @@ class RocksDisk final : public CopyableDisk {
 
 std::unique_ptr<CopyableDisk> make_rocks_disk(RocksOptions options) {
   return std::make_unique<RocksDisk>(std::move(options));
+}
+
+// The index's options have the filters read too, and fit a table of bodies as well.
+std::optional<std::string> verify_table(const std::string& path) {
+  rocksdb::SstFileReader table(rocksdb::Options({}, column_families(false, nullptr).front().options));
+  rocksdb::Status status = table.Open(path);
+  if (status.ok()) status = table.VerifyChecksum();
+  return status.ok() ? std::nullopt : std::optional(status.ToString());
 }
 
 }  // namespace bida::store

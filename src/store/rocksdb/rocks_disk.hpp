@@ -1,6 +1,9 @@
 #pragma once
 
+#include <chrono>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +18,16 @@ struct RocksOptions {
   int max_open_files = 256;
   /// The file system to use, if not the real one.
   std::shared_ptr<rocksdb::FileSystem> files;
+  /// Without compactions, no table is read unless a call asks for its keys.
+  bool compacts = true;
+  /// How long after a compaction has failed, other than for damage, it is tried again.
+  std::chrono::milliseconds compaction_retry_pause = std::chrono::seconds(30);
+
+  // Any thread may call these two.
+  /// Hears of damage that no caller does: what a checkpoint or a compaction meets, and what a scan passes over.
+  std::function<void(const Damaged&)> on_damage = [](const Damaged&) {};
+  /// Hears why a compaction or a purge has failed, and gets nothing after one that shows that they all work.
+  std::function<void(const std::optional<std::string>&)> on_compaction = [](const std::optional<std::string>&) {};
 };
 
 /// A Disk whose files can be copied while it is in use. One other thread may call these two, at any time.
@@ -28,5 +41,8 @@ class CopyableDisk : public Disk {
 
 /// A Disk on RocksDB, with a column family for each Space. It is not open yet.
 std::unique_ptr<CopyableDisk> make_rocks_disk(RocksOptions options);
+
+/// Reads every block of the table file at `path`. Gives what is wrong with it, if anything is.
+std::optional<std::string> verify_table(const std::string& path);
 
 }  // namespace bida::store

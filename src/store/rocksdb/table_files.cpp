@@ -51,7 +51,7 @@ void TableFiles::finish_file() {
   file_.reset();
 }
 
-void TableFiles::add_to_database() {
+rocksdb::Status TableFiles::add_to_database() {
   finish_file();
   std::vector<rocksdb::IngestExternalFileArg> additions;
   for (std::size_t space = 0; space < paths_.size(); ++space) {
@@ -62,13 +62,20 @@ void TableFiles::add_to_database() {
     addition.options.move_files = true;
     addition.options.write_global_seqno = false;
   }
-  if (additions.empty()) return;
-  // RocksDB holds back a write while its compactions lag, but not a table. So an empty write goes first.
+  return additions.empty() ? rocksdb::Status::OK() : db_.IngestExternalFiles(additions);
+}
+
+void FlushedTables::write(std::string_view key, std::optional<std::string_view> value) {
+  check(value ? batch_.Put(family_, key, *value) : batch_.Delete(family_, key));
+}
+
+void FlushedTables::add_to_database() {
   rocksdb::WriteOptions unlogged;
   unlogged.disableWAL = true;
-  rocksdb::WriteBatch nothing;
-  check(db_.Write(unlogged, &nothing));
-  check(db_.IngestExternalFiles(additions));
+  check(db_.Write(unlogged, &batch_));
+  rocksdb::FlushOptions at_once;
+  at_once.allow_write_stall = true;
+  check(db_.Flush(at_once, families_));
 }
 
 }  // namespace bida::store

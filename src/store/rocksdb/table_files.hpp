@@ -20,8 +20,9 @@ class TableFiles final : public TableWriter {
 
   void begin_table(Space space) override;
   void write(std::string_view key, std::optional<std::string_view> value) override;
-  /// Returns once all are durable. Throws Failure, after which all or none may be there.
-  void add_to_database();
+  /// OK once all are durable. RocksDB looks up each table's first key to find its level, and if that meets corruption,
+  /// none is added. After any other status, or a Failure, all or none may be there.
+  [[nodiscard]] rocksdb::Status add_to_database();
 
  private:
   void start_file();
@@ -32,6 +33,25 @@ class TableFiles final : public TableWriter {
   Space space_ = Space::index;
   std::optional<rocksdb::SstFileWriter> file_;  ///< from a table's first key on
   std::array<std::vector<std::string>, 2> paths_;
+};
+
+/// Adds one checkpoint to a database by way of its memtables. That is slower than TableFiles, but reads no table.
+class FlushedTables final : public TableWriter {
+ public:
+  /// `families` has one for each Space.
+  FlushedTables(rocksdb::DB& db, const std::vector<rocksdb::ColumnFamilyHandle*>& families)
+      : db_(db), families_(families) {}
+
+  void begin_table(Space space) override { family_ = families_.at(static_cast<std::size_t>(space)); }
+  void write(std::string_view key, std::optional<std::string_view> value) override;
+  /// Returns once all is durable. Throws Failure, after which all or nothing may be there.
+  void add_to_database();
+
+ private:
+  rocksdb::DB& db_;
+  const std::vector<rocksdb::ColumnFamilyHandle*>& families_;
+  rocksdb::ColumnFamilyHandle* family_ = nullptr;
+  rocksdb::WriteBatch batch_;
 };
 
 }  // namespace bida::store

@@ -27,6 +27,37 @@ void Database::roll_back() {
   lose();
 }
 
+void DatabaseConnection::risk_damage(bool may, const std::function<void()>& work) {
+  if (may && world_.strikes(Fault::damaged_read)) calls_until_damage_ = world_.dice.between(1, 12);
+  try {
+    work();
+  } catch (...) {
+    calls_until_damage_ = 0;
+    throw;
+  }
+  calls_until_damage_ = 0;
+}
+
+model::Changes DatabaseConnection::transact(const model::Touches& touches, const Decide& decide) {
+  try {
+    return Store::transact(touches, [&](model::Source& source) {
+      model::Changes changes;
+      risk_damage(!met_damage_, [&] { changes = decide(source); });
+      if (changes.verdicts.size() > 1 && world_.strikes(Fault::damaged_batch)) {
+        throw store::Damaged("", "a block is damaged");
+      }
+      return changes;
+    });
+  } catch (const store::Damaged&) {
+    met_damage_ = true;
+    throw;
+  }
+}
+
+void DatabaseConnection::read(std::size_t count, const WantOf& want_of, const Reading& reading) {
+  risk_damage(count > 1, [&] { Store::read(count, want_of, reading); });
+}
+
 // The disk alone says whether the commit happened.
 void DatabaseConnection::commit(const model::Changes& changes) {
   const std::uint64_t commits_before = database_.disk().commits();

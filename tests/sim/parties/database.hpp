@@ -43,8 +43,15 @@ class DatabaseConnection final : public store::Store {
       : world_(world), database_(database), on_durable_(std::move(on_durable)), losses_(database.losses()) {}
 
   /// Whether a call has failed since the last time that this was asked.
-  bool take_failed() { return std::exchange(failed_, false); }
+  bool take_failed() {
+    met_damage_ = false;
+    return std::exchange(failed_, false);
+  }
 
+  // These two meet damage that is gone when the engine tries again, and never so often that it would give a request
+  // up. So every answer must still be the right one, whatever the engine has thrown away and repeated.
+  model::Changes transact(const model::Touches& touches, const Decide& decide) override;
+  void read(std::size_t count, const WantOf& want_of, const Reading& reading) override;
   void commit(const model::Changes& changes) override;
   void recover() override;
   void check() override { call(&Store::check); }
@@ -81,8 +88,12 @@ class DatabaseConnection final : public store::Store {
   Text hash_key() override { return call(&Store::hash_key); }
 
  private:
+  /// Runs `work`, in which a read may meet damage if `may` is set.
+  void risk_damage(bool may, const std::function<void()>& work);
+
   template <class Method, class... Arguments>
   std::invoke_result_t<Method, Store&, const Arguments&...> call(Method method, const Arguments&... arguments) {
+    if (calls_until_damage_ > 0 && --calls_until_damage_ == 0) throw store::Damaged("", "a block is damaged");
     const bool connected = losses_ == database_.losses();
     try {
       if (!connected) throw store::Failure("the connection to the database was lost");
@@ -99,6 +110,8 @@ class DatabaseConnection final : public store::Store {
   OnDurable on_durable_;
   std::uint64_t losses_;
   bool failed_ = false;
+  bool met_damage_ = false;              ///< in a transact() since the last take_failed()
+  std::int64_t calls_until_damage_ = 0;  ///< 0 if none is to come
 };
 
 }  // namespace bida::sim

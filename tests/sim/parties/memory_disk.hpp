@@ -27,7 +27,9 @@ class MemoryDisk final : public store::Disk, private store::TableWriter {
   bool checkpoint_done() override { return !checkpoint_ || world_.dice.chance(0.3); }
   void await_checkpoint() override;
   void start_purge(std::string /*first_key*/, std::string /*last_key*/) override {}
-  bool purge_done() override { return world_.dice.chance(0.5); }
+  store::PurgeState purge_state() override {
+    return world_.dice.chance(0.5) ? store::PurgeState::complete : store::PurgeState::running;
+  }
 
   /// How many commits have become durable.
   [[nodiscard]] std::uint64_t commits() const { return commits_; }

@@ -35,6 +35,8 @@
   X(node_crash_before_sync, 0.015)                   \
   X(node_crash_after_sync, 0.015)                    \
   X(server_read_failed, 0.001)                       \
+  X(damaged_read, 0.1)                               \
+  X(damaged_batch, 0.5)                              \
   X(node_crash_in_read, 0.0005)                      \
   /* At each use of a device's store. */             \
   X(save_failed, 0.03)                               \

@@ -1,0 +1,155 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "backup/copying.hpp"
+#include "backup/folder.hpp"
+#include "chat/access.hpp"
+#include "cli/backup_shared.hpp"
+#include "cli/commands.hpp"
+#include "cli/server_flags.hpp"
+#include "cli/text.hpp"
+#include "store/journal/journal_store.hpp"
+#include "store/journal/survey.hpp"
+#include "store/rocksdb/rocks_disk.hpp"
+
+namespace bida::cli {
+namespace {
+
+/// Opening a store writes to its folder. So the check opens a stand-in, in a temporary folder: links to the snapshot's
+/// tables, which nothing writes to, and copies of the other files.
+class StandIn {
+ public:
+  explicit StandIn(std::filesystem::path original) : original_(std::move(original)) {
+    if (::mkdtemp(path_.data()) == nullptr) throw std::system_error(errno, std::generic_category(), path_);
+  }
+  StandIn(const StandIn&) = delete;
+  StandIn& operator=(const StandIn&) = delete;
+  ~StandIn() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+
+  [[nodiscard]] std::filesystem::path path() const { return path_; }
+
+  /// Gives the names of the tables, in order.
+  [[nodiscard]] std::vector<std::string> fill(const backup::Snapshot& snapshot, const std::stop_token& stop) const {
+    std::vector<std::string> tables;
+    for (const auto& [listed, file] : snapshot.files) {
+      if (listed.name.ends_with(".sst")) {
+        std::filesystem::create_symlink(fmt::format("/proc/self/fd/{}", file.descriptor()), path() / listed.name);
+        tables.push_back(listed.name);
+      } else {
+        backup::copy_start(file, path() / listed.name, listed.bytes, stop);
+      }
+    }
+    if (snapshot.of_running_server) store::complete_copy(path_);
+    std::sort(tables.begin(), tables.end());
+    return tables;
+  }
+
+  /// `message`, with the original's files named in place of the stand-in's.
+  [[nodiscard]] std::string about_original(const std::string& message) const {
+    const std::size_t at = message.find(path_);
+    if (at == std::string::npos) return message;
+    return message.substr(0, at) + original_.string() + about_original(message.substr(at + path_.size()));
+  }
+
+ private:
+  std::filesystem::path original_;
+  std::string path_ = std::filesystem::temp_directory_path() / "bida-check-XXXXXX";
+};
+
+std::string owner_of(const store::Loss& loss) {
+  if (loss.owner == store::Loss::Owner::server) return "server";
+  if (loss.owner == store::Loss::Owner::user) return "user " + loss.name;
+  if (chat::is_group(loss.name)) return "chat " + loss.name;
+  const std::string first(chat::other_user(loss.name, ""));
+  return fmt::format("chat of {} and {}", first, chat::other_user(loss.name, first));
+}
+
+class CheckCommand final : public Command {
+ public:
+  [[nodiscard]] About about() const override {
+    return {"check", "Find damage in a server's data, also while it runs",
+            "It reads every file, and says which users, chats and messages any damage affects. It changes nothing.\n"
+            "The exit status is 0 if all is sound, 6 if there is damage, and 1 if it could not check. Run it on the\n"
+            "server's machine, as root or as the data folder's owner.\n\n"
+            "Example:\n  bida check --data /var/lib/bida\n"};
+  }
+
+  void describe(Flags& flags) override { flags.text("data", "DIR", data_, "The server's data folder"); }
+
+  Exit run() override {
+    if (data_.empty()) throw CommandError(Exit::usage, "--data is empty; see 'bida check --help'");
+    if (!exists(store_path()) || std::filesystem::is_empty(store_path())) {
+      throw std::runtime_error("there is no server's data in " + data_ + "; name its folder with --data");
+    }
+    bool sound = false;
+    run_file_work([&](const std::stop_token& stop) { sound = check_folder(stop); });
+    return sound ? Exit::ok : Exit::damaged;
+  }
+
+ private:
+  [[nodiscard]] std::filesystem::path store_path() const { return std::filesystem::path(data_) / "store"; }
+
+  [[nodiscard]] bool check_folder(const std::stop_token& stop) const {
+    backup::Snapshot snapshot = backup::take_snapshot(data_, stop);
+    const StandIn stand_in(store_path());
+    std::vector<std::string> tables = stand_in.fill(snapshot, stop);
+    snapshot.lock.reset();
+
+    const auto disk = store::make_rocks_disk({.path = stand_in.path(), .compacts = false});
+    std::optional<std::string> refusal;
+    try {
+      const store::JournalStore opened(*disk, {});
+    } catch (const store::Failure& failure) {
+      refusal = stand_in.about_original(failure.what());
+    }
+    // Opening has removed what a crash left of tables that were still being written.
+    std::erase_if(tables, [&](const std::string& name) { return !is_symlink(stand_in.path() / name); });
+
+    std::size_t damaged_tables = 0;
+    for (const std::string& name : tables) {
+      backup::fail_if_stopped(stop);
+      const std::optional<std::string> flaw = store::verify_table(stand_in.path() / name);
+      if (!flaw) continue;
+      ++damaged_tables;
+      fmt::print("Damaged: {}\n  {}\n", printable((store_path() / name).string()),
+                 printable(stand_in.about_original(*flaw)));
+    }
+    if (refusal) {
+      fmt::print("A server cannot start on this data: {}\n", printable(*refusal));
+    } else if (damaged_tables > 0) {
+      print_losses(*disk, stop);
+    } else {
+      fmt::print("No damage in {}: the journal and {} are sound.\n", printable(data_), counted(tables.size(), "table"));
+      return true;
+    }
+    fmt::print("To recover, see \"Damage\" in docs/storage.md.\n");
+    return false;
+  }
+
+  static void print_losses(store::Disk& disk, const std::stop_token& stop) {
+    bool any = false;
+    const auto print = [&](const store::Loss& loss) {
+      if (!any) fmt::print("What cannot be read:\n");
+      any = true;
+      fmt::print("  {}: {}\n", printable(owner_of(loss)), printable(loss.what));
+    };
+    store::survey_damage(disk, print, [&] { backup::fail_if_stopped(stop); });
+    if (!any) fmt::print("All users, chats and messages can still be read.\n");
+  }
+
+  std::string data_{ServerFlags::default_data};
+};
+
+}  // namespace
+
+std::unique_ptr<Command> make_check() {
+  return std::make_unique<CheckCommand>();
+}
+
+}  // namespace bida::cli

@@ -1,0 +1,106 @@
+// Ten times the data may cost each background job about ten times the work, counted in rows read from the tables.
+
+#include "engine/rig.hpp"
+
+namespace bida::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+class TenTimesTheSize : public EngineRig {
+ protected:
+  using Stage = std::function<void(const std::string& name, int size)>;
+
+  /// `prepare` and `job` get a name that is not in use yet.
+  void expect_linear(int size, const Stage& prepare, const Stage& job) {
+    const auto rows_read = [&](const std::string& name, int items) {
+      prepare(name, items);
+      run();
+      restart();
+      run();
+      const std::uint64_t before = disk_.rows_read;
+      job(name, items);
+      return disk_.rows_read - before;
+    };
+    const std::uint64_t small = rows_read("small", size);
+    const std::uint64_t large = rows_read("large", 10 * size);
+    EXPECT_GE(small, static_cast<std::uint64_t>(size));
+    EXPECT_LE(large, 13 * small);
+  }
+
+  /// `name` writes to `count` users, whose names start with it.
+  void write_to_many(const std::string& name, int count) {
+    const auto sender = open(name);
+    for (int peer = 0; peer < count; ++peer) send(sender, "user:" + name + std::to_string(peer), "hello");
+  }
+
+  const Stage many_chats_ = [this](const std::string& name, int size) { write_to_many(name, size); };
+};
+
+TEST_F(TenTimesTheSize, DeletingAUserWithManyChats) {
+  expect_linear(640, many_chats_, [&](const std::string& name, int /*size*/) {
+    ask(open("admin"), "user.delete", "'user':'" + name + "'");
+    run();
+    EXPECT_FALSE(store_.user(name).deleting);
+  });
+}
+
+TEST_F(TenTimesTheSize, DeletingManyUsersAcrossARestart) {
+  expect_linear(100, many_chats_, [&](const std::string& name, int size) {
+    const auto admin = open("admin");
+    for (int peer = 0; peer < size; ++peer) ask(admin, "user.delete", "'user':'" + name + std::to_string(peer) + "'");
+    engine_->write({});
+    restart();
+    run();
+    EXPECT_FALSE(store_.deletion());
+    EXPECT_TRUE(store_.linked_chats(name, "", 1).empty());
+  });
+}
+
+TEST_F(TenTimesTheSize, ARetentionSweep) {
+  expect_linear(1000, many_chats_, [&](const std::string& name, int size) {
+    pass(std::chrono::days(31));
+    EXPECT_EQ(store_.user(name).floor.pos, static_cast<std::uint64_t>(size));
+    EXPECT_EQ(store_.user(name + "9").floor.pos, 1U);
+  });
+}
+
+TEST_F(TenTimesTheSize, Receipts) {
+  expect_linear(300, many_chats_, [&](const std::string& name, int size) {
+    for (int peer = 0; peer < size; ++peer) engine_->handle({open(name + std::to_string(peer)), protocol::Ack{1}});
+    run();
+    pass(2s);
+    EXPECT_EQ(store_.user(name).head.pos, 2 * static_cast<std::uint64_t>(size));
+  });
+}
+
+TEST_F(TenTimesTheSize, EmptyingAQueueOfWebhooks) {
+  const Stage queue = [&](const std::string& /*name*/, int size) {
+    store_.commit({.hooks = std::vector<model::Hook>(static_cast<std::size_t>(size))});
+  };
+  expect_linear(1000, queue, [&](const std::string& /*name*/, int /*size*/) {
+    while (store_.hooks().backlog() > 0) {
+      model::Changes changes;
+      for (const model::Hook& hook : store_.hooks().first(model::HookQueue::fresh, 0, 10)) {
+        changes.finished_hooks.push_back(hook.key);
+      }
+      store_.commit(changes);
+    }
+  });
+}
+
+TEST_F(TenTimesTheSize, AStartReadsNoMore) {
+  const auto rows_read_by_start = [&](const std::string& name, int chats) {
+    write_to_many(name, chats);
+    run();
+    restart();
+    const std::uint64_t before = disk_.rows_read;
+    store_.recover();
+    return disk_.rows_read - before;
+  };
+  const std::uint64_t small = rows_read_by_start("small", 100);
+  EXPECT_EQ(rows_read_by_start("large", 1000), small);
+}
+
+}  // namespace
+}  // namespace bida::test

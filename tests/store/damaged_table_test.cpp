@@ -1,0 +1,289 @@
+// One block of a table is damaged, or the disk is nearly full, and the store is then used as ever.
+
+#include <gtest/gtest.h>
+
+#include <set>
+#include <thread>
+
+#include "store/contract.hpp"
+#include "store/simulated_store.hpp"
+
+namespace bida::test {
+namespace {
+
+using model::BodyId;
+using protocol::mib;
+
+constexpr int user_count = 3000;
+constexpr std::uint64_t bodies_per_table = 320;
+
+std::string user_name(int number) {
+  return "user" + std::to_string(user_count + number);
+}
+
+std::string text_of(BodyId id) {
+  return "<text " + std::to_string(id) + ">" + std::string(400, '.');
+}
+
+class TableTest : public testing::Test {
+ protected:
+  store::JournalStore& store() { return dynamic_cast<store::JournalStore&>(subject_.store()); }
+
+  /// Commits `changes`, and leaves them in tables of their own and not in memory.
+  void commit_to_tables(const model::Changes& changes) {
+    store().commit(changes);
+    subject_.restart();
+    subject_.restart();
+  }
+
+  void set_all_users(std::uint64_t unread, const std::string& mark) {
+    model::Changes changes;
+    for (int user = 0; user < user_count; ++user) {
+      changes.users.push_back({user_name(user), {.unread = unread, .highest_id = mark + user_name(user)}});
+    }
+    commit_to_tables(changes);
+  }
+
+  std::vector<BodyId> add_table_of_bodies() {
+    model::Changes changes;
+    std::vector<BodyId> ids;
+    while (ids.size() < bodies_per_table) {
+      ids.push_back(store().next_number());
+      changes.bodies.emplace_back(ids.back(), text_of(ids.back()));
+    }
+    commit_to_tables(changes);
+    return ids;
+  }
+
+  /// Each of them adds a table that overlaps all others.
+  void make_checkpoints(int count) {
+    for (int round = 0; round < count; ++round) {
+      store().commit({.users = {{"zoe" + std::to_string(++checkpoints_), {.unread = 1}}}});
+      store().start_checkpoint();
+    }
+  }
+
+  /// The file that holds `text`, and where.
+  std::optional<std::pair<std::string, std::size_t>> find(const std::string& text) {
+    for (const auto& [name, bytes] : subject_.files().image()) {
+      if (bytes.find(text) != std::string::npos && !name.starts_with("journal"))
+        return std::pair(name, bytes.find(text));
+    }
+    return std::nullopt;
+  }
+
+  std::size_t count_tables() {
+    const FolderImage image = subject_.files().image();
+    return static_cast<std::size_t>(
+        std::count_if(image.begin(), image.end(), [](const auto& file) { return file.first.ends_with(".sst"); }));
+  }
+
+  static bool eventually(const std::function<bool()>& holds) {
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
+    while (!holds() && std::chrono::steady_clock::now() < deadline) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    }
+    return holds();
+  }
+
+  SimulatedStore subject_{{}, 8 * mib};
+  int checkpoints_ = 0;
+};
+
+class DamagedTable : public TableTest, public testing::WithParamInterface<Flaw> {
+ protected:
+  /// Damages the byte at which `text` starts in a table, with the store stopped.
+  void damage(const std::string& text) {
+    subject_.stop();
+    std::tie(file_, offset_) = find(text).value();
+    subject_.files().toggle(GetParam(), file_, offset_);
+  }
+
+  void repair() {
+    subject_.stop();
+    subject_.files().toggle(GetParam(), file_, offset_);
+  }
+
+  /// Whether `read` meets the damage.
+  bool fails(const std::function<void()>& read) {
+    try {
+      read();
+      return false;
+    } catch (const store::Damaged& damage) {
+      EXPECT_EQ(damage.file(), file_) << damage.what();
+      return true;
+    }
+  }
+
+  /// Those who can be read must have `unread`.
+  std::set<std::string> unreadable_users(std::uint64_t unread) {
+    std::set<std::string> lost;
+    for (int user = 0; user < user_count; ++user) {
+      if (fails([&] { EXPECT_EQ(store().user(user_name(user)).unread, unread); })) lost.insert(user_name(user));
+    }
+    return lost;
+  }
+
+  std::string file_;
+  std::size_t offset_ = 0;
+};
+
+TEST_P(DamagedTable, CompactionsGoAroundItAndItNeverReadsAsAbsentOrOlder) {
+  set_all_users(1, "old-");
+  set_all_users(2, "new-");
+  damage("new-" + user_name(user_count / 2));
+  const std::set<std::string> lost = unreadable_users(2);
+  ASSERT_GT(lost.size(), 0U);
+  ASSERT_LT(lost.size(), 200U);
+
+  for (int life = 0; life < 3; ++life) {
+    make_checkpoints(100);
+    EXPECT_TRUE(eventually([&] { return count_tables() < 20; })) << count_tables();
+    EXPECT_EQ(unreadable_users(2), lost);
+    subject_.stop();
+  }
+  EXPECT_EQ(subject_.damaged_files(), std::set{file_});
+  EXPECT_TRUE(subject_.compaction_fails());
+  for (int round = 1; round <= checkpoints_; ++round) EXPECT_EQ(store().user("zoe" + std::to_string(round)).unread, 1U);
+
+  repair();
+  EXPECT_TRUE(unreadable_users(2).empty());
+  make_checkpoints(10);
+  EXPECT_TRUE(eventually([&] { return !subject_.compaction_fails(); }));
+}
+
+TEST_P(DamagedTable, AListingOfUsersCanGoOnRightBehindIt) {
+  set_all_users(1, "mark-");
+  damage("mark-" + user_name(user_count / 2));
+  const std::set<std::string> lost = unreadable_users(1);
+  std::string after;
+  while (!fails([&] { after = store().users(after, 1).at(0).first; })) ASSERT_FALSE(lost.contains(after));
+  const std::string next = store().users(store().pass_damaged_users(after).value(), 1).at(0).first;
+  EXPECT_EQ(next, user_name(std::stoi(lost.rbegin()->substr(4)) - user_count + 1));
+}
+
+TEST_P(DamagedTable, APurgeErasesFromEveryOtherTableAndFromThatOneAfterARepair) {
+  const BodyId before = add_table_of_bodies().back();
+  const std::vector<BodyId> middle = add_table_of_bodies();
+  const BodyId behind = add_table_of_bodies().front();
+  damage(text_of(middle.at(bodies_per_table / 2)));
+  store().commit({.erased_bodies = {{before, "-"}, {middle.front(), "-"}, {behind, "-"}}});
+  purge_fully(store());
+  EXPECT_FALSE(find(text_of(before)));
+  EXPECT_FALSE(find(text_of(behind)));
+  EXPECT_EQ(store().body(middle.front()), "-");
+  EXPECT_EQ(store().body(middle.back()), text_of(middle.back()));
+  EXPECT_EQ(subject_.damaged_files(), std::set{file_});
+
+  repair();
+  purge_fully(store());
+  EXPECT_FALSE(find(text_of(middle.front())));
+}
+
+TEST_P(DamagedTable, ACommitThatNeedsItStoresNothingAndTheNextOneWorks) {
+  const std::vector<BodyId> ids = add_table_of_bodies();
+  damage(text_of(ids.front()));
+  EXPECT_TRUE(fails([&] {
+    store().commit({.users = {{"al", {.unread = 1}}}, .erased_bodies = {{ids.front(), "-"}}});
+  }));
+  store().commit({.users = {{"bo", {.unread = 1}}}});
+  subject_.restart();
+  EXPECT_EQ(store().user("al").unread, 0U);
+  EXPECT_EQ(store().user("bo").unread, 1U);
+}
+
+TEST_P(DamagedTable, ACheckpointCanOverwriteAKeyInIt) {
+  const std::vector<BodyId> ids = add_table_of_bodies();
+  store().commit({.users = {{"al", {.unread = 1}}}, .erased_bodies = {{ids.front(), "-"}}});
+  damage(text_of(ids.front()));
+  subject_.restart();
+  subject_.restart();
+  subject_.stop();
+  EXPECT_EQ(store().body(ids.front()), "-");
+  EXPECT_EQ(store().user("al").unread, 1U);
+  EXPECT_EQ(subject_.damaged_files(), std::set{file_});
+}
+
+TEST_P(DamagedTable, ACheckpointTrimsAnInboxAcrossIt) {
+  constexpr std::uint64_t events = 2000;
+  model::Changes::OfUser al{"al", {.head = {events, 1}}};
+  for (std::uint64_t pos = 1; pos <= events; ++pos) al.events.push_back({.fields = text_of(pos), .pos = pos, .at = 1});
+  commit_to_tables({.users = {al}});
+  damage("1000>");
+  ASSERT_TRUE(fails([&] { store().events("al", 0, events); }));
+  commit_to_tables({.users = {{"al", {.head = {events, 1}, .floor = {1500, 1}}}}});
+  EXPECT_EQ(store().events("al", 1500, events).size(), 500U);
+}
+
+TEST_P(DamagedTable, TheWebhooksBehindItAreStillSent) {
+  model::Changes changes;
+  for (std::uint64_t seq = 1; seq <= 100; ++seq) changes.hooks.push_back({.seq = seq, .fields = text_of(seq)});
+  commit_to_tables(changes);
+  damage(text_of(50));
+  const std::vector<model::Hook> hooks = store().hooks().first(model::HookQueue::fresh, 0, 100);
+  EXPECT_GE(hooks.size(), 88U);
+  EXPECT_LT(hooks.size(), 100U);
+  EXPECT_EQ(hooks.back().seq, 100U);
+  EXPECT_EQ(subject_.damaged_files(), std::set{file_});
+}
+
+TEST_P(DamagedTable, ATableThatDoesNotOpenFailsOnlyItsOwnBodies) {
+  const BodyId lost = add_table_of_bodies().front();
+  const BodyId kept = add_table_of_bodies().front();
+  subject_.stop();
+  file_ = find(text_of(lost)).value().first;
+  subject_.files().toggle(GetParam(), file_, subject_.files().image().at(file_).size() - 1);
+  EXPECT_TRUE(fails([&] { store().body(lost); }));
+  EXPECT_EQ(store().body(kept), text_of(kept));
+  make_checkpoints(30);
+}
+
+INSTANTIATE_TEST_SUITE_P(When, DamagedTable, testing::Values(Flaw::flipped_bit, Flaw::unreadable_sector),
+                         [](const auto& flaw) { return flaw.index == 0 ? "ABitFlips" : "ASectorIsUnreadable"; });
+
+using NearlyFullDisk = TableTest;
+
+TEST_F(NearlyFullDisk, CompactionsLeaveTheRoomToCommitsAndGoOnOnceThereIsMore) {
+  set_all_users(1, "mark-");
+  subject_.files().leave_free(8 * mib);
+  make_checkpoints(60);
+  EXPECT_TRUE(subject_.compaction_fails());
+  EXPECT_GT(count_tables(), 50U);
+  subject_.restart();
+
+  subject_.files().leave_free(64 * mib);
+  EXPECT_TRUE(eventually([&] { return !subject_.compaction_fails() && count_tables() < 10; }));
+  for (int round = 1; round <= checkpoints_; ++round) EXPECT_EQ(store().user("zoe" + std::to_string(round)).unread, 1U);
+}
+
+TEST_F(NearlyFullDisk, APurgeWaitsForRoomAndFailsNoCommit) {
+  const BodyId id = add_table_of_bodies().front();
+  store().commit({.erased_bodies = {{id, "-"}}});
+  const auto expect_it_to_wait = [&] {
+    purge_fully(store());
+    store().commit({.users = {{"al", {.unread = 1}}}});
+    EXPECT_TRUE(subject_.compaction_fails());
+    EXPECT_TRUE(find(text_of(id)));
+  };
+  subject_.files().leave_free(0);
+  expect_it_to_wait();
+
+  // This time the room runs out after it has begun.
+  subject_.files().leave_free(64 * mib);
+  ASSERT_TRUE(store().purge_erased());
+  subject_.files().leave_free(8 * mib);
+  expect_it_to_wait();
+
+  subject_.files().leave_free(64 * mib);
+  purge_fully(store());
+  if (auto f = find(text_of(id))) {
+    std::cerr << f->first << "\n";
+    for (auto& [n, b] : subject_.files().image()) std::cerr << n << " " << b.size() << "\n";
+    std::this_thread::sleep_for(std::chrono::seconds(2));
+    std::cerr << bool(find(text_of(id))) << store().purge_erased() << "\n";
+  }
+  EXPECT_FALSE(find(text_of(id)));
+}
+
+}  // namespace
+}  // namespace bida::test
