@@ -13,6 +13,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <stop_token>
 #include <string>
@@ -40,6 +41,10 @@ struct Options {
   std::size_t outbox_limit_bytes = std::size_t{1} << 30U;
   /// For wss://: a PEM file of the certificates to trust, in place of the system's. open() reads it.
   std::filesystem::path ca_file{};
+  /// How many messages the state file keeps, over all chats. Past that, the oldest messages of the least recently used
+  /// chats are dropped, and load_older() fetches them again. Each chat keeps its last message, and a followed chat its
+  /// last 50. The outbox and the message handler's queue are never pruned, and do not count.
+  std::size_t max_stored_messages = 100'000;
 };
 
 /// How long a blocking call may wait. It fails with `timeout` or, when `stop` is requested, with `closed`.
@@ -66,12 +71,12 @@ class Client {
   /// too.
   Status start();
   /// Calls handlers on this thread until `stop` is requested or close() is called. Fails with the reason if the client
-  /// stops for good (`unauthorized`, `banned`, ...). An exception from a handler passes through.
+  /// stops for good (`unauthorized`, `banned`, `revoked`, ...). An exception from a handler passes through.
   Status run(const std::stop_token& stop = {});
   /// Disconnects and releases the state file. What is still in the outbox goes out after the next open().
   void close();
   /// Like close(), and deletes the state file: for logging out. After close() the file may be another client's, so
-  /// this fails with `closed`.
+  /// this fails with `closed`. The client deletes the file by itself when the server says that its user was deleted.
   Status wipe();
 
   const std::string& user() const;
@@ -90,12 +95,13 @@ class Client {
   /// earlier run met the reset. For any other client it is a notice like those below.
   void on_reset(std::function<void(const std::string& reason)> handler);
 
-  // ---- Notices. These are not durable, and when run() falls far behind the oldest are dropped (never a Changes).
+  // ---- Notices. These are not durable. When run() falls far behind, the oldest of each kind are dropped (never a
+  // Changes).
 
   void on_change(std::function<void(const Changes&)> handler);
   void on_connection(std::function<void(const Connection&)> handler);
   void on_failure(std::function<void(const Failure&)> handler);
-  /// Gets every inbox event once it is saved.
+  /// Gets each inbox event once it is saved, except a `message` or `edited` that a later event has made void by then.
   void on_event(std::function<void(const Event&)> handler);
   /// `on` turns false by itself after 6 s, or when that user's message arrives.
   void on_typing(std::function<void(const Typing&)> handler);
@@ -107,7 +113,11 @@ class Client {
   Result<std::string> send(const std::string& chat, const Draft& draft);
   /// Sends many with one local commit. The results match the drafts, and a bad draft does not hold back the others.
   std::vector<Result<std::string>> send_all(const std::string& chat, std::span<const Draft> drafts);
-  Result<std::string> edit(const std::string& chat, std::uint64_t seq, const Content& content);
+  /// Fails later with `conflict` if the message was edited elsewhere after `base_rev`, the Message::rev that the user
+  /// saw. By default that is the newest rev that this device knows of, or 0. Edits from one device never conflict with
+  /// those that it queued before them.
+  Result<std::string> edit(const std::string& chat, std::uint64_t seq, const Content& content,
+                           std::optional<std::uint64_t> base_rev = {});
   Result<std::string> recall(const std::string& chat, std::uint64_t seq);
   Result<std::string> react(const std::string& chat, std::uint64_t seq, const std::string& emoji, bool on = true);
   /// Marks everything up to `seq` as read; with 0, up to the chat's last message.
@@ -122,7 +132,7 @@ class Client {
   Result<std::string> ban_user(const std::string& user, bool on = true);
   Result<std::string> delete_user(const std::string& user);
   /// Any write, as its JSON frame; `id` may be left out. This is how an admin uses `as`. The outbox holds one request
-  /// for an id, whatever its `as`.
+  /// for an id, whatever its `as`. An edit gets a `baseRev` as in edit(), unless it has one, an `id` or an `as`.
   Result<std::string> submit(std::string_view json);
 
   // ---- The outbox
@@ -131,13 +141,13 @@ class Client {
   /// The oldest `limit` refused writes, those of earlier runs too.
   Result<std::vector<Failure>> failures(std::size_t limit = 1000) const;
   /// A failed request goes to the back of the outbox under a new id. One that is still waiting keeps its id and
-  /// place, and the client tries to connect at once. Returns the id.
+  /// place, and the client tries to connect at once. Returns the id. An edit that failed with `conflict` is based on
+  /// the message's current rev, and so replaces the other edit.
   Result<std::string> retry(const std::string& id);
   /// Forgets a failed request.
   Status discard(const std::string& id);
-  /// Waits until that request has left the outbox, and fails with the server's error if it was refused. That holds
-  /// for the last 1,024 refusals that were discarded or retried since open(), too. Any other id that the outbox does
-  /// not hold succeeds at once, since a stored request leaves no trace there.
+  /// Waits for the verdict on a write that was queued in this state file, and fails with the server's error if it was
+  /// refused. The file remembers the last 100,000 refusals that were discarded or retried.
   Status wait_for(const std::string& id, const Wait& wait = {});
   /// Waits until no more than `at_most` requests are unanswered. Refused ones count as answered: see failures().
   Status flush(const Wait& wait = {}, std::size_t at_most = 0);
@@ -146,11 +156,13 @@ class Client {
 
   /// Most recent first.
   Result<std::vector<Chat>> chats(std::size_t limit = 1000, std::size_t offset = 0) const;
+  /// Nothing if the chat is not in the list.
+  Result<std::optional<Chat>> find_chat(const std::string& chat) const;
   /// Ascending. When the range reaches the chat's end, up to `limit` of this device's unsettled sends follow.
   Result<std::vector<Message>> messages(const std::string& chat, const Range& range = {}) const;
   /// Empty until follow() has loaded them.
   Result<std::vector<Member>> members(const std::string& chat) const;
-  /// Complete once a sync() has loaded them, and kept up to date from then on.
+  /// The users whom this user has blocked.
   Result<std::vector<std::string>> blocks() const;
   /// Unread messages in all chats that are not muted.
   Result<std::uint64_t> unread() const;
@@ -159,7 +171,8 @@ class Client {
 
   /// Keeps a chat's newest page, members and receipts loaded, also after resets: for the chats on screen (up to 64).
   Status follow(const std::string& chat, bool on = true);
-  /// Loads the page before the oldest message held. Returns whether there are still older ones.
+  /// Loads the page before the oldest message held. Returns whether there are still older ones. What it loads may
+  /// exceed `max_stored_messages` until ten minutes after the last load in that chat.
   Result<bool> load_older(const std::string& chat, std::size_t limit = 50, const Wait& wait = {});
   /// Waits until the outbox is answered and the local store shows all that the server had when this was called:
   /// the events, the chat list, the blocks and the followed chats.

@@ -80,6 +80,7 @@ struct Chat {
   std::string name{};  ///< This and the rest are for groups.
   std::string data{};
   std::string owner{};
+  bool loading = false;  ///< Known only from events so far, so its name, mute and counts may yet change.
 
   bool operator==(const Chat&) const = default;
 };
@@ -116,6 +117,8 @@ struct Failure {
   std::string chat{};  ///< Empty when the request names none.
   std::string json{};  ///< The request.
   Error error{};
+  std::uint64_t seq = 0;  ///< The message that the request is about, or 0.
+  Content content{};      ///< What the user wrote, for a send or an edit.
 };
 
 struct OutboxSize {
@@ -127,8 +130,8 @@ struct Connection {
   enum class Phase {
     connecting,  ///< Also before the client has started.
     online,
-    waiting,  ///< The last try failed for `reason`; the next is `retry_in` after it.
-    stopped,  ///< For good, for `reason`. The outbox is kept for the next run.
+    waiting,  ///< Not receiving, for `reason`. If the connection has failed, the next try is `retry_in` after it.
+    stopped,  ///< For good, for `reason`. The outbox is kept for the next run, unless the server ordered a wipe.
   };
 
   Phase phase = Phase::connecting;

@@ -1,17 +1,14 @@
 #pragma once
 
-#include <optional>
 #include <string>
+
+#include "client/core/ids.hpp"
 
 namespace bida::cli {
 
-/// What a token says about its holder. Only the server can tell whether it is true.
-struct Claims {
-  std::string user;
-  bool admin = false;
-};
+using client::Claims;
 
-/// Nothing when `token` is not a JWT that names a user.
-std::optional<Claims> read_claims(const std::string& token);
+/// What a token says about its holder. Throws CommandError if it is not a JWT that names a user.
+Claims require_claims(const std::string& token);
 
 }  // namespace bida::cli

@@ -63,9 +63,7 @@ Claims ClientFlags::claims() const {
   if (token_.empty() && token_file_.empty()) {
     throw CommandError(Exit::usage, "a token is needed: pass --token or set BIDA_TOKEN ('bida token USER' makes one)");
   }
-  std::optional<Claims> claims = read_claims(token());
-  if (!claims) throw CommandError(Exit::unauthorized, "the token is not a JWT that names a user; see 'bida token'");
-  return *claims;
+  return require_claims(token());
 }
 
 std::unique_ptr<client::Transport> ClientFlags::transport() const {
@@ -106,7 +104,7 @@ void fail_with(const Error& error) {
   if (error.code == "token_expired") {
     throw CommandError(Exit::unauthorized, "the token has expired: get a new one, or use --token-file to renew it");
   }
-  if (error.code == "unauthorized" || error.code == "banned") {
+  if (error.code == "unauthorized" || error.code == "banned" || error.code == "revoked") {
     throw CommandError(Exit::unauthorized, "the server does not accept the token: " + error.message);
   }
   if (error.code == "certificate") {

@@ -96,6 +96,7 @@ class LineSender {
     }
     const std::string problem = name_of(line) + ": " + id.error().message;
     if (id.error().code == "storage" || id.error().code == "closed") throw std::runtime_error(problem);
+    if (id.error().code == "revoked") fail_with(id.error());
     refuse(problem);
   }
 
@@ -157,7 +158,9 @@ class SendCommand : public Command {
     const bool stored = all_read && client.flush(wait);
     sender.report_refusals();
     if (stored) return sender.any_refused() ? Exit::refused : Exit::ok;
-    report_unfinished(client, all_read ? "" : fmt::format(" after line {}", input.lines_read()));
+    // After a wipe the outbox is empty, and the reason for it is the whole report.
+    const bool wiped = client.connection().reason.code == "revoked" && client.outbox().waiting == 0;
+    if (!wiped) report_unfinished(client, all_read ? "" : fmt::format(" after line {}", input.lines_read()));
     handlers.finish();
     return Exit::unfinished;
   }

@@ -1,5 +1,8 @@
+#include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <climits>
@@ -23,6 +26,7 @@ Example:
 )help";
 
 constexpr int stuck_reader_ms = 10'000;
+constexpr int longest_pipe_check_ms = 100;
 
 // Thrown through the message handler, so that its cursor stays before the lines that were not written.
 struct OutputAbandoned {};
@@ -59,6 +63,23 @@ void write_lines(std::string_view lines, const Stop& stop) {
   }
 }
 
+bool pipe_holds_lines() {
+  struct stat output {};
+  int bytes = 0;
+  return ::fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode) &&
+         ::ioctl(STDOUT_FILENO, FIONREAD, &bytes) == 0 && bytes > 0;
+}
+
+// Lines in a pipe are lost if its reader dies, so they are done only once it has taken them. No event tells of that.
+void await_reader(const Stop& stop) {
+  for (int wait_ms = 1; pipe_holds_lines(); wait_ms = std::min(2 * wait_ms, longest_pipe_check_ms)) {
+    std::array<pollfd, 2> waits{{{STDOUT_FILENO, 0, 0}, {stop.fd(), POLLIN, 0}}};
+    poll_any(waits, wait_ms);
+    const bool ending = waits[0].revents != 0 || waits[1].revents != 0;
+    if (ending && pipe_holds_lines()) throw OutputAbandoned{};
+  }
+}
+
 void report_reset(const std::string& reason) {
   const std::string cause = reason == "expired" ? "the server no longer holds the events after this cursor"
                                                 : "the server's inbox is not the one that this cursor belongs to";
@@ -82,6 +103,7 @@ class TailCommand : public Command {
       std::string lines;
       for (const Message& message : messages) lines += printable(message.json) + "\n";
       write_lines(lines, stop);
+      await_reader(stop);
     });
     try {
       if (const Status status = client.run(stop.token()); !status) fail_with(status.error());

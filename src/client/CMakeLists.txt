@@ -5,20 +5,20 @@ find_package(Boost 1.81 REQUIRED CONFIG)
 # The logic, with no I/O: a simulator links this alone.
 bida_library(client_core
   SOURCES
-    core/core.cpp core/core_input.cpp core/core_output.cpp core/ids.cpp core/ledger.cpp core/link.cpp core/loader.cpp
-    core/message_json.cpp core/notices.cpp core/outbox.cpp core/signals.cpp core/view_events.cpp core/view_loads.cpp
-    core/view_reads.cpp
+    core/conflicts.cpp core/core.cpp core/core_input.cpp core/core_output.cpp core/edits.cpp core/ids.cpp
+    core/ledger.cpp core/link.cpp core/loader.cpp core/message_json.cpp core/notices.cpp core/outbox.cpp
+    core/pruner.cpp core/send_order.cpp core/signals.cpp core/view_events.cpp core/view_loads.cpp core/view_reads.cpp
   PUBLIC bida_protocol
   PRIVATE OpenSSL::Crypto)
 target_include_directories(bida_client_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 
 bida_library(client_sqlite
-  SOURCES sqlite/database.cpp sqlite/scrubbing_vfs.cpp sqlite/sqlite_store.cpp sqlite/state_file.cpp
+  SOURCES sqlite/database.cpp sqlite/schema.cpp sqlite/scrubbing_vfs.cpp sqlite/sqlite_store.cpp sqlite/state_file.cpp
   PUBLIC bida_client_core
   PRIVATE SQLite::SQLite3)
 
 bida_library(client_transport
-  SOURCES transport/endpoint.cpp transport/transport.cpp
+  SOURCES transport/addresses.cpp transport/endpoint.cpp transport/transport.cpp
   PRIVATE bida_tls Threads::Threads)
 target_include_directories(bida_client_transport PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 # In a unity build g++ takes transport.cpp for a header.

@@ -18,7 +18,7 @@ Status check_options(const Options& options) {
 Result<std::string> user_of(const Result<std::string>& token) {
   if (!token) return token;
   const auto claims = client::read_claims(*token);
-  if (!claims) return Error{"unauthorized", "the token is not a JWT with a `sub`; `bida token USER` makes one"};
+  if (!claims) return claims.error();
   return claims->user;
 }
 
@@ -77,9 +77,7 @@ void Client::close() {
 }
 
 Status Client::wipe() {
-  Status deleted = client::closed_error();
-  impl_->driver.close([&] { deleted = client::delete_state_file(impl_->path); });
-  return deleted;
+  return impl_->driver.wipe();
 }
 
 const std::string& Client::user() const {

@@ -39,6 +39,13 @@ Result<std::vector<Chat>> Client::chats(std::size_t limit, std::size_t offset) c
   });
 }
 
+Result<std::optional<Chat>> Client::find_chat(const std::string& chat) const {
+  return impl_->driver.read([&](client::Core& core) -> Result<std::optional<Chat>> {
+    const auto record = core.ledger().read().chat(chat);
+    return record ? std::optional(client::read_chat(core.ledger(), *record)) : std::nullopt;
+  });
+}
+
 Result<std::vector<Message>> Client::messages(const std::string& chat, const Range& range) const {
   return impl_->driver.read([&](client::Core& core) -> Result<std::vector<Message>> {
     return client::read_messages(core.ledger(), client::read_clocks(), chat, range);

@@ -1,5 +1,6 @@
 // The client's writes, and its outbox.
 #include "client/client_impl.hpp"
+#include "client/core/edits.hpp"
 
 namespace bida {
 namespace {
@@ -79,9 +80,11 @@ std::vector<Result<std::string>> Client::send_all(const std::string& chat, std::
   return ids ? std::move(*ids) : Ids(drafts.size(), ids.error());
 }
 
-Result<std::string> Client::edit(const std::string& chat, std::uint64_t seq, const Content& content) {
+Result<std::string> Client::edit(const std::string& chat, std::uint64_t seq, const Content& content,
+                                 std::optional<std::uint64_t> base_rev) {
   return submit_built(impl_->driver, [&](const Core& core) {
     ObjectWriter frame = about_message("edit", core, chat, seq);
+    frame.integer("baseRev", client::base_rev_for(core.ledger(), chat, seq, base_rev));
     return finish_with_content(frame, core, content.text, content.data);
   });
 }

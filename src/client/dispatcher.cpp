@@ -21,11 +21,22 @@ class Dispatcher {
   Dispatcher(Driver& driver, const Handlers& handlers, const std::string& user, std::stop_token stop)
       : driver_(driver), handlers_(handlers), user_(user), stop_(std::move(stop)) {}
 
+  Dispatcher(const Dispatcher&) = delete;
+  Dispatcher& operator=(const Dispatcher&) = delete;
+
+  ~Dispatcher() {
+    driver_.read([this](Core& core) -> Status {
+      core.notices().drop_through(told_through_);
+      return Done{};
+    });
+  }
+
   Status run() {
     while (!interrupted()) {
-      const Status found = driver_.await({.stop = stop_}, [this](Core& core) { return collect(core); });
+      const Status found = driver_.await(
+          {.stop = stop_}, [this](Core& core) { return collect(core); }, Driver::AfterWipe::go_on);
       if (!found) return interrupted() ? Done{} : found;
-      for (const Notice& notice : notices_) std::visit(*this, notice);
+      tell_notices();
       if (changes_) tell(handlers_.change, *changes_);
       if (Status handled = handle_messages(); !handled) return handled;
     }
@@ -45,20 +56,25 @@ class Dispatcher {
   bool interrupted() const { return stop_.stop_requested() || driver_.closing(); }
 
   bool collect(Core& core) {
-    notices_.clear();
-    while (notices_.size() < batch_items) {
-      auto notice = core.notices().take();
-      if (!notice) break;
-      notices_.push_back(std::move(*notice));
-    }
+    core.notices().drop_through(told_through_);
+    notices_ = core.notices().peek(batch_items);
     changes_ = core.notices().take_changes();
-    if (handlers_.take_messages()) queued_ = core.ledger().read().queued(batch_items, batch_bytes);
+    queued_.clear();
+    if (handlers_.take_messages() && !core.wipe()) queued_ = core.ledger().read().queued(batch_items, batch_bytes);
     erasures_ = core.ledger().erasures();
     return !notices_.empty() || changes_ || !queued_.empty();
   }
 
   /// After a recall the batch may hold what must not be shown, and is read again.
   bool batch_is_current() const { return driver_.erasures() == erasures_; }
+
+  void tell_notices() {
+    for (const NumberedNotice& next : notices_) {
+      if (!batch_is_current()) return;
+      told_through_ = next.number;
+      std::visit(*this, next.notice);
+    }
+  }
 
   Status handle_messages() {
     std::vector<Message> batch;
@@ -122,14 +138,17 @@ class Dispatcher {
 
   /// While the disk is full, handlers wait rather than get the same messages over and over.
   void save_progress(std::uint64_t through_number) {
-    while (!dequeue(through_number) && !interrupted()) std::this_thread::sleep_for(disk_retry_interval);
+    while (dequeue(through_number).error().code == "storage" && !interrupted()) {
+      std::this_thread::sleep_for(disk_retry_interval);
+    }
   }
 
   Driver& driver_;
   const Handlers& handlers_;
   const std::string& user_;
   std::stop_token stop_;
-  std::vector<Notice> notices_;
+  std::vector<NumberedNotice> notices_;
+  std::uint64_t told_through_ = 0;
   std::optional<Changes> changes_;
   std::vector<QueuedEvent> queued_;
   std::uint64_t erasures_ = 0;

@@ -2,12 +2,15 @@
 
 #include <random>
 
+#include "client/transport/addresses.hpp"
+
 namespace bida::client {
 namespace {
 
 using std::chrono::milliseconds;
 
-constexpr milliseconds longest_sleep = std::chrono::hours(1);
+/// Nothing tells a sleeping thread of a suspend or a new network, so it wakes this often to look.
+constexpr milliseconds longest_sleep = std::chrono::seconds(2);
 constexpr milliseconds longest_wait = std::chrono::years(100);
 constexpr milliseconds goodbye_timeout(250);
 
@@ -47,13 +50,15 @@ Error closed_error() {
 }
 
 Driver::Driver(const Options& options, Endpoint endpoint, std::unique_ptr<Store> store,
-               const Result<std::string>& token)
+               const Result<std::string>& token, std::function<Status()> delete_store)
     : token_source_(options.token),
+      delete_store_(std::move(delete_store)),
       transport_(std::move(endpoint)),
       store_(std::move(store)),
-      core_(std::make_unique<Core>(
-          *store_, CoreOptions{options.start == Start::oldest, options.device, options.outbox_limit_bytes},
-          system_random())) {
+      core_(std::make_unique<Core>(*store_,
+                                   CoreOptions{options.start == Start::oldest, options.device,
+                                               options.outbox_limit_bytes, options.max_stored_messages},
+                                   system_random())) {
   core_->on_token(read_clocks(), token);
 }
 
@@ -65,7 +70,13 @@ void Driver::start() {
   token_thread_ = std::thread([this] { run_token_fetcher(); });
 }
 
-void Driver::close(const std::function<void()>& before_release) {
+Status Driver::wipe() {
+  shut_down(true);
+  const std::lock_guard lock(mutex_);
+  return deleted_.value_or(closed_error());
+}
+
+void Driver::shut_down(bool deleting) {
   const std::lock_guard lifecycle(lifecycle_);
   {
     const std::lock_guard lock(mutex_);
@@ -79,7 +90,7 @@ void Driver::close(const std::function<void()>& before_release) {
 
   const std::lock_guard lock(mutex_);
   if (core_) final_totals_ = core_->ledger().totals();
-  if (store_ && before_release) before_release();
+  if (store_ && deleting && !deleted_) deleted_ = delete_store_();
   core_.reset();
   store_.reset();
 }
@@ -90,12 +101,14 @@ OutboxSize Driver::outbox_size() {
   return {.waiting = totals.pending, .failed = totals.failed};
 }
 
-Status Driver::await(const Wait& wait, const std::function<bool(Core&)>& ready) {
+Status Driver::await(const Wait& wait, const std::function<bool(Core&)>& ready, AfterWipe after_wipe) {
   const auto deadline = std::chrono::steady_clock::now() + std::min(wait.timeout, longest_wait);
   Status outcome = Done{};
   const auto settled = [&] {
     if (closing_) {
       outcome = closed_error();
+    } else if (core_->wipe() && after_wipe == AfterWipe::fail) {
+      outcome = core_->connection().reason;
     } else if (!ready(*core_)) {
       if (core_->connection().phase != Connection::Phase::stopped) return false;
       outcome = core_->connection().reason;
@@ -115,6 +128,7 @@ Status Driver::await(const Wait& wait, const std::function<bool(Core&)>& ready) 
 }
 
 void Driver::run_connection() {
+  addresses_ = local_addresses();
   Traffic traffic;
   while (!closing_) {
     wake_pending_ = false;
@@ -129,14 +143,24 @@ void Driver::run_connection() {
   transport_.finish(goodbye_timeout);
 }
 
+bool Driver::network_has_changed(Now now) {
+  if (now.steady_ms - addresses_read_ms_ < longest_sleep.count()) return false;
+  addresses_read_ms_ = now.steady_ms;
+  const std::set<std::string> before = std::exchange(addresses_, local_addresses());
+  return addresses_ != before;
+}
+
 Output Driver::step(const Traffic& traffic) {
   // Timers are judged at the time when the socket was last read: a slow disk is not the server's silence.
   const Now now = read_clocks();
+  const bool network_changed = network_has_changed(now);
   const std::lock_guard lock(mutex_);
   if (traffic.opened) core_->on_open();
   if (traffic.heard) core_->on_heard(now);
   if (!traffic.messages.empty()) core_->on_messages(now, traffic.messages);
   if (traffic.lost) core_->on_lost(now, traffic.lost->message, traffic.lost->code);
+  if (network_changed) core_->on_network_change(now);
+  if (core_->wipe() && !deleted_) deleted_ = delete_store_();
   erasures_ = core_->ledger().erasures();
   Output output = core_->poll(now);
   if (output.fetch_token) {

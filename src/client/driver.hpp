@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <functional>
 #include <memory>
+#include <set>
 #include <thread>
 #include <type_traits>
 
@@ -25,21 +26,25 @@ Error closed_error();
 /// All methods may be called from any thread.
 class Driver {
  public:
-  Driver(const Options& options, Endpoint endpoint, std::unique_ptr<Store> store, const Result<std::string>& token);
+  /// `delete_store` removes the store from the disk. It is called at most once, while the store is still open.
+  Driver(const Options& options, Endpoint endpoint, std::unique_ptr<Store> store, const Result<std::string>& token,
+         std::function<Status()> delete_store);
   Driver(const Driver&) = delete;
   Driver& operator=(const Driver&) = delete;
   ~Driver() { close(); }
 
   void start();
-  /// Ends the threads and releases the store. Every later call fails with `closed`. If this is the call that releases
-  /// the store, it runs `before_release` just before.
-  void close(const std::function<void()>& before_release = {});
+  /// Ends the threads and releases the store. Every later call fails with `closed`.
+  void close() { shut_down(false); }
+  /// The same, and deletes the store. Fails with `closed` if the store had been released without being deleted.
+  Status wipe();
 
   /// Calls `work(core)` under the lock and returns its Result. A StoreError becomes a `storage` error.
   template <typename Work>
   std::invoke_result_t<Work, Core&> read(const Work& work) {
     const std::lock_guard lock(mutex_);
     if (closing_) return closed_error();
+    if (core_->wipe() && !*core_->wipe()) return core_->connection().reason;  // What could not be erased stays hidden.
     try {
       return work(*core_);
     } catch (const StoreError& error) {
@@ -56,8 +61,11 @@ class Driver {
     return result;
   }
 
+  /// A wipe empties the outbox without sending it, which a wait for an answer must not take for success.
+  enum class AfterWipe { fail, go_on };
+
   /// Blocks until `ready(core)`, which runs under the lock. Fails as Wait says, and when the client has stopped.
-  Status await(const Wait& wait, const std::function<bool(Core&)>& ready);
+  Status await(const Wait& wait, const std::function<bool(Core&)>& ready, AfterWipe after_wipe = AfterWipe::fail);
 
   /// Also after close(), when it is what the next run will find.
   OutboxSize outbox_size();
@@ -66,22 +74,28 @@ class Driver {
   bool closing() const { return closing_; }
 
  private:
+  void shut_down(bool deleting);
   void run_connection();
+  bool network_has_changed(Now now);
   Output step(const Traffic& traffic);
   void run_token_fetcher();
 
   TokenSource token_source_;
+  std::function<Status()> delete_store_;
   Transport transport_;
+  std::set<std::string> addresses_;  // This and the next are the connection's thread's.
+  std::int64_t addresses_read_ms_ = 0;
   std::atomic<bool> started_ = false;
   std::atomic<bool> closing_ = false;
   std::atomic<bool> wake_pending_ = false;
   std::atomic<std::uint64_t> erasures_ = 0;
 
-  FairMutex mutex_;  // Guards the next four.
+  FairMutex mutex_;  // Guards the next five.
   std::unique_ptr<Store> store_;
   std::unique_ptr<Core> core_;
   bool token_wanted_ = false;
   OutboxTotals final_totals_;
+  std::optional<Status> deleted_;
   std::condition_variable_any token_changed_;
   std::condition_variable_any changed_;
 

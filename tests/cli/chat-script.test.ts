@@ -31,6 +31,26 @@ test("messages are sent, answered, edited, reacted to and recalled", async () =>
   ]);
 });
 
+test("an edit made offline conflicts with a later one, is shown beside it, and replaces it on /retry", async () => {
+  const scene = await startScene();
+  await output(scene, "alice", "/open bob", "first");
+  await scene.server.stop();
+  expect((await script(scene, "alice", ["/edit 1 laptop"], ["bob", "--timeout", "100ms"])).code).toBe(EXIT.unfinished);
+  await scene.server.restart();
+  await scene.server.call("alice", "edit", { chat: "user:bob", seq: 1, text: "phone" });
+
+  const returned = await script(scene, "alice", []);
+  expect(returned).toMatchObject({ code: EXIT.refused, stderr: expect.stringContaining("failed (conflict)") });
+  expect(returned.stderr).not.toContain("laptop");
+  expect(returned.lines).toEqual(expect.arrayContaining(["  your edit of #1: laptop"]));
+  expect(await output(scene, "alice", "/outbox")).toEqual(
+    expect.arrayContaining(["  now: #1 alice: phone (edited)", "  your edit of #1: laptop"]),
+  );
+  expect(texts(await scene.history("bob", "user:alice"))).toEqual(["phone"]);
+  await output(scene, "alice", "/retry");
+  expect(texts(await scene.history("bob", "user:alice"))).toEqual(["laptop"]);
+});
+
 test("chats are listed with unread counts, which muting and reading change", async () => {
   const scene = await startScene();
   for (const from of ["bob", "bob", "carol", "dave"]) await scene.say(from, "user:alice", `from ${from}`);

@@ -39,6 +39,15 @@ test("it ends quietly when its reader goes away", async () => {
   expect(await tail.exited()).toMatchObject({ code: EXIT.ok, stderr: "" });
 });
 
+test("a line that its reader left in the pipe is printed by the next run", async () => {
+  const { spawn, say } = await startScene();
+  await say("alice", "user:bob", "precious");
+  const readsOneByte = ["sh", "-c", '"$@" | dd bs=1 count=1 2>/dev/null', "sh"];
+  expect(await spawn("bob", ["tail"], readsOneByte).exited()).toMatchObject({ stdout: "{", stderr: "" });
+  await say("alice", "user:bob", "later");
+  expect(texts(await tailed(spawn("bob", ["tail"]), 1))[0]).toBe("precious");
+});
+
 test.each([
   [">/dev/full", "No space left"],
   [">&-", "Bad file descriptor"],

@@ -1,12 +1,18 @@
+find_package(SQLite3 REQUIRED)
+
 bida_test(client_core
-  SOURCES core_test.cpp exchanges_test.cpp outbox_test.cpp rig.cpp state_file_test.cpp
-  LINK bida::sdk bida_client_core bida_client_sqlite bida_client_transport bida_test_support)
+  SOURCES
+    core_test.cpp edits_test.cpp erasure_test.cpp exchanges_test.cpp link_test.cpp outbox_test.cpp pruning_test.cpp
+    rig.cpp scaling_test.cpp state_file_test.cpp
+  LINK bida::sdk bida_client_core bida_client_sqlite bida_client_transport bida_test_support SQLite::SQLite3)
 target_compile_definitions(client_core_test PRIVATE BIDA_EXCHANGES="${PROJECT_SOURCE_DIR}/tests/exchanges")
 
 bida_test(client_live
-  SOURCES conversation_test.cpp failure_test.cpp field_test.cpp model.cpp property_test.cpp
+  SOURCES
+    conversation_test.cpp deletion_test.cpp failure_test.cpp field_test.cpp model.cpp property_test.cpp release_test.cpp
   LINK bida::sdk bida_test_support)
-target_compile_definitions(client_live_test PRIVATE BIDA_EXAMPLE_BOT="$<TARGET_FILE:example_bot>")
+target_compile_definitions(client_live_test PRIVATE
+  BIDA_EXAMPLE_BOT="$<TARGET_FILE:example_bot>" BIDA_RELEASES="${PROJECT_SOURCE_DIR}/tests/release")
 add_dependencies(client_live_test bida example_bot)
 
 add_test(NAME Embedding.AddsTheSdkWithoutTheServer

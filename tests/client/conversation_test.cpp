@@ -99,6 +99,7 @@ TEST_F(Live, WaitingForARefusedWriteFailsEvenAfterItWasDiscarded) {
   const std::string id = *alice->send("group:none", {.text = "1"});
   alice->flush(patiently).value();
   alice->discard(id).value();
+  alice.reopen();
   EXPECT_EQ(alice->wait_for(id, patiently).error().code, "not_found");
 }
 

@@ -224,10 +224,12 @@ TEST(Receiving, ARecallRemovesTheNoticeThatHoldsTheText) {
 
 TEST(Receiving, NoticesThatNobodyTakesStayBounded) {
   client::Notices notices;
+  notices.add(client::ResetNotice{"expired"});
   for (std::uint64_t pos = 1; pos <= 2000; ++pos) {
     notices.add(Event{.pos = pos, .json = std::string(60'000, 'x')});
     notices.messages_changed("user:" + std::to_string(pos));
   }
+  EXPECT_TRUE(std::holds_alternative<client::ResetNotice>(notices.take().value()));
   EXPECT_GT(std::get<Event>(notices.take().value()).pos, 1900U);
   EXPECT_TRUE(notices.take_changes().value().everything);
 }

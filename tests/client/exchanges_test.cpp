@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "client/core/edits.hpp"
 #include "client/rig.hpp"
 #include "support/process.hpp"
 
@@ -103,6 +104,10 @@ std::string observe(Rig& rig, const Json& expected) {
 }
 
 Result<std::string> scripted_write(Rig& rig, const Json& frame) {
+  // As Client::edit() does.
+  if (frame["type"].string() == "edit" && frame["baseRev"].is_null()) {
+    return rig.write(client::with_current_base(rig.core().ledger(), frame));
+  }
   const auto repeat = frame["text"]["repeat"].integer();
   if (!repeat) return rig.write(frame.dump());
   return rig.write(merged(frame, json_of(ObjectWriter().string("text", std::string(*repeat, 'x')).take())).dump());

@@ -84,6 +84,96 @@ TEST_F(Live, ARecallReachesMessagesThatWaitForABlockedHandler) {
   }
 }
 
+TEST_F(Live, ARecallReachesNoticesThatWaitBehindABlockedHandler) {
+  bob.go_online();
+  bob.reopen();
+  alice.deliver("user:bob", {"first", "a secret"});
+  Log events;
+  bob->on_event([&](const Event& event) {
+    if (event.type == "message" && event.seq == 1) {
+      alice->wait_for(*alice->recall("user:bob", 2), patiently).value();
+      bob.sync();
+    }
+    events.add(event.type);
+  });
+  bob.sync();
+  bob.run();
+  EXPECT_EQ(events.after(2), (Texts{"message", "recalled"}));
+  bob.reopen();
+}
+
+TEST_F(Live, AnOldSendThatWasRecalledDoesNotSettleAnotherUnderItsId) {
+  Device phone(server, "alice");
+  alice.sync();
+  alice.reopen();
+  phone->wait_for(*phone->send("user:bob", {.text = "one", .id = "x"}), patiently).value();
+  phone->wait_for(*phone->recall("user:bob", 1), patiently).value();
+  alice->send("user:bob", {.text = "two", .id = "x"}).value();
+  // The first attempt to send is lost, so the replayed event comes ahead of the answer.
+  alice.proxy.filter([dropped = false](Proxy::Way, std::string_view text) mutable {
+    return mentions(text, R"("text":"two")") && !std::exchange(dropped, true) ? 0 : 1;
+  });
+  alice.run();
+  alice.handled.after(1);
+  alice.proxy.cut();
+  EXPECT_EQ(alice->wait_for("x", patiently).error().code, "id_conflict");
+}
+
+TEST_F(Live, EditsMadeOfflineDoNotOverwriteALaterOneUntilTheyAreRetried) {
+  Device phone(server, "alice");
+  alice.deliver("user:bob", {"first"});
+  alice.sync();
+  alice.reopen();
+  alice->edit("user:bob", 1, {.text = "laptop 1"}).value();
+  const std::string second = *alice->edit("user:bob", 1, {.text = "laptop 2"});
+  phone->wait_for(*phone->edit("user:bob", 1, {.text = "phone"}), patiently).value();
+
+  EXPECT_EQ(alice->wait_for(second, patiently).error().code, "conflict");
+  EXPECT_EQ(alice.texts("user:bob"), Texts{"phone"});
+  const std::vector<Failure> failures = *alice->failures();
+  ASSERT_EQ(failures.size(), 2U);
+  EXPECT_EQ(failures[1].content.text, "laptop 2");
+  for (const Failure& failure : failures) alice->retry(failure.id).value();
+  EXPECT_EQ(alice.texts("user:bob"), Texts{"laptop 2"});
+  EXPECT_EQ(alice->wait_for(*alice->edit("user:bob", 1, {.text = "stale"}, 1), patiently).error().code, "conflict");
+}
+
+TEST_F(Live, AnAdminOutsideAGroupEditsItsMessageAgainAndAgain) {
+  Device admin(server, "root", true);
+  admin->create_group({.group = "news", .members = {"bob"}}).value();
+  admin.deliver("group:news", {"0%"});
+  for (const char* progress : {"50%", "100%"}) {
+    admin->wait_for(*admin->edit("group:news", 1, {.text = progress}), patiently).value();
+    admin.reopen();
+  }
+  EXPECT_EQ(bob.texts("group:news"), Texts{"100%"});
+}
+
+TEST_F(Live, TheStateFileLevelsOffAndPrunedHistoryLoadsAgain) {
+  bob.options.max_stored_messages = 500;
+  bob.reopen();
+  bob.go_online();
+  std::vector<std::uintmax_t> sizes;
+  for (std::size_t round = 1; round <= 10; ++round) {
+    alice.deliver("user:bob", Texts(500, std::string(500, 'x')));
+    bob.handled.after(500 * round);
+    bob.reopen();
+    sizes.push_back(std::filesystem::file_size(bob.options.state));
+    bob.go_online();
+  }
+  // The handler's queue holds up to a round more, by how the events happen to be batched.
+  EXPECT_LT(sizes.back(), 3 * sizes.front());
+  EXPECT_LE(bob->messages("user:alice", {.limit = SIZE_MAX})->size(), 500U);
+  EXPECT_EQ(bob.history("user:alice").size(), 5000U);
+}
+
+TEST_F(Live, ANewDeviceLoadsTheBlocksUnasked) {
+  bob->wait_for(*bob->block("eve"), patiently).value();
+  Device phone(server, "bob");
+  phone.run();
+  EXPECT_TRUE(eventually([&] { return *phone->blocks() == Texts{"eve"}; }));
+}
+
 class ShortRetention : public Live {
  protected:
   ShortRetention() : Live({"--inbox-retention", "4s"}) {}

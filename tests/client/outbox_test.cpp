@@ -31,7 +31,7 @@ TEST_F(Settling, AnEventWithTheSameContentStandsForTheOk) {
 
 TEST_F(Settling, AnEventThatOnlySharesTheIdLeavesTheVerdictToTheServer) {
   for (const char* other : {R"({"text":"two"})", R"({"data":{"a":1}})", R"({"replyTo":1})", R"({"system":true})",
-                            R"({"chat":"user:carol"})"}) {
+                            R"({"chat":"user:carol"})", R"({"recalled":true,"text":null,"data":null})"}) {
     Rig device;
     device.connect();
     device.write(send_x);

@@ -43,6 +43,13 @@ Json merged(const Json& base, const Json& overrides) {
   return json_of(object.take());
 }
 
+std::string message_at(std::uint64_t pos, std::string_view chat, std::uint64_t seq, std::string_view changes) {
+  ObjectWriter event("message");
+  event.integer("pos", pos).integer("at", 1000 + pos).string("chat", chat).integer("seq", seq).string("from", "bob");
+  event.string("id", "b" + std::to_string(seq)).string("text", "text " + std::to_string(seq));
+  return changes == "{}" ? event.take() : merged(json_of(event.take()), json_of(changes)).dump();
+}
+
 Rig::Rig(client::CoreOptions options, bool with_handler) : options_(std::move(options)) {
   client::claim_store(store, "alice").value();
   restart(with_handler);
@@ -54,6 +61,11 @@ void Rig::restart(bool with_handler) {
   notices.clear();
   core_.emplace(store, options_, std::mt19937_64(++restarts_));
   if (with_handler) core_->queue_messages(now()).value();
+}
+
+void Rig::restart(client::CoreOptions options) {
+  options_ = std::move(options);
+  restart();
 }
 
 void Rig::settle() {
@@ -86,6 +98,16 @@ bool Rig::step() {
 void Rig::wait(std::int64_t ms) {
   const std::int64_t end_ms = elapsed_ms_ + ms;
   for (settle(); elapsed_ms_ < end_ms; settle()) elapsed_ms_ = std::min(deadline_ms_, end_ms);
+}
+
+void Rig::jump_clock(std::int64_t ms) {
+  clock_error_ms_ += ms;
+  settle();
+}
+
+void Rig::freeze(std::int64_t ms) {
+  elapsed_ms_ += ms;
+  settle();
 }
 
 std::int64_t Rig::await_attempt() {
@@ -156,6 +178,10 @@ std::vector<Json> Rig::sent(std::string_view type) const {
   return found;
 }
 
+std::vector<Message> Rig::messages(const std::string& chat) {
+  return client::read_messages(core_->ledger(), now(), chat, {.limit = protocol::max_integer});
+}
+
 void Rig::receive(const Json& frame) {
   frames_.push_back(frame);
   if (frame["type"].string() == "ack") acked = std::max(acked, number_of(frame["pos"]));
@@ -193,8 +219,13 @@ std::string Rig::answer(const Json& query) const {
     if (first + page < items.size()) ok.string("next", std::to_string(first + page));
   } else if (type == "history") {
     const std::uint64_t before = query["before"].integer().value_or(protocol::max_integer);
-    std::erase_if(items, [&](const Json& entry) { return number_of(entry["seq"]) >= before; });
-    ok.json("messages", slice(items, items.size() - std::min(page, items.size()), items.size()));
+    const std::uint64_t after = number_of(query["after"]);
+    std::erase_if(items, [&](const Json& entry) {
+      return number_of(entry["seq"]) >= before || number_of(entry["seq"]) <= after;
+    });
+    const std::size_t count = std::min(page, items.size());
+    const std::size_t first = query["after"].is_null() ? items.size() - count : 0;
+    ok.json("messages", slice(items, first, first + count));
     ok.boolean("more", items.size() > page);
   } else {
     ok.json(type == "members" ? "members" : "users", slice(items, 0, items.size()));

@@ -19,6 +19,9 @@ Json json_of(std::string_view text);
 /// `base` with the fields of `overrides` in place of its own.
 Json merged(const Json& base, const Json& overrides);
 
+/// A `message` event from bob, whose id is "b" and its seq, with these fields changed.
+std::string message_at(std::uint64_t pos, std::string_view chat, std::uint64_t seq, std::string_view changes = "{}");
+
 /// A store in memory whose commits can be made to fail.
 class FlakyStore : public client::SqliteStore {
  public:
@@ -39,12 +42,16 @@ class Rig {
   explicit Rig(client::CoreOptions options = {}, bool with_handler = true);
 
   client::Core& core() { return *core_; }
-  client::Now now() const { return {elapsed_ms_, epoch_ms + elapsed_ms_}; }
+  client::Now now() const { return {elapsed_ms_, epoch_ms + elapsed_ms_ + clock_error_ms_}; }
   bool link_up() const { return link_up_; }
 
   /// Lets the client do all that it can without time passing.
   void settle();
   void wait(std::int64_t ms);
+  /// Moves the wall clock alone, as a suspend or setting the clock does.
+  void jump_clock(std::int64_t ms);
+  /// Moves both clocks without letting the client run, as when its process is stopped.
+  void freeze(std::int64_t ms);
   /// Waits until the client tries to connect, and returns how long that took.
   std::int64_t await_attempt();
   /// Accepts the client's next attempt, and returns its first frame.
@@ -55,9 +62,13 @@ class Rig {
   void push(std::string_view frames) { push(json_of(frames)); }
   void cut();
   void restart(bool with_handler = true);
+  void restart(client::CoreOptions options);
   Result<std::string> write(std::string_view frame);
   /// The frames of that type sent on this connection.
   std::vector<Json> sent(std::string_view type) const;
+
+  /// What the app is shown of a chat.
+  std::vector<Message> messages(const std::string& chat);
 
   FlakyStore store;
   Json server = json_of("{}");
@@ -86,6 +97,7 @@ class Rig {
   std::optional<client::Core> core_;
   std::uint64_t restarts_ = 0;
   std::int64_t elapsed_ms_ = 0;
+  std::int64_t clock_error_ms_ = 0;
   std::int64_t deadline_ms_ = 0;
   bool attempting_ = false;
   bool link_up_ = false;

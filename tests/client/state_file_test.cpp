@@ -59,7 +59,7 @@ TEST_F(StateFile, OpensWithoutATokenOnceItHasAUser) {
 }
 
 TEST_F(StateFile, FromANewerVersionIsRefused) {
-  client::open_state_file(path)->script("PRAGMA user_version = 2");
+  client::open_state_file(path)->script("PRAGMA user_version = 3");
   EXPECT_EQ(open().error().code, "newer_format");
 }
 

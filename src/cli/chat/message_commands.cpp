@@ -63,6 +63,7 @@ void show_outbox(Session& session, Words& words) {
   std::size_t number = 0;
   for (const Failure& failure : session.client().failures().value()) {
     session.console().print(Tone::plain, fmt::format("{}. {}", ++number, failure_text(failure)));
+    session.transcript().show_conflict(failure);
   }
 }
 

@@ -65,7 +65,7 @@ void list_members(Session& session, Words& words) {
   words.end();
   const std::string& chat = require_open_chat(session);
   session.catch_up();
-  const std::string owner = find_chat(session.client(), chat).value_or(Chat{}).owner;
+  const std::string owner = session.client().find_chat(chat).value().value_or(Chat{}).owner;
   const std::vector<Member> members = session.client().members(chat).value();
   if (members.empty()) session.console().print(Tone::note, "* no members are known");
   for (const Member& member : members) {

@@ -91,12 +91,12 @@ void Session::on_event(const Event& event) {
   if (summary.seq != 0 && here) transcript_.show_new(summary.seq);
   if (event.type == "message" && !here) {
     // A chat can be muted before its first message, and this device hears of that only by loading the chat.
-    if (summary.seq == 1) catch_up();
+    if (summary.seq == 1 && client_.find_chat(event.chat).value().value_or(Chat{}).loading) catch_up();
     transcript_.show_elsewhere(event.chat, summary.seq);
   }
   if (summary.note.empty() || (!here && summary.seq != 0 && is_muted(client_, event.chat))) return;
   console_.print(Tone::note, (here ? "* " : "[" + event.chat + "] * ") + summary.note);
-  if (summary.ends_chat && here && !find_chat(client_, open_chat())) close();
+  if (summary.ends_chat && here && !client_.find_chat(open_chat()).value()) close();
 }
 
 void Session::on_reset(const std::string& reason) {
@@ -129,7 +129,10 @@ void Session::report_failures() {
       client_.discard(failure.id).value();
       continue;
     }
-    if (!reported_failures_.contains(failure.id)) refuse(failure_text(failure) + "; /retry or /discard it");
+    if (!reported_failures_.contains(failure.id)) {
+      refuse(failure_text(failure) + "; /retry or /discard it");
+      transcript_.show_conflict(failure);
+    }
     current.insert(failure.id);
   }
   reported_failures_ = std::move(current);

@@ -68,7 +68,7 @@ const std::string& require_open_chat(const Session& session) {
 std::string resolve_chat(const Session& session, const std::string& name) {
   if (name.starts_with("user:") || name.starts_with("group:")) return name;
   for (const char* prefix : {"user:", "group:", "group:~"}) {
-    if (find_chat(session.client(), prefix + name)) return prefix + name;
+    if (session.client().find_chat(prefix + name).value()) return prefix + name;
   }
   return (name.starts_with('~') ? "group:" : "user:") + name;
 }

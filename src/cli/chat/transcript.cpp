@@ -10,26 +10,14 @@
 namespace bida::cli {
 namespace {
 
-constexpr std::size_t chat_page = 100;
-
 bool is_stored(const Message& message) {
   return message.seq != 0;
 }
 
 }  // namespace
 
-std::optional<Chat> find_chat(const Client& client, const std::string& chat) {
-  for (std::size_t offset = 0;; offset += chat_page) {
-    std::vector<Chat> page = client.chats(chat_page, offset).value();
-    for (Chat& entry : page) {
-      if (entry.chat == chat) return std::move(entry);
-    }
-    if (page.size() < chat_page) return std::nullopt;
-  }
-}
-
 bool is_muted(const Client& client, const std::string& chat) {
-  const std::optional<Chat> entry = find_chat(client, chat);
+  const std::optional<Chat> entry = client.find_chat(chat).value();
   return entry && entry->muted;
 }
 
@@ -55,7 +43,7 @@ void Transcript::show_view(std::size_t count) {
     messages = client_.messages(chat_, {.limit = count}).value();
   }
 
-  const std::optional<Chat> chat = find_chat(client_, chat_);
+  const std::optional<Chat> chat = client_.find_chat(chat_).value();
   std::string header = chat ? chat_title(*chat) : chat_;
   if (chat && !chat->owner.empty()) header += " · owner " + chat->owner;
   std::vector<std::string> names;
@@ -81,13 +69,22 @@ void Transcript::show_older(std::size_t count) {
   if (oldest_shown_ > 1) older = client_.messages(chat_, range).value();
   if (oldest_shown_ > older.size() + 1 && older.size() < count) {
     const bool online = client_.connection().phase == Connection::Phase::online;
-    if (online) client_.load_older(chat_, count - older.size(), patience_).value();
+    if (online) load_back_to(oldest_shown_ - std::min<std::uint64_t>(count, oldest_shown_ - 1));
     if (!online) console_.warn("offline, so only what this device holds is shown");
     older = client_.messages(chat_, range).value();
   }
   console_.print(Tone::note, older.empty() ? "* no older messages" : fmt::format("== before #{} ==", oldest_shown_));
   print_with_states(older);
   if (!older.empty()) oldest_shown_ = older.front().seq;
+}
+
+// Pruning may have dropped messages that are still on the screen, so the one wanted can be several pages away.
+void Transcript::load_back_to(std::uint64_t seq) {
+  while (true) {
+    const std::vector<Message> held = client_.messages(chat_, {.after = 0, .limit = 1}).value();
+    const std::uint64_t oldest_held = held.empty() || !is_stored(held.front()) ? newest_shown_ + 1 : held.front().seq;
+    if (oldest_held <= seq || !client_.load_older(chat_, oldest_held - seq, patience_).value()) return;
+  }
 }
 
 // An own message has its seq before the events of earlier ones arrive, so a hole is crossed only up to a seq whose
@@ -112,7 +109,7 @@ void Transcript::show_new(std::uint64_t known_through) {
 // An own message may be ahead of others' events, unless this user is outside the group and gets none.
 bool Transcript::may_come_first(const Message& message) const {
   if (!message.mine) return true;
-  const std::optional<Chat> chat = find_chat(client_, chat_);
+  const std::optional<Chat> chat = client_.find_chat(chat_).value();
   if (!chat) return chat_.starts_with("group:");
   const std::vector<Message> oldest = client_.messages(chat_, {.after = 0, .limit = 1}).value();
   return message.seq <= chat->last_seq && !oldest.empty() && oldest.front().seq == message.seq;
@@ -123,6 +120,15 @@ void Transcript::show_elsewhere(const std::string& chat, std::uint64_t seq) {
   for (const Message& message : client_.messages(chat, {.before = seq + 1, .limit = 1}).value()) {
     if (message.seq == seq && !message.mine) print(message, "[" + chat + "] ");
   }
+}
+
+void Transcript::show_conflict(const Failure& failure) {
+  if (failure.error.code != "conflict") return;
+  for (const Message& held : client_.messages(failure.chat, {.before = failure.seq + 1, .limit = 1}).value()) {
+    if (held.seq == failure.seq) print(held, "  now: ");
+  }
+  const Content& own = failure.content;
+  console_.print(Tone::own, fmt::format("  your edit of #{}: {}", failure.seq, own.text.empty() ? own.data : own.text));
 }
 
 void Transcript::print(const Message& message, const std::string& prefix, const std::string& suffix) {
@@ -140,7 +146,7 @@ void Transcript::print_with_states(const std::vector<Message>& messages) {
 }
 
 void Transcript::mark_shown_read() {
-  const std::optional<Chat> chat = find_chat(client_, chat_);
+  const std::optional<Chat> chat = client_.find_chat(chat_).value();
   if (chat && chat->unread > 0 && chat->read_seq < newest_shown_) client_.mark_read(chat_, newest_shown_).value();
 }
 

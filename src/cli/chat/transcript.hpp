@@ -14,7 +14,6 @@ namespace bida::cli {
 /// How many of a chat's messages are shown when it is opened.
 constexpr std::size_t opening_messages = 20;
 
-std::optional<Chat> find_chat(const Client& client, const std::string& chat);
 bool is_muted(const Client& client, const std::string& chat);
 
 /// Prints messages from the local store. It remembers how far the open chat has been shown, and marks that as read.
@@ -38,9 +37,13 @@ class Transcript {
   void show_new(std::uint64_t known_through);
   /// Someone else's message in a chat that is not open, unless that is muted.
   void show_elsewhere(const std::string& chat, std::uint64_t seq);
+  /// For an edit that failed with `conflict`: the message as it stands, and the text that /retry would put in its
+  /// place.
+  void show_conflict(const Failure& failure);
 
  private:
   [[nodiscard]] bool may_come_first(const Message& message) const;
+  void load_back_to(std::uint64_t seq);
   void print(const Message& message, const std::string& prefix = "", const std::string& suffix = "");
   void print_with_states(const std::vector<Message>& messages);
   void mark_shown_read();

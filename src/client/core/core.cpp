@@ -33,7 +33,10 @@ Core::Core(Store& store, CoreOptions options, Random random)
       link_(ledger_.meta().user, random_, notices_),
       outbox_(ledger_, limits_, options_.outbox_limit_bytes, random_),
       loader_(ledger_),
+      conflicts_(ledger_, loader_, outbox_),
+      pruner_(ledger_, options_.max_stored_messages, [this](const std::string& chat) { return loader_.follows(chat); }),
       window_(limits_),
+      send_order_(ledger_, window_),
       signals_(limits_, notices_) {}
 
 Status Core::queue_messages(Now now) {
@@ -54,6 +57,7 @@ Status Core::dequeue(std::uint64_t through_number) {
 
 std::vector<Result<std::string>> Core::submit(Now now, std::span<const Result<std::string>> frames) {
   std::vector<Result<std::string>> results;
+  if (wipe_) return std::vector<Result<std::string>>(frames.size(), connection().reason);
   results.reserve(frames.size());
   const Status saved = ledger_.transact([&] {
     for (const auto& frame : frames) results.push_back(frame ? outbox_.add(now, *frame) : frame);

@@ -6,9 +6,12 @@
 #include <string>
 #include <vector>
 
+#include "client/core/conflicts.hpp"
 #include "client/core/link.hpp"
 #include "client/core/loader.hpp"
 #include "client/core/outbox.hpp"
+#include "client/core/pruner.hpp"
+#include "client/core/send_order.hpp"
 #include "client/core/signals.hpp"
 #include "client/core/window.hpp"
 
@@ -18,6 +21,7 @@ struct CoreOptions {
   bool start_at_oldest = false;
   std::string device{};
   std::size_t outbox_limit_bytes = std::numeric_limits<std::size_t>::max();
+  std::size_t max_stored_messages = std::numeric_limits<std::size_t>::max();
 };
 
 /// Gives a new store to `user`, and fails with `wrong_user` if it is another's. Throws StoreError.
@@ -37,6 +41,8 @@ class Core {
   /// Applies these WebSocket messages in one transaction.
   void on_messages(Now now, std::span<const std::string> messages);
   void on_lost(Now now, const std::string& cause, const std::string& code = "network");
+  /// The device's network addresses have changed.
+  void on_network_change(Now now) { link_.recheck(now); }
   Output poll(Now now);
 
   // ---- From the app
@@ -54,8 +60,12 @@ class Core {
   Status discard(const std::string& id);
   /// An id for a frame that is about to be submitted, which spares the outbox rewriting it.
   std::string fresh_id(Now now) { return outbox_.fresh_id(now); }
-  /// Why a request was refused, if it is one of the last that were discarded or retried.
-  std::optional<Error> past_refusal(const std::string& id) const { return outbox_.past_refusal(id); }
+  /// Why a request that was discarded or retried had been refused. Throws StoreError.
+  std::optional<Error> past_refusal(const std::string& id) const { return ledger_.read().refusal(id); }
+
+  /// Set once the server has ordered a wipe, to the outcome of erasing the store. The core has then stopped, and takes
+  /// no more writes.
+  const std::optional<Status>& wipe() const { return wipe_; }
 
   const Ledger& ledger() const { return ledger_; }
   const protocol::Limits& limits() const { return limits_; }
@@ -65,12 +75,20 @@ class Core {
   Notices& notices() { return notices_; }
 
  private:
+  /// Once the cursor has reached `head`, each early recall up to `through_pos` should have had its `recalled` event.
+  struct RecallCheck {
+    std::uint64_t through_pos = 0;
+    std::uint64_t head = 0;
+  };
+
   // core_input.cpp
   void on_frame(Now now, const Json& frame);
   void on_bye(Now now, const Json& frame);
   void on_welcome(Now now, const Json& frame);
   void on_event(const Json& event, std::uint64_t pos);
   void on_answer(Now now, const Json& answer);
+  void on_head(std::uint64_t head);
+  void reload_undone_recalls();
 
   // core_output.cpp
   std::string hello() const;
@@ -86,9 +104,15 @@ class Core {
   Link link_;
   Outbox outbox_;
   Loader loader_;
+  Conflicts conflicts_;
+  Pruner pruner_;
   Window window_;
+  SendOrder send_order_;
   Signals signals_;
-  std::optional<Error> save_error_;  // Why events are going unacknowledged.
+  std::optional<RecallCheck> recall_check_;
+  std::int64_t writes_wait_until_ms_ = 0;  // 0 unless they are waiting for the loader.
+  std::optional<Status> wipe_;
+  bool wipe_due_ = false;
   bool reports_events_ = false;
   bool hello_due_ = false;
   bool ack_due_ = false;

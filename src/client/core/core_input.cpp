@@ -6,6 +6,10 @@
 namespace bida::client {
 namespace {
 
+/// After a request has timed out, the next connection loads for up to this long before it sends writes. A load that
+/// takes several queries would otherwise get one of them ahead of a write that the server is holding back.
+constexpr std::int64_t loading_head_start_ms = 2'000;
+
 /// The server repeats events that are not acknowledged, but these it says once.
 bool is_said_once(const Json& frame) {
   const std::string_view type = frame["type"].string();
@@ -46,21 +50,28 @@ void Core::on_messages(Now now, std::span<const std::string> messages) {
     for (const Json& array : arrays) {
       for (const Json& frame : array.items()) on_frame(now, frame);
     }
+    conflicts_.settle();
     outbox_.save_oks();
     outbox_.sweep();
+    reload_undone_recalls();
+    for (const auto& page : loader_.take_older_pages()) pruner_.make_room(now, page.chat, page.messages);
+    pruner_.step();
   });
+  if (wipe_due_) wipe_ = ledger_.transact([this] { ledger_.erase_everything(); });
 
   if (!saved) {
     outbox_.forget_oks();
     ack_due_ = ack_was_due;
-    save_error_ = saved.error();
-    if (!must_save) return;
-    loader_.start_over();
-    return link_.fail(now, saved.error());
+    if (must_save) {
+      loader_.start_over();
+      link_.fail(now, saved.error());
+    }
+    return link_.set_save_error(saved.error());
   }
+  if (recall_check_ && ledger_.pos() >= recall_check_->head) recall_check_.reset();
   if (progressed_) {
-    link_.on_progress();
-    save_error_.reset();
+    link_.reset_backoff();
+    link_.set_save_error({});
   }
   if (arrays.size() < messages.size()) link_.fail(now, {"network", "the server sent what is not Bida's protocol"});
 }
@@ -76,7 +87,7 @@ void Core::on_frame(Now now, const Json& frame) {
   } else if (const auto pos = frame["pos"].integer()) {
     on_event(frame, *pos);
   } else if (type == "pong") {
-    outbox_.on_head(number_of(frame["head"]));
+    on_head(number_of(frame["head"]));
   } else if (type == "typing") {
     signals_.on_typing(now, frame);
   } else if (type == "presence") {
@@ -86,8 +97,13 @@ void Core::on_frame(Now now, const Json& frame) {
 
 void Core::on_bye(Now now, const Json& frame) {
   const Error reason = error_of(frame);
+  if (reason.code == "revoked") {
+    wipe_due_ = frame["wipe"].boolean();
+    if (!wipe_due_) return link_.on_revoked(now, reason);
+    return link_.stop({reason.code, reason.message + "; this device's state file is deleted"});
+  }
   if (!frame["retry"].boolean()) return link_.stop(reason);
-  link_.fail(now, reason.code == "ack_timeout" ? save_error_.value_or(reason) : reason);
+  link_.fail(now, reason.code == "ack_timeout" ? link_.save_error().value_or(reason) : reason);
 }
 
 void Core::on_welcome(Now now, const Json& frame) {
@@ -108,7 +124,9 @@ void Core::on_welcome(Now now, const Json& frame) {
   }
   meta.cursor = start;
   limits_ = protocol::Limits::from_json(frame["limits"]);
-  outbox_.on_head(number_of(frame["head"]));
+  recall_check_ = {.through_pos = start.pos, .head = number_of(frame["head"])};
+  on_head(number_of(frame["head"]));
+  if (window_.has_stalled()) writes_wait_until_ms_ = now.steady_ms + loading_head_start_ms;
   signals_.on_welcome();
   link_.on_welcome(now, limits_.ping_interval_ms);
 }
@@ -142,12 +160,31 @@ void Core::on_answer(Now now, const Json& answer) {
     return;
   }
   const Window::Slot slot = window_.pop(now);
-  if (slot.order != 0) {
-    outbox_.on_answer(slot.order, answer);
-    progressed_ = true;
-  } else {
+  if (slot.order == 0) {
     loader_.on_answer(slot.query, answer);
     loader_.apply_due();
+    return;
+  }
+  if (answer["code"].string() == "conflict") {
+    conflicts_.add(slot.order, answer);
+  } else {
+    outbox_.on_answer(slot.order, answer);
+  }
+  progressed_ = true;
+}
+
+void Core::on_head(std::uint64_t head) {
+  outbox_.on_head(head);
+  if (head <= ledger_.pos()) link_.set_save_error({});
+}
+
+// A server that went back to a backup between two connections may have lost a recall that this device had seen only in
+// a replayed event. The cursor is still good then, so no reset tells of it.
+void Core::reload_undone_recalls() {
+  if (!recall_check_ || ledger_.pos() < recall_check_->head) return;
+  for (const std::string& chat : ledger_.read().chats_with_early_recalls(recall_check_->through_pos)) {
+    restart_chat(ledger_, ledger_.read().chat(chat).value_or(ChatRecord{.chat = chat}));
+    loader_.on_outdated(chat, Outdated::chat);
   }
 }
 

@@ -27,6 +27,8 @@ std::vector<std::string> pack_into_arrays(const std::vector<std::string>& frames
 Output Core::poll(Now now) {
   if (link_.online() && now.steady_ms >= window_.deadline_ms()) {
     window_.on_timeout();
+    // The server may be holding the request back while events flow, so this must not keep the device away for long.
+    link_.reset_backoff();
     link_.fail(now, {"timeout", "the server has not answered a request"});
   }
   link_.tick(now);
@@ -42,8 +44,9 @@ Output Core::poll(Now now) {
 
   Output output = link_.take_output();
   output.messages = pack_into_arrays(frames);
-  output.deadline_ms =
-      std::min({output.deadline_ms, window_.deadline_ms(), outbox_.tick(now, notices_), signals_.tick(now)});
+  output.deadline_ms = std::min(
+      {output.deadline_ms, window_.deadline_ms(), outbox_.tick(now, notices_), signals_.tick(now), pruner_.tick(now)});
+  if (writes_wait_until_ms_ != 0) output.deadline_ms = std::min(output.deadline_ms, writes_wait_until_ms_);
   return output;
 }
 
@@ -80,17 +83,15 @@ void Core::add_requests(Now now, std::vector<std::string>& frames) {
     window_.push(now, {.id = std::move(ask.id), .bytes = ask.frame.size(), .query = ask.number});
     frames.push_back(std::move(ask.frame));
   }
-  if (ledger_.totals().pending == 0) return;
-  for (OutboxEntry& entry :
-       ledger_.read().pending_requests(window_.last_order(), window_.free_slots(), window_.free_bytes())) {
-    if (!window_.fits(entry.frame.size())) break;
-    window_.push(now, {.id = std::move(entry.id), .bytes = entry.frame.size(), .order = entry.order});
-    frames.push_back(std::move(entry.frame));
-  }
+  if (loader_.idle() || now.steady_ms >= writes_wait_until_ms_) writes_wait_until_ms_ = 0;
+  if (writes_wait_until_ms_ == 0) send_order_.fill(now, frames);
 }
 
 void Core::forget_closed_connection() {
   window_.clear();
+  send_order_.clear();
+  writes_wait_until_ms_ = 0;
+  conflicts_.on_disconnect();
   loader_.on_disconnect();
   hello_due_ = ack_due_ = false;
 }

@@ -4,6 +4,7 @@
 #include <openssl/sha.h>
 
 #include <array>
+#include <charconv>
 #include <vector>
 
 #include "bida/types.hpp"
@@ -27,6 +28,15 @@ std::string decode_base64url(std::string_view text) {
   if (text.empty() || EVP_DecodeBlock(bytes.data(), padded.data(), static_cast<int>(padded.size())) < 0) return {};
   bytes.resize(text.size() * 3 / 4);
   return {bytes.begin(), bytes.end()};
+}
+
+/// A JWT's times are seconds, and may have a fraction.
+std::optional<std::int64_t> expiry_ms(const protocol::Json& exp) {
+  if (!exp.is_number()) return std::nullopt;
+  const std::string text = exp.dump();
+  double seconds = 0;
+  std::from_chars(text.data(), text.data() + text.size(), seconds);
+  return static_cast<std::int64_t>(std::clamp(seconds * 1000, 0.0, static_cast<double>(protocol::max_integer)));
 }
 
 }  // namespace
@@ -60,18 +70,20 @@ std::string IdMaker::next(std::int64_t wall_ms, const Random& random) {
   return id;
 }
 
-std::optional<Claims> read_claims(std::string_view token) {
-  constexpr std::int64_t ms_per_second = 1000;
+Result<Claims> read_claims(std::string_view token) {
+  const Error not_a_jwt{"unauthorized", "the token is not a JWT that names a user; 'bida token USER' makes one"};
   const auto first_dot = token.find('.');
   const auto last_dot = token.rfind('.');
-  if (first_dot == last_dot) return std::nullopt;
+  if (first_dot == last_dot) return not_a_jwt;
   const auto payload = protocol::Json::parse(decode_base64url(token.substr(first_dot + 1, last_dot - first_dot - 1)));
-  const auto user = payload ? protocol::id_from((*payload)["sub"]) : std::nullopt;
-  if (!user) return std::nullopt;
-
-  Claims claims{.user = *user};
-  if (const auto exp = (*payload)["exp"].integer()) claims.expires_ms = static_cast<std::int64_t>(*exp) * ms_per_second;
-  return claims;
+  if (!payload || (*payload)["sub"].is_null()) return not_a_jwt;
+  const auto user = protocol::id_from((*payload)["sub"]);
+  if (!user && (*payload)["sub"].is_number()) {
+    return Error{"unauthorized", "the token's `sub` is a number, but not an integer below 2^53; write it as a string"};
+  }
+  if (!user) return Error{"unauthorized", "the token's `sub` must be " + std::string(protocol::id_rule)};
+  return Claims{
+      .user = *user, .expires_ms = expiry_ms((*payload)["exp"]), .admin = (*payload)["role"].string() == "admin"};
 }
 
 }  // namespace client

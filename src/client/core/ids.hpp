@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "bida/result.hpp"
 #include "client/core/time.hpp"
 
 namespace bida::client {
@@ -21,9 +22,10 @@ class IdMaker {
 struct Claims {
   std::string user{};
   std::optional<std::int64_t> expires_ms{};
+  bool admin = false;
 };
 
-/// Nothing if `token` is not a JWT with a `sub`.
-std::optional<Claims> read_claims(std::string_view token);
+/// Fails with `unauthorized` if `token` is not a JWT that names a user.
+Result<Claims> read_claims(std::string_view token);
 
 }  // namespace bida::client

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "protocol/json.hpp"
+
 namespace bida::client {
 
 Error storage_error(const StoreError& cause) {
@@ -41,6 +43,23 @@ void Ledger::erase_content(std::string_view chat, std::uint64_t first_seq, std::
   staged_.forget_content(chat, first_seq, last_seq);
   published_.forget_content(chat, first_seq, last_seq);
   ++erasures_;
+  purge_after_commit();
+}
+
+void Ledger::doubt_content(std::string_view chat, Doubt doubt) {
+  write().doubt_queued(chat, doubt);
+  staged_.forget_content(chat, 0, protocol::max_integer);
+  published_.forget_content(chat, 0, protocol::max_integer);
+  ++erasures_;
+}
+
+void Ledger::erase_everything() {
+  published_.forget_all_content();
+  ++erasures_;
+  write().erase_everything();
+  meta_ = {.user = meta_.user, .queues_messages = meta_.queues_messages};
+  totals_ = {};
+  staged_.everything_changed();
   purge_after_commit();
 }
 

@@ -35,6 +35,11 @@ class Ledger {
   Notices& notices() { return staged_; }
   /// Takes those messages' content from the handlers' queues, and has the disk purged after the commit.
   void erase_content(std::string_view chat, std::uint64_t first_seq, std::uint64_t last_seq);
+  /// Keeps a chat's content from the handlers until the loader has asked the server which of it is still there. An
+  /// empty `chat` stands for all.
+  void doubt_content(std::string_view chat, Doubt doubt);
+  /// Leaves a store that knows only its user and whether it has a message handler.
+  void erase_everything();
   void purge_after_commit() { purge_due_ = true; }
 
  private:

@@ -1,5 +1,6 @@
 #include "client/core/link.hpp"
 
+#include <cstdlib>
 #include <utility>
 
 #include "client/core/ids.hpp"
@@ -12,6 +13,12 @@ constexpr std::int64_t silence_limit_ms = 10'000;
 constexpr std::int64_t healthy_after_ms = 30'000;
 constexpr std::int64_t refresh_lead_ms = 60'000;
 constexpr std::int64_t shortest_ping_interval_ms = 10;
+/// The wait for a pong when there is reason to think that the connection is dead.
+constexpr std::int64_t recheck_limit_ms = 5'000;
+/// The two clocks part by this much between two ticks only if the machine was suspended or its clock was set.
+constexpr std::int64_t least_clock_jump_ms = 1'000;
+/// After this many ping intervals without a frame, the server has closed the connection.
+constexpr std::int64_t pings_per_idle_timeout = 3;
 
 }  // namespace
 
@@ -46,7 +53,8 @@ void Link::on_open() {
 void Link::on_welcome(Now now, std::uint64_t ping_interval_ms) {
   ping_interval_ms_ = std::max(static_cast<std::int64_t>(ping_interval_ms), shortest_ping_interval_ms);
   online_since_ms_ = now.steady_ms;
-  enter(State::online, {.phase = Connection::Phase::online});
+  token_revoked_ = false;
+  enter_online();
   on_heard(now);
 }
 
@@ -59,6 +67,8 @@ void Link::fail(Now now, Error reason) {
   if (state_ == State::stopped || state_ == State::resting) return;
   if (online() && now.steady_ms - online_since_ms_ >= healthy_after_ms) backoff_.reset();
   token_refused_ |= reason.code == "token_expired";
+  // Coming back pushes out another of the user's devices, however well this connection has worked.
+  if (reason.code == "too_many_connections") backoff_.skip_to_longest();
   const std::int64_t delay_ms = backoff_.next_ms(random_);
   retry_at_ms_ = now.steady_ms + delay_ms;
   output_.disconnect = true;
@@ -72,18 +82,44 @@ void Link::stop(Error reason) {
   enter(State::stopped, {.phase = Connection::Phase::stopped, .reason = std::move(reason)});
 }
 
+void Link::on_revoked(Now now, Error reason) {
+  if (token_revoked_) return stop(std::move(reason));
+  token_revoked_ = true;
+  token_refused_ = true;
+  fail(now, std::move(reason));
+}
+
+void Link::recheck(Now now) {
+  backoff_.reset();
+  hurry();
+  if (!online()) return;
+  ping_wanted_ = true;
+  give_up_at_ms_ = std::min(give_up_at_ms_, now.steady_ms + recheck_limit_ms);
+}
+
+void Link::set_save_error(std::optional<Error> error) {
+  if (error == save_error_) return;
+  save_error_ = std::move(error);
+  if (online()) enter_online();
+}
+
 void Link::tick(Now now) {
+  follow_clocks(now);
   if (now.steady_ms < deadline_ms()) return;
   if (state_ == State::resting) {
     enter(State::needs_token, {.phase = Connection::Phase::connecting, .reason = connection_.reason});
     const bool expired = token_refused_ || token_expires_ms_.value_or(never) <= now.wall_ms;
     return token_.empty() || expired ? ask_for_token() : connect(now);
   }
-  if (now.steady_ms >= give_up_at_ms_) return fail(now, {"timeout", "the server has been silent for 10 s"});
+  // A process that was frozen has sent no ping, but need not wait for one to fail.
+  const bool idled_out =
+      online() && now.steady_ms - last_heard_ms_ > pings_per_idle_timeout * ping_interval_ms_ + silence_limit_ms;
+  if (now.steady_ms >= give_up_at_ms_ || idled_out) return fail(now, {"timeout", "the server has gone silent"});
   if (online() && now.steady_ms >= refresh_at_ms_) ask_for_token();
 }
 
 bool Link::take_ping(Now now, bool wished) {
+  wished |= std::exchange(ping_wanted_, false);
   if (!online() || (!wished && now.steady_ms < ping_due_ms())) return false;
   give_up_at_ms_ = std::min(give_up_at_ms_, now.steady_ms + silence_limit_ms);
   return true;
@@ -102,6 +138,25 @@ void Link::enter(State state, Connection connection) {
   state_ = state;
   connection_ = std::move(connection);
   notices_.add(connection_);
+}
+
+void Link::enter_online() {
+  const Connection::Phase phase = save_error_ ? Connection::Phase::waiting : Connection::Phase::online;
+  enter(State::online, {.phase = phase, .reason = save_error_.value_or(Error{})});
+}
+
+// The steady clock misses a suspend, and the wall clock does not. A clock that was set looks the same, and costs at
+// most a new connection.
+void Link::follow_clocks(Now now) {
+  const std::int64_t offset_ms = now.wall_ms - now.steady_ms;
+  const std::int64_t jump_ms = offset_ms - clock_offset_ms_.value_or(offset_ms);
+  clock_offset_ms_ = offset_ms;
+  if (std::abs(jump_ms) < least_clock_jump_ms) return;
+  if (online() && jump_ms >= pings_per_idle_timeout * ping_interval_ms_) {
+    fail(now, {"network", "this device has slept, or its clock was set"});
+  }
+  recheck(now);
+  plan_refresh(now, false);
 }
 
 void Link::connect(Now now) {

@@ -37,11 +37,18 @@ class Link {
   void on_welcome(Now now, std::uint64_t ping_interval_ms);
   void on_heard(Now now);
   void on_sent(Now now) { last_sent_ms_ = now.steady_ms; }
-  /// The connection did useful work, so the next failure is retried quickly.
-  void on_progress() { backoff_.reset(); }
+  /// The next failure is retried quickly.
+  void reset_backoff() { backoff_.reset(); }
   /// Ends the connection, if there is one, and tries again after a while.
   void fail(Now now, Error reason);
   void stop(Error reason);
+  /// The server has revoked the token. The app is asked for another, and if that is revoked too the link stops.
+  void on_revoked(Now now, Error reason);
+  /// The connection may have died without a sound, or a failed one may work now: finds out within seconds.
+  void recheck(Now now);
+  /// While arriving events cannot be saved, an open connection is shown to the app as waiting, for that reason.
+  void set_save_error(std::optional<Error> error);
+  const std::optional<Error>& save_error() const { return save_error_; }
   /// Cuts the current back-off short.
   void hurry() { retry_at_ms_ = 0; }
 
@@ -56,6 +63,8 @@ class Link {
 
  private:
   void enter(State state, Connection connection);
+  void enter_online();
+  void follow_clocks(Now now);
   void connect(Now now);
   void ask_for_token();
   void plan_refresh(Now now, bool renewed);
@@ -76,10 +85,14 @@ class Link {
   std::int64_t last_sent_ms_ = 0;
   std::int64_t last_heard_ms_ = 0;
   std::int64_t ping_interval_ms_ = 0;
+  bool ping_wanted_ = false;
+  std::optional<std::int64_t> clock_offset_ms_;  // The wall clock less the steady one, at the last tick.
+  std::optional<Error> save_error_;
 
   std::string token_;
   std::optional<std::int64_t> token_expires_ms_;
   bool token_refused_ = false;
+  bool token_revoked_ = false;  // Since the last welcome.
   bool token_unsent_ = false;
   bool asking_ = false;
   Backoff refresh_backoff_;

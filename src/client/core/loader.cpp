@@ -10,6 +10,7 @@ namespace {
 /// Also bounds the answers held in memory, at a page each.
 constexpr std::size_t max_open_queries = 16;
 constexpr std::size_t max_followed_chats = 64;
+constexpr std::size_t verified_page_items = 256;
 
 bool is_refusal(const Json& answer) {
   return answer["type"].string() == "error";
@@ -33,7 +34,6 @@ Ticket Loader::load_older(const std::string& chat, std::size_t limit) {
 }
 
 Ticket Loader::load_blocks() {
-  keeps_blocks_ = true;
   return add_job({.query = {.kind = Kind::blocks}});
 }
 
@@ -64,22 +64,42 @@ std::vector<Loader::Ask> Loader::next_queries(std::size_t room) {
 std::vector<Loader::Query> Loader::wanted_queries() {
   std::vector<Query> wanted;
   const bool reloading = ledger_.meta().needs_reload;
-  if (reloading && !chats_refused_) wanted.push_back({.kind = Kind::chat_list});
+  // The blocks come first, because the end of the list marks the whole reload as done.
   if (wants_blocks_) wanted.push_back({.kind = Kind::blocks});
+  if (reloading && !chats_refused_) wanted.push_back({.kind = Kind::chat_list});
+  if (const auto doubted = ledger_.read().first_doubted()) {
+    wanted.push_back({.kind = Kind::verify, .chat = doubted->chat, .seq = doubted->seq});
+  }
   for (const auto& [ticket, job] : jobs_) {
     if (job.result) continue;
     wanted.push_back(job.query);
-    if (job.query.kind == Kind::older) wanted.back().before = ledger_.read().oldest_seq(job.query.chat);
+    if (job.query.kind == Kind::older) wanted.back().seq = ledger_.read().oldest_seq(job.query.chat);
   }
   for (const auto& [chat, wants] : followed_) {
     if (wants.history) wanted.push_back({.kind = Kind::newest, .chat = chat});
     if (wants.members) wanted.push_back({.kind = Kind::members, .chat = chat});
   }
-  if (reloading || chats_refused_) return wanted;  // The list clears most stale marks by itself.
-  for (std::string& chat : ledger_.read().stale_chats(max_open_queries)) {
-    wanted.push_back({.kind = Kind::chat, .chat = std::move(chat)});
-  }
+  if (!reloading && !chats_refused_) want_stale_chats(wanted);  // A reload clears most stale marks by itself.
   return wanted;
+}
+
+// Many stale chats are loaded with the list, a page for each query, so that they do not use up the user's rate limit.
+// They are mostly at its top. In case they are not, a pass ends once it has taken as many queries as it could still
+// save, and as many chats are then loaded one by one.
+void Loader::want_stale_chats(std::vector<Query>& wanted) {
+  if (is_open({.kind = Kind::chat_list})) return wanted.push_back({.kind = Kind::chat_list});
+  const std::size_t few = max_open_queries + listed_pages_;
+  std::vector<std::string> stale = ledger_.read().stale_chats(few + 1);
+  if (stale.size() > few && singles_owed_ == 0) return wanted.push_back({.kind = Kind::chat_list});
+  if (listed_pages_ > 0) end_listing();
+  if (stale.empty()) singles_owed_ = 0;
+  for (std::string& chat : stale) wanted.push_back({.kind = Kind::chat, .chat = std::move(chat)});
+}
+
+void Loader::end_listing() {
+  singles_owed_ = max_open_queries + listed_pages_;
+  listed_pages_ = 0;
+  next_page_.clear();
 }
 
 bool Loader::is_open(const Query& query) const {
@@ -106,9 +126,11 @@ std::string Loader::frame_of(const Query& query, const std::string& id) const {
       return start("members").take();
     case Kind::blocks:
       return start("blocks").take();
+    case Kind::verify:
+      return start("history").integer("after", query.seq - 1).integer("limit", verified_page_items).take();
     case Kind::older: {
       auto frame = start("history");
-      if (query.before != 0) frame.integer("before", query.before);
+      if (query.seq != 0) frame.integer("before", query.seq);
       return frame.integer("limit", jobs_.at(query.ticket).limit).take();
     }
     case Kind::other:
@@ -119,11 +141,13 @@ std::string Loader::frame_of(const Query& query, const std::string& id) const {
 
 void Loader::on_answer(std::uint64_t number, Json answer) {
   const Query query = open_.at(number);
-  // An error has no head, and under `as` the head is another inbox's. Neither touches the store.
+  // An error has no head, and under `as` the head is another inbox's. Neither touches the view.
   if (is_refusal(answer) || query.kind == Kind::other) {
     open_.erase(number);
     idle_ = false;
-    if (!query.overtaken) finish(query, answer);
+    if (query.overtaken) return;
+    if (query.kind == Kind::verify) apply_verification(ledger_, query.chat, query.seq, answer);
+    finish(query, answer);
   } else {
     held_.push_back({number, std::move(answer)});
   }
@@ -144,15 +168,26 @@ bool Loader::apply(const Query& query, const Json& answer) {
     case Kind::chat_list:
       apply_chats(ledger_, answer);
       next_page_ = text_of(answer["next"]);
-      if (next_page_.empty()) ledger_.edit_meta().needs_reload = false;
+      ++listed_pages_;
+      if (next_page_.empty()) {
+        ledger_.edit_meta().needs_reload = false;
+        end_listing();
+      }
       break;
     case Kind::chat:
       if (answer["chats"].items().empty()) drop_chat(ledger_, query.chat);
       apply_chats(ledger_, answer);
+      if (singles_owed_ > 0) --singles_owed_;
       break;
     case Kind::newest:
+      return apply_history(ledger_, query.chat, 0, answer);
     case Kind::older:
-      return apply_history(ledger_, query.chat, query.before, answer);
+      if (!apply_history(ledger_, query.chat, query.seq, answer)) return false;
+      older_pages_.push_back({query.chat, answer["messages"].items().size()});
+      break;
+    case Kind::verify:
+      apply_verification(ledger_, query.chat, query.seq, answer);
+      break;
     case Kind::members:
       apply_members(ledger_, query.chat, answer);
       break;
@@ -182,6 +217,7 @@ void Loader::finish(const Query& query, const Json& answer) {
 void Loader::on_outdated(std::string_view chat, Outdated what) {
   if (what == Outdated::nothing) return;
   idle_ = false;
+  for (auto& [number, query] : open_) query.overtaken |= query.chat == chat && query.kind == Kind::verify;
   const auto followed = followed_.find(std::string(chat));
   if (followed == followed_.end()) return;
   followed->second.members = true;
@@ -203,7 +239,8 @@ void Loader::on_disconnect() {
 
 void Loader::start_over() {
   next_page_.clear();
-  wants_blocks_ = keeps_blocks_;
+  listed_pages_ = 0;
+  wants_blocks_ = true;
   idle_ = false;
   for (auto& [chat, wants] : followed_) wants = {};
   for (auto& [ticket, job] : jobs_) job.result.reset();

@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "client/core/view.hpp"
@@ -23,9 +24,16 @@ class Loader {
     std::string frame{};
   };
 
-  explicit Loader(Ledger& ledger) : ledger_(ledger) {}
+  /// A page that load_older() has saved.
+  struct OlderPage {
+    std::string chat{};
+    std::size_t messages = 0;
+  };
+
+  explicit Loader(Ledger& ledger) : ledger_(ledger), wants_blocks_(ledger.meta().needs_reload) {}
 
   Status follow(const std::string& chat, bool on);
+  bool follows(const std::string& chat) const { return followed_.contains(chat); }
   Ticket load_older(const std::string& chat, std::size_t limit);
   /// Its result also shows that every event from before the call has been saved.
   Ticket load_blocks();
@@ -44,18 +52,19 @@ class Loader {
   void on_answer(std::uint64_t number, Json answer);
   /// Inside a transaction, after every answer and event: applies the answers that the cursor has reached.
   void apply_due();
+  std::vector<OlderPage> take_older_pages() { return std::exchange(older_pages_, {}); }
   void on_outdated(std::string_view chat, Outdated what);
   void on_disconnect();
   /// After a reset or a failed save: whatever was loaded may be gone.
   void start_over();
 
  private:
-  enum class Kind { chat_list, chat, newest, members, older, blocks, other };
+  enum class Kind { chat_list, chat, newest, members, older, blocks, verify, other };
 
   struct Query {
     Kind kind = Kind::other;
     std::string chat{};
-    std::uint64_t before = 0;
+    std::uint64_t seq = 0;   // The bound: `older` ends before it, and `verify` starts at it.
     Ticket ticket = 0;       // 0 when nobody waits for it
     bool overtaken = false;  // The chat changed after it was asked, so a refusal may no longer hold.
   };
@@ -81,6 +90,8 @@ class Loader {
 
   Ticket add_job(Job job);
   std::vector<Query> wanted_queries();
+  void want_stale_chats(std::vector<Query>& wanted);
+  void end_listing();
   bool is_open(const Query& query) const;
   std::string frame_of(const Query& query, const std::string& id) const;
   /// Returns false if the answer is of no use, so that the query is asked again.
@@ -92,10 +103,12 @@ class Loader {
   std::map<Ticket, Job> jobs_;
   std::map<std::uint64_t, Query> open_;  // Asked, and not yet applied.
   std::deque<Held> held_;
+  std::vector<OlderPage> older_pages_;
   std::string next_page_;
+  std::size_t listed_pages_ = 0;  // Of the pass through the chat list that is under way.
+  std::size_t singles_owed_ = 0;  // Stale chats to load one by one before another pass may begin.
   std::uint64_t last_number_ = 0;
   Ticket last_ticket_ = 0;
-  bool keeps_blocks_ = false;
   bool wants_blocks_ = false;
   bool chats_refused_ = false;  // Until the next connection, so as not to spin.
   bool idle_ = false;

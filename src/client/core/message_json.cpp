@@ -43,6 +43,17 @@ Json parse_stored(std::string_view text) {
   return std::move(*json);
 }
 
+std::string with_field(const Json& object, std::string_view name, std::string_view value) {
+  std::string out = "{";
+  for (const Json& field : object.items()) {
+    if (field.key() == name) continue;
+    protocol::append_quoted(out, field.key());
+    out.append(":").append(field.dump()).append(",");
+  }
+  protocol::append_quoted(out, name);
+  return out.append(":").append(value).append("}");
+}
+
 Message read_message(const Json& json, std::string_view chat, std::string_view me) {
   Message message{.chat = std::string(chat),
                   .seq = number_of(json["seq"]),

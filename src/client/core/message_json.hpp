@@ -27,6 +27,9 @@ inline std::string data_of(const Json& value) {
 /// Parses what this SDK stored. Throws StoreError if it is damaged.
 Json parse_stored(std::string_view text);
 
+/// `object` with `value`, which is JSON text, in place of any field of that name.
+std::string with_field(const Json& object, std::string_view name, std::string_view value);
+
 Message read_message(const Json& json, std::string_view chat, std::string_view me);
 /// As a `history` entry.
 std::string write_message(const Message& message);

@@ -1,5 +1,6 @@
 #include "client/core/notices.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "protocol/limits.hpp"
@@ -13,16 +14,24 @@ constexpr std::size_t max_changed_chats = 1024;
 
 std::size_t weight_of(const Notice& notice) {
   if (const auto* event = std::get_if<Event>(&notice)) return plain_notice_bytes + event->json.size();
-  if (const auto* failure = std::get_if<Failure>(&notice)) return plain_notice_bytes + failure->json.size();
+  if (const auto* failure = std::get_if<Failure>(&notice)) return plain_notice_bytes + 2 * failure->json.size();
   return plain_notice_bytes;
 }
 
 }  // namespace
 
+Notice Notices::Queue::pop() {
+  Notice oldest = std::move(notices.front().notice);
+  notices.pop_front();
+  bytes -= weight_of(oldest);
+  return oldest;
+}
+
 void Notices::add(Notice notice) {
-  queue_bytes_ += weight_of(notice);
-  queue_.push_back(std::move(notice));
-  while (queue_bytes_ > max_notice_bytes) take();
+  Queue& queue = queues_[notice.index()];
+  queue.bytes += weight_of(notice);
+  queue.notices.push_back({++last_number_, std::move(notice)});
+  while (queue.bytes > max_notice_bytes) queue.pop();
 }
 
 void Notices::everything_changed() {
@@ -31,13 +40,19 @@ void Notices::everything_changed() {
 }
 
 void Notices::forget_content(std::string_view chat, std::uint64_t first_seq, std::uint64_t last_seq) {
-  std::erase_if(queue_, [&](const Notice& notice) {
-    const auto* event = std::get_if<Event>(&notice);
-    if (event == nullptr || event->seq < first_seq || event->seq > last_seq || event->chat != chat) return false;
-    if (event->type != "message" && event->type != "edited") return false;
-    queue_bytes_ -= weight_of(notice);
+  Queue& events = queue_of<Event>();
+  std::erase_if(events.notices, [&](const NumberedNotice& queued) {
+    const auto& event = std::get<Event>(queued.notice);
+    if (event.seq < first_seq || event.seq > last_seq || event.chat != chat) return false;
+    if (event.type != "message" && event.type != "edited") return false;
+    events.bytes -= weight_of(queued.notice);
     return true;
   });
+}
+
+void Notices::forget_all_content() {
+  queue_of<Event>() = {};
+  queue_of<Failure>() = {};
 }
 
 void Notices::absorb(Notices& later) {
@@ -54,11 +69,32 @@ void Notices::absorb(Notices& later) {
 }
 
 std::optional<Notice> Notices::take() {
-  if (queue_.empty()) return std::nullopt;
-  queue_bytes_ -= weight_of(queue_.front());
-  std::optional<Notice> oldest(std::move(queue_.front()));
-  queue_.pop_front();
-  return oldest;
+  Queue* oldest = nullptr;
+  for (Queue& queue : queues_) {
+    if (queue.notices.empty()) continue;
+    if (oldest == nullptr || queue.notices.front().number < oldest->notices.front().number) oldest = &queue;
+  }
+  if (oldest == nullptr) return std::nullopt;
+  return oldest->pop();
+}
+
+std::vector<NumberedNotice> Notices::peek(std::size_t limit) const {
+  std::vector<const NumberedNotice*> oldest;
+  for (const Queue& queue : queues_) {
+    for (std::size_t i = 0; i < std::min(limit, queue.notices.size()); ++i) oldest.push_back(&queue.notices[i]);
+  }
+  std::sort(oldest.begin(), oldest.end(), [](const auto* a, const auto* b) { return a->number < b->number; });
+  oldest.resize(std::min(limit, oldest.size()));
+  std::vector<NumberedNotice> copies;
+  copies.reserve(oldest.size());
+  for (const NumberedNotice* notice : oldest) copies.push_back(*notice);
+  return copies;
+}
+
+void Notices::drop_through(std::uint64_t number) {
+  for (Queue& queue : queues_) {
+    while (!queue.notices.empty() && queue.notices.front().number <= number) queue.pop();
+  }
 }
 
 std::optional<Changes> Notices::take_changes() {

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <optional>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "bida/types.hpp"
 
@@ -16,7 +18,13 @@ struct ResetNotice {
 
 using Notice = std::variant<Connection, Failure, ResetNotice, Event, Typing, Presence>;
 
-/// What the app has yet to be told. It stays bounded: changes merge, and the oldest notices give way.
+struct NumberedNotice {
+  std::uint64_t number = 0;  ///< Counts up, in the order that notices were added.
+  Notice notice{};
+};
+
+/// What the app has yet to be told. It stays bounded: changes merge, and the oldest notices give way to later ones of
+/// their own kind. So a flood of events does not push out a failure or a reset.
 class Notices {
  public:
   void add(Notice notice);
@@ -28,19 +36,34 @@ class Notices {
   void everything_changed();
   /// Drops the events that carry the content of those messages.
   void forget_content(std::string_view chat, std::uint64_t first_seq, std::uint64_t last_seq);
+  /// Drops every event and failure, since any of them may hold content.
+  void forget_all_content();
   /// Moves all of `later` in behind these.
   void absorb(Notices& later);
 
-  bool empty() const { return queue_.empty() && !changes_; }
   std::optional<Notice> take();
+  /// Copies the oldest notices, which stay here until drop_through(), so that erasing can still reach them.
+  std::vector<NumberedNotice> peek(std::size_t limit) const;
+  void drop_through(std::uint64_t number);
   std::optional<Changes> take_changes();
 
  private:
+  struct Queue {
+    std::deque<NumberedNotice> notices{};
+    std::size_t bytes = 0;
+
+    Notice pop();
+  };
+
+  template <typename Kind>
+  Queue& queue_of() {
+    return queues_[Notice(Kind{}).index()];
+  }
   Changes& changes() { return changes_ ? *changes_ : changes_.emplace(); }
   void mark(std::set<std::string>& chats, const std::string& chat);
 
-  std::deque<Notice> queue_;
-  std::size_t queue_bytes_ = 0;
+  std::array<Queue, std::variant_size_v<Notice>> queues_;  // One for each kind of notice.
+  std::uint64_t last_number_ = 0;
   std::optional<Changes> changes_;
 };
 

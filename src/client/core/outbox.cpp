@@ -1,7 +1,9 @@
 #include "client/core/outbox.hpp"
 
+#include <cstdlib>
 #include <utility>
 
+#include "client/core/edits.hpp"
 #include "client/core/view.hpp"
 
 namespace bida::client {
@@ -9,7 +11,6 @@ namespace {
 
 constexpr std::int64_t age_check_grain_ms = 250;
 constexpr std::size_t max_sends_awaiting_event = 1024;
-constexpr std::size_t max_past_refusals = 1024;
 
 Result<Json> parse_frame(std::string_view frame, const protocol::Limits& limits) {
   if (frame.size() + std::string_view("[]").size() > limits.frame_bytes) {
@@ -41,6 +42,19 @@ bool awaits_event(const Ledger& ledger, const OutboxEntry& entry, bool duplicate
   return !held || !is_message_of(*held, entry);
 }
 
+/// Under `as` a chat's name is the other user's, so this device knows nothing of the message.
+bool is_own_edit(const Json& frame) {
+  return frame["type"].string() == "edit" && frame["as"].is_null();
+}
+
+/// Whether a request repeats a queued one, whose `baseRev` the outbox may have raised.
+bool same_request(const Json& queued, const Json& request) {
+  const auto comparable = [](const Json& frame) {
+    return parse_stored(with_field(frame, "baseRev", "0")).dump(Json::KeyOrder::sorted);
+  };
+  return comparable(queued) == comparable(request);
+}
+
 Error no_such_request(const char* kind) {
   return {"not_found", std::string("the outbox has no ") + kind + " request with that id"};
 }
@@ -48,12 +62,17 @@ Error no_such_request(const char* kind) {
 }  // namespace
 
 State state_of(const OutboxEntry& entry, Now now) {
-  const bool overdue = now.wall_ms - entry.queued_at_ms >= unconfirmed_after_ms;
+  // After the clock has been set back, the age is unknown, and the request must not look fresh for hours.
+  const bool overdue = std::abs(now.wall_ms - entry.queued_at_ms) >= unconfirmed_after_ms;
   return entry.state == State::pending && overdue ? State::unconfirmed : entry.state;
 }
 
 Failure failure_of(const OutboxEntry& entry) {
-  return {.id = entry.id, .type = entry.type, .chat = entry.chat, .json = entry.frame, .error = entry.error};
+  const Json frame = parse_stored(entry.frame);
+  Failure failure{.id = entry.id, .type = entry.type, .chat = entry.chat, .json = entry.frame, .error = entry.error};
+  failure.seq = number_of(frame["seq"]);
+  if (entry.type == "send" || entry.type == "edit") failure.content = {text_of(frame["text"]), data_of(frame["data"])};
+  return failure;
 }
 
 Error error_of(const Json& frame) {
@@ -67,14 +86,9 @@ Result<CheckedRequest> check_request(std::string_view frame, const protocol::Lim
 }
 
 std::string with_id(const Json& frame, std::string_view id) {
-  std::string out = "{";
-  for (const Json& field : frame.items()) {
-    if (field.key() == "id") continue;
-    protocol::append_quoted(out, field.key());
-    out.append(":").append(field.dump()).append(",");
-  }
-  protocol::append_quoted(out += "\"id\":", id);
-  return out + '}';
+  std::string quoted;
+  protocol::append_quoted(quoted, id);
+  return with_field(frame, "id", quoted);
 }
 
 Outbox::Outbox(Ledger& ledger, const protocol::Limits& limits, std::size_t limit_bytes, const Random& random)
@@ -84,6 +98,11 @@ Result<std::string> Outbox::add(Now now, std::string_view frame, std::size_t fre
   auto given = parse_frame(frame, limits_);
   if (!given) return given.error();
   const bool named = !(*given)["id"].is_null();
+  // A request with the app's own id stays as it is, so that a repeat of it is the same request.
+  if (!named && is_own_edit(*given) && (*given)["baseRev"].is_null()) {
+    given = parse_frame(with_current_base(ledger_, *given), limits_);
+    if (!given) return given.error();
+  }
   std::string text = named ? std::string(frame) : with_id(*given, fresh_id(now));
   const auto checked = named ? check_parsed(std::move(*given), limits_) : check_request(text, limits_);
   if (!checked) return checked.error();
@@ -91,21 +110,25 @@ Result<std::string> Outbox::add(Now now, std::string_view frame, std::size_t fre
   if (!std::holds_alternative<protocol::Write>(request.action)) return Error{"invalid", "a query is not a write"};
 
   if (const auto earlier = named ? ledger_.read().request(request.id) : std::nullopt) {
-    if (parse_stored(earlier->frame).dump(Json::KeyOrder::sorted) == json.dump(Json::KeyOrder::sorted))
-      return request.id;
+    if (same_request(parse_stored(earlier->frame), json)) return request.id;
     return Error{"id_conflict", "the outbox holds another request with that id"};
   }
   // Under `as` a chat's name is the other user's, so the request belongs to no chat here.
   const std::string chat = request.as.empty() ? text_of(json["chat"]) : "";
-  return append(now, {.id = request.id, .type = text_of(json["type"]), .chat = chat, .frame = std::move(text)},
-                freed_bytes);
+  OutboxEntry entry{.id = request.id, .type = text_of(json["type"]), .chat = chat, .frame = std::move(text)};
+  if (entry.type == "edit") entry.seq = number_of(json["seq"]);
+  return append(now, std::move(entry), freed_bytes);
 }
 
 Result<std::string> Outbox::retry(Now now, const std::string& id) {
   const auto entry = ledger_.read().request(id);
   if (!entry) return no_such_request("such");
   if (entry->state != State::failed) return id;
-  auto fresh = add(now, with_id(parse_stored(entry->frame), fresh_id(now)), entry->frame.size());
+  Json frame = parse_stored(entry->frame);
+  if (is_own_edit(frame) && (entry->error.code == "conflict" || frame["baseRev"].is_null())) {
+    frame = parse_stored(with_current_base(ledger_, frame));
+  }
+  auto fresh = add(now, with_id(frame, fresh_id(now)), entry->frame.size());
   if (fresh) erase_failed(*entry);
   return fresh;
 }
@@ -117,15 +140,10 @@ Status Outbox::discard(const std::string& id) {
   return Done{};
 }
 
-std::optional<Error> Outbox::past_refusal(const std::string& id) const {
-  const auto found = past_refusals_.find(id);
-  return found == past_refusals_.end() ? std::nullopt : std::optional(found->second);
-}
-
 void Outbox::on_answer(std::uint64_t order, const Json& answer) {
   if (answer["type"].string() == "ok") {
     oks_[text_of(answer["id"])] = {order, number_of(answer["seq"]), static_cast<std::int64_t>(number_of(answer["at"])),
-                                   answer["duplicate"].boolean()};
+                                   answer["duplicate"].boolean(), number_of(answer["rev"])};
     return;
   }
   auto entry = unanswered(answer["id"].string(), order);
@@ -138,6 +156,7 @@ void Outbox::on_answer(std::uint64_t order, const Json& answer) {
   ledger_.notices().add(failure_of(*entry));
   ledger_.write().update_request(*entry);
   announce(*entry);
+  if (entry->type == "edit" && !entry->chat.empty()) on_edit_refused(ledger_, *entry);
 }
 
 void Outbox::save_oks() {
@@ -150,7 +169,7 @@ void Outbox::on_own_message(const Json& event) {
   if (!entry || entry->type != "send" || entry->state == State::failed || entry->chat != event["chat"].string()) return;
   const auto ok = oks_.extract(entry->id);
   const bool answered = entry->state == State::sent || (ok && ok.mapped().order == entry->order);
-  if (answered || event["recalled"].boolean() || same_content(parse_stored(entry->frame), event)) erase(*entry);
+  if (answered || same_content(parse_stored(entry->frame), event)) erase(*entry);
 }
 
 void Outbox::on_head(std::uint64_t head) {
@@ -195,7 +214,7 @@ Result<std::string> Outbox::append(Now now, OutboxEntry entry, std::size_t freed
     return Error{"outbox_full", "the outbox is at its limit of " + std::to_string(limit_bytes_) + " bytes" +
                                     (totals.failed > 0 ? "; discard its failed requests to make room" : "")};
   }
-  if (past_refusals_.erase(entry.id) > 0) std::erase(past_refusal_ids_, entry.id);
+  ledger_.write().erase_refusal(entry.id);
   entry.order = ++totals.last_order;
   entry.queued_at_ms = now.wall_ms;
   ++totals.pending;
@@ -215,6 +234,13 @@ std::optional<OutboxEntry> Outbox::unanswered(std::string_view id, std::uint64_t
 void Outbox::save_ok(std::string_view id, const Ok& ok) {
   auto entry = unanswered(id, ok.order);
   if (!entry) return;
+  // A recall may have been saved, and the disk purged, while this entry still held the content.
+  if (ok.duplicate) ledger_.purge_after_commit();
+  if (entry->type == "edit" && !entry->chat.empty()) {
+    erase(*entry);
+    on_edit_stored(ledger_, *entry, ok.rev);
+    return;
+  }
   entry->seq = ok.seq;
   entry->at = ok.at;
   if (!awaits_event(ledger_, *entry, ok.duplicate)) return erase(*entry);
@@ -227,10 +253,7 @@ void Outbox::save_ok(std::string_view id, const Ok& ok) {
 
 void Outbox::erase_failed(const OutboxEntry& entry) {
   erase(entry);
-  if (past_refusals_.insert_or_assign(entry.id, entry.error).second) past_refusal_ids_.push_back(entry.id);
-  if (past_refusal_ids_.size() <= max_past_refusals) return;
-  past_refusals_.erase(past_refusal_ids_.front());
-  past_refusal_ids_.pop_front();
+  ledger_.write().put_refusal(entry.id, entry.error);
 }
 
 void Outbox::erase(const OutboxEntry& entry) {
@@ -253,7 +276,9 @@ void Outbox::uncount(const OutboxEntry& entry) {
 }
 
 void Outbox::erase_sent(std::uint64_t through_order) {
-  if (ledger_.write().erase_sent_requests(through_order) > 0) ledger_.notices().everything_changed();
+  if (ledger_.write().erase_sent_requests(through_order) == 0) return;
+  ledger_.notices().everything_changed();
+  ledger_.purge_after_commit();  // No event will tell this device if these messages are recalled.
 }
 
 void Outbox::announce(const OutboxEntry& entry) {

@@ -40,8 +40,6 @@ class Outbox {
   Result<std::string> retry(Now now, const std::string& id);
   Status discard(const std::string& id);
   std::string fresh_id(Now now) { return ids_.next(now.wall_ms, random_); }
-  /// Why a request was refused, if it is one of the last that were discarded or retried.
-  std::optional<Error> past_refusal(const std::string& id) const;
 
   /// Takes the server's `ok` or `error` for the entry that was sent with that order. An `ok` is held in memory, since
   /// a send's event mostly follows at once and then the entry need only be erased.
@@ -49,8 +47,9 @@ class Outbox {
   /// Ends each transaction that took answers; forget_oks() follows one that failed.
   void save_oks();
   void forget_oks() { oks_.clear(); }
-  /// A `message` event from this user takes the place of its local copy. If it says something else, the app's back
-  /// end rewrote it or another device used the same id, and the entry waits for the server's answer to tell which.
+  /// A `message` event from this user takes the place of its local copy. If it says something else, it was
+  /// rewritten or recalled, or another device used the same id, and the entry waits for the server's answer to tell
+  /// which.
   void on_own_message(const Json& event);
   /// Some sends never get their event here: an admin's to a group, or the repeat of an old one. Once the cursor reaches
   /// a head that the server gave after their `ok`, sweep() knows that none is coming.
@@ -75,6 +74,7 @@ class Outbox {
     std::uint64_t seq = 0;
     std::int64_t at = 0;
     bool duplicate = false;
+    std::uint64_t rev = 0;
   };
 
   Result<std::string> append(Now now, OutboxEntry entry, std::size_t freed_bytes);
@@ -93,8 +93,6 @@ class Outbox {
   const Random& random_;
   IdMaker ids_;
   std::map<std::string, Ok> oks_;
-  std::map<std::string, Error> past_refusals_;
-  std::deque<std::string> past_refusal_ids_;  // Oldest first.
   std::optional<Sweep> sweep_;
   std::size_t awaiting_event_ = 0;
   std::deque<std::int64_t> age_checks_ms_;

@@ -26,8 +26,9 @@ using protocol::Cursor;
 struct Meta {
   std::string user{};
   std::optional<Cursor> cursor{};
-  bool needs_reload = false;     ///< The chat list has yet to be loaded in full.
-  bool queues_messages = false;  ///< A message handler follows this store.
+  bool needs_reload = false;        ///< The chat list has yet to be loaded in full.
+  bool queues_messages = false;     ///< A message handler follows this store.
+  std::uint64_t held_messages = 0;  ///< In all chats together.
 
   bool operator==(const Meta&) const = default;
 };
@@ -40,7 +41,7 @@ struct OutboxEntry {
   std::string frame{};
   std::int64_t queued_at_ms = 0;
   State state = State::pending;  ///< Never `unconfirmed`, which follows from the time. Only a send is kept as `sent`.
-  std::uint64_t seq = 0;         ///< With `at`, from the server's `ok`.
+  std::uint64_t seq = 0;  ///< For a send, from the server's `ok`, like `at`. For an edit, the message that it edits.
   std::int64_t at = 0;
   Error error{};
 };
@@ -64,12 +65,20 @@ struct ChatRecord {
   std::string name{};
   std::string data{};
   std::string owner{};
+  std::uint64_t held_messages = 0;
+  std::uint64_t used_pos = 0;  ///< The cursor when a message last arrived here, or the app last loaded some.
 };
+
+/// What may have happened to a queued message without an event that names it.
+enum class Doubt : std::uint8_t { none, recalled, recalled_or_deleted };
 
 /// A `message` event, or a reset, that the handler has yet to finish with.
 struct QueuedEvent {
   std::uint64_t number = 0;
   std::string json{};
+  std::string chat{};
+  std::uint64_t seq = 0;
+  Doubt doubt = Doubt::none;
 };
 
 /// Holds no rules. Writes happen between begin() and commit(), and reads see them at once. After commit() returns they
@@ -89,6 +98,8 @@ class Store {
   virtual void rollback() noexcept = 0;
   /// Outside a transaction: removes from the disk the old copies of all that was overwritten or erased.
   virtual void purge() = 0;
+  /// Erases all but the Meta.
+  virtual void erase_everything() = 0;
 
   virtual Meta meta() = 0;
   virtual void put_meta(const Meta& meta) = 0;
@@ -98,6 +109,7 @@ class Store {
   virtual void add_request(const OutboxEntry& entry) = 0;
   /// Saves `state`, `seq`, `at` and `error`.
   virtual void update_request(const OutboxEntry& entry) = 0;
+  virtual void rewrite_request(std::uint64_t order, std::string_view frame) = 0;
   virtual void erase_request(std::uint64_t order) = 0;
   /// Erases the `sent` entries up to that order, and returns how many there were.
   virtual std::size_t erase_sent_requests(std::uint64_t through_order) = 0;
@@ -107,15 +119,24 @@ class Store {
   virtual std::vector<OutboxEntry> failed_requests(std::size_t limit) = 0;
   /// The newest `limit` sends to a chat, in order.
   virtual std::vector<OutboxEntry> sends(std::string_view chat, std::size_t limit) = 0;
+  /// The oldest pending edit of a message.
+  virtual std::optional<OutboxEntry> first_edit(std::string_view chat, std::uint64_t seq) = 0;
+
+  /// Why a request that has left the outbox was refused. A store may forget all but the newest 100,000.
+  virtual std::optional<Error> refusal(std::string_view id) = 0;
+  virtual void put_refusal(std::string_view id, const Error& error) = 0;
+  virtual void erase_refusal(std::string_view id) = 0;
 
   virtual std::optional<ChatRecord> chat(std::string_view chat) = 0;
   /// By descending `last_pos`.
   virtual std::vector<ChatRecord> chats(std::size_t limit, std::size_t offset) = 0;
   virtual std::vector<std::string> stale_chats(std::size_t limit) = 0;
+  /// The chats that hold more than one message, by ascending `used_pos`.
+  virtual std::vector<ChatRecord> least_used_chats(std::size_t limit) = 0;
   /// Leaves out muted chats.
   virtual std::uint64_t unread_total() = 0;
   virtual void put_chat(const ChatRecord& record) = 0;
-  /// With its messages and members.
+  /// With its messages, members, answered revs and early recalls.
   virtual void erase_chat(std::string_view chat) = 0;
   virtual void erase_all_chats() = 0;
 
@@ -125,7 +146,18 @@ class Store {
   virtual std::vector<std::string> messages(std::string_view chat, const Range& range) = 0;
   /// 0 when the chat has none here.
   virtual std::uint64_t oldest_seq(std::string_view chat) = 0;
-  virtual void put_message(std::string_view chat, std::uint64_t seq, std::string_view json) = 0;
+  /// Returns whether the message is new here.
+  virtual bool put_message(std::string_view chat, std::uint64_t seq, std::string_view json) = 0;
+  virtual void erase_oldest_messages(std::string_view chat, std::uint64_t count) = 0;
+
+  /// A message's rev as the server gave it in an answer, or 0. A store may forget all but the newest 100,000.
+  virtual std::uint64_t answered_rev(std::string_view chat, std::uint64_t seq) = 0;
+  virtual void put_answered_rev(std::string_view chat, std::uint64_t seq, std::uint64_t rev) = 0;
+
+  /// An early recall is a message whose event at `pos` replayed as recalled, ahead of its `recalled` event.
+  virtual void put_early_recall(std::string_view chat, std::uint64_t seq, std::uint64_t pos) = 0;
+  virtual void erase_early_recall(std::string_view chat, std::uint64_t seq) = 0;
+  virtual std::vector<std::string> chats_with_early_recalls(std::uint64_t through_pos) = 0;
 
   /// By user.
   virtual std::vector<Member> members(std::string_view chat) = 0;
@@ -139,11 +171,19 @@ class Store {
 
   /// A reset belongs to no message: its `chat` is empty and its `seq` is 0.
   virtual void enqueue(std::string_view chat, std::uint64_t seq, std::string_view json) = 0;
-  /// Oldest first; stops after `limit` events or once they pass `limit_bytes`.
+  /// Oldest first; stops after `limit` events, once they pass `limit_bytes`, or before one that is in doubt.
   virtual std::vector<QueuedEvent> queued(std::size_t limit, std::size_t limit_bytes) = 0;
   virtual void dequeue(std::uint64_t through_number) = 0;
   /// Takes `text`, `data` and `replyTo` from the queued events with a seq in that range, and marks them `recalled`.
   virtual void blank_queued(std::string_view chat, std::uint64_t first_seq, std::uint64_t last_seq) = 0;
+  /// Raises the doubt about the queued messages of a chat, or of all chats if `chat` is empty.
+  virtual void doubt_queued(std::string_view chat, Doubt doubt) = 0;
+  virtual std::optional<QueuedEvent> first_doubted() = 0;
+  /// The first `limit` queued messages in that range which are in doubt, by seq.
+  virtual std::vector<QueuedEvent> doubted(std::string_view chat, std::uint64_t first_seq, std::uint64_t last_seq,
+                                           std::size_t limit) = 0;
+  /// With `blank`, it also does to that event what blank_queued() does.
+  virtual void end_doubt(std::uint64_t number, bool blank) = 0;
 };
 
 }  // namespace bida::client

@@ -9,7 +9,7 @@
 namespace bida::client {
 
 struct Now {
-  std::int64_t steady_ms = 0;  ///< Never goes back. Every timer runs on it.
+  std::int64_t steady_ms = 0;  ///< Never goes back. Every timer runs on it. It may stand still in a suspend.
   std::int64_t wall_ms = 0;    ///< Unix time, for ids, the age of a request and the expiry of a token.
 };
 
@@ -27,6 +27,7 @@ class Backoff {
     return half_ms + static_cast<std::int64_t>(random() % static_cast<std::uint64_t>(half_ms + 1));
   }
 
+  void skip_to_longest() { ceiling_ms_ = longest_ms; }
   void reset() { ceiling_ms_ = shortest_ms; }
 
  private:

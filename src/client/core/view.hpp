@@ -23,7 +23,14 @@ void apply_chats(Ledger& ledger, const Json& answer);
 bool apply_history(Ledger& ledger, const std::string& chat, std::uint64_t before, const Json& answer);
 void apply_members(Ledger& ledger, const std::string& chat, const Json& answer);
 void apply_blocks(Ledger& ledger, const Json& answer);
+/// Ends the doubt about the queued messages that a `history` answer covers, and blanks those that were erased. The
+/// query asked for the messages from `first_seq` on. The answer may be a refusal.
+void apply_verification(Ledger& ledger, const std::string& chat, std::uint64_t first_seq, const Json& answer);
+/// Saves a message and counts it in `chat`, which the caller saves.
+void hold_message(Ledger& ledger, ChatRecord& chat, const Message& message);
 void drop_chat(Ledger& ledger, const std::string& chat);
+/// Drops what is held of a chat but for its entry in the list, and marks that to be loaded again.
+void restart_chat(Ledger& ledger, ChatRecord chat);
 /// Starts afresh, to be filled by a reload. The outbox and the handler's queue are no part of the view, and stay.
 void drop_view(Ledger& ledger);
 /// Tells the app, and marks the place in the handler's queue where messages are missing.
@@ -31,6 +38,7 @@ void announce_reset(Ledger& ledger, const std::string& reason);
 
 // Reading (view_reads.cpp). These throw StoreError.
 
+Chat read_chat(const Ledger& ledger, const ChatRecord& record);
 std::vector<Chat> read_chats(const Ledger& ledger, std::size_t limit, std::size_t offset);
 std::vector<Message> read_messages(const Ledger& ledger, Now now, const std::string& chat, const Range& range);
 std::optional<Message> held_message(const Ledger& ledger, std::string_view chat, std::uint64_t seq);

@@ -26,9 +26,13 @@ class ChatUpdate {
   void message() {
     Message message = read_message(event_, chat_.chat, me_);
     chat_.last_pos = number_of(event_["pos"]);
+    chat_.used_pos = chat_.last_pos;
     chat_.last_seq = seq_;
     if (!message.mine) ++chat_.unread;
-    if (message.recalled) ledger_.purge_after_commit();  // The outbox may have held its content.
+    if (message.recalled) {
+      note_early_recall();
+      ledger_.purge_after_commit();  // The outbox may have held its content.
+    }
     if (ledger_.meta().queues_messages) ledger_.write().enqueue(chat_.chat, seq_, event_.dump());
     save(message);
     save_chat();
@@ -36,6 +40,7 @@ class ChatUpdate {
 
   void edited() {
     if (event_["recalled"].boolean()) {
+      note_early_recall();
       erase_message();
     } else if (auto message = held_message(ledger_, chat_.chat, seq_)) {
       message->text = text_of(event_["text"]);
@@ -48,6 +53,7 @@ class ChatUpdate {
 
   void recalled() {
     if (event_["from"].string() != me_ && seq_ > chat_.read_seq && chat_.unread > 0) --chat_.unread;
+    ledger_.write().erase_early_recall(chat_.chat, seq_);
     erase_message();
     save_chat();
   }
@@ -102,16 +108,20 @@ class ChatUpdate {
   }
 
   void invalidated() {
-    if (!event_["gone"].boolean()) return start_over();
-    ledger_.erase_content(chat_.chat, 0, protocol::max_integer);
-    drop_chat(ledger_, chat_.chat);
+    if (event_["gone"].boolean()) {
+      ledger_.erase_content(chat_.chat, 0, protocol::max_integer);
+      drop_chat(ledger_, chat_.chat);
+    } else {
+      // The event does not say whose messages were erased.
+      ledger_.doubt_content(chat_.chat, Doubt::recalled);
+      start_over();
+    }
   }
 
  private:
-  void save(const Message& message) {
-    ledger_.write().put_message(chat_.chat, seq_, write_message(message));
-    ledger_.notices().messages_changed(chat_.chat);
-  }
+  void save(const Message& message) { hold_message(ledger_, chat_, message); }
+
+  void note_early_recall() { ledger_.write().put_early_recall(chat_.chat, seq_, number_of(event_["pos"])); }
 
   void save_chat() {
     ledger_.write().put_chat(chat_);
@@ -135,12 +145,9 @@ class ChatUpdate {
     save_chat();
   }
 
-  /// Keeps the chat's place in the list while all else is loaded again.
   void start_over() {
-    drop_chat(ledger_, chat_.chat);
-    chat_.stale = true;
+    restart_chat(ledger_, chat_);
     outdated_ = Outdated::chat;
-    save_chat();
   }
 
   Ledger& ledger_;

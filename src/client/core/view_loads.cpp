@@ -1,32 +1,59 @@
+#include <algorithm>
+
 #include "client/core/view.hpp"
 
 namespace bida::client {
 namespace {
 
-void save_loaded_message(Ledger& ledger, const std::string& chat, const Json& entry) {
-  const Message message = read_message(entry, chat, ledger.meta().user);
+/// Bounds the work for one answer. If more are in doubt, the loader asks again.
+constexpr std::size_t max_verified_at_once = 1024;
+
+void save_loaded_message(Ledger& ledger, ChatRecord& chat, const Json& entry) {
+  const Message message = read_message(entry, chat.chat, ledger.meta().user);
   // A reset or a deleted user can recall a message without a `recalled` event reaching this device.
-  if (message.recalled) ledger.erase_content(chat, message.seq, message.seq);
-  ledger.write().put_message(chat, message.seq, write_message(message));
-  ledger.notices().messages_changed(chat);
+  if (message.recalled) ledger.erase_content(chat.chat, message.seq, message.seq);
+  hold_message(ledger, chat, message);
+}
+
+/// Whether a page of history that covers a queued message shows that it has been erased.
+bool was_erased(const QueuedEvent& queued, std::span<const Json> page) {
+  const Json event = parse_stored(queued.json);
+  const auto entry = std::partition_point(page.begin(), page.end(),
+                                          [&](const Json& other) { return number_of(other["seq"]) < queued.seq; });
+  const bool found = entry != page.end() && (*entry)["id"].string() == event["id"].string() &&
+                     (*entry)["from"].string() == event["from"].string();
+  if (found) return (*entry)["recalled"].boolean();
+  // A group hides its messages from a user who has left. Only a deletion takes them from a direct chat.
+  return queued.doubt == Doubt::recalled_or_deleted && queued.chat.starts_with("user:");
 }
 
 }  // namespace
 
+void hold_message(Ledger& ledger, ChatRecord& chat, const Message& message) {
+  if (ledger.write().put_message(chat.chat, message.seq, write_message(message))) {
+    ++chat.held_messages;
+    ++ledger.edit_meta().held_messages;
+  }
+  ledger.notices().messages_changed(chat.chat);
+}
+
 void apply_chats(Ledger& ledger, const Json& answer) {
   for (const Json& entry : answer["chats"].items()) {
-    const ChatRecord record{.chat = text_of(entry["chat"]),
-                            .last_pos = number_of(entry["lastPos"]),
-                            .last_seq = number_of(entry["lastSeq"]),
-                            .read_seq = number_of(entry["readSeq"]),
-                            .unread = number_of(entry["unread"]),
-                            .muted = entry["muted"].boolean(),
-                            .name = text_of(entry["name"]),
-                            .data = data_of(entry["data"]),
-                            .owner = text_of(entry["owner"])};
+    const ChatRecord before = ledger.read().chat(entry["chat"].string()).value_or(ChatRecord{});
+    ChatRecord record{.chat = text_of(entry["chat"]),
+                      .last_pos = number_of(entry["lastPos"]),
+                      .last_seq = number_of(entry["lastSeq"]),
+                      .read_seq = number_of(entry["readSeq"]),
+                      .unread = number_of(entry["unread"]),
+                      .muted = entry["muted"].boolean(),
+                      .name = text_of(entry["name"]),
+                      .data = data_of(entry["data"]),
+                      .owner = text_of(entry["owner"]),
+                      .held_messages = before.held_messages,
+                      .used_pos = std::max(before.used_pos, number_of(entry["lastPos"]))};
+    if (entry["last"].is_object()) save_loaded_message(ledger, record, entry["last"]);
     ledger.write().put_chat(record);
     ledger.notices().chat_list_changed();
-    if (entry["last"].is_object()) save_loaded_message(ledger, record.chat, entry["last"]);
   }
 }
 
@@ -35,12 +62,24 @@ bool apply_history(Ledger& ledger, const std::string& chat, std::uint64_t before
   if (before != 0 && (oldest == 0 || oldest > before)) return false;
   const auto& page = answer["messages"].items();
   if (page.empty()) return true;
-  if (!ledger.read().chat(chat)) {
-    ledger.write().put_chat({.chat = chat, .last_seq = number_of(page.back()["seq"]), .stale = true});
-  }
-  for (const Json& entry : page) save_loaded_message(ledger, chat, entry);
+  const ChatRecord unlisted{.chat = chat, .last_seq = number_of(page.back()["seq"]), .stale = true};
+  ChatRecord record = ledger.read().chat(chat).value_or(unlisted);
+  record.used_pos = ledger.pos();
+  for (const Json& entry : page) save_loaded_message(ledger, record, entry);
+  ledger.write().put_chat(record);
   ledger.notices().chat_list_changed();
   return true;
+}
+
+void apply_verification(Ledger& ledger, const std::string& chat, std::uint64_t first_seq, const Json& answer) {
+  const std::span<const Json> page = answer["messages"].items();
+  const bool more = answer["more"].boolean() && !page.empty();
+  const std::uint64_t last_seq = more ? std::max(first_seq, number_of(page.back()["seq"])) : protocol::max_integer;
+  for (const QueuedEvent& queued : ledger.read().doubted(chat, first_seq, last_seq, max_verified_at_once)) {
+    const bool erased = was_erased(queued, page);
+    ledger.write().end_doubt(queued.number, erased);
+    if (erased) ledger.purge_after_commit();
+  }
 }
 
 void apply_members(Ledger& ledger, const std::string& chat, const Json& answer) {
@@ -60,15 +99,25 @@ void apply_blocks(Ledger& ledger, const Json& answer) {
 }
 
 void drop_chat(Ledger& ledger, const std::string& chat) {
-  if (ledger.read().oldest_seq(chat) != 0) ledger.purge_after_commit();
+  const std::uint64_t held_messages = ledger.read().chat(chat).value_or(ChatRecord{}).held_messages;
+  if (held_messages > 0) ledger.purge_after_commit();
+  ledger.edit_meta().held_messages -= held_messages;
   ledger.write().erase_chat(chat);
   ledger.notices().chat_list_changed();
   ledger.notices().messages_changed(chat);
   ledger.notices().members_changed(chat);
 }
 
+void restart_chat(Ledger& ledger, ChatRecord chat) {
+  drop_chat(ledger, chat.chat);
+  chat.stale = true;
+  chat.held_messages = 0;
+  ledger.write().put_chat(chat);
+}
+
 void drop_view(Ledger& ledger) {
   ledger.write().erase_all_chats();
+  ledger.edit_meta().held_messages = 0;
   apply_blocks(ledger, Json());
   ledger.edit_meta().needs_reload = true;
   ledger.purge_after_commit();
@@ -77,7 +126,11 @@ void drop_view(Ledger& ledger) {
 
 void announce_reset(Ledger& ledger, const std::string& reason) {
   const bool queued = ledger.meta().queues_messages;
-  if (queued) ledger.write().enqueue("", 0, protocol::ObjectWriter("reset").string("reason", reason).take());
+  if (queued) {
+    // The missed events may have erased messages that still wait. A restore loses messages without erasing them.
+    ledger.doubt_content("", reason == "expired" ? Doubt::recalled_or_deleted : Doubt::recalled);
+    ledger.write().enqueue("", 0, protocol::ObjectWriter("reset").string("reason", reason).take());
+  }
   ledger.notices().add(ResetNotice{reason, queued});
 }
 

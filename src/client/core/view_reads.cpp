@@ -19,19 +19,22 @@ Message local_copy(const OutboxEntry& entry, const std::string& me, Now now) {
 
 }  // namespace
 
+Chat read_chat(const Ledger& ledger, const ChatRecord& record) {
+  return {.chat = record.chat,
+          .last_seq = record.last_seq,
+          .read_seq = record.read_seq,
+          .unread = record.unread,
+          .last = held_message(ledger, record.chat, record.last_seq),
+          .muted = record.muted,
+          .name = record.name,
+          .data = record.data,
+          .owner = record.owner,
+          .loading = record.stale};
+}
+
 std::vector<Chat> read_chats(const Ledger& ledger, std::size_t limit, std::size_t offset) {
   std::vector<Chat> chats;
-  for (const ChatRecord& record : ledger.read().chats(limit, offset)) {
-    chats.push_back({.chat = record.chat,
-                     .last_seq = record.last_seq,
-                     .read_seq = record.read_seq,
-                     .unread = record.unread,
-                     .last = held_message(ledger, record.chat, record.last_seq),
-                     .muted = record.muted,
-                     .name = record.name,
-                     .data = record.data,
-                     .owner = record.owner});
-  }
+  for (const ChatRecord& record : ledger.read().chats(limit, offset)) chats.push_back(read_chat(ledger, record));
   return chats;
 }
 

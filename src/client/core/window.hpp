@@ -16,6 +16,7 @@ class Window {
     std::size_t bytes = 0;
     std::uint64_t order = 0;  ///< Of a write in the outbox; 0 for a query.
     std::uint64_t query = 0;  ///< The loader's number for a query.
+    std::int64_t sent_ms = 0;
   };
 
   explicit Window(const protocol::Limits& limits) : limits_(limits) {}
@@ -23,8 +24,6 @@ class Window {
   std::size_t free_slots() const { return room(limits_.unanswered_requests, slots_.size()); }
   std::size_t free_bytes() const { return room(limits_.unanswered_bytes, bytes_); }
   bool fits(std::size_t bytes) const { return slots_.empty() || bytes <= free_bytes(); }
-  /// The last write that this connection has been given.
-  std::uint64_t last_order() const { return last_order_; }
   bool is_next(std::string_view id) const { return !slots_.empty() && slots_.front().id == id; }
 
   bool holds(std::string_view id) const {
@@ -34,7 +33,7 @@ class Window {
   void push(Now now, Slot slot) {
     if (slots_.empty()) waiting_since_ms_ = now.steady_ms;
     bytes_ += slot.bytes;
-    last_order_ = std::max(last_order_, slot.order);
+    slot.sent_ms = now.steady_ms;
     slots_.push_back(std::move(slot));
   }
 
@@ -47,15 +46,25 @@ class Window {
     return slot;
   }
 
-  /// When the connection is given up for want of an answer.
-  std::int64_t deadline_ms() const { return slots_.empty() ? never : waiting_since_ms_ + patience_ms_; }
+  /// When the connection is given up for want of an answer. The server may hold a write back for minutes. A query
+  /// behind it does not wait that long, since it will go first on the next connection.
+  std::int64_t deadline_ms() const {
+    if (slots_.empty()) return never;
+    const std::int64_t usual_ms = waiting_since_ms_ + patience_ms_;
+    if (!has_stalled() || slots_.front().order == 0) return usual_ms;
+    const auto query = std::find_if(slots_.begin(), slots_.end(), [](const Slot& slot) { return slot.order == 0; });
+    if (query == slots_.end()) return usual_ms;
+    return std::min(usual_ms, std::max(waiting_since_ms_, query->sent_ms) + least_patience_ms);
+  }
+
   /// Gives the next connection longer, so that a link which is merely slow gets through in the end.
   void on_timeout() { patience_ms_ = std::min(patience_ms_ * 2, most_patience_ms); }
+  /// Whether a request has timed out, and no write has been answered promptly since.
+  bool has_stalled() const { return patience_ms_ > least_patience_ms; }
 
   void clear() {
     slots_.clear();
     bytes_ = 0;
-    last_order_ = 0;
   }
 
  private:
@@ -67,7 +76,6 @@ class Window {
   const protocol::Limits& limits_;
   std::deque<Slot> slots_;
   std::size_t bytes_ = 0;
-  std::uint64_t last_order_ = 0;
   std::int64_t waiting_since_ms_ = 0;
   std::int64_t patience_ms_ = least_patience_ms;
 };

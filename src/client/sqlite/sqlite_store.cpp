@@ -7,6 +7,8 @@ namespace bida::client {
 namespace {
 
 constexpr std::uint64_t no_bound = std::numeric_limits<std::uint64_t>::max();
+/// How many refusals, and how many answered revs, are remembered.
+constexpr std::uint64_t remembered_rows = 100'000;
 
 // The read_* functions take the columns in the order that the tables declare them.
 
@@ -26,7 +28,7 @@ OutboxEntry read_request(const Rows& row) {
   return entry;
 }
 
-ChatRecord read_chat(const Rows& row) {
+ChatRecord read_chat_record(const Rows& row) {
   return {.chat = row.text(0),
           .last_pos = row.count(1),
           .last_seq = row.count(2),
@@ -36,7 +38,21 @@ ChatRecord read_chat(const Rows& row) {
           .stale = row.flag(6),
           .name = row.text(7),
           .data = row.text(8),
-          .owner = row.text(9)};
+          .owner = row.text(9),
+          .held_messages = row.count(10),
+          .used_pos = row.count(11)};
+}
+
+QueuedEvent read_queued_event(const Rows& row) {
+  return {.number = row.count(0),
+          .json = row.text(3),
+          .chat = row.text(1),
+          .seq = row.count(2),
+          .doubt = static_cast<Doubt>(row.integer(4))};
+}
+
+Error read_error(const Rows& row) {
+  return {row.text(0), row.text(1)};
 }
 
 Member read_member(const Rows& row) {
@@ -70,6 +86,13 @@ std::vector<T> reversed(std::vector<T> values) {
   return values;
 }
 
+/// The statement that takes the content from the queued events which meet the condition.
+std::string blanking_where(const std::string& condition) {
+  return "UPDATE handler_queue SET json = json_set(json_remove(json, '$.text', '$.data', '$.replyTo'), '$.recalled', "
+         "json('true')) WHERE " +
+         condition;
+}
+
 }  // namespace
 
 void SqliteStore::begin() {
@@ -91,18 +114,27 @@ void SqliteStore::purge() {
   database_.script("PRAGMA wal_checkpoint(TRUNCATE); PRAGMA shrink_memory;");
 }
 
+void SqliteStore::erase_everything() {
+  erase_all_chats();
+  database_.script("DELETE FROM outbox; DELETE FROM refusals; DELETE FROM blocks; DELETE FROM handler_queue;");
+}
+
 Meta SqliteStore::meta() {
   Rows row = database_.select("SELECT * FROM meta");
   if (!row.next()) throw StoreError("the meta table is empty");
-  Meta meta{.user = row.text(0), .needs_reload = row.flag(4), .queues_messages = row.flag(5)};
+  Meta meta{
+      .user = row.text(0), .needs_reload = row.flag(4), .queues_messages = row.flag(5), .held_messages = row.count(6)};
   if (row.flag(1)) meta.cursor = Cursor{row.count(2), row.count(3)};
   return meta;
 }
 
 void SqliteStore::put_meta(const Meta& meta) {
   const Cursor cursor = meta.cursor.value_or(Cursor{});
-  database_.run("UPDATE meta SET user = ?, has_cursor = ?, pos = ?, at = ?, needs_reload = ?, queues_messages = ?",
-                meta.user, meta.cursor.has_value(), cursor.pos, cursor.at, meta.needs_reload, meta.queues_messages);
+  database_.run(
+      "UPDATE meta SET user = ?, has_cursor = ?, pos = ?, at = ?, needs_reload = ?, queues_messages = ?, held_messages "
+      "= ?",
+      meta.user, meta.cursor.has_value(), cursor.pos, cursor.at, meta.needs_reload, meta.queues_messages,
+      meta.held_messages);
 }
 
 OutboxTotals SqliteStore::outbox_totals() {
@@ -122,13 +154,17 @@ std::optional<OutboxEntry> SqliteStore::request(std::string_view id) {
 }
 
 void SqliteStore::add_request(const OutboxEntry& entry) {
-  database_.run("INSERT INTO outbox (number, id, type, chat, frame, queued_at) VALUES (?, ?, ?, ?, ?, ?)", entry.order,
-                entry.id, entry.type, entry.chat, entry.frame, entry.queued_at_ms);
+  database_.run("INSERT INTO outbox (number, id, type, chat, frame, queued_at, seq) VALUES (?, ?, ?, ?, ?, ?, ?)",
+                entry.order, entry.id, entry.type, entry.chat, entry.frame, entry.queued_at_ms, entry.seq);
 }
 
 void SqliteStore::update_request(const OutboxEntry& entry) {
   database_.run("UPDATE outbox SET state = ?, seq = ?, at = ?, error_code = ?, error_message = ? WHERE number = ?",
                 to_string(entry.state), entry.seq, entry.at, entry.error.code, entry.error.message, entry.order);
+}
+
+void SqliteStore::rewrite_request(std::uint64_t order, std::string_view frame) {
+  database_.run("UPDATE outbox SET frame = ? WHERE number = ?", frame, order);
 }
 
 void SqliteStore::erase_request(std::uint64_t order) {
@@ -163,15 +199,35 @@ std::vector<OutboxEntry> SqliteStore::sends(std::string_view chat, std::size_t l
                read_request));
 }
 
+std::optional<OutboxEntry> SqliteStore::first_edit(std::string_view chat, std::uint64_t seq) {
+  return first_row(database_.select("SELECT * FROM outbox WHERE chat = ? AND seq = ? AND type = 'edit' AND state = "
+                                    "'pending' ORDER BY number LIMIT 1",
+                                    chat, seq),
+                   read_request);
+}
+
+std::optional<Error> SqliteStore::refusal(std::string_view id) {
+  return first_row(database_.select("SELECT code, message FROM refusals WHERE id = ?", id), read_error);
+}
+
+void SqliteStore::put_refusal(std::string_view id, const Error& error) {
+  database_.run("REPLACE INTO refusals VALUES (?, ?, ?)", id, error.code, error.message);
+  database_.run("DELETE FROM refusals WHERE rowid <= last_insert_rowid() - ?", remembered_rows);
+}
+
+void SqliteStore::erase_refusal(std::string_view id) {
+  database_.run("DELETE FROM refusals WHERE id = ?", id);
+}
+
 std::optional<ChatRecord> SqliteStore::chat(std::string_view chat) {
   if (unsaved_chat_ && unsaved_chat_->chat == chat) return unsaved_chat_;
-  return first_row(database_.select("SELECT * FROM chats WHERE chat = ?", chat), read_chat);
+  return first_row(database_.select("SELECT * FROM chats WHERE chat = ?", chat), read_chat_record);
 }
 
 std::vector<ChatRecord> SqliteStore::chats(std::size_t limit, std::size_t offset) {
   save_chat();
   return all_rows(database_.select("SELECT * FROM chats ORDER BY last_pos DESC LIMIT ? OFFSET ?", limit, offset),
-                  read_chat);
+                  read_chat_record);
 }
 
 std::vector<std::string> SqliteStore::stale_chats(std::size_t limit) {
@@ -179,9 +235,15 @@ std::vector<std::string> SqliteStore::stale_chats(std::size_t limit) {
   return all_rows(database_.select("SELECT chat FROM chats WHERE stale LIMIT ?", limit), read_text);
 }
 
+std::vector<ChatRecord> SqliteStore::least_used_chats(std::size_t limit) {
+  save_chat();
+  return all_rows(database_.select("SELECT * FROM chats WHERE held_messages > 1 ORDER BY used_pos LIMIT ?", limit),
+                  read_chat_record);
+}
+
 std::uint64_t SqliteStore::unread_total() {
   save_chat();
-  return first_row(database_.select("SELECT sum(unread) FROM chats WHERE NOT muted"), read_count).value_or(0);
+  return first_row(database_.select("SELECT unread FROM meta"), read_count).value_or(0);
 }
 
 void SqliteStore::put_chat(const ChatRecord& record) {
@@ -193,10 +255,12 @@ void SqliteStore::save_chat() {
   if (!unsaved_chat_) return;
   const ChatRecord& record = *unsaved_chat_;
   database_.run(
-      "INSERT INTO chats VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT DO UPDATE SET last_pos = ?2, "
-      "last_seq = ?3, read_seq = ?4, unread = ?5, muted = ?6, stale = ?7, name = ?8, data = ?9, owner = ?10",
+      "INSERT INTO chats VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12) ON CONFLICT DO UPDATE SET last_pos "
+      "= ?2, "
+      "last_seq = ?3, read_seq = ?4, unread = ?5, muted = ?6, stale = ?7, name = ?8, data = ?9, owner = ?10, "
+      "held_messages = ?11, used_pos = ?12",
       record.chat, record.last_pos, record.last_seq, record.read_seq, record.unread, record.muted, record.stale,
-      record.name, record.data, record.owner);
+      record.name, record.data, record.owner, record.held_messages, record.used_pos);
   unsaved_chat_.reset();
 }
 
@@ -204,12 +268,16 @@ void SqliteStore::erase_chat(std::string_view chat) {
   save_chat();
   database_.run("DELETE FROM chats WHERE chat = ?", chat);
   database_.run("DELETE FROM messages WHERE chat = ?", chat);
+  database_.run("DELETE FROM answered_revs WHERE chat = ?", chat);
+  database_.run("DELETE FROM early_recalls WHERE chat = ?", chat);
   erase_members(chat);
 }
 
 void SqliteStore::erase_all_chats() {
   unsaved_chat_.reset();
-  database_.script("DELETE FROM chats; DELETE FROM messages; DELETE FROM members;");
+  database_.script(
+      "DELETE FROM chats; DELETE FROM messages; DELETE FROM members; DELETE FROM answered_revs; DELETE FROM "
+      "early_recalls;");
 }
 
 std::optional<std::string> SqliteStore::message(std::string_view chat, std::uint64_t seq) {
@@ -232,8 +300,38 @@ std::uint64_t SqliteStore::oldest_seq(std::string_view chat) {
   return first_row(database_.select("SELECT min(seq) FROM messages WHERE chat = ?", chat), read_count).value_or(0);
 }
 
-void SqliteStore::put_message(std::string_view chat, std::uint64_t seq, std::string_view json) {
-  database_.run("INSERT INTO messages VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET json = ?3", chat, seq, json);
+bool SqliteStore::put_message(std::string_view chat, std::uint64_t seq, std::string_view json) {
+  database_.run("INSERT OR IGNORE INTO messages VALUES (?, ?, ?)", chat, seq, json);
+  if (database_.changed_rows() > 0) return true;
+  database_.run("UPDATE messages SET json = ? WHERE chat = ? AND seq = ?", json, chat, seq);
+  return false;
+}
+
+void SqliteStore::erase_oldest_messages(std::string_view chat, std::uint64_t count) {
+  database_.run("DELETE FROM messages WHERE rowid IN (SELECT rowid FROM messages WHERE chat = ? ORDER BY seq LIMIT ?)",
+                chat, count);
+}
+
+std::uint64_t SqliteStore::answered_rev(std::string_view chat, std::uint64_t seq) {
+  return first_row(database_.select("SELECT rev FROM answered_revs WHERE chat = ? AND seq = ?", chat, seq), read_count)
+      .value_or(0);
+}
+
+void SqliteStore::put_answered_rev(std::string_view chat, std::uint64_t seq, std::uint64_t rev) {
+  database_.run("REPLACE INTO answered_revs VALUES (?, ?, ?)", chat, seq, rev);
+  database_.run("DELETE FROM answered_revs WHERE rowid <= last_insert_rowid() - ?", remembered_rows);
+}
+
+void SqliteStore::put_early_recall(std::string_view chat, std::uint64_t seq, std::uint64_t pos) {
+  database_.run("REPLACE INTO early_recalls VALUES (?, ?, ?)", chat, seq, pos);
+}
+
+void SqliteStore::erase_early_recall(std::string_view chat, std::uint64_t seq) {
+  database_.run("DELETE FROM early_recalls WHERE chat = ? AND seq = ?", chat, seq);
+}
+
+std::vector<std::string> SqliteStore::chats_with_early_recalls(std::uint64_t through_pos) {
+  return all_rows(database_.select("SELECT DISTINCT chat FROM early_recalls WHERE pos <= ?", through_pos), read_text);
 }
 
 std::vector<Member> SqliteStore::members(std::string_view chat) {
@@ -265,10 +363,12 @@ void SqliteStore::enqueue(std::string_view chat, std::uint64_t seq, std::string_
 }
 
 std::vector<QueuedEvent> SqliteStore::queued(std::size_t limit, std::size_t limit_bytes) {
-  Rows rows = database_.select("SELECT number, json FROM handler_queue ORDER BY number LIMIT ?", limit);
+  Rows rows = database_.select("SELECT * FROM handler_queue ORDER BY number LIMIT ?", limit);
   std::vector<QueuedEvent> events;
   for (std::size_t bytes = 0; bytes < limit_bytes && rows.next(); bytes += events.back().json.size()) {
-    events.push_back({.number = rows.count(0), .json = rows.text(1)});
+    QueuedEvent event = read_queued_event(rows);
+    if (event.doubt != Doubt::none) break;
+    events.push_back(std::move(event));
   }
   return events;
 }
@@ -278,10 +378,37 @@ void SqliteStore::dequeue(std::uint64_t through_number) {
 }
 
 void SqliteStore::blank_queued(std::string_view chat, std::uint64_t first_seq, std::uint64_t last_seq) {
-  database_.run(
-      "UPDATE handler_queue SET json = json_set(json_remove(json, '$.text', '$.data', '$.replyTo'), '$.recalled', "
-      "json('true')) WHERE chat = ? AND seq BETWEEN ? AND ?",
-      chat, first_seq, last_seq);
+  static const std::string sql = blanking_where("chat = ? AND seq BETWEEN ? AND ?");
+  database_.run(sql.c_str(), chat, first_seq, last_seq);
+}
+
+void SqliteStore::doubt_queued(std::string_view chat, Doubt doubt) {
+  const auto level = static_cast<std::int64_t>(doubt);
+  if (chat.empty()) {
+    database_.run("UPDATE handler_queue SET doubt = ?1 WHERE seq > 0 AND doubt < ?1", level);
+  } else {
+    database_.run("UPDATE handler_queue SET doubt = ?1 WHERE chat = ?2 AND seq > 0 AND doubt < ?1", level, chat);
+  }
+}
+
+std::optional<QueuedEvent> SqliteStore::first_doubted() {
+  return first_row(database_.select("SELECT * FROM handler_queue WHERE doubt ORDER BY number LIMIT 1"),
+                   read_queued_event);
+}
+
+std::vector<QueuedEvent> SqliteStore::doubted(std::string_view chat, std::uint64_t first_seq, std::uint64_t last_seq,
+                                              std::size_t limit) {
+  return all_rows(
+      database_.select(
+          "SELECT * FROM handler_queue WHERE chat = ? AND seq BETWEEN ? AND ? AND doubt ORDER BY seq LIMIT ?", chat,
+          first_seq, last_seq, limit),
+      read_queued_event);
+}
+
+void SqliteStore::end_doubt(std::uint64_t number, bool blank) {
+  static const std::string blanking = blanking_where("number = ?");
+  database_.run("UPDATE handler_queue SET doubt = 0 WHERE number = ?", number);
+  if (blank) database_.run(blanking.c_str(), number);
 }
 
 }  // namespace bida::client

@@ -8,11 +8,10 @@
 #include <string>
 #include <system_error>
 
+#include "client/sqlite/schema.hpp"
+
 namespace bida::client {
 namespace {
-
-constexpr std::int64_t format_version = 1;
-constexpr std::int64_t application_id = 0x42696461;  // "Bida"
 
 // In exclusive mode the first access takes a lock that lasts until the connection closes or the process dies.
 constexpr const char* connection_settings = R"(
@@ -23,47 +22,9 @@ constexpr const char* connection_settings = R"(
   PRAGMA cache_size = -16384;
 )";
 
-constexpr const char* tables = R"(
-  CREATE TABLE meta (
-    user TEXT NOT NULL, has_cursor INTEGER NOT NULL, pos INTEGER NOT NULL, at INTEGER NOT NULL,
-    needs_reload INTEGER NOT NULL, queues_messages INTEGER NOT NULL);
-  INSERT INTO meta VALUES ('', 0, 0, 0, 0, 0);
-
-  CREATE TABLE outbox (
-    number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, type TEXT NOT NULL, chat TEXT NOT NULL, frame TEXT NOT NULL,
-    queued_at INTEGER NOT NULL, state TEXT NOT NULL DEFAULT 'pending', seq INTEGER NOT NULL DEFAULT 0,
-    at INTEGER NOT NULL DEFAULT 0, error_code TEXT NOT NULL DEFAULT '', error_message TEXT NOT NULL DEFAULT '');
-  CREATE INDEX outbox_by_chat ON outbox (chat);
-  CREATE INDEX outbox_failed ON outbox (number) WHERE state = 'failed';
-
-  CREATE TABLE chats (
-    chat TEXT PRIMARY KEY, last_pos INTEGER NOT NULL, last_seq INTEGER NOT NULL, read_seq INTEGER NOT NULL,
-    unread INTEGER NOT NULL, muted INTEGER NOT NULL, stale INTEGER NOT NULL, name TEXT NOT NULL, data TEXT NOT NULL,
-    owner TEXT NOT NULL);
-  CREATE INDEX chats_by_pos ON chats (last_pos);
-  CREATE INDEX chats_stale ON chats (chat) WHERE stale;
-
-  CREATE TABLE messages (chat TEXT NOT NULL, seq INTEGER NOT NULL, json TEXT NOT NULL, PRIMARY KEY (chat, seq));
-
-  CREATE TABLE members (
-    chat TEXT NOT NULL, user TEXT NOT NULL, read_seq INTEGER NOT NULL, delivered_seq INTEGER NOT NULL,
-    PRIMARY KEY (chat, user)) WITHOUT ROWID;
-
-  CREATE TABLE blocks (user TEXT PRIMARY KEY) WITHOUT ROWID;
-
-  CREATE TABLE handler_queue (number INTEGER PRIMARY KEY, chat TEXT NOT NULL, seq INTEGER NOT NULL, json TEXT NOT NULL);
-  CREATE INDEX handler_queue_by_message ON handler_queue (chat, seq);
-)";
-
 std::int64_t select_number(Database& database, const char* sql) {
   Rows rows = database.select(sql);
   return rows.next() ? rows.integer(0) : 0;
-}
-
-void create_tables(Database& database) {
-  const std::string sql = std::string("BEGIN;") + tables + "PRAGMA application_id = " + std::to_string(application_id) +
-                          "; PRAGMA user_version = " + std::to_string(format_version) + "; COMMIT;";
-  database.script(sql.c_str());
 }
 
 // An existing file is left unopened here: closing any descriptor of it would drop this process's locks on it.
@@ -85,13 +46,15 @@ Result<Database> open_and_check(const std::filesystem::path& path) {
   if (!empty && select_number(database, "PRAGMA application_id") != application_id) {
     throw StoreError("it is another program's database");
   }
-  if (const auto version = select_number(database, "PRAGMA user_version"); version > format_version) {
+  const std::int64_t version = select_number(database, "PRAGMA user_version");
+  if (version < 0) throw StoreError("its format version is damaged");
+  if (version > format_version) {
     return Error{"newer_format", "the state file " + path.string() + " has format " + std::to_string(version) +
                                      ", from a newer Bida; upgrade this program or use another file"};
   }
   // The checkpoint finishes a purge that a crash cut short.
   database.script("PRAGMA journal_mode = WAL; PRAGMA wal_checkpoint(TRUNCATE);");
-  if (empty) create_tables(database);
+  if (empty || version < format_version) upgrade_schema(database, empty ? 0 : version);
   return database;
 }
 
@@ -110,7 +73,7 @@ Result<Database> open_state_file(const std::filesystem::path& path) {
 
 Database open_state_in_memory() {
   Database database(":memory:");
-  create_tables(database);
+  upgrade_schema(database, 0);
   return database;
 }
 

@@ -1,5 +1,6 @@
 #include "client/transport/transport.hpp"
 
+#include <algorithm>
 #include <boost/asio/connect.hpp>
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
@@ -36,8 +37,13 @@ struct Report {
 /// One connection. Its pending operations keep it alive, so it can be dropped at any moment.
 class SocketLink : public std::enable_shared_from_this<SocketLink> {
  public:
-  SocketLink(asio::io_context& io, Endpoint endpoint, Report& report)
-      : endpoint_(std::move(endpoint)), report_(&report), resolver_(io), stream_(tls::Stream::Socket(io)) {}
+  /// It tries the host's addresses in turn, beginning with the one at `first_address`.
+  SocketLink(asio::io_context& io, Endpoint endpoint, std::size_t first_address, Report& report)
+      : endpoint_(std::move(endpoint)),
+        first_address_(first_address),
+        report_(&report),
+        resolver_(io),
+        stream_(tls::Stream::Socket(io)) {}
 
   void start() {
     resolver_.async_resolve(endpoint_.host, endpoint_.port,
@@ -68,6 +74,7 @@ class SocketLink : public std::enable_shared_from_this<SocketLink> {
   }
 
   bool ended() const { return report_ == nullptr; }
+  bool has_connected() const { return has_connected_; }
 
  private:
   using Completion = std::function<void(NetError, std::size_t)>;
@@ -93,13 +100,17 @@ class SocketLink : public std::enable_shared_from_this<SocketLink> {
     return false;
   }
 
-  void connect(const Tcp::resolver::results_type& addresses) {
+  void connect(const Tcp::resolver::results_type& resolved) {
+    std::vector<Tcp::endpoint> addresses(resolved.begin(), resolved.end());
+    const auto first = static_cast<std::ptrdiff_t>(first_address_ % addresses.size());
+    std::rotate(addresses.begin(), addresses.begin() + first, addresses.end());
     asio::async_connect(socket(), addresses, [self = shared_from_this()](NetError error, const Tcp::endpoint&) {
       if (self->goes_on(error)) self->open_websocket();
     });
   }
 
   void open_websocket() {
+    has_connected_ = true;
     NetError ignored;
     socket().set_option(Tcp::no_delay(true), ignored);
     if (endpoint_.trust) stream_.next_layer().connect_tls(endpoint_.trust, endpoint_.host);
@@ -151,6 +162,7 @@ class SocketLink : public std::enable_shared_from_this<SocketLink> {
   }
 
   Endpoint endpoint_;
+  std::size_t first_address_;
   Report* report_;  // Null once the link has ended.
   Tcp::resolver resolver_;
   websocket::stream<tls::Stream, false> stream_;
@@ -158,6 +170,7 @@ class SocketLink : public std::enable_shared_from_this<SocketLink> {
   boost::beast::flat_buffer incoming_;
   std::deque<std::string> unsent_;
   std::size_t unsent_bytes_ = 0;
+  bool has_connected_ = false;
   bool finishing_ = false;
 };
 
@@ -167,6 +180,7 @@ struct Transport::Impl {
   Endpoint endpoint;
   Report report{};
   bool woken = false;
+  std::size_t first_address = 0;
   asio::io_context io{1};
   asio::executor_work_guard<asio::io_context::executor_type> keep_running{io.get_executor()};
   std::shared_ptr<SocketLink> link{};
@@ -182,11 +196,13 @@ Transport::~Transport() {
 
 void Transport::connect() {
   disconnect();
-  impl_->link = std::make_shared<SocketLink>(impl_->io, impl_->endpoint, impl_->report);
+  impl_->link = std::make_shared<SocketLink>(impl_->io, impl_->endpoint, impl_->first_address, impl_->report);
   impl_->link->start();
 }
 
 void Transport::disconnect() {
+  // An address that never answers, such as IPv6 on a network that drops it, must not use up every attempt's time.
+  if (impl_->link && !impl_->link->has_connected()) ++impl_->first_address;
   if (impl_->link) impl_->link->drop();
   impl_->link.reset();
   impl_->report = {};

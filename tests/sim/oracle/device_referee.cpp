@@ -28,9 +28,19 @@ void DeviceReferee::on_disconnect() {
 }
 
 void DeviceReferee::on_saved(const Saved& saved) {
+  check_counts();
   follow_outbox(saved);
   follow_cursor(saved);
   for (const client::OutboxEntry& entry : saved.erased) check_erased(entry);
+}
+
+// Pruning goes by these counts.
+void DeviceReferee::check_counts() const {
+  const DeviceContents& held = store_.contents();
+  std::uint64_t in_chats = 0;
+  for (const auto& [name, chat] : held.chats) in_chats += chat.held_messages;
+  require(held.meta.held_messages == held.messages.size() && in_chats == held.messages.size(), user_,
+          " has miscounted the messages in its store");
 }
 
 // A sent message must not leave the screen to come back with its event. After a rollback it may.
@@ -47,19 +57,42 @@ void DeviceReferee::check_erased(const client::OutboxEntry& entry) const {
   }
 }
 
+Unsettled DeviceReferee::as_unsettled(const client::OutboxEntry& entry) const {
+  const protocol::Json frame = protocol::Json::parse(entry.frame).value();
+  // Until its first `welcome`, a device can only go by the default limits.
+  const auto request = protocol::parse_request(frame, world_.plan.limits());
+  require(request || protocol::parse_request(frame, {}), "rule 6: a bad request entered the outbox: ", entry.id);
+  if (!request) return {entry.id, user_};
+  return {entry.id, Acting(user_, *request).user, request->canonical, !beyond_role(user_, *request)};
+}
+
+// A second edit of a message waits for the first one's answer, with the writes to its chat that follow it.
+bool DeviceReferee::may_be_passed(const client::OutboxEntry& entry) const {
+  for (const auto& [order, earlier] : store_.contents().outbox) {
+    if (order >= entry.order || earlier.state != State::pending || earlier.chat != entry.chat) continue;
+    if (passable_ids_.contains(earlier.id)) return true;
+    if (entry.type == "edit" && earlier.type == "edit" && earlier.seq == entry.seq) return !entry.chat.empty();
+  }
+  return false;
+}
+
 void DeviceReferee::follow_outbox(const Saved& saved) {
   for (const client::OutboxEntry& entry : saved.added) {
-    const protocol::Json frame = protocol::Json::parse(entry.frame).value();
-    // Until its first `welcome`, a device can only go by the default limits.
-    const auto request = protocol::parse_request(frame, world_.plan.limits());
-    require(request || protocol::parse_request(frame, {}), "rule 6: a bad request entered the outbox: ", entry.id);
-    outbox_.push_back(
-        request ? Unsettled{entry.id, Acting(user_, *request).user, request->canonical, !beyond_role(user_, *request)}
-                : Unsettled{entry.id, user_});
+    Unsettled& write = outbox_.emplace_back(as_unsettled(entry));
+    if (!may_be_passed(entry)) continue;
+    // The engine's referee lets others overtake only a write that gets no verdict.
+    passable_ids_.emplace(entry.id, write.gets_verdict);
+    write.gets_verdict = false;
+  }
+  for (const client::OutboxEntry& entry : saved.rewritten) {
+    for (Unsettled& write : outbox_) {
+      if (write.id == entry.id) write.content = as_unsettled(entry).content;
+    }
   }
   for (const client::OutboxEntry& entry : saved.settled) {
     const auto write =
         std::find_if(outbox_.begin(), outbox_.end(), [&](const Unsettled& other) { return other.id == entry.id; });
+    if (const auto passable = passable_ids_.extract(entry.id)) write->gets_verdict = passable.mapped();
     check_settled(*write, entry);
     outbox_.erase(write);
   }
@@ -76,8 +109,14 @@ void DeviceReferee::check_settled(const Unsettled& write, const client::OutboxEn
             " failed: ", entry.error.code);
     return world_.reach(Path::refusal_saved);
   }
-  // A send is also settled by the `message` event with its id.
-  const bool has_event = entry.type == "send" && verdict != nullptr && verdict->seq > 0;
+  // A send is also settled by a `message` event with its id and its text.
+  const std::string text(protocol::Json::parse(entry.frame).value()["text"].string());
+  const auto is_its_message = [&](const KnownMessage& message) {
+    return message.from == write.actor && message.id == write.id && message.revisions.front().text.value_or("") == text;
+  };
+  const auto& messages = oracle_.seen_by(*stream_).messages;
+  const bool has_event = entry.type == "send" && verdict != nullptr && verdict->seq > 0 &&
+                         (own_verdict || std::any_of(messages.begin(), messages.end(), is_its_message));
   require(has_event || (own_verdict && !verdict->error), "the promise: ", user_, " was told that ", write.id,
           " is stored, and it is not");
   require(entry.state != State::sent || entry.seq == verdict->seq, write.id, " was given the wrong seq");

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "oracle/oracle.hpp"
 #include "parties/device_store.hpp"
 
@@ -27,6 +29,9 @@ class DeviceReferee {
   [[nodiscard]] bool receipts_settled() const;
 
  private:
+  Unsettled as_unsettled(const client::OutboxEntry& entry) const;
+  bool may_be_passed(const client::OutboxEntry& entry) const;
+  void check_counts() const;
   void follow_outbox(const Saved& saved);
   void check_settled(const Unsettled& write, const client::OutboxEntry& entry);
   void follow_cursor(const Saved& saved);
@@ -38,6 +43,8 @@ class DeviceReferee {
   const DeviceStore& store_;
   Stream* stream_ = nullptr;  ///< the latest connection
   std::deque<Unsettled> outbox_;
+  /// The writes that later ones to other chats may pass, and whether each gets a verdict.
+  std::map<std::string, bool> passable_ids_;
   std::optional<protocol::Cursor> cursor_;  ///< as it is on the device's disk
   std::uint64_t commit_at_cursor_ = 0;
   bool owes_reset_notice_ = false;

@@ -15,6 +15,7 @@ Device::Device(World& world, Oracle& oracle, std::deque<Node>& nodes, std::size_
       number_(number),
       user_(world.plan.devices[number]),
       starts_at_oldest_(world.dice.chance(0.3)),
+      max_stored_messages_(world.dice.one_of<std::size_t>({3, 12, 100'000, 100'000})),
       store_(world, [this](const Saved& saved) { referee_.on_saved(saved); }),
       referee_(world, oracle, user_, store_),
       alarm_(world, [this] { use([this](client::Core&, client::Now) { take_input(); }); }),
@@ -30,8 +31,9 @@ void Device::start() {
   world_.trace("device ", number_, " of ", user_, " starts");
   try {
     if (!client::claim_store(store_, user_)) return crash(500);
-    core_.emplace(store_, client::CoreOptions{.start_at_oldest = starts_at_oldest_},
-                  [this] { return world_.dice.bits(); });
+    core_.emplace(
+        store_, client::CoreOptions{.start_at_oldest = starts_at_oldest_, .max_stored_messages = max_stored_messages_},
+        [this] { return world_.dice.bits(); });
     if (!core_->queue_messages(now())) return crash(500);
   } catch (const client::StoreError&) {
     return crash(500);
@@ -85,8 +87,17 @@ void Device::take_input() {
     core_->on_open();
   }
   if (link_ && opens_at_ == no_time) take_messages();
-  // The app's message handler, which is sometimes behind.
-  if (!contents().queue.empty() && world_.dice.chance(0.2)) core_->dequeue(contents().queue.rbegin()->first);
+  if (!contents().queue.empty() && world_.dice.chance(0.2)) run_handler();
+}
+
+// The app's message handler, which is sometimes behind.
+void Device::run_handler() {
+  std::uint64_t handled = 0;
+  for (const auto& [number, queued] : contents().queue) {
+    if (queued.doubt != client::Doubt::none) break;
+    handled = number;
+  }
+  if (handled != 0) core_->dequeue(handled);
 }
 
 void Device::take_messages() {

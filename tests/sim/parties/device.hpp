@@ -42,6 +42,7 @@ class Device {
   void start();
   void take_input();
   void take_messages();
+  void run_handler();
   void give_token();
   void carry_out(client::Output output);
   void take_notices();
@@ -53,6 +54,7 @@ class Device {
   std::size_t number_;
   std::string user_;
   bool starts_at_oldest_;
+  std::size_t max_stored_messages_;
   Millis clock_error_ms_ = 0;
   DeviceStore store_;
   DeviceReferee referee_;

@@ -1,5 +1,7 @@
 #include "parties/device_store.hpp"
 
+#include <algorithm>
+#include <set>
 #include <utility>
 
 namespace bida::sim {
@@ -13,6 +15,13 @@ std::optional<typename Map::mapped_type> value_in(const Map& map, const typename
   const auto found = map.find(key);
   if (found == map.end()) return std::nullopt;
   return found->second;
+}
+
+constexpr auto every_row = [](const auto&, const auto&) { return true; };
+constexpr const char* blanked_event = R"({"recalled":true})";
+
+client::QueuedEvent as_event(std::uint64_t number, const DeviceContents::Queued& queued) {
+  return {number, queued.json, queued.chat, queued.seq, queued.doubt};
 }
 
 }  // namespace
@@ -83,10 +92,17 @@ void DeviceStore::update_request(const OutboxEntry& entry) {
   put(held_.outbox, entry.order, entry);
 }
 
+void DeviceStore::rewrite_request(std::uint64_t order, Text frame) {
+  OutboxEntry entry = held_.outbox.at(order);
+  entry.frame = frame;
+  put(held_.outbox, order, entry);
+  saved_.rewritten.push_back(entry);
+}
+
 void DeviceStore::erase_request(std::uint64_t order) {
   if (const OutboxEntry& entry = held_.outbox.at(order); entry.state == State::pending) saved_.settled.push_back(entry);
   saved_.erased.push_back(held_.outbox.at(order));
-  erase_where(held_.outbox, [&](std::uint64_t other, const auto&) { return other == order; });
+  erase(held_.outbox, order);
 }
 
 std::size_t DeviceStore::erase_sent_requests(std::uint64_t through_order) {
@@ -116,6 +132,17 @@ std::vector<OutboxEntry> DeviceStore::failed_requests(std::size_t limit) {
   return entries;
 }
 
+std::optional<OutboxEntry> DeviceStore::first_edit(Text chat, std::uint64_t seq) {
+  for (const auto& [order, entry] : read().outbox) {
+    if (entry.type == "edit" && entry.state == State::pending && entry.chat == chat && entry.seq == seq) return entry;
+  }
+  return std::nullopt;
+}
+
+std::optional<Error> DeviceStore::refusal(Text id) {
+  return value_in(read().refusals, std::string(id));
+}
+
 std::optional<client::ChatRecord> DeviceStore::chat(Text chat) {
   return value_in(read().chats, std::string(chat));
 }
@@ -128,17 +155,32 @@ std::vector<std::string> DeviceStore::stale_chats(std::size_t limit) {
   return names;
 }
 
+std::vector<client::ChatRecord> DeviceStore::least_used_chats(std::size_t limit) {
+  std::vector<client::ChatRecord> records;
+  for (const auto& [name, record] : read().chats) {
+    if (record.held_messages > 1) records.push_back(record);
+  }
+  std::stable_sort(records.begin(), records.end(),
+                   [](const auto& a, const auto& b) { return a.used_pos < b.used_pos; });
+  records.resize(std::min(limit, records.size()));
+  return records;
+}
+
 void DeviceStore::erase_chat(Text chat) {
-  erase_where(held_.chats, [&](const std::string& name, const auto&) { return name == chat; });
-  erase_where(held_.messages, [&](const auto& key, const auto&) { return key.first == chat; });
+  const auto in_chat = [&](const auto& key, const auto&) { return key.first == chat; };
+  erase(held_.chats, std::string(chat));
+  erase_where(held_.messages, in_chat);
+  erase_where(held_.answered_revs, in_chat);
+  erase_where(held_.early_recalls, in_chat);
   erase_members(chat);
 }
 
 void DeviceStore::erase_all_chats() {
-  const auto all = [](const auto&, const auto&) { return true; };
-  erase_where(held_.chats, all);
-  erase_where(held_.messages, all);
-  erase_where(held_.members, all);
+  erase_where(held_.chats, every_row);
+  erase_where(held_.messages, every_row);
+  erase_where(held_.answered_revs, every_row);
+  erase_where(held_.early_recalls, every_row);
+  erase_where(held_.members, every_row);
   saved_.view_dropped = true;
 }
 
@@ -151,8 +193,38 @@ std::uint64_t DeviceStore::oldest_seq(Text chat) {
   return oldest != held_.messages.end() && oldest->first.first == chat ? oldest->first.second : 0;
 }
 
-void DeviceStore::put_message(Text chat, std::uint64_t seq, Text json) {
+bool DeviceStore::put_message(Text chat, std::uint64_t seq, Text json) {
+  const std::size_t count_before = held_.messages.size();
   put(held_.messages, {std::string(chat), seq}, std::string(json));
+  return held_.messages.size() > count_before;
+}
+
+void DeviceStore::erase_oldest_messages(Text chat, std::uint64_t count) {
+  for (std::uint64_t erased = 0; erased < count; ++erased) erase(held_.messages, {std::string(chat), oldest_seq(chat)});
+}
+
+std::uint64_t DeviceStore::answered_rev(Text chat, std::uint64_t seq) {
+  return value_in(read().answered_revs, {std::string(chat), seq}).value_or(0);
+}
+
+void DeviceStore::put_answered_rev(Text chat, std::uint64_t seq, std::uint64_t rev) {
+  put(held_.answered_revs, {std::string(chat), seq}, rev);
+}
+
+void DeviceStore::put_early_recall(Text chat, std::uint64_t seq, std::uint64_t pos) {
+  put(held_.early_recalls, {std::string(chat), seq}, pos);
+}
+
+void DeviceStore::erase_early_recall(Text chat, std::uint64_t seq) {
+  erase(held_.early_recalls, {std::string(chat), seq});
+}
+
+std::vector<std::string> DeviceStore::chats_with_early_recalls(std::uint64_t through_pos) {
+  std::set<std::string> names;
+  for (const auto& [message, pos] : read().early_recalls) {
+    if (pos <= through_pos) names.insert(message.first);
+  }
+  return {names.begin(), names.end()};
 }
 
 std::optional<Member> DeviceStore::member(Text chat, Text user) {
@@ -175,7 +247,7 @@ std::vector<std::string> DeviceStore::blocks() {
 
 void DeviceStore::set_block(Text user, bool on) {
   if (on) return put(held_.blocks, std::string(user), true);
-  erase_where(held_.blocks, [&](const std::string& other, bool) { return other == user; });
+  erase(held_.blocks, std::string(user));
 }
 
 void DeviceStore::enqueue(Text chat, std::uint64_t seq, Text json) {
@@ -194,9 +266,41 @@ void DeviceStore::dequeue(std::uint64_t through_number) {
 void DeviceStore::blank_queued(Text chat, std::uint64_t first_seq, std::uint64_t last_seq) {
   for (const auto& [number, queued] : held_.queue) {
     if (queued.chat == chat && queued.seq >= first_seq && queued.seq <= last_seq) {
-      put(held_.queue, number, {queued.chat, queued.seq, R"({"recalled":true})"});
+      put(held_.queue, number, {queued.chat, queued.seq, blanked_event, queued.doubt});
     }
   }
+}
+
+void DeviceStore::doubt_queued(Text chat, client::Doubt doubt) {
+  for (const auto& [number, queued] : held_.queue) {
+    if (queued.seq > 0 && queued.doubt < doubt && (chat.empty() || queued.chat == chat)) {
+      put(held_.queue, number, {queued.chat, queued.seq, queued.json, doubt});
+    }
+  }
+}
+
+std::optional<client::QueuedEvent> DeviceStore::first_doubted() {
+  for (const auto& [number, queued] : read().queue) {
+    if (queued.doubt != client::Doubt::none) return as_event(number, queued);
+  }
+  return std::nullopt;
+}
+
+std::vector<client::QueuedEvent> DeviceStore::doubted(Text chat, std::uint64_t first_seq, std::uint64_t last_seq,
+                                                      std::size_t limit) {
+  std::vector<client::QueuedEvent> events;
+  for (const auto& [number, queued] : read().queue) {
+    const bool in_range = queued.chat == chat && queued.seq >= first_seq && queued.seq <= last_seq;
+    if (in_range && queued.doubt != client::Doubt::none) events.push_back(as_event(number, queued));
+  }
+  std::stable_sort(events.begin(), events.end(), [](const auto& a, const auto& b) { return a.seq < b.seq; });
+  events.resize(std::min(limit, events.size()));
+  return events;
+}
+
+void DeviceStore::end_doubt(std::uint64_t number, bool blank) {
+  const DeviceContents::Queued& queued = held_.queue.at(number);
+  put(held_.queue, number, {queued.chat, queued.seq, blank ? blanked_event : queued.json});
 }
 
 }  // namespace bida::sim

@@ -12,12 +12,17 @@ struct DeviceContents {
     std::string chat;
     std::uint64_t seq = 0;
     std::string json;
+    client::Doubt doubt = client::Doubt::none;
   };
+  using MessageKey = std::pair<std::string, std::uint64_t>;
 
   client::Meta meta;
   std::map<std::uint64_t, client::OutboxEntry> outbox;
   std::map<std::string, client::ChatRecord> chats;
-  std::map<std::pair<std::string, std::uint64_t>, std::string> messages;
+  std::map<MessageKey, std::string> messages;
+  std::map<MessageKey, std::uint64_t> answered_revs;
+  std::map<MessageKey, std::uint64_t> early_recalls;
+  std::map<std::string, Error> refusals;
   std::map<std::pair<std::string, std::string>, Member> members;
   std::map<std::string, bool> blocks;
   std::map<std::uint64_t, Queued> queue;
@@ -27,6 +32,7 @@ struct DeviceContents {
 struct Saved {
   std::vector<client::OutboxEntry> added;
   std::vector<client::OutboxEntry> settled;  ///< as they left the pending state; still `pending` if they were erased
+  std::vector<client::OutboxEntry> rewritten;
   std::vector<client::OutboxEntry> erased;
   std::vector<std::string> enqueued;  ///< `message` events for the handler
   bool reset_enqueued = false;
@@ -48,6 +54,7 @@ class DeviceStore final : public client::Store {
   void commit() override;
   void rollback() noexcept override;
   void purge() override { read(); }
+  void erase_everything() override { violated("a device wiped its store, though no simulated token is revoked"); }
 
   client::Meta meta() override { return read().meta; }
   void put_meta(const client::Meta& meta) override;
@@ -56,21 +63,36 @@ class DeviceStore final : public client::Store {
   std::optional<client::OutboxEntry> request(Text id) override;
   void add_request(const client::OutboxEntry& entry) override;
   void update_request(const client::OutboxEntry& entry) override;
+  void rewrite_request(std::uint64_t order, Text frame) override;
   void erase_request(std::uint64_t order) override;
   std::size_t erase_sent_requests(std::uint64_t through_order) override;
   std::vector<client::OutboxEntry> pending_requests(std::uint64_t after_order, std::size_t limit,
                                                     std::size_t limit_bytes) override;
   std::vector<client::OutboxEntry> failed_requests(std::size_t limit) override;
+  std::optional<client::OutboxEntry> first_edit(Text chat, std::uint64_t seq) override;
+
+  std::optional<Error> refusal(Text id) override;
+  void put_refusal(Text id, const Error& error) override { put(held_.refusals, std::string(id), error); }
+  void erase_refusal(Text id) override { erase(held_.refusals, std::string(id)); }
 
   std::optional<client::ChatRecord> chat(Text chat) override;
   std::vector<std::string> stale_chats(std::size_t limit) override;
+  std::vector<client::ChatRecord> least_used_chats(std::size_t limit) override;
   void put_chat(const client::ChatRecord& record) override { put(held_.chats, record.chat, record); }
   void erase_chat(Text chat) override;
   void erase_all_chats() override;
 
   std::optional<std::string> message(Text chat, std::uint64_t seq) override;
   std::uint64_t oldest_seq(Text chat) override;
-  void put_message(Text chat, std::uint64_t seq, Text json) override;
+  bool put_message(Text chat, std::uint64_t seq, Text json) override;
+  void erase_oldest_messages(Text chat, std::uint64_t count) override;
+
+  std::uint64_t answered_rev(Text chat, std::uint64_t seq) override;
+  void put_answered_rev(Text chat, std::uint64_t seq, std::uint64_t rev) override;
+
+  void put_early_recall(Text chat, std::uint64_t seq, std::uint64_t pos) override;
+  void erase_early_recall(Text chat, std::uint64_t seq) override;
+  std::vector<std::string> chats_with_early_recalls(std::uint64_t through_pos) override;
 
   std::optional<Member> member(Text chat, Text user) override;
   void put_member(Text chat, const Member& member) override;
@@ -82,6 +104,11 @@ class DeviceStore final : public client::Store {
   void enqueue(Text chat, std::uint64_t seq, Text json) override;
   void dequeue(std::uint64_t through_number) override;
   void blank_queued(Text chat, std::uint64_t first_seq, std::uint64_t last_seq) override;
+  void doubt_queued(Text chat, client::Doubt doubt) override;
+  std::optional<client::QueuedEvent> first_doubted() override;
+  std::vector<client::QueuedEvent> doubted(Text chat, std::uint64_t first_seq, std::uint64_t last_seq,
+                                           std::size_t limit) override;
+  void end_doubt(std::uint64_t number, bool blank) override;
 
   // Only an app reads these, and the simulated one looks at contents().
   std::vector<client::OutboxEntry> sends(Text /*chat*/, std::size_t /*limit*/) override { unused(); }
@@ -115,6 +142,11 @@ class DeviceStore final : public client::Store {
       undo_.emplace_back([&map, entry] { map.insert(entry); });
       return true;
     });
+  }
+
+  template <class Map>
+  void erase(Map& map, const typename Map::key_type& key) {
+    erase_where(map, [&](const auto& other, const auto&) { return other == key; });
   }
 
   World& world_;

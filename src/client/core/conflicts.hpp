@@ -1,0 +1,38 @@
+#pragma once
+
+#include <deque>
+
+#include "client/core/loader.hpp"
+#include "client/core/outbox.hpp"
+
+namespace bida::client {
+
+/// Makes sure that the device knows a message's rev before the app hears that an edit of it is in conflict, so that
+/// retrying can succeed. Events bring the rev of a message that is held. For any other, this asks the server.
+class Conflicts {
+ public:
+  Conflicts(Ledger& ledger, Loader& loader, Outbox& outbox) : ledger_(ledger), loader_(loader), outbox_(outbox) {}
+
+  /// Inside a transaction: takes the `conflict` for the entry that was sent with that order.
+  void add(std::uint64_t order, const Json& refusal);
+  /// Inside a transaction: fails the edits whose message's rev has arrived.
+  void settle();
+  /// The edits are still pending, so the next connection sends them again and gets the same refusals.
+  void on_disconnect();
+
+ private:
+  struct Waiting {
+    std::uint64_t order = 0;
+    std::string chat{};
+    std::uint64_t seq = 0;
+    Json refusal{};
+    Ticket lookup = 0;
+  };
+
+  Ledger& ledger_;
+  Loader& loader_;
+  Outbox& outbox_;
+  std::deque<Waiting> waiting_;
+};
+
+}  // namespace bida::client
