@@ -1,4 +1,5 @@
 export * from "../../harness/index.js";
+export * from "./damage.js";
 export * from "./scene.js";
 export * from "./user.js";
 export * from "./values.js";

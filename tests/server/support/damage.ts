@@ -1,0 +1,56 @@
+// Real damage in a server's table files.
+import { closeSync, openSync, readdirSync, readFileSync, readSync, writeSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "vitest";
+import type { Server } from "../../harness/index.js";
+import { ownScene, type SceneOptions } from "./scene.js";
+
+/** The paths of the server's table files, oldest first. */
+export function tablesOf(server: Server): string[] {
+  const store = join(server.dataDir, "store");
+  const names = readdirSync(store).filter((name) => name.endsWith(".sst"));
+  return names.sort().map((name) => join(store, name));
+}
+
+/** Inverts one byte in place. Doing it again repairs the file. */
+export function flipByte(path: string, offset: number): void {
+  const descriptor = openSync(path, "r+");
+  const byte = Buffer.alloc(1);
+  readSync(descriptor, byte, 0, 1, offset);
+  writeSync(descriptor, Buffer.of(byte[0]! ^ 0xff), 0, 1, offset);
+  closeSync(descriptor);
+}
+
+/** Leaves the server stopped, with all that it has confirmed in table files. A start makes tables of the journal. */
+export async function stopWithAllInTables(server: Server): Promise<void> {
+  await server.restart();
+  await server.stop();
+}
+
+/** The newest table that holds `text`, and where it first does. */
+export function findInTables(server: Server, text: string): { path: string; offset: number } {
+  const places = tablesOf(server).map((path) => ({ path, offset: readFileSync(path).indexOf(text) }));
+  const place = places.filter(({ offset }) => offset >= 0).at(-1);
+  expect(place, `a table with "${text}"`).toBeDefined();
+  return place!;
+}
+
+/**
+ * Damages the stored block that holds `text`, with a restart. What else was sent since the start before may share
+ * that block. Gives the path of the table file and the offset of the flipped byte.
+ */
+export async function damageText(server: Server, text: string): Promise<{ path: string; offset: number }> {
+  await stopWithAllInTables(server);
+  const place = findInTables(server, text);
+  flipByte(place.path, place.offset);
+  await server.restart();
+  return place;
+}
+
+/** A server for the running test, on which message 1 from `sender` to `recipient` is damaged, and nothing else. */
+export async function sceneWithDamagedMessage(options?: SceneOptions) {
+  const scene = await ownScene(options);
+  const [sender, recipient] = scene.users("sender", "recipient");
+  await sender.send(recipient.chat, "this will be damaged");
+  return { scene, sender, recipient, ...(await damageText(scene.server, "this will be damaged")) };
+}
