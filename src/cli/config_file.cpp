@@ -1,9 +1,9 @@
 #include "cli/config_file.hpp"
 
 #include <fmt/core.h>
+#include <unicode/uchar.h>
 
 #include <algorithm>
-#include <array>
 #include <boost/nowide/utf/utf.hpp>
 #include <cerrno>
 #include <fstream>
@@ -34,18 +34,12 @@ std::string read_config_text(const std::string& path) {
   return text;
 }
 
-struct CharacterRange {
-  char32_t first;
-  char32_t last;
-};
-
-/// Control characters, and Unicode's White_Space and Default_Ignorable_Code_Point, but for the space and the tab.
-constexpr auto invisible_characters = std::to_array<CharacterRange>({
-    {0x00, 0x08},     {0x0A, 0x1F},       {0x7F, 0xA0},       {0xAD, 0xAD},       {0x34F, 0x34F},   {0x61C, 0x61C},
-    {0x115F, 0x1160}, {0x1680, 0x1680},   {0x17B4, 0x17B5},   {0x180B, 0x180F},   {0x2000, 0x200F}, {0x2028, 0x202F},
-    {0x205F, 0x206F}, {0x3000, 0x3000},   {0x3164, 0x3164},   {0xFE00, 0xFE0F},   {0xFEFF, 0xFEFF}, {0xFFA0, 0xFFA0},
-    {0xFFF0, 0xFFF8}, {0x1BCA0, 0x1BCA3}, {0x1D173, 0x1D17A}, {0xE0000, 0xE0FFF},
-});
+bool is_invisible(char32_t character) {
+  if (character == U' ' || character == U'\t') return false;
+  const auto code = static_cast<UChar32>(character);
+  return u_charType(code) == U_CONTROL_CHAR || u_hasBinaryProperty(code, UCHAR_WHITE_SPACE) != 0 ||
+         u_hasBinaryProperty(code, UCHAR_DEFAULT_IGNORABLE_CODE_POINT) != 0;
+}
 
 std::u32string config_characters(std::string_view text, const std::string& place) {
   namespace utf = boost::nowide::utf;
@@ -62,8 +56,7 @@ std::u32string config_characters(std::string_view text, const std::string& place
 // one.
 void refuse_invisible_characters(std::string_view text, const std::string& place) {
   for (const char32_t character : config_characters(text, place)) {
-    const auto holds_it = [&](CharacterRange range) { return character >= range.first && character <= range.last; };
-    if (std::ranges::none_of(invisible_characters, holds_it)) continue;
+    if (!is_invisible(character)) continue;
     const std::string_view name = character == U'\u00a0' ? "a no-break space" : "an invisible character";
     refuse_config(place, fmt::format("the line has {} (U+{:04X}); remove it, or put a value that needs it in quotes",
                                      name, static_cast<std::uint32_t>(character)));

@@ -37,6 +37,12 @@ void Allowance::refund(std::uint64_t units) {
   }
 }
 
+std::optional<Instant> Allowance::overdrawn_until(Instant now) const {
+  const Instant paid_off = paid_off_.load();
+  if (paid_off - now <= 2 * burst_) return std::nullopt;
+  return paid_off - 2 * burst_;
+}
+
 RateLimiter::RateLimiter(const protocol::Limits& limits)
     : requests_{{limits.requests_per_second, std::chrono::seconds(1), limits.request_burst}},
       storage_{{limits.stored_bytes_per_day, std::chrono::days(1), limits.stored_bytes_burst}},

@@ -31,6 +31,8 @@ class Allowance {
   void charge(std::uint64_t units, model::Instant now);
   /// Gives back units that were taken and not used.
   void refund(std::uint64_t units);
+  /// If charges have gone a whole further burst past empty, gives the time at which they no longer will have.
+  [[nodiscard]] std::optional<model::Instant> overdrawn_until(model::Instant now) const;
   [[nodiscard]] bool full(model::Instant now) const { return paid_off_.load() <= now; }
 
  private:

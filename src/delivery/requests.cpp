@@ -49,13 +49,12 @@ bool Requests::has_room() const {
 
 bool Requests::throttle_allows(const Result<ClientFrame>& parsed, Instant now) {
   const auto* request = parsed ? std::get_if<Request>(&*parsed) : nullptr;
-  const std::uint64_t content_bytes = request != nullptr ? content_bytes_of(*request) : 0;
-  if (const auto wait = throttle_.admit_content(content_bytes, now)) {
+  if (const auto wait = request != nullptr ? throttle_.admit_content(*request, now) : std::nullopt) {
     throttled_until_ = wait->until;
     return false;
   }
   throttled_until_ = throttle_.admit_request(now).value_or(never);
-  if (throttled_until_ != never) throttle_.refund_content(content_bytes);
+  if (throttled_until_ != never && request != nullptr) throttle_.refund_content(content_bytes_of(*request));
   return throttled_until_ == never;
 }
 

@@ -32,12 +32,16 @@ std::optional<Instant> Throttle::admit_request(Instant now) {
   return requests_ ? requests_->take(1, now) : std::nullopt;
 }
 
-std::optional<Throttle::ContentWait> Throttle::admit_content(std::uint64_t bytes, Instant now) {
-  if (bytes == 0) return std::nullopt;
-  if (disk_at_reserve_ != nullptr && *disk_at_reserve_) {
+// A write without content still stores its id and an event. It may overdraw the daily amount, so that a user who has
+// spent that can still read, recall and block. The overdraft has a bound, or a loop of such writes would have none.
+std::optional<Throttle::ContentWait> Throttle::admit_content(const Request& request, Instant now) {
+  if (!std::holds_alternative<Write>(request.action)) return std::nullopt;
+  const std::uint64_t bytes = content_bytes_of(request);
+  if (bytes > 0 && disk_at_reserve_ != nullptr && *disk_at_reserve_) {
     return ContentWait{ContentWait::Cause::disk, now + disk_recheck_period};
   }
-  const std::optional<Instant> until = storage_ ? storage_->take(bytes, now) : std::nullopt;
+  if (!storage_) return std::nullopt;
+  const std::optional<Instant> until = bytes > 0 ? storage_->take(bytes, now) : storage_->overdrawn_until(now);
   if (!until) return std::nullopt;
   return ContentWait{ContentWait::Cause::daily_amount, *until};
 }

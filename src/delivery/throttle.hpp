@@ -7,7 +7,7 @@
 
 namespace bida::delivery {
 
-/// What a request is expected to add to the store. 0 for one that never waits for room: a query, or a write that only
+/// What a request is expected to add to the store. 0 for one that adds no content: a query, or a write that only
 /// erases, marks or forbids something.
 std::uint64_t content_bytes_of(const protocol::Request& request);
 
@@ -28,8 +28,8 @@ class Throttle {
 
   /// Takes one request's worth; or takes nothing, and gives the time at which to try again.
   std::optional<model::Instant> admit_request(model::Instant now);
-  /// The same for the content_bytes_of() a request. What is taken must later be settled or refunded.
-  std::optional<ContentWait> admit_content(std::uint64_t bytes, model::Instant now);
+  /// The same for the content_bytes_of() `request`. What is taken must later be settled or refunded.
+  std::optional<ContentWait> admit_content(const protocol::Request& request, model::Instant now);
   /// Gives back what admit_content() took for a request that will not be applied.
   void refund_content(std::uint64_t bytes);
   /// Charges what a request has really cost, in place of the `admitted_bytes` that were taken for it.

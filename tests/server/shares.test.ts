@@ -216,6 +216,17 @@ describe("stored content", () => {
     expect(await passesUntilLimited(alice, "send", () => ({ chat: large, text: "hi" }))).toBeLessThan(40);
   });
 
+  test("writes without content wait too, once they have overdrawn the amount by a second burst", async () => {
+    const flags = { "--daily-content": "1MiB", "--content-burst": "128KiB", "--rate-limit": "1000" };
+    const { scene, careless } = await sceneWithBystanders(flags);
+    const chat = await scene.group([careless]);
+    const toggle = (n: number) => ({ id: `${n}`.padEnd(128, "x"), chat, on: n % 2 === 0 });
+    const toggles = await passesUntilLimited(careless, "mute", toggle);
+    expect(toggles * 128).toBeGreaterThan(128 * KIB);
+    expect(toggles * 128).toBeLessThan(256 * KIB);
+    expect(await careless.history(chat)).toEqual([]);
+  });
+
   test("repeats and refusals store no content, and cost none", async () => {
     const { careless } = await sceneWithBystanders(SMALL_AMOUNT);
     await inTurn(30, () => careless.send(careless.chat, LONG_TEXT, { id: "once" }));

@@ -68,7 +68,7 @@ std::optional<Response> Exchange::start(std::string_view type, std::string_view 
     auto request = parse_request(type, *fields, host_.limits);
     if (!request) return error_response(request.error(), id_of(*fields));
     content_bytes_ = delivery::content_bytes_of(*request);
-    if (const auto wait = throttle_.admit_content(content_bytes_, now.steady)) {
+    if (const auto wait = throttle_.admit_content(*request, now.steady)) {
       return try_later(no_room_for_content(wait->cause), wait->until, now);
     }
     host_.calls.push_back({id_, Open{grant_.caller}});
