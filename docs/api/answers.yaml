@@ -110,7 +110,7 @@ $defs:
       code:
         type: string
         x-extensible-enum:
-          [invalid, forbidden, rejected, not_found, unknown_type, exists, id_conflict, conflict, too_large]
+          [invalid, forbidden, rejected, not_found, unknown_type, exists, id_conflict, conflict, too_large, damaged]
       message: { type: string, description: "For people. With `rejected`, it is the reason that the back end gave." }
       duplicate: { type: boolean }
 

@@ -22,6 +22,7 @@ paths:
         "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/SendOk } } } }
         "401": &unauthorized { $ref: "#/components/responses/Unauthorized" }
         "429": &later { $ref: "#/components/responses/Later" }
+        "500": &damaged { $ref: "#/components/responses/Damaged" }
         "503": *later
         4XX: &refused { $ref: "#/components/responses/Refused" }
   /v1/edit:
@@ -35,6 +36,7 @@ paths:
         "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/EditOk } } } }
         "401": *unauthorized
         "429": *later
+        "500": *damaged
         "503": *later
         4XX: *refused
   /v1/recall:
@@ -48,6 +50,7 @@ paths:
         "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/WriteOk } } } }
         "401": *unauthorized
         "429": *later
+        "500": *damaged
         "503": *later
         4XX: *refused
   /v1/react:
@@ -78,6 +81,7 @@ paths:
           { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/GroupCreateOk } } } }
         "401": *unauthorized
         "429": *later
+        "500": *damaged
         "503": *later
         4XX: *refused
   /v1/group.add:
@@ -147,6 +151,7 @@ paths:
         "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/HistoryOk } } } }
         "401": *unauthorized
         "429": *later
+        "500": *damaged
         "503": *later
         4XX: *refused
   /v1/chats:
@@ -160,6 +165,7 @@ paths:
         "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/ChatsOk } } } }
         "401": *unauthorized
         "429": *later
+        "500": *damaged
         "503": *later
         4XX: *refused
   /v1/members:
@@ -173,6 +179,7 @@ paths:
         "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/MembersOk } } } }
         "401": *unauthorized
         "429": *later
+        "500": *damaged
         "503": *later
         4XX: *refused
   /v1/blocks:
@@ -186,6 +193,7 @@ paths:
         "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/BlocksOk } } } }
         "401": *unauthorized
         "429": *later
+        "500": *damaged
         "503": *later
         4XX: *refused
   /v1/unread:
@@ -199,6 +207,7 @@ paths:
         "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/UnreadOk } } } }
         "401": *unauthorized
         "429": *later
+        "500": *damaged
         "503": *later
         4XX: *refused
   /v1/trace:
@@ -212,6 +221,7 @@ paths:
         "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/TraceOk } } } }
         "401": *unauthorized
         "429": *later
+        "500": *damaged
         "503": *later
         4XX: *refused
   /v1/events:
@@ -317,6 +327,9 @@ components:
       description: >-
         A final refusal: 400 `invalid`, 403 `forbidden` or `rejected`, 404 `not_found` or `unknown_type`, 409 `exists`,
         `id_conflict` or `conflict`, 413 `too_large`.
+      content: { application/json: { schema: { $ref: answers.yaml#/$defs/ErrorFrame } } }
+    Damaged:
+      description: "A final refusal with the code `damaged`: stored data that the request needs cannot be read."
       content: { application/json: { schema: { $ref: answers.yaml#/$defs/ErrorFrame } } }
     Unauthorized:
       description: The token is missing, bad, expired or revoked, or its user is banned. Get a new one if `retry` is true.

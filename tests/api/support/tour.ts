@@ -2,7 +2,9 @@
 import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { waitFor } from "../../harness/index.js";
-import { BODIES } from "./samples.js";
+import { damageText } from "../../server/support/damage.js";
+import { range } from "../../server/support/values.js";
+import { BODIES, REQUESTS } from "./samples.js";
 import { Traffic, type Ask, type RecordedServer } from "./traffic.js";
 
 const UNLIMITED = ["--rate-limit", "0", "--user-groups"];
@@ -18,6 +20,7 @@ export async function tour(): Promise<Traffic> {
     traffic.record(UNLIMITED, farewells),
     traffic.record(UNLIMITED, refusals),
     traffic.record(UNLIMITED, fullDisk),
+    traffic.record(UNLIMITED, damage),
     traffic.record(["--rate-limit", "1"], overTheLimit),
     traffic.record(["--user-connections", "1"], tooManyConnections),
     traffic.record(["--ack-timeout", "100ms"], withoutAcks),
@@ -135,6 +138,17 @@ async function fullDisk(server: RecordedServer) {
   await server.post("ann", "send", { id: "lost", chat: "user:bo", text: "Hi" });
   await askEachUntil(503, server, "admin");
   await waitFor(async () => (await server.http("/readyz")).status === 503);
+}
+
+/** Every request is made as a user whose record cannot be read. */
+async function damage(server: RecordedServer) {
+  // The records of these users fill the rest of that block.
+  const members = ["b", "z"].flatMap((letter) => range(1, 1000).map((n) => `${letter}${n}`));
+  await server.server.admin("group.create", { group: "neighbours", members });
+  const as = "m-whose-record-is-damaged";
+  await server.server.admin("user.ban", { user: as, on: true });
+  await damageText(server.server, as);
+  for (const [type, body] of Object.entries(REQUESTS)) await server.post("admin", type, { ...body, id: type, as });
 }
 
 const overTheLimit = (server: RecordedServer) => askEachUntil(429, server, "ann");
