@@ -12,6 +12,7 @@ const SUITES = [
   "request-ids",
   "rights",
   "stream-start",
+  "tokens",
 ];
 /** These look into the data folder. */
 const SINGLE_SERVER_ONLY = ["a message is stored once, however large its group"];

@@ -249,19 +249,17 @@ TEST_F(Dispatching, PostponedNotificationsExpireInAnOutageToo) {
   EXPECT_EQ(figures_.backlog, 0U);
 }
 
-TEST_F(Dispatching, TenTimesTheBacklogTakesTenTimesTheReadsOfTheQueues) {
+TEST_F(Dispatching, EachWebhookIsReadOnlyAFewTimesHoweverLongTheBacklog) {
   answer_all_with(200);
   sender_ = "bot";
-  const auto rows_to_drain = [&](std::uint64_t hooks_per_group) {
-    for (int group = 0; group < 25; ++group) add(std::to_string(group), hooks_per_group);
+  constexpr std::uint64_t groups = 25;
+  for (const std::uint64_t backlog : {5'000U, 50'000U}) {
+    for (const std::uint64_t group : one_to(groups)) add(std::to_string(group), backlog / groups);
     hook_store_.rows_read = 0;
-    const std::uint64_t all = attempts_ + 25 * hooks_per_group;
-    while (attempts_ < all) run_for(2ms, 2ms);
-    return hook_store_.rows_read;
-  };
-  const std::uint64_t for_few = rows_to_drain(200);
-  // The smaller backlog spends more of its time with a window that is not full, which favours it by up to two.
-  EXPECT_LT(rows_to_drain(2000), 2 * 10 * for_few);
+    attempts_ = 0;
+    while (attempts_ < backlog) run_for(2ms, 2ms);
+    EXPECT_LT(hook_store_.rows_read, 8 * backlog);
+  }
 }
 
 TEST_F(Dispatching, EverythingArrivesWhateverCrashesAndFails) {

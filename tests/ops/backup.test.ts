@@ -107,7 +107,7 @@ test("every kind of record comes back, and the webhooks that were waiting are se
   await carol.must("block", { user: bob.name, on: true });
   await gone.send(alice.chat, "erased with its sender");
   await scene.admin.must("user.delete", { user: gone.name });
-  await waitFor(async () => (await gone.verdict("unread")) === "ok");
+  await waitFor(async () => (await new User(server, gone.name).verdict("unread")) === "ok");
   const viewOf = async (user: User) => [
     await user.inbox(),
     await user.history(chat),
