@@ -55,13 +55,19 @@ export interface Options {
   timeouts?: Partial<Timeouts>;
   /** Where a new store starts in the inbox. Default `"head"`. */
   start?: "head" | "oldest";
+  /**
+   * How many messages the local store keeps, over all chats. Default 100,000. The outbox and the handler's queue are
+   * never pruned, and pruned history loads again from the server.
+   */
+  maxStoredMessages?: number;
   /** A name for this device, sent in `hello`. */
   device?: string;
   /**
    * Called for each `message` event, one's own too, in order and one at a time. A call that throws,
    * or is cut short by a crash, is repeated; none is skipped. Of several tabs, the connected one runs it.
+   * A store that has had a handler keeps the messages for it even while a client has none. `null` ends that.
    */
-  onMessage?: (message: IncomingMessage, bida: Client) => unknown;
+  onMessage?: ((message: IncomingMessage, bida: Client) => unknown) | null;
 }
 
 export interface IncomingMessage extends StoredMessage {
@@ -79,10 +85,12 @@ export interface Status {
   retryAt?: number;
   /** Online, but still catching up or loading the chat list. */
   syncing: boolean;
-  /** Set while saving fails. Nothing is acknowledged or lost meanwhile. */
+  /** Set while saving fails or hangs. Nothing is acknowledged or lost meanwhile. */
   storageError?: Failure;
   /** Set while `onMessage` throws. */
   handlerError?: Failure;
+  /** Stopped by a logout or by the user's deletion, which erase the local store. Forget the app's own copies too. */
+  wiped?: boolean;
 }
 
 /** In a group, `delivered` and `read` mean by every other member. */
@@ -145,6 +153,11 @@ export interface NewMessage extends Content {
   system?: boolean;
 }
 
+export interface NewContent extends Content {
+  /** The `rev` that the user was looking at, or 0. Default: the one that this client shows when `edit` is called. */
+  baseRev?: number;
+}
+
 export interface NewGroup extends GroupDetails {
   /** Default: a new id that starts with `~`, as those of users' groups must. */
   group?: string;
@@ -157,7 +170,7 @@ export interface Chat {
   readonly id: string;
   /** `undefined` while the chat is not in the list. */
   readonly summary: Live<ChatSummary | undefined>;
-  /** Oldest first, then those still in the outbox. Starts with the newest 50. */
+  /** Oldest first, then those still in the outbox. Starts with the newest 50, and grows by up to 1,000. */
   readonly messages: Live<readonly Message[]>;
   readonly paging: Live<Paging>;
   readonly members: Live<readonly Member[]>;
@@ -167,7 +180,8 @@ export interface Chat {
   /** Shows up to `count` (default 50) more. Rejects with `offline` if that needs the server. */
   loadOlder(count?: number): Promise<void>;
   send(message: NewMessage): Promise<Queued<"send">>;
-  edit(seq: number, content: Content): Promise<Queued<"edit">>;
+  /** Fails with `conflict` if the message has had an edit that the user did not see. */
+  edit(seq: number, content: NewContent): Promise<Queued<"edit">>;
   recall(seq: number): Promise<Queued<"recall">>;
   react(seq: number, emoji: string, on?: boolean): Promise<Queued<"react">>;
   /** Up to `seq`, or the newest message. Does nothing when that is read. It need not be awaited. */
@@ -198,8 +212,11 @@ export interface Client {
   chat(id: string): Chat;
   /** Whether a user is online, watched while subscribed; `undefined` when unknown. */
   presence(user: string): Live<boolean | undefined>;
-  /** Called when the local copy was dropped and is being loaded again. The outbox is kept. */
-  onReset(listener: (reason: ResetReason) => void): Unsubscribe;
+  /**
+   * Called when the local copy was dropped and is being loaded again. The outbox is kept. A reset stays in the store
+   * until a listener has returned, or its promise has resolved, so one that a crash kept from the app is told later.
+   */
+  onReset(listener: (reason: ResetReason) => unknown): Unsubscribe;
 
   createGroup(group: NewGroup): Promise<Queued<"group.create"> & { chat: string }>;
   block(user: string, on?: boolean): Promise<Queued<"block">>;
@@ -207,12 +224,15 @@ export interface Client {
   write<Request extends Write>(request: Request): Promise<Queued<Request["type"]>>;
   /** Asks the server directly, leaving the local store alone. Rejects with `offline`. */
   query<Request extends Query>(request: Request): Promise<QueryResult<Request["type"]>>;
-  /** Tries an unconfirmed write again now with its id, or queues a failed one under a new id. */
+  /**
+   * Tries an unconfirmed write again now with its id, or queues a failed one under a new id. A failed edit then replaces
+   * what the message says by that time.
+   */
   retry(id: string): Promise<Queued>;
   /** Takes a write out of the outbox. An unconfirmed one may have been stored all the same. */
   discard(id: string): Promise<void>;
 
-  /** While offline, connects now instead of waiting. */
+  /** While offline, connects now instead of waiting. While online, checks that the connection still works. */
   reconnect(): void;
   /** With `wipe`, logs out: erases the local store, outbox included, and stops the other tabs. */
   close(options?: { wipe?: boolean }): Promise<void>;

@@ -6,4 +6,5 @@ export type { Change, Entry, KeyRange, Storage } from "./storage/storage.js";
 export type { Connection, ConnectionEvents, Transport } from "./transport/transport.js";
 export { BidaError, type Failure } from "./errors.js";
 export { memoryStorage } from "./storage/memory.js";
+export { isSameReaction } from "./core/messages.js";
 export { replyId } from "./ids.js";

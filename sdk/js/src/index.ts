@@ -13,7 +13,7 @@ export const Bida = {
   /** Resolves once the local store is read, whether or not the server can be reached. */
   open: (options: Options): Promise<Bida> =>
     openClient(options, {
-      crypto,
+      crypto: globalThis.crypto,
       transport: webSocketTransport,
       storage: (server, user) => indexedDbStorage(`bida/${server}/${user}`),
     }),

@@ -4,6 +4,8 @@ import { settingsOf, type Platform } from "./engine/settings.js";
 import { BidaError, storageError } from "./errors.js";
 import { readResident } from "./storage/read.js";
 import type { Entry } from "./storage/storage.js";
+import { upgradeRecords } from "./storage/upgrade.js";
+import { SharedStorage } from "./tabs/shared-storage.js";
 import { makeClient } from "./view/client.js";
 import { Presenter } from "./view/presenter.js";
 import { Replica } from "./view/replica.js";
@@ -20,23 +22,23 @@ function checkOwner(records: readonly Entry[], user: string): void {
 
 export async function openClient(options: Options, platform: Platform): Promise<Client> {
   const settings = settingsOf(options, platform);
+  const isShared = !!settings.storage.sharedName;
+  if (isShared) settings.storage = new SharedStorage(settings.storage);
   const { storage, user } = settings;
   await storage.open().catch((error: unknown) => {
     throw storageError(error);
   });
   try {
-    const records = await readResident(storage);
+    let records = await readResident(storage);
     checkOwner(records, user);
+    // Of several tabs, only the one that leads may do this.
+    if (!isShared) records = await upgradeRecords(storage, records);
     const { onMessage } = options;
-    settings.onMessage = onMessage && ((message) => onMessage(message, client));
+    if (onMessage) settings.onMessage = (message) => onMessage(message, client);
     const replica = new Replica(settings);
+    const presenter = new Presenter(replica);
     const session = new Session(replica, records);
-    const client = makeClient({
-      replica,
-      session,
-      presenter: new Presenter(replica),
-      shown: new Shown(replica, session),
-    });
+    const client = makeClient({ replica, session, presenter, shown: new Shown(replica, session) });
     return client;
   } catch (error) {
     await storage.close().catch(() => {});

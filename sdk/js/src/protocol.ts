@@ -71,7 +71,7 @@ interface Target {
 
 interface WriteFields {
   send: Content & { chat: string; replyTo?: number; sentAt?: number; system?: boolean };
-  edit: Target & Content;
+  edit: Target & Content & { baseRev?: number };
   recall: Target;
   react: Target & { emoji: string; on: boolean };
   read: Target;
@@ -154,7 +154,7 @@ export type ControlFrame = Tagged<{
   ok: { id: string };
   error: { id?: string; code: string; message: string };
   pong: { head: number };
-  bye: { code: string; message: string; retry: boolean };
+  bye: { code: string; message: string; retry: boolean; wipe?: boolean };
   typing: { chat: string; from: string; on?: boolean };
   presence: { user: string; online: boolean };
 }>;

@@ -87,6 +87,7 @@ test("a full window drains over an uplink of 10 KB/s, on one connection", async 
     const arrive = (text: string) => {
       if (peer.closed) return;
       connection.send(text);
+      server.answerQueries(peer);
       const sends = JSON.parse(text).filter(({ type }) => type === "send");
       peer.push(sends.map(({ id }) => ({ type: "ok", id, chat: "user:bob", seq: Number(id), at: 1 })));
     };
@@ -121,6 +122,7 @@ test("a send from inside the status listener goes after those queued offline", a
 test.each([
   ["http://127.0.0.1:7420", "ws://127.0.0.1:7420/v1/ws"],
   ["https://chat.test/bida/#/page", "wss://chat.test/bida/v1/ws"],
+  ["https://Chat.test:443/bida?region=eu", "wss://chat.test/bida/v1/ws?region=eu"],
   ["ws://127.0.0.1:7420/v1/ws", "ws://127.0.0.1:7420/v1/ws"],
 ])("the address %s means %s", async (url, expected) => {
   const transport = vi.fn(() => ({ send() {}, close() {} }));
@@ -132,6 +134,8 @@ test.each([
   [{ url: "localhost:7420" }, "url must be"],
   [{ user: "" }, "user must be"],
   [{ token: undefined }, "token must be"],
+  [{ url: "http://" }, "url must be"],
+  [{ maxStoredMessages: 0 }, "maxStoredMessages must be"],
   [{ timeouts: { requestMS: 5 } }, "timeouts has no requestMS"],
   [{ timeouts: { requestMs: 0 } }, "timeouts.requestMs must be"],
 ])("the options %j are refused", async (change: any, message) => {

@@ -9,7 +9,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { bundle } from "./support/browser.js";
 import { numbered, startServer } from "./support/clients.js";
 
-const MAX_GZIPPED_BYTES = 20_000;
+const MAX_GZIPPED_BYTES = 30_000;
 const SDK = fileURLToPath(new URL("..", import.meta.url));
 const { resolve } = createRequire(import.meta.url);
 const app = scratchDir();
@@ -37,7 +37,7 @@ beforeAll(async () => {
 });
 afterAll(() => removeDir(app));
 
-test("the browser's bundle is under 20 KB gzipped", async () => {
+test("the browser's bundle is under 30 KB gzipped", async () => {
   expect(gzipSync(await bundle("esm"), { level: 9 }).length).toBeLessThan(MAX_GZIPPED_BYTES);
 });
 

@@ -1,19 +1,13 @@
 import Sqlite from "better-sqlite3";
-import { removeDir, scratchDir } from "bida-tests/harness";
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Bida, memoryStorage, sqliteStorage, type Change, type Storage } from "../src/node.js";
 import { useChromium } from "./support/browser.js";
+import { scratchFile } from "./support/clients.js";
 
 declare const window: any;
 const chromium = useChromium();
-
-function scratchFile() {
-  const folder = scratchDir();
-  onTestFinished(() => removeDir(folder));
-  return join(folder, "state.db");
-}
 
 /** Passes each call to the real IndexedDB storage in a page. */
 async function inChromium(): Promise<Storage> {
@@ -56,13 +50,13 @@ describe.each([
     expect(await storage.scan({ prefix: "a/" })).toEqual([["a/1", value]]);
   });
 
-  test("scans a prefix in either order, within exclusive bounds", async () => {
+  test("scans a prefix in order, within exclusive bounds", async () => {
     const { keys } = await opened(...["b/3", "b/", "b/1", "b/~", "b/10", "b0", "a/9"].map((key) => put(key)));
     expect(await keys({ prefix: "b/" })).toEqual(["b/", "b/1", "b/10", "b/3", "b/~"]);
     expect(await keys({ prefix: "b/", after: "b/1", limit: 2 })).toEqual(["b/10", "b/3"]);
-    expect(await keys({ prefix: "b/", before: "b/3", reverse: true, limit: 2 })).toEqual(["b/10", "b/1"]);
+    expect(await keys({ prefix: "b/", after: "b/", before: "b/3" })).toEqual(["b/1", "b/10"]);
     expect(await keys({ prefix: "b/", after: "b/3", before: "b/1" })).toEqual([]);
-    expect(await keys({ prefix: "c/", reverse: true })).toEqual([]);
+    expect(await keys({ prefix: "c/" })).toEqual([]);
   });
 
   test("makes the changes of one write in order", async () => {
@@ -70,6 +64,14 @@ describe.each([
     const remove = (key: string): Change => ({ op: "delete", key });
     await storage.write([put("a/3"), { op: "clear", prefix: "a/" }, put("a/2", 2), remove("b/1"), remove("b/0")]);
     expect(Object.fromEntries(await storage.scan({ prefix: "" }))).toEqual({ "a/2": 2, "b/2": "b/2" });
+  });
+
+  test("keeps thousands of keys in order while others come and go", async () => {
+    const all = Array.from({ length: 3000 }, (_, n) => `${(n * 7) % 3}/${(n * 7919) % 3000}`);
+    const { storage, keys } = await opened(...all.map((key) => put(key)));
+    const gone = new Set(all.filter((_, n) => n % 5 === 0));
+    await storage.write([{ op: "clear", prefix: "1/" }, ...[...gone].map((key): Change => ({ op: "delete", key }))]);
+    expect(await keys({ prefix: "" })).toEqual(all.filter((key) => !gone.has(key) && !key.startsWith("1/")).sort());
   });
 
   test("is empty after a wipe", async () => {
@@ -111,30 +113,59 @@ describe("a SQLite file", () => {
     expect(readdirSync(dirname(path))).toEqual([]);
   });
 
-  test("has a replaced record overwritten, and no log, once closed", async () => {
+  test("keeps no copy of what was replaced, deleted or cleared, however its pages were split", async () => {
     const path = scratchFile();
     const storage = sqliteStorage(path);
+    const keys = Array.from({ length: 6000 }, (_, n) => `${n % 3}/${n % 7}/${n}`);
+    const filesHold = (text: string) => [path, `${path}-wal`].some((file) => readFileSync(file).includes(text));
     await storage.open();
-    await storage.write([put("a/1", "a secret ".repeat(2000))]);
-    await storage.write([put("a/1", "recalled")]);
-    await storage.close();
-    expect(readFileSync(path).includes("a secret")).toBe(false);
-    expect(existsSync(`${path}-wal`)).toBe(false);
+    onTestFinished(() => storage.close());
+    for (const round of [1, 2]) {
+      const repeats = (n: number) => (n % 100 ? 1 + ((n * round) % 30) : 2000);
+      await storage.write(keys.map((key, n) => put(key, "a secret ".repeat(repeats(n)))));
+    }
+    expect(filesHold("a secret")).toBe(true);
+    const under = (prefix: string) => keys.filter((key) => key.startsWith(prefix));
+    await storage.write([
+      ...under("0/").map((key) => put(key, "recalled")),
+      ...under("1/").map((key): Change => ({ op: "delete", key })),
+      { op: "clear", prefix: "2/" },
+    ]);
+    await storage.scrub!();
+    expect(filesHold("a secret")).toBe(false);
+    expect((await storage.scan({ prefix: "" })).map(([, value]) => value)).toEqual(under("0/").map(() => "recalled"));
   });
 
-  test("loses the copies left by page splits, and no record, in a VACUUM", async () => {
+  test("of format 1 loses the copies in its pages when it is upgraded", async () => {
     const path = scratchFile();
-    const storage = sqliteStorage(path);
+    const old = new Sqlite(path).exec(`PRAGMA secure_delete = ON; PRAGMA application_id = 0x42694a53;
+      PRAGMA user_version = 1; CREATE TABLE records (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID; BEGIN`);
     const keys = Array.from({ length: 3000 }, (_, n) => `a/${n % 7}/${n}`);
-    await storage.open();
-    await storage.write(keys.map((key, n) => put(key, "a secret ".repeat(1 + (n % 30)))));
-    await storage.write(keys.map((key) => put(key, "recalled")));
-    await storage.close();
-    new Sqlite(path).exec("VACUUM").close();
-    expect(readFileSync(path).includes("a secret")).toBe(false);
+    const replace = old.prepare("INSERT OR REPLACE INTO records VALUES (?, ?)");
+    keys.forEach((key, n) => replace.run(key, JSON.stringify("a secret ".repeat(1 + (n % 30)))));
+    keys.forEach((key) => replace.run(key, '"recalled"'));
+    old.exec("COMMIT").close();
+    expect(readFileSync(path).includes("a secret")).toBe(true);
+    const storage = sqliteStorage(path);
     await storage.open();
     expect(await storage.get(keys)).toEqual(keys.map(() => "recalled"));
     await storage.close();
+    expect(readFileSync(path).includes("a secret")).toBe(false);
+  });
+
+  test("uses the room of deleted records again", async () => {
+    const path = scratchFile();
+    const storage = sqliteStorage(path);
+    await storage.open();
+    onTestFinished(() => storage.close());
+    const sizes = [];
+    for (let round = 0; round < 10; round++) {
+      await storage.write([{ op: "clear", prefix: "" }]);
+      await storage.write(Array.from({ length: 1000 }, (_, n) => put(`${round}/${n}`, "x".repeat(n))));
+      await storage.scrub!();
+      sizes.push(statSync(path).size);
+    }
+    expect(sizes[9]).toBeLessThan(sizes[0] * 1.2);
   });
 
   test("of a newer format is refused", async () => {
@@ -142,7 +173,7 @@ describe("a SQLite file", () => {
     const storage = sqliteStorage(path);
     await storage.open();
     await storage.close();
-    new Sqlite(path).exec("PRAGMA user_version = 2").close();
+    new Sqlite(path).exec("PRAGMA user_version = 3").close();
     await expect(storage.open()).rejects.toMatchObject({ code: "storage_version" });
   });
 
@@ -188,7 +219,7 @@ describe("an IndexedDB database", () => {
   test("of a newer format is refused", async () => {
     const page = await chromium.tab(await chromium.profile());
     const code = await page.evaluate(async () => {
-      const request = indexedDB.open("newer", 2);
+      const request = indexedDB.open("newer", 3);
       await new Promise((resolve) => (request.onsuccess = resolve));
       request.result.close();
       const storage = window.sdk.indexedDbStorage("newer");

@@ -1,48 +1,14 @@
-import { launchChromiumProfile, waitFor, type Server } from "bida-tests/harness";
+import { launchChromiumProfile, waitFor } from "bida-tests/harness";
 import { join } from "node:path";
-import type { BrowserContext, Page } from "playwright-core";
 import { expect, onTestFinished, test } from "vitest";
 import { useChromium } from "./support/browser.js";
-import { numbered, QUICK_RECONNECTS, startServer } from "./support/clients.js";
+import { numbered, startServer } from "./support/clients.js";
+import { outboxOf, send, statusOf, storedTexts, tabsIn, textsOf } from "./support/tabs.js";
 
 declare const window: any;
 const chromium = useChromium();
 
-/** A tab of alice's that shows her chat with bob, and counts its sockets and its handler's calls. */
-async function openTab(server: Server, profile: BrowserContext, token = server.token("alice")) {
-  const page = await chromium.tab(profile);
-  await page.evaluate(
-    async (options) => {
-      Object.assign(window, { sockets: 0, handled: [] });
-      window.bida = await window.sdk.Bida.open({
-        ...options,
-        transport: (...args) => (window.sockets++, window.sdk.webSocketTransport(...args)),
-        onMessage: ({ text }) => window.handled.push(text),
-      });
-      window.chat = window.bida.chat("user:bob");
-      window.chat.messages.subscribe((messages) => (window.messages = messages));
-    },
-    { url: server.httpUrl, user: "alice", token, timeouts: QUICK_RECONNECTS },
-  );
-  return page;
-}
-
-async function onlineTab(server: Server, profile: BrowserContext) {
-  const page = await openTab(server, profile);
-  await expect.poll(() => statusOf(page)).toEqual({ state: "online", syncing: false });
-  return page;
-}
-
-const statusOf = (page: Page) => page.evaluate(() => window.bida.status.get());
-const textsOf = (page: Page) => page.evaluate(() => window.messages.map(({ text }) => text));
-const outboxOf = (page: Page) => page.evaluate(() => window.bida.outbox.get());
-const send = (page: Page, texts: string[]) =>
-  page.evaluate(async (all) => void (await Promise.all(all.map((text) => window.chat.send({ text })))), texts);
-
-async function storedTexts(server: Server) {
-  const { messages } = await server.call("bob", "history", { chat: "user:alice", limit: 1000 });
-  return messages.map(({ text }) => text);
-}
+const { openTab, onlineTab } = tabsIn(chromium);
 
 test("two tabs share one connection, one outbox and one handler", async () => {
   const [server, profile] = [await startServer(), await chromium.profile()];

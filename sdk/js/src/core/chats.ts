@@ -2,8 +2,17 @@
 
 import type { Member, StoredMessage } from "../protocol.js";
 import type { Draft } from "./draft.js";
+import { forgetRevs } from "./edits.js";
 import { settleByMessage } from "./outbox.js";
-import { chatKey, membersKey, messageKey, messagesPrefix, type ChatRecord } from "./records.js";
+import {
+  chatKey,
+  compact,
+  earlyRecallsKey,
+  membersKey,
+  messageKey,
+  messagesPrefix,
+  type ChatRecord,
+} from "./records.js";
 
 /** A chat of which nothing is known but its name. */
 export function unknownChat(chat: string): ChatRecord {
@@ -11,8 +20,8 @@ export function unknownChat(chat: string): ChatRecord {
   return { chat, firstSeq: 1, heldFrom: 1, stale: true, listed: false, ...counters };
 }
 
-export function holdsMessages(record: ChatRecord): boolean {
-  return record.heldFrom <= record.lastSeq;
+export function heldCount({ heldFrom, lastSeq }: ChatRecord): number {
+  return Math.max(lastSeq + 1 - heldFrom, 0);
 }
 
 export function putMessage(draft: Draft, chat: string, message: StoredMessage): void {
@@ -20,10 +29,24 @@ export function putMessage(draft: Draft, chat: string, message: StoredMessage): 
   settleByMessage(draft, chat, message);
 }
 
+function dropContents(draft: Draft, chat: string): void {
+  draft.delete(membersKey(chat));
+  draft.delete(earlyRecallsKey(chat));
+  draft.clear(messagesPrefix(chat));
+}
+
 export function dropChat(draft: Draft, chat: string): void {
   draft.delete(chatKey(chat));
-  draft.delete(membersKey(chat));
-  draft.clear(messagesPrefix(chat));
+  dropContents(draft, chat);
+  forgetRevs(draft, chat);
+}
+
+/** The chat keeps its place and name in the list while the rest is loaded again. */
+export function invalidateChat(draft: Draft, chat: string): void {
+  const record = draft.get(chatKey(chat)) ?? unknownChat(chat);
+  const unloaded = { stale: true, last: undefined, heldFrom: record.lastSeq + 1, membersLoaded: false };
+  dropContents(draft, chat);
+  draft.put(chatKey(chat), compact({ ...record, ...unloaded }));
 }
 
 /** Stores a chat's members, and returns the receipts that follow from them. */

@@ -31,8 +31,7 @@ const QUERIES: Record<Query["type"], string[]> = {
 /** What a request leaves free in a WebSocket message, for its array's brackets and a query's id. */
 const ENVELOPE_BYTES = 64;
 
-const encoder = new TextEncoder();
-export const byteLength = (text: string) => encoder.encode(text).length;
+export const byteLength = (text: string) => new TextEncoder().encode(text).length;
 
 /** Replaces half an emoji with U+FFFD. */
 export const wellFormed = (text: string) => text.replace(/\p{Surrogate}/gu, "\ufffd");
@@ -84,6 +83,9 @@ function checkField(name: string, value: unknown, limits: Limits): unknown {
       return checkText(name, value, limits.emojiBytes);
     case "data":
       if (typeof value !== "object" || Array.isArray(value)) throw invalid("data must be a JSON object");
+      break;
+    case "baseRev":
+      if (!Number.isSafeInteger(value) || (value as number) < 0) throw invalid("baseRev must be a message's rev, or 0");
       break;
     case "seq":
     case "replyTo":

@@ -1,7 +1,7 @@
 import type { Failure } from "../errors.js";
 import type { WriteResult } from "../protocol.js";
 import type { Change } from "../storage/storage.js";
-import { META, type Key, type Meta } from "./records.js";
+import { META, OUTBOX, type Key, type Meta, type OutboxRecord } from "./records.js";
 import type { Resident } from "./resident.js";
 
 /** How a write ended. */
@@ -11,19 +11,30 @@ export interface Verdict {
   error?: Failure;
 }
 
+/** `a/b/c` has the prefixes `a/` and `a/b/`. */
+function prefixesOf(key: string): string[] {
+  const prefixes = [];
+  for (let end = key.indexOf("/"); end >= 0; end = key.indexOf("/", end + 1)) prefixes.push(key.slice(0, end + 1));
+  return prefixes;
+}
+
 /**
  * One local transaction in the making. Reads see its own changes, then the records that were loaded for it, then the
- * resident ones. Nothing else is touched, so a draft whose commit fails is simply forgotten.
+ * resident ones. Nothing else is touched, so a draft whose commit fails is simply forgotten. Every prefix that is passed
+ * in ends with a slash.
  */
 export class Draft {
   /** To be announced once this is committed. */
   readonly verdicts: Verdict[] = [];
+  /** Set when it removes content of which the storage must keep no old copy. */
+  erases = false;
   private readonly written = new Map<string, unknown>();
+  private readonly writtenByPrefix = new Map<string, string[]>();
   private readonly cleared = new Set<string>();
 
   constructor(
     private readonly resident: Resident,
-    private readonly loaded: ReadonlyMap<string, unknown>,
+    private readonly loaded: ReadonlyMap<string, unknown> = new Map(),
   ) {}
 
   get meta(): Meta {
@@ -42,36 +53,58 @@ export class Draft {
 
   get<Value>(key: Key<Value>): Value | undefined {
     if (this.written.has(key)) return this.written.get(key) as Value | undefined;
-    for (const prefix of this.cleared) if (key.startsWith(prefix)) return undefined;
+    if (this.cleared.size && prefixesOf(key).some((prefix) => this.cleared.has(prefix))) return undefined;
     return (this.loaded.get(key) as Value | undefined) ?? this.resident.get(key);
   }
 
-  /** The records under a prefix, of those that are resident, loaded or written. */
-  entries<Value>(prefix: Key<Value>): [Key<Value>, Value][] {
-    const keys = new Set([...this.resident.keys(prefix), ...this.loaded.keys(), ...this.written.keys()]);
-    return [...keys].flatMap((key) => {
-      const value = key.startsWith(prefix) ? this.get<Value>(key) : undefined;
-      return value === undefined ? [] : [[key, value]];
-    });
+  /** The records under a resident prefix. */
+  list<Value>(prefix: Key<Value>): Value[] {
+    return this.current(prefix, this.resident.keys(prefix));
+  }
+
+  /** The sends that have their `ok`, and wait in the outbox for their events. */
+  confirmedSends(): OutboxRecord[] {
+    return this.current(OUTBOX, this.resident.confirmedKeys).filter((record) => record.sent);
   }
 
   put<Value>(key: Key<Value>, value: Value): void {
-    this.written.set(key, value);
+    this.write(key, value);
   }
 
   delete(key: string): void {
-    this.written.set(key, undefined);
+    this.write(key, undefined);
   }
 
   clear(prefix: string): void {
-    for (const key of this.written.keys()) if (key.startsWith(prefix)) this.written.delete(key);
+    for (const key of this.writtenByPrefix.get(prefix) ?? []) this.written.delete(key);
+    this.writtenByPrefix.delete(prefix);
     this.cleared.add(prefix);
   }
 
+  /** New records are listed in the order in which they were made. */
   changes(): Change[] {
     return [
       ...[...this.cleared].map((prefix): Change => ({ op: "clear", prefix })),
       ...[...this.written].map(([key, value]): Change => (value ? { op: "put", key, value } : { op: "delete", key })),
     ];
+  }
+
+  private write(key: string, value: unknown): void {
+    if (!this.written.has(key)) this.index(key);
+    else if (!this.written.get(key)) this.written.delete(key);
+    this.written.set(key, value);
+  }
+
+  private index(key: string): void {
+    for (const prefix of prefixesOf(key)) {
+      const keys = this.writtenByPrefix.get(prefix);
+      if (keys) keys.push(key);
+      else this.writtenByPrefix.set(prefix, [key]);
+    }
+  }
+
+  private current<Value>(prefix: Key<Value>, residentKeys: Iterable<string>): Value[] {
+    const keys = new Set([...residentKeys, ...(this.writtenByPrefix.get(prefix) ?? [])]);
+    return [...keys].map((key) => this.get<Value>(key)).filter((value) => value !== undefined);
   }
 }

@@ -1,18 +1,18 @@
 /** What each event of the inbox does to the local store. */
 
 import type { InboxEvent, StoredMessage } from "../protocol.js";
-import { dropChat, holdsMessages, putMembers, putMessage, unknownChat } from "./chats.js";
+import { dropChat, heldCount, invalidateChat, putMembers, putMessage, unknownChat } from "./chats.js";
 import type { Draft } from "./draft.js";
 import { edited, erased, reacted } from "./messages.js";
+import { eraseInQueue, putInQueue, recheckQueue } from "./queue.js";
 import {
   BLOCKS,
   chatKey,
   compact,
+  earlyRecallsKey,
   membersKey,
   messageKey,
   messagesPrefix,
-  QUEUE,
-  queueKey,
   type ChatRecord,
 } from "./records.js";
 
@@ -33,12 +33,7 @@ export function keyForEvent(event: InboxEvent): string | undefined {
   }
 }
 
-/** The key of the message whose content this event erases. Its copy in the handler's queue must be loaded too. */
-export function keyErasedBy(event: InboxEvent): string | undefined {
-  if (event.type === "recalled" || (event.type === "edited" && event.recalled)) return keyForEvent(event);
-}
-
-export function applyEvent(draft: Draft, event: InboxEvent, queueForHandler: boolean): void {
+export function applyEvent(draft: Draft, event: InboxEvent): void {
   const { user } = draft.meta;
   /** Merges fields into the chat's record, which is made if need be. */
   const update = (chat: string, change: (record: ChatRecord) => Fields) => {
@@ -48,16 +43,16 @@ export function applyEvent(draft: Draft, event: InboxEvent, queueForHandler: boo
 
   switch (event.type) {
     case "message":
-      return update(event.chat, (record) => addMessage(draft, record, event, queueForHandler));
+      return update(event.chat, (record) => addMessage(draft, record, event));
     case "edited":
       return update(event.chat, (record) =>
         event.recalled
-          ? erase(draft, record, event.seq)
+          ? erase(draft, record, event)
           : changeMessage(draft, record, event.seq, (message) => edited(message, event, event.rev)),
       );
     case "recalled":
       return update(event.chat, (record) => ({
-        ...erase(draft, record, event.seq),
+        ...erase(draft, record, event),
         unread: event.from !== user && event.seq > record.readSeq ? Math.max(0, record.unread - 1) : record.unread,
       }));
     case "reacted":
@@ -77,18 +72,19 @@ export function applyEvent(draft: Draft, event: InboxEvent, queueForHandler: boo
     case "muted":
       return update(event.chat, () => ({ muted: event.on }));
     case "invalidated":
-      return event.gone ? dropChat(draft, event.chat) : update(event.chat, (record) => invalidate(draft, record));
+      return eraseDeletedUser(draft, event);
     case "blocked":
       return changeBlocks(draft, event);
   }
 }
 
-function addMessage(draft: Draft, record: ChatRecord, event: EventOf<"message">, queueForHandler: boolean): Fields {
+function addMessage(draft: Draft, record: ChatRecord, event: EventOf<"message">): Fields {
   const { type, pos, chat, ...message } = event;
   const joinsOn = message.seq === record.lastSeq + 1;
-  if (!joinsOn && holdsMessages(record)) draft.clear(messagesPrefix(chat));
+  if (!joinsOn && heldCount(record)) draft.clear(messagesPrefix(chat));
   putMessage(draft, chat, message);
-  if (queueForHandler) draft.put(queueKey(draft.takeOrder()), { ...message, chat, pos });
+  if (draft.meta.hasHandler) putInQueue(draft, draft.takeOrder(), { ...message, chat, pos });
+  if (message.recalled) countEarlyRecall(draft, chat, 1);
   return {
     heldFrom: joinsOn ? record.heldFrom : message.seq,
     lastSeq: message.seq,
@@ -99,7 +95,7 @@ function addMessage(draft: Draft, record: ChatRecord, event: EventOf<"message">,
   };
 }
 
-/** A message that is not held is left alone: its page will come as it is by then. */
+/** A message that is not held is left alone, since its page will come as it is by then. The chat's `last` outlives pruning. */
 function changeMessage(
   draft: Draft,
   record: ChatRecord,
@@ -108,18 +104,25 @@ function changeMessage(
 ): Fields {
   const key = messageKey(record.chat, seq);
   const held = draft.get(key);
-  if (!held) return;
-  const message = change(held);
-  draft.put(key, message);
-  if (seq === record.lastSeq) return { last: message };
+  if (held) draft.put(key, change(held));
+  if (seq === record.last?.seq) return { last: change(record.last) };
 }
 
-function erase(draft: Draft, record: ChatRecord, seq: number): Fields {
-  const { chat } = record;
-  for (const [key, queued] of draft.entries(QUEUE)) {
-    if (queued.chat === chat && queued.seq === seq) draft.put(key, { ...erased(queued), chat, pos: queued.pos });
-  }
+function erase(draft: Draft, record: ChatRecord, event: EventOf<"edited" | "recalled">): Fields {
+  const { chat, seq } = event;
+  draft.erases = true;
+  eraseInQueue(draft, chat, seq);
+  const wasErased = draft.get(messageKey(chat, seq))?.recalled;
+  if (event.type === "edited" && !wasErased) countEarlyRecall(draft, chat, 1);
+  if (event.type === "recalled" && (wasErased || seq < record.heldFrom)) countEarlyRecall(draft, chat, -1);
   return changeMessage(draft, record, seq, erased);
+}
+
+function countEarlyRecall(draft: Draft, chat: string, change: 1 | -1): void {
+  const key = earlyRecallsKey(chat);
+  const count = (draft.get(key)?.count ?? 0) + change;
+  if (count > 0) draft.put(key, { chat, count });
+  else if (count === 0) draft.delete(key);
 }
 
 function addReceipt(draft: Draft, record: ChatRecord, event: EventOf<"read" | "delivered">): Fields {
@@ -147,10 +150,16 @@ function changeMembers(draft: Draft, record: ChatRecord, event: EventOf<"members
   return { ...putMembers(draft, event.chat, [...stayed, ...joined]), membersLoaded: false };
 }
 
-/** The chat keeps its place and name in the list while the rest is loaded again. */
-function invalidate(draft: Draft, record: ChatRecord): Fields {
-  dropChat(draft, record.chat);
-  return { stale: true, last: undefined, heldFrom: record.lastSeq + 1, membersLoaded: false };
+/** A user was deleted. A direct chat goes whole; in a group, the event does not say whose messages were erased. */
+function eraseDeletedUser(draft: Draft, { chat, gone }: EventOf<"invalidated">): void {
+  draft.erases = true;
+  if (gone) {
+    dropChat(draft, chat);
+    eraseInQueue(draft, chat);
+  } else {
+    invalidateChat(draft, chat);
+    recheckQueue(draft, chat);
+  }
 }
 
 function changeBlocks(draft: Draft, { user, on }: EventOf<"blocked">): void {

@@ -9,6 +9,8 @@ const MAX_PATIENCE = 6;
 const HEALTHY_AFTER_MS = 10_000;
 /** The server answers nothing of an array until all of it is there, which on a slow link must be before the timeouts. */
 const ARRAY_BYTES = 32 * 1024;
+/** After a sleep or a change of network, how long a connection or an attempt gets to show that it has survived. */
+const PROBE_MS = 3000;
 
 /**
  * When to connect, what to send and when to give a connection up. It has no socket and no clock: the driver passes
@@ -26,11 +28,14 @@ export class Link {
 
   private control: ClientFrame[] = [];
   private failures = 0;
+  /** How many connections in a row had to make way for the user's others. Lasting long does not make up for that. */
+  private evictions = 0;
+  private takesRequests = false;
   private patience = 1;
   private sentAt = 0;
   private heardAt = 0;
   private answeredAt = 0;
-  private pingedAt: number | undefined;
+  private pongDeadline: number | undefined;
 
   constructor(
     private readonly user: string,
@@ -50,13 +55,29 @@ export class Link {
     if (this.state === "offline") return this.connectNow(now);
     if (now >= this.answerDeadline) {
       this.patience = Math.min(this.patience * 2, MAX_PATIENCE);
+      // The server may be holding that one request. Events must not wait for a back-off meanwhile.
+      this.failures = 0;
       return this.drop({ code: "timeout", message: "The server did not answer a request" }, now);
     }
-    if (this.state === "connecting" || this.pingedAt !== undefined) {
+    if (this.state === "connecting" || this.pongDeadline !== undefined) {
       return this.drop({ code: "timeout", message: "The server does not respond" }, now);
     }
-    this.pingedAt = now;
-    this.send({ type: "ping" });
+    this.ping(now + this.timeouts.pongMs);
+  }
+
+  /** Connects now if offline, and else finds out quickly whether the connection still works. */
+  probe(now: number): void {
+    if (this.state === "online") this.ping(now + Math.min(PROBE_MS, this.timeouts.pongMs));
+    else this.connectNow(now);
+  }
+
+  /** The device has slept or its network has changed, so earlier failures say nothing about the next attempt. */
+  wake(now: number): void {
+    if (this.state === "connecting" && now - this.stateSince >= PROBE_MS) {
+      this.drop({ code: "network", message: "The network has changed" }, now);
+    }
+    this.failures = 0;
+    this.probe(now);
   }
 
   connectNow(now: number): void {
@@ -70,7 +91,10 @@ export class Link {
     if (this.state === "offline" || this.state === "stopped") return;
     if (this.state === "online" && now - this.stateSince >= HEALTHY_AFTER_MS) this.failures = 0;
     const { minBackoffMs, maxBackoffMs } = this.timeouts;
-    const ceilingMs = Math.min(minBackoffMs * 2 ** this.failures++, maxBackoffMs);
+    const evicted = reason.code === "too_many_connections";
+    const ceilingMs = Math.min(minBackoffMs * 2 ** (evicted ? this.evictions : this.failures), maxBackoffMs);
+    if (this.state === "online") this.evictions = evicted ? this.evictions + 1 : 0;
+    this.failures++;
     this.retryAt = now + (ceilingMs * (1 + this.random())) / 2;
     this.end("offline", reason, now);
   }
@@ -87,7 +111,7 @@ export class Link {
   /** Anything at all has arrived. */
   heard(now: number): void {
     this.heardAt = now;
-    this.pingedAt = undefined;
+    this.pongDeadline = undefined;
   }
 
   welcomed({ user, limits }: Welcome, now: number): void {
@@ -99,6 +123,11 @@ export class Link {
     this.reason = undefined;
     this.sentAt = now;
     this.enter("online", now);
+  }
+
+  /** Requests wait for this on each connection, so that its first loads go ahead of a write that the server may hold. */
+  startRequests(): void {
+    this.takesRequests = true;
   }
 
   saidBye(bye: ControlFrame & { type: "bye" }, now: number): void {
@@ -134,7 +163,7 @@ export class Link {
     const arrays: object[][] = this.control.length ? [this.control] : [];
     this.control = [];
     let room = 0;
-    for (const { frame, bytes } of this.requests.launch(this.limits)) {
+    for (const { frame, bytes } of this.takesRequests ? this.requests.launch(this.limits) : []) {
       if (bytes >= room) {
         arrays.push([]);
         room = Math.min(ARRAY_BYTES, this.limits.frameBytes) - 1;
@@ -152,14 +181,19 @@ export class Link {
 
   /** Silence in either direction calls for a ping: the server must hear from us, and we from it. */
   private get pingDeadline(): number {
-    if (this.pingedAt !== undefined) return this.pingedAt + this.timeouts.pongMs;
-    return Math.min(this.sentAt, this.heardAt) + this.limits.pingIntervalMs;
+    return this.pongDeadline ?? Math.min(this.sentAt, this.heardAt) + this.limits.pingIntervalMs;
+  }
+
+  private ping(pongDeadline: number): void {
+    this.pongDeadline = Math.min(this.pongDeadline ?? Infinity, pongDeadline);
+    this.send({ type: "ping" });
   }
 
   private end(state: "offline" | "stopped", reason: Failure, now: number): void {
     this.attempt++;
     this.reason = reason;
     this.control = [];
+    this.takesRequests = false;
     this.requests.land();
     this.enter(state, now);
   }

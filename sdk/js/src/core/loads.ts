@@ -1,7 +1,7 @@
 /** Filling the local store from queries: what to ask, and what each answer does. */
 
 import type { ChatEntry, Query, QueryResult } from "../protocol.js";
-import { dropChat, holdsMessages, putMembers, putMessage, unknownChat } from "./chats.js";
+import { dropChat, heldCount, putMembers, putMessage, unknownChat } from "./chats.js";
 import type { Draft } from "./draft.js";
 import { dropSent, isOldRepeat } from "./outbox.js";
 import { BLOCKS, chatKey, compact, messagesPrefix, PAGE_MESSAGES, type ChatRecord } from "./records.js";
@@ -15,13 +15,12 @@ export function loadsForUser(resident: Resident, showsBlocks: boolean): Query[] 
   return loads;
 }
 
-/** What a chat lacks. A `shown` one also needs its members and its newest page. */
-export function loadsForChat(record: ChatRecord, shown: boolean): Query[] {
+/** What a chat lacks to be shown: its entry, or else its members and its newest page. */
+export function loadsForChat(record: ChatRecord): Query[] {
   const { chat, heldFrom } = record;
   if (record.stale) return [{ type: "chats", chat }];
-  if (!shown) return [];
   const loads: Query[] = record.membersLoaded ? [] : [{ type: "members", chat }];
-  const missing = PAGE_MESSAGES - (record.lastSeq + 1 - heldFrom);
+  const missing = PAGE_MESSAGES - heldCount(record);
   if (missing > 0 && heldFrom > record.firstSeq) {
     loads.unshift({ type: "history", chat, before: heldFrom, limit: missing });
   }
@@ -52,14 +51,14 @@ function applyChats(draft: Draft, query: Query & { type: "chats" }, { chats, nex
 function applyChatEntry(draft: Draft, entry: ChatEntry): void {
   const { chat, last } = entry;
   const old = draft.get(chatKey(chat)) ?? unknownChat(chat);
-  const keepsMessages = holdsMessages(old) && old.lastSeq === entry.lastSeq;
-  if (holdsMessages(old) && !keepsMessages) draft.clear(messagesPrefix(chat));
+  const keepsMessages = heldCount(old) > 0 && old.lastSeq === entry.lastSeq;
+  if (heldCount(old) && !keepsMessages) draft.clear(messagesPrefix(chat));
   if (last && !keepsMessages) putMessage(draft, chat, last);
   const heldFrom = keepsMessages ? old.heldFrom : (last?.seq ?? entry.lastSeq + 1);
-  const { membersLoaded, othersDeliveredSeq, othersReadSeq } = old;
+  const { membersLoaded, usedPos, othersDeliveredSeq, othersReadSeq } = old;
   draft.put(
     chatKey(chat),
-    compact({ ...entry, heldFrom, listed: true, membersLoaded, othersDeliveredSeq, othersReadSeq }),
+    compact({ ...entry, heldFrom, listed: true, membersLoaded, usedPos, othersDeliveredSeq, othersReadSeq }),
   );
 }
 

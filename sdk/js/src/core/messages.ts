@@ -21,3 +21,17 @@ export function reacted(message: StoredMessage, user: string, emoji: string, on:
   else reactions.delete(emoji);
   return compact({ ...message, reactions: reactions.size ? Object.fromEntries(reactions) : undefined });
 }
+
+/** Whether people see two reactions as one: they differ only in variation selectors or Unicode normalisation. */
+export function isSameReaction(a: string, b: string): boolean {
+  const plain = (emoji: string) => emoji.replace(/\ufe0e|\ufe0f/g, "").normalize("NFC");
+  return plain(a) === plain(b);
+}
+
+/** What the server will make of a `react` request, whose spelling may differ from the one that the message has. */
+export function reactedInAnySpelling(message: StoredMessage, user: string, emoji: string, on: boolean): StoredMessage {
+  const equal = Object.entries(message.reactions ?? {}).filter(([spelling]) => isSameReaction(spelling, emoji));
+  if (!on) return equal.reduce((sum, [spelling]) => reacted(sum, user, spelling, false), message);
+  if (equal.some(([, users]) => users.includes(user))) return message;
+  return reacted(message, user, equal[0]?.[0] ?? emoji, true);
+}

@@ -3,11 +3,11 @@
 import type { Failure } from "../errors.js";
 import type { StoredMessage, WriteResult } from "../protocol.js";
 import type { Draft, Verdict } from "./draft.js";
+import { endEdit, queueEdit } from "./edits.js";
 import {
   chatKey,
   compact,
   messageKey,
-  OUTBOX,
   outboxKey,
   type IdentifiedWrite,
   type Key,
@@ -23,13 +23,14 @@ export function keyForWrite(request: IdentifiedWrite): Key<StoredMessage> | unde
 }
 
 /** Queuing the same write again changes nothing, and repeats its verdict if it has one. */
-export function enqueue(draft: Draft, request: IdentifiedWrite, now: number): Failure | undefined {
+export function enqueue(draft: Draft, request: IdentifiedWrite, now: number, shownRev?: number): Failure | undefined {
   const { id } = request;
   const queued = draft.get(outboxKey(id));
   if (!queued) {
     const target = keyForWrite(request);
     const pinned = compact({ sentAt: target && draft.get(target)?.at, ...request });
-    draft.put(outboxKey(id), { request: pinned, order: draft.takeOrder(), queuedAt: now });
+    const fields = pinned.type === "edit" ? queueEdit(draft, pinned, shownRev) : { request: pinned };
+    draft.put(outboxKey(id), { ...fields, order: draft.takeOrder(), queuedAt: now });
   } else if (contentOf(queued.request) !== contentOf(request)) {
     return { code: "id_conflict", message: "The outbox already holds another request with this id" };
   } else if (queued.sent || queued.error) {
@@ -37,7 +38,8 @@ export function enqueue(draft: Draft, request: IdentifiedWrite, now: number): Fa
   }
 }
 
-const contentOf = (request: IdentifiedWrite) => canonical({ ...request, sentAt: undefined });
+/** Without the fields that `enqueue` fills in. */
+const contentOf = (request: IdentifiedWrite) => canonical({ ...request, sentAt: undefined, baseRev: undefined });
 
 /** JSON with the keys of every object sorted, as the server compares requests. */
 function canonical(value: unknown): string {
@@ -48,8 +50,15 @@ function canonical(value: unknown): string {
   );
 }
 
+export interface Retry {
+  id: string;
+  newId: string;
+  /** For a failed edit, its message's `rev` as last heard. */
+  currentRev?: number;
+}
+
 /** A failed write moves to the end under `newId`, since the server remembers refusals. Others keep id and place. */
-export function retry(draft: Draft, id: string, newId: string, now: number): Failure | undefined {
+export function retry(draft: Draft, { id, newId, currentRev }: Retry, now: number): Failure | undefined {
   const record = draft.get(outboxKey(id));
   if (!record) {
     return draft.get(outboxKey(newId)) ? undefined : { code: "not_found", message: "That write is not in the outbox" };
@@ -59,12 +68,15 @@ export function retry(draft: Draft, id: string, newId: string, now: number): Fai
     return enqueue(draft, record.request, now);
   }
   draft.delete(outboxKey(id));
-  return enqueue(draft, { ...record.request, id: newId }, now);
+  return enqueue(draft, compact({ ...record.request, id: newId, baseRev: undefined }), now, currentRev);
 }
 
 export function discard(draft: Draft, id: string): undefined {
-  if (!draft.get(outboxKey(id))) return;
+  const record = draft.get(outboxKey(id));
+  if (!record) return;
+  if (record.request.type === "edit") endEdit(draft, record.request);
   draft.delete(outboxKey(id));
+  draft.erases = true;
   draft.verdicts.push({ id, error: DISCARDED });
 }
 
@@ -73,10 +85,13 @@ export function settleByAnswer(draft: Draft, verdict: Verdict): void {
   const record = draft.get(key);
   if (!record) return;
   draft.verdicts.push(verdict);
+  if (record.request.type === "edit") endEdit(draft, record.request, (verdict.ok as WriteResult<"edit">)?.rev);
   if (verdict.error) return draft.put(key, { ...record, error: verdict.error });
   const sent = verdict.ok as WriteResult<"send">;
   if (eventWillCome(draft, record, sent)) draft.put(key, { ...record, sent });
   else draft.delete(key);
+  // The message may have been recalled ahead of this answer.
+  if (record.seenAt) draft.erases = true;
 }
 
 function eventWillCome(draft: Draft, { request, seenAt }: OutboxRecord, sent: WriteResult<"send">): boolean {
@@ -96,8 +111,8 @@ const saidIn = ({ text, data, replyTo }: Pick<StoredMessage, "text" | "data" | "
   canonical([text, data, replyTo]);
 
 /**
- * One's own message, from an event or a page, proves that its send was stored. If it says something else, the app's
- * back end rewrote it or another device used the same id, and only the server's answer can tell which.
+ * One's own message, from an event or a page, proves that its send was stored. If it says something else or is
+ * recalled, it may be another device's message under the same id, and only the server's answer can tell.
  */
 export function settleByMessage(draft: Draft, chat: string, message: StoredMessage): void {
   const { id, from, seq, at } = message;
@@ -107,7 +122,7 @@ export function settleByMessage(draft: Draft, chat: string, message: StoredMessa
   if (!record) return;
   const { request, error, sent } = record;
   if (request.type !== "send" || request.chat !== chat || error || (request.as ?? from) !== from) return;
-  if (!sent && !message.recalled && saidIn(request) !== saidIn(message)) {
+  if (!sent && (message.recalled || saidIn(request) !== saidIn(message))) {
     return draft.put(key, { ...record, seenAt: at });
   }
   draft.delete(key);
@@ -117,5 +132,5 @@ export function settleByMessage(draft: Draft, chat: string, message: StoredMessa
 
 /** Forgets the confirmed sends whose events will not come. */
 export function dropSent(draft: Draft, isPast: (sent: WriteResult<"send">) => boolean = () => true): void {
-  for (const [key, { sent }] of draft.entries(OUTBOX)) if (sent && isPast(sent)) draft.delete(key);
+  for (const { request, sent } of draft.confirmedSends()) if (sent && isPast(sent)) draft.delete(outboxKey(request.id));
 }

@@ -1,10 +1,14 @@
 /** The stored format: which records there are, and under which keys. */
 
 import type { Failure } from "../errors.js";
-import type { ChatEntry, Cursor, Limits, Member, StoredMessage, Write, WriteResult } from "../protocol.js";
+import type { ChatEntry, Cursor, Limits, Member, ResetReason, StoredMessage, Write, WriteResult } from "../protocol.js";
 
 export interface Meta {
   user: string;
+  /** Absent in format 1. */
+  format?: number;
+  /** Whether messages are queued for a handler. */
+  hasHandler?: boolean;
   /** Whether the last token was an admin's. */
   admin?: boolean;
   cursor?: Cursor;
@@ -23,12 +27,15 @@ export interface ChatRecord extends ChatEntry {
   /** False until it is known to belong in the chat list. */
   listed: boolean;
   membersLoaded?: boolean;
+  /** The cursor's `pos` when the app last opened or left the chat. */
+  usedPos?: number;
   /** How far all the other members have come. */
   othersDeliveredSeq: number;
   othersReadSeq: number;
 }
 
 export type IdentifiedWrite = Write & { id: string };
+export type Edit = IdentifiedWrite & { type: "edit" };
 
 export interface OutboxRecord {
   request: IdentifiedWrite;
@@ -39,10 +46,40 @@ export interface OutboxRecord {
   sent?: WriteResult<"send">;
   /** The `at` of a message that came ahead of the answer, with this send's id and other content. */
   seenAt?: number;
+  /** An edit that is not sent until the verdict on the one before it has set its `baseRev`. */
+  waits?: boolean;
+}
+
+export interface ConfirmedEdit {
+  id: string;
+  chat: string;
+  /** The message's `editsKey`. */
+  key: string;
+  baseRev?: number;
+  /** From the edit's `ok`. */
+  rev: number;
 }
 
 /** A message that the app's handler has yet to finish with. */
 export type QueueRecord = StoredMessage & { chat: string; pos: number };
+
+/** The waiting messages under `prefix` that were queued before `order` must be compared with the server's. */
+export interface RecheckRecord {
+  prefix: string;
+  order: number;
+}
+
+/** A reset that the app has yet to be told of. */
+export interface ResetRecord {
+  reason: ResetReason;
+  order: number;
+}
+
+/** How many of a chat's messages replayed as recalled, and have not had their `recalled` event since. */
+export interface EarlyRecalls {
+  chat: string;
+  count: number;
+}
 
 /** A key, or a prefix of keys, that knows the type of its record. */
 export type Key<Value> = string & { readonly value?: Value };
@@ -54,10 +91,20 @@ export const OUTBOX: Key<OutboxRecord> = "outbox/";
 export const MESSAGES: Key<StoredMessage> = "message/";
 export const MEMBERS: Key<Member[]> = "members/";
 export const QUEUE: Key<QueueRecord> = "queue/";
+export const UNHANDLED: Key<QueueRecord> = "unhandled/";
+export const RECHECKS: Key<RecheckRecord> = "recheck/";
+export const RESETS: Key<ResetRecord> = "reset/";
+export const EARLY_RECALLS: Key<EarlyRecalls> = "recalls/";
+/** For each message, the ids of its unanswered edits, in order. */
+export const EDITS: Key<string[]> = "edits/";
+/** This device's latest confirmed edits, oldest first. */
+export const REVS: Key<ConfirmedEdit[]> = "revs/";
 
 /** Enough digits for any integer below 2^53, so that keys sort as their numbers do. */
 const NUMBER_DIGITS = 16;
 const sortable = (number: number) => String(number).padStart(NUMBER_DIGITS, "0");
+/** The `seq` or order that a key ends with. */
+export const numberIn = (key: string) => Number(key.slice(-NUMBER_DIGITS));
 
 export const chatKey = (chat: string): Key<ChatRecord> => CHATS + encodeURIComponent(chat);
 export const outboxKey = (id: string): Key<OutboxRecord> => OUTBOX + encodeURIComponent(id);
@@ -65,6 +112,15 @@ export const membersKey = (chat: string): Key<Member[]> => MEMBERS + encodeURICo
 export const messagesPrefix = (chat: string): Key<StoredMessage> => `${MESSAGES}${encodeURIComponent(chat)}/`;
 export const messageKey = (chat: string, seq: number): Key<StoredMessage> => messagesPrefix(chat) + sortable(seq);
 export const queueKey = (order: number): Key<QueueRecord> => QUEUE + sortable(order);
+export const unhandledPrefix = (chat: string, seq?: number): Key<QueueRecord> =>
+  `${UNHANDLED}${encodeURIComponent(chat)}/${seq === undefined ? "" : `${sortable(seq)}/`}`;
+export const unhandledKey = (chat: string, seq: number, order: number): Key<QueueRecord> =>
+  unhandledPrefix(chat, seq) + sortable(order);
+export const recheckKey = (order: number): Key<RecheckRecord> => RECHECKS + sortable(order);
+export const resetKey = (reason: ResetReason): Key<ResetRecord> => RESETS + reason;
+export const earlyRecallsKey = (chat: string): Key<EarlyRecalls> => EARLY_RECALLS + encodeURIComponent(chat);
+export const editsKey = ({ chat, seq, as = "" }: Edit): Key<string[]> =>
+  `${EDITS}${encodeURIComponent(chat)}/${seq}/${encodeURIComponent(as)}`;
 
 /** How many messages a chat shows at first. */
 export const PAGE_MESSAGES = 50;

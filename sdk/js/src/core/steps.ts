@@ -1,17 +1,34 @@
 /** Turns all that has happened since the last commit into the next one. */
 
 import type { Failure } from "../errors.js";
-import type { InboxEvent, Query, QueryResult, ResetReason, Welcome } from "../protocol.js";
+import type { InboxEvent, Query, QueryResult, Welcome } from "../protocol.js";
+import { invalidateChat } from "./chats.js";
 import type { Draft, Verdict } from "./draft.js";
 import { applyEvent, keyForEvent } from "./events.js";
 import { applyAnswer } from "./loads.js";
-import { discard, dropSent, enqueue, keyForWrite, retry, settleByAnswer } from "./outbox.js";
-import { BLOCKS, CHATS, MEMBERS, MESSAGES, type IdentifiedWrite } from "./records.js";
+import { discard, dropSent, enqueue, keyForWrite, retry, settleByAnswer, type Retry } from "./outbox.js";
+import { markUsed, prune, type PruneStep } from "./pruning.js";
+import { recheckQueue, setHandler } from "./queue.js";
+import {
+  BLOCKS,
+  CHATS,
+  EARLY_RECALLS,
+  MEMBERS,
+  MESSAGES,
+  resetKey,
+  REVS,
+  type IdentifiedWrite,
+  type ResetRecord,
+} from "./records.js";
 
-export type OutboxCommand =
-  | { type: "write"; request: IdentifiedWrite }
-  | { type: "retry"; id: string; newId: string }
-  | { type: "discard"; id: string };
+export type OutboxCommand = (
+  | { type: "write"; request: IdentifiedWrite; shownRev?: number }
+  | ({ type: "retry" } & Retry)
+  | { type: "discard"; id: string }
+) & {
+  /** The key under which another tab has saved this command. It goes in the same commit. */
+  handoff?: string;
+};
 
 export interface LoadStep {
   type: "load";
@@ -23,11 +40,15 @@ export interface LoadStep {
 export type Step =
   | OutboxCommand
   | LoadStep
+  | PruneStep
   | { type: "welcome"; welcome: Welcome }
   | { type: "event"; event: InboxEvent }
   | { type: "verdict"; verdict: Verdict }
   | { type: "pong"; head: number }
-  | { type: "handled"; key: string };
+  | { type: "remove"; keys: string[]; erases?: boolean }
+  | { type: "resetTold"; reset: ResetRecord }
+  | { type: "used"; chat: string }
+  | { type: "reload" };
 
 /** What is to be done once the draft is committed, and not before. */
 export interface Outcome {
@@ -37,12 +58,12 @@ export interface Outcome {
   loaded: string[];
   refused: Map<Step, Failure>;
   acknowledge: boolean;
-  reset?: ResetReason;
 }
 
 export interface Context {
   now: number;
-  hasHandler: boolean;
+  /** Absent when the app has said nothing about a handler. */
+  hasHandler?: boolean;
 }
 
 /** The record, besides the resident ones, that `decide` will read for this step. */
@@ -51,37 +72,47 @@ export function keyForStep(step: Step): string | undefined {
   if (step.type === "write") return keyForWrite(step.request);
 }
 
-export function decide(draft: Draft, steps: readonly Step[], context: Context): Outcome {
+export function decide(draft: Draft, steps: readonly Step[], { now, hasHandler }: Context): Outcome {
   const outcome: Outcome = { held: [], loaded: [], refused: new Map(), acknowledge: false };
+  if (hasHandler !== undefined) setHandler(draft, hasHandler);
   for (const step of steps) {
-    const refusal = takeStep(draft, step, context, outcome);
+    const refusal = takeStep(draft, step, now, outcome);
     if (refusal) outcome.refused.set(step, refusal);
+    if ("handoff" in step && step.handoff) draft.delete(step.handoff);
     applyDueLoads(draft, outcome);
   }
   return outcome;
 }
 
-function takeStep(draft: Draft, step: Step, context: Context, outcome: Outcome): Failure | void {
+function takeStep(draft: Draft, step: Step, now: number, outcome: Outcome): Failure | void {
   switch (step.type) {
     case "write":
-      return enqueue(draft, step.request, context.now);
+      return enqueue(draft, step.request, now, step.shownRev);
     case "retry":
-      return retry(draft, step.id, step.newId, context.now);
+      return retry(draft, step, now);
     case "discard":
       return discard(draft, step.id);
     case "verdict":
       return settleByAnswer(draft, step.verdict);
-    case "handled":
-      return draft.delete(step.key);
+    case "remove":
+      if (step.erases) draft.erases = true;
+      return step.keys.forEach((key) => draft.delete(key));
+    case "resetTold":
+      return forgetReset(draft, step.reset);
     case "load":
       return void outcome.held.push(step);
+    case "reload":
+      return draft.updateMeta({ reload: draft.meta.reload ?? {} });
+    case "used":
+      return markUsed(draft, step.chat);
+    case "prune":
+      return prune(draft, step);
     case "welcome":
-      outcome.reset = step.welcome.reset;
       return takeWelcome(draft, step.welcome);
     case "pong":
       return noteHead(draft, step.head);
     case "event":
-      return takeEvent(draft, step.event, context, outcome);
+      return takeEvent(draft, step.event, outcome);
   }
 }
 
@@ -92,23 +123,37 @@ function takeWelcome(draft: Draft, { cursor, head, reset, limits, admin }: Welco
   const merged = { ...draft.meta.limits, ...limits };
   if (JSON.stringify(merged) !== JSON.stringify(draft.meta.limits)) draft.updateMeta({ limits: merged });
   if (draft.meta.cursor && !reset) return noteHead(draft, head);
-  for (const prefix of [CHATS, MESSAGES, MEMBERS, BLOCKS]) draft.clear(prefix);
+  for (const prefix of [CHATS, MESSAGES, MEMBERS, BLOCKS, REVS, EARLY_RECALLS]) draft.clear(prefix);
   dropSent(draft);
   draft.updateMeta({ cursor, reload: {} });
+  if (!reset) return;
+  draft.erases = true;
+  draft.put(resetKey(reset), { reason: reset, order: draft.takeOrder() });
+  // The events that were missed may have held recalls.
+  if (reset === "expired") recheckQueue(draft);
 }
 
-/** With no event left to come, a confirmed send has none: it repeated an old one, whose chat is gone. */
+/** A later reset for the same reason has yet to be told. */
+function forgetReset(draft: Draft, { reason, order }: ResetRecord): void {
+  if (draft.get(resetKey(reason))?.order === order) draft.delete(resetKey(reason));
+}
+
+/** With no event left to come, whatever waits for one waits in vain. */
 function noteHead(draft: Draft, head: number): void {
-  if (head <= cursorPos(draft)) dropSent(draft);
+  if (head > cursorPos(draft)) return;
+  // Such a send repeated an old one, whose chat is gone.
+  dropSent(draft);
+  // The server has gone back to a copy from before such a recall.
+  for (const { chat } of draft.list(EARLY_RECALLS)) invalidateChat(draft, chat);
 }
 
 /** A repeat is only acknowledged. An event after a gap is not even that, so the server pushes again. */
-function takeEvent(draft: Draft, event: InboxEvent, { hasHandler }: Context, outcome: Outcome): void {
+function takeEvent(draft: Draft, event: InboxEvent, outcome: Outcome): void {
   const next = cursorPos(draft) + 1;
   if (event.pos > next) return;
   outcome.acknowledge = true;
   if (event.pos < next) return;
-  applyEvent(draft, event, hasHandler);
+  applyEvent(draft, event);
   draft.updateMeta({ cursor: { pos: event.pos, at: event.at } });
 }
 

@@ -1,15 +1,16 @@
 import { Draft, type Verdict } from "../core/draft.js";
-import { keyErasedBy } from "../core/events.js";
-import { messageKey, QUEUE, type QueueRecord } from "../core/records.js";
 import type { Resident } from "../core/resident.js";
 import { decide, keyForStep, type Outcome, type Step } from "../core/steps.js";
-import { storageError, type BidaError } from "../errors.js";
-import { readAll } from "../storage/read.js";
+import { failureOf, storageError, type Failure } from "../errors.js";
 import type { Change } from "../storage/storage.js";
 import { Timer } from "../timer.js";
 import type { Settings } from "./settings.js";
 
 const SAVE_AGAIN_MS = 1000;
+/** Keeps each transaction short, and is still more than the server's window of events. */
+const MAX_STEPS = 2048;
+const STALLED_AFTER_MS = 10_000;
+const HANGS: Failure = { code: "storage_unavailable", message: "Local storage does not respond" };
 
 export interface Commit extends Outcome {
   steps: Step[];
@@ -19,19 +20,26 @@ export interface Commit extends Outcome {
 
 export interface CommitterEvents {
   committed(commit: Commit): void;
-  failed(steps: Step[], error: BidaError): void;
+  failed(steps: Step[], failure: Failure): void;
 }
 
 /** After a failed save, events come again by themselves and the app is told of its writes. These have no such luck. */
-const isSavedAgain = ({ type }: Step) => type === "verdict" || type === "load" || type === "handled";
+const isSavedAgain = ({ type }: Step) => type === "verdict" || type === "load" || type === "remove";
 const needsItsConnection = ({ type }: Step) => ["welcome", "event", "load", "pong"].includes(type);
 
-/** The storage's only writer. It takes all waiting steps as one transaction: load, decide, write. */
+const hasLasted = (since = Infinity) => performance.now() - since >= STALLED_AFTER_MS;
+
+/** The storage's only writer. It takes the waiting steps as one transaction: load, decide, write. */
 export class Committer {
   private waiting: Step[] = [];
   /** Steps left from earlier transactions. They go first in the next one. */
   private carried: Step[] = [];
   private connection = 0;
+  private needsScrub = false;
+  private lastFailure: Failure | undefined;
+  /** By `performance.now()`: when the transaction under way began, and since when events have failed to be saved. */
+  private busySince: number | undefined;
+  private failingSince: number | undefined;
   private running: Promise<void> | undefined;
   private current: Promise<void> | undefined;
   private readonly timer = new Timer();
@@ -41,6 +49,16 @@ export class Committer {
     private readonly resident: Resident,
     private readonly events: CommitterEvents,
   ) {}
+
+  /** Set while saving fails or hangs. */
+  get error(): Failure | undefined {
+    return hasLasted(this.busySince) ? HANGS : this.lastFailure;
+  }
+
+  /** Whether the storage has long kept events from being received. */
+  get isStalled(): boolean {
+    return hasLasted(this.busySince) || hasLasted(this.failingSince);
+  }
 
   add(step: Step): void {
     this.waiting.push(step);
@@ -79,17 +97,24 @@ export class Committer {
 
   private async commit(): Promise<void> {
     const { connection } = this;
-    const steps = [...this.carried.splice(0), ...this.waiting.splice(0)];
+    const steps = [...this.carried.splice(0), ...this.waiting.splice(0, MAX_STEPS)];
     const carry = (left: Step[]) => {
       this.carried = left.filter((step) => connection === this.connection || !needsItsConnection(step));
     };
     let commit: Commit;
     try {
-      commit = await this.save(steps);
+      this.busySince = performance.now();
+      commit = await this.save(steps).finally(() => (this.busySince = undefined));
     } catch (error) {
       carry(steps.filter(isSavedAgain));
       if (this.carried.length) this.timer.set(SAVE_AGAIN_MS, () => this.start());
-      return this.events.failed(steps, storageError(error));
+      if (steps.some(({ type }) => type === "event")) this.failingSince ??= performance.now();
+      this.lastFailure = failureOf(storageError(error));
+      return this.events.failed(steps, this.lastFailure);
+    }
+    if (commit.changes.length) {
+      this.lastFailure = undefined;
+      this.failingSince = undefined;
     }
     carry(commit.held);
     this.events.committed({ ...commit, acknowledge: commit.acknowledge && connection === this.connection });
@@ -97,24 +122,30 @@ export class Committer {
 
   private async save(steps: Step[]): Promise<Commit> {
     const draft = new Draft(this.resident, await this.load(steps));
-    const outcome = decide(draft, steps, { now: Date.now(), hasHandler: !!this.settings.onMessage });
+    const { storage, hasHandler } = this.settings;
+    const outcome = decide(draft, steps, { now: Date.now(), hasHandler });
     const changes = draft.changes();
-    if (changes.length) await this.settings.storage.write(changes);
+    if (changes.length) await storage.write(changes);
     this.resident.apply(changes);
+    this.needsScrub ||= draft.erases;
+    if (this.needsScrub) await this.scrub();
     return { ...outcome, steps, changes, verdicts: draft.verdicts };
+  }
+
+  /** The commit stands even if this fails, so it is tried again after the next one. */
+  private async scrub(): Promise<void> {
+    try {
+      await this.settings.storage.scrub?.();
+      this.needsScrub = false;
+    } catch {
+      this.needsScrub = true;
+    }
   }
 
   private async load(steps: Step[]): Promise<Map<string, unknown>> {
     const { storage } = this.settings;
     const keys = [...new Set(steps.flatMap((step) => keyForStep(step) ?? []))];
     const values = keys.length ? await storage.get(keys) : [];
-    const loaded = new Map(keys.map((key, index) => [key, values[index]]));
-    const erased = new Set(steps.flatMap((step) => (step.type === "event" && keyErasedBy(step.event)) || []));
-    if (!erased.size) return loaded;
-    for await (const [key, value] of readAll(storage, QUEUE)) {
-      const { chat, seq } = value as QueueRecord;
-      if (erased.has(messageKey(chat, seq))) loaded.set(key, value);
-    }
-    return loaded;
+    return new Map(keys.map((key, index) => [key, values[index]]));
   }
 }

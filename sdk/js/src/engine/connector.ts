@@ -28,7 +28,11 @@ const now = () => performance.now();
 export class Connector {
   readonly link: Link;
   readonly signals = new Signals();
+  /** Set once the server has said that the local store must be erased. */
+  mustWipe = false;
   private readonly tokens: Tokens;
+  /** Whether the last token was revoked, and no other has been accepted since. */
+  private wasRevoked = false;
   private readonly timer = new Timer();
   private connection: Connection | undefined;
   private attempt: number | undefined;
@@ -112,6 +116,7 @@ export class Connector {
     if (frame.type === "welcome") {
       link.welcomed(frame, now());
       if (link.state !== "online") return;
+      this.wasRevoked = false;
       this.tokens.keepFresh((token) => this.send({ type: "token", token }));
       return events.step({ type: "welcome", welcome: frame });
     }
@@ -125,8 +130,17 @@ export class Connector {
   }
 
   private takeBye(bye: ControlFrame & { type: "bye" }): void {
-    const expired = bye.code === "token_expired";
-    if (expired) this.tokens.expired();
-    this.link.saidBye({ ...bye, retry: bye.retry && (!expired || this.tokens.renewable) }, now());
+    const { tokens } = this;
+    let { retry } = bye;
+    if (bye.code === "token_expired") {
+      tokens.forget();
+      retry &&= tokens.renewable;
+    } else if (bye.code === "revoked") {
+      tokens.forget();
+      this.mustWipe = !!bye.wipe;
+      retry = !bye.wipe && !this.wasRevoked && tokens.renewable;
+      this.wasRevoked = true;
+    }
+    this.link.saidBye({ ...bye, retry }, now());
   }
 }

@@ -1,17 +1,10 @@
 import type { Status } from "../api.js";
 import { Capacity } from "../core/capacity.js";
-import {
-  byOrder,
-  compact,
-  isUnanswered,
-  OUTBOX,
-  outboxKey,
-  QUEUE,
-  type Key,
-  type OutboxRecord,
-} from "../core/records.js";
+import { Pruner } from "../core/pruning.js";
+import { compact, OUTBOX, outboxKey, QUEUE, RECHECKS, type Key, type OutboxRecord } from "../core/records.js";
 import type { Request } from "../core/requests.js";
 import { Resident } from "../core/resident.js";
+import { SendOrder } from "../core/send-order.js";
 import type { OutboxCommand, Step } from "../core/steps.js";
 import { errorOf, failureOf, type Failure } from "../errors.js";
 import type { Query, QueryResult } from "../protocol.js";
@@ -19,13 +12,13 @@ import type { Entry } from "../storage/storage.js";
 import { Committer, type Commit } from "./committer.js";
 import { Connector, type Answer } from "./connector.js";
 import { HandlerLoop } from "./handler.js";
+import { Heartbeat } from "./heartbeat.js";
 import { Interests } from "./interests.js";
 import { Loader } from "./loader.js";
-import { CLOSED, STARTING, type Command, type Moment, type Port, type Update } from "./port.js";
+import { CLOSED, OFFLINE, STARTING, type Command, type Interest, type Moment, type Port, type Update } from "./port.js";
 import { Queries } from "./queries.js";
+import { Rechecker } from "./rechecker.js";
 import type { Settings } from "./settings.js";
-
-const OFFLINE = { code: "offline", message: "This needs the server, which cannot be reached now" };
 
 /** Joins one connection to one storage. There is a single engine for each store, however many tabs show it. */
 export class Engine implements Port {
@@ -36,13 +29,18 @@ export class Engine implements Port {
   private readonly handler: HandlerLoop;
   private readonly queries: Queries;
   private readonly loader: Loader;
+  private readonly rechecker: Rechecker;
+  private readonly pruner: Pruner;
+  private readonly sendOrder: SendOrder;
+  private readonly heartbeat: Heartbeat;
   private readonly interests = new Interests();
   private readonly capacity = new Capacity();
   private readonly callers = new Map<Step, (failure?: Failure) => void>();
   /** This connection's `welcome`, and its `head` once that is saved. */
   private welcome: { step: Step; head?: number } | undefined;
   private watched = "";
-  private storageError: Failure | undefined;
+  /** The last of the steps that are pruning now. */
+  private pruning: Step | undefined;
   private retry = { attempt: -1, at: 0 };
 
   /** `records` are the resident ones, as stored. */
@@ -51,29 +49,41 @@ export class Engine implements Port {
     records: readonly Entry[],
     private readonly emit: (update: Update) => void,
   ) {
-    this.resident = new Resident(settings.user);
-    this.resident.replaceAll(records);
-    this.committer = new Committer(settings, this.resident, {
+    const resident = (this.resident = new Resident(settings.user));
+    this.committer = new Committer(settings, resident, {
       committed: (commit) => this.committed(commit),
-      failed: (steps, error) => this.failed(steps, failureOf(error)),
+      failed: (steps, failure) => this.failed(steps, failure),
     });
     this.connector = new Connector(settings, {
-      cursor: () => this.committer.finishCurrent().then(() => this.resident.meta.cursor),
+      cursor: () => this.committer.finishCurrent().then(() => resident.meta.cursor),
       step: (step) => this.arrived(step),
       answer: (request, answer) => this.answered(request, answer),
       ended: () => this.connectionEnded(),
       changed: () => this.announce(),
     });
-    this.handler = new HandlerLoop(settings, {
-      handled: (key) => this.committer.add({ type: "handled", key }),
+    this.handler = new HandlerLoop(settings, resident, {
+      handled: (keys) => Promise.allSettled([this.commit({ type: "remove", keys })]),
       changed: () => this.announce(),
     });
-    this.queries = new Queries(this.connector.link.requests, settings.newId);
-    this.loader = new Loader(this.resident, this.interests, this.queries);
-    for (const record of this.resident.list(OUTBOX).sort(byOrder)) this.offer(record);
-    for (const key of this.resident.keys(OUTBOX)) this.recount(key);
+    this.rechecker = new Rechecker(settings.storage, resident, {
+      ask: (query) => this.call({ type: "query", query }),
+      commit: (step) => this.commit(step),
+    });
+    const { requests } = this.connector.link;
+    this.queries = new Queries(requests, settings.newId);
+    this.loader = new Loader(resident, this.interests, this.queries, () => this.committer.add({ type: "reload" }));
+    this.pruner = new Pruner(resident, settings.maxStoredMessages);
+    this.sendOrder = new SendOrder(resident, requests);
+    this.heartbeat = new Heartbeat((hasSlept) => this.beat(hasSlept));
+    resident.watch(OUTBOX, (_, record, key) => {
+      this.recount(key);
+      if (record) this.sendOrder.offer(record);
+    });
+    resident.replaceAll(records);
     this.connector.drive();
     this.handler.wake();
+    this.rechecker.wake();
+    this.prune();
   }
 
   async call(command: Command): Promise<unknown> {
@@ -82,39 +92,53 @@ export class Engine implements Port {
     if (state === "stopped") throw errorOf(reason);
     switch (command.type) {
       case "write":
+        return this.write(command);
       case "discard":
-        return this.changeOutbox(command);
+      case "resetTold":
+        return this.commit(command);
       case "retry":
-        await this.changeOutbox(command);
+        await this.commit(command);
         return this.hurry(command.id);
       case "query":
         return this.ask(() => this.queries.ask(command.query));
       case "older":
         return this.ask(() => this.loader.loadOlder(command.chat, command.limit));
       case "interest":
-        this.interests.set(command.client, command.interest);
-        this.loader.startOver();
-        return connector.drive(() => this.fetchWanted());
+        return this.setInterest(command.client, command.interest);
       case "typing":
         return connector.send(command);
       case "reconnect":
-        return connector.drive((link, now) => link.connectNow(now));
+        return connector.drive((link, now) => link.probe(now));
+      case "wake":
+        return this.wake();
     }
+  }
+
+  /** Settles once the step is saved or refused. Unlike `call`, it takes a write even if the outbox is full. */
+  commit(step: Step): Promise<void> {
+    this.committer.add(step);
+    return new Promise((resolve, reject) =>
+      this.callers.set(step, (failure) => (failure ? reject(errorOf(failure)) : resolve())),
+    );
   }
 
   /** Finishes the commits that were asked for. */
   async close(): Promise<void> {
     this.handler.close();
+    this.rechecker.close();
+    this.heartbeat.stop();
     this.connector.drive((link, now) => link.stop(CLOSED, now));
     await this.committer.close();
   }
 
-  private changeOutbox(command: OutboxCommand): Promise<void> {
-    if (command.type === "write") this.capacity.admit(outboxKey(command.request.id), command.request);
-    this.committer.add(command);
-    return new Promise((resolve, reject) =>
-      this.callers.set(command, (failure) => (failure ? reject(errorOf(failure)) : resolve())),
-    );
+  private async write(command: OutboxCommand & { type: "write" }): Promise<void> {
+    try {
+      this.capacity.admit(outboxKey(command.request.id), command.request);
+    } catch (error) {
+      if (command.handoff) await this.commit({ type: "remove", keys: [command.handoff] });
+      throw error;
+    }
+    return this.commit(command);
   }
 
   /** A request cannot be repeated on its own connection, where it could overtake others. So it gets a new one. */
@@ -132,6 +156,28 @@ export class Engine implements Port {
     return answer;
   }
 
+  private setInterest(client: string, interest: Interest | undefined): void {
+    const before = this.interests.chats;
+    this.interests.set(client, interest);
+    const after = this.interests.chats;
+    for (const chat of [...before.keys(), ...after.keys()]) {
+      if (before.has(chat) !== after.has(chat)) this.committer.add({ type: "used", chat });
+    }
+    this.loader.interestsChanged();
+    this.connector.drive(() => this.fetchWanted());
+  }
+
+  /** Driving the connector also announces a status that has changed with time alone. */
+  private beat(hasSlept: boolean): void {
+    if (hasSlept) this.wake();
+    this.queries.forgetRefusals();
+    this.connector.drive(() => this.fetchWanted());
+  }
+
+  private wake(): void {
+    this.connector.drive((link, now) => link.wake(now));
+  }
+
   private arrived(step: Step): void {
     if (step.type === "welcome") this.welcome = { step };
     this.committer.add(step);
@@ -142,7 +188,9 @@ export class Engine implements Port {
     if (kind === "write") {
       this.committer.add({ type: "verdict", verdict: error ? { id, error } : { id, ok: { ...fields, id } } });
     } else if (error) {
-      this.queries.reject(id, error);
+      this.queries.refuse(id, error);
+      if (kind === "load" && frame.type === "history") this.loader.historyRefused(frame.chat);
+      this.fetchWanted();
     } else if (kind === "load") {
       this.committer.add({ type: "load", id, query: frame as Query, answer: fields as unknown as QueryResult });
     } else {
@@ -155,37 +203,37 @@ export class Engine implements Port {
     this.watched = "";
     this.committer.connectionEnded();
     this.queries.rejectAll(OFFLINE);
-    this.loader.startOver();
+    this.loader.connectionEnded();
   }
 
-  private committed({ steps, changes, verdicts, reset, refused, loaded, acknowledge }: Commit): void {
-    if (changes.length) this.storageError = undefined;
-    if (changes.length || verdicts.length) this.emit({ type: "commit", changes, verdicts, reset });
+  private committed({ steps, changes, verdicts, refused, loaded, acknowledge }: Commit): void {
+    if (changes.length || verdicts.length) this.emit({ type: "commit", changes, verdicts });
     for (const step of steps) {
       if (step.type === "welcome" && step === this.welcome?.step) this.welcome.head = step.welcome.head;
-      this.answerCaller(step, refused.get(step));
+      this.finish(step, refused.get(step));
     }
-    for (const change of changes) if (change.op !== "clear" && change.key.startsWith(OUTBOX)) this.recount(change.key);
     for (const id of loaded) this.queries.resolve(id);
-    const written = changes.filter((change) => change.op === "put");
     this.connector.drive((link, now) => {
       if (acknowledge) link.send({ type: "ack", pos: this.resident.meta.cursor?.pos ?? 0 });
       for (const { id } of verdicts) link.settled(id, now);
-      for (const { key, value } of written) if (key.startsWith(OUTBOX)) this.offer(value as OutboxRecord);
-      this.fetchWanted(written);
+      this.sendOrder.release();
+      this.fetchWanted();
     });
-    if (written.some(({ key }) => key.startsWith(QUEUE))) this.handler.wake();
+    const touches = (prefix: string) => changes.some((change) => "key" in change && change.key.startsWith(prefix));
+    if (touches(QUEUE) || touches(RECHECKS)) this.handler.wake();
+    this.rechecker.wake();
+    this.prune();
   }
 
   private failed(steps: Step[], failure: Failure): void {
-    this.storageError = failure;
-    for (const step of steps) this.answerCaller(step, failure);
+    for (const step of steps) this.finish(step, failure);
     this.connector.drive((link, now) => {
       if (this.welcome && steps.includes(this.welcome.step)) link.drop(failure, now);
     });
   }
 
-  private answerCaller(step: Step, failure?: Failure): void {
+  private finish(step: Step, failure?: Failure): void {
+    if (step === this.pruning) this.pruning = undefined;
     if (step.type === "write") this.recount(outboxKey(step.request.id));
     this.callers.get(step)?.(failure);
     this.callers.delete(step);
@@ -195,15 +243,19 @@ export class Engine implements Port {
     this.capacity.note(key, this.resident.get(key)?.request);
   }
 
-  private offer(record: OutboxRecord): void {
-    if (isUnanswered(record)) this.connector.link.requests.add(record.request.id, "write", record.request);
+  private prune(): void {
+    if (this.pruning || this.connector.link.state === "stopped") return;
+    const steps = this.pruner.nextSteps(this.interests.chats);
+    for (const step of steps) this.committer.add(step);
+    this.pruning = steps.at(-1);
   }
 
-  /** Loads and watches wait until the welcome is saved, since a reset changes what is missing. */
-  private fetchWanted(changes?: Commit["changes"]): void {
+  /** Requests and watches wait until the welcome is saved, since a reset changes what is missing. */
+  private fetchWanted(): void {
     if (this.welcome?.head === undefined) return;
-    this.loader.load(changes);
     const { link, signals } = this.connector;
+    this.loader.load();
+    link.startRequests();
     const users = this.interests.users.slice(0, link.limits.watchedUsers).sort();
     if (users.join("\n") === this.watched) return;
     this.watched = users.join("\n");
@@ -216,23 +268,24 @@ export class Engine implements Port {
     const status = this.status();
     const old = this.moment;
     const sameStatus = JSON.stringify(status) === JSON.stringify(old.status);
-    if (sameStatus && typing === old.typing && presence === old.presence) return;
-    this.moment = { status, typing, presence };
+    const { refusedChats } = this.loader;
+    if (sameStatus && typing === old.typing && presence === old.presence && refusedChats === old.refusedChats) return;
+    this.moment = { status, typing, presence, refusedChats, wipe: this.connector.mustWipe };
     this.emit({ type: "moment", moment: this.moment });
   }
 
   private status(): Status {
-    const { state, reason, attempt, retryAt } = this.connector.link;
+    const { state: linkState, reason, attempt, retryAt } = this.connector.link;
     if (this.retry.attempt !== attempt)
       this.retry = { attempt, at: Math.round(Date.now() + retryAt - performance.now()) };
-    const { cursor, reload } = this.resident.meta;
-    const behind = (cursor?.pos ?? 0) < (this.welcome?.head ?? Infinity);
+    const state = linkState === "online" && this.committer.isStalled ? "connecting" : linkState;
+    const behind = (this.resident.meta.cursor?.pos ?? 0) < (this.welcome?.head ?? Infinity);
     return compact({
       state,
       reason,
       retryAt: state === "offline" ? this.retry.at : undefined,
-      syncing: state === "online" && (behind || !!reload || this.queries.loadingChats),
-      storageError: this.storageError,
+      syncing: state === "online" && (behind || this.loader.isLoadingChats),
+      storageError: this.committer.error,
       handlerError: this.handler.error,
     });
   }

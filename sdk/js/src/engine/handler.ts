@@ -1,4 +1,5 @@
-import { QUEUE, type QueueRecord } from "../core/records.js";
+import { numberIn, QUEUE, RECHECKS, unhandledKey, type QueueRecord } from "../core/records.js";
+import type { Resident } from "../core/resident.js";
 import { messageOf, type Failure } from "../errors.js";
 import { Timer } from "../timer.js";
 import type { Settings } from "./settings.js";
@@ -7,8 +8,8 @@ import type { Settings } from "./settings.js";
 const SAVE_EVERY_MS = 100;
 
 export interface HandlerEvents {
-  /** The record may leave the queue. Until it has, a crash repeats the call. */
-  handled(key: string): void;
+  /** These records may leave the queue. Until they have, a crash repeats their calls. Resolves once that was tried. */
+  handled(keys: string[]): Promise<unknown>;
   changed(): void;
 }
 
@@ -27,10 +28,11 @@ export class HandlerLoop {
 
   constructor(
     private readonly settings: Settings,
+    private readonly resident: Resident,
     private readonly events: HandlerEvents,
   ) {}
 
-  /** The queue may have grown. */
+  /** The queue may have grown, or its next message may be free to go. */
   wake(): void {
     this.mayHaveMore = true;
     if (!this.running && this.settings.onMessage) void this.run();
@@ -40,7 +42,7 @@ export class HandlerLoop {
   close(): void {
     this.closed = true;
     this.timer.clear();
-    this.saveProgress();
+    void this.saveProgress();
   }
 
   private async run(): Promise<void> {
@@ -55,7 +57,7 @@ export class HandlerLoop {
       this.timer.set(Math.min(minBackoffMs * 2 ** this.failures++, maxBackoffMs), () => void this.run());
       this.report({ code: "handler", message: messageOf(error) });
     }
-    this.saveProgress();
+    void this.saveProgress();
   }
 
   /** Reads one record at a time, so that a recall reaches those that are still waiting. */
@@ -64,20 +66,26 @@ export class HandlerLoop {
     this.mayHaveMore = false;
     const [entry] = await storage.scan({ prefix: QUEUE, after: this.lastHandledKey, limit: 1 });
     if (!entry || this.closed) return;
-    const [key, message] = entry as [string, QueueRecord];
+    const [key, place] = entry as [string, QueueRecord];
+    const order = numberIn(key);
+    const copyKey = unhandledKey(place.chat, place.seq, order);
+    if (this.resident.list(RECHECKS).some((check) => order < check.order && copyKey.startsWith(check.prefix))) return;
+    const [message = place] = (await storage.get([copyKey])) as (QueueRecord | undefined)[];
+    if (this.closed) return;
     await onMessage?.({ ...message, mine: message.from === user });
     if (this.closed) return;
     this.lastHandledKey = key;
     this.mayHaveMore = true;
     this.failures = 0;
-    this.unsavedKeys.push(key);
-    if (performance.now() - this.savedAt >= SAVE_EVERY_MS) this.saveProgress();
+    this.unsavedKeys.push(key, copyKey);
     if (this.error) this.report(undefined);
+    // SQLite's reads never give the event loop a turn, so without this wait a long queue would block it to the end.
+    if (performance.now() - this.savedAt >= SAVE_EVERY_MS) await this.saveProgress();
   }
 
-  private saveProgress(): void {
+  private async saveProgress(): Promise<void> {
+    if (this.unsavedKeys.length) await this.events.handled(this.unsavedKeys.splice(0));
     this.savedAt = performance.now();
-    for (const key of this.unsavedKeys.splice(0)) this.events.handled(key);
   }
 
   private report(error: Failure | undefined): void {

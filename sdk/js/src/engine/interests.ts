@@ -5,7 +5,8 @@ const MAX_CLIENTS = 64;
 
 /** What all the clients of one engine are showing. */
 export class Interests {
-  chats: ReadonlySet<string> = new Set();
+  /** For each chat, the most messages that any client has asked for. */
+  chats: ReadonlyMap<string, number> = new Map();
   /** The newest first. */
   users: string[] = [];
   blocks = false;
@@ -15,7 +16,7 @@ export class Interests {
     const others = this.byClient.filter(([other]) => other !== client).slice(0, MAX_CLIENTS - 1);
     this.byClient = interest ? [[client, interest], ...others] : others;
     const all = this.byClient.map(([, each]) => each);
-    this.chats = new Set(all.flatMap(({ chats }) => chats));
+    this.chats = new Map(all.flatMap(({ chats }) => chats).sort(([, a], [, b]) => a - b));
     this.users = [...new Set(all.flatMap(({ users }) => users))];
     this.blocks = all.some(({ blocks }) => blocks);
   }

@@ -1,38 +1,75 @@
 import { loadsForChat, loadsForUser } from "../core/loads.js";
-import { chatKey, CHATS, type ChatRecord } from "../core/records.js";
+import { chatKey, CHATS } from "../core/records.js";
 import type { Resident } from "../core/resident.js";
-import type { Change } from "../storage/storage.js";
 import type { Interests } from "./interests.js";
 import type { Queries } from "./queries.js";
 
+/** A write waits behind the loads in flight, and they use up the user's rate limit. So few go at a time. */
+const MAX_CHAT_LOADS = 16;
+/** With more stale chats than both of these, reading the whole list in pages is cheaper than asking for each. */
+const RELOAD_PAST_CHATS = 32;
+const RELOAD_PAST_SHARE = 0.1;
+
 /** Asks for whatever the local store lacks. What is lacking is itself stored, so nothing here has to outlive a crash. */
 export class Loader {
-  /** Until the next pass over all chats, only those that change are looked at. */
-  private needsFullPass = true;
+  /** Replaced on each change, never changed in place. */
+  refusedChats: readonly string[] | undefined;
+  private readonly stale = new Set<string>();
+  /** The stale chats that have not been asked for on this connection since they last changed. */
+  private unasked = new Set<string>();
+  /** How many chats have become stale since the last reload began. A chat that a reload misses does not cause another. */
+  private newlyStale = 0;
+  /** The chats on show that may lack something. */
+  private shownToCheck = new Set<string>();
 
   constructor(
     private readonly resident: Resident,
     private readonly interests: Interests,
     private readonly queries: Queries,
-  ) {}
-
-  /** The loads under way were lost, or more is wanted now. */
-  startOver(): void {
-    this.needsFullPass = true;
+    private readonly startReload: () => void,
+  ) {
+    resident.watch(CHATS, (before, after) => {
+      if (after && interests.chats.has(after.chat)) this.shownToCheck.add(after.chat);
+      if (after?.stale) {
+        if (!before?.stale) this.newlyStale++;
+        this.stale.add(after.chat);
+        this.unasked.add(after.chat);
+      } else if (before?.stale) {
+        this.stale.delete(before.chat);
+        this.unasked.delete(before.chat);
+      }
+    });
   }
 
-  load(changes: readonly Change[] = []): void {
+  get isLoadingChats(): boolean {
+    return !!this.resident.meta.reload || this.unasked.size > 0 || this.queries.chatLoads > 0;
+  }
+
+  /** The loads under way were lost. */
+  connectionEnded(): void {
+    this.unasked = new Set(this.stale);
+    this.refusedChats = undefined;
+    this.interestsChanged();
+  }
+
+  historyRefused(chat: string): void {
+    if (!this.refusedChats?.includes(chat)) this.refusedChats = [...(this.refusedChats ?? []), chat];
+  }
+
+  interestsChanged(): void {
+    this.shownToCheck = new Set(this.interests.chats.keys());
+  }
+
+  load(): void {
     const { resident, interests, queries } = this;
     for (const query of loadsForUser(resident, interests.blocks)) void queries.load(query);
-    // A reload brings most stale chats by itself.
-    if (resident.meta.reload) return this.startOver();
-    const changed = changes.flatMap((change) =>
-      change.op === "put" && change.key.startsWith(CHATS) ? (change.value as ChatRecord) : [],
-    );
-    for (const record of this.needsFullPass ? resident.list(CHATS) : changed) {
-      for (const query of loadsForChat(record, interests.chats.has(record.chat))) void queries.load(query);
+    for (const chat of this.shownToCheck) {
+      const record = resident.get(chatKey(chat));
+      for (const query of record ? loadsForChat(record) : []) void queries.load(query);
     }
-    this.needsFullPass = false;
+    this.shownToCheck.clear();
+    // A reload brings most stale chats by itself.
+    if (!resident.meta.reload) this.loadStaleChats();
   }
 
   /** The page before the oldest message held, if there is one. */
@@ -40,5 +77,19 @@ export class Loader {
     const record = this.resident.get(chatKey(chat));
     if (!record || record.heldFrom <= record.firstSeq) return;
     await this.queries.load({ type: "history", chat, before: record.heldFrom, limit });
+  }
+
+  private loadStaleChats(): void {
+    const { resident, queries, unasked } = this;
+    const threshold = Math.max(RELOAD_PAST_CHATS, resident.count(CHATS) * RELOAD_PAST_SHARE);
+    if (Math.min(this.newlyStale, unasked.size) > threshold) {
+      this.newlyStale = 0;
+      this.startReload();
+    }
+    for (const chat of unasked) {
+      if (queries.chatLoads >= MAX_CHAT_LOADS) return;
+      unasked.delete(chat);
+      void queries.load({ type: "chats", chat });
+    }
   }
 }

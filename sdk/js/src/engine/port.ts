@@ -2,14 +2,16 @@
 
 import type { Status } from "../api.js";
 import type { Verdict } from "../core/draft.js";
+import type { ResetRecord } from "../core/records.js";
 import type { Typist } from "../core/signals.js";
 import type { OutboxCommand } from "../core/steps.js";
-import type { Query, ResetReason } from "../protocol.js";
+import type { Query } from "../protocol.js";
 import type { Change } from "../storage/storage.js";
 
 /** What one client is showing, and so wants kept loaded or watched. */
 export interface Interest {
-  chats: string[];
+  /** Each with the number of its newest messages that the app has asked for. */
+  chats: [chat: string, messages: number][];
   users: string[];
   blocks: boolean;
 }
@@ -21,17 +23,27 @@ export type Command =
   | { type: "older"; chat: string; limit: number }
   | { type: "interest"; client: string; interest?: Interest }
   | { type: "typing"; chat: string; on: boolean }
-  | { type: "reconnect" };
+  | { type: "resetTold"; reset: ResetRecord }
+  | { type: "reconnect" }
+  | { type: "wake" };
+
+export function changesOutbox(command: Command): command is OutboxCommand {
+  return command.type === "write" || command.type === "retry" || command.type === "discard";
+}
 
 /** The state that is not stored. */
 export interface Moment {
   status: Status;
   typing: readonly Typist[];
   presence: ReadonlyMap<string, boolean>;
+  /** The chats of which the server has refused a page of history on this connection. */
+  refusedChats?: readonly string[];
+  /** With `stopped`: the server has said that the local store must be erased. */
+  wipe?: boolean;
 }
 
 export type Update =
-  | { type: "commit"; changes: Change[]; verdicts: Verdict[]; reset?: ResetReason }
+  | { type: "commit"; changes: Change[]; verdicts: Verdict[] }
   | { type: "moment"; moment: Moment }
   /** Another engine has taken over, and commits may have gone unannounced. */
   | { type: "handover" };
@@ -40,11 +52,10 @@ export interface Port {
   /** Settles after the updates that the command caused were given out. Rejects with a `BidaError`. */
   call(command: Command): Promise<unknown>;
   close(): Promise<void>;
-  /** Stops the other tabs, since the storage is about to be erased. It works on a closed port too. */
-  announceWipe?(): void;
 }
 
 export const STARTING: Moment = { status: { state: "connecting", syncing: false }, typing: [], presence: new Map() };
 
+export const OFFLINE = { code: "offline", message: "This needs the server, which cannot be reached now" };
 export const LOGGED_OUT = { code: "logged_out", message: "Another tab has logged out" };
 export const CLOSED = { code: "closed", message: "The client is closed" };

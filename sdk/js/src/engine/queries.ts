@@ -12,22 +12,22 @@ interface Pending {
 
 /** The queries that are not finished, and who waits for them. They all end with their connection. */
 export class Queries {
+  /** How many loads of `chats` are under way. */
+  chatLoads = 0;
   private readonly pending = new Map<string, Pending>();
   private readonly loads = new Map<string, Promise<unknown>>();
+  /** The loads that the server has refused lately. Asking again at once would only spin. */
+  private readonly refusals = new Map<string, Failure>();
 
   constructor(
     private readonly requests: Requests,
     private readonly newId: () => string,
   ) {}
 
-  get loadingChats(): boolean {
-    for (const { query, question } of this.pending.values()) if (question && query.type === "chats") return true;
-    return false;
-  }
-
   /** Resolves with the answer. */
   ask(query: Query, question?: string): Promise<unknown> {
     const id = this.newId();
+    if (question && query.type === "chats") this.chatLoads++;
     this.requests.add(id, question ? "load" : "query", query);
     return new Promise((resolve, reject) => this.pending.set(id, { query, question, resolve, reject }));
   }
@@ -35,8 +35,9 @@ export class Queries {
   /** Resolves once the answer is in the local store. Joins an equal load that is under way, and need not be awaited. */
   load(query: Query): Promise<unknown> {
     const question = JSON.stringify(query);
-    const load = this.loads.get(question) ?? this.ask(query, question);
-    this.loads.set(question, load);
+    const refusal = this.refusals.get(question);
+    const load = refusal ? Promise.reject(errorOf(refusal)) : (this.loads.get(question) ?? this.ask(query, question));
+    if (!refusal) this.loads.set(question, load);
     load.catch(() => {});
     return load;
   }
@@ -45,18 +46,27 @@ export class Queries {
     this.take(id)?.resolve(answer);
   }
 
-  reject(id: string, failure: Failure): void {
-    this.take(id)?.reject(errorOf(failure));
+  refuse(id: string, failure: Failure): void {
+    const pending = this.take(id);
+    if (pending?.question) this.refusals.set(pending.question, failure);
+    pending?.reject(errorOf(failure));
+  }
+
+  forgetRefusals(): void {
+    this.refusals.clear();
   }
 
   rejectAll(failure: Failure): void {
-    for (const id of this.pending.keys()) this.reject(id, failure);
+    for (const id of this.pending.keys()) this.take(id)?.reject(errorOf(failure));
+    this.forgetRefusals();
   }
 
   private take(id: string): Pending | undefined {
     const pending = this.pending.get(id);
     this.pending.delete(id);
-    if (pending?.question) this.loads.delete(pending.question);
+    if (!pending?.question) return pending;
+    this.loads.delete(pending.question);
+    if (pending.query.type === "chats") this.chatLoads--;
     return pending;
   }
 }

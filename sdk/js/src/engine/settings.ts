@@ -20,6 +20,9 @@ export interface Settings extends Pick<Options, "url" | "user" | "token" | "star
   storage: Storage;
   transport: Transport;
   timeouts: Timeouts;
+  maxStoredMessages: number;
+  /** Absent when the app has said nothing about a handler. */
+  hasHandler?: boolean;
   newId: () => string;
   onMessage?: (message: IncomingMessage) => unknown;
 }
@@ -32,20 +35,37 @@ const DEFAULT_TIMEOUTS: Timeouts = {
   maxBackoffMs: 30_000,
 };
 
+const DEFAULT_MAX_STORED_MESSAGES = 100_000;
 const SOCKET_PATH = "/v1/ws";
 
 function socketUrl(address: string): URL {
-  if (!/^(http|ws)s?:\/\//.test(address) || !URL.canParse(address)) {
-    throw new BidaError("invalid", "url must be an http(s):// or ws(s):// address, such as http://127.0.0.1:7420");
+  try {
+    const url = new URL(address.replace(/^http/, "ws").replace(/(\/v1\/ws)?\/?(\?[^#]*)?(#.*)?$/, `${SOCKET_PATH}$2`));
+    if (/^(http|ws)s?:\/\/[^/]/.test(address)) return url;
+  } catch {
+    // The error below says what is wanted.
   }
-  const url = new URL(address.replace(/^http/, "ws"));
-  url.pathname = url.pathname.replace(/(\/v1\/ws)?\/?$/, SOCKET_PATH);
-  url.hash = "";
-  return url;
+  throw new BidaError("invalid", "url must be an http(s):// or ws(s):// address, such as http://127.0.0.1:7420");
+}
+
+/** Older browsers and React Native lack some of these, and would fail later with an error that names something else. */
+function checkPlatform({ crypto }: Platform): void {
+  const needs = {
+    "crypto.getRandomValues": crypto?.getRandomValues,
+    TextEncoder: globalThis.TextEncoder,
+    URL: globalThis.URL,
+    WeakRef: globalThis.WeakRef,
+    "Object.hasOwn": Object.hasOwn,
+    "Array.prototype.at": Array.prototype.at,
+  };
+  const missing = Object.entries(needs).flatMap(([name, found]) => (found ? [] : name));
+  if (!missing.length) return;
+  throw new BidaError("unsupported", `This platform lacks ${missing.join(", ")}. Load a polyfill before Bida.open.`);
 }
 
 export function settingsOf(options: Options, platform: Platform): Settings {
-  const { token, start, device } = options;
+  checkPlatform(platform);
+  const { token, start, device, onMessage, maxStoredMessages = DEFAULT_MAX_STORED_MESSAGES } = options;
   const url = socketUrl(options.url);
   const user = checkId("user", options.user, DEFAULT_LIMITS);
   if (!token) throw new BidaError("invalid", "token must be a token, or a function that returns one");
@@ -54,6 +74,9 @@ export function settingsOf(options: Options, platform: Platform): Settings {
     if (!(name in DEFAULT_TIMEOUTS)) throw new BidaError("invalid", `timeouts has no ${name}`);
     if (!(ms > 0)) throw new BidaError("invalid", `timeouts.${name} must be a number of milliseconds above 0`);
   }
+  if (typeof maxStoredMessages !== "number" || !(maxStoredMessages > 0)) {
+    throw new BidaError("invalid", "maxStoredMessages must be a number above 0, or Infinity to keep every message");
+  }
   return {
     url: url.href,
     user,
@@ -61,6 +84,8 @@ export function settingsOf(options: Options, platform: Platform): Settings {
     start,
     device,
     timeouts,
+    maxStoredMessages,
+    hasHandler: onMessage === undefined ? undefined : !!onMessage,
     newId: () => uuidV7(platform.crypto),
     storage: options.storage ?? platform.storage(url.host + url.pathname.slice(0, -SOCKET_PATH.length), user),
     transport: options.transport ?? platform.transport,

@@ -31,7 +31,7 @@ export class Tokens {
     return this.token && remainingMs(this.token) > 0 ? this.token : this.ask();
   }
 
-  expired(): void {
+  forget(): void {
     this.token = undefined;
   }
 

@@ -1,25 +1,75 @@
-import { deleteDB, openDB, type IDBPDatabase } from "idb";
-import { BidaError } from "../errors.js";
-import { boundsOf, FORMAT_VERSION, newerFormatError, type Entry, type KeyRange, type Storage } from "./storage.js";
+import { deleteDB, openDB, unwrap } from "idb";
+import { BidaError, messageOf } from "../errors.js";
+import {
+  boundsOf,
+  FORMAT_VERSION,
+  newerFormatError,
+  STORAGE_CLOSED,
+  type Change,
+  type Entry,
+  type KeyRange,
+  type Storage,
+} from "./storage.js";
 
 const RECORDS = "records";
+/** What browsers throw once they have closed a connection: for a new transaction, and for those that were under way. */
+const CLOSED_ERRORS = ["InvalidStateError", "UnknownError", "AbortError"];
 
 function idbRange(range: KeyRange): IDBKeyRange {
   return IDBKeyRange.bound(...boundsOf(range), false, true);
 }
 
+function requestFor(store: IDBObjectStore, change: Change): IDBRequest {
+  if (change.op === "put") return store[change.ifAbsent ? "add" : "put"](change.value, change.key);
+  return store.delete(change.op === "delete" ? change.key : idbRange(change));
+}
+
+/**
+ * Makes all of a transaction's requests and commits it at once. One that waited for this page's callbacks would lock
+ * every other tab out of the database for as long as this one is suspended.
+ */
+function runWhole(transaction: IDBTransaction, start: (store: IDBObjectStore) => IDBRequest[]): Promise<unknown[]> {
+  return new Promise((resolve, reject) => {
+    try {
+      const requests = start(transaction.objectStore(RECORDS));
+      transaction.oncomplete = () => resolve(requests.map((request): unknown => request.result));
+      transaction.onabort = () => {
+        const errors = [
+          ...requests.map((request) => request.readyState === "done" && request.error),
+          transaction.error,
+        ];
+        reject(
+          errors.find((error) => error && error.name !== "AbortError") || new DOMException("Aborted", "AbortError"),
+        );
+      };
+      transaction.commit();
+    } catch (error) {
+      // A request that cannot even start would otherwise let the rest commit without it.
+      reject(error);
+      transaction.abort();
+    }
+  });
+}
+
 /** The browser's IndexedDB database of this name. Tabs that use one name share one connection. */
 export function indexedDbStorage(name: string): Storage {
-  let opened: IDBPDatabase | undefined;
-
-  function database(): IDBPDatabase {
-    if (opened) return opened;
-    throw new BidaError("storage_unavailable", `${name} was closed or erased. Reload the page.`);
-  }
+  let opened: IDBDatabase | undefined;
 
   function release(): void {
     opened?.close();
     opened = undefined;
+  }
+
+  async function transact(mode: IDBTransactionMode, start: (store: IDBObjectStore) => IDBRequest[]) {
+    const database = opened;
+    if (!database) throw new BidaError(STORAGE_CLOSED, `${name} is closed`);
+    try {
+      return await runWhole(database.transaction(RECORDS, mode, { durability: "strict" }), start);
+    } catch (cause) {
+      if (!CLOSED_ERRORS.includes((cause as Error).name)) throw cause;
+      if (opened === database) release();
+      throw new BidaError(STORAGE_CLOSED, `The browser has closed ${name} (${messageOf(cause)})`, { cause });
+    }
   }
 
   return {
@@ -27,54 +77,33 @@ export function indexedDbStorage(name: string): Storage {
 
     async open() {
       try {
-        opened = await openDB(name, FORMAT_VERSION, {
-          upgrade: (created) => created.createObjectStore(RECORDS),
+        const database = await openDB(name, FORMAT_VERSION, {
+          upgrade(upgraded, oldVersion) {
+            if (!oldVersion) upgraded.createObjectStore(RECORDS);
+          },
           blocking: release,
-          terminated: release,
         });
+        release();
+        opened = unwrap(database);
       } catch (error) {
         throw (error as Error).name === "VersionError" ? newerFormatError(name) : error;
       }
     },
 
-    async get(keys) {
-      const { store } = database().transaction(RECORDS);
-      return Promise.all(keys.map((key): Promise<unknown> => store.get(key)));
-    },
+    get: (keys) => transact("readonly", (store) => keys.map((key) => store.get(key))),
 
     async scan(range) {
       const [low, high] = boundsOf(range);
       if (low >= high) return [];
-      const { store } = database().transaction(RECORDS);
-      if (!range.reverse) {
-        const [keys, values] = await Promise.all([
-          store.getAllKeys(idbRange(range), range.limit),
-          store.getAll(idbRange(range), range.limit),
-        ]);
-        return keys.map((key, index): Entry => [key as string, values[index]]);
-      }
-      const entries: Entry[] = [];
-      let cursor = await store.openCursor(idbRange(range), "prev");
-      while (cursor && entries.push([cursor.key as string, cursor.value]) !== range.limit) {
-        cursor = await cursor.continue();
-      }
-      return entries;
+      const [keys, values] = (await transact("readonly", (store) => [
+        store.getAllKeys(idbRange(range), range.limit),
+        store.getAll(idbRange(range), range.limit),
+      ])) as [string[], unknown[]];
+      return keys.map((key, index): Entry => [key, values[index]]);
     },
 
     async write(changes) {
-      const transaction = database().transaction(RECORDS, "readwrite", { durability: "strict" });
-      const { store } = transaction;
-      const requests = changes.map(async (change) => {
-        try {
-          if (change.op === "put") return store.put(change.value, change.key);
-          return store.delete(change.op === "delete" ? change.key : idbRange(change));
-        } catch (error) {
-          // A request that cannot even start would otherwise let the rest commit without it.
-          transaction.abort();
-          throw error;
-        }
-      });
-      await Promise.all([transaction.done, ...requests]);
+      await transact("readwrite", (store) => changes.map((change) => requestFor(store, change)));
     },
 
     async close({ wipe } = {}) {

@@ -1,4 +1,5 @@
-import { boundsOf, type Change, type Entry, type KeyRange, type Storage } from "./storage.js";
+import { SortedKeys } from "./sorted-keys.js";
+import { boundsOf, type Change, type Entry, type Storage } from "./storage.js";
 
 /**
  * Keeps everything in this object, so an unsent message does not outlive the page or process.
@@ -6,49 +7,24 @@ import { boundsOf, type Change, type Entry, type KeyRange, type Storage } from "
  */
 export function memoryStorage(): Storage {
   const records = new Map<string, unknown>();
-  const sortedKeys: string[] = [];
+  const keys = new SortedKeys();
 
-  /** How many keys are below this one. */
-  function rank(key: string): number {
-    let [low, high] = [0, sortedKeys.length];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if ((sortedKeys[middle] as string) < key) low = middle + 1;
-      else high = middle;
-    }
-    return low;
+  function remove(key: string): void {
+    if (records.delete(key)) keys.delete(key);
   }
 
-  const span = (range: KeyRange) => boundsOf(range).map(rank) as [number, number];
-
   function apply(change: Change): void {
-    if (change.op === "clear") {
-      const [start, end] = span(change);
-      for (const key of sortedKeys.splice(start, end - start)) records.delete(key);
-    } else if (change.op === "put") {
-      if (!records.has(change.key)) sortedKeys.splice(rank(change.key), 0, change.key);
-      records.set(change.key, change.value);
-    } else if (records.delete(change.key)) {
-      sortedKeys.splice(rank(change.key), 1);
-    }
+    if (change.op === "clear") return keys.between(...boundsOf(change)).forEach(remove);
+    if (change.op === "delete") return remove(change.key);
+    if (!records.has(change.key)) keys.add(change.key);
+    records.set(change.key, change.value);
   }
 
   return {
     open: async () => {},
-
-    get: async (keys) => keys.map((key) => records.get(key)),
-
-    async scan(range) {
-      const [start, end] = span(range);
-      const count = Math.min(end - start, range.limit ?? Infinity);
-      const keys = range.reverse
-        ? sortedKeys.slice(end - count, end).reverse()
-        : sortedKeys.slice(start, start + count);
-      return keys.map((key): Entry => [key, records.get(key)]);
-    },
-
+    get: async (wanted) => wanted.map((key) => records.get(key)),
+    scan: async (range) => keys.between(...boundsOf(range), range.limit).map((key): Entry => [key, records.get(key)]),
     write: async (changes) => changes.forEach(apply),
-
     async close({ wipe } = {}) {
       if (wipe) apply({ op: "clear", prefix: "" });
     },

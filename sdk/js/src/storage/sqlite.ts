@@ -2,11 +2,13 @@ import type { Database } from "better-sqlite3";
 import { rm, writeFile } from "node:fs/promises";
 import { setImmediate } from "node:timers/promises";
 import { BidaError } from "../errors.js";
-import { boundsOf, FORMAT_VERSION, newerFormatError, type Change, type Entry, type Storage } from "./storage.js";
+import { SqliteRecords, TABLES } from "./sqlite-records.js";
+import { FORMAT_VERSION, newerFormatError, type Storage } from "./storage.js";
 
 /** "BiJS": marks the file as this SDK's. */
 const APPLICATION_ID = 0x42694a53;
 const OWNER_ONLY = 0o600;
+const UPGRADE_PAGE_ROWS = 1000;
 
 async function connect(path: string): Promise<Database> {
   const { default: Sqlite } = await import("better-sqlite3").catch((cause: unknown) => {
@@ -20,7 +22,7 @@ async function connect(path: string): Promise<Database> {
   return new Sqlite(path, { timeout: 0 });
 }
 
-/** Takes the file for this connection alone, checks whose it is, and makes the table in a new one. */
+/** Takes the file for this connection alone, checks whose it is, and makes or upgrades its tables. */
 function claim(database: Database, path: string): void {
   const number = (pragma: string) => database.pragma(pragma, { simple: true }) as number;
   database.pragma("locking_mode = EXCLUSIVE");
@@ -31,44 +33,35 @@ function claim(database: Database, path: string): void {
   }
   if (number("user_version") > FORMAT_VERSION) throw newerFormatError(path);
   database.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON");
-  if (!isNew) return;
-  database.exec(`BEGIN;
-    CREATE TABLE records (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
-    PRAGMA application_id = ${APPLICATION_ID};
-    PRAGMA user_version = ${FORMAT_VERSION};
-    COMMIT`);
+  if (number("user_version") === FORMAT_VERSION) return;
+  database.transaction(() => {
+    database.exec(`${TABLES} PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${FORMAT_VERSION}`);
+    if (!isNew) moveIntoSlots(database);
+  })();
 }
 
-function prepare(database: Database) {
-  const scan = (order: string) =>
-    database
-      .prepare<[string, string, number], [string, string]>(
-        `SELECT key, value FROM records WHERE key >= ? AND key < ? ORDER BY key ${order} LIMIT ?`,
-      )
-      .raw();
-  const put = database.prepare("INSERT OR REPLACE INTO records VALUES (?, ?)");
-  const remove = database.prepare("DELETE FROM records WHERE key = ?");
-  const clear = database.prepare("DELETE FROM records WHERE key >= ? AND key < ?");
-  return {
-    database,
-    get: database.prepare<[string], string>("SELECT value FROM records WHERE key = ?").pluck(),
-    scanUp: scan("ASC"),
-    scanDown: scan("DESC"),
-    write: database.transaction((changes: readonly Change[]) => {
-      for (const change of changes) {
-        if (change.op === "put") put.run(change.key, JSON.stringify(change.value));
-        else if (change.op === "delete") remove.run(change.key);
-        else clear.run(...boundsOf(change));
-      }
-    }),
-  };
+/** Format 1 has one table of keys and values. Dropping it overwrites its pages, with the copies that were left in them. */
+function moveIntoSlots(database: Database): void {
+  const records = new SqliteRecords(database);
+  const pageAfter = database.prepare<[string], { key: string; value: string }>(
+    `SELECT key, value FROM records WHERE key > ? ORDER BY key LIMIT ${UPGRADE_PAGE_ROWS}`,
+  );
+  for (let page = pageAfter.all(""); page.length; page = pageAfter.all(page.at(-1)?.key as string)) {
+    for (const { key, value } of page) records.putJson(key, value);
+  }
+  database.exec("DROP TABLE records");
+}
+
+/** The log holds earlier versions of pages, and so whatever has been erased since it was last emptied. */
+function emptyLog(database: Database): void {
+  database.pragma("wal_checkpoint(TRUNCATE)");
 }
 
 /** A SQLite file, made if need be, that one client at a time may open. It needs the package `better-sqlite3`. */
 export function sqliteStorage(path: string): Storage {
-  let opened: ReturnType<typeof prepare> | undefined;
+  let opened: SqliteRecords | undefined;
 
-  function statements() {
+  function records() {
     if (opened) return opened;
     throw new BidaError("storage_unavailable", `${path} is closed`);
   }
@@ -78,7 +71,8 @@ export function sqliteStorage(path: string): Storage {
       const database = await connect(path);
       try {
         claim(database, path);
-        opened = prepare(database);
+        emptyLog(database);
+        opened = new SqliteRecords(database);
       } catch (cause) {
         database.close();
         const { code } = cause as { code?: string };
@@ -88,23 +82,17 @@ export function sqliteStorage(path: string): Storage {
       }
     },
 
-    async get(keys) {
-      return keys.map((key): unknown => {
-        const json = statements().get.get(key);
-        return json === undefined ? undefined : JSON.parse(json);
-      });
-    },
+    get: async (keys) => keys.map((key) => records().get(key)),
 
-    async scan(range) {
-      const rows = statements()[range.reverse ? "scanDown" : "scanUp"].all(...boundsOf(range), range.limit ?? -1);
-      return rows.map(([key, json]): Entry => [key, JSON.parse(json)]);
-    },
+    scan: async (range) => records().scan(range),
 
     async write(changes) {
       // The commit blocks, so sockets and timers get their turn first, even when the app sends in a tight loop.
       await setImmediate();
-      statements().write(changes);
+      records().write(changes);
     },
+
+    scrub: async () => emptyLog(records().database),
 
     async close({ wipe } = {}) {
       opened?.database.close();

@@ -1,11 +1,19 @@
 import { BidaError } from "../errors.js";
 
 /** The version of the records that the SDK stores. */
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 
 /** Keys are ASCII. Values are JSON, and neither side changes one after handing it over. */
 export type Change =
-  { op: "put"; key: string; value: unknown } | { op: "delete"; key: string } | { op: "clear"; prefix: string };
+  | {
+      op: "put";
+      key: string;
+      value: unknown;
+      /** If the key is there already, the whole write must fail with a `ConstraintError`. Only used with `sharedName`. */
+      ifAbsent?: boolean;
+    }
+  | { op: "delete"; key: string }
+  | { op: "clear"; prefix: string };
 
 /** The keys that start with `prefix` and, if `before` is given, sort below it. */
 export interface KeyRange {
@@ -14,8 +22,6 @@ export interface KeyRange {
   /** Leaves out this key and those below it. */
   after?: string;
   limit?: number;
-  /** Starts from the highest key. */
-  reverse?: boolean;
 }
 
 export type Entry = [key: string, value: unknown];
@@ -25,15 +31,21 @@ export type Entry = [key: string, value: unknown];
  * `{ ...storage, write: (changes) => ... }` wraps one. Any method may reject.
  */
 export interface Storage {
-  /** Set when several tabs can open the same data: those with one name share a connection. */
+  /**
+   * Set when several tabs can open the same data: those with one name share a connection. Such a storage rejects with the
+   * code `storage_closed` when the platform has closed it, and `open` is then called again.
+   */
   readonly sharedName?: string;
   /** Called first. Rejects with `storage_version` when a newer SDK wrote the data. */
   open(): Promise<void>;
   /** The value of each key, or `undefined` where there is none. */
   get(keys: readonly string[]): Promise<unknown[]>;
+  /** In the order of the keys. */
   scan(range: KeyRange): Promise<Entry[]>;
   /** Makes all the changes, in order, or none. Resolves only once they would survive a power cut. */
   write(changes: readonly Change[]): Promise<void>;
+  /** Called after a write that erased content. Removes the old copies that the storage still has, such as in a log. */
+  scrub?(): Promise<void>;
   /** With `wipe`, also erases everything. */
   close(options?: { wipe?: boolean }): Promise<void>;
 }
@@ -42,6 +54,8 @@ export interface Storage {
 export function boundsOf({ prefix, after, before }: KeyRange): [low: string, high: string] {
   return [after === undefined ? prefix : `${after}\x01`, before ?? `${prefix}\x7f`];
 }
+
+export const STORAGE_CLOSED = "storage_closed";
 
 export function newerFormatError(name: string): BidaError {
   return new BidaError(

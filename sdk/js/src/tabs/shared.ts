@@ -1,149 +1,214 @@
-import { Engine } from "../engine/engine.js";
-import { CLOSED, LOGGED_OUT, STARTING, type Command, type Moment, type Port, type Update } from "../engine/port.js";
+import { META } from "../core/records.js";
+import type { Resident } from "../core/resident.js";
+import { LOGGED_OUT, STARTING, type Command, type Moment, type Port, type Update } from "../engine/port.js";
 import type { Settings } from "../engine/settings.js";
-import { BidaError, errorOf, failureOf, storageError, type Failure } from "../errors.js";
-import { readResident } from "../storage/read.js";
+import { errorOf, failureOf, storageError, type Failure } from "../errors.js";
+import { Calls, type Call } from "./calls.js";
+import { Election } from "./election.js";
+import { Leader, readInheritance } from "./leader.js";
+import { lockName, type LeaderNote, type Note } from "./notes.js";
+import type { SharedStorage } from "./shared-storage.js";
+import { beginTerm, isFenced } from "./terms.js";
 
-/** Each leader has a higher `term` than the one before, so that late words from a former one are ignored. */
-type Note =
-  | { type: "who" }
-  | { type: "leader"; term: number; moment: Moment }
-  | { type: "update"; term: number; update: Update }
-  | { type: "call"; term: number; id: string; command: Command }
-  | { type: "result"; term: number; id: string; value?: unknown; failure?: Failure }
-  | { type: "wiped" };
-
-interface Call {
-  command: Command;
-  resolve(value: unknown): void;
-  reject(error: unknown): void;
-}
+/** The term of a tab that knows no leader. */
+const NO_TERM = 0;
 
 /**
- * One engine for all the tabs that use a storage. The tab that holds a Web Lock runs it and is the only writer. The
- * others send it their commands, and repeat the unanswered ones, in order, to the tab that takes over.
+ * One engine for all the tabs that use a storage. The tab that holds a Web Lock leads: it runs the engine and announces
+ * its commits. The others follow: they send it their commands, and repeat the unanswered ones to the tab that takes over.
  */
 export class SharedPort implements Port {
   private readonly channel: BroadcastChannel;
-  private readonly calls = new Map<string, Call>();
+  private readonly calls: Calls;
+  private readonly election: Election;
   private readonly closing = new AbortController();
-  private readonly leadership: Promise<void>;
-  private engine: Engine | undefined;
-  private term = 0;
+  private leader: Leader | undefined;
+  private term = NO_TERM;
+  /** How far this tab and the leader of that term have got with their notes to each other. */
+  private stream = "";
+  private callCount = 0;
+  private heardCount = 0;
   private channelOpen = true;
 
+  /** `remembered` is this tab's copy of the resident records. */
   constructor(
     private readonly settings: Settings,
+    private readonly storage: SharedStorage,
+    private readonly remembered: Resident,
     private readonly emit: (update: Update) => void,
   ) {
-    if (!globalThis.navigator?.locks) {
-      throw new BidaError(
-        "storage_unavailable",
-        "Tabs can share a store only on https or localhost, which have Web Locks. Use https, or memoryStorage().",
-      );
-    }
-    const name = `bida:${settings.storage.sharedName}`;
+    const name = lockName(storage.sharedName);
     this.channel = new BroadcastChannel(name);
     this.channel.onmessage = ({ data }) => this.hear(data as Note);
-    this.post({ type: "who" });
-    this.leadership = navigator.locks
-      .request(name, { signal: this.closing.signal }, () => this.lead())
-      .then(
-        () => {},
-        (error: unknown) => this.stop(storageError(error)),
-      );
+    this.calls = new Calls(storage, { isDirect: () => !!this.leader, deliver: (call) => this.deliver(call) });
+    this.election = new Election(name, {
+      lead: (tenure) => void this.lead(tenure),
+      ask: () => this.ask(),
+    });
+    this.election.stand();
+    this.followPage();
   }
 
   call(command: Command): Promise<unknown> {
-    if (this.engine) return this.engine.call(command);
-    return new Promise((resolve, reject) => {
-      const id = this.settings.newId();
-      this.calls.set(id, { command, resolve, reject });
-      this.post({ type: "call", term: this.term, id, command });
-    });
-  }
-
-  announceWipe(): void {
-    const channel = new BroadcastChannel(this.channel.name);
-    channel.postMessage({ type: "wiped" } satisfies Note);
-    channel.close();
+    return this.calls.add(this.settings.newId(), command);
   }
 
   async close(): Promise<void> {
     this.closing.abort();
-    await this.leadership;
+    if (!this.leader) this.election.withdraw();
+    await this.calls.delivered();
+    await this.leader?.close();
+    this.election.withdraw();
+    await this.calls.delivered();
     this.channelOpen = false;
     this.channel.close();
-    for (const call of this.calls.values()) call.reject(errorOf(CLOSED));
+    this.calls.abandon();
   }
 
-  /** Holds the lock until this port is closed and its last commit is over. */
-  private async lead(): Promise<void> {
-    const { signal } = this.closing;
-    const records = await readResident(this.settings.storage);
-    if (signal.aborted) return;
-    const term = (this.term = Math.max(Date.now(), this.term + 1));
-    this.post({ type: "leader", term, moment: STARTING });
-    this.handOver(STARTING);
-    const engine = new Engine(this.settings, records, (update) => {
-      this.emit(update);
-      // What stops this tab, such as its token, need not stop the one that takes over.
-      if (update.type !== "moment" || update.moment.status.state !== "stopped")
-        this.post({ type: "update", term, update });
-    });
-    this.engine = engine;
-    for (const { command, resolve, reject } of this.calls.values()) engine.call(command).then(resolve, reject);
-    this.calls.clear();
-    await new Promise((resolve) => signal.addEventListener("abort", resolve));
-    await engine.close();
+  /** A page that the browser puts aside hands over at once. It must hold no lock to enter the back-forward cache. */
+  private followPage(): void {
+    const options = { signal: this.closing.signal };
+    let isCached = false;
+    const stepAside = () => {
+      this.election.withdraw();
+      this.forgetLeader();
+    };
+    const hide = () => {
+      isCached = true;
+      stepAside();
+      this.storage.leave();
+    };
+    const show = async () => {
+      if (!isCached) return;
+      isCached = false;
+      if (await this.missedWipe()) this.storage.onWipe(LOGGED_OUT);
+      else this.standAgain();
+    };
+    globalThis.document?.addEventListener("freeze", stepAside, options);
+    globalThis.document?.addEventListener("resume", () => isCached || this.standAgain(), options);
+    globalThis.addEventListener?.("pagehide", hide, options);
+    globalThis.addEventListener?.("pageshow", () => void show(), options);
   }
 
-  private hear(note: Note): void {
-    if (note.type === "wiped") return this.stop(LOGGED_OUT);
-    if (this.engine) return this.serve(this.engine, note);
-    if (note.type === "leader" && note.term > this.term) {
-      const term = (this.term = note.term);
-      this.handOver(note.moment);
-      for (const [id, { command }] of this.calls) this.post({ type: "call", term, id, command });
-    } else if (note.type === "update" && note.term === this.term) {
-      this.emit(note.update);
-    } else if (note.type === "result" && note.term === this.term) {
-      const call = this.calls.get(note.id);
-      this.calls.delete(note.id);
-      if (note.failure) call?.reject(errorOf(note.failure));
-      else call?.resolve(note.value);
+  private standAgain(): void {
+    if (!this.closing.signal.aborted && !this.election.isStanding) this.election.stand();
+  }
+
+  /** A page in the back-forward cache may not hear that another has logged out. */
+  private async missedWipe(): Promise<boolean> {
+    try {
+      await this.storage.join();
+      const [meta] = await this.storage.get([META]);
+      return !meta && !!this.remembered.get(META);
+    } catch {
+      // Leading reports what is wrong with the storage.
+      return false;
     }
   }
 
-  /** A leader that has stopped refuses nothing: the caller will ask the next one. */
-  private serve(engine: Engine, note: Note): void {
-    const { term } = this;
-    if (hasStopped(engine)) return;
-    if (note.type === "who") this.post({ type: "leader", term, moment: engine.moment });
-    if (note.type !== "call" || note.term !== term) return;
-    const { id } = note;
-    engine.call(note.command).then(
-      (value) => this.post({ type: "result", term, id, value }),
-      (error: Failure) => hasStopped(engine) || this.post({ type: "result", term, id, failure: failureOf(error) }),
+  /** Leads until `tenure` is aborted: by the loss of the lock, of the term or of the storage. */
+  private async lead(tenure: AbortController): Promise<void> {
+    const { signal } = tenure;
+    try {
+      await this.storage.noticeWipe();
+      if (signal.aborted) return;
+      const term = await beginTerm(this.storage);
+      const storage = this.storage.forTerm(term, () => tenure.abort());
+      const inheritance = await readInheritance(storage, this.remembered);
+      if (signal.aborted) return;
+      this.follow(term, STARTING);
+      const audience = { emit: this.emit, post: (note: Note) => this.post(note) };
+      const leader = (this.leader = new Leader({ ...this.settings, storage }, term, inheritance, audience));
+      leader.introduce();
+      signal.addEventListener("abort", () => {
+        leader.abandon();
+        this.leader = undefined;
+        this.forgetLeader();
+      });
+    } catch (error) {
+      await this.calls.delivered();
+      if (!signal.aborted && !isFenced(error)) this.cannotLead(failureOf(storageError(error)));
+      tenure.abort();
+    }
+  }
+
+  private cannotLead(failure: Failure): void {
+    const status =
+      failure.code === "storage_version"
+        ? ({ state: "stopped", reason: failure, syncing: false } as const)
+        : { ...STARTING.status, storageError: failure };
+    this.emit({ type: "moment", moment: { ...STARTING, status } });
+    this.calls.abandon(failure);
+  }
+
+  private follow(term: number, moment: Moment): void {
+    this.term = term;
+    this.stream = this.settings.newId();
+    this.callCount = 0;
+    this.emit({ type: "handover" });
+    this.emit({ type: "moment", moment });
+    this.calls.repeat();
+  }
+
+  private forgetLeader(): void {
+    this.term = NO_TERM;
+    this.emit({ type: "moment", moment: STARTING });
+    this.calls.repeat();
+  }
+
+  private deliver({ id, command, isSaved }: Call): void {
+    const { leader, term, stream, calls } = this;
+    if (!leader) return this.post({ type: "call", term, stream, count: ++this.callCount, id, command });
+    leader.call(command).then(
+      (value) => calls.take(id)?.resolve(value),
+      (error: unknown) => {
+        const isLeftToNextLeader = leader !== this.leader || (leader.hasStopped && isSaved);
+        if (!isLeftToNextLeader) calls.take(id)?.reject(error);
+      },
     );
   }
 
-  private handOver(moment: Moment): void {
-    this.emit({ type: "handover" });
-    this.emit({ type: "moment", moment });
+  private hear(note: Note): void {
+    const { election } = this;
+    if (note.type === "who" || note.type === "call") {
+      if (this.leader) this.leader.serve(note);
+      else if (election.holdsLock && note.type === "who") this.post({ type: "starting" });
+    } else if (election.isStanding && !election.holdsLock) {
+      if (note.type === "starting") election.heardHolder();
+      else this.hearLeader(note);
+    }
   }
 
-  private stop(reason: Failure): void {
-    if (this.closing.signal.aborted) return;
-    const status = { state: "stopped", reason: failureOf(reason), syncing: false } as const;
-    this.emit({ type: "moment", moment: { ...STARTING, status } });
+  private hearLeader(note: LeaderNote): void {
+    const { election } = this;
+    if (note.type === "leader" && note.moment && note.term > this.term) {
+      this.heardCount = note.count - 1;
+      this.follow(note.term, note.moment);
+    }
+    if (note.term !== this.term) return;
+    election.heardHolder();
+    this.heardCount++;
+    if (note.count !== this.heardCount || (note.type === "missed" && note.stream === this.stream)) {
+      // Following anew reads the store again, and repeats the unanswered calls.
+      this.forgetLeader();
+      this.ask();
+    } else if (note.type === "update") {
+      this.emit(note.update);
+    } else if (note.type === "result") {
+      const call = this.calls.take(note.id);
+      if (note.failure) call?.reject(errorOf(note.failure));
+      else call?.resolve(note.value);
+    } else if (note.type === "leader" && this.settings.onMessage && !note.hasHandler) {
+      // Only the leader's handler is called.
+      election.stand({ steal: true });
+    }
+  }
+
+  private ask(): void {
+    this.post({ type: "who", term: this.term, stream: this.stream, count: this.callCount });
   }
 
   private post(note: Note): void {
     if (this.channelOpen) this.channel.postMessage(note);
   }
-}
-
-function hasStopped(engine: Engine): boolean {
-  return engine.moment.status.state === "stopped";
 }

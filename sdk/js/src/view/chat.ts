@@ -64,7 +64,7 @@ function liveValues(parts: Parts, chat: string): Pick<Chat, "summary" | "message
   const window = () => shown.window(chat);
   const counted = (change: number) => shown.countChatSubscriber(chat, change);
   const messages = memo(
-    () => [window(), window().version, record(), presenter.outboxVersion()],
+    () => [window(), window().version, record(), presenter.outboxVersion(chat)],
     () => presenter.messages(chat, window().messages()),
   );
   const paging = memo(
@@ -93,7 +93,8 @@ function pagingOf({ replica, shown }: Parts, chat: string): Paging {
   const { size, reading } = shown.window(chat);
   const { state, syncing } = replica.moment.status;
   const hasOlder = !!record && size < record.lastSeq + 1 - record.firstSeq;
-  const firstPageIsComing = record ? hasOlder && size < PAGE_MESSAGES && state === "online" : syncing;
+  const canLoad = state === "online" && !replica.moment.refusedChats?.includes(chat);
+  const firstPageIsComing = record ? hasOlder && size < PAGE_MESSAGES && canLoad : syncing;
   return { hasOlder, loading: reading > 0 || firstPageIsComing };
 }
 
@@ -102,11 +103,18 @@ async function loadOlder(parts: Parts, chat: string, count: number): Promise<voi
   const { replica, session, shown } = parts;
   if (!Number.isInteger(count) || count < 1) throw new BidaError("invalid", "count must be a whole number above 0");
   const window = shown.window(chat);
+  const ask = (messages: number) => {
+    window.asked = Math.max(messages, PAGE_MESSAGES);
+    shown.tell();
+  };
   window.reading++;
   replica.subscriptions.notify();
   let found = 0;
   try {
-    found = await replica.read(() => window.readOlder(count));
+    found = await replica.read(() => {
+      ask(Math.max(window.asked, window.size + count));
+      return window.readOlder(count);
+    });
     while (found < count && pagingOf(parts, chat).hasOlder) {
       const before = window.size;
       await session.call({
@@ -114,13 +122,15 @@ async function loadOlder(parts: Parts, chat: string, count: number): Promise<voi
         chat,
         limit: Math.min(count - found, replica.resident.meta.limits.pageItems),
       });
-      if (window.size <= before) break;
+      // The window shrinks if a pruning was already under way, and then the page is asked for again.
+      if (window.size === before) break;
       found += window.size - before;
     }
   } catch (error) {
-    if (!found) throw error;
+    if (found <= 0) throw error;
   } finally {
     window.reading--;
+    if (!window.reading) ask(window.size);
     replica.subscriptions.notify();
   }
 }

@@ -1,32 +1,28 @@
 import type { Chat, Client, Live, Queued, Status } from "../api.js";
 import { checkChat, checkId, checkQuery, checkWrite } from "../core/check.js";
-import { BLOCKS, outboxKey } from "../core/records.js";
-import { CLOSED } from "../engine/port.js";
+import { BLOCKS, messageKey, outboxKey, type OutboxRecord } from "../core/records.js";
 import { BidaError } from "../errors.js";
-import type { Query, QueryResult, Write } from "../protocol.js";
+import type { Query, QueryResult, StoredMessage, Write } from "../protocol.js";
 import { makeChat, type Parts } from "./chat.js";
 import { memo } from "./live.js";
+import { onWakeUps } from "./wake-ups.js";
+import { WeakCache } from "./weak-cache.js";
 
 const NOBODY: readonly string[] = [];
-
-function cached<Value>(cache: Map<string, Value>, key: string, make: () => Value): Value {
-  const value = cache.get(key) ?? make();
-  cache.set(key, value);
-  return value;
-}
 
 export function makeClient(parts: Parts): Client {
   const { replica, session, presenter, shown } = parts;
   const { resident, subscriptions } = replica;
   const { newId } = replica.settings;
-  const chats = new Map<string, Chat>();
-  const presences = new Map<string, Live<boolean | undefined>>();
-  const reconnect = () => session.tell({ type: "reconnect" });
-  globalThis.addEventListener?.("online", reconnect);
+  const chats = new WeakCache<Chat>();
+  const presences = new WeakCache<Live<boolean | undefined>>();
+  const stopWakeUps = onWakeUps(() => session.tell({ type: "wake" }));
 
   async function write<Request extends Write>(given: Request): Promise<Queued<Request["type"]>> {
     const request = checkWrite({ ...given, id: given.id ?? newId() }, client.limits);
-    return (await session.queue(request, { type: "write", request })) as Queued<Request["type"]>;
+    return (await session.queue(request, { type: "write", request, shownRev: shownRevOf(parts, request) })) as Queued<
+      Request["type"]
+    >;
   }
 
   const client: Client = {
@@ -38,17 +34,14 @@ export function makeClient(parts: Parts): Client {
 
     chat(given) {
       const id = checkChat(given, client.limits);
-      return cached(chats, id, () => makeChat(parts, client, id));
+      return chats.get(id, () => makeChat(parts, client, id));
     },
     presence(given) {
       const user = checkId("user", given, client.limits);
       const counted = (change: number) => shown.countUserSubscriber(user, change);
-      return cached(presences, user, () => subscriptions.live(() => replica.moment.presence.get(user), counted));
+      return presences.get(user, () => subscriptions.live(() => replica.moment.presence.get(user), counted));
     },
-    onReset(listener) {
-      session.resetListeners.add(listener);
-      return () => void session.resetListeners.delete(listener);
-    },
+    onReset: (listener) => session.resets.listen(listener),
 
     write,
     async createGroup({ group = `~${newId()}`, ...fields }) {
@@ -63,20 +56,38 @@ export function makeClient(parts: Parts): Client {
       const record = resident.get(outboxKey(checkId("id", id, client.limits)));
       if (!record) throw new BidaError("not_found", "That write is not in the outbox");
       const request = record.error ? { ...record.request, id: newId() } : record.request;
-      return session.queue(request, { type: "retry", id, newId: request.id });
+      const currentRev = record.error ? await currentRevOf(parts, client, record) : undefined;
+      return session.queue(request, { type: "retry", id, newId: request.id, currentRev });
     },
     discard: async (id) => session.discard(checkId("id", id, client.limits)),
 
-    reconnect,
-    async close({ wipe = false } = {}) {
-      globalThis.removeEventListener?.("online", reconnect);
+    reconnect: () => session.tell({ type: "reconnect" }),
+    close(options) {
+      stopWakeUps();
       presenter.close();
-      await session.stop(CLOSED, wipe);
-      await session.closeStorage(wipe);
-      if (wipe) await replica.inTurn(() => replica.forgetEverything());
+      return session.close(options);
     },
   };
   return client;
+}
+
+/** For an edit of a message that is on show, the `rev` that its author sees. */
+function shownRevOf({ replica }: Parts, request: Write): number | undefined {
+  if (request.type !== "edit" || request.as) return;
+  const shown = replica.windows.get(request.chat)?.message(request.seq);
+  return shown && (shown.rev ?? 0);
+}
+
+/** For a failed edit, its message's `rev`. The server is asked if this device does not hold the edit that won. */
+async function currentRevOf({ replica }: Parts, client: Client, record: OutboxRecord): Promise<number | undefined> {
+  const { request, error } = record;
+  if (request.type !== "edit") return;
+  const { chat, seq, as, baseRev = 0 } = request;
+  const [held] = as ? [] : await replica.read(() => replica.settings.storage.get([messageKey(chat, seq)]));
+  const heldRev = held ? ((held as StoredMessage).rev ?? 0) : baseRev;
+  if (error?.code !== "conflict" || heldRev > baseRev || client.status.get().state !== "online") return heldRev;
+  const answer = await client.query({ type: "history", chat, before: seq + 1, limit: 1, as }).catch(() => undefined);
+  return answer ? (answer.messages[0]?.rev ?? 0) : heldRev;
 }
 
 function liveValues(parts: Parts): Pick<Client, "status" | "chats" | "unread" | "blocks" | "outbox"> {

@@ -1,11 +1,15 @@
+import type { Status } from "../api.js";
 import { Resident } from "../core/resident.js";
 import { STARTING, type Moment } from "../engine/port.js";
 import type { Settings } from "../engine/settings.js";
 import { failureOf, storageError, type Failure } from "../errors.js";
 import { readResident } from "../storage/read.js";
 import type { Change } from "../storage/storage.js";
+import { Timer } from "../timer.js";
 import { Subscriptions } from "./live.js";
 import type { ChatWindow } from "./window.js";
+
+const READ_AGAIN_MS = 1000;
 
 /**
  * What one client knows of the store. Reads and commits take turns in one queue. A read may already hold a commit that
@@ -17,8 +21,10 @@ export class Replica {
   /** The least recently opened first. */
   readonly windows = new Map<string, ChatWindow>();
   moment: Moment = STARTING;
-  /** Set when the last read of the storage failed. */
+  /** Set from a failed read of the storage until everything has been read again. */
   readError: Failure | undefined;
+  private stopped = false;
+  private readonly readAgain = new Timer();
   private queue: Promise<unknown> = Promise.resolve();
 
   constructor(readonly settings: Settings) {
@@ -37,16 +43,16 @@ export class Replica {
     await this.queue;
   }
 
-  /** `inTurn` for a task that reads the storage. A failure shows in the status, so it need not be awaited. */
+  /** `inTurn` for a task that reads the storage. A failure shows in the status and is made good, so it need not be awaited. */
   read<T>(task: () => Promise<T>): Promise<T> {
     return this.inTurn(async () => {
       try {
-        const result = await task();
-        this.readError = undefined;
-        return result;
+        return await task();
       } catch (cause) {
         const error = storageError(cause);
+        if (this.stopped) throw error;
         this.readError = failureOf(error);
+        this.readAgain.set(READ_AGAIN_MS, () => void this.readEverything());
         throw error;
       }
     });
@@ -56,7 +62,14 @@ export class Replica {
     return this.read(async () => {
       this.resident.replaceAll(await readResident(this.settings.storage));
       for (const window of this.windows.values()) await window.read();
+      this.readError = undefined;
     });
+  }
+
+  stop(status: Status): void {
+    this.stopped = true;
+    this.readAgain.clear();
+    this.moment = { ...STARTING, status };
   }
 
   /** After logging out, nothing of the user stays on show. */

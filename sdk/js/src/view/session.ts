@@ -1,16 +1,17 @@
-import type { Queued } from "../api.js";
+import type { Queued, Status } from "../api.js";
 import type { Verdict } from "../core/draft.js";
 import { DISCARDED } from "../core/outbox.js";
-import type { IdentifiedWrite } from "../core/records.js";
+import { compact, outboxKey, type IdentifiedWrite } from "../core/records.js";
 import type { OutboxCommand } from "../core/steps.js";
 import { Engine } from "../engine/engine.js";
-import { CLOSED, LOGGED_OUT, STARTING, type Command, type Interest, type Port, type Update } from "../engine/port.js";
-import { BidaError, errorOf, storageError, type Failure } from "../errors.js";
-import type { ResetReason, WriteResult } from "../protocol.js";
+import { CLOSED, LOGGED_OUT, type Command, type Interest, type Port, type Update } from "../engine/port.js";
+import { BidaError, errorOf, failureOf, storageError, type Failure } from "../errors.js";
+import type { WriteResult } from "../protocol.js";
 import type { Entry } from "../storage/storage.js";
+import { SharedStorage } from "../tabs/shared-storage.js";
 import { SharedPort } from "../tabs/shared.js";
-import { callListener } from "./live.js";
 import type { Replica } from "./replica.js";
+import { Resets } from "./resets.js";
 
 /** Someone's wait for a write's verdict. */
 interface Awaited {
@@ -23,10 +24,11 @@ interface Awaited {
 
 /** One client's dealings with the engine: commands out, and updates into its replica. */
 export class Session {
-  readonly resetListeners = new Set<(reason: ResetReason) => void>();
+  readonly resets: Resets;
   private readonly id: string;
   private readonly awaited = new Map<string, Awaited>();
   private readonly port: Port;
+  private readonly sharedStorage: SharedStorage | undefined;
   private interest: Interest | undefined;
   private stopReason: Failure | undefined;
   private stopping: Promise<void> | undefined;
@@ -36,11 +38,19 @@ export class Session {
     private readonly replica: Replica,
     records: readonly Entry[],
   ) {
-    const { settings } = replica;
+    const { settings, resident } = replica;
+    const { storage } = settings;
     this.id = settings.newId();
     const take = (update: Update) => this.take(update);
-    replica.resident.replaceAll(records);
-    this.port = settings.storage.sharedName ? new SharedPort(settings, take) : new Engine(settings, records, take);
+    resident.replaceAll(records);
+    this.resets = new Resets(resident, (reset) => this.tell({ type: "resetTold", reset }));
+    if (storage instanceof SharedStorage) {
+      this.sharedStorage = storage;
+      storage.onWipe = (reason) => void this.followWipe(reason);
+      this.port = new SharedPort(settings, storage, resident, take);
+    } else {
+      this.port = new Engine(settings, records, take);
+    }
   }
 
   /** Settles once the replica shows what the command did. */
@@ -87,26 +97,59 @@ export class Session {
     if (this.awaited.get(id) === awaited) this.settle({ id, error: DISCARDED });
   }
 
-  /** Leaves the engine, and closes it if it runs here. The replica can still be read. */
-  stop(reason: Failure = CLOSED, wipe = false): Promise<void> {
-    if (wipe) this.port.announceWipe?.();
-    if (this.stopping) return this.stopping;
-    this.show(undefined);
-    this.stopReason = reason;
+  async close({ wipe = false } = {}): Promise<void> {
+    if (wipe) return this.wipe(CLOSED, LOGGED_OUT);
+    await this.stop(CLOSED);
+    await this.closeStorage();
+  }
+
+  /** Stops every tab, and erases the store. */
+  private wipe(reason: Failure, reasonOfOtherTabs = reason): Promise<void> {
+    this.sharedStorage?.announceWipe(reasonOfOtherTabs);
+    return this.stopAndForget(reason, { wipe: true });
+  }
+
+  /** Another tab erases the store, once this one has closed it. */
+  private async followWipe(reason: Failure): Promise<void> {
+    await this.stopAndForget(reason, { wipe: false }).catch(() => {});
+  }
+
+  /** The status changes last, so that an app that exits on seeing it leaves nothing behind. */
+  private async stopAndForget(reason: Failure, options: { wipe: boolean }): Promise<void> {
     const { replica } = this;
-    this.stopping = this.port.close().then(() =>
+    const forgetting = (this.stopping ?? this.leaveEngine(reason)).then(() => this.closeStorage(options));
+    const failure = forgetting.then(() => undefined, failureOf);
+    this.stopping = failure.then((storageError) =>
       replica.inTurn(() => {
-        replica.moment = { ...STARTING, status: { state: "stopped", reason, syncing: false } };
-        if (reason.code === LOGGED_OUT.code) replica.forgetEverything();
-        const error = new BidaError("closed", `No verdict came before the client stopped (${reason.message})`);
-        for (const { reject } of this.awaited.values()) reject(error);
-        this.awaited.clear();
+        replica.forgetEverything();
+        this.showStopped(reason, { wiped: true, storageError });
       }),
     );
+    await this.stopping;
+    await forgetting;
+  }
+
+  /** The replica can still be read afterwards. */
+  private stop(reason: Failure): Promise<void> {
+    this.stopping ??= this.leaveEngine(reason).then(() => this.replica.inTurn(() => this.showStopped(reason)));
     return this.stopping;
   }
 
-  async closeStorage(wipe: boolean): Promise<void> {
+  /** Closes the engine if it runs here. */
+  private leaveEngine(reason: Failure): Promise<void> {
+    this.show(undefined);
+    this.stopReason = reason;
+    return this.port.close();
+  }
+
+  private showStopped(reason: Failure, details?: Partial<Status>): void {
+    this.replica.stop(compact({ state: "stopped", reason, syncing: false, ...details }));
+    const error = new BidaError("closed", `No verdict came before the client stopped (${reason.message})`);
+    for (const { reject } of this.awaited.values()) reject(error);
+    this.awaited.clear();
+  }
+
+  private async closeStorage({ wipe = false } = {}): Promise<void> {
     try {
       await this.replica.settings.storage.close({ wipe });
     } catch (error) {
@@ -130,10 +173,14 @@ export class Session {
       if (update.type === "commit") {
         replica.apply(update.changes);
         for (const verdict of update.verdicts) this.settle(verdict);
-        if (update.reset) for (const listener of this.resetListeners) callListener(listener, update.reset);
+        this.resets.tell();
+      } else if (this.stopReason) {
+        return;
       } else if (update.moment.status.state === "stopped") {
-        void this.stop(update.moment.status.reason);
-      } else if (!this.stopReason) {
+        const { reason = CLOSED } = update.moment.status;
+        if (update.moment.wipe) this.wipe(reason).catch(() => {});
+        else void this.stop(reason);
+      } else {
         replica.moment = update.moment;
       }
     });
@@ -148,8 +195,15 @@ export class Session {
 
   /** The last engine may have gone between a commit and its announcement. Asking again gets the same verdicts. */
   private resume(): void {
-    void this.replica.readEverything();
-    void this.replica.inTurn(() => {
+    const { replica } = this;
+    for (const [id, awaited] of this.awaited) {
+      // A repeat must carry the fields that the outbox has filled in.
+      awaited.request = replica.resident.get(outboxKey(id))?.request ?? awaited.request;
+    }
+    void replica.read(async () => this.sharedStorage?.noticeWipe());
+    void replica.readEverything();
+    void replica.inTurn(() => {
+      this.resets.tell();
       this.show(this.interest);
       for (const { request, inOutbox } of this.awaited.values()) if (inOutbox) this.tell({ type: "write", request });
     });

@@ -52,13 +52,13 @@ export class Shown {
     this.blocks = true;
   }
 
-  /** Once for all the changes of one render. */
-  private tell(): void {
+  /** Tells the engine once for all the changes of one render. */
+  tell(): void {
     if (this.telling) return;
     this.telling = true;
     queueMicrotask(() => {
       this.telling = false;
-      const chats = [...this.replica.windows.keys()];
+      const chats = [...this.replica.windows].map(([chat, { asked }]): [string, number] => [chat, asked]);
       this.session.show({ chats, users: [...this.userSubscribers.keys()], blocks: this.blocks });
     });
   }

@@ -25,7 +25,10 @@ export function useChromium(entryPoint = SOURCE) {
   const origin = () => `http://127.0.0.1:${(site.address() as AddressInfo).port}`;
 
   beforeAll(async () => {
-    [browser, script] = await Promise.all([launchChromium(), bundle("iife", entryPoint)]);
+    [browser, script] = await Promise.all([
+      launchChromium({ ignoreDefaultArgs: ["--disable-back-forward-cache"] }),
+      bundle("iife", entryPoint),
+    ]);
     await once(site.listen(0, "127.0.0.1"), "listening");
   });
   afterAll(async () => {

@@ -1,5 +1,7 @@
-import { Server, waitFor } from "bida-tests/harness";
-import { onTestFinished } from "vitest";
+import { removeDir, scratchDir, Server, waitFor } from "bida-tests/harness";
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import { expect, onTestFinished } from "vitest";
 import { Bida, memoryStorage, type Chat, type Options } from "../../src/node.js";
 
 export const QUICK_RECONNECTS = { minBackoffMs: 20, maxBackoffMs: 200 };
@@ -10,6 +12,30 @@ export async function startServer(...args: string[]) {
   onTestFinished(() => server.dispose());
   return server;
 }
+
+/** A path in a folder that goes with the test. */
+export function scratchFile() {
+  const folder = scratchDir();
+  onTestFinished(() => removeDir(folder));
+  return join(folder, "state.db");
+}
+
+/** Sends many messages as an admin, with `as`, and waits until the server has stored them all. */
+export async function sendAll(server: Server, sends: { as: string; chat: string; text: string }[]) {
+  const admin = await server.connect("admin", { token: server.token("admin", { admin: true }) });
+  const batch = randomUUID();
+  for (let start = 0; start < sends.length; start += 1000) {
+    admin.send(
+      sends.slice(start, start + 1000).map((send, n) => ({ type: "send", id: `${batch}/${start + n}`, ...send })),
+    );
+  }
+  await admin.until(() => admin.answers.length === sends.length, { timeoutMs: 100_000 });
+  expect(admin.answers.find(({ type }) => type !== "ok")).toBeUndefined();
+  admin.close();
+}
+
+export const fromTo = (from: string, to: string, texts: string[]) =>
+  texts.map((text) => ({ as: from, chat: `user:${to}`, text }));
 
 /** A device that ends with the test. It is in memory unless `options` say otherwise. */
 export async function openDevice(server: Server, user: string, options: Partial<Options> = {}) {

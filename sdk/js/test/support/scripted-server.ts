@@ -47,6 +47,8 @@ export class Peer {
 export class ScriptedServer {
   state: any = { chats: [], history: {}, members: {}, pageItems: 1000, head: null, silent: false };
   readonly peers: Peer[] = [];
+  /** Picks the queries that get an error in place of their answer. */
+  isDamaged: (query: any, answer: any) => unknown = () => false;
 
   readonly transport: Transport = (_url, events) => {
     const peer = new Peer(events);
@@ -66,15 +68,24 @@ export class ScriptedServer {
     while (!this.state.silent && !peer.closed && QUERY_TYPES.includes(peer.unanswered[0]?.type)) {
       const query = peer.unanswered[0];
       const head = Math.max(this.state.head ?? 0, peer.highestPos);
-      peer.push([{ type: "ok", id: query.id, head, ...this.answer(query) }]);
+      const answer = this.answer(query);
+      const isDamaged = this.isDamaged(query, answer);
+      const fields = isDamaged
+        ? { type: "error", code: "damaged", message: "Unreadable" }
+        : { type: "ok", head, ...answer };
+      peer.push([{ id: query.id, ...fields }]);
     }
   }
 
-  private answer({ type, chat, page, before = Infinity, limit = type === "chats" ? 100 : 50 }) {
+  private answer({ type, chat, page, before = Infinity, after, limit = type === "chats" ? 100 : 50 }) {
     const { chats, history, members, pageItems } = this.state;
     const size = Math.min(limit, pageItems);
     if (type === "members") return { members: members[chat] ?? [] };
     if (type === "blocks") return { users: [] };
+    if (type === "history" && after !== undefined) {
+      const newer = (history[chat] ?? []).filter(({ seq }) => seq > after);
+      return { messages: newer.slice(0, size), more: newer.length > size };
+    }
     if (type === "history") {
       const older = (history[chat] ?? []).filter(({ seq }) => seq < before);
       return { messages: older.slice(-size), more: older.length > size };

@@ -1,0 +1,93 @@
+/** Keeps the number of stored messages under a limit. A chat loses its oldest ones, so what is held has no holes. */
+
+import { heldCount } from "./chats.js";
+import type { Draft } from "./draft.js";
+import { chatKey, CHATS, messageKey, PAGE_MESSAGES, type ChatRecord } from "./records.js";
+import type { Resident } from "./resident.js";
+
+/** Pruning goes this far below the limit, so that the cost of choosing is spread over many messages. */
+const TARGET_SHARE = 0.9;
+/** More than the server's window of events, so that pruning keeps up with catching up. */
+const MESSAGES_PER_COMMIT = 2000;
+
+export interface PruneStep {
+  type: "prune";
+  chat: string;
+  /** The first `seq` to keep. */
+  keepFrom: number;
+}
+
+/** For each chat on show, how many of its newest messages the app has asked for. Those are never pruned. */
+type ShownCounts = ReadonlyMap<string, number>;
+
+export function prune(draft: Draft, { chat, keepFrom }: PruneStep): void {
+  const record = draft.get(chatKey(chat));
+  if (!record || keepFrom <= record.heldFrom || keepFrom > record.lastSeq + 1) return;
+  for (let seq = record.heldFrom; seq < keepFrom; seq++) draft.delete(messageKey(chat, seq));
+  draft.put(chatKey(chat), { ...record, heldFrom: keepFrom });
+}
+
+export function markUsed(draft: Draft, chat: string): void {
+  const record = draft.get(chatKey(chat));
+  const usedPos = draft.meta.cursor?.pos ?? 0;
+  if (record && lastUse(record) < usedPos) draft.put(chatKey(chat), { ...record, usedPos });
+}
+
+const lastUse = ({ lastPos, usedPos = 0 }: ChatRecord) => Math.max(lastPos, usedPos);
+
+/** Chooses what to prune. */
+export class Pruner {
+  private readonly holders = new Map<string, ChatRecord>();
+  private storedMessages = 0;
+  /** The next step is last. */
+  private plan: PruneStep[] = [];
+
+  constructor(
+    resident: Resident,
+    private readonly maxStoredMessages: number,
+  ) {
+    resident.watch(CHATS, (before, after) => {
+      if (before) this.holders.delete(before.chat);
+      if (after && heldCount(after)) this.holders.set(after.chat, after);
+      this.storedMessages += (after ? heldCount(after) : 0) - (before ? heldCount(before) : 0);
+    });
+  }
+
+  /** One commit's worth of steps. Ask again once they are committed. */
+  nextSteps(shown: ShownCounts): PruneStep[] {
+    if (!this.plan.length && this.storedMessages > this.maxStoredMessages) this.plan = this.makePlan(shown);
+    const steps: PruneStep[] = [];
+    let room = MESSAGES_PER_COMMIT;
+    while (room > 0) {
+      const planned = this.plan.pop();
+      if (!planned) break;
+      const record = this.holders.get(planned.chat);
+      if (!record) continue;
+      const wanted = Math.min(planned.keepFrom, record.lastSeq + 1 - (shown.get(record.chat) ?? 0));
+      const count = Math.min(wanted - record.heldFrom, room);
+      if (count <= 0) continue;
+      steps.push({ ...planned, keepFrom: record.heldFrom + count });
+      if (record.heldFrom + count < wanted) this.plan.push(planned);
+      room -= count;
+    }
+    return steps;
+  }
+
+  /** Chats are cut to their newest page, the least recently used first. Only if that is not enough do they lose that too. */
+  private makePlan(shown: ShownCounts): PruneStep[] {
+    const isShown = ({ chat }: ChatRecord) => Number(shown.has(chat));
+    const records = [...this.holders.values()].sort((a, b) => isShown(a) - isShown(b) || lastUse(a) - lastUse(b));
+    const keepFromByChat = new Map<string, number>();
+    let excess = this.storedMessages - Math.floor(this.maxStoredMessages * TARGET_SHARE);
+    for (const keptMessages of [PAGE_MESSAGES, 0]) {
+      for (const { chat, heldFrom, lastSeq } of records) {
+        const from = keepFromByChat.get(chat) ?? heldFrom;
+        const count = Math.min(lastSeq + 1 - from - (shown.get(chat) ?? keptMessages), excess);
+        if (count <= 0) continue;
+        keepFromByChat.set(chat, from + count);
+        excess -= count;
+      }
+    }
+    return [...keepFromByChat].map(([chat, keepFrom]): PruneStep => ({ type: "prune", chat, keepFrom })).reverse();
+  }
+}

@@ -1,0 +1,24 @@
+const BEAT_MS = 2000;
+/** More than a busy event loop makes a timer late. */
+const SLEEP_MS = 5000;
+
+/**
+ * Beats every few seconds, and tells whether the wall clock has jumped since the last beat. That is the one sign of a
+ * sleep that every platform gives: timers and `performance.now()` may stand still through it.
+ */
+export class Heartbeat {
+  private readonly interval: ReturnType<typeof setInterval>;
+
+  constructor(beat: (hasSlept: boolean) => void) {
+    let lastBeatAt = Date.now();
+    this.interval = setInterval(() => {
+      const driftMs = Date.now() - lastBeatAt - BEAT_MS;
+      lastBeatAt = Date.now();
+      beat(Math.abs(driftMs) > SLEEP_MS);
+    }, BEAT_MS);
+  }
+
+  stop(): void {
+    clearInterval(this.interval);
+  }
+}

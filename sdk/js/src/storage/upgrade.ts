@@ -1,0 +1,39 @@
+/** Brings the records of format 1 up to date. A storage upgrades its own layout when it opens. */
+
+import { Draft } from "../core/draft.js";
+import { putInQueue } from "../core/queue.js";
+import { editsKey, isUnanswered, META, numberIn, OUTBOX, QUEUE, type Meta, type QueueRecord } from "../core/records.js";
+import { Resident } from "../core/resident.js";
+import { readResident } from "./read.js";
+import { FORMAT_VERSION, type Entry, type Storage } from "./storage.js";
+
+const PAGE_RECORDS = 1000;
+
+/** Takes the resident records as stored, and returns them as they are afterwards. After a crash it can be run again. */
+export async function upgradeRecords(storage: Storage, records: Entry[]): Promise<Entry[]> {
+  const meta = records.find(([key]) => key === META)?.[1] as Meta | undefined;
+  if (!meta || meta.format) return records;
+  const resident = new Resident(meta.user);
+  resident.replaceAll(records);
+  const hasHandler = await splitQueue(storage, resident);
+  const draft = new Draft(resident);
+  for (const { request } of resident.list(OUTBOX).filter(isUnanswered)) {
+    if (request.type === "edit") draft.put(editsKey(request), [...(draft.get(editsKey(request)) ?? []), request.id]);
+  }
+  draft.updateMeta({ format: FORMAT_VERSION, hasHandler });
+  await storage.write(draft.changes());
+  return readResident(storage);
+}
+
+/** Format 1 kept each waiting message's content in its place in the queue. Returns whether there were any. */
+async function splitQueue(storage: Storage, resident: Resident): Promise<boolean> {
+  let after: string | undefined;
+  for (;;) {
+    const page = await storage.scan({ prefix: QUEUE, after, limit: PAGE_RECORDS });
+    if (!page.length) return after !== undefined;
+    const draft = new Draft(resident);
+    for (const [key, message] of page) putInQueue(draft, numberIn(key), message as QueueRecord);
+    await storage.write(draft.changes());
+    after = page.at(-1)?.[0];
+  }
+}

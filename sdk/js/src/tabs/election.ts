@@ -1,0 +1,74 @@
+import { Timer } from "../timer.js";
+
+const ASK_EVERY_MS = 1000;
+/** Counting questions, not time, keeps a tab that was itself suspended from blaming the leader. */
+const MAX_UNANSWERED = 3;
+/** Lets another tab try first, and keeps a lasting failure from spinning. */
+const STAND_AGAIN_MS = 500;
+
+export interface Candidate {
+  /** Runs while this tab holds the lock. `term` is aborted when it must stop, and may be aborted to give the lock up. */
+  lead(term: AbortController): void;
+  /** Asks the lock's holder for a sign of life. */
+  ask(): void;
+}
+
+/** Waits for a store's Web Lock, and steals it from a holder that has gone silent, as a suspended tab does. */
+export class Election {
+  holdsLock = false;
+  private candidacy: AbortController | undefined;
+  private unanswered = 0;
+  private readonly askTimer = new Timer();
+  private readonly standTimer = new Timer();
+
+  constructor(
+    private readonly name: string,
+    private readonly candidate: Candidate,
+  ) {}
+
+  /** Queues for the lock, or takes it at once with `steal`. */
+  stand({ steal = false } = {}): void {
+    this.withdraw();
+    const candidacy = (this.candidacy = new AbortController());
+    const { signal } = candidacy;
+    const over = new Promise((resolve) => signal.addEventListener("abort", resolve));
+    signal.addEventListener("abort", () => {
+      this.holdsLock = false;
+      if (this.candidacy === candidacy) this.standTimer.set(STAND_AGAIN_MS, () => this.stand());
+    });
+    const hold = () => {
+      if (signal.aborted) return;
+      this.holdsLock = true;
+      this.candidate.lead(candidacy);
+      return over;
+    };
+    // The request rejects when the lock is stolen.
+    navigator.locks.request(this.name, steal ? { steal } : { signal }, hold).catch(() => candidacy.abort());
+    this.unanswered = 0;
+    this.watchHolder();
+  }
+
+  /** Gives up the lock, or the place in its queue. */
+  withdraw(): void {
+    const { candidacy } = this;
+    this.candidacy = undefined;
+    candidacy?.abort();
+    this.askTimer.clear();
+    this.standTimer.clear();
+  }
+
+  get isStanding(): boolean {
+    return !!this.candidacy;
+  }
+
+  heardHolder(): void {
+    this.unanswered = 0;
+  }
+
+  private watchHolder(): void {
+    if (this.holdsLock) return;
+    if (this.unanswered++ >= MAX_UNANSWERED) return this.stand({ steal: true });
+    this.candidate.ask();
+    this.askTimer.set(ASK_EVERY_MS, () => this.watchHolder());
+  }
+}

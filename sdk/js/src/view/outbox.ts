@@ -1,0 +1,189 @@
+import type { OutboxItem } from "../api.js";
+import { isUnanswered, OUTBOX, type OutboxRecord } from "../core/records.js";
+import type { Write } from "../protocol.js";
+import { Timer } from "../timer.js";
+import type { Replica } from "./replica.js";
+
+/** Records by id, and the one that ranks highest. They mostly leave lowest first, so it is seldom searched for. */
+class Ranked {
+  private readonly records = new Map<string, OutboxRecord>();
+  private known: OutboxRecord | undefined;
+
+  constructor(private readonly rank: (record: OutboxRecord) => number) {}
+
+  get highest(): OutboxRecord | undefined {
+    if (!this.known) for (const record of this.records.values()) this.consider(record);
+    return this.known;
+  }
+
+  add(record: OutboxRecord): void {
+    this.records.set(record.request.id, record);
+    if (this.known) this.consider(record);
+  }
+
+  delete(id: string): void {
+    this.records.delete(id);
+    if (this.known?.request.id === id) this.known = undefined;
+  }
+
+  private consider(record: OutboxRecord): void {
+    if (!this.known || this.rank(record) > this.rank(this.known)) this.known = record;
+  }
+}
+
+const seqOf = ({ request }: OutboxRecord) => ("seq" in request ? request.seq : 0);
+
+/** A chat's part of the outbox. */
+export class Outgoing {
+  /** Differs after any change to these records or their states. */
+  version = 0;
+  recordCount = 0;
+  /** By id, in order. */
+  readonly sends = new Map<string, OutboxRecord>();
+  /** The edits, recalls and reactions under way, by `seq` and then by id. */
+  readonly changes = new Map<number, Map<string, Write>>();
+  private readonly sendsUnderWay = new Ranked(({ order }) => order);
+  private readonly reads = new Ranked(seqOf);
+
+  get lastSendUnderWay(): OutboxRecord | undefined {
+    return this.sendsUnderWay.highest;
+  }
+
+  get readSeq(): number {
+    const { highest } = this.reads;
+    return highest ? seqOf(highest) : 0;
+  }
+
+  /** Adds a record, or replaces it in its place. */
+  set(record: OutboxRecord): void {
+    const { request, error, seenAt } = record;
+    if (request.type === "send") {
+      this.sends.set(request.id, record);
+      this.sendsUnderWay.delete(request.id);
+      if (!error && !seenAt) this.sendsUnderWay.add(record);
+    } else if (error) {
+      this.delete(record);
+    } else if (request.type === "read") {
+      this.reads.add(record);
+    } else if ("seq" in request) {
+      this.changes.set(
+        request.seq,
+        (this.changes.get(request.seq) ?? new Map<string, Write>()).set(request.id, request),
+      );
+    }
+  }
+
+  delete(record: OutboxRecord): void {
+    const { id } = record.request;
+    const changes = this.changes.get(seqOf(record));
+    for (const part of [this.sends, this.sendsUnderWay, this.reads, changes]) part?.delete(id);
+    if (!changes?.size) this.changes.delete(seqOf(record));
+  }
+}
+
+const NOTHING_OUTGOING = new Outgoing();
+
+/** The outbox by chat, and each write's state. Keeping it current costs the same for each change, however long the outbox is. */
+export class OutboxIndex {
+  /** Differs whenever the outbox, or the state of something in it, does. */
+  version = 0;
+  private readonly byChat = new Map<string, Outgoing>();
+  /** When each pending write becomes unconfirmed, by `performance.now()`. The oldest is first. */
+  private readonly pending = new Map<string, { chat?: string; deadline: number }>();
+  private readonly timer = new Timer();
+  private closed = false;
+
+  constructor(
+    private readonly replica: Replica,
+    private readonly chatChanged: (chat: string) => void,
+  ) {
+    replica.resident.watch(OUTBOX, (before, after) => {
+      const isUpdate = before?.order === after?.order;
+      if (before && !isUpdate) this.remove(before);
+      if (after) this.set(after, isUpdate ? before : undefined);
+    });
+  }
+
+  get chats(): Iterable<string> {
+    return this.byChat.keys();
+  }
+
+  outgoing(chat: string): Outgoing {
+    return this.byChat.get(chat) ?? NOTHING_OUTGOING;
+  }
+
+  stateOf(record: OutboxRecord): OutboxItem["state"] | "sent" {
+    if (!isUnanswered(record)) return record.error ? "failed" : "sent";
+    return this.pending.has(record.request.id) ? "pending" : "unconfirmed";
+  }
+
+  close(): void {
+    this.closed = true;
+    this.timer.clear();
+  }
+
+  /** The chat in which a write shows. */
+  private chatOf({ request }: OutboxRecord): string | undefined {
+    const { user } = this.replica.settings;
+    return "chat" in request && (request.as ?? user) === user ? request.chat : undefined;
+  }
+
+  private set(record: OutboxRecord, replaced: OutboxRecord | undefined): void {
+    const chat = this.chatOf(record);
+    if (!isUnanswered(record)) this.pending.delete(record.request.id);
+    else if (record.queuedAt !== replaced?.queuedAt) this.startClock(record, chat);
+    if (chat) {
+      const outgoing = this.byChat.get(chat) ?? new Outgoing();
+      this.byChat.set(chat, outgoing);
+      outgoing.set(record);
+      if (!replaced) outgoing.recordCount++;
+    }
+    this.touch(chat);
+  }
+
+  private remove(record: OutboxRecord): void {
+    const chat = this.chatOf(record);
+    this.pending.delete(record.request.id);
+    if (chat) {
+      const outgoing = this.outgoing(chat);
+      outgoing.delete(record);
+      outgoing.recordCount--;
+      if (!outgoing.recordCount) this.byChat.delete(chat);
+    }
+    this.touch(chat);
+  }
+
+  private touch(chat: string | undefined): void {
+    this.version++;
+    if (!chat) return;
+    const outgoing = this.byChat.get(chat);
+    if (outgoing) outgoing.version = this.version;
+    this.chatChanged(chat);
+  }
+
+  /** The wall clock is read only once, since it may be set back. */
+  private startClock({ request, queuedAt }: OutboxRecord, chat: string | undefined): void {
+    const leftMs = this.replica.settings.timeouts.requestMs - Math.max(Date.now() - queuedAt, 0);
+    this.pending.delete(request.id);
+    if (leftMs <= 0) return;
+    this.pending.set(request.id, { chat, deadline: performance.now() + leftMs });
+    if (this.pending.size === 1) this.expireIn(leftMs);
+  }
+
+  private expireIn(delayMs: number): void {
+    if (!this.closed) this.timer.set(delayMs, () => this.expire());
+  }
+
+  private expire(): void {
+    const now = performance.now();
+    for (const [id, { chat, deadline }] of this.pending) {
+      if (deadline > now) {
+        this.expireIn(deadline - now);
+        break;
+      }
+      this.pending.delete(id);
+      this.touch(chat);
+    }
+    this.replica.subscriptions.notify();
+  }
+}
