@@ -114,12 +114,8 @@ class ClusterBackend final : public Backend {
     }
     log_info("this is node " + node_id + " of the cluster " + store_->cluster_id());
     hook_store_.emplace(cluster.postgres_url, node_id, store_->cluster_id());
-    const auto report = [this](const std::optional<std::string>& trouble) {
-      bus_up_ = !trouble;
-      report_bus(trouble);
-    };
     const auto hear = [&engine](bus::Notice notice) { engine.hear(std::move(notice)); };
-    bus_.emplace(bus::NatsBus::Options{cluster.nats_urls, store_->cluster_id(), node_id, hear, report});
+    bus_.emplace(bus::NatsBus::Options{cluster.nats_urls, store_->cluster_id(), node_id, hear, report_bus});
   }
 
   store::Store& store() override { return *store_; }
@@ -128,7 +124,7 @@ class ClusterBackend final : public Backend {
   [[nodiscard]] const std::string& secret() const override { return secret_; }
   void show(Metrics& metrics) const override {
     show_damage(metrics, damage_log_);
-    metrics.gauge("bida_nats_up", "1 while this node can reach NATS.", [this] { return bus_up_ ? 1 : 0; });
+    metrics.gauge("bida_nats_up", "1 while this node can reach NATS.", [this] { return bus_->up() ? 1 : 0; });
   }
 
  private:
@@ -136,7 +132,6 @@ class ClusterBackend final : public Backend {
   std::string secret_;
   std::optional<store::PostgresStore> store_;
   std::optional<store::PostgresHookStore> hook_store_;
-  std::atomic<bool> bus_up_ = true;
   std::optional<bus::NatsBus> bus_;
 };
 
