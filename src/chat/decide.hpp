@@ -1,5 +1,8 @@
 #pragma once
 
+#include <optional>
+#include <set>
+
 #include "chat/access.hpp"
 #include "model/calls.hpp"
 
@@ -11,9 +14,22 @@ namespace bida::chat {
 model::Answer decide_write(State& state, const Policy& policy, const model::Caller& caller,
                            const protocol::Request& request, std::string_view rejection = {});
 
+/// Lets a `chats` query that has met a damaged `last` message be asked again without it, so that one message does not
+/// cost a user the whole list.
+struct DamagedLasts {
+  std::set<model::ChatKey> left_out;
+  std::optional<model::ChatKey> being_read;  ///< after an exception, the chat whose `last` has caused it
+};
+
 /// Answers a query from what is committed.
 model::Answer answer_query(model::Source& source, const Policy& policy, const model::Caller& caller,
-                           const protocol::Request& request);
+                           const protocol::Request& request, DamagedLasts& lasts);
+
+inline model::Answer answer_query(model::Source& source, const Policy& policy, const model::Caller& caller,
+                                  const protocol::Request& request) {
+  DamagedLasts none;
+  return answer_query(source, policy, caller, request, none);
+}
 
 model::Answer refusal(std::string_view id, const protocol::Error& error, bool duplicate = false);
 

@@ -19,6 +19,9 @@ constexpr std::uint64_t page_frame_bytes = 512;
 /// A page of history is loaded in parts, so that little is read past the point where its bytes run out.
 constexpr std::uint64_t messages_per_load = 64;
 
+/// Each costs one more attempt at the whole page, so the page ends after this many.
+constexpr std::size_t damaged_lasts_per_page = 16;
+
 /// Counts a page's bytes. The first item always fits.
 class PageRoom {
  public:
@@ -63,16 +66,18 @@ Outcome run(const Context& context, const History& query) {
   return ObjectWriter().json("messages", page.take()).boolean("more", items.size() < available).take_fields();
 }
 
-std::string chat_json(State& state, const ChatState& chat, const Member& member) {
+std::string chat_json(State& state, const ChatState& chat, const Member& member, DamagedLasts& lasts) {
   const std::uint64_t last_seq = chat.record->last_seq;
   ObjectWriter out;
   out.string("chat", name_of(chat.key, member.user).str()).integer("lastSeq", last_seq);
   out.integer("readSeq", member.read_seq).integer("unread", member.unread).flag("muted", member.muted);
   out.integer("firstSeq", member.first_seq).integer("lastPos", member.last_pos);
-  if (last_seq >= member.first_seq) {
+  if (last_seq >= member.first_seq && !lasts.left_out.contains(chat.key)) {
+    lasts.being_read = chat.key;
     for (const Message& last : state.messages(chat, last_seq, last_seq)) {
       out.json("last", message_json(state.committed(), last));
     }
+    lasts.being_read.reset();
   }
   if (is_group(chat.key)) {
     out.string("history", chat.record->all_history ? "all" : "joined").fields(group_fields(state, chat));
@@ -80,7 +85,7 @@ std::string chat_json(State& state, const ChatState& chat, const Member& member)
   return out.take();
 }
 
-Outcome run(const Context& context, const Chats& query) {
+Outcome run(const Context& context, const Chats& query, DamagedLasts& lasts) {
   State& state = context.state;
   const std::string& user = context.actor.user;
   const std::vector<ChatKey> keys =
@@ -89,18 +94,21 @@ Outcome run(const Context& context, const Chats& query) {
   ArrayWriter page;
   PageRoom room(context.policy.limits);
   std::uint64_t last_pos = 0;
+  std::size_t lasts_left_out = 0;
   ObjectWriter out;
   for (std::size_t place = 0; place < keys.size(); ++place) {
     ChatState& chat = state.chat(keys[place]);
     const Member* member = state.member(chat, user);
     if (member == nullptr || member->last_pos == 0) continue;
     const bool going = !is_group(chat.key) && state.user(name_of(chat.key, user).id).deleting;
-    const std::string item = going ? "" : chat_json(state, chat, *member);
-    if (place == query.limit || (!going && !room.take(item))) {
+    const bool page_is_full = place == query.limit || lasts_left_out == damaged_lasts_per_page;
+    const std::string item = going || page_is_full ? "" : chat_json(state, chat, *member, lasts);
+    if (page_is_full || (!going && !room.take(item))) {
       out.string("next", std::to_string(last_pos));
       break;
     }
     if (!going) page.add(item);
+    lasts_left_out += lasts.left_out.count(chat.key);
     last_pos = member->last_pos;
   }
   return out.json("chats", page.take()).take_fields();
@@ -134,14 +142,21 @@ Outcome run(const Context& context, const Trace& query) {
 
 }  // namespace
 
-Answer answer_query(Source& source, const Policy& policy, const Caller& caller, const Request& request) {
+Answer answer_query(Source& source, const Policy& policy, const Caller& caller, const Request& request,
+                    DamagedLasts& lasts) {
   const auto actor = actor_of(caller, request.as);
   if (!actor) return refusal(request.id, actor.error());
   State state(source, 0);
   if (auto refused = barred(state, *actor)) return refusal(request.id, *refused);
   const Context context{state, policy, *actor, request.id};
-  const Outcome outcome =
-      std::visit([&](const auto& query) { return run(context, query); }, std::get<Query>(request.action));
+  const auto run_any = [&]<class Kind>(const Kind& query) {
+    if constexpr (std::is_same_v<Kind, Chats>) {
+      return run(context, query, lasts);
+    } else {
+      return run(context, query);
+    }
+  };
+  const Outcome outcome = std::visit(run_any, std::get<Query>(request.action));
   if (!outcome) return refusal(request.id, outcome.error());
   return {ok_frame(request.id,
                    ObjectWriter().integer("head", state.user(actor->user).head.pos).fields(*outcome).take_fields())};

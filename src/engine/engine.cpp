@@ -32,6 +32,10 @@ Bye damaged_bye() {
   return {ByeCode::unavailable, "stored data that this connection needs is damaged; connect again"};
 }
 
+Error damaged_error() {
+  return {ErrorCode::damaged, "stored data that this request needs is damaged"};
+}
+
 Engine::Engine(store::Store& store, bus::Bus* bus, Options options)
     : store_(store), bus_(bus), options_(options), upkeep_(options_, shared()), presence_(bus) {
   if (shared()) head_check_due_ = store_check_due_ = Instant();

@@ -24,6 +24,9 @@ namespace bida::engine {
 protocol::Bye store_away();
 /// What one is told that cannot go on without damaged data.
 protocol::Bye damaged_bye();
+/// What a request gets that needs such data. It is final, since one that its client kept sending would hold up all of
+/// that client's others.
+protocol::Error damaged_error();
 
 /// Turns connections' calls into commits and replies. It has no thread and no clock, and waits on nothing but the
 /// store. One thread drives it:

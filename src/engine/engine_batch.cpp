@@ -28,11 +28,6 @@ const Request* write_in(const Call& call) {
   return request != nullptr && std::holds_alternative<Write>(request->action) ? request : nullptr;
 }
 
-/// It is final, since a request that the client kept sending would hold up all of its others.
-Error damaged_error() {
-  return {ErrorCode::damaged, "stored data that this request needs is damaged"};
-}
-
 /// Stores the refusal like any other, so that a repeat after a repair cannot overtake the sender's later writes.
 Answer refuse_damaged(chat::State& state, const chat::Policy& policy, const Caller& caller, const Request& request) {
   const auto actor = chat::actor_of(caller, request.as);
@@ -164,17 +159,28 @@ void Engine::answer_reads(std::vector<Taken>& batch) {
     const bool query = std::holds_alternative<Request>(asking[index]->call->what);
     return Want{query ? Want::Kind::query : Want::Kind::user, asking[index]->connection->user};
   };
+  std::vector<chat::DamagedLasts> lasts(asking.size());
   const auto answer = [&](Source& source, std::size_t index) {
     Taken& taken = *asking[index];
+    lasts[index].being_read.reset();
     const User user = source.user(taken.connection->user);
     const auto* request = std::get_if<Request>(&taken.call->what);
     if (request != nullptr) taken.bye = chat::shut_out(taken.connection->caller, user);
     if (taken.bye) return;
-    taken.answer =
-        request != nullptr ? chat::answer_query(source, options_.policy, taken.connection->caller, *request) : Answer{};
+    taken.answer = request != nullptr
+                       ? chat::answer_query(source, options_.policy, taken.connection->caller, *request, lasts[index])
+                       : Answer{};
     taken.answer->head = user.head.pos;
   };
   read_each(asking.size(), want_of, answer, [&](std::size_t index) {
+    const auto ask_again = [&] {
+      store_.read(
+          1, [&](std::size_t) { return want_of(index); }, [&](Source& source, std::size_t) { answer(source, index); });
+    };
+    while (lasts[index].being_read) {
+      lasts[index].left_out.insert(*std::exchange(lasts[index].being_read, std::nullopt));
+      if (!meets_damage(ask_again)) return;
+    }
     Taken& taken = *asking[index];
     if (const auto* request = std::get_if<Request>(&taken.call->what)) {
       taken.answer = chat::refusal(request->id, damaged_error());

@@ -67,16 +67,23 @@ void Engine::find_start(Source& source, Opening& opening) const {
 }
 
 // To a device, an event that cannot be read is like one that has expired: it learns that it has missed some, loads
-// what it needs, and goes on from the head.
+// what it needs, and goes on from the head. If it is the user's own record that cannot be read, a device keeps trying,
+// and so keeps its outbox until a repair.
 void Engine::open_past_damage(Opening& opening) {
   opening.call.after = {.kind = After::Kind::head};
+  const auto turn_away = [&](std::size_t) {
+    if (opening.call.device) {
+      opening.outcome = damaged_bye();
+    } else {
+      opening.outcome = damaged_error();
+    }
+  };
   read_each(
       1,
       [&](std::size_t) {
         return Want{Want::Kind::user, opening.connection->user};
       },
-      [&](Source& source, std::size_t) { find_start(source, opening); },
-      [&](std::size_t) { opening.outcome = damaged_bye(); });
+      [&](Source& source, std::size_t) { find_start(source, opening); }, turn_away);
   if (auto* start = std::get_if<StreamStart>(&opening.outcome)) start->reset = Reset::expired;
 }
 
