@@ -15,6 +15,7 @@
 #include "backup/destination.hpp"
 #include "server/data_folder.hpp"
 #include "store/journal/export.hpp"
+#include "store/journal/keys.hpp"
 #include "store/rocksdb/file_lender.hpp"
 
 namespace bida::backup {
@@ -45,8 +46,9 @@ bool purge_copy(const fs::path& store_path, const std::stop_token& stop) {
   return !failed;
 }
 
-/// Opens a store as a server would, and reads every record. RocksDB checks each block's checksum on the way.
-Contents read_through(const fs::path& store_path, const std::stop_token& stop) {
+/// Opens a store as a server would, and reads every record. RocksDB checks each block's checksum on the way. The
+/// store is a copy of the one in `original`.
+Contents read_through(const fs::path& store_path, const fs::path& original, const std::stop_token& stop) {
   try {
     const auto disk = store::make_rocks_disk({store_path});
     store::Export records(*disk);
@@ -58,14 +60,18 @@ Contents read_through(const fs::path& store_path, const std::stop_token& stop) {
       found = so_far;
       deleting = deleting || !part.deletions.empty();
     });
+    // The chat lists follow from the members' records, so an export leaves them out.
+    const std::string lists = store::key(store::Table::recent);
+    disk->scan(store::Space::index, lists, store::end_of(lists), [](auto, auto) { return true; });
     // A `user.delete` under way has dropped some of a chat's messages.
     if (found.events != claimed.events || (found.messages != claimed.messages && !deleting)) {
       throw store::Failure("an inbox or a chat has a hole");
     }
     return {found.users, found.chats, found.messages, found.events};
   } catch (const store::Damaged& damage) {
-    throw std::runtime_error(std::string("the copied store does not read back: ") + damage.what() +
-                             "; `bida check` says what is damaged");
+    throw std::runtime_error(
+        fmt::format("{} is damaged, or its copy is ({}); see \"Damaged data\" in docs/operations.md",
+                    (original / damage.file()).string(), damage.what()));
   } catch (const store::Failure& failure) {
     throw std::runtime_error(std::string("the copied store does not read back: ") + failure.what());
   }
@@ -92,7 +98,7 @@ void stage_store(const fs::path& source, const Manifest& manifest, const fs::pat
     const fs::path name = file.name;
     if (name.has_parent_path()) copy_start(File::open(source / name), staged / name.filename(), file.bytes, stop);
   }
-  if (read_through(staged, stop) != manifest.contents) {
+  if (read_through(staged, source / store_copy_name, stop) != manifest.contents) {
     throw std::runtime_error("the backup is damaged: it does not hold what its backup.json says");
   }
   File::open(staged).sync();
@@ -173,7 +179,7 @@ Manifest back_up_folder(const fs::path& data, const fs::path& destination, bool 
     if (snapshot.of_running_server) store::complete_copy(copy);
   }
   const bool purged = purge_copy(copy, stop);
-  const Contents contents = read_through(copy, stop);
+  const Contents contents = read_through(copy, data / "store", stop);
   if (!purged) throw std::runtime_error("erased content cannot be purged from the copy; see that its disk has room");
   if (with_secret && exists(data / secret_name)) {
     write_file(target.path() / secret_name, server::DataFolder::read_secret(data));

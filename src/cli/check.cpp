@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <map>
 
 #include "backup/copying.hpp"
 #include "backup/folder.hpp"
@@ -70,23 +71,51 @@ std::string owner_of(const store::Loss& loss) {
   return fmt::format("chat of {} and {}", first, chat::other_user(loss.name, first));
 }
 
+/// Why the store on that disk does not open, if it does not.
+std::optional<std::string> refusal_of(store::Disk& disk) {
+  try {
+    const store::JournalStore opened(disk, {});
+    return std::nullopt;
+  } catch (const store::Failure& failure) {
+    return failure.what();
+  }
+}
+
+void print_losses(store::Disk& disk, const std::stop_token& stop) {
+  std::size_t count = 0;
+  const auto print = [&](const store::Loss& loss) {
+    if (++count == 1) fmt::print("\nWhat cannot be read:\n");
+    fmt::print("  {}: {}\n", printable(owner_of(loss)), printable(loss.what));
+  };
+  store::survey_damage(disk, print, [&] { backup::fail_if_stopped(stop); });
+  fmt::print("\n{}\n", count == 0 ? "All users, chats and messages can still be read."
+                                  : "Requests that need any of that fail with the error `damaged`, and a device that "
+                                    "reaches such an inbox event\nreloads its chats. Everything else can be read.");
+}
+
 class CheckCommand final : public Command {
  public:
   [[nodiscard]] About about() const override {
-    return {"check", "Find damage in a server's data, also while it runs",
-            "It reads every file, and says which users, chats and messages any damage affects. It changes nothing.\n"
+    return {"check", "Find damage in a single server's data, also while it runs",
+            "It reads every file, and says which users, chats and messages any damage affects. It repairs nothing.\n"
             "The exit status is 0 if all is sound, 6 if there is damage, and 1 if it could not check. Run it on the\n"
             "server's machine, as root or as the data folder's owner.\n\n"
             "Example:\n  bida check --data /var/lib/bida\n"};
   }
 
-  void describe(Flags& flags) override { flags.text("data", "DIR", data_, "The server's data folder"); }
+  void describe(Flags& flags) override {
+    flags.text("data", "DIR", data_, "The server's data folder");
+    flags.text("postgres", "URL", postgres_url_, "Refused: PostgreSQL's own tools check a cluster's data");
+  }
 
   Exit run() override {
-    if (data_.empty()) throw CommandError(Exit::usage, "--data is empty; see 'bida check --help'");
-    if (!exists(store_path()) || std::filesystem::is_empty(store_path())) {
-      throw std::runtime_error("there is no server's data in " + data_ + "; name its folder with --data");
+    // A cluster's settings must not lead to a clean report on a folder that is no longer in use.
+    if (!postgres_url_.empty()) {
+      throw std::runtime_error(
+          "a cluster's data is in PostgreSQL, and this checks only a single server's folder; "
+          "run `pg_amcheck --install-missing --schema bida DATABASE`");
     }
+    if (data_.empty()) throw CommandError(Exit::usage, "--data is empty; see 'bida check --help'");
     bool sound = false;
     run_file_work([&](const std::stop_token& stop) { sound = check_folder(stop); });
     return sound ? Exit::ok : Exit::damaged;
@@ -96,54 +125,50 @@ class CheckCommand final : public Command {
   [[nodiscard]] std::filesystem::path store_path() const { return std::filesystem::path(data_) / "store"; }
 
   [[nodiscard]] bool check_folder(const std::stop_token& stop) const {
+    if (!exists(store_path()) || std::filesystem::is_empty(store_path())) {
+      throw std::runtime_error("there is no server's data in " + data_ + "; name its folder with --data");
+    }
     backup::Snapshot snapshot = backup::take_snapshot(data_, stop);
     const StandIn stand_in(store_path());
     std::vector<std::string> tables = stand_in.fill(snapshot, stop);
     snapshot.lock.reset();
 
-    const auto disk = store::make_rocks_disk({.path = stand_in.path(), .compacts = false});
-    std::optional<std::string> refusal;
-    try {
-      const store::JournalStore opened(*disk, {});
-    } catch (const store::Failure& failure) {
-      refusal = stand_in.about_original(failure.what());
-    }
+    const std::optional<std::string> refusal =
+        refusal_of(*store::make_rocks_disk({.path = stand_in.path(), .compacts = false}));
+    // A server refuses a table that is missing or cut short, but the rest can be surveyed all the same.
+    std::map<std::string, std::string> flaws;
+    const auto disk = store::make_rocks_disk({
+        .path = stand_in.path(),
+        .compacts = false,
+        .needs_whole_tables = false,
+        .on_damage = [&](const store::Damaged& damage) { flaws.emplace(damage.file(), damage.what()); },
+    });
+    const bool opens = !refusal_of(*disk);
     // Opening has removed what a crash left of tables that were still being written.
     std::erase_if(tables, [&](const std::string& name) { return !is_symlink(stand_in.path() / name); });
-
-    std::size_t damaged_tables = 0;
     for (const std::string& name : tables) {
       backup::fail_if_stopped(stop);
-      const std::optional<std::string> flaw = store::verify_table(stand_in.path() / name);
-      if (!flaw) continue;
-      ++damaged_tables;
-      fmt::print("Damaged: {}\n  {}\n", printable((store_path() / name).string()),
-                 printable(stand_in.about_original(*flaw)));
+      if (const auto flaw = store::verify_table(stand_in.path() / name)) flaws.emplace(name, *flaw);
     }
-    if (refusal) {
-      fmt::print("A server cannot start on this data: {}\n", printable(*refusal));
-    } else if (damaged_tables > 0) {
-      print_losses(*disk, stop);
-    } else {
+    if (flaws.empty() && !refusal) {
       fmt::print("No damage in {}: the journal and {} are sound.\n", printable(data_), counted(tables.size(), "table"));
       return true;
     }
-    fmt::print("To recover, see \"Damage\" in docs/storage.md.\n");
+
+    for (const auto& [name, flaw] : flaws) {
+      fmt::print("Damaged: {}\n  {}\n", printable((store_path() / name).string()),
+                 printable(stand_in.about_original(flaw)));
+    }
+    if (refusal) fmt::print("A server cannot start on this data: {}\n", printable(stand_in.about_original(*refusal)));
+    if (opens) print_losses(*disk, stop);
+    fmt::print(
+        "To repair it, stop the server and put back an intact copy of each damaged file, or restore a backup.\n"
+        "\"Damaged data\" in docs/operations.md has the steps.\n");
     return false;
   }
 
-  static void print_losses(store::Disk& disk, const std::stop_token& stop) {
-    bool any = false;
-    const auto print = [&](const store::Loss& loss) {
-      if (!any) fmt::print("What cannot be read:\n");
-      any = true;
-      fmt::print("  {}: {}\n", printable(owner_of(loss)), printable(loss.what));
-    };
-    store::survey_damage(disk, print, [&] { backup::fail_if_stopped(stop); });
-    if (!any) fmt::print("All users, chats and messages can still be read.\n");
-  }
-
   std::string data_{ServerFlags::default_data};
+  std::string postgres_url_;
 };
 
 }  // namespace

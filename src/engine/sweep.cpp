@@ -1,5 +1,6 @@
 #include "engine/sweep.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "chat/inbox.hpp"
@@ -36,7 +37,7 @@ std::optional<Cursor> find_expired_event(store::Store& store, const std::string&
 
 }  // namespace
 
-Sweep::Sweep() : caution_(users_swept_per_step) {}
+Sweep::Sweep() : page_users_(users_swept_per_step), caution_(users_swept_per_step) {}
 
 void Sweep::step(chat::State& state, std::uint64_t cutoff_ms) {
   Step step{swept_to_};
@@ -50,8 +51,9 @@ void Sweep::step(chat::State& state, std::uint64_t cutoff_ms) {
     return;
   }
   cutting_.reset();
-  const auto users = state.committed().users(swept_to_, caution_.items());
-  step.last = users.size() < caution_.items();
+  const std::size_t limit = std::min(page_users_, caution_.items());
+  const auto users = state.committed().users(swept_to_, limit);
+  step.last = users.size() < limit;
   std::size_t cut = 0;
   for (const auto& [id, user] : users) {
     if (chat::has_expired_events(user, cutoff_ms)) {
@@ -62,6 +64,7 @@ void Sweep::step(chat::State& state, std::uint64_t cutoff_ms) {
       }
     }
     step.swept_to = id;
+    ++step.users;
   }
   step_ = step;
 }
@@ -70,6 +73,7 @@ bool Sweep::note_commit() {
   if (!step_) return false;
   const Step step = *std::exchange(step_, std::nullopt);
   swept_to_ = step.last ? "" : step.swept_to;
+  page_users_ = std::clamp(2 * step.users, inboxes_cut_per_step, users_swept_per_step);
   leap_.reset();
   caution_.widen();
   return step.last;

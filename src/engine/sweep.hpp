@@ -28,6 +28,7 @@ class Sweep {
   struct Step {
     std::string swept_to;
     bool last = false;
+    std::size_t users = 0;  ///< how many it has finished
   };
   struct Inbox {
     std::string user;
@@ -36,6 +37,7 @@ class Sweep {
 
   std::string swept_to_;  ///< the last user that this sweep has finished
   std::optional<Step> step_;
+  std::size_t page_users_;  ///< how many the next step lists: few more than the last one got through
   Caution caution_;
   std::optional<Inbox> cutting_;          ///< the last that the step has read from
   std::optional<protocol::Cursor> leap_;  ///< an expired event of that inbox, which the next step makes its floor

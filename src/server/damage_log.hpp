@@ -23,7 +23,8 @@ class DamageLog {
       period_ends_ = now + period;
     }
     if (logged_.size() == lines_per_period || !logged_.insert(damage.what()).second) return;
-    log_error(std::string("stored data is damaged, and what needs it fails; see docs/storage.md: ") + damage.what());
+    log_error(std::string("stored data is damaged, and what needs it fails: ") + damage.what() +
+              "; see \"Damaged data\" in docs/operations.md");
   }
 
   /// How many reads have met damage in each file. The empty name is always there, for damage in no known file.

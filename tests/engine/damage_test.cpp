@@ -125,6 +125,30 @@ TEST_F(DamagedData, OnlyTheQueriesAndRecallsThatNeedABodyFail) {
   EXPECT_EQ(verdicts(al), (Texts{"ok", "damaged", "ok", "damaged", "ok"}));
 }
 
+TEST_F(DamagedData, TheChatListLeavesOutOnlyTheLastMessagesThatAreLost) {
+  constexpr int peers = 20;
+  for (int peer = 1; peer <= peers; ++peer) send_apart("peer" + std::to_string(peer), "user:al", peer, peer);
+  for (int peer = 1; peer <= peers; ++peer) {
+    if (peer != 1 && peer != 19) damage_body("m" + std::to_string(peer));
+  }
+  const auto al = open("al");
+  Texts lasts;
+  for (std::string fields = "'limit':100"; !fields.empty();) {
+    ask(al, "chats", fields);
+    run();
+    const protocol::Json page = protocol::Json::parse(told_[al].answers.back()).value();
+    for (const protocol::Json& chat : page["chats"].items()) {
+      lasts.emplace_back(chat["last"].is_object() ? chat["last"]["text"].string() : "none");
+    }
+    fields = page["next"].is_string() ? "'page':'" + std::string(page["next"].string()) + "'" : "";
+  }
+  Texts expected(peers, "none");
+  expected.at(1) = "m19";
+  expected.back() = "m1";
+  EXPECT_EQ(lasts, expected);
+  EXPECT_EQ(verdicts(al), (Texts{"ok", "ok"}));
+}
+
 TEST_F(DamagedData, AUserWhoseRecordIsLostIsTurnedAwayAlone) {
   send_apart("al", "user:bo", 1, 1);
   const auto early = open("al");
@@ -202,6 +226,14 @@ TEST_F(DamagedData, RetentionGetsPastALostUserAndPastLostEvents) {
   EXPECT_EQ(store_.user("al").floor.pos, 9U);
   EXPECT_EQ(store_.user("bo").floor.pos, 9U);
   EXPECT_EQ(store_.user("dee").floor.pos, 1U);
+}
+
+TEST_F(DamagedData, RetentionGetsPastAUserWhoseRecordMakesNoSense) {
+  send_apart("al", "user:bo", 1, 1);
+  send_apart("cy", "user:dee", 1, 1);
+  disk_.rows(store::Space::index).at(key(Table::user, "bo")) = "\xff";
+  pass(std::chrono::days(31));
+  for (const std::string user : {"al", "cy", "dee"}) EXPECT_EQ(store_.user(user).floor.pos, 1U) << user;
 }
 
 TEST_F(DamagedData, ADeletionErasesAllThatItCanReadAndTheRestWhenRepeatedAfterARepair) {

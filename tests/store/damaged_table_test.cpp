@@ -1,6 +1,7 @@
 // One block of a table is damaged, or the disk is nearly full, and the store is then used as ever.
 
 #include <gtest/gtest.h>
+#include <rocksdb/file_system.h>
 
 #include <set>
 #include <thread>
@@ -238,8 +239,67 @@ TEST_P(DamagedTable, ATableThatDoesNotOpenFailsOnlyItsOwnBodies) {
   make_checkpoints(30);
 }
 
+TEST_P(DamagedTable, AStartAndTheCountOfWebhooksNeedNoOlderTable) {
+  commit_to_tables({.hooks = {{.fields = "the first webhook"}}});
+  subject_.stop();
+  const FolderImage image = subject_.files().image();
+  std::string newest;
+  for (const auto& [name, bytes] : image) {
+    if (name.ends_with(".sst")) newest = name;
+  }
+  for (const auto& [name, bytes] : image) {
+    if (name.ends_with(".sst") && name != newest) subject_.files().toggle(GetParam(), name, 0);
+  }
+  store().commit({.hooks = {{.fields = "another"}}});
+  subject_.restart();
+  EXPECT_EQ(store().hooks().backlog(), 2U);
+}
+
+TEST_P(DamagedTable, NoByteOfAnIndexOrFilterOrFooterMakesAReadWrong) {
+  set_all_users(1, "old-");
+  set_all_users(2, "new-");
+  subject_.stop();
+  const auto [file, last_row] = find("new-" + user_name(user_count - 1)).value();
+  const FolderImage image = subject_.files().image();
+  constexpr std::size_t footer_bytes = 53;
+  constexpr std::size_t stride = 211;
+  const std::size_t size = image.at(file).size();
+  int harmful = 0;
+  for (std::size_t offset = size - 1; offset > last_row; offset -= size - offset < footer_bytes ? 1 : stride) {
+    SCOPED_TRACE("byte " + std::to_string(offset) + " of " + std::to_string(size));
+    SimulatedStore damaged(image);
+    damaged.files().toggle(GetParam(), file, offset);
+    store::Store& opened = damaged.store();
+    try {
+      for (int user = 0; user < user_count; user += 100) ASSERT_EQ(opened.user(user_name(user)).unread, 2U);
+      ASSERT_EQ(opened.users("", SIZE_MAX).size(), std::size_t{user_count});
+    } catch (const store::Damaged& damage) {
+      EXPECT_EQ(damage.file(), file) << damage.what();
+      ++harmful;
+    }
+    opened.commit({.users = {{"zoe", {.unread = 1}}}});
+    damaged.restart();
+    EXPECT_EQ(opened.user("zoe").unread, 1U);
+  }
+  EXPECT_GT(harmful, 0);
+}
+
 INSTANTIATE_TEST_SUITE_P(When, DamagedTable, testing::Values(Flaw::flipped_bit, Flaw::unreadable_sector),
                          [](const auto& flaw) { return flaw.index == 0 ? "ABitFlips" : "ASectorIsUnreadable"; });
+
+using TableFile = TableTest;
+
+TEST_F(TableFile, OneThatVanishesUnderARunningStoreDoesNotStopItsRecovery) {
+  const BodyId lost = add_table_of_bodies().front();
+  const BodyId kept = add_table_of_bodies().front();
+  const std::string file = find(text_of(lost)).value().first;
+  const std::string path = std::string(SimulatedFiles::path) + "/" + file;
+  ASSERT_TRUE(subject_.files().file_system()->DeleteFile(path, {}, nullptr).ok());
+  subject_.restart();
+  EXPECT_EQ(subject_.damaged_files(), std::set{file});
+  EXPECT_THROW(store().body(lost), store::Damaged);
+  EXPECT_EQ(store().body(kept), text_of(kept));
+}
 
 using NearlyFullDisk = TableTest;
 
@@ -276,12 +336,6 @@ TEST_F(NearlyFullDisk, APurgeWaitsForRoomAndFailsNoCommit) {
 
   subject_.files().leave_free(64 * mib);
   purge_fully(store());
-  if (auto f = find(text_of(id))) {
-    std::cerr << f->first << "\n";
-    for (auto& [n, b] : subject_.files().image()) std::cerr << n << " " << b.size() << "\n";
-    std::this_thread::sleep_for(std::chrono::seconds(2));
-    std::cerr << bool(find(text_of(id))) << store().purge_erased() << "\n";
-  }
   EXPECT_FALSE(find(text_of(id)));
 }
 

@@ -169,7 +169,10 @@ TEST(Format, Version2KeepsTheBytesOfWhatVersion1CouldStore) {
     text += "file " + name + "=" + escaped(bytes.substr(0, bytes.find_last_not_of('\0') + 1)) + "\n";
   }
   const std::string version_1_mark = "default %21format=1";
-  EXPECT_EQ(text, fixture_text().replace(0, version_1_mark.size(), "default %21format=2"));
+  std::string expected = fixture_text().replace(0, version_1_mark.size(), "default %21format=2");
+  // Version 1 had this row only once there had been a webhook.
+  expected.insert(expected.find("default Ial"), "default %21webhooks=%00%00%00%00%00%00%00%00\n");
+  EXPECT_EQ(text, expected);
 }
 
 TEST(Format, ANewerVersionIsRefusedAndLeftAsItWas) {

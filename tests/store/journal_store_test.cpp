@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "store/contract.hpp"
+#include "store/journal/export.hpp"
 #include "store/rocksdb/rocks_disk.hpp"
 #include "store/scratch_folder.hpp"
 
@@ -136,6 +137,25 @@ TEST(Purge, ItRewritesNoTableBetweenTheErasures) {
   purge_fully(opened);
   EXPECT_EQ(tables_with("in between"), before);
   EXPECT_TRUE(tables_with("first").empty());
+}
+
+TEST(HookQueues, EachQueueLastsThroughARestartAndIsExported) {
+  using enum model::HookQueue;
+  const std::vector queues = {fresh, reminders, retries, postponed};
+  const ScratchFolder folder;
+  const auto disk = store::make_rocks_disk({folder.path()});
+  {
+    store::JournalStore opened(*disk, {"0123456789abcdef"});
+    for (const model::HookQueue queue : queues) opened.commit({.hooks = {{.key = {queue}}}});
+    opened.recover();
+    for (const model::HookQueue queue : queues) EXPECT_EQ(opened.hooks().first(queue, 0, 2).size(), 1U);
+    EXPECT_EQ(opened.hooks().backlog(), 3U);
+  }
+  std::vector<model::HookQueue> exported;
+  store::Export(*disk).run([&](const model::Changes& part, const store::Export::Counts&) {
+    for (const model::Hook& hook : part.hooks) exported.push_back(hook.key.queue);
+  });
+  EXPECT_EQ(exported, queues);
 }
 
 TEST(Recovery, FilesThatVanishAreNotReplacedByANewStore) {

@@ -10,8 +10,6 @@ using namespace model;
 
 namespace {
 
-constexpr std::string_view hook_backlog_name = "webhooks";
-
 std::string queue_prefix(HookQueue queue) {
   return key(Table::hook, std::string(1, static_cast<char>(queue)));
 }

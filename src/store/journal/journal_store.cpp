@@ -13,11 +13,6 @@ using namespace model;
 
 namespace {
 
-constexpr std::string_view format_name = "format";
-constexpr std::string_view hash_key_name = "hash-key";
-constexpr std::string_view last_number_name = "last-number";
-constexpr std::string_view next_record_name = "next-record";
-
 template <class Record>
 void put_or_erase(Edits& edits, const std::string& row, const std::optional<Record>& record) {
   if (record) {
@@ -68,14 +63,12 @@ void edit_verdicts(Edits& edits, const std::vector<Changes::OfVerdict>& verdicts
   }
 }
 
-/// Says whether the data has an older version.
-bool check_format(std::string_view stored) {
+void check_format(std::string_view stored) {
   if (stored.empty() || stored.find_first_not_of("0123456789") != std::string_view::npos) {
     fail_damaged("its format version is not a number");
   }
   const std::string known = std::to_string(JournalStore::format_version);
-  if (stored == known) return false;
-  if (stored == "1") return true;
+  if (stored == known || stored == "1") return;
   throw Failure("the data has format version " + std::string(stored) + ", and this release reads only up to " + known +
                 "; run a newer release of bida");
 }
@@ -97,18 +90,14 @@ void JournalStore::recover() {
   lowest_link_ = {};
   // The version is in the tables, so that any release can read it before it tries to understand the journal.
   if (const auto format = index_.get(key(Table::meta, format_name))) {
-    const bool older = check_format(*format);
+    check_format(*format);
     replay_journal();
-    if (older) upgrade_format();
   } else {
     begin_new_store();
   }
-  hash_key_ = index_.get(key(Table::meta, hash_key_name)).value_or("");
-  if (hash_key_.size() != RequestHash().size()) fail_damaged("its hash key is missing");
+  load_meta_rows();
   start_checkpoint();
   disk_.await_checkpoint();
-  last_number_ = stored_number(last_number_name);
-  next_record_ = stored_number(next_record_name);
   Edits probe;
   write(probe);
 }
@@ -128,12 +117,20 @@ void JournalStore::replay_journal() {
   disk_.open_journal(first, [&](std::string_view record) { index_.apply(record); });
 }
 
-// Every record of version 1 is also one of version 2. The checkpoint that follows puts the new version in the tables
-// before the journal can hold anything that an older release would misread.
-void JournalStore::upgrade_format() {
-  Edits upgrade;
-  upgrade.put(key(Table::meta, format_name), std::to_string(format_version));
-  index_.apply(upgrade.record());
+// This also upgrades version 1, every record of which is one of version 2. The checkpoint that follows puts the new
+// version in the tables before the journal can hold anything that an older release would misread.
+void JournalStore::load_meta_rows() {
+  hash_key_ = index_.get(key(Table::meta, hash_key_name)).value_or("");
+  if (hash_key_.size() != RequestHash().size()) fail_damaged("its hash key is missing");
+  last_number_ = stored_number(last_number_name);
+  next_record_ = stored_number(next_record_name);
+  Edits rows;
+  rows.put(key(Table::meta, format_name), std::to_string(format_version));
+  rows.put(key(Table::meta, hash_key_name), hash_key_);
+  rows.put(key(Table::meta, last_number_name), ordered(last_number_));
+  rows.put(key(Table::meta, next_record_name), ordered(next_record_));
+  rows.put(key(Table::meta, hook_backlog_name), ordered(hooks_.backlog()));
+  index_.apply(rows.record());
 }
 
 std::uint64_t JournalStore::stored_number(std::string_view name) {
@@ -214,7 +211,15 @@ void JournalStore::write(Edits& edits) {
   index_.apply(edits.record());
 }
 
+// Every checkpoint repeats the meta rows. So they are always in memory, and a start needs only the newest table for
+// them: damage to an older one stops neither commits nor a start.
 void JournalStore::start_checkpoint(OldJournal old_journal) {
+  Edits rows;
+  for (const auto name : {format_name, hash_key_name, last_number_name, next_record_name, hook_backlog_name}) {
+    const std::string row = key(Table::meta, name);
+    rows.put(row, index_.get_recent(row, Space::index).value());
+  }
+  index_.apply(rows.record());
   bodies_.forget();
   index_.start_checkpoint(old_journal);
 }

@@ -69,7 +69,7 @@ class JournalStore final : public Store {
 
   void begin_new_store();
   void replay_journal();
-  void upgrade_format();
+  void load_meta_rows();
   std::uint64_t stored_number(std::string_view name);
   std::optional<std::uint64_t> first_erased_run(std::uint64_t from);
   void edit_messages(Edits& edits, const model::Changes& changes);

@@ -34,7 +34,16 @@ std::vector<std::pair<std::string, User>> JournalStore::users(std::string_view a
 
 std::optional<std::string> JournalStore::pass_damaged_users(std::string_view after) {
   const std::string end = end_of(key(Table::user));
-  const std::string next = first_readable_key(disk_, key(Table::user, after) + '\0', end);
+  const std::string from = key(Table::user, after) + '\0';
+  std::string next = first_readable_key(disk_, from, end);
+  if (next == from) {
+    // The first row can be read, so it is its record that makes no sense.
+    next = end;
+    disk_.scan(Space::index, from, end, [&](std::string_view row, std::string_view) {
+      next = row;
+      return false;
+    });
+  }
   return next < end ? std::optional(next.substr(1)) : std::nullopt;
 }
 

@@ -33,6 +33,13 @@ enum class Table : char {
   ascending_verdicts = 'V',
 };
 
+// The rows of Table::meta.
+inline constexpr std::string_view format_name = "format";
+inline constexpr std::string_view hash_key_name = "hash-key";
+inline constexpr std::string_view last_number_name = "last-number";
+inline constexpr std::string_view next_record_name = "next-record";
+inline constexpr std::string_view hook_backlog_name = "webhooks";
+
 inline std::string key(Table table, std::string_view name = {}) {
   const auto code = static_cast<char>(table);
   return protocol::joined(std::string_view(&code, 1), name);

@@ -126,8 +126,11 @@ void Layer::scan(std::string_view first, std::string_view end, const Scan& below
   };
   below([&](std::string_view key, std::string_view value) {
     visit_own_below(key);
-    const bool replaced = next != none && *next == key;
-    if (more && !replaced) more = visit(key, value);
+    if (!more) return false;
+    if (next == none || *next != key) return more = visit(key, value);
+    // Its replacement is visited now, since the next row below may be damaged and not needed.
+    ++next;
+    if (const auto& own = rows_.at(key).value) more = visit(key, *own);
     return more;
   });
   visit_own_below(end);

@@ -50,8 +50,8 @@ class Survey {
   void run() {
     users_.gaps = each_name(Table::user, [](const std::string&) {});
     chats_.gaps = each_name(Table::chat, [](const std::string&) {});
-    each_name(Table::user, [&](const std::string& id) { try_user(id); });
     each_name(Table::chat, [&](const ChatKey& chat) { try_chat(chat); });
+    each_name(Table::user, [&](const std::string& id) { try_user(id); });
     for (const ChatKey& chat : chats_.in_gaps) try_chat(chat);
     for (const std::string& id : users_.in_gaps) try_user(id);
     report_gaps(users_, "users");
@@ -130,7 +130,8 @@ class Survey {
   void try_user(const std::string& id) {
     const auto lost = [&](std::string what) { found_({Loss::Owner::user, id, std::move(what)}); };
     User user;
-    if (!can_read([&] { user = store_.user(id); })) lost("the user's record, which all of their requests need");
+    if (!can_read([&] { user = store_.user(id); }))
+      lost("the user's record, which every request by them or to one of their chats needs");
     const auto read_events = [&](std::uint64_t first, std::uint64_t last) {
       for (const Event& event : store_.events(id, first - 1, last - first + 1)) {
         if (event.body != 0) store_.body(event.body);

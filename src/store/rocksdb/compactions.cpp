@@ -85,14 +85,20 @@ void Compactions::note_failure(rocksdb::DB& db, Space space, const rocksdb::Stat
   const std::optional<Damaged> damage =
       status.IsCorruption() ? std::optional(locator_.locate(db, status)) : std::nullopt;
   if (damage) options_.on_damage(*damage);
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (damage) damaged_tables_.insert(damage->file());
   const Clock::time_point retry_at = damage ? Clock::time_point::max() : Clock::now() + options_.compaction_retry_pause;
   of(space).off_until = std::max(of(space).off_until, retry_at);
-  of(space).failing = true;
   has_news_ = true;
   changed_.notify_all();
-  options_.on_compaction(damage ? damage->what() : status.ToString());
+  lock.unlock();
+  report(space, damage ? damage->what() : status.ToString());
+}
+
+void Compactions::report(Space space, const std::string& trouble) {
+  const std::lock_guard lock(mutex_);
+  of(space).failing = true;
+  options_.on_compaction(trouble);
 }
 
 std::set<std::string> Compactions::damaged_tables() const {

@@ -46,6 +46,8 @@ class Compactions final : public rocksdb::EventListener {
   void note_new_tables();
   /// For work that RocksDB does not tell its listeners about.
   void note_failure(rocksdb::DB& db, Space space, const rocksdb::Status& status);
+  /// Says that work on that space is held up, until a compaction of it succeeds. It switches nothing off.
+  void report(Space space, const std::string& trouble);
   /// The names of the tables in which a compaction has met damage.
   [[nodiscard]] std::set<std::string> damaged_tables() const;
 

@@ -18,6 +18,8 @@ std::vector<LiveFile> list_live_files(rocksdb::DB& db) {
   for (const std::string& path : paths) {
     LiveFile file{path.substr(1), manifest_bytes};
     if (file.name == "CURRENT" || file.name.starts_with("OPTIONS-")) continue;
+    // Whoever opens the copy learns from the manifest that this table is missing.
+    if (db.GetEnv()->FileExists(db.GetName() + path).IsNotFound()) continue;
     if (!is_manifest(file.name)) check(db.GetEnv()->GetFileSize(db.GetName() + path, &file.bytes));
     live.push_back(std::move(file));
   }

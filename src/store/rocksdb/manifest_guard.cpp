@@ -97,7 +97,8 @@ class NoLog final : public rocksdb::FSWritableFile {
 
 class ManifestGuard final : public rocksdb::FileSystemWrapper {
  public:
-  using FileSystemWrapper::FileSystemWrapper;
+  ManifestGuard(const std::shared_ptr<FileSystem>& files, std::atomic<bool>& manifest_failed)
+      : FileSystemWrapper(files), manifest_failed_(manifest_failed) {}
 
   [[nodiscard]] const char* Name() const override { return "ManifestGuard"; }
 
@@ -162,7 +163,7 @@ class ManifestGuard final : public rocksdb::FileSystemWrapper {
 
   IOStatus sync_folder_of(const std::filesystem::path& path) { return sync_folder(*target(), path.parent_path()); }
 
-  std::atomic<bool> manifest_failed_ = false;
+  std::atomic<bool>& manifest_failed_;
 };
 
 }  // namespace
@@ -171,8 +172,8 @@ bool is_manifest(const std::filesystem::path& path) {
   return path.filename().string().starts_with("MANIFEST-") && !path.has_extension();
 }
 
-std::shared_ptr<FileSystem> guard_manifests(const std::shared_ptr<FileSystem>& files) {
-  return std::make_shared<ManifestGuard>(files);
+std::shared_ptr<FileSystem> guard_manifests(const std::shared_ptr<FileSystem>& files, std::atomic<bool>& failed) {
+  return std::make_shared<ManifestGuard>(files, failed);
 }
 
 void check_nothing_is_missing(FileSystem& files, const std::string& folder) {

@@ -7,6 +7,7 @@
 
 #include <rocksdb/file_system.h>
 
+#include <atomic>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -16,8 +17,10 @@ namespace bida::store {
 bool is_manifest(const std::filesystem::path& path);
 
 /// `files`, except that it keeps the marks, shows a manifest without its torn end, and refuses to open one that is
-/// damaged. It serves one opening of a database.
-std::shared_ptr<rocksdb::FileSystem> guard_manifests(const std::shared_ptr<rocksdb::FileSystem>& files);
+/// damaged. It serves one opening of a database. Once a write to a manifest has failed it sets `failed`, and deletes no
+/// more tables.
+std::shared_ptr<rocksdb::FileSystem> guard_manifests(const std::shared_ptr<rocksdb::FileSystem>& files,
+                                                     std::atomic<bool>& failed);
 
 /// Throws Failure if a file is gone from `folder` that RocksDB would not miss, or would not name.
 void check_nothing_is_missing(rocksdb::FileSystem& files, const std::string& folder);

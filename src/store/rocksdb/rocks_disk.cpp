@@ -13,6 +13,7 @@
 #include <mutex>
 #include <utility>
 
+#include "protocol/buffer.hpp"
 #include "store/rocksdb/compactions.hpp"
 #include "store/rocksdb/files.hpp"
 #include "store/rocksdb/journal_files.hpp"
@@ -112,18 +113,21 @@ bool is_done(const Future& work) {
   return !work.valid() || work.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
 }
 
-/// A table that is gone, or has another size, points to a copy of the folder that is not complete.
-void check_tables_are_whole(rocksdb::DB& db) {
+/// Those that are gone, or have another size than the manifest says.
+std::vector<Damaged> find_incomplete_tables(rocksdb::DB& db) {
+  std::vector<Damaged> found;
   std::vector<rocksdb::LiveFileMetaData> tables;
   db.GetLiveFilesMetaData(&tables);
   for (const rocksdb::LiveFileMetaData& table : tables) {
     const std::string path = db.GetName() + table.name;
     std::uint64_t bytes = 0;
-    if (!db.GetEnv()->GetFileSize(path, &bytes).ok()) throw Failure(path + " is missing" + std::string(damage_remedy));
+    const bool present = db.GetEnv()->GetFileSize(path, &bytes).ok();
     if (bytes == table.size) continue;
-    throw Failure(path + " has " + std::to_string(bytes) + " bytes instead of " + std::to_string(table.size) +
-                  std::string(damage_remedy));
+    const std::string flaw = present ? " has " + std::to_string(bytes) + " bytes" : " is missing";
+    found.emplace_back(table.relative_filename,
+                       protocol::joined(path, flaw, " and should have ", std::to_string(table.size), " bytes"));
   }
+  return found;
 }
 
 class RocksDisk final : public CopyableDisk {
@@ -137,7 +141,9 @@ class RocksDisk final : public CopyableDisk {
 
   void open() override {
     close();
-    env_ = rocksdb::NewCompositeEnv(guard_tables(guard_manifests(options_.files), [this] { return has_spare_room(); }));
+    manifest_failed_ = false;
+    env_ = rocksdb::NewCompositeEnv(
+        guard_tables(guard_manifests(options_.files, manifest_failed_), [this] { return has_spare_room(); }));
     check_nothing_is_missing(*options_.files, options_.path);
     compactions_ = std::make_shared<Compactions>(options_, locator_.emplace());
     rocksdb::DBOptions database = database_options(options_, *env_, !was_open_);
@@ -147,9 +153,14 @@ class RocksDisk final : public CopyableDisk {
                             &opened));
     const std::lock_guard lock(copier_mutex_);
     db_.reset(opened);
-    was_open_ = true;
     compactions_->start(*db_, families_);
-    check_tables_are_whole(*db_);
+    for (const Damaged& damage : find_incomplete_tables(*db_)) {
+      if (options_.needs_whole_tables && !was_open_) {
+        throw Damaged(damage.file(), protocol::joined(damage.what(), damage_remedy));
+      }
+      note_damage(damage);
+    }
+    was_open_ = true;
   }
 
   std::optional<std::string_view> get(Space space, std::string_view key) override {
@@ -209,7 +220,7 @@ class RocksDisk final : public CopyableDisk {
 
   bool has_room_to_purge() override {
     const bool has_room = has_spare_room();
-    if (!has_room) compactions_->note_failure(*db_, Space::bodies, no_spare_room());
+    if (!has_room) compactions_->report(Space::bodies, no_spare_room().ToString());
     return has_room;
   }
 
@@ -257,6 +268,8 @@ class RocksDisk final : public CopyableDisk {
   }
 
   void add_tables(const Checkpoint& checkpoint) {
+    // RocksDB goes on after some such failures, but no table would be deleted until it is opened afresh.
+    if (manifest_failed_) throw Failure("a write to the manifest in " + options_.path + " has failed");
     try {
       TableFiles tables(*db_, families_);
       checkpoint(tables);
@@ -288,6 +301,7 @@ class RocksDisk final : public CopyableDisk {
   }
 
   RocksOptions options_;
+  std::atomic<bool> manifest_failed_ = false;
   std::unique_ptr<rocksdb::Env> env_;
   std::optional<DamageLocator> locator_;
   std::shared_ptr<Compactions> compactions_;

@@ -20,6 +20,9 @@ struct RocksOptions {
   std::shared_ptr<rocksdb::FileSystem> files;
   /// Without compactions, no table is read unless a call asks for its keys.
   bool compacts = true;
+  /// Whether the first open() refuses a table that is missing or has the wrong size, as in a copy of the folder that is
+  /// not complete. Otherwise, and in any later open(), such a table is damage like any other.
+  bool needs_whole_tables = true;
   /// How long after a compaction has failed, other than for damage, it is tried again.
   std::chrono::milliseconds compaction_retry_pause = std::chrono::seconds(30);
 
