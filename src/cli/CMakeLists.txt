@@ -22,14 +22,13 @@ target_link_libraries(bida PRIVATE bida_backup)
 
 # Clients.
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
-pkg_check_modules(libjwt REQUIRED IMPORTED_TARGET libjwt)
 target_sources(bida PRIVATE
   send.cpp tail.cpp chat.cpp trace.cpp
   claims.cpp client_flags.cpp default_state.cpp handler_thread.cpp line_reader.cpp stop.cpp
   chat/event_wording.cpp chat/line_editor.cpp chat/message_commands.cpp chat/people_commands.cpp
   chat/piped_console.cpp chat/reading_commands.cpp chat/session.cpp chat/slash.cpp chat/terminal_console.cpp
   chat/transcript.cpp chat/wording.cpp chat/words.cpp)
-target_link_libraries(bida PRIVATE bida::sdk PkgConfig::libedit PkgConfig::libjwt)
+target_link_libraries(bida PRIVATE bida::sdk PkgConfig::libedit)
 
 # Requests are allocated on one thread and freed on another, which glibc's allocator is slow at. A sanitizer brings its
 # own allocator.
