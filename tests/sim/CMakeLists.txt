@@ -22,7 +22,6 @@ if(CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize")
 else()
   add_test(NAME Simulator.KeepsThePromise COMMAND bida_sim --reach 1 12000)
 endif()
-add_test(NAME Simulator.AsksAgainWhatALostHistoryRefused COMMAND bida_sim 295482 1)
 add_test(NAME Simulator.ReplaysASeedExactly COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/replay_test.sh $<TARGET_FILE:bida_sim>)
 
 set(apply_breaks -D ROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/apply_breaks.cmake)

@@ -21,6 +21,9 @@ void Workload::submit(Device& device) {
       frames.emplace_back(bad_frame());
     } else {
       frames.emplace_back(dice_.chance(0.07) ? reused_id_frame() : write_frame());
+      // Edits of one message that wait in the outbox together build on each other.
+      const std::string frame = *frames.back();
+      while (frame.starts_with(R"({"type":"edit")") && dice_.chance(0.3)) frames.emplace_back(frame);
     }
   } while (dice_.chance(0.25));
 

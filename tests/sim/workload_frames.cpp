@@ -67,8 +67,10 @@ Workload::Frame Workload::about_message() {
   Frame frame(type);
   add_seq(frame.string("chat", chat), "seq", chat);
   if (type == "edit") add_content(frame);
-  if (type == "react")
+  if (type == "edit" && dice_.chance(0.2)) frame.integer("baseRev", dice_.below(2));
+  if (type == "react") {
     frame.string("emoji", dice_.one_of({"👍", "\u2764", "\u2764\uFE0F"})).boolean("on", dice_.chance(0.7));
+  }
   return frame;
 }
 

@@ -183,7 +183,9 @@ KnownVerdict Commit::apply(const protocol::UserBan& ban) {
 
 KnownVerdict Commit::apply(const protocol::UserDelete& request) {
   if (!admin_) return {Code::forbidden};
-  known_.users[request.user].deleting = true;
+  KnownUser& user = known_.users[request.user];
+  user.deleting = true;
+  user.revoked_at = std::max(user.revoked_at, at_);
   return {};
 }
 

@@ -18,7 +18,7 @@ std::optional<std::uint64_t> number_after(std::string_view message, std::string_
 }  // namespace
 
 std::uint64_t DeviceReferee::on_connect() {
-  const std::uint64_t id = oracle_.add_stream(outbox_);
+  const std::uint64_t id = oracle_.add_stream(outbox());
   stream_ = &oracle_.stream(id);
   return id;
 }
@@ -29,9 +29,17 @@ void DeviceReferee::on_disconnect() {
 
 void DeviceReferee::on_saved(const Saved& saved) {
   check_counts();
+  if (saved.wiped) return follow_wipe();
   follow_outbox(saved);
   follow_cursor(saved);
   for (const client::OutboxEntry& entry : saved.erased) check_erased(entry);
+}
+
+void DeviceReferee::follow_wipe() {
+  require(!store_.contents().meta.cursor, user_, " kept its cursor through a wipe");
+  outboxes_.emplace_back();
+  cursor_.reset();
+  world_.reach(Path::device_wiped);
 }
 
 // Pruning goes by these counts.
@@ -68,9 +76,11 @@ Unsettled DeviceReferee::as_unsettled(const client::OutboxEntry& entry) const {
 
 // A second edit of a message waits for the first one's answer, with the writes to its chat that follow it.
 bool DeviceReferee::may_be_passed(const client::OutboxEntry& entry) const {
+  for (const Unsettled& earlier : outboxes_.back()) {
+    if (earlier.may_be_passed && earlier.chat == entry.chat) return true;
+  }
   for (const auto& [order, earlier] : store_.contents().outbox) {
     if (order >= entry.order || earlier.state != State::pending || earlier.chat != entry.chat) continue;
-    if (passable_ids_.contains(earlier.id)) return true;
     if (entry.type == "edit" && earlier.type == "edit" && earlier.seq == entry.seq) return !entry.chat.empty();
   }
   return false;
@@ -78,23 +88,21 @@ bool DeviceReferee::may_be_passed(const client::OutboxEntry& entry) const {
 
 void DeviceReferee::follow_outbox(const Saved& saved) {
   for (const client::OutboxEntry& entry : saved.added) {
-    Unsettled& write = outbox_.emplace_back(as_unsettled(entry));
-    if (!may_be_passed(entry)) continue;
-    // The engine's referee lets others overtake only a write that gets no verdict.
-    passable_ids_.emplace(entry.id, write.gets_verdict);
-    write.gets_verdict = false;
+    Unsettled write = as_unsettled(entry);
+    write.chat = entry.chat;
+    write.may_be_passed = may_be_passed(entry);
+    outbox().push_back(std::move(write));
   }
   for (const client::OutboxEntry& entry : saved.rewritten) {
-    for (Unsettled& write : outbox_) {
+    for (Unsettled& write : outbox()) {
       if (write.id == entry.id) write.content = as_unsettled(entry).content;
     }
   }
   for (const client::OutboxEntry& entry : saved.settled) {
     const auto write =
-        std::find_if(outbox_.begin(), outbox_.end(), [&](const Unsettled& other) { return other.id == entry.id; });
-    if (const auto passable = passable_ids_.extract(entry.id)) write->gets_verdict = passable.mapped();
+        std::find_if(outbox().begin(), outbox().end(), [&](const Unsettled& other) { return other.id == entry.id; });
     check_settled(*write, entry);
-    outbox_.erase(write);
+    outbox().erase(write);
   }
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <map>
-
 #include "oracle/oracle.hpp"
 #include "parties/device_store.hpp"
 
@@ -29,9 +27,11 @@ class DeviceReferee {
   [[nodiscard]] bool receipts_settled() const;
 
  private:
+  std::deque<Unsettled>& outbox() { return outboxes_.back(); }
   Unsettled as_unsettled(const client::OutboxEntry& entry) const;
   bool may_be_passed(const client::OutboxEntry& entry) const;
   void check_counts() const;
+  void follow_wipe();
   void follow_outbox(const Saved& saved);
   void check_settled(const Unsettled& write, const client::OutboxEntry& entry);
   void follow_cursor(const Saved& saved);
@@ -41,11 +41,9 @@ class DeviceReferee {
   Oracle& oracle_;
   std::string user_;
   const DeviceStore& store_;
-  Stream* stream_ = nullptr;  ///< the latest connection
-  std::deque<Unsettled> outbox_;
-  /// The writes that later ones to other chats may pass, and whether each gets a verdict.
-  std::map<std::string, bool> passable_ids_;
-  std::optional<protocol::Cursor> cursor_;  ///< as it is on the device's disk
+  Stream* stream_ = nullptr;                       ///< the latest connection
+  std::deque<std::deque<Unsettled>> outboxes_{1};  ///< one more after each wipe; earlier connections keep theirs
+  std::optional<protocol::Cursor> cursor_;         ///< as it is on the device's disk
   std::uint64_t commit_at_cursor_ = 0;
   bool owes_reset_notice_ = false;
 };

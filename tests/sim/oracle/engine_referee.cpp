@@ -10,7 +10,7 @@ namespace bida::sim {
 
 void EngineReferee::on_call(const model::Call& call) {
   if (const auto* open = std::get_if<model::Open>(&call.what)) {
-    connections_[call.connection] = {open->caller.user, open->after};
+    connections_[call.connection] = {open->caller.user, open->caller.token_issued_at.value(), open->after};
     note_right_starts();
   }
   const auto found = connections_.find(call.connection);
@@ -64,6 +64,10 @@ void EngineReferee::on_notification(const std::string& user) {
   for (auto& [id, connection] : connections_) connection.notified |= connection.user == user;
 }
 
+bool EngineReferee::is_revoked(const Watched& connection) const {
+  return connection.token_issued_at <= oracle_.present().user(connection.user).revoked_at;
+}
+
 // A connection may open before, between or after the commits of one step.
 void EngineReferee::note_right_starts() {
   for (auto& [id, connection] : connections_) {
@@ -91,10 +95,14 @@ void EngineReferee::on_replies(const std::vector<model::Reply>& replies, bool st
         },
         reply.what);
   }
-  std::erase_if(connections_, [](const auto& entry) { return entry.second.closed; });
   if (!store_failed) return;
+  forget_closed_connections();
   require(connections_.empty(), "rule 5: a connection outlived a failure of the store");
   if (!replies.empty()) world_.reach(Path::connections_ended_by_failure);
+}
+
+void EngineReferee::forget_closed_connections() {
+  std::erase_if(connections_, [](const auto& entry) { return entry.second.closed; });
 }
 
 void EngineReferee::check_nobody_is_left_waiting() {
@@ -144,6 +152,7 @@ void EngineReferee::check(Stream& stream, Watched& connection, const model::Even
   connection.fetching = false;
   std::uint64_t pos = connection.fetch.after_pos;
   require(stream.era == oracle_.era(), "rule 5: a connection got events across a rollback");
+  require(!is_revoked(connection), "events were pushed to a revoked token of ", connection.user);
   require(pos >= user.floor, "an event that has expired was pushed to ", connection.user);
   require(events.sizes.size() <= connection.fetch.max_events &&
               (events.sizes.size() == 1 || events.frames.size() <= connection.fetch.max_bytes),
@@ -179,6 +188,10 @@ void EngineReferee::check(Stream& /*stream*/, Watched& connection, const model::
 }
 
 void EngineReferee::check_bye(const Watched& connection, const protocol::Bye& bye) {
+  if (bye.code == protocol::ByeCode::revoked) {
+    require(is_revoked(connection) && bye.wipe, "a good token of ", connection.user, " was called revoked");
+    world_.reach(Path::bye_revoked);
+  }
   if (bye.code != protocol::ByeCode::unavailable || !connection.opened) return;
   require(connection.fetch.after_pos < oracle_.present().user(connection.user).floor,
           "a connection was ended for no reason: ", bye.message);

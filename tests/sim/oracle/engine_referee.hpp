@@ -19,6 +19,8 @@ class EngineReferee {
   void on_commit(const model::Changes& changes, std::uint64_t at);
   /// After each step. `store_failed` says that the store threw during it.
   void on_replies(const std::vector<model::Reply>& replies, bool store_failed);
+  /// After the replies of an Engine::write() that has taken every waiting call.
+  void forget_closed_connections();
   /// After the replies of Engine::read().
   void check_nobody_is_left_waiting();
 
@@ -32,6 +34,7 @@ class EngineReferee {
 
   struct Watched {
     std::string user;
+    std::uint64_t token_issued_at = 0;
     protocol::After after;
     std::vector<protocol::StreamStart> right_starts;
     bool opened = false;
@@ -44,6 +47,7 @@ class EngineReferee {
   };
 
   // engine_referee.cpp
+  bool is_revoked(const Watched& connection) const;
   void note_right_starts();
   void on_request(const Stream& stream, const Watched& connection, const protocol::Request& request);
   void on_fetch(const Stream& stream, Watched& connection, const model::Fetch& fetch);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include "chat/access.hpp"
 #include "chat/request_hash.hpp"
@@ -88,6 +89,7 @@ void EngineReferee::follow_write(Commit& commit, const model::Changes::OfVerdict
   const KnownVerdict& expected = commit.write(Acting(connections_.at(id).user, *asked->request), *asked->request);
   require(expected.error == verdict.record.error, "request ", request_id, " should end as ",
           expected.error ? protocol::name_of(*expected.error) : "ok", ", not as: ", verdict.record.detail);
+  if (expected.error == protocol::ErrorCode::conflict) world_.reach(Path::edit_in_conflict);
   if (!expected.error) world_.reach(Path::send, std::get<protocol::Write>(asked->request->action).index());
 }
 
@@ -96,7 +98,7 @@ std::pair<model::ConnectionId, EngineReferee::Asked*> EngineReferee::find_asked(
     const model::Changes::OfVerdict& verdict) {
   std::pair<model::ConnectionId, Asked*> first{};
   for (auto& [id, connection] : connections_) {
-    if (oracle_.present().user(connection.user).banned) continue;
+    if (oracle_.present().user(connection.user).banned || is_revoked(connection)) continue;
     for (Asked& asked : connection.asked) {
       const auto& request = asked.request;
       const bool matches = request && request->id == verdict.id && !beyond_role(connection.user, *request) &&
@@ -109,12 +111,14 @@ std::pair<model::ConnectionId, EngineReferee::Asked*> EngineReferee::find_asked(
 }
 
 void EngineReferee::check_order(const Stream& stream, const std::string& id) {
-  for (const Unsettled& earlier : *stream.outbox) {
-    if (earlier.id == id) return;
+  const auto write = std::find_if(stream.outbox->begin(), stream.outbox->end(),
+                                  [&](const Unsettled& other) { return other.id == id; });
+  require(write != stream.outbox->end(), "request ", id, " was applied after its device had been told its outcome");
+  for (const Unsettled& earlier : std::ranges::subrange(stream.outbox->begin(), write)) {
+    if (earlier.may_be_passed && earlier.chat != write->chat) continue;
     require(!earlier.gets_verdict || oracle_.present().verdict(earlier.actor, earlier.id) != nullptr, "request ", id,
             " has overtaken ", earlier.id, ", which the same device made before it");
   }
-  violated("request ", id, " was applied after its device had been told its outcome");
 }
 
 void EngineReferee::check_inbox(const model::Changes::OfUser& user, std::uint64_t at) {

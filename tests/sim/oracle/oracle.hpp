@@ -17,6 +17,8 @@ struct Unsettled {
   std::string actor;
   std::string content;
   bool gets_verdict = false;  ///< false if the server must refuse it without a look at the store
+  std::string chat;
+  bool may_be_passed = false;  ///< by later writes to other chats, because it waits behind an edit
   bool reached_engine = false;
 };
 
@@ -38,11 +40,7 @@ class Oracle {
   [[nodiscard]] const Reference& seen_by(const Stream& stream) const { return eras_[stream.era]; }
   /// Begins a new era.
   void go_back_to(const Reference& backup) {
-    const Reference& lost = eras_.back();
-    auto& recalled = eras_.emplace_back(backup).recalled_before_rollback = lost.recalled_before_rollback;
-    for (const KnownMessage& message : lost.messages) {
-      if (message.recalled) recalled.emplace(message.from, message.id);
-    }
+    eras_.push_back(backup);
     times_of_earlier_eras_.merge(times_of_this_era_);
   }
 

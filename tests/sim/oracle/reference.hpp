@@ -78,6 +78,7 @@ struct KnownUser {
   std::set<std::string> blocks;
   bool banned = false;
   bool deleting = false;
+  std::uint64_t revoked_at = 0;  ///< the latest time at which the user was deleted
 
   [[nodiscard]] protocol::Cursor cursor_at(std::uint64_t pos) const { return {pos, pos == 0 ? 0 : inbox[pos - 1].at}; }
   [[nodiscard]] std::uint64_t commit_at(std::uint64_t pos) const { return pos == 0 ? 0 : inbox[pos - 1].commit; }
@@ -107,8 +108,6 @@ struct Reference {
   std::map<std::string, KnownChat> chats;
   std::vector<KnownMessage> messages;
   std::uint64_t joinings = 0;
-  /// The author and id of each message that was recalled in a history since lost.
-  std::set<std::pair<std::string, std::string>> recalled_before_rollback;
 };
 
 /// Who a request acts as.

@@ -57,8 +57,8 @@ void check_held_messages(const Reference& known, const DeviceContents& device) {
     const Message held = client::read_message(client::parse_stored(json), {}, {});
     KnownMessage right = known.message(*chat, seq);
     // An event replays without its content as soon as the recall is committed, ahead of the `recalled` event. If a
-    // rollback then takes the recall and leaves the cursor good, nothing tells the device.
-    right.recalled |= held.recalled && known.recalled_before_rollback.contains({right.from, right.id});
+    // rollback then takes the recall and leaves the cursor good, the device finds out on its next connection.
+    right.recalled |= device.early_recalls.contains(key);
     require(held == as_shown(right), user, " holds message ", seq, " of ", name, " as ", json);
     require(seq == chat->messages.size() || device.messages.contains({name, seq + 1}), user, " lacks message ", seq + 1,
             " of ", name);

@@ -42,6 +42,8 @@ class DatabaseConnection final : public store::Store {
   DatabaseConnection(World& world, Database& database, OnDurable on_durable)
       : world_(world), database_(database), on_durable_(std::move(on_durable)), losses_(database.losses()) {}
 
+  /// Whether a transact() has met damage since the last take_failed().
+  [[nodiscard]] bool met_damage() const { return met_damage_; }
   /// Whether a call has failed since the last time that this was asked.
   bool take_failed() {
     met_damage_ = false;
@@ -110,7 +112,7 @@ class DatabaseConnection final : public store::Store {
   OnDurable on_durable_;
   std::uint64_t losses_;
   bool failed_ = false;
-  bool met_damage_ = false;              ///< in a transact() since the last take_failed()
+  bool met_damage_ = false;
   std::int64_t calls_until_damage_ = 0;  ///< 0 if none is to come
 };
 

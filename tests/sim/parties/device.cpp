@@ -11,6 +11,7 @@ constexpr Millis long_token_ms = std::chrono::milliseconds(std::chrono::days(300
 
 Device::Device(World& world, Oracle& oracle, std::deque<Node>& nodes, std::size_t number)
     : world_(world),
+      oracle_(oracle),
       nodes_(nodes),
       number_(number),
       user_(world.plan.devices[number]),
@@ -66,7 +67,7 @@ bool Device::use(const Use& call) {
     crash(1'000);
     return false;
   }
-  // A banned user's app tries again later.
+  // A banned user's app tries again later, and a deleted user signs up again.
   if (core_->connection().phase == Connection::Phase::stopped) crash(5'000);
   return true;
 }
@@ -121,7 +122,10 @@ void Device::give_token() {
   if (world_.strikes(Fault::token_denied)) return core_->on_token(now(), Error{"no_token", "the app has none"});
   const bool short_lived = world_.plan.short_tokens && !world_.calm();
   const Millis life_ms = short_lived ? world_.dice.between(1'000, 10'000) : long_token_ms;
-  core_->on_token(now(), make_token(user_, world_.unix_ms() + life_ms));
+  // The app's back end has heard of every deletion so far, whatever the clocks say.
+  const std::uint64_t issued_ms =
+      world_.plan.revocable_tokens ? oracle_.present().user(user_).revoked_at + 1 : UINT64_MAX;
+  core_->on_token(now(), make_token(user_, issued_ms, world_.unix_ms() + life_ms));
 }
 
 void Device::carry_out(client::Output output) {
@@ -174,7 +178,8 @@ void Device::note_reason(const Error& reason) {
   if (reason.code == "token_expired") world_.reach(Path::bye_token_expired);
   if (reason.code == "shutdown") world_.reach(Path::bye_shutdown);
   if (reason.code == "banned") world_.reach(Path::bye_banned);
-  require(core_->connection().phase != Connection::Phase::stopped || core_->connection().reason.code == "banned",
+  const bool may_stop = core_->connection().reason.code == "banned" || core_->wipe();
+  require(core_->connection().phase != Connection::Phase::stopped || may_stop,
           "a device stopped for good: ", reason.message);
 }
 
@@ -185,6 +190,7 @@ std::string_view Device::unfinished() {
     if (entry.state == State::sent) return "it shows a local copy of a message that was sent";
   }
   if (!at_head()) return "it lacks events";
+  if (!contents().early_recalls.empty()) return "it shows a recall that it has had no event for";
   if (!core_->loader().idle() || contents().meta.needs_reload) return "it has loads to make";
   if (!referee_.receipts_settled()) return "what it acknowledged does not count as delivered";
   return {};

@@ -50,6 +50,7 @@ class Device {
   void hang_up();
 
   World& world_;
+  Oracle& oracle_;
   std::deque<Node>& nodes_;
   std::size_t number_;
   std::string user_;

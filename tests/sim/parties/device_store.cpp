@@ -55,6 +55,15 @@ void DeviceStore::rollback() noexcept {
   saved_ = {};
 }
 
+void DeviceStore::erase_everything() {
+  erase_all_chats();
+  erase_where(held_.outbox, every_row);
+  erase_where(held_.refusals, every_row);
+  erase_where(held_.blocks, every_row);
+  erase_where(held_.queue, every_row);
+  saved_.wiped = true;
+}
+
 void DeviceStore::put_meta(const client::Meta& meta) {
   before_write();
   undo_.emplace_back([this, old = std::exchange(held_.meta, meta)] { held_.meta = old; });
@@ -97,6 +106,7 @@ void DeviceStore::rewrite_request(std::uint64_t order, Text frame) {
   entry.frame = frame;
   put(held_.outbox, order, entry);
   saved_.rewritten.push_back(entry);
+  world_.reach(Path::edit_rebased);
 }
 
 void DeviceStore::erase_request(std::uint64_t order) {
@@ -201,6 +211,7 @@ bool DeviceStore::put_message(Text chat, std::uint64_t seq, Text json) {
 
 void DeviceStore::erase_oldest_messages(Text chat, std::uint64_t count) {
   for (std::uint64_t erased = 0; erased < count; ++erased) erase(held_.messages, {std::string(chat), oldest_seq(chat)});
+  world_.reach(Path::messages_pruned);
 }
 
 std::uint64_t DeviceStore::answered_rev(Text chat, std::uint64_t seq) {

@@ -37,6 +37,7 @@ struct Saved {
   std::vector<std::string> enqueued;  ///< `message` events for the handler
   bool reset_enqueued = false;
   bool view_dropped = false;
+  bool wiped = false;
 };
 
 /// A device's state file, in memory. Any statement may fail, and the device may crash on either side of a commit.
@@ -54,7 +55,7 @@ class DeviceStore final : public client::Store {
   void commit() override;
   void rollback() noexcept override;
   void purge() override { read(); }
-  void erase_everything() override { violated("a device wiped its store, though no simulated token is revoked"); }
+  void erase_everything() override;
 
   client::Meta meta() override { return read().meta; }
   void put_meta(const client::Meta& meta) override;

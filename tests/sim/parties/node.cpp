@@ -69,7 +69,9 @@ void Process::run_engine() {
     }
     host_.calls.clear();
     engine_.write(node_.now());
+    const bool calls_may_wait = store_.met_damage();  // The engine then cuts its batch short.
     collect_replies();
+    if (!calls_may_wait) referee_.forget_closed_connections();
     if (exiting) {
       engine_.drain(node_.now());
     } else {

@@ -8,7 +8,7 @@
 
 namespace bida::sim {
 
-std::string make_token(const std::string& user, std::int64_t expires_unix_ms) {
+std::string make_token(const std::string& user, std::uint64_t issued_unix_ms, std::int64_t expires_unix_ms) {
   protocol::ObjectWriter claims;
   claims.string("sub", user).integer("exp", static_cast<std::uint64_t>(expires_unix_ms / 1000));
   const std::string json = claims.take();
@@ -16,15 +16,16 @@ std::string make_token(const std::string& user, std::int64_t expires_unix_ms) {
   std::vector<unsigned char> encoded(2 * bytes.size());
   encoded.resize(EVP_EncodeBlock(encoded.data(), bytes.data(), static_cast<int>(bytes.size())));
   std::erase(encoded, '=');
-  return "e30." + std::string(encoded.begin(), encoded.end()) + ".unsigned";
+  // The time of issue stands in place of the signature, where check_token() finds it without decoding.
+  return "e30." + std::string(encoded.begin(), encoded.end()) + "." + std::to_string(issued_unix_ms);
 }
 
 protocol::Result<delivery::Grant, protocol::Bye> check_token(std::string_view token, std::uint64_t unix_ms) {
   const client::Claims claims = client::read_claims(token).value();
   const auto expires_unix_ms = static_cast<std::uint64_t>(claims.expires_ms.value());
   if (expires_unix_ms <= unix_ms) return protocol::Bye{protocol::ByeCode::token_expired, "the token has expired"};
-  // No token is old enough to be revoked, so a deleted user's devices go on and meet the emptied inbox.
-  return delivery::Grant{{claims.user, claims.user == admin_user, UINT64_MAX}, expires_unix_ms};
+  const std::uint64_t issued_unix_ms = std::stoull(std::string(token.substr(token.rfind('.') + 1)));
+  return delivery::Grant{{claims.user, claims.user == admin_user, issued_unix_ms}, expires_unix_ms};
 }
 
 }  // namespace bida::sim

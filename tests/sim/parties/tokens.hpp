@@ -5,7 +5,7 @@
 
 namespace bida::sim {
 
-std::string make_token(const std::string& user, std::int64_t expires_unix_ms);
+std::string make_token(const std::string& user, std::uint64_t issued_unix_ms, std::int64_t expires_unix_ms);
 protocol::Result<delivery::Grant, protocol::Bye> check_token(std::string_view token, std::uint64_t unix_ms);
 
 }  // namespace bida::sim

@@ -50,6 +50,8 @@
   X(duplicate_answered)           \
   X(duplicate_refusal_answered)   \
   X(id_conflict_answered)         \
+  X(edit_in_conflict)             \
+  X(edit_rebased)                 \
   X(abandoned_request_arrived)    \
   X(abandoned_request_applied)    \
   X(outbox_survived_restart)      \
@@ -76,9 +78,12 @@
   X(bye_token_expired)            \
   X(bye_shutdown)                 \
   X(bye_banned)                   \
+  X(bye_revoked)                  \
+  X(device_wiped)                 \
   X(bye_overtaken_by_retention)   \
   X(events_expired)               \
   X(recalled_event_replayed)      \
+  X(messages_pruned)              \
   X(delivered_receipt)            \
   X(user_erased)                  \
   X(page_cut_short)               \

@@ -46,6 +46,7 @@ Plan::Plan(Dice& dice) : actions(draw_length(dice)), nodes(dice.chance(0.8) ? 2 
   if (dice.chance(0.2)) engine.inbox_retention = std::chrono::milliseconds(dice.between(2'000, 15'000));
   checkpoint_bytes = dice.one_of<std::uint64_t>({1, 2'000, 10'000, 50'000});
   short_tokens = dice.chance(0.15);
+  revocable_tokens = dice.chance(0.5);
 
   const double share = dice.one_of({0.1, 0.25, 0.5, 0.9});
   for (std::size_t fault = 0; fault < chances.size(); ++fault) {

@@ -27,6 +27,7 @@ struct Plan {
   engine::Options engine;
   std::uint64_t checkpoint_bytes = 0;
   bool short_tokens = false;
+  bool revocable_tokens = false;  ///< if not, a deleted user's devices go on and meet the emptied inbox
   std::array<double, fault_names.size()> chances{};
 };
 
