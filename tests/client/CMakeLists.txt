@@ -9,8 +9,9 @@ target_compile_definitions(client_core_test PRIVATE BIDA_EXCHANGES="${PROJECT_SO
 
 bida_test(client_live
   SOURCES
-    conversation_test.cpp deletion_test.cpp failure_test.cpp field_test.cpp model.cpp property_test.cpp release_test.cpp
-  LINK bida::sdk bida_test_support)
+    backlog_test.cpp conversation_test.cpp deletion_test.cpp failure_test.cpp field_test.cpp model.cpp property_test.cpp
+    release_test.cpp
+  LINK bida::sdk bida_client_transport bida_test_support SQLite::SQLite3)
 target_compile_definitions(client_live_test PRIVATE
   BIDA_EXAMPLE_BOT="$<TARGET_FILE:example_bot>" BIDA_RELEASES="${PROJECT_SOURCE_DIR}/tests/release")
 add_dependencies(client_live_test bida example_bot)

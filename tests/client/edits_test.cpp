@@ -63,6 +63,14 @@ TEST_F(Editing, AConflictKeepsTheTextAndARetryTakesTheCurrentRev) {
   EXPECT_EQ(sent(), (Sent{"laptop@0", "laptop@1"}));
 }
 
+TEST_F(Editing, AConflictIsReportedOnlyOnceTheOtherEditHasArrived) {
+  rig.server = merged(rig.server, json_of(R"({"head":2})"));
+  refuse(edit("laptop"), "conflict");
+  EXPECT_EQ(rig.core().ledger().totals().failed, 0U);
+  edit_elsewhere();
+  EXPECT_EQ(rig.core().ledger().totals().failed, 1U);
+}
+
 TEST_F(Editing, RetryingAnotherRefusalDoesNotOverwriteAnEditThatCameMeanwhile) {
   const std::string id = edit("laptop");
   refuse(id, "rejected");

@@ -74,6 +74,14 @@ TEST_F(Erasing, WhatWasErasedWhileTheInboxExpiredDoesNotReachTheHandler) {
   EXPECT_EQ(run_handler(), (Handled{"text 1", "recalled", "recalled"}));
 }
 
+TEST_F(Erasing, DamageOnTheServerDoesNotPassForADeletion) {
+  rig.push("[" + message_at(1, "user:bob", 1) + "]");
+  rig.cut();
+  rig.server = json_of(R"({"damaged":["history user:bob"]})");
+  rig.connect(R"({"reset":"expired"})");
+  EXPECT_EQ(run_handler(), Handled{"text 1"});
+}
+
 TEST_F(Erasing, AMessageThatARestoreLostStillReachesTheHandler) {
   rig.push("[" + message_at(1, "user:bob", 1) + "]");
   rig.cut();
@@ -105,6 +113,14 @@ TEST_F(Erasing, ARecallWhoseEventArrivesCostsNoReload) {
   rig.connect(R"({"head":2})");
   rig.push(R"([{"type":"recalled","pos":2,"chat":"user:bob","seq":1,"from":"bob"}])");
   EXPECT_EQ(rig.messages("user:bob").size(), 1U);
+}
+
+TEST(Notices, ForgetTheContentOfEveryChatWhenNoneIsNamed) {
+  client::Notices notices;
+  notices.add(Event{.type = "message", .chat = "user:bob", .seq = 1});
+  notices.add(Event{.type = "muted", .chat = "user:bob"});
+  notices.forget_content("", 0, protocol::max_integer);
+  EXPECT_EQ(std::get<Event>(notices.take().value()).type, "muted");
 }
 
 TEST_F(Erasing, AWipeLeavesNothingAndTakesNoMoreWrites) {

@@ -167,6 +167,57 @@ TEST_F(Live, TheStateFileLevelsOffAndPrunedHistoryLoadsAgain) {
   EXPECT_EQ(bob.history("user:alice").size(), 5000U);
 }
 
+TEST_F(Live, AClientGoesOnWhenItsStateFileIsDeletedUnderIt) {
+  bob.go_online();
+  std::filesystem::remove(bob.options.state);
+  std::filesystem::remove(bob.options.state.string() + "-wal");
+  alice.deliver("user:bob", {"1"});
+  bob.deliver("user:alice", {"2"});
+  expect_once(numbered(1, 2));
+  bob.reopen();
+  EXPECT_EQ(bob.texts("user:alice"), numbered(1, 2));
+}
+
+TEST_F(Live, ReactionsThatLookTheSameAreTheSame) {
+  using Reactions = decltype(Message::reactions);
+  const std::string heart = "\u2764";
+  const std::string emoji_heart = "\u2764\uFE0F";
+  alice.deliver("user:bob", {"1"});
+  bob.sync();
+  alice->wait_for(*alice->react("user:bob", 1, emoji_heart), patiently).value();
+  bob->react("user:alice", 1, heart).value();
+  bob->react("user:alice", 1, emoji_heart).value();
+  bob.sync();
+  EXPECT_EQ(bob->messages("user:alice")->at(0).reactions, (Reactions{{emoji_heart, {"alice", "bob"}}}));
+  bob->react("user:alice", 1, heart, false).value();
+  bob.sync();
+  EXPECT_EQ(bob->messages("user:alice")->at(0).reactions, (Reactions{{emoji_heart, {"alice"}}}));
+}
+
+TEST_F(Live, ARecallThatADeviceSawEarlyIsUndoneWithTheRestoreThatLosesIt) {
+  bob.sync();
+  bob.reopen();
+  alice.deliver("user:bob", {"kept"});
+  const Scratch backup;
+  stop_server(SIGTERM);
+  std::filesystem::copy(server.data(), backup / "data", std::filesystem::copy_options::recursive);
+  start_server();
+  // The large message puts the `recalled` event in a later array than the message that it recalls.
+  alice.deliver("user:bob", {std::string(40'000, 'x')});
+  alice->wait_for(*alice->recall("user:bob", 1), patiently).value();
+  bob.proxy.filter([](Proxy::Way, std::string_view text) { return mentions(text, "xxxx") ? 0 : 1; });
+  bob.run();
+  ASSERT_EQ(bob.handled.after(1), Texts{""});
+
+  stop_server(SIGTERM);
+  std::filesystem::remove_all(server.data());
+  std::filesystem::rename(backup / "data", server.data());
+  start_server();
+  bob.sync();
+  EXPECT_EQ(bob->messages("user:alice")->at(0).text, "kept");
+  EXPECT_EQ(bob.resets.all(), Texts());
+}
+
 TEST_F(Live, ANewDeviceLoadsTheBlocksUnasked) {
   bob->wait_for(*bob->block("eve"), patiently).value();
   Device phone(server, "bob");

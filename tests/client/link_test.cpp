@@ -164,6 +164,21 @@ TEST_F(Recovering, AFollowedChatThatWasRefusedIsAskedForOnTheNextConnection) {
   EXPECT_EQ(rig.sent("history").size(), 1U);
 }
 
+TEST_F(Recovering, ADamagedChatOrListKeepsNoOtherChatFromLoading) {
+  rig.cut();
+  rig.server = json_of(R"({"damaged":["chats ","chats user:a"],"chats":[{"chat":"user:a"},{"chat":"user:b"}]})");
+  rig.connect(R"({"reset":"expired"})");
+  rig.push("[" + message_at(1, "user:a", 1) + "]");
+  rig.push("[" + message_at(2, "user:b", 1) + "]");
+  EXPECT_EQ(rig.store.stale_chats(9), std::vector<std::string>{"user:a"});
+  EXPECT_EQ(rig.sent("chats").size(), 3U);
+
+  rig.cut();
+  rig.server = merged(rig.server, json_of(R"({"damaged":[]})"));
+  rig.connect();
+  EXPECT_EQ(rig.store.stale_chats(9).size(), 0U);
+}
+
 TEST(Claims, TakeAFractionalExpiryAndNameABadSubject) {
   // {"sub":42,"exp":1.5e3,"role":"admin"} and {"sub":9007199254740993}
   const client::Claims claims = *client::read_claims("e30.eyJzdWIiOjQyLCJleHAiOjEuNWUzLCJyb2xlIjoiYWRtaW4ifQ.x");

@@ -80,6 +80,15 @@ TEST_F(Settling, ASentCopyDoesNotWaitForAHeadThatWasRolledBack) {
   EXPECT_FALSE(rig.store.request("x"));
 }
 
+TEST_F(Settling, APongThatOvertakesAWriteDoesNotSettleIt) {
+  rig.write(send_x);
+  rig.push(R"([{"type":"pong","head":0}])");
+  EXPECT_EQ(rig.store.request("x").value().state, State::pending);
+  rig.push(R"([{"type":"ok","id":"x","seq":1,"at":1}])");
+  EXPECT_EQ(rig.store.request("x").value().state, State::sent);
+  EXPECT_TRUE(rig.link_up());
+}
+
 TEST_F(Settling, ADiscardedRefusalIsRememberedUntilItsIdIsUsedAgain) {
   rig.write(send_x);
   rig.push(refusal_of_x);

@@ -87,6 +87,14 @@ TEST_F(Pruning, LetsAChatLongerThanTheLimitBeLoadedWholeForAWhile) {
   EXPECT_EQ(held("user:a"), Span(211, 300));
 }
 
+TEST_F(Pruning, KeepsALoadedPageThoughTheChatsLastMessagesAloneAreOverTheLimit) {
+  rig.restart({.max_stored_messages = 1});
+  rig.connect();
+  for (const char* chat : {"user:a", "user:b", "user:c"}) receive(chat, 10);
+  load_older("user:a", 2);
+  EXPECT_EQ(held("user:a"), Span(8, 10));
+}
+
 TEST_F(Pruning, NeverTakesFromTheOutboxOrTheHandlersQueue) {
   rig.handler_works = false;
   rig.core().submit(

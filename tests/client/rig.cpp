@@ -206,6 +206,10 @@ bool Rig::answer_queries() {
 std::string Rig::answer(const Json& query) const {
   const std::string_view type = query["type"].string();
   const std::string_view chat = query["chat"].string();
+  for (const Json& damaged : server["damaged"].items()) {
+    if (damaged.string() != std::string(type) + " " + std::string(chat)) continue;
+    return ObjectWriter("error").string("id", query["id"].string()).string("code", "damaged").take();
+  }
   const std::size_t page =
       std::min(server["pageItems"].integer().value_or(1000), query["limit"].integer().value_or(1000));
   ObjectWriter ok("ok");

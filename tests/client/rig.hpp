@@ -71,6 +71,7 @@ class Rig {
   std::vector<Message> messages(const std::string& chat);
 
   FlakyStore store;
+  /// Besides the fields of the exchanges, `damaged` lists the queries that get that error, each as "TYPE CHAT".
   Json server = json_of("{}");
   std::function<Result<std::string>()> token = [] { return std::string("t1"); };
   bool handler_works = true;

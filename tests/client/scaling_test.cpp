@@ -1,40 +1,13 @@
 // Work at ten times the size, counted in the instructions that SQLite runs and the queries that are sent.
 #include <gtest/gtest.h>
-#include <sqlite3.h>
 
 #include "client/rig.hpp"
+#include "client/work_meter.hpp"
 
 namespace bida::test {
 namespace {
 
 constexpr std::uint64_t events_per_push = 250;
-
-/// Counts the work of the databases that are opened while it lives.
-class WorkMeter {
- public:
-  WorkMeter() { sqlite3_auto_extension(reinterpret_cast<void (*)()>(attach)); }
-  WorkMeter(const WorkMeter&) = delete;
-  WorkMeter& operator=(const WorkMeter&) = delete;
-  ~WorkMeter() { sqlite3_reset_auto_extension(); }
-
-  /// Since the last call.
-  double take() { return std::exchange(instructions_, 0); }
-
- private:
-  static void count(sqlite3_stmt* statement) {
-    instructions_ += sqlite3_stmt_status(statement, SQLITE_STMTSTATUS_VM_STEP, 1);
-  }
-
-  static int attach(sqlite3* connection, char** /*error*/, const sqlite3_api_routines* /*api*/) {
-    const auto on_finished = [](unsigned, void*, void* statement, void*) {
-      count(static_cast<sqlite3_stmt*>(statement));
-      return 0;
-    };
-    return sqlite3_trace_v2(connection, SQLITE_TRACE_PROFILE, on_finished, nullptr);
-  }
-
-  static inline double instructions_ = 0;
-};
 
 using EventAt = std::function<std::string(std::uint64_t pos)>;
 
@@ -68,13 +41,13 @@ class Scaling : public testing::Test {
  protected:
   /// Runs `scenario` at a size and at ten times that.
   void expect_linear(std::uint64_t size, const std::function<void(Rig&, std::uint64_t)>& scenario) {
-    std::vector<double> work;
+    std::vector<std::int64_t> work;
     for (const std::uint64_t scaled : {size, 10 * size}) {
       Rig rig({.max_stored_messages = scaled / 2});
       rig.connect();
-      meter.take();
+      WorkMeter::take();
       scenario(rig, scaled);
-      work.push_back(meter.take());
+      work.push_back(WorkMeter::take());
     }
     std::cout << "SQLite instructions: " << work[0] << ", then " << work[1] << '\n';
     EXPECT_GT(work[1], 5 * work[0]);
@@ -130,6 +103,36 @@ TEST_F(Scaling, EmptyingTheOutboxIsLinearWhateverHasFailed) {
       rig.push(answers.take());
     }
     EXPECT_EQ(rig.core().ledger().totals().failed, size);
+  });
+}
+
+/// The messages of user:0 from 1 to `count`, as the `history` of a Rig's server.
+Json server_with_history(std::uint64_t count) {
+  protocol::ArrayWriter messages;
+  for (std::uint64_t seq = 1; seq <= count; ++seq) messages.add(message_at(seq, "user:0", seq));
+  return json_of(R"({"chats":[{"chat":"user:0"}],"history":{"user:0":)" + messages.take() + "}}");
+}
+
+TEST_F(Scaling, LoadingAWholeChatIsLinear) {
+  expect_linear(300, [](Rig& rig, std::uint64_t size) {
+    rig.server = server_with_history(size);
+    for (std::uint64_t loaded = 0; loaded < size; loaded += 100) {
+      rig.core().loader().load_older("user:0", 100);
+      rig.settle();
+    }
+    EXPECT_EQ(rig.store.oldest_seq("user:0"), 1U);
+  });
+}
+
+TEST_F(Scaling, AskingAboutTheHandlersQueueAfterAResetIsLinear) {
+  expect_linear(300, [](Rig& rig, std::uint64_t size) {
+    rig.server = server_with_history(size);
+    rig.handler_works = false;
+    push_events(rig, 1, size, [](std::uint64_t pos) { return message_at(pos, "user:0", pos); });
+    rig.cut();
+    rig.handler_works = true;
+    rig.connect(R"({"reset":"expired"})");
+    EXPECT_EQ(rig.handled.size(), size);
   });
 }
 

@@ -7,15 +7,15 @@
 
 namespace bida::client {
 
-/// Makes sure that the device knows a message's rev before the app hears that an edit of it is in conflict, so that
-/// retrying can succeed. Events bring the rev of a message that is held. For any other, this asks the server.
+/// Holds back the news of an edit's conflict until the device has caught up with the other edit, so that the app shows
+/// the text that won, and a retry can succeed. It looks the message up, since the device may not hold it.
 class Conflicts {
  public:
   Conflicts(Ledger& ledger, Loader& loader, Outbox& outbox) : ledger_(ledger), loader_(loader), outbox_(outbox) {}
 
   /// Inside a transaction: takes the `conflict` for the entry that was sent with that order.
   void add(std::uint64_t order, const Json& refusal);
-  /// Inside a transaction: fails the edits whose message's rev has arrived.
+  /// Inside a transaction: fails the edits whose lookups have been answered.
   void settle();
   /// The edits are still pending, so the next connection sends them again and gets the same refusals.
   void on_disconnect();

@@ -11,6 +11,8 @@ namespace {
 constexpr std::size_t max_open_queries = 16;
 constexpr std::size_t max_followed_chats = 64;
 constexpr std::size_t verified_page_items = 256;
+/// Each search for stale chats has to step over the refused ones, so after this many it waits for the next connection.
+constexpr std::size_t max_refused_chats = 256;
 
 bool is_refusal(const Json& answer) {
   return answer["type"].string() == "error";
@@ -35,6 +37,10 @@ Ticket Loader::load_older(const std::string& chat, std::size_t limit) {
 
 Ticket Loader::load_blocks() {
   return add_job({.query = {.kind = Kind::blocks}});
+}
+
+Ticket Loader::look_up(const std::string& chat, std::uint64_t seq) {
+  return add_job({.query = {.kind = Kind::lookup, .chat = chat, .seq = seq}});
 }
 
 Ticket Loader::pass_through(Json query) {
@@ -63,14 +69,15 @@ std::vector<Loader::Ask> Loader::next_queries(std::size_t room) {
 
 std::vector<Loader::Query> Loader::wanted_queries() {
   std::vector<Query> wanted;
-  const bool reloading = ledger_.meta().needs_reload;
+  const bool reloading = ledger_.meta().needs_reload && !list_refused_;
   // The blocks come first, because the end of the list marks the whole reload as done.
   if (wants_blocks_) wanted.push_back({.kind = Kind::blocks});
-  if (reloading && !chats_refused_) wanted.push_back({.kind = Kind::chat_list});
+  if (reloading) wanted.push_back({.kind = Kind::chat_list});
   if (const auto doubted = ledger_.read().first_doubted()) {
     wanted.push_back({.kind = Kind::verify, .chat = doubted->chat, .seq = doubted->seq});
   }
   for (const auto& [ticket, job] : jobs_) {
+    if (wanted.size() > max_open_queries) break;
     if (job.result) continue;
     wanted.push_back(job.query);
     if (job.query.kind == Kind::older) wanted.back().seq = ledger_.read().oldest_seq(job.query.chat);
@@ -79,7 +86,7 @@ std::vector<Loader::Query> Loader::wanted_queries() {
     if (wants.history) wanted.push_back({.kind = Kind::newest, .chat = chat});
     if (wants.members) wanted.push_back({.kind = Kind::members, .chat = chat});
   }
-  if (!reloading && !chats_refused_) want_stale_chats(wanted);  // A reload clears most stale marks by itself.
+  if (!reloading) want_stale_chats(wanted);  // A reload clears most stale marks by itself.
   return wanted;
 }
 
@@ -88,9 +95,11 @@ std::vector<Loader::Query> Loader::wanted_queries() {
 // save, and as many chats are then loaded one by one.
 void Loader::want_stale_chats(std::vector<Query>& wanted) {
   if (is_open({.kind = Kind::chat_list})) return wanted.push_back({.kind = Kind::chat_list});
+  if (refused_chats_.size() >= max_refused_chats) return;
   const std::size_t few = max_open_queries + listed_pages_;
-  std::vector<std::string> stale = ledger_.read().stale_chats(few + 1);
-  if (stale.size() > few && singles_owed_ == 0) return wanted.push_back({.kind = Kind::chat_list});
+  std::vector<std::string> stale = ledger_.read().stale_chats(few + 1 + refused_chats_.size());
+  std::erase_if(stale, [this](const std::string& chat) { return refused_chats_.contains(chat); });
+  if (stale.size() > few && singles_owed_ == 0 && !list_refused_) return wanted.push_back({.kind = Kind::chat_list});
   if (listed_pages_ > 0) end_listing();
   if (stale.empty()) singles_owed_ = 0;
   for (std::string& chat : stale) wanted.push_back({.kind = Kind::chat, .chat = std::move(chat)});
@@ -128,6 +137,8 @@ std::string Loader::frame_of(const Query& query, const std::string& id) const {
       return start("blocks").take();
     case Kind::verify:
       return start("history").integer("after", query.seq - 1).integer("limit", verified_page_items).take();
+    case Kind::lookup:
+      return start("history").integer("after", query.seq - 1).integer("limit", 1).take();
     case Kind::older: {
       auto frame = start("history");
       if (query.seq != 0) frame.integer("before", query.seq);
@@ -194,6 +205,7 @@ bool Loader::apply(const Query& query, const Json& answer) {
     case Kind::blocks:
       apply_blocks(ledger_, answer);
       break;
+    case Kind::lookup:
     case Kind::other:
       break;
   }
@@ -211,7 +223,8 @@ void Loader::finish(const Query& query, const Json& answer) {
     chat->second.refused |= refused;
   }
   if (query.kind == Kind::blocks) wants_blocks_ = false;
-  if (refused && (query.kind == Kind::chat_list || query.kind == Kind::chat)) chats_refused_ = true;
+  if (refused && query.kind == Kind::chat_list) list_refused_ = true;
+  if (refused && query.kind == Kind::chat) refused_chats_.insert(query.chat);
 }
 
 void Loader::on_outdated(std::string_view chat, Outdated what) {
@@ -233,7 +246,8 @@ void Loader::on_disconnect() {
   for (auto& [chat, wants] : followed_) {
     if (wants.refused) wants = {};
   }
-  chats_refused_ = false;
+  list_refused_ = false;
+  refused_chats_.clear();
   idle_ = false;
 }
 

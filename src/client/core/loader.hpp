@@ -37,6 +37,8 @@ class Loader {
   Ticket load_older(const std::string& chat, std::size_t limit);
   /// Its result also shows that every event from before the call has been saved.
   Ticket load_blocks();
+  /// The same, for a page of history that holds only that message. Nothing is stored.
+  Ticket look_up(const std::string& chat, std::uint64_t seq);
   /// `query` has been checked.
   Ticket pass_through(Json query);
   /// The server's answer, once it has been applied.
@@ -59,12 +61,12 @@ class Loader {
   void start_over();
 
  private:
-  enum class Kind { chat_list, chat, newest, members, older, blocks, verify, other };
+  enum class Kind { chat_list, chat, newest, members, older, blocks, verify, lookup, other };
 
   struct Query {
     Kind kind = Kind::other;
     std::string chat{};
-    std::uint64_t seq = 0;   // The bound: `older` ends before it, and `verify` starts at it.
+    std::uint64_t seq = 0;   // The bound: `older` ends before it; `verify` and `lookup` start at it.
     Ticket ticket = 0;       // 0 when nobody waits for it
     bool overtaken = false;  // The chat changed after it was asked, so a refusal may no longer hold.
   };
@@ -110,7 +112,8 @@ class Loader {
   std::uint64_t last_number_ = 0;
   Ticket last_ticket_ = 0;
   bool wants_blocks_ = false;
-  bool chats_refused_ = false;  // Until the next connection, so as not to spin.
+  bool list_refused_ = false;  // This and the next last until the next connection, so as not to spin.
+  std::set<std::string> refused_chats_;
   bool idle_ = false;
 };
 

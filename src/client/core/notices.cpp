@@ -43,7 +43,7 @@ void Notices::forget_content(std::string_view chat, std::uint64_t first_seq, std
   Queue& events = queue_of<Event>();
   std::erase_if(events.notices, [&](const NumberedNotice& queued) {
     const auto& event = std::get<Event>(queued.notice);
-    if (event.seq < first_seq || event.seq > last_seq || event.chat != chat) return false;
+    if (event.seq < first_seq || event.seq > last_seq || (!chat.empty() && event.chat != chat)) return false;
     if (event.type != "message" && event.type != "edited") return false;
     events.bytes -= weight_of(queued.notice);
     return true;

@@ -34,7 +34,7 @@ class Notices {
   void messages_changed(const std::string& chat) { mark(changes().messages, chat); }
   void members_changed(const std::string& chat) { mark(changes().members, chat); }
   void everything_changed();
-  /// Drops the events that carry the content of those messages.
+  /// Drops the events that carry the content of those messages. An empty `chat` stands for all.
   void forget_content(std::string_view chat, std::uint64_t first_seq, std::uint64_t last_seq);
   /// Drops every event and failure, since any of them may hold content.
   void forget_all_content();

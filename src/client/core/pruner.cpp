@@ -71,6 +71,7 @@ std::uint64_t Pruner::trim_next_chats(std::uint64_t wanted) {
 }
 
 std::uint64_t Pruner::trim(ChatRecord chat, std::uint64_t wanted, std::uint64_t kept) {
+  if (const auto room = rooms_.find(chat.chat); room != rooms_.end()) kept += room->second.messages;
   const std::uint64_t count = std::min(wanted, chat.held_messages - std::min(chat.held_messages, kept));
   if (count == 0) return 0;
   ledger_.write().erase_oldest_messages(chat.chat, count);

@@ -18,8 +18,8 @@ class Pruner {
   Pruner(Ledger& ledger, std::size_t limit, IsFollowed is_followed)
       : ledger_(ledger), limit_(limit), is_followed_(std::move(is_followed)) {}
 
-  /// Raises the limit for a while by the older messages that the app has loaded. Otherwise a full store would drop
-  /// each page as it arrived, and a chat longer than the limit could never be read to its beginning.
+  /// For a while, raises the limit and what that chat keeps by the older messages that the app has loaded. Otherwise a
+  /// full store would drop each page as it arrived, and a chat longer than the limit could never be read to its start.
   void make_room(Now now, const std::string& chat, std::size_t messages);
   /// Inside a transaction: drops a bounded number of messages, if there are too many.
   void step();

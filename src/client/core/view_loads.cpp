@@ -15,8 +15,11 @@ void save_loaded_message(Ledger& ledger, ChatRecord& chat, const Json& entry) {
   hold_message(ledger, chat, message);
 }
 
-/// Whether a page of history that covers a queued message shows that it has been erased.
-bool was_erased(const QueuedEvent& queued, std::span<const Json> page) {
+/// Whether a `history` answer that covers a queued message shows that it has been erased.
+bool was_erased(const QueuedEvent& queued, const Json& answer) {
+  // A refusal for another reason, such as damaged data, says nothing about the message.
+  if (answer["type"].string() == "error" && answer["code"].string() != "not_found") return false;
+  const std::span<const Json> page = answer["messages"].items();
   const Json event = parse_stored(queued.json);
   const auto entry = std::partition_point(page.begin(), page.end(),
                                           [&](const Json& other) { return number_of(other["seq"]) < queued.seq; });
@@ -76,7 +79,7 @@ void apply_verification(Ledger& ledger, const std::string& chat, std::uint64_t f
   const bool more = answer["more"].boolean() && !page.empty();
   const std::uint64_t last_seq = more ? std::max(first_seq, number_of(page.back()["seq"])) : protocol::max_integer;
   for (const QueuedEvent& queued : ledger.read().doubted(chat, first_seq, last_seq, max_verified_at_once)) {
-    const bool erased = was_erased(queued, page);
+    const bool erased = was_erased(queued, answer);
     ledger.write().end_doubt(queued.number, erased);
     if (erased) ledger.purge_after_commit();
   }
