@@ -36,6 +36,17 @@ std::string read_token_file(const std::string& path) {
   return std::string(trim(without_byte_order_mark(text)));
 }
 
+std::string outage_text(const std::string& url, const Connection& connection) {
+  const auto& [code, message] = connection.reason;
+  if (code == "storage") return "not receiving: " + message;
+  if (code == "revoked") return "the token was revoked: " + message;
+  if (code == "too_many_connections") {
+    const auto delay = std::chrono::ceil<std::chrono::seconds>(connection.retry_in);
+    return fmt::format("disconnected: {}; trying again in {} s", message, delay.count());
+  }
+  return fmt::format("waiting for the server at {}: {}", url, message);
+}
+
 }  // namespace
 
 void ClientFlags::describe(Flags& flags) {
@@ -92,7 +103,7 @@ std::function<void(const Connection&)> ClientFlags::outage_reporter(std::functio
     if (now.reason.code == "token_expired" && token_file_.empty()) fail_with(now.reason);
     if (now.phase == Connection::Phase::waiting && reported != now.reason.code) {
       reported = now.reason.code;
-      say(fmt::format("waiting for the server at {}: {}", url_, now.reason.message));
+      say(outage_text(url_, now));
     } else if (now.phase == Connection::Phase::online && reported) {
       reported.reset();
       say("connected to " + url_);

@@ -5,6 +5,7 @@
 #include <limits>
 #include <mutex>
 #include <optional>
+#include <unordered_map>
 
 #include "cli/client_flags.hpp"
 #include "cli/commands.hpp"
@@ -70,11 +71,6 @@ class LineSender {
   [[nodiscard]] bool any_refused() const { return any_refused_; }
 
  private:
-  struct Queued {
-    std::uint64_t line;
-    std::string id;
-  };
-
   void collect_answers() {
     const std::size_t waiting = client_.outbox().waiting;
     while (client_.outbox().failed > 0) {
@@ -84,14 +80,15 @@ class LineSender {
       }
     }
     // Answers come in order, so only the newest can still be refused.
-    while (queued_.size() > waiting) queued_.pop_front();
+    for (; queued_ids_.size() > waiting; queued_ids_.pop_front()) line_by_id_.erase(queued_ids_.front());
   }
 
   static std::string name_of(std::uint64_t line) { return line == 0 ? "TEXT" : fmt::format("line {}", line); }
 
   void note_queued(std::uint64_t line, const Result<std::string>& id) {
     if (id) {
-      queued_.push_back({line, *id});
+      queued_ids_.push_back(*id);
+      line_by_id_[*id] = line;
       return;
     }
     const std::string problem = name_of(line) + ": " + id.error().message;
@@ -101,9 +98,7 @@ class LineSender {
   }
 
   [[nodiscard]] std::string origin_of(const Failure& failure) const {
-    for (const Queued& queued : queued_) {
-      if (queued.id == failure.id) return name_of(queued.line);
-    }
+    if (const auto line = line_by_id_.find(failure.id); line != line_by_id_.end()) return name_of(line->second);
     return fmt::format("an earlier run's {} to {} (id {})", failure.type, failure.chat, failure.id);
   }
 
@@ -116,7 +111,8 @@ class LineSender {
   std::string chat_;
   Draft model_;
   std::mutex mutex_;
-  std::deque<Queued> queued_;
+  std::deque<std::string> queued_ids_;
+  std::unordered_map<std::string, std::uint64_t> line_by_id_;
   std::atomic<bool> any_refused_ = false;
 };
 

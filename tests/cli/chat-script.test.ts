@@ -51,6 +51,19 @@ test("an edit made offline conflicts with a later one, is shown beside it, and r
   expect(texts(await scene.history("bob", "user:alice"))).toEqual(["laptop"]);
 });
 
+test("a message that this device does not hold is edited on its current rev, and keeps its data", async () => {
+  const scene = await startScene();
+  await scene.say("alice", "user:bob", "first");
+  await scene.server.call("alice", "edit", { chat: "user:bob", seq: 1, text: "second", data: { n: 1 } });
+  await scene.run("alice", ["send", "user:bob"], "filler\n".repeat(60));
+  await output(scene, "alice", "/open bob", "/edit 1 third");
+  expect((await scene.history("bob", "user:alice"))[0]).toMatchObject({ text: "third", data: { n: 1 }, rev: 2 });
+
+  await scene.server.stop();
+  const offline = await script(scene, "alice", ["/open bob", "/edit 1 fourth"]);
+  expect(offline).toMatchObject({ code: EXIT.refused, stderr: expect.stringContaining("cannot be edited offline") });
+});
+
 test("chats are listed with unread counts, which muting and reading change", async () => {
   const scene = await startScene();
   for (const from of ["bob", "bob", "carol", "dave"]) await scene.say(from, "user:alice", `from ${from}`);

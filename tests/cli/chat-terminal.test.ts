@@ -67,7 +67,7 @@ test("pasted lines, Tab and the up arrow work, and escapes are shown as text", a
   await alice.type("/op\tuser:b\t\rone\rtwo\r");
   await alice.shows("#3 alice: two");
   await alice.press("Up", "Up", "Enter");
-  expect((await alice.shows("~ #4 sent")).split("\n").slice(2)).toEqual([
+  expect((await alice.shows("~ #4 sent\nuser:bob>")).split("\n").slice(2)).toEqual([
     "> /open user:bob",
     "== user:bob ==",
     "#1 bob: \\u001b[2J\\u001b[Hgone?",

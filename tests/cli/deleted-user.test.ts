@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { EXIT, startScene, testDir } from "./support.js";
+import { EXIT, startScene, tailed, testDir } from "./support.js";
 
 test.each([["tail"], ["chat"], ["send", "user:bob", "unsent"]])(
   "bida %s deletes the state file of a deleted user, and ends with status 3",
@@ -19,3 +19,16 @@ test.each([["tail"], ["chat"], ["send", "user:bob", "unsent"]])(
     expect([existsSync(state), existsSync(`${state}-wal`)]).toEqual([false, false]);
   },
 );
+
+test("a bida tail that is open ends when its user is deleted, and says why", async () => {
+  const scene = await startScene();
+  const state = join(testDir(), "state.db");
+  const tail = scene.spawn("alice", ["tail", "--state", state]);
+  await scene.say("bob", "user:alice", "hello");
+  await tailed(tail, 1);
+  await scene.server.admin("user.delete", { user: "alice" });
+  const { code, stderr } = await tail.exited();
+  expect(code).toBe(EXIT.unauthorized);
+  expect(stderr).toMatch(/this user was deleted.*state file is deleted/);
+  expect(existsSync(state)).toBe(false);
+});

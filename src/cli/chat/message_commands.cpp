@@ -25,12 +25,15 @@ void send_notice(Session& session, Words& words) {
 void edit_message(Session& session, Words& words) {
   const std::string& chat = require_open_chat(session);
   const std::uint64_t seq = words.number();
-  Content content{.text = words.text()};
-  // An edit replaces the data too, and there is no way to type it again here.
-  for (const Message& held : session.client().messages(chat, {.before = seq + 1, .limit = 1}).value()) {
-    if (held.seq == seq) content.data = held.data;
+  const std::string text = words.text();
+  const std::optional<Message> current = session.transcript().find_message(chat, seq);
+  if (!current && session.client().connection().phase != Connection::Phase::online) {
+    throw std::invalid_argument(fmt::format("this device does not hold #{}, so it cannot be edited offline", seq));
   }
-  session.client().edit(chat, seq, content).value();
+  // An edit replaces the data too, and there is no way to type it again here.
+  session.client()
+      .edit(chat, seq, {.text = text, .data = current ? current->data : ""}, current ? current->rev : 0)
+      .value();
 }
 
 void recall_message(Session& session, Words& words) {

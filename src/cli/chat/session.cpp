@@ -12,6 +12,8 @@ namespace bida::cli {
 namespace {
 
 constexpr std::chrono::seconds longest_wait{10};
+/// Nothing else is shown during this wait, and a write that the server is holding back would make it last.
+constexpr std::chrono::seconds new_chat_wait{2};
 constexpr std::chrono::milliseconds sync_slice{200};
 constexpr std::size_t most_watched_users = 256;
 constexpr std::size_t most_unsettled_rows = 3;
@@ -91,7 +93,9 @@ void Session::on_event(const Event& event) {
   if (summary.seq != 0 && here) transcript_.show_new(summary.seq);
   if (event.type == "message" && !here) {
     // A chat can be muted before its first message, and this device hears of that only by loading the chat.
-    if (summary.seq == 1 && client_.find_chat(event.chat).value().value_or(Chat{}).loading) catch_up();
+    if (summary.seq == 1 && client_.find_chat(event.chat).value().value_or(Chat{}).loading) {
+      client_.sync({.timeout = new_chat_wait, .stop = patience_.stop});
+    }
     transcript_.show_elsewhere(event.chat, summary.seq);
   }
   if (summary.note.empty() || (!here && summary.seq != 0 && is_muted(client_, event.chat))) return;

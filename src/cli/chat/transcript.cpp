@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "cli/chat/wording.hpp"
+#include "client/core/message_json.hpp"
 
 namespace bida::cli {
 namespace {
@@ -120,6 +121,20 @@ void Transcript::show_elsewhere(const std::string& chat, std::uint64_t seq) {
   for (const Message& message : client_.messages(chat, {.before = seq + 1, .limit = 1}).value()) {
     if (message.seq == seq && !message.mine) print(message, "[" + chat + "] ");
   }
+}
+
+std::optional<Message> Transcript::find_message(const std::string& chat, std::uint64_t seq) const {
+  for (const Message& held : client_.messages(chat, {.before = seq + 1, .limit = 1}).value()) {
+    if (held.seq == seq) return held;
+  }
+  if (client_.connection().phase != Connection::Phase::online) return std::nullopt;
+  protocol::ObjectWriter query("history");
+  query.string("chat", chat).integer("before", seq + 1).integer("limit", 1);
+  const protocol::Json answer = protocol::Json::parse(client_.query(query.take(), patience_).value()).value();
+  for (const protocol::Json& entry : answer["messages"].items()) {
+    if (entry["seq"].integer() == seq) return client::read_message(entry, chat, client_.user());
+  }
+  return std::nullopt;
 }
 
 void Transcript::show_conflict(const Failure& failure) {

@@ -37,6 +37,8 @@ class Transcript {
   void show_new(std::uint64_t known_through);
   /// Someone else's message in a chat that is not open, unless that is muted.
   void show_elsewhere(const std::string& chat, std::uint64_t seq);
+  /// The message as this device holds it, or else as the server has it, if that can be asked now.
+  [[nodiscard]] std::optional<Message> find_message(const std::string& chat, std::uint64_t seq) const;
   /// For an edit that failed with `conflict`: the message as it stands, and the text that /retry would put in its
   /// place.
   void show_conflict(const Failure& failure);
