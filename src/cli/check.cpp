@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <map>
 
@@ -35,20 +34,15 @@ class StandIn {
 
   [[nodiscard]] std::filesystem::path path() const { return path_; }
 
-  /// Gives the names of the tables, in order.
-  [[nodiscard]] std::vector<std::string> fill(const backup::Snapshot& snapshot, const std::stop_token& stop) const {
-    std::vector<std::string> tables;
+  void fill(const backup::Snapshot& snapshot, const std::stop_token& stop) const {
     for (const auto& [listed, file] : snapshot.files) {
       if (listed.name.ends_with(".sst")) {
         std::filesystem::create_symlink(fmt::format("/proc/self/fd/{}", file.descriptor()), path() / listed.name);
-        tables.push_back(listed.name);
       } else {
         backup::copy_start(file, path() / listed.name, listed.bytes, stop);
       }
     }
     if (snapshot.of_running_server) store::complete_copy(path_);
-    std::sort(tables.begin(), tables.end());
-    return tables;
   }
 
   /// `message`, with the original's files named in place of the stand-in's.
@@ -130,28 +124,23 @@ class CheckCommand final : public Command {
     }
     backup::Snapshot snapshot = backup::take_snapshot(data_, stop);
     const StandIn stand_in(store_path());
-    std::vector<std::string> tables = stand_in.fill(snapshot, stop);
+    stand_in.fill(snapshot, stop);
     snapshot.lock.reset();
 
     const std::optional<std::string> refusal =
         refusal_of(*store::make_rocks_disk({.path = stand_in.path(), .compacts = false}));
     // A server refuses a table that is missing or cut short, but the rest can be surveyed all the same.
-    std::map<std::string, std::string> flaws;
-    const auto disk = store::make_rocks_disk({
-        .path = stand_in.path(),
-        .compacts = false,
-        .needs_whole_tables = false,
-        .on_damage = [&](const store::Damaged& damage) { flaws.emplace(damage.file(), damage.what()); },
-    });
+    const auto disk = store::make_rocks_disk({.path = stand_in.path(), .compacts = false, .needs_whole_tables = false});
     const bool opens = !refusal_of(*disk);
-    // Opening has removed what a crash left of tables that were still being written.
-    std::erase_if(tables, [&](const std::string& name) { return !is_symlink(stand_in.path() / name); });
-    for (const std::string& name : tables) {
+    std::size_t tables = 0;
+    std::map<std::string, std::string> flaws;
+    disk->check_tables([&](const std::optional<store::Damaged>& damage) {
       backup::fail_if_stopped(stop);
-      if (const auto flaw = store::verify_table(stand_in.path() / name)) flaws.emplace(name, *flaw);
-    }
+      ++tables;
+      if (damage) flaws.emplace(damage->file(), damage->what());
+    });
     if (flaws.empty() && !refusal) {
-      fmt::print("No damage in {}: the journal and {} are sound.\n", printable(data_), counted(tables.size(), "table"));
+      fmt::print("No damage in {}: the journal and {} are sound.\n", printable(data_), counted(tables, "table"));
       return true;
     }
 
@@ -162,7 +151,7 @@ class CheckCommand final : public Command {
     if (refusal) fmt::print("A server cannot start on this data: {}\n", printable(stand_in.about_original(*refusal)));
     if (opens) print_losses(*disk, stop);
     fmt::print(
-        "To repair it, stop the server and put back an intact copy of each damaged file, or restore a backup.\n"
+        "\nTo repair it, stop the server and put back an intact copy of each damaged file, or restore a backup.\n"
         "\"Damaged data\" in docs/operations.md has the steps.\n");
     return false;
   }

@@ -41,6 +41,11 @@ class FolderBackend final : public Backend {
         })) {
     try {
       store_.emplace(*disk_, store::JournalStore::Options{random_bytes(sizeof(model::RequestHash))});
+    } catch (const store::Damaged& damage) {
+      throw std::runtime_error(
+          fmt::format("cannot open the store in {}, which is damaged: {}; run `bida check`, and see \"Damaged data\" "
+                      "in docs/operations.md",
+                      folder_.store_path().string(), damage.what()));
     } catch (const store::Failure& failure) {
       throw std::runtime_error("cannot open the store in " + folder_.store_path().string() + ": " + failure.what());
     }

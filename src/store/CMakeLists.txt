@@ -17,7 +17,7 @@ bida_library(rocksdb
   SOURCES rocksdb/files.cpp rocksdb/journal_files.cpp rocksdb/manifest_guard.cpp rocksdb/manifest_scan.cpp
           rocksdb/table_files.cpp rocksdb/rocks_disk.cpp rocksdb/live_files.cpp
           rocksdb/file_lender.cpp rocksdb/compactions.cpp rocksdb/purge.cpp rocksdb/table_guard.cpp
-          rocksdb/damage_locator.cpp
+          rocksdb/damage_locator.cpp rocksdb/table_check.cpp
   PUBLIC bida_journal
   PRIVATE ${ROCKSDB_LIBRARY} PkgConfig::libxxhash Threads::Threads)
 

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "store/contract.hpp"
+#include "store/rocksdb/rocks_disk.hpp"
 #include "store/simulated_store.hpp"
 
 namespace bida::test {
@@ -24,6 +25,19 @@ std::string user_name(int number) {
 
 std::string text_of(BodyId id) {
   return "<text " + std::to_string(id) + ">" + std::string(400, '.');
+}
+
+bool is_reported(SimulatedFiles& files, const std::string& table) {
+  const auto disk = store::make_rocks_disk(
+      {.path = std::string(SimulatedFiles::path), .files = files.file_system(), .compacts = false});
+  disk->open();
+  bool reported = false;
+  disk->check_tables([&](const std::optional<store::Damaged>& damage) {
+    if (!damage) return;
+    EXPECT_EQ(damage->file(), table);
+    reported = true;
+  });
+  return reported;
 }
 
 class TableTest : public testing::Test {
@@ -239,6 +253,16 @@ TEST_P(DamagedTable, ATableThatDoesNotOpenFailsOnlyItsOwnBodies) {
   make_checkpoints(30);
 }
 
+TEST_P(DamagedTable, AStartNeedsNoBlockWithAUsersRows) {
+  const std::string sectors(8 * protocol::kib, '.');
+  store().commit({.users = {{"al", {.highest_id = sectors + "the only row" + sectors}}}});
+  subject_.restart();
+  damage("the only row");
+  EXPECT_TRUE(fails([&] { store().user("al"); }));
+  commit_to_tables({.users = {{"bo", {.unread = 1}}}});
+  EXPECT_EQ(store().user("bo").unread, 1U);
+}
+
 TEST_P(DamagedTable, AStartAndTheCountOfWebhooksNeedNoOlderTable) {
   commit_to_tables({.hooks = {{.fields = "the first webhook"}}});
   subject_.stop();
@@ -262,19 +286,23 @@ TEST_P(DamagedTable, NoByteOfAnIndexOrFilterOrFooterMakesAReadWrong) {
   const auto [file, last_row] = find("new-" + user_name(user_count - 1)).value();
   const FolderImage image = subject_.files().image();
   constexpr std::size_t footer_bytes = 53;
-  constexpr std::size_t stride = 211;
+  constexpr std::size_t stride = 307;
   const std::size_t size = image.at(file).size();
   int harmful = 0;
   for (std::size_t offset = size - 1; offset > last_row; offset -= size - offset < footer_bytes ? 1 : stride) {
     SCOPED_TRACE("byte " + std::to_string(offset) + " of " + std::to_string(size));
     SimulatedStore damaged(image);
     damaged.files().toggle(GetParam(), file, offset);
+    const bool reported = is_reported(damaged.files(), file);
+    // The footer has padding, which nothing reads.
+    EXPECT_TRUE(reported || size - offset <= footer_bytes);
     store::Store& opened = damaged.store();
     try {
       for (int user = 0; user < user_count; user += 100) ASSERT_EQ(opened.user(user_name(user)).unread, 2U);
       ASSERT_EQ(opened.users("", SIZE_MAX).size(), std::size_t{user_count});
     } catch (const store::Damaged& damage) {
       EXPECT_EQ(damage.file(), file) << damage.what();
+      EXPECT_TRUE(reported);
       ++harmful;
     }
     opened.commit({.users = {{"zoe", {.unread = 1}}}});

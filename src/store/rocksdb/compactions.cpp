@@ -111,7 +111,7 @@ void Compactions::OnCompactionBegin(rocksdb::DB* /*db*/, const rocksdb::Compacti
 }
 
 void Compactions::OnCompactionCompleted(rocksdb::DB* db, const rocksdb::CompactionJobInfo& job) {
-  const Space space = job.cf_name == rocksdb::kDefaultColumnFamilyName ? Space::index : Space::bodies;
+  const Space space = space_named(job.cf_name);
   if (!job.status.ok()) return note_failure(*db, space, job.status);
   const std::lock_guard lock(mutex_);
   if (Clock::now() >= of(space).off_until) of(space).failing = false;

@@ -28,6 +28,10 @@ namespace bida::store {
 /// look in more.
 inline constexpr int tables_per_merge = 8;
 
+inline Space space_named(const std::string& column_family) {
+  return column_family == rocksdb::kDefaultColumnFamilyName ? Space::index : Space::bodies;
+}
+
 /// On a core that it shares with the chat, this thread lets that go first. It still gets a share that it can live on.
 void give_way(int niceness);
 

@@ -16,6 +16,8 @@ std::string find_table_that_fails_with(rocksdb::DB& db, const std::string& messa
   db.GetLiveFilesMetaData(&tables);
   for (const rocksdb::LiveFileMetaData& table : tables) {
     std::string path = db.GetName() + table.name;
+    // This is how RocksDB names a sound table that is not the one in the manifest.
+    if (message.find("table file " + std::to_string(table.file_number) + ".") != std::string::npos) return path;
     if (rocksdb::SstFileReader(db.GetOptions()).Open(path).ToString() == message) return path;
   }
   return "";

@@ -5,7 +5,6 @@
 #include <rocksdb/db.h>
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/perf_level.h>
-#include <rocksdb/sst_file_reader.h>
 #include <rocksdb/table.h>
 
 #include <atomic>
@@ -13,12 +12,13 @@
 #include <mutex>
 #include <utility>
 
-#include "protocol/buffer.hpp"
 #include "store/rocksdb/compactions.hpp"
 #include "store/rocksdb/files.hpp"
 #include "store/rocksdb/journal_files.hpp"
 #include "store/rocksdb/manifest_guard.hpp"
+#include "store/rocksdb/meta_block.hpp"
 #include "store/rocksdb/purge.hpp"
+#include "store/rocksdb/table_check.hpp"
 #include "store/rocksdb/table_files.hpp"
 #include "store/rocksdb/table_guard.hpp"
 #include "store/store.hpp"
@@ -95,6 +95,7 @@ std::vector<rocksdb::ColumnFamilyDescriptor> column_families(bool compacts,
   table.block_size = 4 * kib;
   table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(bloom_bits_per_key));
   table.partition_filters = true;
+  table.flush_block_policy_factory = std::make_shared<MetaBlock>();
   index.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
   index.bottommost_compression = rocksdb::kLZ4Compression;
   index.level_compaction_dynamic_level_bytes = true;
@@ -111,23 +112,6 @@ void stop_counting() {
 template <class Future>
 bool is_done(const Future& work) {
   return !work.valid() || work.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
-}
-
-/// Those that are gone, or have another size than the manifest says.
-std::vector<Damaged> find_incomplete_tables(rocksdb::DB& db) {
-  std::vector<Damaged> found;
-  std::vector<rocksdb::LiveFileMetaData> tables;
-  db.GetLiveFilesMetaData(&tables);
-  for (const rocksdb::LiveFileMetaData& table : tables) {
-    const std::string path = db.GetName() + table.name;
-    std::uint64_t bytes = 0;
-    const bool present = db.GetEnv()->GetFileSize(path, &bytes).ok();
-    if (bytes == table.size) continue;
-    const std::string flaw = present ? " has " + std::to_string(bytes) + " bytes" : " is missing";
-    found.emplace_back(table.relative_filename,
-                       protocol::joined(path, flaw, " and should have ", std::to_string(table.size), " bytes"));
-  }
-  return found;
 }
 
 class RocksDisk final : public CopyableDisk {
@@ -154,11 +138,11 @@ class RocksDisk final : public CopyableDisk {
     const std::lock_guard lock(copier_mutex_);
     db_.reset(opened);
     compactions_->start(*db_, families_);
-    for (const Damaged& damage : find_incomplete_tables(*db_)) {
-      if (options_.needs_whole_tables && !was_open_) {
-        throw Damaged(damage.file(), protocol::joined(damage.what(), damage_remedy));
-      }
-      note_damage(damage);
+    for (const rocksdb::LiveFileMetaData& table : live_tables(*db_)) {
+      const std::optional<Damaged> damage = check_table_size(*db_, table);
+      if (!damage) continue;
+      if (options_.needs_whole_tables && !was_open_) throw Damaged(*damage);
+      note_damage(*damage);
     }
     was_open_ = true;
   }
@@ -251,6 +235,13 @@ class RocksDisk final : public CopyableDisk {
     if (std::exchange(files_held_, false)) check(db_->EnableFileDeletions(false));
   }
 
+  void check_tables(const std::function<void(const std::optional<Damaged>&)>& visit) override {
+    if (!db_) return;
+    for (const rocksdb::LiveFileMetaData& table : live_tables(*db_)) {
+      visit(check_whole_table(*db_, family(space_named(table.column_family_name)), table, *locator_));
+    }
+  }
+
  private:
   [[nodiscard]] rocksdb::ColumnFamilyHandle* family(Space space) const {
     return families_[static_cast<std::size_t>(space)];
@@ -323,14 +314,6 @@ class RocksDisk final : public CopyableDisk {
 
 std::unique_ptr<CopyableDisk> make_rocks_disk(RocksOptions options) {
   return std::make_unique<RocksDisk>(std::move(options));
-}
-
-// The index's options have the filters read too, and fit a table of bodies as well.
-std::optional<std::string> verify_table(const std::string& path) {
-  rocksdb::SstFileReader table(rocksdb::Options({}, column_families(false, nullptr).front().options));
-  rocksdb::Status status = table.Open(path);
-  if (status.ok()) status = table.VerifyChecksum();
-  return status.ok() ? std::nullopt : std::optional(status.ToString());
 }
 
 }  // namespace bida::store

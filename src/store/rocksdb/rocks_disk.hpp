@@ -33,9 +33,14 @@ struct RocksOptions {
   std::function<void(const std::optional<std::string>&)> on_compaction = [](const std::optional<std::string>&) {};
 };
 
-/// A Disk whose files can be copied while it is in use. One other thread may call these two, at any time.
+/// A Disk whose files can be checked, and copied while it is in use.
 class CopyableDisk : public Disk {
  public:
+  /// Reads every block of every table, and tells `visit` for each table what is wrong with it, if anything is. There
+  /// are no tables if open() has not got as far as listing them.
+  virtual void check_tables(const std::function<void(const std::optional<Damaged>&)>& visit) = 0;
+
+  // One other thread may call these two, at any time.
   /// Waits for the checkpoint that is under way, gives list_live_files(), and deletes no file until release_files() or
   /// the next open().
   virtual std::vector<LiveFile> hold_files() = 0;
@@ -44,8 +49,5 @@ class CopyableDisk : public Disk {
 
 /// A Disk on RocksDB, with a column family for each Space. It is not open yet.
 std::unique_ptr<CopyableDisk> make_rocks_disk(RocksOptions options);
-
-/// Reads every block of the table file at `path`. Gives what is wrong with it, if anything is.
-std::optional<std::string> verify_table(const std::string& path);
 
 }  // namespace bida::store
