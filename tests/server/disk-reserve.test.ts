@@ -3,7 +3,7 @@ import { appendFileSync, rmSync, statfsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { bye, KIB, METRICS_ARGS, MIB, ownScene, pluck, Process, range, removeDir } from "./support/index.js";
-import { scrape, scratchDir, waitFor, waitForMetric } from "./support/index.js";
+import { isInFolder, scrape, scratchDir, waitFor, waitForMetric } from "./support/index.js";
 
 const DISK_BYTES = 512 * MIB;
 const RESERVE_BYTES = DISK_BYTES / 4;
@@ -35,6 +35,7 @@ async function sceneOnSmallDisk() {
   return {
     scene,
     server: scene.server,
+    dataFolder: join(disk, "data"),
     freeBytes,
     takeRoom: (bytes: number) => appendFileSync(otherFile, Buffer.alloc(bytes)),
     giveRoomBack: () => rmSync(otherFile),
@@ -97,6 +98,49 @@ test.each(["running", "stopped"])("a server that is %s when another program fill
   await waitForMetric(server, "bida_disk_reserve_reached", 1);
   await waitFor(async () => (await alice.verdict("recall", { chat: bob.chat, seq: 50 })) === "ok");
   expect(await bob.history(alice.chat, { limit: 2 })).toMatchObject([{ seq: 49 }, { seq: 50, recalled: true }]);
+});
+
+test("compactions and purges that find no room leave it to all that must go on, and catch up later", async () => {
+  const { scene, server, dataFolder, freeBytes, takeRoom, giveRoomBack } = await sceneOnSmallDisk();
+  const [alice, bob, leaver] = scene.users("alice", "bob", "leaver");
+  await leaver.send(bob.chat, "private");
+  await alice.send(bob.chat, "regretted");
+  // The purge has to rewrite a table of 30 MiB, and a compaction as much of the groups' data.
+  await alice.sendAll(bob.chat, Array(500).fill("x".repeat(60 * KIB)));
+  await server.restart();
+  for (let groups = 0; groups < 500; groups++) {
+    await scene.group([], { data: { filler: randomBytes(45 * KIB).toString("base64") } });
+  }
+  // A purge empties the journal's files, which would otherwise make room later.
+  await alice.send(alice.chat, "purged first");
+  await alice.must("recall", { chat: alice.chat, seq: 1 });
+  await server.restart();
+  await waitFor(() => !isInFolder(dataFolder, "purged first"));
+
+  takeRoom(freeBytes() - MIB);
+  await waitFor(() => freeBytes() > 32 * MIB);
+  takeRoom(freeBytes() - 24 * MIB);
+  await alice.must("recall", { chat: bob.chat, seq: 1 });
+  await scene.admin.must("user.delete", { user: leaver.name });
+  // Each start begins a purge and adds a table, and eight tables begin a compaction.
+  for (const seq of range(2, 12)) {
+    await scene.crash();
+    await waitForMetric(server, "bida_compaction_up", 0);
+    const [sender, recipient] = [await alice.connect(), await bob.connect({ autoAck: true })];
+    await alice.must("recall", { chat: bob.chat, seq });
+    await recipient.waitForFrame("recalled", { seq });
+    await bob.must("read", { chat: alice.chat, seq });
+    await sender.waitForFrame("read", { seq });
+    expect(await bob.history(alice.chat, { after: seq - 1, limit: 1 })).toMatchObject([{ recalled: true }]);
+  }
+  expect(server.logs).toContain("what is left is kept for commits");
+  expect(isInFolder(dataFolder, "regretted")).toBe(true);
+
+  giveRoomBack();
+  await server.restart();
+  await waitFor(() => !isInFolder(dataFolder, "regretted") && !isInFolder(dataFolder, "private"));
+  expect(await scrape(server)).toMatchObject({ bida_compaction_up: 1, bida_disk_reserve_reached: 0 });
+  expect(server.logs).not.toContain("the store has failed");
 });
 
 test("the reserve can be set, but not to the whole disk", async () => {

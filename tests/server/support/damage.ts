@@ -1,4 +1,5 @@
 // Real damage in a server's table files.
+import { spawnSync } from "node:child_process";
 import { closeSync, openSync, readdirSync, readFileSync, readSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
@@ -27,21 +28,33 @@ export async function stopWithAllInTables(server: Server): Promise<void> {
   await server.stop();
 }
 
-/** The newest table that holds `text`, and where it first does. */
-export function findInTables(server: Server, text: string): { path: string; offset: number } {
-  const places = tablesOf(server).map((path) => ({ path, offset: readFileSync(path).indexOf(text) }));
-  const place = places.filter(({ offset }) => offset >= 0).at(-1);
-  expect(place, `a table with "${text}"`).toBeDefined();
-  return place!;
+/** Whether any file under `folder` holds `text`. Files may come and go meanwhile. */
+export function isInFolder(folder: string, text: string): boolean {
+  return spawnSync("grep", ["--recursive", "--quiet", "--fixed-strings", text, folder]).status !== 1;
+}
+
+/** A table has either the messages' and events' content, or the index: all other records. */
+export type Space = "bodies" | "index";
+
+/** The newest table of that space that holds `text`, and where it first does. */
+export function findInTables(server: Server, text: string, space: Space = "bodies"): { path: string; offset: number } {
+  const places = tablesOf(server).flatMap((path) => {
+    const bytes = readFileSync(path);
+    // A table's properties have the name of its column family.
+    const itsSpace = bytes.includes("bodies") ? "bodies" : "index";
+    return itsSpace === space && bytes.includes(text) ? [{ path, offset: bytes.indexOf(text) }] : [];
+  });
+  expect(places, `tables with "${text}"`).not.toEqual([]);
+  return places.at(-1)!;
 }
 
 /**
  * Damages the stored block that holds `text`, with a restart. What else was sent since the start before may share
  * that block. Gives the path of the table file and the offset of the flipped byte.
  */
-export async function damageText(server: Server, text: string): Promise<{ path: string; offset: number }> {
+export async function damageText(server: Server, text: string, space?: Space) {
   await stopWithAllInTables(server);
-  const place = findInTables(server, text);
+  const place = findInTables(server, text, space);
   flipByte(place.path, place.offset);
   await server.restart();
   return place;
