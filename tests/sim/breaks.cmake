@@ -10,11 +10,11 @@ bida_break(id_check src/chat/decide.cpp
   [[std::optional<Verdict>()]]
   "applied a second time")
 
-# The first answer of a batch leaves as soon as it is decided.
+# A write that is alone in its batch is answered as soon as it is decided.
 bida_break(sync_before_answer src/engine/engine_batch.cpp
   [[decided = decide_writes(state, batch);]]
   [[decided = decide_writes(state, batch);
-    if (decided > 0 && batch.front().answer) {
+    if (decided == 1 && batch.size() == 1 && batch.front().answer) {
       finish(batch.front(), now);
       batch.erase(batch.begin());
       --decided;
@@ -61,3 +61,13 @@ bida_break(drop_repeated_push src/client/core/core_input.cpp
   [[pos <= ledger_.pos()]]
   [[false]]
   "out of turn|went back")
+
+bida_break(base_rev_check src/chat/messages.cpp
+  [[*edit.base_rev + 1 != rev]]
+  [[false]]
+  "should end as conflict")
+
+bida_break(revoked_check src/chat/access.cpp
+  [[user.revoked_at != 0]]
+  [[false]]
+  "revoked token|no live connection has asked it")
