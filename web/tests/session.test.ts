@@ -90,6 +90,45 @@ test("signing out erases the local copy and signs out the other tabs", async () 
   expect(await profileContents(page)).not.toMatch(/a private word|bida\.session/);
 });
 
+test.each([
+  ["en-US", "Your account was deleted"],
+  ["zh-CN", "你的账号已被删除"],
+])("deleting the user erases the local copy, and every tab says so (%s)", async (locale, notice) => {
+  const server = await serve();
+  const page = await signIn(server, "alice", "user:bob", { locale });
+  await say(page, "a private word");
+  const otherTab = await page.context().newPage();
+  await otherTab.goto(page.url());
+  await expectTexts(otherTab, ["a private word"]);
+
+  await server.admin("user.delete", { user: "alice" });
+  for (const tab of [page, otherTab]) await tab.getByRole("alert").getByText(notice).waitFor();
+  await expect.poll(() => profileContents(page)).not.toMatch(/a private word|alice|bob/);
+  await page.getByRole("textbox").fill("carol");
+  await page.keyboard.press("Enter");
+  await connected(page);
+  expect(await profileContents(page)).not.toContain("bida.deleted");
+});
+
+test("a token that is revoked without a wipe is named as such, and can be replaced", async () => {
+  const server = await serve([]);
+  const page = await visit(server, "#/?chat=user:bob");
+  let isRevoked = true;
+  // Only deleting a user makes the real server revoke a token, and that always wipes.
+  await page.routeWebSocket(/v1\/ws/, (socket) => {
+    const bye = { type: "bye", code: "revoked", message: "The token was revoked", retry: false };
+    if (isRevoked) socket.onMessage(() => socket.send(JSON.stringify([bye])));
+    else socket.connectToServer();
+  });
+  await page.reload();
+  await enterToken(page, server.token("alice"));
+  await page.getByText("Your token was revoked").waitFor();
+  isRevoked = false;
+  await button(page, "Enter a token").click();
+  await enterToken(page, server.token("alice"));
+  await connected(page);
+});
+
 test("a ban, and a browser that refuses storage, are each explained", async () => {
   const server = await serve();
   const page = await signIn(server, "alice");

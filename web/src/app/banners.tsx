@@ -5,6 +5,7 @@ import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import { describeError, t } from "../i18n";
 import { Dialog } from "../ui/dialog";
 import { report, useClient, useLive } from "./client";
+import { ConflictBanner } from "./conflict-banner";
 import { session } from "./session";
 import { CredentialForm } from "./sign-in";
 
@@ -54,6 +55,7 @@ function ConnectionBanner({ onReopen }: { onReopen: () => void }) {
 
   if (session.value?.token !== undefined) {
     if (reason.code === "token_expired") return <RenewBanner>{text.expired}</RenewBanner>;
+    if (reason.code === "revoked" && state === "stopped") return <RenewBanner>{text.revoked}</RenewBanner>;
     if (reason.code === "unauthorized") return <RenewBanner>{text.stopped(reason.message)}</RenewBanner>;
   }
   if (state === "stopped") {
@@ -92,6 +94,7 @@ function RefusalBanner({ item }: { item: OutboxItem }) {
     if (!worthTelling) discard();
   }, []);
   if (!worthTelling) return null;
+  if (request.type === "edit" && item.error?.code === "conflict") return <ConflictBanner id={item.id} edit={request} />;
   return (
     <Banner icon={CircleAlert} severe action={t().common.dismiss} onAction={discard}>
       {t().connection.refused(describeError(item.error))}

@@ -10,6 +10,9 @@ export interface Session {
 
 export const session = storedSignal<Session | null>("bida.session", null);
 
+/** Whether the last session ended because its user was deleted. It is stored so that every tab can say so. */
+export const wasDeleted = storedSignal<true | null>("bida.deleted", null);
+
 /** The `sub` that a JWT claims. Only the server can tell whether it is true. */
 function userOf(token: string): string | undefined {
   try {
@@ -25,6 +28,7 @@ function userOf(token: string): string | undefined {
 async function start(next: Session, check: Promise<unknown>): Promise<string | undefined> {
   try {
     await check;
+    wasDeleted.value = null;
     session.value = next;
     return undefined;
   } catch (error) {

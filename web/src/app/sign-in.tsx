@@ -3,7 +3,7 @@ import { t } from "../i18n";
 import { Field, Form } from "../ui/controls";
 import { BreakItPromo, LanguageChoice, Logo } from "./parts";
 import { isDemo } from "./server";
-import { signInByName, signInByToken } from "./session";
+import { signInByName, signInByToken, wasDeleted } from "./session";
 
 /** Asks for a name or a token and, if the server takes it, makes it the session. */
 export function CredentialForm({ byName }: { byName: boolean }) {
@@ -49,6 +49,11 @@ export function SignIn() {
           <h1>{text.title}</h1>
           <p class="soft">{text.tagline}</p>
         </header>
+        {wasDeleted.value && (
+          <p class="banner" role="alert">
+            {text.deleted}
+          </p>
+        )}
         <CredentialForm key={byName} byName={byName} />
         {isDemo.value && (
           <button type="button" class="link-button" onClick={() => setPrefersToken(byName)}>

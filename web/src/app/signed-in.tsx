@@ -1,11 +1,20 @@
-import { Bida } from "bida";
+import { Bida, type Status } from "bida";
 import { DatabaseZap } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
 import { t } from "../i18n";
 import { ClientContext } from "./client";
+import { HOME_LINK, navigate } from "./route";
 import { fetchDemoToken } from "./server";
-import { session as currentSession, type Session } from "./session";
+import { session as currentSession, wasDeleted, type Session } from "./session";
 import { Shell } from "./shell";
+
+/** Once the SDK has erased a deleted user's store, the session and the drafts go too. */
+function signOutIfDeleted({ reason, wiped, storageError }: Status): void {
+  if (reason?.code !== "revoked" || !wiped || storageError) return;
+  wasDeleted.value = true;
+  currentSession.value = null;
+  navigate(HOME_LINK);
+}
 
 /** Keeps a client open for the session, and opens a new one when the token changes or `attempt` does. */
 function useOpenClient(session: Session, attempt: number): Bida | Error | undefined {
@@ -18,7 +27,10 @@ function useOpenClient(session: Session, attempt: number): Bida | Error | undefi
       token: () => token ?? fetchDemoToken(user),
       device: "web",
     });
-    opening.then(setResult, setResult);
+    opening.then((client) => {
+      setResult(client);
+      client.status.subscribe(signOutIfDeleted);
+    }, setResult);
     return () => {
       setResult(undefined);
       opening.then((client) => client.close()).catch(console.warn);

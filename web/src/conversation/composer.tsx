@@ -73,8 +73,9 @@ export function Composer({ chat, input, intent, onIntent, onEditLast, onSend }: 
       throw failure;
     });
   };
-  const saveEdit = async ({ seq, text: before, data }: NumberedMessage) => {
-    if (revision !== before) await chat.edit(seq, { text: revision.trimEnd(), data });
+  const saveEdit = async ({ seq, rev = 0, text: before, data }: NumberedMessage) => {
+    // This is the message as it was when the editing began, so an edit that has arrived since is not overwritten.
+    if (revision !== before) await chat.edit(seq, { text: revision.trimEnd(), data, baseRev: rev });
     onIntent(undefined);
   };
   const submit = () => {

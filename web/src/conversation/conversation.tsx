@@ -1,4 +1,4 @@
-import type { Chat } from "bida";
+import { isSameReaction, type Chat } from "bida";
 import type { ComponentChildren } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { report, useClient, useLive } from "../app/client";
@@ -57,7 +57,9 @@ export function Conversation({ chat, takeFocus, children }: Props) {
       edit: compose("edit"),
       recall: setRecalling,
       toggleReaction({ seq, reactions = {} }, emoji) {
-        const reacted = Object.hasOwn(reactions, emoji) && reactions[emoji]?.includes(user);
+        const reacted = Object.entries(reactions).some(
+          ([spelling, users]) => isSameReaction(spelling, emoji) && users.includes(user),
+        );
         report(chat.react(seq, emoji, !reacted));
       },
     };

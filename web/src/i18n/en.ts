@@ -29,6 +29,7 @@ export const en = {
     refused: (reason: string) => `The server refused: ${reason}`,
     unreachable: "The server cannot be reached. Check your connection and try again.",
     renewTitle: "Enter a new token",
+    deleted: "Your account was deleted. Its chats and unsent messages have been erased from this browser.",
   },
   settings: {
     title: "Settings",
@@ -48,6 +49,7 @@ export const en = {
     offlineDetail: "You are offline. Messages are saved here and sent when you are back.",
     reconnect: "Try now",
     expired: "Your token has expired. Unsent messages are safe and go out once you enter a new one.",
+    revoked: "Your token was revoked. Unsent messages are safe and go out once you enter a new one.",
     renew: "Enter a token",
     banned: "This account is banned.",
     stopped: (reason: string) => `The server ended this session: ${reason}`,
@@ -58,6 +60,13 @@ export const en = {
       expired: "You were away for a long time, so your chats were reloaded from the server.",
       diverged: "The server went back to an earlier copy, so your chats were reloaded. Recent messages may be gone.",
     },
+  },
+  conflict: {
+    summary: "Your edit was not saved, because the message was edited elsewhere first.",
+    current: "It now says",
+    mine: "Your edit",
+    overwrite: "Use my edit",
+    discard: "Discard",
   },
   chats: {
     title: "Chats",
@@ -156,6 +165,7 @@ export const en = {
     rejected: "It was rejected",
     not_found: "It no longer exists",
     exists: "It already exists",
+    damaged: "The server cannot read it",
     other: "Something went wrong",
   },
 };

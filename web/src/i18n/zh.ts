@@ -28,6 +28,7 @@ export const zh: Strings = {
     refused: (reason) => `服务器拒绝了请求：${reason}`,
     unreachable: "无法连接服务器，请检查网络后重试。",
     renewTitle: "输入新令牌",
+    deleted: "你的账号已被删除。此浏览器中的聊天记录和未发出的消息已全部清除。",
   },
   settings: {
     title: "设置",
@@ -47,6 +48,7 @@ export const zh: Strings = {
     offlineDetail: "当前离线。消息会保存在本机，恢复连接后自动发送。",
     reconnect: "立即重连",
     expired: "令牌已过期。未发出的消息不会丢失，输入新令牌后将继续发送。",
+    revoked: "令牌已被吊销。未发出的消息不会丢失，输入新令牌后将继续发送。",
     renew: "输入令牌",
     banned: "此账号已被封禁。",
     stopped: (reason) => `服务器结束了本次会话：${reason}`,
@@ -57,6 +59,13 @@ export const zh: Strings = {
       expired: "你离开的时间较长，聊天记录已从服务器重新加载。",
       diverged: "服务器已回退到较早的副本，聊天记录已重新加载。最近的消息可能已不存在。",
     },
+  },
+  conflict: {
+    summary: "这条消息已在别处被编辑，因此你的修改没有保存。",
+    current: "当前内容",
+    mine: "你的修改",
+    overwrite: "使用我的修改",
+    discard: "放弃修改",
   },
   chats: {
     title: "聊天",
@@ -155,6 +164,7 @@ export const zh: Strings = {
     rejected: "已被拒绝",
     not_found: "内容已不存在",
     exists: "已经存在",
+    damaged: "服务器无法读取此内容",
     other: "出了点问题",
   },
 };
