@@ -1,8 +1,9 @@
+import { randomUUID } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import type { IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { Webhook } from "standardwebhooks";
-import type { Schemas } from "./bida.js";
+import { write, type Schemas } from "./bida.js";
 import { HttpError, json, rawBody, serve, signedInUser, signIn, type Reply } from "./http.js";
 import { judge } from "./moderation.js";
 import { onWebhook } from "./notifications.js";
@@ -39,6 +40,10 @@ const server = serve({
     const order = placeOrder(signedInUser(request), query.get("listing") ?? "");
     if (!order) throw new HttpError(404, "There is no such listing");
     return json({ chat: await openOrderChat(order) });
+  },
+  "DELETE /account": async (request) => {
+    await write("/v1/user.delete", { id: randomUUID(), user: signedInUser(request) });
+    return { status: 204 };
   },
   "POST /bida/webhook": async (request) => {
     await onWebhook(await fromBida<Schemas["Webhook"]>(request));

@@ -3,8 +3,12 @@ import { isSeller } from "./shop.js";
 
 const PAYMENT_ELSEWHERE = /wire transfer|gift card/i;
 const PHONE_NUMBER = /\+?\d(?:[ -]?\d){6,14}/g;
+const REACTIONS = ["👍", "👎", "🙏", "🎉"];
 
 export function judge({ type, data }: Schemas["Check"]): Schemas["Verdict"] {
+  if (type === "check.react" && !REACTIONS.includes(data.emoji)) {
+    return { action: "reject", reason: `Please react with one of ${REACTIONS.join(" ")}.` };
+  }
   if (type !== "check.send" && type !== "check.edit") return { action: "allow" };
   const { users, text = "" } = data;
   if (users && !users.some(isSeller)) return { action: "reject", reason: "You can only write to sellers." };

@@ -8,6 +8,8 @@ export interface Order {
 }
 
 export interface Notification {
+  /** Whose message it quotes. */
+  from: string;
   title: string;
   body: string;
   badge: number;
@@ -30,6 +32,14 @@ export function placeOrder(buyer: string, listing: string): Order | undefined {
 /** Where a real app calls APNs, FCM or Web Push. */
 export async function pushToPhone(user: string, notification: Notification): Promise<void> {
   phones.get(user)?.set(notification.collapseKey, notification);
+}
+
+/** Erases the shop's own copies of what this user wrote or was sent. */
+export async function forgetNotifications(user: string): Promise<void> {
+  phones.get(user)?.clear();
+  for (const phone of phones.values()) {
+    for (const [key, { from }] of phone) if (from === user) phone.delete(key);
+  }
 }
 
 export function notificationsOf(user: string): Notification[] {

@@ -6,6 +6,7 @@ export function chatToken(user: string, claims: { role?: "admin" } = {}): Promis
     .setProtectedHeader({ alg: "HS256" })
     .setSubject(user)
     .setAudience("bida")
+    .setIssuedAt()
     .setExpirationTime("1h")
     .sign(new TextEncoder().encode(BIDA_SECRET));
 }

@@ -51,7 +51,9 @@ test("a buyer's messages are moderated, reach the seller's phone, and are read a
   const mei = await signIn("mei");
   await press(mei, "Ask the seller");
   await say(mei, "Is it <b>new</b>?", "Can I pay by gift card?", "Call +1 555 0100 200");
-  await phoneOf("omar").toEqual([{ title: "mei", body: "Call [number removed]", badge: 2, collapseKey: "user:mei" }]);
+  await phoneOf("omar").toEqual([
+    { from: "mei", title: "mei", body: "Call [number removed]", badge: 2, collapseKey: "user:mei" },
+  ]);
 
   const omar = await signIn("omar");
   expect(await omar.locator("#badge").textContent()).toBe("2");
@@ -75,7 +77,7 @@ test("an order that is placed twice, once while Bida is down, has one group and 
   await press(noor, "Buy");
   await messagesOn(noor).toEqual(["shop: noor ordered: City bike"]);
   await phoneOf("support").toEqual([
-    { title: "City bike", body: "noor ordered: City bike", badge: 1, collapseKey: chat },
+    { from: "shop", title: "City bike", body: "noor ordered: City bike", badge: 1, collapseKey: chat },
   ]);
   expect((await bida.call("omar", "history", { chat })).messages).toMatchObject([{ system: true }]);
 });
@@ -95,6 +97,32 @@ test("a message waits in the outbox while the shop is down, and is then checked"
 test("buyers cannot write to each other", async () => {
   const answer = await bida.post(bida.token("mei"), "send", { id: "m1", chat: "user:noor", text: "Hello" });
   expect(answer).toMatchObject({ status: 403, json: { code: "rejected", message: "You can only write to sellers." } });
+});
+
+test("a reaction cannot carry a phone number past the moderation", async () => {
+  const { seq } = await bida.call("omar", "send", { chat: "user:noor", text: "Still for sale" });
+  const react = (emoji: string) =>
+    bida.post(bida.token("noor"), "react", { id: emoji, chat: "user:omar", seq, emoji, on: true });
+  expect(await react("call 555 0100")).toMatchObject({ status: 403, json: { code: "rejected" } });
+  expect(await react("👍")).toMatchObject({ status: 200 });
+});
+
+test("a deleted account leaves nothing on its page or on others' phones, and can start again", async () => {
+  const mei = await signIn("mei");
+  await press(mei, "Ask the seller");
+  await say(mei, "My address");
+  await phoneOf("omar").toContainEqual(expect.objectContaining({ body: "My address" }));
+  mei.once("dialog", (dialog) => dialog.accept());
+  await press(mei, "Delete my account");
+  await mei.getByText("Your account was deleted.").waitFor();
+  await messagesOn(mei).toEqual([]);
+  await phoneOf("omar").not.toContainEqual(expect.objectContaining({ from: "mei" }));
+
+  const askWithNewToken = async () => {
+    const { token } = (await httpCall(`${shopUrl}/chat-session`, as("mei"))).json;
+    return (await bida.post(token, "chats", {})).json;
+  };
+  await expect.poll(askWithNewToken).toMatchObject({ type: "ok", chats: [] });
 });
 
 test.each(["/bida/webhook", "/bida/check", "/chat-session"])("%s refuses a stranger", async (path) => {

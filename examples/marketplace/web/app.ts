@@ -47,6 +47,11 @@ async function start(): Promise<void> {
     const response = await fetch("/orders?listing=bike", { method: "POST" });
     openChat(bida, (await response.json()).chat);
   };
+  element("#delete").onclick = () =>
+    confirm("Delete your account and its chats?") && fetch("/account", { method: "DELETE" });
+  bida.status.subscribe(({ reason, wiped }) => {
+    if (wiped && reason?.code === "revoked") element("#trouble").textContent = "Your account was deleted.";
+  });
   element("main").hidden = false;
   element("#badge").textContent = String(await unreadTotal(await fetchSession()));
 }
