@@ -6,6 +6,7 @@ import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { expect, test } from "vitest";
 import { Bida, memoryStorage, sqliteStorage, webSocketTransport, type Storage, type Transport } from "../src/node.js";
+import { SortedList } from "../src/view/sorted-list.js";
 import {
   connectDevice,
   fromTo,
@@ -185,6 +186,26 @@ test("a burst of writes is saved in short transactions, in order", async () => {
   expect(alice.outbox.get().map(({ id }) => id)).toEqual(ids);
   expect(alice.chats.get()).toMatchObject([{ last: { id: "10000" } }]);
   await alice.close();
+});
+
+test("a long list presents only what has changed, and stays in order", () => {
+  const ranks = new Map(numbered(5000).map((key) => [key, Number(key)]));
+  let presented = 0;
+  const list = new SortedList(
+    () => ranks.keys(),
+    (key) => (presented++, ranks.has(key) ? { value: key, rank: [ranks.get(key)! % 3, ranks.get(key)!] } : undefined),
+  );
+  list.get();
+  presented = 0;
+  for (let step = 1; step <= 300; step++) {
+    const key = String((step * 7919) % 6000);
+    if (step % 4) ranks.set(key, 5000 + ((step * 31) % 307));
+    else ranks.delete(key);
+    list.changed(key);
+    if (step % 10 === 0) list.get();
+  }
+  expect(presented).toBe(300);
+  expect(list.get()).toEqual([...ranks].sort(([, a], [, b]) => (a % 3) - (b % 3) || a - b).map(([key]) => key));
 });
 
 test("a chat that the app no longer holds is not kept in memory", async () => {

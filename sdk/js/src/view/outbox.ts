@@ -85,8 +85,7 @@ const NOTHING_OUTGOING = new Outgoing();
 
 /** The outbox by chat, and each write's state. Keeping it current costs the same for each change, however long the outbox is. */
 export class OutboxIndex {
-  /** Differs whenever the outbox, or the state of something in it, does. */
-  version = 0;
+  private changeCount = 0;
   private readonly byChat = new Map<string, Outgoing>();
   /** When each pending write becomes unconfirmed, by `performance.now()`. The oldest is first. */
   private readonly pending = new Map<string, { chat?: string; deadline: number }>();
@@ -95,7 +94,7 @@ export class OutboxIndex {
 
   constructor(
     private readonly replica: Replica,
-    private readonly chatChanged: (chat: string) => void,
+    private readonly changed: (id: string, chat: string | undefined) => void,
   ) {
     replica.resident.watch(OUTBOX, (before, after) => {
       const isUpdate = before?.order === after?.order;
@@ -138,7 +137,7 @@ export class OutboxIndex {
       outgoing.set(record);
       if (!replaced) outgoing.recordCount++;
     }
-    this.touch(chat);
+    this.touch(record.request.id, chat);
   }
 
   private remove(record: OutboxRecord): void {
@@ -150,15 +149,13 @@ export class OutboxIndex {
       outgoing.recordCount--;
       if (!outgoing.recordCount) this.byChat.delete(chat);
     }
-    this.touch(chat);
+    this.touch(record.request.id, chat);
   }
 
-  private touch(chat: string | undefined): void {
-    this.version++;
-    if (!chat) return;
-    const outgoing = this.byChat.get(chat);
-    if (outgoing) outgoing.version = this.version;
-    this.chatChanged(chat);
+  private touch(id: string, chat: string | undefined): void {
+    const outgoing = chat && this.byChat.get(chat);
+    if (outgoing) outgoing.version = ++this.changeCount;
+    this.changed(id, chat);
   }
 
   /** The wall clock is read only once, since it may be set back. */
@@ -182,7 +179,7 @@ export class OutboxIndex {
         break;
       }
       this.pending.delete(id);
-      this.touch(chat);
+      this.touch(id, chat);
     }
     this.replica.subscriptions.notify();
   }

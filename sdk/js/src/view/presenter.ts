@@ -1,12 +1,12 @@
 import type { ChatSummary, Message, MessageState, OutboxItem } from "../api.js";
 import { unknownChat } from "../core/chats.js";
 import { edited, erased, reactedInAnySpelling } from "../core/messages.js";
-import { byOrder, chatKey, CHATS, compact, OUTBOX, type ChatRecord, type OutboxRecord } from "../core/records.js";
+import { chatKey, CHATS, compact, OUTBOX, outboxKey, type ChatRecord, type OutboxRecord } from "../core/records.js";
 import type { StoredMessage, Write } from "../protocol.js";
-import { ChatList, type ListedChat } from "./chat-list.js";
-import { memo, sameParts } from "./live.js";
+import { sameParts } from "./live.js";
 import { OutboxIndex, type Outgoing } from "./outbox.js";
 import type { Replica } from "./replica.js";
+import { SortedList, type Listed } from "./sorted-list.js";
 
 /** Lays the outbox over the stored records to make what the app shows. What has not changed keeps its identity. */
 export class Presenter {
@@ -15,27 +15,25 @@ export class Presenter {
   private readonly shownMessages = new WeakMap<object, Message>();
   private readonly shownItems = new WeakMap<OutboxRecord, OutboxItem>();
   private readonly shownSummaries = new Map<string, ChatSummary>();
-  private readonly chatList = new ChatList(
+  private readonly chatList = new SortedList(
     () => new Set([...this.replica.resident.list(CHATS).map(({ chat }) => chat), ...this.index.chats]),
-    (chat) => this.listed(chat),
+    (chat) => this.listedChat(chat),
   );
+  private readonly itemList = new SortedList(
+    () => this.replica.resident.list(OUTBOX).map(({ request }) => request.id),
+    (id) => this.listedItem(id),
+  );
+  private readonly unsentLists = new WeakMap<Outgoing, SortedList<Message>>();
 
   /** It must be made before the replica has any records. */
   constructor(private readonly replica: Replica) {
     this.user = replica.settings.user;
-    this.index = new OutboxIndex(replica, (chat) => this.chatChanged(chat));
+    this.index = new OutboxIndex(replica, (id, chat) => this.writeChanged(id, chat));
     replica.resident.watch(CHATS, (before, after) => this.chatChanged(((after ?? before) as ChatRecord).chat));
   }
 
   readonly chats = this.chatList.get;
-
-  readonly outbox = memo(
-    () => [this.index.version],
-    () => {
-      const records = this.replica.resident.list(OUTBOX).sort(byOrder);
-      return records.flatMap((record) => this.item(record) ?? []);
-    },
-  );
+  readonly outbox = this.itemList.get;
 
   /** Differs whenever the chat's part of the outbox, or the state of something in it, does. */
   outboxVersion(chat: string): number {
@@ -72,11 +70,30 @@ export class Presenter {
     const record = this.replica.resident.get(chatKey(chat)) ?? unknownChat(chat);
     const { sends, changes } = this.index.outgoing(chat);
     const messages = stored.map((message) => this.storedMessage(record, message, changes));
+    if (!sends.size) return messages;
+    const unsent = this.unsentList(chat).get();
     // A send that repeats a stored message's id is that message.
-    const unsent = new Map(sends);
-    if (unsent.size) for (const { from, id } of stored) if (from === this.user) unsent.delete(id);
-    const confirmedFirst = [...unsent.values()].sort((a, b) => Number(!a.sent) - Number(!b.sent));
-    return messages.concat(confirmedFirst.map((send) => this.unsentMessage(chat, send)));
+    const repeatedIds = new Set(stored.flatMap(({ from, id }) => (from === this.user && sends.has(id) ? id : [])));
+    return messages.concat(repeatedIds.size ? unsent.filter(({ id }) => !repeatedIds.has(id)) : unsent);
+  }
+
+  /** The sends that have their `ok` come first. */
+  private unsentList(chat: string): SortedList<Message> {
+    const outgoing = this.index.outgoing(chat);
+    const present = (id: string): Listed<Message> | undefined => {
+      const send = outgoing.sends.get(id);
+      return send && { value: this.unsentMessage(chat, send), rank: [Number(!send.sent), send.order] };
+    };
+    const list = this.unsentLists.get(outgoing) ?? new SortedList(() => outgoing.sends.keys(), present);
+    this.unsentLists.set(outgoing, list);
+    return list;
+  }
+
+  private writeChanged(id: string, chat: string | undefined): void {
+    this.itemList.changed(id);
+    if (!chat) return;
+    this.unsentLists.get(this.index.outgoing(chat))?.changed(id);
+    this.chatChanged(chat);
   }
 
   private chatChanged(chat: string): void {
@@ -85,11 +102,18 @@ export class Presenter {
     if (isGone) this.shownSummaries.delete(chat);
   }
 
-  private listed(chat: string): ListedChat | undefined {
+  /** A chat with a send under way is on top, where that send will put it. */
+  private listedChat(chat: string): Listed<ChatSummary> | undefined {
     const summary = this.summary(chat);
     const order = this.index.outgoing(chat).lastSendUnderWay?.order ?? 0;
     const lastPos = this.replica.resident.get(chatKey(chat))?.lastPos ?? Number.MAX_SAFE_INTEGER;
-    return summary && { summary, order, lastPos };
+    return summary && { value: summary, rank: [-order, -lastPos] };
+  }
+
+  private listedItem(id: string): Listed<OutboxItem> | undefined {
+    const record = this.replica.resident.get(outboxKey(id));
+    const item = record && this.item(record);
+    return item && { value: item, rank: [0, record.order] };
   }
 
   private item(record: OutboxRecord): OutboxItem | undefined {

@@ -32,6 +32,8 @@ export async function sendAll(server: Server, sends: { as: string; chat: string;
   await admin.until(() => admin.answers.length === sends.length, { timeoutMs: 100_000 });
   expect(admin.answers.find(({ type }) => type !== "ok")).toBeUndefined();
   admin.close();
+  // The server's object keeps its connections, and these would count as the SDK's memory.
+  for (const heard of [admin.texts, admin.frames, admin.answers]) heard.length = 0;
 }
 
 export const fromTo = (from: string, to: string, texts: string[]) =>
