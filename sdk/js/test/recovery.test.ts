@@ -125,12 +125,14 @@ test("a chat whose first read fails is read again", async () => {
   expect(exchange.bida.status.get().storageError).toBeUndefined();
 });
 
-test("a chat list that the server refuses is asked for again, at a gentle pace", async () => {
+test("a chat list that the server refuses is asked for again at a gentle pace, and new chats load meanwhile", async () => {
   const exchange = await Exchange.start();
   let refusals = 0;
-  exchange.server.isDamaged = () => ++refusals;
+  exchange.server.isDamaged = ({ chat }) => !chat && ++refusals;
   await exchange.play({ connect: {} }, { wait: 9000 });
   expect(refusals).toBe(5);
+  const chats = [{ chat: BOB, name: "loaded", firstSeq: 1, lastSeq: 1, lastPos: 1, readSeq: 0, unread: 1 }];
+  await exchange.play({ server: { chats } }, { push: [message(1)] }, { expect: { chats: [{ name: "loaded" }] } });
   exchange.server.isDamaged = () => false;
   await exchange.play({ wait: 2000 });
   expect(exchange.bida.status.get()).toEqual({ state: "online", syncing: false });

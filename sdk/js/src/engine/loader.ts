@@ -68,8 +68,9 @@ export class Loader {
       for (const query of record ? loadsForChat(record) : []) void queries.load(query);
     }
     this.shownToCheck.clear();
-    // A reload brings most stale chats by itself.
-    if (!resident.meta.reload) this.loadStaleChats();
+    // A reload brings most stale chats by itself, unless the server refuses its page.
+    const { reload } = resident.meta;
+    if (!reload || queries.isRefused({ type: "chats", ...reload })) this.loadStaleChats();
   }
 
   /** The page before the oldest message held, if there is one. */

@@ -52,6 +52,10 @@ export class Queries {
     pending?.reject(errorOf(failure));
   }
 
+  isRefused(query: Query): boolean {
+    return this.refusals.has(JSON.stringify(query));
+  }
+
   forgetRefusals(): void {
     this.refusals.clear();
   }
