@@ -1,8 +1,10 @@
 // One block of a table is damaged, or the disk is nearly full, and the store is then used as ever.
 
 #include <gtest/gtest.h>
+#include <pthread.h>
 #include <rocksdb/file_system.h>
 
+#include <array>
 #include <set>
 #include <thread>
 
@@ -342,6 +344,30 @@ TEST_F(NearlyFullDisk, CompactionsLeaveTheRoomToCommitsAndGoOnOnceThereIsMore) {
   subject_.files().leave_free(64 * mib);
   EXPECT_TRUE(eventually([&] { return !subject_.compaction_fails() && count_tables() < 10; }));
   for (int round = 1; round <= checkpoints_; ++round) EXPECT_EQ(store().user("zoe" + std::to_string(round)).unread, 1U);
+}
+
+// Switching compactions off writes to the manifest. RocksDB would go on if that fails, and lose track of it.
+TEST_F(NearlyFullDisk, AFailedWriteToTheManifestLosesNothing) {
+  set_all_users(1, "mark-");
+  subject_.files().leave_free(8 * mib);
+  subject_.files().watch([](Step step, const std::string& name) {
+    std::array<char, 16> thread{};
+    pthread_getname_np(pthread_self(), thread.data(), thread.size());
+    const bool fails = describe(step, name) == "write MANIFEST" && std::string_view(thread.data()) == "bida-merges";
+    return fails ? Fault::no_space : Fault::none;
+  });
+  EXPECT_THROW(eventually([&] {
+                 make_checkpoints(1);
+                 return false;
+               }),
+               store::Failure);
+
+  subject_.files().watch({});
+  subject_.files().leave_free(64 * mib);
+  subject_.restart();
+  for (int round = 1; round <= checkpoints_ - 1; ++round) {
+    EXPECT_EQ(store().user("zoe" + std::to_string(round)).unread, 1U);
+  }
 }
 
 TEST_F(NearlyFullDisk, APurgeWaitsForRoomAndFailsNoCommit) {

@@ -97,8 +97,7 @@ class NoLog final : public rocksdb::FSWritableFile {
 
 class ManifestGuard final : public rocksdb::FileSystemWrapper {
  public:
-  ManifestGuard(const std::shared_ptr<FileSystem>& files, std::atomic<bool>& manifest_failed)
-      : FileSystemWrapper(files), manifest_failed_(manifest_failed) {}
+  using FileSystemWrapper::FileSystemWrapper;
 
   [[nodiscard]] const char* Name() const override { return "ManifestGuard"; }
 
@@ -126,18 +125,25 @@ class ManifestGuard final : public rocksdb::FileSystemWrapper {
   }
 
   IOStatus DeleteFile(const std::string& path, Io io, Debug debug) override {
-    // RocksDB 7.8 deletes the tables that it has failed to add, even if the manifest may have them after all.
-    if (manifest_failed_ && path.ends_with(table_suffix)) return IOStatus::Busy("the manifest may list " + path);
-    const IOStatus unmarked = is_manifest(path) ? remove_mark(path) : IOStatus::OK();
-    return unmarked.ok() ? target()->DeleteFile(path, io, debug) : unmarked;
+    // RocksDB 7.8 deletes the tables that it has failed to add, even if the manifest may have them after all. Left to
+    // go on after such a failure, it can even delete the manifest that CURRENT names (facebook/rocksdb#12865).
+    const bool holds_data = is_manifest(path) || path.ends_with(table_suffix);
+    if (manifest_failed_ && holds_data) return IOStatus::Busy(path + " may still be needed");
+    return is_manifest(path) ? delete_manifest(path) : target()->DeleteFile(path, io, debug);
   }
 
  private:
+  IOStatus delete_manifest(const std::string& path) {
+    const IOStatus unmarked = remove_mark(path);
+    return unmarked.ok() ? target()->DeleteFile(path, {}, nullptr) : unmarked;
+  }
+
   IOStatus new_manifest(const std::string& path, const FileOptions& options,
                         std::unique_ptr<rocksdb::FSWritableFile>* file) {
+    if (manifest_failed_) return IOStatus::IOError("a write to the manifest has failed");
     std::unique_ptr<rocksdb::FSRandomRWFile> mark;
     std::unique_ptr<rocksdb::FSWritableFile> new_mark;
-    const auto discard = [this, path] { DeleteFile(path, {}, nullptr).PermitUncheckedError(); };
+    const auto discard = [this, path] { delete_manifest(path).PermitUncheckedError(); };
     IOStatus status = remove_mark(path);
     if (status.ok()) status = target()->NewWritableFile(path, options, file, nullptr);
     if (status.ok()) status = target()->NewWritableFile(mark_path(path), {}, &new_mark, nullptr);
@@ -163,7 +169,7 @@ class ManifestGuard final : public rocksdb::FileSystemWrapper {
 
   IOStatus sync_folder_of(const std::filesystem::path& path) { return sync_folder(*target(), path.parent_path()); }
 
-  std::atomic<bool>& manifest_failed_;
+  std::atomic<bool> manifest_failed_ = false;
 };
 
 }  // namespace
@@ -172,8 +178,8 @@ bool is_manifest(const std::filesystem::path& path) {
   return path.filename().string().starts_with("MANIFEST-") && !path.has_extension();
 }
 
-std::shared_ptr<FileSystem> guard_manifests(const std::shared_ptr<FileSystem>& files, std::atomic<bool>& failed) {
-  return std::make_shared<ManifestGuard>(files, failed);
+std::shared_ptr<FileSystem> guard_manifests(const std::shared_ptr<FileSystem>& files) {
+  return std::make_shared<ManifestGuard>(files);
 }
 
 void check_nothing_is_missing(FileSystem& files, const std::string& folder) {

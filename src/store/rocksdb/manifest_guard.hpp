@@ -7,7 +7,6 @@
 
 #include <rocksdb/file_system.h>
 
-#include <atomic>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -17,10 +16,9 @@ namespace bida::store {
 bool is_manifest(const std::filesystem::path& path);
 
 /// `files`, except that it keeps the marks, shows a manifest without its torn end, and refuses to open one that is
-/// damaged. It serves one opening of a database. Once a write to a manifest has failed it sets `failed`, and deletes no
-/// more tables.
-std::shared_ptr<rocksdb::FileSystem> guard_manifests(const std::shared_ptr<rocksdb::FileSystem>& files,
-                                                     std::atomic<bool>& failed);
+/// damaged. It serves one opening of a database. Once a write to a manifest has failed, it lets RocksDB neither begin
+/// another nor delete a table or a manifest. So the next checkpoint fails, and the database is opened afresh.
+std::shared_ptr<rocksdb::FileSystem> guard_manifests(const std::shared_ptr<rocksdb::FileSystem>& files);
 
 /// Throws Failure if a file is gone from `folder` that RocksDB would not miss, or would not name.
 void check_nothing_is_missing(rocksdb::FileSystem& files, const std::string& folder);

@@ -125,9 +125,7 @@ class RocksDisk final : public CopyableDisk {
 
   void open() override {
     close();
-    manifest_failed_ = false;
-    env_ = rocksdb::NewCompositeEnv(
-        guard_tables(guard_manifests(options_.files, manifest_failed_), [this] { return has_spare_room(); }));
+    env_ = rocksdb::NewCompositeEnv(guard_tables(guard_manifests(options_.files), [this] { return has_spare_room(); }));
     check_nothing_is_missing(*options_.files, options_.path);
     compactions_ = std::make_shared<Compactions>(options_, locator_.emplace());
     rocksdb::DBOptions database = database_options(options_, *env_, !was_open_);
@@ -259,8 +257,6 @@ class RocksDisk final : public CopyableDisk {
   }
 
   void add_tables(const Checkpoint& checkpoint) {
-    // RocksDB goes on after some such failures, but no table would be deleted until it is opened afresh.
-    if (manifest_failed_) throw Failure("a write to the manifest in " + options_.path + " has failed");
     try {
       TableFiles tables(*db_, families_);
       checkpoint(tables);
@@ -292,7 +288,6 @@ class RocksDisk final : public CopyableDisk {
   }
 
   RocksOptions options_;
-  std::atomic<bool> manifest_failed_ = false;
   std::unique_ptr<rocksdb::Env> env_;
   std::optional<DamageLocator> locator_;
   std::shared_ptr<Compactions> compactions_;
