@@ -107,7 +107,7 @@ class CheckCommand final : public Command {
     if (!postgres_url_.empty()) {
       throw std::runtime_error(
           "a cluster's data is in PostgreSQL, and this checks only a single server's folder; "
-          "run `pg_amcheck --install-missing --schema bida DATABASE`");
+          "use PostgreSQL's pg_amcheck, as \"Damaged data\" in docs/operations.md says");
     }
     if (data_.empty()) throw CommandError(Exit::usage, "--data is empty; see 'bida check --help'");
     bool sound = false;

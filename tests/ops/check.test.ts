@@ -1,6 +1,7 @@
 import { cpSync, existsSync, readFileSync, rmSync, truncateSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expect, test } from "vitest";
+import { ownServices, urlOf } from "../cluster/support/index.js";
 import { damageText, findInTables, flipByte, KIB, ownScene, range, runBida } from "../server/support/index.js";
 import { sceneWithDamagedMessage, stopWithAllInTables, type Server } from "../server/support/index.js";
 import { expectFailure, expectSuccess, ownDir, treeOf } from "./support.js";
@@ -112,6 +113,18 @@ test("a backup of a damaged message fails, names the file and leaves nothing", a
   const dest = join(scene.server.dir, "backup");
   expectFailure(await backUp(scene.server, dest), new RegExp(`${path} is damaged.*"Damaged data"`));
   expect(existsSync(dest)).toBe(false);
+});
+
+test("a migration of a damaged message fails, names the file and leaves the database empty", async () => {
+  const { scene, path, offset } = await sceneWithDamagedMessage();
+  await scene.server.stop();
+  const { postgres } = await ownServices();
+  const database = await postgres.newDatabase();
+  const migrate = () =>
+    runBida(["migrate", "--data", scene.server.dataDir, "--postgres", urlOf(database, postgres.port)]);
+  expectFailure(await migrate(), new RegExp(path));
+  flipByte(path, offset);
+  expect(await migrate()).toMatchObject({ code: 0 });
 });
 
 test("a backup does not pass a damaged chat list", async () => {
