@@ -67,6 +67,9 @@ $defs:
       token: &token { type: string, maxLength: 16384 }
       after: { $ref: requests.yaml#/$defs/After }
       device: { type: [string, "null"], maxLength: 256 }
+      overtake:
+        type: [boolean, "null"]
+        description: Lets queries, `watch`, `read`, `recall` and `block` go ahead of a write that the server holds back.
 
   AckFrame:
     description: The device has saved every event up to `pos`.

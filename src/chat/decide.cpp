@@ -58,6 +58,7 @@ Answer decide_write(State& state, const Policy& policy, const Caller& caller, co
                       (state.message_bytes_read() - bytes_before) / bytes_per_request_cost;
   state.add_verdict(actor->user, request.id, std::move(verdict));
   answer.stored_bytes = state.stored_bytes() - stored_before;
+  if (!caller.admin) answer.payer = caller.user;
   return answer;
 }
 

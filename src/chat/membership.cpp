@@ -26,9 +26,9 @@ void leave(State& state, ChatState& chat, const std::string& user) {
   chat.record->owner.clear();
   // Who may manage one of the app's own groups is for the app to say.
   if (!name_of(chat.key, user).id.starts_with(user_group_mark)) return;
-  const std::vector<Member*> rest = state.members(chat);
-  const auto heir = std::min_element(rest.begin(), rest.end(),
-                                     [](const Member* a, const Member* b) { return a->joining < b->joining; });
+  std::vector<Member*> rest = state.members(chat);
+  std::ranges::sort(rest, {}, &Member::joining);
+  const auto heir = std::ranges::find_if(rest, [&](const Member* member) { return !state.blocks(member->user, user); });
   if (heir != rest.end()) chat.record->owner = (*heir)->user;
 }
 

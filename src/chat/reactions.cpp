@@ -1,5 +1,6 @@
-#include <unicode/bytestream.h>
 #include <unicode/normalizer2.h>
+#include <unicode/uchar.h>
+#include <unicode/unistr.h>
 
 #include <algorithm>
 
@@ -16,24 +17,31 @@ namespace {
 /// Keeps one user from using up a message's reactions for everyone.
 constexpr std::ptrdiff_t reactions_per_user = 20;
 
-/// Equal for reactions that people see as the same. Keyboards differ in whether they add a variation selector to an
-/// emoji, and in whether an accented letter is one character or two.
-std::string appearance_of(std::string emoji) {
-  for (const std::string_view selector : {"\uFE0E", "\uFE0F"}) {
-    for (std::size_t at = 0; (at = emoji.find(selector, at)) != std::string::npos;) emoji.erase(at, selector.size());
+/// Tags are invisible too, but they tell one region's flag from another's.
+bool is_blank(UChar32 character) {
+  if (ublock_getCode(character) == UBLOCK_TAGS) return false;
+  return u_hasBinaryProperty(character, UCHAR_WHITE_SPACE) != 0 ||
+         u_hasBinaryProperty(character, UCHAR_DEFAULT_IGNORABLE_CODE_POINT) != 0;
+}
+
+/// Equal for reactions that people see as the same. Keyboards differ in whether they add a variation selector or a
+/// space to an emoji, and in whether an accented letter is one character or two. Inside a reaction, a joiner shows.
+icu::UnicodeString appearance_of(const std::string& emoji) {
+  icu::UnicodeString text = icu::UnicodeString::fromUTF8(emoji);
+  text.findAndReplace(u'\uFE0E', u"").findAndReplace(u'\uFE0F', u"");
+  while (text.length() > 0 && is_blank(text.char32At(0))) text.remove(0, text.moveIndex32(0, 1));
+  while (text.length() > 0 && is_blank(text.char32At(text.length() - 1))) {
+    text.truncate(text.moveIndex32(text.length(), -1));
   }
   UErrorCode status = U_ZERO_ERROR;
   const icu::Normalizer2* nfc = icu::Normalizer2::getNFCInstance(status);
   invariant(nfc != nullptr, "ICU has NFC");
-  std::string composed;
-  icu::StringByteSink sink(&composed);
-  nfc->normalizeUTF8(0, emoji, sink, nullptr, status);
-  return composed;
+  return nfc->normalize(text, status);
 }
 
 /// The message's reactions that look like `emoji`, oldest first.
 std::vector<Reaction> reactions_like(const Message& message, const std::string& emoji) {
-  const std::string wanted = appearance_of(emoji);
+  const icu::UnicodeString wanted = appearance_of(emoji);
   std::map<std::string_view, bool> alike_by_spelling;
   std::vector<Reaction> alike;
   for (const Reaction& reaction : message.reactions) {

@@ -12,6 +12,10 @@ namespace {
 constexpr std::size_t events_in_a_burst = 16;
 /// What an event takes in an inbox besides its own fields.
 constexpr std::size_t stored_event_bytes = 16;
+/// A new member takes up to four records: in the chat, in the user's two lists of chats, and that of a new user. Each
+/// has the ids in its key.
+constexpr std::size_t records_of_a_member = 4;
+constexpr std::size_t stored_record_bytes = 48;
 
 }  // namespace
 
@@ -102,6 +106,7 @@ std::vector<Member*> State::members(ChatState& chat) {
 
 Member& State::add_member(ChatState& chat, Member member) {
   ++chat.record->member_count;
+  stored_bytes_ += records_of_a_member * (stored_record_bytes + member.user.size() + chat.key.size());
   ChatState::MemberSlot& slot = member_slot(chat, member.user);
   return slot.now.emplace(std::move(member));
 }

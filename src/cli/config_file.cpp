@@ -47,7 +47,7 @@ std::u32string config_characters(std::string_view text, const std::string& place
   for (const char* next = text.begin(); next != text.end();) {
     const utf::code_point character = utf::utf_traits<char>::decode(next, text.end());
     if (character == utf::illegal || character == utf::incomplete) refuse_config(place, "the line is not UTF-8 text");
-    characters += character;
+    characters += static_cast<char32_t>(character);
   }
   return characters;
 }

@@ -14,6 +14,7 @@ class Fifo {
   [[nodiscard]] bool empty() const { return next_ == items_.size(); }
   [[nodiscard]] std::size_t size() const { return items_.size() - next_; }
   T& front() { return items_[next_]; }
+  [[nodiscard]] const T& front() const { return items_[next_]; }
   auto begin() { return items_.begin() + static_cast<std::ptrdiff_t>(next_); }
   auto end() { return items_.end(); }
   void push(T item) { items_.push_back(std::move(item)); }

@@ -9,6 +9,8 @@ using namespace model;
 namespace {
 
 constexpr std::uint64_t typing_per_second = 5;
+/// Enough for a person to tidy up, and about 3 MB a day for a client that is stuck in a loop.
+constexpr Allowance::Rate writes_at_reserve{.units = 1, .period = std::chrono::seconds(10), .burst = 1000};
 
 }  // namespace
 
@@ -46,7 +48,8 @@ std::optional<Instant> Allowance::overdrawn_until(Instant now) const {
 RateLimiter::RateLimiter(const protocol::Limits& limits)
     : requests_{{limits.requests_per_second, std::chrono::seconds(1), limits.request_burst}},
       storage_{{limits.stored_bytes_per_day, std::chrono::days(1), limits.stored_bytes_burst}},
-      typing_{{typing_per_second, std::chrono::seconds(1), typing_per_second}} {}
+      typing_{{typing_per_second, std::chrono::seconds(1), typing_per_second}},
+      at_reserve_{writes_at_reserve} {}
 
 std::shared_ptr<Allowance> RateLimiter::allowance_of(const Caller& caller, Instant now) {
   return caller.admin ? nullptr : find(requests_, caller.user, now);
@@ -58,6 +61,16 @@ std::shared_ptr<Allowance> RateLimiter::storage_allowance_of(const Caller& calle
 
 std::shared_ptr<Allowance> RateLimiter::typing_allowance_of(const std::string& user, Instant now) {
   return find(typing_, user, now);
+}
+
+std::shared_ptr<Allowance> RateLimiter::reserve_allowance_of(const std::string& user, Instant now) {
+  return find(at_reserve_, user, now);
+}
+
+void RateLimiter::charge_unclaimed(const Answer& answer, Instant now) {
+  if (answer.payer.empty()) return;
+  if (const auto requests = find(requests_, answer.payer, now)) requests->charge(answer.extra_cost, now);
+  if (const auto storage = find(storage_, answer.payer, now)) storage->charge(answer.stored_bytes, now);
 }
 
 std::shared_ptr<Allowance> RateLimiter::find(Table& table, const std::string& user, Instant now) {

@@ -55,6 +55,11 @@ class RateLimiter {
   std::shared_ptr<Allowance> storage_allowance_of(const model::Caller& caller, model::Instant now);
   /// Typing is limited for everyone, whatever the limit on requests is.
   std::shared_ptr<Allowance> typing_allowance_of(const std::string& user, model::Instant now);
+  /// Counts the writes without content that a user makes while the disk is down to its reserve.
+  std::shared_ptr<Allowance> reserve_allowance_of(const std::string& user, model::Instant now);
+
+  /// Charges for a write whose connection was gone before its answer came. Otherwise closing early would make it free.
+  void charge_unclaimed(const model::Answer& answer, model::Instant now);
 
  private:
   struct Table {
@@ -69,6 +74,7 @@ class RateLimiter {
   Table requests_;
   Table storage_;
   Table typing_;
+  Table at_reserve_;
 };
 
 }  // namespace bida::delivery

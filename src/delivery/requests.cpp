@@ -19,27 +19,39 @@ bool is_free(const Result<ClientFrame>& parsed) {
 }  // namespace
 
 void Requests::add(const Json& frame, Result<ClientFrame>&& parsed, Instant now) {
+  const bool nothing_waits = in_order_.empty() && overtaking_.empty();
   const bool at_once = is_free(parsed) ? in_flight_.size() < host_.limits.unanswered_requests + free_frame_slack &&
                                              !outgoing_.backed_up()
-                                       : waiting_count_ == 0 && has_room() && throttle_allows(parsed, now);
+                                       : nothing_waits && has_room() && throttle_allows(parsed, now);
   if (at_once) return submit(frame, std::move(parsed));
-  waiting_.append(frame.dump()).append(1, '\n');
-  ++waiting_count_;
+  (may_overtake(parsed) ? overtaking_ : in_order_).push(frame, ++last_arrival_);
 }
 
 void Requests::advance(Instant now) {
-  if (now < throttled_until_ && throttled_until_ != never) return;
-  throttled_until_ = never;
-  while (waiting_count_ > 0 && has_room()) {
-    const std::size_t length = waiting_.find('\n', waiting_offset_) - waiting_offset_;
-    const Json frame = Json::parse(std::string_view(waiting_).substr(waiting_offset_, length)).value();
+  if (now >= content_held_until_) content_held_until_ = never;
+  if (now >= throttled_until_) throttled_until_ = never;
+  while (throttled_until_ == never && has_room()) {
+    WaitingFrames* queue = next_queue();
+    if (queue == nullptr) return;
+    const Json frame = queue->front();
     Result<ClientFrame> parsed = parse_client_frame(frame, host_.limits);
-    if (!is_free(parsed) && !throttle_allows(parsed, now)) break;
-    waiting_offset_ += length + 1;
-    --waiting_count_;
+    if (!is_free(parsed) && !throttle_allows(parsed, now)) continue;
+    queue->pop();
     submit(frame, std::move(parsed));
   }
-  if (2 * waiting_offset_ > waiting_.size()) waiting_.substr(std::exchange(waiting_offset_, 0)).swap(waiting_);
+}
+
+bool Requests::may_overtake(const Result<ClientFrame>& parsed) const {
+  if (is_free(parsed)) return true;
+  if (!overtaking_allowed_ || !parsed) return false;
+  const auto* request = std::get_if<Request>(&*parsed);
+  return request != nullptr ? protocol::may_overtake(*request) : std::holds_alternative<Watch>(*parsed);
+}
+
+WaitingFrames* Requests::next_queue() {
+  const bool in_order_ready = !in_order_.empty() && content_held_until_ == never;
+  if (overtaking_.empty()) return in_order_ready ? &in_order_ : nullptr;
+  return in_order_ready && in_order_.front_arrival() < overtaking_.front_arrival() ? &in_order_ : &overtaking_;
 }
 
 bool Requests::has_room() const {
@@ -47,19 +59,25 @@ bool Requests::has_room() const {
          in_flight_bytes_ < host_.limits.unanswered_bytes && !outgoing_.backed_up();
 }
 
+// When it refuses, it sets one of the two times.
 bool Requests::throttle_allows(const Result<ClientFrame>& parsed, Instant now) {
-  const auto* request = parsed ? std::get_if<Request>(&*parsed) : nullptr;
-  if (const auto wait = request != nullptr ? throttle_.admit_content(*request, now) : std::nullopt) {
-    throttled_until_ = wait->until;
-    return false;
-  }
   throttled_until_ = throttle_.admit_request(now).value_or(never);
-  if (throttled_until_ != never && request != nullptr) throttle_.refund_content(content_bytes_of(*request));
-  return throttled_until_ == never;
+  if (throttled_until_ != never) return false;
+  const auto* request = parsed ? std::get_if<Request>(&*parsed) : nullptr;
+  const auto wait = request != nullptr ? throttle_.admit_content(*request, now) : std::nullopt;
+  if (!wait) return true;
+  throttle_.refund_request();
+  if (may_overtake(parsed)) {
+    throttled_until_ = wait->until;
+  } else {
+    content_held_until_ = wait->until;
+  }
+  return false;
 }
 
 void Requests::submit(const Json& frame, Result<ClientFrame>&& parsed) {
   using Kind = InFlight::Kind;
+  const bool overtakes = may_overtake(parsed);
   InFlight sent{Kind::refused};
   if (!parsed) {
     sent.error_frame = error_frame(id_of(frame), parsed.error());
@@ -70,31 +88,29 @@ void Requests::submit(const Json& frame, Result<ClientFrame>&& parsed) {
     Call& call = host_.calls.emplace_back();
     call.connection = id_;
     call.what = std::move(*request);
+    call.may_overtake = overtakes;
   } else if (auto* watch = std::get_if<Watch>(&*parsed)) {
     query_in_flight_ = true;
     sent = {Kind::query};
-    host_.calls.push_back({id_, std::move(*watch)});
+    host_.calls.push_back({.connection = id_, .what = std::move(*watch), .may_overtake = overtakes});
   } else if (is_free(parsed)) {
     const auto* ack = std::get_if<Ack>(&*parsed);
     sent = ack != nullptr ? InFlight{Kind::ack, 0, ack->pos} : InFlight{Kind::ping};
-    host_.calls.push_back({id_, AskHead{}});
+    host_.calls.push_back({.connection = id_, .what = AskHead{}, .may_overtake = true});
   } else {
     sent.error_frame = error_frame({}, {ErrorCode::invalid, "`hello` may only be the first frame"});
   }
+  sent.may_overtake = overtakes;
   in_flight_bytes_ += sent.bytes;
   in_flight_.push(std::move(sent));
   pass_refusals();
 }
 
-// Answers come in the order asked, except that the head for a ping or an ack may overtake writes whose check is being
-// tried again. Such an answer has no frame, while a write's always has one.
 Requests::InFlight Requests::take_asked(const Answer& answer) {
-  using Kind = InFlight::Kind;
   invariant(!in_flight_.empty(), "the engine answers only what was asked");
-  if (answer.frame.empty() && in_flight_.front().kind == Kind::write) {
-    const auto asks_head = [](const InFlight& asked) { return asked.kind == Kind::ping || asked.kind == Kind::ack; };
-    const auto overtaker = std::find_if(in_flight_.begin(), in_flight_.end(), asks_head);
-    invariant(overtaker != in_flight_.end(), "only a ping or an ack overtakes a write");
+  if (answer.overtook) {
+    const auto overtaker = std::ranges::find_if(in_flight_, &InFlight::may_overtake);
+    invariant(overtaker != in_flight_.end(), "only a call that may overtake does");
     std::rotate(in_flight_.begin(), overtaker, std::next(overtaker));
   }
   return in_flight_.pop();
@@ -131,9 +147,10 @@ void Requests::pass_refusals() {
 }
 
 void Requests::drop_waiting() {
-  std::string().swap(waiting_);
-  waiting_offset_ = waiting_count_ = 0;
+  in_order_.clear();
+  overtaking_.clear();
   throttled_until_ = never;
+  content_held_until_ = never;
 }
 
 void Requests::drop_in_flight() {
@@ -143,8 +160,9 @@ void Requests::drop_in_flight() {
 }
 
 bool Requests::over_limit() const {
-  return waiting_count_ + in_flight_.size() > host_.limits.unanswered_requests + free_frame_slack ||
-         waiting_.size() - waiting_offset_ + in_flight_bytes_ > host_.limits.unanswered_bytes;
+  const std::size_t count = in_order_.size() + overtaking_.size() + in_flight_.size();
+  const std::size_t length = in_order_.frame_bytes() + overtaking_.frame_bytes() + in_flight_bytes_;
+  return count > host_.limits.unanswered_requests + free_frame_slack || length > host_.limits.unanswered_bytes;
 }
 
 }  // namespace bida::delivery

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 
@@ -7,16 +8,21 @@
 #include "delivery/host.hpp"
 #include "delivery/outgoing.hpp"
 #include "delivery/throttle.hpp"
+#include "delivery/waiting_frames.hpp"
 
 namespace bida::delivery {
 
 /// One connection's frames on their way to the engine and back. It keeps their order, holds them back for the
 /// throttle and for a client that is not reading its answers, and puts the answers in `outgoing` in that same order.
+///
+/// New content can be held back for hours. Meanwhile the frames that may overtake it go ahead, in their own order.
 class Requests {
  public:
   Requests(model::ConnectionId id, Host& host, Outgoing& outgoing) : id_(id), host_(host), outgoing_(outgoing) {}
 
   void throttle_with(Throttle throttle) { throttle_ = std::move(throttle); }
+  /// Without this, only `ping` and `ack` overtake.
+  void allow_overtaking() { overtaking_allowed_ = true; }
 
   /// Takes a frame that gets an answer or needs the engine's word: a request, `watch`, `ping`, an `ack` above the known
   /// head, or a frame that `parsed` says is bad.
@@ -36,8 +42,10 @@ class Requests {
   [[nodiscard]] bool all_answered() const { return in_flight_.empty(); }
   /// The client has more unanswered than it may: stop reading.
   [[nodiscard]] bool over_limit() const;
-  [[nodiscard]] std::size_t bytes() const { return waiting_.size() + in_flight_bytes_; }
-  [[nodiscard]] model::Instant deadline() const { return throttled_until_; }
+  [[nodiscard]] std::size_t bytes() const {
+    return in_order_.held_bytes() + overtaking_.held_bytes() + in_flight_bytes_;
+  }
+  [[nodiscard]] model::Instant deadline() const { return std::min(throttled_until_, content_held_until_); }
 
  private:
   struct InFlight {
@@ -47,9 +55,13 @@ class Requests {
     std::uint64_t bytes = 0;
     std::uint64_t ack_pos = 0;
     std::uint64_t content_bytes = 0;  ///< what the throttle has taken for it
+    bool may_overtake = false;
     std::string error_frame;
   };
 
+  [[nodiscard]] bool may_overtake(const protocol::Result<protocol::ClientFrame>& parsed) const;
+  /// The queue whose first frame goes next; null if none may.
+  WaitingFrames* next_queue();
   [[nodiscard]] bool has_room() const;
   bool throttle_allows(const protocol::Result<protocol::ClientFrame>& parsed, model::Instant now);
   InFlight take_asked(const model::Answer& answer);
@@ -60,12 +72,13 @@ class Requests {
   Host& host_;
   Outgoing& outgoing_;
   Throttle throttle_;
-  model::Instant throttled_until_ = model::never;
+  model::Instant throttled_until_ = model::never;     ///< no request goes before then
+  model::Instant content_held_until_ = model::never;  ///< the first of `in_order_` does not go before then
 
-  /// Frames held back, one to a line. As text they take no more memory than they did on the wire.
-  std::string waiting_;
-  std::size_t waiting_offset_ = 0;
-  std::size_t waiting_count_ = 0;
+  WaitingFrames in_order_;
+  WaitingFrames overtaking_;  ///< the frames that may_overtake()
+  std::uint64_t last_arrival_ = 0;
+  bool overtaking_allowed_ = false;
 
   Fifo<InFlight> in_flight_;
   std::size_t in_flight_bytes_ = 0;

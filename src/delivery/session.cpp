@@ -18,6 +18,8 @@ namespace {
 constexpr std::size_t signals_dropped_past_bytes = mib;
 /// For the last answers, the `bye` and the closing handshake.
 constexpr auto time_to_end = 5s;
+/// A request whose check is failing may never get an answer, and must not cost the client its `bye`.
+constexpr auto time_for_last_answers = 3s;
 /// Keeps a far-off expiry within the clock's range.
 constexpr std::uint64_t longest_token_ms = milliseconds(std::chrono::years(10)).count();
 
@@ -74,6 +76,7 @@ void Session::handle_hello(const Json& frame, Result<ClientFrame>&& parsed, Now 
   if (!caller_) return;
   hello_due_ = never;
   requests_.throttle_with({host_, *caller_, now.steady});
+  if (hello.overtake) requests_.allow_overtaking();
   host_.calls.push_back({id_, Open{.caller = *caller_, .after = hello.after, .device = true}});
 }
 
@@ -117,8 +120,10 @@ void Session::handle_opened(const StreamStart& start) {
 }
 
 void Session::handle_reply(Reply reply, Now now) {
-  if (bye_queued_) return;
-  if (auto* answer = std::get_if<Answer>(&reply.what)) {
+  auto* answer = std::get_if<Answer>(&reply.what);
+  if (bye_queued_) {
+    if (answer != nullptr) host_.rate_limiter->charge_unclaimed(*answer, now.steady);
+  } else if (answer != nullptr) {
     if (const auto pos = requests_.handle_answer(std::move(*answer), now.steady)) handle_ack(*pos, now);
   } else if (auto* events = std::get_if<Events>(&reply.what)) {
     if (host_.meter != nullptr) stopwatch_.handle_fetched(events->last);
@@ -157,6 +162,7 @@ void Session::handle_time(Now now) {
 }
 
 void Session::handle_closed() {
+  requests_.drop_in_flight();
   if (caller_) host_.calls.push_back({id_, Close{}});
 }
 
@@ -164,6 +170,7 @@ void Session::end(Bye bye, Now now) {
   if (bye_) return;
   if (host_.meter != nullptr) host_.meter->note_bye(bye.code);
   bye_ = std::move(bye);
+  answers_due_ = now.steady + time_for_last_answers;
   bye_due_ = now.steady + time_to_end;
   requests_.drop_waiting();
   if (window_) window_->stop_fetching();
@@ -172,7 +179,10 @@ void Session::end(Bye bye, Now now) {
 std::string Session::poll_message(Now now) {
   FrameArray array;
   if (write_due_ == never) {
-    if (bye_ && requests_.all_answered() && !std::exchange(bye_queued_, true)) outgoing_.push(bye_frame(*bye_));
+    if (bye_ && !bye_queued_ && (requests_.all_answered() || now.steady >= answers_due_)) {
+      outgoing_.push(bye_frame(*bye_));
+      bye_queued_ = true;
+    }
     array.expect(outgoing_.bytes() + (window_ ? window_->buffered_bytes() : 0));
     outgoing_.fill(array);
     if (window_ && !bye_ && outgoing_.empty()) window_->fill(array);
@@ -201,6 +211,7 @@ Instant Session::silence_deadline() const {
 Instant Session::deadline() const {
   // A refusal that advance() has just queued waits for no other input.
   if (write_due_ == never && !outgoing_.empty()) return {};
+  if (bye_ && !bye_queued_ && write_due_ == never) return answers_due_;
   if (bye_) return std::min(write_due_, bye_due_);
   const Instant always = std::min({write_due_, token_expires_, hello_due_, requests_.deadline()});
   return paused_ ? always : std::min({always, silence_deadline(), window_ ? window_->deadline() : never});

@@ -77,7 +77,8 @@ class Session {
   model::Instant hello_due_;
   model::Instant last_heard_;
   model::Instant token_expires_ = model::never;
-  model::Instant write_due_ = model::never;  ///< never, unless a message is being written
+  model::Instant write_due_ = model::never;    ///< never, unless a message is being written
+  model::Instant answers_due_ = model::never;  ///< when the `bye` stops waiting for them
   model::Instant bye_due_ = model::never;
   bool paused_ = false;
 

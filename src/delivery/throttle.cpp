@@ -26,10 +26,22 @@ std::uint64_t content_bytes_of(const Request& request) {
 Throttle::Throttle(const Host& host, const Caller& caller, Instant now)
     : requests_(host.rate_limiter->allowance_of(caller, now)),
       storage_(host.rate_limiter->storage_allowance_of(caller, now)),
-      disk_at_reserve_(host.disk_at_reserve) {}
+      host_(&host),
+      user_(caller.user) {}
 
 std::optional<Instant> Throttle::admit_request(Instant now) {
   return requests_ ? requests_->take(1, now) : std::nullopt;
+}
+
+void Throttle::refund_request() {
+  if (requests_) requests_->refund(1);
+}
+
+std::optional<Instant> Throttle::admit_at_reserve(std::uint64_t content_bytes, Instant now) {
+  if (host_ == nullptr || host_->disk_at_reserve == nullptr || !*host_->disk_at_reserve) return std::nullopt;
+  if (content_bytes > 0) return now + disk_recheck_period;
+  if (!requests_) return std::nullopt;
+  return host_->rate_limiter->reserve_allowance_of(user_, now)->take(1, now);
 }
 
 // A write without content still stores its id and an event. It may overdraw the daily amount, so that a user who has
@@ -37,9 +49,7 @@ std::optional<Instant> Throttle::admit_request(Instant now) {
 std::optional<Throttle::ContentWait> Throttle::admit_content(const Request& request, Instant now) {
   if (!std::holds_alternative<Write>(request.action)) return std::nullopt;
   const std::uint64_t bytes = content_bytes_of(request);
-  if (bytes > 0 && disk_at_reserve_ != nullptr && *disk_at_reserve_) {
-    return ContentWait{ContentWait::Cause::disk, now + disk_recheck_period};
-  }
+  if (const auto until = admit_at_reserve(bytes, now)) return ContentWait{ContentWait::Cause::disk, *until};
   if (!storage_) return std::nullopt;
   const std::optional<Instant> until = bytes > 0 ? storage_->take(bytes, now) : storage_->overdrawn_until(now);
   if (!until) return std::nullopt;

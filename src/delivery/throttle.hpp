@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "delivery/host.hpp"
 
@@ -28,7 +29,8 @@ class Throttle {
 
   /// Takes one request's worth; or takes nothing, and gives the time at which to try again.
   std::optional<model::Instant> admit_request(model::Instant now);
-  /// The same for the content_bytes_of() `request`. What is taken must later be settled or refunded.
+  void refund_request();
+  /// As admit_request(), for the content_bytes_of() `request`. What is taken must later be settled or refunded.
   std::optional<ContentWait> admit_content(const protocol::Request& request, model::Instant now);
   /// Gives back what admit_content() took for a request that will not be applied.
   void refund_content(std::uint64_t bytes);
@@ -36,9 +38,12 @@ class Throttle {
   void settle(const model::Answer& answer, std::uint64_t admitted_bytes, model::Instant now);
 
  private:
+  std::optional<model::Instant> admit_at_reserve(std::uint64_t content_bytes, model::Instant now);
+
   std::shared_ptr<Allowance> requests_;
   std::shared_ptr<Allowance> storage_;
-  const std::atomic<bool>* disk_at_reserve_ = nullptr;
+  const Host* host_ = nullptr;
+  std::string user_;
 };
 
 }  // namespace bida::delivery

@@ -49,9 +49,8 @@ void Gate::handle(Call call) {
     abandon(id, line);
   } else if (line.ended) {
     return;
-  } else if (line.retry && std::holds_alternative<AskHead>(call.what)) {
-    ++line.unanswered;
-    return pass_(std::move(call));
+  } else if (line.retry && call.may_overtake) {
+    return pass_ahead(line, std::move(call));
   } else if (gets_answer(call)) {
     line.held.push_back(std::move(call));
   } else {
@@ -60,7 +59,7 @@ void Gate::handle(Call call) {
   advance(id);
 }
 
-void Gate::observe(const Reply& reply) {
+void Gate::observe(Reply& reply) {
   if (std::holds_alternative<Events>(reply.what) || std::holds_alternative<Signal>(reply.what)) return;
   const auto found = lines_.find(reply.connection);
   if (found == lines_.end()) return;
@@ -71,10 +70,13 @@ void Gate::observe(const Reply& reply) {
   } else {
     --line.unanswered;
   }
-  // Only pings can be unanswered when a checked request goes to the engine, so the next frame is its answer.
-  const auto* answer = std::get_if<Answer>(&reply.what);
-  const bool pong = answer != nullptr && answer->frame.empty();
-  if (line.stage == Stage::passing && !pong) leave(ids_, std::exchange(line.claim, {}), reply.connection);
+  // Only overtakers can be unanswered when a checked request goes to the engine, so the next answer is its own.
+  if (auto* answer = std::get_if<Answer>(&reply.what); answer != nullptr && line.overtakers > 0) {
+    --line.overtakers;
+    answer->overtook = true;
+  } else if (line.stage == Stage::passing) {
+    leave(ids_, std::exchange(line.claim, {}), reply.connection);
+  }
   advance(reply.connection);
 }
 
@@ -207,6 +209,12 @@ void Gate::pass_first(Line& line) {
   ++line.unanswered;
   pass_(std::move(line.held.front()));
   line.held.pop_front();
+}
+
+void Gate::pass_ahead(Line& line, Call call) {
+  ++line.unanswered;
+  ++line.overtakers;
+  pass_(std::move(call));
 }
 
 void Gate::abandon(ConnectionId id, Line& line) {

@@ -30,17 +30,17 @@ struct CheckFigures {
 /// leave unanswered.
 ///
 /// A device's request whose check fails stays where it is, and is asked about again, until the back end rules or
-/// FailingChats advises rejecting it.
+/// FailingChats advises rejecting it. Meanwhile the calls that may overtake it go ahead.
 class Gate {
  public:
-  /// Takes the calls that may go on, in each connection's order. It must not call back into the gate.
+  /// Takes the calls that may go on, in the order in which to apply them. It must not call back into the gate.
   using Pass = std::function<void(model::Call)>;
 
   Gate(const Settings& settings, const protocol::Limits& limits, Pass pass, const Log& log);
 
   void handle(model::Call call);
-  /// Must see each of the engine's replies.
-  void observe(const model::Reply& reply);
+  /// Must see each of the engine's replies. It marks the answers to calls that have overtaken.
+  void observe(model::Reply& reply);
 
   [[nodiscard]] bool has_ids_to_look_up() const { return !to_look_up_.empty(); }
   /// Lets those requests go on unchecked whose ids have a result in what is committed.
@@ -93,8 +93,9 @@ class Gate {
     std::size_t controls_failed = 0;  ///< moves the choice of a control on to the next candidate
     Stage stage = Stage::passing;
     std::size_t unanswered = 0;
-    std::string claim;   ///< its key in ids_, from Stage::id_busy until the engine has answered
-    bool ended = false;  ///< no further call of it may reach the engine
+    std::size_t overtakers = 0;  ///< of the unanswered calls; the engine has them ahead of the others
+    std::string claim;           ///< its key in ids_, from Stage::id_busy until the engine has answered
+    bool ended = false;          ///< no further call of it may reach the engine
     bool closed = false;
   };
 
@@ -102,6 +103,7 @@ class Gate {
   void advance_one(model::ConnectionId id, Line& line);
   void pass_held(model::ConnectionId id, Line& line);
   void pass_first(Line& line);
+  void pass_ahead(Line& line, model::Call call);
   void end_look_up(bool has_result);
   /// Drops the held calls, but for one that the back end is being asked about.
   void abandon(model::ConnectionId id, Line& line);

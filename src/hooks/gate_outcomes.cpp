@@ -125,10 +125,14 @@ void Gate::retry_or_reject(ConnectionId id, Line& line, Instant now) {
   line.retry = Retry{.control_next = advice.ask_control};
   pausing_.emplace(now + advice.pause, id);
 
-  // From now on pings overtake the request, so that the device knows that its connection lives.
-  const auto pings = line.held.remove_if([](const Call& held) { return std::holds_alternative<AskHead>(held.what); });
-  line.unanswered += pings;
-  for (std::size_t ping = 0; ping < pings; ++ping) pass_({id, AskHead{}});
+  for (auto held = line.held.begin(); held != line.held.end();) {
+    if (held->may_overtake) {
+      pass_ahead(line, std::move(*held));
+      held = line.held.erase(held);
+    } else {
+      ++held;
+    }
+  }
 }
 
 void Gate::fail(ConnectionId id, Line& line) {

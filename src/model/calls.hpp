@@ -1,6 +1,7 @@
 #pragma once
 
-// What connections ask of the engine, and what comes back. Both directions keep each connection's order.
+// What connections ask of the engine, and what comes back. Both directions keep each connection's order, except
+// where Call::may_overtake allows another.
 
 #include <cstdint>
 #include <optional>
@@ -52,6 +53,7 @@ struct Call {
   std::variant<Close, Open, protocol::Request, AskHead, Fetch, protocol::Ack, protocol::Typing, protocol::Watch> what;
   /// Why the app's back end has rejected this write, if it has.
   std::string rejection;
+  bool may_overtake = false;  ///< it need not wait behind a write whose check is failing
 };
 
 struct Opened {
@@ -65,6 +67,8 @@ struct Answer {
   std::uint64_t head = 0;          ///< for AskHead
   bool duplicate = false;          ///< it repeats the first result of its id
   std::uint64_t stored_bytes = 0;  ///< about how much the write has added to the store
+  std::string payer;               ///< the user whose allowances these costs go to; empty for an admin
+  bool overtook = false;           ///< its call went ahead of earlier ones
 };
 
 /// Consecutive events, ready to push.

@@ -34,7 +34,7 @@ std::optional<ClientFrame> connection_frame(std::string_view type, Fields& in) {
   if (type == "watch") return Watch{in.required(&Fields::ids, "users", in.limits().watched_users)};
   if (type != "hello") return std::nullopt;
   in.string("device", in.limits().name_bytes);
-  return Hello{token(in), after(in)};
+  return Hello{token(in), after(in), in.boolean("overtake").value_or(false)};
 }
 
 ObjectWriter answer(std::string_view type_field, std::string_view id) {

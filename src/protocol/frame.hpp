@@ -33,6 +33,7 @@ struct StreamStart {
 struct Hello {
   std::string token;
   After after;
+  bool overtake = false;  ///< the client accepts answers out of order, for the requests that may_overtake()
 };
 
 struct Ack {

@@ -163,4 +163,10 @@ Result<Request> parse_request(std::string_view type, const Json& body, const Lim
   return request;
 }
 
+bool may_overtake(const Request& request) {
+  const auto* write = std::get_if<Write>(&request.action);
+  return write == nullptr || std::holds_alternative<Read>(*write) || std::holds_alternative<Recall>(*write) ||
+         std::holds_alternative<Block>(*write);
+}
+
 }  // namespace bida::protocol

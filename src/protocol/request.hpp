@@ -152,6 +152,10 @@ Result<Request> parse_request(const Json& frame, const Limits& limits);
 /// The same for an HTTP body, whose type comes from the route.
 Result<Request> parse_request(std::string_view type, const Json& body, const Limits& limits);
 
+/// Whether the request may go ahead of writes that the server is holding back, where `hello.overtake` allows that.
+/// These are the queries, and the writes that add no content and depend on no earlier write that is still unanswered.
+bool may_overtake(const Request& request);
+
 /// The id to put on an error about `frame`: empty if it has no valid one.
 std::string_view id_of(const Json& frame);
 

@@ -20,7 +20,7 @@ class Checks final : public Screen {
   Checks(const Settings& settings, EngineThread& engine_thread, engine::Engine& engine, store::Store& store);
 
   void handle(model::Call call) override { gate_.handle(std::move(call)); }
-  void observe(const model::Reply& reply) override { gate_.observe(reply); }
+  void observe(model::Reply& reply) override { gate_.observe(reply); }
   void advance() override;
 
   void show(Metrics& metrics) const;

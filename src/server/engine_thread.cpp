@@ -123,7 +123,7 @@ void EngineThread::hand_over_replies() {
   for (const store::Damaged& damage : engine_->take_damage()) damage_log_.note(damage);
   std::vector<model::Reply> replies = engine_->take_replies();
   if (screen_ != nullptr) {
-    for (const model::Reply& reply : replies) screen_->observe(reply);
+    for (model::Reply& reply : replies) screen_->observe(reply);
   }
   if (!replies.empty()) deliver_(std::move(replies));
 }

@@ -31,7 +31,7 @@ class Screen {
   /// Takes a call in the engine's place.
   virtual void handle(model::Call call) = 0;
   /// Sees every reply before its connection does.
-  virtual void observe(const model::Reply& reply) = 0;
+  virtual void observe(model::Reply& reply) = 0;
   /// Between two batches.
   virtual void advance() = 0;
 };

@@ -116,7 +116,7 @@ TEST_F(SessionTest, PushesAgainAfter5Then10Then20SecondsAndEndsAfter40More) {
 TEST_F(SessionTest, APongMayOvertakeAWriteThatIsStillUnanswered) {
   send_many(2);
   receive(R"({"type":"ping"})");
-  reply({0, Answer{.head = 7}});
+  reply({0, Answer{.head = 7, .overtook = true}});
   reply({0, Answer{.frame = ok_frame("first", {})}});
   reply({0, Answer{.frame = ok_frame("second", {})}});
   ASSERT_EQ(written_.size(), 3U);

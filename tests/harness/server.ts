@@ -17,6 +17,7 @@ export interface ServerOptions extends SpawnOptions {
 
 export interface ConnectOptions extends ConnectionOptions {
   after?: { pos: number; at: number } | "oldest";
+  overtake?: boolean;
   /** Instead of a fresh token for the user. */
   token?: string;
   /** Instead of the server's own address: a proxy's, say. */
@@ -108,9 +109,9 @@ export class Server {
   }
 
   /** A WebSocket that has been welcomed as `user`. It acknowledges events unless `autoAck` is false. */
-  async connect(user: string, { after, token, ...options }: ConnectOptions = {}): Promise<Connection> {
+  async connect(user: string, { after, overtake, token, ...options }: ConnectOptions = {}): Promise<Connection> {
     const connection = await this.open({ autoAck: true, ...options });
-    await connection.hello(token ?? this.token(user), { after });
+    await connection.hello(token ?? this.token(user), { after, overtake });
     return connection;
   }
 

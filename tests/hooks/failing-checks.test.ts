@@ -31,6 +31,40 @@ describe.each(homes())("on %s", (_, start) => {
     await server.process.waitForOutput("stderr", /its check keeps failing while the back end answers others/);
   });
 
+  test("queries and recalls overtake a failing check, and a chat that is opened meanwhile can be written to", async () => {
+    const app = await BackEnd.start();
+    app.answer = ({ data }) => (data.chat === "user:broken" ? 500 : ALLOW);
+    const server = await start(checkArgs(app));
+    await server.call("mei", "send", { chat: "user:omar", text: "regretted" });
+    const mei = await server.connect("mei", { overtake: true });
+    mei.send([
+      ...sendFrames("user:broken", ["bad"]),
+      { type: "recall", id: "recall", chat: "user:omar", seq: 1 },
+      { type: "history", id: "history", chat: "user:omar" },
+      ...sendFrames("user:omar", ["good"]),
+      { type: "unread", id: "unread" },
+    ]);
+    await mei.waitForFrame("ok", { id: "good" });
+    expect(mei.answers).toMatchObject([
+      { id: "recall", type: "ok" },
+      { id: "history", messages: [{ recalled: true }] },
+      { id: "unread", total: 0 },
+      { id: "bad", code: "rejected" },
+      { id: "good", seq: 2 },
+    ]);
+  });
+
+  test("a request whose check is failing does not cost its connection the bye", async () => {
+    const app = await BackEnd.start();
+    app.answer = () => 500;
+    const server = await start(checkArgs(app));
+    const mei = await server.connect("mei");
+    mei.send(sendFrames("user:omar", ["held"]));
+    await app.until(() => app.calls.length > 0);
+    mei.send("not JSON");
+    expect(await mei.closed()).toMatchObject({ code: "bad_frame" });
+  });
+
   test("in an outage requests wait on a connection that stays alive, and then go through in order", async () => {
     const app = await BackEnd.start();
     app.answer = () => 500;

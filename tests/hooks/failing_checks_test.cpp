@@ -45,7 +45,7 @@ class FailingChecks : public testing::Test {
 
   void run_for(model::Duration time) {
     for (const model::Instant end = now_ + time; now_ < end; now_ += 10ms) {
-      for (const model::Reply& reply : std::exchange(replies_, {})) gate_.observe(reply);
+      for (model::Reply& reply : std::exchange(replies_, {})) gate_.observe(reply);
       while (!outcomes_.empty() && outcomes_.begin()->first <= now_) {
         gate_.handle(outcomes_.extract(outcomes_.begin()).mapped(), now_);
       }

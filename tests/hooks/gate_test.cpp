@@ -67,8 +67,8 @@ class GatedServer {
 
   void run_batch() {
     engine_.write({});
-    const std::vector<model::Reply> replies = engine_.take_replies();
-    for (const model::Reply& reply : replies) gate_.observe(reply);
+    std::vector<model::Reply> replies = engine_.take_replies();
+    for (model::Reply& reply : replies) gate_.observe(reply);
     gate_.handle_time(now_);
     gate_.look_up_ids(store_);
     for (Post& post : gate_.take_posts(0)) {
@@ -138,7 +138,8 @@ class CrowdedGate : public testing::Test {
   CrowdedGate() {
     for (model::ConnectionId id = 1; id <= users; ++id) {
       gate_.handle({id, model::Open{{std::to_string(id)}}});
-      gate_.observe({id, model::Opened{}});
+      model::Reply opened{id, model::Opened{}};
+      gate_.observe(opened);
       gate_.handle({id, send_request(1)});
     }
     gate_.look_up_ids(store_);

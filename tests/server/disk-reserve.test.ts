@@ -100,6 +100,21 @@ test.each(["running", "stopped"])("a server that is %s when another program fill
   expect(await bob.history(alice.chat, { limit: 2 })).toMatchObject([{ seq: 49 }, { seq: 50, recalled: true }]);
 });
 
+test("one user's loop of writes without content cannot use up the reserve", async () => {
+  const { scene, server, takeRoom } = await sceneOnSmallDisk();
+  await scene.restartWith({ "--rate-limit": "10000", [METRICS_ARGS[0]]: METRICS_ARGS[1] });
+  const [careless, bob] = scene.users("careless", "bob");
+  takeRoom((await scrape(server)).bida_disk_free_bytes - RESERVE_BYTES + 16 * MIB);
+  await waitForMetric(server, "bida_disk_reserve_reached", 1);
+  const block = { user: "someone", on: true };
+  const device = await careless.connect();
+  await Promise.all(range(1, 1000).map(() => device.request("block", block)));
+  const verdicts = await Promise.all(range(1, 20).map(() => careless.verdict("block", block)));
+  expect(verdicts).toContain("unavailable");
+  expect(await careless.verdict("blocks")).toBe("ok");
+  await bob.must("block", block);
+});
+
 test("compactions and purges that find no room leave it to all that must go on, and catch up later", async () => {
   const { scene, server, dataFolder, freeBytes, takeRoom, giveRoomBack } = await sceneOnSmallDisk();
   const [alice, bob, leaver] = scene.users("alice", "bob", "leaver");

@@ -102,6 +102,15 @@ overBothTransports(scene, () => {
     expect(await zoe.verdict("group.update", { chat, name: "Mine" })).toBe("ok");
   });
 
+  test("nobody inherits a group from a user whom they have blocked", async () => {
+    const [owner, blocker, zoe] = scene.users("owner", "blocker", "zoe");
+    const { chat } = await owner.must("group.create", { group: unique("~club"), members: [blocker.name] });
+    await owner.must("group.add", { chat, members: [zoe.name] });
+    await blocker.must("block", { user: owner.name, on: true });
+    await owner.must("group.remove", { chat, members: [owner.name] });
+    expect((await blocker.inbox()).at(-1)).toMatchObject({ type: "group", owner: zoe.name });
+  });
+
   test.each(["leaves", "is removed"])("the app's own group has no owner after its owner %s", async (how) => {
     const [teacher, pupil, colleague] = scene.users("teacher", "pupil", "colleague");
     const chat = await scene.group([teacher, pupil, colleague], { name: "Class" });

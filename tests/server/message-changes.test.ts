@@ -82,6 +82,7 @@ overBothTransports(scene, () => {
   test.each([
     ["a heart with and without its variation selector", "\u2764", "\u2764\uFE0F"],
     ["a rainbow flag with and without it", "\u{1F3F3}\uFE0F\u200D\u{1F308}", "\u{1F3F3}\u200D\u{1F308}"],
+    ["a thumb with and without a space and an invisible character", "👍", "\u200B👍\u200D "],
     ["an accent composed and not", "ol\u00E9", "ole\u0301"],
   ])("%s are one reaction, in the spelling that came first", async (_, first, second) => {
     const [alice, bob] = scene.users("alice", "bob");
@@ -100,7 +101,9 @@ overBothTransports(scene, () => {
   test("reactions that look different stay apart", async () => {
     const [alice] = scene.users("alice");
     await alice.send(alice.chat, "hi");
-    const emojis = ["👍", "👍🏽", "ok", "OK", "²", "2"];
+    const tagOf = (letter: string) => String.fromCodePoint(0xe0000 + letter.charCodeAt(0));
+    const flagOf = (region: string) => `🏴${[...region].map(tagOf).join("")}\u{E007F}`;
+    const emojis = ["👍", "👍🏽", "ok", "OK", "²", "2", "👩💻", "👩\u200D💻", flagOf("gbsct"), flagOf("gbwls")];
     for (const emoji of emojis) await alice.must("react", { chat: alice.chat, seq: 1, emoji, on: true });
     expect(Object.keys((await alice.history(alice.chat))[0].reactions).sort()).toEqual(emojis.sort());
   });

@@ -207,6 +207,49 @@ describe("stored content", () => {
     expect(device.answers).toEqual([]);
   });
 
+  test("with `overtake` that holds on the same connection, where all other writes keep their order", async () => {
+    const { alice, careless } = await sceneWithBystanders(SMALL_AMOUNT);
+    const chat = alice.chat;
+    await passesUntilLimited(careless, "send", () => ({ chat, text: LONG_TEXT }));
+    const requests = (name: string) => [
+      { type: "send", id: `${name} long`, chat, text: LONG_TEXT },
+      { type: "history", id: `${name} history`, chat, limit: 1 },
+      { type: "mute", id: `${name} mute`, chat, on: true },
+      { type: "recall", id: `${name} recall`, chat, seq: 1 },
+      { type: "watch", users: [alice.name] },
+      { type: "send", id: `${name} short`, chat, text: "hi" },
+      { type: "read", id: `${name} read`, chat, seq: 15 },
+      { type: "block", id: `${name} block`, user: "someone", on: true },
+    ];
+    const [plain, device] = [await careless.connect(), await careless.connect({ overtake: true })];
+    plain.send(requests("plain"));
+    device.send(requests("my"));
+    await device.waitForFrame("ok", { id: "my block" });
+    await Promise.all([plain.ping(), device.ping()]);
+    expect(pluck(device.ofType("ok"), "id")).toEqual(["my history", "my recall", "my read", "my block"]);
+    expect(plain.answers).toEqual([]);
+  });
+
+  test("closing the connection before the answers come does not lower the charge", async () => {
+    const { scene, server, careless } = await sceneWithBystanders(SMALL_AMOUNT);
+    const chat = await scene.group([careless], { data: { about: "x".repeat(60 * KIB) } });
+    const client = await careless.connect();
+    // The server then reads the requests and the end of the connection together.
+    server.process.child.kill("SIGSTOP");
+    client.send(range(1, 50).map((n) => ({ type: "group.update", id: `${n}`, chat, name: `${n}` })));
+    client.socket.terminate();
+    server.process.child.kill("SIGCONT");
+    await waitFor(async () => (await careless.must("chats", { chat })).chats[0].name === "50");
+    expect(await careless.verdict("send", { chat, text: "hi" })).toBe("rate_limited");
+  });
+
+  test("each new member of a group is charged for", async () => {
+    const { scene, careless } = await sceneWithBystanders(SMALL_AMOUNT);
+    const chats = await inTurn(10, () => scene.group([careless]));
+    const add = (n: number) => ({ chat: chats[n], members: range(1, 1000).map((member) => `${n}-${member}`) });
+    expect(await passesUntilLimited(careless, "group.add", add)).toBeLessThan(5);
+  });
+
   test("what counts is what is stored: a group's data again at each change, and a place in each inbox", async () => {
     const { scene, alice, careless } = await sceneWithBystanders(SMALL_AMOUNT);
     const described = await scene.group([careless], { data: { about: "x".repeat(60 * KIB) } });

@@ -27,7 +27,7 @@ Response try_later(const Bye& bye, Instant retry_at, Now now) {
 
 Bye no_room_for_content(delivery::Throttle::ContentWait::Cause cause) {
   if (cause == delivery::Throttle::ContentWait::Cause::disk) {
-    return {ByeCode::unavailable, "the server's disk has no room for new content; try again with the same id"};
+    return {ByeCode::unavailable, "the server's disk is nearly full; try again with the same id"};
   }
   return {ByeCode::rate_limited, "this user is over the daily amount of content; try again with the same id"};
 }

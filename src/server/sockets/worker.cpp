@@ -56,7 +56,11 @@ void Worker::deliver(std::vector<model::Reply> replies) {
     std::vector<std::shared_ptr<Peer>> touched;
     for (model::Reply& reply : replies) {
       const auto peer = peers_.find(reply.connection);
-      if (peer == peers_.end()) continue;
+      if (peer == peers_.end()) {
+        const auto* answer = std::get_if<model::Answer>(&reply.what);
+        if (answer != nullptr) host_.rate_limiter->charge_unclaimed(*answer, now.steady);
+        continue;
+      }
       if (touched.empty() || touched.back() != peer->second) touched.push_back(peer->second);
       touched.back()->handle_reply(std::move(reply), now);
     }

@@ -32,7 +32,7 @@ export const BODIES: Record<string, object> = { ...REQUESTS, events: { as: "ann"
 
 /** The frames that are no requests. */
 export const signals = (token: string): Record<string, object> => ({
-  hello: { token, after, device: "phone" },
+  hello: { token, after, device: "phone", overtake: true },
   token: { token },
   ack: { pos: 0 },
   ping: {},

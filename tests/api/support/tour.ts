@@ -34,7 +34,7 @@ export async function tour(): Promise<Traffic> {
 /** Every write and query, and so every event. */
 async function chat(server: RecordedServer, signIn: (user: string) => Promise<Ask>) {
   const [admin, ann, bo] = await Promise.all(["admin", "ann", "bo"].map(signIn));
-  const device = await server.connect("ann", { device: "phone" });
+  const device = await server.connect("ann", { device: "phone", overtake: true });
   await server.connect("bo");
   const chat = "group:g";
   const details = { name: "Team", data: { order: 7 }, owner: "ann" };
@@ -147,7 +147,7 @@ async function damage(server: RecordedServer) {
   await server.server.admin("group.create", { group: "neighbours", members });
   const as = "m-whose-record-is-damaged";
   await server.server.admin("user.ban", { user: as, on: true });
-  await damageText(server.server, as);
+  await damageText(server.server, as, "index");
   for (const [type, body] of Object.entries(REQUESTS)) await server.post("admin", type, { ...body, id: type, as });
 }
 
