@@ -53,6 +53,22 @@ test("a chat of 10,000 messages scrolls back to its first with a bounded number 
   await expect.poll(async () => (await texts(page)).at(-1)).toBe("10000");
 });
 
+test("a reader who reaches the top before the next page does sees nothing move", async () => {
+  const page = await signIn(await serveChatOf(400), "alice", "user:bob");
+  await row(page, "351").waitFor();
+  const slipPx = await page.evaluate(async () => {
+    await document.fonts.ready;
+    const scroller = document.querySelector(".scroller")!;
+    const firstBubble = () => scroller.querySelector(".bubble")!;
+    const watched = firstBubble();
+    scroller.scrollTop = 0;
+    const beforePx = watched.getBoundingClientRect().top;
+    while (firstBubble() === watched) await new Promise(requestAnimationFrame);
+    return Math.abs(watched.getBoundingClientRect().top - beforePx);
+  });
+  expect(slipPx).toBeLessThan(2);
+});
+
 test("what the reader sees holds still while pages load and messages arrive, and a quote leads to its message", async () => {
   const server = await serveChatOf(400);
   const page = await signIn(server, "alice", "user:bob");

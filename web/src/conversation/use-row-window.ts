@@ -14,7 +14,9 @@ interface Anchor {
 }
 
 function findAnchor(scroller: HTMLElement): Anchor | undefined {
-  for (const row of scroller.querySelectorAll<HTMLElement>("[data-anchor]")) {
+  const rows = [...scroller.querySelectorAll<HTMLElement>("[data-anchor]")];
+  // The first row is a poor anchor: it changes its own height when earlier rows arrive above it.
+  for (const row of rows.length > 1 ? rows.slice(1) : rows) {
     if (row.offsetTop + row.offsetHeight > scroller.scrollTop) return { row, offsetPx: row.offsetTop };
   }
   return undefined;
