@@ -1,5 +1,6 @@
 import { Proxy, type Server } from "bida-tests/harness";
 import { expect, onTestFinished, test } from "vitest";
+import { isSameReaction } from "../src/node.js";
 import { connectDevice, say, startServer, textsOf } from "./support/clients.js";
 
 const onServer = async (server: Server) => (await server.call("bob", "history", { chat: "user:alice" })).messages[0];
@@ -97,6 +98,19 @@ test("a queued reaction joins, or leaves, the one that looks the same", async ()
     await expect.poll(laptop.outbox.get).toEqual([]);
     await expect.poll(reactions).toEqual({ [coloured]: users });
   }
+});
+
+test.each([
+  ["\u2764\ufe0f", " \u2764\u200b"],
+  ["\u00e9", "e\u0301"],
+  ["\u{1f469}\u200d\u{1f4bb}", "\u{1f469}\u{1f4bb}"],
+  ["\u{1f3f4}", "\u{1f3f4}\u{e0067}\u{e0062}\u{e0073}\u{e0063}\u{e0074}\u{e007f}"],
+  ["\u{1f44d}", "\u{1f44d}\u{1f3fd}"],
+])("isSameReaction agrees with the server on %s and %s", async (first, second) => {
+  const { server } = await laptopWithMessage();
+  for (const emoji of [first, second])
+    await server.call("bob", "react", { chat: "user:alice", seq: 1, emoji, on: true });
+  expect(isSameReaction(first, second)).toBe(Object.keys((await onServer(server)).reactions).length === 1);
 });
 
 test("a send is refused when its id belongs to a message that replays as recalled", async () => {

@@ -22,9 +22,13 @@ export function reacted(message: StoredMessage, user: string, emoji: string, on:
   return compact({ ...message, reactions: reactions.size ? Object.fromEntries(reactions) : undefined });
 }
 
-/** Whether people see two reactions as one: they differ only in variation selectors or Unicode normalisation. */
+/** A space or an invisible character, but not one of the tags that spell a flag. */
+const BLANK = String.raw`(?:(?![\u{e0000}-\u{e007f}])[\p{White_Space}\p{Default_Ignorable_Code_Point}])`;
+const UNSEEN = new RegExp(`^${BLANK}+|${BLANK}+$|\\ufe0e|\\ufe0f`, "gu");
+
+/** Whether people see two reactions as one: they differ only in variation selectors, blank ends or normalisation. */
 export function isSameReaction(a: string, b: string): boolean {
-  const plain = (emoji: string) => emoji.replace(/\ufe0e|\ufe0f/g, "").normalize("NFC");
+  const plain = (emoji: string) => emoji.replace(UNSEEN, "").normalize("NFC");
   return plain(a) === plain(b);
 }
 
