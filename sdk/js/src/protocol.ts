@@ -164,7 +164,7 @@ export type ServerFrame = ControlFrame | InboxEvent;
 export type ClientFrame =
   | ((Write | Query) & { id: string })
   | Tagged<{
-      hello: { token: string; after?: Cursor | "oldest"; device?: string };
+      hello: { token: string; after?: Cursor | "oldest"; device?: string; overtake?: boolean };
       ack: { pos: number };
       ping: unknown;
       token: { token: string };

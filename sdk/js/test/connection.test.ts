@@ -69,12 +69,12 @@ test("text that is not frames drops the connection and nothing more", async () =
   }
 });
 
-test("no more than 1 MiB is unanswered", async () => {
+test("sends leave a sixteenth of the 1 MiB that may be unanswered", async () => {
   const exchange = await Exchange.start();
   const text = "x".repeat(65_536);
   await Promise.all(Array.from({ length: 20 }, () => exchange.bida.chat("user:bob").send({ text })));
   await exchange.play({ connect: {} });
-  expect(exchange.peer.writes).toHaveLength(15);
+  expect(exchange.peer.writes).toHaveLength(14);
 });
 
 test("a full window drains over an uplink of 10 KB/s, on one connection", async () => {

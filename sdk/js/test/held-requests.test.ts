@@ -7,7 +7,7 @@ import { json } from "node:stream/consumers";
 import { Server } from "bida-tests/harness";
 import { expect, onTestFinished, test } from "vitest";
 import { webSocketTransport, type Transport } from "../src/node.js";
-import { connectDevice, say, startServer, textsOf } from "./support/clients.js";
+import { connectDevice, fromTo, numbered, say, sendAll, startServer, textsOf } from "./support/clients.js";
 
 /** A server whose back end answers 500 to the checks that `fails` picks. */
 async function checkedServer(fails: (check: any) => boolean) {
@@ -27,11 +27,15 @@ async function checkedServer(fails: (check: any) => boolean) {
 test("a chat whose checks fail stops neither receiving nor sending to other chats", async () => {
   const server = await checkedServer(({ chat }) => chat === "user:broken");
   const alice = await connectDevice(server, "alice");
+  const states = new Set<string>();
+  alice.status.subscribe(({ state }) => states.add(state));
   const held = await alice.chat("user:broken").send({ text: "held" });
   await server.call("bob", "send", { chat: "user:alice", text: "received" });
   await expect.poll(() => textsOf(alice.chat("user:bob"))).toEqual(["received"]);
+  await expect.poll(alice.chat("user:bob").members.get).toHaveLength(2);
   expect(await say(alice.chat("user:bob"), "sent")).toMatchObject({ seq: 2 });
   await expect(held.stored).rejects.toMatchObject({ code: "rejected" });
+  expect([...states]).toEqual(["online"]);
 });
 
 test("a pong that overtakes a held write keeps the connection, and the write is stored once", async () => {
@@ -57,13 +61,37 @@ test("a pong that overtakes a held write keeps the connection, and the write is 
   expect(heard.filter((type) => type === "welcome")).toHaveLength(1);
 });
 
-test("past the daily amount a client keeps its outbox, receives, and loads new chats", async () => {
-  const server = await startServer("--rate-limit", "100", "--daily-content", "1MiB", "--content-burst", "1MiB");
-  const alice = await connectDevice(server, "alice", { timeouts: { requestMs: 300 } });
-  for (let count = 0; count < 20; count++) await alice.chat("user:carol").send({ text: "x".repeat(60_000) });
-  await expect.poll(() => alice.outbox.get().at(-1)?.state).toBe("unconfirmed");
-  await server.admin("group.create", { group: "team", name: "Team", members: ["alice", "bob"] });
-  await server.call("bob", "send", { chat: "group:team", text: "received" });
-  await expect.poll(alice.chat("group:team").summary.get).toMatchObject({ name: "Team", last: { text: "received" } });
-  expect(alice.outbox.get().at(-1)?.state).toBe("unconfirmed");
-});
+test.each([
+  ["large", 40, 60_000],
+  ["small", 600, 3000],
+])(
+  "with a window of %s sends past the daily amount, all else works and the client stays online",
+  async (_, count, bytes) => {
+    const server = await startServer("--rate-limit", "1000", "--daily-content", "1MiB", "--content-burst", "1MiB");
+    await sendAll(server, fromTo("bob", "alice", numbered(60)));
+    const alice = await connectDevice(server, "alice", { timeouts: { requestMs: 3000 } });
+    const states = new Set<string>();
+    alice.status.subscribe(({ state }) => states.add(state));
+    const chat = alice.chat("user:bob");
+    const { seq } = await say(chat, "regretted");
+    await Promise.all(numbered(count).map(() => alice.chat("user:carol").send({ text: "x".repeat(bytes) })));
+    const edits = [await chat.edit(seq, { text: "edit 1" }), await chat.edit(seq, { text: "edit 2" })];
+
+    await chat.markRead(60);
+    await Promise.all([(await chat.recall(seq)).stored, (await alice.block("eve")).stored]);
+    for (const { stored } of edits) await expect(stored).rejects.toMatchObject({ code: "not_found" });
+    await chat.loadOlder(100);
+    await expect.poll(() => textsOf(chat)).toEqual([...numbered(60), undefined]);
+    expect((await alice.query({ type: "chats", chat: chat.id })).chats).toMatchObject([{ readSeq: 60 }]);
+
+    const last = await alice.chat("user:carol").send({ text: "last" });
+    await expect.poll(() => alice.outbox.get().at(-1)).toMatchObject({ id: last.id, state: "unconfirmed" });
+    await server.admin("group.create", { group: "team", name: "Team", members: ["alice", "bob"] });
+    await server.call("bob", "send", { chat: "group:team", text: "received" });
+    await expect.poll(alice.chat("group:team").summary.get).toMatchObject({ name: "Team", last: { text: "received" } });
+    expect(new Set(alice.outbox.get().map(({ request, state }) => `${request.type} ${state}`))).toEqual(
+      new Set(["send unconfirmed"]),
+    );
+    expect([...states]).toEqual(["online"]);
+  },
+);

@@ -74,18 +74,19 @@ test("a revoked token is replaced once, and the outbox is kept", async () => {
   );
 });
 
-test("while the server holds one request, later writes go out, and events and new chats keep coming", async () => {
-  const exchange = await Exchange.start({ timeouts: { requestMs: 1000 } });
-  const write = (id: string) => ({ write: { type: "send", id, chat: "group:held", text: id } });
-  await exchange.play({ connect: {} }, write("held"), write("later"), { sent: [{ id: "held" }, { id: "later" }] });
-  for (let seq = 1; seq <= 8; seq++) {
-    const entry = { chat: BOB, name: "loaded", firstSeq: 1, lastSeq: seq, lastPos: seq, readSeq: 0, unread: seq };
-    await exchange.play({ server: { chats: [entry] } }, { push: [message(seq)] }, { acked: seq });
-    while (exchange.bida.status.get().state === "online") await exchange.play({ wait: 50 });
-    expect(waitOf(exchange)).toBeLessThanOrEqual(250);
-    await exchange.play({ connect: {} }, { sent: [{ id: "held" }, { id: "later" }] });
-    expect(exchange.bida.chat(BOB).summary.get()).toMatchObject({ name: "loaded", unread: seq });
-  }
+test("a held write keeps its connection for hours, but an overtaking request that gets no answer does not", async () => {
+  const exchange = await Exchange.start();
+  await exchange.play({ connect: {} }, { write: { type: "send", id: "held", chat: BOB, text: "hi" } }, { wait: 2100 });
+  const [, probe] = exchange.peer.unanswered;
+  await exchange.play(
+    { push: [{ type: "ok", id: probe.id, users: [], head: 0 }] },
+    { wait: 3 * HOUR_MS },
+    { write: { type: "block", id: "lost", user: "eve", on: true } },
+    { wait: 9000 },
+    { expect: { link: "up" } },
+    { wait: 1500 },
+    { expect: { link: "down" } },
+  );
 });
 
 test.each(["fails", "hangs"])(

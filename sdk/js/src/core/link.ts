@@ -11,6 +11,8 @@ const HEALTHY_AFTER_MS = 10_000;
 const ARRAY_BYTES = 32 * 1024;
 /** After a sleep or a change of network, how long a connection or an attempt gets to show that it has survived. */
 const PROBE_MS = 3000;
+/** How long writes may be in flight before a query is sent behind them, to learn whether the server is holding them. */
+const HOLD_CHECK_MS = 2000;
 
 /**
  * When to connect, what to send and when to give a connection up. It has no socket and no clock: the driver passes
@@ -30,7 +32,9 @@ export class Link {
   private failures = 0;
   /** How many connections in a row had to make way for the user's others. Lasting long does not make up for that. */
   private evictions = 0;
-  private takesRequests = false;
+  /** An answer has overtaken the oldest request. So the server has that write and is holding it, and it is not lost. */
+  private isHolding = false;
+  private holdCheckedAt = 0;
   private patience = 1;
   private sentAt = 0;
   private heardAt = 0;
@@ -41,11 +45,13 @@ export class Link {
     private readonly user: string,
     private readonly timeouts: Timeouts,
     private readonly random: () => number,
+    /** An id that no write has. */
+    private readonly probeId: string,
     private stateSince: number,
   ) {}
 
   get deadline(): number {
-    if (this.state === "online") return Math.min(this.answerDeadline, this.pingDeadline);
+    if (this.state === "online") return Math.min(this.answerDeadline, this.pingDeadline, this.holdCheckDeadline);
     if (this.state === "connecting") return this.stateSince + this.timeouts.connectMs;
     return this.state === "offline" ? this.retryAt : Infinity;
   }
@@ -55,9 +61,13 @@ export class Link {
     if (this.state === "offline") return this.connectNow(now);
     if (now >= this.answerDeadline) {
       this.patience = Math.min(this.patience * 2, MAX_PATIENCE);
-      // The server may be holding that one request. Events must not wait for a back-off meanwhile.
+      // The link itself may be sound, so events must not wait for a back-off.
       this.failures = 0;
       return this.drop({ code: "timeout", message: "The server did not answer a request" }, now);
+    }
+    if (now >= this.holdCheckDeadline) {
+      this.holdCheckedAt = now;
+      return this.requests.add(this.probeId, "probe", { type: "blocks" });
     }
     if (this.state === "connecting" || this.pongDeadline !== undefined) {
       return this.drop({ code: "timeout", message: "The server does not respond" }, now);
@@ -125,23 +135,24 @@ export class Link {
     this.enter("online", now);
   }
 
-  /** Requests wait for this on each connection, so that its first loads go ahead of a write that the server may hold. */
-  startRequests(): void {
-    this.takesRequests = true;
-  }
-
   saidBye(bye: ControlFrame & { type: "bye" }, now: number): void {
     if (bye.retry) this.drop(failureOf(bye), now);
     else this.stop(failureOf(bye), now);
   }
 
-  /** Returns the request in flight that has this id. If an earlier one was passed over, the connection is dropped. */
+  /** Returns the request in flight that has this id. If it has passed one that it may not, the connection is dropped. */
   answered(id: string, now: number): Request | undefined {
     const request = this.requests.inFlight(id);
     if (!request) return;
     const inTurn = request === this.requests.oldestInFlight;
+    const hasOvertaken = !inTurn && request === this.requests.oldestOvertakerInFlight;
     this.settled(id, now);
-    if (!inTurn) this.drop({ code: "network", message: "A request or its answer was lost" }, now);
+    if (hasOvertaken) {
+      this.isHolding = true;
+      this.answeredAt = now;
+    } else if (!inTurn) {
+      this.drop({ code: "network", message: "A request or its answer was lost" }, now);
+    }
     return request;
   }
 
@@ -152,6 +163,7 @@ export class Link {
       this.answeredAt = now;
       if (oldest.kind === "write") this.failures = 0;
       this.patience = 1;
+      this.isHolding = false;
     }
     this.requests.remove(id);
   }
@@ -159,11 +171,12 @@ export class Link {
   /** The WebSocket messages to send now. */
   flush(now: number): string[] {
     if (this.state !== "online") return [];
-    if (!this.requests.oldestInFlight) this.answeredAt = now;
+    if (!this.awaited) this.answeredAt = now;
+    if (!this.requests.oldestInFlight) this.holdCheckedAt = now;
     const arrays: object[][] = this.control.length ? [this.control] : [];
     this.control = [];
     let room = 0;
-    for (const { frame, bytes } of this.takesRequests ? this.requests.launch(this.limits) : []) {
+    for (const { frame, bytes } of this.requests.launch(this.limits, this.isHolding)) {
       if (bytes >= room) {
         arrays.push([]);
         room = Math.min(ARRAY_BYTES, this.limits.frameBytes) - 1;
@@ -175,8 +188,18 @@ export class Link {
     return arrays.map((frames) => JSON.stringify(frames));
   }
 
+  /** The request whose answer is due next. A write that the server is holding may take any time. */
+  private get awaited(): Request | undefined {
+    return this.isHolding ? this.requests.oldestOvertakerInFlight : this.requests.oldestInFlight;
+  }
+
   private get answerDeadline(): number {
-    return this.requests.oldestInFlight ? this.answeredAt + this.timeouts.requestMs * this.patience : Infinity;
+    return this.awaited ? this.answeredAt + this.timeouts.requestMs * this.patience : Infinity;
+  }
+
+  private get holdCheckDeadline(): number {
+    const mayBeHeld = this.awaited?.overtakes === false;
+    return mayBeHeld ? this.holdCheckedAt + Math.min(HOLD_CHECK_MS, this.timeouts.requestMs / 2) : Infinity;
   }
 
   /** Silence in either direction calls for a ping: the server must hear from us, and we from it. */
@@ -193,7 +216,7 @@ export class Link {
     this.attempt++;
     this.reason = reason;
     this.control = [];
-    this.takesRequests = false;
+    this.isHolding = false;
     this.requests.land();
     this.enter(state, now);
   }

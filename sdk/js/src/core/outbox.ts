@@ -7,6 +7,7 @@ import { endEdit, queueEdit } from "./edits.js";
 import {
   chatKey,
   compact,
+  editsKey,
   messageKey,
   outboxKey,
   type IdentifiedWrite,
@@ -15,6 +16,7 @@ import {
 } from "./records.js";
 
 export const DISCARDED: Failure = { code: "discarded", message: "The write was taken out of the outbox" };
+const RECALLED: Failure = { code: "not_found", message: "The message was recalled" };
 
 /** The key of the message that a write is about, which `enqueue` will read. */
 export function keyForWrite(request: IdentifiedWrite): Key<StoredMessage> | undefined {
@@ -71,13 +73,13 @@ export function retry(draft: Draft, { id, newId, currentRev }: Retry, now: numbe
   return enqueue(draft, compact({ ...record.request, id: newId, baseRev: undefined }), now, currentRev);
 }
 
-export function discard(draft: Draft, id: string): undefined {
+export function discard(draft: Draft, id: string, error = DISCARDED): undefined {
   const record = draft.get(outboxKey(id));
   if (!record) return;
   if (record.request.type === "edit") endEdit(draft, record.request);
   draft.delete(outboxKey(id));
   draft.erases = true;
-  draft.verdicts.push({ id, error: DISCARDED });
+  draft.verdicts.push({ id, error });
 }
 
 export function settleByAnswer(draft: Draft, verdict: Verdict): void {
@@ -87,11 +89,20 @@ export function settleByAnswer(draft: Draft, verdict: Verdict): void {
   draft.verdicts.push(verdict);
   if (record.request.type === "edit") endEdit(draft, record.request, (verdict.ok as WriteResult<"edit">)?.rev);
   if (verdict.error) return draft.put(key, { ...record, error: verdict.error });
+  dropRecalledEdits(draft, record);
   const sent = verdict.ok as WriteResult<"send">;
   if (eventWillCome(draft, record, sent)) draft.put(key, { ...record, sent });
   else draft.delete(key);
   // The message may have been recalled ahead of this answer.
   if (record.seenAt) draft.erases = true;
+}
+
+/** A recall may overtake edits of its message. The user has given those up, so they end without a failed entry. */
+function dropRecalledEdits(draft: Draft, { request, order }: OutboxRecord): void {
+  if (request.type !== "recall") return;
+  for (const id of draft.get(editsKey(request)) ?? []) {
+    if ((draft.get(outboxKey(id))?.order ?? Infinity) < order) discard(draft, id, RECALLED);
+  }
 }
 
 function eventWillCome(draft: Draft, { request, seenAt }: OutboxRecord, sent: WriteResult<"send">): boolean {

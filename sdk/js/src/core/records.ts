@@ -119,7 +119,7 @@ export const unhandledKey = (chat: string, seq: number, order: number): Key<Queu
 export const recheckKey = (order: number): Key<RecheckRecord> => RECHECKS + sortable(order);
 export const resetKey = (reason: ResetReason): Key<ResetRecord> => RESETS + reason;
 export const earlyRecallsKey = (chat: string): Key<EarlyRecalls> => EARLY_RECALLS + encodeURIComponent(chat);
-export const editsKey = ({ chat, seq, as = "" }: Edit): Key<string[]> =>
+export const editsKey = ({ chat, seq, as = "" }: Pick<Edit, "chat" | "seq" | "as">): Key<string[]> =>
   `${EDITS}${encodeURIComponent(chat)}/${seq}/${encodeURIComponent(as)}`;
 
 /** How many messages a chat shows at first. */

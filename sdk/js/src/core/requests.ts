@@ -1,14 +1,24 @@
 import type { Limits, Query, Write } from "../protocol.js";
 import { byteLength } from "./check.js";
 
-/** A `load` fills the local store and goes ahead of waiting writes. A `query` is the app's, and keeps its turn. */
-export type RequestKind = "write" | "query" | "load";
+/**
+ * A `load` fills the local store and a `probe` tests the connection. Both go ahead of waiting writes. A `query` is the
+ * app's, and keeps its turn.
+ */
+export type RequestKind = "write" | "query" | "load" | "probe";
+
+/** The part of the window that other requests leave to those that may overtake. */
+const OVERTAKING_SHARE = 1 / 16;
+
+/** Whether the server lets this write go ahead of one that it is holding back, as it does every query. */
+export const mayOvertake = ({ type }: Write | Query) => type === "read" || type === "recall" || type === "block";
 
 export interface Request {
   id: string;
   kind: RequestKind;
   frame: Write | Query;
   bytes: number;
+  overtakes: boolean;
 }
 
 /** The unanswered requests: those in flight on this connection, in the order sent, and those waiting for room. */
@@ -16,10 +26,16 @@ export class Requests {
   private flightBytes = 0;
   private readonly flight = new Map<string, Request>();
   private readonly loads = new Map<string, Request>();
-  private waiting = new Map<string, Request>();
+  private readonly waiting = new Map<string, Request>();
+  /** Those of `waiting` that may overtake. */
+  private readonly waitingOvertakers = new Map<string, Request>();
 
   get oldestInFlight(): Request | undefined {
     return this.flight.values().next().value;
+  }
+
+  get oldestOvertakerInFlight(): Request | undefined {
+    for (const request of this.flight.values()) if (request.overtakes) return request;
   }
 
   inFlight(id: string): Request | undefined {
@@ -29,39 +45,53 @@ export class Requests {
   /** Adding one that is there already changes nothing. */
   add(id: string, kind: RequestKind, frame: Write | Query): void {
     if (this.flight.has(id) || this.waiting.has(id)) return;
-    const request = { id, kind, frame: { ...frame, id }, bytes: 0 };
+    const request = { id, kind, frame: { ...frame, id }, bytes: 0, overtakes: kind !== "write" || mayOvertake(frame) };
     request.bytes = byteLength(JSON.stringify(request.frame));
-    (kind === "load" ? this.loads : this.waiting).set(id, request);
+    if (kind === "load" || kind === "probe") this.loads.set(id, request);
+    else this.wait(request);
   }
 
   remove(id: string): void {
     this.flightBytes -= this.flight.get(id)?.bytes ?? 0;
     this.flight.delete(id);
     this.waiting.delete(id);
+    this.waitingOvertakers.delete(id);
   }
 
-  /** Puts in flight as many as the limits allow, and returns them. */
-  launch({ unansweredRequests, unansweredBytes }: Limits): Request[] {
+  /** Puts in flight as many as the limits allow, and returns them. While the server `isHolding`, some leave out of turn. */
+  launch(limits: Limits, isHolding: boolean): Request[] {
     const launched: Request[] = [];
-    for (const queue of [this.loads, this.waiting]) {
+    const launchAll = (queue: Map<string, Request>) => {
       for (const request of queue.values()) {
-        const isFull = this.flight.size >= unansweredRequests || this.flightBytes + request.bytes > unansweredBytes;
-        if (isFull && this.flight.size) return launched;
-        queue.delete(request.id);
+        if (!this.hasRoomFor(request, limits)) return false;
+        this.loads.delete(request.id);
+        this.remove(request.id);
         this.flight.set(request.id, request);
         this.flightBytes += request.bytes;
         launched.push(request);
       }
-    }
+      return true;
+    };
+    if (launchAll(this.loads) && !launchAll(this.waiting) && isHolding) launchAll(this.waitingOvertakers);
     return launched;
   }
 
   /** The connection is gone: the writes wait again in their order, and the queries are forgotten. */
   land(): void {
     const writes = [...this.flight.values(), ...this.waiting.values()].filter((request) => request.kind === "write");
-    this.waiting = new Map(writes.map((request) => [request.id, request]));
-    this.flight.clear();
-    this.loads.clear();
+    for (const queue of [this.flight, this.loads, this.waiting, this.waitingOvertakers]) queue.clear();
     this.flightBytes = 0;
+    for (const request of writes) this.wait(request);
+  }
+
+  private wait(request: Request): void {
+    this.waiting.set(request.id, request);
+    if (request.overtakes) this.waitingOvertakers.set(request.id, request);
+  }
+
+  private hasRoomFor({ bytes, overtakes }: Request, { unansweredRequests, unansweredBytes }: Limits): boolean {
+    const usable = (limit: number) => (overtakes ? limit : limit - Math.floor(limit * OVERTAKING_SHARE));
+    const fits = this.flight.size < usable(unansweredRequests) && this.flightBytes + bytes <= usable(unansweredBytes);
+    return fits || !this.flight.size;
   }
 }

@@ -1,8 +1,8 @@
 import { isUnanswered, outboxKey, type OutboxRecord } from "./records.js";
-import type { Requests } from "./requests.js";
+import { mayOvertake, type Requests } from "./requests.js";
 import type { Resident } from "./resident.js";
 
-/** Hands the outbox's writes to the connection in order. An edit that waits holds up only its own chat's later writes. */
+/** Hands the outbox's writes to the connection in order. An edit that waits holds up only its own chat's later writes, but for those that may overtake. */
 export class SendOrder {
   private readonly heldIdsByChat = new Map<string, Set<string>>();
 
@@ -17,7 +17,7 @@ export class SendOrder {
     if (!isUnanswered(record)) return;
     const chat = "chat" in request ? request.chat : "";
     const heldIds = this.heldIdsByChat.get(chat);
-    if (heldIds) heldIds.add(request.id);
+    if (heldIds && !mayOvertake(request)) heldIds.add(request.id);
     else if (waits) this.heldIdsByChat.set(chat, new Set([request.id]));
     else this.requests.add(request.id, "write", request);
   }

@@ -41,7 +41,7 @@ export class Connector {
     private readonly settings: Settings,
     private readonly events: ConnectorEvents,
   ) {
-    this.link = new Link(settings.user, settings.timeouts, Math.random, now());
+    this.link = new Link(settings.user, settings.timeouts, Math.random, settings.newId(), now());
     this.tokens = new Tokens(settings.token);
   }
 
@@ -88,7 +88,7 @@ export class Connector {
     });
     const after = (await this.events.cursor()) ?? (start === "oldest" ? start : undefined);
     if (!token || !isCurrent()) return;
-    const hello: ClientFrame = { type: "hello", token, after, device };
+    const hello: ClientFrame = { type: "hello", token, after, device, overtake: true };
     try {
       this.connection = transport(url, {
         open: () => isCurrent() && this.connection?.send(JSON.stringify([hello])),

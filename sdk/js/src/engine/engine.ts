@@ -185,6 +185,7 @@ export class Engine implements Port {
 
   private answered({ id, kind, frame }: Request, { type, ...fields }: Answer): void {
     const error = type === "error" ? failureOf(fields as Failure) : undefined;
+    if (kind === "probe") return;
     if (kind === "write") {
       this.committer.add({ type: "verdict", verdict: error ? { id, error } : { id, ok: { ...fields, id } } });
     } else if (error) {
@@ -250,12 +251,11 @@ export class Engine implements Port {
     this.pruning = steps.at(-1);
   }
 
-  /** Requests and watches wait until the welcome is saved, since a reset changes what is missing. */
+  /** Loads and watches wait until the welcome is saved, since a reset changes what is missing. */
   private fetchWanted(): void {
     if (this.welcome?.head === undefined) return;
     const { link, signals } = this.connector;
     this.loader.load();
-    link.startRequests();
     const users = this.interests.users.slice(0, link.limits.watchedUsers).sort();
     if (users.join("\n") === this.watched) return;
     this.watched = users.join("\n");
