@@ -65,7 +65,7 @@ class Flags {
   /// Reads 64KiB, 512MiB or 1GB, as bytes. `Target` is a std::uint64_t, or a std::optional of one.
   template <class Target>
   Flag& size(std::string name, Target& target, std::string shown_default, std::string help) {
-    const auto set = [&target](const std::string& value) { target = parse_size(value); };
+    const Setter set = [&target](const std::string& value) { target = parse_size(value); };
     Flag& flag = custom(std::move(name), "SIZE", set, std::move(help));
     flag.shown_default = std::move(shown_default);
     return flag;
