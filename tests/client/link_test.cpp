@@ -141,7 +141,7 @@ TEST_F(Recovering, TooManyConnectionsMeansALongWaitHoweverWellTheConnectionWorke
 TEST_F(Recovering, ARevokedTokenIsReplacedOnceForEachRevocation) {
   rig.write(R"({"type":"send","chat":"user:bob","text":"kept"})");
   for (const std::string token : {"t2", "t3"}) {
-    rig.token = [token] { return token; };
+    rig.token = [token] { return Result<std::string>(token); };
     rig.push(revocation);
     const Json hello = rig.accept();
     EXPECT_EQ(hello["token"].string(), token);

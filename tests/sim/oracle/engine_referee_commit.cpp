@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <ranges>
 
 #include "chat/access.hpp"
 #include "chat/request_hash.hpp"
@@ -114,7 +113,8 @@ void EngineReferee::check_order(const Stream& stream, const std::string& id) {
   const auto write = std::find_if(stream.outbox->begin(), stream.outbox->end(),
                                   [&](const Unsettled& other) { return other.id == id; });
   require(write != stream.outbox->end(), "request ", id, " was applied after its device had been told its outcome");
-  for (const Unsettled& earlier : std::ranges::subrange(stream.outbox->begin(), write)) {
+  for (const Unsettled& earlier : *stream.outbox) {
+    if (earlier.id == id) return;
     if (earlier.may_be_passed && earlier.chat != write->chat) continue;
     require(!earlier.gets_verdict || oracle_.present().verdict(earlier.actor, earlier.id) != nullptr, "request ", id,
             " has overtaken ", earlier.id, ", which the same device made before it");
