@@ -1,6 +1,16 @@
 #include "workload.hpp"
 
 namespace bida::sim {
+namespace {
+
+/// A recall of the message that an edit is about.
+std::string recall_after(const std::string& edit_frame) {
+  const protocol::Json edit = protocol::Json::parse(edit_frame).value();
+  protocol::ObjectWriter recall("recall");
+  return recall.string("chat", edit["chat"].string()).json("seq", edit["seq"].dump()).take();
+}
+
+}  // namespace
 
 void Workload::act(Device& device) {
   actor_ = caller_ = device.user();
@@ -24,6 +34,7 @@ void Workload::submit(Device& device) {
       // Edits of one message that wait in the outbox together build on each other.
       const std::string frame = *frames.back();
       while (frame.starts_with(R"({"type":"edit")") && dice_.chance(0.3)) frames.emplace_back(frame);
+      if (frame.starts_with(R"({"type":"edit")") && dice_.chance(0.2)) frames.emplace_back(recall_after(frame));
     }
   } while (dice_.chance(0.25));
 

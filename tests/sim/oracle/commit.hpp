@@ -44,7 +44,7 @@ class Commit {
   KnownChat& open(const protocol::ChatName& name);
   void join(KnownChat& chat, const std::string& user);
   void admit(KnownChat& chat, const Users& newcomers);
-  static void leave(KnownChat& chat, const std::string& user);
+  void leave(KnownChat& chat, const std::string& user);
   void tell_members(const KnownChat& chat, const KnownEvent& event);
   void tell_viewers(const KnownChat& chat, std::uint64_t seq, const KnownEvent& event);
   void tell_membership(const KnownChat& chat, const Users& added, const Users& removed);

@@ -26,6 +26,7 @@ void Commit::leave(KnownChat& chat, const std::string& user) {
   chat.details.owner.reset();
   if (!chat.group.starts_with("group:~")) return;
   for (const auto& [heir, member] : chat.members) {
+    if (known_.user(heir).blocks.contains(user)) continue;
     if (!chat.details.owner || member.joining < chat.members.at(*chat.details.owner).joining) chat.details.owner = heir;
   }
 }

@@ -77,7 +77,7 @@ Unsettled DeviceReferee::as_unsettled(const client::OutboxEntry& entry) const {
 // A second edit of a message waits for the first one's answer, with the writes to its chat that follow it.
 bool DeviceReferee::may_be_passed(const client::OutboxEntry& entry) const {
   for (const Unsettled& earlier : outboxes_.back()) {
-    if (earlier.may_be_passed && earlier.chat == entry.chat) return true;
+    if (earlier.may_be_passed && !earlier.withdrawn && earlier.chat == entry.chat) return true;
   }
   for (const auto& [order, earlier] : store_.contents().outbox) {
     if (order >= entry.order || earlier.state != State::pending || earlier.chat != entry.chat) continue;
@@ -86,11 +86,24 @@ bool DeviceReferee::may_be_passed(const client::OutboxEntry& entry) const {
   return false;
 }
 
+// An edit may leave the outbox unanswered only if its message has been recalled, and then it must count as refused.
+bool DeviceReferee::is_withdrawn(const client::OutboxEntry& entry) const {
+  if (entry.type != "edit" || entry.state != State::pending || !store_.contents().refusals.contains(entry.id))
+    return false;
+  const Reference& known = oracle_.seen_by(*stream_);
+  const KnownChat* chat = known.chat(entry.chat, user_);
+  require(chat == nullptr || entry.seq > chat->messages.size() || known.message(*chat, entry.seq).recalled, user_,
+          " gave up the edit ", entry.id, " of a message that is not recalled");
+  return true;
+}
+
 void DeviceReferee::follow_outbox(const Saved& saved) {
   for (const client::OutboxEntry& entry : saved.added) {
     Unsettled write = as_unsettled(entry);
     write.chat = entry.chat;
     write.may_be_passed = may_be_passed(entry);
+    write.may_overtake = entry.type == "read" || entry.type == "recall" || entry.type == "block";
+    std::erase_if(outbox(), [&](const Unsettled& other) { return other.withdrawn && other.id == entry.id; });
     outbox().push_back(std::move(write));
   }
   for (const client::OutboxEntry& entry : saved.rewritten) {
@@ -101,6 +114,11 @@ void DeviceReferee::follow_outbox(const Saved& saved) {
   for (const client::OutboxEntry& entry : saved.settled) {
     const auto write =
         std::find_if(outbox().begin(), outbox().end(), [&](const Unsettled& other) { return other.id == entry.id; });
+    write->withdrawn = is_withdrawn(entry);
+    if (write->withdrawn) {
+      world_.reach(Path::edit_withdrawn);
+      continue;
+    }
     check_settled(*write, entry);
     outbox().erase(write);
   }

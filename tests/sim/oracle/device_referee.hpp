@@ -30,6 +30,7 @@ class DeviceReferee {
   std::deque<Unsettled>& outbox() { return outboxes_.back(); }
   Unsettled as_unsettled(const client::OutboxEntry& entry) const;
   bool may_be_passed(const client::OutboxEntry& entry) const;
+  bool is_withdrawn(const client::OutboxEntry& entry) const;
   void check_counts() const;
   void follow_wipe();
   void follow_outbox(const Saved& saved);

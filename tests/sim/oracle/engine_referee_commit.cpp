@@ -115,9 +115,12 @@ void EngineReferee::check_order(const Stream& stream, const std::string& id) {
   require(write != stream.outbox->end(), "request ", id, " was applied after its device had been told its outcome");
   for (const Unsettled& earlier : *stream.outbox) {
     if (earlier.id == id) return;
-    if (earlier.may_be_passed && earlier.chat != write->chat) continue;
-    require(!earlier.gets_verdict || oracle_.present().verdict(earlier.actor, earlier.id) != nullptr, "request ", id,
-            " has overtaken ", earlier.id, ", which the same device made before it");
+    const bool waits = earlier.gets_verdict && oracle_.present().verdict(earlier.actor, earlier.id) == nullptr;
+    if (!waits || earlier.withdrawn) continue;
+    const bool may_pass =
+        !earlier.may_overtake && (write->may_overtake || (earlier.may_be_passed && earlier.chat != write->chat));
+    require(may_pass, "request ", id, " has overtaken ", earlier.id, ", which the same device made before it");
+    world_.reach(Path::write_overtook);
   }
 }
 

@@ -19,6 +19,8 @@ struct Unsettled {
   bool gets_verdict = false;  ///< false if the server must refuse it without a look at the store
   std::string chat;
   bool may_be_passed = false;  ///< by later writes to other chats, because it waits behind an edit
+  bool may_overtake = false;   ///< a read, a recall or a block
+  bool withdrawn = false;      ///< an edit that its device gave up after a recall, which may still reach the server
   bool reached_engine = false;
 };
 

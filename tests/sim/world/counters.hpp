@@ -52,6 +52,8 @@
   X(id_conflict_answered)         \
   X(edit_in_conflict)             \
   X(edit_rebased)                 \
+  X(edit_withdrawn)               \
+  X(write_overtook)               \
   X(abandoned_request_arrived)    \
   X(abandoned_request_applied)    \
   X(outbox_survived_restart)      \

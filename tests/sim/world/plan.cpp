@@ -28,6 +28,11 @@ protocol::Limits draw_limits(Dice& dice) {
   sometimes(limits.reactions, 1, 2);
   sometimes(limits.blocked_users, 1, 1);
   sometimes(limits.ack_timeout_ms, 200, 1000);
+  if (dice.chance(0.15)) {
+    // Content is then held back for seconds, and other requests overtake it.
+    limits.stored_bytes_burst = static_cast<std::uint64_t>(dice.between(300, 3000));
+    limits.stored_bytes_per_day = dice.one_of<std::uint64_t>({400, 1000}) * 86'400;
+  }
   return limits;
 }
 
