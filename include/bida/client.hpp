@@ -175,8 +175,10 @@ class Client {
   /// Loads the page before the oldest message held. Returns whether there are still older ones. What it loads may
   /// exceed `max_stored_messages` until ten minutes after the last load in that chat.
   Result<bool> load_older(const std::string& chat, std::size_t limit = 50, const Wait& wait = {});
-  /// Waits until the outbox is answered and the local store shows all that the server had when this was called:
-  /// the events, the chat list, the blocks and the followed chats.
+  /// Waits until the local store shows all that the server had when this was called: the events, the chat list, the
+  /// blocks and the followed chats. It does not wait for writes that the server is holding back.
+  Status catch_up(const Wait& wait = {});
+  /// flush(), and then catch_up().
   Status sync(const Wait& wait = {});
   /// Asks the server any query, as its JSON frame without `id`, and returns the `ok` frame. Stores nothing.
   Result<std::string> query(std::string_view json, const Wait& wait = {});

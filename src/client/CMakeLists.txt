@@ -8,6 +8,7 @@ bida_library(client_core
     core/conflicts.cpp core/core.cpp core/core_input.cpp core/core_output.cpp core/edits.cpp core/ids.cpp
     core/ledger.cpp core/link.cpp core/loader.cpp core/message_json.cpp core/notices.cpp core/outbox.cpp
     core/pruner.cpp core/send_order.cpp core/signals.cpp core/view_events.cpp core/view_loads.cpp core/view_reads.cpp
+    core/window.cpp
   PUBLIC bida_protocol
   PRIVATE OpenSSL::Crypto)
 target_include_directories(bida_client_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

@@ -24,6 +24,10 @@ Answer run_load(client::Driver& driver, const Wait& wait,
   return std::move(*answer);
 }
 
+Wait rest_of(const Wait& wait, std::int64_t began_ms) {
+  return {wait.timeout - std::chrono::milliseconds(client::read_clocks().steady_ms - began_ms), wait.stop};
+}
+
 Status check_history_query(const client::Core& core, const std::string& chat, std::size_t limit) {
   const auto frame = protocol::ObjectWriter("history").string("chat", chat).integer("limit", limit).take();
   const auto checked = client::check_request(frame, core.limits());
@@ -85,16 +89,18 @@ Result<bool> Client::load_older(const std::string& chat, std::size_t limit, cons
   return (*page)["more"].boolean();
 }
 
+Status Client::catch_up(const Wait& wait) {
+  const std::int64_t began_ms = client::read_clocks().steady_ms;
+  if (Status started = start(); !started) return started;
+  const Answer barrier = run_load(impl_->driver, wait, [](client::Core& core) { return core.loader().load_blocks(); });
+  if (!barrier) return barrier.error();
+  return impl_->driver.await(rest_of(wait, began_ms), [](client::Core& core) { return core.loader().idle(); });
+}
+
 Status Client::sync(const Wait& wait) {
   const std::int64_t began_ms = client::read_clocks().steady_ms;
-  const auto remaining = [&] {
-    return Wait{wait.timeout - std::chrono::milliseconds(client::read_clocks().steady_ms - began_ms), wait.stop};
-  };
   if (Status flushed = flush(wait); !flushed) return flushed;
-  const Answer barrier =
-      run_load(impl_->driver, remaining(), [](client::Core& core) { return core.loader().load_blocks(); });
-  if (!barrier) return barrier.error();
-  return impl_->driver.await(remaining(), [](client::Core& core) { return core.loader().idle(); });
+  return catch_up(rest_of(wait, began_ms));
 }
 
 Result<std::string> Client::query(std::string_view json, const Wait& wait) {

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { BackEnd, checkArgs, textsOf } from "../hooks/support.js";
 import { damageText } from "../server/support/index.js";
 import { EXIT, startScene, tailed, testDir, texts } from "./support.js";
+import { Terminal } from "./terminal.js";
 
 // A suspend shows as a wall clock that has run ahead of the monotonic one.
 test("after a suspend it gives its connection up without waiting for a ping to fail", async () => {
@@ -44,23 +45,22 @@ test("one that is pushed out by its user's other connections says so, and stays 
   expect(Number(seconds)).toBeGreaterThanOrEqual(15);
 });
 
-test("a chat whose checks fail stops neither receiving nor other chats", async () => {
+test("a chat whose checks fail stops neither receiving, nor opening another chat, nor writing there", async () => {
   const app = await BackEnd.start();
   app.answer = ({ data }) => (data.chat === "user:broken" ? 500 : { action: "allow" });
   const scene = await startScene(checkArgs(app));
-  const state = ["--state", join(testDir(), "state.db")];
-  await scene.server.stop();
-  await scene.run("alice", ["send", "user:broken", "stuck", "--timeout", "1ms", ...state]);
-  await scene.run("alice", ["send", "user:bob", "later", "--timeout", "1ms", ...state]);
-  await scene.server.restart();
-
-  const tail = scene.spawn("alice", ["tail", ...state]);
+  for (const text of ["old", "newer"]) await scene.say("bob", "user:alice", text);
+  const alice = await Terminal.open(scene.env("alice"), ["broken"]);
+  await alice.enter("stuck");
   await app.until(() => textsOf(app.calls).includes("stuck"));
-  await scene.say("carol", "user:alice", "meanwhile");
-  expect(texts(await tailed(tail, 2))).toEqual(["meanwhile", "later"]);
-  await tail.kill("SIGTERM");
-  const { stdout } = await scene.run("alice", ["chat", ...state], "/outbox");
-  expect(stdout).toContain("failed (rejected): the app could not check this");
+
+  await alice.enter("/open bob");
+  expect(await alice.shows("#1 bob: old")).not.toContain("rejected");
+  await scene.say("bob", "user:alice", "meanwhile");
+  await alice.shows("#3 bob: meanwhile");
+  await alice.enter("later");
+  await alice.shows("#4 alice: later");
+  expect(await alice.shows("failed (rejected): the app could not check this")).not.toContain("waiting for the server");
 });
 
 test("a damaged message on the server is reported as a reset, and later ones arrive", async () => {

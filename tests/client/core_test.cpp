@@ -149,7 +149,7 @@ TEST(Queueing, KeepsAMebibyteUnansweredAtMost) {
   const std::string large = R"({"type":"send","chat":"user:bob","text":")" + std::string(60'000, 'x') + R"("})";
   rig.core().submit(rig.now(), std::vector<Result<std::string>>(30, large));
   rig.connect();
-  EXPECT_EQ(rig.writes.size(), 17U);
+  EXPECT_EQ(rig.writes.size(), 16U);  // The last 64 KiB are kept for overtaking.
   EXPECT_LT(rig.largest_message, 61'000U);
 }
 

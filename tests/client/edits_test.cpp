@@ -152,17 +152,30 @@ TEST_F(Editing, AFrameWithTheAppsOwnIdGoesAsItIs) {
   EXPECT_EQ(sent(), (Sent{"one@0", "two"}));
 }
 
-TEST_F(Editing, OtherChatsPassAWaitingEditOnceAnswersHaveStalled) {
+TEST_F(Editing, OtherChatsPassAWaitingEditWhileTheServerHoldsTheFirstBack) {
   const std::string first = edit("one");
   edit("two");
   rig.write(R"({"type":"send","chat":"user:bob","text":"same chat"})");
   rig.write(R"({"type":"send","chat":"user:carol","text":"other chat"})");
-  rig.wait(10'000);
-  rig.connect();
+  EXPECT_EQ(sent(), Sent{"one@0"});
+  rig.wait(2'000);
   rig.write(R"({"type":"send","chat":"user:carol","text":"later"})");
-  EXPECT_EQ(sent(), (Sent{"one@0", "other chat", "later"}));
+  EXPECT_EQ(sent(), (Sent{"other chat", "later"}));
   refuse(first, "rejected");
   EXPECT_EQ(sent(), (Sent{"two@0", "same chat"}));
+}
+
+TEST_F(Editing, ARecallThatOvertakesEditsTakesThemOutOfTheOutbox) {
+  const std::string first = edit("one");
+  const std::string second = edit("two");
+  const std::string recall = *rig.write(R"({"type":"recall","chat":"user:bob","seq":1})");
+  rig.wait(2'000);
+  accept(recall, 0);
+  refuse(first, "not_found");
+  EXPECT_EQ(sent(), (Sent{"one@0", ""}));
+  EXPECT_EQ(rig.store.outbox_totals().last_order, 0U);
+  EXPECT_EQ(rig.core().past_refusal(second).value().code, "not_found");
+  EXPECT_TRUE(rig.link_up());
 }
 
 }  // namespace

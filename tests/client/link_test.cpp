@@ -98,38 +98,6 @@ TEST_F(Recovering, ItIsNotOnlineWhileItCannotSaveWhatArrives) {
   EXPECT_TRUE(online());
 }
 
-TEST_F(Recovering, AnUnansweredWriteHoldsBackNeitherEventsNorLaterWrites) {
-  rig.write(R"({"type":"send","id":"stuck","chat":"user:bob","text":"hi"})");
-  fail_until_the_delay_is_longest();
-  for (std::uint64_t round = 1; round <= 5; ++round) {
-    rig.connect();
-    while (rig.link_up()) rig.wait(100);
-    EXPECT_LE(rig.await_attempt(), 250);
-  }
-  rig.connect();
-  rig.push("[" + message_at(1, "user:bob", 1) + "]");
-  rig.write(R"({"type":"send","id":"later","chat":"user:carol","text":"hi"})");
-  EXPECT_EQ(rig.acked, 1U);
-  EXPECT_EQ(rig.writes.size(), 2U);
-}
-
-TEST_F(Recovering, LoadsDoNotWaitLongBehindAnUnansweredWrite) {
-  rig.write(R"({"type":"send","id":"stuck","chat":"user:bob","text":"hi"})");
-  for (int round = 0; round < 3; ++round) {
-    while (rig.link_up()) rig.wait(1000);
-    rig.connect();
-  }
-  rig.core().loader().follow("user:bob", true).value();
-  rig.wait(10'000);
-  EXPECT_FALSE(rig.link_up());
-
-  rig.server = json_of(R"({"pageItems":1,"chats":[{"chat":"user:a"},{"chat":"user:b"},{"chat":"user:c"}]})");
-  rig.connect(R"({"reset":"expired"})");
-  EXPECT_TRUE(rig.core().loader().idle());
-  EXPECT_EQ(rig.store.chats(9, 0).size(), 3U);
-  EXPECT_EQ(rig.writes.size(), 1U);
-}
-
 TEST_F(Recovering, TooManyConnectionsMeansALongWaitHoweverWellTheConnectionWorked) {
   for (std::uint64_t pos = 1; pos <= 3; ++pos, rig.connect()) {
     rig.wait(60'000);

@@ -12,8 +12,8 @@ namespace bida::cli {
 namespace {
 
 constexpr std::chrono::seconds longest_wait{10};
-/// Nothing else is shown during this wait, and a write that the server is holding back would make it last.
-constexpr std::chrono::seconds new_chat_wait{2};
+/// A person does not wait long for a write that the server may be holding back. A script's next line may depend on it.
+constexpr std::chrono::seconds interactive_flush_wait{2};
 constexpr std::chrono::milliseconds sync_slice{200};
 constexpr std::size_t most_watched_users = 256;
 constexpr std::size_t most_unsettled_rows = 3;
@@ -41,7 +41,9 @@ bool Session::catch_up() {
     if (client_.sync({.timeout = sync_slice, .stop = patience_.stop})) return true;
     if (patience_.stop.stop_requested()) return false;
   }
-  return client_.connection().phase == Connection::Phase::online && client_.sync(patience_);
+  if (client_.connection().phase != Connection::Phase::online) return false;
+  client_.flush({.timeout = console_.interactive() ? interactive_flush_wait : longest_wait, .stop = patience_.stop});
+  return static_cast<bool>(client_.catch_up(patience_));
 }
 
 void Session::open(const std::string& chat) {
@@ -93,9 +95,8 @@ void Session::on_event(const Event& event) {
   if (summary.seq != 0 && here) transcript_.show_new(summary.seq);
   if (event.type == "message" && !here) {
     // A chat can be muted before its first message, and this device hears of that only by loading the chat.
-    if (summary.seq == 1 && client_.find_chat(event.chat).value().value_or(Chat{}).loading) {
-      client_.sync({.timeout = new_chat_wait, .stop = patience_.stop});
-    }
+    const bool is_new = summary.seq == 1 && client_.find_chat(event.chat).value().value_or(Chat{}).loading;
+    if (is_new && client_.connection().phase == Connection::Phase::online) client_.catch_up(patience_);
     transcript_.show_elsewhere(event.chat, summary.seq);
   }
   if (summary.note.empty() || (!here && summary.seq != 0 && is_muted(client_, event.chat))) return;

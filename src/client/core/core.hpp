@@ -91,6 +91,7 @@ class Core {
   void reload_undone_recalls();
 
   // core_output.cpp
+  void give_up_on_answer(Now now);
   std::string hello() const;
   std::vector<std::string> take_frames(Now now);
   void add_requests(Now now, std::vector<std::string>& frames);
@@ -110,7 +111,6 @@ class Core {
   SendOrder send_order_;
   Signals signals_;
   std::optional<RecallCheck> recall_check_;
-  std::int64_t writes_wait_until_ms_ = 0;  // 0 unless they are waiting for the loader.
   std::optional<Status> wipe_;
   bool wipe_due_ = false;
   bool reports_events_ = false;

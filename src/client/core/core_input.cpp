@@ -6,10 +6,6 @@
 namespace bida::client {
 namespace {
 
-/// After a request has timed out, the next connection loads for up to this long before it sends writes. A load that
-/// takes several queries would otherwise get one of them ahead of a write that the server is holding back.
-constexpr std::int64_t loading_head_start_ms = 2'000;
-
 /// The server repeats events that are not acknowledged, but these it says once.
 bool is_said_once(const Json& frame) {
   const std::string_view type = frame["type"].string();
@@ -87,6 +83,7 @@ void Core::on_frame(Now now, const Json& frame) {
   } else if (const auto pos = frame["pos"].integer()) {
     on_event(frame, *pos);
   } else if (type == "pong") {
+    window_.on_pong();
     on_head(number_of(frame["head"]));
   } else if (type == "typing") {
     signals_.on_typing(now, frame);
@@ -126,7 +123,6 @@ void Core::on_welcome(Now now, const Json& frame) {
   limits_ = protocol::Limits::from_json(frame["limits"]);
   recall_check_ = {.through_pos = start.pos, .head = number_of(frame["head"])};
   on_head(number_of(frame["head"]));
-  if (window_.has_stalled()) writes_wait_until_ms_ = now.steady_ms + loading_head_start_ms;
   signals_.on_welcome();
   link_.on_welcome(now, limits_.ping_interval_ms);
 }
@@ -154,21 +150,21 @@ void Core::on_event(const Json& event, std::uint64_t pos) {
 
 void Core::on_answer(Now now, const Json& answer) {
   const std::string_view id = answer["id"].string();
-  if (!window_.is_next(id)) {
+  const std::optional<Window::Slot> slot = window_.pop(now, id);
+  if (!slot) {
     // Sending the skipped request again on this connection would let it fall behind later ones.
     if (window_.holds(id)) link_.fail(now, {"network", "the server skipped an answer"});
     return;
   }
-  const Window::Slot slot = window_.pop(now);
-  if (slot.order == 0) {
-    loader_.on_answer(slot.query, answer);
+  if (slot->order == 0) {
+    loader_.on_answer(slot->query, answer);
     loader_.apply_due();
     return;
   }
   if (answer["code"].string() == "conflict") {
-    conflicts_.add(slot.order, answer);
+    conflicts_.add(slot->order, answer);
   } else {
-    outbox_.on_answer(slot.order, answer);
+    outbox_.on_answer(slot->order, answer);
   }
   progressed_ = true;
 }

@@ -25,12 +25,7 @@ std::vector<std::string> pack_into_arrays(const std::vector<std::string>& frames
 }  // namespace
 
 Output Core::poll(Now now) {
-  if (link_.online() && now.steady_ms >= window_.deadline_ms()) {
-    window_.on_timeout();
-    // The server may be holding the request back while events flow, so this must not keep the device away for long.
-    link_.reset_backoff();
-    link_.fail(now, {"timeout", "the server has not answered a request"});
-  }
+  if (link_.online() && now.steady_ms >= window_.give_up_at_ms()) give_up_on_answer(now);
   link_.tick(now);
 
   std::vector<std::string> frames;
@@ -46,13 +41,20 @@ Output Core::poll(Now now) {
   output.messages = pack_into_arrays(frames);
   output.deadline_ms = std::min(
       {output.deadline_ms, window_.deadline_ms(), outbox_.tick(now, notices_), signals_.tick(now), pruner_.tick(now)});
-  if (writes_wait_until_ms_ != 0) output.deadline_ms = std::min(output.deadline_ms, writes_wait_until_ms_);
   return output;
+}
+
+// A write that the server holds back looks like one that was lost, so both are sent again on a new connection.
+void Core::give_up_on_answer(Now now) {
+  window_.on_timeout();
+  link_.reset_backoff();
+  if (window_.is_held()) return link_.replace_connection(now);
+  link_.fail(now, {"timeout", "the server has not answered a request"});
 }
 
 std::string Core::hello() const {
   protocol::ObjectWriter frame("hello");
-  frame.string("token", link_.token());
+  frame.string("token", link_.token()).boolean("overtake", true);
   if (const auto& cursor = ledger_.meta().cursor) {
     frame.json("after", cursor->to_json());
   } else if (options_.start_at_oldest) {
@@ -71,7 +73,11 @@ std::vector<std::string> Core::take_frames(Now now) {
     frames.push_back(protocol::ObjectWriter("ack").integer("pos", ledger_.pos()).take());
   }
   if (link_.take_new_token()) frames.push_back(protocol::ObjectWriter("token").string("token", link_.token()).take());
-  if (link_.take_ping(now, outbox_.take_wish_for_head())) frames.push_back(protocol::ObjectWriter("ping").take());
+  // The window's ping has no time limit, since on a slow link it waits behind the requests.
+  const bool pings_for_window = window_.take_ping(now);
+  if (link_.take_ping(now, outbox_.take_wish_for_head()) || pings_for_window) {
+    frames.push_back(protocol::ObjectWriter("ping").take());
+  }
   add_requests(now, frames);
   return frames;
 }
@@ -79,18 +85,17 @@ std::vector<std::string> Core::take_frames(Now now) {
 // Queries go first, so that a long outbox cannot starve the screen. The loader asks only a few at a time.
 void Core::add_requests(Now now, std::vector<std::string>& frames) {
   const std::size_t query_room = std::min(window_.free_slots(), window_.free_bytes() / protocol::kib);
-  for (Loader::Ask& ask : loader_.next_queries(query_room)) {
-    window_.push(now, {.id = std::move(ask.id), .bytes = ask.frame.size(), .query = ask.number});
+  const auto is_in_use = [this](std::string_view id) { return window_.holds(id); };
+  for (Loader::Ask& ask : loader_.next_queries(query_room, is_in_use)) {
+    window_.push(now, {.id = std::move(ask.id), .bytes = ask.frame.size(), .may_overtake = true, .query = ask.number});
     frames.push_back(std::move(ask.frame));
   }
-  if (loader_.idle() || now.steady_ms >= writes_wait_until_ms_) writes_wait_until_ms_ = 0;
-  if (writes_wait_until_ms_ == 0) send_order_.fill(now, frames);
+  send_order_.fill(now, frames);
 }
 
 void Core::forget_closed_connection() {
   window_.clear();
   send_order_.clear();
-  writes_wait_until_ms_ = 0;
   conflicts_.on_disconnect();
   loader_.on_disconnect();
   hello_due_ = ack_due_ = false;

@@ -13,7 +13,7 @@ constexpr std::int64_t silence_limit_ms = 10'000;
 constexpr std::int64_t healthy_after_ms = 30'000;
 constexpr std::int64_t refresh_lead_ms = 60'000;
 constexpr std::int64_t shortest_ping_interval_ms = 10;
-/// The wait for a pong when there is reason to think that the connection is dead.
+/// How long the app may be shown as online while there is reason to think that it is not.
 constexpr std::int64_t recheck_limit_ms = 5'000;
 /// The two clocks part by this much between two ticks only if the machine was suspended or its clock was set.
 constexpr std::int64_t least_clock_jump_ms = 1'000;
@@ -74,6 +74,12 @@ void Link::fail(Now now, Error reason) {
   output_.disconnect = true;
   output_.connect = false;
   enter(State::resting, {Connection::Phase::waiting, std::move(reason), std::chrono::milliseconds(delay_ms)});
+}
+
+void Link::replace_connection(Now now) {
+  output_.disconnect = true;
+  connect(now);
+  give_up_at_ms_ = now.steady_ms + recheck_limit_ms;
 }
 
 void Link::stop(Error reason) {
@@ -142,7 +148,9 @@ void Link::enter(State state, Connection connection) {
 
 void Link::enter_online() {
   const Connection::Phase phase = save_error_ ? Connection::Phase::waiting : Connection::Phase::online;
-  enter(State::online, {.phase = phase, .reason = save_error_.value_or(Error{})});
+  Error reason = save_error_.value_or(Error{});
+  state_ = State::online;
+  if (phase != connection_.phase || reason != connection_.reason) enter(state_, {phase, std::move(reason)});
 }
 
 // The steady clock misses a suspend, and the wall clock does not. A clock that was set looks the same, and costs at

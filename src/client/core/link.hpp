@@ -41,6 +41,8 @@ class Link {
   void reset_backoff() { backoff_.reset(); }
   /// Ends the connection, if there is one, and tries again after a while.
   void fail(Now now, Error reason);
+  /// Swaps a live connection for a new one. The app hears of it only if the new one fails or is slow to come.
+  void replace_connection(Now now);
   void stop(Error reason);
   /// The server has revoked the token. The app is asked for another, and if that is revoked too the link stops.
   void on_revoked(Now now, Error reason);

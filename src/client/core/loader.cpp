@@ -53,14 +53,18 @@ Ticket Loader::add_job(Job job) {
   return last_ticket_;
 }
 
-std::vector<Loader::Ask> Loader::next_queries(std::size_t room) {
+std::vector<Loader::Ask> Loader::next_queries(std::size_t room,
+                                              const std::function<bool(std::string_view id)>& is_in_use) {
   const std::vector<Query> wanted = wanted_queries();
   idle_ = wanted.empty();
   std::vector<Ask> asks;
   for (const Query& query : wanted) {
     if (asks.size() == room || open_.size() == max_open_queries) break;
     if (is_open(query)) continue;
-    const std::string id = "q" + std::to_string(++last_number_);
+    std::string id;
+    do {
+      id = "q" + std::to_string(++last_number_);
+    } while (is_in_use(id));
     asks.push_back({.number = last_number_, .id = id, .frame = frame_of(query, id)});
     open_.emplace(last_number_, query);
   }

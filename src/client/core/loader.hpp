@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -47,8 +48,9 @@ class Loader {
   /// Whether all that the store should have is loaded, as of the last next_queries().
   bool idle() const { return idle_ && open_.empty(); }
 
-  /// Up to `room` queries to send now. Throws StoreError.
-  std::vector<Ask> next_queries(std::size_t room);
+  /// Up to `room` queries to send now. Their ids avoid those in use, or a query's answer could be taken for that of a
+  /// write which it has overtaken. Throws StoreError.
+  std::vector<Ask> next_queries(std::size_t room, const std::function<bool(std::string_view id)>& is_in_use);
   /// Whether an answer is waiting for the cursor.
   bool holds_answers() const { return !held_.empty(); }
   void on_answer(std::uint64_t number, Json answer);

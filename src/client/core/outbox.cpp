@@ -241,6 +241,7 @@ void Outbox::save_ok(std::string_view id, const Ok& ok) {
     on_edit_stored(ledger_, *entry, ok.rev);
     return;
   }
+  if (entry->type == "recall" && !entry->chat.empty()) withdraw_overtaken_edits(*entry);
   entry->seq = ok.seq;
   entry->at = ok.at;
   if (!awaits_event(ledger_, *entry, ok.duplicate)) return erase(*entry);
@@ -249,6 +250,17 @@ void Outbox::save_ok(std::string_view id, const Ok& ok) {
   ++awaiting_event_;
   ledger_.write().update_request(*entry);
   announce(*entry);
+}
+
+// The server would refuse them, and the user has already said that their text should go.
+void Outbox::withdraw_overtaken_edits(const OutboxEntry& recall) {
+  const std::uint64_t seq = number_of(parse_stored(recall.frame)["seq"]);
+  while (auto edit = ledger_.read().first_edit(recall.chat, seq)) {
+    if (edit->order > recall.order) return;
+    edit->error = {"not_found", "the message was recalled before this edit was stored"};
+    erase_failed(*edit);
+    ledger_.purge_after_commit();
+  }
 }
 
 void Outbox::erase_failed(const OutboxEntry& entry) {

@@ -80,6 +80,7 @@ class Outbox {
   Result<std::string> append(Now now, OutboxEntry entry, std::size_t freed_bytes);
   std::optional<OutboxEntry> unanswered(std::string_view id, std::uint64_t order) const;
   void save_ok(std::string_view id, const Ok& ok);
+  void withdraw_overtaken_edits(const OutboxEntry& recall);
   void erase_failed(const OutboxEntry& entry);
   void erase(const OutboxEntry& entry);
   void uncount(const OutboxEntry& entry);

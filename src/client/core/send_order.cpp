@@ -7,52 +7,69 @@ namespace {
 
 constexpr std::size_t first_batch_entries = 4;
 
+/// As protocol::may_overtake(), without parsing the frame.
+bool may_overtake(const OutboxEntry& entry) {
+  return entry.type == "read" || entry.type == "recall" || entry.type == "block";
+}
+
 }  // namespace
 
 void SendOrder::fill(Now now, std::vector<std::string>& frames) {
   if (ledger_.totals().pending == 0) return;
-  // The batches start small, so that an edit which has to wait does not cost a window's worth of reading each time.
-  for (std::size_t limit = first_batch_entries;; limit *= 2) {
-    std::vector<OutboxEntry> entries = next_after(sent_through_order_, limit);
-    for (OutboxEntry& entry : entries) {
-      if (awaits_earlier_edit(ledger_, entry)) {
-        if (window_.has_stalled()) pass_waiting_chats(now, frames);
-        return;
-      }
-      const bool has_passed = entry.order <= passed_through_order_ && window_.holds(entry.id);
-      if (!has_passed && !send(now, entry, frames)) return;
-      sent_through_order_ = entry.order;
-    }
-    if (entries.size() < limit) return;
-  }
+  send_in_order(now, frames);
+  if (window_.is_held()) send_ahead(now, frames);
 }
 
 void SendOrder::clear() {
   sent_through_order_ = 0;
-  passed_through_order_ = 0;
-  waiting_chats_.clear();
+  searched_through_order_ = 0;
 }
 
 std::vector<OutboxEntry> SendOrder::next_after(std::uint64_t order, std::size_t limit) const {
   return ledger_.read().pending_requests(order, std::min(limit, window_.free_slots()), window_.free_bytes());
 }
 
-void SendOrder::pass_waiting_chats(Now now, std::vector<std::string>& frames) {
-  passed_through_order_ = std::max(passed_through_order_, sent_through_order_);
+void SendOrder::send_in_order(Now now, std::vector<std::string>& frames) {
+  // The batches start small, so that an entry which has to wait does not cost a window's worth of reading each time.
+  for (std::size_t limit = first_batch_entries;; limit *= 2) {
+    std::vector<OutboxEntry> entries = next_after(sent_through_order_, limit);
+    for (OutboxEntry& entry : entries) {
+      if (awaits_earlier_edit(ledger_, entry)) return;
+      const bool went_ahead = entry.order <= searched_through_order_ && window_.holds(entry.id);
+      if (!went_ahead && !send(now, entry, frames)) return;
+      sent_through_order_ = entry.order;
+    }
+    if (entries.size() < limit) return;
+  }
+}
+
+void SendOrder::send_ahead(Now now, std::vector<std::string>& frames) {
+  if (sent_through_order_ >= searched_through_order_) {
+    searched_through_order_ = sent_through_order_;
+    waiting_chats_.clear();
+    left_one_for_lack_of_room_ = false;
+  }
   while (true) {
-    std::vector<OutboxEntry> entries = next_after(passed_through_order_, window_.free_slots());
+    std::vector<OutboxEntry> entries = next_after(searched_through_order_, window_.free_slots());
     if (entries.empty()) return;
     for (OutboxEntry& entry : entries) {
-      if (awaits_earlier_edit(ledger_, entry)) waiting_chats_.insert(entry.chat);
-      if (!waiting_chats_.contains(entry.chat) && !send(now, entry, frames)) return;
-      passed_through_order_ = entry.order;
+      if (may_overtake(entry)) {
+        if (!send(now, entry, frames)) return;
+      } else if (awaits_earlier_edit(ledger_, entry)) {
+        waiting_chats_.insert(entry.chat);
+      } else if (!left_one_for_lack_of_room_ && !waiting_chats_.contains(entry.chat)) {
+        left_one_for_lack_of_room_ = !send(now, entry, frames);
+      }
+      searched_through_order_ = entry.order;
     }
   }
 }
 
 bool SendOrder::send(Now now, OutboxEntry& entry, std::vector<std::string>& frames) {
-  if (!window_.fits(entry.frame.size())) return false;
-  window_.push(now, {.id = std::move(entry.id), .bytes = entry.frame.size(), .order = entry.order});
+  const bool overtakes = may_overtake(entry);
+  if (!window_.fits(entry.frame.size(), overtakes)) return false;
+  window_.push(
+      now, {.id = std::move(entry.id), .bytes = entry.frame.size(), .may_overtake = overtakes, .order = entry.order});
   frames.push_back(std::move(entry.frame));
   return true;
 }

@@ -11,9 +11,11 @@ namespace bida::client {
 
 /// Decides which writes one connection is given next.
 ///
-/// They go in the outbox's order, and stop at an edit that awaits an earlier edit's answer. If answers have stalled,
-/// writes to other chats pass that edit: a server whose check of the earlier one keeps failing gives it up only once
-/// it has a later request to check.
+/// They go in the outbox's order, and stop when the window is full, or at an edit that awaits an earlier edit's answer.
+/// While the server is holding a write back, two kinds go ahead:
+/// - Those that the server lets overtake, so that the user can still read, recall and block.
+/// - Writes to other chats than the waiting edit's. A server whose check of the earlier edit keeps failing gives it up
+///   only once it has a later request to check.
 class SendOrder {
  public:
   SendOrder(const Ledger& ledger, Window& window) : ledger_(ledger), window_(window) {}
@@ -25,15 +27,17 @@ class SendOrder {
 
  private:
   std::vector<OutboxEntry> next_after(std::uint64_t order, std::size_t limit) const;
-  void pass_waiting_chats(Now now, std::vector<std::string>& frames);
+  void send_in_order(Now now, std::vector<std::string>& frames);
+  void send_ahead(Now now, std::vector<std::string>& frames);
   /// Returns false if the window has no room for it.
   bool send(Now now, OutboxEntry& entry, std::vector<std::string>& frames);
 
   const Ledger& ledger_;
   Window& window_;
   std::uint64_t sent_through_order_ = 0;
-  std::uint64_t passed_through_order_ = 0;  // Up to here, the writes outside waiting_chats_ have been sent.
+  std::uint64_t searched_through_order_ = 0;  // By send_ahead(). The next two say what it has left behind.
   std::set<std::string> waiting_chats_;
+  bool left_one_for_lack_of_room_ = false;
 };
 
 }  // namespace bida::client
