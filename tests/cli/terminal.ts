@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { existsSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { onTestFinished } from "vitest";
@@ -18,7 +18,8 @@ export class Terminal {
       env: { ...env, TMUX: undefined },
     });
     onTestFinished(async () => void (await tmux.kill("SIGTERM")));
-    await waitFor(() => existsSync(terminal.socket));
+    // Its socket exists a moment before it listens.
+    await waitFor(() => terminal.tmux("show-options", "-g", "status").catch(() => false));
     const script =
       'trap : INT; before=$(stty -g); "$@"; status=$?; [ "$(stty -g)" = "$before" ] && echo "exit $status"; cat';
     const command = ["sh", "-c", script, "sh", BIDA_BIN, "chat", ...args];
