@@ -8,8 +8,9 @@ namespace {
 using Op = Edits::Op;
 
 constexpr std::uint64_t weight_of_key = 128;
-/// A trim is a few bytes in the journal, but a seek and many erasures at the checkpoint.
-constexpr std::uint64_t weight_of_trim = 4096;
+/// A trim is a few bytes in the journal, but a seek and many erasures at the checkpoint. A greater weight would
+/// make a sweep or a deletion write many small tables, and every eight of those cost a compaction of a whole level.
+constexpr std::uint64_t weight_of_trim = 512;
 
 template <class Map>
 const typename Map::mapped_type* find_in(const Map& map, std::string_view key) {
