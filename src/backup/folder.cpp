@@ -70,7 +70,7 @@ Contents read_through(const fs::path& store_path, const fs::path& original, cons
     return {found.users, found.chats, found.messages, found.events};
   } catch (const store::Damaged& damage) {
     throw std::runtime_error(
-        fmt::format("{} is damaged, or its copy is ({}); see \"Damaged data\" in docs/operations.md",
+        fmt::format("{} is damaged, or its copy does not read back ({}); see \"Damaged data\" in docs/operations.md",
                     (original / damage.file()).string(), damage.what()));
   } catch (const store::Failure& failure) {
     throw std::runtime_error(std::string("the copied store does not read back: ") + failure.what());
