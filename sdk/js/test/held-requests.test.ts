@@ -95,3 +95,32 @@ test.each([
     expect([...states]).toEqual(["online"]);
   },
 );
+
+test.each([
+  ["send", { type: "send", text: "once" }, { lastSeq: 2, last: { text: "once" } }],
+  ["ok", { type: "mute", on: true }, { muted: true }],
+] as const)("a lost %s looks like a held write, and is made good", async (lost, write, outcome) => {
+  const server = await startServer();
+  let isLost = false;
+  const lossy = (text: string) => {
+    const frames = JSON.parse(text);
+    const kept = frames.filter(({ type, id }) => isLost || type !== lost || id !== "w");
+    isLost ||= kept.length < frames.length;
+    return JSON.stringify(kept);
+  };
+  const transport: Transport = (url, events) => {
+    const connection = webSocketTransport(url, { ...events, message: (text) => events.message(lossy(text)) });
+    return { ...connection, send: (text) => connection.send(lossy(text)) };
+  };
+  await server.call("bob", "send", { chat: "user:alice", text: "first" });
+  const alice = await connectDevice(server, "alice", { transport, timeouts: { requestMs: 500 } });
+  const states = new Set<string>();
+  alice.status.subscribe(({ state }) => states.add(state));
+  const queries = setInterval(() => alice.query({ type: "blocks" }).catch(() => {}), 50);
+  onTestFinished(() => clearInterval(queries));
+  const { stored } = await alice.write({ ...write, id: "w", chat: "user:bob" });
+  await stored;
+  expect([isLost, ...states]).toEqual([true, "online"]);
+  const [entry] = (await server.call("alice", "chats")).chats;
+  expect(entry).toMatchObject(outcome);
+});

@@ -74,19 +74,24 @@ test("a revoked token is replaced once, and the outbox is kept", async () => {
   );
 });
 
-test("a held write keeps its connection for hours, but an overtaking request that gets no answer does not", async () => {
+test("a held write is sent again on a new connection, which counts as online unless it takes long", async () => {
   const exchange = await Exchange.start();
-  await exchange.play({ connect: {} }, { write: { type: "send", id: "held", chat: BOB, text: "hi" } }, { wait: 2100 });
-  const [, probe] = exchange.peer.unanswered;
-  await exchange.play(
-    { push: [{ type: "ok", id: probe.id, users: [], head: 0 }] },
-    { wait: 3 * HOUR_MS },
-    { write: { type: "block", id: "lost", user: "eve", on: true } },
-    { wait: 9000 },
-    { expect: { link: "up" } },
-    { wait: 1500 },
-    { expect: { link: "down" } },
-  );
+  await exchange.play({ connect: {} }, { write: { type: "send", id: "held", chat: BOB, text: "hi" } });
+  for (const waitMs of [10_000, 20_000, 40_000, 60_000]) {
+    await exchange.play({ sent: [{ id: "held" }] }, { wait: 2100 });
+    const [, probe] = exchange.peer.unanswered;
+    await exchange.play(
+      { push: [{ type: "ok", id: probe.id, users: [], head: 0 }] },
+      { wait: waitMs - 2200 },
+      { expect: { link: "up" } },
+      { wait: 200 },
+      { expect: { link: "down" } },
+    );
+    expect(exchange.bida.status.get().state).toBe("online");
+    if (waitMs < 60_000) await exchange.play({ connect: {} });
+  }
+  await exchange.play({ wait: 5000 });
+  expect(exchange.bida.status.get().state).toBe("connecting");
 });
 
 test.each(["fails", "hangs"])(

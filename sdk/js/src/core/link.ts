@@ -13,6 +13,8 @@ const ARRAY_BYTES = 32 * 1024;
 const PROBE_MS = 3000;
 /** How long writes may be in flight before a query is sent behind them, to learn whether the server is holding them. */
 const HOLD_CHECK_MS = 2000;
+/** How long an answer gets to be saved before its connection is renewed. */
+const SAVE_MS = 500;
 
 /**
  * When to connect, what to send and when to give a connection up. It has no socket and no clock: the driver passes
@@ -32,8 +34,12 @@ export class Link {
   private failures = 0;
   /** How many connections in a row had to make way for the user's others. Lasting long does not make up for that. */
   private evictions = 0;
-  /** An answer has overtaken the oldest request. So the server has that write and is holding it, and it is not lost. */
-  private isHolding = false;
+  /**
+   * Set once an answer has overtaken the oldest request, with the time since when that write has waited. The link then
+   * works, and the server is holding the write, unless the write or its answer was lost.
+   */
+  private hold: { since: number; overtakenAt: number } | undefined;
+  private renewedAt = -Infinity;
   private holdCheckedAt = 0;
   private patience = 1;
   private sentAt = 0;
@@ -51,9 +57,17 @@ export class Link {
   ) {}
 
   get deadline(): number {
-    if (this.state === "online") return Math.min(this.answerDeadline, this.pingDeadline, this.holdCheckDeadline);
+    if (this.state === "online") {
+      return Math.min(this.answerDeadline, this.pingDeadline, this.holdCheckDeadline, this.renewalDeadline);
+    }
     if (this.state === "connecting") return this.stateSince + this.timeouts.connectMs;
     return this.state === "offline" ? this.retryAt : Infinity;
+  }
+
+  /** A connection that is merely renewed counts as online, unless that fails or takes long. */
+  shownState(now: number): Status["state"] {
+    const isRenewing = this.state === "connecting" && this.stateSince === this.renewedAt;
+    return isRenewing && now - this.renewedAt < PROBE_MS ? "online" : this.state;
   }
 
   tick(now: number): void {
@@ -64,6 +78,11 @@ export class Link {
       // The link itself may be sound, so events must not wait for a back-off.
       this.failures = 0;
       return this.drop({ code: "timeout", message: "The server did not answer a request" }, now);
+    }
+    if (now >= this.renewalDeadline) {
+      this.patience = Math.min(this.patience * 2, MAX_PATIENCE);
+      this.renewedAt = now;
+      return this.end("connecting", undefined, now);
     }
     if (now >= this.holdCheckDeadline) {
       this.holdCheckedAt = now;
@@ -148,7 +167,7 @@ export class Link {
     const hasOvertaken = !inTurn && request === this.requests.oldestOvertakerInFlight;
     this.settled(id, now);
     if (hasOvertaken) {
-      this.isHolding = true;
+      this.hold = { since: this.hold?.since ?? this.answeredAt, overtakenAt: now };
       this.answeredAt = now;
     } else if (!inTurn) {
       this.drop({ code: "network", message: "A request or its answer was lost" }, now);
@@ -163,7 +182,7 @@ export class Link {
       this.answeredAt = now;
       if (oldest.kind === "write") this.failures = 0;
       this.patience = 1;
-      this.isHolding = false;
+      this.hold = undefined;
     }
     this.requests.remove(id);
   }
@@ -176,7 +195,7 @@ export class Link {
     const arrays: object[][] = this.control.length ? [this.control] : [];
     this.control = [];
     let room = 0;
-    for (const { frame, bytes } of this.requests.launch(this.limits, this.isHolding)) {
+    for (const { frame, bytes } of this.requests.launch(this.limits, !!this.hold)) {
       if (bytes >= room) {
         arrays.push([]);
         room = Math.min(ARRAY_BYTES, this.limits.frameBytes) - 1;
@@ -188,13 +207,22 @@ export class Link {
     return arrays.map((frames) => JSON.stringify(frames));
   }
 
-  /** The request whose answer is due next. A write that the server is holding may take any time. */
+  /** The request whose answer is due next. A held write has `renewalDeadline` instead. */
   private get awaited(): Request | undefined {
-    return this.isHolding ? this.requests.oldestOvertakerInFlight : this.requests.oldestInFlight;
+    return this.hold ? this.requests.oldestOvertakerInFlight : this.requests.oldestInFlight;
   }
 
   private get answerDeadline(): number {
     return this.awaited ? this.answeredAt + this.timeouts.requestMs * this.patience : Infinity;
+  }
+
+  /** When a held write is sent again on a new connection. That waits a while for a moment with no query under way. */
+  private get renewalDeadline(): number {
+    if (!this.hold) return Infinity;
+    const waitMs = this.timeouts.requestMs * this.patience;
+    const dueAt = this.hold.since + waitMs;
+    const idleAt = this.awaited ? Infinity : this.hold.overtakenAt + SAVE_MS;
+    return Math.min(Math.max(dueAt, idleAt), dueAt + waitMs);
   }
 
   private get holdCheckDeadline(): number {
@@ -212,11 +240,11 @@ export class Link {
     this.send({ type: "ping" });
   }
 
-  private end(state: "offline" | "stopped", reason: Failure, now: number): void {
+  private end(state: Status["state"], reason: Failure | undefined, now: number): void {
     this.attempt++;
     this.reason = reason;
     this.control = [];
-    this.isHolding = false;
+    this.hold = undefined;
     this.requests.land();
     this.enter(state, now);
   }

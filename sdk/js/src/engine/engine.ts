@@ -275,7 +275,8 @@ export class Engine implements Port {
   }
 
   private status(): Status {
-    const { state: linkState, reason, attempt, retryAt } = this.connector.link;
+    const { reason, attempt, retryAt } = this.connector.link;
+    const linkState = this.connector.link.shownState(performance.now());
     if (this.retry.attempt !== attempt)
       this.retry = { attempt, at: Math.round(Date.now() + retryAt - performance.now()) };
     const state = linkState === "online" && this.committer.isStalled ? "connecting" : linkState;
