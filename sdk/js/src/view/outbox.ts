@@ -82,6 +82,8 @@ export class Outgoing {
 }
 
 const NOTHING_OUTGOING = new Outgoing();
+/** Writes that were queued together become unconfirmed together, and presenting them all would block the event loop. */
+const MAX_EXPIRED_AT_ONCE = 2000;
 
 /** The outbox by chat, and each write's state. Keeping it current costs the same for each change, however long the outbox is. */
 export class OutboxIndex {
@@ -173,8 +175,9 @@ export class OutboxIndex {
 
   private expire(): void {
     const now = performance.now();
+    let room = MAX_EXPIRED_AT_ONCE;
     for (const [id, { chat, deadline }] of this.pending) {
-      if (deadline > now) {
+      if (deadline > now || !room--) {
         this.expireIn(deadline - now);
         break;
       }

@@ -6,18 +6,21 @@ export interface Listed<Value> {
   rank: [number, number];
 }
 
-type Entry<Value> = Listed<Value> & { isOutdated?: boolean };
+/** `serial` orders entries of equal rank. */
+type Entry<Value> = Listed<Value> & { serial: number };
 
 /** Past this many changes, a list that nobody reads is dropped, so that they are not remembered without end. */
 const MAX_UNREAD_CHANGES = 10_000;
 
-const byRank = (a: Listed<unknown>, b: Listed<unknown>) => a.rank[0] - b.rank[0] || a.rank[1] - b.rank[1];
+const byRank = (a: Entry<unknown>, b: Entry<unknown>) =>
+  a.rank[0] - b.rank[0] || a.rank[1] - b.rank[1] || a.serial - b.serial;
 
 /** A long list for the app. After a change it presents only the keys that have changed, and copies the rest. */
 export class SortedList<Value> {
   /** Absent until the list is read. */
   private entries: Entry<Value>[] | undefined;
   private values: readonly Value[] = [];
+  private serials = 0;
   private readonly entriesByKey = new Map<string, Entry<Value>>();
   private readonly changedKeys = new Set<string>();
 
@@ -39,12 +42,14 @@ export class SortedList<Value> {
   readonly get = (): readonly Value[] => {
     const { entries, entriesByKey, changedKeys } = this;
     if (entries && !changedKeys.size) return this.values;
+    const outdated = new Set<Entry<Value>>();
     const presented: Entry<Value>[] = [];
     for (const key of entries ? changedKeys : this.allKeys()) {
       const old = entriesByKey.get(key);
-      if (old) old.isOutdated = true;
-      const entry = this.present(key);
-      if (entry) {
+      if (old) outdated.add(old);
+      const listed = this.present(key);
+      if (listed) {
+        const entry = { value: listed.value, rank: listed.rank, serial: old?.serial ?? this.serials++ };
         presented.push(entry);
         entriesByKey.set(key, entry);
       } else {
@@ -52,21 +57,37 @@ export class SortedList<Value> {
       }
     }
     changedKeys.clear();
-    this.entries = merge(entries ?? [], presented.sort(byRank));
-    const values = this.entries.map(({ value }) => value);
-    if (!sameParts(values, this.values)) this.values = values;
+    this.replace(outdated, presented);
     return this.values;
   };
+
+  /** Only the span that has changed is gone through. The rest is copied as a block, which is many times faster. */
+  private replace(outdated: Set<Entry<Value>>, presented: Entry<Value>[]): void {
+    const { entries = [], values } = this;
+    let [start, end] = [entries.length, 0];
+    for (const entry of [...outdated, ...presented]) {
+      const index = placeOf(entry, entries);
+      start = Math.min(start, index);
+      end = Math.max(end, index + 1);
+    }
+    if (!this.entries) end = Infinity;
+    const kept = entries.slice(start, end).filter((entry) => !outdated.has(entry));
+    const span = kept.concat(presented).sort(byRank);
+    const spanValues = span.map(({ value }) => value);
+    const spliced = <Item>(list: readonly Item[], items: Item[]) =>
+      list.slice(0, start).concat(items, list.slice(Math.max(start, end)));
+    this.entries = spliced(entries, span);
+    if (!sameParts(spanValues, values.slice(start, end))) this.values = spliced(values, spanValues);
+  }
 }
 
-/** Both lists are sorted. */
-function merge<Value>(older: Entry<Value>[], newer: Entry<Value>[]): Entry<Value>[] {
-  const merged: Entry<Value>[] = [];
-  let taken = 0;
-  for (const entry of older) {
-    if (entry.isOutdated) continue;
-    for (let next = newer[taken]; next && byRank(next, entry) <= 0; next = newer[++taken]) merged.push(next);
-    merged.push(entry);
+/** The index of the first of the sorted `entries` that does not rank below `entry`. */
+function placeOf(entry: Entry<unknown>, entries: Entry<unknown>[]): number {
+  let [low, high] = [0, entries.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (byRank(entries[middle] as Entry<unknown>, entry) < 0) low = middle + 1;
+    else high = middle;
   }
-  return merged.concat(newer.slice(taken));
+  return low;
 }
