@@ -1,44 +1,32 @@
 // What browsers do to a page: suspend it, freeze it, cache it, and close or clear its database.
 
 import { Proxy, waitFor, type Server } from "bida-tests/harness";
-import type { Page } from "playwright-core";
 import { expect, onTestFinished, test } from "vitest";
 import { useChromium } from "./support/browser.js";
 import { startServer } from "./support/clients.js";
-import { outboxOf, send, statusOf, storedTexts, tabsIn, textsOf } from "./support/tabs.js";
+import {
+  NEVER_STEALS,
+  outboxOf,
+  recordsIn,
+  send,
+  statusOf,
+  storedTexts,
+  suspend,
+  tabsIn,
+  textsOf,
+} from "./support/tabs.js";
 
 declare const window: any;
 const chromium = useChromium();
 const { openTab, onlineTab } = tabsIn(chromium);
 
 const ONLINE = { state: "online", syncing: false };
-/** The tab waits for the lock, but never takes it by force. */
-const NEVER_STEALS = `{
-  const { request } = LockManager.prototype;
-  LockManager.prototype.request = function (name, options, hold) { return request.call(this, name, { ...options, steal: false }, hold) };
-}`;
 const KEEPS_DATABASES = `{
   const { transaction } = IDBDatabase.prototype;
   IDBDatabase.prototype.transaction = function (...args) { window.database = this; return transaction.apply(this, args) };
 }`;
 
 const fromBob = (server: Server, text: string) => server.call("bob", "send", { chat: "user:alice", text });
-const recordsIn = (page: Page) =>
-  page.evaluate(async () => {
-    const storage = window.sdk.indexedDbStorage((await window.indexedDB.databases())[0].name);
-    await storage.open();
-    return JSON.stringify(await storage.scan({ prefix: "" }).finally(() => storage.close()));
-  });
-
-/** Stops the page's script where `script` says `debugger`, as a phone does without warning. Returns how to resume it. */
-async function suspend(page: Page, script = "debugger") {
-  const devtools = await page.context().newCDPSession(page);
-  await devtools.send("Debugger.enable");
-  const paused = new Promise((resolve) => devtools.once("Debugger.paused", resolve));
-  await devtools.send("Runtime.evaluate", { expression: `void setTimeout(() => { ${script} })` });
-  await paused;
-  return () => devtools.send("Debugger.disable");
-}
 
 test("a tab takes over from one that is suspended amid a write, which then follows it", async () => {
   const [server, profile] = [await startServer(), await chromium.profile()];

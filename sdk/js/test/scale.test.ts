@@ -4,7 +4,7 @@ import { waitFor } from "bida-tests/harness";
 import { setImmediate } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Bida, memoryStorage, sqliteStorage, webSocketTransport, type Storage, type Transport } from "../src/node.js";
 import { SortedList } from "../src/view/sorted-list.js";
 import {
@@ -185,6 +185,30 @@ test("a burst of writes is saved in short transactions, in order", async () => {
   expect(counts.largestWrite).toBeLessThan(2100);
   expect(alice.outbox.get().map(({ id }) => id)).toEqual(ids);
   expect(alice.chats.get()).toMatchObject([{ last: { id: "10000" } }]);
+  await alice.close();
+});
+
+test("only the latest discarded writes are remembered", async () => {
+  const storage = memoryStorage();
+  const alice = await Bida.open({ ...neverConnects, storage });
+  const ids = numbered(2500);
+  await Promise.all(ids.map((id) => alice.chat("user:bob").send({ id, text: "secret" })));
+  await Promise.all(ids.map((id) => alice.discard(id)));
+  await expect.poll(async () => (await storage.scan({ prefix: "discard/" })).length).toBeLessThanOrEqual(2000);
+  expect(await storage.get(["discard/1", "discard/2500"])).toEqual([undefined, expect.anything()]);
+  expect(JSON.stringify(await storage.scan({ prefix: "" }))).not.toContain("secret");
+  await alice.close();
+});
+
+test("writes that become unconfirmed together do so in short steps", async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const alice = await Bida.open({ ...neverConnects, storage: memoryStorage() });
+  await Promise.all(numbered(10_000).map((text) => alice.chat("user:bob").send({ text })));
+  const counts: number[] = [];
+  alice.outbox.subscribe((items) => counts.push(items.filter(({ state }) => state === "unconfirmed").length));
+  await vi.advanceTimersByTimeAsync(11_000);
+  expect(counts).toEqual([0, 2000, 4000, 6000, 8000, 10_000]);
   await alice.close();
 });
 

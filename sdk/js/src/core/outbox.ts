@@ -7,6 +7,7 @@ import { endEdit, queueEdit } from "./edits.js";
 import {
   chatKey,
   compact,
+  discardKey,
   editsKey,
   messageKey,
   outboxKey,
@@ -28,7 +29,10 @@ export function keyForWrite(request: IdentifiedWrite): Key<StoredMessage> | unde
 export function enqueue(draft: Draft, request: IdentifiedWrite, now: number, shownRev?: number): Failure | undefined {
   const { id } = request;
   const queued = draft.get(outboxKey(id));
-  if (!queued) {
+  const discarded = draft.get(discardKey(id));
+  if (discarded) {
+    draft.verdicts.push({ id, error: discarded.error });
+  } else if (!queued) {
     const target = keyForWrite(request);
     const pinned = compact({ sentAt: target && draft.get(target)?.at, ...request });
     const fields = pinned.type === "edit" ? queueEdit(draft, pinned, shownRev) : { request: pinned };
@@ -69,7 +73,7 @@ export function retry(draft: Draft, { id, newId, currentRev }: Retry, now: numbe
     draft.put(outboxKey(id), { ...record, queuedAt: now });
     return enqueue(draft, record.request, now);
   }
-  draft.delete(outboxKey(id));
+  takeOut(draft, record, DISCARDED);
   return enqueue(draft, compact({ ...record.request, id: newId, baseRev: undefined }), now, currentRev);
 }
 
@@ -77,9 +81,18 @@ export function discard(draft: Draft, id: string, error = DISCARDED): undefined 
   const record = draft.get(outboxKey(id));
   if (!record) return;
   if (record.request.type === "edit") endEdit(draft, record.request);
-  draft.delete(outboxKey(id));
+  takeOut(draft, record, error);
   draft.erases = true;
   draft.verdicts.push({ id, error });
+}
+
+function takeOut(draft: Draft, { request: { id }, error }: OutboxRecord, reason: Failure): void {
+  draft.delete(outboxKey(id));
+  draft.put(discardKey(id), { id, order: draft.takeOrder(), error: error ?? reason });
+}
+
+export function forgetDiscard(draft: Draft, id: string): void {
+  if (draft.get(discardKey(id))) draft.delete(discardKey(id));
 }
 
 export function settleByAnswer(draft: Draft, verdict: Verdict): void {

@@ -2,13 +2,24 @@
 
 import { heldCount } from "./chats.js";
 import type { Draft } from "./draft.js";
-import { chatKey, CHATS, messageKey, PAGE_MESSAGES, type ChatRecord } from "./records.js";
+import {
+  byOrder,
+  chatKey,
+  CHATS,
+  discardKey,
+  DISCARDS,
+  messageKey,
+  PAGE_MESSAGES,
+  type ChatRecord,
+} from "./records.js";
 import type { Resident } from "./resident.js";
 
 /** Pruning goes this far below the limit, so that the cost of choosing is spread over many messages. */
 const TARGET_SHARE = 0.9;
 /** More than the server's window of events, so that pruning keeps up with catching up. */
 const MESSAGES_PER_COMMIT = 2000;
+/** Between this many and twice as many discarded writes are remembered. */
+const KEPT_DISCARDS = 1000;
 
 export interface PruneStep {
   type: "prune";
@@ -31,6 +42,12 @@ export function markUsed(draft: Draft, chat: string): void {
   const record = draft.get(chatKey(chat));
   const usedPos = draft.meta.cursor?.pos ?? 0;
   if (record && lastUse(record) < usedPos) draft.put(chatKey(chat), { ...record, usedPos });
+}
+
+export function outdatedDiscardKeys(resident: Resident): string[] {
+  if (resident.count(DISCARDS) <= 2 * KEPT_DISCARDS) return [];
+  const outdated = resident.list(DISCARDS).sort(byOrder).slice(0, -KEPT_DISCARDS);
+  return outdated.map(({ id }) => discardKey(id));
 }
 
 const lastUse = ({ lastPos, usedPos = 0 }: ChatRecord) => Math.max(lastPos, usedPos);

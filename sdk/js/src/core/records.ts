@@ -50,6 +50,13 @@ export interface OutboxRecord {
   waits?: boolean;
 }
 
+/** A write that was taken out of the outbox. A tab that has missed that would otherwise queue it again. */
+export interface DiscardRecord {
+  id: string;
+  order: number;
+  error: Failure;
+}
+
 export interface ConfirmedEdit {
   id: string;
   chat: string;
@@ -88,6 +95,7 @@ export const META: Key<Meta> = "meta/";
 export const BLOCKS: Key<string[]> = "blocks/";
 export const CHATS: Key<ChatRecord> = "chat/";
 export const OUTBOX: Key<OutboxRecord> = "outbox/";
+export const DISCARDS: Key<DiscardRecord> = "discard/";
 export const MESSAGES: Key<StoredMessage> = "message/";
 export const MEMBERS: Key<Member[]> = "members/";
 export const QUEUE: Key<QueueRecord> = "queue/";
@@ -108,6 +116,7 @@ export const numberIn = (key: string) => Number(key.slice(-NUMBER_DIGITS));
 
 export const chatKey = (chat: string): Key<ChatRecord> => CHATS + encodeURIComponent(chat);
 export const outboxKey = (id: string): Key<OutboxRecord> => OUTBOX + encodeURIComponent(id);
+export const discardKey = (id: string): Key<DiscardRecord> => DISCARDS + encodeURIComponent(id);
 export const membersKey = (chat: string): Key<Member[]> => MEMBERS + encodeURIComponent(chat);
 export const messagesPrefix = (chat: string): Key<StoredMessage> => `${MESSAGES}${encodeURIComponent(chat)}/`;
 export const messageKey = (chat: string, seq: number): Key<StoredMessage> => messagesPrefix(chat) + sortable(seq);
@@ -126,7 +135,7 @@ export const editsKey = ({ chat, seq, as = "" }: Pick<Edit, "chat" | "seq" | "as
 export const PAGE_MESSAGES = 50;
 
 export const isUnanswered = (record: OutboxRecord) => !record.error && !record.sent;
-export const byOrder = (a: OutboxRecord, b: OutboxRecord) => a.order - b.order;
+export const byOrder = (a: { order: number }, b: { order: number }) => a.order - b.order;
 
 /** Leaves out the fields that are `undefined` or `null`. */
 export function compact<T extends object>(record: T): T {

@@ -4,13 +4,12 @@ import { decide, keyForStep, type Outcome, type Step } from "../core/steps.js";
 import { failureOf, storageError, type Failure } from "../errors.js";
 import type { Change } from "../storage/storage.js";
 import { Timer } from "../timer.js";
+import { HANGS, STALLED_AFTER_MS } from "./port.js";
 import type { Settings } from "./settings.js";
 
 const SAVE_AGAIN_MS = 1000;
 /** Keeps each transaction short, and is still more than the server's window of events. */
 const MAX_STEPS = 2048;
-const STALLED_AFTER_MS = 10_000;
-const HANGS: Failure = { code: "storage_unavailable", message: "Local storage does not respond" };
 
 export interface Commit extends Outcome {
   steps: Step[];

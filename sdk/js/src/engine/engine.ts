@@ -1,6 +1,6 @@
 import type { Status } from "../api.js";
 import { Capacity } from "../core/capacity.js";
-import { Pruner } from "../core/pruning.js";
+import { outdatedDiscardKeys, Pruner } from "../core/pruning.js";
 import { compact, OUTBOX, outboxKey, QUEUE, RECHECKS, type Key, type OutboxRecord } from "../core/records.js";
 import type { Request } from "../core/requests.js";
 import { Resident } from "../core/resident.js";
@@ -246,7 +246,9 @@ export class Engine implements Port {
 
   private prune(): void {
     if (this.pruning || this.connector.link.state === "stopped") return;
-    const steps = this.pruner.nextSteps(this.interests.chats);
+    const steps: Step[] = this.pruner.nextSteps(this.interests.chats);
+    const keys = outdatedDiscardKeys(this.resident);
+    if (keys.length) steps.push({ type: "remove", keys });
     for (const step of steps) this.committer.add(step);
     this.pruning = steps.at(-1);
   }

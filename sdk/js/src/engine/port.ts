@@ -56,6 +56,10 @@ export interface Port {
 
 export const STARTING: Moment = { status: { state: "connecting", syncing: false }, typing: [], presence: new Map() };
 
+/** How long the storage may hold a client up before its status stops saying `online`. */
+export const STALLED_AFTER_MS = 10_000;
+
+export const HANGS = { code: "storage_unavailable", message: "Local storage does not respond" };
 export const OFFLINE = { code: "offline", message: "This needs the server, which cannot be reached now" };
 export const LOGGED_OUT = { code: "logged_out", message: "Another tab has logged out" };
 export const CLOSED = { code: "closed", message: "The client is closed" };

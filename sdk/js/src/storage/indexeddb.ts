@@ -14,6 +14,8 @@ import {
 const RECORDS = "records";
 /** What browsers throw once they have closed a connection: for a new transaction, and for those that were under way. */
 const CLOSED_ERRORS = ["InvalidStateError", "UnknownError", "AbortError"];
+/** How often a transaction that has not ended is checked on. */
+const CHECK_EVERY_MS = 2000;
 
 function idbRange(range: KeyRange): IDBKeyRange {
   return IDBKeyRange.bound(...boundsOf(range), false, true);
@@ -51,6 +53,39 @@ function runWhole(transaction: IDBTransaction, start: (store: IDBObjectStore) =>
   });
 }
 
+/**
+ * Settles as `work` does, or rejects if its connection hangs. Time alone cannot tell that from a slow transaction. But a
+ * later one that may write runs after it, so once such a one has ended on a new connection, `work` should have too.
+ */
+function unlessHung<Result>(name: string, work: Promise<Result>): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    let isOverdue = false;
+    const runLater = async () => {
+      const database = await connect(name, () => {});
+      const later = runWhole(database.transaction(RECORDS, "readwrite"), (store) => [store.count("")]);
+      database.close();
+      await later;
+      isOverdue = true;
+    };
+    const checks = setInterval(() => {
+      if (!isOverdue) return void runLater().catch(() => {});
+      clearInterval(checks);
+      reject(new DOMException("A transaction hangs", "UnknownError"));
+    }, CHECK_EVERY_MS);
+    void work.then(resolve, reject).finally(() => clearInterval(checks));
+  });
+}
+
+async function connect(name: string, blocking: () => void): Promise<IDBDatabase> {
+  const database = await openDB(name, FORMAT_VERSION, {
+    upgrade(upgraded, oldVersion) {
+      if (!oldVersion) upgraded.createObjectStore(RECORDS);
+    },
+    blocking,
+  });
+  return unwrap(database);
+}
+
 /** The browser's IndexedDB database of this name. Tabs that use one name share one connection. */
 export function indexedDbStorage(name: string): Storage {
   let opened: IDBDatabase | undefined;
@@ -64,7 +99,7 @@ export function indexedDbStorage(name: string): Storage {
     const database = opened;
     if (!database) throw new BidaError(STORAGE_CLOSED, `${name} is closed`);
     try {
-      return await runWhole(database.transaction(RECORDS, mode, { durability: "strict" }), start);
+      return await unlessHung(name, runWhole(database.transaction(RECORDS, mode, { durability: "strict" }), start));
     } catch (cause) {
       if (!CLOSED_ERRORS.includes((cause as Error).name)) throw cause;
       if (opened === database) release();
@@ -77,14 +112,9 @@ export function indexedDbStorage(name: string): Storage {
 
     async open() {
       try {
-        const database = await openDB(name, FORMAT_VERSION, {
-          upgrade(upgraded, oldVersion) {
-            if (!oldVersion) upgraded.createObjectStore(RECORDS);
-          },
-          blocking: release,
-        });
+        const database = await connect(name, release);
         release();
-        opened = unwrap(database);
+        opened = database;
       } catch (error) {
         throw (error as Error).name === "VersionError" ? newerFormatError(name) : error;
       }

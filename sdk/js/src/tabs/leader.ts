@@ -63,7 +63,8 @@ export class Leader {
     private readonly audience: Audience,
   ) {
     this.engine = new Engine(settings, records, (update) => this.announce(update));
-    void this.collect(Promise.resolve(handoffs));
+    // These are older than any command that is still to be delivered.
+    void this.carryOut(handoffs);
   }
 
   get hasStopped(): boolean {
@@ -127,11 +128,14 @@ export class Leader {
   }
 
   /** A command whose tab is still there is carried out again when that tab asks, which changes nothing. */
-  private async collect(reading: Promise<Entry[]>): Promise<void> {
-    const handoffs = await reading.catch(() => []);
+  private async carryOut(handoffs: Entry[]): Promise<void> {
     if (this.hasStopped) return;
     await Promise.allSettled(handoffs.map(([, command]) => this.engine.commit(command as OutboxCommand)));
     if (this.hasStopped) return;
-    this.timer.set(COLLECT_EVERY_MS, () => void this.collect(this.settings.storage.scan({ prefix: HANDOFFS })));
+    this.timer.set(COLLECT_EVERY_MS, () => void this.collect());
+  }
+
+  private async collect(): Promise<void> {
+    await this.carryOut(await this.settings.storage.scan({ prefix: HANDOFFS }).catch(() => []));
   }
 }

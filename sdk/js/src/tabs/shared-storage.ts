@@ -82,10 +82,12 @@ export class SharedStorage implements Storage {
     if (channel !== this.channel) channel.close();
   }
 
-  /** Calls `onWipe` if the store has been erased since this tab opened it. */
-  async noticeWipe(): Promise<void> {
+  /** Calls `onWipe` if the store has been erased since this tab opened it, and returns whether it has. */
+  async noticeWipe(): Promise<boolean> {
     const [wipe] = (await this.get([LAST_WIPE])) as (Wipe | undefined)[];
-    if (wipe && wipe.id !== this.wipeBeforeOpening?.id) this.onWipe(wipe.reason);
+    if (!wipe || wipe.id === this.wipeBeforeOpening?.id) return false;
+    this.onWipe(wipe.reason);
+    return true;
   }
 
   /** Counts this tab among the store's users. */

@@ -109,6 +109,7 @@ export class SharedPort implements Port {
   /** Leads until `tenure` is aborted: by the loss of the lock, of the term or of the storage. */
   private async lead(tenure: AbortController): Promise<void> {
     const { signal } = tenure;
+    if (this.term !== NO_TERM) this.forgetLeader();
     try {
       await this.storage.noticeWipe();
       if (signal.aborted) return;
@@ -174,9 +175,15 @@ export class SharedPort implements Port {
       if (this.leader) this.leader.serve(note);
       else if (election.holdsLock && note.type === "who") this.post({ type: "starting" });
     } else if (election.isStanding && !election.holdsLock) {
-      if (note.type === "starting") election.heardHolder();
+      if (note.type === "starting") this.hearSuccessor();
       else this.hearLeader(note);
     }
+  }
+
+  /** The lock has changed hands, so what the last leader said of its connection no longer holds. */
+  private hearSuccessor(): void {
+    this.election.heardHolder();
+    if (this.term !== NO_TERM) this.forgetLeader();
   }
 
   private hearLeader(note: LeaderNote): void {

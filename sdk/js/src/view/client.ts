@@ -1,6 +1,7 @@
 import type { Chat, Client, Live, Queued, Status } from "../api.js";
 import { checkChat, checkId, checkQuery, checkWrite } from "../core/check.js";
 import { BLOCKS, messageKey, outboxKey, type OutboxRecord } from "../core/records.js";
+import { HANGS, STARTING } from "../engine/port.js";
 import { BidaError } from "../errors.js";
 import type { Query, QueryResult, StoredMessage, Write } from "../protocol.js";
 import { makeChat, type Parts } from "./chat.js";
@@ -20,9 +21,8 @@ export function makeClient(parts: Parts): Client {
 
   async function write<Request extends Write>(given: Request): Promise<Queued<Request["type"]>> {
     const request = checkWrite({ ...given, id: given.id ?? newId() }, client.limits);
-    return (await session.queue(request, { type: "write", request, shownRev: shownRevOf(parts, request) })) as Queued<
-      Request["type"]
-    >;
+    const details = { shownRev: shownRevOf(parts, request), mayReuseId: !!given.id };
+    return (await session.queue(request, { type: "write", request, ...details })) as Queued<Request["type"]>;
   }
 
   const client: Client = {
@@ -94,7 +94,8 @@ function liveValues(parts: Parts): Pick<Client, "status" | "chats" | "unread" | 
   const { replica, presenter, shown } = parts;
   const { subscriptions } = replica;
   const statusNow = (): Status => {
-    const { moment, readError } = replica;
+    const { moment, readError, isStalled } = replica;
+    if (isStalled && moment.status.state !== "stopped") return { ...STARTING.status, storageError: HANGS };
     return readError ? { storageError: readError, ...moment.status } : moment.status;
   };
   const unread = memo(

@@ -1,6 +1,6 @@
 import type { Status } from "../api.js";
 import { Resident } from "../core/resident.js";
-import { STARTING, type Moment } from "../engine/port.js";
+import { STALLED_AFTER_MS, STARTING, type Moment } from "../engine/port.js";
 import type { Settings } from "../engine/settings.js";
 import { failureOf, storageError, type Failure } from "../errors.js";
 import { readResident } from "../storage/read.js";
@@ -23,7 +23,10 @@ export class Replica {
   moment: Moment = STARTING;
   /** Set from a failed read of the storage until everything has been read again. */
   readError: Failure | undefined;
+  /** Set while a read has long kept commits and the engine's status from showing. */
+  isStalled = false;
   private stopped = false;
+  private readonly stallTimer = new Timer();
   private readonly readAgain = new Timer();
   private queue: Promise<unknown> = Promise.resolve();
 
@@ -46,6 +49,10 @@ export class Replica {
   /** `inTurn` for a task that reads the storage. A failure shows in the status and is made good, so it need not be awaited. */
   read<T>(task: () => Promise<T>): Promise<T> {
     return this.inTurn(async () => {
+      this.stallTimer.set(STALLED_AFTER_MS, () => {
+        this.isStalled = true;
+        this.subscriptions.notify();
+      });
       try {
         return await task();
       } catch (cause) {
@@ -54,6 +61,9 @@ export class Replica {
         this.readError = failureOf(error);
         this.readAgain.set(READ_AGAIN_MS, () => void this.readEverything());
         throw error;
+      } finally {
+        this.stallTimer.clear();
+        this.isStalled = false;
       }
     });
   }

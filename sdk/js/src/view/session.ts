@@ -109,6 +109,12 @@ export class Session {
     return this.stopAndForget(reason, { wipe: true });
   }
 
+  /** A tab that was suspended may hear this late, when the store is erased already and belongs to a new account. */
+  private async wipeDeletedUser(reason: Failure): Promise<void> {
+    const isErased = this.sharedStorage && (await this.sharedStorage.noticeWipe().catch(() => false));
+    if (!isErased) await this.wipe(reason);
+  }
+
   /** Another tab erases the store, once this one has closed it. */
   private async followWipe(reason: Failure): Promise<void> {
     await this.stopAndForget(reason, { wipe: false }).catch(() => {});
@@ -178,7 +184,7 @@ export class Session {
         return;
       } else if (update.moment.status.state === "stopped") {
         const { reason = CLOSED } = update.moment.status;
-        if (update.moment.wipe) this.wipe(reason).catch(() => {});
+        if (update.moment.wipe) this.wipeDeletedUser(reason).catch(() => {});
         else void this.stop(reason);
       } else {
         replica.moment = update.moment;

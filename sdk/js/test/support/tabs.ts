@@ -17,6 +17,29 @@ export async function storedTexts(server: Server) {
   return messages.map(({ text }) => text);
 }
 
+/** The tab waits for the lock, but never takes it by force. */
+export const NEVER_STEALS = `{
+  const { request } = LockManager.prototype;
+  LockManager.prototype.request = function (name, options, hold) { return request.call(this, name, { ...options, steal: false }, hold) };
+}`;
+
+export const recordsIn = (page: Page) =>
+  page.evaluate(async () => {
+    const storage = window.sdk.indexedDbStorage((await window.indexedDB.databases())[0].name);
+    await storage.open();
+    return JSON.stringify(await storage.scan({ prefix: "" }).finally(() => storage.close()));
+  });
+
+/** Stops the page's script where `script` says `debugger`, as a phone does without warning. Returns how to resume it. */
+export async function suspend(page: Page, script = "debugger") {
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Debugger.enable");
+  const paused = new Promise((resolve) => devtools.once("Debugger.paused", resolve));
+  await devtools.send("Runtime.evaluate", { expression: `void setTimeout(() => { ${script} })` });
+  await paused;
+  return () => devtools.send("Debugger.disable");
+}
+
 export function tabsIn(chromium: ReturnType<typeof useChromium>) {
   /**
    * A tab of alice's that shows her chat with bob, and counts its sockets and its handler's calls. `setUp` is a script
