@@ -1,3 +1,4 @@
+import type { Server } from "bida-tests/harness";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { button, connected, expectStatus, expectTexts, say, useStage } from "./stage";
@@ -147,4 +148,41 @@ test("a ban, and a browser that refuses storage, are each explained", async () =
   await page.getByRole("alert").getByText("Access is denied").waitFor();
   await button(page, "Sign out").click();
   await page.getByLabel("Your name").waitFor();
+});
+
+/** Alice's two tabs. The first is suspended as by a phone, and misses what the second does to localStorage. */
+async function sleeperAndOther(server: Server) {
+  const other = await signIn(server, "alice", "user:bob");
+  const sleeper = await other.context().newPage();
+  await sleeper.addInitScript(() => addEventListener("storage", (event) => event.stopImmediatePropagation()));
+  await sleeper.goto(other.url());
+  await connected(sleeper);
+  const devtools = await other.context().newCDPSession(sleeper);
+  await devtools.send("Debugger.enable");
+  const paused = new Promise((resolve) => devtools.once("Debugger.paused", resolve));
+  await devtools.send("Runtime.evaluate", { expression: "void setTimeout(() => { debugger })" });
+  await paused;
+  return { sleeper, other, wake: () => devtools.send("Debugger.disable") };
+}
+
+test("a tab that sleeps through signing out is signed out when it wakes", async () => {
+  const { sleeper, other, wake } = await sleeperAndOther(await serve());
+  await button(other, "Settings").click();
+  await button(other, "Sign out").click();
+  await button(other.getByRole("dialog", { name: "Sign out?" }), "Sign out").click();
+  await other.getByLabel("Your name").waitFor();
+  await wake();
+  await sleeper.getByLabel("Your name").waitFor();
+  expect(await profileContents(other)).not.toContain("alice");
+});
+
+test("a tab that sleeps through its user's deletion joins the next session, and does not end it", async () => {
+  const server = await serve();
+  const { sleeper, other, wake } = await sleeperAndOther(server);
+  await server.admin("user.delete", { user: "alice" });
+  await other.getByLabel("Your name").fill("carol");
+  await other.keyboard.press("Enter");
+  await connected(other);
+  await wake();
+  for (const tab of [sleeper, other]) await tab.getByRole("navigation").getByText("carol").waitFor();
 });

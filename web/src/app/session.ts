@@ -6,6 +6,8 @@ export interface Session {
   user: string;
   /** Absent in demo mode, where the server hands out a token whenever one is needed. */
   token?: string;
+  /** When it began, which tells it from an earlier session of the same user. */
+  since?: number;
 }
 
 export const session = storedSignal<Session | null>("bida.session", null);
@@ -29,7 +31,7 @@ async function start(next: Session, check: Promise<unknown>): Promise<string | u
   try {
     await check;
     wasDeleted.value = null;
-    session.value = next;
+    session.value = { ...next, since: Date.now() };
     return undefined;
   } catch (error) {
     return error instanceof Refusal ? t().signIn.refused(error.message) : t().signIn.unreachable;

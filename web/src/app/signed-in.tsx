@@ -8,11 +8,15 @@ import { fetchDemoToken } from "./server";
 import { session as currentSession, wasDeleted, type Session } from "./session";
 import { Shell } from "./shell";
 
-/** Once the SDK has erased a deleted user's store, the session and the drafts go too. */
-function signOutIfDeleted({ reason, wiped, storageError }: Status): void {
-  if (reason?.code !== "revoked" || !wiped || storageError) return;
-  wasDeleted.value = true;
-  currentSession.value = null;
+/** Once the SDK has erased the store, the session and the drafts go too. A session that has begun since is left alone. */
+function signOutIfWiped(session: Session, { reason, wiped, storageError }: Status): void {
+  if (!wiped || storageError) return;
+  currentSession.refresh();
+  wasDeleted.refresh();
+  if (currentSession.value === session) {
+    if (reason?.code === "revoked") wasDeleted.value = true;
+    currentSession.value = null;
+  }
   navigate(HOME_LINK);
 }
 
@@ -29,7 +33,7 @@ function useOpenClient(session: Session, attempt: number): Bida | Error | undefi
     });
     opening.then((client) => {
       setResult(client);
-      client.status.subscribe(signOutIfDeleted);
+      client.status.subscribe((status) => signOutIfWiped(session, status));
     }, setResult);
     return () => {
       setResult(undefined);
