@@ -136,12 +136,7 @@ class RocksDisk final : public CopyableDisk {
     const std::lock_guard lock(copier_mutex_);
     db_.reset(opened);
     compactions_->start(*db_, families_);
-    for (const rocksdb::LiveFileMetaData& table : live_tables(*db_)) {
-      const std::optional<Damaged> damage = check_table_size(*db_, table);
-      if (!damage) continue;
-      if (options_.needs_whole_tables && !was_open_) throw Damaged(*damage);
-      note_damage(*damage);
-    }
+    check_table_sizes();
     was_open_ = true;
   }
 
@@ -249,6 +244,18 @@ class RocksDisk final : public CopyableDisk {
     std::uint64_t free_bytes = 0;
     const bool known = options_.files->GetFreeSpace(options_.path, {}, &free_bytes, nullptr).ok();
     return !known || free_bytes >= unsaved_bytes_ + room_for_commits;
+  }
+
+  // Compactions are running already, and a table that one of them had just removed would pass for a lost one.
+  void check_table_sizes() {
+    check(db_->DisableFileDeletions());
+    for (const rocksdb::LiveFileMetaData& table : live_tables(*db_)) {
+      const std::optional<Damaged> damage = check_table_size(*db_, table);
+      if (!damage) continue;
+      if (options_.needs_whole_tables && !was_open_) throw Damaged(*damage);
+      note_damage(*damage);
+    }
+    check(db_->EnableFileDeletions(false));
   }
 
   void check_read(const rocksdb::Status& status) {
