@@ -1,3 +1,5 @@
+#include <openssl/crypto.h>
+
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
@@ -84,6 +86,8 @@ int main(int argc, char** argv) {
   // A closed pipe or socket is an error of the write that meets it, not the end of the process.
   std::signal(SIGPIPE, SIG_IGN);
   bida::cli::reserve_standard_descriptors();
+  // Once libnats 3.4 has used TLS, it frees a list of OpenSSL's at exit. OpenSSL's own clean-up would free it again.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
   try {
     return static_cast<int>(bida::cli::run_program({argv + 1, argv + argc}));
   } catch (const bida::cli::CommandError& error) {

@@ -66,6 +66,7 @@ test("typing crosses a NATS with TLS, and a password that needs escapes", async 
     return bob.ofType("typing")[0];
   });
   expect(a.logs + b.logs).not.toContain("NATS");
+  for (const node of [a, b]) expect(await node.stop()).toMatchObject({ code: 0 });
 });
 
 test("a user without a password is a token", async () => {

@@ -94,7 +94,7 @@ test("a rolling change of the secret logs nobody out", async () => {
 
 test("outages of NATS and of PostgreSQL show in the metrics and as JSON in the log, and so do their ends", async () => {
   const { a } = await twoNodes("--log-format", "json", "--allow-origin", origin);
-  expect(await scrape(a)).toMatchObject({ bida_nats_up: 1, bida_store_up: 1 });
+  for (const gauge of ["bida_nats_up", "bida_store_up"]) await waitForMetric(a, gauge, 1);
   await Promise.all([services.nats.kill(), services.postgres.crash()]);
   for (const gauge of ["bida_nats_up", "bida_store_up"]) await waitForMetric(a, gauge, 0);
   expect(await a.http("/v1/unread", { token: a.token("bob"), body: {}, headers: { origin } })).toMatchObject({
