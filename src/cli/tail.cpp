@@ -81,7 +81,7 @@ void await_reader(const Stop& stop) {
 }
 
 void report_reset(const std::string& reason) {
-  const std::string cause = reason == "expired" ? "the server no longer holds the events after this cursor"
+  const std::string cause = reason == "expired" ? "the server can no longer give the events after this cursor"
                                                 : "the server's inbox is not the one that this cursor belongs to";
   report("reset (" + reason + "): " + cause + ", so some messages may be missing; going on with new ones");
 }

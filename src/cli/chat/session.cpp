@@ -42,7 +42,9 @@ bool Session::catch_up() {
     if (patience_.stop.stop_requested()) return false;
   }
   if (client_.connection().phase != Connection::Phase::online) return false;
-  client_.flush({.timeout = console_.interactive() ? interactive_flush_wait : longest_wait, .stop = patience_.stop});
+  const std::chrono::milliseconds usual_wait = console_.interactive() ? interactive_flush_wait : longest_wait;
+  const std::chrono::milliseconds wait = outbox_held_ ? sync_slice : usual_wait;
+  outbox_held_ = !client_.flush({.timeout = wait, .stop = patience_.stop});
   return static_cast<bool>(client_.catch_up(patience_));
 }
 

@@ -58,6 +58,7 @@ class Session {
   Console& console_;
   Wait patience_;
   bool admin_;
+  bool outbox_held_ = false;  ///< The last wait for the outbox ran out, so the next would too.
   Transcript transcript_;
   std::set<std::string> typists_;
   std::vector<std::string> announced_;  // Watched at the user's request.
