@@ -58,12 +58,12 @@ Contents read_through(const fs::path& store_path, const fs::path& original, cons
     records.run([&](const model::Changes& part, const store::Export::Counts& so_far) {
       fail_if_stopped(stop);
       found = so_far;
-      deleting = deleting || !part.deletions.empty();
+      for (const model::Changes::OfUser& user : part.users) deleting = deleting || user.record.deleting;
     });
     // The chat lists follow from the members' records, so an export leaves them out.
     const std::string lists = store::key(store::Table::recent);
     disk->scan(store::Space::index, lists, store::end_of(lists), [](auto, auto) { return true; });
-    // A `user.delete` under way has dropped some of a chat's messages.
+    // A `user.delete` that is not complete has dropped some of a chat's messages.
     if (found.events != claimed.events || (found.messages != claimed.messages && !deleting)) {
       throw store::Failure("an inbox or a chat has a hole");
     }

@@ -20,6 +20,38 @@ using Omit = DeletionCourse::Omit;
 constexpr std::size_t chats_per_step = 64;
 constexpr std::uint64_t weight_per_step = 512 * kib;
 
+/// The chats in which one user's deletion has left something out. They are stored as the links of a name that no user
+/// can have, so that they outlast a restart and the remaining steps do not meet them again.
+class UnfinishedChats {
+ public:
+  UnfinishedChats(State& state, const std::string& user)
+      : state_(state),
+        user_(user),
+        list_(user + "\nunfinished"),
+        any_(!state.committed().linked_chats(list_, "", 1).empty()) {}
+
+  /// It shows in the steps after this one.
+  void add(const ChatKey& key) { state_.set_link(list_, key, true); }
+  [[nodiscard]] bool any() const { return any_; }
+  [[nodiscard]] bool has(const ChatKey& key) const {
+    return any_ && state_.committed().linked_chats(list_, key, 1) == std::vector{key};
+  }
+
+  /// Makes them the user's own links again, for the next `user.delete`.
+  void hand_back() {
+    for (const ChatKey& key : state_.committed().linked_chats(list_, "", SIZE_MAX)) {
+      state_.set_link(list_, key, false);
+      state_.set_link(user_, key, true);
+    }
+  }
+
+ private:
+  State& state_;
+  std::string user_;
+  std::string list_;
+  bool any_;
+};
+
 /// In a group the user's messages become recalled ones, so that `seq` keeps no holes.
 void erase_traces(State& state, ChatState& group, Message message, const std::string& user) {
   if (message.from == user) {
@@ -29,16 +61,18 @@ void erase_traces(State& state, ChatState& group, Message message, const std::st
   }
 }
 
-void erase_page(State& state, ChatState& chat, Deletion& job, const DeletionCourse& course) {
+void erase_page(State& state, ChatState& chat, Deletion& job, const DeletionCourse& course, bool keep_records) {
   const std::uint64_t last_seq = std::min(chat.record->last_seq, job.erased_seq + course.messages);
-  for (Message& message : state.messages(chat, job.erased_seq + 1, last_seq)) {
+  std::vector<Message> page = state.messages(chat, job.erased_seq + 1, last_seq);
+  for (Message& message : page) {
     if (is_group(chat.key) && course.omit != Omit::members) {
       erase_traces(state, chat, std::move(message), job.user);
     } else if (!message.recalled && (!is_group(chat.key) || message.from == job.user)) {
       erase_content(state, message);
     }
   }
-  if (!is_group(chat.key)) state.drop_messages(chat, job.erased_seq, last_seq);
+  // A repeated deletion finds the first pages gone already.
+  if (!is_group(chat.key) && !keep_records && !page.empty()) state.drop_messages(chat, job.erased_seq, last_seq);
   job.erased_seq = last_seq;
 }
 
@@ -52,7 +86,7 @@ void leave_group(State& state, const Policy& policy, ChatState& group, const std
   tell_members(state, group, {EventType::invalidated});
 }
 
-void remove_direct_chat(State& state, ChatState& chat, const std::string& user) {
+void leave_direct_chat(State& state, ChatState& chat, const std::string& user) {
   for (const Member* member : state.members(chat)) {
     const std::string who = member->user;
     const bool knows_of_it = member->last_pos != 0 || member->muted;
@@ -62,17 +96,18 @@ void remove_direct_chat(State& state, ChatState& chat, const std::string& user) 
     leave(state, chat, who);
     state.set_link(who, chat.key, false);
   }
-  chat.record.reset();
 }
 
-/// False if the step has to end first.
-bool erase_messages(State& state, ChatState& chat, Deletion& job, DeletionCourse& course) {
+/// False if the step has to end first, as it does after anything that it leaves out.
+bool erase_messages(State& state, ChatState& chat, Deletion& job, const DeletionCourse& course,
+                    UnfinishedChats& unfinished) {
+  const bool keep_records = course.omit != Omit::nothing || unfinished.has(chat.key);
   while (job.erased_seq < chat.record->last_seq) {
-    if (course.omit != Omit::nothing) course.unfinished_chats.insert(chat.key);
+    if (course.omit != Omit::nothing) unfinished.add(chat.key);
     if (course.omit == Omit::message) {
       ++job.erased_seq;
     } else {
-      erase_page(state, chat, job, course);
+      erase_page(state, chat, job, course, keep_records);
     }
     if (state.weight() > weight_per_step || course.messages < DeletionCourse::messages_per_page) return false;
   }
@@ -80,39 +115,40 @@ bool erase_messages(State& state, ChatState& chat, Deletion& job, DeletionCourse
 }
 
 /// False if the step has to end here.
-bool erase_from_chat(State& state, const Policy& policy, const ChatKey& key, Deletion& job, DeletionCourse& course) {
+bool erase_from_chat(State& state, const Policy& policy, const ChatKey& key, Deletion& job,
+                     const DeletionCourse& course, UnfinishedChats& unfinished) {
   if (job.chat != key) job = {job.user, key};
   if (course.omit == Omit::chat) {
-    course.unfinished_chats.insert(key);
+    unfinished.add(key);
   } else if (ChatState& chat = state.chat(key); chat.record) {
-    if (!erase_messages(state, chat, job, course)) return false;
+    if (!erase_messages(state, chat, job, course, unfinished)) return false;
     if (is_group(key)) {
       leave_group(state, policy, chat, job.user);
     } else {
-      remove_direct_chat(state, chat, job.user);
+      leave_direct_chat(state, chat, job.user);
+      // Only the record leads to the messages that are left. Nobody can enter the chat while its user is being deleted.
+      if (!unfinished.has(key)) chat.record.reset();
     }
   }
   state.set_link(job.user, key, false);
   return state.weight() <= weight_per_step;
 }
 
-void end_deletion(State& state, const DeletionCourse& course) {
-  state.set_deletion(course.user, std::nullopt);
-  for (const ChatKey& key : course.unfinished_chats) state.set_link(course.user, key, true);
-  if (course.omit == Omit::the_user) return;
-  // As if one more event had come and expired: no cursor matches now, so every device drops what it holds.
-  User& user = state.user(course.user);
+// As if one more event had come and expired: no cursor matches now, so every device drops what it holds.
+void empty_inbox(State& state, const std::string& id) {
+  User& user = state.user(id);
   user.floor = user.head = {user.head.pos + 1, state.now_ms()};
-  user.deleting = false;
 }
 
-void finish_deletion(State& state, const Policy& policy, const DeletionCourse& course) {
-  const std::string& id = course.user;
+void finish_deletion(State& state, const Policy& policy, const std::string& id, UnfinishedChats& unfinished) {
   if (state.user(id).blocks > 0) {
     for (const std::string& blocked : state.committed().blocked_users(id)) state.set_block(id, blocked, false);
   }
-  end_deletion(state, course);
-  if (policy.hooks.has(HookType::user_deleted) && course.unfinished_chats.empty()) {
+  empty_inbox(state, id);
+  state.set_deletion(id, std::nullopt);
+  if (unfinished.any()) return unfinished.hand_back();
+  state.user(id).deleting = false;
+  if (policy.hooks.has(HookType::user_deleted)) {
     state.add_hook({.type = HookType::user_deleted, .at = state.now_ms(), .user = id});
   }
 }
@@ -121,23 +157,24 @@ void finish_deletion(State& state, const Policy& policy, const DeletionCourse& c
 
 bool continue_deletion(State& state, const Policy& policy, DeletionCourse& course) {
   std::optional<Deletion> job = state.committed().deletion();
-  if (!job || job->user != course.user) course.unfinished_chats.clear();
   course.user = job ? job->user : "";
   if (!job) return false;
   if (course.omit >= Omit::rest) {
-    end_deletion(state, course);
+    if (course.omit == Omit::rest) empty_inbox(state, job->user);
+    state.set_deletion(job->user, std::nullopt);
     return true;
   }
+  UnfinishedChats unfinished(state, job->user);
   const std::size_t limit = course.messages < DeletionCourse::messages_per_page ? 1 : chats_per_step;
   const std::vector<ChatKey> chats = state.committed().linked_chats(job->user, "", limit);
   const bool chats_done = chats.size() < limit;
   const bool within_step = std::all_of(chats.begin(), chats.end(), [&](const ChatKey& key) {
-    return erase_from_chat(state, policy, key, *job, course);
+    return erase_from_chat(state, policy, key, *job, course, unfinished);
   });
   // The inbox is emptied in any case. Reading it only spreads that over several steps.
   const bool reads_inbox = course.omit == Omit::nothing;
   if (within_step && chats_done && (!reads_inbox || drop_expired_events(state, job->user, UINT64_MAX))) {
-    finish_deletion(state, policy, course);
+    finish_deletion(state, policy, job->user, unfinished);
   } else {
     state.set_deletion(job->user, job);
   }

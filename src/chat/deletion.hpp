@@ -1,14 +1,15 @@
 #pragma once
 
-#include <set>
 #include <string>
 
 #include "chat/access.hpp"
 
 namespace bida::chat {
 
-/// How much the next step of a deletion takes on, and what the steps so far have had to leave out. It stays as it
-/// starts unless the store has damaged data.
+/// How much the next step of a deletion takes on. It stays as it starts unless the store has damaged data.
+///
+/// A deletion that has left anything out ends incomplete: the user stays marked as being deleted, the back end is not
+/// told that it is done, and another `user.delete` goes through what is left.
 struct DeletionCourse {
   static constexpr std::size_t messages_per_page = 128;
 
@@ -18,7 +19,7 @@ struct DeletionCourse {
     members,  ///< the next message's content is erased, but no unread count is corrected
     message,
     chat,
-    rest,      ///< the deletion ends here, and the back end is not told that it is done
+    rest,      ///< the deletion ends here
     the_user,  ///< the same, but the user's record stays as it is
   };
 
@@ -27,9 +28,6 @@ struct DeletionCourse {
   Omit omit = Omit::nothing;
 
   std::string user;  ///< of the last step, if it has got as far as knowing that
-  /// These stay linked to that user, so that another `user.delete` goes through them again. With any, the back end is
-  /// not told that the deletion is done.
-  std::set<model::ChatKey> unfinished_chats;
 };
 
 /// Takes one bounded step of a `user.delete`, and says whether there was one under way. The step commits with its own

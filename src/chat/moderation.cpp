@@ -40,8 +40,8 @@ Outcome apply(const Context& context, const UserDelete& request) {
   if (!context.actor.admin) return admins_only();
   User& user = context.state.user(request.user);
   user.revoked_at = std::max(user.revoked_at, context.state.now_ms());
-  if (user.deleting) return done();
   user.deleting = true;
+  // A repeat starts again, since the deletion before it may have had to leave something out.
   context.state.set_deletion(request.user, Deletion{.user = request.user});
   return done();
 }

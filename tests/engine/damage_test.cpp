@@ -253,13 +253,14 @@ TEST_F(DamagedData, ADeletionErasesAllThatItCanReadAndTheRestWhenRepeatedAfterAR
   }));
   for (const std::string text : {"m1", "m3", "m5", "m6"}) EXPECT_FALSE(is_stored(text)) << text;
   EXPECT_FALSE(store_.member("group:g", "al"));
-  EXPECT_FALSE(store_.user("al").deleting);
+  EXPECT_TRUE(store_.user("al").deleting);
   EXPECT_EQ(deletions_told(), 1U);
 
   disk_.repair();
   ask(open("admin"), "user.delete", "'user':'al'");
   run();
   for (const std::string text : {"m2", "m4"}) EXPECT_FALSE(is_stored(text)) << text;
+  EXPECT_FALSE(store_.user("al").deleting);
   EXPECT_EQ(deletions_told(), 2U);
 }
 

@@ -1,7 +1,7 @@
 // A table file is damaged. Only what needs the damaged part may fail.
 import { randomUUID } from "node:crypto";
 import { readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import { expect, test } from "vitest";
 import { BackEnd, textsOf, webhookArgs } from "../hooks/support.js";
 import { bye, cursorOf, damageText, findInTables, flipByte, KIB, METRICS_ARGS, MIB } from "./support/index.js";
@@ -284,4 +284,40 @@ test("`user.delete` erases all that it can read, and is reported as done only on
   await app.until(() => deletedUsers().includes(leaver.name));
   await waitFor(() => !isOnDisk("damaged text"));
   expect(await scrape(server)).toMatchObject({ bida_compaction_up: 1 });
+});
+
+test("what `user.delete` leaves out of a direct chat is remembered through a kill, and erased by a repeat", async () => {
+  const app = await BackEnd.start();
+  const scene = await ownScene();
+  const { server } = scene;
+  const [leaver, bob, other] = scene.users("leaver", "bob", "other");
+  await sendApart(server, leaver, bob.chat, ["text before", "damaged text", "text after"]);
+  const { path, offset } = await damageText(server, "damaged text");
+  // These chats come after Bob's, and keep the deletion going.
+  const device = await leaver.connect();
+  await Promise.all(range(1, 5000).map((n) => device.request("send", { chat: `user:z${n}`, text: "hi" })));
+  await server.restart({ args: webhookArgs(app, "--webhook-types", "user.deleted") });
+  const deletedUsers = () => app.accepted.map((call) => call.data.user);
+  const bobsDevice = await bob.connect();
+
+  await scene.admin.must("user.delete", { user: leaver.name });
+  await bobsDevice.waitForFrame("invalidated", { gone: true });
+  await scene.crash();
+  // Deletions go in the order of their users' ids.
+  await scene.admin.must("user.delete", { user: other.name });
+  await app.waitForAccepted(1);
+  expect(deletedUsers()).toEqual([other.name]);
+  expect(await bob.verdict("history", { chat: leaver.chat })).toBe("not_found");
+  expect(await bob.verdict("send", { chat: leaver.chat, text: "hello?" })).toBe("not_found");
+
+  await server.stop();
+  flipByte(path, offset);
+  expect(await runBida(["backup", join(server.dir, "backup"), "--data", server.dataDir])).toMatchObject({ code: 0 });
+  await server.restart();
+  await scene.admin.must("user.delete", { user: leaver.name });
+  await app.until(() => deletedUsers().includes(leaver.name));
+  expect(pluck(await bob.inbox(), "text").filter(Boolean)).toEqual([]);
+  await server.restart();
+  await waitFor(() => !isInFolder(server.dataDir, "damaged text"));
+  expect(await bob.send(leaver.chat, "a new chat")).toMatchObject({ seq: 1 });
 });
