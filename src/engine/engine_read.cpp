@@ -26,6 +26,13 @@ constexpr auto head_check_period = 5s;
 /// Forgetting one costs its device one more connection.
 constexpr std::size_t most_damaged_inboxes = 100'000;
 
+/// Whether the device holds the data of a new account under a deleted user's id, which an old token must not wipe. A
+/// finished deletion leaves every cursor of the old account below the floor.
+bool is_of_later_account(const After& after, const User& user) {
+  return after.kind == After::Kind::cursor && !user.deleting && after.cursor.pos >= user.floor.pos &&
+         after.cursor.at >= user.revoked_at;
+}
+
 /// For an admin who reads `as` that user.
 Error inbox_is_banned() {
   return {ErrorCode::forbidden, "this user is banned"};
@@ -52,6 +59,7 @@ void Engine::find_start(Source& source, Opening& opening) const {
   const User caller = source.user(call.caller.user);
   const User user = call.as.empty() ? caller : source.user(connection->user);
   if (auto bye = chat::shut_out(call.caller, caller)) {
+    if (call.as.empty() && is_of_later_account(call.after, caller)) bye->wipe = false;
     outcome = std::move(*bye);
   } else if (!actor || user.banned) {
     outcome = actor ? inbox_is_banned() : actor.error();

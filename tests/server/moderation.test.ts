@@ -170,6 +170,26 @@ describe("deleting a user", () => {
     expect(refusal).toMatchObject({ ...bye("revoked", false), message: expect.stringContaining("`iat`") });
   });
 
+  test("repeats in the middle of the erasing leave nothing behind", async () => {
+    const [alice, leaver] = scene.users("alice", "leaver");
+    await leaver.sendAll(alice.chat, Array(5000).fill("private"));
+    for (let repeats = 0; repeats < 3; repeats++) await scene.admin.must("user.delete", { user: leaver.name });
+    await invalidated(alice, leaver.chat);
+    expect(pluck(await alice.inbox(), "text").filter(Boolean)).toEqual([]);
+  });
+
+  test("an old token wipes a device of the old account, and not one of a new account under that id", async () => {
+    const [alice, leaver] = scene.users("alice", "leaver");
+    await alice.send(leaver.chat, "to the old account");
+    const oldCursor = (await leaver.connect()).welcome!.cursor;
+    await deleteUser(leaver);
+    const newCursor = (await withNewToken(leaver).connect()).welcome!.cursor;
+    const refusalAt = (after: object) => leaver.ask("events", { id: undefined, after });
+    expect(await refusalAt(oldCursor)).toMatchObject({ code: "revoked", wipe: true });
+    const refusal = await refusalAt(newCursor);
+    expect([refusal.code, refusal.wipe]).toEqual(["revoked", undefined]);
+  });
+
   test("applies nothing that their device sent behind it", async () => {
     const [alice, staff] = scene.users("alice", "staff");
     const device = await staff.connect({ token: scene.server.token(staff.name, { admin: true }) });
