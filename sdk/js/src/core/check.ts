@@ -34,7 +34,7 @@ const ENVELOPE_BYTES = 64;
 export const byteLength = (text: string) => new TextEncoder().encode(text).length;
 
 /** Replaces half an emoji with U+FFFD. */
-export const wellFormed = (text: string) => text.replace(/\p{Surrogate}/gu, "\ufffd");
+const wellFormed = (text: string) => text.replace(/\p{Surrogate}/gu, "\ufffd");
 
 const invalid = (message: string) => new BidaError("invalid", message);
 

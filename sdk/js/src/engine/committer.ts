@@ -131,13 +131,12 @@ export class Committer {
     return { ...outcome, steps, changes, verdicts: draft.verdicts };
   }
 
-  /** The commit stands even if this fails, so it is tried again after the next one. */
   private async scrub(): Promise<void> {
     try {
       await this.settings.storage.scrub?.();
       this.needsScrub = false;
     } catch {
-      this.needsScrub = true;
+      // The commit stands all the same, and the scrub is tried again after the next one.
     }
   }
 

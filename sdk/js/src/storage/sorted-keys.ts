@@ -1,15 +1,6 @@
-const MAX_RUN_KEYS = 1024;
+import { lowerBound } from "../lower-bound.js";
 
-/** The index of the first item that is not below the wanted one. */
-function lowerBound<Item>(items: readonly Item[], isBelow: (item: Item) => boolean): number {
-  let [low, high] = [0, items.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (isBelow(items[middle] as Item)) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}
+const MAX_RUN_KEYS = 1024;
 
 /** Strings in order. They are kept in short runs, so that a change moves few of them however many there are. */
 export class SortedKeys {

@@ -24,7 +24,7 @@ export function memo<T>(inputs: () => unknown[], compute: () => T): () => T {
 }
 
 /** One listener's exception is the app's to see, but must not keep the others or the SDK from going on. */
-export function callListener<T>(listener: (value: T) => void, value: T): void {
+function callListener<T>(listener: (value: T) => void, value: T): void {
   try {
     listener(value);
   } catch (error) {

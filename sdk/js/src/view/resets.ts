@@ -1,4 +1,4 @@
-import { RESETS, type ResetRecord } from "../core/records.js";
+import { byOrder, RESETS, type ResetRecord } from "../core/records.js";
 import type { Resident } from "../core/resident.js";
 import type { ResetReason } from "../protocol.js";
 
@@ -22,7 +22,7 @@ export class Resets {
 
   tell(): void {
     if (!this.listeners.size) return;
-    for (const reset of this.resident.list(RESETS).sort((a, b) => a.order - b.order)) {
+    for (const reset of this.resident.list(RESETS).sort(byOrder)) {
       if (this.toldOrders.get(reset.reason) === reset.order) continue;
       this.toldOrders.set(reset.reason, reset.order);
       const calls = [...this.listeners].map(async (listener) => listener(reset.reason));

@@ -1,3 +1,4 @@
+import { lowerBound } from "../lower-bound.js";
 import { sameParts } from "./live.js";
 
 export interface Listed<Value> {
@@ -66,7 +67,7 @@ export class SortedList<Value> {
     const { entries = [], values } = this;
     let [start, end] = [entries.length, 0];
     for (const entry of [...outdated, ...presented]) {
-      const index = placeOf(entry, entries);
+      const index = lowerBound(entries, (other) => byRank(other, entry) < 0);
       start = Math.min(start, index);
       end = Math.max(end, index + 1);
     }
@@ -79,15 +80,4 @@ export class SortedList<Value> {
     this.entries = spliced(entries, span);
     if (!sameParts(spanValues, values.slice(start, end))) this.values = spliced(values, spanValues);
   }
-}
-
-/** The index of the first of the sorted `entries` that does not rank below `entry`. */
-function placeOf(entry: Entry<unknown>, entries: Entry<unknown>[]): number {
-  let [low, high] = [0, entries.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (byRank(entries[middle] as Entry<unknown>, entry) < 0) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }
