@@ -25,12 +25,6 @@ struct DamagedLasts {
 model::Answer answer_query(model::Source& source, const Policy& policy, const model::Caller& caller,
                            const protocol::Request& request, DamagedLasts& lasts);
 
-inline model::Answer answer_query(model::Source& source, const Policy& policy, const model::Caller& caller,
-                                  const protocol::Request& request) {
-  DamagedLasts none;
-  return answer_query(source, policy, caller, request, none);
-}
-
 model::Answer refusal(std::string_view id, const protocol::Error& error, bool duplicate = false);
 
 }  // namespace bida::chat

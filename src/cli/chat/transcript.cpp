@@ -15,6 +15,13 @@ bool is_stored(const Message& message) {
   return message.seq != 0;
 }
 
+std::optional<Message> held_message(const Client& client, const std::string& chat, std::uint64_t seq) {
+  for (const Message& held : client.messages(chat, {.before = seq + 1, .limit = 1}).value()) {
+    if (held.seq == seq) return held;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 bool is_muted(const Client& client, const std::string& chat) {
@@ -118,15 +125,12 @@ bool Transcript::may_come_first(const Message& message) const {
 
 void Transcript::show_elsewhere(const std::string& chat, std::uint64_t seq) {
   if (is_muted(client_, chat)) return;
-  for (const Message& message : client_.messages(chat, {.before = seq + 1, .limit = 1}).value()) {
-    if (message.seq == seq && !message.mine) print(message, "[" + chat + "] ");
-  }
+  const std::optional<Message> message = held_message(client_, chat, seq);
+  if (message && !message->mine) print(*message, "[" + chat + "] ");
 }
 
 std::optional<Message> Transcript::find_message(const std::string& chat, std::uint64_t seq) const {
-  for (const Message& held : client_.messages(chat, {.before = seq + 1, .limit = 1}).value()) {
-    if (held.seq == seq) return held;
-  }
+  if (std::optional<Message> held = held_message(client_, chat, seq)) return held;
   if (client_.connection().phase != Connection::Phase::online) return std::nullopt;
   protocol::ObjectWriter query("history");
   query.string("chat", chat).integer("before", seq + 1).integer("limit", 1);
@@ -139,9 +143,7 @@ std::optional<Message> Transcript::find_message(const std::string& chat, std::ui
 
 void Transcript::show_conflict(const Failure& failure) {
   if (failure.error.code != "conflict") return;
-  for (const Message& held : client_.messages(failure.chat, {.before = failure.seq + 1, .limit = 1}).value()) {
-    if (held.seq == failure.seq) print(held, "  now: ");
-  }
+  if (const std::optional<Message> held = held_message(client_, failure.chat, failure.seq)) print(*held, "  now: ");
   const Content& own = failure.content;
   console_.print(Tone::own, fmt::format("  your edit of #{}: {}", failure.seq, own.text.empty() ? own.data : own.text));
 }

@@ -3,7 +3,6 @@
 #include <rocksdb/sst_file_reader.h>
 
 #include <filesystem>
-#include <vector>
 
 #include "store/rocksdb/files.hpp"
 
@@ -12,9 +11,7 @@ namespace {
 
 /// Empty if opening none of them gives that message.
 std::string find_table_that_fails_with(rocksdb::DB& db, const std::string& message) {
-  std::vector<rocksdb::LiveFileMetaData> tables;
-  db.GetLiveFilesMetaData(&tables);
-  for (const rocksdb::LiveFileMetaData& table : tables) {
+  for (const rocksdb::LiveFileMetaData& table : live_tables(db)) {
     std::string path = db.GetName() + table.name;
     // This is how RocksDB names a sound table that is not the one in the manifest.
     if (message.find("table file " + std::to_string(table.file_number) + ".") != std::string::npos) return path;

@@ -19,6 +19,12 @@ rocksdb::IOStatus sync_folder(rocksdb::FileSystem& files, const std::string& fol
   return opened.ok() ? handle->Fsync({}, nullptr) : opened;
 }
 
+std::vector<rocksdb::LiveFileMetaData> live_tables(rocksdb::DB& db) {
+  std::vector<rocksdb::LiveFileMetaData> tables;
+  db.GetLiveFilesMetaData(&tables);
+  return tables;
+}
+
 std::string mark_of(std::uint64_t count) {
   return ordered(count) + ordered(~count);
 }

@@ -2,12 +2,14 @@
 
 // What several parts of the store do with files, and with RocksDB's statuses.
 
+#include <rocksdb/db.h>
 #include <rocksdb/file_system.h>
 
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace bida::store {
 
@@ -22,6 +24,7 @@ void check(const rocksdb::Status& status);
 /// Why a compaction may not take the room that is left.
 rocksdb::IOStatus no_spare_room();
 rocksdb::IOStatus sync_folder(rocksdb::FileSystem& files, const std::string& folder);
+std::vector<rocksdb::LiveFileMetaData> live_tables(rocksdb::DB& db);
 
 /// A mark says how much of another file is synced. It is the count, then its complement as a check.
 std::string mark_of(std::uint64_t count);

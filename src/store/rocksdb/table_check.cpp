@@ -10,12 +10,6 @@
 
 namespace bida::store {
 
-std::vector<rocksdb::LiveFileMetaData> live_tables(rocksdb::DB& db) {
-  std::vector<rocksdb::LiveFileMetaData> tables;
-  db.GetLiveFilesMetaData(&tables);
-  return tables;
-}
-
 std::optional<Damaged> check_table_size(rocksdb::DB& db, const rocksdb::LiveFileMetaData& table) {
   const std::string path = db.GetName() + table.name;
   std::uint64_t bytes = 0;

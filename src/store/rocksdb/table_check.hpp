@@ -4,14 +4,11 @@
 #include <rocksdb/db.h>
 
 #include <optional>
-#include <vector>
 
 #include "store/rocksdb/damage_locator.hpp"
 #include "store/store.hpp"
 
 namespace bida::store {
-
-std::vector<rocksdb::LiveFileMetaData> live_tables(rocksdb::DB& db);
 
 /// Whether the table is gone, or has another size than the manifest says. It reads nothing.
 std::optional<Damaged> check_table_size(rocksdb::DB& db, const rocksdb::LiveFileMetaData& table);

@@ -114,7 +114,8 @@ void check_fresh_queries(World& world, const Reference& known, model::Source& st
   for (const std::string& user : world.plan.users) {
     const auto ask = [&](const protocol::Query& query) {
       const protocol::Request request{.id = "fresh", .action = query};
-      const model::Answer answer = chat::answer_query(store, world.plan.engine.policy, {user}, request);
+      chat::DamagedLasts none;
+      const model::Answer answer = chat::answer_query(store, world.plan.engine.policy, {user}, request, none);
       check_answer(world, known, user, request, false, answer.frame);
     };
     ask(protocol::Chats{.limit = page});
