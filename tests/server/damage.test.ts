@@ -38,6 +38,14 @@ async function sendApart(server: Server, from: User, chat: string, texts: string
   }
 }
 
+/** A server with metrics, on which alice has sent bob each text into a table of its own. */
+async function chatInTablesOfItsOwn(texts: string[]) {
+  const scene = await ownScene(METERED);
+  const [alice, bob] = scene.users("alice", "bob");
+  await sendApart(scene.server, alice, bob.chat, texts);
+  return { scene, server: scene.server, alice, bob };
+}
+
 /** Three groups whose records each fill a block of the index. The middle one's holds `text`. */
 async function groupsInBlocksOfTheirOwn(scene: Scene, owner: User, text: string): Promise<string[]> {
   const create = (name: string) => scene.group([owner], { group: name, data: { filler: name.repeat(2 * KIB) } });
@@ -47,10 +55,7 @@ async function groupsInBlocksOfTheirOwn(scene: Scene, owner: User, text: string)
 }
 
 test("a device that reaches a damaged message is told that it has missed some, and nobody else notices", async () => {
-  const scene = await ownScene(METERED);
-  const { server } = scene;
-  const [alice, bob] = scene.users("alice", "bob");
-  await sendApart(server, alice, bob.chat, ["text before", "damaged text", "text after"]);
+  const { scene, server, alice, bob } = await chatInTablesOfItsOwn(["text before", "damaged text", "text after"]);
   const { path, offset } = await damageText(server, "damaged text");
   const expectOthersChat = await bystanders(scene);
 
@@ -154,10 +159,7 @@ test.each([
   ["footer's pointers", (path: string) => statSync(path).size - FOOTER_BYTES + 1],
   ["footer's magic number", (path: string) => statSync(path).size - 1],
 ])("damage to a table's %s fails only the reads of that table", async (_, offsetIn) => {
-  const scene = await ownScene(METERED);
-  const { server } = scene;
-  const [alice, bob] = scene.users("alice", "bob");
-  await sendApart(server, alice, bob.chat, ["damaged text", "intact text"]);
+  const { scene, server, alice, bob } = await chatInTablesOfItsOwn(["damaged text", "intact text"]);
   await server.stop();
   const { path } = findInTables(server, "damaged text");
   flipByte(path, offsetIn(path, "damaged text"));
@@ -171,10 +173,7 @@ test.each([
 });
 
 test("a table that is cut short under a running server fails only its own reads", async () => {
-  const scene = await ownScene(METERED);
-  const { server } = scene;
-  const [alice, bob] = scene.users("alice", "bob");
-  await sendApart(server, alice, bob.chat, ["damaged text", "intact text"]);
+  const { scene, server, alice, bob } = await chatInTablesOfItsOwn(["damaged text", "intact text"]);
   const expectOthersChat = await bystanders(scene);
   const { path } = findInTables(server, "damaged text");
   truncateSync(path, 10);
@@ -188,10 +187,7 @@ test.each([
   ["cut short", (path: string) => truncateSync(path, 10)],
   ["missing", (path: string) => rmSync(path)],
 ])("a start refuses a table that is %s, until the operator gives it up as the manual says", async (_, harm) => {
-  const scene = await ownScene(METERED);
-  const { server } = scene;
-  const [alice, bob] = scene.users("alice", "bob");
-  await sendApart(server, alice, bob.chat, ["damaged text", "intact text"]);
+  const { server, alice, bob } = await chatInTablesOfItsOwn(["damaged text", "intact text"]);
   await server.stop();
   const { path } = findInTables(server, "damaged text");
   harm(path);

@@ -1,11 +1,13 @@
 // What browsers do to a page: suspend it, freeze it, cache it, and close or clear its database.
 
-import { Proxy, waitFor, type Server } from "bida-tests/harness";
-import { expect, onTestFinished, test } from "vitest";
+import { waitFor, type Server } from "bida-tests/harness";
+import { expect, test } from "vitest";
 import { useChromium } from "./support/browser.js";
-import { startServer } from "./support/clients.js";
+import { startProxy, startServer } from "./support/clients.js";
 import {
+  NEVER_LEARNS_OF_THEFT,
   NEVER_STEALS,
+  ONLINE,
   outboxOf,
   recordsIn,
   send,
@@ -20,7 +22,6 @@ declare const window: any;
 const chromium = useChromium();
 const { openTab, onlineTab } = tabsIn(chromium);
 
-const ONLINE = { state: "online", syncing: false };
 const KEEPS_DATABASES = `{
   const { transaction } = IDBDatabase.prototype;
   IDBDatabase.prototype.transaction = function (...args) { window.database = this; return transaction.apply(this, args) };
@@ -82,8 +83,7 @@ test("a send that is saved resolves when its client closes without an answer fro
 test("a leader that has not heard of losing its lock cannot write", async () => {
   const [server, profile] = [await startServer(), await chromium.profile()];
   const deaf = `{
-    const { request } = LockManager.prototype;
-    LockManager.prototype.request = function (...args) { return request.apply(this, args).catch(() => new Promise(() => {})) };
+    ${NEVER_LEARNS_OF_THEFT}
     window.abortedWrites = [];
     const { commit } = IDBTransaction.prototype;
     IDBTransaction.prototype.commit = function () {
@@ -212,8 +212,7 @@ test("when the browser closes the database under both tabs, they open it again a
 
 test("when site data is cleared, the unsent messages and the cursor are put back, and new tabs work", async () => {
   const [server, profile] = [await startServer(), await chromium.profile()];
-  const proxy = await Proxy.start(server.port);
-  onTestFinished(() => proxy.close());
+  const proxy = await startProxy(server);
   const viaProxy = `window.options = { url: "${proxy.httpUrl}" }`;
   const tab = await onlineTab(server, profile, viaProxy);
   await fromBob(server, "old");
@@ -261,8 +260,7 @@ test.each([
   ["visibilitychange", "document"],
 ])("the event %s replaces a link that has died silently", async (type, target) => {
   const [server, profile] = [await startServer("--idle-timeout", "1h"), await chromium.profile()];
-  const proxy = await Proxy.start(server.port);
-  onTestFinished(() => proxy.close());
+  const proxy = await startProxy(server);
   const tab = await onlineTab(server, profile, `window.options = { url: "${proxy.httpUrl}" }`);
   proxy.blackHole();
   await fromBob(server, "meanwhile");

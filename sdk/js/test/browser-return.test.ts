@@ -5,7 +5,7 @@ import type { BrowserContext, Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { useChromium } from "./support/browser.js";
 import { fromTo, numbered, sendAll, startServer } from "./support/clients.js";
-import { send, storedTexts, tabsIn, textsOf } from "./support/tabs.js";
+import { entriesIn, send, storedTexts, tabsIn, textsOf } from "./support/tabs.js";
 
 declare const window: any;
 const chromium = useChromium();
@@ -48,13 +48,7 @@ test("a backlog is pruned as it arrives, and a following tab loads it again", as
   const [, follower] = [await onlineTab(server, profile, small), await onlineTab(server, profile, small)];
   await sendAll(server, fromTo("bob", "alice", numbered(5000)));
   await expect.poll(() => unreadOf(follower)).toBe(5000);
-  const storedCount = () =>
-    follower.evaluate(async () => {
-      const storage = window.sdk.indexedDbStorage((await window.indexedDB.databases())[0].name);
-      await storage.open();
-      return (await storage.scan({ prefix: "message/" }).finally(() => storage.close())).length;
-    });
-  await expect.poll(storedCount).toBeLessThanOrEqual(1000);
+  await expect.poll(async () => (await entriesIn(follower, "message/")).length).toBeLessThanOrEqual(1000);
   await follower.evaluate(() => window.chat.loadOlder(1500));
   expect((await textsOf(follower)).slice(-1500)).toEqual(numbered(5000).slice(-1500));
 });

@@ -1,16 +1,25 @@
 // What a tab may assume about the others' work when it takes over or wakes, and about a database that hangs.
 
-import { Proxy } from "bida-tests/harness";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { useChromium } from "./support/browser.js";
-import { startServer } from "./support/clients.js";
-import { NEVER_STEALS, outboxOf, send, statusOf, storedTexts, suspend, tabsIn, textsOf } from "./support/tabs.js";
+import { startProxy, startServer } from "./support/clients.js";
+import {
+  NEVER_LEARNS_OF_THEFT,
+  NEVER_STEALS,
+  ONLINE,
+  outboxOf,
+  send,
+  statusOf,
+  storedTexts,
+  suspend,
+  tabsIn,
+  textsOf,
+} from "./support/tabs.js";
 
 declare const window: any;
 const chromium = useChromium();
 const { openTab, onlineTab } = tabsIn(chromium);
 
-const ONLINE = { state: "online", syncing: false };
 /** After `hang()`, no transaction reports its end on the connections used so far. After `hangAll`, on any. */
 const CAN_HANG = `{
   const [used, hanging] = [new Set(), new Set()];
@@ -36,8 +45,7 @@ test("what a closed tab left behind goes out before the later sends of the tab t
 
 test("a send that is discarded while its tab sleeps stays discarded", async () => {
   const [server, profile] = [await startServer(), await chromium.profile()];
-  const proxy = await Proxy.start(server.port);
-  onTestFinished(() => proxy.close());
+  const proxy = await startProxy(server);
   const viaProxy = `window.options = { url: "${proxy.httpUrl}" }`;
   const [first, second] = [await onlineTab(server, profile, viaProxy), await onlineTab(server, profile, viaProxy)];
   proxy.refuse();
@@ -102,8 +110,7 @@ test("a leader that sleeps through its user's deletion does not wipe the next ac
   const [server, profile] = [await startServer(), await chromium.profile()];
   // It reads the server's goodbye before it learns that its lock is gone.
   const deaf = `{
-    const { request } = LockManager.prototype;
-    LockManager.prototype.request = function (...args) { return request.apply(this, args).catch(() => new Promise(() => {})) };
+    ${NEVER_LEARNS_OF_THEFT}
     Object.defineProperty(BroadcastChannel.prototype, "onmessage", { set() {} });
   }`;
   const [sleeper, other] = [await onlineTab(server, profile, deaf), await openTab(server, profile)];

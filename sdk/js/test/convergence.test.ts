@@ -1,8 +1,8 @@
-import { Proxy, type Server } from "bida-tests/harness";
+import type { Server } from "bida-tests/harness";
 import { randomUUID } from "node:crypto";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import type { Bida } from "../src/node.js";
-import { connectDevice, openDevice, startServer } from "./support/clients.js";
+import { connectDevice, openDevice, startProxy, startServer } from "./support/clients.js";
 
 const USERS = ["alice", "bob", "carol", "dave"];
 const GROUPS = ["open", "closed"];
@@ -60,8 +60,7 @@ async function viewOf(bida: Bida) {
 test.each(SEEDS)("devices that followed, joined midway or loaded afresh show the same (seed %i)", async (seed) => {
   const random = dice(seed);
   const server = await startServer();
-  const proxy = await Proxy.start(server.port);
-  onTestFinished(() => proxy.close());
+  const proxy = await startProxy(server);
   const devices = [await connectDevice(server, "alice")];
   await server.admin("group.create", { group: "open", members: USERS, history: "all" });
   await server.admin("group.create", { group: "closed", members: USERS, owner: "bob" });

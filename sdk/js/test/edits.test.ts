@@ -1,15 +1,14 @@
-import { Proxy, type Server } from "bida-tests/harness";
-import { expect, onTestFinished, test } from "vitest";
+import type { Server } from "bida-tests/harness";
+import { expect, test } from "vitest";
 import { isSameReaction } from "../src/node.js";
-import { connectDevice, say, startServer, textsOf } from "./support/clients.js";
+import { connectDevice, say, startProxy, startServer, textsOf } from "./support/clients.js";
 
 const onServer = async (server: Server) => (await server.call("bob", "history", { chat: "user:alice" })).messages[0];
 
 /** Alice has said one thing to bob. Her laptop's link goes through a proxy. */
 async function laptopWithMessage() {
   const server = await startServer();
-  const proxy = await Proxy.start(server.port);
-  onTestFinished(() => proxy.close());
+  const proxy = await startProxy(server);
   const laptop = await connectDevice(server, "alice", { url: proxy.wsUrl });
   const chat = laptop.chat("user:bob");
   await say(chat, "original");

@@ -1,9 +1,18 @@
-import { Proxy, waitFor } from "bida-tests/harness";
+import { waitFor } from "bida-tests/harness";
 import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { memoryStorage, replyId, sqliteStorage } from "../src/node.js";
-import { connectDevice, numbered, openDevice, QUICK_RECONNECTS, say, startServer, textsOf } from "./support/clients.js";
+import {
+  connectDevice,
+  numbered,
+  openDevice,
+  QUICK_RECONNECTS,
+  say,
+  startProxy,
+  startServer,
+  textsOf,
+} from "./support/clients.js";
 
 test("a conversation has receipts, replies, edits, reactions, recalls, typing and presence", async () => {
   const server = await startServer();
@@ -81,8 +90,7 @@ test("a group's message is read once every other member has read it", async () =
 
 test("every message is handled once and in order while the server is killed and the link is cut", async () => {
   const server = await startServer();
-  const proxy = await Proxy.start(server.port);
-  onTestFinished(() => proxy.close());
+  const proxy = await startProxy(server);
   const handled: unknown[] = [];
   const options = (user: string) => ({ url: proxy.wsUrl, storage: sqliteStorage(join(server.dir, `${user}.db`)) });
   await connectDevice(server, "bob", { ...options("bob"), onMessage: ({ text }) => handled.push(text) });
@@ -101,8 +109,7 @@ test("every message is handled once and in order while the server is killed and 
 
 test("a link that silently drops everything is noticed and replaced", async () => {
   const server = await startServer();
-  const proxy = await Proxy.start(server.port);
-  onTestFinished(() => proxy.close());
+  const proxy = await startProxy(server);
   const timeouts = { ...QUICK_RECONNECTS, requestMs: 500, connectMs: 2000 };
   const alice = await connectDevice(server, "alice", { url: proxy.wsUrl, timeouts });
   const chat = alice.chat("user:bob");

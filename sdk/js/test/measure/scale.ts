@@ -1,9 +1,9 @@
 // Prints what the SDK's paths cost at two sizes, on SQLite and the real server. CPU time is this process's alone.
 
-import { Proxy, waitFor, type Server } from "bida-tests/harness";
+import { waitFor, type Server } from "bida-tests/harness";
 import { statSync } from "node:fs";
 import { monitorEventLoopDelay } from "node:perf_hooks";
-import { onTestFinished, test } from "vitest";
+import { test } from "vitest";
 import { sqliteStorage, type Bida } from "../../src/node.js";
 import { useChromium } from "../support/browser.js";
 import {
@@ -14,6 +14,7 @@ import {
   say,
   scratchFile,
   sendAll,
+  startProxy,
   startServer,
   untilSynced,
 } from "../support/clients.js";
@@ -64,8 +65,7 @@ test.each([10_000, 100_000])("catching up on %i messages", async (count) => {
 
 test.each([10_000, 100_000])("catching up on %i messages in Chromium", async (count) => {
   const server = await startServer();
-  const proxy = await Proxy.start(server.port);
-  onTestFinished(() => proxy.close());
+  const proxy = await startProxy(server);
   const options = `window.options = { url: "${proxy.httpUrl}", onMessage: undefined }`;
   const page = await onlineTab(server, await chromium.profile(), options);
   proxy.refuse();

@@ -1,4 +1,4 @@
-import { removeDir, scratchDir, Server, waitFor } from "bida-tests/harness";
+import { Proxy, removeDir, scratchDir, Server, waitFor } from "bida-tests/harness";
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
@@ -11,6 +11,13 @@ export async function startServer(...args: string[]) {
   const server = await Server.start({ args: ["--user-groups", "--rate-limit", "0", ...args] });
   onTestFinished(() => server.dispose());
   return server;
+}
+
+/** A proxy to the server that ends with the test. */
+export async function startProxy(server: Server) {
+  const proxy = await Proxy.start(server.port);
+  onTestFinished(() => proxy.close());
+  return proxy;
 }
 
 /** A path in a folder that goes with the test. */

@@ -6,6 +6,8 @@ import { QUICK_RECONNECTS } from "./clients.js";
 
 declare const window: any;
 
+export const ONLINE = { state: "online", syncing: false };
+
 export const statusOf = (page: Page) => page.evaluate(() => window.bida.status.get());
 export const textsOf = (page: Page) => page.evaluate(() => window.messages.map(({ text }) => text));
 export const outboxOf = (page: Page) => page.evaluate(() => window.bida.outbox.get());
@@ -23,12 +25,24 @@ export const NEVER_STEALS = `{
   LockManager.prototype.request = function (name, options, hold) { return request.call(this, name, { ...options, steal: false }, hold) };
 }`;
 
-export const recordsIn = (page: Page) =>
-  page.evaluate(async () => {
-    const storage = window.sdk.indexedDbStorage((await window.indexedDB.databases())[0].name);
-    await storage.open();
-    return JSON.stringify(await storage.scan({ prefix: "" }).finally(() => storage.close()));
-  });
+/** The tab is not told when another takes its lock by force. */
+export const NEVER_LEARNS_OF_THEFT = `{
+  const { request } = LockManager.prototype;
+  LockManager.prototype.request = function (...args) { return request.apply(this, args).catch(() => new Promise(() => {})) };
+}`;
+
+/** What the page's database holds under `prefix`. */
+export const entriesIn = (page: Page, prefix: string) =>
+  page.evaluate(
+    async (range) => {
+      const storage = window.sdk.indexedDbStorage((await window.indexedDB.databases())[0].name);
+      await storage.open();
+      return storage.scan(range).finally(() => storage.close());
+    },
+    { prefix },
+  );
+
+export const recordsIn = async (page: Page) => JSON.stringify(await entriesIn(page, ""));
 
 /** Stops the page's script where `script` says `debugger`, as a phone does without warning. Returns how to resume it. */
 export async function suspend(page: Page, script = "debugger") {
@@ -67,7 +81,7 @@ export function tabsIn(chromium: ReturnType<typeof useChromium>) {
 
   async function onlineTab(server: Server, profile: BrowserContext, setUp?: string) {
     const page = await openTab(server, profile, undefined, setUp);
-    await expect.poll(() => statusOf(page)).toEqual({ state: "online", syncing: false });
+    await expect.poll(() => statusOf(page)).toEqual(ONLINE);
     return page;
   }
 
