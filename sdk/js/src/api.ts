@@ -121,6 +121,23 @@ export interface ChatSummary extends GroupDetails {
   /** The newest message, which may still be in the outbox. */
   last?: Message;
   history?: GroupHistory;
+  /**
+   * The queued writes that the other fields already show. A queued creation lists the group at once, on top. A queued
+   * leave keeps it listed.
+   */
+  pending?: readonly PendingChange[];
+  /**
+   * A group that the user is not in, because they were removed or left, or its creation was refused. It is listed only
+   * because the outbox still has a send for it, and it keeps its `name`.
+   */
+  outside?: true;
+}
+
+export type PendingChange = "create" | "update" | "mute" | "leave";
+
+export interface ChatMember extends Member {
+  /** A queued write adds or removes this member. One who is being removed stays listed until then. */
+  pending?: "add" | "remove";
 }
 
 export interface Paging {
@@ -128,6 +145,34 @@ export interface Paging {
   hasOlder: boolean;
   /** The first page or an older one is being read. */
   loading: boolean;
+}
+
+export interface WindowPaging extends Paging {
+  /** There are messages after the last one shown. */
+  hasNewer: boolean;
+}
+
+/**
+ * Up to 1,000 messages from anywhere in a chat. At the chat's end it takes new messages until it is full, and then sets
+ * `hasNewer`. It loads, and holds memory, only while one of its values is subscribed to.
+ */
+export interface MessageWindow {
+  /** Consecutive messages, oldest first. Those still in the outbox follow only while `hasNewer` is false. */
+  readonly messages: Live<readonly Message[]>;
+  readonly paging: Live<WindowPaging>;
+
+  /**
+   * Shows up to `count` (default 50) more, and drops from the other end what no longer fits. Rejects with `offline` if
+   * it needs the server and found nothing.
+   */
+  loadOlder(count?: number): Promise<void>;
+  /** As `loadOlder`, in the other direction. */
+  loadNewer(count?: number): Promise<void>;
+  /**
+   * Replaces the contents, in one change, by a page around `seq`, or by the newest page. If it rejects, the window stays
+   * as it was. The latest call wins.
+   */
+  moveTo(seq?: number): Promise<void>;
 }
 
 /** A write that the server has not confirmed. */
@@ -173,10 +218,18 @@ export interface Chat {
   /** Oldest first, then those still in the outbox. Starts with the newest 50, and grows by up to 1,000. */
   readonly messages: Live<readonly Message[]>;
   readonly paging: Live<Paging>;
-  readonly members: Live<readonly Member[]>;
+  /** With the additions and removals that are still in the outbox. */
+  readonly members: Live<readonly ChatMember[]>;
   /** The other users who are typing. */
   readonly typing: Live<readonly string[]>;
 
+  /** A new window, at the `seq` `around` or else at the end. Making one has no side effect. */
+  window(options?: { around?: number }): MessageWindow;
+  /**
+   * One message, such as the one that a reply quotes. While subscribed to, it is read from the store or else from the
+   * server, and follows its changes. It is `undefined` while unknown. Returns the same object for the same `seq`.
+   */
+  message(seq: number): Live<Message | undefined>;
   /** Shows up to `count` (default 50) more. Rejects with `offline` if that needs the server. */
   loadOlder(count?: number): Promise<void>;
   send(message: NewMessage): Promise<Queued<"send">>;
@@ -204,9 +257,11 @@ export interface Client {
   readonly chats: Live<readonly ChatSummary[]>;
   /** Unread messages in all chats but muted ones. */
   readonly unread: Live<number>;
-  /** The users whom one has blocked. */
+  /** The users whom one has blocked, with the blocks and unblocks that are still in the outbox. */
   readonly blocks: Live<readonly string[]>;
   readonly outbox: Live<readonly OutboxItem[]>;
+  /** Whether the server lets this user create groups, as last heard. It is false before the first connection. */
+  readonly canCreateGroups: Live<boolean>;
 
   /** Returns the same object for the same id. */
   chat(id: string): Chat;
@@ -218,6 +273,8 @@ export interface Client {
    */
   onReset(listener: (reason: ResetReason) => unknown): Unsubscribe;
 
+  /** A new UUIDv7, for an app that saves a message's id before it calls `send`. */
+  newId(): string;
   createGroup(group: NewGroup): Promise<Queued<"group.create"> & { chat: string }>;
   block(user: string, on?: boolean): Promise<Queued<"block">>;
   /** Queues any write of the protocol. */

@@ -86,7 +86,7 @@ interface WriteFields {
 }
 
 interface QueryFields {
-  history: { chat: string; before?: number; after?: number; limit?: number };
+  history: { chat: string; before?: number; after?: number; around?: number; limit?: number };
   chats: { chat?: string; page?: string; limit?: number };
   members: { chat: string };
   blocks: unknown;
@@ -145,6 +145,7 @@ export interface Welcome {
   head: number;
   reset?: ResetReason;
   admin?: boolean;
+  canCreateGroups?: boolean;
   limits?: Partial<Limits>;
 }
 

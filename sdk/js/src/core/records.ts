@@ -11,6 +11,7 @@ export interface Meta {
   hasHandler?: boolean;
   /** Whether the last token was an admin's. */
   admin?: boolean;
+  canCreateGroups?: boolean;
   cursor?: Cursor;
   /** The chat list must be loaded, from this page on. */
   reload?: { page?: string };

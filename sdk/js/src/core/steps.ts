@@ -125,10 +125,9 @@ function takeStep(draft: Draft, step: Step, now: number, outcome: Outcome): Fail
 
 const cursorPos = (draft: Draft) => draft.meta.cursor?.pos ?? 0;
 
-function takeWelcome(draft: Draft, { cursor, head, reset, limits, admin }: Welcome): void {
-  if (admin !== draft.meta.admin) draft.updateMeta({ admin });
-  const merged = { ...draft.meta.limits, ...limits };
-  if (JSON.stringify(merged) !== JSON.stringify(draft.meta.limits)) draft.updateMeta({ limits: merged });
+function takeWelcome(draft: Draft, { cursor, head, reset, limits, admin, canCreateGroups }: Welcome): void {
+  const meta = { ...draft.meta, admin, canCreateGroups, limits: { ...draft.meta.limits, ...limits } };
+  if (JSON.stringify(meta) !== JSON.stringify(draft.meta)) draft.updateMeta(meta);
   if (draft.meta.cursor && !reset) return noteHead(draft, head);
   for (const prefix of [CHATS, MESSAGES, MEMBERS, BLOCKS, REVS, EARLY_RECALLS]) draft.clear(prefix);
   dropSent(draft);

@@ -54,7 +54,7 @@ export function makeChat(parts: Parts, { write, user }: Client, chat: string): C
       typedAt = on ? now : -Infinity;
       session.tell({ type: "typing", chat, on });
     },
-  };
+  } as Chat;
 }
 
 function liveValues(parts: Parts, chat: string): Pick<Chat, "summary" | "messages" | "paging" | "members" | "typing"> {

@@ -43,6 +43,7 @@ export function makeClient(parts: Parts): Client {
     },
     onReset: (listener) => session.resets.listen(listener),
 
+    newId,
     write,
     async createGroup({ group = `~${newId()}`, ...fields }) {
       return { ...(await write({ ...fields, type: "group.create", group })), chat: `group:${group}` };
@@ -90,7 +91,9 @@ async function currentRevOf({ replica }: Parts, client: Client, record: OutboxRe
   return answer ? (answer.messages[0]?.rev ?? 0) : heldRev;
 }
 
-function liveValues(parts: Parts): Pick<Client, "status" | "chats" | "unread" | "blocks" | "outbox"> {
+function liveValues(
+  parts: Parts,
+): Pick<Client, "status" | "chats" | "unread" | "blocks" | "outbox" | "canCreateGroups"> {
   const { replica, presenter, shown } = parts;
   const { subscriptions } = replica;
   const statusNow = (): Status => {
@@ -108,6 +111,7 @@ function liveValues(parts: Parts): Pick<Client, "status" | "chats" | "unread" | 
     chats: subscriptions.live(presenter.chats),
     unread: subscriptions.live(unread),
     outbox: subscriptions.live(presenter.outbox),
+    canCreateGroups: subscriptions.live(() => !!replica.resident.meta.canCreateGroups),
     blocks: subscriptions.live(() => {
       shown.showBlocks();
       return replica.resident.get(BLOCKS) ?? NOBODY;
