@@ -37,7 +37,7 @@ outdated() {
 need_node_modules() {
   command -v npm >/dev/null || need_packages nodejs npm ca-certificates
   outdated node_modules/.package-lock.json package-lock.json || return 0
-  # Only the tests need a native module, and scripts/test compiles it.
+  # Without this flag npm would also build the package, which build_javascript does when it is needed.
   npm ci --ignore-scripts --no-audit --no-fund
 }
 
@@ -64,12 +64,12 @@ need_promtool() {
   )
 }
 
-# Builds the JavaScript SDK, then the web chat that the server embeds.
+# Builds the JavaScript SDK, then the UI kit, then the web chat that the server embeds.
 build_javascript() {
   need_node_modules
   local stamp=node_modules/.bida-built
-  if outdated $stamp sdk/js web tsconfig.base.json || [[ ! -d sdk/js/dist || ! -d web/dist ]]; then
-    npm run build --workspace sdk/js
+  if outdated $stamp sdk/js ui web tsconfig.base.json || [[ ! -d sdk/js/dist/ui || ! -d ui/dist || ! -d web/dist ]]; then
+    node sdk/js/build-package.js
     npm run build --workspace web
     touch $stamp
   fi
