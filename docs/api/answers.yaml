@@ -48,7 +48,10 @@ $defs:
         required: [messages, more]
         properties:
           messages: { type: array, items: { $ref: "#/$defs/Message" }, description: In ascending order. }
-          more: { type: boolean, description: There are further messages in the direction of paging. }
+          more:
+            type: boolean
+            description: There are further messages in the direction of paging. With `around`, there are older ones.
+          moreAfter: { type: boolean, description: Only with `around`. There are newer messages. }
 
   ChatsOk:
     allOf:

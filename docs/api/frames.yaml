@@ -119,11 +119,12 @@ $defs:
     allOf:
       - $ref: common.yaml#/$defs/StreamStart
       - type: object
-        required: [type, user, limits]
+        required: [type, user, canCreateGroups, limits]
         properties:
           type: { type: string, const: welcome }
           user: { $ref: common.yaml#/$defs/Id }
           admin: { type: boolean }
+          canCreateGroups: { type: boolean, description: Whether this token may use `group.create`. }
           limits: { $ref: "#/$defs/Limits" }
 
   OkFrame:

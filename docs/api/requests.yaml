@@ -181,12 +181,17 @@ $defs:
       chat: *chat
       before: *optionalCount
       after: *optionalCount
+      around:
+        description: Asks for a page with this `seq` in its middle. It does not go with `before` or `after`.
+        anyOf: [$ref: common.yaml#/$defs/Count, type: "null"]
       limit: &limit
         description: One above 1,000 is lowered.
         type: [integer, "null"]
         format: int64
         minimum: 1
         maximum: 9007199254740991
+    if: { required: [around], properties: { around: { type: integer } } }
+    then: { properties: { before: { type: "null" }, after: { type: "null" } } }
 
   ChatsRequest:
     type: object

@@ -113,6 +113,7 @@ void Session::handle_typing(Typing typing, Now now) {
 void Session::handle_opened(const StreamStart& start) {
   ObjectWriter welcome("welcome");
   welcome.string("user", caller_->user).flag("admin", caller_->admin).fields(start_fields(start));
+  welcome.boolean("canCreateGroups", caller_->admin || host_.user_groups);
   outgoing_.push(welcome.json("limits", host_.limits.to_json()).take());
   window_.emplace(host_.limits, start);
   stopwatch_.handle_opened(start.head);

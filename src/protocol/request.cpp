@@ -91,6 +91,15 @@ std::optional<std::uint64_t> page(Fields& in) {
   return pos;
 }
 
+History history(Fields& in) {
+  History read{any_chat(in), in.integer("before"), in.integer("after"), in.page_limit(default_history_page),
+               in.integer("around")};
+  if (read.around && (read.before || read.after)) {
+    in.refuse(ErrorCode::invalid, "around", "does not go with `before` or `after`");
+  }
+  return read;
+}
+
 Trace trace(Fields& in) {
   Trace read{in.required(&Fields::id, "from"), in.id("user"), in.id("page").value_or(""),
              in.page_limit(in.limits().page_items)};
@@ -121,8 +130,7 @@ constexpr auto request_types = std::to_array<RequestType>({
     {"mute", [](Fields& in) -> Action { return Mute{any_chat(in), on(in)}; }},
     {"user.ban", [](Fields& in) -> Action { return UserBan{user(in), on(in)}; }},
     {"user.delete", [](Fields& in) -> Action { return UserDelete{user(in)}; }},
-    {"history", [](Fields& in) -> Action {
-       return History{any_chat(in), in.integer("before"), in.integer("after"), in.page_limit(default_history_page)}; }},
+    {"history", [](Fields& in) -> Action { return history(in); }},
     {"chats", [](Fields& in) -> Action { return Chats{in.chat("chat"), page(in), in.page_limit(default_chats_page)}; }},
     {"members", [](Fields& in) -> Action { return Members{any_chat(in)}; }},
     {"blocks", [](Fields&) -> Action { return Blocks{}; }},

@@ -112,6 +112,7 @@ struct History {
   std::optional<std::uint64_t> before;
   std::optional<std::uint64_t> after;
   std::uint64_t limit = 0;
+  std::optional<std::uint64_t> around;  ///< never together with `before` or `after`
 };
 
 struct Chats {

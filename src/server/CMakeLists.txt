@@ -2,6 +2,7 @@ find_package(Boost 1.81 REQUIRED CONFIG)
 find_package(OpenSSL 3 REQUIRED)
 find_package(fmt REQUIRED CONFIG)
 pkg_check_modules(libsodium REQUIRED IMPORTED_TARGET libsodium)
+pkg_check_modules(libxxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
@@ -17,4 +18,5 @@ bida_library(server
     sockets/websocket_peer.cpp sockets/worker.cpp
     ${CMAKE_CURRENT_BINARY_DIR}/embedded_web.cpp
   PUBLIC bida_delivery bida_engine bida_files bida_hooks
-  PRIVATE bida_nats bida_postgres bida_rocksdb bida_tls fmt::fmt OpenSSL::Crypto PkgConfig::libsodium PkgConfig::prometheus Threads::Threads)
+  PRIVATE bida_nats bida_postgres bida_rocksdb bida_tls fmt::fmt OpenSSL::Crypto PkgConfig::libsodium PkgConfig::libxxhash
+    PkgConfig::prometheus Threads::Threads)

@@ -110,8 +110,12 @@ void serve(const Settings& settings, const std::function<void(const Addresses&)>
   const Routes routes(tokens, cors, std::move(web_files), settings.demo, [&] { return engine.ready(); });
   delivery::RateLimiter rate_limiter(limits);
   const auto check_token = [&](std::string_view token, std::uint64_t unix_ms) { return tokens.check(token, unix_ms); };
-  const delivery::Host host{limits, settings.hello_timeout, check_token, &rate_limiter,
-                            reserve ? &reserve->reached() : nullptr};
+  const delivery::Host host{.limits = limits,
+                            .hello_timeout = settings.hello_timeout,
+                            .check_token = check_token,
+                            .rate_limiter = &rate_limiter,
+                            .disk_at_reserve = reserve ? &reserve->reached() : nullptr,
+                            .user_groups = settings.engine.policy.user_groups};
   Shared shared{engine, routes, Shares(limits.connections)};
   const bool metered = settings.metrics_listen.has_value();
   std::deque<ThreadMeter> meters(settings.threads);

@@ -64,6 +64,11 @@ test.each(Object.keys(BODIES))("POST /v1/%s", async (type) => {
   expect(await disagreements(bodyFor(type), bodies, post(type))).toEqual([]);
 });
 
+test("POST /v1/history with `around`, which excludes the other bounds", async () => {
+  const bodies = variants({ ...BODIES.history, before: null, after: null, around: 3 });
+  expect(await disagreements(bodyFor("history"), bodies, post("history"))).toEqual([]);
+});
+
 test.each([...Object.keys(REQUESTS), "ack", "ping", "typing", "watch"])("the frame %s", async (type) => {
   const connection = await server.connect("admin", { token });
   const send = async (frame: Frame) => {

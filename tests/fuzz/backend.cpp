@@ -50,6 +50,7 @@ Backend::Backend()
       rate_limiter_(options_.policy.limits),
       store_(disk_, {.new_hash_key = "0123456789abcdef", .checkpoint_bytes = 4096}) {
   host_.limits = options_.policy.limits;
+  host_.user_groups = options_.policy.user_groups;
   host_.check_token = grant_by_name;
   host_.rate_limiter = &rate_limiter_;
   engine_.emplace(store_, nullptr, options_);

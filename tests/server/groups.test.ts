@@ -237,4 +237,10 @@ describe("without --user-groups", () => {
     expect(await strict.admin.verdict("group.create", { ...request, as: alice.name })).toBe("forbidden");
     expect(await strict.admin.verdict("group.create", { ...request, group: "club" })).toBe("ok");
   });
+
+  test("the welcome says who may create groups", async () => {
+    const users = [strict.users("alice")[0], strict.admin, scene.users("alice")[0], scene.admin];
+    const welcomes = await Promise.all(users.map(async (user) => (await user.connect()).welcome));
+    expect(pluck(welcomes, "canCreateGroups")).toEqual([false, true, true, true]);
+  });
 });

@@ -1,5 +1,14 @@
 import { expect, test } from "vitest";
-import { numbered, overBothTransports, pluck, range, sharedScene, withoutCursor, type User } from "./support/index.js";
+import {
+  KIB,
+  numbered,
+  overBothTransports,
+  pluck,
+  range,
+  sharedScene,
+  withoutCursor,
+  type User,
+} from "./support/index.js";
 
 const scene = sharedScene();
 const listOf = async (user: User) => pluck((await user.must("chats")).chats, "chat");
@@ -27,6 +36,79 @@ overBothTransports(scene, () => {
     for (const [bounds, seqs, more] of pages) {
       const page = await bob.must("history", { chat: alice.chat, ...bounds });
       expect([pluck(page.messages, "seq"), page.more, page.head], JSON.stringify(bounds)).toEqual([seqs, more, 10]);
+    }
+  });
+
+  test("history around a seq has it in the middle, and is shifted near either end", async () => {
+    const [alice, bob] = scene.users("alice", "bob");
+    await alice.sendAll(bob.chat, numbered(1, 300));
+    const all = await bob.history(alice.chat);
+    const pages: [object, first: number, last: number][] = [
+      [{ around: 150 }, 125, 174],
+      [{ around: 150, limit: 1 }, 150, 150],
+      [{ around: 150, limit: 2 }, 149, 150],
+      [{ around: 150, limit: 5, before: null, after: null }, 148, 152],
+      [{ around: 150, limit: 201 }, 50, 250],
+      [{ around: 150, limit: 1000 }, 1, 300],
+      [{ around: 4, limit: 5 }, 2, 6],
+      [{ around: 3, limit: 5 }, 1, 5],
+      [{ around: 1, limit: 5 }, 1, 5],
+      [{ around: 0, limit: 5 }, 1, 5],
+      [{ around: 297, limit: 5 }, 295, 299],
+      [{ around: 298, limit: 5 }, 296, 300],
+      [{ around: 300, limit: 5 }, 296, 300],
+      [{ around: 2 ** 53 - 1, limit: 5 }, 296, 300],
+    ];
+    for (const [fields, first, last] of pages) {
+      const { messages, more, moreAfter, head } = await bob.must("history", { chat: alice.chat, ...fields });
+      expect({ messages, more, moreAfter, head }, JSON.stringify(fields)).toEqual({
+        messages: all.slice(first - 1, last),
+        more: first > 1,
+        moreAfter: last < 300,
+        head: 300,
+      });
+    }
+  });
+
+  test("history around a seq shows nothing that the caller may not see", async () => {
+    const [alice, bob, carol] = scene.users("alice", "bob", "carol");
+    const nothing = { messages: [], more: false, moreAfter: false };
+    const chat = await scene.group([alice]);
+    await alice.sendAll(chat, numbered(1, 5));
+    await alice.must("group.add", { chat, members: [bob.name] });
+    expect(await bob.must("history", { chat, around: 3 })).toMatchObject(nothing);
+    await alice.sendAll(chat, numbered(6, 10));
+    for (const around of [2, 6]) {
+      const page = await bob.must("history", { chat, around, limit: 4 });
+      expect([pluck(page.messages, "seq"), page.more, page.moreAfter]).toEqual([range(6, 9), false, true]);
+    }
+    expect(await carol.verdict("history", { chat, around: 7 })).toBe("not_found");
+    expect(await carol.must("history", { chat: bob.chat, around: 1 })).toMatchObject(nothing);
+  });
+
+  test("history around a seq keeps that message when the page's bytes run out", async () => {
+    const [alice, bob] = scene.users("alice", "bob");
+    const [large, overAPage] = ["x".repeat(50 * KIB), "\x01".repeat(64 * KIB)];
+    await alice.sendAll(bob.chat, [...Array(9).fill(large), overAPage, "m11"]);
+    const pages: [around: number, number[], more: boolean, moreAfter: boolean][] = [
+      [5, range(3, 7), true, true],
+      [1, range(1, 5), false, true],
+      [10, [10], true, true],
+      [11, [11], true, false],
+    ];
+    for (const [around, ...expected] of pages) {
+      const page = await bob.must("history", { chat: alice.chat, around });
+      expect([pluck(page.messages, "seq"), page.more, page.moreAfter], `around ${around}`).toEqual(expected);
+    }
+  });
+
+  test("history around a seq takes no other bound", async () => {
+    const [alice, bob] = scene.users("alice", "bob");
+    for (const fields of [{ around: 1, before: 5 }, { around: 1, after: 0 }, { around: -1 }, { around: "1" }]) {
+      expect(await bob.ask("history", { chat: alice.chat, ...fields })).toMatchObject({
+        code: "invalid",
+        message: expect.stringContaining("`around`"),
+      });
     }
   });
 

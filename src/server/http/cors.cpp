@@ -65,6 +65,11 @@ Response Cors::preflight(std::string_view origin) const {
 }
 
 void Cors::add_headers(std::string_view origin, Response& response) const {
+  if (response.for_any_origin) {
+    response.headers.emplace_back("Access-Control-Allow-Origin", any_origin);
+    response.headers.emplace_back("Cross-Origin-Resource-Policy", "cross-origin");
+    return;
+  }
   if (origins_.empty()) return;
   const bool any = lists(any_origin);
   if (!any) response.headers.emplace_back("Vary", "Origin");

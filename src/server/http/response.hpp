@@ -10,12 +10,14 @@
 namespace bida::server {
 
 inline constexpr unsigned no_content = 204;
+inline constexpr unsigned not_modified = 304;
 
 struct Response {
   unsigned status = 200;
   std::string body;
   std::string_view media_type = "application/json";
   std::vector<std::pair<std::string_view, std::string>> headers;
+  bool for_any_origin = false;  ///< any page may read it, whatever `--allow-origin` says
 };
 
 unsigned status_of(protocol::ErrorCode code);

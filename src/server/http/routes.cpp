@@ -14,6 +14,8 @@ using namespace protocol;
 namespace {
 
 constexpr std::string_view api_prefix = "/v1/";
+/// The UI kit, which other sites' pages load. It is the same for everyone and holds no secret.
+constexpr std::string_view kit_path = "/bida-ui.js";
 constexpr std::uint64_t demo_token_ms = std::chrono::milliseconds(std::chrono::hours(24)).count();
 constexpr std::string_view content_security_policy =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self'; "
@@ -51,6 +53,19 @@ bool is_from_this_machine(const RequestHead& head) {
   return is_loopback_host(head.host) && (head.origin.empty() || is_loopback_host(origin_host(head)));
 }
 
+/// Any page may fetch the kit's script from the demo. What the script then asks for is checked like any other request.
+bool demo_admits(const RequestHead& head) {
+  if (only_reads(head) && path_of(head) == kit_path) return is_loopback_host(head.host);
+  return is_from_this_machine(head);
+}
+
+std::string_view cache_control_of(std::string_view path) {
+  // A page that embeds the kit must still load while this server is down, so a browser may use its old copy.
+  if (path == kit_path) return "public, max-age=300, stale-while-revalidate=2592000";
+  // Files under /assets/ have their content's hash in their names.
+  return path.starts_with("/assets/") ? "public, max-age=31536000, immutable" : "no-cache";
+}
+
 Response local_only() {
   return error_response({ErrorCode::forbidden, "with --demo, Host and Origin must be this server's loopback address"});
 }
@@ -69,8 +84,13 @@ RequestHead in_origin_form(RequestHead head) {
   return head;
 }
 
+Routes::Routes(const Tokens& tokens, const Cors& cors, WebFiles web_files, bool demo, std::function<bool()> ready)
+    : tokens_(tokens), cors_(cors), web_files_(std::move(web_files)), demo_(demo), ready_(std::move(ready)) {
+  for (const auto& [path, content] : web_files_) entity_tags_[path] = entity_tag_of(content);
+}
+
 Routes::Route Routes::find(const RequestHead& head) const {
-  if (demo_ && !is_from_this_machine(head)) return local_only();
+  if (demo_ && !demo_admits(head)) return local_only();
   if (head.preflight) return cors_.preflight(head.origin);
   const std::string_view path = path_of(head);
   if (path == "/v1/ws") {
@@ -78,7 +98,7 @@ Routes::Route Routes::find(const RequestHead& head) const {
     return error_response({ErrorCode::invalid, "/v1/ws takes only a WebSocket handshake"});
   }
   if (!path.starts_with(api_prefix) || path == "/v1/info") {
-    return only_reads(head) ? page(path) : wrong_method("GET, HEAD");
+    return only_reads(head) ? page(head) : wrong_method("GET, HEAD");
   }
   if (head.method != "POST") return wrong_method("POST");
   // The type is repeated in an error, where bytes that are not UTF-8 would break the JSON.
@@ -91,20 +111,29 @@ Routes::Route Routes::find(const RequestHead& head) const {
   return DemoSignIn{};
 }
 
-Response Routes::page(std::string_view path) const {
+Response Routes::page(const RequestHead& head) const {
+  const std::string_view path = path_of(head);
   if (path == "/v1/info") return {.body = ObjectWriter().string("version", BIDA_VERSION).boolean("demo", demo_).take()};
   if (path == "/readyz" && !ready_()) return bye_response({ByeCode::unavailable, "the server cannot commit just now"});
   if (path == "/readyz" || path == "/healthz") return {.body = ok_frame({}, {})};
+  return web_file(head);
+}
 
+Response Routes::web_file(const RequestHead& head) const {
+  const std::string_view path = path_of(head);
   const auto file = web_files_.find(path == "/" ? "/index.html" : path);
   if (file == web_files_.end()) return no_such_route();
-  // Files under /assets/ have their content's hash in their names.
-  const bool lasting = path.starts_with("/assets/");
-  return {.body = file->second,
+  const std::string& tag = entity_tags_.at(file->first);
+  // The header is a list, and a proxy that compresses puts `W/` before a tag. The quotes keep a match exact.
+  const bool cached = head.if_none_match == "*" || head.if_none_match.find(tag) != std::string_view::npos;
+  return {.status = cached ? not_modified : 200,
+          .body = cached ? "" : file->second,
           .media_type = media_type_of(file->first),
           .headers = {{"Content-Security-Policy", std::string(content_security_policy)},
                       {"Referrer-Policy", "no-referrer"},
-                      {"Cache-Control", lasting ? "public, max-age=31536000, immutable" : "no-cache"}}};
+                      {"Cache-Control", std::string(cache_control_of(path))},
+                      {"ETag", tag}},
+          .for_any_origin = path == kit_path};
 }
 
 Response Routes::sign_in(std::string_view body, std::uint64_t unix_ms) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -22,6 +23,7 @@ struct RequestHead {
   bool preflight = false;  ///< a browser asks whether its page may make a request
   bool tls = false;
   bool forwarded = false;  ///< a proxy says that it has passed the request on
+  std::string_view if_none_match;
 };
 
 /// A target may be a whole URL, whose host then counts in place of the header's (RFC 9112, section 3.2.2). This gives
@@ -38,19 +40,20 @@ class Routes {
   struct DemoSignIn {};
   using Route = std::variant<Response, WebSocket, Api, DemoSignIn>;
 
-  Routes(const Tokens& tokens, const Cors& cors, WebFiles web_files, bool demo, std::function<bool()> ready)
-      : tokens_(tokens), cors_(cors), web_files_(std::move(web_files)), demo_(demo), ready_(std::move(ready)) {}
+  Routes(const Tokens& tokens, const Cors& cors, WebFiles web_files, bool demo, std::function<bool()> ready);
 
   [[nodiscard]] Route find(const RequestHead& head) const;
   /// The response to a DemoSignIn, once its body is there.
   [[nodiscard]] Response sign_in(std::string_view body, std::uint64_t unix_ms) const;
 
  private:
-  [[nodiscard]] Response page(std::string_view path) const;
+  [[nodiscard]] Response page(const RequestHead& head) const;
+  [[nodiscard]] Response web_file(const RequestHead& head) const;
 
   const Tokens& tokens_;
   const Cors& cors_;
   WebFiles web_files_;
+  std::map<std::string, std::string> entity_tags_;  ///< of the web files, by path
   bool demo_;
   std::function<bool()> ready_;
 };

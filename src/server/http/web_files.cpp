@@ -1,5 +1,7 @@
 #include "server/http/web_files.hpp"
 
+#include <xxhash.h>
+
 #include <array>
 
 #include "files/file.hpp"
@@ -30,6 +32,10 @@ std::string_view media_type_of(std::string_view path) {
     if (path.ends_with(ending)) return type;
   }
   return "application/octet-stream";
+}
+
+std::string entity_tag_of(std::string_view content) {
+  return '"' + std::to_string(XXH3_64bits(content.data(), content.size())) + '"';
 }
 
 }  // namespace bida::server

@@ -29,7 +29,7 @@ class ThreadMeter final : public delivery::Meter {
  private:
   static constexpr std::size_t bye_codes = static_cast<std::size_t>(protocol::ByeCode::too_large) + 1;
   static constexpr auto statuses =
-      std::to_array<unsigned>({200, 204, 400, 401, 403, 404, 405, 409, 413, 429, 500, 503});
+      std::to_array<unsigned>({200, 204, 304, 400, 401, 403, 404, 405, 409, 413, 429, 500, 503});
 
   Tally connections_;
   Tally connected_;

@@ -33,7 +33,8 @@ inline RequestHead head_of(const HttpParser::value_type& request, bool tls) {
        .preflight =
            request.method() == http::verb::options && request.count(http::field::access_control_request_method) > 0,
        .tls = tls,
-       .forwarded = std::ranges::any_of(proxy_headers, [&](auto name) { return request.count(name) > 0; })});
+       .forwarded = std::ranges::any_of(proxy_headers, [&](auto name) { return request.count(name) > 0; }),
+       .if_none_match = request[http::field::if_none_match]});
 }
 
 /// What to tell a client whose request could not be read. Nothing if it has left.
@@ -62,7 +63,7 @@ inline HttpResponse compose(Response ours, const HttpParser& request, bool may_k
   response.set("X-Content-Type-Options", "nosniff");
   for (const auto& [name, value] : ours.headers) response.set(name, value);
   response.keep_alive(may_keep_alive && whole && request.keep_alive());
-  if (ours.status == no_content) return response;
+  if (ours.status == no_content || ours.status == not_modified) return response;
   response.set(http::field::content_type, ours.media_type);
   response.content_length(ours.body.size());
   if (request.get().method() != http::verb::head) response.body() = std::move(ours.body);

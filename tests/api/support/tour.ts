@@ -54,6 +54,7 @@ async function chat(server: RecordedServer, signIn: (user: string) => Promise<As
   await ann("block", { user: "dee", on: true });
   for (const type of ["history", "members", "chats"]) await ann(type, { chat });
   for (const type of ["blocks", "unread"]) await ann(type);
+  await ann("history", { chat, around: 1, limit: 1 });
   await ann("chats", { limit: 1 });
   await device.waitForFrame("delivered");
 
