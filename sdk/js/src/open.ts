@@ -38,7 +38,10 @@ export async function openClient(options: Options, platform: Platform): Promise<
     const replica = new Replica(settings);
     const presenter = new Presenter(replica);
     const session = new Session(replica, records);
-    const client = makeClient({ replica, session, presenter, shown: new Shown(replica, session) });
+    const client = makeClient(
+      { replica, session, presenter, shown: new Shown(replica, session, presenter) },
+      platform.onWakeUps,
+    );
     return client;
   } catch (error) {
     await storage.close().catch(() => {});

@@ -113,6 +113,8 @@ type Tagged<Fields> = { [Type in keyof Fields]: { type: Type } & Fields[Type] }[
 export type Write = Tagged<WriteFields> & { id?: string; as?: string };
 export type Query = Tagged<QueryFields> & { as?: string };
 export type InboxEvent = Tagged<EventFields> & Cursor;
+/** An event that changes one message. */
+export type MessageChange = Extract<InboxEvent, { type: "edited" | "recalled" | "reacted" }>;
 
 interface WriteResults {
   send: { chat: string; seq: number; at: number };

@@ -61,6 +61,11 @@ export function checkChat(value: unknown, limits: Limits): string {
   return prefix + checkId("The id in chat", value.slice(prefix.length), limits);
 }
 
+export function checkSeq(name: string, value: unknown): number {
+  if (!Number.isSafeInteger(value) || (value as number) < 0) throw invalid(`${name} must be a message's seq`);
+  return value as number;
+}
+
 function checkField(name: string, value: unknown, limits: Limits): unknown {
   switch (name) {
     case "chat":
@@ -89,7 +94,7 @@ function checkField(name: string, value: unknown, limits: Limits): unknown {
       break;
     case "seq":
     case "replyTo":
-      if (!Number.isSafeInteger(value) || (value as number) < 0) throw invalid(`${name} must be a message's seq`);
+      return checkSeq(name, value);
   }
   return value;
 }

@@ -1,5 +1,5 @@
 import type { Failure } from "../errors.js";
-import type { WriteResult } from "../protocol.js";
+import type { MessageChange, StoredMessage, WriteResult } from "../protocol.js";
 import type { Change } from "../storage/storage.js";
 import { META, OUTBOX, type Key, type Meta, type OutboxRecord } from "./records.js";
 import type { Resident } from "./resident.js";
@@ -10,6 +10,12 @@ export interface Verdict {
   ok?: WriteResult;
   error?: Failure;
 }
+
+/**
+ * News for clients that hold messages which the store does not: a page that does not join on to the stored messages,
+ * or an event that changes one message.
+ */
+export type Sighting = MessageChange | { type: "page"; chat: string; messages: StoredMessage[] };
 
 /** `a/b/c` has the prefixes `a/` and `a/b/`. */
 function prefixesOf(key: string): string[] {
@@ -26,6 +32,7 @@ function prefixesOf(key: string): string[] {
 export class Draft {
   /** To be announced once this is committed. */
   readonly verdicts: Verdict[] = [];
+  readonly sightings: Sighting[] = [];
   /** Set when it removes content of which the storage must keep no old copy. */
   erases = false;
   private readonly written = new Map<string, unknown>();

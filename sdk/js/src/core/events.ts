@@ -1,9 +1,10 @@
 /** What each event of the inbox does to the local store. */
 
-import type { InboxEvent, StoredMessage } from "../protocol.js";
+import type { InboxEvent, MessageChange } from "../protocol.js";
 import { dropChat, heldCount, invalidateChat, putMembers, putMessage, unknownChat } from "./chats.js";
 import type { Draft } from "./draft.js";
-import { edited, erased, reacted } from "./messages.js";
+import { rememberGroupName } from "./groups.js";
+import { changedBy } from "./messages.js";
 import { eraseInQueue, putInQueue, recheckQueue } from "./queue.js";
 import {
   BLOCKS,
@@ -45,28 +46,19 @@ export function applyEvent(draft: Draft, event: InboxEvent): void {
     case "message":
       return update(event.chat, (record) => addMessage(draft, record, event));
     case "edited":
-      return update(event.chat, (record) =>
-        event.recalled
-          ? erase(draft, record, event)
-          : changeMessage(draft, record, event.seq, (message) => edited(message, event, event.rev)),
-      );
     case "recalled":
-      return update(event.chat, (record) => ({
-        ...erase(draft, record, event),
-        unread: event.from !== user && event.seq > record.readSeq ? Math.max(0, record.unread - 1) : record.unread,
-      }));
     case "reacted":
-      return update(event.chat, (record) =>
-        changeMessage(draft, record, event.seq, (message) => reacted(message, event.from, event.emoji, event.on)),
-      );
+      return update(event.chat, (record) => changeMessage(draft, record, event));
     case "read":
     case "delivered":
       return update(event.chat, (record) => addReceipt(draft, record, event));
     case "members":
-      if (event.removed?.includes(user)) return dropChat(draft, event.chat);
+      if (event.removed?.includes(user)) {
+        rememberGroupName(draft, event.chat);
+        return dropChat(draft, event.chat);
+      }
       if (!event.added?.includes(user)) return update(event.chat, (record) => changeMembers(draft, record, event));
-      dropChat(draft, event.chat);
-      return update(event.chat, () => ({ lastPos: event.pos }));
+      return joinGroup(draft, event);
     case "group":
       return update(event.chat, () => ({ name: event.name, data: event.data, owner: event.owner }));
     case "muted":
@@ -96,26 +88,24 @@ function addMessage(draft: Draft, record: ChatRecord, event: EventOf<"message">)
 }
 
 /** A message that is not held is left alone, since its page will come as it is by then. The chat's `last` outlives pruning. */
-function changeMessage(
-  draft: Draft,
-  record: ChatRecord,
-  seq: number,
-  change: (message: StoredMessage) => StoredMessage,
-): Fields {
-  const key = messageKey(record.chat, seq);
-  const held = draft.get(key);
-  if (held) draft.put(key, change(held));
-  if (seq === record.last?.seq) return { last: change(record.last) };
-}
-
-function erase(draft: Draft, record: ChatRecord, event: EventOf<"edited" | "recalled">): Fields {
+function changeMessage(draft: Draft, record: ChatRecord, event: MessageChange): Fields {
   const { chat, seq } = event;
-  draft.erases = true;
-  eraseInQueue(draft, chat, seq);
-  const wasErased = draft.get(messageKey(chat, seq))?.recalled;
-  if (event.type === "edited" && !wasErased) countEarlyRecall(draft, chat, 1);
-  if (event.type === "recalled" && (wasErased || seq < record.heldFrom)) countEarlyRecall(draft, chat, -1);
-  return changeMessage(draft, record, seq, erased);
+  const key = messageKey(chat, seq);
+  const held = draft.get(key);
+  const isRecall = event.type === "recalled";
+  if (isRecall || (event.type === "edited" && event.recalled)) {
+    draft.erases = true;
+    eraseInQueue(draft, chat, seq);
+    if (!isRecall && !held?.recalled) countEarlyRecall(draft, chat, 1);
+    if (isRecall && (held?.recalled || seq < record.heldFrom)) countEarlyRecall(draft, chat, -1);
+  }
+  if (held) draft.put(key, changedBy(event, held));
+  draft.sightings.push(event);
+  const wasUnread = isRecall && event.from !== draft.meta.user && seq > record.readSeq;
+  return {
+    last: seq === record.last?.seq ? changedBy(event, record.last) : record.last,
+    unread: wasUnread ? Math.max(0, record.unread - 1) : record.unread,
+  };
 }
 
 function countEarlyRecall(draft: Draft, chat: string, change: 1 | -1): void {
@@ -141,6 +131,13 @@ function addReceipt(draft: Draft, record: ChatRecord, event: EventOf<"read" | "d
     othersDeliveredSeq: Math.max(record.othersDeliveredSeq, seq),
     othersReadSeq: event.type === "read" ? seq : record.othersReadSeq,
   };
+}
+
+/** The chat starts afresh. One that is listed already, because this device has created it, stays listed. */
+function joinGroup(draft: Draft, { chat, pos }: EventOf<"members">): void {
+  const { listed = false, name, data, owner } = draft.get(chatKey(chat)) ?? {};
+  dropChat(draft, chat);
+  draft.put(chatKey(chat), compact({ ...unknownChat(chat), lastPos: pos, listed, name, data, owner }));
 }
 
 function changeMembers(draft: Draft, record: ChatRecord, event: EventOf<"members">): Fields {

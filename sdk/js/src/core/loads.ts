@@ -4,7 +4,7 @@ import type { ChatEntry, Query, QueryResult } from "../protocol.js";
 import { dropChat, heldCount, putMembers, putMessage, unknownChat } from "./chats.js";
 import type { Draft } from "./draft.js";
 import { dropSent, isOldRepeat } from "./outbox.js";
-import { BLOCKS, chatKey, compact, messagesPrefix, PAGE_MESSAGES, type ChatRecord } from "./records.js";
+import { BLOCKS, chatKey, compact, messagesPrefix, type ChatRecord } from "./records.js";
 import type { Resident } from "./resident.js";
 
 /** The next page of a reload, and the blocks if the app looks at them. */
@@ -15,16 +15,9 @@ export function loadsForUser(resident: Resident, showsBlocks: boolean): Query[] 
   return loads;
 }
 
-/** What a chat lacks to be shown: its entry, or else its members and its newest page. */
-export function loadsForChat(record: ChatRecord): Query[] {
-  const { chat, heldFrom } = record;
-  if (record.stale) return [{ type: "chats", chat }];
-  const loads: Query[] = record.membersLoaded ? [] : [{ type: "members", chat }];
-  const missing = PAGE_MESSAGES - heldCount(record);
-  if (missing > 0 && heldFrom > record.firstSeq) {
-    loads.unshift({ type: "history", chat, before: heldFrom, limit: missing });
-  }
-  return loads;
+/** What an open chat lacks besides messages: its entry, or else its members. */
+export function loadForChat({ chat, stale, membersLoaded }: ChatRecord): Query | undefined {
+  if (stale || !membersLoaded) return { type: stale ? "chats" : "members", chat };
 }
 
 /** The cursor must be at the answer's `head`: then the answer is the exact state that the next event changes. */
@@ -62,15 +55,22 @@ function applyChatEntry(draft: Draft, entry: ChatEntry): void {
   );
 }
 
+/** The stored messages must have no holes, so a page that does not join on to them is only shown. */
 function applyHistory(draft: Draft, query: Query & { type: "history" }, page: QueryResult<"history">): void {
-  const { chat, before = 0 } = query;
+  const { chat, before } = query;
   const record = draft.get(chatKey(chat));
-  // The chat was dropped after the question, so this page would leave a hole.
-  if (!record || before < record.heldFrom) return;
-  const older = page.messages.filter((message) => message.seq < record.heldFrom);
-  for (const message of older) putMessage(draft, chat, message);
-  const heldFrom = older[0]?.seq ?? record.heldFrom;
-  draft.put(chatKey(chat), { ...record, heldFrom, firstSeq: page.more ? record.firstSeq : heldFrom });
+  if (!record) return;
+  let { heldFrom, firstSeq } = record;
+  const messages = page.messages.filter(({ seq }) => seq < heldFrom);
+  if (messages.at(-1)?.seq === heldFrom - 1) {
+    for (const message of messages) putMessage(draft, chat, message);
+    heldFrom -= messages.length;
+  } else {
+    draft.sightings.push({ type: "page", chat, messages });
+  }
+  if (before && !page.more) firstSeq = Math.max(firstSeq, Math.min(page.messages[0]?.seq ?? before, heldFrom));
+  if (heldFrom < record.heldFrom || firstSeq > record.firstSeq)
+    draft.put(chatKey(chat), { ...record, heldFrom, firstSeq });
 }
 
 function applyMembers(draft: Draft, chat: string, { members }: QueryResult<"members">): void {

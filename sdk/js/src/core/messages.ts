@@ -1,6 +1,6 @@
 /** What edits, recalls and reactions do to one message. */
 
-import type { Content, StoredMessage } from "../protocol.js";
+import type { Content, MessageChange, StoredMessage } from "../protocol.js";
 import { compact } from "./records.js";
 
 export function erased({ seq, at, from, id, system }: StoredMessage): StoredMessage {
@@ -22,9 +22,17 @@ export function reacted(message: StoredMessage, user: string, emoji: string, on:
   return compact({ ...message, reactions: reactions.size ? Object.fromEntries(reactions) : undefined });
 }
 
-/** A space or an invisible character, but not one of the tags that spell a flag. */
-const BLANK = String.raw`(?:(?![\u{e0000}-\u{e007f}])[\p{White_Space}\p{Default_Ignorable_Code_Point}])`;
-const UNSEEN = new RegExp(`^${BLANK}+|${BLANK}+$|\\ufe0e|\\ufe0f`, "gu");
+export function changedBy(event: MessageChange, message: StoredMessage): StoredMessage {
+  if (event.type === "reacted") return reacted(message, event.from, event.emoji, event.on);
+  return event.type === "recalled" || event.recalled ? erased(message) : edited(message, event, event.rev);
+}
+
+/**
+ * Spaces and invisible characters at either end, but not the tags that spell a flag, and variation selectors anywhere.
+ * It is one literal, since Babel rewrites property escapes for Hermes only in literals.
+ */
+const UNSEEN =
+  /^(?:(?![\u{e0000}-\u{e007f}])[\p{White_Space}\p{Default_Ignorable_Code_Point}])+|(?:(?![\u{e0000}-\u{e007f}])[\p{White_Space}\p{Default_Ignorable_Code_Point}])+$|\ufe0e|\ufe0f/gu;
 
 /** Whether people see two reactions as one: they differ only in variation selectors, blank ends or normalisation. */
 export function isSameReaction(a: string, b: string): boolean {

@@ -1,9 +1,11 @@
 /** How writes enter and leave the outbox. Functions that can refuse return the reason. */
 
 import type { Failure } from "../errors.js";
+import { isSameJson } from "../json.js";
 import type { StoredMessage, WriteResult } from "../protocol.js";
 import type { Draft, Verdict } from "./draft.js";
 import { endEdit, queueEdit } from "./edits.js";
+import { listCreatedGroup } from "./groups.js";
 import {
   chatKey,
   compact,
@@ -25,8 +27,20 @@ export function keyForWrite(request: IdentifiedWrite): Key<StoredMessage> | unde
   if (seq !== undefined && "chat" in request && !request.as) return messageKey(request.chat, seq);
 }
 
+/** What the app was showing when it made a write. */
+export interface Seen {
+  /** For an edit, its message's `rev`. */
+  shownRev?: number;
+  groupName?: string;
+}
+
 /** Queuing the same write again changes nothing, and repeats its verdict if it has one. */
-export function enqueue(draft: Draft, request: IdentifiedWrite, now: number, shownRev?: number): Failure | undefined {
+export function enqueue(
+  draft: Draft,
+  request: IdentifiedWrite,
+  now: number,
+  { shownRev, groupName }: Seen = {},
+): Failure | undefined {
   const { id } = request;
   const queued = draft.get(outboxKey(id));
   const discarded = draft.get(discardKey(id));
@@ -36,8 +50,8 @@ export function enqueue(draft: Draft, request: IdentifiedWrite, now: number, sho
     const target = keyForWrite(request);
     const pinned = compact({ sentAt: target && draft.get(target)?.at, ...request });
     const fields = pinned.type === "edit" ? queueEdit(draft, pinned, shownRev) : { request: pinned };
-    draft.put(outboxKey(id), { ...fields, order: draft.takeOrder(), queuedAt: now });
-  } else if (contentOf(queued.request) !== contentOf(request)) {
+    draft.put(outboxKey(id), compact({ ...fields, order: draft.takeOrder(), queuedAt: now, groupName }));
+  } else if (!isSameJson(contentOf(queued.request), contentOf(request))) {
     return { code: "id_conflict", message: "The outbox already holds another request with this id" };
   } else if (queued.sent || queued.error) {
     draft.verdicts.push({ id, ok: queued.sent, error: queued.error });
@@ -45,16 +59,7 @@ export function enqueue(draft: Draft, request: IdentifiedWrite, now: number, sho
 }
 
 /** Without the fields that `enqueue` fills in. */
-const contentOf = (request: IdentifiedWrite) => canonical({ ...request, sentAt: undefined, baseRev: undefined });
-
-/** JSON with the keys of every object sorted, as the server compares requests. */
-function canonical(value: unknown): string {
-  return JSON.stringify(value, (_, part: unknown) =>
-    part && typeof part === "object" && !Array.isArray(part)
-      ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : part,
-  );
-}
+const contentOf = (request: IdentifiedWrite) => ({ ...request, sentAt: undefined, baseRev: undefined });
 
 export interface Retry {
   id: string;
@@ -74,7 +79,10 @@ export function retry(draft: Draft, { id, newId, currentRev }: Retry, now: numbe
     return enqueue(draft, record.request, now);
   }
   takeOut(draft, record, DISCARDED);
-  return enqueue(draft, compact({ ...record.request, id: newId, baseRev: undefined }), now, currentRev);
+  return enqueue(draft, compact({ ...record.request, id: newId, baseRev: undefined }), now, {
+    shownRev: currentRev,
+    groupName: record.groupName,
+  });
 }
 
 export function discard(draft: Draft, id: string, error = DISCARDED): undefined {
@@ -103,6 +111,7 @@ export function settleByAnswer(draft: Draft, verdict: Verdict): void {
   if (record.request.type === "edit") endEdit(draft, record.request, (verdict.ok as WriteResult<"edit">)?.rev);
   if (verdict.error) return draft.put(key, { ...record, error: verdict.error });
   dropRecalledEdits(draft, record);
+  if (record.request.type === "group.create") listCreatedGroup(draft, record.request);
   const sent = verdict.ok as WriteResult<"send">;
   if (eventWillCome(draft, record, sent)) draft.put(key, { ...record, sent });
   else draft.delete(key);
@@ -131,8 +140,7 @@ export function isOldRepeat(draft: Draft, { chat, seq, at, duplicate }: WriteRes
   return !!duplicate && seq <= lastSeq && at <= (last?.at ?? at);
 }
 
-const saidIn = ({ text, data, replyTo }: Pick<StoredMessage, "text" | "data" | "replyTo">) =>
-  canonical([text, data, replyTo]);
+const saidIn = ({ text, data, replyTo }: Pick<StoredMessage, "text" | "data" | "replyTo">) => [text, data, replyTo];
 
 /**
  * One's own message, from an event or a page, proves that its send was stored. If it says something else or is
@@ -146,7 +154,7 @@ export function settleByMessage(draft: Draft, chat: string, message: StoredMessa
   if (!record) return;
   const { request, error, sent } = record;
   if (request.type !== "send" || request.chat !== chat || error || (request.as ?? from) !== from) return;
-  if (!sent && (message.recalled || saidIn(request) !== saidIn(message))) {
+  if (!sent && (message.recalled || !isSameJson(saidIn(request), saidIn(message)))) {
     return draft.put(key, { ...record, seenAt: at });
   }
   draft.delete(key);

@@ -49,6 +49,8 @@ export interface OutboxRecord {
   seenAt?: number;
   /** An edit that is not sent until the verdict on the one before it has set its `baseRev`. */
   waits?: boolean;
+  /** For a send to a group that was in the list, its name or else "". The send keeps it listed if the user is removed. */
+  groupName?: string;
 }
 
 /** A write that was taken out of the outbox. A tab that has missed that would otherwise queue it again. */

@@ -6,7 +6,17 @@ import { invalidateChat } from "./chats.js";
 import type { Draft, Verdict } from "./draft.js";
 import { applyEvent, keyForEvent } from "./events.js";
 import { applyAnswer } from "./loads.js";
-import { discard, dropSent, enqueue, forgetDiscard, keyForWrite, retry, settleByAnswer, type Retry } from "./outbox.js";
+import {
+  discard,
+  dropSent,
+  enqueue,
+  forgetDiscard,
+  keyForWrite,
+  retry,
+  settleByAnswer,
+  type Retry,
+  type Seen,
+} from "./outbox.js";
 import { markUsed, prune, type PruneStep } from "./pruning.js";
 import { recheckQueue, setHandler } from "./queue.js";
 import {
@@ -22,13 +32,12 @@ import {
 } from "./records.js";
 
 export type OutboxCommand = (
-  | {
+  | (Seen & {
       type: "write";
       request: IdentifiedWrite;
-      shownRev?: number;
       /** The app has chosen the id, and may mean to use that of a discarded write again. */
       mayReuseId?: boolean;
-    }
+    })
   | ({ type: "retry" } & Retry)
   | { type: "discard"; id: string }
 ) & {
@@ -94,7 +103,7 @@ function takeStep(draft: Draft, step: Step, now: number, outcome: Outcome): Fail
   switch (step.type) {
     case "write":
       if (step.mayReuseId) forgetDiscard(draft, step.request.id);
-      return enqueue(draft, step.request, now, step.shownRev);
+      return enqueue(draft, step.request, now, step);
     case "retry":
       return retry(draft, step, now);
     case "discard":

@@ -1,4 +1,4 @@
-import { Draft, type Verdict } from "../core/draft.js";
+import { Draft, type Sighting, type Verdict } from "../core/draft.js";
 import type { Resident } from "../core/resident.js";
 import { decide, keyForStep, type Outcome, type Step } from "../core/steps.js";
 import { failureOf, storageError, type Failure } from "../errors.js";
@@ -15,6 +15,7 @@ export interface Commit extends Outcome {
   steps: Step[];
   changes: Change[];
   verdicts: Verdict[];
+  sightings: Sighting[];
 }
 
 export interface CommitterEvents {
@@ -128,7 +129,7 @@ export class Committer {
     this.resident.apply(changes);
     this.needsScrub ||= draft.erases;
     if (this.needsScrub) await this.scrub();
-    return { ...outcome, steps, changes, verdicts: draft.verdicts };
+    return { ...outcome, steps, changes, verdicts: draft.verdicts, sightings: draft.sightings };
   }
 
   private async scrub(): Promise<void> {

@@ -101,8 +101,8 @@ export class Engine implements Port {
         return this.hurry(command.id);
       case "query":
         return this.ask(() => this.queries.ask(command.query));
-      case "older":
-        return this.ask(() => this.loader.loadOlder(command.chat, command.limit));
+      case "load":
+        return this.ask(() => this.queries.load(command.query));
       case "interest":
         return this.setInterest(command.client, command.interest);
       case "typing":
@@ -190,7 +190,6 @@ export class Engine implements Port {
       this.committer.add({ type: "verdict", verdict: error ? { id, error } : { id, ok: { ...fields, id } } });
     } else if (error) {
       this.queries.refuse(id, error);
-      if (kind === "load" && frame.type === "history") this.loader.historyRefused(frame.chat);
       this.fetchWanted();
     } else if (kind === "load") {
       this.committer.add({ type: "load", id, query: frame as Query, answer: fields as unknown as QueryResult });
@@ -207,8 +206,9 @@ export class Engine implements Port {
     this.loader.connectionEnded();
   }
 
-  private committed({ steps, changes, verdicts, refused, loaded, acknowledge }: Commit): void {
-    if (changes.length || verdicts.length) this.emit({ type: "commit", changes, verdicts });
+  private committed({ steps, changes, verdicts, sightings, refused, loaded, acknowledge }: Commit): void {
+    if (changes.length || verdicts.length || sightings.length)
+      this.emit({ type: "commit", changes, verdicts, sightings });
     for (const step of steps) {
       if (step.type === "welcome" && step === this.welcome?.step) this.welcome.head = step.welcome.head;
       this.finish(step, refused.get(step));
@@ -270,9 +270,8 @@ export class Engine implements Port {
     const status = this.status();
     const old = this.moment;
     const sameStatus = JSON.stringify(status) === JSON.stringify(old.status);
-    const { refusedChats } = this.loader;
-    if (sameStatus && typing === old.typing && presence === old.presence && refusedChats === old.refusedChats) return;
-    this.moment = { status, typing, presence, refusedChats, wipe: this.connector.mustWipe };
+    if (sameStatus && typing === old.typing && presence === old.presence) return;
+    this.moment = { status, typing, presence, wipe: this.connector.mustWipe };
     this.emit({ type: "moment", moment: this.moment });
   }
 

@@ -1,4 +1,4 @@
-import { loadsForChat, loadsForUser } from "../core/loads.js";
+import { loadForChat, loadsForUser } from "../core/loads.js";
 import { chatKey, CHATS } from "../core/records.js";
 import type { Resident } from "../core/resident.js";
 import type { Interests } from "./interests.js";
@@ -12,8 +12,6 @@ const RELOAD_PAST_SHARE = 0.1;
 
 /** Asks for whatever the local store lacks. What is lacking is itself stored, so nothing here has to outlive a crash. */
 export class Loader {
-  /** Replaced on each change, never changed in place. */
-  refusedChats: readonly string[] | undefined;
   private readonly stale = new Set<string>();
   /** The stale chats that have not been asked for on this connection since they last changed. */
   private unasked = new Set<string>();
@@ -48,12 +46,7 @@ export class Loader {
   /** The loads under way were lost. */
   connectionEnded(): void {
     this.unasked = new Set(this.stale);
-    this.refusedChats = undefined;
     this.interestsChanged();
-  }
-
-  historyRefused(chat: string): void {
-    if (!this.refusedChats?.includes(chat)) this.refusedChats = [...(this.refusedChats ?? []), chat];
   }
 
   interestsChanged(): void {
@@ -65,19 +58,13 @@ export class Loader {
     for (const query of loadsForUser(resident, interests.blocks)) void queries.load(query);
     for (const chat of this.shownToCheck) {
       const record = resident.get(chatKey(chat));
-      for (const query of record ? loadsForChat(record) : []) void queries.load(query);
+      const query = record && loadForChat(record);
+      if (query) void queries.load(query);
     }
     this.shownToCheck.clear();
     // A reload brings most stale chats by itself, unless the server refuses its page.
     const { reload } = resident.meta;
     if (!reload || queries.isRefused({ type: "chats", ...reload })) this.loadStaleChats();
-  }
-
-  /** The page before the oldest message held, if there is one. */
-  async loadOlder(chat: string, limit: number): Promise<void> {
-    const record = this.resident.get(chatKey(chat));
-    if (!record || record.heldFrom <= record.firstSeq) return;
-    await this.queries.load({ type: "history", chat, before: record.heldFrom, limit });
   }
 
   private loadStaleChats(): void {

@@ -1,7 +1,7 @@
 /** How a client talks to the engine, which may be in another tab. So all of this is plain data. */
 
 import type { Status } from "../api.js";
-import type { Verdict } from "../core/draft.js";
+import type { Sighting, Verdict } from "../core/draft.js";
 import type { ResetRecord } from "../core/records.js";
 import type { Typist } from "../core/signals.js";
 import type { OutboxCommand } from "../core/steps.js";
@@ -20,7 +20,8 @@ export interface Interest {
 export type Command =
   | OutboxCommand
   | { type: "query"; query: Query }
-  | { type: "older"; chat: string; limit: number }
+  /** The answer comes as a commit, in its place among the events. */
+  | { type: "load"; query: Query }
   | { type: "interest"; client: string; interest?: Interest }
   | { type: "typing"; chat: string; on: boolean }
   | { type: "resetTold"; reset: ResetRecord }
@@ -36,14 +37,12 @@ export interface Moment {
   status: Status;
   typing: readonly Typist[];
   presence: ReadonlyMap<string, boolean>;
-  /** The chats of which the server has refused a page of history on this connection. */
-  refusedChats?: readonly string[];
   /** With `stopped`: the server has said that the local store must be erased. */
   wipe?: boolean;
 }
 
 export type Update =
-  | { type: "commit"; changes: Change[]; verdicts: Verdict[] }
+  | { type: "commit"; changes: Change[]; verdicts: Verdict[]; sightings: Sighting[] }
   | { type: "moment"; moment: Moment }
   /** Another engine has taken over, and commits may have gone unannounced. */
   | { type: "handover" };

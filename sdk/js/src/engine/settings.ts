@@ -13,6 +13,8 @@ export interface Platform {
   crypto: Crypto;
   /** The default storage for a user of the server with this host and path. */
   storage(server: string, user: string): Storage;
+  /** Calls `wake` when the app is back in use, and returns how to stop that. Default: a browser's hints. */
+  onWakeUps?(wake: () => void): () => void;
 }
 
 /** The app's options, checked and complete. */

@@ -4,7 +4,7 @@
  * where it is. A value is JSON padded with spaces, and a free slot is all spaces.
  */
 
-import type { Database } from "better-sqlite3";
+import type { SqliteConnection } from "./sqlite-connection.js";
 import { boundsOf, type Change, type Entry, type KeyRange } from "./storage.js";
 
 export const TABLES = `
@@ -25,14 +25,14 @@ function slotBytesFor(valueBytes: number): number {
   return valueBytes <= power * 0.75 ? power * 0.75 : power;
 }
 
-function prepare(database: Database) {
+function prepare(database: SqliteConnection) {
   return {
-    value: database.prepare<[string], string>("SELECT value FROM keys JOIN slots USING (slot) WHERE key = ?").pluck(),
-    scan: database
-      .prepare<[string, string, number], [string, string]>(
-        "SELECT key, value FROM keys JOIN slots USING (slot) WHERE key >= ? AND key < ? ORDER BY key LIMIT ?",
-      )
-      .raw(),
+    value: database.prepare<[string], { value: string }>(
+      "SELECT value FROM keys JOIN slots USING (slot) WHERE key = ?",
+    ),
+    scan: database.prepare<[string, string, number], { key: string; value: string }>(
+      "SELECT key, value FROM keys JOIN slots USING (slot) WHERE key >= ? AND key < ? ORDER BY key LIMIT ?",
+    ),
     slotOf: database.prepare<[string], Slot>("SELECT slot, bytes FROM keys WHERE key = ?"),
     setKey: database.prepare("INSERT OR REPLACE INTO keys VALUES (?, ?, ?)"),
     takeKey: database.prepare<[string], Slot>("DELETE FROM keys WHERE key = ? RETURNING slot, bytes"),
@@ -41,40 +41,42 @@ function prepare(database: Database) {
     ),
     append: database.prepare("INSERT INTO slots (value) VALUES (?)"),
     overwrite: database.prepare("UPDATE slots SET value = ? WHERE slot = ?"),
-    findFree: database.prepare<[number], number>("SELECT slot FROM free_slots WHERE bytes = ? LIMIT 1").pluck(),
+    findFree: database.prepare<[number], { slot: number }>("SELECT slot FROM free_slots WHERE bytes = ? LIMIT 1"),
     addFree: database.prepare("INSERT INTO free_slots VALUES (?, ?)"),
     removeFree: database.prepare("DELETE FROM free_slots WHERE bytes = ? AND slot = ?"),
   };
 }
 
 export class SqliteRecords {
-  /** Makes all the changes in one transaction. */
-  readonly write: (changes: readonly Change[]) => void;
   private readonly sql: ReturnType<typeof prepare>;
 
-  constructor(readonly database: Database) {
+  constructor(readonly database: SqliteConnection) {
     this.sql = prepare(database);
-    this.write = database.transaction((changes: readonly Change[]) => changes.forEach((change) => this.apply(change)));
   }
 
   get(key: string): unknown {
-    const json = this.sql.value.get(key);
-    return json === undefined ? undefined : JSON.parse(json);
+    const row = this.sql.value.get(key);
+    return row && JSON.parse(row.value);
   }
 
   scan(range: KeyRange): Entry[] {
-    return this.sql.scan.all(...boundsOf(range), range.limit ?? -1).map(([key, json]) => [key, JSON.parse(json)]);
+    return this.sql.scan.all(...boundsOf(range), range.limit ?? -1).map(({ key, value }) => [key, JSON.parse(value)]);
+  }
+
+  /** The caller begins and commits the transaction. */
+  write(changes: readonly Change[]): void {
+    for (const change of changes) this.apply(change);
   }
 
   putJson(key: string, json: string): void {
     const { sql } = this;
-    const jsonBytes = Buffer.byteLength(json);
+    const jsonBytes = this.database.byteLength(json);
     const bytes = slotBytesFor(jsonBytes);
     const padded = json + " ".repeat(bytes - jsonBytes);
     const old = sql.slotOf.get(key);
     if (old?.bytes === bytes) return void sql.overwrite.run(padded, old.slot);
     if (old) this.free(old);
-    const slot = sql.findFree.get(bytes);
+    const slot = sql.findFree.get(bytes)?.slot;
     if (slot === undefined) return void sql.setKey.run(key, sql.append.run(padded).lastInsertRowid, bytes);
     sql.removeFree.run(bytes, slot);
     sql.overwrite.run(padded, slot);

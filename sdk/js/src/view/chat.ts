@@ -1,7 +1,8 @@
-import type { Chat, Client, Paging } from "../api.js";
-import { chatKey, PAGE_MESSAGES } from "../core/records.js";
-import { BidaError } from "../errors.js";
-import { memo } from "./live.js";
+import type { Chat, ChatMember, Client, Live, Message } from "../api.js";
+import { checkSeq } from "../core/check.js";
+import { PAGE_MESSAGES } from "../core/records.js";
+import { memo, steady } from "./live.js";
+import { makeWindow, messagesIn } from "./message-window.js";
 import type { Presenter } from "./presenter.js";
 import type { Replica } from "./replica.js";
 import type { Session } from "./session.js";
@@ -17,8 +18,13 @@ export interface Parts {
   shown: Shown;
 }
 
-export function makeChat(parts: Parts, { write, user }: Client, chat: string): Chat {
-  const { session, presenter } = parts;
+export function makeChat(
+  parts: Parts,
+  { write, user }: Client,
+  chat: string,
+  quote: (seq: number) => Live<Message | undefined>,
+): Chat {
+  const { session, presenter, shown } = parts;
   let typedAt = -Infinity;
 
   async function markRead(seq?: number): Promise<void> {
@@ -29,7 +35,9 @@ export function makeChat(parts: Parts, { write, user }: Client, chat: string): C
   return {
     id: chat,
     ...liveValues(parts, chat),
-    loadOlder: (count = PAGE_MESSAGES) => loadOlder(parts, chat, count),
+    window: ({ around } = {}) => makeWindow(parts, chat, around === undefined ? around : checkSeq("around", around)),
+    message: (seq) => quote(checkSeq("seq", seq)),
+    loadOlder: (count = PAGE_MESSAGES) => shown.tail(chat).loadOlder(count),
     send(message) {
       // The message itself ends the typing, so the next keystroke starts it anew.
       typedAt = -Infinity;
@@ -54,26 +62,22 @@ export function makeChat(parts: Parts, { write, user }: Client, chat: string): C
       typedAt = on ? now : -Infinity;
       session.tell({ type: "typing", chat, on });
     },
-  } as Chat;
+  };
 }
 
 function liveValues(parts: Parts, chat: string): Pick<Chat, "summary" | "messages" | "paging" | "members" | "typing"> {
   const { replica, presenter, shown } = parts;
   const { subscriptions } = replica;
-  const record = () => replica.resident.get(chatKey(chat));
-  const window = () => shown.window(chat);
-  const counted = (change: number) => shown.countChatSubscriber(chat, change);
-  const messages = memo(
-    () => [window(), window().version, record(), presenter.outboxVersion(chat)],
-    () => presenter.messages(chat, window().messages()),
-  );
-  const paging = memo(
-    () => [window().size, window().reading, record(), replica.moment],
-    () => pagingOf(parts, chat),
-  );
+  const counted = (change: number) => (shown.open(chat).users += change);
+  const messages = messagesIn(parts, chat, () => shown.tail(chat));
+  const paging = steady(() => {
+    const { hasOlder, loading, pagings } = shown.tail(chat);
+    return { hasOlder, loading: loading || pagings > 0 };
+  });
+  let shownMembers: ChatMember[] = [];
   const members = memo(
-    () => [window().members],
-    () => window().members,
+    () => [shown.open(chat).members, presenter.outboxVersion(chat)],
+    () => (shownMembers = presenter.members(chat, shown.open(chat).members, shownMembers)),
   );
   const typing = memo(
     () => [replica.moment],
@@ -86,51 +90,4 @@ function liveValues(parts: Parts, chat: string): Pick<Chat, "summary" | "message
     members: subscriptions.live(members, counted),
     typing: subscriptions.live(typing),
   };
-}
-
-function pagingOf({ replica, shown }: Parts, chat: string): Paging {
-  const record = replica.resident.get(chatKey(chat));
-  const { size, reading } = shown.window(chat);
-  const { state, syncing } = replica.moment.status;
-  const hasOlder = !!record && size < record.lastSeq + 1 - record.firstSeq;
-  const canLoad = state === "online" && !replica.moment.refusedChats?.includes(chat);
-  const firstPageIsComing = record ? hasOlder && size < PAGE_MESSAGES && canLoad : syncing;
-  return { hasOlder, loading: reading > 0 || firstPageIsComing };
-}
-
-/** From the storage first, and what is not there from the server. */
-async function loadOlder(parts: Parts, chat: string, count: number): Promise<void> {
-  const { replica, session, shown } = parts;
-  if (!Number.isInteger(count) || count < 1) throw new BidaError("invalid", "count must be a whole number above 0");
-  const window = shown.window(chat);
-  const ask = (messages: number) => {
-    window.asked = Math.max(messages, PAGE_MESSAGES);
-    shown.tell();
-  };
-  window.reading++;
-  replica.subscriptions.notify();
-  let found = 0;
-  try {
-    found = await replica.read(() => {
-      ask(Math.max(window.asked, window.size + count));
-      return window.readOlder(count);
-    });
-    while (found < count && pagingOf(parts, chat).hasOlder) {
-      const before = window.size;
-      await session.call({
-        type: "older",
-        chat,
-        limit: Math.min(count - found, replica.resident.meta.limits.pageItems),
-      });
-      // The window shrinks if a pruning was already under way, and then the page is asked for again.
-      if (window.size === before) break;
-      found += window.size - before;
-    }
-  } catch (error) {
-    if (found <= 0) throw error;
-  } finally {
-    window.reading--;
-    if (!window.reading) ask(window.size);
-    replica.subscriptions.notify();
-  }
 }

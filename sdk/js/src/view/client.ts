@@ -1,27 +1,46 @@
-import type { Chat, Client, Live, Queued, Status } from "../api.js";
+import type { Chat, Client, Live, Message, Queued, Status } from "../api.js";
 import { checkChat, checkId, checkQuery, checkWrite } from "../core/check.js";
-import { BLOCKS, messageKey, outboxKey, type OutboxRecord } from "../core/records.js";
+import { keyForWrite, type Seen } from "../core/outbox.js";
+import {
+  BLOCKS,
+  chatKey,
+  messageKey,
+  numberIn,
+  outboxKey,
+  type IdentifiedWrite,
+  type OutboxRecord,
+} from "../core/records.js";
 import { HANGS, STARTING } from "../engine/port.js";
 import { BidaError } from "../errors.js";
 import type { Query, QueryResult, StoredMessage, Write } from "../protocol.js";
 import { makeChat, type Parts } from "./chat.js";
 import { memo } from "./live.js";
+import { makeQuote } from "./message-window.js";
+import { BLOCKING } from "./outbox.js";
 import { onWakeUps } from "./wake-ups.js";
 import { WeakCache } from "./weak-cache.js";
 
-const NOBODY: readonly string[] = [];
-
-export function makeClient(parts: Parts): Client {
+export function makeClient(parts: Parts, watchWakeUps = onWakeUps): Client {
   const { replica, session, presenter, shown } = parts;
   const { resident, subscriptions } = replica;
   const { newId } = replica.settings;
   const chats = new WeakCache<Chat>();
   const presences = new WeakCache<Live<boolean | undefined>>();
-  const stopWakeUps = onWakeUps(() => session.tell({ type: "wake" }));
+  const quotes = new WeakCache<Live<Message | undefined>>();
+  const stopWakeUps = watchWakeUps(() => session.tell({ type: "wake" }));
+  replica.onConfirmed = (id) =>
+    presenter.index.linger(id, ({ type }, chat) => {
+      // Any load waits for the events before it, and this is the cheapest. A new group's record has all but its members.
+      if (type !== "group.create") return shown.load({ type: "blocks" });
+      if (replica.openChats.has(chat)) return shown.load({ type: "members", chat });
+    });
 
   async function write<Request extends Write>(given: Request): Promise<Queued<Request["type"]>> {
     const request = checkWrite({ ...given, id: given.id ?? newId() }, client.limits);
-    const details = { shownRev: shownRevOf(parts, request), mayReuseId: !!given.id };
+    const target = targetOf(parts, request);
+    // With an id of the app's, the write may be a repeat, and that must not depend on what is in memory.
+    if (target && !given.id && !("sentAt" in request)) Object.assign(request, { sentAt: target.at });
+    const details = { ...seenFor(parts, request, target), mayReuseId: !!given.id };
     return (await session.queue(request, { type: "write", request, ...details })) as Queued<Request["type"]>;
   }
 
@@ -34,7 +53,8 @@ export function makeClient(parts: Parts): Client {
 
     chat(given) {
       const id = checkChat(given, client.limits);
-      return chats.get(id, () => makeChat(parts, client, id));
+      const quote = (seq: number) => quotes.get(`${seq} ${id}`, () => makeQuote(parts, id, seq));
+      return chats.get(id, () => makeChat(parts, client, id, quote));
     },
     presence(given) {
       const user = checkId("user", given, client.limits);
@@ -65,27 +85,35 @@ export function makeClient(parts: Parts): Client {
     reconnect: () => session.tell({ type: "reconnect" }),
     close(options) {
       stopWakeUps();
-      presenter.close();
+      presenter.index.close();
       return session.close(options);
     },
   };
   return client;
 }
 
-/** For an edit of a message that is on show, the `rev` that its author sees. */
-function shownRevOf({ replica }: Parts, request: Write): number | undefined {
-  if (request.type !== "edit" || request.as) return;
-  const shown = replica.windows.get(request.chat)?.message(request.seq);
-  return shown && (shown.rev ?? 0);
+/** The message that a write is about, if it is in memory. */
+function targetOf({ replica }: Parts, request: IdentifiedWrite): StoredMessage | undefined {
+  const key = keyForWrite(request);
+  if (key && "chat" in request) return replica.openChats.get(request.chat)?.message(numberIn(key));
+}
+
+function seenFor({ replica, presenter }: Parts, request: Write, target: StoredMessage | undefined): Seen | undefined {
+  if (request.type === "edit") return { shownRev: target && (target.rev ?? 0) };
+  if (request.type !== "send" || request.as || !request.chat.startsWith("group:")) return;
+  const { name = "", outside, pending } = presenter.summary(request.chat) ?? {};
+  if (outside || pending?.includes("create") || replica.resident.get(chatKey(request.chat))) return { groupName: name };
 }
 
 /** For a failed edit, its message's `rev`. The server is asked if this device does not hold the edit that won. */
-async function currentRevOf({ replica }: Parts, client: Client, record: OutboxRecord): Promise<number | undefined> {
+async function currentRevOf(parts: Parts, client: Client, record: OutboxRecord): Promise<number | undefined> {
+  const { replica } = parts;
   const { request, error } = record;
   if (request.type !== "edit") return;
   const { chat, seq, as, baseRev = 0 } = request;
   const [held] = as ? [] : await replica.read(() => replica.settings.storage.get([messageKey(chat, seq)]));
-  const heldRev = held ? ((held as StoredMessage).rev ?? 0) : baseRev;
+  const known = targetOf(parts, request) ?? (held as StoredMessage | undefined);
+  const heldRev = known ? (known.rev ?? 0) : baseRev;
   if (error?.code !== "conflict" || heldRev > baseRev || client.status.get().state !== "online") return heldRev;
   const answer = await client.query({ type: "history", chat, before: seq + 1, limit: 1, as }).catch(() => undefined);
   return answer ? (answer.messages[0]?.rev ?? 0) : heldRev;
@@ -105,6 +133,10 @@ function liveValues(
     () => [presenter.chats()],
     () => presenter.chats().reduce((total, chat) => total + (chat.muted ? 0 : chat.unread), 0),
   );
+  const blocks = memo(
+    () => [replica.resident.get(BLOCKS), presenter.outboxVersion(BLOCKING)],
+    () => presenter.blocks(),
+  );
   return {
     // A status from another tab is a new copy each time, so it is compared by content.
     status: subscriptions.live(memo(() => [JSON.stringify(statusNow())], statusNow)),
@@ -114,7 +146,7 @@ function liveValues(
     canCreateGroups: subscriptions.live(() => !!replica.resident.meta.canCreateGroups),
     blocks: subscriptions.live(() => {
       shown.showBlocks();
-      return replica.resident.get(BLOCKS) ?? NOBODY;
+      return blocks();
     }),
   };
 }

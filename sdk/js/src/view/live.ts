@@ -23,6 +23,30 @@ export function memo<T>(inputs: () => unknown[], compute: () => T): () => T {
   };
 }
 
+/** A function that computes its value each time, and keeps an equal value's identity. */
+export function steady<T>(compute: () => T): () => T {
+  let calls = 0;
+  return memo(() => [calls++], compute);
+}
+
+/**
+ * Counts subscribers. It calls `start` for the first, and what that returns once the last has left. A subscriber that
+ * leaves and returns at once, as under React's StrictMode, stops nothing.
+ */
+export function whileSubscribed(start: () => () => void): (change: number) => void {
+  let subscribers = 0;
+  let stop: (() => void) | undefined;
+  return (change) => {
+    subscribers += change;
+    stop ??= start();
+    queueMicrotask(() => {
+      if (subscribers) return;
+      stop?.();
+      stop = undefined;
+    });
+  };
+}
+
 /** One listener's exception is the app's to see, but must not keep the others or the SDK from going on. */
 function callListener<T>(listener: (value: T) => void, value: T): void {
   try {
@@ -39,13 +63,13 @@ export class Subscriptions {
   /** `counted` is told 1 for each new subscriber and -1 for each that leaves. */
   live<T>(get: () => T, counted?: (change: 1 | -1) => void): Live<T> {
     const subscribe = (listener: (value: T) => void) => {
+      counted?.(1);
       let last = get();
       const check = () => {
         const value = get();
         if (value !== last) callListener(listener, (last = value));
       };
       this.checks.add(check);
-      counted?.(1);
       callListener(listener, last);
       return () => {
         if (this.checks.delete(check)) counted?.(-1);

@@ -1,5 +1,5 @@
 import type { OutboxItem } from "../api.js";
-import { isUnanswered, OUTBOX, type OutboxRecord } from "../core/records.js";
+import { isUnanswered, OUTBOX, outboxKey, type OutboxRecord } from "../core/records.js";
 import type { Write } from "../protocol.js";
 import { Timer } from "../timer.js";
 import type { Replica } from "./replica.js";
@@ -33,6 +33,9 @@ class Ranked {
 
 const seqOf = ({ request }: OutboxRecord) => ("seq" in request ? request.seq : 0);
 
+/** The blocks and unblocks are indexed as if they were a chat of this name. */
+export const BLOCKING = "blocking";
+
 /** A chat's part of the outbox. */
 export class Outgoing {
   /** Differs after any change to these records or their states. */
@@ -42,6 +45,8 @@ export class Outgoing {
   readonly sends = new Map<string, OutboxRecord>();
   /** The edits, recalls and reactions under way, by `seq` and then by id. */
   readonly changes = new Map<number, Map<string, Write>>();
+  /** The other writes under way, such as a mute or a change of members. By id, in order. */
+  readonly updates = new Map<string, OutboxRecord>();
   private readonly sendsUnderWay = new Ranked(({ order }) => order);
   private readonly reads = new Ranked(seqOf);
 
@@ -70,13 +75,15 @@ export class Outgoing {
         request.seq,
         (this.changes.get(request.seq) ?? new Map<string, Write>()).set(request.id, request),
       );
+    } else {
+      this.updates.set(request.id, record);
     }
   }
 
   delete(record: OutboxRecord): void {
     const { id } = record.request;
     const changes = this.changes.get(seqOf(record));
-    for (const part of [this.sends, this.sendsUnderWay, this.reads, changes]) part?.delete(id);
+    for (const part of [this.sends, this.sendsUnderWay, this.reads, this.updates, changes]) part?.delete(id);
     if (!changes?.size) this.changes.delete(seqOf(record));
   }
 }
@@ -91,6 +98,8 @@ export class OutboxIndex {
   private readonly byChat = new Map<string, Outgoing>();
   /** When each pending write becomes unconfirmed, by `performance.now()`. The oldest is first. */
   private readonly pending = new Map<string, { chat?: string; deadline: number }>();
+  /** The ids of the confirmed writes that still show. */
+  private readonly lingering = new Set<string>();
   private readonly timer = new Timer();
   private closed = false;
 
@@ -118,6 +127,21 @@ export class OutboxIndex {
     return this.pending.has(record.request.id) ? "pending" : "unconfirmed";
   }
 
+  /**
+   * A write's `ok` comes ahead of its event. If the write is one of a chat's `updates`, it goes on showing until the
+   * promise that `caughtUp` returns for it has settled.
+   */
+  linger(id: string, caughtUp: (write: Write, chat: string) => Promise<unknown> | undefined): void {
+    const record = this.replica.resident.get(outboxKey(id));
+    const chat = record && this.chatOf(record);
+    if (!chat || !this.outgoing(chat).updates.has(id)) return;
+    const waiting = caughtUp(record.request, chat);
+    if (!waiting) return;
+    const end = () => this.replica.inTurn(() => this.lingering.delete(id) && this.remove(record));
+    this.lingering.add(id);
+    waiting.then(end, end);
+  }
+
   close(): void {
     this.closed = true;
     this.timer.clear();
@@ -126,18 +150,22 @@ export class OutboxIndex {
   /** The chat in which a write shows. */
   private chatOf({ request }: OutboxRecord): string | undefined {
     const { user } = this.replica.settings;
-    return "chat" in request && (request.as ?? user) === user ? request.chat : undefined;
+    if ((request.as ?? user) !== user) return;
+    if (request.type === "block") return BLOCKING;
+    if (request.type === "group.create") return `group:${request.group}`;
+    if ("chat" in request) return request.chat;
   }
 
   private set(record: OutboxRecord, replaced: OutboxRecord | undefined): void {
     const chat = this.chatOf(record);
     if (!isUnanswered(record)) this.pending.delete(record.request.id);
     else if (record.queuedAt !== replaced?.queuedAt) this.startClock(record, chat);
+    const wasLingering = !replaced && this.lingering.delete(record.request.id);
     if (chat) {
       const outgoing = this.byChat.get(chat) ?? new Outgoing();
       this.byChat.set(chat, outgoing);
       outgoing.set(record);
-      if (!replaced) outgoing.recordCount++;
+      if (!replaced && !wasLingering) outgoing.recordCount++;
     }
     this.touch(record.request.id, chat);
   }
@@ -145,7 +173,7 @@ export class OutboxIndex {
   private remove(record: OutboxRecord): void {
     const chat = this.chatOf(record);
     this.pending.delete(record.request.id);
-    if (chat) {
+    if (chat && !this.lingering.has(record.request.id)) {
       const outgoing = this.outgoing(chat);
       outgoing.delete(record);
       outgoing.recordCount--;

@@ -1,17 +1,28 @@
-import type { ChatSummary, Message, MessageState, OutboxItem } from "../api.js";
+import type { ChatMember, ChatSummary, Message, MessageState, OutboxItem } from "../api.js";
 import { unknownChat } from "../core/chats.js";
 import { edited, erased, reactedInAnySpelling } from "../core/messages.js";
-import { chatKey, CHATS, compact, OUTBOX, outboxKey, type ChatRecord, type OutboxRecord } from "../core/records.js";
-import type { StoredMessage, Write } from "../protocol.js";
+import {
+  BLOCKS,
+  chatKey,
+  CHATS,
+  compact,
+  META,
+  OUTBOX,
+  outboxKey,
+  type ChatRecord,
+  type OutboxRecord,
+} from "../core/records.js";
+import type { Member, StoredMessage, Write } from "../protocol.js";
 import { sameParts } from "./live.js";
-import { OutboxIndex, type Outgoing } from "./outbox.js";
+import { BLOCKING, OutboxIndex, type Outgoing } from "./outbox.js";
+import { pendingBlocks, pendingFields, pendingMembers } from "./pending.js";
 import type { Replica } from "./replica.js";
 import { SortedList, type Listed } from "./sorted-list.js";
 
 /** Lays the outbox over the stored records to make what the app shows. What has not changed keeps its identity. */
 export class Presenter {
+  readonly index: OutboxIndex;
   private readonly user: string;
-  private readonly index: OutboxIndex;
   private readonly shownMessages = new WeakMap<object, Message>();
   private readonly shownItems = new WeakMap<OutboxRecord, OutboxItem>();
   private readonly shownSummaries = new Map<string, ChatSummary>();
@@ -30,6 +41,10 @@ export class Presenter {
     this.user = replica.settings.user;
     this.index = new OutboxIndex(replica, (id, chat) => this.writeChanged(id, chat));
     replica.resident.watch(CHATS, (before, after) => this.chatChanged(((after ?? before) as ChatRecord).chat));
+    replica.resident.watch(META, (before, after) => {
+      const changesSummaries = !before?.reload !== !after?.reload || before?.admin !== after?.admin;
+      if (changesSummaries) for (const chat of this.index.chats) this.chatChanged(chat);
+    });
   }
 
   readonly chats = this.chatList.get;
@@ -40,14 +55,21 @@ export class Presenter {
     return this.index.outgoing(chat).version;
   }
 
-  close(): void {
-    this.index.close();
+  /** How many of the chat's sends are in the outbox, or 0 if they have all failed. */
+  sendsUnderWay(chat: string): number {
+    const { sends, lastSendUnderWay } = this.index.outgoing(chat);
+    return lastSendUnderWay ? sends.size : 0;
   }
 
   summary(chat: string): ChatSummary | undefined {
-    const stored = this.replica.resident.get(chatKey(chat));
+    const { resident } = this.replica;
+    const stored = resident.get(chatKey(chat));
     const { sends, changes, readSeq, lastSendUnderWay } = this.index.outgoing(chat);
-    if (!stored?.listed && !sends.size) return;
+    const fields = pendingFields(this.updates(chat), resident.meta);
+    const isCreating = fields.pending?.includes("create");
+    if (!stored?.listed && !sends.size && !isCreating) return;
+    const oldPending = this.shownSummaries.get(chat)?.pending;
+    if (sameParts(fields.pending, oldPending)) fields.pending = oldPending;
     const record = stored ?? unknownChat(chat);
     const { lastSeq, name, data, owner, history } = record;
     const unsent = lastSendUnderWay ?? (record.last ? undefined : [...sends.values()].at(-1));
@@ -62,19 +84,46 @@ export class Presenter {
       data,
       owner,
       history,
+      ...(!stored && !isCreating && chat.startsWith("group:") && this.formerGroup(sends)),
+      ...fields,
     });
     return reuse(this.shownSummaries, chat, summary);
   }
 
-  messages(chat: string, stored: StoredMessage[]): Message[] {
+  members(chat: string, stored: readonly Member[], shown: readonly ChatMember[]): ChatMember[] {
+    const { resident } = this.replica;
+    const shownByUser = new Map(shown.map((member) => [member.user, member]));
+    const members = pendingMembers(stored, this.updates(chat), resident.meta, resident.get(chatKey(chat))?.lastSeq);
+    return members.map((member) => reuse(shownByUser, member.user, member));
+  }
+
+  blocks(): string[] {
+    return pendingBlocks(this.replica.resident.get(BLOCKS), this.updates(BLOCKING));
+  }
+
+  messages(chat: string, stored: readonly StoredMessage[], withUnsent: boolean): Message[] {
     const record = this.replica.resident.get(chatKey(chat)) ?? unknownChat(chat);
     const { sends, changes } = this.index.outgoing(chat);
     const messages = stored.map((message) => this.storedMessage(record, message, changes));
-    if (!sends.size) return messages;
+    if (!sends.size || !withUnsent) return messages;
     const unsent = this.unsentList(chat).get();
     // A send that repeats a stored message's id is that message.
     const repeatedIds = new Set(stored.flatMap(({ from, id }) => (from === this.user && sends.has(id) ? id : [])));
     return messages.concat(repeatedIds.size ? unsent.filter(({ id }) => !repeatedIds.has(id)) : unsent);
+  }
+
+  private updates(chat: string): Write[] {
+    return [...this.index.outgoing(chat).updates.values()].map(({ request }) => request);
+  }
+
+  /**
+   * For a group that has sends but no record. The user is outside it if it was listed when the oldest was queued, or if
+   * the server has said so. Otherwise this device may only have yet to hear of it, as it has during a reload.
+   */
+  private formerGroup(sends: Outgoing["sends"]): Partial<ChatSummary> {
+    const [{ groupName, error } = {} as OutboxRecord] = sends.values();
+    const isOutside = (groupName !== undefined || error?.code === "not_found") && !this.replica.resident.meta.reload;
+    return { name: groupName || undefined, outside: isOutside || undefined };
   }
 
   /** The sends that have their `ok` come first. */
@@ -102,10 +151,12 @@ export class Presenter {
     if (isGone) this.shownSummaries.delete(chat);
   }
 
-  /** A chat with a send under way is on top, where that send will put it. */
+  /** A chat with a send or its creation under way is on top, where that write will put it. */
   private listedChat(chat: string): Listed<ChatSummary> | undefined {
     const summary = this.summary(chat);
-    const order = this.index.outgoing(chat).lastSendUnderWay?.order ?? 0;
+    const { lastSendUnderWay, updates } = this.index.outgoing(chat);
+    const [creation] = summary?.pending?.includes("create") ? updates.values() : [];
+    const order = (lastSendUnderWay ?? creation)?.order ?? 0;
     const lastPos = this.replica.resident.get(chatKey(chat))?.lastPos ?? Number.MAX_SAFE_INTEGER;
     return summary && { value: summary, rank: [-order, -lastPos] };
   }

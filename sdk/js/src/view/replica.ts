@@ -1,13 +1,15 @@
 import type { Status } from "../api.js";
+import type { Sighting, Verdict } from "../core/draft.js";
 import { Resident } from "../core/resident.js";
 import { STALLED_AFTER_MS, STARTING, type Moment } from "../engine/port.js";
 import type { Settings } from "../engine/settings.js";
 import { failureOf, storageError, type Failure } from "../errors.js";
+import { isSameJson } from "../json.js";
 import { readResident } from "../storage/read.js";
 import type { Change } from "../storage/storage.js";
 import { Timer } from "../timer.js";
 import { Subscriptions } from "./live.js";
-import type { ChatWindow } from "./window.js";
+import type { OpenChat } from "./open-chat.js";
 
 const READ_AGAIN_MS = 1000;
 
@@ -19,12 +21,16 @@ export class Replica {
   readonly resident: Resident;
   readonly subscriptions = new Subscriptions();
   /** The least recently opened first. */
-  readonly windows = new Map<string, ChatWindow>();
+  readonly openChats = new Map<string, OpenChat>();
+  /** Is told of each confirmed write while the outbox still has it. */
+  onConfirmed: ((id: string) => void) | undefined;
   moment: Moment = STARTING;
   /** Set from a failed read of the storage until everything has been read again. */
   readError: Failure | undefined;
   /** Set while a read has long kept commits and the engine's status from showing. */
   isStalled = false;
+  /** Set from when the cursor is found to have moved unannounced until the open chats have been read again. */
+  private hasMissedEvents = false;
   private stopped = false;
   private readonly stallTimer = new Timer();
   private readonly readAgain = new Timer();
@@ -36,7 +42,10 @@ export class Replica {
 
   /** Runs `task` after those before it, then tells the subscribers. */
   inTurn<T>(task: () => T | Promise<T>): Promise<T> {
-    const result = this.queue.then(task).finally(() => this.subscriptions.notify());
+    const result = this.queue.then(task).finally(() => {
+      for (const chat of this.openChats.values()) chat.settle();
+      this.subscriptions.notify();
+    });
     this.queue = result.catch(() => {});
     return result;
   }
@@ -70,8 +79,12 @@ export class Replica {
 
   readEverything(): Promise<void> {
     return this.read(async () => {
-      this.resident.replaceAll(await readResident(this.settings.storage));
-      for (const window of this.windows.values()) await window.read();
+      const { resident } = this;
+      const { cursor } = resident.meta;
+      resident.replaceAll(await readResident(this.settings.storage));
+      this.hasMissedEvents ||= !isSameJson(cursor, resident.meta.cursor);
+      for (const chat of this.openChats.values()) await chat.readAgain(this.hasMissedEvents);
+      this.hasMissedEvents = false;
       this.readError = undefined;
     });
   }
@@ -88,8 +101,9 @@ export class Replica {
     this.apply([{ op: "clear", prefix: "" }]);
   }
 
-  apply(changes: readonly Change[]): void {
+  apply(changes: readonly Change[], sightings: readonly Sighting[] = [], verdicts: readonly Verdict[] = []): void {
+    for (const { id, ok } of verdicts) if (ok) this.onConfirmed?.(id);
     this.resident.apply(changes);
-    for (const window of this.windows.values()) window.apply(changes);
+    for (const chat of this.openChats.values()) chat.apply(changes, sightings);
   }
 }

@@ -177,7 +177,7 @@ export class Session {
     if (update.type === "handover") return this.resume();
     void replica.inTurn(() => {
       if (update.type === "commit") {
-        replica.apply(update.changes);
+        replica.apply(update.changes, update.sightings, update.verdicts);
         for (const verdict of update.verdicts) this.settle(verdict);
         this.resets.tell();
       } else if (this.stopReason) {

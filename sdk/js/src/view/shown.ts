@@ -1,19 +1,18 @@
+import type { Query } from "../protocol.js";
+import { OpenChat } from "./open-chat.js";
+import type { Presenter } from "./presenter.js";
 import type { Replica } from "./replica.js";
 import type { Session } from "./session.js";
-import { ChatWindow } from "./window.js";
+import { Tail } from "./window.js";
 
 /** How many chats stay in memory after their last subscriber has left. */
-const MAX_IDLE_WINDOWS = 16;
-
-function count(counts: Map<string, number>, key: string, change: number): void {
-  const total = (counts.get(key) ?? 0) + change;
-  if (total > 0) counts.set(key, total);
-  else counts.delete(key);
-}
+const MAX_IDLE_CHATS = 16;
 
 /** Keeps track of what the app is looking at, and tells the engine. */
 export class Shown {
-  private readonly chatSubscribers = new Map<string, number>();
+  /** How many of this client's loads are under way. */
+  loadCount = 0;
+  private readonly tails = new WeakMap<OpenChat, Tail>();
   private readonly userSubscribers = new Map<string, number>();
   private blocks = false;
   private telling = false;
@@ -21,29 +20,46 @@ export class Shown {
   constructor(
     private readonly replica: Replica,
     private readonly session: Session,
+    readonly presenter: Presenter,
   ) {}
 
-  /** Opens the chat's window if need be. */
-  window(chat: string): ChatWindow {
-    const { windows, settings } = this.replica;
-    const open = windows.get(chat);
-    if (open) return open;
-    const idle = [...windows.keys()].filter((other) => !this.chatSubscribers.has(other));
-    for (const other of idle.slice(0, -MAX_IDLE_WINDOWS)) windows.delete(other);
-    const window = new ChatWindow(settings.storage, chat);
-    windows.set(chat, window);
-    window.reading++;
-    void this.replica.read(() => window.read().finally(() => window.reading--));
+  /** Opens the chat if need be. */
+  open(id: string): OpenChat {
+    const { openChats } = this.replica;
+    const known = openChats.get(id);
+    if (known) return known;
+    const idle = [...openChats.values()].filter(({ users }) => !users);
+    for (const other of idle.slice(0, -MAX_IDLE_CHATS)) openChats.delete(other.id);
+    const chat = new OpenChat(id, this.replica);
+    openChats.set(id, chat);
+    void this.replica.read(() => chat.readMembers().finally(() => (chat.isRead = true)));
     this.tell();
-    return window;
+    return chat;
   }
 
-  countChatSubscriber(chat: string, change: number): void {
-    count(this.chatSubscribers, chat, change);
+  /** The window behind `chat.messages`, which lasts as long as its chat is open. */
+  tail(id: string): Tail {
+    const chat = this.open(id);
+    let tail = this.tails.get(chat);
+    if (!tail) {
+      this.tails.set(chat, (tail = new Tail(chat, this)));
+      tail.openAt(undefined);
+      // It does not keep the chat open by itself.
+      chat.users--;
+    }
+    return tail;
+  }
+
+  /** Resolves once the replica shows the answer, and so every event up to the answer's `head`. */
+  load(query: Query): Promise<unknown> {
+    this.loadCount++;
+    return this.session.call({ type: "load", query }).finally(() => this.loadCount--);
   }
 
   countUserSubscriber(user: string, change: number): void {
-    count(this.userSubscribers, user, change);
+    const total = (this.userSubscribers.get(user) ?? 0) + change;
+    if (total > 0) this.userSubscribers.set(user, total);
+    else this.userSubscribers.delete(user);
     this.tell();
   }
 
@@ -58,7 +74,7 @@ export class Shown {
     this.telling = true;
     queueMicrotask(() => {
       this.telling = false;
-      const chats = [...this.replica.windows].map(([chat, { asked }]): [string, number] => [chat, asked]);
+      const chats = [...this.replica.openChats].map(([chat, { asked }]): [string, number] => [chat, asked]);
       this.session.show({ chats, users: [...this.userSubscribers.keys()], blocks: this.blocks });
     });
   }

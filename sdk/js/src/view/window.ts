@@ -1,118 +1,178 @@
-import {
-  chatKey,
-  membersKey,
-  messageKey,
-  messagesPrefix,
-  numberIn,
-  PAGE_MESSAGES,
-  type ChatRecord,
-} from "../core/records.js";
-import type { Member, StoredMessage } from "../protocol.js";
-import type { Change, Storage } from "../storage/storage.js";
+import { PAGE_MESSAGES, type ChatRecord } from "../core/records.js";
+import { OFFLINE } from "../engine/port.js";
+import { BidaError } from "../errors.js";
+import { Page, Span, type PageQuery } from "./span.js";
 
-/** How many messages may arrive on top of those that the app has asked for, before the oldest leave memory. */
+const MAX_WINDOW_MESSAGES = 1000;
+/** How many messages may arrive in `chat.messages` on top of those that the app has asked for, before the oldest leave. */
 const MAX_ARRIVED_MESSAGES = 1000;
 
-/** The part of one chat that is in memory: its members, and its stored messages from some `seq` on. */
-export class ChatWindow {
-  members: readonly Member[] = [];
-  /** Differs after any change to the messages. */
-  version = 0;
-  /** How many reads of pages are under way, the first included. */
-  reading = 0;
-  /** How many of the newest messages the app has asked for. */
-  asked = PAGE_MESSAGES;
-  private bySeq = new Map<number, StoredMessage>();
-  /** Stored messages below this are not in memory. 0 when there are none such, and infinite before the first read. */
-  private floor = Infinity;
-  private readonly prefix: string;
+const clamp = (value: number, low: number, high: number) => Math.min(Math.max(value, low), high);
 
-  constructor(
-    private readonly storage: Storage,
-    private readonly chat: string,
-  ) {
-    this.prefix = messagesPrefix(chat);
+/** A span that finds its own range: a page around its target, which then grows by paging and at the chat's end. */
+export class Window extends Span {
+  /** Where it opens: at this `seq`, or else at the end. */
+  target: number | undefined;
+  /** Whether it may open at the nearest stored messages when the target cannot be had. */
+  mayOpenNearby = false;
+  hasOlder = false;
+  hasNewer = false;
+  /** How many pages the app is waiting for. */
+  pagings = 0;
+  protected capacity = MAX_WINDOW_MESSAGES;
+  /** Set from when the client was seen offline until it is online. Its further attempts do not count as loading. */
+  protected wasOffline = false;
+  /** Until it has shown a message, its range follows the chat's record. */
+  #isPlaced = false;
+  #hasAsked = false;
+  /** How far it may slide in one commit to keep the user's unsent messages in view. */
+  #slack = 0;
+
+  /** Where a new window must open to show the same. */
+  get place(): number | undefined {
+    if (!this.#isPlaced) return this.target;
+    return this.hasNewer ? this.anchor : undefined;
   }
 
-  /** Oldest first. */
-  messages(): StoredMessage[] {
-    return [...this.bySeq.values()].sort((a, b) => a.seq - b.seq);
+  /** Whether the chat has messages, and the one that it was opened for is not on show. */
+  get lacksTarget(): boolean {
+    const isShown = this.target === undefined ? this.messages.length : this.chat.message(this.anchor);
+    return !isShown && (this.hasOlder || this.hasNewer);
   }
 
-  get size(): number {
-    return this.bySeq.size;
+  override get loading(): boolean {
+    const { record, replica } = this.chat;
+    const awaitsEntry = record?.stale && replica.moment.status.syncing && (this.lacksOlder || !this.messages.length);
+    return super.loading || !!awaitsEntry || (this.#isCatchingUp && !this.failure && (!record || this.lacksTarget));
   }
 
-  message(seq: number): StoredMessage | undefined {
-    return this.bySeq.get(seq);
+  get #isCatchingUp(): boolean {
+    const { state, syncing } = this.chat.replica.moment.status;
+    return syncing || (state === "connecting" && !this.wasOffline);
   }
 
-  /** Reads the newest page, or all that it has shown so far again. */
-  async read(): Promise<void> {
-    const { storage, chat } = this;
-    const [members, record] = await storage.get([membersKey(chat), chatKey(chat)]);
-    const count = Math.max(PAGE_MESSAGES, this.size);
-    const page = await this.readPage(((record as ChatRecord | undefined)?.lastSeq ?? 0) + 1, count, { andNewer: true });
-    this.members = (members as Member[] | undefined) ?? [];
-    this.bySeq = new Map();
-    this.addPage(page, count);
+  openAt(target: number | undefined): this {
+    this.target = target;
+    return this.open(1, 0, this.chat.record?.lastSeq);
   }
 
-  /** Reads up to `count` older messages from the storage, and returns how many there were. */
-  async readOlder(count: number): Promise<number> {
-    if (this.floor === Infinity) await this.read();
-    if (!this.floor) return 0;
-    const page = await this.readPage(this.floor, count);
-    this.addPage(page, count);
-    return page.length;
-  }
-
-  apply(changes: readonly Change[]): void {
-    const members = membersKey(this.chat);
-    for (const change of changes) {
-      if (change.op === "clear") {
-        if (members.startsWith(change.prefix)) this.members = [];
-        if (!this.prefix.startsWith(change.prefix)) continue;
-        this.bySeq.clear();
-        this.floor = 0;
-        this.version++;
-      } else if (change.key === members) {
-        this.members = change.op === "put" ? (change.value as Member[]) : [];
-      } else if (change.op === "put" && change.key.startsWith(this.prefix)) {
-        this.add(change.value as StoredMessage);
-      } else if (change.key.startsWith(this.prefix) && this.bySeq.delete(numberIn(change.key))) {
-        this.version++;
-      }
+  override aim(mayHaveRestarted?: boolean): void {
+    const { record, replica } = this.chat;
+    const { state } = replica.moment.status;
+    if (state !== "connecting") this.wasOffline = state !== "online";
+    // The status tells of a lost connection, and the next one gets a fresh try.
+    if (state !== "online" || this.failure?.code === OFFLINE.code) this.failure = undefined;
+    const { anchor } = this;
+    if (!record || anchor < record.firstSeq - 1 || (mayHaveRestarted && anchor > record.lastSeq)) {
+      this.target = this.place;
+      this.#isPlaced = false;
+      this.anchor = 0;
     }
-    this.trim();
+    if (!record) return;
+    if (!this.#isPlaced) this.#findPlace(record);
+    this.follow(record);
   }
 
-  /** The stored ones among the `count` messages before `endSeq`. */
-  private async readPage(endSeq: number, count: number, { andNewer = false } = {}): Promise<StoredMessage[]> {
-    const { storage, chat, prefix } = this;
-    const after = messageKey(chat, Math.max(endSeq - count - 1, 0));
-    const entries = await storage.scan({ prefix, after, before: andNewer ? undefined : messageKey(chat, endSeq) });
-    return entries.map(([, message]) => message as StoredMessage);
+  /** Adds up to `count` messages at one end. */
+  async page(count: number, isOlder: boolean): Promise<void> {
+    if (!Number.isInteger(count) || count < 1) throw new BidaError("invalid", "count must be a whole number above 0");
+    const { chat } = this;
+    const { replica } = chat;
+    const page = new Page(chat, this.shown);
+    const size = Math.min(count, this.capacity);
+    this.pagings++;
+    chat.users++;
+    replica.subscriptions.notify();
+    await (this.messages.length || this.capacity === Infinity ? replica.caughtUp() : this.loaded());
+    const { first, last } = this;
+    await (isOlder ? page.open(first - size, first - 1) : page.open(last + 1, last + size, last)).loaded();
+    await replica.inTurn(() => {
+      // Paging the other way may meanwhile have dropped the end that this page joins.
+      if (page.messages.length && page.from <= this.to + 1 && page.to >= this.from - 1) this.#join(page, isOlder);
+      page.close();
+      this.pagings--;
+      chat.users--;
+    });
+    if (page.failure && !page.messages.length) throw page.failure;
   }
 
-  private trim(): void {
-    const excess = this.size - this.asked - MAX_ARRIVED_MESSAGES;
-    if (excess <= 0) return;
-    for (const { seq } of this.messages().slice(0, excess)) {
-      this.bySeq.delete(seq);
-      this.floor = seq + 1;
+  /** At the chat's end it makes room for new messages. Once full, it moves on only for the user's own. */
+  protected follow({ lastSeq }: ChatRecord): void {
+    if (lastSeq > this.to && lastSeq <= this.to + this.#slack) this.from = lastSeq + 1 - this.capacity;
+    else if (lastSeq > this.to) return;
+    this.to = this.from + this.capacity - 1;
+  }
+
+  protected override findRun(): void {
+    super.findRun();
+    const { record, id } = this.chat;
+    this.hasOlder = !!record && this.first > record.firstSeq;
+    this.hasNewer = !!record && this.last < record.lastSeq;
+    this.#isPlaced ||= this.messages.length > 0;
+    const isAtEnd = this.#isPlaced && !this.hasNewer;
+    // New messages then join on even while the older ones are being loaded again.
+    if (isAtEnd) this.anchor = this.last;
+    const sendCount = isAtEnd ? this.shown.presenter.sendsUnderWay(id) : 0;
+    this.#slack = sendCount && Math.min(sendCount + PAGE_MESSAGES, MAX_WINDOW_MESSAGES);
+  }
+
+  protected override nextPage(): PageQuery {
+    const isFirst = !this.#hasAsked && this.lacksOlder && this.lacksNewer;
+    this.#hasAsked = true;
+    return isFirst ? { around: this.anchor, limit: PAGE_MESSAGES } : super.nextPage();
+  }
+
+  #findPlace({ firstSeq, lastSeq, heldFrom }: ChatRecord): void {
+    const { target } = this;
+    if (target === undefined) {
+      // Messages that have come since it opened are all shown, however many they are.
+      this.anchor = clamp(this.anchor, heldFrom - 1, lastSeq);
+      this.from = Math.min(this.anchor + 1, lastSeq + 1 - PAGE_MESSAGES);
+      this.to = this.from + this.capacity - 1;
+      return;
     }
+    const mustOpenNearby = this.mayOpenNearby && (this.wasOffline || this.failure) && target < heldFrom;
+    const low = mustOpenNearby && heldFrom <= lastSeq ? heldFrom : firstSeq;
+    const high = this.#isCatchingUp ? Math.max(lastSeq, target) : lastSeq;
+    this.anchor = clamp(target, low, high);
+    this.from = Math.max(Math.min(this.anchor - PAGE_MESSAGES / 2, high + 1 - PAGE_MESSAGES), low);
+    this.to = this.from + PAGE_MESSAGES - 1;
   }
 
-  private addPage(messages: StoredMessage[], count: number): void {
-    this.floor = messages.length < count ? 0 : (messages[0]?.seq ?? 0);
-    for (const message of messages) this.add(message);
-    this.version++;
+  #join(page: Page, isOlder: boolean): void {
+    if (isOlder) {
+      this.from = Math.min(this.from, page.first);
+      this.to = Math.min(this.to, this.from + this.capacity - 1);
+    } else {
+      this.to = Math.max(this.to, page.last);
+      this.from = Math.max(this.from, this.to + 1 - this.capacity);
+    }
+    this.anchor = clamp(page.anchor, this.from, this.to);
+    this.#slack = 0;
+  }
+}
+
+/** The window behind `chat.messages`. It never leaves the chat's end, and does not wait for a connection. */
+export class Tail extends Window {
+  protected override capacity = Infinity;
+  protected override wasOffline = true;
+
+  override get place(): undefined {
+    return undefined;
   }
 
-  private add(message: StoredMessage): void {
-    if (message.seq < this.floor) return;
-    this.bySeq.set(message.seq, message);
-    this.version++;
+  /** What the app has asked for is kept from being pruned. */
+  async loadOlder(count: number): Promise<void> {
+    const ask = (messages: number) => {
+      this.chat.asked = Math.max(messages, PAGE_MESSAGES);
+      this.shown.tell();
+    };
+    if (count > 0) ask(Math.max(this.chat.asked, (this.messages.length || PAGE_MESSAGES) + count));
+    await this.page(count, true).finally(() => this.pagings || ask(this.messages.length));
+  }
+
+  protected override follow({ lastSeq }: ChatRecord): void {
+    this.from = Math.max(this.from, lastSeq + 1 - this.chat.asked - MAX_ARRIVED_MESSAGES);
+    this.anchor = lastSeq;
   }
 }

@@ -1,0 +1,37 @@
+/** What is known of a group before the server has listed it, and after it has left the list. */
+
+import type { Write } from "../protocol.js";
+import { unknownChat } from "./chats.js";
+import type { Draft } from "./draft.js";
+import { chatKey, compact, OUTBOX, outboxKey, type Meta } from "./records.js";
+
+type Creation = Write & { type: "group.create" };
+
+/** An admin does not join a group by creating it. */
+export function joinsOwnGroup({ members, as }: Creation, { user, admin }: Meta): boolean {
+  return (as ?? user) === user && (!admin || members.includes(user));
+}
+
+export function createdDetails({ name, data, owner, history }: Creation, { user, admin }: Meta) {
+  return compact({ name, data, history, owner: admin ? owner : user });
+}
+
+/** The server has confirmed the creation, so the group stays listed while its entry is loaded. */
+export function listCreatedGroup(draft: Draft, creation: Creation): void {
+  const { meta } = draft;
+  const chat = `group:${creation.group}`;
+  const record = draft.get(chatKey(chat)) ?? { ...unknownChat(chat), lastPos: (meta.cursor?.pos ?? 0) + 1 };
+  if (!record.stale || !joinsOwnGroup(creation, meta)) return;
+  draft.put(chatKey(chat), { ...createdDetails(creation, meta), ...record, listed: true });
+}
+
+/** The group is about to leave the list. Its sends keep it there, under its latest name. */
+export function rememberGroupName(draft: Draft, chat: string): void {
+  const groupName = draft.get(chatKey(chat))?.name;
+  for (const record of groupName ? draft.list(OUTBOX) : []) {
+    const { request } = record;
+    if (request.type === "send" && request.chat === chat && record.groupName !== groupName) {
+      draft.put(outboxKey(request.id), { ...record, groupName });
+    }
+  }
+}

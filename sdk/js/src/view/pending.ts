@@ -1,0 +1,54 @@
+/** What the queued writes that are not about one message will do to a chat's entry, its members and the blocks. */
+
+import type { ChatMember, ChatSummary, PendingChange } from "../api.js";
+import { createdDetails, joinsOwnGroup } from "../core/groups.js";
+import { compact, type Meta } from "../core/records.js";
+import type { Member, Write } from "../protocol.js";
+
+type Changed = Partial<ChatSummary>;
+
+function changeBy(write: Write, meta: Meta): [PendingChange, Changed?] | undefined {
+  switch (write.type) {
+    case "group.create":
+      return joinsOwnGroup(write, meta) ? ["create", createdDetails(write, meta)] : undefined;
+    case "group.update":
+      return ["update", compact({ name: write.name, data: write.data, owner: write.owner })];
+    case "mute":
+      return ["mute", { muted: write.on }];
+    case "group.remove":
+      return write.members.includes(meta.user) ? ["leave"] : undefined;
+  }
+}
+
+/** The fields of the summary that the writes change. */
+export function pendingFields(writes: Write[], meta: Meta): Changed {
+  const fields: Changed = {};
+  for (const write of writes) {
+    const [kind, changed] = changeBy(write, meta) ?? [];
+    if (kind) Object.assign(fields, changed, { pending: [...new Set(fields.pending).add(kind)] });
+  }
+  return fields;
+}
+
+export function pendingMembers(stored: readonly Member[], writes: Write[], meta: Meta, lastSeq = 0): ChatMember[] {
+  const byUser = new Map<string, ChatMember>(stored.map((member) => [member.user, member]));
+  for (const write of writes) {
+    if (!("members" in write)) continue;
+    const creator = write.type === "group.create" && !meta.admin ? [meta.user] : [];
+    for (const user of [...creator, ...write.members]) {
+      const member = byUser.get(user);
+      if (write.type === "group.remove") {
+        if (member) byUser.set(user, { ...member, pending: "remove" });
+      } else if (!member || member.pending) {
+        byUser.set(user, { user, readSeq: lastSeq, deliveredSeq: lastSeq, ...member, pending: "add" });
+      }
+    }
+  }
+  return [...byUser.values()];
+}
+
+export function pendingBlocks(stored: readonly string[] = [], writes: Write[]): string[] {
+  const users = new Set(stored);
+  for (const write of writes) if (write.type === "block") users[write.on ? "add" : "delete"](write.user);
+  return [...users].sort();
+}
