@@ -3,14 +3,15 @@ const MAX_DELAY_MS = 2 ** 31 - 1;
 
 /** At most one pending call: setting it again replaces the earlier one. */
 export class Timer {
-  private handle: ReturnType<typeof setTimeout> | undefined;
+  #handle: ReturnType<typeof setTimeout> | undefined;
 
   set(delayMs: number, callback: () => void): void {
     this.clear();
-    if (delayMs < Infinity) this.handle = setTimeout(callback, Math.min(Math.max(Math.ceil(delayMs), 0), MAX_DELAY_MS));
+    if (delayMs < Infinity)
+      this.#handle = setTimeout(callback, Math.min(Math.max(Math.ceil(delayMs), 0), MAX_DELAY_MS));
   }
 
   clear(): void {
-    clearTimeout(this.handle);
+    clearTimeout(this.#handle);
   }
 }

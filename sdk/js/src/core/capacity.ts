@@ -7,12 +7,12 @@ const MAX_BYTES = 128 * 1024 * 1024;
 
 /** Bounds the outbox. All of it is held in memory, so failed writes count, and so do those still being saved. */
 export class Capacity {
-  private readonly bytesByKey = new Map<string, number>();
-  private bytes = 0;
+  readonly #bytesByKey = new Map<string, number>();
+  #bytes = 0;
 
   /** Counts a new write, or throws `outbox_full`. A repeat takes no room, and so is never refused. */
   admit(key: string, request: Write): void {
-    if (!this.bytesByKey.has(key) && (this.bytesByKey.size >= MAX_WRITES || this.bytes >= MAX_BYTES)) {
+    if (!this.#bytesByKey.has(key) && (this.#bytesByKey.size >= MAX_WRITES || this.#bytes >= MAX_BYTES)) {
       throw new BidaError("outbox_full", "The outbox is full; wait for the server, or discard failed writes");
     }
     this.note(key, request);
@@ -20,10 +20,10 @@ export class Capacity {
 
   /** Tells what the outbox now holds under this key, if anything. */
   note(key: string, request: Write | undefined): void {
-    const before = this.bytesByKey.get(key) ?? 0;
+    const before = this.#bytesByKey.get(key) ?? 0;
     const after = request ? before || byteLength(JSON.stringify(request)) : 0;
-    this.bytes += after - before;
-    if (after) this.bytesByKey.set(key, after);
-    else this.bytesByKey.delete(key);
+    this.#bytes += after - before;
+    if (after) this.#bytesByKey.set(key, after);
+    else this.#bytesByKey.delete(key);
   }
 }

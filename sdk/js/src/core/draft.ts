@@ -35,17 +35,19 @@ export class Draft {
   readonly sightings: Sighting[] = [];
   /** Set when it removes content of which the storage must keep no old copy. */
   erases = false;
-  private readonly written = new Map<string, unknown>();
-  private readonly writtenByPrefix = new Map<string, string[]>();
-  private readonly cleared = new Set<string>();
+  readonly #written = new Map<string, unknown>();
+  readonly #writtenByPrefix = new Map<string, string[]>();
+  readonly #cleared = new Set<string>();
+  readonly #resident: Resident;
+  readonly #loaded: ReadonlyMap<string, unknown>;
 
-  constructor(
-    private readonly resident: Resident,
-    private readonly loaded: ReadonlyMap<string, unknown> = new Map(),
-  ) {}
+  constructor(resident: Resident, loaded: ReadonlyMap<string, unknown> = new Map()) {
+    this.#resident = resident;
+    this.#loaded = loaded;
+  }
 
   get meta(): Meta {
-    return this.get(META) ?? this.resident.meta;
+    return this.get(META) ?? this.#resident.meta;
   }
 
   updateMeta(fields: Partial<Meta>): void {
@@ -59,59 +61,59 @@ export class Draft {
   }
 
   get<Value>(key: Key<Value>): Value | undefined {
-    if (this.written.has(key)) return this.written.get(key) as Value | undefined;
-    if (this.cleared.size && prefixesOf(key).some((prefix) => this.cleared.has(prefix))) return undefined;
-    return (this.loaded.get(key) as Value | undefined) ?? this.resident.get(key);
+    if (this.#written.has(key)) return this.#written.get(key) as Value | undefined;
+    if (this.#cleared.size && prefixesOf(key).some((prefix) => this.#cleared.has(prefix))) return undefined;
+    return (this.#loaded.get(key) as Value | undefined) ?? this.#resident.get(key);
   }
 
   /** The records under a resident prefix. */
   list<Value>(prefix: Key<Value>): Value[] {
-    return this.current(prefix, this.resident.keys(prefix));
+    return this.#current(prefix, this.#resident.keys(prefix));
   }
 
   /** The sends that have their `ok`, and wait in the outbox for their events. */
   confirmedSends(): OutboxRecord[] {
-    return this.current(OUTBOX, this.resident.confirmedKeys).filter((record) => record.sent);
+    return this.#current(OUTBOX, this.#resident.confirmedKeys).filter((record) => record.sent);
   }
 
   put<Value>(key: Key<Value>, value: Value): void {
-    this.write(key, value);
+    this.#write(key, value);
   }
 
   delete(key: string): void {
-    this.write(key, undefined);
+    this.#write(key, undefined);
   }
 
   clear(prefix: string): void {
-    for (const key of this.writtenByPrefix.get(prefix) ?? []) this.written.delete(key);
-    this.writtenByPrefix.delete(prefix);
-    this.cleared.add(prefix);
+    for (const key of this.#writtenByPrefix.get(prefix) ?? []) this.#written.delete(key);
+    this.#writtenByPrefix.delete(prefix);
+    this.#cleared.add(prefix);
   }
 
   /** New records are listed in the order in which they were made. */
   changes(): Change[] {
     return [
-      ...[...this.cleared].map((prefix): Change => ({ op: "clear", prefix })),
-      ...[...this.written].map(([key, value]): Change => (value ? { op: "put", key, value } : { op: "delete", key })),
+      ...[...this.#cleared].map((prefix): Change => ({ op: "clear", prefix })),
+      ...[...this.#written].map(([key, value]): Change => (value ? { op: "put", key, value } : { op: "delete", key })),
     ];
   }
 
-  private write(key: string, value: unknown): void {
-    if (!this.written.has(key)) this.index(key);
-    else if (!this.written.get(key)) this.written.delete(key);
-    this.written.set(key, value);
+  #write(key: string, value: unknown): void {
+    if (!this.#written.has(key)) this.#index(key);
+    else if (!this.#written.get(key)) this.#written.delete(key);
+    this.#written.set(key, value);
   }
 
-  private index(key: string): void {
+  #index(key: string): void {
     for (const prefix of prefixesOf(key)) {
-      const keys = this.writtenByPrefix.get(prefix);
+      const keys = this.#writtenByPrefix.get(prefix);
       if (keys) keys.push(key);
-      else this.writtenByPrefix.set(prefix, [key]);
+      else this.#writtenByPrefix.set(prefix, [key]);
     }
   }
 
-  private current<Value>(prefix: Key<Value>, residentKeys: Iterable<string>): Value[] {
-    const keys = new Set([...residentKeys, ...(this.writtenByPrefix.get(prefix) ?? [])]);
+  #current<Value>(prefix: Key<Value>, residentKeys: Iterable<string>): Value[] {
+    const keys = new Set([...residentKeys, ...(this.#writtenByPrefix.get(prefix) ?? [])]);
     return [...keys].map((key) => this.get<Value>(key)).filter((value) => value !== undefined);
   }
 }

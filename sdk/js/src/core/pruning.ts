@@ -54,48 +54,47 @@ const lastUse = ({ lastPos, usedPos = 0 }: ChatRecord) => Math.max(lastPos, used
 
 /** Chooses what to prune. */
 export class Pruner {
-  private readonly holders = new Map<string, ChatRecord>();
-  private storedMessages = 0;
+  readonly #holders = new Map<string, ChatRecord>();
+  #storedMessages = 0;
   /** The next step is last. */
-  private plan: PruneStep[] = [];
+  #plan: PruneStep[] = [];
+  readonly #maxStoredMessages: number;
 
-  constructor(
-    resident: Resident,
-    private readonly maxStoredMessages: number,
-  ) {
+  constructor(resident: Resident, maxStoredMessages: number) {
+    this.#maxStoredMessages = maxStoredMessages;
     resident.watch(CHATS, (before, after) => {
-      if (before) this.holders.delete(before.chat);
-      if (after && heldCount(after)) this.holders.set(after.chat, after);
-      this.storedMessages += (after ? heldCount(after) : 0) - (before ? heldCount(before) : 0);
+      if (before) this.#holders.delete(before.chat);
+      if (after && heldCount(after)) this.#holders.set(after.chat, after);
+      this.#storedMessages += (after ? heldCount(after) : 0) - (before ? heldCount(before) : 0);
     });
   }
 
   /** One commit's worth of steps. Ask again once they are committed. */
   nextSteps(shown: ShownCounts): PruneStep[] {
-    if (!this.plan.length && this.storedMessages > this.maxStoredMessages) this.plan = this.makePlan(shown);
+    if (!this.#plan.length && this.#storedMessages > this.#maxStoredMessages) this.#plan = this.#makePlan(shown);
     const steps: PruneStep[] = [];
     let room = MESSAGES_PER_COMMIT;
     while (room > 0) {
-      const planned = this.plan.pop();
+      const planned = this.#plan.pop();
       if (!planned) break;
-      const record = this.holders.get(planned.chat);
+      const record = this.#holders.get(planned.chat);
       if (!record) continue;
       const wanted = Math.min(planned.keepFrom, record.lastSeq + 1 - (shown.get(record.chat) ?? 0));
       const count = Math.min(wanted - record.heldFrom, room);
       if (count <= 0) continue;
       steps.push({ ...planned, keepFrom: record.heldFrom + count });
-      if (record.heldFrom + count < wanted) this.plan.push(planned);
+      if (record.heldFrom + count < wanted) this.#plan.push(planned);
       room -= count;
     }
     return steps;
   }
 
   /** Chats are cut to their newest page, the least recently used first. Only if that is not enough do they lose that too. */
-  private makePlan(shown: ShownCounts): PruneStep[] {
+  #makePlan(shown: ShownCounts): PruneStep[] {
     const isShown = ({ chat }: ChatRecord) => Number(shown.has(chat));
-    const records = [...this.holders.values()].sort((a, b) => isShown(a) - isShown(b) || lastUse(a) - lastUse(b));
+    const records = [...this.#holders.values()].sort((a, b) => isShown(a) - isShown(b) || lastUse(a) - lastUse(b));
     const keepFromByChat = new Map<string, number>();
-    let excess = this.storedMessages - Math.floor(this.maxStoredMessages * TARGET_SHARE);
+    let excess = this.#storedMessages - Math.floor(this.#maxStoredMessages * TARGET_SHARE);
     for (const keptMessages of [PAGE_MESSAGES, 0]) {
       for (const { chat, heldFrom, lastSeq } of records) {
         const from = keepFromByChat.get(chat) ?? heldFrom;

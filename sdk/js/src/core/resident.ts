@@ -43,13 +43,13 @@ interface Table {
 export class Resident {
   /** The keys of the outbox's records that have `sent`. */
   readonly confirmedKeys = new Set<string>();
-  private readonly tables = new Map<string, Table>(
+  readonly #tables = new Map<string, Table>(
     RESIDENT_PREFIXES.map((prefix) => [prefix, { records: new Map(), watchers: [] }]),
   );
-  private readonly newMeta: Meta;
+  readonly #newMeta: Meta;
 
   constructor(user: string) {
-    this.newMeta = { user, format: FORMAT_VERSION, nextOrder: 1, limits: DEFAULT_LIMITS };
+    this.#newMeta = { user, format: FORMAT_VERSION, nextOrder: 1, limits: DEFAULT_LIMITS };
     this.watch(OUTBOX, (_, record, key) => {
       if (record?.sent) this.confirmedKeys.add(key);
       else this.confirmedKeys.delete(key);
@@ -57,28 +57,28 @@ export class Resident {
   }
 
   get meta(): Meta {
-    return this.get(META) ?? this.newMeta;
+    return this.get(META) ?? this.#newMeta;
   }
 
   get<Value>(key: Key<Value>): Value | undefined {
-    return this.tableOf(key)?.records.get(key) as Value | undefined;
+    return this.#tableOf(key)?.records.get(key) as Value | undefined;
   }
 
   keys(prefix: string): Iterable<string> {
-    return this.tableOf(prefix)?.records.keys() ?? [];
+    return this.#tableOf(prefix)?.records.keys() ?? [];
   }
 
   list<Value>(prefix: Key<Value>): Value[] {
-    return [...(this.tableOf(prefix)?.records.values() ?? [])] as Value[];
+    return [...(this.#tableOf(prefix)?.records.values() ?? [])] as Value[];
   }
 
   count(prefix: string): number {
-    return this.tableOf(prefix)?.records.size ?? 0;
+    return this.#tableOf(prefix)?.records.size ?? 0;
   }
 
   /** Lets an index follow the records under a prefix from now on, at a cost for each change and not for each record. */
   watch<Value>(prefix: Key<Value>, watcher: Watcher<Value>): void {
-    this.tableOf(prefix)?.watchers.push(watcher);
+    this.#tableOf(prefix)?.watchers.push(watcher);
   }
 
   /** Watchers see the outbox's records in their order. */
@@ -92,7 +92,7 @@ export class Resident {
 
   apply(changes: readonly Change[]): void {
     for (const change of changes) {
-      const table = this.tableOf(change.op === "clear" ? change.prefix : change.key);
+      const table = this.#tableOf(change.op === "clear" ? change.prefix : change.key);
       if (!table) continue;
       if (change.op === "put") set(table, change.key, change.value);
       else if (change.op === "delete") set(table, change.key, undefined);
@@ -100,8 +100,8 @@ export class Resident {
     }
   }
 
-  private tableOf(key: string): Table | undefined {
-    return this.tables.get(key.slice(0, key.indexOf("/") + 1));
+  #tableOf(key: string): Table | undefined {
+    return this.#tables.get(key.slice(0, key.indexOf("/") + 1));
   }
 }
 

@@ -31,118 +31,121 @@ const hasLasted = (since = Infinity) => performance.now() - since >= STALLED_AFT
 
 /** The storage's only writer. It takes the waiting steps as one transaction: load, decide, write. */
 export class Committer {
-  private waiting: Step[] = [];
+  #waiting: Step[] = [];
   /** Steps left from earlier transactions. They go first in the next one. */
-  private carried: Step[] = [];
-  private connection = 0;
-  private needsScrub = false;
-  private lastFailure: Failure | undefined;
+  #carried: Step[] = [];
+  #connection = 0;
+  #needsScrub = false;
+  #lastFailure: Failure | undefined;
   /** By `performance.now()`: when the transaction under way began, and since when events have failed to be saved. */
-  private busySince: number | undefined;
-  private failingSince: number | undefined;
-  private running: Promise<void> | undefined;
-  private current: Promise<void> | undefined;
-  private readonly timer = new Timer();
+  #busySince: number | undefined;
+  #failingSince: number | undefined;
+  #running: Promise<void> | undefined;
+  #current: Promise<void> | undefined;
+  readonly #timer = new Timer();
+  readonly #settings: Settings;
+  readonly #resident: Resident;
+  readonly #events: CommitterEvents;
 
-  constructor(
-    private readonly settings: Settings,
-    private readonly resident: Resident,
-    private readonly events: CommitterEvents,
-  ) {}
+  constructor(settings: Settings, resident: Resident, events: CommitterEvents) {
+    this.#settings = settings;
+    this.#resident = resident;
+    this.#events = events;
+  }
 
   /** Set while saving fails or hangs. */
   get error(): Failure | undefined {
-    return hasLasted(this.busySince) ? HANGS : this.lastFailure;
+    return hasLasted(this.#busySince) ? HANGS : this.#lastFailure;
   }
 
   /** Whether the storage has long kept events from being received. */
   get isStalled(): boolean {
-    return hasLasted(this.busySince) || hasLasted(this.failingSince);
+    return hasLasted(this.#busySince) || hasLasted(this.#failingSince);
   }
 
   add(step: Step): void {
-    this.waiting.push(step);
-    this.start();
+    this.#waiting.push(step);
+    this.#start();
   }
 
   /** Drops what the next connection will bring again. */
   connectionEnded(): void {
-    this.connection++;
-    this.waiting = this.waiting.filter((step) => !needsItsConnection(step));
-    this.carried = this.carried.filter((step) => !needsItsConnection(step));
+    this.#connection++;
+    this.#waiting = this.#waiting.filter((step) => !needsItsConnection(step));
+    this.#carried = this.#carried.filter((step) => !needsItsConnection(step));
   }
 
   /** Resolves once the transaction that is under way, if any, is over. */
   async finishCurrent(): Promise<void> {
-    await this.current;
+    await this.#current;
   }
 
   /** Resolves once every step was tried. */
   async close(): Promise<void> {
-    await this.running;
-    this.timer.clear();
+    await this.#running;
+    this.#timer.clear();
   }
 
-  private start(): void {
+  #start(): void {
     // Starting a moment later lets all the steps of one turn share a transaction.
-    this.running ??= Promise.resolve().then(async () => {
+    this.#running ??= Promise.resolve().then(async () => {
       try {
-        do await (this.current = this.commit());
-        while (this.waiting.length);
+        do await (this.#current = this.#commit());
+        while (this.#waiting.length);
       } finally {
-        this.running = undefined;
+        this.#running = undefined;
       }
     });
   }
 
-  private async commit(): Promise<void> {
-    const { connection } = this;
-    const steps = [...this.carried.splice(0), ...this.waiting.splice(0, MAX_STEPS)];
+  async #commit(): Promise<void> {
+    const connection = this.#connection;
+    const steps = [...this.#carried.splice(0), ...this.#waiting.splice(0, MAX_STEPS)];
     const carry = (left: Step[]) => {
-      this.carried = left.filter((step) => connection === this.connection || !needsItsConnection(step));
+      this.#carried = left.filter((step) => connection === this.#connection || !needsItsConnection(step));
     };
     let commit: Commit;
     try {
-      this.busySince = performance.now();
-      commit = await this.save(steps).finally(() => (this.busySince = undefined));
+      this.#busySince = performance.now();
+      commit = await this.#save(steps).finally(() => (this.#busySince = undefined));
     } catch (error) {
       carry(steps.filter(isSavedAgain));
-      if (this.carried.length) this.timer.set(SAVE_AGAIN_MS, () => this.start());
-      if (steps.some(({ type }) => type === "event")) this.failingSince ??= performance.now();
-      this.lastFailure = failureOf(storageError(error));
-      return this.events.failed(steps, this.lastFailure);
+      if (this.#carried.length) this.#timer.set(SAVE_AGAIN_MS, () => this.#start());
+      if (steps.some(({ type }) => type === "event")) this.#failingSince ??= performance.now();
+      this.#lastFailure = failureOf(storageError(error));
+      return this.#events.failed(steps, this.#lastFailure);
     }
     if (commit.changes.length) {
-      this.lastFailure = undefined;
-      this.failingSince = undefined;
+      this.#lastFailure = undefined;
+      this.#failingSince = undefined;
     }
     carry(commit.held);
-    this.events.committed({ ...commit, acknowledge: commit.acknowledge && connection === this.connection });
+    this.#events.committed({ ...commit, acknowledge: commit.acknowledge && connection === this.#connection });
   }
 
-  private async save(steps: Step[]): Promise<Commit> {
-    const draft = new Draft(this.resident, await this.load(steps));
-    const { storage, hasHandler } = this.settings;
+  async #save(steps: Step[]): Promise<Commit> {
+    const draft = new Draft(this.#resident, await this.#load(steps));
+    const { storage, hasHandler } = this.#settings;
     const outcome = decide(draft, steps, { now: Date.now(), hasHandler });
     const changes = draft.changes();
     if (changes.length) await storage.write(changes);
-    this.resident.apply(changes);
-    this.needsScrub ||= draft.erases;
-    if (this.needsScrub) await this.scrub();
+    this.#resident.apply(changes);
+    this.#needsScrub ||= draft.erases;
+    if (this.#needsScrub) await this.#scrub();
     return { ...outcome, steps, changes, verdicts: draft.verdicts, sightings: draft.sightings };
   }
 
-  private async scrub(): Promise<void> {
+  async #scrub(): Promise<void> {
     try {
-      await this.settings.storage.scrub?.();
-      this.needsScrub = false;
+      await this.#settings.storage.scrub?.();
+      this.#needsScrub = false;
     } catch {
       // The commit stands all the same, and the scrub is tried again after the next one.
     }
   }
 
-  private async load(steps: Step[]): Promise<Map<string, unknown>> {
-    const { storage } = this.settings;
+  async #load(steps: Step[]): Promise<Map<string, unknown>> {
+    const { storage } = this.#settings;
     const keys = [...new Set(steps.flatMap((step) => keyForStep(step) ?? []))];
     const values = keys.length ? await storage.get(keys) : [];
     return new Map(keys.map((key, index) => [key, values[index]]));

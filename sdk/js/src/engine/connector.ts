@@ -30,19 +30,20 @@ export class Connector {
   readonly signals = new Signals();
   /** Set once the server has said that the local store must be erased. */
   mustWipe = false;
-  private readonly tokens: Tokens;
+  readonly #tokens: Tokens;
   /** Whether the last token was revoked, and no other has been accepted since. */
-  private wasRevoked = false;
-  private readonly timer = new Timer();
-  private connection: Connection | undefined;
-  private attempt: number | undefined;
+  #wasRevoked = false;
+  readonly #timer = new Timer();
+  #connection: Connection | undefined;
+  #attempt: number | undefined;
+  readonly #settings: Settings;
+  readonly #events: ConnectorEvents;
 
-  constructor(
-    private readonly settings: Settings,
-    private readonly events: ConnectorEvents,
-  ) {
+  constructor(settings: Settings, events: ConnectorEvents) {
+    this.#settings = settings;
+    this.#events = events;
     this.link = new Link(settings.user, settings.timeouts, Math.random, settings.newId(), now());
-    this.tokens = new Tokens(settings.token);
+    this.#tokens = new Tokens(settings.token);
   }
 
   /** Lets `change` act on the link, then does what the link asks for. The first call connects. */
@@ -50,49 +51,49 @@ export class Connector {
     const { link, signals } = this;
     change?.(link, now());
     try {
-      for (const text of link.flush(now())) this.connection?.send(text);
+      for (const text of link.flush(now())) this.#connection?.send(text);
     } catch (error) {
       link.drop({ code: "network", message: messageOf(error) }, now());
     }
-    if (this.attempt !== link.attempt) this.replaceConnection();
-    this.timer.set(Math.min(link.deadline, signals.deadline) - now(), () =>
+    if (this.#attempt !== link.attempt) this.#replaceConnection();
+    this.#timer.set(Math.min(link.deadline, signals.deadline) - now(), () =>
       this.drive(() => {
         link.tick(now());
         signals.tick(now());
       }),
     );
-    this.events.changed();
+    this.#events.changed();
   }
 
   send(frame: ClientFrame): void {
     this.drive((link) => link.send(frame));
   }
 
-  private replaceConnection(): void {
+  #replaceConnection(): void {
     const { attempt, state } = this.link;
-    this.attempt = attempt;
-    this.connection?.close();
-    this.connection = undefined;
-    this.tokens.keepFresh();
+    this.#attempt = attempt;
+    this.#connection?.close();
+    this.#connection = undefined;
+    this.#tokens.keepFresh();
     this.signals.clear();
-    this.events.ended();
-    if (state === "connecting") void this.dial(attempt);
+    this.#events.ended();
+    if (state === "connecting") void this.#dial(attempt);
   }
 
-  private async dial(attempt: number): Promise<void> {
-    const { url, transport, start, device } = this.settings;
+  async #dial(attempt: number): Promise<void> {
+    const { url, transport, start, device } = this.#settings;
     const isCurrent = () => attempt === this.link.attempt;
     const fail = (reason: Failure) => isCurrent() && this.drive((link) => link.drop(reason, now()));
-    const token = await this.tokens.current().catch((error: unknown) => {
+    const token = await this.#tokens.current().catch((error: unknown) => {
       fail({ code: "no_token", message: `Could not get a token: ${messageOf(error)}` });
     });
-    const after = (await this.events.cursor()) ?? (start === "oldest" ? start : undefined);
+    const after = (await this.#events.cursor()) ?? (start === "oldest" ? start : undefined);
     if (!token || !isCurrent()) return;
     const hello: ClientFrame = { type: "hello", token, after, device, overtake: true };
     try {
-      this.connection = transport(url, {
-        open: () => isCurrent() && this.connection?.send(JSON.stringify([hello])),
-        message: (text) => isCurrent() && this.drive(() => this.receive(text)),
+      this.#connection = transport(url, {
+        open: () => isCurrent() && this.#connection?.send(JSON.stringify([hello])),
+        message: (text) => isCurrent() && this.drive(() => this.#receive(text)),
         close: (message = "The server cannot be reached") => fail({ code: "network", message }),
       });
     } catch (error) {
@@ -100,46 +101,45 @@ export class Connector {
     }
   }
 
-  private receive(text: string): void {
+  #receive(text: string): void {
     const { link } = this;
     link.heard(now());
     try {
-      for (const frame of JSON.parse(text) as ServerFrame[]) if (this.attempt === link.attempt) this.take(frame);
+      for (const frame of JSON.parse(text) as ServerFrame[]) if (this.#attempt === link.attempt) this.#take(frame);
     } catch {
       link.drop({ code: "bad_frame", message: "The server sent something other than Bida's frames" }, now());
     }
   }
 
-  private take(frame: ServerFrame): void {
-    const { link, events } = this;
-    if (frame.type === "bye") return this.takeBye(frame);
+  #take(frame: ServerFrame): void {
+    const { link } = this;
+    if (frame.type === "bye") return this.#takeBye(frame);
     if (frame.type === "welcome") {
       link.welcomed(frame, now());
       if (link.state !== "online") return;
-      this.wasRevoked = false;
-      this.tokens.keepFresh((token) => this.send({ type: "token", token }));
-      return events.step({ type: "welcome", welcome: frame });
+      this.#wasRevoked = false;
+      this.#tokens.keepFresh((token) => this.send({ type: "token", token }));
+      return this.#events.step({ type: "welcome", welcome: frame });
     }
     if (link.state !== "online") return;
     this.signals.take(frame, now());
-    if ("pos" in frame) return events.step({ type: "event", event: frame });
-    if (frame.type === "pong") return events.step(frame);
+    if ("pos" in frame) return this.#events.step({ type: "event", event: frame });
+    if (frame.type === "pong") return this.#events.step(frame);
     if (frame.type !== "ok" && frame.type !== "error") return;
     const request = link.answered(frame.id ?? "", now());
-    if (request) events.answer(request, frame);
+    if (request) this.#events.answer(request, frame);
   }
 
-  private takeBye(bye: ControlFrame & { type: "bye" }): void {
-    const { tokens } = this;
+  #takeBye(bye: ControlFrame & { type: "bye" }): void {
     let { retry } = bye;
     if (bye.code === "token_expired") {
-      tokens.forget();
-      retry &&= tokens.renewable;
+      this.#tokens.forget();
+      retry &&= this.#tokens.renewable;
     } else if (bye.code === "revoked") {
-      tokens.forget();
+      this.#tokens.forget();
       this.mustWipe = !!bye.wipe;
-      retry = !bye.wipe && !this.wasRevoked && tokens.renewable;
-      this.wasRevoked = true;
+      retry = !bye.wipe && !this.#wasRevoked && this.#tokens.renewable;
+      this.#wasRevoked = true;
     }
     this.link.saidBye({ ...bye, retry }, now());
   }

@@ -23,117 +23,114 @@ import type { Settings } from "./settings.js";
 /** Joins one connection to one storage. There is a single engine for each store, however many tabs show it. */
 export class Engine implements Port {
   moment: Moment = STARTING;
-  private readonly resident: Resident;
-  private readonly connector: Connector;
-  private readonly committer: Committer;
-  private readonly handler: HandlerLoop;
-  private readonly queries: Queries;
-  private readonly loader: Loader;
-  private readonly rechecker: Rechecker;
-  private readonly pruner: Pruner;
-  private readonly sendOrder: SendOrder;
-  private readonly heartbeat: Heartbeat;
-  private readonly interests = new Interests();
-  private readonly capacity = new Capacity();
-  private readonly callers = new Map<Step, (failure?: Failure) => void>();
+  readonly #resident: Resident;
+  readonly #connector: Connector;
+  readonly #committer: Committer;
+  readonly #handler: HandlerLoop;
+  readonly #queries: Queries;
+  readonly #loader: Loader;
+  readonly #rechecker: Rechecker;
+  readonly #pruner: Pruner;
+  readonly #sendOrder: SendOrder;
+  readonly #heartbeat: Heartbeat;
+  readonly #interests = new Interests();
+  readonly #capacity = new Capacity();
+  readonly #callers = new Map<Step, (failure?: Failure) => void>();
   /** This connection's `welcome`, and its `head` once that is saved. */
-  private welcome: { step: Step; head?: number } | undefined;
-  private watched = "";
+  #welcome: { step: Step; head?: number } | undefined;
+  #watched = "";
   /** The last of the steps that are pruning now. */
-  private pruning: Step | undefined;
-  private retry = { attempt: -1, at: 0 };
+  #pruning: Step | undefined;
+  #retry = { attempt: -1, at: 0 };
+  readonly #emit: (update: Update) => void;
 
   /** `records` are the resident ones, as stored. */
-  constructor(
-    settings: Settings,
-    records: readonly Entry[],
-    private readonly emit: (update: Update) => void,
-  ) {
-    const resident = (this.resident = new Resident(settings.user));
-    this.committer = new Committer(settings, resident, {
-      committed: (commit) => this.committed(commit),
-      failed: (steps, failure) => this.failed(steps, failure),
+  constructor(settings: Settings, records: readonly Entry[], emit: (update: Update) => void) {
+    this.#emit = emit;
+    const resident = (this.#resident = new Resident(settings.user));
+    this.#committer = new Committer(settings, resident, {
+      committed: (commit) => this.#committed(commit),
+      failed: (steps, failure) => this.#failed(steps, failure),
     });
-    this.connector = new Connector(settings, {
-      cursor: () => this.committer.finishCurrent().then(() => resident.meta.cursor),
-      step: (step) => this.arrived(step),
-      answer: (request, answer) => this.answered(request, answer),
-      ended: () => this.connectionEnded(),
-      changed: () => this.announce(),
+    this.#connector = new Connector(settings, {
+      cursor: () => this.#committer.finishCurrent().then(() => resident.meta.cursor),
+      step: (step) => this.#arrived(step),
+      answer: (request, answer) => this.#answered(request, answer),
+      ended: () => this.#connectionEnded(),
+      changed: () => this.#announce(),
     });
-    this.handler = new HandlerLoop(settings, resident, {
+    this.#handler = new HandlerLoop(settings, resident, {
       handled: (keys) => Promise.allSettled([this.commit({ type: "remove", keys })]),
-      changed: () => this.announce(),
+      changed: () => this.#announce(),
     });
-    this.rechecker = new Rechecker(settings.storage, resident, {
+    this.#rechecker = new Rechecker(settings.storage, resident, {
       ask: (query) => this.call({ type: "query", query }),
       commit: (step) => this.commit(step),
     });
-    const { requests } = this.connector.link;
-    this.queries = new Queries(requests, settings.newId);
-    this.loader = new Loader(resident, this.interests, this.queries, () => this.committer.add({ type: "reload" }));
-    this.pruner = new Pruner(resident, settings.maxStoredMessages);
-    this.sendOrder = new SendOrder(resident, requests);
-    this.heartbeat = new Heartbeat((hasSlept) => this.beat(hasSlept));
+    const { requests } = this.#connector.link;
+    this.#queries = new Queries(requests, settings.newId);
+    this.#loader = new Loader(resident, this.#interests, this.#queries, () => this.#committer.add({ type: "reload" }));
+    this.#pruner = new Pruner(resident, settings.maxStoredMessages);
+    this.#sendOrder = new SendOrder(resident, requests);
+    this.#heartbeat = new Heartbeat((hasSlept) => this.#beat(hasSlept));
     resident.watch(OUTBOX, (_, record, key) => {
-      this.recount(key);
-      if (record) this.sendOrder.offer(record);
+      this.#recount(key);
+      if (record) this.#sendOrder.offer(record);
     });
     resident.replaceAll(records);
-    this.connector.drive();
-    this.handler.wake();
-    this.rechecker.wake();
-    this.prune();
+    this.#connector.drive();
+    this.#handler.wake();
+    this.#rechecker.wake();
+    this.#prune();
   }
 
   async call(command: Command): Promise<unknown> {
-    const { connector } = this;
-    const { state, reason = CLOSED } = connector.link;
+    const { state, reason = CLOSED } = this.#connector.link;
     if (state === "stopped") throw errorOf(reason);
     switch (command.type) {
       case "write":
-        return this.write(command);
+        return this.#write(command);
       case "discard":
       case "resetTold":
         return this.commit(command);
       case "retry":
         await this.commit(command);
-        return this.hurry(command.id);
+        return this.#hurry(command.id);
       case "query":
-        return this.ask(() => this.queries.ask(command.query));
+        return this.#ask(() => this.#queries.ask(command.query));
       case "load":
-        return this.ask(() => this.queries.load(command.query));
+        return this.#ask(() => this.#queries.load(command.query));
       case "interest":
-        return this.setInterest(command.client, command.interest);
+        return this.#setInterest(command.client, command.interest);
       case "typing":
-        return connector.send(command);
+        return this.#connector.send(command);
       case "reconnect":
-        return connector.drive((link, now) => link.probe(now));
+        return this.#connector.drive((link, now) => link.probe(now));
       case "wake":
-        return this.wake();
+        return this.#wake();
     }
   }
 
   /** Settles once the step is saved or refused. Unlike `call`, it takes a write even if the outbox is full. */
   commit(step: Step): Promise<void> {
-    this.committer.add(step);
+    this.#committer.add(step);
     return new Promise((resolve, reject) =>
-      this.callers.set(step, (failure) => (failure ? reject(errorOf(failure)) : resolve())),
+      this.#callers.set(step, (failure) => (failure ? reject(errorOf(failure)) : resolve())),
     );
   }
 
   /** Finishes the commits that were asked for. */
   async close(): Promise<void> {
-    this.handler.close();
-    this.rechecker.close();
-    this.heartbeat.stop();
-    this.connector.drive((link, now) => link.stop(CLOSED, now));
-    await this.committer.close();
+    this.#handler.close();
+    this.#rechecker.close();
+    this.#heartbeat.stop();
+    this.#connector.drive((link, now) => link.stop(CLOSED, now));
+    await this.#committer.close();
   }
 
-  private async write(command: OutboxCommand & { type: "write" }): Promise<void> {
+  async #write(command: OutboxCommand & { type: "write" }): Promise<void> {
     try {
-      this.capacity.admit(outboxKey(command.request.id), command.request);
+      this.#capacity.admit(outboxKey(command.request.id), command.request);
     } catch (error) {
       if (command.handoff) await this.commit({ type: "remove", keys: [command.handoff] });
       throw error;
@@ -142,153 +139,153 @@ export class Engine implements Port {
   }
 
   /** A request cannot be repeated on its own connection, where it could overtake others. So it gets a new one. */
-  private hurry(id: string): void {
-    this.connector.drive((link, now) => {
+  #hurry(id: string): void {
+    this.#connector.drive((link, now) => {
       if (link.requests.inFlight(id)) link.drop({ code: "timeout", message: "Trying a request again" }, now);
       link.connectNow(now);
     });
   }
 
-  private ask(start: () => Promise<unknown>): Promise<unknown> {
-    if (this.connector.link.state === "offline") throw errorOf(OFFLINE);
+  #ask(start: () => Promise<unknown>): Promise<unknown> {
+    if (this.#connector.link.state === "offline") throw errorOf(OFFLINE);
     const answer = start();
-    this.connector.drive();
+    this.#connector.drive();
     return answer;
   }
 
-  private setInterest(client: string, interest: Interest | undefined): void {
-    const before = this.interests.chats;
-    this.interests.set(client, interest);
-    const after = this.interests.chats;
+  #setInterest(client: string, interest: Interest | undefined): void {
+    const before = this.#interests.chats;
+    this.#interests.set(client, interest);
+    const after = this.#interests.chats;
     for (const chat of [...before.keys(), ...after.keys()]) {
-      if (before.has(chat) !== after.has(chat)) this.committer.add({ type: "used", chat });
+      if (before.has(chat) !== after.has(chat)) this.#committer.add({ type: "used", chat });
     }
-    this.loader.interestsChanged();
-    this.connector.drive(() => this.fetchWanted());
+    this.#loader.interestsChanged();
+    this.#connector.drive(() => this.#fetchWanted());
   }
 
   /** Driving the connector also announces a status that has changed with time alone. */
-  private beat(hasSlept: boolean): void {
-    if (hasSlept) this.wake();
-    this.queries.forgetRefusals();
-    this.connector.drive(() => this.fetchWanted());
+  #beat(hasSlept: boolean): void {
+    if (hasSlept) this.#wake();
+    this.#queries.forgetRefusals();
+    this.#connector.drive(() => this.#fetchWanted());
   }
 
-  private wake(): void {
-    this.connector.drive((link, now) => link.wake(now));
+  #wake(): void {
+    this.#connector.drive((link, now) => link.wake(now));
   }
 
-  private arrived(step: Step): void {
-    if (step.type === "welcome") this.welcome = { step };
-    this.committer.add(step);
+  #arrived(step: Step): void {
+    if (step.type === "welcome") this.#welcome = { step };
+    this.#committer.add(step);
   }
 
-  private answered({ id, kind, frame }: Request, { type, ...fields }: Answer): void {
+  #answered({ id, kind, frame }: Request, { type, ...fields }: Answer): void {
     const error = type === "error" ? failureOf(fields as Failure) : undefined;
     if (kind === "probe") return;
     if (kind === "write") {
-      this.committer.add({ type: "verdict", verdict: error ? { id, error } : { id, ok: { ...fields, id } } });
+      this.#committer.add({ type: "verdict", verdict: error ? { id, error } : { id, ok: { ...fields, id } } });
     } else if (error) {
-      this.queries.refuse(id, error);
-      this.fetchWanted();
+      this.#queries.refuse(id, error);
+      this.#fetchWanted();
     } else if (kind === "load") {
-      this.committer.add({ type: "load", id, query: frame as Query, answer: fields as unknown as QueryResult });
+      this.#committer.add({ type: "load", id, query: frame as Query, answer: fields as unknown as QueryResult });
     } else {
-      this.queries.resolve(id, fields);
+      this.#queries.resolve(id, fields);
     }
   }
 
-  private connectionEnded(): void {
-    this.welcome = undefined;
-    this.watched = "";
-    this.committer.connectionEnded();
-    this.queries.rejectAll(OFFLINE);
-    this.loader.connectionEnded();
+  #connectionEnded(): void {
+    this.#welcome = undefined;
+    this.#watched = "";
+    this.#committer.connectionEnded();
+    this.#queries.rejectAll(OFFLINE);
+    this.#loader.connectionEnded();
   }
 
-  private committed({ steps, changes, verdicts, sightings, refused, loaded, acknowledge }: Commit): void {
+  #committed({ steps, changes, verdicts, sightings, refused, loaded, acknowledge }: Commit): void {
     if (changes.length || verdicts.length || sightings.length)
-      this.emit({ type: "commit", changes, verdicts, sightings });
+      this.#emit({ type: "commit", changes, verdicts, sightings });
     for (const step of steps) {
-      if (step.type === "welcome" && step === this.welcome?.step) this.welcome.head = step.welcome.head;
-      this.finish(step, refused.get(step));
+      if (step.type === "welcome" && step === this.#welcome?.step) this.#welcome.head = step.welcome.head;
+      this.#finish(step, refused.get(step));
     }
-    for (const id of loaded) this.queries.resolve(id);
-    this.connector.drive((link, now) => {
-      if (acknowledge) link.send({ type: "ack", pos: this.resident.meta.cursor?.pos ?? 0 });
+    for (const id of loaded) this.#queries.resolve(id);
+    this.#connector.drive((link, now) => {
+      if (acknowledge) link.send({ type: "ack", pos: this.#resident.meta.cursor?.pos ?? 0 });
       for (const { id } of verdicts) link.settled(id, now);
-      this.sendOrder.release();
-      this.fetchWanted();
+      this.#sendOrder.release();
+      this.#fetchWanted();
     });
     const touches = (prefix: string) => changes.some((change) => "key" in change && change.key.startsWith(prefix));
-    if (touches(QUEUE) || touches(RECHECKS)) this.handler.wake();
-    this.rechecker.wake();
-    this.prune();
+    if (touches(QUEUE) || touches(RECHECKS)) this.#handler.wake();
+    this.#rechecker.wake();
+    this.#prune();
   }
 
-  private failed(steps: Step[], failure: Failure): void {
-    for (const step of steps) this.finish(step, failure);
-    this.connector.drive((link, now) => {
-      if (this.welcome && steps.includes(this.welcome.step)) link.drop(failure, now);
+  #failed(steps: Step[], failure: Failure): void {
+    for (const step of steps) this.#finish(step, failure);
+    this.#connector.drive((link, now) => {
+      if (this.#welcome && steps.includes(this.#welcome.step)) link.drop(failure, now);
     });
   }
 
-  private finish(step: Step, failure?: Failure): void {
-    if (step === this.pruning) this.pruning = undefined;
-    if (step.type === "write") this.recount(outboxKey(step.request.id));
-    this.callers.get(step)?.(failure);
-    this.callers.delete(step);
+  #finish(step: Step, failure?: Failure): void {
+    if (step === this.#pruning) this.#pruning = undefined;
+    if (step.type === "write") this.#recount(outboxKey(step.request.id));
+    this.#callers.get(step)?.(failure);
+    this.#callers.delete(step);
   }
 
-  private recount(key: Key<OutboxRecord>): void {
-    this.capacity.note(key, this.resident.get(key)?.request);
+  #recount(key: Key<OutboxRecord>): void {
+    this.#capacity.note(key, this.#resident.get(key)?.request);
   }
 
-  private prune(): void {
-    if (this.pruning || this.connector.link.state === "stopped") return;
-    const steps: Step[] = this.pruner.nextSteps(this.interests.chats);
-    const keys = outdatedDiscardKeys(this.resident);
+  #prune(): void {
+    if (this.#pruning || this.#connector.link.state === "stopped") return;
+    const steps: Step[] = this.#pruner.nextSteps(this.#interests.chats);
+    const keys = outdatedDiscardKeys(this.#resident);
     if (keys.length) steps.push({ type: "remove", keys });
-    for (const step of steps) this.committer.add(step);
-    this.pruning = steps.at(-1);
+    for (const step of steps) this.#committer.add(step);
+    this.#pruning = steps.at(-1);
   }
 
   /** Loads and watches wait until the welcome is saved, since a reset changes what is missing. */
-  private fetchWanted(): void {
-    if (this.welcome?.head === undefined) return;
-    const { link, signals } = this.connector;
-    this.loader.load();
-    const users = this.interests.users.slice(0, link.limits.watchedUsers).sort();
-    if (users.join("\n") === this.watched) return;
-    this.watched = users.join("\n");
+  #fetchWanted(): void {
+    if (this.#welcome?.head === undefined) return;
+    const { link, signals } = this.#connector;
+    this.#loader.load();
+    const users = this.#interests.users.slice(0, link.limits.watchedUsers).sort();
+    if (users.join("\n") === this.#watched) return;
+    this.#watched = users.join("\n");
     signals.keepPresenceOf(users);
     link.send({ type: "watch", users });
   }
 
-  private announce(): void {
-    const { typing, presence } = this.connector.signals;
-    const status = this.status();
+  #announce(): void {
+    const { typing, presence } = this.#connector.signals;
+    const status = this.#status();
     const old = this.moment;
     const sameStatus = JSON.stringify(status) === JSON.stringify(old.status);
     if (sameStatus && typing === old.typing && presence === old.presence) return;
-    this.moment = { status, typing, presence, wipe: this.connector.mustWipe };
-    this.emit({ type: "moment", moment: this.moment });
+    this.moment = { status, typing, presence, wipe: this.#connector.mustWipe };
+    this.#emit({ type: "moment", moment: this.moment });
   }
 
-  private status(): Status {
-    const { reason, attempt, retryAt } = this.connector.link;
-    const linkState = this.connector.link.shownState(performance.now());
-    if (this.retry.attempt !== attempt)
-      this.retry = { attempt, at: Math.round(Date.now() + retryAt - performance.now()) };
-    const state = linkState === "online" && this.committer.isStalled ? "connecting" : linkState;
-    const behind = (this.resident.meta.cursor?.pos ?? 0) < (this.welcome?.head ?? Infinity);
+  #status(): Status {
+    const { reason, attempt, retryAt } = this.#connector.link;
+    const linkState = this.#connector.link.shownState(performance.now());
+    if (this.#retry.attempt !== attempt)
+      this.#retry = { attempt, at: Math.round(Date.now() + retryAt - performance.now()) };
+    const state = linkState === "online" && this.#committer.isStalled ? "connecting" : linkState;
+    const behind = (this.#resident.meta.cursor?.pos ?? 0) < (this.#welcome?.head ?? Infinity);
     return compact({
       state,
       reason,
-      retryAt: state === "offline" ? this.retry.at : undefined,
-      syncing: state === "online" && (behind || this.loader.isLoadingChats),
-      storageError: this.committer.error,
-      handlerError: this.handler.error,
+      retryAt: state === "offline" ? this.#retry.at : undefined,
+      syncing: state === "online" && (behind || this.#loader.isLoadingChats),
+      storageError: this.#committer.error,
+      handlerError: this.#handler.error,
     });
   }
 }

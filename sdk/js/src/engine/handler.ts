@@ -17,79 +17,82 @@ export interface HandlerEvents {
 export class HandlerLoop {
   /** Why the last call failed. */
   error: Failure | undefined;
-  private lastHandledKey: string | undefined;
-  private unsavedKeys: string[] = [];
-  private savedAt = 0;
-  private failures = 0;
-  private running = false;
-  private mayHaveMore = false;
-  private closed = false;
-  private readonly timer = new Timer();
+  #lastHandledKey: string | undefined;
+  #unsavedKeys: string[] = [];
+  #savedAt = 0;
+  #failures = 0;
+  #running = false;
+  #mayHaveMore = false;
+  #closed = false;
+  readonly #timer = new Timer();
+  readonly #settings: Settings;
+  readonly #resident: Resident;
+  readonly #events: HandlerEvents;
 
-  constructor(
-    private readonly settings: Settings,
-    private readonly resident: Resident,
-    private readonly events: HandlerEvents,
-  ) {}
+  constructor(settings: Settings, resident: Resident, events: HandlerEvents) {
+    this.#settings = settings;
+    this.#resident = resident;
+    this.#events = events;
+  }
 
   /** The queue may have grown, or its next message may be free to go. */
   wake(): void {
-    this.mayHaveMore = true;
-    if (!this.running && this.settings.onMessage) void this.run();
+    this.#mayHaveMore = true;
+    if (!this.#running && this.#settings.onMessage) void this.#run();
   }
 
   /** Does not wait for a call under way, since that call may be the one that is closing the client. */
   close(): void {
-    this.closed = true;
-    this.timer.clear();
-    void this.saveProgress();
+    this.#closed = true;
+    this.#timer.clear();
+    void this.#saveProgress();
   }
 
-  private async run(): Promise<void> {
-    this.running = true;
+  async #run(): Promise<void> {
+    this.#running = true;
     try {
-      while (this.mayHaveMore && !this.closed) await this.handleNext();
-      this.running = false;
+      while (this.#mayHaveMore && !this.#closed) await this.#handleNext();
+      this.#running = false;
     } catch (error) {
-      if (this.closed) return;
-      const { minBackoffMs, maxBackoffMs } = this.settings.timeouts;
-      this.mayHaveMore = true;
-      this.timer.set(Math.min(minBackoffMs * 2 ** this.failures++, maxBackoffMs), () => void this.run());
-      this.report({ code: "handler", message: messageOf(error) });
+      if (this.#closed) return;
+      const { minBackoffMs, maxBackoffMs } = this.#settings.timeouts;
+      this.#mayHaveMore = true;
+      this.#timer.set(Math.min(minBackoffMs * 2 ** this.#failures++, maxBackoffMs), () => void this.#run());
+      this.#report({ code: "handler", message: messageOf(error) });
     }
-    void this.saveProgress();
+    void this.#saveProgress();
   }
 
   /** Reads one record at a time, so that a recall reaches those that are still waiting. */
-  private async handleNext(): Promise<void> {
-    const { storage, user, onMessage } = this.settings;
-    this.mayHaveMore = false;
-    const [entry] = await storage.scan({ prefix: QUEUE, after: this.lastHandledKey, limit: 1 });
-    if (!entry || this.closed) return;
+  async #handleNext(): Promise<void> {
+    const { storage, user, onMessage } = this.#settings;
+    this.#mayHaveMore = false;
+    const [entry] = await storage.scan({ prefix: QUEUE, after: this.#lastHandledKey, limit: 1 });
+    if (!entry || this.#closed) return;
     const [key, place] = entry as [string, QueueRecord];
     const order = numberIn(key);
     const copyKey = unhandledKey(place.chat, place.seq, order);
-    if (this.resident.list(RECHECKS).some((check) => order < check.order && copyKey.startsWith(check.prefix))) return;
+    if (this.#resident.list(RECHECKS).some((check) => order < check.order && copyKey.startsWith(check.prefix))) return;
     const [message = place] = (await storage.get([copyKey])) as (QueueRecord | undefined)[];
-    if (this.closed) return;
+    if (this.#closed) return;
     await onMessage?.({ ...message, mine: message.from === user });
-    if (this.closed) return;
-    this.lastHandledKey = key;
-    this.mayHaveMore = true;
-    this.failures = 0;
-    this.unsavedKeys.push(key, copyKey);
-    if (this.error) this.report(undefined);
+    if (this.#closed) return;
+    this.#lastHandledKey = key;
+    this.#mayHaveMore = true;
+    this.#failures = 0;
+    this.#unsavedKeys.push(key, copyKey);
+    if (this.error) this.#report(undefined);
     // SQLite's reads never give the event loop a turn, so without this wait a long queue would block it to the end.
-    if (performance.now() - this.savedAt >= SAVE_EVERY_MS) await this.saveProgress();
+    if (performance.now() - this.#savedAt >= SAVE_EVERY_MS) await this.#saveProgress();
   }
 
-  private async saveProgress(): Promise<void> {
-    if (this.unsavedKeys.length) await this.events.handled(this.unsavedKeys.splice(0));
-    this.savedAt = performance.now();
+  async #saveProgress(): Promise<void> {
+    if (this.#unsavedKeys.length) await this.#events.handled(this.#unsavedKeys.splice(0));
+    this.#savedAt = performance.now();
   }
 
-  private report(error: Failure | undefined): void {
+  #report(error: Failure | undefined): void {
     this.error = error;
-    this.events.changed();
+    this.#events.changed();
   }
 }

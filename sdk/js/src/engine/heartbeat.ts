@@ -7,11 +7,11 @@ const SLEEP_MS = 5000;
  * sleep that every platform gives: timers and `performance.now()` may stand still through it.
  */
 export class Heartbeat {
-  private readonly interval: ReturnType<typeof setInterval>;
+  readonly #interval: ReturnType<typeof setInterval>;
 
   constructor(beat: (hasSlept: boolean) => void) {
     let lastBeatAt = Date.now();
-    this.interval = setInterval(() => {
+    this.#interval = setInterval(() => {
       const driftMs = Date.now() - lastBeatAt - BEAT_MS;
       lastBeatAt = Date.now();
       beat(Math.abs(driftMs) > SLEEP_MS);
@@ -19,6 +19,6 @@ export class Heartbeat {
   }
 
   stop(): void {
-    clearInterval(this.interval);
+    clearInterval(this.#interval);
   }
 }

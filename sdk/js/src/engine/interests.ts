@@ -10,12 +10,12 @@ export class Interests {
   /** The newest first. */
   users: string[] = [];
   blocks = false;
-  private byClient: [string, Interest][] = [];
+  #byClient: [string, Interest][] = [];
 
   set(client: string, interest: Interest | undefined): void {
-    const others = this.byClient.filter(([other]) => other !== client).slice(0, MAX_CLIENTS - 1);
-    this.byClient = interest ? [[client, interest], ...others] : others;
-    const all = this.byClient.map(([, each]) => each);
+    const others = this.#byClient.filter(([other]) => other !== client).slice(0, MAX_CLIENTS - 1);
+    this.#byClient = interest ? [[client, interest], ...others] : others;
+    const all = this.#byClient.map(([, each]) => each);
     this.chats = new Map(all.flatMap(({ chats }) => chats).sort(([, a], [, b]) => a - b));
     this.users = [...new Set(all.flatMap(({ users }) => users))];
     this.blocks = all.some(({ blocks }) => blocks);

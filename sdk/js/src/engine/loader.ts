@@ -12,72 +12,74 @@ const RELOAD_PAST_SHARE = 0.1;
 
 /** Asks for whatever the local store lacks. What is lacking is itself stored, so nothing here has to outlive a crash. */
 export class Loader {
-  private readonly stale = new Set<string>();
+  readonly #stale = new Set<string>();
   /** The stale chats that have not been asked for on this connection since they last changed. */
-  private unasked = new Set<string>();
+  #unasked = new Set<string>();
   /** How many chats have become stale since the last reload began. A chat that a reload misses does not cause another. */
-  private newlyStale = 0;
+  #newlyStale = 0;
   /** The chats on show that may lack something. */
-  private shownToCheck = new Set<string>();
+  #shownToCheck = new Set<string>();
+  readonly #resident: Resident;
+  readonly #interests: Interests;
+  readonly #queries: Queries;
+  readonly #startReload: () => void;
 
-  constructor(
-    private readonly resident: Resident,
-    private readonly interests: Interests,
-    private readonly queries: Queries,
-    private readonly startReload: () => void,
-  ) {
+  constructor(resident: Resident, interests: Interests, queries: Queries, startReload: () => void) {
+    this.#resident = resident;
+    this.#interests = interests;
+    this.#queries = queries;
+    this.#startReload = startReload;
     resident.watch(CHATS, (before, after) => {
-      if (after && interests.chats.has(after.chat)) this.shownToCheck.add(after.chat);
+      if (after && interests.chats.has(after.chat)) this.#shownToCheck.add(after.chat);
       if (after?.stale) {
-        if (!before?.stale) this.newlyStale++;
-        this.stale.add(after.chat);
-        this.unasked.add(after.chat);
+        if (!before?.stale) this.#newlyStale++;
+        this.#stale.add(after.chat);
+        this.#unasked.add(after.chat);
       } else if (before?.stale) {
-        this.stale.delete(before.chat);
-        this.unasked.delete(before.chat);
+        this.#stale.delete(before.chat);
+        this.#unasked.delete(before.chat);
       }
     });
   }
 
   get isLoadingChats(): boolean {
-    return !!this.resident.meta.reload || this.unasked.size > 0 || this.queries.chatLoads > 0;
+    return !!this.#resident.meta.reload || this.#unasked.size > 0 || this.#queries.chatLoads > 0;
   }
 
   /** The loads under way were lost. */
   connectionEnded(): void {
-    this.unasked = new Set(this.stale);
+    this.#unasked = new Set(this.#stale);
     this.interestsChanged();
   }
 
   interestsChanged(): void {
-    this.shownToCheck = new Set(this.interests.chats.keys());
+    this.#shownToCheck = new Set(this.#interests.chats.keys());
   }
 
   load(): void {
-    const { resident, interests, queries } = this;
-    for (const query of loadsForUser(resident, interests.blocks)) void queries.load(query);
-    for (const chat of this.shownToCheck) {
-      const record = resident.get(chatKey(chat));
+    for (const query of loadsForUser(this.#resident, this.#interests.blocks)) void this.#queries.load(query);
+    for (const chat of this.#shownToCheck) {
+      const record = this.#resident.get(chatKey(chat));
       const query = record && loadForChat(record);
-      if (query) void queries.load(query);
+      if (query) void this.#queries.load(query);
     }
-    this.shownToCheck.clear();
+    this.#shownToCheck.clear();
     // A reload brings most stale chats by itself, unless the server refuses its page.
-    const { reload } = resident.meta;
-    if (!reload || queries.isRefused({ type: "chats", ...reload })) this.loadStaleChats();
+    const { reload } = this.#resident.meta;
+    if (!reload || this.#queries.isRefused({ type: "chats", ...reload })) this.#loadStaleChats();
   }
 
-  private loadStaleChats(): void {
-    const { resident, queries, unasked } = this;
-    const threshold = Math.max(RELOAD_PAST_CHATS, resident.count(CHATS) * RELOAD_PAST_SHARE);
-    if (Math.min(this.newlyStale, unasked.size) > threshold) {
-      this.newlyStale = 0;
-      this.startReload();
+  #loadStaleChats(): void {
+    const unasked = this.#unasked;
+    const threshold = Math.max(RELOAD_PAST_CHATS, this.#resident.count(CHATS) * RELOAD_PAST_SHARE);
+    if (Math.min(this.#newlyStale, unasked.size) > threshold) {
+      this.#newlyStale = 0;
+      this.#startReload();
     }
     for (const chat of unasked) {
-      if (queries.chatLoads >= MAX_CHAT_LOADS) return;
+      if (this.#queries.chatLoads >= MAX_CHAT_LOADS) return;
       unasked.delete(chat);
-      void queries.load({ type: "chats", chat });
+      void this.#queries.load({ type: "chats", chat });
     }
   }
 }

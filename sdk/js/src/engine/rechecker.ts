@@ -18,56 +18,59 @@ type Waiting = [key: string, message: QueueRecord];
 
 /** Compares the messages that wait for the handler with the server's history, and erases those that the server has. */
 export class Rechecker {
-  private running = false;
-  private closed = false;
-  private readonly timer = new Timer();
+  #running = false;
+  #closed = false;
+  readonly #timer = new Timer();
+  readonly #storage: Storage;
+  readonly #resident: Resident;
+  readonly #calls: RecheckerCalls;
 
-  constructor(
-    private readonly storage: Storage,
-    private readonly resident: Resident,
-    private readonly calls: RecheckerCalls,
-  ) {}
+  constructor(storage: Storage, resident: Resident, calls: RecheckerCalls) {
+    this.#storage = storage;
+    this.#resident = resident;
+    this.#calls = calls;
+  }
 
   wake(): void {
-    if (!this.running && !this.closed && this.resident.count(RECHECKS)) void this.run();
+    if (!this.#running && !this.#closed && this.#resident.count(RECHECKS)) void this.#run();
   }
 
   close(): void {
-    this.closed = true;
-    this.timer.clear();
+    this.#closed = true;
+    this.#timer.clear();
   }
 
-  private async run(): Promise<void> {
-    this.running = true;
+  async #run(): Promise<void> {
+    this.#running = true;
     try {
-      while (this.resident.count(RECHECKS)) {
-        const rechecks = this.resident.list(RECHECKS);
-        for (const recheck of rechecks) await this.recheck(recheck);
-        await this.commit({ type: "remove", keys: rechecks.map(({ order }) => recheckKey(order)) });
+      while (this.#resident.count(RECHECKS)) {
+        const rechecks = this.#resident.list(RECHECKS);
+        for (const recheck of rechecks) await this.#recheck(recheck);
+        await this.#commit({ type: "remove", keys: rechecks.map(({ order }) => recheckKey(order)) });
       }
-      this.running = false;
+      this.#running = false;
     } catch {
       // The connection or the storage has failed, which the status shows.
-      if (!this.closed) this.timer.set(TRY_AGAIN_MS, () => void this.run());
+      if (!this.#closed) this.#timer.set(TRY_AGAIN_MS, () => void this.#run());
     }
   }
 
-  private async recheck({ prefix, order }: RecheckRecord): Promise<void> {
+  async #recheck({ prefix, order }: RecheckRecord): Promise<void> {
     let after: string | undefined;
     for (;;) {
-      const page = (await this.storage.scan({ prefix, after, limit: PAGE_MESSAGES })) as Waiting[];
+      const page = (await this.#storage.scan({ prefix, after, limit: PAGE_MESSAGES })) as Waiting[];
       if (!page.length) return;
       const [first, ...others] = page.filter(([key]) => numberIn(key) < order);
-      const covered = first ? await this.compare(first[1], [first, ...others]) : page;
+      const covered = first ? await this.#compare(first[1], [first, ...others]) : page;
       after = covered.at(-1)?.[0];
     }
   }
 
   /** Asks for one page of history from `first` on, and returns the waiting messages that it covers. */
-  private async compare({ chat, seq }: QueueRecord, waiting: Waiting[]): Promise<Waiting[]> {
+  async #compare({ chat, seq }: QueueRecord, waiting: Waiting[]): Promise<Waiting[]> {
     const upTo = (lastSeq: number) => waiting.filter(([, message]) => message.chat === chat && message.seq <= lastSeq);
-    let history = await this.historyFrom(chat, seq, PAGE_MESSAGES);
-    if (history === "damaged") history = await this.historyFrom(chat, seq, 1);
+    let history = await this.#historyFrom(chat, seq, PAGE_MESSAGES);
+    if (history === "damaged") history = await this.#historyFrom(chat, seq, 1);
     // Where the server cannot tell, the handler gets the message as it came.
     if (history === "damaged") return upTo(seq);
     if (history === "not_found") return upTo(Infinity);
@@ -78,18 +81,18 @@ export class Rechecker {
       // Only deleting a user takes messages out of a direct chat. A group also hides those from before one last joined.
       return stored?.id === message.id ? stored.recalled : chat.startsWith("user:");
     });
-    if (erased.length) await this.commit({ type: "remove", keys: erased.map(([key]) => key), erases: true });
+    if (erased.length) await this.#commit({ type: "remove", keys: erased.map(([key]) => key), erases: true });
     return covered;
   }
 
   /** Resolves with the code of a refusal that asking again will not change. */
-  private async historyFrom(
+  async #historyFrom(
     chat: string,
     seq: number,
     limit: number,
   ): Promise<QueryResult<"history"> | "not_found" | "damaged"> {
     try {
-      return (await this.calls.ask({ type: "history", chat, after: seq - 1, limit })) as QueryResult<"history">;
+      return (await this.#calls.ask({ type: "history", chat, after: seq - 1, limit })) as QueryResult<"history">;
     } catch (error) {
       const { code } = error as Failure;
       if (code === "not_found" || code === "damaged") return code;
@@ -97,8 +100,8 @@ export class Rechecker {
     }
   }
 
-  private async commit(step: Step): Promise<void> {
-    if (this.closed) throw new Error("The engine is closed");
-    await this.calls.commit(step);
+  async #commit(step: Step): Promise<void> {
+    if (this.#closed) throw new Error("The engine is closed");
+    await this.#calls.commit(step);
   }
 }

@@ -17,47 +17,50 @@ function remainingMs(token: string): number {
 
 /** Holds the app's token, and asks for the next in time. */
 export class Tokens {
-  private token: string | undefined;
-  private readonly timer = new Timer();
-  private renewed: ((token: string) => void) | undefined;
+  #token: string | undefined;
+  readonly #timer = new Timer();
+  #renewed: ((token: string) => void) | undefined;
+  readonly #source: Options["token"];
 
-  constructor(private readonly source: Options["token"]) {}
+  constructor(source: Options["token"]) {
+    this.#source = source;
+  }
 
   get renewable(): boolean {
-    return typeof this.source === "function";
+    return typeof this.#source === "function";
   }
 
   async current(): Promise<string> {
-    return this.token && remainingMs(this.token) > 0 ? this.token : this.ask();
+    return this.#token && remainingMs(this.#token) > 0 ? this.#token : this.#ask();
   }
 
   forget(): void {
-    this.token = undefined;
+    this.#token = undefined;
   }
 
   /** Passes each new token to `renewed`, until called without one. */
   keepFresh(renewed?: (token: string) => void): void {
-    this.renewed = renewed;
-    this.planRenewal();
+    this.#renewed = renewed;
+    this.#planRenewal();
   }
 
-  private planRenewal(): void {
-    const leftMs = this.renewed && this.renewable && this.token ? remainingMs(this.token) : 0;
-    if (!(leftMs > 0)) return this.timer.clear();
-    this.timer.set(Math.max(leftMs - RENEW_AHEAD_MS, leftMs / 2, MIN_RENEW_GAP_MS), () => void this.renew());
+  #planRenewal(): void {
+    const leftMs = this.#renewed && this.renewable && this.#token ? remainingMs(this.#token) : 0;
+    if (!(leftMs > 0)) return this.#timer.clear();
+    this.#timer.set(Math.max(leftMs - RENEW_AHEAD_MS, leftMs / 2, MIN_RENEW_GAP_MS), () => void this.#renew());
   }
 
-  private async renew(): Promise<void> {
-    const old = this.token;
+  async #renew(): Promise<void> {
+    const old = this.#token;
     // After a failure the old token still works, and the next try comes before it expires.
-    const token = await this.ask().catch(() => old);
-    if (token && token !== old) this.renewed?.(token);
-    this.planRenewal();
+    const token = await this.#ask().catch(() => old);
+    if (token && token !== old) this.#renewed?.(token);
+    this.#planRenewal();
   }
 
-  private async ask(): Promise<string> {
-    const token = typeof this.source === "function" ? await this.source() : this.source;
+  async #ask(): Promise<string> {
+    const token = typeof this.#source === "function" ? await this.#source() : this.#source;
     if (typeof token !== "string" || !token.trim()) throw new Error("token() must return a token as a string");
-    return (this.token = token.trim());
+    return (this.#token = token.trim());
   }
 }

@@ -1,4 +1,3 @@
-import { deleteDB, openDB, unwrap } from "idb";
 import { BidaError, messageOf } from "../errors.js";
 import {
   boundsOf,
@@ -76,14 +75,22 @@ function unlessHung<Result>(name: string, work: Promise<Result>): Promise<Result
   });
 }
 
-async function connect(name: string, blocking: () => void): Promise<IDBDatabase> {
-  const database = await openDB(name, FORMAT_VERSION, {
-    upgrade(upgraded, oldVersion) {
-      if (!oldVersion) upgraded.createObjectStore(RECORDS);
-    },
-    blocking,
+function resultOf<Result>(request: IDBRequest<Result>): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    request.onsuccess = () => resolve(request.result);
+    request.onerror = () => reject(request.error);
   });
-  return unwrap(database);
+}
+
+/** `blocking` is called when another tab wants to upgrade or delete the database. */
+async function connect(name: string, blocking: () => void): Promise<IDBDatabase> {
+  const request = indexedDB.open(name, FORMAT_VERSION);
+  request.onupgradeneeded = ({ oldVersion }) => {
+    if (!oldVersion) request.result.createObjectStore(RECORDS);
+  };
+  const database = await resultOf(request);
+  database.onversionchange = blocking;
+  return database;
 }
 
 /** The browser's IndexedDB database of this name. Tabs that use one name share one connection. */
@@ -138,7 +145,7 @@ export function indexedDbStorage(name: string): Storage {
 
     async close({ wipe } = {}) {
       release();
-      if (wipe) await deleteDB(name);
+      if (wipe) await resultOf(indexedDB.deleteDatabase(name));
     },
   };
 }

@@ -5,28 +5,28 @@ const MAX_RUN_KEYS = 1024;
 /** Strings in order. They are kept in short runs, so that a change moves few of them however many there are. */
 export class SortedKeys {
   /** None is empty. */
-  private readonly runs: string[][] = [];
+  readonly #runs: string[][] = [];
 
   /** The key must be absent. */
   add(key: string): void {
-    const { runIndex, run, index } = this.locate(key);
-    if (!run.length) this.runs.push(run);
+    const { runIndex, run, index } = this.#locate(key);
+    if (!run.length) this.#runs.push(run);
     run.splice(index, 0, key);
-    if (run.length > MAX_RUN_KEYS) this.runs.splice(runIndex + 1, 0, run.splice(MAX_RUN_KEYS / 2));
+    if (run.length > MAX_RUN_KEYS) this.#runs.splice(runIndex + 1, 0, run.splice(MAX_RUN_KEYS / 2));
   }
 
   /** The key must be present. */
   delete(key: string): void {
-    const { runIndex, run, index } = this.locate(key);
+    const { runIndex, run, index } = this.#locate(key);
     run.splice(index, 1);
-    if (!run.length) this.runs.splice(runIndex, 1);
+    if (!run.length) this.#runs.splice(runIndex, 1);
   }
 
   /** From `low` on, and below `high`. */
   between(low: string, high: string, limit = Infinity): string[] {
     const found: string[] = [];
-    let { runIndex, index } = this.locate(low);
-    for (let run = this.runs[runIndex]; run; run = this.runs[++runIndex]) {
+    let { runIndex, index } = this.#locate(low);
+    for (let run = this.#runs[runIndex]; run; run = this.#runs[++runIndex]) {
       for (; index < run.length; index++) {
         const key = run[index] as string;
         if (key >= high || found.length >= limit) return found;
@@ -38,10 +38,10 @@ export class SortedKeys {
   }
 
   /** Where the key is, or would go. */
-  private locate(key: string) {
-    const firstToReach = lowerBound(this.runs, (run) => (run.at(-1) as string) < key);
-    const runIndex = Math.max(Math.min(firstToReach, this.runs.length - 1), 0);
-    const run = this.runs[runIndex] ?? [];
+  #locate(key: string) {
+    const firstToReach = lowerBound(this.#runs, (run) => (run.at(-1) as string) < key);
+    const runIndex = Math.max(Math.min(firstToReach, this.#runs.length - 1), 0);
+    const run = this.#runs[runIndex] ?? [];
     return { runIndex, run, index: lowerBound(run, (other) => other < key) };
   }
 }

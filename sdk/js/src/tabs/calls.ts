@@ -20,68 +20,70 @@ export interface Route {
 
 /** A tab's unanswered commands. They reach the leader in order, and a follower first saves those that change the outbox. */
 export class Calls {
-  private readonly unanswered = new Map<string, Call>();
-  private undelivered: Call[] = [];
-  private delivering: Promise<void> | undefined;
-  private repeats = 0;
+  readonly #unanswered = new Map<string, Call>();
+  #undelivered: Call[] = [];
+  #delivering: Promise<void> | undefined;
+  #repeats = 0;
+  readonly #storage: Storage;
+  readonly #route: Route;
 
-  constructor(
-    private readonly storage: Storage,
-    private readonly route: Route,
-  ) {}
+  constructor(storage: Storage, route: Route) {
+    this.#storage = storage;
+    this.#route = route;
+  }
 
   /** Ids must rise, since saved commands are carried out in their order. */
   add(id: string, command: Command): Promise<unknown> {
     return new Promise((resolve, reject) => {
       const call = { id, command, resolve, reject };
-      this.unanswered.set(id, call);
-      this.undelivered.push(call);
-      this.start();
+      this.#unanswered.set(id, call);
+      this.#undelivered.push(call);
+      this.#start();
     });
   }
 
   /** Returns the call, which then counts as answered. */
   take(id: string): Call | undefined {
-    const call = this.unanswered.get(id);
-    this.unanswered.delete(id);
+    const call = this.#unanswered.get(id);
+    this.#unanswered.delete(id);
     return call;
   }
 
   /** The leader has changed or gone. */
   repeat(): void {
-    this.repeats++;
-    this.undelivered = [...this.unanswered.values()];
-    this.start();
+    this.#repeats++;
+    this.#undelivered = [...this.#unanswered.values()];
+    this.#start();
   }
 
   async delivered(): Promise<void> {
-    await this.delivering;
+    await this.#delivering;
   }
 
   /** No answer will come. What is saved will be carried out all the same. */
   abandon(reason: Failure = CLOSED): void {
-    for (const call of this.unanswered.values()) {
+    for (const call of this.#unanswered.values()) {
       if (call.isSaved) call.resolve(undefined);
       else call.reject(errorOf(reason));
     }
-    this.unanswered.clear();
+    this.#unanswered.clear();
   }
 
-  private start(): void {
+  #start(): void {
     // Starting a moment later lets all the commands of one turn share a transaction.
-    this.delivering ??= Promise.resolve().then(async () => {
-      while (this.undelivered.length) {
-        const { repeats } = this;
-        const batch = this.undelivered.splice(0).filter(({ id }) => this.unanswered.has(id));
-        if (!this.route.isDirect()) await this.save(batch);
-        if (repeats !== this.repeats) continue;
-        for (const call of batch) if (this.unanswered.has(call.id)) this.route.deliver(call);
+    this.#delivering ??= Promise.resolve().then(async () => {
+      while (this.#undelivered.length) {
+        const repeats = this.#repeats;
+        const batch = this.#undelivered.splice(0).filter(({ id }) => this.#unanswered.has(id));
+        if (!this.#route.isDirect()) await this.#save(batch);
+        if (repeats !== this.#repeats) continue;
+        for (const call of batch) if (this.#unanswered.has(call.id)) this.#route.deliver(call);
       }
-      this.delivering = undefined;
+      this.#delivering = undefined;
     });
   }
 
-  private async save(batch: Call[]): Promise<void> {
+  async #save(batch: Call[]): Promise<void> {
     const unsaved = batch.filter((call) => changesOutbox(call.command) && !call.isSaved);
     if (!unsaved.length) return;
     const changes = unsaved.map((call): Change => {
@@ -90,7 +92,7 @@ export class Calls {
       return { op: "put", key, value: call.command };
     });
     try {
-      await this.storage.write(changes);
+      await this.#storage.write(changes);
       for (const call of unsaved) call.isSaved = true;
     } catch (error) {
       for (const { id } of unsaved) this.take(id)?.reject(storageError(error));

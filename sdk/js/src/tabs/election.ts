@@ -16,59 +16,61 @@ export interface Candidate {
 /** Waits for a store's Web Lock, and steals it from a holder that has gone silent, as a suspended tab does. */
 export class Election {
   holdsLock = false;
-  private candidacy: AbortController | undefined;
-  private unanswered = 0;
-  private readonly askTimer = new Timer();
-  private readonly standTimer = new Timer();
+  #candidacy: AbortController | undefined;
+  #unanswered = 0;
+  readonly #askTimer = new Timer();
+  readonly #standTimer = new Timer();
+  readonly #name: string;
+  readonly #candidate: Candidate;
 
-  constructor(
-    private readonly name: string,
-    private readonly candidate: Candidate,
-  ) {}
+  constructor(name: string, candidate: Candidate) {
+    this.#name = name;
+    this.#candidate = candidate;
+  }
 
   /** Queues for the lock, or takes it at once with `steal`. */
   stand({ steal = false } = {}): void {
     this.withdraw();
-    const candidacy = (this.candidacy = new AbortController());
+    const candidacy = (this.#candidacy = new AbortController());
     const { signal } = candidacy;
     const over = new Promise((resolve) => signal.addEventListener("abort", resolve));
     signal.addEventListener("abort", () => {
       this.holdsLock = false;
-      if (this.candidacy === candidacy) this.standTimer.set(STAND_AGAIN_MS, () => this.stand());
+      if (this.#candidacy === candidacy) this.#standTimer.set(STAND_AGAIN_MS, () => this.stand());
     });
     const hold = () => {
       if (signal.aborted) return;
       this.holdsLock = true;
-      this.candidate.lead(candidacy);
+      this.#candidate.lead(candidacy);
       return over;
     };
     // The request rejects when the lock is stolen.
-    navigator.locks.request(this.name, steal ? { steal } : { signal }, hold).catch(() => candidacy.abort());
-    this.unanswered = 0;
-    this.watchHolder();
+    navigator.locks.request(this.#name, steal ? { steal } : { signal }, hold).catch(() => candidacy.abort());
+    this.#unanswered = 0;
+    this.#watchHolder();
   }
 
   /** Gives up the lock, or the place in its queue. */
   withdraw(): void {
-    const { candidacy } = this;
-    this.candidacy = undefined;
+    const candidacy = this.#candidacy;
+    this.#candidacy = undefined;
     candidacy?.abort();
-    this.askTimer.clear();
-    this.standTimer.clear();
+    this.#askTimer.clear();
+    this.#standTimer.clear();
   }
 
   get isStanding(): boolean {
-    return !!this.candidacy;
+    return !!this.#candidacy;
   }
 
   heardHolder(): void {
-    this.unanswered = 0;
+    this.#unanswered = 0;
   }
 
-  private watchHolder(): void {
+  #watchHolder(): void {
     if (this.holdsLock) return;
-    if (this.unanswered++ >= MAX_UNANSWERED) return this.stand({ steal: true });
-    this.candidate.ask();
-    this.askTimer.set(ASK_EVERY_MS, () => this.watchHolder());
+    if (this.#unanswered++ >= MAX_UNANSWERED) return this.stand({ steal: true });
+    this.#candidate.ask();
+    this.#askTimer.set(ASK_EVERY_MS, () => this.#watchHolder());
   }
 }

@@ -49,32 +49,36 @@ export interface Audience {
 
 /** Runs the engine for one term, and serves the other tabs. */
 export class Leader {
-  private readonly engine: Engine;
-  private readonly timer = new Timer();
-  private readonly callCountsByStream = new Map<string, number>();
-  private noteCount = 0;
-  private isOver = false;
+  readonly #engine: Engine;
+  readonly #timer = new Timer();
+  readonly #callCountsByStream = new Map<string, number>();
+  #noteCount = 0;
+  #isOver = false;
+  readonly #settings: Settings;
+  readonly #audience: Audience;
 
   /** `settings.storage` is fenced for this term. */
   constructor(
-    private readonly settings: Settings,
+    settings: Settings,
     readonly term: number,
     { records, handoffs }: Inheritance,
-    private readonly audience: Audience,
+    audience: Audience,
   ) {
-    this.engine = new Engine(settings, records, (update) => this.announce(update));
+    this.#settings = settings;
+    this.#audience = audience;
+    this.#engine = new Engine(settings, records, (update) => this.#announce(update));
     // These are older than any command that is still to be delivered.
-    void this.carryOut(handoffs);
+    void this.#carryOut(handoffs);
   }
 
   get hasStopped(): boolean {
-    return this.isOver || this.engine.moment.status.state === "stopped";
+    return this.#isOver || this.#engine.moment.status.state === "stopped";
   }
 
   /** A command that its tab has saved counts as done even if this commit fails, since it will be collected later. */
   async call(command: Command): Promise<unknown> {
     try {
-      return await this.engine.call(command);
+      return await this.#engine.call(command);
     } catch (error) {
       const isSaved = changesOutbox(command) && command.handoff;
       if (!isSaved || !(error as Failure).code.startsWith("storage_")) throw error;
@@ -87,55 +91,55 @@ export class Leader {
     if (note.type === "who") this.introduce({ withMoment: note.term !== this.term });
     if (note.term !== this.term) return;
     const { stream, count } = note;
-    const expectedCount = (this.callCountsByStream.get(stream) ?? 0) + (note.type === "call" ? 1 : 0);
-    if (count !== expectedCount) return this.post({ type: "missed", stream });
+    const expectedCount = (this.#callCountsByStream.get(stream) ?? 0) + (note.type === "call" ? 1 : 0);
+    if (count !== expectedCount) return this.#post({ type: "missed", stream });
     if (note.type !== "call") return;
-    this.callCountsByStream.set(stream, count);
+    this.#callCountsByStream.set(stream, count);
     const { id } = note;
     this.call(note.command).then(
-      (value) => this.post({ type: "result", id, value }),
-      (error: Failure) => this.hasStopped || this.post({ type: "result", id, failure: failureOf(error) }),
+      (value) => this.#post({ type: "result", id, value }),
+      (error: Failure) => this.hasStopped || this.#post({ type: "result", id, failure: failureOf(error) }),
     );
   }
 
   introduce({ withMoment = true } = {}): void {
-    const moment = withMoment ? this.engine.moment : undefined;
-    this.post({ type: "leader", hasHandler: !!this.settings.onMessage, moment });
+    const moment = withMoment ? this.#engine.moment : undefined;
+    this.#post({ type: "leader", hasHandler: !!this.#settings.onMessage, moment });
   }
 
   /** Finishes and announces the commits that were asked for. */
   close(): Promise<void> {
-    this.timer.clear();
-    return this.engine.close();
+    this.#timer.clear();
+    return this.#engine.close();
   }
 
   /** Stops at once, and announces nothing more. */
   abandon(): void {
-    this.isOver = true;
+    this.#isOver = true;
     void this.close();
   }
 
-  private announce(update: Update): void {
-    if (this.isOver) return;
-    this.audience.emit(update);
+  #announce(update: Update): void {
+    if (this.#isOver) return;
+    this.#audience.emit(update);
     // What stops this tab, such as its token, need not stop the one that takes over.
     const isStop = update.type === "moment" && update.moment.status.state === "stopped";
-    if (!isStop) this.post({ type: "update", update });
+    if (!isStop) this.#post({ type: "update", update });
   }
 
-  private post(news: News): void {
-    this.audience.post({ ...news, term: this.term, count: ++this.noteCount });
+  #post(news: News): void {
+    this.#audience.post({ ...news, term: this.term, count: ++this.#noteCount });
   }
 
   /** A command whose tab is still there is carried out again when that tab asks, which changes nothing. */
-  private async carryOut(handoffs: Entry[]): Promise<void> {
+  async #carryOut(handoffs: Entry[]): Promise<void> {
     if (this.hasStopped) return;
-    await Promise.allSettled(handoffs.map(([, command]) => this.engine.commit(command as OutboxCommand)));
+    await Promise.allSettled(handoffs.map(([, command]) => this.#engine.commit(command as OutboxCommand)));
     if (this.hasStopped) return;
-    this.timer.set(COLLECT_EVERY_MS, () => void this.collect());
+    this.#timer.set(COLLECT_EVERY_MS, () => void this.#collect());
   }
 
-  private async collect(): Promise<void> {
-    await this.carryOut(await this.settings.storage.scan({ prefix: HANDOFFS }).catch(() => []));
+  async #collect(): Promise<void> {
+    await this.#carryOut(await this.#settings.storage.scan({ prefix: HANDOFFS }).catch(() => []));
   }
 }

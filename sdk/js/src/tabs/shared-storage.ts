@@ -23,69 +23,71 @@ export class SharedStorage implements Storage {
   /** Called when another tab is about to erase the store. */
   onWipe: (reason: Failure) => void = () => {};
   /** The name of a lock that every tab with the store open shares, and of the channel on which a wipe is announced. */
-  private readonly usersName: string;
-  private channel: BroadcastChannel | undefined;
-  private use: AbortController | undefined;
-  private reopening: Promise<void> | undefined;
-  private reopenings = 0;
-  private wipeBeforeOpening: Wipe | undefined;
-  private wipeReason: Failure = LOGGED_OUT;
+  readonly #usersName: string;
+  #channel: BroadcastChannel | undefined;
+  #use: AbortController | undefined;
+  #reopening: Promise<void> | undefined;
+  #reopenings = 0;
+  #wipeBeforeOpening: Wipe | undefined;
+  #wipeReason: Failure = LOGGED_OUT;
+  readonly #inner: Storage;
 
-  constructor(private readonly inner: Storage) {
+  constructor(inner: Storage) {
+    this.#inner = inner;
     this.sharedName = inner.sharedName as string;
-    this.usersName = `users of ${lockName(this.sharedName)}`;
+    this.#usersName = `users of ${lockName(this.sharedName)}`;
   }
 
   async open(): Promise<void> {
-    await this.inner.open();
+    await this.#inner.open();
     try {
       await this.join();
-      [this.wipeBeforeOpening] = (await this.inner.get([LAST_WIPE])) as (Wipe | undefined)[];
+      [this.#wipeBeforeOpening] = (await this.#inner.get([LAST_WIPE])) as (Wipe | undefined)[];
     } catch (error) {
       this.leave();
-      await this.inner.close();
+      await this.#inner.close();
       throw error;
     }
-    this.channel = new BroadcastChannel(this.usersName);
-    this.channel.onmessage = ({ data }) => this.onWipe(data as Failure);
+    this.#channel = new BroadcastChannel(this.#usersName);
+    this.#channel.onmessage = ({ data }) => this.onWipe(data as Failure);
   }
 
   get(keys: readonly string[]): Promise<unknown[]> {
-    return this.whileOpen(() => this.inner.get(keys));
+    return this.#whileOpen(() => this.#inner.get(keys));
   }
 
   scan(range: KeyRange): Promise<Entry[]> {
-    return this.whileOpen(() => this.inner.scan(range));
+    return this.#whileOpen(() => this.#inner.scan(range));
   }
 
   write(changes: readonly Change[]): Promise<void> {
-    return this.whileOpen(() => this.inner.write(changes));
+    return this.#whileOpen(() => this.#inner.write(changes));
   }
 
   async close({ wipe = false } = {}): Promise<void> {
-    this.channel?.close();
-    this.channel = undefined;
-    await this.reopening?.catch(() => {});
+    this.#channel?.close();
+    this.#channel = undefined;
+    await this.#reopening?.catch(() => {});
     try {
-      await this.inner.close();
+      await this.#inner.close();
     } finally {
       this.leave();
     }
-    if (wipe) await this.erase();
+    if (wipe) await this.#erase();
   }
 
   /** Stops the other tabs. It works on a closed storage too. */
   announceWipe(reason: Failure): void {
-    this.wipeReason = reason;
-    const channel = this.channel ?? new BroadcastChannel(this.usersName);
+    this.#wipeReason = reason;
+    const channel = this.#channel ?? new BroadcastChannel(this.#usersName);
     channel.postMessage(reason);
-    if (channel !== this.channel) channel.close();
+    if (channel !== this.#channel) channel.close();
   }
 
   /** Calls `onWipe` if the store has been erased since this tab opened it, and returns whether it has. */
   async noticeWipe(): Promise<boolean> {
     const [wipe] = (await this.get([LAST_WIPE])) as (Wipe | undefined)[];
-    if (!wipe || wipe.id === this.wipeBeforeOpening?.id) return false;
+    if (!wipe || wipe.id === this.#wipeBeforeOpening?.id) return false;
     this.onWipe(wipe.reason);
     return true;
   }
@@ -99,19 +101,19 @@ export class SharedStorage implements Storage {
       );
     }
     this.leave();
-    const { signal } = (this.use = new AbortController());
+    const { signal } = (this.#use = new AbortController());
     const left = new Promise((resolve) => signal.addEventListener("abort", resolve));
     await new Promise((resolve, reject) => {
       const hold = () => {
         resolve(undefined);
         return left;
       };
-      navigator.locks.request(this.usersName, { mode: "shared", signal }, hold).catch(reject);
+      navigator.locks.request(this.#usersName, { mode: "shared", signal }, hold).catch(reject);
     });
   }
 
   leave(): void {
-    this.use?.abort();
+    this.#use?.abort();
   }
 
   /**
@@ -119,10 +121,10 @@ export class SharedStorage implements Storage {
    * leader remembers. It calls `ended` instead, as it does when another tab has begun a later term.
    */
   forTerm(term: number, ended: () => void): Storage {
-    const { inner, reopenings } = this;
+    const reopenings = this.#reopenings;
     const guarded = async <Result>(action: () => Promise<Result>) => {
       try {
-        if (reopenings !== this.reopenings) throw new BidaError(STORAGE_CLOSED, "The storage was opened again");
+        if (reopenings !== this.#reopenings) throw new BidaError(STORAGE_CLOSED, "The storage was opened again");
         return await action();
       } catch (error) {
         if (isClosed(error) || isFenced(error)) ended();
@@ -131,44 +133,47 @@ export class SharedStorage implements Storage {
     };
     return {
       open: async () => {},
-      get: (keys) => guarded(() => inner.get(keys)),
-      scan: (range) => guarded(() => inner.scan(range)),
-      write: (changes) => guarded(() => inner.write([...fence(term), ...changes])),
-      scrub: () => guarded(async () => inner.scrub?.()),
+      get: (keys) => guarded(() => this.#inner.get(keys)),
+      scan: (range) => guarded(() => this.#inner.scan(range)),
+      write: (changes) => guarded(() => this.#inner.write([...fence(term), ...changes])),
+      scrub: () => guarded(async () => this.#inner.scrub?.()),
       close: async () => {},
     };
   }
 
-  private async whileOpen<Result>(action: () => Promise<Result>): Promise<Result> {
-    const { reopenings } = this;
+  async #whileOpen<Result>(action: () => Promise<Result>): Promise<Result> {
+    const reopenings = this.#reopenings;
     try {
-      await this.reopening;
+      await this.#reopening;
       return await action();
     } catch (error) {
-      if (!isClosed(error) || !this.channel) throw error;
+      if (!isClosed(error) || !this.#channel) throw error;
     }
-    if (reopenings === this.reopenings) {
-      this.reopenings++;
-      this.reopening = this.inner.open().finally(() => (this.reopening = undefined));
+    if (reopenings === this.#reopenings) {
+      this.#reopenings++;
+      this.#reopening = this.#inner.open().finally(() => (this.#reopening = undefined));
     }
-    await this.reopening;
+    await this.#reopening;
     return action().catch((cause: unknown) => {
       throw isClosed(cause) ? new BidaError("storage_unavailable", (cause as Error).message, { cause }) : cause;
     });
   }
 
   /** Deleting a database waits for every tab to close it, and blocks new ones meanwhile. A suspended tab cannot close it. */
-  private async erase(): Promise<void> {
-    const { inner } = this;
+  async #erase(): Promise<void> {
     const patience = new AbortController();
     const timer = setTimeout(() => patience.abort(), LEAVE_WITHIN_MS);
     try {
-      await navigator.locks.request(this.usersName, { signal: patience.signal }, () => inner.close({ wipe: true }));
+      await navigator.locks.request(this.#usersName, { signal: patience.signal }, () =>
+        this.#inner.close({ wipe: true }),
+      );
     } catch (error) {
       if (!patience.signal.aborted) throw error;
-      await inner.open();
-      const wipe: Wipe = { id: crypto.randomUUID(), reason: this.wipeReason };
-      await beginTerm(inner, { replaceAll: [{ op: "put", key: LAST_WIPE, value: wipe }] }).finally(() => inner.close());
+      await this.#inner.open();
+      const wipe: Wipe = { id: crypto.randomUUID(), reason: this.#wipeReason };
+      await beginTerm(this.#inner, { replaceAll: [{ op: "put", key: LAST_WIPE, value: wipe }] }).finally(() =>
+        this.#inner.close(),
+      );
     } finally {
       clearTimeout(timer);
     }

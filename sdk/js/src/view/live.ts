@@ -58,7 +58,7 @@ function callListener<T>(listener: (value: T) => void, value: T): void {
 
 /** The subscriptions of one client. A value that nobody reads or subscribes to is never computed. */
 export class Subscriptions {
-  private readonly checks = new Set<() => void>();
+  readonly #checks = new Set<() => void>();
 
   /** `counted` is told 1 for each new subscriber and -1 for each that leaves. */
   live<T>(get: () => T, counted?: (change: 1 | -1) => void): Live<T> {
@@ -69,10 +69,10 @@ export class Subscriptions {
         const value = get();
         if (value !== last) callListener(listener, (last = value));
       };
-      this.checks.add(check);
+      this.#checks.add(check);
       callListener(listener, last);
       return () => {
-        if (this.checks.delete(check)) counted?.(-1);
+        if (this.#checks.delete(check)) counted?.(-1);
       };
     };
     return { get, subscribe };
@@ -80,6 +80,6 @@ export class Subscriptions {
 
   /** Calls the listeners whose values have changed. */
   notify(): void {
-    for (const check of this.checks) check();
+    for (const check of this.#checks) check();
   }
 }

@@ -6,28 +6,31 @@ import type { Replica } from "./replica.js";
 
 /** Records by id, and the one that ranks highest. They mostly leave lowest first, so it is seldom searched for. */
 class Ranked {
-  private readonly records = new Map<string, OutboxRecord>();
-  private known: OutboxRecord | undefined;
+  readonly #records = new Map<string, OutboxRecord>();
+  #known: OutboxRecord | undefined;
+  readonly #rank: (record: OutboxRecord) => number;
 
-  constructor(private readonly rank: (record: OutboxRecord) => number) {}
+  constructor(rank: (record: OutboxRecord) => number) {
+    this.#rank = rank;
+  }
 
   get highest(): OutboxRecord | undefined {
-    if (!this.known) for (const record of this.records.values()) this.consider(record);
-    return this.known;
+    if (!this.#known) for (const record of this.#records.values()) this.#consider(record);
+    return this.#known;
   }
 
   add(record: OutboxRecord): void {
-    this.records.set(record.request.id, record);
-    if (this.known) this.consider(record);
+    this.#records.set(record.request.id, record);
+    if (this.#known) this.#consider(record);
   }
 
   delete(id: string): void {
-    this.records.delete(id);
-    if (this.known?.request.id === id) this.known = undefined;
+    this.#records.delete(id);
+    if (this.#known?.request.id === id) this.#known = undefined;
   }
 
-  private consider(record: OutboxRecord): void {
-    if (!this.known || this.rank(record) > this.rank(this.known)) this.known = record;
+  #consider(record: OutboxRecord): void {
+    if (!this.#known || this.#rank(record) > this.#rank(this.#known)) this.#known = record;
   }
 }
 
@@ -47,15 +50,15 @@ export class Outgoing {
   readonly changes = new Map<number, Map<string, Write>>();
   /** The other writes under way, such as a mute or a change of members. By id, in order. */
   readonly updates = new Map<string, OutboxRecord>();
-  private readonly sendsUnderWay = new Ranked(({ order }) => order);
-  private readonly reads = new Ranked(seqOf);
+  readonly #sendsUnderWay = new Ranked(({ order }) => order);
+  readonly #reads = new Ranked(seqOf);
 
   get lastSendUnderWay(): OutboxRecord | undefined {
-    return this.sendsUnderWay.highest;
+    return this.#sendsUnderWay.highest;
   }
 
   get readSeq(): number {
-    const { highest } = this.reads;
+    const { highest } = this.#reads;
     return highest ? seqOf(highest) : 0;
   }
 
@@ -64,12 +67,12 @@ export class Outgoing {
     const { request, error, seenAt } = record;
     if (request.type === "send") {
       this.sends.set(request.id, record);
-      this.sendsUnderWay.delete(request.id);
-      if (!error && !seenAt) this.sendsUnderWay.add(record);
+      this.#sendsUnderWay.delete(request.id);
+      if (!error && !seenAt) this.#sendsUnderWay.add(record);
     } else if (error) {
       this.delete(record);
     } else if (request.type === "read") {
-      this.reads.add(record);
+      this.#reads.add(record);
     } else if ("seq" in request) {
       this.changes.set(
         request.seq,
@@ -83,7 +86,7 @@ export class Outgoing {
   delete(record: OutboxRecord): void {
     const { id } = record.request;
     const changes = this.changes.get(seqOf(record));
-    for (const part of [this.sends, this.sendsUnderWay, this.reads, this.updates, changes]) part?.delete(id);
+    for (const part of [this.sends, this.#sendsUnderWay, this.#reads, this.updates, changes]) part?.delete(id);
     if (!changes?.size) this.changes.delete(seqOf(record));
   }
 }
@@ -94,37 +97,38 @@ const MAX_EXPIRED_AT_ONCE = 2000;
 
 /** The outbox by chat, and each write's state. Keeping it current costs the same for each change, however long the outbox is. */
 export class OutboxIndex {
-  private changeCount = 0;
-  private readonly byChat = new Map<string, Outgoing>();
+  #changeCount = 0;
+  readonly #byChat = new Map<string, Outgoing>();
   /** When each pending write becomes unconfirmed, by `performance.now()`. The oldest is first. */
-  private readonly pending = new Map<string, { chat?: string; deadline: number }>();
+  readonly #pending = new Map<string, { chat?: string; deadline: number }>();
   /** The ids of the confirmed writes that still show. */
-  private readonly lingering = new Set<string>();
-  private readonly timer = new Timer();
-  private closed = false;
+  readonly #lingering = new Set<string>();
+  readonly #timer = new Timer();
+  #closed = false;
+  readonly #replica: Replica;
+  readonly #changed: (id: string, chat: string | undefined) => void;
 
-  constructor(
-    private readonly replica: Replica,
-    private readonly changed: (id: string, chat: string | undefined) => void,
-  ) {
+  constructor(replica: Replica, changed: (id: string, chat: string | undefined) => void) {
+    this.#replica = replica;
+    this.#changed = changed;
     replica.resident.watch(OUTBOX, (before, after) => {
       const isUpdate = before?.order === after?.order;
-      if (before && !isUpdate) this.remove(before);
-      if (after) this.set(after, isUpdate ? before : undefined);
+      if (before && !isUpdate) this.#remove(before);
+      if (after) this.#set(after, isUpdate ? before : undefined);
     });
   }
 
   get chats(): Iterable<string> {
-    return this.byChat.keys();
+    return this.#byChat.keys();
   }
 
   outgoing(chat: string): Outgoing {
-    return this.byChat.get(chat) ?? NOTHING_OUTGOING;
+    return this.#byChat.get(chat) ?? NOTHING_OUTGOING;
   }
 
   stateOf(record: OutboxRecord): OutboxItem["state"] | "sent" {
     if (!isUnanswered(record)) return record.error ? "failed" : "sent";
-    return this.pending.has(record.request.id) ? "pending" : "unconfirmed";
+    return this.#pending.has(record.request.id) ? "pending" : "unconfirmed";
   }
 
   /**
@@ -132,86 +136,86 @@ export class OutboxIndex {
    * promise that `caughtUp` returns for it has settled.
    */
   linger(id: string, caughtUp: (write: Write, chat: string) => Promise<unknown> | undefined): void {
-    const record = this.replica.resident.get(outboxKey(id));
-    const chat = record && this.chatOf(record);
+    const record = this.#replica.resident.get(outboxKey(id));
+    const chat = record && this.#chatOf(record);
     if (!chat || !this.outgoing(chat).updates.has(id)) return;
     const waiting = caughtUp(record.request, chat);
     if (!waiting) return;
-    const end = () => this.replica.inTurn(() => this.lingering.delete(id) && this.remove(record));
-    this.lingering.add(id);
+    const end = () => this.#replica.inTurn(() => this.#lingering.delete(id) && this.#remove(record));
+    this.#lingering.add(id);
     waiting.then(end, end);
   }
 
   close(): void {
-    this.closed = true;
-    this.timer.clear();
+    this.#closed = true;
+    this.#timer.clear();
   }
 
   /** The chat in which a write shows. */
-  private chatOf({ request }: OutboxRecord): string | undefined {
-    const { user } = this.replica.settings;
+  #chatOf({ request }: OutboxRecord): string | undefined {
+    const { user } = this.#replica.settings;
     if ((request.as ?? user) !== user) return;
     if (request.type === "block") return BLOCKING;
     if (request.type === "group.create") return `group:${request.group}`;
     if ("chat" in request) return request.chat;
   }
 
-  private set(record: OutboxRecord, replaced: OutboxRecord | undefined): void {
-    const chat = this.chatOf(record);
-    if (!isUnanswered(record)) this.pending.delete(record.request.id);
-    else if (record.queuedAt !== replaced?.queuedAt) this.startClock(record, chat);
-    const wasLingering = !replaced && this.lingering.delete(record.request.id);
+  #set(record: OutboxRecord, replaced: OutboxRecord | undefined): void {
+    const chat = this.#chatOf(record);
+    if (!isUnanswered(record)) this.#pending.delete(record.request.id);
+    else if (record.queuedAt !== replaced?.queuedAt) this.#startClock(record, chat);
+    const wasLingering = !replaced && this.#lingering.delete(record.request.id);
     if (chat) {
-      const outgoing = this.byChat.get(chat) ?? new Outgoing();
-      this.byChat.set(chat, outgoing);
+      const outgoing = this.#byChat.get(chat) ?? new Outgoing();
+      this.#byChat.set(chat, outgoing);
       outgoing.set(record);
       if (!replaced && !wasLingering) outgoing.recordCount++;
     }
-    this.touch(record.request.id, chat);
+    this.#touch(record.request.id, chat);
   }
 
-  private remove(record: OutboxRecord): void {
-    const chat = this.chatOf(record);
-    this.pending.delete(record.request.id);
-    if (chat && !this.lingering.has(record.request.id)) {
+  #remove(record: OutboxRecord): void {
+    const chat = this.#chatOf(record);
+    this.#pending.delete(record.request.id);
+    if (chat && !this.#lingering.has(record.request.id)) {
       const outgoing = this.outgoing(chat);
       outgoing.delete(record);
       outgoing.recordCount--;
-      if (!outgoing.recordCount) this.byChat.delete(chat);
+      if (!outgoing.recordCount) this.#byChat.delete(chat);
     }
-    this.touch(record.request.id, chat);
+    this.#touch(record.request.id, chat);
   }
 
-  private touch(id: string, chat: string | undefined): void {
-    const outgoing = chat && this.byChat.get(chat);
-    if (outgoing) outgoing.version = ++this.changeCount;
-    this.changed(id, chat);
+  #touch(id: string, chat: string | undefined): void {
+    const outgoing = chat && this.#byChat.get(chat);
+    if (outgoing) outgoing.version = ++this.#changeCount;
+    this.#changed(id, chat);
   }
 
   /** The wall clock is read only once, since it may be set back. */
-  private startClock({ request, queuedAt }: OutboxRecord, chat: string | undefined): void {
-    const leftMs = this.replica.settings.timeouts.requestMs - Math.max(Date.now() - queuedAt, 0);
-    this.pending.delete(request.id);
+  #startClock({ request, queuedAt }: OutboxRecord, chat: string | undefined): void {
+    const leftMs = this.#replica.settings.timeouts.requestMs - Math.max(Date.now() - queuedAt, 0);
+    this.#pending.delete(request.id);
     if (leftMs <= 0) return;
-    this.pending.set(request.id, { chat, deadline: performance.now() + leftMs });
-    if (this.pending.size === 1) this.expireIn(leftMs);
+    this.#pending.set(request.id, { chat, deadline: performance.now() + leftMs });
+    if (this.#pending.size === 1) this.#expireIn(leftMs);
   }
 
-  private expireIn(delayMs: number): void {
-    if (!this.closed) this.timer.set(delayMs, () => this.expire());
+  #expireIn(delayMs: number): void {
+    if (!this.#closed) this.#timer.set(delayMs, () => this.#expire());
   }
 
-  private expire(): void {
+  #expire(): void {
     const now = performance.now();
     let room = MAX_EXPIRED_AT_ONCE;
-    for (const [id, { chat, deadline }] of this.pending) {
+    for (const [id, { chat, deadline }] of this.#pending) {
       if (deadline > now || !room--) {
-        this.expireIn(deadline - now);
+        this.#expireIn(deadline - now);
         break;
       }
-      this.pending.delete(id);
-      this.touch(id, chat);
+      this.#pending.delete(id);
+      this.#touch(id, chat);
     }
-    this.replica.subscriptions.notify();
+    this.#replica.subscriptions.notify();
   }
 }

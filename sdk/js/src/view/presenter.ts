@@ -22,33 +22,35 @@ import { SortedList, type Listed } from "./sorted-list.js";
 /** Lays the outbox over the stored records to make what the app shows. What has not changed keeps its identity. */
 export class Presenter {
   readonly index: OutboxIndex;
-  private readonly user: string;
-  private readonly shownMessages = new WeakMap<object, Message>();
-  private readonly shownItems = new WeakMap<OutboxRecord, OutboxItem>();
-  private readonly shownSummaries = new Map<string, ChatSummary>();
-  private readonly chatList = new SortedList(
-    () => new Set([...this.replica.resident.list(CHATS).map(({ chat }) => chat), ...this.index.chats]),
-    (chat) => this.listedChat(chat),
+  readonly #user: string;
+  readonly #shownMessages = new WeakMap<object, Message>();
+  readonly #shownItems = new WeakMap<OutboxRecord, OutboxItem>();
+  readonly #shownSummaries = new Map<string, ChatSummary>();
+  readonly #chatList = new SortedList(
+    () => new Set([...this.#replica.resident.list(CHATS).map(({ chat }) => chat), ...this.index.chats]),
+    (chat) => this.#listedChat(chat),
   );
-  private readonly itemList = new SortedList(
-    () => this.replica.resident.list(OUTBOX).map(({ request }) => request.id),
-    (id) => this.listedItem(id),
+  readonly #itemList = new SortedList(
+    () => this.#replica.resident.list(OUTBOX).map(({ request }) => request.id),
+    (id) => this.#listedItem(id),
   );
-  private readonly unsentLists = new WeakMap<Outgoing, SortedList<Message>>();
+  readonly #unsentLists = new WeakMap<Outgoing, SortedList<Message>>();
+  readonly #replica: Replica;
 
   /** It must be made before the replica has any records. */
-  constructor(private readonly replica: Replica) {
-    this.user = replica.settings.user;
-    this.index = new OutboxIndex(replica, (id, chat) => this.writeChanged(id, chat));
-    replica.resident.watch(CHATS, (before, after) => this.chatChanged(((after ?? before) as ChatRecord).chat));
+  constructor(replica: Replica) {
+    this.#replica = replica;
+    this.#user = replica.settings.user;
+    this.index = new OutboxIndex(replica, (id, chat) => this.#writeChanged(id, chat));
+    replica.resident.watch(CHATS, (before, after) => this.#chatChanged(((after ?? before) as ChatRecord).chat));
     replica.resident.watch(META, (before, after) => {
       const changesSummaries = !before?.reload !== !after?.reload || before?.admin !== after?.admin;
-      if (changesSummaries) for (const chat of this.index.chats) this.chatChanged(chat);
+      if (changesSummaries) for (const chat of this.index.chats) this.#chatChanged(chat);
     });
   }
 
-  readonly chats = this.chatList.get;
-  readonly outbox = this.itemList.get;
+  readonly chats = this.#chatList.get;
+  readonly outbox = this.#itemList.get;
 
   /** Differs whenever the chat's part of the outbox, or the state of something in it, does. */
   outboxVersion(chat: string): number {
@@ -62,13 +64,13 @@ export class Presenter {
   }
 
   summary(chat: string): ChatSummary | undefined {
-    const { resident } = this.replica;
+    const { resident } = this.#replica;
     const stored = resident.get(chatKey(chat));
     const { sends, changes, readSeq, lastSendUnderWay } = this.index.outgoing(chat);
-    const fields = pendingFields(this.updates(chat), resident.meta);
+    const fields = pendingFields(this.#updates(chat), resident.meta);
     const isCreating = fields.pending?.includes("create");
     if (!stored?.listed && !sends.size && !isCreating) return;
-    const oldPending = this.shownSummaries.get(chat)?.pending;
+    const oldPending = this.#shownSummaries.get(chat)?.pending;
     if (sameParts(fields.pending, oldPending)) fields.pending = oldPending;
     const record = stored ?? unknownChat(chat);
     const { lastSeq, name, data, owner, history } = record;
@@ -79,40 +81,42 @@ export class Presenter {
       readSeq: Math.max(record.readSeq, readSeq),
       unread: readSeq >= lastSeq ? 0 : record.unread,
       muted: !!record.muted,
-      last: unsent ? this.unsentMessage(chat, unsent) : record.last && this.storedMessage(record, record.last, changes),
+      last: unsent
+        ? this.#unsentMessage(chat, unsent)
+        : record.last && this.#storedMessage(record, record.last, changes),
       name,
       data,
       owner,
       history,
-      ...(!stored && !isCreating && chat.startsWith("group:") && this.formerGroup(sends)),
+      ...(!stored && !isCreating && chat.startsWith("group:") && this.#formerGroup(sends)),
       ...fields,
     });
-    return reuse(this.shownSummaries, chat, summary);
+    return reuse(this.#shownSummaries, chat, summary);
   }
 
   members(chat: string, stored: readonly Member[], shown: readonly ChatMember[]): ChatMember[] {
-    const { resident } = this.replica;
+    const { resident } = this.#replica;
     const shownByUser = new Map(shown.map((member) => [member.user, member]));
-    const members = pendingMembers(stored, this.updates(chat), resident.meta, resident.get(chatKey(chat))?.lastSeq);
+    const members = pendingMembers(stored, this.#updates(chat), resident.meta, resident.get(chatKey(chat))?.lastSeq);
     return members.map((member) => reuse(shownByUser, member.user, member));
   }
 
   blocks(): string[] {
-    return pendingBlocks(this.replica.resident.get(BLOCKS), this.updates(BLOCKING));
+    return pendingBlocks(this.#replica.resident.get(BLOCKS), this.#updates(BLOCKING));
   }
 
   messages(chat: string, stored: readonly StoredMessage[], withUnsent: boolean): Message[] {
-    const record = this.replica.resident.get(chatKey(chat)) ?? unknownChat(chat);
+    const record = this.#replica.resident.get(chatKey(chat)) ?? unknownChat(chat);
     const { sends, changes } = this.index.outgoing(chat);
-    const messages = stored.map((message) => this.storedMessage(record, message, changes));
+    const messages = stored.map((message) => this.#storedMessage(record, message, changes));
     if (!sends.size || !withUnsent) return messages;
-    const unsent = this.unsentList(chat).get();
+    const unsent = this.#unsentList(chat).get();
     // A send that repeats a stored message's id is that message.
-    const repeatedIds = new Set(stored.flatMap(({ from, id }) => (from === this.user && sends.has(id) ? id : [])));
+    const repeatedIds = new Set(stored.flatMap(({ from, id }) => (from === this.#user && sends.has(id) ? id : [])));
     return messages.concat(repeatedIds.size ? unsent.filter(({ id }) => !repeatedIds.has(id)) : unsent);
   }
 
-  private updates(chat: string): Write[] {
+  #updates(chat: string): Write[] {
     return [...this.index.outgoing(chat).updates.values()].map(({ request }) => request);
   }
 
@@ -120,91 +124,91 @@ export class Presenter {
    * For a group that has sends but no record. The user is outside it if it was listed when the oldest was queued, or if
    * the server has said so. Otherwise this device may only have yet to hear of it, as it has during a reload.
    */
-  private formerGroup(sends: Outgoing["sends"]): Partial<ChatSummary> {
+  #formerGroup(sends: Outgoing["sends"]): Partial<ChatSummary> {
     const [{ groupName, error } = {} as OutboxRecord] = sends.values();
-    const isOutside = (groupName !== undefined || error?.code === "not_found") && !this.replica.resident.meta.reload;
+    const isOutside = (groupName !== undefined || error?.code === "not_found") && !this.#replica.resident.meta.reload;
     return { name: groupName || undefined, outside: isOutside || undefined };
   }
 
   /** The sends that have their `ok` come first. */
-  private unsentList(chat: string): SortedList<Message> {
+  #unsentList(chat: string): SortedList<Message> {
     const outgoing = this.index.outgoing(chat);
     const present = (id: string): Listed<Message> | undefined => {
       const send = outgoing.sends.get(id);
-      return send && { value: this.unsentMessage(chat, send), rank: [Number(!send.sent), send.order] };
+      return send && { value: this.#unsentMessage(chat, send), rank: [Number(!send.sent), send.order] };
     };
-    const list = this.unsentLists.get(outgoing) ?? new SortedList(() => outgoing.sends.keys(), present);
-    this.unsentLists.set(outgoing, list);
+    const list = this.#unsentLists.get(outgoing) ?? new SortedList(() => outgoing.sends.keys(), present);
+    this.#unsentLists.set(outgoing, list);
     return list;
   }
 
-  private writeChanged(id: string, chat: string | undefined): void {
-    this.itemList.changed(id);
+  #writeChanged(id: string, chat: string | undefined): void {
+    this.#itemList.changed(id);
     if (!chat) return;
-    this.unsentLists.get(this.index.outgoing(chat))?.changed(id);
-    this.chatChanged(chat);
+    this.#unsentLists.get(this.index.outgoing(chat))?.changed(id);
+    this.#chatChanged(chat);
   }
 
-  private chatChanged(chat: string): void {
-    this.chatList.changed(chat);
-    const isGone = !this.replica.resident.get(chatKey(chat)) && !this.index.outgoing(chat).recordCount;
-    if (isGone) this.shownSummaries.delete(chat);
+  #chatChanged(chat: string): void {
+    this.#chatList.changed(chat);
+    const isGone = !this.#replica.resident.get(chatKey(chat)) && !this.index.outgoing(chat).recordCount;
+    if (isGone) this.#shownSummaries.delete(chat);
   }
 
   /** A chat with a send or its creation under way is on top, where that write will put it. */
-  private listedChat(chat: string): Listed<ChatSummary> | undefined {
+  #listedChat(chat: string): Listed<ChatSummary> | undefined {
     const summary = this.summary(chat);
     const { lastSendUnderWay, updates } = this.index.outgoing(chat);
     const [creation] = summary?.pending?.includes("create") ? updates.values() : [];
     const order = (lastSendUnderWay ?? creation)?.order ?? 0;
-    const lastPos = this.replica.resident.get(chatKey(chat))?.lastPos ?? Number.MAX_SAFE_INTEGER;
+    const lastPos = this.#replica.resident.get(chatKey(chat))?.lastPos ?? Number.MAX_SAFE_INTEGER;
     return summary && { value: summary, rank: [-order, -lastPos] };
   }
 
-  private listedItem(id: string): Listed<OutboxItem> | undefined {
-    const record = this.replica.resident.get(outboxKey(id));
-    const item = record && this.item(record);
+  #listedItem(id: string): Listed<OutboxItem> | undefined {
+    const record = this.#replica.resident.get(outboxKey(id));
+    const item = record && this.#item(record);
     return item && { value: item, rank: [0, record.order] };
   }
 
-  private item(record: OutboxRecord): OutboxItem | undefined {
+  #item(record: OutboxRecord): OutboxItem | undefined {
     const { request, error } = record;
     const state = this.index.stateOf(record);
     if (state === "sent") return;
-    const shown = this.shownItems.get(record);
+    const shown = this.#shownItems.get(record);
     if (shown?.state === state) return shown;
-    return reuse(this.shownItems, record, compact({ id: request.id, request, state, error }));
+    return reuse(this.#shownItems, record, compact({ id: request.id, request, state, error }));
   }
 
-  private unsentMessage(chat: string, record: OutboxRecord): Message {
+  #unsentMessage(chat: string, record: OutboxRecord): Message {
     const { id, text, data, replyTo, system } = record.request as Write & { type: "send"; id: string };
     const { sent, error, queuedAt } = record;
     const state = this.index.stateOf(record);
-    const shown = this.shownMessages.get(record);
+    const shown = this.#shownMessages.get(record);
     if (shown?.state === state) return shown;
-    const content = { id, text, data, replyTo, system, from: this.user, seq: sent?.seq, at: sent?.at ?? queuedAt };
+    const content = { id, text, data, replyTo, system, from: this.#user, seq: sent?.seq, at: sent?.at ?? queuedAt };
     return reuse(
-      this.shownMessages,
+      this.#shownMessages,
       record,
       compact({ ...content, key: keyOf(content), chat, mine: true, state, error }),
     );
   }
 
-  private storedMessage(record: ChatRecord, stored: StoredMessage, changesBySeq: Outgoing["changes"]): Message {
+  #storedMessage(record: ChatRecord, stored: StoredMessage, changesBySeq: Outgoing["changes"]): Message {
     const { chat } = record;
-    const mine = stored.from === this.user;
+    const mine = stored.from === this.#user;
     const state = mine ? receiptState(record, stored.seq) : "sent";
     const changes = changesBySeq.get(stored.seq);
-    const shown = this.shownMessages.get(stored);
+    const shown = this.#shownMessages.get(stored);
     if (shown?.state === state && !shown.changing && !changes) return shown;
     const changed = changes && {
-      ...[...changes.values()].reduce((sum, write) => preview(sum, write, this.user), stored),
+      ...[...changes.values()].reduce((sum, write) => preview(sum, write, this.#user), stored),
       changing: true,
     };
     // With the spread first, V8 gives each object a shape of its own, and reading thousands of them is slow.
     const message: Message = { key: keyOf(stored), chat, mine, state, ...(changed ?? stored) };
     if (shown && JSON.stringify(shown) === JSON.stringify(message)) return shown;
-    this.shownMessages.set(stored, message);
+    this.#shownMessages.set(stored, message);
     return message;
   }
 }

@@ -30,11 +30,11 @@ export class Replica {
   /** Set while a read has long kept commits and the engine's status from showing. */
   isStalled = false;
   /** Set from when the cursor is found to have moved unannounced until the open chats have been read again. */
-  private hasMissedEvents = false;
-  private stopped = false;
-  private readonly stallTimer = new Timer();
-  private readonly readAgain = new Timer();
-  private queue: Promise<unknown> = Promise.resolve();
+  #hasMissedEvents = false;
+  #stopped = false;
+  readonly #stallTimer = new Timer();
+  readonly #readAgain = new Timer();
+  #queue: Promise<unknown> = Promise.resolve();
 
   constructor(readonly settings: Settings) {
     this.resident = new Resident(settings.user);
@@ -42,23 +42,23 @@ export class Replica {
 
   /** Runs `task` after those before it, then tells the subscribers. */
   inTurn<T>(task: () => T | Promise<T>): Promise<T> {
-    const result = this.queue.then(task).finally(() => {
+    const result = this.#queue.then(task).finally(() => {
       for (const chat of this.openChats.values()) chat.settle();
       this.subscriptions.notify();
     });
-    this.queue = result.catch(() => {});
+    this.#queue = result.catch(() => {});
     return result;
   }
 
   /** Resolves once all that is queued now shows. */
   async caughtUp(): Promise<void> {
-    await this.queue;
+    await this.#queue;
   }
 
   /** `inTurn` for a task that reads the storage. A failure shows in the status and is made good, so it need not be awaited. */
   read<T>(task: () => Promise<T>): Promise<T> {
     return this.inTurn(async () => {
-      this.stallTimer.set(STALLED_AFTER_MS, () => {
+      this.#stallTimer.set(STALLED_AFTER_MS, () => {
         this.isStalled = true;
         this.subscriptions.notify();
       });
@@ -66,12 +66,12 @@ export class Replica {
         return await task();
       } catch (cause) {
         const error = storageError(cause);
-        if (this.stopped) throw error;
+        if (this.#stopped) throw error;
         this.readError = failureOf(error);
-        this.readAgain.set(READ_AGAIN_MS, () => void this.readEverything());
+        this.#readAgain.set(READ_AGAIN_MS, () => void this.readEverything());
         throw error;
       } finally {
-        this.stallTimer.clear();
+        this.#stallTimer.clear();
         this.isStalled = false;
       }
     });
@@ -82,16 +82,16 @@ export class Replica {
       const { resident } = this;
       const { cursor } = resident.meta;
       resident.replaceAll(await readResident(this.settings.storage));
-      this.hasMissedEvents ||= !isSameJson(cursor, resident.meta.cursor);
-      for (const chat of this.openChats.values()) await chat.readAgain(this.hasMissedEvents);
-      this.hasMissedEvents = false;
+      this.#hasMissedEvents ||= !isSameJson(cursor, resident.meta.cursor);
+      for (const chat of this.openChats.values()) await chat.readAgain(this.#hasMissedEvents);
+      this.#hasMissedEvents = false;
       this.readError = undefined;
     });
   }
 
   stop(status: Status): void {
-    this.stopped = true;
-    this.readAgain.clear();
+    this.#stopped = true;
+    this.#readAgain.clear();
     this.moment = { ...STARTING, status };
   }
 

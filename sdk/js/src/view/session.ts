@@ -25,39 +25,38 @@ interface Awaited {
 /** One client's dealings with the engine: commands out, and updates into its replica. */
 export class Session {
   readonly resets: Resets;
-  private readonly id: string;
-  private readonly awaited = new Map<string, Awaited>();
-  private readonly port: Port;
-  private readonly sharedStorage: SharedStorage | undefined;
-  private interest: Interest | undefined;
-  private stopReason: Failure | undefined;
-  private stopping: Promise<void> | undefined;
+  readonly #id: string;
+  readonly #awaited = new Map<string, Awaited>();
+  readonly #port: Port;
+  readonly #sharedStorage: SharedStorage | undefined;
+  #interest: Interest | undefined;
+  #stopReason: Failure | undefined;
+  #stopping: Promise<void> | undefined;
+  readonly #replica: Replica;
 
   /** `records` are the resident ones, as stored. */
-  constructor(
-    private readonly replica: Replica,
-    records: readonly Entry[],
-  ) {
+  constructor(replica: Replica, records: readonly Entry[]) {
+    this.#replica = replica;
     const { settings, resident } = replica;
     const { storage } = settings;
-    this.id = settings.newId();
-    const take = (update: Update) => this.take(update);
+    this.#id = settings.newId();
+    const take = (update: Update) => this.#take(update);
     resident.replaceAll(records);
     this.resets = new Resets(resident, (reset) => this.tell({ type: "resetTold", reset }));
     if (storage instanceof SharedStorage) {
-      this.sharedStorage = storage;
-      storage.onWipe = (reason) => void this.followWipe(reason);
-      this.port = new SharedPort(settings, storage, resident, take);
+      this.#sharedStorage = storage;
+      storage.onWipe = (reason) => void this.#followWipe(reason);
+      this.#port = new SharedPort(settings, storage, resident, take);
     } else {
-      this.port = new Engine(settings, records, take);
+      this.#port = new Engine(settings, records, take);
     }
   }
 
   /** Settles once the replica shows what the command did. */
   async call(command: Command): Promise<unknown> {
-    if (this.stopReason) throw errorOf(this.stopReason);
-    const result = await this.port.call(command);
-    await this.replica.caughtUp();
+    if (this.#stopReason) throw errorOf(this.#stopReason);
+    const result = await this.#port.call(command);
+    await this.#replica.caughtUp();
     return result;
   }
 
@@ -67,19 +66,19 @@ export class Session {
   }
 
   show(interest: Interest | undefined): void {
-    this.interest = interest;
-    this.tell({ type: "interest", client: this.id, interest });
+    this.#interest = interest;
+    this.tell({ type: "interest", client: this.#id, interest });
   }
 
   /** Runs a command that puts `request` in the outbox. */
   async queue(request: IdentifiedWrite, command: OutboxCommand): Promise<Queued> {
     const { id } = request;
-    const earlier = this.awaited.get(id);
-    const awaited = earlier ?? this.awaitVerdict(request);
+    const earlier = this.#awaited.get(id);
+    const awaited = earlier ?? this.#awaitVerdict(request);
     try {
       await this.call(command);
     } catch (error) {
-      if (!earlier) this.awaited.delete(id);
+      if (!earlier) this.#awaited.delete(id);
       throw error;
     }
     awaited.inOutbox = true;
@@ -87,131 +86,128 @@ export class Session {
   }
 
   async discard(id: string): Promise<void> {
-    const awaited = this.awaited.get(id);
+    const awaited = this.#awaited.get(id);
     // A handover meanwhile must not queue it again, and may swallow its verdict.
     if (awaited) awaited.inOutbox = false;
     await this.call({ type: "discard", id }).catch((error: unknown) => {
       if (awaited) awaited.inOutbox = true;
       throw error;
     });
-    if (this.awaited.get(id) === awaited) this.settle({ id, error: DISCARDED });
+    if (this.#awaited.get(id) === awaited) this.#settle({ id, error: DISCARDED });
   }
 
   async close({ wipe = false } = {}): Promise<void> {
-    if (wipe) return this.wipe(CLOSED, LOGGED_OUT);
-    await this.stop(CLOSED);
-    await this.closeStorage();
+    if (wipe) return this.#wipe(CLOSED, LOGGED_OUT);
+    await this.#stop(CLOSED);
+    await this.#closeStorage();
   }
 
   /** Stops every tab, and erases the store. */
-  private wipe(reason: Failure, reasonOfOtherTabs = reason): Promise<void> {
-    this.sharedStorage?.announceWipe(reasonOfOtherTabs);
-    return this.stopAndForget(reason, { wipe: true });
+  #wipe(reason: Failure, reasonOfOtherTabs = reason): Promise<void> {
+    this.#sharedStorage?.announceWipe(reasonOfOtherTabs);
+    return this.#stopAndForget(reason, { wipe: true });
   }
 
   /** A tab that was suspended may hear this late, when the store is erased already and belongs to a new account. */
-  private async wipeDeletedUser(reason: Failure): Promise<void> {
-    const isErased = this.sharedStorage && (await this.sharedStorage.noticeWipe().catch(() => false));
-    if (!isErased) await this.wipe(reason);
+  async #wipeDeletedUser(reason: Failure): Promise<void> {
+    const isErased = this.#sharedStorage && (await this.#sharedStorage.noticeWipe().catch(() => false));
+    if (!isErased) await this.#wipe(reason);
   }
 
   /** Another tab erases the store, once this one has closed it. */
-  private async followWipe(reason: Failure): Promise<void> {
-    await this.stopAndForget(reason, { wipe: false }).catch(() => {});
+  async #followWipe(reason: Failure): Promise<void> {
+    await this.#stopAndForget(reason, { wipe: false }).catch(() => {});
   }
 
   /** The status changes last, so that an app that exits on seeing it leaves nothing behind. */
-  private async stopAndForget(reason: Failure, options: { wipe: boolean }): Promise<void> {
-    const { replica } = this;
-    const forgetting = (this.stopping ?? this.leaveEngine(reason)).then(() => this.closeStorage(options));
+  async #stopAndForget(reason: Failure, options: { wipe: boolean }): Promise<void> {
+    const forgetting = (this.#stopping ?? this.#leaveEngine(reason)).then(() => this.#closeStorage(options));
     const failure = forgetting.then(() => undefined, failureOf);
-    this.stopping = failure.then((storageError) =>
-      replica.inTurn(() => {
-        replica.forgetEverything();
-        this.showStopped(reason, { wiped: true, storageError });
+    this.#stopping = failure.then((storageError) =>
+      this.#replica.inTurn(() => {
+        this.#replica.forgetEverything();
+        this.#showStopped(reason, { wiped: true, storageError });
       }),
     );
-    await this.stopping;
+    await this.#stopping;
     await forgetting;
   }
 
   /** The replica can still be read afterwards. */
-  private stop(reason: Failure): Promise<void> {
-    this.stopping ??= this.leaveEngine(reason).then(() => this.replica.inTurn(() => this.showStopped(reason)));
-    return this.stopping;
+  #stop(reason: Failure): Promise<void> {
+    this.#stopping ??= this.#leaveEngine(reason).then(() => this.#replica.inTurn(() => this.#showStopped(reason)));
+    return this.#stopping;
   }
 
   /** Closes the engine if it runs here. */
-  private leaveEngine(reason: Failure): Promise<void> {
+  #leaveEngine(reason: Failure): Promise<void> {
     this.show(undefined);
-    this.stopReason = reason;
-    return this.port.close();
+    this.#stopReason = reason;
+    return this.#port.close();
   }
 
-  private showStopped(reason: Failure, details?: Partial<Status>): void {
-    this.replica.stop(compact({ state: "stopped", reason, syncing: false, ...details }));
+  #showStopped(reason: Failure, details?: Partial<Status>): void {
+    this.#replica.stop(compact({ state: "stopped", reason, syncing: false, ...details }));
     const error = new BidaError("closed", `No verdict came before the client stopped (${reason.message})`);
-    for (const { reject } of this.awaited.values()) reject(error);
-    this.awaited.clear();
+    for (const { reject } of this.#awaited.values()) reject(error);
+    this.#awaited.clear();
   }
 
-  private async closeStorage({ wipe = false } = {}): Promise<void> {
+  async #closeStorage({ wipe = false } = {}): Promise<void> {
     try {
-      await this.replica.settings.storage.close({ wipe });
+      await this.#replica.settings.storage.close({ wipe });
     } catch (error) {
       throw storageError(error);
     }
   }
 
-  private awaitVerdict(request: IdentifiedWrite): Awaited {
+  #awaitVerdict(request: IdentifiedWrite): Awaited {
     const awaited = { request, inOutbox: false } as Awaited;
     awaited.stored = new Promise((resolve, reject) => Object.assign(awaited, { resolve, reject }));
     // A refusal also shows in the outbox, so an app need not wait for it here.
     awaited.stored.catch(() => {});
-    this.awaited.set(request.id, awaited);
+    this.#awaited.set(request.id, awaited);
     return awaited;
   }
 
-  private take(update: Update): void {
-    const { replica } = this;
-    if (update.type === "handover") return this.resume();
-    void replica.inTurn(() => {
+  #take(update: Update): void {
+    if (update.type === "handover") return this.#resume();
+    void this.#replica.inTurn(() => {
       if (update.type === "commit") {
-        replica.apply(update.changes, update.sightings, update.verdicts);
-        for (const verdict of update.verdicts) this.settle(verdict);
+        this.#replica.apply(update.changes, update.sightings, update.verdicts);
+        for (const verdict of update.verdicts) this.#settle(verdict);
         this.resets.tell();
-      } else if (this.stopReason) {
+      } else if (this.#stopReason) {
         return;
       } else if (update.moment.status.state === "stopped") {
         const { reason = CLOSED } = update.moment.status;
-        if (update.moment.wipe) this.wipeDeletedUser(reason).catch(() => {});
-        else void this.stop(reason);
+        if (update.moment.wipe) this.#wipeDeletedUser(reason).catch(() => {});
+        else void this.#stop(reason);
       } else {
-        replica.moment = update.moment;
+        this.#replica.moment = update.moment;
       }
     });
   }
 
-  private settle({ id, ok, error }: Verdict): void {
-    const awaited = this.awaited.get(id);
-    this.awaited.delete(id);
+  #settle({ id, ok, error }: Verdict): void {
+    const awaited = this.#awaited.get(id);
+    this.#awaited.delete(id);
     if (error) awaited?.reject(errorOf(error));
     else if (ok) awaited?.resolve(ok);
   }
 
   /** The last engine may have gone between a commit and its announcement. Asking again gets the same verdicts. */
-  private resume(): void {
-    const { replica } = this;
-    for (const [id, awaited] of this.awaited) {
+  #resume(): void {
+    for (const [id, awaited] of this.#awaited) {
       // A repeat must carry the fields that the outbox has filled in.
-      awaited.request = replica.resident.get(outboxKey(id))?.request ?? awaited.request;
+      awaited.request = this.#replica.resident.get(outboxKey(id))?.request ?? awaited.request;
     }
-    void replica.read(async () => this.sharedStorage?.noticeWipe());
-    void replica.readEverything();
-    void replica.inTurn(() => {
+    void this.#replica.read(async () => this.#sharedStorage?.noticeWipe());
+    void this.#replica.readEverything();
+    void this.#replica.inTurn(() => {
       this.resets.tell();
-      this.show(this.interest);
-      for (const { request, inOutbox } of this.awaited.values()) if (inOutbox) this.tell({ type: "write", request });
+      this.show(this.#interest);
+      for (const { request, inOutbox } of this.#awaited.values()) if (inOutbox) this.tell({ type: "write", request });
     });
   }
 }

@@ -12,27 +12,32 @@ const MAX_IDLE_CHATS = 16;
 export class Shown {
   /** How many of this client's loads are under way. */
   loadCount = 0;
-  private readonly tails = new WeakMap<OpenChat, Tail>();
-  private readonly userSubscribers = new Map<string, number>();
-  private blocks = false;
-  private telling = false;
+  readonly #tails = new WeakMap<OpenChat, Tail>();
+  readonly #userSubscribers = new Map<string, number>();
+  #blocks = false;
+  #telling = false;
+  readonly #replica: Replica;
+  readonly #session: Session;
 
   constructor(
-    private readonly replica: Replica,
-    private readonly session: Session,
+    replica: Replica,
+    session: Session,
     readonly presenter: Presenter,
-  ) {}
+  ) {
+    this.#replica = replica;
+    this.#session = session;
+  }
 
   /** Opens the chat if need be. */
   open(id: string): OpenChat {
-    const { openChats } = this.replica;
+    const { openChats } = this.#replica;
     const known = openChats.get(id);
     if (known) return known;
     const idle = [...openChats.values()].filter(({ users }) => !users);
     for (const other of idle.slice(0, -MAX_IDLE_CHATS)) openChats.delete(other.id);
-    const chat = new OpenChat(id, this.replica);
+    const chat = new OpenChat(id, this.#replica);
     openChats.set(id, chat);
-    void this.replica.read(() => chat.readMembers().finally(() => (chat.isRead = true)));
+    void this.#replica.read(() => chat.readMembers().finally(() => (chat.isRead = true)));
     this.tell();
     return chat;
   }
@@ -40,9 +45,9 @@ export class Shown {
   /** The window behind `chat.messages`, which lasts as long as its chat is open. */
   tail(id: string): Tail {
     const chat = this.open(id);
-    let tail = this.tails.get(chat);
+    let tail = this.#tails.get(chat);
     if (!tail) {
-      this.tails.set(chat, (tail = new Tail(chat, this)));
+      this.#tails.set(chat, (tail = new Tail(chat, this)));
       tail.openAt(undefined);
       // It does not keep the chat open by itself.
       chat.users--;
@@ -53,29 +58,29 @@ export class Shown {
   /** Resolves once the replica shows the answer, and so every event up to the answer's `head`. */
   load(query: Query): Promise<unknown> {
     this.loadCount++;
-    return this.session.call({ type: "load", query }).finally(() => this.loadCount--);
+    return this.#session.call({ type: "load", query }).finally(() => this.loadCount--);
   }
 
   countUserSubscriber(user: string, change: number): void {
-    const total = (this.userSubscribers.get(user) ?? 0) + change;
-    if (total > 0) this.userSubscribers.set(user, total);
-    else this.userSubscribers.delete(user);
+    const total = (this.#userSubscribers.get(user) ?? 0) + change;
+    if (total > 0) this.#userSubscribers.set(user, total);
+    else this.#userSubscribers.delete(user);
     this.tell();
   }
 
   showBlocks(): void {
-    if (!this.blocks) this.tell();
-    this.blocks = true;
+    if (!this.#blocks) this.tell();
+    this.#blocks = true;
   }
 
   /** Tells the engine once for all the changes of one render. */
   tell(): void {
-    if (this.telling) return;
-    this.telling = true;
+    if (this.#telling) return;
+    this.#telling = true;
     queueMicrotask(() => {
-      this.telling = false;
-      const chats = [...this.replica.openChats].map(([chat, { asked }]): [string, number] => [chat, asked]);
-      this.session.show({ chats, users: [...this.userSubscribers.keys()], blocks: this.blocks });
+      this.#telling = false;
+      const chats = [...this.#replica.openChats].map(([chat, { asked }]): [string, number] => [chat, asked]);
+      this.#session.show({ chats, users: [...this.#userSubscribers.keys()], blocks: this.#blocks });
     });
   }
 }

@@ -19,65 +19,68 @@ const byRank = (a: Entry<unknown>, b: Entry<unknown>) =>
 /** A long list for the app. After a change it presents only the keys that have changed, and copies the rest. */
 export class SortedList<Value> {
   /** Absent until the list is read. */
-  private entries: Entry<Value>[] | undefined;
-  private values: readonly Value[] = [];
-  private serials = 0;
-  private readonly entriesByKey = new Map<string, Entry<Value>>();
-  private readonly changedKeys = new Set<string>();
+  #entries: Entry<Value>[] | undefined;
+  #values: readonly Value[] = [];
+  #serials = 0;
+  readonly #entriesByKey = new Map<string, Entry<Value>>();
+  readonly #changedKeys = new Set<string>();
+  readonly #allKeys: () => Iterable<string>;
+  readonly #present: (key: string) => Listed<Value> | undefined;
 
   /** `present` returns nothing for a key that is not in the list. */
-  constructor(
-    private readonly allKeys: () => Iterable<string>,
-    private readonly present: (key: string) => Listed<Value> | undefined,
-  ) {}
+  constructor(allKeys: () => Iterable<string>, present: (key: string) => Listed<Value> | undefined) {
+    this.#allKeys = allKeys;
+    this.#present = present;
+  }
 
   changed(key: string): void {
-    if (!this.entries) return;
-    this.changedKeys.add(key);
-    if (this.changedKeys.size <= MAX_UNREAD_CHANGES) return;
-    this.entries = undefined;
-    this.entriesByKey.clear();
-    this.changedKeys.clear();
+    if (!this.#entries) return;
+    this.#changedKeys.add(key);
+    if (this.#changedKeys.size <= MAX_UNREAD_CHANGES) return;
+    this.#entries = undefined;
+    this.#entriesByKey.clear();
+    this.#changedKeys.clear();
   }
 
   readonly get = (): readonly Value[] => {
-    const { entries, entriesByKey, changedKeys } = this;
-    if (entries && !changedKeys.size) return this.values;
+    const entries = this.#entries;
+    if (entries && !this.#changedKeys.size) return this.#values;
     const outdated = new Set<Entry<Value>>();
     const presented: Entry<Value>[] = [];
-    for (const key of entries ? changedKeys : this.allKeys()) {
-      const old = entriesByKey.get(key);
+    for (const key of entries ? this.#changedKeys : this.#allKeys()) {
+      const old = this.#entriesByKey.get(key);
       if (old) outdated.add(old);
-      const listed = this.present(key);
+      const listed = this.#present(key);
       if (listed) {
-        const entry = { value: listed.value, rank: listed.rank, serial: old?.serial ?? this.serials++ };
+        const entry = { value: listed.value, rank: listed.rank, serial: old?.serial ?? this.#serials++ };
         presented.push(entry);
-        entriesByKey.set(key, entry);
+        this.#entriesByKey.set(key, entry);
       } else {
-        entriesByKey.delete(key);
+        this.#entriesByKey.delete(key);
       }
     }
-    changedKeys.clear();
-    this.replace(outdated, presented);
-    return this.values;
+    this.#changedKeys.clear();
+    this.#replace(outdated, presented);
+    return this.#values;
   };
 
   /** Only the span that has changed is gone through. The rest is copied as a block, which is many times faster. */
-  private replace(outdated: Set<Entry<Value>>, presented: Entry<Value>[]): void {
-    const { entries = [], values } = this;
+  #replace(outdated: Set<Entry<Value>>, presented: Entry<Value>[]): void {
+    const entries = this.#entries ?? [];
+    const values = this.#values;
     let [start, end] = [entries.length, 0];
     for (const entry of [...outdated, ...presented]) {
       const index = lowerBound(entries, (other) => byRank(other, entry) < 0);
       start = Math.min(start, index);
       end = Math.max(end, index + 1);
     }
-    if (!this.entries) end = Infinity;
+    if (!this.#entries) end = Infinity;
     const kept = entries.slice(start, end).filter((entry) => !outdated.has(entry));
     const span = kept.concat(presented).sort(byRank);
     const spanValues = span.map(({ value }) => value);
     const spliced = <Item>(list: readonly Item[], items: Item[]) =>
       list.slice(0, start).concat(items, list.slice(Math.max(start, end)));
-    this.entries = spliced(entries, span);
-    if (!sameParts(spanValues, values.slice(start, end))) this.values = spliced(values, spanValues);
+    this.#entries = spliced(entries, span);
+    if (!sameParts(spanValues, values.slice(start, end))) this.#values = spliced(values, spanValues);
   }
 }
