@@ -53,6 +53,46 @@ struct Wait {
   std::stop_token stop{};
 };
 
+/// Consecutive messages from anywhere in a chat, kept up to date for as long as this object lives: what a chat screen
+/// scrolls through. Changes::messages names its chat whenever contents() has changed.
+///
+/// It holds up to 1,000 messages, in memory. Paging past that drops messages from the other end. At the chat's end it
+/// takes each new message until it is full, and then sets `has_newer`.
+///
+/// Any thread may call it. It may outlive its client, and its calls then fail with `closed`.
+class MessageWindow {
+ public:
+  MessageWindow(MessageWindow&& other) noexcept;
+  MessageWindow& operator=(MessageWindow&& other) noexcept;
+  MessageWindow(const MessageWindow&) = delete;
+  MessageWindow& operator=(const MessageWindow&) = delete;
+  ~MessageWindow();
+
+  const std::string& chat() const;
+  /// Never waits for the network.
+  Result<WindowContents> contents() const;
+  /// Waits for the page that the window loads by itself: the first, or the one after its chat was reset or invalidated.
+  Status wait_until_loaded(const Wait& wait = {});
+
+  // These use the state file if it has the page, and otherwise the server. While offline they make do with the part
+  // that the file has. A call that fails leaves the window as it was.
+
+  /// Adds up to `limit` messages before the first.
+  Status load_older(std::size_t limit = 50, const Wait& wait = {});
+  /// Adds up to `limit` messages after the last.
+  Status load_newer(std::size_t limit = 50, const Wait& wait = {});
+  /// Replaces the contents, in one change, by the page around `seq`, or for 0 by the newest page. This window's calls
+  /// that are still waiting fail with `superseded`.
+  Status move_to(std::uint64_t seq, const Wait& wait = {});
+
+ private:
+  friend class Client;
+  class Impl;
+  explicit MessageWindow(std::unique_ptr<Impl> impl);
+
+  std::unique_ptr<Impl> impl_;
+};
+
 class Client {
  public:
   /// Opens the state file without touching the network. The user is the token's `sub`; a file that has been opened
@@ -175,8 +215,11 @@ class Client {
   /// Loads the page before the oldest message held. Returns whether there are still older ones. What it loads may
   /// exceed `max_stored_messages` until ten minutes after the last load in that chat.
   Result<bool> load_older(const std::string& chat, std::size_t limit = 50, const Wait& wait = {});
+  /// Opens a window on the page around that seq, or for 0 at the chat's end. It returns at once, and loads that page in
+  /// the background with at most one request. Up to 64 can be open.
+  Result<MessageWindow> window(const std::string& chat, std::uint64_t around = 0);
   /// Waits until the local store shows all that the server had when this was called: the events, the chat list, the
-  /// blocks and the followed chats. It does not wait for writes that the server is holding back.
+  /// blocks, the followed chats and the open windows. It does not wait for writes that the server is holding back.
   Status catch_up(const Wait& wait = {});
   /// flush(), and then catch_up().
   Status sync(const Wait& wait = {});
@@ -191,10 +234,11 @@ class Client {
   Status watch(const std::vector<std::string>& users);
 
  private:
+  friend class MessageWindow;
   class Impl;
-  explicit Client(std::unique_ptr<Impl> impl);
+  explicit Client(std::shared_ptr<Impl> impl);
 
-  std::unique_ptr<Impl> impl_;
+  std::shared_ptr<Impl> impl_;  // The only lasting owner: windows hold it weakly.
 };
 
 }  // namespace bida

@@ -70,6 +70,18 @@ struct Range {
   std::size_t limit = 50;
 };
 
+/// What a MessageWindow shows at one moment.
+struct WindowContents {
+  /// Consecutive seqs, oldest first. Unless `has_newer` is set, this device's unsettled sends follow.
+  std::vector<Message> messages{};
+  bool has_older = false;  ///< It can be true at a member's first message in a group, until a load finds nothing more.
+  bool has_newer = false;
+  bool loading = false;  ///< A call is waiting, or the window's own page is on its way and no outage has delayed it.
+  Error error{};         ///< Why the server refused the window's own page, such as `not_found`. Otherwise empty.
+
+  bool operator==(const WindowContents&) const = default;
+};
+
 struct Chat {
   std::string chat{};
   std::uint64_t last_seq = 0;
@@ -145,7 +157,7 @@ struct Changes {
   bool chat_list = false;            ///< Client::chats and Client::unread.
   bool blocks = false;               ///< Client::blocks.
   bool outbox = false;               ///< Client::outbox and Client::failures.
-  std::set<std::string> messages{};  ///< Client::messages, for these chats.
+  std::set<std::string> messages{};  ///< Client::messages and the windows, for these chats.
   std::set<std::string> members{};   ///< Client::members, for these chats.
 };
 

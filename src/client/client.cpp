@@ -43,13 +43,13 @@ Result<Client> Client::open(Options options) {  // NOLINT(performance-unnecessar
     } else if (store->meta().user.empty()) {
       return user.error();
     }
-    return Client(std::make_unique<Impl>(options, std::move(*endpoint), std::move(store), token));
+    return Client(std::make_shared<Impl>(options, std::move(*endpoint), std::move(store), token));
   } catch (const client::StoreError& error) {
     return client::storage_error(error);
   }
 }
 
-Client::Client(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
+Client::Client(std::shared_ptr<Impl> impl) : impl_(std::move(impl)) {}
 Client::Client(Client&& other) noexcept = default;
 Client& Client::operator=(Client&& other) noexcept = default;
 Client::~Client() = default;

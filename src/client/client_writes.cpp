@@ -19,8 +19,8 @@ ObjectWriter about_chat(std::string_view type, const std::string& chat) {
 ObjectWriter& name_message(ObjectWriter& frame, const Core& core, std::string_view field, const std::string& chat,
                            std::uint64_t seq) {
   frame.integer(field, seq);
-  if (const auto held = client::held_message(core.ledger(), chat, seq)) {
-    frame.integer("sentAt", static_cast<std::uint64_t>(held->at));
+  if (const auto known = client::known_message(core.ledger(), chat, seq)) {
+    frame.integer("sentAt", static_cast<std::uint64_t>(known->at));
   }
   return frame;
 }

@@ -221,6 +221,14 @@ std::string Rig::answer(const Json& query) const {
     const std::size_t first = query["page"].is_null() ? 0 : std::stoul(client::text_of(query["page"]));
     ok.json("chats", slice(items, first, std::min(first + page, items.size())));
     if (first + page < items.size()) ok.string("next", std::to_string(first + page));
+  } else if (const auto around = query["around"].integer()) {
+    const auto older =
+        std::ranges::count_if(items, [&](const Json& entry) { return number_of(entry["seq"]) < *around; });
+    const std::size_t count = std::min(page, items.size());
+    const std::size_t first =
+        std::min(std::max(static_cast<std::size_t>(older), page / 2) - page / 2, items.size() - count);
+    ok.json("messages", slice(items, first, first + count));
+    ok.boolean("more", first > 0).boolean("moreAfter", first + count < items.size());
   } else if (type == "history") {
     const std::uint64_t before = query["before"].integer().value_or(protocol::max_integer);
     const std::uint64_t after = number_of(query["after"]);

@@ -33,11 +33,14 @@ Core::Core(Store& store, CoreOptions options, Random random)
       link_(ledger_.meta().user, random_, notices_),
       outbox_(ledger_, limits_, options_.outbox_limit_bytes, random_),
       loader_(ledger_),
+      message_windows_(ledger_, loader_, notices_, link_.connection()),
       conflicts_(ledger_, loader_, outbox_),
       pruner_(ledger_, options_.max_stored_messages, [this](const std::string& chat) { return loader_.follows(chat); }),
       window_(limits_),
       send_order_(ledger_, window_),
-      signals_(limits_, notices_) {}
+      signals_(limits_, notices_) {
+  ledger_.set_mirror(message_windows_);
+}
 
 Status Core::queue_messages(Now now) {
   if (ledger_.meta().queues_messages) return Done{};

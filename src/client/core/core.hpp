@@ -9,6 +9,7 @@
 #include "client/core/conflicts.hpp"
 #include "client/core/link.hpp"
 #include "client/core/loader.hpp"
+#include "client/core/message_windows.hpp"
 #include "client/core/outbox.hpp"
 #include "client/core/pruner.hpp"
 #include "client/core/send_order.hpp"
@@ -71,6 +72,7 @@ class Core {
   const protocol::Limits& limits() const { return limits_; }
   const Connection& connection() const { return link_.connection(); }
   Loader& loader() { return loader_; }
+  MessageWindows& windows() { return message_windows_; }
   Signals& signals() { return signals_; }
   Notices& notices() { return notices_; }
 
@@ -105,6 +107,7 @@ class Core {
   Link link_;
   Outbox outbox_;
   Loader loader_;
+  MessageWindows message_windows_;
   Conflicts conflicts_;
   Pruner pruner_;
   Window window_;

@@ -53,7 +53,10 @@ void Core::on_messages(Now now, std::span<const std::string> messages) {
     for (const auto& page : loader_.take_older_pages()) pruner_.make_room(now, page.chat, page.messages);
     pruner_.step();
   });
-  if (wipe_due_) wipe_ = ledger_.transact([this] { ledger_.erase_everything(); });
+  if (wipe_due_) {
+    wipe_ = ledger_.transact([this] { ledger_.erase_everything(); });
+    message_windows_.on_wipe(connection().reason);
+  }
 
   if (!saved) {
     outbox_.forget_oks();
@@ -124,6 +127,7 @@ void Core::on_welcome(Now now, const Json& frame) {
   recall_check_ = {.through_pos = start.pos, .head = number_of(frame["head"])};
   on_head(number_of(frame["head"]));
   signals_.on_welcome();
+  message_windows_.on_welcome();
   link_.on_welcome(now, limits_.ping_interval_ms);
 }
 
@@ -140,6 +144,7 @@ void Core::on_event(const Json& event, std::uint64_t pos) {
     signals_.on_message(event, me);
   }
   loader_.on_outdated(chat, apply_event(ledger_, event));
+  message_windows_.on_event(event);
   if (reports_events_) {
     ledger_.notices().add(Event{std::string(type), pos, std::string(chat), number_of(event["seq"]), event.dump()});
   }

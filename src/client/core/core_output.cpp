@@ -27,6 +27,7 @@ std::vector<std::string> pack_into_arrays(const std::vector<std::string>& frames
 Output Core::poll(Now now) {
   if (link_.online() && now.steady_ms >= window_.give_up_at_ms()) give_up_on_answer(now);
   link_.tick(now);
+  message_windows_.advance();
 
   std::vector<std::string> frames;
   try {

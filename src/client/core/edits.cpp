@@ -25,9 +25,9 @@ void raise_base_of_next_edit(Ledger& ledger, const OutboxEntry& answered, std::u
 // The answered rev covers an own edit whose event has yet to come, and a message that this device does not hold.
 std::uint64_t base_rev_for(const Ledger& ledger, std::string_view chat, std::uint64_t seq,
                            std::optional<std::uint64_t> seen_rev) {
-  const std::optional<Message> held = held_message(ledger, chat, seq);
-  if (seen_rev && (!held || held->rev != *seen_rev)) return *seen_rev;
-  return std::max(held ? held->rev : 0, ledger.read().answered_rev(chat, seq));
+  const std::optional<Message> known = known_message(ledger, chat, seq);
+  if (seen_rev && (!known || known->rev != *seen_rev)) return *seen_rev;
+  return std::max(known ? known->rev : 0, ledger.read().answered_rev(chat, seq));
 }
 
 std::string with_current_base(const Ledger& ledger, const Json& edit) {
@@ -42,7 +42,11 @@ bool awaits_earlier_edit(const Ledger& ledger, const OutboxEntry& entry) {
 }
 
 void on_edit_stored(Ledger& ledger, const OutboxEntry& edit, std::uint64_t rev) {
-  if (rev > base_rev_for(ledger, edit.chat, edit.seq)) ledger.write().put_answered_rev(edit.chat, edit.seq, rev);
+  // A window's copy does not count here, since it goes when the window is closed.
+  const std::optional<Message> held = held_message(ledger, edit.chat, edit.seq);
+  if (rev > std::max(held ? held->rev : 0, ledger.read().answered_rev(edit.chat, edit.seq))) {
+    ledger.write().put_answered_rev(edit.chat, edit.seq, rev);
+  }
   raise_base_of_next_edit(ledger, edit, rev);
 }
 

@@ -25,10 +25,12 @@ Status Ledger::transact(const std::function<void()>& work) {
     meta_ = saved_meta;
     totals_ = saved_totals;
     staged_ = {};
+    steps_after_commit_.clear();
     return storage_error(error);
   }
   begun_ = false;
   published_.absorb(staged_);
+  for (const auto& step : std::exchange(steps_after_commit_, {})) step();
   if (purge_due_) purge();
   return Done{};
 }

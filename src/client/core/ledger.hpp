@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <vector>
 
 #include "bida/result.hpp"
 #include "client/core/notices.hpp"
@@ -10,11 +11,29 @@ namespace bida::client {
 
 Error storage_error(const StoreError& cause);
 
+/// Keeps copies of messages in memory, among them ones that the store does not hold.
+class Mirror {
+ public:
+  Mirror() = default;
+  Mirror(const Mirror&) = delete;
+  Mirror& operator=(const Mirror&) = delete;
+  virtual ~Mirror() = default;
+
+  /// Inside a transaction: what is known of that chat no longer holds. An empty `chat` stands for all.
+  virtual void on_dropped(std::string_view chat) = 0;
+  /// As of the last commit. Null if there is no copy.
+  virtual const Message* find(std::string_view chat, std::uint64_t seq) const = 0;
+};
+
 /// The store, and all in memory that must change only when the store does. A failed transaction leaves no trace.
 class Ledger {
  public:
   /// Throws StoreError.
   Ledger(Store& store, Notices& published);
+
+  void set_mirror(Mirror& mirror) { mirror_ = &mirror; }
+  /// Null unless one was set.
+  Mirror* mirror() const { return mirror_; }
 
   /// Runs `work` as one transaction, which costs nothing if it writes nothing.
   Status transact(const std::function<void()>& work);
@@ -41,13 +60,17 @@ class Ledger {
   /// Leaves a store that knows only its user and whether it has a message handler.
   void erase_everything();
   void purge_after_commit() { purge_due_ = true; }
+  /// Runs the steps in order once the transaction has committed, and never if it fails. They must not use the store.
+  void after_commit(std::function<void()> step) { steps_after_commit_.push_back(std::move(step)); }
 
  private:
   void purge();
 
   Store& store_;
   Notices& published_;
+  Mirror* mirror_ = nullptr;
   Notices staged_;
+  std::vector<std::function<void()>> steps_after_commit_;
   Meta meta_;
   OutboxTotals totals_;
   std::uint64_t erasures_ = 0;

@@ -47,6 +47,11 @@ Ticket Loader::pass_through(Json query) {
   return add_job({.query = {.kind = Kind::other}, .frame = std::move(query)});
 }
 
+Ticket Loader::load_page(Json query, std::function<void(const Json& answer)> take) {
+  idle_ = false;
+  return add_job({.query = {.kind = Kind::page}, .frame = std::move(query), .take = std::move(take)});
+}
+
 Ticket Loader::add_job(Job job) {
   job.query.ticket = ++last_ticket_;
   jobs_.emplace(last_ticket_, std::move(job));
@@ -148,6 +153,7 @@ std::string Loader::frame_of(const Query& query, const std::string& id) const {
       if (query.seq != 0) frame.integer("before", query.seq);
       return frame.integer("limit", jobs_.at(query.ticket).limit).take();
     }
+    case Kind::page:
     case Kind::other:
       break;
   }
@@ -210,6 +216,7 @@ bool Loader::apply(const Query& query, const Json& answer) {
       apply_blocks(ledger_, answer);
       break;
     case Kind::lookup:
+    case Kind::page:
     case Kind::other:
       break;
   }
@@ -219,7 +226,12 @@ bool Loader::apply(const Query& query, const Json& answer) {
 void Loader::finish(const Query& query, const Json& answer) {
   const bool refused = is_refusal(answer);
   if (const auto job = jobs_.find(query.ticket); job != jobs_.end()) {
-    job->second.result = refused ? Result<Json>(error_of(answer)) : Result<Json>(answer);
+    if (job->second.take) {
+      job->second.take(answer);
+      job->second.result = Json();
+    } else {
+      job->second.result = refused ? Result<Json>(error_of(answer)) : Result<Json>(answer);
+    }
   }
   if (const auto chat = followed_.find(query.chat); chat != followed_.end()) {
     if (query.kind == Kind::newest) chat->second.history = false;

@@ -42,6 +42,9 @@ class Loader {
   Ticket look_up(const std::string& chat, std::uint64_t seq);
   /// `query` has been checked.
   Ticket pass_through(Json query);
+  /// Gives the answer to `take` and keeps no copy. That runs inside a transaction: at once for a refusal, and otherwise
+  /// with the cursor at the answer's `head`. If the transaction fails, the query is asked again.
+  Ticket load_page(Json query, std::function<void(const Json& answer)> take);
   /// The server's answer, once it has been applied.
   const std::optional<Result<Json>>& result(Ticket ticket) const { return jobs_.at(ticket).result; }
   void release(Ticket ticket) { jobs_.erase(ticket); }
@@ -63,7 +66,7 @@ class Loader {
   void start_over();
 
  private:
-  enum class Kind { chat_list, chat, newest, members, older, blocks, verify, lookup, other };
+  enum class Kind { chat_list, chat, newest, members, older, blocks, verify, lookup, page, other };
 
   struct Query {
     Kind kind = Kind::other;
@@ -77,6 +80,7 @@ class Loader {
     Query query{};
     std::size_t limit = 0;
     Json frame{};
+    std::function<void(const Json&)> take{};
     std::optional<Result<Json>> result{};
   };
 

@@ -1,5 +1,7 @@
 #include "client/core/message_json.hpp"
 
+#include <algorithm>
+
 #include "client/core/store.hpp"
 
 namespace bida {
@@ -71,6 +73,35 @@ Message read_message(const Json& json, std::string_view chat, std::string_view m
     for (const Json& user : emoji.items()) message.reactions[std::string(emoji.key())].push_back(text_of(user));
   }
   return message;
+}
+
+void apply_edit(Message& message, const Json& event) {
+  message.text = text_of(event["text"]);
+  message.data = data_of(event["data"]);
+  message.rev = number_of(event["rev"]);
+}
+
+void apply_reaction(Message& message, const Json& event) {
+  const std::string emoji = text_of(event["emoji"]);
+  const std::string user = text_of(event["from"]);
+  auto& users = message.reactions[emoji];
+  if (!event["on"].boolean()) {
+    std::erase(users, user);
+  } else if (std::find(users.begin(), users.end(), user) == users.end()) {
+    users.push_back(user);
+  }
+  if (users.empty()) message.reactions.erase(emoji);
+}
+
+void apply_recall(Message& message) {
+  message = {.chat = message.chat,
+             .seq = message.seq,
+             .at = message.at,
+             .from = message.from,
+             .id = message.id,
+             .system = message.system,
+             .mine = message.mine,
+             .recalled = true};
 }
 
 std::string write_message(const Message& message) {

@@ -31,6 +31,11 @@ Json parse_stored(std::string_view text);
 std::string with_field(const Json& object, std::string_view name, std::string_view value);
 
 Message read_message(const Json& json, std::string_view chat, std::string_view me);
+/// These two take the `edited` or `reacted` event.
+void apply_edit(Message& message, const Json& event);
+void apply_reaction(Message& message, const Json& event);
+/// Leaves only what `history` shows of a recalled message.
+void apply_recall(Message& message);
 /// As a `history` entry.
 std::string write_message(const Message& message);
 

@@ -21,6 +21,8 @@ Outdated apply_event(Ledger& ledger, const Json& event);
 void apply_chats(Ledger& ledger, const Json& answer);
 /// `before` is the bound that was asked for, or 0. Returns false if the page no longer joins what is held.
 bool apply_history(Ledger& ledger, const std::string& chat, std::uint64_t before, const Json& answer);
+/// For a page from anywhere in a listed chat: saves it if it joins the messages held, and otherwise does nothing.
+void apply_history_if_it_joins(Ledger& ledger, const std::string& chat, bool reaches_end, const Json& answer);
 void apply_members(Ledger& ledger, const std::string& chat, const Json& answer);
 void apply_blocks(Ledger& ledger, const Json& answer);
 /// Ends the doubt about the queued messages that a `history` answer covers, and blanks those that were erased. The
@@ -41,7 +43,12 @@ void announce_reset(Ledger& ledger, const std::string& reason);
 Chat read_chat(const Ledger& ledger, const ChatRecord& record);
 std::vector<Chat> read_chats(const Ledger& ledger, std::size_t limit, std::size_t offset);
 std::vector<Message> read_messages(const Ledger& ledger, Now now, const std::string& chat, const Range& range);
+/// Adds this device's sends that have no stored message yet, to `messages` that reach the chat's end.
+void add_unsettled_sends(const Ledger& ledger, Now now, const std::string& chat, const Range& range,
+                         std::vector<Message>& messages);
 std::optional<Message> held_message(const Ledger& ledger, std::string_view chat, std::uint64_t seq);
+/// The same, or else the copy in an open window.
+std::optional<Message> known_message(const Ledger& ledger, std::string_view chat, std::uint64_t seq);
 bool is_message_of(const Message& message, const OutboxEntry& send);
 /// Whether the chat has come as far as the message of a confirmed send. A low `seq` alone proves nothing, since a
 /// direct chat starts again at 1 when the other user has been deleted.

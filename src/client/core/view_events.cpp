@@ -43,9 +43,7 @@ class ChatUpdate {
       note_early_recall();
       erase_message();
     } else if (auto message = held_message(ledger_, chat_.chat, seq_)) {
-      message->text = text_of(event_["text"]);
-      message->data = data_of(event_["data"]);
-      message->rev = number_of(event_["rev"]);
+      apply_edit(*message, event_);
       save(*message);
     }
     save_chat();
@@ -60,15 +58,7 @@ class ChatUpdate {
 
   void reacted() {
     if (auto message = held_message(ledger_, chat_.chat, seq_)) {
-      const std::string emoji = text_of(event_["emoji"]);
-      const std::string user = text_of(event_["from"]);
-      auto& users = message->reactions[emoji];
-      if (!event_["on"].boolean()) {
-        std::erase(users, user);
-      } else if (std::find(users.begin(), users.end(), user) == users.end()) {
-        users.push_back(user);
-      }
-      if (users.empty()) message->reactions.erase(emoji);
+      apply_reaction(*message, event_);
       save(*message);
     }
     save_chat();
@@ -131,7 +121,7 @@ class ChatUpdate {
   void erase_message() {
     ledger_.erase_content(chat_.chat, seq_, seq_);
     if (auto message = held_message(ledger_, chat_.chat, seq_)) {
-      message->recalled = true;
+      apply_recall(*message);
       save(*message);
     }
   }

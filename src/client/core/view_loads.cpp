@@ -74,6 +74,12 @@ bool apply_history(Ledger& ledger, const std::string& chat, std::uint64_t before
   return true;
 }
 
+void apply_history_if_it_joins(Ledger& ledger, const std::string& chat, bool reaches_end, const Json& answer) {
+  const std::span<const Json> page = answer["messages"].items();
+  if (page.empty() || !ledger.read().chat(chat)) return;
+  apply_history(ledger, chat, reaches_end ? 0 : number_of(page.back()["seq"]) + 1, answer);
+}
+
 void apply_verification(Ledger& ledger, const std::string& chat, std::uint64_t first_seq, const Json& answer) {
   const std::span<const Json> page = answer["messages"].items();
   const bool more = answer["more"].boolean() && !page.empty();
@@ -106,6 +112,7 @@ void drop_chat(Ledger& ledger, const std::string& chat) {
   if (held_messages > 0) ledger.purge_after_commit();
   ledger.edit_meta().held_messages -= held_messages;
   ledger.write().erase_chat(chat);
+  if (Mirror* mirror = ledger.mirror()) mirror->on_dropped(chat);
   ledger.notices().chat_list_changed();
   ledger.notices().messages_changed(chat);
   ledger.notices().members_changed(chat);
@@ -120,6 +127,7 @@ void restart_chat(Ledger& ledger, ChatRecord chat) {
 
 void drop_view(Ledger& ledger) {
   ledger.write().erase_all_chats();
+  if (Mirror* mirror = ledger.mirror()) mirror->on_dropped("");
   ledger.edit_meta().held_messages = 0;
   apply_blocks(ledger, Json());
   ledger.edit_meta().needs_reload = true;

@@ -45,7 +45,12 @@ std::vector<Message> read_messages(const Ledger& ledger, Now now, const std::str
     messages.push_back(read_message(parse_stored(json), chat, me));
   }
   const bool more_follow = !messages.empty() && ledger.read().message(chat, messages.back().seq + 1);
-  if (range.before != 0 || more_follow) return messages;
+  if (range.before == 0 && !more_follow) add_unsettled_sends(ledger, now, chat, range, messages);
+  return messages;
+}
+
+void add_unsettled_sends(const Ledger& ledger, Now now, const std::string& chat, const Range& range,
+                         std::vector<Message>& messages) {
   std::unordered_set<std::string> own_ids;
   for (const Message& message : messages) {
     if (message.mine) own_ids.insert(message.id);
@@ -55,15 +60,20 @@ std::vector<Message> read_messages(const Ledger& ledger, Now now, const std::str
     const bool replaced = entry.state == State::sent
                               ? entry.seq <= range.after.value_or(0) || has_moved_past(ledger, entry)
                               : entry.state == State::pending && own_ids.contains(entry.id);
-    if (!replaced) messages.push_back(local_copy(entry, me, now));
+    if (!replaced) messages.push_back(local_copy(entry, ledger.meta().user, now));
   }
-  return messages;
 }
 
 std::optional<Message> held_message(const Ledger& ledger, std::string_view chat, std::uint64_t seq) {
   const auto json = ledger.read().message(chat, seq);
   if (!json) return std::nullopt;
   return read_message(parse_stored(*json), chat, ledger.meta().user);
+}
+
+std::optional<Message> known_message(const Ledger& ledger, std::string_view chat, std::uint64_t seq) {
+  if (auto held = held_message(ledger, chat, seq)) return held;
+  const Message* copy = ledger.mirror() != nullptr ? ledger.mirror()->find(chat, seq) : nullptr;
+  return copy != nullptr ? std::optional(*copy) : std::nullopt;
 }
 
 bool is_message_of(const Message& message, const OutboxEntry& send) {

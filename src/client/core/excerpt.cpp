@@ -1,0 +1,67 @@
+#include "client/core/excerpt.hpp"
+
+#include <iterator>
+
+namespace bida::client {
+
+Excerpt::Excerpt(Page page) : has_older_(page.has_older), has_newer_(page.has_newer) {
+  add_newer(std::move(page));
+}
+
+const Message* Excerpt::find(std::uint64_t seq) const {
+  if (seq < first_seq() || seq - first_seq() >= messages_.size()) return nullptr;
+  return &messages_[seq - first_seq()];
+}
+
+void Excerpt::add_older(Page page) {
+  std::move(page.messages.rbegin(), page.messages.rend(), std::front_inserter(messages_));
+  has_older_ = page.has_older;
+  while (messages_.size() > max_messages) {
+    messages_.pop_back();
+    has_newer_ = true;
+  }
+}
+
+void Excerpt::add_newer(Page page) {
+  std::move(page.messages.begin(), page.messages.end(), std::back_inserter(messages_));
+  has_newer_ = page.has_newer;
+  while (messages_.size() > max_messages) {
+    messages_.pop_front();
+    has_older_ = true;
+  }
+}
+
+bool Excerpt::apply(const Json& event, std::string_view me) {
+  const std::string_view type = event["type"].string();
+  if (type == "message") return add_message(event, me);
+  const std::uint64_t seq = number_of(event["seq"]);
+  if (find(seq) == nullptr) return false;
+  Message& message = messages_[seq - first_seq()];
+  // A message can replay as recalled ahead of the events that changed it before its recall.
+  if (message.recalled) return false;
+  if (type == "recalled" || (type == "edited" && event["recalled"].boolean())) {
+    apply_recall(message);
+  } else if (type == "edited") {
+    apply_edit(message, event);
+  } else if (type == "reacted") {
+    apply_reaction(message, event);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+// A full excerpt stops following the chat, since dropping its oldest message could take away what the user is reading.
+bool Excerpt::add_message(const Json& event, std::string_view me) {
+  if (has_newer_) return false;
+  const bool joins = messages_.empty() || number_of(event["seq"]) == last_seq() + 1;
+  if (joins && messages_.size() < max_messages) {
+    messages_.push_back(read_message(event, event["chat"].string(), me));
+    if (messages_.back().recalled) apply_recall(messages_.back());
+  } else {
+    has_newer_ = true;
+  }
+  return true;
+}
+
+}  // namespace bida::client

@@ -1,0 +1,105 @@
+#include "client/core/pages.hpp"
+
+#include <algorithm>
+
+namespace bida::client {
+namespace {
+
+/// The seqs from `first` up to, and without, `end`.
+struct SeqSpan {
+  std::uint64_t first = 0;
+  std::uint64_t end = 0;
+
+  bool operator==(const SeqSpan&) const = default;
+};
+
+/// The page that the server would give if the chat had only the messages in `all`, which is not empty.
+SeqSpan span_within(SeqSpan all, const PageRequest& request) {
+  const auto ending_at = [&](std::uint64_t end) {
+    return SeqSpan{end - std::min<std::uint64_t>(end - all.first, request.limit), end};
+  };
+  switch (request.kind) {
+    case PageRequest::Kind::before:
+      return ending_at(std::clamp(request.seq, all.first, all.end));
+    case PageRequest::Kind::after: {
+      const std::uint64_t first = std::clamp(request.seq + 1, all.first, all.end);
+      return {first, std::min(all.end, first + request.limit)};
+    }
+    case PageRequest::Kind::around: {
+      const std::uint64_t middle = std::clamp(request.seq, all.first, all.end - 1);
+      const std::uint64_t first = middle - std::min<std::uint64_t>(middle - all.first, request.limit / 2);
+      return ending_at(std::min(all.end, first + request.limit));
+    }
+    case PageRequest::Kind::newest:
+      break;
+  }
+  return ending_at(all.end);
+}
+
+bool holds_place(SeqSpan held, const PageRequest& request) {
+  switch (request.kind) {
+    case PageRequest::Kind::before:
+      return request.seq > held.first && request.seq <= held.end;
+    case PageRequest::Kind::after:
+      return request.seq + 1 >= held.first && request.seq + 1 < held.end;
+    case PageRequest::Kind::around:
+      return request.seq >= held.first && request.seq < held.end;
+    case PageRequest::Kind::newest:
+      break;
+  }
+  return true;
+}
+
+std::optional<StoredPage> read_stored_page(const Ledger& ledger, const std::string& chat, const PageRequest& request) {
+  Store& store = ledger.read();
+  const std::vector<std::string> newest = store.messages(chat, {.limit = 1});
+  if (newest.empty()) return std::nullopt;
+  const SeqSpan held{store.oldest_seq(chat), number_of(parse_stored(newest.front())["seq"]) + 1};
+  const SeqSpan span = span_within(held, request);
+  const std::size_t count = span.end - span.first;
+
+  StoredPage stored{{.has_older = span.first > 1, .has_newer = span.end < held.end}};
+  for (const std::string& json : store.messages(chat, {.before = span.end, .after = span.first - 1, .limit = count})) {
+    stored.page.messages.push_back(read_message(parse_stored(json), chat, ledger.meta().user));
+  }
+  // An admin gets no events from a group that they are not in, so what they have loaded of it may have holes.
+  if (count == 0 || stored.page.messages.size() != count) return std::nullopt;
+  if (holds_place(held, request)) {
+    stored.coverage = span == span_within({1, held.end}, request) ? Coverage::whole : Coverage::partial;
+  }
+  return stored;
+}
+
+}  // namespace
+
+std::optional<StoredPage> stored_page(const Ledger& ledger, const std::string& chat, const PageRequest& request) {
+  try {
+    return read_stored_page(ledger, chat, request);
+  } catch (const StoreError&) {
+    return std::nullopt;  // The server has these messages too.
+  }
+}
+
+Json history_query(const std::string& chat, const PageRequest& request) {
+  protocol::ObjectWriter frame("history");
+  frame.string("chat", chat).integer("limit", request.limit);
+  if (request.kind == PageRequest::Kind::around) frame.integer("around", request.seq);
+  if (request.kind == PageRequest::Kind::before) frame.integer("before", request.seq);
+  if (request.kind == PageRequest::Kind::after) frame.integer("after", request.seq);
+  return Json::parse(frame.take()).value_or(Json());
+}
+
+Page page_of_answer(const Json& answer, const std::string& chat, const PageRequest& request, std::string_view me) {
+  Page page;
+  for (const Json& entry : answer["messages"].items()) page.messages.push_back(read_message(entry, chat, me));
+  if (request.kind == PageRequest::Kind::after) {
+    page.has_older = true;
+    page.has_newer = answer["more"].boolean();
+  } else {
+    page.has_older = answer["more"].boolean();
+    page.has_newer = request.kind == PageRequest::Kind::before || answer["moreAfter"].boolean();
+  }
+  return page;
+}
+
+}  // namespace bida::client
