@@ -35,11 +35,11 @@ export class Draft {
   readonly sightings: Sighting[] = [];
   /** Set when it removes content of which the storage must keep no old copy. */
   erases = false;
+  readonly #resident: Resident;
+  readonly #loaded: ReadonlyMap<string, unknown>;
   readonly #written = new Map<string, unknown>();
   readonly #writtenByPrefix = new Map<string, string[]>();
   readonly #cleared = new Set<string>();
-  readonly #resident: Resident;
-  readonly #loaded: ReadonlyMap<string, unknown>;
 
   constructor(resident: Resident, loaded: ReadonlyMap<string, unknown> = new Map()) {
     this.#resident = resident;

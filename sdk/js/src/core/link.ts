@@ -29,7 +29,12 @@ export class Link {
   attempt = 0;
   retryAt = 0;
   limits: Limits = DEFAULT_LIMITS;
-
+  readonly #user: string;
+  readonly #timeouts: Timeouts;
+  readonly #random: () => number;
+  /** An id that no write has. */
+  readonly #probeId: string;
+  #stateSince: number;
   #control: ClientFrame[] = [];
   #failures = 0;
   /** How many connections in a row had to make way for the user's others. Lasting long does not make up for that. */
@@ -46,12 +51,6 @@ export class Link {
   #heardAt = 0;
   #answeredAt = 0;
   #pongDeadline: number | undefined;
-  readonly #user: string;
-  readonly #timeouts: Timeouts;
-  readonly #random: () => number;
-  /** An id that no write has. */
-  readonly #probeId: string;
-  #stateSince: number;
 
   constructor(user: string, timeouts: Timeouts, random: () => number, probeId: string, stateSince: number) {
     this.#user = user;

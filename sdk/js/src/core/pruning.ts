@@ -54,11 +54,11 @@ const lastUse = ({ lastPos, usedPos = 0 }: ChatRecord) => Math.max(lastPos, used
 
 /** Chooses what to prune. */
 export class Pruner {
+  readonly #maxStoredMessages: number;
   readonly #holders = new Map<string, ChatRecord>();
   #storedMessages = 0;
   /** The next step is last. */
   #plan: PruneStep[] = [];
-  readonly #maxStoredMessages: number;
 
   constructor(resident: Resident, maxStoredMessages: number) {
     this.#maxStoredMessages = maxStoredMessages;

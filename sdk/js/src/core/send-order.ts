@@ -4,9 +4,9 @@ import type { Resident } from "./resident.js";
 
 /** Hands the outbox's writes to the connection in order. An edit that waits holds up only its own chat's later writes, but for those that may overtake. */
 export class SendOrder {
-  readonly #heldIdsByChat = new Map<string, Set<string>>();
   readonly #resident: Resident;
   readonly #requests: Requests;
+  readonly #heldIdsByChat = new Map<string, Set<string>>();
 
   constructor(resident: Resident, requests: Requests) {
     this.#resident = resident;

@@ -31,6 +31,9 @@ const hasLasted = (since = Infinity) => performance.now() - since >= STALLED_AFT
 
 /** The storage's only writer. It takes the waiting steps as one transaction: load, decide, write. */
 export class Committer {
+  readonly #settings: Settings;
+  readonly #resident: Resident;
+  readonly #events: CommitterEvents;
   #waiting: Step[] = [];
   /** Steps left from earlier transactions. They go first in the next one. */
   #carried: Step[] = [];
@@ -43,9 +46,6 @@ export class Committer {
   #running: Promise<void> | undefined;
   #current: Promise<void> | undefined;
   readonly #timer = new Timer();
-  readonly #settings: Settings;
-  readonly #resident: Resident;
-  readonly #events: CommitterEvents;
 
   constructor(settings: Settings, resident: Resident, events: CommitterEvents) {
     this.#settings = settings;

@@ -30,14 +30,14 @@ export class Connector {
   readonly signals = new Signals();
   /** Set once the server has said that the local store must be erased. */
   mustWipe = false;
+  readonly #settings: Settings;
+  readonly #events: ConnectorEvents;
   readonly #tokens: Tokens;
   /** Whether the last token was revoked, and no other has been accepted since. */
   #wasRevoked = false;
   readonly #timer = new Timer();
   #connection: Connection | undefined;
   #attempt: number | undefined;
-  readonly #settings: Settings;
-  readonly #events: ConnectorEvents;
 
   constructor(settings: Settings, events: ConnectorEvents) {
     this.#settings = settings;

@@ -23,6 +23,7 @@ import type { Settings } from "./settings.js";
 /** Joins one connection to one storage. There is a single engine for each store, however many tabs show it. */
 export class Engine implements Port {
   moment: Moment = STARTING;
+  readonly #emit: (update: Update) => void;
   readonly #resident: Resident;
   readonly #connector: Connector;
   readonly #committer: Committer;
@@ -42,7 +43,6 @@ export class Engine implements Port {
   /** The last of the steps that are pruning now. */
   #pruning: Step | undefined;
   #retry = { attempt: -1, at: 0 };
-  readonly #emit: (update: Update) => void;
 
   /** `records` are the resident ones, as stored. */
   constructor(settings: Settings, records: readonly Entry[], emit: (update: Update) => void) {

@@ -17,6 +17,9 @@ export interface HandlerEvents {
 export class HandlerLoop {
   /** Why the last call failed. */
   error: Failure | undefined;
+  readonly #settings: Settings;
+  readonly #resident: Resident;
+  readonly #events: HandlerEvents;
   #lastHandledKey: string | undefined;
   #unsavedKeys: string[] = [];
   #savedAt = 0;
@@ -25,9 +28,6 @@ export class HandlerLoop {
   #mayHaveMore = false;
   #closed = false;
   readonly #timer = new Timer();
-  readonly #settings: Settings;
-  readonly #resident: Resident;
-  readonly #events: HandlerEvents;
 
   constructor(settings: Settings, resident: Resident, events: HandlerEvents) {
     this.#settings = settings;

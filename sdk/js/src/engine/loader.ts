@@ -12,6 +12,10 @@ const RELOAD_PAST_SHARE = 0.1;
 
 /** Asks for whatever the local store lacks. What is lacking is itself stored, so nothing here has to outlive a crash. */
 export class Loader {
+  readonly #resident: Resident;
+  readonly #interests: Interests;
+  readonly #queries: Queries;
+  readonly #startReload: () => void;
   readonly #stale = new Set<string>();
   /** The stale chats that have not been asked for on this connection since they last changed. */
   #unasked = new Set<string>();
@@ -19,10 +23,6 @@ export class Loader {
   #newlyStale = 0;
   /** The chats on show that may lack something. */
   #shownToCheck = new Set<string>();
-  readonly #resident: Resident;
-  readonly #interests: Interests;
-  readonly #queries: Queries;
-  readonly #startReload: () => void;
 
   constructor(resident: Resident, interests: Interests, queries: Queries, startReload: () => void) {
     this.#resident = resident;

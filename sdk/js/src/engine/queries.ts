@@ -14,12 +14,12 @@ interface Pending {
 export class Queries {
   /** How many loads of `chats` are under way. */
   chatLoads = 0;
+  readonly #requests: Requests;
+  readonly #newId: () => string;
   readonly #pending = new Map<string, Pending>();
   readonly #loads = new Map<string, Promise<unknown>>();
   /** The loads that the server has refused lately. Asking again at once would only spin. */
   readonly #refusals = new Map<string, Failure>();
-  readonly #requests: Requests;
-  readonly #newId: () => string;
 
   constructor(requests: Requests, newId: () => string) {
     this.#requests = requests;

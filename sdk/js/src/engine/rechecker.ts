@@ -18,12 +18,12 @@ type Waiting = [key: string, message: QueueRecord];
 
 /** Compares the messages that wait for the handler with the server's history, and erases those that the server has. */
 export class Rechecker {
-  #running = false;
-  #closed = false;
-  readonly #timer = new Timer();
   readonly #storage: Storage;
   readonly #resident: Resident;
   readonly #calls: RecheckerCalls;
+  #running = false;
+  #closed = false;
+  readonly #timer = new Timer();
 
   constructor(storage: Storage, resident: Resident, calls: RecheckerCalls) {
     this.#storage = storage;

@@ -17,10 +17,10 @@ function remainingMs(token: string): number {
 
 /** Holds the app's token, and asks for the next in time. */
 export class Tokens {
+  readonly #source: Options["token"];
   #token: string | undefined;
   readonly #timer = new Timer();
   #renewed: ((token: string) => void) | undefined;
-  readonly #source: Options["token"];
 
   constructor(source: Options["token"]) {
     this.#source = source;

@@ -20,12 +20,12 @@ export interface Route {
 
 /** A tab's unanswered commands. They reach the leader in order, and a follower first saves those that change the outbox. */
 export class Calls {
+  readonly #storage: Storage;
+  readonly #route: Route;
   readonly #unanswered = new Map<string, Call>();
   #undelivered: Call[] = [];
   #delivering: Promise<void> | undefined;
   #repeats = 0;
-  readonly #storage: Storage;
-  readonly #route: Route;
 
   constructor(storage: Storage, route: Route) {
     this.#storage = storage;

@@ -16,12 +16,12 @@ export interface Candidate {
 /** Waits for a store's Web Lock, and steals it from a holder that has gone silent, as a suspended tab does. */
 export class Election {
   holdsLock = false;
+  readonly #name: string;
+  readonly #candidate: Candidate;
   #candidacy: AbortController | undefined;
   #unanswered = 0;
   readonly #askTimer = new Timer();
   readonly #standTimer = new Timer();
-  readonly #name: string;
-  readonly #candidate: Candidate;
 
   constructor(name: string, candidate: Candidate) {
     this.#name = name;

@@ -49,13 +49,13 @@ export interface Audience {
 
 /** Runs the engine for one term, and serves the other tabs. */
 export class Leader {
+  readonly #settings: Settings;
+  readonly #audience: Audience;
   readonly #engine: Engine;
   readonly #timer = new Timer();
   readonly #callCountsByStream = new Map<string, number>();
   #noteCount = 0;
   #isOver = false;
-  readonly #settings: Settings;
-  readonly #audience: Audience;
 
   /** `settings.storage` is fenced for this term. */
   constructor(

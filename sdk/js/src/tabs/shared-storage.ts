@@ -22,6 +22,7 @@ export class SharedStorage implements Storage {
   readonly sharedName: string;
   /** Called when another tab is about to erase the store. */
   onWipe: (reason: Failure) => void = () => {};
+  readonly #inner: Storage;
   /** The name of a lock that every tab with the store open shares, and of the channel on which a wipe is announced. */
   readonly #usersName: string;
   #channel: BroadcastChannel | undefined;
@@ -30,7 +31,6 @@ export class SharedStorage implements Storage {
   #reopenings = 0;
   #wipeBeforeOpening: Wipe | undefined;
   #wipeReason: Failure = LOGGED_OUT;
-  readonly #inner: Storage;
 
   constructor(inner: Storage) {
     this.#inner = inner;

@@ -18,6 +18,10 @@ const NO_TERM = 0;
  * its commits. The others follow: they send it their commands, and repeat the unanswered ones to the tab that takes over.
  */
 export class SharedPort implements Port {
+  readonly #settings: Settings;
+  readonly #storage: SharedStorage;
+  readonly #remembered: Resident;
+  readonly #emit: (update: Update) => void;
   readonly #channel: BroadcastChannel;
   readonly #calls: Calls;
   readonly #election: Election;
@@ -29,10 +33,6 @@ export class SharedPort implements Port {
   #callCount = 0;
   #heardCount = 0;
   #channelOpen = true;
-  readonly #settings: Settings;
-  readonly #storage: SharedStorage;
-  readonly #remembered: Resident;
-  readonly #emit: (update: Update) => void;
 
   /** `remembered` is this tab's copy of the resident records. */
   constructor(settings: Settings, storage: SharedStorage, remembered: Resident, emit: (update: Update) => void) {

@@ -6,9 +6,9 @@ import type { Replica } from "./replica.js";
 
 /** Records by id, and the one that ranks highest. They mostly leave lowest first, so it is seldom searched for. */
 class Ranked {
+  readonly #rank: (record: OutboxRecord) => number;
   readonly #records = new Map<string, OutboxRecord>();
   #known: OutboxRecord | undefined;
-  readonly #rank: (record: OutboxRecord) => number;
 
   constructor(rank: (record: OutboxRecord) => number) {
     this.#rank = rank;
@@ -97,6 +97,8 @@ const MAX_EXPIRED_AT_ONCE = 2000;
 
 /** The outbox by chat, and each write's state. Keeping it current costs the same for each change, however long the outbox is. */
 export class OutboxIndex {
+  readonly #replica: Replica;
+  readonly #changed: (id: string, chat: string | undefined) => void;
   #changeCount = 0;
   readonly #byChat = new Map<string, Outgoing>();
   /** When each pending write becomes unconfirmed, by `performance.now()`. The oldest is first. */
@@ -105,8 +107,6 @@ export class OutboxIndex {
   readonly #lingering = new Set<string>();
   readonly #timer = new Timer();
   #closed = false;
-  readonly #replica: Replica;
-  readonly #changed: (id: string, chat: string | undefined) => void;
 
   constructor(replica: Replica, changed: (id: string, chat: string | undefined) => void) {
     this.#replica = replica;

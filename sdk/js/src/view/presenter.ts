@@ -22,6 +22,7 @@ import { SortedList, type Listed } from "./sorted-list.js";
 /** Lays the outbox over the stored records to make what the app shows. What has not changed keeps its identity. */
 export class Presenter {
   readonly index: OutboxIndex;
+  readonly #replica: Replica;
   readonly #user: string;
   readonly #shownMessages = new WeakMap<object, Message>();
   readonly #shownItems = new WeakMap<OutboxRecord, OutboxItem>();
@@ -35,7 +36,6 @@ export class Presenter {
     (id) => this.#listedItem(id),
   );
   readonly #unsentLists = new WeakMap<Outgoing, SortedList<Message>>();
-  readonly #replica: Replica;
 
   /** It must be made before the replica has any records. */
   constructor(replica: Replica) {

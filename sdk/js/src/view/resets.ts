@@ -6,10 +6,10 @@ export type ResetListener = (reason: ResetReason) => unknown;
 
 /** Tells the app of the resets in the store. Each stays there until the listeners of some client have finished with it. */
 export class Resets {
-  readonly #listeners = new Set<ResetListener>();
-  readonly #toldOrders = new Map<ResetReason, number>();
   readonly #resident: Resident;
   readonly #finished: (reset: ResetRecord) => void;
+  readonly #listeners = new Set<ResetListener>();
+  readonly #toldOrders = new Map<ResetReason, number>();
 
   constructor(resident: Resident, finished: (reset: ResetRecord) => void) {
     this.#resident = resident;

@@ -25,6 +25,7 @@ interface Awaited {
 /** One client's dealings with the engine: commands out, and updates into its replica. */
 export class Session {
   readonly resets: Resets;
+  readonly #replica: Replica;
   readonly #id: string;
   readonly #awaited = new Map<string, Awaited>();
   readonly #port: Port;
@@ -32,7 +33,6 @@ export class Session {
   #interest: Interest | undefined;
   #stopReason: Failure | undefined;
   #stopping: Promise<void> | undefined;
-  readonly #replica: Replica;
 
   /** `records` are the resident ones, as stored. */
   constructor(replica: Replica, records: readonly Entry[]) {

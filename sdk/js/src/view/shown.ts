@@ -12,12 +12,12 @@ const MAX_IDLE_CHATS = 16;
 export class Shown {
   /** How many of this client's loads are under way. */
   loadCount = 0;
+  readonly #replica: Replica;
+  readonly #session: Session;
   readonly #tails = new WeakMap<OpenChat, Tail>();
   readonly #userSubscribers = new Map<string, number>();
   #blocks = false;
   #telling = false;
-  readonly #replica: Replica;
-  readonly #session: Session;
 
   constructor(
     replica: Replica,

@@ -18,14 +18,14 @@ const byRank = (a: Entry<unknown>, b: Entry<unknown>) =>
 
 /** A long list for the app. After a change it presents only the keys that have changed, and copies the rest. */
 export class SortedList<Value> {
+  readonly #allKeys: () => Iterable<string>;
+  readonly #present: (key: string) => Listed<Value> | undefined;
   /** Absent until the list is read. */
   #entries: Entry<Value>[] | undefined;
   #values: readonly Value[] = [];
   #serials = 0;
   readonly #entriesByKey = new Map<string, Entry<Value>>();
   readonly #changedKeys = new Set<string>();
-  readonly #allKeys: () => Iterable<string>;
-  readonly #present: (key: string) => Listed<Value> | undefined;
 
   /** `present` returns nothing for a key that is not in the list. */
   constructor(allKeys: () => Iterable<string>, present: (key: string) => Listed<Value> | undefined) {
