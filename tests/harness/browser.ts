@@ -1,23 +1,12 @@
-import { execFileSync } from "node:child_process";
-import type { Browser, BrowserContext, BrowserContextOptions, LaunchOptions } from "playwright-core";
+// Chromium with all of Playwright, and one small interface for the journeys that also run in Firefox and WebKit.
+import { driveChromium } from "./browsers/chromium.js";
+import { driveFirefox } from "./browsers/firefox.js";
+import { driveWebKit } from "./browsers/webkit.js";
 
-/** Headless Chromium: the one on PATH, or the file that CHROMIUM_BIN names. The caller closes it. */
-export async function launchChromium(options?: LaunchOptions): Promise<Browser> {
-  const { chromium } = await import("playwright-core");
-  return chromium.launch(withDefaults(options));
-}
+export { launchChromium, launchChromiumProfile } from "./browsers/chromium.js";
+export type { BrowserDriver, ProfileDriver } from "./browsers/driver.js";
+export type { Target } from "./browsers/in-page.js";
+export { Tab } from "./browsers/tab.js";
 
-/** The same on a profile folder, whose IndexedDB outlives the browser. The caller closes it. */
-export async function launchChromiumProfile(
-  profileDir: string,
-  options?: LaunchOptions & BrowserContextOptions,
-): Promise<BrowserContext> {
-  const { chromium } = await import("playwright-core");
-  return chromium.launchPersistentContext(profileDir, withDefaults(options));
-}
-
-function withDefaults(options: LaunchOptions = {}): LaunchOptions {
-  const executablePath = process.env.CHROMIUM_BIN ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
-  const args = ["--disable-gpu", "--disable-quic", "--disable-background-networking", ...(options.args ?? [])];
-  return { executablePath, ...options, args };
-}
+/** Each starts its browser, which the caller closes. */
+export const BROWSERS = { Chromium: driveChromium, Firefox: driveFirefox, WebKit: driveWebKit };
