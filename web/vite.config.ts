@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { defineConfig, type Plugin } from "vite";
+import { shipLicences } from "../ui/licences";
 
 const WORKER = "service-worker";
 const BUNDLED_PACKAGES = ["preact", "@preact/signals", "lucide-preact", "@fontsource-variable/inter", "idb"];
@@ -18,21 +19,19 @@ function listAssetsForWorker(): Plugin {
   };
 }
 
-/** The licences of what is bundled ask to travel with it. */
-function shipLicences(): Plugin {
+/** The server serves the kit's script beside the app, for other pages to load. */
+function shipKit(): Plugin {
   return {
-    name: "ship-licences",
+    name: "ship-kit",
     generateBundle() {
-      const notices = BUNDLED_PACKAGES.map((name) => {
-        return `${name}\n\n${readFileSync(new URL(`../node_modules/${name}/LICENSE`, import.meta.url), "utf8")}`;
-      });
-      this.emitFile({ type: "asset", fileName: "licenses.txt", source: notices.join("\n\n") });
+      const source = readFileSync(new URL("../ui/dist/bida-ui.js", import.meta.url));
+      this.emitFile({ type: "asset", fileName: "bida-ui.js", source });
     },
   };
 }
 
 export default defineConfig({
-  plugins: [listAssetsForWorker(), shipLicences()],
+  plugins: [listAssetsForWorker(), shipLicences(BUNDLED_PACKAGES), shipKit()],
   build: {
     target: "es2022",
     // The Content-Security-Policy allows nothing inline.

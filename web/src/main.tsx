@@ -1,11 +1,15 @@
+import "bida-ui";
+import { keepFocus } from "bida-ui/controls/keep-focus.ts";
+import { LanguageContext, useLanguageOf } from "bida-ui/i18n/index.ts";
 import { render } from "preact";
+import { language } from "./app/preferences";
 import { route } from "./app/route";
 import { loadServerInfo } from "./app/server";
 import { session } from "./app/session";
 import { SignedIn } from "./app/signed-in";
 import { SignIn } from "./app/sign-in";
+import { Toasts } from "./app/toasts";
 import { BreakItPage } from "./break-it/page";
-import { Toast } from "./ui/toast";
 import "./styles/index.css";
 
 function Page() {
@@ -14,13 +18,18 @@ function Page() {
   return <SignedIn key={session.value.user} session={session.value} chat={route.value.chat} />;
 }
 
-render(
-  <>
-    <Page />
-    <Toast />
-  </>,
-  document.getElementById("app") as HTMLElement,
-);
+function App() {
+  return (
+    <LanguageContext.Provider value={useLanguageOf(language.value)}>
+      <Page />
+      <Toasts />
+    </LanguageContext.Provider>
+  );
+}
+
+const root = document.getElementById("app") as HTMLElement;
+render(<App />, root);
+keepFocus(root);
 void loadServerInfo();
 
 // Browsers allow a worker only on HTTPS and loopback. Without one, loading the page needs the server.

@@ -1,7 +1,7 @@
+import { Choice } from "bida-ui/controls/controls.tsx";
 import { Zap } from "lucide-preact";
 import { t } from "../i18n";
 import { breakItText } from "../i18n/break-it";
-import { Choice } from "../ui/controls";
 import { language, LANGUAGES } from "./preferences";
 import { BREAK_IT_LINK } from "./route";
 import { isDemo } from "./server";

@@ -6,8 +6,8 @@ export interface Session {
   user: string;
   /** Absent in demo mode, where the server hands out a token whenever one is needed. */
   token?: string;
-  /** When it began, which tells it from an earlier session of the same user. */
-  since?: number;
+  /** Tells it from an earlier session of the same user. A new token does not change it. */
+  login?: string;
 }
 
 export const session = storedSignal<Session | null>("bida.session", null);
@@ -31,10 +31,13 @@ async function start(next: Session, check: Promise<unknown>): Promise<string | u
   try {
     await check;
     wasDeleted.value = null;
-    session.value = { ...next, since: Date.now() };
+    const current = session.value;
+    session.value = { ...next, login: current?.user === next.user ? current.login : String(Date.now()) };
     return undefined;
   } catch (error) {
-    return error instanceof Refusal ? t().signIn.refused(error.message) : t().signIn.unreachable;
+    const { refused, unreachable } = t().signIn;
+    if (!(error instanceof Refusal)) return unreachable;
+    return (refused as Record<string, string>)[error.code] ?? refused.other;
   }
 }
 

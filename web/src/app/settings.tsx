@@ -1,20 +1,27 @@
+import type { Client } from "bida";
+import { usePendingBlocks } from "bida-ui/chats/blocks.ts";
+import { Avatar } from "bida-ui/controls/avatar.tsx";
+import { Choice } from "bida-ui/controls/controls.tsx";
+import { Confirm, Dialog } from "bida-ui/controls/dialog.tsx";
+import { Pending } from "bida-ui/controls/pending.tsx";
+import { useText } from "bida-ui/i18n/index.ts";
+import { useLive } from "bida-ui/kit.ts";
 import { LogOut } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { t } from "../i18n";
-import { Avatar } from "../ui/avatar";
-import { Choice } from "../ui/controls";
-import { Confirm, Dialog } from "../ui/dialog";
-import { report, useClient, useLive } from "./client";
 import { LanguageChoice } from "./parts";
 import { theme } from "./preferences";
-import { HOME_LINK, navigate } from "./route";
 import { session } from "./session";
+import { report } from "./toasts";
 
-function BlockedPeople() {
-  const client = useClient();
-  const users = useLive(client.blocks);
+function BlockedPeople({ client }: { client: Client }) {
+  const { unblock } = useText().details;
+  const blocked = useLive(client.blocks);
+  const pending = usePendingBlocks(client);
+  // Someone whose unblock is still queued stays listed, since the server still blocks them.
+  const users = [...new Set([...blocked, ...pending])].sort();
   return (
-    <section>
+    <section tabIndex={-1}>
       <h3 class="section-title">{t().settings.blocked}</h3>
       {users.length === 0 && <p class="hint">{t().settings.noneBlocked}</p>}
       <ul class="people">
@@ -22,9 +29,12 @@ function BlockedPeople() {
           <li key={user} class="row">
             <Avatar name={user} size="small" />
             <bdi class="grow one-line">{user}</bdi>
-            <button type="button" class="link-button" onClick={() => report(client.block(user, false))}>
-              {t().details.unblock}
-            </button>
+            {pending.includes(user) && <Pending />}
+            {blocked.includes(user) && (
+              <button type="button" class="link-button" onClick={() => report(client.block(user, false))}>
+                {unblock}
+              </button>
+            )}
           </li>
         ))}
       </ul>
@@ -32,8 +42,7 @@ function BlockedPeople() {
   );
 }
 
-export function Settings({ onClose }: { onClose: () => void }) {
-  const client = useClient();
+export function Settings({ client, onClose }: { client: Client; onClose: () => void }) {
   const [leaving, setLeaving] = useState(false);
   const text = t().settings;
   const signOut = async () => {
@@ -41,12 +50,11 @@ export function Settings({ onClose }: { onClose: () => void }) {
       await client.close({ wipe: true });
     } finally {
       session.value = null;
-      navigate(HOME_LINK);
     }
   };
   return (
     <Dialog title={text.title} onClose={onClose}>
-      <div class="row">
+      <div class="row setting">
         <span class="section-title grow">{text.theme}</span>
         <Choice
           label={text.theme}
@@ -55,11 +63,11 @@ export function Settings({ onClose }: { onClose: () => void }) {
           onChange={(chosen) => (theme.value = chosen)}
         />
       </div>
-      <div class="row">
+      <div class="row setting">
         <span class="section-title grow">{text.language}</span>
         <LanguageChoice />
       </div>
-      <BlockedPeople />
+      <BlockedPeople client={client} />
       <button type="button" class="button caution" onClick={() => setLeaving(true)}>
         <LogOut />
         {text.signOut}

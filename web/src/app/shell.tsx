@@ -1,23 +1,22 @@
-import { MessagesSquare, Settings as SettingsIcon, SquarePen, UsersRound } from "lucide-preact";
-import { useEffect, useState } from "preact/hooks";
-import { ChatHeader } from "../chats/chat-header";
-import { ChatList } from "../chats/chat-list";
-import { isChatId } from "../chats/names";
-import { NewChat, NewGroup } from "../chats/new-chat";
-import { Conversation } from "../conversation/conversation";
+import type { Client } from "bida";
+import type { BidaElement } from "bida-ui";
+import { Avatar } from "bida-ui/controls/avatar.tsx";
+import { IconButton } from "bida-ui/controls/controls.tsx";
+import { ignoreSecondClicks } from "bida-ui/controls/second-click.ts";
+import { useLive } from "bida-ui/kit.ts";
+import { Settings as SettingsIcon } from "lucide-preact";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { t } from "../i18n";
-import { Avatar } from "../ui/avatar";
-import { IconButton } from "../ui/controls";
-import { Banners } from "./banners";
-import { useClient, useLive } from "./client";
 import { BreakItPromo, Logo } from "./parts";
+import { language } from "./preferences";
+import { visit } from "./route";
+import { SessionBanner } from "./session-banner";
 import { Settings } from "./settings";
 
 const APP_NAME = "Bida";
-const DIALOGS = { newChat: NewChat, newGroup: NewGroup, settings: Settings };
 
-function useUnreadInTitle(): void {
-  const unread = useLive(useClient().unread);
+function useUnreadInTitle(client: Client): void {
+  const unread = useLive(client.unread);
   useEffect(() => {
     if (unread > 0) document.title = `(${unread}) ${APP_NAME}`;
     return () => {
@@ -26,8 +25,7 @@ function useUnreadInTitle(): void {
   }, [unread]);
 }
 
-function Account({ onSettings }: { onSettings: () => void }) {
-  const client = useClient();
+function Account({ client, onSettings }: { client: Client; onSettings: () => void }) {
   const { state } = useLive(client.status);
   return (
     <div class="bar account row">
@@ -43,53 +41,42 @@ function Account({ onSettings }: { onSettings: () => void }) {
   );
 }
 
-/** The signed-in page: banners, the chat list and the open chat. */
-export function Shell({ chat: chatId, onReopen }: { chat?: string; onReopen: () => void }) {
-  const client = useClient();
-  const [dialog, setDialog] = useState<keyof typeof DIALOGS>();
-  const OpenDialog = dialog && DIALOGS[dialog];
-  const chat = chatId !== undefined && isChatId(chatId, client.limits) ? client.chat(chatId) : undefined;
-  const text = t().chats;
-  useUnreadInTitle();
+/** The signed-in page: the kit's inbox, with this app's name, account and history around it. */
+export function Shell({ client, chat, onReopen }: { client: Client; chat?: string; onReopen: () => void }) {
+  const main = useRef<HTMLElement>(null);
+  const [showSettings, setShowSettings] = useState(false);
+  useUnreadInTitle(client);
+  useEffect(() => void (main.current && ignoreSecondClicks(main.current)), []);
+  const followInbox = ({ target }: Event) => {
+    // An inbox also closes its chat when it leaves the page, perhaps because another user has signed in.
+    const inbox = target as BidaElement;
+    if (inbox.isConnected) visit(inbox.chat);
+  };
 
   return (
-    <div class="shell">
-      <header>
-        <h1 class="visually-hidden">{APP_NAME}</h1>
-        <Banners onReopen={onReopen} />
-      </header>
-      <div class="panes" data-chat-open={chat && true}>
-        <nav class="sidebar" aria-label={text.title}>
-          <div class="bar">
-            <span class="brand grow">
-              <Logo sizePx={28} />
-              {APP_NAME}
-            </span>
-            <IconButton icon={UsersRound} label={text.newGroup} onClick={() => setDialog("newGroup")} />
-            <IconButton icon={SquarePen} label={text.newChat} onClick={() => setDialog("newChat")} />
-          </div>
-          <ChatList current={chat?.id} />
+    <main ref={main} class="shell">
+      <h1 class="visually-hidden">{APP_NAME}</h1>
+      <bida-inbox
+        client={client}
+        url={location.origin}
+        chat={chat}
+        lang={language.value}
+        onbida-open={followInbox}
+        onbida-close={followInbox}
+      >
+        <span slot="brand" class="brand">
+          <Logo sizePx={28} />
+          {APP_NAME}
+        </span>
+        <div slot="connection">
+          <SessionBanner client={client} onReopen={onReopen} />
+        </div>
+        <div slot="footer">
           <BreakItPromo />
-          <Account onSettings={() => setDialog("settings")} />
-        </nav>
-        <main>
-          {chat ? (
-            <Conversation key={chat.id} chat={chat} takeFocus>
-              <ChatHeader chat={chat} />
-            </Conversation>
-          ) : (
-            <div class="placeholder">
-              <MessagesSquare />
-              <h2>{text.pick}</h2>
-              <p>{text.pickDetail}</p>
-              <button type="button" class="button primary" onClick={() => setDialog("newChat")}>
-                {text.newChat}
-              </button>
-            </div>
-          )}
-        </main>
-      </div>
-      {OpenDialog && <OpenDialog onClose={() => setDialog(undefined)} />}
-    </div>
+          <Account client={client} onSettings={() => setShowSettings(true)} />
+        </div>
+      </bida-inbox>
+      {showSettings && <Settings client={client} onClose={() => setShowSettings(false)} />}
+    </main>
   );
 }

@@ -1,6 +1,6 @@
+import { Field, Form } from "bida-ui/controls/controls.tsx";
 import { useState } from "preact/hooks";
 import { t } from "../i18n";
-import { Field, Form } from "../ui/controls";
 import { BreakItPromo, LanguageChoice, Logo } from "./parts";
 import { isDemo } from "./server";
 import { signInByName, signInByToken, wasDeleted } from "./session";
@@ -10,9 +10,13 @@ export function CredentialForm({ byName }: { byName: boolean }) {
   const [value, setValue] = useState("");
   const [error, setError] = useState<string>();
   const text = t().signIn;
+  const [isChecking, setChecking] = useState(false);
   const submit = async () => {
+    if (isChecking) return;
     setError(undefined);
+    setChecking(true);
     setError(await (byName ? signInByName : signInByToken)(value.trim()));
+    setChecking(false);
   };
   const tokenHint = (
     <>
@@ -31,7 +35,7 @@ export function CredentialForm({ byName }: { byName: boolean }) {
         required
         autofocus
       />
-      <button class="button primary">{text.submit}</button>
+      <button class="button primary">{isChecking ? t().connection.connecting : text.submit}</button>
     </Form>
   );
 }

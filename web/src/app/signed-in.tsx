@@ -1,14 +1,14 @@
 import { Bida, type Status } from "bida";
+import { Placeholder } from "bida-ui/controls/placeholder.tsx";
+import { useText } from "bida-ui/i18n/index.ts";
 import { DatabaseZap } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
 import { t } from "../i18n";
-import { ClientContext } from "./client";
-import { HOME_LINK, navigate } from "./route";
 import { fetchDemoToken } from "./server";
 import { session as currentSession, wasDeleted, type Session } from "./session";
 import { Shell } from "./shell";
 
-/** Once the SDK has erased the store, the session and the drafts go too. A session that has begun since is left alone. */
+/** Once the SDK has erased the store, the session goes too. A session that has begun since is left alone. */
 function signOutIfWiped(session: Session, { reason, wiped, storageError }: Status): void {
   if (!wiped || storageError) return;
   currentSession.refresh();
@@ -17,7 +17,6 @@ function signOutIfWiped(session: Session, { reason, wiped, storageError }: Statu
     if (reason?.code === "revoked") wasDeleted.value = true;
     currentSession.value = null;
   }
-  navigate(HOME_LINK);
 }
 
 /** Keeps a client open for the session, and opens a new one when the token changes or `attempt` does. */
@@ -50,29 +49,23 @@ export function SignedIn({ session, chat }: { session: Session; chat?: string })
 
   if (!client) return null;
   if (client instanceof Error) return <CannotOpen error={client} onRetry={reopen} />;
-  return (
-    <ClientContext.Provider value={client}>
-      <Shell chat={chat} onReopen={reopen} />
-    </ClientContext.Provider>
-  );
+  return <Shell client={client} chat={chat} onReopen={reopen} />;
 }
 
 function CannotOpen({ error, onRetry }: { error: Error; onRetry: () => void }) {
+  const { common, connection } = useText();
   return (
     <main class="shell">
-      <div class="placeholder" role="alert">
-        <DatabaseZap />
-        <h1>{t().connection.cannotOpen}</h1>
-        <p>{error.message}</p>
+      <Placeholder icon={DatabaseZap} title={connection.cannotOpen} detail={error.message} alert>
         <div class="button-row">
           <button type="button" class="button primary" onClick={onRetry}>
-            {t().common.retry}
+            {common.retry}
           </button>
           <button type="button" class="button" onClick={() => (currentSession.value = null)}>
             {t().settings.signOut}
           </button>
         </div>
-      </div>
+      </Placeholder>
     </main>
   );
 }

@@ -1,6 +1,6 @@
 import { Bida, memoryStorage, webSocketTransport, type Chat } from "bida";
 import { fetchDemoToken } from "../app/server";
-import { directChat } from "../chats/names";
+import { directChat } from "bida-ui/chats/names.ts";
 import { Faults } from "./faults";
 import { Journal, type Side } from "./journal";
 import { Narrator } from "./narrator";

@@ -1,35 +1,34 @@
 import { ChevronLeft, SendHorizontal, Zap } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { ClientContext, report, useLive } from "../app/client";
+import { useLive } from "bida-ui/kit.ts";
+import { language } from "../app/preferences";
+import { report } from "../app/toasts";
 import { LanguageChoice } from "../app/parts";
 import { HOME_LINK } from "../app/route";
 import { isDemo } from "../app/server";
-import { DisplayName } from "../chats/names";
-import { Conversation } from "../conversation/conversation";
 import { t } from "../i18n";
 import { breakItText } from "../i18n/break-it";
-import { Avatar } from "../ui/avatar";
-import { Switch } from "../ui/controls";
+import { Avatar } from "bida-ui/controls/avatar.tsx";
+import { Switch } from "bida-ui/controls/controls.tsx";
 import { FAULTS } from "./faults";
 import { openLab, type Device, type Lab } from "./lab";
 import { Timeline } from "./timeline";
 
-function DevicePane({ device: { name, client, chat } }: { device: Device }) {
+function DevicePane({ device: { name, client, chat }, lab }: { device: Device; lab: Lab }) {
   const { state, storageError } = useLive(client.status);
   const online = state === "online";
   return (
     <section aria-label={name}>
-      <ClientContext.Provider value={client}>
-        <Conversation chat={chat}>
-          <div class="bar">
-            <Avatar name={name} online={online} />
-            <h2 class="grow">{name}</h2>
-            <span class={online && !storageError ? "tag" : "tag severe"}>
-              {storageError ? breakItText().cannotSave : t().connection[state === "stopped" ? "offline" : state]}
-            </span>
-          </div>
-        </Conversation>
-      </ClientContext.Provider>
+      <bida-conversation client={client} chat={chat.id} displayName={lab.nameOf} lang={language.value}>
+        <span slot="connection" />
+        <div slot="header" class="bar">
+          <Avatar name={name} online={online} />
+          <h2 class="grow">{name}</h2>
+          <span class={online && !storageError ? "tag" : "tag severe"}>
+            {storageError ? breakItText().cannotSave : t().connection[state === "stopped" ? "offline" : state]}
+          </span>
+        </div>
+      </bida-conversation>
     </section>
   );
 }
@@ -95,11 +94,9 @@ function Workbench() {
       </div>
       <Switches lab={lab} />
       <div class="stage">
-        <DisplayName.Provider value={lab.nameOf}>
-          <DevicePane device={lab.left} />
-          <Timeline lab={lab} />
-          <DevicePane device={lab.right} />
-        </DisplayName.Provider>
+        <DevicePane lab={lab} device={lab.left} />
+        <Timeline lab={lab} />
+        <DevicePane lab={lab} device={lab.right} />
       </div>
     </main>
   );

@@ -1,4 +1,4 @@
-import { useLive } from "../app/client";
+import { useLive } from "bida-ui/kit.ts";
 import { breakItText } from "../i18n/break-it";
 import type { Lab } from "./lab";
 import { tally } from "./tally";

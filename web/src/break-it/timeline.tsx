@@ -1,7 +1,7 @@
 import { Eraser } from "lucide-preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { breakItText, type Note } from "../i18n/break-it";
-import { IconButton, Switch } from "../ui/controls";
+import { IconButton, Switch } from "bida-ui/controls/controls.tsx";
 import type { Entry, Frame } from "./journal";
 import { NAMES, type Lab } from "./lab";
 import { Score } from "./score";

@@ -1,0 +1,67 @@
+import type { Chat, ChatSummary } from "bida";
+import { ChevronLeft, Info } from "lucide-preact";
+import { useContext, useState } from "preact/hooks";
+import { Avatar } from "../controls/avatar";
+import { IconButton } from "../controls/controls";
+import { Pending } from "../controls/pending";
+import { useText } from "../i18n";
+import { useKit, useLive } from "../kit";
+import { ChatDetails } from "./chat-details";
+import { peerOf } from "./names";
+import { NavigationContext } from "./navigation";
+import { usePresence } from "./use-presence";
+import { useTitle } from "./use-title";
+
+/** The most telling of a chat's queued changes. */
+export function PendingChange({ pending }: { pending: NonNullable<ChatSummary["pending"]> }) {
+  const text = useText().chats.pending;
+  const change = (["leave", "create", "update"] as const).find((kind) => pending.includes(kind)) ?? "mute";
+  return <Pending label={text[change]} />;
+}
+
+function Subtitle({ chat, online }: { chat: Chat; online?: boolean }) {
+  const { nameOf } = useKit();
+  const { conversation: text, details } = useText();
+  const isGroup = peerOf(chat.id) === undefined;
+  const summary = useLive(chat.summary);
+  const typists = useLive(chat.typing);
+  const members = useLive(isGroup ? chat.members : undefined);
+  if (summary?.pending?.length) return <PendingChange pending={summary.pending} />;
+  if (typists.length > 0)
+    return <span class="lively">{isGroup ? text.typists(typists.map(nameOf)) : text.typing}</span>;
+  if (members?.length) return <>{details.memberCount(members.length)}</>;
+  return online === undefined ? null : <>{online ? text.online : text.away}</>;
+}
+
+export function ChatHeader({ chat }: { chat: Chat }) {
+  const { nameOf } = useKit();
+  const text = useText();
+  const navigation = useContext(NavigationContext);
+  const peer = peerOf(chat.id);
+  const online = usePresence(peer);
+  const title = useTitle(chat.id);
+  const [showDetails, setShowDetails] = useState(false);
+  return (
+    <div class="bar chat-header">
+      {navigation && (
+        <IconButton
+          class="icon-button back"
+          icon={ChevronLeft}
+          label={text.chats.back}
+          onClick={() => navigation.open(undefined)}
+        />
+      )}
+      <Avatar name={peer === undefined ? title : nameOf(peer)} group={peer === undefined} online={online} />
+      <div class="grow">
+        <h2 class="chat-title one-line" tabIndex={-1}>
+          <bdi>{title}</bdi>
+        </h2>
+        <p class="hint one-line">
+          <Subtitle chat={chat} online={online} />
+        </p>
+      </div>
+      <IconButton icon={Info} label={text.conversation.details} onClick={() => setShowDetails(true)} />
+      {showDetails && <ChatDetails chat={chat} title={title} onClose={() => setShowDetails(false)} />}
+    </div>
+  );
+}

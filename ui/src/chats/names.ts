@@ -1,0 +1,68 @@
+import type { Limits, Message, Write } from "bida";
+import type { Strings } from "../i18n/en";
+
+const DIRECT = "user:";
+const GROUP = "group:";
+/** Ids that the SDK makes for users' groups start with this, and mean nothing to a reader. */
+const GENERATED = "~";
+const PREVIEW_CHARS = 200;
+
+export function directChat(user: string): string {
+  return DIRECT + user;
+}
+
+export function groupChat(group: string): string {
+  return GROUP + group;
+}
+
+/** The other user of a direct chat; undefined for a group. */
+export function peerOf(chat: string): string | undefined {
+  return chat.startsWith(DIRECT) ? chat.slice(DIRECT.length) : undefined;
+}
+
+/** The chat that a write concerns, if any. */
+export function chatOf(request: Write): string | undefined {
+  if (request.type === "group.create") return groupChat(request.group);
+  if (request.type === "block") return directChat(request.user);
+  return "chat" in request ? request.chat : undefined;
+}
+
+export function isId(id: string, limits: Limits): boolean {
+  return id !== "" && new TextEncoder().encode(id).length <= limits.idBytes && !/\p{Cc}/u.test(id);
+}
+
+export function isChatId(chat: string, limits: Limits): boolean {
+  return [DIRECT, GROUP].some((prefix) => chat.startsWith(prefix) && isId(chat.slice(prefix.length), limits));
+}
+
+/** Whether a text would show nothing: it has only spaces and invisible characters. */
+export function isBlank(text: string): boolean {
+  return /^[\s\p{Default_Ignorable_Code_Point}]*$/u.test(text);
+}
+
+/** Names as people type them: between commas, Western or Chinese. */
+export function parseNames(list: string): string[] {
+  const names = list.split(/[,，、]/).map((name) => name.trim());
+  return [...new Set(names)].filter((name) => name !== "");
+}
+
+/** What it takes to name a chat for one reader. */
+export interface Reader {
+  user: string;
+  text: Strings;
+  nameOf(user: string): string;
+}
+
+export function titleOf(chat: string, groupName: string | undefined, { user, text, nameOf }: Reader): string {
+  const peer = peerOf(chat);
+  if (peer !== undefined) return peer === user ? text.chats.self : nameOf(peer);
+  if (groupName !== undefined && !isBlank(groupName)) return groupName;
+  const id = chat.slice(GROUP.length);
+  return id.startsWith(GENERATED) ? text.chats.unnamedGroup : id;
+}
+
+/** The start of a message, for where a little of it is shown. */
+export function previewOf(message: Message, text: Strings): string {
+  if (message.recalled) return message.changing ? text.message.recalling : text.message.recalled;
+  return message.text?.slice(0, PREVIEW_CHARS) || text.message.data;
+}

@@ -1,0 +1,35 @@
+import type { Message } from "bida";
+
+/** A message that the server has stored, and that can therefore be answered, changed or reacted to. */
+export type NumberedMessage = Message & { seq: number };
+
+export function isLive(message: Message): message is NumberedMessage {
+  return message.seq !== undefined && !message.recalled;
+}
+
+export function canEdit(message: Message): message is NumberedMessage {
+  return isLive(message) && message.mine && message.text !== undefined;
+}
+
+/** What a row may ask of its conversation. The object keeps its identity, so that unchanged rows are not rendered. */
+export interface Commands {
+  reply(message: NumberedMessage): void;
+  edit(message: NumberedMessage): void;
+  recall(message: NumberedMessage): void;
+  toggleReaction(message: NumberedMessage, emoji: string): void;
+  /** Offers all of the above in a dialog, where there is no room for them beside the message. */
+  showMenu(message: NumberedMessage): void;
+}
+
+/** What the reader may do in a chat: nothing, act on their own messages and answer others', or also recall anyone's. */
+export type Rights = "none" | "member" | "owner";
+
+export function canRecall(message: Message, rights: Rights): boolean {
+  return message.mine || rights === "owner";
+}
+
+/** Where `seq` is among a window's messages, whose numbers have no holes; -1 if it is not loaded. */
+export function indexOfSeq(messages: readonly Message[], seq: number): number {
+  const index = seq - (messages[0]?.seq ?? 0);
+  return messages[index]?.seq === seq ? index : -1;
+}

@@ -1,0 +1,185 @@
+import type { Chat, Message } from "bida";
+import { ArrowUp, Check, Pencil, Reply, X } from "lucide-preact";
+import type { RefObject } from "preact";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { previewOf } from "../chats/names";
+import { IconButton } from "../controls/controls";
+import { useLanguage, useText } from "../i18n";
+import { isTouchScreen, useKit, useLive } from "../kit";
+import { changeDraft, draftOf, sendDraft } from "../state/drafts";
+import type { Draft } from "../state/notes";
+import { useDraft } from "./use-draft";
+
+/** Safari ends a composition before the keydown of the Enter that ended it, and marks that key only with this code. */
+const IME_KEY_CODE = 229;
+
+interface Props {
+  chat: Chat;
+  input: RefObject<HTMLTextAreaElement>;
+  onEditLast: () => void;
+  onSend: () => void;
+}
+
+/** Shows the message that the text being typed answers or replaces. */
+function TargetBar({ isEdit, message, onCancel }: { isEdit: boolean; message?: Message; onCancel: () => void }) {
+  const { nameOf } = useKit();
+  const text = useText();
+  return (
+    <div class="composer-context row">
+      {isEdit ? <Pencil /> : <Reply />}
+      <div class="grow">
+        <strong class="one-line">
+          {isEdit ? text.composer.editing : text.composer.replyingTo(message ? nameOf(message.from) : "…")}
+        </strong>
+        <span class="one-line soft">
+          <bdi>{message ? previewOf(message, text) : text.message.earlier}</bdi>
+        </span>
+      </div>
+      <IconButton icon={X} label={text.common.cancel} onClick={onCancel} />
+    </div>
+  );
+}
+
+/** Messages that have left the field and not yet reached the outbox. The styles show them only if that takes long. */
+function Unsaved({ chat }: { chat: string }) {
+  const { notes } = useKit();
+  const text = useText().composer;
+  const read = () => notes.list("unsaved").flatMap(([, note]) => (note.chat === chat ? note.text : []));
+  const unsaved = useLive(useMemo(() => notes.live(() => read().join(" ")), [notes, chat]));
+  if (!unsaved) return null;
+  return (
+    <p class="unsaved delayed hint one-line">
+      {text.saving} <bdi>{unsaved}</bdi>
+    </p>
+  );
+}
+
+export function Composer({ chat, input, onEditLast, onSend }: Props) {
+  const { client, notes, emit, toast } = useKit();
+  const { text: words, describe } = useLanguage();
+  const draft = useDraft(chat.id);
+  const { edit, reply } = draft;
+  const target = edit ?? reply;
+  const targetMessage = useLive(target && chat.message(target.seq));
+  const text = edit ? edit.text : draft.text;
+  const [error, setError] = useState<string>();
+  const isSavingEdit = useRef(false);
+  // When an edit ends, the draft comes back into the field. A second Enter that was meant for the edit must not send it.
+  const ignoresEnter = useRef(false);
+  const [isDraftBack, setDraftBack] = useState(false);
+
+  const change = (changed: Partial<Draft>) => changeDraft(notes, chat.id, changed);
+  const holdEnter = (isHeld: boolean) => {
+    ignoresEnter.current = isHeld;
+    setDraftBack(isHeld);
+  };
+  const endEdit = () => {
+    holdEnter(draftOf(notes, chat.id).text !== "");
+    change({ edit: undefined });
+  };
+  const dropTarget = () => {
+    input.current?.focus();
+    if (edit) endEdit();
+    else change({ reply: undefined });
+  };
+
+  // After a recall or a reset, the message that was being answered or edited is no longer there.
+  const isTargetGone = targetMessage !== undefined && (targetMessage.key !== target?.key || targetMessage.recalled);
+  useEffect(() => {
+    if (!isTargetGone) return;
+    toast(words.composer.targetGone);
+    if (edit) endEdit();
+    else change({ reply: undefined });
+  }, [isTargetGone, target?.key]);
+
+  useLayoutEffect(() => {
+    if (!input.current) return;
+    input.current.style.height = "auto";
+    // In a hidden panel there is nothing to measure.
+    if (input.current.scrollHeight > 0) input.current.style.height = `${input.current.scrollHeight}px`;
+  }, [text]);
+
+  const send = async () => {
+    onSend();
+    chat.setTyping(false);
+    emit("bida-send", { chat: chat.id, id: await sendDraft(client, notes, chat.id) });
+  };
+  const saveEdit = async ({ seq, text: revised, data, baseRev }: NonNullable<Draft["edit"]>) => {
+    isSavingEdit.current = true;
+    try {
+      // `baseRev` is from when the editing began, so an edit that has arrived since is not overwritten.
+      if (revised !== targetMessage?.text) await chat.edit(seq, { text: revised.trimEnd(), data, baseRev });
+      if (draftOf(notes, chat.id).edit?.seq === seq) endEdit();
+    } finally {
+      isSavingEdit.current = false;
+    }
+  };
+  const submit = () => {
+    // Two keys can come between renders, so this reads the draft as it is now.
+    const now = draftOf(notes, chat.id);
+    if (isSavingEdit.current || (now.edit ?? now).text.trim() === "") return;
+    setError(undefined);
+    holdEnter(false);
+    input.current?.focus();
+    (now.edit ? saveEdit(now.edit) : send()).catch((failure: unknown) => setError(describe(failure)));
+  };
+
+  const onInput = (value: string) => {
+    setError(undefined);
+    holdEnter(false);
+    if (edit) return change({ edit: { ...edit, text: value } });
+    change({ text: value });
+    chat.setTyping(value !== "");
+  };
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (event.isComposing || event.keyCode === IME_KEY_CODE) return;
+    // A phone's keyboard has no Shift+Enter, so there Enter makes a new line and the button sends.
+    const isSendKey = event.key === "Enter" && !event.shiftKey && (!isTouchScreen() || event.ctrlKey || event.metaKey);
+    if (!isSendKey) holdEnter(false);
+    if (isSendKey) {
+      if (!ignoresEnter.current && !event.repeat) submit();
+    } else if (event.key === "Escape" && target) dropTarget();
+    else if (event.key === "ArrowUp" && text === "" && !target) onEditLast();
+    else return;
+    event.preventDefault();
+  };
+
+  return (
+    <div class="composer">
+      <Unsaved chat={chat.id} />
+      {error && (
+        <p class="error-text" role="alert">
+          {error}
+        </p>
+      )}
+      <div class="composer-box">
+        {target && <TargetBar isEdit={edit !== undefined} message={targetMessage} onCancel={dropTarget} />}
+        {isDraftBack && !edit && (
+          <p class="composer-context soft" role="status">
+            {words.composer.draftIsBack}
+          </p>
+        )}
+        <div class="composer-line">
+          <textarea
+            ref={input}
+            rows={1}
+            dir="auto"
+            aria-label={words.composer.label}
+            placeholder={words.composer.placeholder}
+            value={text}
+            onInput={(event) => onInput(event.currentTarget.value)}
+            onKeyDown={onKeyDown}
+            onClick={() => holdEnter(false)}
+          />
+          <IconButton
+            class="icon-button send"
+            icon={edit ? Check : ArrowUp}
+            label={edit ? words.common.save : words.composer.send}
+            disabled={text.trim() === ""}
+            onClick={submit}
+          />
+        </div>
+      </div>
+    </div>
+  );
+}

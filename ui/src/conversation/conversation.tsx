@@ -1,0 +1,122 @@
+import { isSameReaction, type Chat } from "bida";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { Banners } from "../banners/banners";
+import { ChatHeader } from "../chats/chat-header";
+import { Confirm } from "../controls/dialog";
+import { useText } from "../i18n";
+import { isTouchScreen, useKit, useLive } from "../kit";
+import { changeDraft, draftOf } from "../state/drafts";
+import { isLive, type Commands, type NumberedMessage, type Rights } from "./commands";
+import { Composer } from "./composer";
+import { ActionsMenu } from "./message-actions";
+import { MessageList, type ListHandle } from "./message-list";
+import { ObstacleNotice, useObstacle } from "./obstacle";
+import { Excerpt } from "./quote";
+
+interface Props {
+  chat: Chat;
+  /** Moves the focus here on opening. */
+  takeFocus?: boolean;
+  /** It is not part of an inbox, so other chats' troubles are not its concern. */
+  isAlone?: boolean;
+}
+
+/** A dialog about one message. */
+interface Question {
+  kind: "menu" | "recall";
+  message: NumberedMessage;
+}
+
+export function Conversation({ chat, takeFocus, isAlone }: Props) {
+  const { client, notes, emit, report } = useKit();
+  const text = useText().message;
+  const summary = useLive(chat.summary);
+  const obstacle = useObstacle(chat);
+  const root = useRef<HTMLDivElement>(null);
+  const input = useRef<HTMLTextAreaElement>(null);
+  const list = useRef<ListHandle>(null);
+  const [question, setQuestion] = useState<Question>();
+  const [composeCount, setComposeCount] = useState(0);
+  const isOutside = obstacle !== undefined && obstacle !== "blocked";
+  const rights: Rights = isOutside ? "none" : summary?.owner === client.user ? "owner" : "member";
+
+  const commands = useMemo((): Commands => {
+    const compose = (change: Parameters<typeof changeDraft>[2]) => {
+      changeDraft(notes, chat.id, change);
+      setComposeCount((count) => count + 1);
+    };
+    return {
+      reply: ({ seq, key }) => compose({ reply: { seq, key }, edit: undefined }),
+      edit({ seq, key, text = "", data, rev = 0 }) {
+        const begun = draftOf(notes, chat.id).edit;
+        compose({ edit: begun?.key === key ? begun : { seq, key, text, data, baseRev: rev } });
+      },
+      recall: (message) => setQuestion({ kind: "recall", message }),
+      showMenu: (message) => setQuestion({ kind: "menu", message }),
+      toggleReaction({ seq, reactions = {} }, emoji) {
+        const hasReacted = Object.entries(reactions).some(
+          ([spelling, users]) => isSameReaction(spelling, emoji) && users.includes(client.user),
+        );
+        report(chat.react(seq, emoji, !hasReacted));
+      },
+    };
+  }, [chat, report]);
+
+  // After the render, since the menu that the command came from holds the focus until it has closed.
+  useLayoutEffect(() => {
+    if (composeCount > 0) input.current?.focus();
+  }, [composeCount]);
+
+  useLayoutEffect(() => {
+    // On a touch screen, focusing the field would cover the chat with the keyboard.
+    const field = isTouchScreen() ? null : input.current;
+    if (takeFocus) (field ?? root.current)?.focus();
+  }, [takeFocus]);
+
+  useLayoutEffect(() => {
+    emit("bida-open", { chat: chat.id });
+    return () => emit("bida-close", { chat: chat.id });
+  }, []);
+
+  // A question follows its message's edits, and ends if that is recalled.
+  const subject = useLive(question && chat.message(question.message.seq)) ?? question?.message;
+  const asked = subject && isLive(subject) && subject.key === question?.message.key ? subject : undefined;
+  const endQuestion = () => setQuestion((now) => (now === question ? undefined : now));
+  useEffect(() => {
+    if (!asked) endQuestion();
+  }, [asked]);
+
+  const editLast = () => {
+    const last = list.current?.lastEditable();
+    if (last) commands.edit(last);
+  };
+
+  return (
+    <div ref={root} class="conversation" tabIndex={-1}>
+      <slot name="header">
+        <ChatHeader chat={chat} />
+      </slot>
+      <Banners chat={isAlone ? chat.id : undefined} />
+      <MessageList chat={chat} rights={rights} commands={commands} handle={list} />
+      {obstacle ? (
+        <ObstacleNotice chat={chat} obstacle={obstacle} />
+      ) : (
+        <Composer chat={chat} input={input} onEditLast={editLast} onSend={() => list.current?.goToEnd()} />
+      )}
+      {asked && question?.kind === "menu" && (
+        <ActionsMenu message={asked} rights={rights} commands={commands} onClose={endQuestion} />
+      )}
+      {asked && question?.kind === "recall" && (
+        <Confirm
+          question={text.recallQuestion}
+          detail={text.recallDetail}
+          action={text.recall}
+          onConfirm={() => report(chat.recall(asked.seq))}
+          onClose={endQuestion}
+        >
+          <Excerpt message={asked} />
+        </Confirm>
+      )}
+    </div>
+  );
+}

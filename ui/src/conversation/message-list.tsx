@@ -1,0 +1,130 @@
+import type { Chat, Message } from "bida";
+import { ChevronDown, Undo2 } from "lucide-preact";
+import type { Ref } from "preact";
+import { useId, useImperativeHandle, useRef } from "preact/hooks";
+import { peerOf, previewOf } from "../chats/names";
+import { Badge } from "../controls/badge";
+import { IconButton } from "../controls/controls";
+import { useText } from "../i18n";
+import { useKit, useLive } from "../kit";
+import { canEdit, indexOfSeq, type Commands, type NumberedMessage, type Rights } from "./commands";
+import { MessageRow } from "./message-row";
+import { useReading } from "./use-reading";
+
+/** What the text field asks of the list. */
+export interface ListHandle {
+  goToEnd(): void;
+  /** The user's last message that can be edited, if the end of the chat is loaded. */
+  lastEditable(): NumberedMessage | undefined;
+}
+
+interface Props {
+  chat: Chat;
+  rights: Rights;
+  commands: Commands;
+  handle: Ref<ListHandle>;
+}
+
+/** Reads out each message that arrives, and one's own failures. The rows cannot: scrolling adds rows too. */
+function Announcer({ latest, loading }: { latest?: Message; loading: boolean }) {
+  const { nameOf } = useKit();
+  const text = useText();
+  const atOpening = useRef<{ latestKey?: string }>();
+  if (!loading) atOpening.current ??= { latestKey: latest?.key };
+  const isNews = latest && atOpening.current && latest.key !== atOpening.current.latestKey;
+  return (
+    <div class="announcer visually-hidden" aria-live="polite">
+      {isNews && !latest.mine && <p key={latest.key}>{`${nameOf(latest.from)}: ${previewOf(latest, text)}`}</p>}
+      {latest?.state === "failed" && <p key={latest.key}>{text.message.status.failed}</p>}
+    </div>
+  );
+}
+
+/** Arrow keys walk the rows; from the list itself they enter at the last row in view. A host's card keeps its own keys. */
+function moveFocus(event: KeyboardEvent): void {
+  const scroller = event.currentTarget as HTMLElement;
+  const target = event.target as HTMLElement;
+  if ((event.key !== "ArrowUp" && event.key !== "ArrowDown") || !scroller.contains(target)) return;
+  const row = target.closest("li");
+  const bottomPx = scroller.scrollTop + scroller.clientHeight;
+  const neighbour = event.key === "ArrowUp" ? row?.previousElementSibling : row?.nextElementSibling;
+  const next = row ? neighbour : [...scroller.querySelectorAll("li")].findLast((item) => item.offsetTop < bottomPx);
+  event.preventDefault();
+  (next as HTMLElement | undefined)?.focus({ preventScroll: true });
+  next?.scrollIntoView({ block: "nearest" });
+}
+
+export function MessageList({ chat, rights, commands, handle }: Props) {
+  const { common, conversation: text } = useText();
+  const { state, reason } = useLive(useKit().client.status);
+  const summary = useLive(chat.summary);
+  const { pages, view, unread, dividerSeq, highlightedSeq, followReply, goBack, goToEnd } = useReading(chat);
+  const { messages, hasOlder, hasNewer, loading, stalled } = pages;
+  const keysHintId = useId();
+  const latest = hasNewer ? undefined : messages.at(-1);
+  const isCutOff = state !== "online" && reason !== undefined;
+  useImperativeHandle(handle, () => ({
+    goToEnd,
+    lastEditable: () => (hasNewer ? undefined : messages.findLast(canEdit)),
+  }));
+
+  const topCaption = () => {
+    if (hasOlder && (stalled.older || isCutOff)) return isCutOff ? text.olderUnavailable : text.loadFailed;
+    if (hasOlder || hasNewer || loading) return hasOlder || messages.length === 0 ? common.loading : text.beginning;
+    if (rights === "none" && !summary?.lastSeq) return "";
+    return messages.length === 0 ? text.empty : text.beginning;
+  };
+  const bottomCaption = () => {
+    if (!stalled.newer) return common.loading;
+    return isCutOff ? text.newerUnavailable : text.loadFailed;
+  };
+
+  return (
+    <div class="message-area">
+      <div
+        ref={view.scroller}
+        class="scroller"
+        role="group"
+        tabIndex={0}
+        aria-label={text.messages}
+        aria-describedby={keysHintId}
+        onScroll={view.onScroll}
+        onKeyDown={moveFocus}
+      >
+        <p class={messages.length > 0 ? "list-edge" : "list-edge alone"}>{view.start === 0 && topCaption()}</p>
+        <ol>
+          {view.visible.map((message, offset) => (
+            <MessageRow
+              key={message.key}
+              message={message}
+              previous={messages[view.start + offset - 1]}
+              quoted={message.replyTo === undefined ? undefined : messages[indexOfSeq(messages, message.replyTo)]}
+              inGroup={peerOf(chat.id) === undefined}
+              rights={rights}
+              firstUnread={message.seq !== undefined && message.seq === dividerSeq}
+              latest={message === latest}
+              highlighted={message.seq !== undefined && message.seq === highlightedSeq}
+              waiting={message.seq === undefined && isCutOff}
+              commands={commands}
+              onFollow={followReply}
+            />
+          ))}
+        </ol>
+        {hasNewer && messages.length > 0 && <p class="list-edge">{bottomCaption()}</p>}
+      </div>
+      <div class="jumps">
+        {goBack && <IconButton icon={Undo2} label={text.backToReply} onClick={goBack} />}
+        {(!view.following || hasNewer || unread.isMissed) && (
+          <div class="to-latest">
+            <IconButton icon={ChevronDown} label={text.toLatest} onClick={goToEnd} />
+            <Badge count={unread.count} />
+          </div>
+        )}
+      </div>
+      <p id={keysHintId} hidden>
+        {text.keys}
+      </p>
+      <Announcer latest={summary?.last} loading={loading} />
+    </div>
+  );
+}

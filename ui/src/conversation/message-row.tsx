@@ -1,0 +1,138 @@
+import type { Message } from "bida";
+import { useMemo, useRef, useState } from "preact/hooks";
+import { previewOf } from "../chats/names";
+import { Avatar, tintOf } from "../controls/avatar";
+import { Pending } from "../controls/pending";
+import { useLanguage, useText } from "../i18n";
+import { isSameDay } from "../i18n/time";
+import { useKit } from "../kit";
+import { isLive, type Commands, type Rights } from "./commands";
+import { DataCard } from "./data-card";
+import { Actions } from "./message-actions";
+import { Reactions, Trouble } from "./message-controls";
+import { MessageText } from "./message-text";
+import { Quote } from "./quote";
+import { StatusMark } from "./status-mark";
+
+/** One author's messages within this time of each other are drawn as one run. */
+const RUN_GAP_MS = 5 * 60_000;
+
+interface Props {
+  message: Message;
+  previous?: Message;
+  /** The message that this one answers, when it is loaded. */
+  quoted?: Message;
+  inGroup: boolean;
+  rights: Rights;
+  firstUnread: boolean;
+  latest: boolean;
+  /** The reader has come here from a reply, or back to one. */
+  highlighted: boolean;
+  /** An unsent message is waiting for a connection, rather than on its way. */
+  waiting: boolean;
+  commands: Commands;
+  onFollow: (reply: Message, seq: number) => void;
+}
+
+function classNames(flags: Record<string, boolean | undefined>): string {
+  return Object.keys(flags)
+    .filter((name) => flags[name])
+    .join(" ");
+}
+
+function Content({ message }: { message: Message }) {
+  const text = useText();
+  if (message.recalled) return <span class="text">{previewOf(message, text)}</span>;
+  return (
+    <>
+      {message.data && <DataCard message={message} />}
+      <MessageText text={message.text ?? ""} />
+    </>
+  );
+}
+
+/** It ends the bubble, so `data-seq` on it tells when the whole of a message has been on screen. */
+function Meta({ message, latest }: { message: Message; latest: boolean }) {
+  const { text, formatClock } = useLanguage();
+  const { state, changing } = message;
+  return (
+    <span class="meta" data-seq={message.seq}>
+      {Boolean(message.rev) && !message.recalled && <span>{text.message.edited}</span>}
+      <time dateTime={new Date(message.at).toISOString()}>{formatClock(message.at)}</time>
+      {changing && <Pending />}
+      {message.mine && !message.recalled && !changing && (
+        <StatusMark state={state} worded={latest || state === "unconfirmed" || state === "failed"} />
+      )}
+    </span>
+  );
+}
+
+/** One message, with the dividers above it. Its buttons join the tab order only while it has the focus. */
+function Row(props: Props) {
+  const { message, previous, inGroup, rights, highlighted, commands } = props;
+  const { from, mine, system, recalled, replyTo, state } = message;
+  const { nameOf } = useKit();
+  const { text, formatDay } = useLanguage();
+  const [hovered, setHovered] = useState(false);
+  const [focused, setFocused] = useState(false);
+  const isTouched = useRef(false);
+
+  const newDay = !previous || !isSameDay(previous.at, message.at);
+  const first = newDay || previous.from !== from || previous.system || message.at - previous.at > RUN_GAP_MS;
+  const indented = inGroup && !mine && !system;
+  const actionable = rights !== "none" && isLive(message) ? message : undefined;
+  const isStuck = state === "failed" || state === "unconfirmed" || (state === "pending" && props.waiting);
+  const tabIndex = focused ? 0 : -1;
+  const onFocusOut = ({ currentTarget, relatedTarget }: FocusEvent) =>
+    setFocused((currentTarget as Node).contains(relatedTarget as Node | null));
+  const onBubbleClick = ({ target }: MouseEvent) => {
+    const isOnControl = (target as Element).closest("a, button, details, [slot]");
+    if (actionable && isTouched.current && !isOnControl) commands.showMenu(actionable);
+  };
+
+  return (
+    <li class="message-row" tabIndex={-1} onFocusIn={() => setFocused(true)} onFocusOut={onFocusOut}>
+      {newDay && <p class="divider">{formatDay(message.at)}</p>}
+      {props.firstUnread && <p class="divider unread">{text.conversation.newMessages}</p>}
+      <div
+        class={classNames({ message: true, mine, first, indented, system, recalled, highlighted })}
+        data-anchor={message.key}
+        data-state={state}
+        onPointerEnter={({ pointerType }) => setHovered(pointerType === "mouse")}
+        onPointerLeave={() => setHovered(false)}
+      >
+        {indented && first && <Avatar name={nameOf(from)} size="small" />}
+        <div class="message-body">
+          <div
+            class="bubble"
+            onPointerDown={({ pointerType }) => (isTouched.current = pointerType === "touch")}
+            onClick={onBubbleClick}
+          >
+            <p class={indented && first ? `author one-line ${tintOf(nameOf(from))}` : "visually-hidden"}>
+              <bdi>{mine ? text.common.you : nameOf(from)}</bdi>
+            </p>
+            {replyTo !== undefined && !recalled && (
+              <Quote
+                chat={message.chat}
+                seq={replyTo}
+                loaded={props.quoted}
+                tabIndex={tabIndex}
+                onClick={() => props.onFollow(message, replyTo)}
+              />
+            )}
+            <Content message={message} />
+            <Meta message={message} latest={props.latest} />
+          </div>
+          {actionable && (hovered || focused) && <Actions message={actionable} rights={rights} commands={commands} />}
+          {isLive(message) && <Reactions message={message} tabIndex={tabIndex} commands={actionable && commands} />}
+          {isStuck && <Trouble message={message} latest={props.latest} />}
+        </div>
+      </div>
+    </li>
+  );
+}
+
+/** Renders only when a prop has changed, so that moving the window costs only the rows that enter it. */
+export function MessageRow(props: Props) {
+  return useMemo(() => <Row {...props} />, Object.values(props));
+}

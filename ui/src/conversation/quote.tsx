@@ -1,0 +1,49 @@
+import type { Message } from "bida";
+import { previewOf } from "../chats/names";
+import { useText } from "../i18n";
+import { useKit, useLive } from "../kit";
+
+function Author({ message }: { message?: Message }) {
+  const { nameOf } = useKit();
+  const text = useText();
+  return (
+    <strong class="one-line">
+      <bdi>{!message ? "…" : message.mine ? text.common.you : nameOf(message.from)}</bdi>
+    </strong>
+  );
+}
+
+/** Shows which message a question is about. */
+export function Excerpt({ message }: { message: Message }) {
+  return (
+    <blockquote class="quote excerpt">
+      <Author message={message} />
+      <p dir="auto">{previewOf(message, useText())}</p>
+    </blockquote>
+  );
+}
+
+interface Props {
+  chat: string;
+  seq: number;
+  /** The message, if the list has it. Otherwise it is fetched. */
+  loaded?: Message;
+  tabIndex: number;
+  onClick: () => void;
+}
+
+/** The message that a reply answers. It has two lines even before that is known, so that nothing moves when it is. */
+export function Quote({ chat, seq, loaded, tabIndex, onClick }: Props) {
+  const { client } = useKit();
+  const text = useText();
+  const fetched = useLive(loaded ? undefined : client.chat(chat).message(seq));
+  const message = loaded ?? fetched;
+  return (
+    <button type="button" class="quote" tabIndex={tabIndex} onClick={onClick}>
+      <Author message={message} />
+      <span class="one-line">
+        <bdi>{message ? previewOf(message, text) : text.message.earlier}</bdi>
+      </span>
+    </button>
+  );
+}

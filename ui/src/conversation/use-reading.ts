@@ -1,0 +1,148 @@
+import type { Chat, Message } from "bida";
+import { useCallback, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useText } from "../i18n";
+import { useKit, useLive } from "../kit";
+import type { Notes } from "../state/notes";
+import { indexOfSeq } from "./commands";
+import { usePages } from "./use-pages";
+import { useRowWindow } from "./use-row-window";
+import { useIsPageVisible, useSightings } from "./use-sightings";
+import { useDivider, useUnread } from "./use-unread";
+
+/** With more unread messages than this, the newest page may not reach back to the first of them. */
+const FEW_UNREAD = 25;
+
+/** A message to bring into view once it is loaded. */
+interface Destination {
+  seq: number;
+  offsetPx?: number;
+}
+
+/** A chat opens where the user left it, unless messages have come since. Then it opens at the first unread one. */
+function openingOf(chat: Chat, notes: Notes): { around?: number; destination?: Destination } {
+  const { unread = 0, readSeq = 0, lastSeq } = chat.summary.get() ?? {};
+  const place = notes.get("place", chat.id);
+  if (place && (unread === 0 || place.lastSeq === lastSeq)) return { around: place.seq, destination: place };
+  return { around: unread > FEW_UNREAD ? readSeq + 1 : undefined };
+}
+
+/** Runs `save` when the user leaves the chat, the tab or the page. */
+function useOnLeaving(save: () => void): void {
+  const latest = useRef(save);
+  latest.current = save;
+  useLayoutEffect(() => {
+    const run = () => latest.current();
+    addEventListener("pagehide", run);
+    document.addEventListener("visibilitychange", run);
+    return () => {
+      removeEventListener("pagehide", run);
+      document.removeEventListener("visibilitychange", run);
+      run();
+    };
+  }, []);
+}
+
+/** One reader's way through a chat: where it opens, what is loaded and in view, what counts as read, and jumps. */
+export function useReading(chat: Chat) {
+  const { client, notes, report, toast } = useKit();
+  const text = useText().conversation;
+  const status = useLive(client.status);
+  const summary = useLive(chat.summary);
+  const isPageVisible = useIsPageVisible();
+  const [opening] = useState(() => openingOf(chat, notes));
+  const pages = usePages(chat, opening.around);
+  const { messages, hasNewer, loading } = pages;
+  const unread = useUnread(summary, pages);
+  const divider = useDivider(unread, status, loading);
+
+  const [destination, setDestination] = useState(opening.destination);
+  const [highlightedSeq, setHighlightedSeq] = useState<number>();
+  /** The replies that the reader has followed, to go back to. One that is not sent yet has no `seq`. */
+  const [trail, setTrail] = useState<(number | undefined)[]>([]);
+  const destinationIndex = destination ? indexOfSeq(messages, destination.seq) : -1;
+
+  const view = useRowWindow(messages, {
+    isAtEnd: !hasNewer,
+    stopIndex: unread.stopIndex,
+    goal: destinationIndex < 0 ? undefined : { index: destinationIndex, offsetPx: destination?.offsetPx },
+    onGoalReached: () => setDestination(undefined),
+    onStop: divider.show,
+    onBottom: () => !unread.isMissed && unread.pass(summary?.lastSeq ?? 0),
+    onNearEdge: (direction) => void (!unread.isMissed && pages.load(direction)),
+  });
+
+  // A saved place that the first page lacks is given up, so that it does not pull the reader there later.
+  useEffect(() => {
+    if (destination === opening.destination && destinationIndex < 0 && !loading) setDestination(undefined);
+  }, [loading]);
+
+  // The chat was opened offline, or before its unread count was known.
+  const [failedSeekAt, setFailedSeekAt] = useState<typeof status>();
+  const canSeek = unread.isMissed && status.state === "online" && failedSeekAt !== status;
+  useEffect(() => {
+    if (canSeek) pages.moveTo(unread.readSeq + 1).then(view.follow, () => setFailedSeekAt(status));
+  }, [canSeek]);
+
+  useSightings(view.scroller, isPageVisible && unread.count > 0 && !unread.isMissed, (seq) =>
+    report(chat.markRead(Math.min(seq, chat.summary.get()?.lastSeq ?? 0))),
+  );
+
+  useOnLeaving(() => {
+    if (messages.length === 0 || destination) return;
+    const { key, offsetPx = 0 } = view.place.current ?? {};
+    const seq = messages.find((message) => message.key === key)?.seq;
+    const isWorthKeeping = seq !== undefined && summary && !unread.isMissed;
+    notes.set("place", chat.id, isWorthKeeping ? { seq, offsetPx, lastSeq: summary.lastSeq } : undefined);
+  });
+
+  const jumps = useRef(0);
+  /** Resolves with whether it got there. A later jump takes the place of this one. */
+  const jumpTo = async (seq: number): Promise<boolean> => {
+    const jump = ++jumps.current;
+    setDestination({ seq });
+    // The toast below tells of a failure.
+    if (indexOfSeq(messages, seq) < 0) await pages.moveTo(seq).catch(() => {});
+    if (jump !== jumps.current) return false;
+    if (!pages.has(seq)) {
+      setDestination(undefined);
+      toast(client.status.get().state === "online" ? text.originalGone : text.olderUnavailable);
+      return false;
+    }
+    setHighlightedSeq(seq);
+    return true;
+  };
+
+  const goToEnd = () => {
+    jumps.current++;
+    setDestination(undefined);
+    setHighlightedSeq(undefined);
+    setTrail([]);
+    unread.pass(summary?.lastSeq ?? 0);
+    if (hasNewer) report(pages.moveTo().then(view.follow));
+    else view.follow();
+  };
+
+  const latestJumpTo = useRef(jumpTo);
+  latestJumpTo.current = jumpTo;
+  const followReply = useCallback(async (reply: Message, seq: number) => {
+    if (await latestJumpTo.current(seq)) setTrail((earlier) => [...earlier, reply.seq]);
+  }, []);
+
+  const goBack = () => {
+    const seq = trail.at(-1);
+    setTrail(trail.slice(0, -1));
+    if (seq === undefined) goToEnd();
+    else void jumpTo(seq);
+  };
+
+  return {
+    pages,
+    view,
+    unread,
+    dividerSeq: divider.place(isPageVisible && view.following),
+    highlightedSeq,
+    followReply,
+    goBack: trail.length > 0 ? goBack : undefined,
+    goToEnd,
+  };
+}

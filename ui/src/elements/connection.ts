@@ -1,0 +1,97 @@
+import { Bida, type Client } from "bida";
+import type { Settings } from "../api";
+
+/** An element, as its connection sees it. */
+export interface Holder {
+  token(): Settings["token"];
+  /** Called when `Connection.result` has changed. */
+  changed(): void;
+}
+
+const connections = new Map<string, Connection>();
+
+/** The one client of all the elements on a page that name the same server and user. */
+export class Connection {
+  /** Undefined until some element has a token and the local store has been read. */
+  result: Client | Error | undefined;
+  private opening: Promise<Client> | undefined;
+  private readonly holders = new Set<Holder>();
+  /** The token that the client was opened with, if that was a plain string. */
+  private fixedToken: string | undefined;
+
+  private constructor(
+    readonly url: string,
+    readonly user: string,
+    private readonly key: string,
+  ) {}
+
+  static join(url: string, user: string, holder: Holder): Connection {
+    const key = JSON.stringify([url, user]);
+    const known = connections.get(key);
+    const connection = known && !known.isWiped ? known : new Connection(url, user, key);
+    connections.set(key, connection);
+    connection.holders.add(holder);
+    return connection;
+  }
+
+  /** The client closes a moment after the last element has left, so that moving an element does not reconnect. */
+  leave(holder: Holder): void {
+    this.holders.delete(holder);
+    setTimeout(() => {
+      if (this.holders.size > 0) return;
+      if (connections.get(this.key) === this) connections.delete(this.key);
+      this.close();
+    });
+  }
+
+  get hasToken(): boolean {
+    return this.opening !== undefined;
+  }
+
+  /** Opens the client once there is a token, and again for a new plain string. A function is simply asked again. */
+  refresh(): void {
+    const token = this.token();
+    if (token && (!this.opening || (typeof token === "string" && token !== this.fixedToken))) this.reopen();
+  }
+
+  readonly reopen = (): void => {
+    const { url, user } = this;
+    const token = this.token();
+    this.close();
+    this.fixedToken = typeof token === "string" ? token : undefined;
+    const opening = Bida.open({ url, user, token: this.fixedToken ?? (() => this.askForToken()), device: "web" });
+    this.opening = opening;
+    const settle = (result: Client | Error) => this.opening === opening && this.setResult(result);
+    opening.then(settle, settle);
+    this.setResult(undefined);
+  };
+
+  async signOut(): Promise<void> {
+    await (await this.opening)?.close({ wipe: true });
+  }
+
+  private get isWiped(): boolean {
+    return !(this.result instanceof Error) && Boolean(this.result?.status.get().wiped);
+  }
+
+  private token(): Settings["token"] {
+    return [...this.holders].map((holder) => holder.token()).findLast(Boolean);
+  }
+
+  private askForToken(): string | Promise<string> {
+    const token = this.token();
+    if (!token) throw new Error("no element has a token");
+    return typeof token === "function" ? token() : token;
+  }
+
+  private setResult(result: Client | Error | undefined): void {
+    this.result = result;
+    for (const holder of this.holders) holder.changed();
+  }
+
+  private close(): void {
+    // A client that failed to open has been reported through `result`.
+    this.opening?.then((client) => client.close()).catch(() => {});
+    this.opening = undefined;
+  }
+}

@@ -1,0 +1,52 @@
+import { createContext } from "preact";
+import { useContext, useMemo } from "preact/hooks";
+import type { StringOverrides } from "../api";
+import { en, type Strings } from "./en";
+import { timeFormats, useToday, type TimeFormats } from "./time";
+import { zh } from "./zh";
+
+/** All that depends on the reader's language. It is a new object each day, so that "Today" rolls over. */
+export interface Language extends TimeFormats {
+  text: Strings;
+  /** Words a failure of the SDK or the server. */
+  describe(error: unknown): string;
+}
+
+export const LanguageContext = createContext<Language | null>(null);
+
+export function useLanguage(): Language {
+  const language = useContext(LanguageContext);
+  if (!language) throw new Error("useLanguage needs a LanguageContext above it");
+  return language;
+}
+
+export function useText(): Strings {
+  return useLanguage().text;
+}
+
+function overridden<Table extends object>(table: Table, overrides: object | undefined): Table {
+  const entries = Object.entries(table).map(([name, value]: [string, unknown]) => {
+    const override = (overrides as Record<string, unknown> | undefined)?.[name];
+    if (typeof value === "object") return [name, overridden(value as object, override as object | undefined)];
+    // A host may replace a string that takes values by a plain one.
+    if (typeof value === "function" && typeof override === "string") return [name, () => override];
+    return [name, override ?? value];
+  });
+  return Object.fromEntries(entries) as Table;
+}
+
+/** The language for a tag such as `zh-Hans` or `fr`. Its strings are English unless it is Chinese or overrides them. */
+export function useLanguageOf(tag: string, overrides?: StringOverrides): Language {
+  const today = useToday();
+  return useMemo(() => {
+    const text = overridden(/^zh\b/i.test(tag) ? zh : en, overrides);
+    const describe = (error: unknown) => {
+      const { code = "", message } = error as { code?: string; message?: string };
+      const summary = (text.errors as Record<string, string>)[code] ?? text.errors.other;
+      // The server's own words are English. A rejection's are the host's back end's, and are meant for its users.
+      const isReadable = code === "rejected" || /^en\b/i.test(tag);
+      return message && isReadable ? `${summary} (${message})` : summary;
+    };
+    return { text, describe, ...timeFormats(tag, text.common) };
+  }, [tag, overrides, today]);
+}

@@ -1,0 +1,73 @@
+import { MessagesSquare, SquarePen, UsersRound } from "lucide-preact";
+import { useMemo, useState } from "preact/hooks";
+import { Banners } from "./banners/banners";
+import { ChatList } from "./chats/chat-list";
+import { isChatId } from "./chats/names";
+import { NavigationContext, type GroupForm, type Navigation } from "./chats/navigation";
+import { NewChat } from "./chats/new-chat";
+import { NewGroup } from "./chats/new-group";
+import { IconButton } from "./controls/controls";
+import { Placeholder } from "./controls/placeholder";
+import { Conversation } from "./conversation/conversation";
+import { useText } from "./i18n";
+import { useKit, useLive, type ContentProps } from "./kit";
+
+/** The chat list beside the open chat. A narrow inbox shows one of them at a time. */
+export function Inbox({ chat: chatId, onChoose }: ContentProps) {
+  const { client } = useKit();
+  const text = useText().chats;
+  const canCreateGroups = useLive(client.canCreateGroups);
+  const [isStartingChat, setStartingChat] = useState(false);
+  const [groupForm, setGroupForm] = useState<GroupForm>();
+  // The focus follows only the user's own choice, so that a host which opens a chat keeps it.
+  const [choice, setChoice] = useState<{ chat?: string }>();
+  const chat = chatId !== undefined && isChatId(chatId, client.limits) ? client.chat(chatId) : undefined;
+  const followsUser = choice !== undefined && choice.chat === chat?.id;
+
+  const navigation = useMemo(
+    (): Navigation => ({
+      open(chosen) {
+        onChoose(chosen);
+        setChoice({ chat: chosen });
+      },
+      startGroup: setGroupForm,
+    }),
+    [onChoose],
+  );
+
+  return (
+    <NavigationContext.Provider value={navigation}>
+      <div class="panes" data-chat-open={chat && true} tabIndex={-1}>
+        <section class="sidebar" aria-label={text.title} tabIndex={-1}>
+          <div class="bar">
+            <div class="grow">
+              <slot name="brand">
+                <h2 class="sidebar-title one-line">{text.title}</h2>
+              </slot>
+            </div>
+            {canCreateGroups && (
+              <IconButton icon={UsersRound} label={text.newGroup} onClick={() => setGroupForm({ members: [] })} />
+            )}
+            <IconButton icon={SquarePen} label={text.newChat} onClick={() => setStartingChat(true)} />
+          </div>
+          <ChatList current={chat?.id} takeFocus={followsUser} />
+          {!chat && <Banners />}
+          <slot name="footer" />
+        </section>
+        <div class="main-pane" tabIndex={-1}>
+          {chat ? (
+            <Conversation key={chat.id} chat={chat} takeFocus={followsUser} />
+          ) : (
+            <Placeholder icon={MessagesSquare} title={text.pick} detail={text.pickDetail}>
+              <button type="button" class="button primary" onClick={() => setStartingChat(true)}>
+                {text.newChat}
+              </button>
+            </Placeholder>
+          )}
+        </div>
+      </div>
+      {isStartingChat && <NewChat onOpen={navigation.open} onClose={() => setStartingChat(false)} />}
+      {groupForm && <NewGroup initial={groupForm} onOpen={navigation.open} onClose={() => setGroupForm(undefined)} />}
+    </NavigationContext.Provider>
+  );
+}

@@ -1,0 +1,151 @@
+import type { Live, Message, ResetReason } from "bida";
+
+/** A stored message. After a reset its `seq` may be another message's, which the key shows. */
+export interface Target {
+  seq: number;
+  key: string;
+}
+
+/** What the user has typed in one chat. An edit borrows the text field, and leaves the rest as it is. */
+export interface Draft {
+  text: string;
+  reply?: Target;
+  edit?: Target & { text: string; baseRev: number; data?: Message["data"] };
+}
+
+/** A message on its way from the text field to the SDK's outbox. */
+export interface Unsaved {
+  chat: string;
+  text: string;
+  reply?: Target;
+}
+
+/** Where the user left a chat, if not at its end. */
+export interface Place {
+  seq: number;
+  /** How far below the top of the list that message was. */
+  offsetPx: number;
+  /** The chat's `lastSeq` at the time. */
+  lastSeq: number;
+}
+
+/** Each kind of note. All are named by their chat, except `unsaved`, by its message's id, and `reset`, by nothing. */
+interface Kinds {
+  draft: Draft;
+  unsaved: Unsaved;
+  place: Place;
+  /** The name of a group that the user is no longer in. */
+  formerName: string;
+  /** A reset that the user has not dismissed. */
+  reset: ResetReason;
+}
+
+/** Notes of another format are never read or changed, only erased with the rest. */
+const FORMAT_VERSION = 2;
+
+/** Where localStorage is full or refused, notes last for this page. The SDK reports such storage, where it matters. */
+function withStorage(use: (storage: Storage) => void): void {
+  try {
+    use(localStorage);
+  } catch {
+    // See above.
+  }
+}
+
+/**
+ * What the kit remembers for one user beside the SDK's store. It uses localStorage, whose writes are complete when the
+ * call returns, so a page that closes a moment later has lost nothing. The user's tabs share it.
+ */
+export class Notes {
+  private readonly values = new Map<string, unknown>();
+  private readonly listeners = new Set<() => void>();
+  private readonly userPrefix: string | undefined;
+  private readonly prefix: string;
+  private isErased = false;
+
+  /** Without a `url`, nothing is stored. */
+  constructor(url: string | undefined, user: string) {
+    this.userPrefix = url && `bida.ui ${JSON.stringify([url.replace(/\/+$/, ""), user])} `;
+    this.prefix = `${this.userPrefix ?? ""}${FORMAT_VERSION} `;
+    if (!url) return;
+    withStorage((storage) => Object.keys(storage).forEach((key) => this.load(key)));
+    addEventListener("storage", this.onStorage);
+  }
+
+  get<Kind extends keyof Kinds>(kind: Kind, name: string): Kinds[Kind] | undefined {
+    return this.values.get(this.keyOf(kind, name)) as Kinds[Kind] | undefined;
+  }
+
+  set<Kind extends keyof Kinds>(kind: Kind, name: string, value: Kinds[Kind] | undefined): void {
+    const key = this.keyOf(kind, name);
+    if (this.isErased || this.values.get(key) === value) return;
+    if (value === undefined) this.values.delete(key);
+    else this.values.set(key, value);
+    if (this.userPrefix) {
+      withStorage((storage) => {
+        // Removing first keeps a full storage from holding on to an outdated note.
+        storage.removeItem(key);
+        if (value !== undefined) storage.setItem(key, JSON.stringify(value));
+      });
+    }
+    this.notify();
+  }
+
+  /** The notes of one kind, in the order of their names. */
+  list<Kind extends keyof Kinds>(kind: Kind): [name: string, value: Kinds[Kind]][] {
+    const start = this.keyOf(kind, "");
+    const keys = [...this.values.keys()].filter((key) => key.startsWith(start));
+    return keys.sort().map((key) => [key.slice(start.length), this.values.get(key) as Kinds[Kind]]);
+  }
+
+  /** A value made from the notes. `read` must return the same value for as long as nothing has changed. */
+  live<Value>(read: () => Value): Live<Value> {
+    return {
+      get: read,
+      subscribe: (listener) => {
+        const tell = () => listener(read());
+        this.listeners.add(tell);
+        tell();
+        return () => this.listeners.delete(tell);
+      },
+    };
+  }
+
+  /** Removes every note, and takes no more. */
+  erase(): void {
+    const { userPrefix } = this;
+    this.isErased = true;
+    this.values.clear();
+    withStorage((storage) => {
+      for (const key of Object.keys(storage)) if (userPrefix && key.startsWith(userPrefix)) storage.removeItem(key);
+    });
+    this.notify();
+  }
+
+  close(): void {
+    removeEventListener("storage", this.onStorage);
+  }
+
+  private keyOf(kind: keyof Kinds, name: string): string {
+    return `${this.prefix}${kind} ${name}`;
+  }
+
+  private load(key: string): void {
+    if (!key.startsWith(this.prefix)) return;
+    withStorage((storage) => {
+      const json = storage.getItem(key);
+      if (json === null) this.values.delete(key);
+      else this.values.set(key, JSON.parse(json));
+    });
+  }
+
+  private readonly onStorage = ({ key }: StorageEvent) => {
+    if (key === null) return;
+    this.load(key);
+    this.notify();
+  };
+
+  private notify(): void {
+    for (const listener of [...this.listeners]) listener();
+  }
+}

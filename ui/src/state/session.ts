@@ -1,0 +1,20 @@
+import type { Client } from "bida";
+import { resumeSends } from "./drafts";
+import { Notes } from "./notes";
+
+const notesByClient = new WeakMap<Client, Notes>();
+
+/** The notes that go with a client, for all the elements that show it. They are erased when its store is. */
+export function notesOf(client: Client, url: string | undefined): Notes {
+  const known = notesByClient.get(client);
+  if (known) return known;
+  const notes = new Notes(url, client.user);
+  notesByClient.set(client, notes);
+  client.onReset((reason) => notes.set("reset", "", reason));
+  client.status.subscribe(({ state, wiped }) => {
+    if (wiped) notes.erase();
+    if (state === "stopped") notes.close();
+  });
+  resumeSends(client, notes);
+  return notes;
+}

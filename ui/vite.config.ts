@@ -1,0 +1,35 @@
+import { defineConfig, type Plugin, type UserConfig } from "vite";
+import { shipLicences } from "./licences";
+
+/** The package's types are those of src/api.ts, which tsc writes beside this file. They need nothing of Preact's. */
+const typesEntry: Plugin = {
+  name: "types-entry",
+  generateBundle() {
+    this.emitFile({ type: "asset", fileName: "index.d.ts", source: 'export type * from "./api.js";\n' });
+  },
+};
+
+/** The one script that the server serves, with the SDK inside. */
+const script: UserConfig = {
+  build: {
+    target: "es2022",
+    emptyOutDir: false,
+    rollupOptions: {
+      input: { "bida-ui": "src/script.ts" },
+      preserveEntrySignatures: "strict",
+      output: { entryFileNames: "[name].js" },
+    },
+  },
+};
+
+/** `bida/ui`, which shares the SDK with the app that imports it. */
+const packageEntry: UserConfig = {
+  plugins: [typesEntry, shipLicences(["preact", "lucide-preact"])],
+  build: {
+    target: "es2022",
+    outDir: "dist/package",
+    rollupOptions: { input: { index: "src/index.ts" }, external: ["bida"], output: { entryFileNames: "[name].js" } },
+  },
+};
+
+export default defineConfig(({ mode }) => (mode === "package" ? packageEntry : script));

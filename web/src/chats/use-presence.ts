@@ -1,8 +1,0 @@
-import { useMemo } from "preact/hooks";
-import { useClient, useLive } from "../app/client";
-
-/** Whether `user` is online; undefined when that is unknown, or no user is given. */
-export function usePresence(user: string | undefined): boolean | undefined {
-  const client = useClient();
-  return useLive(useMemo(() => (user === undefined ? undefined : client.presence(user)), [client, user]));
-}
