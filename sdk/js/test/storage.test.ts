@@ -3,11 +3,14 @@ import { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Bida, memoryStorage, sqliteStorage, type Change, type Storage } from "../src/node.js";
+import { startPhone } from "./expo/phone.js";
 import { useChromium } from "./support/browser.js";
 import { scratchFile } from "./support/clients.js";
 
 declare const window: any;
 const chromium = useChromium();
+/** With "/" as expo-sqlite's directory, a database's name is its path. */
+const expoStorage = startPhone("/").sdk.sqliteStorage;
 
 /** Passes each call to the real IndexedDB storage in a page. */
 async function inChromium(): Promise<Storage> {
@@ -30,6 +33,7 @@ const neverConnects = { url: "ws://127.0.0.1", token: "t", transport: () => ({ s
 describe.each([
   ["memory", async () => memoryStorage()],
   ["SQLite", async () => sqliteStorage(scratchFile())],
+  ["expo-sqlite", async () => expoStorage(scratchFile())],
   ["IndexedDB", inChromium],
 ])("%s storage", (_name, make) => {
   async function opened(...changes: Change[]) {
@@ -93,7 +97,10 @@ describe.each([
   });
 });
 
-describe("a SQLite file", () => {
+describe.each([
+  ["Node", sqliteStorage],
+  ["Expo", expoStorage],
+])("a SQLite file in %s", (_name, sqliteStorage) => {
   test("is left as it was by a write that fails halfway", async () => {
     const storage = sqliteStorage(scratchFile());
     await storage.open();
@@ -102,11 +109,10 @@ describe("a SQLite file", () => {
     await storage.close();
   });
 
-  test("is private, open to one client at a time, and gone after a wipe", async () => {
+  test("is open to one client at a time, and gone after a wipe", async () => {
     const path = scratchFile();
     const storage = sqliteStorage(path);
     await storage.open();
-    expect(statSync(path).mode & 0o777).toBe(0o600);
     await expect(sqliteStorage(path).open()).rejects.toMatchObject({ code: "storage_locked" });
     await storage.write([put("a/1")]);
     await storage.close({ wipe: true });
@@ -186,6 +192,16 @@ describe("a SQLite file", () => {
     const before = readFileSync(path);
     await expect(sqliteStorage(path).open()).rejects.toThrow(`${path} is ${what}`);
     expect(readFileSync(path)).toEqual(before);
+  });
+});
+
+describe("Node's SQLite file", () => {
+  test("is private", async () => {
+    const path = scratchFile();
+    const storage = sqliteStorage(path);
+    await storage.open();
+    await storage.close();
+    expect(statSync(path).mode & 0o777).toBe(0o600);
   });
 
   test("in a missing folder is named in the error", async () => {

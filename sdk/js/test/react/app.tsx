@@ -1,0 +1,68 @@
+/** A small app on `bida/react`, for a server to render and a browser to run. It notes each render in `renders`. */
+
+import {
+  BidaProvider,
+  useChat,
+  useChats,
+  useClient,
+  useLive,
+  useMessages,
+  useMessageWindow,
+  usePresence,
+  useStatus,
+  useTyping,
+  useUnread,
+} from "bida/react";
+import { StrictMode, Suspense } from "react";
+
+export const renders: any[] = [];
+/** What the hooks returned last, for a test to call. */
+export const latest: any = {};
+/** While it has a promise, the part of the page below Suspense cannot be hydrated. */
+export const gate: { closed?: Promise<void> } = {};
+
+function Screen({ user, around }: { user?: string; around?: number }) {
+  const client = useClient();
+  const { state, reason } = useStatus();
+  const chat = useChat("user:bob");
+  const { messages, loadOlder, ...paging } = useMessages("user:bob");
+  const window = useMessageWindow(around ? "user:bob" : undefined, { around });
+  const shown = {
+    user,
+    clientUser: client?.user,
+    state,
+    reason: reason?.code,
+    chats: useChats().map((summary) => summary.chat),
+    unread: useUnread(),
+    texts: messages.map(({ text }) => text),
+    ...paging,
+    window: window.messages.map(({ seq }) => seq),
+    windowHasNewer: window.hasNewer,
+    typing: useTyping("user:bob"),
+    isBobOnline: usePresence("bob"),
+    lastSeq: useLive(chat?.summary)?.lastSeq,
+    outbox: useLive(client?.outbox, []).length,
+  };
+  renders.push(shown);
+  Object.assign(latest, { client, chat, loadOlder, window });
+  return <pre>{JSON.stringify(shown)}</pre>;
+}
+
+function LateUnread() {
+  const unread = useUnread();
+  if (gate.closed) throw gate.closed;
+  return <output>{unread}</output>;
+}
+
+export function App({ providerKey, around, ...provider }: any) {
+  return (
+    <StrictMode>
+      <BidaProvider key={providerKey} {...provider}>
+        <Screen user={provider.user} around={around} />
+        <Suspense fallback="Loading">
+          <LateUnread />
+        </Suspense>
+      </BidaProvider>
+    </StrictMode>
+  );
+}
