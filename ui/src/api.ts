@@ -44,6 +44,8 @@ export interface EventDetails {
 export interface BidaElement extends HTMLElement, Settings {
   /** Erases this device's copy of the chats, with the unsent messages and drafts, and stops every tab. */
   signOut(): Promise<void>;
+  /** Tries to connect now. After a refused token or signing out, it starts again and asks `token` anew. */
+  reconnect(): void;
 }
 
 type Events = { [Name in keyof EventDetails]: CustomEvent<EventDetails[Name]> };

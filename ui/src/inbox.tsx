@@ -1,5 +1,5 @@
 import { MessagesSquare, SquarePen, UsersRound } from "lucide-preact";
-import { useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import { Banners } from "./banners/banners";
 import { ChatList } from "./chats/chat-list";
 import { isChatId } from "./chats/names";
@@ -23,6 +23,7 @@ export function Inbox({ chat: chatId, onChoose }: ContentProps) {
   const [choice, setChoice] = useState<{ chat?: string }>();
   const chat = chatId !== undefined && isChatId(chatId, client.limits) ? client.chat(chatId) : undefined;
   const followsUser = choice !== undefined && choice.chat === chat?.id;
+  useEffect(() => setChoice(undefined), [choice]);
 
   const navigation = useMemo(
     (): Navigation => ({

@@ -1,7 +1,18 @@
 import type { Server } from "bida-tests/harness";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
-import { button, composer, expectAccessible, expectTexts, PHONE, row, say, useStage } from "./stage";
+import {
+  button,
+  chatRow,
+  composer,
+  expectAccessible,
+  expectTexts,
+  focusedName,
+  PHONE,
+  row,
+  say,
+  useStage,
+} from "./stage";
 
 const { serve, visit, signIn } = useStage();
 
@@ -20,13 +31,6 @@ async function seedGroup(server: Server): Promise<void> {
   await server.call("carol", "recall", { chat, seq: 4 });
   await server.call("alice", "react", { chat, seq: 3, emoji: "👍", on: true });
   await server.call("bob", "send", { chat: "user:alice", text: "Unread" });
-}
-
-function focusedName(page: Page): Promise<string> {
-  return page.evaluate(() => {
-    const focused = document.querySelector(":focus");
-    return focused?.ariaLabel ?? focused?.textContent ?? "";
-  });
 }
 
 async function press(page: Page, key: string, untilFocused: string): Promise<void> {
@@ -64,9 +68,9 @@ test("a Chinese phone shows one pane at a time, and nothing wider than the scree
   const page = await signIn(server, "alice", undefined, { ...PHONE, locale: "zh-CN", colorScheme: "dark" });
   expect(await page.locator("html").getAttribute("lang")).toBe("zh-Hans");
 
-  await page.getByRole("link", { name: "Team" }).tap();
+  await chatRow(page, "Team").tap();
   await page.getByText("3 位成员").waitFor();
-  expect(await page.getByRole("navigation").isVisible()).toBe(false);
+  expect(await page.locator(".sidebar").isVisible()).toBe(false);
   await row(page, "A reply").locator(".text").tap();
   await button(page, "回复").tap();
   await page.getByText("回复 bob").waitFor();
@@ -76,7 +80,7 @@ test("a Chinese phone shows one pane at a time, and nothing wider than the scree
   expect(Math.max(...rightEdges)).toBeLessThanOrEqual(PHONE.viewport.width);
   await expectAccessible(page);
 
-  await page.getByRole("link", { name: "返回聊天列表" }).tap();
+  await button(page, "返回聊天列表").tap();
   await page.getByLabel("1 条未读消息").waitFor();
 });
 
@@ -85,7 +89,7 @@ test("the keyboard alone opens a chat, replies, reacts and edits, and arrivals a
   await server.call("bob", "send", { chat: "user:alice", text: "First" });
   await server.call("bob", "send", { chat: "user:alice", text: "Second" });
   const page = await signIn(server, "alice");
-  await page.getByRole("link", { name: "bob" }).waitFor();
+  await chatRow(page, "bob").waitFor();
 
   await press(page, "Tab", "bob");
   await page.keyboard.press("Enter");
@@ -116,5 +120,5 @@ test("the keyboard alone opens a chat, replies, reacts and edits, and arrivals a
   await expect.poll(() => focusedName(page)).toBe("Chat details");
 
   await server.call("bob", "send", { chat: "user:alice", text: "Third" });
-  await expect.poll(() => page.locator("main [aria-live]").textContent()).toBe("bob: Third");
+  await expect.poll(() => page.locator(".announcer").textContent()).toBe("bob: Third");
 });

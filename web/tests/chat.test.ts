@@ -3,14 +3,14 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import { act, button, composer, expectStatus, expectTexts, row, say, storedTexts, useStage } from "./stage";
+import { act, button, chatRow, composer, expectStatus, expectTexts, row, say, storedTexts, useStage } from "./stage";
 
 const { serve, signIn } = useStage();
 
 test("a message goes from sent to delivered to read, with a badge, presence and typing on the way", async () => {
   const server = await serve();
   const alice = await signIn(server, "alice");
-  await button(alice.getByRole("main"), "New chat").click();
+  await button(alice.locator(".main-pane"), "New chat").click();
   await alice.getByLabel("Who do you want").fill("bob");
   await alice.keyboard.press("Enter");
   await say(alice, "first");
@@ -22,14 +22,14 @@ test("a message goes from sent to delivered to read, with a badge, presence and 
   await bob.getByLabel("2 unread messages").waitFor();
   await expect.poll(() => bob.title()).toBe("(2) Bida");
 
-  await bob.getByRole("link", { name: "alice" }).click();
+  await chatRow(bob, "alice").click();
   await expectStatus(alice, "first", "Read");
   await bob.getByText("New messages").waitFor();
   await expect.poll(() => bob.title()).toBe("Bida");
 
-  await bob.getByRole("main").getByText("Online", { exact: true }).waitFor();
+  await bob.locator(".main-pane").getByText("Online", { exact: true }).waitFor();
   await composer(alice).fill("thi");
-  await bob.getByRole("main").getByText("typing…").waitFor();
+  await bob.locator(".main-pane").getByText("typing…").waitFor();
   await alice.close();
   await bob.getByText("Not online").waitFor();
 });
@@ -39,7 +39,7 @@ test("replies, reactions, edits and recalls reach the other side", async () => {
   const [alice, bob] = await Promise.all([signIn(server, "alice", "user:bob"), signIn(server, "bob", "user:alice")]);
   await bob.getByText("No messages yet").waitFor();
   await say(alice, "Lunch at one?");
-  await expect.poll(() => bob.locator("main [aria-live]").textContent()).toBe("alice: Lunch at one?");
+  await expect.poll(() => bob.locator(".announcer").textContent()).toBe("alice: Lunch at one?");
   await act(bob, "Lunch at one?", "Reply");
   await say(bob, "Yes");
   const quote = () => row(alice, "Yes").locator(".quote").textContent();
@@ -60,7 +60,7 @@ test("replies, reactions, edits and recalls reach the other side", async () => {
   await act(alice, "Lunch at two?", "Recall");
   await button(alice.getByRole("dialog"), "Recall").click();
   await expectTexts(bob, ["Message recalled", "Yes"]);
-  expect(await bob.content()).not.toContain("Lunch");
+  expect(await bob.getByText("Lunch").count()).toBe(0);
 });
 
 test("an owner creates, renames, fills and hands over a group, and a member mutes and leaves it", async () => {
@@ -80,8 +80,9 @@ test("an owner creates, renames, fills and hands over a group, and a member mute
   await details.getByLabel("Add people").fill("dave");
   await button(details, "Add").click();
   await button(details, "Remove carol").click();
+  await button(alice, "Remove").click();
   await expect
-    .poll(async () => (await details.getByRole("link").allTextContents()).sort())
+    .poll(async () => (await details.locator(".person").allTextContents()).sort())
     .toEqual(["alice", "bob", "dave"]);
   await button(details, "Make bob the owner").click();
   await button(alice, "Confirm").click();
@@ -93,7 +94,7 @@ test("an owner creates, renames, fills and hands over a group, and a member mute
   await button(alice.getByRole("dialog", { name: "Leave this group?" }), "Leave group").click();
   await alice.getByText("No chats yet").waitFor();
 
-  await bob.getByRole("link", { name: "Road trip" }).click();
+  await chatRow(bob, "Road trip").click();
   await bob.getByText("2 members").waitFor();
   await act(bob, "Welcome", "Recall");
   await button(bob.getByRole("dialog"), "Recall").click();
@@ -161,15 +162,17 @@ test("markup in text, data, names and reactions is shown as text", async () => {
   await server.call(name, "react", { chat, seq: 1, emoji: "<u id=injected>", on: true });
 
   const bob = await signIn(server, "bob");
-  await bob.getByRole("link", { name: "<h1 id=injected>Team" }).click();
+  await chatRow(bob, "<h1 id=injected>Team").click();
   await expectTexts(bob, [text, "reply"]);
   expect(await bob.locator(".author").textContent()).toBe(name);
   expect(await bob.locator(".reaction").textContent()).toBe(`<u id=injected> 1 from ${name}`);
+  await bob.getByText("Attached data").click();
+  await bob.getByText("<hr id=injected>").waitFor();
   await button(bob, "Chat details").click();
-  await bob.getByRole("dialog").getByRole("link", { name }).waitFor();
+  await button(bob.getByRole("dialog"), name).waitFor();
   expect(await bob.locator("#injected").count()).toBe(0);
 
-  await bob.getByRole("dialog").getByRole("link", { name }).click();
+  await button(bob.getByRole("dialog"), name).click();
   await bob.getByRole("heading", { name }).waitFor();
   await say(bob, text);
   await expect.poll(() => storedTexts(server, name, "user:bob")).toEqual([text]);

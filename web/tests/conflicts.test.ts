@@ -62,7 +62,7 @@ test("two edits made offline follow each other without a conflict", async () => 
     await composer(page).press("ArrowUp");
     await page.getByText("Editing message").waitFor();
     await say(page, text);
-    await expectStatus(page, text, "Sending");
+    await row(page, text).getByText("Pending").waitFor();
     await page.getByText("Editing message").waitFor({ state: "detached" });
   }
   await server.restart();

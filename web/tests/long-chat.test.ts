@@ -1,23 +1,16 @@
 import type { Server } from "bida-tests/harness";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
-import { WINDOW_ROWS } from "../src/conversation/use-row-window";
-import { button, row, texts, useStage } from "./stage";
+import { WINDOW_ROWS } from "bida-ui/conversation/use-row-window.ts";
+import { button, row, sendNumbered, texts, useStage } from "./stage";
 
 const { serve, signIn } = useStage();
-const SENDS_AT_ONCE = 250;
 
-/** Messages "1" to `count` from Bob to Alice, of uneven heights. */
+/** A chat of `count` messages from Bob, all of which Alice has read. */
 async function serveChatOf(count: number): Promise<Server> {
   const server = await serve(["--demo", "--rate-limit", "0"]);
-  const bob = await server.connect("bob");
-  const send = (seq: number) =>
-    bob.request("send", { chat: "user:alice", text: `${seq}${seq % 7 === 3 ? "\nmore" : ""}` });
-  for (let sent = 0; sent < count; sent += SENDS_AT_ONCE) {
-    await Promise.all(
-      Array.from({ length: Math.min(SENDS_AT_ONCE, count - sent) }, (_, index) => send(sent + index + 1)),
-    );
-  }
+  await sendNumbered(server, 1, count);
+  await server.call("alice", "read", { chat: "user:bob", seq: count });
   return server;
 }
 
@@ -25,7 +18,7 @@ async function serveChatOf(count: number): Promise<Server> {
 function scrollUntil(page: Page, end: "top" | "bottom", seq: number) {
   return page.evaluate(
     async ({ end, seq }) => {
-      const scroller = document.querySelector(".scroller")!;
+      const scroller = document.querySelector("bida-inbox")!.shadowRoot!.querySelector(".scroller")!;
       const seen = { mostRows: 0, holes: [] as number[] };
       for (;;) {
         const seqs = [...scroller.querySelectorAll(".text")].map((text) => parseInt(text.textContent!));
@@ -58,7 +51,7 @@ test("a reader who reaches the top before the next page does sees nothing move",
   await row(page, "351").waitFor();
   const slipPx = await page.evaluate(async () => {
     await document.fonts.ready;
-    const scroller = document.querySelector(".scroller")!;
+    const scroller = document.querySelector("bida-inbox")!.shadowRoot!.querySelector(".scroller")!;
     const firstBubble = () => scroller.querySelector(".bubble")!;
     const watched = firstBubble();
     scroller.scrollTop = 0;
@@ -77,7 +70,7 @@ test("what the reader sees holds still while pages load and messages arrive, and
 
   const slips = await page.evaluate(async () => {
     const STEP_PX = 250;
-    const scroller = document.querySelector(".scroller")!;
+    const scroller = document.querySelector("bida-inbox")!.shadowRoot!.querySelector(".scroller")!;
     const frame = () => new Promise(requestAnimationFrame);
     const slipsPx = [];
     for (let step = 0; step < 40; step++) {
@@ -101,7 +94,7 @@ test("what the reader sees holds still while pages load and messages arrive, and
   );
   const before = await watched.boundingBox();
   await server.call("bob", "send", { chat: "user:alice", text: "About that", replyTo: 5 });
-  await page.getByRole("main").getByLabel("1 unread message").waitFor();
+  await page.locator(".main-pane").getByLabel("1 unread message").waitFor();
   expect(await watched.boundingBox()).toEqual(before);
 
   await button(page, "Go to the latest message").click();

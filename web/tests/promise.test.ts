@@ -1,7 +1,7 @@
 import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { button, composer, connected, expectStatus, expectTexts, say, storedTexts, useStage } from "./stage";
+import { button, composer, connected, expectStatus, expectTexts, openTab, say, storedTexts, useStage } from "./stage";
 
 const { serve, signIn } = useStage();
 const numbered = (word: string, count: number) => Array.from({ length: count }, (_, index) => `${word} ${index + 1}`);
@@ -14,7 +14,7 @@ test("messages written offline survive a reload with the server down, and then a
   await alice.evaluate(() => navigator.serviceWorker.ready);
 
   await server.stop();
-  await alice.getByText("You are offline").waitFor();
+  await alice.getByText("The server cannot be reached").waitFor();
   await say(alice, "one", "two");
   await expectStatus(alice, "two", "Sending");
   await alice.reload();
@@ -24,7 +24,7 @@ test("messages written offline survive a reload with the server down, and then a
   await server.restart();
   await button(alice, "Try now").or(alice.locator(".account [data-online]")).first().dispatchEvent("click");
   await expectStatus(alice, "two", "Sent");
-  expect(await alice.getByText("You are offline").count()).toBe(0);
+  expect(await alice.getByText("The server cannot be reached").count()).toBe(0);
   await expectTexts(alice, ["before", "one", "two"]);
   expect(await storedTexts(server, "bob", "user:alice")).toEqual(["before", "one", "two"]);
 });
@@ -32,10 +32,8 @@ test("messages written offline survive a reload with the server down, and then a
 test("two tabs share one connection, and the second sends what the first left in the outbox", async () => {
   const server = await serve();
   const first = await signIn(server, "alice", "user:bob");
-  const second = await first.context().newPage();
   let socketsOfSecond = 0;
-  second.on("websocket", () => socketsOfSecond++);
-  await second.goto(first.url());
+  const second = await openTab(first, "user:bob", (tab) => tab.on("websocket", () => socketsOfSecond++));
   await connected(second);
 
   await say(second, "from the second");

@@ -1,7 +1,18 @@
 import type { Server } from "bida-tests/harness";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
-import { button, connected, expectStatus, expectTexts, say, useStage } from "./stage";
+import {
+  button,
+  chatRow,
+  composer,
+  connected,
+  expectStatus,
+  expectTexts,
+  openTab,
+  say,
+  useStage,
+  WEB_ARGS,
+} from "./stage";
 
 const { serve, visit, signIn } = useStage();
 
@@ -35,13 +46,13 @@ test("without --demo only a good token signs in, and there is no break-it page",
   await enterToken(page, "alice");
   await page.getByText("That is not a token").waitFor();
   await enterToken(page, server.token("alice", { secret: "another secret, also of 32 bytes or more" }));
-  await page.getByText("The server refused").waitFor();
+  await page.getByText("The server does not accept that token").waitFor();
   expect(await button(page, "Pick a name instead").count()).toBe(0);
 
   await enterToken(page, ` ${server.token("小明")} `);
   await connected(page);
   await page.reload();
-  await page.getByRole("navigation").getByText("小明").waitFor();
+  await page.locator(".account").getByText("小明").waitFor();
 });
 
 test("a token that stops working is replaced without losing the outbox, and only by the same user's", async () => {
@@ -79,16 +90,16 @@ test("signing out erases the local copy and signs out the other tabs", async () 
   const page = await signIn(server, "alice", "user:bob");
   await say(page, "a private word");
   await expectStatus(page, "a private word", "Sent");
-  const otherTab = await page.context().newPage();
-  await otherTab.goto(page.url());
+  const otherTab = await openTab(page, "user:bob");
   await expectTexts(otherTab, ["a private word"]);
-  expect(await profileContents(page)).toContain("a private word");
+  await composer(page).fill("a private draft");
+  expect(await profileContents(page)).toMatch(/a private draft.*a private word/);
 
   await button(otherTab, "Settings").click();
   await button(otherTab, "Sign out").click();
   await button(otherTab.getByRole("dialog", { name: "Sign out?" }), "Sign out").click();
   for (const tab of [otherTab, page]) await tab.getByLabel("Your name").waitFor();
-  expect(await profileContents(page)).not.toMatch(/a private word|bida\.session/);
+  await expect.poll(() => profileContents(page)).not.toMatch(/a private|alice|bob/);
 });
 
 test.each([
@@ -98,8 +109,7 @@ test.each([
   const server = await serve();
   const page = await signIn(server, "alice", "user:bob", { locale });
   await say(page, "a private word");
-  const otherTab = await page.context().newPage();
-  await otherTab.goto(page.url());
+  const otherTab = await openTab(page, "user:bob");
   await expectTexts(otherTab, ["a private word"]);
 
   await server.admin("user.delete", { user: "alice" });
@@ -153,9 +163,9 @@ test("a ban, and a browser that refuses storage, are each explained", async () =
 /** Alice's two tabs. The first is suspended as by a phone, and misses what the second does to localStorage. */
 async function sleeperAndOther(server: Server) {
   const other = await signIn(server, "alice", "user:bob");
-  const sleeper = await other.context().newPage();
-  await sleeper.addInitScript(() => addEventListener("storage", (event) => event.stopImmediatePropagation()));
-  await sleeper.goto(other.url());
+  const sleeper = await openTab(other, "user:bob", (tab) =>
+    tab.addInitScript(() => addEventListener("storage", (event) => event.stopImmediatePropagation())),
+  );
   await connected(sleeper);
   const devtools = await other.context().newCDPSession(sleeper);
   await devtools.send("Debugger.enable");
@@ -184,5 +194,74 @@ test("a tab that sleeps through its user's deletion joins the next session, and 
   await other.keyboard.press("Enter");
   await connected(other);
   await wake();
-  for (const tab of [sleeper, other]) await tab.getByRole("navigation").getByText("carol").waitFor();
+  for (const tab of [sleeper, other]) await tab.locator(".account").getByText("carol").waitFor();
+});
+
+test("the next user finds nothing of the last one, by going back or in a second tab", async () => {
+  const server = await serve();
+  await server.call("secret-admirer", "send", { chat: "user:alice", text: "Hello" });
+  const page = await signIn(server, "alice", "user:doctor");
+  await chatRow(page, "secret-admirer").click();
+  await expectTexts(page, ["Hello"]);
+  await page.goBack();
+  await page.getByRole("heading", { name: "doctor" }).waitFor();
+  await page.goForward();
+  await expectTexts(page, ["Hello"]);
+  const otherTab = await openTab(page, "user:secret-admirer");
+  await expectTexts(otherTab, ["Hello"]);
+
+  await button(page, "Settings").click();
+  await button(page, "Sign out").click();
+  await button(page.getByRole("dialog", { name: "Sign out?" }), "Sign out").click();
+  await page.getByLabel("Your name").fill("mallory");
+  await page.keyboard.press("Enter");
+  await page.locator(".account").getByText("mallory").waitFor();
+  await page.goBack();
+  for (const tab of [page, otherTab]) {
+    await tab.locator(".account").getByText("mallory").waitFor();
+    await tab.getByText("Pick a chat").waitFor();
+    expect(await tab.getByText(/doctor|admirer/).count()).toBe(0);
+    const devtools = await tab.context().newCDPSession(tab);
+    const { entries } = await devtools.send("Page.getNavigationHistory");
+    expect(entries.map(({ url }) => url).join()).not.toMatch(/doctor|admirer/);
+  }
+  expect(await profileContents(page)).not.toMatch(/doctor|admirer/);
+});
+
+test("a demo server that restarts without --demo asks for a token, and the outbox then goes out", async () => {
+  const server = await serve();
+  const page = await signIn(server, "alice", "user:bob");
+  await server.stop();
+  await say(page, "kept");
+  await expectTexts(page, ["kept"]);
+  await server.restart({ args: WEB_ARGS });
+  await page.reload();
+
+  await page.getByText("no longer a demo").waitFor();
+  await button(page, "Enter a token").click();
+  await enterToken(page, server.token("alice"));
+  await expectStatus(page, "kept", "Sent");
+});
+
+test("a refusal at sign-in is in the reader's language, without the protocol's words", async () => {
+  const server = await serve([]);
+  const page = await visit(server, "", { locale: "zh-CN" });
+  const refusalOf = async (token: string) => {
+    await page.getByLabel("令牌", { exact: true }).fill(token);
+    await button(page, "登录").click();
+  };
+  await refusalOf(server.token("alice", { ttlSeconds: -600 }));
+  await expect.poll(() => page.getByRole("alert").allTextContents()).toEqual(["此令牌已过期，请获取新令牌。"]);
+  await server.admin("user.ban", { user: "alice", on: true });
+  await refusalOf(server.token("alice"));
+  await expect.poll(() => page.getByRole("alert").allTextContents()).toEqual(["此账号已被封禁。"]);
+});
+
+test("a device without a network is told apart from a server that is down", async () => {
+  const server = await serve();
+  const page = await signIn(server, "alice");
+  await server.stop();
+  await page.getByText("The server cannot be reached").waitFor();
+  await page.context().setOffline(true);
+  await page.getByText("You are offline").waitFor();
 });

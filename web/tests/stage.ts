@@ -6,8 +6,11 @@ import type { Browser, BrowserContext, BrowserContextOptions, Locator, Page } fr
 import { afterAll, afterEach, beforeAll, expect } from "vitest";
 
 /** A binary named by BIDA_BIN may be older than this checkout, so it serves web/dist rather than its own copy. */
-const WEB_ARGS = process.env.BIDA_BIN ? ["--web-dir", fileURLToPath(new URL("../dist", import.meta.url))] : [];
+const WEB_DIR = process.env.BIDA_WEB_DIR ?? fileURLToPath(new URL("../dist", import.meta.url));
+export const WEB_ARGS = process.env.BIDA_BIN ? ["--web-dir", WEB_DIR] : [];
 const AXE_SOURCE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
+
+const SENDS_AT_ONCE = 250;
 
 export const PHONE = { viewport: { width: 375, height: 720 }, isMobile: true, hasTouch: true };
 
@@ -57,7 +60,7 @@ export function useStage() {
 
   /** Signs in by name on a demo server, in `chat` if one is given, and waits for the connection. */
   async function signIn(server: Server, user: string, chat?: string, options?: BrowserContextOptions): Promise<Page> {
-    const page = await visit(server, chat && `#/?${new URLSearchParams({ chat })}`, options);
+    const page = await visit(server, chat && linkTo(chat), options);
     await page.getByRole("textbox").fill(user);
     await page.keyboard.press("Enter");
     await connected(page);
@@ -65,6 +68,31 @@ export function useStage() {
   }
 
   return { serve, visit, signIn };
+}
+
+export function linkTo(chat: string): string {
+  return `#/?${new URLSearchParams({ chat })}`;
+}
+
+/** Another tab of the same profile, in `chat` if one is given. */
+export async function openTab(page: Page, chat?: string, prepare?: (tab: Page) => unknown): Promise<Page> {
+  const tab = await page.context().newPage();
+  await prepare?.(tab);
+  await tab.goto(new URL(chat ? linkTo(chat) : "/", page.url()).href);
+  return tab;
+}
+
+/** The row of the chat list whose title is exactly `title`. */
+export function chatRow(page: Page, title: string): Locator {
+  return page.locator(".chat-link").filter({ has: page.locator(".chat-name").getByText(title, { exact: true }) });
+}
+
+/** The name of the focused element, inside the kit too. */
+export function focusedName(page: Page): Promise<string> {
+  return page.evaluate(() => {
+    const focused = document.activeElement?.shadowRoot?.activeElement ?? document.activeElement;
+    return focused === document.body ? "nothing" : (focused?.ariaLabel ?? focused?.textContent ?? "");
+  });
 }
 
 export function connected(page: Page): Promise<void> {
@@ -103,10 +131,22 @@ export function expectStatus(page: Page, text: string, status: string): Promise<
   return expect.poll(() => row(page, text).locator(".status").allTextContents()).toEqual([status]);
 }
 
-/** Uses one of the buttons that appear over a message. */
+/** Uses one of the buttons that appear beside a message. */
 export async function act(page: Page, text: string, action: string): Promise<void> {
-  await row(page, text).locator(".text").click();
+  // The focus keeps the buttons there even if the row moves away from under the pointer.
+  await row(page, text).focus();
   await button(row(page, text), action).click();
+}
+
+/** Messages "`first`" to "`last`" from Bob to Alice, of uneven heights. The server must have no rate limit. */
+export async function sendNumbered(server: Server, first: number, last: number): Promise<void> {
+  const bob = await server.connect("bob");
+  const send = (seq: number) =>
+    bob.request("send", { chat: "user:alice", text: `${seq}${seq % 7 === 3 ? "\nmore" : ""}` });
+  for (let next = first; next <= last; next += SENDS_AT_ONCE) {
+    const count = Math.min(SENDS_AT_ONCE, last - next + 1);
+    await Promise.all(Array.from({ length: count }, (_, index) => send(next + index)));
+  }
 }
 
 /** What the server holds, as `user` sees it. */

@@ -27,9 +27,10 @@ export class Connection {
 
   static join(url: string, user: string, holder: Holder): Connection {
     const key = JSON.stringify([url, user]);
-    const known = connections.get(key);
-    const connection = known && !known.isWiped ? known : new Connection(url, user, key);
+    const connection = connections.get(key) ?? new Connection(url, user, key);
     connections.set(key, connection);
+    // The elements that were signed out have all gone, so this one begins a new session.
+    if (connection.holders.size === 0 && connection.isWiped) connection.close();
     connection.holders.add(holder);
     return connection;
   }
@@ -66,6 +67,11 @@ export class Connection {
     this.setResult(undefined);
   };
 
+  reconnect(): void {
+    if (this.result instanceof Error || this.result?.status.get().state === "stopped") this.reopen();
+    else this.result?.reconnect();
+  }
+
   async signOut(): Promise<void> {
     await (await this.opening)?.close({ wipe: true });
   }
@@ -93,5 +99,6 @@ export class Connection {
     // A client that failed to open has been reported through `result`.
     this.opening?.then((client) => client.close()).catch(() => {});
     this.opening = undefined;
+    this.result = undefined;
   }
 }

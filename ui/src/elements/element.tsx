@@ -101,6 +101,10 @@ export function defineElement(name: string, kind: ElementKind): void {
       await (client ? client.close({ wipe: true }) : this.#connection?.signOut());
     }
 
+    reconnect(): void {
+      (this.#properties.client ?? this.#connection)?.reconnect();
+    }
+
     get #currentUser(): string | undefined {
       return this.#properties.client?.user ?? this.user;
     }
