@@ -20,6 +20,8 @@ export class BidaError extends Error implements Failure {
   }
 }
 
+export const invalid = (message: string) => new BidaError("invalid", message);
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

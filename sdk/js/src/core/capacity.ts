@@ -1,9 +1,7 @@
 import { BidaError } from "../errors.js";
 import type { Write } from "../protocol.js";
+import { MAX_OUTBOX_BYTES, MAX_OUTBOX_WRITES } from "../tuning.js";
 import { byteLength } from "./check.js";
-
-const MAX_WRITES = 200_000;
-const MAX_BYTES = 128 * 1024 * 1024;
 
 /** Bounds the outbox. All of it is held in memory, so failed writes count, and so do those still being saved. */
 export class Capacity {
@@ -12,7 +10,7 @@ export class Capacity {
 
   /** Counts a new write, or throws `outbox_full`. A repeat takes no room, and so is never refused. */
   admit(key: string, request: Write): void {
-    if (!this.#bytesByKey.has(key) && (this.#bytesByKey.size >= MAX_WRITES || this.#bytes >= MAX_BYTES)) {
+    if (!this.#bytesByKey.has(key) && (this.#bytesByKey.size >= MAX_OUTBOX_WRITES || this.#bytes >= MAX_OUTBOX_BYTES)) {
       throw new BidaError("outbox_full", "The outbox is full; wait for the server, or discard failed writes");
     }
     this.note(key, request);

@@ -1,7 +1,8 @@
 /** Checks a request before it is queued, so that no request can end a connection or block those behind it. */
 
-import { BidaError, messageOf } from "../errors.js";
+import { BidaError, invalid, messageOf } from "../errors.js";
 import type { Limits, Query, Write } from "../protocol.js";
+import { ENVELOPE_BYTES } from "../tuning.js";
 import { compact } from "./records.js";
 
 /** For each type of request, the fields that it needs. */
@@ -28,15 +29,10 @@ const QUERIES: Record<Query["type"], string[]> = {
   unread: [],
 };
 
-/** What a request leaves free in a WebSocket message, for its array's brackets and a query's id. */
-const ENVELOPE_BYTES = 64;
-
 export const byteLength = (text: string) => new TextEncoder().encode(text).length;
 
 /** Replaces half an emoji with U+FFFD. */
 const wellFormed = (text: string) => text.replace(/\p{Surrogate}/gu, "\ufffd");
-
-const invalid = (message: string) => new BidaError("invalid", message);
 
 function checkSize(name: string, size: number, limit: number, unit = "bytes"): void {
   if (size > limit) throw new BidaError("too_large", `${name} is over the limit of ${limit} ${unit}`);
@@ -61,8 +57,9 @@ export function checkChat(value: unknown, limits: Limits): string {
   return prefix + checkId("The id in chat", value.slice(prefix.length), limits);
 }
 
-export function checkSeq(name: string, value: unknown): number {
-  if (!Number.isSafeInteger(value) || (value as number) < 0) throw invalid(`${name} must be a message's seq`);
+export function checkWhole(name: string, value: unknown, lowest = 0): number {
+  if (!Number.isSafeInteger(value) || (value as number) < lowest)
+    throw invalid(`${name} must be a whole number, ${lowest} or more`);
   return value as number;
 }
 
@@ -90,11 +87,9 @@ function checkField(name: string, value: unknown, limits: Limits): unknown {
       if (typeof value !== "object" || Array.isArray(value)) throw invalid("data must be a JSON object");
       break;
     case "baseRev":
-      if (!Number.isSafeInteger(value) || (value as number) < 0) throw invalid("baseRev must be a message's rev, or 0");
-      break;
     case "seq":
     case "replyTo":
-      return checkSeq(name, value);
+      return checkWhole(name, value);
   }
   return value;
 }

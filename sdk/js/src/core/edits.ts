@@ -3,11 +3,9 @@
  * refused while another device's edit takes that very `rev`. So it waits, and takes its base from the earlier one's verdict.
  */
 
+import { MAX_CONFIRMED_EDITS } from "../tuning.js";
 import type { Draft } from "./draft.js";
 import { compact, editsKey, messageKey, outboxKey, REVS, type Edit, type OutboxRecord } from "./records.js";
-
-/** Confirmed edits are remembered because an `ok` comes ahead of its event, and because an edit may be repeated. */
-const MAX_CONFIRMED_EDITS = 128;
 
 /** `shownRev` is the `rev` of the message as the app has it, if it has. */
 export function queueEdit(draft: Draft, edit: Edit, shownRev?: number): Pick<OutboxRecord, "request" | "waits"> {

@@ -1,20 +1,8 @@
 import type { Status, Timeouts } from "../api.js";
 import { failureOf, type Failure } from "../errors.js";
 import { DEFAULT_LIMITS, type ClientFrame, type ControlFrame, type Limits, type Welcome } from "../protocol.js";
+import { ARRAY_BYTES, HEALTHY_AFTER_MS, HOLD_CHECK_MS, MAX_PATIENCE, PROBE_MS, SAVE_MS } from "../tuning.js";
 import { Requests, type Request } from "./requests.js";
-
-/** The wait for an answer doubles with each connection that gave none, up to this many times the first. */
-const MAX_PATIENCE = 6;
-/** A connection that lasts this long ends the back-off, as does one that answers a write. */
-const HEALTHY_AFTER_MS = 10_000;
-/** The server answers nothing of an array until all of it is there, which on a slow link must be before the timeouts. */
-const ARRAY_BYTES = 32 * 1024;
-/** After a sleep or a change of network, how long a connection or an attempt gets to show that it has survived. */
-const PROBE_MS = 3000;
-/** How long writes may be in flight before a query is sent behind them, to learn whether the server is holding them. */
-const HOLD_CHECK_MS = 2000;
-/** How long an answer gets to be saved before its connection is renewed. */
-const SAVE_MS = 500;
 
 /**
  * When to connect, what to send and when to give a connection up. It has no socket and no clock: the driver passes

@@ -19,6 +19,7 @@ import {
 } from "./records.js";
 
 export const DISCARDED: Failure = { code: "discarded", message: "The write was taken out of the outbox" };
+export const NOT_IN_OUTBOX: Failure = { code: "not_found", message: "That write is not in the outbox" };
 const RECALLED: Failure = { code: "not_found", message: "The message was recalled" };
 
 /** The key of the message that a write is about, which `enqueue` will read. */
@@ -71,9 +72,7 @@ export interface Retry {
 /** A failed write moves to the end under `newId`, since the server remembers refusals. Others keep id and place. */
 export function retry(draft: Draft, { id, newId, currentRev }: Retry, now: number): Failure | undefined {
   const record = draft.get(outboxKey(id));
-  if (!record) {
-    return draft.get(outboxKey(newId)) ? undefined : { code: "not_found", message: "That write is not in the outbox" };
-  }
+  if (!record) return draft.get(outboxKey(newId)) ? undefined : NOT_IN_OUTBOX;
   if (newId === id) {
     draft.put(outboxKey(id), { ...record, queuedAt: now });
     return enqueue(draft, record.request, now);

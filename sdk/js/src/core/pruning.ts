@@ -1,5 +1,6 @@
 /** Keeps the number of stored messages under a limit. A chat loses its oldest ones, so what is held has no holes. */
 
+import { KEPT_DISCARDS, PRUNED_PER_COMMIT, PRUNE_TO_SHARE } from "../tuning.js";
 import { heldCount } from "./chats.js";
 import type { Draft } from "./draft.js";
 import {
@@ -13,13 +14,6 @@ import {
   type ChatRecord,
 } from "./records.js";
 import type { Resident } from "./resident.js";
-
-/** Pruning goes this far below the limit, so that the cost of choosing is spread over many messages. */
-const TARGET_SHARE = 0.9;
-/** More than the server's window of events, so that pruning keeps up with catching up. */
-const MESSAGES_PER_COMMIT = 2000;
-/** Between this many and twice as many discarded writes are remembered. */
-const KEPT_DISCARDS = 1000;
 
 export interface PruneStep {
   type: "prune";
@@ -54,17 +48,16 @@ const lastUse = ({ lastPos, usedPos = 0 }: ChatRecord) => Math.max(lastPos, used
 
 /** Chooses what to prune. */
 export class Pruner {
+  readonly #resident: Resident;
   readonly #maxStoredMessages: number;
-  readonly #holders = new Map<string, ChatRecord>();
   #storedMessages = 0;
   /** The next step is last. */
   #plan: PruneStep[] = [];
 
   constructor(resident: Resident, maxStoredMessages: number) {
+    this.#resident = resident;
     this.#maxStoredMessages = maxStoredMessages;
     resident.watch(CHATS, (before, after) => {
-      if (before) this.#holders.delete(before.chat);
-      if (after && heldCount(after)) this.#holders.set(after.chat, after);
       this.#storedMessages += (after ? heldCount(after) : 0) - (before ? heldCount(before) : 0);
     });
   }
@@ -73,11 +66,11 @@ export class Pruner {
   nextSteps(shown: ShownCounts): PruneStep[] {
     if (!this.#plan.length && this.#storedMessages > this.#maxStoredMessages) this.#plan = this.#makePlan(shown);
     const steps: PruneStep[] = [];
-    let room = MESSAGES_PER_COMMIT;
+    let room = PRUNED_PER_COMMIT;
     while (room > 0) {
       const planned = this.#plan.pop();
       if (!planned) break;
-      const record = this.#holders.get(planned.chat);
+      const record = this.#resident.get(chatKey(planned.chat));
       if (!record) continue;
       const wanted = Math.min(planned.keepFrom, record.lastSeq + 1 - (shown.get(record.chat) ?? 0));
       const count = Math.min(wanted - record.heldFrom, room);
@@ -92,9 +85,12 @@ export class Pruner {
   /** Chats are cut to their newest page, the least recently used first. Only if that is not enough do they lose that too. */
   #makePlan(shown: ShownCounts): PruneStep[] {
     const isShown = ({ chat }: ChatRecord) => Number(shown.has(chat));
-    const records = [...this.#holders.values()].sort((a, b) => isShown(a) - isShown(b) || lastUse(a) - lastUse(b));
+    const records = this.#resident
+      .list(CHATS)
+      .filter(heldCount)
+      .sort((a, b) => isShown(a) - isShown(b) || lastUse(a) - lastUse(b));
     const keepFromByChat = new Map<string, number>();
-    let excess = this.#storedMessages - Math.floor(this.#maxStoredMessages * TARGET_SHARE);
+    let excess = this.#storedMessages - Math.floor(this.#maxStoredMessages * PRUNE_TO_SHARE);
     for (const keptMessages of [PAGE_MESSAGES, 0]) {
       for (const { chat, heldFrom, lastSeq } of records) {
         const from = keepFromByChat.get(chat) ?? heldFrom;

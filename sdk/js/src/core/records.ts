@@ -117,22 +117,25 @@ const sortable = (number: number) => String(number).padStart(NUMBER_DIGITS, "0")
 /** The `seq` or order that a key ends with. */
 export const numberIn = (key: string) => Number(key.slice(-NUMBER_DIGITS));
 
-export const chatKey = (chat: string): Key<ChatRecord> => CHATS + encodeURIComponent(chat);
-export const outboxKey = (id: string): Key<OutboxRecord> => OUTBOX + encodeURIComponent(id);
-export const discardKey = (id: string): Key<DiscardRecord> => DISCARDS + encodeURIComponent(id);
-export const membersKey = (chat: string): Key<Member[]> => MEMBERS + encodeURIComponent(chat);
-export const messagesPrefix = (chat: string): Key<StoredMessage> => `${MESSAGES}${encodeURIComponent(chat)}/`;
+/** Keys are ASCII, and an id must not add a slash to one. */
+const encode = encodeURIComponent;
+
+export const chatKey = (chat: string): Key<ChatRecord> => CHATS + encode(chat);
+export const outboxKey = (id: string): Key<OutboxRecord> => OUTBOX + encode(id);
+export const discardKey = (id: string): Key<DiscardRecord> => DISCARDS + encode(id);
+export const membersKey = (chat: string): Key<Member[]> => MEMBERS + encode(chat);
+export const messagesPrefix = (chat: string): Key<StoredMessage> => `${MESSAGES}${encode(chat)}/`;
 export const messageKey = (chat: string, seq: number): Key<StoredMessage> => messagesPrefix(chat) + sortable(seq);
 export const queueKey = (order: number): Key<QueueRecord> => QUEUE + sortable(order);
 export const unhandledPrefix = (chat: string, seq?: number): Key<QueueRecord> =>
-  `${UNHANDLED}${encodeURIComponent(chat)}/${seq === undefined ? "" : `${sortable(seq)}/`}`;
+  `${UNHANDLED}${encode(chat)}/${seq === undefined ? "" : `${sortable(seq)}/`}`;
 export const unhandledKey = (chat: string, seq: number, order: number): Key<QueueRecord> =>
   unhandledPrefix(chat, seq) + sortable(order);
 export const recheckKey = (order: number): Key<RecheckRecord> => RECHECKS + sortable(order);
 export const resetKey = (reason: ResetReason): Key<ResetRecord> => RESETS + reason;
-export const earlyRecallsKey = (chat: string): Key<EarlyRecalls> => EARLY_RECALLS + encodeURIComponent(chat);
+export const earlyRecallsKey = (chat: string): Key<EarlyRecalls> => EARLY_RECALLS + encode(chat);
 export const editsKey = ({ chat, seq, as = "" }: Pick<Edit, "chat" | "seq" | "as">): Key<string[]> =>
-  `${EDITS}${encodeURIComponent(chat)}/${seq}/${encodeURIComponent(as)}`;
+  `${EDITS}${encode(chat)}/${seq}/${encode(as)}`;
 
 /** How many messages a chat shows at first. */
 export const PAGE_MESSAGES = 50;

@@ -1,4 +1,5 @@
 import type { Limits, Query, Write } from "../protocol.js";
+import { OVERTAKING_SHARE } from "../tuning.js";
 import { byteLength } from "./check.js";
 
 /**
@@ -6,9 +7,6 @@ import { byteLength } from "./check.js";
  * app's, and keeps its turn.
  */
 export type RequestKind = "write" | "query" | "load" | "probe";
-
-/** The part of the window that other requests leave to those that may overtake. */
-const OVERTAKING_SHARE = 1 / 16;
 
 /** Whether the server lets this write go ahead of one that it is holding back, as it does every query. */
 export const mayOvertake = ({ type }: Write | Query) => type === "read" || type === "recall" || type === "block";

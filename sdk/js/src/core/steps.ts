@@ -1,6 +1,7 @@
 /** Turns all that has happened since the last commit into the next one. */
 
 import type { Failure } from "../errors.js";
+import { isSameJson } from "../json.js";
 import type { InboxEvent, Query, QueryResult, Welcome } from "../protocol.js";
 import { invalidateChat } from "./chats.js";
 import type { Draft, Verdict } from "./draft.js";
@@ -136,7 +137,7 @@ const cursorPos = (draft: Draft) => draft.meta.cursor?.pos ?? 0;
 
 function takeWelcome(draft: Draft, { cursor, head, reset, limits, admin, canCreateGroups }: Welcome): void {
   const meta = { ...draft.meta, admin, canCreateGroups, limits: { ...draft.meta.limits, ...limits } };
-  if (JSON.stringify(meta) !== JSON.stringify(draft.meta)) draft.updateMeta(meta);
+  if (!isSameJson(meta, draft.meta)) draft.updateMeta(meta);
   if (draft.meta.cursor && !reset) return noteHead(draft, head);
   for (const prefix of [CHATS, MESSAGES, MEMBERS, BLOCKS, REVS, EARLY_RECALLS]) draft.clear(prefix);
   dropSent(draft);

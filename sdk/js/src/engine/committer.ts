@@ -4,12 +4,9 @@ import { decide, keyForStep, type Outcome, type Step } from "../core/steps.js";
 import { failureOf, storageError, type Failure } from "../errors.js";
 import type { Change } from "../storage/storage.js";
 import { Timer } from "../timer.js";
+import { MAX_STEPS_PER_COMMIT, TRY_AGAIN_MS } from "../tuning.js";
 import { HANGS, STALLED_AFTER_MS } from "./port.js";
 import type { Settings } from "./settings.js";
-
-const SAVE_AGAIN_MS = 1000;
-/** Keeps each transaction short, and is still more than the server's window of events. */
-const MAX_STEPS = 2048;
 
 export interface Commit extends Outcome {
   steps: Step[];
@@ -100,7 +97,7 @@ export class Committer {
 
   async #commit(): Promise<void> {
     const connection = this.#connection;
-    const steps = [...this.#carried.splice(0), ...this.#waiting.splice(0, MAX_STEPS)];
+    const steps = [...this.#carried.splice(0), ...this.#waiting.splice(0, MAX_STEPS_PER_COMMIT)];
     const carry = (left: Step[]) => {
       this.#carried = left.filter((step) => connection === this.#connection || !needsItsConnection(step));
     };
@@ -110,7 +107,7 @@ export class Committer {
       commit = await this.#save(steps).finally(() => (this.#busySince = undefined));
     } catch (error) {
       carry(steps.filter(isSavedAgain));
-      if (this.#carried.length) this.#timer.set(SAVE_AGAIN_MS, () => this.#start());
+      if (this.#carried.length) this.#timer.set(TRY_AGAIN_MS, () => this.#start());
       if (steps.some(({ type }) => type === "event")) this.#failingSince ??= performance.now();
       this.#lastFailure = failureOf(storageError(error));
       return this.#events.failed(steps, this.#lastFailure);

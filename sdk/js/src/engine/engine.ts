@@ -7,6 +7,7 @@ import { Resident } from "../core/resident.js";
 import { SendOrder } from "../core/send-order.js";
 import type { OutboxCommand, Step } from "../core/steps.js";
 import { errorOf, failureOf, type Failure } from "../errors.js";
+import { isSameJson } from "../json.js";
 import type { Query, QueryResult } from "../protocol.js";
 import type { Entry } from "../storage/storage.js";
 import { Committer, type Commit } from "./committer.js";
@@ -160,7 +161,6 @@ export class Engine implements Port {
     for (const chat of [...before.keys(), ...after.keys()]) {
       if (before.has(chat) !== after.has(chat)) this.#committer.add({ type: "used", chat });
     }
-    this.#loader.interestsChanged();
     this.#connector.drive(() => this.#fetchWanted());
   }
 
@@ -266,7 +266,7 @@ export class Engine implements Port {
     const { typing, presence } = this.#connector.signals;
     const status = this.#status();
     const old = this.moment;
-    const sameStatus = JSON.stringify(status) === JSON.stringify(old.status);
+    const sameStatus = isSameJson(status, old.status);
     if (sameStatus && typing === old.typing && presence === old.presence) return;
     this.moment = { status, typing, presence, wipe: this.#connector.mustWipe };
     this.#emit({ type: "moment", moment: this.moment });

@@ -2,10 +2,8 @@ import { numberIn, QUEUE, RECHECKS, unhandledKey, type QueueRecord } from "../co
 import type { Resident } from "../core/resident.js";
 import { messageOf, type Failure } from "../errors.js";
 import { Timer } from "../timer.js";
+import { SAVE_HANDLED_EVERY_MS } from "../tuning.js";
 import type { Settings } from "./settings.js";
-
-/** While the queue is long, finished calls are saved this often, not one by one. A crash repeats the unsaved ones. */
-const SAVE_EVERY_MS = 100;
 
 export interface HandlerEvents {
   /** These records may leave the queue. Until they have, a crash repeats their calls. Resolves once that was tried. */
@@ -83,7 +81,7 @@ export class HandlerLoop {
     this.#unsavedKeys.push(key, copyKey);
     if (this.error) this.#report(undefined);
     // SQLite's reads never give the event loop a turn, so without this wait a long queue would block it to the end.
-    if (performance.now() - this.#savedAt >= SAVE_EVERY_MS) await this.#saveProgress();
+    if (performance.now() - this.#savedAt >= SAVE_HANDLED_EVERY_MS) await this.#saveProgress();
   }
 
   async #saveProgress(): Promise<void> {

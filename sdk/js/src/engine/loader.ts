@@ -1,14 +1,9 @@
 import { loadForChat, loadsForUser } from "../core/loads.js";
 import { chatKey, CHATS } from "../core/records.js";
 import type { Resident } from "../core/resident.js";
+import { MAX_CHAT_LOADS, RELOAD_PAST_CHATS, RELOAD_PAST_SHARE } from "../tuning.js";
 import type { Interests } from "./interests.js";
 import type { Queries } from "./queries.js";
-
-/** A write waits behind the loads in flight, and they use up the user's rate limit. So few go at a time. */
-const MAX_CHAT_LOADS = 16;
-/** With more stale chats than both of these, reading the whole list in pages is cheaper than asking for each. */
-const RELOAD_PAST_CHATS = 32;
-const RELOAD_PAST_SHARE = 0.1;
 
 /** Asks for whatever the local store lacks. What is lacking is itself stored, so nothing here has to outlive a crash. */
 export class Loader {
@@ -21,8 +16,6 @@ export class Loader {
   #unasked = new Set<string>();
   /** How many chats have become stale since the last reload began. A chat that a reload misses does not cause another. */
   #newlyStale = 0;
-  /** The chats on show that may lack something. */
-  #shownToCheck = new Set<string>();
 
   constructor(resident: Resident, interests: Interests, queries: Queries, startReload: () => void) {
     this.#resident = resident;
@@ -30,7 +23,6 @@ export class Loader {
     this.#queries = queries;
     this.#startReload = startReload;
     resident.watch(CHATS, (before, after) => {
-      if (after && interests.chats.has(after.chat)) this.#shownToCheck.add(after.chat);
       if (after?.stale) {
         if (!before?.stale) this.#newlyStale++;
         this.#stale.add(after.chat);
@@ -49,21 +41,15 @@ export class Loader {
   /** The loads under way were lost. */
   connectionEnded(): void {
     this.#unasked = new Set(this.#stale);
-    this.interestsChanged();
-  }
-
-  interestsChanged(): void {
-    this.#shownToCheck = new Set(this.#interests.chats.keys());
   }
 
   load(): void {
     for (const query of loadsForUser(this.#resident, this.#interests.blocks)) void this.#queries.load(query);
-    for (const chat of this.#shownToCheck) {
+    for (const chat of this.#interests.chats.keys()) {
       const record = this.#resident.get(chatKey(chat));
       const query = record && loadForChat(record);
       if (query) void this.#queries.load(query);
     }
-    this.#shownToCheck.clear();
     // A reload brings most stale chats by itself, unless the server refuses its page.
     const { reload } = this.#resident.meta;
     if (!reload || this.#queries.isRefused({ type: "chats", ...reload })) this.#loadStaleChats();

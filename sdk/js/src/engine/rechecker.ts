@@ -1,13 +1,12 @@
 import { numberIn, recheckKey, RECHECKS, type QueueRecord, type RecheckRecord } from "../core/records.js";
 import type { Resident } from "../core/resident.js";
 import type { Step } from "../core/steps.js";
-import type { Failure } from "../errors.js";
+import { errorOf, type Failure } from "../errors.js";
 import type { Query, QueryResult } from "../protocol.js";
 import type { Storage } from "../storage/storage.js";
 import { Timer } from "../timer.js";
-
-const PAGE_MESSAGES = 200;
-const TRY_AGAIN_MS = 1000;
+import { RECHECK_PAGE_MESSAGES, TRY_AGAIN_MS } from "../tuning.js";
+import { CLOSED } from "./port.js";
 
 export interface RecheckerCalls {
   ask(query: Query): Promise<unknown>;
@@ -58,7 +57,7 @@ export class Rechecker {
   async #recheck({ prefix, order }: RecheckRecord): Promise<void> {
     let after: string | undefined;
     for (;;) {
-      const page = (await this.#storage.scan({ prefix, after, limit: PAGE_MESSAGES })) as Waiting[];
+      const page = (await this.#storage.scan({ prefix, after, limit: RECHECK_PAGE_MESSAGES })) as Waiting[];
       if (!page.length) return;
       const [first, ...others] = page.filter(([key]) => numberIn(key) < order);
       const covered = first ? await this.#compare(first[1], [first, ...others]) : page;
@@ -69,7 +68,7 @@ export class Rechecker {
   /** Asks for one page of history from `first` on, and returns the waiting messages that it covers. */
   async #compare({ chat, seq }: QueueRecord, waiting: Waiting[]): Promise<Waiting[]> {
     const upTo = (lastSeq: number) => waiting.filter(([, message]) => message.chat === chat && message.seq <= lastSeq);
-    let history = await this.#historyFrom(chat, seq, PAGE_MESSAGES);
+    let history = await this.#historyFrom(chat, seq, RECHECK_PAGE_MESSAGES);
     if (history === "damaged") history = await this.#historyFrom(chat, seq, 1);
     // Where the server cannot tell, the handler gets the message as it came.
     if (history === "damaged") return upTo(seq);
@@ -101,7 +100,7 @@ export class Rechecker {
   }
 
   async #commit(step: Step): Promise<void> {
-    if (this.#closed) throw new Error("The engine is closed");
+    if (this.#closed) throw errorOf(CLOSED);
     await this.#calls.commit(step);
   }
 }

@@ -1,11 +1,12 @@
 import type { IncomingMessage, Options, Timeouts } from "../api.js";
 import { checkId } from "../core/check.js";
 import { compact } from "../core/records.js";
-import { BidaError } from "../errors.js";
+import { BidaError, invalid } from "../errors.js";
 import { uuidV7 } from "../ids.js";
 import { DEFAULT_LIMITS } from "../protocol.js";
 import type { Storage } from "../storage/storage.js";
 import type { Transport } from "../transport/transport.js";
+import { DEFAULT_MAX_STORED_MESSAGES } from "../tuning.js";
 
 /** What differs between browsers and Node. */
 export interface Platform {
@@ -37,7 +38,6 @@ const DEFAULT_TIMEOUTS: Timeouts = {
   maxBackoffMs: 30_000,
 };
 
-const DEFAULT_MAX_STORED_MESSAGES = 100_000;
 const SOCKET_PATH = "/v1/ws";
 
 function socketUrl(address: string): URL {
@@ -47,7 +47,7 @@ function socketUrl(address: string): URL {
   } catch {
     // The error below says what is wanted.
   }
-  throw new BidaError("invalid", "url must be an http(s):// or ws(s):// address, such as http://127.0.0.1:7420");
+  throw invalid("url must be an http(s):// or ws(s):// address, such as http://127.0.0.1:7420");
 }
 
 /** Older browsers and React Native lack some of these, and would fail later with an error that names something else. */
@@ -70,14 +70,14 @@ export function settingsOf(options: Options, platform: Platform): Settings {
   const { token, start, device, onMessage, maxStoredMessages = DEFAULT_MAX_STORED_MESSAGES } = options;
   const url = socketUrl(options.url);
   const user = checkId("user", options.user, DEFAULT_LIMITS);
-  if (!token) throw new BidaError("invalid", "token must be a token, or a function that returns one");
+  if (!token) throw invalid("token must be a token, or a function that returns one");
   const timeouts = { ...DEFAULT_TIMEOUTS, ...compact(options.timeouts ?? {}) };
   for (const [name, ms] of Object.entries(timeouts)) {
-    if (!(name in DEFAULT_TIMEOUTS)) throw new BidaError("invalid", `timeouts has no ${name}`);
-    if (!(ms > 0)) throw new BidaError("invalid", `timeouts.${name} must be a number of milliseconds above 0`);
+    if (!(name in DEFAULT_TIMEOUTS)) throw invalid(`timeouts has no ${name}`);
+    if (!(ms > 0)) throw invalid(`timeouts.${name} must be a number of milliseconds above 0`);
   }
   if (typeof maxStoredMessages !== "number" || !(maxStoredMessages > 0)) {
-    throw new BidaError("invalid", "maxStoredMessages must be a number above 0, or Infinity to keep every message");
+    throw invalid("maxStoredMessages must be a number above 0, or Infinity to keep every message");
   }
   return {
     url: url.href,

@@ -1,9 +1,6 @@
 import type { Options } from "../api.js";
 import { Timer } from "../timer.js";
-
-const RENEW_AHEAD_MS = 60_000;
-/** Keeps an app that hands out the same old token from being asked without pause. */
-const MIN_RENEW_GAP_MS = 1000;
+import { MIN_RENEW_GAP_MS, RENEW_AHEAD_MS } from "../tuning.js";
 
 /** By this device's clock. A token that cannot be read is left for the server to judge. */
 function remainingMs(token: string): number {

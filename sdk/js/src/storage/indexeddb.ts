@@ -1,4 +1,5 @@
 import { BidaError, messageOf } from "../errors.js";
+import { HANG_CHECK_EVERY_MS } from "../tuning.js";
 import {
   boundsOf,
   FORMAT_VERSION,
@@ -13,8 +14,6 @@ import {
 const RECORDS = "records";
 /** What browsers throw once they have closed a connection: for a new transaction, and for those that were under way. */
 const CLOSED_ERRORS = ["InvalidStateError", "UnknownError", "AbortError"];
-/** How often a transaction that has not ended is checked on. */
-const CHECK_EVERY_MS = 2000;
 
 function idbRange(range: KeyRange): IDBKeyRange {
   return IDBKeyRange.bound(...boundsOf(range), false, true);
@@ -70,7 +69,7 @@ function unlessHung<Result>(name: string, work: Promise<Result>): Promise<Result
       if (!isOverdue) return void runLater().catch(() => {});
       clearInterval(checks);
       reject(new DOMException("A transaction hangs", "UnknownError"));
-    }, CHECK_EVERY_MS);
+    }, HANG_CHECK_EVERY_MS);
     void work.then(resolve, reject).finally(() => clearInterval(checks));
   });
 }

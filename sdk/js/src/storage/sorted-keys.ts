@@ -1,6 +1,5 @@
 import { lowerBound } from "../lower-bound.js";
-
-const MAX_RUN_KEYS = 1024;
+import { MAX_RUN_KEYS } from "../tuning.js";
 
 /** Strings in order. They are kept in short runs, so that a change moves few of them however many there are. */
 export class SortedKeys {

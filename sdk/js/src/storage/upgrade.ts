@@ -2,16 +2,15 @@
 
 import { Draft } from "../core/draft.js";
 import { putInQueue } from "../core/queue.js";
-import { editsKey, isUnanswered, META, numberIn, OUTBOX, QUEUE, type Meta, type QueueRecord } from "../core/records.js";
+import { editsKey, isUnanswered, numberIn, OUTBOX, QUEUE, type QueueRecord } from "../core/records.js";
 import { Resident } from "../core/resident.js";
-import { readResident } from "./read.js";
+import { UPGRADE_PAGE_RECORDS } from "../tuning.js";
+import { metaIn, readResident } from "./read.js";
 import { FORMAT_VERSION, type Entry, type Storage } from "./storage.js";
-
-const PAGE_RECORDS = 1000;
 
 /** Takes the resident records as stored, and returns them as they are afterwards. After a crash it can be run again. */
 export async function upgradeRecords(storage: Storage, records: Entry[]): Promise<Entry[]> {
-  const meta = records.find(([key]) => key === META)?.[1] as Meta | undefined;
+  const meta = metaIn(records);
   if (!meta || meta.format) return records;
   const resident = new Resident(meta.user);
   resident.replaceAll(records);
@@ -29,7 +28,7 @@ export async function upgradeRecords(storage: Storage, records: Entry[]): Promis
 async function splitQueue(storage: Storage, resident: Resident): Promise<boolean> {
   let after: string | undefined;
   for (;;) {
-    const page = await storage.scan({ prefix: QUEUE, after, limit: PAGE_RECORDS });
+    const page = await storage.scan({ prefix: QUEUE, after, limit: UPGRADE_PAGE_RECORDS });
     if (!page.length) return after !== undefined;
     const draft = new Draft(resident);
     for (const [key, message] of page) putInQueue(draft, numberIn(key), message as QueueRecord);

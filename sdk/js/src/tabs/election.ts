@@ -1,10 +1,5 @@
 import { Timer } from "../timer.js";
-
-const ASK_EVERY_MS = 1000;
-/** Counting questions, not time, keeps a tab that was itself suspended from blaming the leader. */
-const MAX_UNANSWERED = 3;
-/** Lets another tab try first, and keeps a lasting failure from spinning. */
-const STAND_AGAIN_MS = 500;
+import { ASK_LEADER_EVERY_MS, MAX_UNANSWERED_ASKS, STAND_AGAIN_MS } from "../tuning.js";
 
 export interface Candidate {
   /** Runs while this tab holds the lock. `term` is aborted when it must stop, and may be aborted to give the lock up. */
@@ -69,8 +64,8 @@ export class Election {
 
   #watchHolder(): void {
     if (this.holdsLock) return;
-    if (this.#unanswered++ >= MAX_UNANSWERED) return this.stand({ steal: true });
+    if (this.#unanswered++ >= MAX_UNANSWERED_ASKS) return this.stand({ steal: true });
     this.#candidate.ask();
-    this.#askTimer.set(ASK_EVERY_MS, () => this.#watchHolder());
+    this.#askTimer.set(ASK_LEADER_EVERY_MS, () => this.#watchHolder());
   }
 }

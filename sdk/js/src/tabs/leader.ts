@@ -10,10 +10,8 @@ import { readResident } from "../storage/read.js";
 import type { Entry, Storage } from "../storage/storage.js";
 import { upgradeRecords } from "../storage/upgrade.js";
 import { Timer } from "../timer.js";
+import { COLLECT_EVERY_MS } from "../tuning.js";
 import { HANDOFFS, type FollowerNote, type LeaderNote, type News } from "./notes.js";
-
-/** Finds what a tab saved just before it closed. It also shows an idle leader that its storage was closed. */
-const COLLECT_EVERY_MS = 2000;
 
 /** What a new leader starts from. */
 export interface Inheritance {

@@ -1,11 +1,9 @@
 import { LOGGED_OUT } from "../engine/port.js";
 import { BidaError, type Failure } from "../errors.js";
 import { STORAGE_CLOSED, type Change, type Entry, type KeyRange, type Storage } from "../storage/storage.js";
+import { LEAVE_WITHIN_MS } from "../tuning.js";
 import { lockName } from "./notes.js";
 import { beginTerm, fence, isFenced } from "./terms.js";
-
-/** How long a wipe waits for the other tabs to close the store. */
-const LEAVE_WITHIN_MS = 2000;
 
 /** What a wipe leaves in the store for a tab that was suspended, and may not have heard it announced. */
 const LAST_WIPE = "wipe/";

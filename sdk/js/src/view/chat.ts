@@ -1,14 +1,13 @@
 import type { Chat, ChatMember, Client, Live, Message } from "../api.js";
-import { checkSeq } from "../core/check.js";
+import { checkWhole } from "../core/check.js";
 import { PAGE_MESSAGES } from "../core/records.js";
+import { TYPING_EVERY_MS } from "../tuning.js";
 import { memo, steady } from "./live.js";
 import { makeWindow, messagesIn } from "./message-window.js";
 import type { Presenter } from "./presenter.js";
 import type { Replica } from "./replica.js";
 import type { Session } from "./session.js";
 import type { Shown } from "./shown.js";
-
-const TYPING_EVERY_MS = 3000;
 
 /** The parts of one client. */
 export interface Parts {
@@ -35,8 +34,8 @@ export function makeChat(
   return {
     id: chat,
     ...liveValues(parts, chat),
-    window: ({ around } = {}) => makeWindow(parts, chat, around === undefined ? around : checkSeq("around", around)),
-    message: (seq) => quote(checkSeq("seq", seq)),
+    window: ({ around } = {}) => makeWindow(parts, chat, around === undefined ? around : checkWhole("around", around)),
+    message: (seq) => quote(checkWhole("seq", seq)),
     loadOlder: (count = PAGE_MESSAGES) => shown.tail(chat).loadOlder(count),
     send(message) {
       // The message itself ends the typing, so the next keystroke starts it anew.
@@ -76,7 +75,7 @@ function liveValues(parts: Parts, chat: string): Pick<Chat, "summary" | "message
   });
   let shownMembers: ChatMember[] = [];
   const members = memo(
-    () => [shown.open(chat).members, presenter.outboxVersion(chat)],
+    () => [shown.open(chat).members, presenter.index.outgoing(chat).version],
     () => (shownMembers = presenter.members(chat, shown.open(chat).members, shownMembers)),
   );
   const typing = memo(

@@ -1,6 +1,6 @@
 import type { Chat, Client, Live, Message, Queued, Status } from "../api.js";
 import { checkChat, checkId, checkQuery, checkWrite } from "../core/check.js";
-import { keyForWrite, type Seen } from "../core/outbox.js";
+import { keyForWrite, NOT_IN_OUTBOX, type Seen } from "../core/outbox.js";
 import {
   BLOCKS,
   chatKey,
@@ -11,7 +11,7 @@ import {
   type OutboxRecord,
 } from "../core/records.js";
 import { HANGS, STARTING } from "../engine/port.js";
-import { BidaError } from "../errors.js";
+import { errorOf } from "../errors.js";
 import type { Query, QueryResult, StoredMessage, Write } from "../protocol.js";
 import { makeChat, type Parts } from "./chat.js";
 import { memo } from "./live.js";
@@ -58,7 +58,7 @@ export function makeClient(parts: Parts, watchWakeUps = onWakeUps): Client {
     },
     presence(given) {
       const user = checkId("user", given, client.limits);
-      const counted = (change: number) => shown.countUserSubscriber(user, change);
+      const counted = (change: number) => shown.watch(user, change);
       return presences.get(user, () => subscriptions.live(() => replica.moment.presence.get(user), counted));
     },
     onReset: (listener) => session.resets.listen(listener),
@@ -75,7 +75,7 @@ export function makeClient(parts: Parts, watchWakeUps = onWakeUps): Client {
     },
     async retry(id) {
       const record = resident.get(outboxKey(checkId("id", id, client.limits)));
-      if (!record) throw new BidaError("not_found", "That write is not in the outbox");
+      if (!record) throw errorOf(NOT_IN_OUTBOX);
       const request = record.error ? { ...record.request, id: newId() } : record.request;
       const currentRev = record.error ? await currentRevOf(parts, client, record) : undefined;
       return session.queue(request, { type: "retry", id, newId: request.id, currentRev });
@@ -134,7 +134,7 @@ function liveValues(
     () => presenter.chats().reduce((total, chat) => total + (chat.muted ? 0 : chat.unread), 0),
   );
   const blocks = memo(
-    () => [replica.resident.get(BLOCKS), presenter.outboxVersion(BLOCKING)],
+    () => [replica.resident.get(BLOCKS), presenter.index.outgoing(BLOCKING).version],
     () => presenter.blocks(),
   );
   return {

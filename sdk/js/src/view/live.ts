@@ -16,7 +16,7 @@ export function memo<T>(inputs: () => unknown[], compute: () => T): () => T {
     const current = inputs();
     if (!sameParts(current, seen)) {
       const next = compute();
-      if (!seen || next instanceof Map || !sameParts(next, value)) value = next;
+      if (!sameParts(next, value)) value = next;
       seen = current;
     }
     return value;

@@ -1,5 +1,5 @@
 import type { Live, Message, MessageWindow } from "../api.js";
-import { checkSeq } from "../core/check.js";
+import { checkWhole } from "../core/check.js";
 import { PAGE_MESSAGES } from "../core/records.js";
 import { OFFLINE } from "../engine/port.js";
 import { errorOf } from "../errors.js";
@@ -11,7 +11,7 @@ import { Window } from "./window.js";
 /** What a window shows, with the outbox laid over it. */
 export function messagesIn({ presenter }: Parts, chat: string, window: () => Window | undefined): () => Message[] {
   return memo(
-    () => [window()?.messages, window()?.hasNewer, window()?.chat.record, presenter.outboxVersion(chat)],
+    () => [window()?.messages, window()?.hasNewer, window()?.chat.record, presenter.index.outgoing(chat).version],
     () => {
       const open = window();
       return open ? presenter.messages(chat, open.messages, !open.hasNewer) : [];
@@ -42,7 +42,7 @@ export function makeWindow(parts: Parts, chat: string, around: number | undefine
   });
 
   async function moveTo(seq?: number): Promise<void> {
-    if (seq !== undefined) checkSeq("seq", seq);
+    if (seq !== undefined) checkWhole("seq", seq);
     place = seq;
     if (!current) return;
     next?.close();

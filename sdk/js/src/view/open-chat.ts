@@ -6,6 +6,7 @@ import type { Member, StoredMessage } from "../protocol.js";
 import type { Change } from "../storage/storage.js";
 import type { Replica } from "./replica.js";
 import type { Span } from "./span.js";
+import type { Tail } from "./window.js";
 
 /**
  * The part of one chat that is in memory: its members, and the messages that its spans cover. Each message is as the
@@ -23,6 +24,7 @@ export class OpenChat {
   asked = PAGE_MESSAGES;
   /** Set when a span has moved or closed, so that some messages may no longer be covered. */
   mayShrink = false;
+  tail: Tail | undefined;
   readonly spans = new Set<Span>();
   readonly #bySeq = new Map<number, StoredMessage>();
 
@@ -52,7 +54,7 @@ export class OpenChat {
 
   async readMembers(): Promise<void> {
     const [members = []] = await this.replica.settings.storage.get([membersKey(this.id)]);
-    if (!isSameJson(members, this.members)) this.members = members as Member[];
+    this.members = members as Member[];
   }
 
   /** Commits may have gone unannounced. If they held events, the messages that are not stored can no longer be trusted. */
@@ -119,14 +121,13 @@ export class OpenChat {
     return false;
   }
 
-  /** In ascending order. */
   #covered(low: number, high: number): number[] {
     const { firstSeq = 1, lastSeq = 0 } = this.record ?? {};
     const seqs = new Set<number>();
     for (const { from, to } of this.spans) {
       for (let seq = Math.max(from, low, firstSeq); seq <= Math.min(to, high, lastSeq); seq++) seqs.add(seq);
     }
-    return [...seqs].sort((a, b) => a - b);
+    return [...seqs];
   }
 
   async #stored(seqs: number[]): Promise<StoredMessage[]> {

@@ -2,6 +2,7 @@ import type { OutboxItem } from "../api.js";
 import { isUnanswered, OUTBOX, outboxKey, type OutboxRecord } from "../core/records.js";
 import type { Write } from "../protocol.js";
 import { Timer } from "../timer.js";
+import { MAX_EXPIRED_AT_ONCE } from "../tuning.js";
 import type { Replica } from "./replica.js";
 
 /** Records by id, and the one that ranks highest. They mostly leave lowest first, so it is seldom searched for. */
@@ -92,8 +93,6 @@ export class Outgoing {
 }
 
 const NOTHING_OUTGOING = new Outgoing();
-/** Writes that were queued together become unconfirmed together, and presenting them all would block the event loop. */
-const MAX_EXPIRED_AT_ONCE = 2000;
 
 /** The outbox by chat, and each write's state. Keeping it current costs the same for each change, however long the outbox is. */
 export class OutboxIndex {

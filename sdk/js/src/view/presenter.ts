@@ -12,6 +12,7 @@ import {
   type ChatRecord,
   type OutboxRecord,
 } from "../core/records.js";
+import { isSameJson } from "../json.js";
 import type { Member, StoredMessage, Write } from "../protocol.js";
 import { sameParts } from "./live.js";
 import { BLOCKING, OutboxIndex, type Outgoing } from "./outbox.js";
@@ -51,17 +52,6 @@ export class Presenter {
 
   readonly chats = this.#chatList.get;
   readonly outbox = this.#itemList.get;
-
-  /** Differs whenever the chat's part of the outbox, or the state of something in it, does. */
-  outboxVersion(chat: string): number {
-    return this.index.outgoing(chat).version;
-  }
-
-  /** How many of the chat's sends are in the outbox, or 0 if they have all failed. */
-  sendsUnderWay(chat: string): number {
-    const { sends, lastSendUnderWay } = this.index.outgoing(chat);
-    return lastSendUnderWay ? sends.size : 0;
-  }
 
   summary(chat: string): ChatSummary | undefined {
     const { resident } = this.#replica;
@@ -175,8 +165,6 @@ export class Presenter {
     const { request, error } = record;
     const state = this.index.stateOf(record);
     if (state === "sent") return;
-    const shown = this.#shownItems.get(record);
-    if (shown?.state === state) return shown;
     return reuse(this.#shownItems, record, compact({ id: request.id, request, state, error }));
   }
 
@@ -184,8 +172,6 @@ export class Presenter {
     const { id, text, data, replyTo, system } = record.request as Write & { type: "send"; id: string };
     const { sent, error, queuedAt } = record;
     const state = this.index.stateOf(record);
-    const shown = this.#shownMessages.get(record);
-    if (shown?.state === state) return shown;
     const content = { id, text, data, replyTo, system, from: this.#user, seq: sent?.seq, at: sent?.at ?? queuedAt };
     return reuse(
       this.#shownMessages,
@@ -207,7 +193,7 @@ export class Presenter {
     };
     // With the spread first, V8 gives each object a shape of its own, and reading thousands of them is slow.
     const message: Message = { key: keyOf(stored), chat, mine, state, ...(changed ?? stored) };
-    if (shown && JSON.stringify(shown) === JSON.stringify(message)) return shown;
+    if (shown && isSameJson(shown, message)) return shown;
     this.#shownMessages.set(stored, message);
     return message;
   }

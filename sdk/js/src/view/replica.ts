@@ -8,10 +8,9 @@ import { isSameJson } from "../json.js";
 import { readResident } from "../storage/read.js";
 import type { Change } from "../storage/storage.js";
 import { Timer } from "../timer.js";
+import { TRY_AGAIN_MS } from "../tuning.js";
 import { Subscriptions } from "./live.js";
 import type { OpenChat } from "./open-chat.js";
-
-const READ_AGAIN_MS = 1000;
 
 /**
  * What one client knows of the store. Reads and commits take turns in one queue. A read may already hold a commit that
@@ -68,7 +67,7 @@ export class Replica {
         const error = storageError(cause);
         if (this.#stopped) throw error;
         this.readError = failureOf(error);
-        this.#readAgain.set(READ_AGAIN_MS, () => void this.readEverything());
+        this.#readAgain.set(TRY_AGAIN_MS, () => void this.readEverything());
         throw error;
       } finally {
         this.#stallTimer.clear();

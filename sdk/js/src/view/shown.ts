@@ -1,12 +1,10 @@
 import type { Query } from "../protocol.js";
+import { MAX_IDLE_CHATS } from "../tuning.js";
 import { OpenChat } from "./open-chat.js";
-import type { Presenter } from "./presenter.js";
+import type { OutboxIndex } from "./outbox.js";
 import type { Replica } from "./replica.js";
 import type { Session } from "./session.js";
 import { Tail } from "./window.js";
-
-/** How many chats stay in memory after their last subscriber has left. */
-const MAX_IDLE_CHATS = 16;
 
 /** Keeps track of what the app is looking at, and tells the engine. */
 export class Shown {
@@ -14,7 +12,6 @@ export class Shown {
   loadCount = 0;
   readonly #replica: Replica;
   readonly #session: Session;
-  readonly #tails = new WeakMap<OpenChat, Tail>();
   readonly #userSubscribers = new Map<string, number>();
   #blocks = false;
   #telling = false;
@@ -22,7 +19,7 @@ export class Shown {
   constructor(
     replica: Replica,
     session: Session,
-    readonly presenter: Presenter,
+    readonly index: OutboxIndex,
   ) {
     this.#replica = replica;
     this.#session = session;
@@ -45,14 +42,12 @@ export class Shown {
   /** The window behind `chat.messages`, which lasts as long as its chat is open. */
   tail(id: string): Tail {
     const chat = this.open(id);
-    let tail = this.#tails.get(chat);
-    if (!tail) {
-      this.#tails.set(chat, (tail = new Tail(chat, this)));
-      tail.openAt(undefined);
+    if (!chat.tail) {
+      chat.tail = new Tail(chat, this).openAt(undefined);
       // It does not keep the chat open by itself.
       chat.users--;
     }
-    return tail;
+    return chat.tail;
   }
 
   /** Resolves once the replica shows the answer, and so every event up to the answer's `head`. */
@@ -61,7 +56,8 @@ export class Shown {
     return this.#session.call({ type: "load", query }).finally(() => this.loadCount--);
   }
 
-  countUserSubscriber(user: string, change: number): void {
+  /** Counts a subscriber to a user's presence who comes (1) or leaves (-1). */
+  watch(user: string, change: number): void {
     const total = (this.#userSubscribers.get(user) ?? 0) + change;
     if (total > 0) this.#userSubscribers.set(user, total);
     else this.#userSubscribers.delete(user);

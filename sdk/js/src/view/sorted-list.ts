@@ -1,4 +1,5 @@
 import { lowerBound } from "../lower-bound.js";
+import { MAX_UNREAD_CHANGES } from "../tuning.js";
 import { sameParts } from "./live.js";
 
 export interface Listed<Value> {
@@ -9,9 +10,6 @@ export interface Listed<Value> {
 
 /** `serial` orders entries of equal rank. */
 type Entry<Value> = Listed<Value> & { serial: number };
-
-/** Past this many changes, a list that nobody reads is dropped, so that they are not remembered without end. */
-const MAX_UNREAD_CHANGES = 10_000;
 
 const byRank = (a: Entry<unknown>, b: Entry<unknown>) =>
   a.rank[0] - b.rank[0] || a.rank[1] - b.rank[1] || a.serial - b.serial;

@@ -1,12 +1,10 @@
 import { PAGE_MESSAGES } from "../core/records.js";
 import type { BidaError } from "../errors.js";
 import type { Query, StoredMessage } from "../protocol.js";
+import { MAX_LOADS_WITH_QUOTES } from "../tuning.js";
 import { sameParts } from "./live.js";
 import type { OpenChat } from "./open-chat.js";
 import type { Shown } from "./shown.js";
-
-/** Loads go ahead of waiting writes and use up the user's rate limit, so a quote waits while this many are under way. */
-const MAX_LOADS_WITH_QUOTES = 4;
 
 export type PageQuery = Omit<Query & { type: "history" }, "type" | "chat">;
 
@@ -102,12 +100,9 @@ export class Span {
     return this.chat.replica.moment.status.state === "online" && !this.chat.record?.stale;
   }
 
-  /** The next page to ask the server for. */
-  protected nextPage(): PageQuery {
-    const { chat, from, to, first, last } = this;
-    return this.lacksOlder
-      ? { before: first, limit: chat.lacking(from, first).length }
-      : { after: last, limit: chat.lacking(last, to).length };
+  /** The next page to ask the server for, when `limit` messages are lacking. */
+  protected nextPage(limit: number): PageQuery {
+    return this.lacksOlder ? { before: this.first, limit } : { after: this.last, limit };
   }
 
   #fetch(): void {
@@ -115,13 +110,14 @@ export class Span {
     const { replica, record } = chat;
     const inputs = [chat.version, from, to, record, replica.moment, !this.failure];
     if (!record || sameParts(inputs, this.#fetchInputs)) return;
-    const isStored = chat.lacking(Math.max(from, record.heldFrom), to).length > 0;
-    if (!isStored && !this.mayAsk()) return;
+    const lacking = chat.lacking(from, to);
+    const isStored = lacking.some((seq) => seq >= record.heldFrom);
+    if (!isStored && !(lacking.length && this.mayAsk())) return;
     this.#fetchInputs = inputs;
     this.#isFetching = true;
     const fetching = isStored
       ? replica.read(() => chat.read(from, to))
-      : this.shown.load({ type: "history", chat: chat.id, ...this.nextPage() });
+      : this.shown.load({ type: "history", chat: chat.id, ...this.nextPage(lacking.length) });
     const finish = (failure?: BidaError) =>
       replica.inTurn(() => {
         this.failure = failure;

@@ -1,11 +1,8 @@
+import { checkWhole } from "../core/check.js";
 import { PAGE_MESSAGES, type ChatRecord } from "../core/records.js";
 import { OFFLINE } from "../engine/port.js";
-import { BidaError } from "../errors.js";
+import { MAX_ARRIVED_MESSAGES, MAX_WINDOW_MESSAGES } from "../tuning.js";
 import { Page, Span, type PageQuery } from "./span.js";
-
-const MAX_WINDOW_MESSAGES = 1000;
-/** How many messages may arrive in `chat.messages` on top of those that the app has asked for, before the oldest leave. */
-const MAX_ARRIVED_MESSAGES = 1000;
 
 const clamp = (value: number, low: number, high: number) => Math.min(Math.max(value, low), high);
 
@@ -42,7 +39,8 @@ export class Window extends Span {
 
   override get loading(): boolean {
     const { record, replica } = this.chat;
-    const awaitsEntry = record?.stale && replica.moment.status.syncing && (this.lacksOlder || !this.messages.length);
+    const awaitsEntry =
+      record?.stale && replica.moment.status.state === "online" && (this.lacksOlder || !this.messages.length);
     return super.loading || !!awaitsEntry || (this.#isCatchingUp && !this.failure && (!record || this.lacksTarget));
   }
 
@@ -75,11 +73,10 @@ export class Window extends Span {
 
   /** Adds up to `count` messages at one end. */
   async page(count: number, isOlder: boolean): Promise<void> {
-    if (!Number.isInteger(count) || count < 1) throw new BidaError("invalid", "count must be a whole number above 0");
     const { chat } = this;
     const { replica } = chat;
     const page = new Page(chat, this.shown);
-    const size = Math.min(count, this.capacity);
+    const size = Math.min(checkWhole("count", count, 1), this.capacity);
     this.pagings++;
     chat.users++;
     replica.subscriptions.notify();
@@ -112,14 +109,14 @@ export class Window extends Span {
     const isAtEnd = this.#isPlaced && !this.hasNewer;
     // New messages then join on even while the older ones are being loaded again.
     if (isAtEnd) this.anchor = this.last;
-    const sendCount = isAtEnd ? this.shown.presenter.sendsUnderWay(id) : 0;
-    this.#slack = sendCount && Math.min(sendCount + PAGE_MESSAGES, MAX_WINDOW_MESSAGES);
+    const { sends, lastSendUnderWay } = this.shown.index.outgoing(id);
+    this.#slack = isAtEnd && lastSendUnderWay ? Math.min(sends.size + PAGE_MESSAGES, MAX_WINDOW_MESSAGES) : 0;
   }
 
-  protected override nextPage(): PageQuery {
+  protected override nextPage(limit: number): PageQuery {
     const isFirst = !this.#hasAsked && this.lacksOlder && this.lacksNewer;
     this.#hasAsked = true;
-    return isFirst ? { around: this.anchor, limit: PAGE_MESSAGES } : super.nextPage();
+    return isFirst ? { around: this.anchor, limit: PAGE_MESSAGES } : super.nextPage(limit);
   }
 
   #findPlace({ firstSeq, lastSeq, heldFrom }: ChatRecord): void {
@@ -167,12 +164,16 @@ export class Tail extends Window {
       this.chat.asked = Math.max(messages, PAGE_MESSAGES);
       this.shown.tell();
     };
-    if (count > 0) ask(Math.max(this.chat.asked, (this.messages.length || PAGE_MESSAGES) + count));
+    ask(Math.max(this.chat.asked, (this.messages.length || PAGE_MESSAGES) + checkWhole("count", count, 1)));
     await this.page(count, true).finally(() => this.pagings || ask(this.messages.length));
   }
 
   protected override follow({ lastSeq }: ChatRecord): void {
     this.from = Math.max(this.from, lastSeq + 1 - this.chat.asked - MAX_ARRIVED_MESSAGES);
-    this.anchor = lastSeq;
+  }
+
+  protected override findRun(): void {
+    this.anchor = this.chat.record?.lastSeq ?? 0;
+    super.findRun();
   }
 }
