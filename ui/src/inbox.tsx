@@ -8,6 +8,7 @@ import { NewChat } from "./chats/new-chat";
 import { NewGroup } from "./chats/new-group";
 import { IconButton } from "./controls/controls";
 import { Placeholder } from "./controls/placeholder";
+import { Slot } from "./controls/slot";
 import { Conversation } from "./conversation/conversation";
 import { useText } from "./i18n";
 import { useKit, useLive, type ContentProps } from "./kit";
@@ -42,9 +43,9 @@ export function Inbox({ chat: chatId, onChoose }: ContentProps) {
         <section class="sidebar" aria-label={text.title} tabIndex={-1}>
           <div class="bar">
             <div class="grow">
-              <slot name="brand">
+              <Slot name="brand">
                 <h2 class="sidebar-title one-line">{text.title}</h2>
-              </slot>
+              </Slot>
             </div>
             {canCreateGroups && (
               <IconButton icon={UsersRound} label={text.newGroup} onClick={() => setGroupForm({ members: [] })} />

@@ -1,6 +1,7 @@
 import { CircleAlert, RefreshCw } from "lucide-preact";
 import { useMemo } from "preact/hooks";
 import { Banner } from "../controls/banner";
+import { Slot } from "../controls/slot";
 import { useLanguage, useText } from "../i18n";
 import { useKit, useLive } from "../kit";
 import { ConnectionBanner } from "./connection";
@@ -25,9 +26,9 @@ export function Banners({ chat }: { chat?: string }) {
   const { storageError } = useLive(client.status);
   return (
     <div class="banners" aria-live="polite">
-      <slot name="connection">
+      <Slot name="connection">
         <ConnectionBanner client={client} onReopen={reopen} />
-      </slot>
+      </Slot>
       {storageError && (
         <Banner icon={CircleAlert} severe>
           {text.connection.storage(describe(storageError))}

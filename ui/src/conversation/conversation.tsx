@@ -3,6 +3,7 @@ import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/ho
 import { Banners } from "../banners/banners";
 import { ChatHeader } from "../chats/chat-header";
 import { Confirm } from "../controls/dialog";
+import { Slot } from "../controls/slot";
 import { useText } from "../i18n";
 import { isTouchScreen, useKit, useLive } from "../kit";
 import { changeDraft, draftOf } from "../state/drafts";
@@ -93,9 +94,9 @@ export function Conversation({ chat, takeFocus, isAlone }: Props) {
 
   return (
     <div ref={root} class="conversation" tabIndex={-1}>
-      <slot name="header">
+      <Slot name="header">
         <ChatHeader chat={chat} />
-      </slot>
+      </Slot>
       <Banners chat={isAlone ? chat.id : undefined} />
       <MessageList chat={chat} rights={rights} commands={commands} handle={list} />
       {obstacle ? (
