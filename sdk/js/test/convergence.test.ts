@@ -3,18 +3,11 @@ import { randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
 import type { Bida } from "../src/node.js";
 import { connectDevice, openDevice, startProxy, startServer } from "./support/clients.js";
+import { dice, SEEDS } from "./support/dice.js";
 
 const USERS = ["alice", "bob", "carol", "dave"];
 const GROUPS = ["open", "closed"];
 const REQUESTS = 400;
-const SEEDS = process.env.SEED ? [Number(process.env.SEED)] : [1, 2, 3, 4];
-
-/** The Park-Miller generator. */
-function dice(seed: number) {
-  let state = seed * 7919;
-  const below = (bound: number) => (state = (state * 48271) % 2147483647) % bound;
-  return { below, pick: <T>(items: T[]) => items[below(items.length)] };
-}
 
 /** Makes one request of any kind. Many are refused, which is part of the test. */
 async function randomRequest(server: Server, { below, pick }: ReturnType<typeof dice>) {

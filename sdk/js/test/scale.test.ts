@@ -89,7 +89,12 @@ test("catching up on 100,000 messages with the chat open takes short steps and l
   const chat = alice.chat("user:bob");
   let longestList = 0;
   chat.messages.subscribe((messages) => (longestList = Math.max(longestList, messages.length)));
+  const window = chat.window();
+  let windowChanges = 0;
+  window.messages.subscribe(() => windowChanges++);
   await waitFor(() => alice.unread.get() === texts.length, { timeoutMs: 100_000 });
+  expect(window.messages.get().map(({ text }) => text)).toEqual(texts.slice(0, 1000));
+  expect(windowChanges).toBeLessThanOrEqual(1001);
   expect(longestList).toBe(1050);
   expect(counts.largestWrite).toBeLessThan(1100);
   expect(counts.read + counts.written).toBeLessThan(texts.length * 1.1);

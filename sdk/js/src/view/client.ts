@@ -30,9 +30,11 @@ export function makeClient(parts: Parts, watchWakeUps = onWakeUps): Client {
   const stopWakeUps = watchWakeUps(() => session.tell({ type: "wake" }));
   replica.onConfirmed = (id) =>
     presenter.index.linger(id, ({ type }, chat) => {
-      // Any load waits for the events before it, and this is the cheapest. A new group's record has all but its members.
-      if (type !== "group.create") return shown.load({ type: "blocks" });
-      if (replica.openChats.has(chat)) return shown.load({ type: "members", chat });
+      const isCreation = type === "group.create";
+      // A new group's record has all but its members. For other writes, any load waits for the events before it.
+      const load = () => shown.load(isCreation ? { type: "members", chat } : { type: "blocks" });
+      // The first load may join one that was asked ahead of this write.
+      if (!isCreation || replica.openChats.has(chat)) return load().then(load);
     });
 
   async function write<Request extends Write>(given: Request): Promise<Queued<Request["type"]>> {

@@ -124,7 +124,7 @@ export class Window extends Span {
     if (target === undefined) {
       // Messages that have come since it opened are all shown, however many they are.
       this.anchor = clamp(this.anchor, heldFrom - 1, lastSeq);
-      this.from = Math.min(this.anchor + 1, lastSeq + 1 - PAGE_MESSAGES);
+      this.from = clamp(lastSeq + 1 - PAGE_MESSAGES, firstSeq, this.anchor + 1);
       this.to = this.from + this.capacity - 1;
       return;
     }
