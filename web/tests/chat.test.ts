@@ -141,7 +141,7 @@ test("a message that the back end rewrites shows once, and one that it rejects s
   const server = await serve(["--demo", "--check-url", url, "--webhook-secret", `whsec_${"A".repeat(32)}`]);
   const alice = await signIn(server, "alice", "user:bob");
   await say(alice, "darn it", "see http");
-  await row(alice, "see http").getByText(`It was rejected (${reason})`).waitFor();
+  await row(alice, "see http").getByText(reason, { exact: true }).waitFor();
   await expectTexts(alice, ["**** it", "see http"]);
   await expectStatus(alice, "see http", "Not sent");
 });

@@ -107,7 +107,7 @@ test("when the browser cannot save, the page says so, keeps the draft and catche
   });
 
   await say(bob, "my draft");
-  await bob.getByRole("alert").getByText("storage is full").waitFor();
+  await bob.getByRole("alert").getByText("out of space").waitFor();
   expect(await composer(bob).inputValue()).toBe("my draft");
   await server.call("alice", "send", { chat: "user:bob", text: "waited" });
   await bob.getByText("This browser cannot save messages").waitFor();

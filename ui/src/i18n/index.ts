@@ -35,18 +35,23 @@ function overridden<Table extends object>(table: Table, overrides: object | unde
   return Object.fromEntries(entries) as Table;
 }
 
+/** Failures whose own words add nothing to the table's. */
+const SELF_EVIDENT = /^(storage_(full|version)|outbox_full|offline|token_expired|revoked|banned)$/;
+
+/** The SDK's and the server's own words are English. A rejection's are the host's back end's, and are meant for its users. */
+function describeIn(text: Strings, isEnglish: boolean, error: unknown): string {
+  const { code = "", message } = error as { code?: string; message?: string };
+  if (code === "rejected" && message) return message;
+  const summary = (text.errors as Record<string, string>)[code] ?? text.errors.other;
+  return message && isEnglish && !SELF_EVIDENT.test(code) ? `${summary} (${message})` : summary;
+}
+
 /** The language for a tag such as `zh-Hans` or `fr`. Its strings are English unless it is Chinese or overrides them. */
 export function useLanguageOf(tag: string, overrides?: StringOverrides): Language {
   const today = useToday();
   return useMemo(() => {
     const text = overridden(/^zh\b/i.test(tag) ? zh : en, overrides);
-    const describe = (error: unknown) => {
-      const { code = "", message } = error as { code?: string; message?: string };
-      const summary = (text.errors as Record<string, string>)[code] ?? text.errors.other;
-      // The server's own words are English. A rejection's are the host's back end's, and are meant for its users.
-      const isReadable = code === "rejected" || /^en\b/i.test(tag);
-      return message && isReadable ? `${summary} (${message})` : summary;
-    };
+    const describe = (error: unknown) => describeIn(text, /^en\b/i.test(tag), error);
     return { text, describe, ...timeFormats(tag, text.common) };
   }, [tag, overrides, today]);
 }
