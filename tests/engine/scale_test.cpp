@@ -89,6 +89,25 @@ TEST_F(TenTimesTheSize, EmptyingAQueueOfWebhooks) {
   });
 }
 
+TEST_F(TenTimesTheSize, APageAroundAMessageReadsNoMore) {
+  const auto rows_read_by_page = [&](const std::string& name, int messages) {
+    const auto sender = open(name);
+    for (int count = 0; count < messages; ++count) send(sender, "user:reader", "hello");
+    run();
+    restart();
+    const auto reader = open("reader");
+    run();
+    const std::uint64_t before = disk_.rows_read;
+    ask(reader, "history", "'chat':'user:" + name + "','around':" + std::to_string(messages / 2));
+    run();
+    EXPECT_EQ(protocol::Json::parse(told_[reader].answers.at(0)).value()["messages"].items().size(), 50U);
+    return disk_.rows_read - before;
+  };
+  const std::uint64_t small = rows_read_by_page("small", 500);
+  EXPECT_GT(small, 0U);
+  EXPECT_LE(rows_read_by_page("large", 5000), 2 * small);
+}
+
 TEST_F(TenTimesTheSize, AStartReadsNoMore) {
   const auto rows_read_by_start = [&](const std::string& name, int chats) {
     write_to_many(name, chats);

@@ -145,8 +145,12 @@ std::string Workload::query_frame() {
   Frame frame(type);
   if (caller_ == admin_user && dice_.chance(0.5)) frame.string("as", actor_ = dice_.pick(world_.plan.users));
   if (type == "history" || type == "members") frame.string("chat", some_chat());
-  if (type == "history" && dice_.chance(0.4)) frame.integer("before", 1 + dice_.below(8));
-  if (type == "history" && dice_.chance(0.4)) frame.integer("after", dice_.below(4));
+  if (type == "history" && dice_.chance(0.3)) {
+    frame.integer("around", dice_.below(8));
+  } else if (type == "history") {
+    if (dice_.chance(0.4)) frame.integer("before", 1 + dice_.below(8));
+    if (dice_.chance(0.4)) frame.integer("after", dice_.below(4));
+  }
   if (type == "history" || type == "chats") frame.integer("limit", 1 + dice_.below(3));
   return frame.take();
 }

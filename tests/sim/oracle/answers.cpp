@@ -1,6 +1,7 @@
 #include "oracle/answers.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace bida::sim {
 namespace {
@@ -59,13 +60,15 @@ class AnswerCheck {
   void query(const protocol::History& history) const {
     if (const auto code = known_.bars(history.chat, actor_.user, actor_.admin)) return refusal(*code);
     std::vector<std::string> items;
+    std::uint64_t first = 1;
     if (const KnownChat* chat = known_.chat(history.chat.str(), actor_.user)) {
-      const std::uint64_t first = chat->members.contains(actor_.user) ? chat->members.at(actor_.user).first_seq : 1;
+      first = chat->members.contains(actor_.user) ? chat->members.at(actor_.user).first_seq : 1;
       for (std::uint64_t seq = first; seq <= chat->messages.size(); ++seq) {
         if (seq <= history.after.value_or(0) || seq >= history.before.value_or(UINT64_MAX)) continue;
         items.push_back(history_entry(known_.message(*chat, seq)));
       }
     }
+    if (history.around) return expect_page_around(items, std::max(*history.around, first) - first, history.limit);
     const bool newest_first = !history.after || history.before;
     if (newest_first) std::reverse(items.begin(), items.end());
     const bool more = cut_page(items, history.limit, "messages");
@@ -129,6 +132,25 @@ class AnswerCheck {
   void expect(const std::string& expected) const {
     require(same_json(frame_, expected), "a wrong answer for ", actor_.user, "\n  got      ", frame_, "\n  expected ",
             expected);
+  }
+
+  /// The page is the items nearest to the one at `place`, and of two that are as near, the older.
+  void expect_page_around(const std::vector<std::string>& items, std::size_t place, std::size_t limit) const {
+    const std::size_t middle = items.empty() ? 0 : std::min(place, items.size() - 1);
+    std::vector<std::size_t> places(items.size());
+    std::iota(places.begin(), places.end(), 0);
+    std::ranges::stable_sort(places, {}, [&](std::size_t at) { return std::max(at, middle) - std::min(at, middle); });
+    std::vector<std::string> page;
+    page.reserve(places.size());
+    for (const std::size_t at : places) page.push_back(items[at]);
+    cut_page(page, limit, "messages");
+    places.resize(page.size());
+    std::ranges::sort(places);
+    page.clear();
+    for (const std::size_t at : places) page.push_back(items[at]);
+    ObjectWriter out = ok();
+    out.json("messages", array_of(page)).boolean("more", !places.empty() && places.front() > 0);
+    expect(out.boolean("moreAfter", !places.empty() && places.back() + 1 < items.size()).take());
   }
 
   [[nodiscard]] bool is_going(const KnownChat& chat) const {
