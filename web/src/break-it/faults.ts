@@ -7,6 +7,11 @@ export type Fault = (typeof FAULTS)[number];
 export class Faults {
   private readonly armed = signal<readonly Fault[]>([]);
 
+  /** The switch that was flipped last, of those that are on. */
+  get latest(): Fault | undefined {
+    return this.armed.value.at(-1);
+  }
+
   isArmed(fault: Fault): boolean {
     return this.armed.value.includes(fault);
   }

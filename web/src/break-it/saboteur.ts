@@ -22,7 +22,7 @@ export class Saboteur {
   setOffline(offline: boolean): void {
     this.offline.value = offline;
     if (!offline) return;
-    this.narrator.onDevice("wentOffline");
+    this.narrator.wentOffline();
     this.cutConnection();
   }
 
@@ -32,7 +32,7 @@ export class Saboteur {
       write: async (changes) => {
         if (!this.doomedId || !JSON.stringify(changes).includes(this.doomedId)) return storage.write(changes);
         this.doomedId = undefined;
-        this.narrator.onDevice("saveFailed");
+        this.narrator.saveFailed();
         throw new DOMException("The disk is full", "QuotaExceededError");
       },
     };
@@ -94,11 +94,13 @@ export class Saboteur {
       this.narrator.incoming(frame, { lost: true, fault: "pushLost" });
       return [];
     }
+    // A push that is dropped anyway is never saved, so these two wait for one that would be.
+    const wouldBeSaved = isPush && this.narrator.isNext(frame);
     this.narrator.incoming(frame);
-    if (isPush && this.faults.take("failSave")) {
+    if (wouldBeSaved && this.faults.take("failSave")) {
       this.doomedId = frame.id;
-    } else if (isPush && this.faults.take("doublePush")) {
-      this.narrator.incoming(frame, { fault: "doubled" });
+    } else if (wouldBeSaved && this.faults.take("doublePush")) {
+      this.narrator.incoming(frame);
       return [frame, frame];
     }
     return [frame];

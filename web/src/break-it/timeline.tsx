@@ -1,19 +1,19 @@
 import { Eraser } from "lucide-preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { breakItText, type Note } from "../i18n/break-it";
+import { breakItText } from "../i18n/break-it";
 import { IconButton, Switch } from "bida-ui/controls/controls.tsx";
-import type { Entry, Frame } from "./journal";
+import { TONES, type Entry, type Frame } from "./journal";
 import { NAMES, type Lab } from "./lab";
+import { Outlook } from "./outlook";
 import { Score } from "./score";
 
-const REPAIRS: readonly Note[] = ["resent", "duplicate", "pushedAgain", "resumed"];
 /** A shorter wait for a repair is not worth showing. */
 const NOTABLE_PAUSE_MS = 500;
 const FOLLOW_SLACK_PX = 60;
 
 /** The few fields that tell a frame from its neighbours. */
 function gistOf(frame: Frame): string {
-  if (frame.type === "hello") return typeof frame.after === "object" ? `after pos ${frame.after.pos}` : "";
+  if (frame.type === "hello") return typeof frame.after === "object" ? `cursor ${frame.after.pos}` : "";
   return [
     "pos" in frame && `pos ${frame.pos}`,
     "seq" in frame && !("pos" in frame) && `seq ${frame.seq}`,
@@ -25,10 +25,21 @@ function gistOf(frame: Frame): string {
     .join(" · ");
 }
 
-function EntryRow({ entry, pauseMs }: { entry: Entry; pauseMs: number }) {
+function NoteOn({ entry: { note, missingPos = 0, afterMs = 0 } }: { entry: Entry }) {
+  const text = breakItText();
+  if (!note) return null;
+  return (
+    <p class="frame-note">
+      {afterMs >= NOTABLE_PAUSE_MS && <strong>{text.later((afterMs / 1000).toFixed(1))} </strong>}
+      {note === "gap" ? text.notes.gap(missingPos) : text.notes[note]}
+    </p>
+  );
+}
+
+function EntryRow({ entry }: { entry: Entry }) {
   const { side, frame, toServer, lost, note } = entry;
   const text = breakItText();
-  const tone = note ? (REPAIRS.includes(note) ? "repair" : "fault") : frame && "text" in frame && "carries-message";
+  const tone = note ? TONES[note] : frame && "text" in frame && "carries-message";
   const leftward = (side === "right") === Boolean(toServer);
   return (
     <li class={["frame", side, tone, leftward && "leftward", lost && "lost"].filter(Boolean).join(" ")}>
@@ -40,12 +51,11 @@ function EntryRow({ entry, pauseMs }: { entry: Entry; pauseMs: number }) {
             </span>
             <code>{frame.type}</code>
             <span class="grow one-line">{gistOf(frame)}</span>
-            {tone === "repair" && pauseMs >= NOTABLE_PAUSE_MS && <time>+{(pauseMs / 1000).toFixed(1)} s</time>}
           </summary>
           <pre>{JSON.stringify(frame, null, 1)}</pre>
         </details>
       )}
-      {note && <p class="frame-note">{text.notes[note]}</p>}
+      <NoteOn entry={entry} />
     </li>
   );
 }
@@ -57,18 +67,25 @@ export function Timeline({ lab }: { lab: Lab }) {
 
   const scroller = useRef<HTMLDivElement>(null);
   const following = useRef(true);
+  const lastScrollTop = useRef(0);
+  // Only scrolling up stops the following: new frames may have come since the scroll that an event reports.
   const onScroll = () => {
     const { scrollHeight = 0, scrollTop = 0, clientHeight = 0 } = scroller.current ?? {};
-    following.current = scrollHeight - scrollTop - clientHeight < FOLLOW_SLACK_PX;
+    if (scrollHeight - scrollTop - clientHeight < FOLLOW_SLACK_PX) following.current = true;
+    else if (scrollTop < lastScrollTop.current) following.current = false;
+    lastScrollTop.current = scrollTop;
   };
+  const latest = entries.at(-1);
   useLayoutEffect(() => {
+    // Whoever sends a message wants to see what becomes of it.
+    if (latest?.frame?.type === "send") following.current = true;
     if (following.current) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
-  }, [entries.at(-1), showAll]);
+  }, [latest, showAll]);
 
   return (
     <section class="timeline" aria-label={text.timeline}>
       <div class="bar">
-        <h2 class="grow">{text.timeline}</h2>
+        <h2 class="grow one-line">{text.timeline}</h2>
         <Switch label={text.showAll} on={showAll} onChange={setShowAll} />
         <IconButton icon={Eraser} label={text.clear} onClick={() => lab.journal.clear()} />
       </div>
@@ -82,12 +99,13 @@ export function Timeline({ lab }: { lab: Lab }) {
           <p class="hint">{text.timelineEmpty}</p>
         ) : (
           <ol>
-            {entries.map((entry, index) => (
-              <EntryRow key={entry.number} entry={entry} pauseMs={entry.atMs - (entries[index - 1] ?? entry).atMs} />
+            {entries.map((entry) => (
+              <EntryRow key={entry.number} entry={entry} />
             ))}
           </ol>
         )}
       </div>
+      <Outlook lab={lab} />
       <Score lab={lab} />
     </section>
   );
