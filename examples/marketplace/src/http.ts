@@ -1,4 +1,4 @@
-// Stands in for your web framework and its sessions.
+// Stands in for your web framework, with its templates and sessions.
 import { createServer, type IncomingMessage, type Server } from "node:http";
 import { isUser } from "./shop.js";
 
@@ -26,6 +26,25 @@ export function json(value: unknown): Reply {
   return { headers: { "content-type": "application/json" }, body: JSON.stringify(value) };
 }
 
+export function redirect(location: string, headers?: Reply["headers"]): Reply {
+  return { status: 303, headers: { location, ...headers } };
+}
+
+export interface Html {
+  markup: string;
+}
+
+/** A template that escapes the strings put into it. */
+export function html(parts: TemplateStringsArray, ...values: (string | Html | Html[])[]): Html {
+  const escape = (text: string) => text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+  const markupOf = (value: string | Html) => (typeof value === "string" ? escape(value) : value.markup);
+  return { markup: String.raw({ raw: parts }, ...values.map((value) => [value].flat().map(markupOf).join(""))) };
+}
+
+export function page({ markup }: Html): Reply {
+  return { headers: { "content-type": "text/html" }, body: `<!doctype html>${markup}` };
+}
+
 export async function rawBody(request: IncomingMessage): Promise<Buffer> {
   const chunks: Buffer[] = [];
   let bytes = 0;
@@ -40,12 +59,21 @@ export async function rawBody(request: IncomingMessage): Promise<Buffer> {
 /** Asks for no password, which is why the example listens on loopback only. */
 export function signIn(user: string): Reply {
   if (!isUser(user)) throw new HttpError(404, "There is no such user");
-  return { status: 303, headers: { location: "/", "set-cookie": `user=${user}; HttpOnly; SameSite=Strict` } };
+  return redirect("/", { "set-cookie": `user=${user}; HttpOnly; SameSite=Strict` });
+}
+
+export function signOut(location: string): Reply {
+  return redirect(location, { "set-cookie": "user=; Max-Age=0" });
+}
+
+export function visitor(request: IncomingMessage): string | undefined {
+  const user = /(?:^|; )user=(\w+)/.exec(request.headers.cookie ?? "")?.[1];
+  return user && isUser(user) ? user : undefined;
 }
 
 export function signedInUser(request: IncomingMessage): string {
-  const user = /(?:^|; )user=(\w+)/.exec(request.headers.cookie ?? "")?.[1];
-  if (!user || !isUser(user)) throw new HttpError(401, "Sign in first, at /sign-in?user=mei");
+  const user = visitor(request);
+  if (!user) throw new HttpError(401, "Sign in to the shop first.");
   return user;
 }
 

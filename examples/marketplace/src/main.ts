@@ -4,12 +4,24 @@ import type { IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { Webhook } from "standardwebhooks";
 import { write, type Schemas } from "./bida.js";
-import { HttpError, json, rawBody, serve, signedInUser, signIn, type Reply } from "./http.js";
+import {
+  HttpError,
+  json,
+  rawBody,
+  redirect,
+  serve,
+  signedInUser,
+  signIn,
+  signOut,
+  visitor,
+  type Reply,
+} from "./http.js";
 import { judge } from "./moderation.js";
 import { onWebhook } from "./notifications.js";
 import { openOrderChat } from "./orders.js";
-import { BIDA_URL, BIDA_WEBHOOK_SECRET, PORT } from "./settings.js";
-import { notificationsOf, placeOrder } from "./shop.js";
+import { messagesPage, shopPage, signInPage } from "./pages.js";
+import { BIDA_WEBHOOK_SECRET, PORT } from "./settings.js";
+import { NAMES, notificationsOf, placeOrder } from "./shop.js";
 import { chatToken } from "./tokens.js";
 
 const signature = new Webhook(BIDA_WEBHOOK_SECRET);
@@ -28,18 +40,25 @@ async function file(path: string, type: string): Promise<Reply> {
 }
 
 const server = serve({
-  "GET /": () => file("../web/index.html", "text/html"),
-  "GET /app.js": () => file("../dist/app.js", "text/javascript"),
-  "GET /sign-in": async (_, query) => signIn(query.get("user") ?? ""),
-  "GET /phone": async (request) => json(notificationsOf(signedInUser(request))),
-  "GET /chat-session": async (request) => {
-    const user = signedInUser(request);
-    return json({ url: BIDA_URL, user, token: await chatToken(user) });
+  "GET /": async (request, query) => {
+    const user = visitor(request);
+    return user ? shopPage(user) : signInPage(query.has("deleted"));
   },
+  "GET /messages": async (request, query) => {
+    const user = visitor(request);
+    return user ? messagesPage(user, query.get("chat") ?? "") : redirect("/");
+  },
+  "GET /app.js": () => file("../dist/app.js", "text/javascript"),
+  "GET /shop.css": () => file("../web/shop.css", "text/css"),
+  "GET /sign-in": async (_, query) => signIn(query.get("user") ?? ""),
+  "GET /sign-out": async (_, query) => signOut(query.has("deleted") ? "/?deleted" : "/"),
+  "GET /names": async () => json([...NAMES]),
+  "GET /phone": async (request) => json(notificationsOf(signedInUser(request))),
+  "GET /chat-token": async (request) => ({ body: await chatToken(signedInUser(request)) }),
   "POST /orders": async (request, query) => {
     const order = placeOrder(signedInUser(request), query.get("listing") ?? "");
     if (!order) throw new HttpError(404, "There is no such listing");
-    return json({ chat: await openOrderChat(order) });
+    return redirect(`/messages?chat=${await openOrderChat(order)}`);
   },
   "DELETE /account": async (request) => {
     await write("/v1/user.delete", { id: randomUUID(), user: signedInUser(request) });

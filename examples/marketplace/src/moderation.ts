@@ -1,8 +1,8 @@
 import type { Schemas } from "./bida.js";
+import { maskPhoneNumbers } from "./phone-numbers.js";
 import { isSeller } from "./shop.js";
 
 const PAYMENT_ELSEWHERE = /wire transfer|gift card/i;
-const PHONE_NUMBER = /\+?\d(?:[ -]?\d){6,14}/g;
 const REACTIONS = ["👍", "👎", "🙏", "🎉"];
 
 export function judge({ type, data }: Schemas["Check"]): Schemas["Verdict"] {
@@ -12,7 +12,8 @@ export function judge({ type, data }: Schemas["Check"]): Schemas["Verdict"] {
   if (type !== "check.send" && type !== "check.edit") return { action: "allow" };
   const { users, text = "" } = data;
   if (users && !users.some(isSeller)) return { action: "reject", reason: "You can only write to sellers." };
+  if (data.data) return { action: "reject", reason: "Only the shop can attach data." };
   if (PAYMENT_ELSEWHERE.test(text)) return { action: "reject", reason: "Please pay through the shop." };
-  const masked = text.replace(PHONE_NUMBER, "[number removed]");
+  const masked = maskPhoneNumbers(text);
   return masked === text ? { action: "allow" } : { action: "rewrite", text: masked };
 }

@@ -1,10 +1,15 @@
 // Stands in for the app that you already have: its users, its listings and its push service.
 
-export interface Order {
+export interface Listing {
   id: string;
   item: string;
-  buyer: string;
+  picture: string;
+  price: string;
   seller: string;
+}
+
+export interface Order extends Listing {
+  buyer: string;
 }
 
 export interface Notification {
@@ -17,16 +22,27 @@ export interface Notification {
   collapseKey: string;
 }
 
-const USERS = ["mei", "noor", "omar", "support"];
-const LISTINGS = new Map([["bike", { item: "City bike", seller: "omar" }]]);
-const phones = new Map(USERS.map((user) => [user, new Map<string, Notification>()]));
+export const USERS = [
+  { id: "mei", name: "Mei Lin", role: "Buyer" },
+  { id: "noor", name: "Noor Haddad", role: "Buyer" },
+  { id: "omar", name: "Omar Diallo", role: "Seller" },
+  { id: "support", name: "Help desk", role: "Staff" },
+];
+export const LISTINGS: Listing[] = [
+  { id: "bike", item: "City bike", picture: "🚲", price: "€180", seller: "omar" },
+  { id: "guitar", item: "Electric guitar", picture: "🎸", price: "€240", seller: "omar" },
+  { id: "camera", item: "Film camera", picture: "📷", price: "€95", seller: "omar" },
+];
+export const NAMES = new Map([["shop", "Second Round"], ...USERS.map(({ id, name }) => [id, name] as const)]);
+const phones = new Map(USERS.map(({ id }) => [id, new Map<string, Notification>()]));
 
-export const isUser = (name: string) => USERS.includes(name);
-export const isSeller = (user: string) => [...LISTINGS.values()].some(({ seller }) => seller === user);
+export const nameOf = (user: string) => NAMES.get(user) ?? user;
+export const isUser = (user: string) => USERS.some(({ id }) => id === user);
+export const isSeller = (user: string) => LISTINGS.some(({ seller }) => seller === user);
 
 export function placeOrder(buyer: string, listing: string): Order | undefined {
-  const found = LISTINGS.get(listing);
-  return found && { id: `${listing}-${buyer}`, buyer, ...found };
+  const found = LISTINGS.find(({ id }) => id === listing);
+  return found && { ...found, id: `${listing}-${buyer}`, buyer };
 }
 
 /** Where a real app calls APNs, FCM or Web Push. */

@@ -5,11 +5,13 @@ import { join } from "node:path";
 export const EXAMPLE_DIR = join(REPO_ROOT, "examples/marketplace");
 const GUIDE = readFileSync(join(REPO_ROOT, "docs/guide.md"), "utf8");
 
-/** The guide's TypeScript blocks. The first line of each names the file that it is from. */
-export const SNIPPETS = [...GUIDE.matchAll(/^```ts\n(.*)\n([^]*?)^```/gm)].map(([, comment, code]) => ({
-  file: comment.replace("// ", ""),
-  code,
-}));
+/** The guide's code blocks, but for its commands. The first line of each is a comment that names its file. */
+export const SNIPPETS = [...GUIDE.matchAll(/^```(?:ts|html|css)\n\S+ (\S+).*\n([^]*?)^```/gm)].map(
+  ([, file, code]) => ({
+    file,
+    code,
+  }),
+);
 
 /** The flags that the guide gives `bida serve` after its data folder, for a shop at this address. */
 export function serveFlags(shopUrl: string): string[] {
