@@ -24,7 +24,7 @@ export function Inbox({ chat: chatId, onChoose }: ContentProps) {
   const [choice, setChoice] = useState<{ chat?: string }>();
   const chat = chatId !== undefined && isChatId(chatId, client.limits) ? client.chat(chatId) : undefined;
   const followsUser = choice !== undefined && choice.chat === chat?.id;
-  useEffect(() => setChoice(undefined), [choice]);
+  useEffect(() => setChoice((now) => (followsUser && now === choice ? undefined : now)), [followsUser, choice]);
 
   const navigation = useMemo(
     (): Navigation => ({
