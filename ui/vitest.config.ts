@@ -6,7 +6,8 @@ export default defineConfig({
     // Upper bounds for a saturated machine. Tests wait for conditions, so a healthy run is far quicker.
     testTimeout: 180_000,
     hookTimeout: 300_000,
-    expect: { poll: { timeout: 40_000, interval: 50 } },
+    // After a restart of the server, a client may first wait out a back-off of 30 s.
+    expect: { poll: { timeout: 60_000, interval: 50 } },
     // Each worker keeps a browser busy.
     maxWorkers: 2,
     minWorkers: 1,

@@ -31,14 +31,25 @@ test("one token serves all of a user's elements, whose one client closes when th
   await expectTexts(page, ["Hello", "Still there?"]);
   expect(sockets).toEqual({ opened: 1, closed: 0 });
 
-  // The element that had the token is gone, and the others must still be able to sign in.
-  await server.restart();
-  await say(page, "Yes");
-  await expect.poll(() => storedTexts(server)).toEqual(["Hello", "Still there?", "Yes"]);
-
   await page.evaluate(() => document.body.replaceChildren());
   await expect.poll(() => sockets.opened - sockets.closed).toBe(0);
   await expect.poll(() => page.evaluate(() => navigator.locks.query())).toEqual({ held: [], pending: [] });
+});
+
+test("a badge goes on getting tokens after the element that brought the function is removed", async () => {
+  const server = await serveChat();
+  const { page } = await embed(server, tag(server, "inbox") + tag(server, "unread"), { script: importKit(server) });
+  let issued = 0;
+  await page.exposeFunction("briefToken", () => {
+    issued++;
+    return server.token(ME, { ttlSeconds: 2 });
+  });
+  await page.locator("bida-inbox").evaluate((inbox: any) => (inbox.token = (window as any).briefToken));
+  await expect.poll(() => issued).toBeGreaterThan(0);
+
+  await page.locator("bida-inbox").evaluate((inbox) => inbox.remove());
+  const issuedBefore = issued;
+  await expect.poll(() => issued).toBeGreaterThan(issuedBefore);
 });
 
 test("elements of two users on one page each show their own side", async () => {

@@ -18,7 +18,8 @@ export function useBrowser(start: () => Promise<BrowserDriver>) {
   return async function newProfile() {
     const profile = await browser!.newProfile();
     onTestFinished(async () => {
-      const errors = profile.errors().slice();
+      // Browsers report as an error that a resize will be handled in the next frame, which depends on timing.
+      const errors = profile.errors().filter((error) => !error.includes("ResizeObserver loop"));
       await profile.close();
       expect(errors).toEqual([]);
     });
