@@ -3,7 +3,7 @@ import { defineConfig, type Plugin } from "vite";
 import { shipLicences } from "../ui/licences";
 
 const WORKER = "service-worker";
-const BUNDLED_PACKAGES = ["preact", "@preact/signals", "lucide-preact", "@fontsource-variable/inter", "idb"];
+const BUNDLED_PACKAGES = ["preact", "@preact/signals", "lucide-preact", "@fontsource-variable/inter"];
 
 /** Tells the service worker which hashed files make up this build. */
 function listAssetsForWorker(): Plugin {
