@@ -168,7 +168,7 @@ test("the kit works under a strict Content-Security-Policy that requires Trusted
     "default-src 'none'",
     "img-src 'self'", // For the host's icon.
     `script-src 'self' ${server.httpUrl}/bida-ui.js`,
-    `connect-src 'self' ${server.httpUrl} ${server.wsUrl}`,
+    `connect-src 'self' ${server.wsUrl}`,
     "require-trusted-types-for 'script'",
     "trusted-types 'none'",
   ];

@@ -1,6 +1,5 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { BROWSERS, type Server } from "bida-tests/harness";
+import { readFileSync } from "node:fs";
+import { BROWSERS } from "bida-tests/harness";
 import { describe, expect, test } from "vitest";
 import { ME, serveChat, serveHost, storedTexts, tell } from "./host";
 import { button, chatRow, expectStatus, expectTexts, say, useBrowser } from "./tabs";
@@ -16,17 +15,13 @@ test("the README's page has at most ten lines", () => {
 describe.each(Object.entries(BROWSERS))("%s", (_name, start) => {
   const newProfile = useBrowser(start);
 
-  async function openPage(server: Server) {
-    const url = await serveHost(server, { "/": PAGE.replaceAll(ADDRESS_IN_PAGE, server.httpUrl) });
-    return (await newProfile())(url);
-  }
-
   test("the README's page is a complete, themed chat on another site, and works while the server is down", async () => {
     const server = await serveChat();
     await tell(server, "bob", ME, "Hello");
     await server.admin("group.create", { group: "team", name: "Team", members: [ME, "carol"] });
     await server.call("carol", "send", { chat: "group:team", text: "Welcome" });
-    const tab = await openPage(server);
+    const url = await serveHost(server, { "/": PAGE.replaceAll(ADDRESS_IN_PAGE, server.httpUrl) });
+    const tab = await (await newProfile())(url);
 
     await expect.poll(() => tab.texts(".chat-link .badge")).toEqual(["1", "1"]);
     const accent = /--bida-accent: ([^;]+);/.exec(PAGE)![1];
@@ -57,28 +52,5 @@ describe.each(Object.entries(BROWSERS))("%s", (_name, start) => {
     expect(await storedTexts(server)).toEqual(all);
     await tell(server, "bob", ME, "Got them");
     await expectTexts(tab, [...all, "Got them"]);
-  });
-
-  test("a browser that has cached the script gets the server's upgrade by the second load", async () => {
-    const server = await serveChat();
-    const tab = await openPage(server);
-    const initiators = () =>
-      tab.map("html", () => {
-        const requests = performance.getEntriesByType("resource") as PerformanceResourceTiming[];
-        return requests.filter(({ name }) => name.endsWith("/bida-ui.js")).map(({ initiatorType }) => initiatorType);
-      });
-    const renewed = () => expect.poll(async () => (await initiators()).flat()).toContain("fetch");
-    await renewed();
-
-    const webDir = join(server.dir, "upgraded");
-    const { text } = await server.http("/bida-ui.js");
-    mkdirSync(webDir);
-    writeFileSync(join(webDir, "index.html"), "");
-    writeFileSync(join(webDir, "bida-ui.js"), `${text}\ndocument.title = "upgraded";`);
-    await server.restart({ args: ["--web-dir", webDir] });
-    await tab.reload();
-    await renewed();
-    await tab.reload();
-    await expect.poll(() => tab.texts("title")).toEqual(["upgraded"]);
   });
 });
