@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <deque>
 
 #include "chat/decide.hpp"
 #include "chat/membership.hpp"
@@ -54,7 +55,7 @@ class MessageWalk {
     if (loaded_.empty()) return false;
     std::string item = message_json(state_.committed(), loaded_.back());
     if (!room.take(item)) return false;
-    items_.push_back(std::move(item));
+    items_.insert(direction_ == Direction::newer ? items_.end() : items_.begin(), std::move(item));
     loaded_.pop_back();
     return true;
   }
@@ -62,13 +63,8 @@ class MessageWalk {
   [[nodiscard]] std::uint64_t taken() const { return items_.size(); }
   [[nodiscard]] bool at_end() const { return taken() == count_; }
 
-  /// Writes what it has taken in ascending order.
   void write_to(ArrayWriter& page) const {
-    if (direction_ == Direction::newer) {
-      for (const std::string& item : items_) page.add(item);
-    } else {
-      for (auto item = items_.rbegin(); item != items_.rend(); ++item) page.add(*item);
-    }
+    for (const std::string& item : items_) page.add(item);
   }
 
  private:
@@ -84,8 +80,8 @@ class MessageWalk {
   Direction direction_;
   std::uint64_t start_;
   std::uint64_t count_;
-  std::vector<Message> loaded_;  ///< the next message is at the back
-  std::vector<std::string> items_;
+  std::vector<Message> loaded_;    ///< the next message is at the back
+  std::deque<std::string> items_;  ///< ascending
 };
 
 std::string page_between(const Context& context, const Access& access, const History& query) {
@@ -102,7 +98,7 @@ std::string page_between(const Context& context, const Access& access, const His
   return ObjectWriter().json("messages", page.take()).boolean("more", walk.taken() < available).take_fields();
 }
 
-/// The page grows outwards from its middle, so that is still in the middle when the bytes run out.
+/// The page grows outwards from its middle, so that message is still in the middle when the bytes run out.
 std::string page_around(const Context& context, const Access& access, std::uint64_t around, std::uint64_t limit) {
   const std::uint64_t first = access.first_seq();
   const std::uint64_t end = std::max(access.last_seq() + 1, first);
