@@ -34,7 +34,7 @@ describe.each([
     expect([answer.status, answer.text, permissions(answer)]).toEqual([200, SCRIPT, FOR_ANY_ORIGIN]);
     expect(answer.headers).toMatchObject({
       "content-type": "text/javascript; charset=utf-8",
-      "cache-control": "public, max-age=300, stale-while-revalidate=2592000",
+      "cache-control": "public, max-age=86400, stale-while-revalidate=2592000",
     });
     expect(answer.headers).not.toHaveProperty("vary");
   });

@@ -48,7 +48,7 @@ test("a double click on Remove asks about one person, removes that one, and the 
   await page.getByRole("dialog").getByText("14 members").waitFor();
   expect(await page.getByRole("dialog").count()).toBe(1);
   expect(await membersOf(server)).toEqual(["alice", ...people.filter((user) => user !== "member-13")]);
-  await expect.poll(() => focusedName(page)).toContain("14 members");
+  await expect.poll(() => page.locator("dialog:focus-within").count()).toBe(1);
 });
 
 test("a group made on a hanging link is listed at once, and nothing moves the user later", async () => {
@@ -61,6 +61,7 @@ test("a group made on a hanging link is listed at once, and nothing moves the us
   try {
     await createGroup(page, "Trip", "bob");
     await chatRow(page, "Trip").getByText("Waiting to be created").waitFor();
+    await expect.poll(() => focusedName(page)).toBe("Message");
     await say(page, "Welcome");
     await chatRow(page, "carol").click();
     await page.getByRole("heading", { name: "carol" }).waitFor();

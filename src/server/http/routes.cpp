@@ -61,7 +61,7 @@ bool demo_admits(const RequestHead& head) {
 
 std::string_view cache_control_of(std::string_view path) {
   // A page that embeds the kit must still load while this server is down, so a browser may use its old copy.
-  if (path == kit_path) return "public, max-age=300, stale-while-revalidate=2592000";
+  if (path == kit_path) return "public, max-age=86400, stale-while-revalidate=2592000";
   // Files under /assets/ have their content's hash in their names.
   return path.starts_with("/assets/") ? "public, max-age=31536000, immutable" : "no-cache";
 }
