@@ -30,7 +30,7 @@ function NoteOn({ entry: { note, missingPos = 0, afterMs = 0 } }: { entry: Entry
   if (!note) return null;
   return (
     <p class="frame-note">
-      {afterMs >= NOTABLE_PAUSE_MS && <strong>{text.later((afterMs / 1000).toFixed(1))} </strong>}
+      {afterMs >= NOTABLE_PAUSE_MS && <strong>{text.later((afterMs / 1000).toFixed(1))}</strong>}
       {note === "gap" ? text.notes.gap(missingPos) : text.notes[note]}
     </p>
   );
