@@ -3,4 +3,18 @@
 /** The entry point `bida/react`. */
 
 export { BidaProvider, type BidaProviderProps } from "./provider.js";
-export * from "./hooks.js";
+// Each by name, since a framework must know the exports of a "use client" module without running it.
+export {
+  useChat,
+  useChats,
+  useClient,
+  useLive,
+  useMessages,
+  useMessageWindow,
+  usePresence,
+  useStatus,
+  useTyping,
+  useUnread,
+  type Messages,
+  type WindowMessages,
+} from "./hooks.js";
