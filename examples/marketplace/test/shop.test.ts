@@ -37,11 +37,13 @@ async function signIn(user: string): Promise<Page> {
   return page;
 }
 
+const field = (page: Page) => page.getByRole("textbox", { name: "Message" });
+
 async function say(page: Page, ...lines: string[]): Promise<void> {
   for (const line of lines) {
-    await page.getByRole("textbox", { name: "Message" }).fill(line);
+    await field(page).fill(line);
     await page.keyboard.press("Enter");
-    await expect.poll(() => page.getByRole("textbox", { name: "Message" }).inputValue()).toBe("");
+    await expect.poll(() => field(page).inputValue()).toBe("");
   }
 }
 
@@ -116,15 +118,17 @@ test("a message waits in the outbox while the shop is down, and is then checked"
   await messagesOn(noor).toEqual(["Hello", "Ring [number removed]"]);
 });
 
-test("signing out erases the chats from the browser", async () => {
+test("signing out erases what the browser kept", async () => {
   const noor = await signIn("noor");
   await askTheSeller(noor);
-  await noor.getByRole("textbox", { name: "Message" }).fill("A private draft");
+  await field(noor).fill("A private draft");
+  await noor.reload();
+  await expect.poll(() => field(noor).inputValue()).toBe("A private draft");
   await press(noor, "Account");
   await press(noor, "Sign out");
   await noor.getByRole("link", { name: "Noor Haddad" }).click();
   await askTheSeller(noor);
-  expect(await noor.getByRole("textbox", { name: "Message" }).inputValue()).toBe("");
+  expect(await field(noor).inputValue()).toBe("");
 });
 
 test("a buyer cannot forge an order card", async () => {
