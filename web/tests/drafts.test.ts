@@ -133,3 +133,21 @@ test("on a phone Enter makes a new line, the button sends, and buttons are 44 px
   expect(sides.length).toBeGreaterThan(20);
   expect(Math.min(...sides)).toBeGreaterThanOrEqual(44);
 });
+
+test("a half-written edit joins the draft when a reply or a recall ends it", async () => {
+  const server = await serve();
+  for (const text of ["One", "Two"]) await server.call("alice", "send", { chat: "user:bob", text });
+  const page = await signIn(server, "alice", "user:bob");
+  await act(page, "One", "Edit");
+  await page.getByText("Editing message").waitFor();
+  await composer(page).fill("One more");
+  await server.call("alice", "recall", { chat: "user:bob", seq: 1 });
+  await page.getByText("Editing message").waitFor({ state: "detached" });
+  await expectField(page, "One more");
+
+  await act(page, "Two", "Edit");
+  await expectField(page, "Two");
+  await composer(page).fill("Two more");
+  await act(page, "Two", "Reply");
+  await expectField(page, "One more\nTwo more");
+});

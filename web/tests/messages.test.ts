@@ -1,6 +1,6 @@
 import type { Locator } from "playwright-core";
 import { expect, test } from "vitest";
-import { button, chatRow, expectTexts, row, useStage } from "./stage";
+import { button, chatRow, expectTexts, row, say, useStage } from "./stage";
 
 const { serve, signIn } = useStage();
 
@@ -99,4 +99,31 @@ test("the chat list holds its order under the pointer, and a banner moves no row
   await server.stop();
   await page.getByText("The server cannot be reached").waitFor();
   expect(await boxes()).toEqual(before);
+});
+
+test("a message of 30,000 lines shows its start, and the rest on request", async () => {
+  const server = await serve();
+  await server.call("bob", "send", { chat: "user:alice", text: `${"x\n".repeat(30_000)}end` });
+  const page = await signIn(server, "alice", "user:bob");
+  await expectTexts(page, ["x\n".repeat(40).trimEnd()]);
+  await button(page, "Show the whole message").click();
+  await expect
+    .poll(() => page.locator(".message .text").evaluate((text) => text.textContent!.slice(-5)))
+    .toBe("x\nend");
+});
+
+test("a message that is refused while its chat is closed is marked in the list", async () => {
+  const server = await serve();
+  for (const user of ["bob", "carol"]) await server.call(user, "send", { chat: "user:alice", text: "Hello" });
+  await server.call("bob", "block", { user: "alice", on: true });
+  const page = await signIn(server, "alice", "user:bob");
+  await row(page, "Hello").waitFor();
+  await server.stop();
+  await say(page, "Doomed");
+  await chatRow(page, "carol").click();
+  await button(page, "Chat details").click();
+  await page.getByRole("switch", { name: "Block" }).click();
+  await page.locator(".chat-header").getByText("Block setting pending").waitFor();
+  await server.restart();
+  await chatRow(page, "bob").getByText("Not sent").waitFor();
 });

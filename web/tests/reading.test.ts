@@ -154,3 +154,41 @@ test("“Today” rolls over at midnight", async () => {
   await row(page, "Hello").getByText("Yesterday").waitFor();
   await chatRow(page, "bob").getByText("Yesterday").waitFor();
 });
+
+test.each(["visibility: hidden", "opacity: 0"])(
+  "a panel with %s reads nothing, and does not scroll past messages that come one by one",
+  async (hiding) => {
+    const server = await serveReadChat();
+    const page = await signIn(server, "alice", "user:bob");
+    await row(page, "20").waitFor();
+    const setStyle = (css: string) =>
+      page.locator("bida-inbox").evaluate((inbox, text) => void (inbox.style.cssText = text), css);
+    await page.clock.install();
+    for (let seq = 21; seq <= 50; seq++) {
+      // Each height overshoots the first unread message by another amount.
+      await setStyle(`${hiding}; height: ${500 + 14 * (seq % 3)}px`);
+      await server.call("bob", "send", { chat: "user:alice", text: String(seq) });
+      await row(page, String(seq)).waitFor({ state: "attached" });
+    }
+    await page.clock.runFor(2_000);
+    expect(await page.title()).toBe("(30) Bida");
+    await setStyle("");
+    await expectReadingAt(page, server, 21);
+  },
+);
+
+test("a reply to a message from before one joined says so, and leaves the reader where they were", async () => {
+  const server = await serve(UNLIMITED);
+  const chat = "group:team";
+  await server.admin("group.create", { group: "team", members: ["bob"] });
+  await server.call("bob", "send", { chat, text: "Before" });
+  await server.admin("group.add", { chat, members: ["alice"] });
+  const bob = await server.connect("bob");
+  await Promise.all(Array.from({ length: 250 }, (_, index) => bob.request("send", { chat, text: String(index + 2) })));
+  await server.call("bob", "send", { chat, text: "252", replyTo: 1 });
+  await server.call("alice", "read", { chat, seq: 252 });
+  const page = await signIn(server, "alice", chat);
+  await row(page, "252").locator(".quote").click();
+  await page.getByText("That message is not available to you").waitFor();
+  await expect.poll(() => inView(page)).toContain(252);
+});

@@ -6,6 +6,7 @@ import { IconButton } from "../controls/controls";
 import { Pending } from "../controls/pending";
 import { useText } from "../i18n";
 import { useKit, useLive } from "../kit";
+import { usePendingBlocks } from "./blocks";
 import { ChatDetails } from "./chat-details";
 import { peerOf } from "./names";
 import { NavigationContext } from "./navigation";
@@ -20,12 +21,14 @@ export function PendingChange({ pending }: { pending: NonNullable<ChatSummary["p
 }
 
 function Subtitle({ chat, online }: { chat: Chat; online?: boolean }) {
-  const { nameOf } = useKit();
-  const { conversation: text, details } = useText();
+  const { client, nameOf } = useKit();
+  const { conversation: text, chats, details } = useText();
   const isGroup = peerOf(chat.id) === undefined;
   const summary = useLive(chat.summary);
   const typists = useLive(chat.typing);
   const members = useLive(isGroup ? chat.members : undefined);
+  const isBlockPending = usePendingBlocks(client).includes(peerOf(chat.id) ?? "");
+  if (isBlockPending) return <Pending label={chats.pending.block} />;
   if (summary?.pending?.length) return <PendingChange pending={summary.pending} />;
   if (typists.length > 0)
     return <span class="lively">{isGroup ? text.typists(typists.map(nameOf)) : text.typing}</span>;

@@ -39,7 +39,12 @@ function NoChats() {
 export function ChatList({ current, takeFocus }: { current?: string; takeFocus: boolean }) {
   const reader = useReader();
   const text = reader.text.chats;
-  const chats = useLive(useKit().client.chats);
+  const { client } = useKit();
+  const chats = useLive(client.chats);
+  const outbox = useLive(client.outbox);
+  const withRefusals = new Set(
+    outbox.flatMap(({ state, request }) => (state === "failed" && request.type === "send" ? request.chat : [])),
+  );
   const [query, setQuery] = useState("");
   const [rowCount, setRowCount] = useState(STEP_ROWS);
   const wanted = query.trim().toLowerCase();
@@ -98,6 +103,7 @@ export function ChatList({ current, takeFocus }: { current?: string; takeFocus: 
             key={summary.chat}
             summary={summary}
             current={summary.chat === current}
+            hasRefusal={withRefusals.has(summary.chat)}
             watched={index < WATCHED_CHATS}
           />
         ))}

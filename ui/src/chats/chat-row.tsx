@@ -8,7 +8,7 @@ import { useDraft } from "../conversation/use-draft";
 import { useLanguage, useText } from "../i18n";
 import { useKit, useLive } from "../kit";
 import { PendingChange } from "./chat-header";
-import { peerOf, previewOf, titleOf } from "./names";
+import { peerOf, PREVIEW_CHARS, previewOf, titleOf } from "./names";
 import { NavigationContext } from "./navigation";
 import { usePresence } from "./use-presence";
 import { useReader } from "./use-title";
@@ -16,11 +16,13 @@ import { useReader } from "./use-title";
 interface Props {
   summary: ChatSummary;
   current: boolean;
+  /** A message in it was refused, which the user may not have seen. */
+  hasRefusal: boolean;
   /** Whether to show if the other user is online. */
   watched: boolean;
 }
 
-function Preview({ summary: { last, chat, pending }, current }: Omit<Props, "watched">) {
+function Preview({ summary: { last, chat, pending }, current }: Pick<Props, "summary" | "current">) {
   const { client, nameOf } = useKit();
   const text = useText();
   const typists = useLive(client.chat(chat).typing);
@@ -31,7 +33,7 @@ function Preview({ summary: { last, chat, pending }, current }: Omit<Props, "wat
   if (unfinished) {
     return (
       <>
-        <span class="lively">{text.chats.draft}</span> <bdi>{unfinished}</bdi>
+        <span class="lively">{text.chats.draft}</span> <bdi>{unfinished.slice(0, PREVIEW_CHARS)}</bdi>
       </>
     );
   }
@@ -49,7 +51,7 @@ function Preview({ summary: { last, chat, pending }, current }: Omit<Props, "wat
   );
 }
 
-export function ChatRow({ summary, current, watched }: Props) {
+export function ChatRow({ summary, current, hasRefusal, watched }: Props) {
   const { chat, last, unread, muted } = summary;
   const { text, formatRecent } = useLanguage();
   const reader = useReader();
@@ -72,7 +74,9 @@ export function ChatRow({ summary, current, watched }: Props) {
             <span class="chat-name grow one-line">
               <bdi>{title}</bdi>
             </span>
-            {last && last.seq === undefined && <StatusMark state={last.state} />}
+            {hasRefusal && <StatusMark state="failed" worded />}
+            {!hasRefusal && last && last.seq === undefined && <StatusMark state={last.state} />}
+            {!hasRefusal && last?.changing && <StatusMark state="pending" />}
             {last && <time>{formatRecent(last.at)}</time>}
           </span>
           <span class="row soft">

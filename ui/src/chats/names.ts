@@ -5,7 +5,7 @@ const DIRECT = "user:";
 const GROUP = "group:";
 /** Ids that the SDK makes for users' groups start with this, and mean nothing to a reader. */
 const GENERATED = "~";
-const PREVIEW_CHARS = 200;
+export const PREVIEW_CHARS = 200;
 
 export function directChat(user: string): string {
   return DIRECT + user;

@@ -6,6 +6,8 @@ export function ignoreSecondClicks(root: HTMLElement | ShadowRoot): void {
   let firstControl: Element | null = null;
   const guard = (event: Event) => {
     const target = event.target as Element;
+    // What a host has put in a slot or a card is its own affair.
+    if (!root.contains(target)) return;
     const control = target.localName === "dialog" ? target : target.closest("button, a");
     if ((event as MouseEvent).detail <= 1) firstControl = control;
     else if (control && !(control === firstControl && control.role === "switch")) {

@@ -6,12 +6,15 @@ import { previewOf } from "../chats/names";
 import { IconButton } from "../controls/controls";
 import { useLanguage, useText } from "../i18n";
 import { isTouchScreen, useKit, useLive } from "../kit";
-import { changeDraft, draftOf, sendDraft } from "../state/drafts";
+import { changeDraft, draftOf, leaveEdit, sendDraft } from "../state/drafts";
 import type { Draft } from "../state/notes";
 import { useDraft } from "./use-draft";
 
 /** Safari ends a composition before the keydown of the Enter that ended it, and marks that key only with this code. */
 const IME_KEY_CODE = 229;
+
+/** A tap on Send this soon after an edit has ended was meant for Save, which stood in its place. */
+const SECOND_TAP_MS = 700;
 
 interface Props {
   chat: Chat;
@@ -66,6 +69,7 @@ export function Composer({ chat, input, onEditLast, onSend }: Props) {
   const isSavingEdit = useRef(false);
   // When an edit ends, the draft comes back into the field. A second Enter that was meant for the edit must not send it.
   const ignoresEnter = useRef(false);
+  const editEndedAtMs = useRef(-Infinity);
   const [isDraftBack, setDraftBack] = useState(false);
 
   const change = (changed: Partial<Draft>) => changeDraft(notes, chat.id, changed);
@@ -73,13 +77,14 @@ export function Composer({ chat, input, onEditLast, onSend }: Props) {
     ignoresEnter.current = isHeld;
     setDraftBack(isHeld);
   };
-  const endEdit = () => {
+  const endEdit = (savedText?: string) => {
+    leaveEdit(notes, chat.id, savedText);
     holdEnter(draftOf(notes, chat.id).text !== "");
-    change({ edit: undefined });
+    editEndedAtMs.current = performance.now();
   };
   const dropTarget = () => {
     input.current?.focus();
-    if (edit) endEdit();
+    if (edit) endEdit(edit.text);
     else change({ reply: undefined });
   };
 
@@ -109,7 +114,7 @@ export function Composer({ chat, input, onEditLast, onSend }: Props) {
     try {
       // `baseRev` is from when the editing began, so an edit that has arrived since is not overwritten.
       if (revised !== targetMessage?.text) await chat.edit(seq, { text: revised.trimEnd(), data, baseRev });
-      if (draftOf(notes, chat.id).edit?.seq === seq) endEdit();
+      if (draftOf(notes, chat.id).edit?.seq === seq) endEdit(revised);
     } finally {
       isSavingEdit.current = false;
     }
@@ -122,6 +127,11 @@ export function Composer({ chat, input, onEditLast, onSend }: Props) {
     holdEnter(false);
     input.current?.focus();
     (now.edit ? saveEdit(now.edit) : send()).catch((failure: unknown) => setError(describe(failure)));
+  };
+
+  const onButton = () => {
+    const isSecondTap = ignoresEnter.current && performance.now() - editEndedAtMs.current < SECOND_TAP_MS;
+    if (!isSecondTap) submit();
   };
 
   const onInput = (value: string) => {
@@ -176,7 +186,7 @@ export function Composer({ chat, input, onEditLast, onSend }: Props) {
             icon={edit ? Check : ArrowUp}
             label={edit ? words.common.save : words.composer.send}
             disabled={text.trim() === ""}
-            onClick={submit}
+            onClick={onButton}
           />
         </div>
       </div>

@@ -6,7 +6,7 @@ import { Confirm } from "../controls/dialog";
 import { Slot } from "../controls/slot";
 import { useText } from "../i18n";
 import { isTouchScreen, useKit, useLive } from "../kit";
-import { changeDraft, draftOf } from "../state/drafts";
+import { changeDraft, draftOf, leaveEdit } from "../state/drafts";
 import { isLive, type Commands, type NumberedMessage, type Rights } from "./commands";
 import { Composer } from "./composer";
 import { ActionsMenu } from "./message-actions";
@@ -47,10 +47,14 @@ export function Conversation({ chat, takeFocus, isAlone }: Props) {
       setComposeCount((count) => count + 1);
     };
     return {
-      reply: ({ seq, key }) => compose({ reply: { seq, key }, edit: undefined }),
+      reply({ seq, key }) {
+        leaveEdit(notes, chat.id);
+        compose({ reply: { seq, key } });
+      },
       edit({ seq, key, text = "", data, rev = 0 }) {
-        const begun = draftOf(notes, chat.id).edit;
-        compose({ edit: begun?.key === key ? begun : { seq, key, text, data, baseRev: rev } });
+        if (draftOf(notes, chat.id).edit?.key === key) return compose({});
+        leaveEdit(notes, chat.id);
+        compose({ edit: { seq, key, text, original: text, data, baseRev: rev } });
       },
       recall: (message) => setQuestion({ kind: "recall", message }),
       showMenu: (message) => setQuestion({ kind: "menu", message }),

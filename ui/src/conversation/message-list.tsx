@@ -26,7 +26,7 @@ interface Props {
 }
 
 /** Reads out each message that arrives, and one's own failures. The rows cannot: scrolling adds rows too. */
-function Announcer({ latest, loading }: { latest?: Message; loading: boolean }) {
+function Announcer({ latest, failed, loading }: { latest?: Message; failed?: Message; loading: boolean }) {
   const { nameOf } = useKit();
   const text = useText();
   const atOpening = useRef<{ latestKey?: string }>();
@@ -35,7 +35,7 @@ function Announcer({ latest, loading }: { latest?: Message; loading: boolean }) 
   return (
     <div class="announcer visually-hidden" aria-live="polite">
       {isNews && !latest.mine && <p key={latest.key}>{`${nameOf(latest.from)}: ${previewOf(latest, text)}`}</p>}
-      {latest?.state === "failed" && <p key={latest.key}>{text.message.status.failed}</p>}
+      {failed && <p key={failed.key}>{text.message.status.failed}</p>}
     </div>
   );
 }
@@ -124,7 +124,7 @@ export function MessageList({ chat, rights, commands, handle }: Props) {
       <p id={keysHintId} hidden>
         {text.keys}
       </p>
-      <Announcer latest={summary?.last} loading={loading} />
+      <Announcer latest={summary?.last} failed={latest?.state === "failed" ? latest : undefined} loading={loading} />
     </div>
   );
 }

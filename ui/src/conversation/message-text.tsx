@@ -1,5 +1,10 @@
-import { useMemo } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
+import { useText } from "../i18n";
 import { parseMarkup, type Piece } from "./markup";
+
+/** More than this is shown on request, so that one sender cannot make a chat endless or slow to draw. */
+const FIRST_CHARS = 3000;
+const FIRST_LINES = 40;
 
 /** Hebrew, Arabic and the other scripts that run from right to left. */
 const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]/u;
@@ -22,10 +27,28 @@ function renderPiece(piece: Piece) {
   );
 }
 
+/** The start of a long text. It ends between words where it can, so that no link is cut short. */
+function startOf(text: string): string {
+  const lines = text.slice(0, FIRST_CHARS).split("\n", FIRST_LINES).join("\n");
+  if (lines.length < FIRST_CHARS || text.length === FIRST_CHARS) return lines;
+  const lastWord = lines.search(/\s\S*$/);
+  return lastWord < FIRST_CHARS / 2 ? lines : lines.slice(0, lastWord);
+}
+
 /** A message's text, with its links and code. Each of its paragraphs has its own direction. */
 export function MessageText({ text }: { text: string }) {
-  return useMemo(
-    () => <span class={RIGHT_TO_LEFT.test(text) ? "text bidi" : "text"}>{parseMarkup(text).map(renderPiece)}</span>,
-    [text],
+  const words = useText().message;
+  const [isWhole, setWhole] = useState(false);
+  const shown = isWhole ? text : startOf(text);
+  const pieces = useMemo(() => parseMarkup(shown).map(renderPiece), [shown]);
+  return (
+    <>
+      <span class={RIGHT_TO_LEFT.test(shown) ? "text bidi" : "text"}>{pieces}</span>
+      {shown !== text && (
+        <button type="button" class="link-button show-all" onClick={() => setWhole(true)}>
+          {words.showAll}
+        </button>
+      )}
+    </>
   );
 }

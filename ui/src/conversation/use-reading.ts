@@ -1,9 +1,9 @@
-import type { Chat, Message } from "bida";
-import { useCallback, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { useText } from "../i18n";
+import type { Chat } from "bida";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useKit, useLive } from "../kit";
 import type { Notes } from "../state/notes";
 import { indexOfSeq } from "./commands";
+import { useJumps, type Destination } from "./use-jumps";
 import { usePages } from "./use-pages";
 import { useRowWindow } from "./use-row-window";
 import { useIsPageVisible, useSightings } from "./use-sightings";
@@ -12,17 +12,11 @@ import { useDivider, useUnread } from "./use-unread";
 /** With more unread messages than this, the newest page may not reach back to the first of them. */
 const FEW_UNREAD = 25;
 
-/** A message to bring into view once it is loaded. */
-interface Destination {
-  seq: number;
-  offsetPx?: number;
-}
-
 /** A chat opens where the user left it, unless messages have come since. Then it opens at the first unread one. */
 function openingOf(chat: Chat, notes: Notes): { around?: number; destination?: Destination } {
   const { unread = 0, readSeq = 0, lastSeq } = chat.summary.get() ?? {};
   const place = notes.get("place", chat.id);
-  if (place && (unread === 0 || place.lastSeq === lastSeq)) return { around: place.seq, destination: place };
+  if (place && place.lastSeq === lastSeq) return { around: place.seq, destination: place };
   return { around: unread > FEW_UNREAD ? readSeq + 1 : undefined };
 }
 
@@ -44,8 +38,7 @@ function useOnLeaving(save: () => void): void {
 
 /** One reader's way through a chat: where it opens, what is loaded and in view, what counts as read, and jumps. */
 export function useReading(chat: Chat) {
-  const { client, notes, report, toast } = useKit();
-  const text = useText().conversation;
+  const { client, notes, report } = useKit();
   const status = useLive(client.status);
   const summary = useLive(chat.summary);
   const isPageVisible = useIsPageVisible();
@@ -56,9 +49,6 @@ export function useReading(chat: Chat) {
   const divider = useDivider(unread, status, loading);
 
   const [destination, setDestination] = useState(opening.destination);
-  const [highlightedSeq, setHighlightedSeq] = useState<number>();
-  /** The replies that the reader has followed, to go back to. One that is not sent yet has no `seq`. */
-  const [trail, setTrail] = useState<(number | undefined)[]>([]);
   const destinationIndex = destination ? indexOfSeq(messages, destination.seq) : -1;
 
   const view = useRowWindow(messages, {
@@ -67,8 +57,11 @@ export function useReading(chat: Chat) {
     goal: destinationIndex < 0 ? undefined : { index: destinationIndex, offsetPx: destination?.offsetPx },
     onGoalReached: () => setDestination(undefined),
     onStop: divider.show,
-    onBottom: () => !unread.isMissed && unread.pass(summary?.lastSeq ?? 0),
-    onNearEdge: (direction) => void (!unread.isMissed && pages.load(direction)),
+    onBottom() {
+      if (!unread.isMissed) unread.pass(summary?.lastSeq ?? 0);
+      return !unread.isMissed;
+    },
+    onNearEdge: (direction) => void (!unread.isMissed && !destination && pages.load(direction)),
   });
 
   // A saved place that the first page lacks is given up, so that it does not pull the reader there later.
@@ -95,54 +88,12 @@ export function useReading(chat: Chat) {
     notes.set("place", chat.id, isWorthKeeping ? { seq, offsetPx, lastSeq: summary.lastSeq } : undefined);
   });
 
-  const jumps = useRef(0);
-  /** Resolves with whether it got there. A later jump takes the place of this one. */
-  const jumpTo = async (seq: number): Promise<boolean> => {
-    const jump = ++jumps.current;
-    setDestination({ seq });
-    // The toast below tells of a failure.
-    if (indexOfSeq(messages, seq) < 0) await pages.moveTo(seq).catch(() => {});
-    if (jump !== jumps.current) return false;
-    if (!pages.has(seq)) {
-      setDestination(undefined);
-      toast(client.status.get().state === "online" ? text.originalGone : text.olderUnavailable);
-      return false;
-    }
-    setHighlightedSeq(seq);
-    return true;
-  };
-
-  const goToEnd = () => {
-    jumps.current++;
-    setDestination(undefined);
-    setHighlightedSeq(undefined);
-    setTrail([]);
-    unread.pass(summary?.lastSeq ?? 0);
-    if (hasNewer) report(pages.moveTo().then(view.follow));
-    else view.follow();
-  };
-
-  const latestJumpTo = useRef(jumpTo);
-  latestJumpTo.current = jumpTo;
-  const followReply = useCallback(async (reply: Message, seq: number) => {
-    if (await latestJumpTo.current(seq)) setTrail((earlier) => [...earlier, reply.seq]);
-  }, []);
-
-  const goBack = () => {
-    const seq = trail.at(-1);
-    setTrail(trail.slice(0, -1));
-    if (seq === undefined) goToEnd();
-    else void jumpTo(seq);
-  };
-
-  return {
+  const jumps = useJumps({
     pages,
-    view,
-    unread,
-    dividerSeq: divider.place(isPageVisible && view.following),
-    highlightedSeq,
-    followReply,
-    goBack: trail.length > 0 ? goBack : undefined,
-    goToEnd,
-  };
+    setDestination,
+    follow: view.follow,
+    onEnd: () => unread.pass(summary?.lastSeq ?? 0),
+  });
+
+  return { pages, view, unread, dividerSeq: divider.place(isPageVisible && view.following), ...jumps };
 }

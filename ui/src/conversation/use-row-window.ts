@@ -23,8 +23,8 @@ interface Options {
   goal?: Goal;
   onStop(): void;
   onGoalReached(): void;
-  /** The reader has scrolled to the bottom. */
-  onBottom(): void;
+  /** The reader has scrolled to the bottom. Returns whether the list may follow from there. */
+  onBottom(): boolean;
   /** Called while the reader is near the first or the last of the rows. */
   onNearEdge(direction: "older" | "newer"): void;
 }
@@ -93,7 +93,9 @@ export function useRowWindow<Row extends { key: string }>(rows: readonly Row[], 
     if (!item || !row) return;
     // `scrollIntoView` would scroll the host's page too.
     element.scrollTop = row.offsetTop - (offsetPx ?? Math.max(0, (element.clientHeight - row.offsetHeight) / 2));
-    if (offsetPx === undefined) item.focus({ preventScroll: true });
+    // The page with that row may have come late, when the user was already typing somewhere.
+    const isFocusFree = element.parentElement?.matches(":focus-within") || document.activeElement === document.body;
+    if (offsetPx === undefined && isFocusFree) item.focus({ preventScroll: true });
   };
 
   /** Returns whether it got to the bottom. */
@@ -110,7 +112,7 @@ export function useRowWindow<Row extends { key: string }>(rows: readonly Row[], 
     if (movedPx !== 0 || wasHidden.current) element.scrollTop = scrollTopBefore + movedPx;
   };
 
-  const slide = (element: HTMLElement, isFollowing: boolean) => {
+  const slide = (element: HTMLElement, isFollowing: boolean, isReaderGoingDown: boolean) => {
     anchor.current = findAnchor(element);
     lastScrollTop.current = element.scrollTop;
     const row = anchor.current?.row;
@@ -120,10 +122,10 @@ export function useRowWindow<Row extends { key: string }>(rows: readonly Row[], 
     if (nearBottom && start === lastStart) options.onNearEdge("newer");
 
     const isAtBottom = isAtEnd && start === lastStart && distanceToBottomPx(element) <= BOTTOM_SLACK_PX;
-    const isResting = isFollowing || isAtBottom;
+    // Following may have stopped just short of the bottom, and only the reader may take it past that row.
+    const isResting = isFollowing || (isAtBottom && (stopIndex < 0 || (isReaderGoingDown && options.onBottom())));
     place.current =
       row && !isResting ? { key: row.dataset.anchor, offsetPx: row.offsetTop - element.scrollTop } : undefined;
-    if (isAtBottom && !isFollowing) options.onBottom();
     if (isResting) setFirstKey(null);
     else if (nearTop) pinAt(start - STEP_ROWS);
     else pinAt(nearBottom ? start + STEP_ROWS : start);
@@ -131,13 +133,15 @@ export function useRowWindow<Row extends { key: string }>(rows: readonly Row[], 
 
   const onScroll = () => {
     const element = scroller.current;
-    if (element?.clientHeight && !wasHidden.current) slide(element, following && !hasLeftBottom(element));
+    if (!element?.clientHeight || wasHidden.current) return;
+    slide(element, following && !hasLeftBottom(element), element.scrollTop > lastScrollTop.current);
   };
 
   useLayoutEffect(() => {
     const element = scroller.current;
     // A host may hide the panel, which then has no layout and forgets how far it was scrolled.
     if (!element?.clientHeight) return void (wasHidden.current = true);
+    const isReaderGoingDown = !goal && !keepsFollowing && element.scrollTop > lastScrollTop.current;
     let isFollowing = false;
     if (goal) {
       goTo(element, goal);
@@ -149,7 +153,7 @@ export function useRowWindow<Row extends { key: string }>(rows: readonly Row[], 
       holdStill(element);
     }
     wasHidden.current = false;
-    slide(element, isFollowing);
+    slide(element, isFollowing, isReaderGoingDown);
   });
 
   const [, rerender] = useState({});

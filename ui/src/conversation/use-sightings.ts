@@ -15,6 +15,12 @@ export function useIsPageVisible(): boolean {
   return isVisible;
 }
 
+/** An element can be within the viewport and still out of sight: in a drawer that has faded out, or behind a dialog. */
+function isObscured(element: Element): boolean {
+  const hasDialog = (element.getRootNode() as ShadowRoot).querySelector("dialog[open]") !== null;
+  return hasDialog || !element.checkVisibility({ visibilityProperty: true, opacityProperty: true });
+}
+
 /** Watches the elements with `data-seq`, and tells the highest `seq` among those that have stayed on screen. */
 class Watcher {
   private readonly watched = new Set<Element>();
@@ -55,8 +61,9 @@ class Watcher {
     this.record(this.observer.takeRecords());
     let highestSeq = 0;
     let waitMs = Infinity;
-    for (const [element, sinceMs] of this.shownSinceMs) {
-      const leftMs = sinceMs + DWELL_MS - performance.now();
+    for (const element of this.shownSinceMs.keys()) {
+      if (isObscured(element)) this.shownSinceMs.set(element, performance.now());
+      const leftMs = (this.shownSinceMs.get(element) ?? 0) + DWELL_MS - performance.now();
       if (leftMs > 0) waitMs = Math.min(waitMs, leftMs);
       else highestSeq = Math.max(highestSeq, Number(element.getAttribute("data-seq")));
     }

@@ -1,5 +1,6 @@
 import { Bida, type Client } from "bida";
 import type { Settings } from "../api";
+import { Notes } from "../state/notes";
 
 /** An element, as its connection sees it. */
 export interface Holder {
@@ -7,6 +8,8 @@ export interface Holder {
   /** Called when `Connection.result` has changed. */
   changed(): void;
 }
+
+const JWT = /^[\w-]+\.[\w-]+\.[\w-]*$/;
 
 const connections = new Map<string, Connection>();
 
@@ -16,6 +19,8 @@ export class Connection {
   result: Client | Error | undefined;
   private opening: Promise<Client> | undefined;
   private readonly holders = new Set<Holder>();
+  /** The latest that an element has given. It goes on serving the others when that element has left. */
+  private token: Settings["token"];
   /** The token that the client was opened with, if that was a plain string. */
   private fixedToken: string | undefined;
 
@@ -51,13 +56,13 @@ export class Connection {
 
   /** Opens the client once there is a token, and again for a new plain string. A function is simply asked again. */
   refresh(): void {
-    const token = this.token();
+    const token = [...this.holders].map((holder) => holder.token()).findLast(Boolean) ?? this.token;
+    this.token = token;
     if (token && (!this.opening || (typeof token === "string" && token !== this.fixedToken))) this.reopen();
   }
 
   readonly reopen = (): void => {
-    const { url, user } = this;
-    const token = this.token();
+    const { url, user, token } = this;
     this.close();
     this.fixedToken = typeof token === "string" ? token : undefined;
     const opening = Bida.open({ url, user, token: this.fixedToken ?? (() => this.askForToken()), device: "web" });
@@ -72,7 +77,10 @@ export class Connection {
     else this.result?.reconnect();
   }
 
+  /** It works without a token too, and even if the local store then fails to open, the drafts are gone. */
   async signOut(): Promise<void> {
+    new Notes(this.url, this.user).erase();
+    if (!this.opening || this.result instanceof Error) this.reopen();
     await (await this.opening)?.close({ wipe: true });
   }
 
@@ -80,14 +88,12 @@ export class Connection {
     return !(this.result instanceof Error) && Boolean(this.result?.status.get().wiped);
   }
 
-  private token(): Settings["token"] {
-    return [...this.holders].map((holder) => holder.token()).findLast(Boolean);
-  }
-
-  private askForToken(): string | Promise<string> {
-    const token = this.token();
-    if (!token) throw new Error("no element has a token");
-    return typeof token === "function" ? token() : token;
+  private async askForToken(): Promise<string> {
+    const token = typeof this.token === "function" ? await this.token() : this.token;
+    if (typeof token !== "string") throw new Error("the token function must return a string");
+    // The server would refuse an error page from the host's back end for good, but the next try may well succeed.
+    if (!JWT.test(token.trim())) throw new Error("what the token function returned is not a token");
+    return token;
   }
 
   private setResult(result: Client | Error | undefined): void {

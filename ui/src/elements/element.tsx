@@ -3,6 +3,7 @@ import type { BidaElement, Settings } from "../api";
 import { ignoreSecondClicks } from "../controls/second-click";
 import { keepFocus } from "../controls/keep-focus";
 import type { ContentProps } from "../kit";
+import { Notes } from "../state/notes";
 import styles from "../styles/index.css?inline";
 import { Connection, type Holder } from "./connection";
 import { Root } from "./root";
@@ -97,8 +98,17 @@ export function defineElement(name: string, kind: ElementKind): void {
     }
 
     async signOut(): Promise<void> {
+      const { url, user } = this;
       const { client } = this.#properties;
-      await (client ? client.close({ wipe: true }) : this.#connection?.signOut());
+      if (client) {
+        new Notes(url, client.user).erase();
+        return client.close({ wipe: true });
+      }
+      if (!url || !user) throw new Error("signOut needs the element's url and user, to know what to erase");
+      // The element itself may have left the page, or not have joined the connection yet.
+      const holder: Holder = { token: () => undefined, changed() {} };
+      const connection = Connection.join(url, user, holder);
+      await connection.signOut().finally(() => connection.leave(holder));
     }
 
     reconnect(): void {

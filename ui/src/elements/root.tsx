@@ -26,6 +26,17 @@ function keyOf(client: Client): number {
   return keys.get(client) as number;
 }
 
+/** A stranger whom the host's function does not know must not break the chat. */
+function nameOf(user: string, displayName: Settings["displayName"]): string {
+  try {
+    const name = displayName?.(user);
+    return typeof name === "string" && name !== "" ? name : user;
+  } catch (error) {
+    console.error("displayName failed", error);
+    return user;
+  }
+}
+
 function RetryButton({ onRetry }: { onRetry?: () => void }) {
   const text = useText();
   if (!onRetry) return null;
@@ -48,7 +59,7 @@ function Session({ client, host, kind, settings, connection, onChoose }: Props &
       client,
       notes: notesOf(client, url),
       host,
-      nameOf: (user) => displayName?.(user) || user,
+      nameOf: (user) => nameOf(user, displayName),
       renderData,
       // Later, so that a listener which changes the element does not do so in the middle of a render.
       emit: (name, detail) =>

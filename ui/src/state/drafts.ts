@@ -12,6 +12,15 @@ export function changeDraft(notes: Notes, chat: string, change: Partial<Draft>):
   notes.set("draft", chat, draft.text || draft.reply || draft.edit ? draft : undefined);
 }
 
+/** Ends an edit without losing what was typed. Whatever is in neither the original nor `savedText` joins the draft. */
+export function leaveEdit(notes: Notes, chat: string, savedText?: string): void {
+  const { text, edit } = draftOf(notes, chat);
+  if (!edit) return;
+  const isTypedOn = savedText !== undefined && edit.text.startsWith(savedText);
+  const typed = isTypedOn ? edit.text.slice(savedText.length) : edit.text === edit.original ? "" : edit.text;
+  changeDraft(notes, chat, { text: [text, typed].filter(Boolean).join("\n"), edit: undefined });
+}
+
 /** Puts a message into the outbox. If that fails, its text goes back in front of whatever has been typed since. */
 async function save(client: Client, notes: Notes, id: string, { chat, text, reply }: Unsaved): Promise<void> {
   try {

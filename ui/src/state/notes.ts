@@ -10,7 +10,7 @@ export interface Target {
 export interface Draft {
   text: string;
   reply?: Target;
-  edit?: Target & { text: string; baseRev: number; data?: Message["data"] };
+  edit?: Target & { text: string; original: string; baseRev: number; data?: Message["data"] };
 }
 
 /** A message on its way from the text field to the SDK's outbox. */
@@ -61,6 +61,7 @@ export class Notes {
   private readonly listeners = new Set<() => void>();
   private readonly userPrefix: string | undefined;
   private readonly prefix: string;
+  private readonly listening = new AbortController();
   private isErased = false;
 
   /** Without a `url`, nothing is stored. */
@@ -68,8 +69,12 @@ export class Notes {
     this.userPrefix = url && `bida.ui ${JSON.stringify([url.replace(/\/+$/, ""), user])} `;
     this.prefix = `${this.userPrefix ?? ""}${FORMAT_VERSION} `;
     if (!url) return;
-    withStorage((storage) => Object.keys(storage).forEach((key) => this.load(key)));
-    addEventListener("storage", this.onStorage);
+    const { signal } = this.listening;
+    const loadAll = () => withStorage((storage) => this.load([...Object.keys(storage), ...this.values.keys()]));
+    loadAll();
+    addEventListener("storage", ({ key }) => key !== null && this.load([key]), { signal });
+    // A page that comes back from the browser's history has heard nothing of what other pages did meanwhile.
+    addEventListener("pageshow", ({ persisted }) => persisted && loadAll(), { signal });
   }
 
   get<Kind extends keyof Kinds>(kind: Kind, name: string): Kinds[Kind] | undefined {
@@ -119,31 +124,28 @@ export class Notes {
     withStorage((storage) => {
       for (const key of Object.keys(storage)) if (userPrefix && key.startsWith(userPrefix)) storage.removeItem(key);
     });
+    this.close();
     this.notify();
   }
 
   close(): void {
-    removeEventListener("storage", this.onStorage);
+    this.listening.abort();
   }
 
   private keyOf(kind: keyof Kinds, name: string): string {
     return `${this.prefix}${kind} ${name}`;
   }
 
-  private load(key: string): void {
-    if (!key.startsWith(this.prefix)) return;
-    withStorage((storage) => {
-      const json = storage.getItem(key);
-      if (json === null) this.values.delete(key);
-      else this.values.set(key, JSON.parse(json));
-    });
-  }
-
-  private readonly onStorage = ({ key }: StorageEvent) => {
-    if (key === null) return;
-    this.load(key);
+  private load(keys: string[]): void {
+    for (const key of keys.filter((name) => name.startsWith(this.prefix))) {
+      withStorage((storage) => {
+        const json = storage.getItem(key);
+        if (json === null) this.values.delete(key);
+        else this.values.set(key, JSON.parse(json));
+      });
+    }
     this.notify();
-  };
+  }
 
   private notify(): void {
     for (const listener of [...this.listeners]) listener();

@@ -1,6 +1,7 @@
 import { Bida, type Status } from "bida";
 import { Placeholder } from "bida-ui/controls/placeholder.tsx";
 import { useText } from "bida-ui/i18n/index.ts";
+import { Notes } from "bida-ui/state/notes.ts";
 import { DatabaseZap } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
 import { t } from "../i18n";
@@ -48,12 +49,16 @@ export function SignedIn({ session, chat }: { session: Session; chat?: string })
   const reopen = () => setAttempt(attempt + 1);
 
   if (!client) return null;
-  if (client instanceof Error) return <CannotOpen error={client} onRetry={reopen} />;
+  if (client instanceof Error) return <CannotOpen user={session.user} error={client} onRetry={reopen} />;
   return <Shell client={client} chat={chat} onReopen={reopen} />;
 }
 
-function CannotOpen({ error, onRetry }: { error: Error; onRetry: () => void }) {
+function CannotOpen({ user, error, onRetry }: { user: string; error: Error; onRetry: () => void }) {
   const { common, connection } = useText();
+  const signOut = () => {
+    new Notes(location.origin, user).erase();
+    currentSession.value = null;
+  };
   return (
     <main class="shell">
       <Placeholder icon={DatabaseZap} title={connection.cannotOpen} detail={error.message} alert>
@@ -61,7 +66,7 @@ function CannotOpen({ error, onRetry }: { error: Error; onRetry: () => void }) {
           <button type="button" class="button primary" onClick={onRetry}>
             {common.retry}
           </button>
-          <button type="button" class="button" onClick={() => (currentSession.value = null)}>
+          <button type="button" class="button" onClick={signOut}>
             {t().settings.signOut}
           </button>
         </div>
