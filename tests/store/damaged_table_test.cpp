@@ -331,6 +331,16 @@ TEST_F(TableFile, OneThatVanishesUnderARunningStoreDoesNotStopItsRecovery) {
   EXPECT_EQ(store().body(kept), text_of(kept));
 }
 
+TEST_F(TableFile, OneThatRocksDbLeavesBehindIsGoneWhenThePurgeEnds) {
+  const BodyId id = add_table_of_bodies().front();
+  store().commit({.erased_bodies = {{id, "-"}}});
+  subject_.files().watch([table = find(text_of(id)).value().first, left = false](Step step, const auto& name) mutable {
+    return step == Step::remove && name == table && !std::exchange(left, true) ? Fault::io_error : Fault::none;
+  });
+  purge_fully(store());
+  EXPECT_FALSE(find(text_of(id)));
+}
+
 using NearlyFullDisk = TableTest;
 
 TEST_F(NearlyFullDisk, CompactionsLeaveTheRoomToCommitsAndGoOnOnceThereIsMore) {

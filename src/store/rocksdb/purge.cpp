@@ -1,6 +1,8 @@
 #include "store/rocksdb/purge.hpp"
 
 #include <algorithm>
+#include <chrono>
+#include <thread>
 #include <utility>
 
 #include "protocol/limits.hpp"
@@ -9,6 +11,9 @@ namespace bida::store {
 namespace {
 
 constexpr std::uint64_t bytes_per_section = 64 * protocol::mib;
+/// A backup keeps every table for longer than this, and has them deleted when it ends.
+constexpr std::chrono::seconds deletion_patience(2);
+constexpr std::chrono::milliseconds deletion_poll_period(10);
 
 class Partitioner final : public rocksdb::SstPartitioner {
  public:
@@ -67,6 +72,28 @@ rocksdb::ColumnFamilyMetaData list_tables(const Purge& purge) {
   return tables;
 }
 
+std::set<std::string> table_paths(const Purge& purge) {
+  std::set<std::string> paths;
+  for (const rocksdb::LevelMetaData& level : list_tables(purge).levels) {
+    for (const rocksdb::SstFileMetaData& table : level.files) paths.insert(table.db_path + table.name);
+  }
+  return paths;
+}
+
+/// A compaction may return before its inputs are deleted. If a read was using them, RocksDB even leaves them until its
+/// next job. Switching deletions off and on has it look for such files now.
+void delete_replaced_tables(const Purge& purge, const std::set<std::string>& paths_before) {
+  const std::set<std::string> live = table_paths(purge);
+  const auto deadline = std::chrono::steady_clock::now() + deletion_patience;
+  for (const std::string& path : paths_before) {
+    while (!live.contains(path) && purge.db.GetEnv()->FileExists(path).ok()) {
+      if (std::chrono::steady_clock::now() > deadline || !purge.db.DisableFileDeletions().ok()) return;
+      purge.db.EnableFileDeletions(false).PermitUncheckedError();
+      std::this_thread::sleep_for(deletion_poll_period);
+    }
+  }
+}
+
 /// Purges the part of `section` from `first` to `last`.
 bool purge_section(const Purge& purge, const Section& section, const std::string& first, const std::string& last) {
   const rocksdb::ColumnFamilyMetaData tables = list_tables(purge);
@@ -116,6 +143,7 @@ std::unique_ptr<rocksdb::SstPartitioner> TableBoundaries::CreatePartitioner(
 // Damage that a pass finds makes for other sections, and so for another pass.
 bool Purge::run(const std::string& first, const std::string& last) const {
   for (;;) {
+    const std::set<std::string> paths_before = table_paths(*this);
     const std::set<std::string> damaged_tables = compactions.damaged_tables();
     const std::vector<Section> sections = sections_of(list_tables(*this).levels.back(), damaged_tables);
     std::vector<std::string> starts;
@@ -129,6 +157,7 @@ bool Purge::run(const std::string& first, const std::string& last) const {
       if (!purge_section(*this, section, std::max(first, section.first), std::min(last, section.last)))
         complete = false;
     }
+    delete_replaced_tables(*this, paths_before);
     if (complete || compactions.damaged_tables() == damaged_tables) return complete;
   }
 }
