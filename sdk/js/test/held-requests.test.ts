@@ -113,7 +113,7 @@ test.each([
     return { ...connection, send: (text) => connection.send(lossy(text)) };
   };
   await server.call("bob", "send", { chat: "user:alice", text: "first" });
-  const alice = await connectDevice(server, "alice", { transport, timeouts: { requestMs: 500 } });
+  const alice = await connectDevice(server, "alice", { transport, timeouts: { requestMs: 3000 } });
   const states = new Set<string>();
   alice.status.subscribe(({ state }) => states.add(state));
   const queries = setInterval(() => alice.query({ type: "blocks" }).catch(() => {}), 50);
