@@ -228,7 +228,7 @@ test("when site data is cleared, the unsent messages and the cursor are put back
   await expect.poll(() => tab.evaluate(() => window.handled)).toEqual(["old", "missed", "unsent"]);
   const other = await onlineTab(server, profile, viaProxy);
   for (const page of [tab, other]) await expect.poll(() => textsOf(page)).toEqual(["old", "missed", "unsent"]);
-  expect(await outboxOf(tab)).toEqual([]);
+  await expect.poll(() => outboxOf(tab)).toEqual([]);
 });
 
 test("while the database cannot be opened again, sends and the status say so", async () => {

@@ -94,6 +94,28 @@ test("a held write is sent again on a new connection, which counts as online unl
   expect(exchange.bida.status.get().state).toBe("connecting");
 });
 
+test("a send that is repeated in the commit that settles it leaves the outbox again", async () => {
+  const exchange = await Exchange.start();
+  const write = { type: "send", id: "m1", chat: BOB, text: "hi" };
+  await exchange.play({ connect: {} }, { server: { silent: true } }, { write }, { sent: [write] });
+  exchange.peer.push([{ ...message(1), from: "alice" }]);
+  await exchange.play(
+    { write },
+    { sent: [write] },
+    { push: [{ type: "ok", id: "m1", chat: BOB, seq: 1, at: 1001, duplicate: true }] },
+  );
+  expect(exchange.bida.outbox.get()).toEqual([]);
+});
+
+test("a send that takes the id of one discarded in the same commit goes out, in its turn", async () => {
+  const exchange = await Exchange.start();
+  const { bida } = exchange;
+  const send = (id: string, text: string) => bida.chat(BOB).send({ id, text });
+  await send("m1", "regretted");
+  await Promise.all([bida.discard("m1"), send("m1", "meant"), send("m2", "later")]);
+  await exchange.play({ connect: {} }, { sent: [{ text: "meant" }, { text: "later" }] });
+});
+
 test.each(["fails", "hangs"])(
   "a client whose storage %s stops calling itself online, until it works",
   async (fault) => {

@@ -1,7 +1,16 @@
 import type { Status } from "../api.js";
 import { Capacity } from "../core/capacity.js";
 import { outdatedDiscardKeys, Pruner } from "../core/pruning.js";
-import { compact, OUTBOX, outboxKey, QUEUE, RECHECKS, type Key, type OutboxRecord } from "../core/records.js";
+import {
+  compact,
+  isUnanswered,
+  OUTBOX,
+  outboxKey,
+  QUEUE,
+  RECHECKS,
+  type Key,
+  type OutboxRecord,
+} from "../core/records.js";
 import type { Request } from "../core/requests.js";
 import { Resident } from "../core/resident.js";
 import { SendOrder } from "../core/send-order.js";
@@ -75,9 +84,12 @@ export class Engine implements Port {
     this.pruner = new Pruner(resident, settings.maxStoredMessages);
     this.sendOrder = new SendOrder(resident, requests);
     this.heartbeat = new Heartbeat((hasSlept) => this.beat(hasSlept));
-    resident.watch(OUTBOX, (_, record, key) => {
+    resident.watch(OUTBOX, (before, record, key) => {
       this.recount(key);
-      if (record) this.sendOrder.offer(record);
+      if (!record) return;
+      // One commit has ended a write and queued another under its id.
+      if (before && before.order !== record.order) this.connector.link.settled(record.request.id, performance.now());
+      this.sendOrder.offer(record);
     });
     resident.replaceAll(records);
     this.connector.drive();
@@ -216,7 +228,10 @@ export class Engine implements Port {
     for (const id of loaded) this.queries.resolve(id);
     this.connector.drive((link, now) => {
       if (acknowledge) link.send({ type: "ack", pos: this.resident.meta.cursor?.pos ?? 0 });
-      for (const { id } of verdicts) link.settled(id, now);
+      for (const { id } of verdicts) {
+        const record = this.resident.get(outboxKey(id));
+        if (!record || !isUnanswered(record)) link.settled(id, now);
+      }
       this.sendOrder.release();
       this.fetchWanted();
     });
