@@ -214,15 +214,17 @@ test("when site data is cleared, the unsent messages and the cursor are put back
   const [server, profile] = [await startServer(), await chromium.profile()];
   const proxy = await startProxy(server);
   const viaProxy = `window.options = { url: "${proxy.httpUrl}" }`;
-  const tab = await onlineTab(server, profile, viaProxy);
+  const tab = await onlineTab(server, profile, `${KEEPS_DATABASES}; ${viaProxy}`);
   await fromBob(server, "old");
   await expect.poll(() => tab.evaluate(() => window.handled)).toEqual(["old"]);
   proxy.refuse();
   await send(tab, ["unsent"]);
   await fromBob(server, "missed");
   const devtools = await profile.newCDPSession(tab);
+  const cleared = await tab.evaluateHandle(() => window.database);
   await devtools.send("Storage.clearDataForOrigin", { origin: chromium.origin(), storageTypes: "all" });
-  await waitFor(() => tab.evaluate(async () => (await indexedDB.databases()).length));
+  // Chromium may never answer a call of `indexedDB.databases()` that comes right after the clearing.
+  await waitFor(() => tab.evaluate((old) => window.database !== old, cleared));
   await expect.poll(() => recordsIn(tab)).toContain('"unsent"');
   proxy.restore();
   await expect.poll(() => tab.evaluate(() => window.handled)).toEqual(["old", "missed", "unsent"]);
