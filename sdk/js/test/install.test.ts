@@ -114,9 +114,8 @@ describe.each(Object.entries(apps))("installed from %s, the package", (_source, 
   test("works in a Vite app, with the hooks and the kit", async () => {
     addPackages(app, "react", "react-dom");
     const warnings: string[] = [];
-    // Vite hides the first from its users, and its React plugin hides the second, which is about "use client".
-    const hidden = ["CIRCULAR_DEPENDENCY", "MODULE_LEVEL_DIRECTIVE"];
-    const onwarn = ({ code, message }) => void (hidden.includes(code) || warnings.push(message));
+    // Vite's React plugin hides this one, which is about "use client".
+    const onwarn = ({ code, message }) => void (code === "MODULE_LEVEL_DIRECTIVE" || warnings.push(message));
     const config = { root: app, configFile: false, logLevel: "error" } as const;
     await build({ ...config, build: { rollupOptions: { onwarn } } });
     expect(warnings).toEqual([]);

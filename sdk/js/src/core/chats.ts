@@ -11,14 +11,9 @@ import {
   membersKey,
   messageKey,
   messagesPrefix,
+  unknownChat,
   type ChatRecord,
 } from "./records.js";
-
-/** A chat of which nothing is known but its name. */
-export function unknownChat(chat: string): ChatRecord {
-  const counters = { lastSeq: 0, lastPos: 0, readSeq: 0, unread: 0, othersDeliveredSeq: 0, othersReadSeq: 0 };
-  return { chat, firstSeq: 1, heldFrom: 1, stale: true, listed: false, ...counters };
-}
 
 export function heldCount({ heldFrom, lastSeq }: ChatRecord): number {
   return Math.max(lastSeq + 1 - heldFrom, 0);

@@ -1,7 +1,7 @@
 /** What each event of the inbox does to the local store. */
 
 import type { InboxEvent, MessageChange } from "../protocol.js";
-import { dropChat, heldCount, invalidateChat, putMembers, putMessage, unknownChat } from "./chats.js";
+import { dropChat, heldCount, invalidateChat, putMembers, putMessage } from "./chats.js";
 import type { Draft } from "./draft.js";
 import { rememberGroupName } from "./groups.js";
 import { changedBy } from "./messages.js";
@@ -14,6 +14,7 @@ import {
   membersKey,
   messageKey,
   messagesPrefix,
+  unknownChat,
   type ChatRecord,
 } from "./records.js";
 

@@ -1,9 +1,8 @@
 /** What is known of a group before the server has listed it, and after it has left the list. */
 
 import type { Write } from "../protocol.js";
-import { unknownChat } from "./chats.js";
 import type { Draft } from "./draft.js";
-import { chatKey, compact, OUTBOX, outboxKey, type Meta } from "./records.js";
+import { chatKey, compact, OUTBOX, outboxKey, unknownChat, type Meta } from "./records.js";
 
 type Creation = Write & { type: "group.create" };
 

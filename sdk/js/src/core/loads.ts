@@ -1,10 +1,10 @@
 /** Filling the local store from queries: what to ask, and what each answer does. */
 
 import type { ChatEntry, Query, QueryResult } from "../protocol.js";
-import { dropChat, heldCount, putMembers, putMessage, unknownChat } from "./chats.js";
+import { dropChat, heldCount, putMembers, putMessage } from "./chats.js";
 import type { Draft } from "./draft.js";
 import { dropSent, isOldRepeat } from "./outbox.js";
-import { BLOCKS, chatKey, compact, messagesPrefix, type ChatRecord } from "./records.js";
+import { BLOCKS, chatKey, compact, messagesPrefix, unknownChat, type ChatRecord } from "./records.js";
 import type { Resident } from "./resident.js";
 
 /** The next page of a reload, and the blocks if the app looks at them. */

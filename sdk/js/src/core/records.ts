@@ -147,3 +147,9 @@ export const byOrder = (a: { order: number }, b: { order: number }) => a.order -
 export function compact<T extends object>(record: T): T {
   return Object.fromEntries(Object.entries(record).filter(([, value]) => value != null)) as T;
 }
+
+/** A chat of which nothing is known but its name. */
+export function unknownChat(chat: string): ChatRecord {
+  const counters = { lastSeq: 0, lastPos: 0, readSeq: 0, unread: 0, othersDeliveredSeq: 0, othersReadSeq: 0 };
+  return { chat, firstSeq: 1, heldFrom: 1, stale: true, listed: false, ...counters };
+}

@@ -1,5 +1,4 @@
 import type { ChatMember, ChatSummary, Message, MessageState, OutboxItem } from "../api.js";
-import { unknownChat } from "../core/chats.js";
 import { edited, erased, reactedInAnySpelling } from "../core/messages.js";
 import {
   BLOCKS,
@@ -9,6 +8,7 @@ import {
   META,
   OUTBOX,
   outboxKey,
+  unknownChat,
   type ChatRecord,
   type OutboxRecord,
 } from "../core/records.js";
