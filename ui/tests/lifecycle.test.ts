@@ -178,7 +178,11 @@ const MISTAKES: [mistake: string, settings: string, says: RegExp][] = [
   ["a url that is not a chat server's", `{ url: location.origin }`, /The server cannot be reached/],
   ["a user that cannot be an id", `{ user: "a\\nb" }`, /is not set up.*user/i],
   ["another user's token", `{ token: tokenOf("bob") }`, /The token is another user’s/],
-  ["a token that is a web page", `{ token: async () => "<h1>Not found</h1>" }`, /did not accept the token/],
+  [
+    "a token that is a web page",
+    `{ token: async () => "<h1>Not found</h1>" }`,
+    /what the token function returned is not a token/,
+  ],
   ["a token function that throws", `{ token: async () => { throw new Error("not logged in"); } }`, /not logged in/],
   ["a token function that returns no string", `{ token: () => fetch("/chat-token") }`, /token.*string/i],
 ];
