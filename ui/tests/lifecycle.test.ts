@@ -10,9 +10,27 @@ function waitingClients(page: Page): Promise<number> {
   return page.evaluate(async () => (await navigator.locks.query()).pending!.length);
 }
 
-/** All that the origin keeps in localStorage and IndexedDB, as text. */
-async function deviceCopy(page: Page): Promise<string> {
-  return JSON.stringify(await page.context().storageState({ indexedDB: true }));
+/**
+ * All that the origin keeps in localStorage and IndexedDB, as text. Playwright's `storageState` would leave each
+ * database open, which holds up its deletion.
+ */
+function deviceCopy(page: Page): Promise<string> {
+  return page.evaluate(async () => {
+    const result = <T>(request: IDBRequest<T>) =>
+      new Promise<T>((resolve, reject) => {
+        request.onsuccess = () => resolve(request.result);
+        request.onerror = () => reject(request.error);
+      });
+    const kept: unknown[] = [{ ...localStorage }];
+    for (const { name } of await indexedDB.databases()) {
+      const database = await result(indexedDB.open(name!));
+      for (const store of database.objectStoreNames) {
+        kept.push(await result(database.transaction(store).objectStore(store).getAll()));
+      }
+      database.close();
+    }
+    return JSON.stringify(kept);
+  });
 }
 
 test("one token serves all of a user's elements, whose one client closes when the last is removed", async () => {
