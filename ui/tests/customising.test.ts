@@ -131,8 +131,8 @@ test("data that renderData throws on, or draws nothing for, is shown as JSON and
     element.renderData = ({ data }: any) => (data.item.kind === "bike" ? new Text("A bike") : null);
   });
   await page.getByText("A bike").waitFor();
-  await expectAll(page.locator("summary"), ["Attached data", "Attached data"]);
-  await page.locator("summary").last().click();
+  await expectAll(button(page, "Attached data"), ["Attached data", "Attached data"]);
+  await button(page, "Attached data").last().click();
   await page.getByText('"kind": "other"').waitFor();
   await say(page, "Nice");
   await expectTexts(page, ["throws", "declined", "drawn", "Nice"]);

@@ -37,7 +37,7 @@ async function tour(page: Page, check: (screen: string) => Promise<void>): Promi
   await checkDialog("a new group");
 
   await chatRow(page, `Team ${LONG_NAME}`).click();
-  await page.locator("summary").click();
+  await button(page, "Attached data").click();
   await page.locator(".data pre").waitFor();
   await page.locator(".reaction").waitFor();
   await check("a conversation");

@@ -194,6 +194,7 @@ test("someone who is removed while a message waits sees the group's name, and wh
   await page.routeWebSocket(/v1\/ws/, (socket) => void (isCut ? socket.close() : socket.connectToServer()));
   await page.reload();
   await say(page, "Too late");
+  await row(page, "Too late").waitFor();
   await server.call("bob", "group.remove", { chat, members: ["alice"] });
   isCut = false;
 

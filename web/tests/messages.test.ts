@@ -48,13 +48,15 @@ test.each([1100, 320])("at %d px a message's buttons cover no message, and the q
 
 test("each paragraph has its own direction, and characters show as they were typed", async () => {
   const server = await serve();
-  const texts = ["مرحبا!\nfoo(bar);", "p->next 1920x1080"];
+  const texts = ["p->next 1920x1080", "مرحبا!\nfoo(bar);"];
   for (const text of texts) await server.call("bob", "send", { chat: "user:alice", text });
   const page = await signIn(server, "alice", "user:bob");
   await expectTexts(page, texts);
-  const [mixed, code] = await page.locator(".message .text").all();
-  expect(await leftOf(mixed, ";")).toBeGreaterThan(await leftOf(mixed, "f"));
-  expect(await leftOf(mixed, "!")).toBeLessThan(await leftOf(mixed, "م"));
+  const [code, mixed] = await page.locator(".message .text").all();
+  for (const element of [mixed, page.locator(".chat-preview bdi")]) {
+    expect(await leftOf(element, ";")).toBeGreaterThan(await leftOf(element, "f"));
+    expect(await leftOf(element, "!")).toBeLessThan(await leftOf(element, "م"));
+  }
 
   // Inter draws its arrow and its times sign through contextual alternates.
   for (const element of [code, page.locator(".composer textarea"), page.locator(".chat-preview")]) {
@@ -83,18 +85,20 @@ test("the chat list holds its order under the pointer, and a banner moves no row
   const page = await signIn(server, "alice", "user:carol");
   const titles = () => page.locator(".chat-name").allTextContents();
   await expect.poll(titles).toEqual(["carol", "bob"]);
-  await page.clock.install();
-  await page.clock.pauseAt(Date.now() + 60_000);
-  await chatRow(page, "carol").hover();
+  const wiggling = await chatRow(page, "carol").evaluate((link) => {
+    const move = () => link.dispatchEvent(new PointerEvent("pointermove", { bubbles: true }));
+    move();
+    return setInterval(move, 100);
+  });
   await server.call("bob", "send", { chat: "user:alice", text: "Again" });
   await chatRow(page, "bob").getByText("Again").waitFor();
   expect(await titles()).toEqual(["carol", "bob"]);
-  await page.mouse.move(900, 300);
-  await page.clock.resume();
+  await page.evaluate((timer) => clearInterval(timer), wiggling);
   await expect.poll(titles).toEqual(["bob", "carol"]);
 
   const boxes = () =>
     Promise.all([chatRow(page, "bob"), row(page, "Hello").locator(".bubble")].map((one) => one.boundingBox()));
+  await page.evaluate(() => document.fonts.ready);
   const before = await boxes();
   await server.stop();
   await page.getByText("The server cannot be reached").waitFor();
@@ -110,6 +114,8 @@ test("a message of 30,000 lines shows its start, and the rest on request", async
   await expect
     .poll(() => page.locator(".message .text").evaluate((text) => text.textContent!.slice(-5)))
     .toBe("x\nend");
+  await button(page, "Go to the latest message").waitFor();
+  expect(await page.locator(".scroller").evaluate((scroller) => scroller.scrollTop)).toBeLessThan(1000);
 });
 
 test("a message that is refused while its chat is closed is marked in the list", async () => {

@@ -8,7 +8,7 @@ import { useDraft } from "../conversation/use-draft";
 import { useLanguage, useText } from "../i18n";
 import { useKit, useLive } from "../kit";
 import { PendingChange } from "./chat-header";
-import { peerOf, PREVIEW_CHARS, previewOf, titleOf } from "./names";
+import { excerptOf, peerOf, previewOf, titleOf } from "./names";
 import { NavigationContext } from "./navigation";
 import { usePresence } from "./use-presence";
 import { useReader } from "./use-title";
@@ -33,7 +33,7 @@ function Preview({ summary: { last, chat, pending }, current }: Pick<Props, "sum
   if (unfinished) {
     return (
       <>
-        <span class="lively">{text.chats.draft}</span> <bdi>{unfinished.slice(0, PREVIEW_CHARS)}</bdi>
+        <span class="lively">{text.chats.draft}</span> <bdi>{excerptOf(unfinished)}</bdi>
       </>
     );
   }

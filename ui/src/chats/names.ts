@@ -5,7 +5,7 @@ const DIRECT = "user:";
 const GROUP = "group:";
 /** Ids that the SDK makes for users' groups start with this, and mean nothing to a reader. */
 const GENERATED = "~";
-export const PREVIEW_CHARS = 200;
+const PREVIEW_CHARS = 200;
 
 export function directChat(user: string): string {
   return DIRECT + user;
@@ -61,8 +61,14 @@ export function titleOf(chat: string, groupName: string | undefined, { user, tex
   return id.startsWith(GENERATED) ? text.chats.unnamedGroup : id;
 }
 
+/** The start of a text. Its lines are isolated from each other, so that each keeps its direction when they run on as one. */
+export function excerptOf(text: string): string {
+  const lines = text.slice(0, PREVIEW_CHARS).split("\n");
+  return lines.length === 1 ? lines.join("") : lines.map((line) => `\u2068${line}\u2069`).join("\n");
+}
+
 /** The start of a message, for where a little of it is shown. */
 export function previewOf(message: Message, text: Strings): string {
   if (message.recalled) return message.changing ? text.message.recalling : text.message.recalled;
-  return message.text?.slice(0, PREVIEW_CHARS) || text.message.data;
+  return message.text ? excerptOf(message.text) : text.message.data;
 }

@@ -10,7 +10,7 @@ export function ignoreSecondClicks(root: HTMLElement | ShadowRoot): void {
     if (!root.contains(target)) return;
     const control = target.localName === "dialog" ? target : target.closest("button, a");
     if ((event as MouseEvent).detail <= 1) firstControl = control;
-    else if (control && !(control === firstControl && control.role === "switch")) {
+    else if ((control ?? firstControl) && !(control === firstControl && control?.role === "switch")) {
       event.preventDefault();
       event.stopPropagation();
     }

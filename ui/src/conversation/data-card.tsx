@@ -36,9 +36,11 @@ export function DataCard({ message }: { message: Message }) {
 
   if (card) return <slot class="card" name={slot} />;
   return (
-    <details class="data" onToggle={(event) => setOpen(event.currentTarget.open)}>
-      <summary>{text.data}</summary>
+    <div class="data">
+      <button type="button" class="link-button" aria-expanded={isOpen} data-expands onClick={() => setOpen(!isOpen)}>
+        {text.data}
+      </button>
       {isOpen && <pre>{JSON.stringify(message.data, null, 2)}</pre>}
-    </details>
+    </div>
   );
 }

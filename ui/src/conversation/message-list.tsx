@@ -90,6 +90,7 @@ export function MessageList({ chat, rights, commands, handle }: Props) {
         aria-describedby={keysHintId}
         onScroll={view.onScroll}
         onKeyDown={moveFocus}
+        onClick={({ target }) => (target as Element).matches("[data-expands]") && view.pin()}
       >
         <p class={messages.length > 0 ? "list-edge" : "list-edge alone"}>{view.start === 0 && topCaption()}</p>
         <ol>

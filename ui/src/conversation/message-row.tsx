@@ -86,7 +86,7 @@ function Row(props: Props) {
   const onFocusOut = ({ currentTarget, relatedTarget }: FocusEvent) =>
     setFocused((currentTarget as Node).contains(relatedTarget as Node | null));
   const onBubbleClick = ({ target }: MouseEvent) => {
-    const isOnControl = (target as Element).closest("a, button, details, [slot]");
+    const isOnControl = (target as Element).closest("a, button, pre, [slot]");
     if (actionable && isTouched.current && !isOnControl) commands.showMenu(actionable);
   };
 

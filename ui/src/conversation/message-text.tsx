@@ -45,7 +45,7 @@ export function MessageText({ text }: { text: string }) {
     <>
       <span class={RIGHT_TO_LEFT.test(shown) ? "text bidi" : "text"}>{pieces}</span>
       {shown !== text && (
-        <button type="button" class="link-button show-all" onClick={() => setWhole(true)}>
+        <button type="button" class="link-button show-all" data-expands onClick={() => setWhole(true)}>
           {words.showAll}
         </button>
       )}

@@ -1,5 +1,5 @@
 import type { Chat } from "bida";
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { chatOf, peerOf } from "../chats/names";
 import { useText } from "../i18n";
 import { useKit, useLive } from "../kit";
@@ -25,7 +25,7 @@ export function useObstacle(chat: Chat): Obstacle | undefined {
   } else if (summary?.outside || (state === "online" && !syncing)) {
     past.isOut = true;
   }
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (isInside) notes.set("formerName", chat.id, undefined);
     else if (past.isOut && past.wasMember) notes.set("formerName", chat.id, past.name ?? "");
   }, [isInside, past.isOut]);

@@ -172,6 +172,8 @@ export function useRowWindow<Row extends { key: string }>(rows: readonly Row[], 
     visible: rows.slice(start, start + WINDOW_ROWS),
     following,
     follow: () => setFirstKey(null),
+    /** Stops following, so that a row which the reader has expanded stays where it is. */
+    pin: () => pinAt(start),
     /** A row in view and how far below the top it is, unless the list is following. */
     place,
   };
