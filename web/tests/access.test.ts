@@ -80,8 +80,9 @@ test("a Chinese phone shows one pane at a time, and nothing wider than the scree
   expect(Math.max(...rightEdges)).toBeLessThanOrEqual(PHONE.viewport.width);
   await expectAccessible(page);
 
+  await expect.poll(() => page.title()).toBe("(1) Bida");
   await button(page, "返回聊天列表").tap();
-  await page.getByLabel("1 条未读消息").waitFor();
+  await chatRow(page, "bob").getByLabel("1 条未读消息").waitFor();
 });
 
 test("the keyboard alone opens a chat, replies, reacts and edits, and arrivals are announced", async () => {
