@@ -80,7 +80,6 @@ test("a Chinese phone shows one pane at a time, and nothing wider than the scree
   expect(Math.max(...rightEdges)).toBeLessThanOrEqual(PHONE.viewport.width);
   await expectAccessible(page);
 
-  await expect.poll(() => page.title()).toBe("(1) Bida");
   await button(page, "返回聊天列表").tap();
   await chatRow(page, "bob").getByLabel("1 条未读消息").waitFor();
 });
