@@ -7,7 +7,7 @@ include(cmake/targets.cmake)
 if(NOT PROJECT_IS_TOP_LEVEL)
   add_subdirectory(src/protocol)
   add_subdirectory(src/tls)
-  add_subdirectory(src/client)
+  add_subdirectory(sdk/cpp)
   return()
 endif()
 
@@ -15,9 +15,10 @@ option(BIDA_TESTS "Build the tests" ON)
 
 find_package(PkgConfig REQUIRED)
 
-foreach(part protocol tls files model chat delivery store bus engine hooks server backup client bench cli)
+foreach(part protocol tls files model chat delivery store bus engine hooks server backup bench cli)
   add_subdirectory(src/${part})
 endforeach()
+add_subdirectory(sdk/cpp)
 add_subdirectory(examples/bot)
 include(cmake/package.cmake)
 

@@ -10,7 +10,7 @@ set(sdk_config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/bida)
 set_target_properties(bida_sdk PROPERTIES EXPORT_NAME sdk)
 install(TARGETS bida_sdk bida_client_core bida_client_sqlite bida_client_transport bida_protocol bida_tls
   EXPORT bida-targets COMPONENT sdk INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/bida TYPE INCLUDE COMPONENT sdk)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/sdk/cpp/include/bida TYPE INCLUDE COMPONENT sdk)
 install(EXPORT bida-targets NAMESPACE bida:: DESTINATION ${sdk_config_folder} COMPONENT sdk)
 write_basic_package_version_file(bida-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${packaging}/bida-config.cmake ${PROJECT_BINARY_DIR}/bida-config-version.cmake

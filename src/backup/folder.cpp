@@ -14,9 +14,9 @@
 #include "backup/backup.hpp"
 #include "backup/destination.hpp"
 #include "server/data_folder.hpp"
-#include "store/journal/export.hpp"
-#include "store/journal/keys.hpp"
-#include "store/rocksdb/file_lender.hpp"
+#include "store/local/export.hpp"
+#include "store/local/keys.hpp"
+#include "store/local/rocksdb/file_lender.hpp"
 
 namespace bida::backup {
 namespace {

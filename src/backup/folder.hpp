@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "files/file.hpp"
-#include "store/rocksdb/live_files.hpp"
+#include "store/local/rocksdb/live_files.hpp"
 
 namespace bida::backup {
 

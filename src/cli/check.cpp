@@ -11,9 +11,9 @@
 #include "cli/commands.hpp"
 #include "cli/server_flags.hpp"
 #include "cli/text.hpp"
-#include "store/journal/journal_store.hpp"
-#include "store/journal/survey.hpp"
-#include "store/rocksdb/rocks_disk.hpp"
+#include "store/local/journal_store.hpp"
+#include "store/local/rocksdb/rocks_disk.hpp"
+#include "store/local/survey.hpp"
 
 namespace bida::cli {
 namespace {

@@ -6,9 +6,9 @@
 #include "cli/server_flags.hpp"
 #include "cli/text.hpp"
 #include "server/data_folder.hpp"
-#include "store/journal/export.hpp"
+#include "store/local/export.hpp"
+#include "store/local/rocksdb/rocks_disk.hpp"
 #include "store/postgres/importer.hpp"
-#include "store/rocksdb/rocks_disk.hpp"
 
 namespace bida::cli {
 namespace {

@@ -10,12 +10,12 @@
 #include "server/data_folder.hpp"
 #include "server/log.hpp"
 #include "server/random.hpp"
-#include "store/journal/journal_hook_store.hpp"
-#include "store/journal/journal_store.hpp"
+#include "store/local/journal_hook_store.hpp"
+#include "store/local/journal_store.hpp"
+#include "store/local/rocksdb/file_lender.hpp"
+#include "store/local/rocksdb/rocks_disk.hpp"
 #include "store/postgres/postgres_hook_store.hpp"
 #include "store/postgres/postgres_store.hpp"
-#include "store/rocksdb/file_lender.hpp"
-#include "store/rocksdb/rocks_disk.hpp"
 
 namespace bida::server {
 namespace {

@@ -4,9 +4,9 @@ target_link_libraries(bida_store INTERFACE bida_model)
 
 find_package(Boost 1.81 REQUIRED CONFIG)
 bida_library(journal
-  SOURCES journal/codec.cpp journal/index.cpp journal/journal_store.cpp journal/journal_store_read.cpp
-          journal/bodies.cpp journal/edits.cpp journal/layer.cpp journal/layer_write.cpp journal/run.cpp
-          journal/export.cpp journal/hook_queues.cpp journal/damage.cpp journal/survey.cpp
+  SOURCES local/codec.cpp local/index.cpp local/journal_store.cpp local/journal_store_read.cpp
+          local/bodies.cpp local/edits.cpp local/memtable.cpp local/memtable_write.cpp local/run.cpp
+          local/export.cpp local/hook_queues.cpp local/damage.cpp local/survey.cpp
   PUBLIC bida_store
   PRIVATE Boost::headers)
 bida_hot(journal)
@@ -14,10 +14,10 @@ bida_hot(journal)
 find_library(ROCKSDB_LIBRARY rocksdb REQUIRED)
 pkg_check_modules(libxxhash REQUIRED IMPORTED_TARGET libxxhash)
 bida_library(rocksdb
-  SOURCES rocksdb/files.cpp rocksdb/journal_files.cpp rocksdb/manifest_guard.cpp rocksdb/manifest_scan.cpp
-          rocksdb/table_files.cpp rocksdb/rocks_disk.cpp rocksdb/live_files.cpp
-          rocksdb/file_lender.cpp rocksdb/compactions.cpp rocksdb/purge.cpp rocksdb/table_guard.cpp
-          rocksdb/damage_locator.cpp rocksdb/table_check.cpp
+  SOURCES local/rocksdb/files.cpp local/rocksdb/journal_files.cpp local/rocksdb/manifest_guard.cpp local/rocksdb/manifest_scan.cpp
+          local/rocksdb/table_files.cpp local/rocksdb/rocks_disk.cpp local/rocksdb/live_files.cpp
+          local/rocksdb/file_lender.cpp local/rocksdb/compactions.cpp local/rocksdb/purge.cpp local/rocksdb/table_guard.cpp
+          local/rocksdb/damage_locator.cpp local/rocksdb/table_check.cpp
   PUBLIC bida_journal
   PRIVATE ${ROCKSDB_LIBRARY} PkgConfig::libxxhash Threads::Threads)
 

@@ -1,7 +1,7 @@
 // Some keys cannot be read. Only what needs them may fail.
 
 #include "engine/rig.hpp"
-#include "store/journal/keys.hpp"
+#include "store/local/keys.hpp"
 
 namespace bida::test {
 namespace {

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "engine/engine.hpp"
-#include "store/journal/journal_store.hpp"
+#include "store/local/journal_store.hpp"
 #include "store/memory_disk.hpp"
 
 namespace bida::test {

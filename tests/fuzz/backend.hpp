@@ -5,7 +5,7 @@
 
 #include "delivery/host.hpp"
 #include "engine/engine.hpp"
-#include "store/journal/journal_store.hpp"
+#include "store/local/journal_store.hpp"
 #include "store/memory_disk.hpp"
 
 namespace bida::fuzz {

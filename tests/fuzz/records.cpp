@@ -4,8 +4,8 @@
 
 #include "fuzz/script.hpp"
 #include "fuzz/targets.hpp"
-#include "store/journal/codec.hpp"
-#include "store/journal/journal_store.hpp"
+#include "store/local/codec.hpp"
+#include "store/local/journal_store.hpp"
 #include "store/memory_disk.hpp"
 
 namespace bida::fuzz {

@@ -12,7 +12,7 @@
 
 #include "chat/decide.hpp"
 #include "protocol/json.hpp"
-#include "store/journal/journal_store.hpp"
+#include "store/local/journal_store.hpp"
 #include "store/memory_disk.hpp"
 
 namespace bida::hooks {

@@ -7,7 +7,7 @@
 #include <random>
 
 #include "hooks/gate.hpp"
-#include "store/journal/journal_store.hpp"
+#include "store/local/journal_store.hpp"
 #include "store/memory_disk.hpp"
 
 namespace bida::hooks {

@@ -9,7 +9,7 @@
 #include <set>
 
 #include "engine/engine.hpp"
-#include "store/journal/journal_store.hpp"
+#include "store/local/journal_store.hpp"
 #include "store/memory_disk.hpp"
 
 namespace bida::hooks {

@@ -27,7 +27,7 @@ bida_break(push_again src/delivery/window.cpp
   "never came to rest")
 
 # The cursor that the SDK acknowledges moves although the save failed.
-bida_break(save_before_ack src/client/core/ledger.cpp
+bida_break(save_before_ack sdk/cpp/client/core/ledger.cpp
   [[meta_ = saved_meta;]]
   [[if (!saved_meta.cursor || meta_.needs_reload) meta_ = saved_meta;]]
   "before saving it|without saving")
@@ -52,12 +52,12 @@ bida_break(head_check src/engine/engine_read.cpp
   [[never]]
   "left waiting")
 
-bida_break(gap_check src/client/core/core_input.cpp
+bida_break(gap_check sdk/cpp/client/core/core_input.cpp
   [[pos > ledger_.pos() + 1]]
   [[false]]
   "without saving its message|shows|holds|lacks")
 
-bida_break(drop_repeated_push src/client/core/core_input.cpp
+bida_break(drop_repeated_push sdk/cpp/client/core/core_input.cpp
   [[pos <= ledger_.pos()]]
   [[false]]
   "out of turn|went back")

@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "store/contract.hpp"
-#include "store/rocksdb/rocks_disk.hpp"
+#include "store/local/rocksdb/rocks_disk.hpp"
 #include "store/simulated_store.hpp"
 
 namespace bida::test {

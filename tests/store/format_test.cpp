@@ -9,10 +9,10 @@
 #include <iomanip>
 #include <sstream>
 
-#include "store/journal/journal_store.hpp"
+#include "store/local/journal_store.hpp"
+#include "store/local/rocksdb/rocks_disk.hpp"
 #include "store/memory_disk.hpp"
 #include "store/model_store.hpp"
-#include "store/rocksdb/rocks_disk.hpp"
 #include "store/scratch_folder.hpp"
 
 namespace bida::test {

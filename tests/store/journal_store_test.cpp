@@ -1,11 +1,11 @@
-#include "store/journal/journal_store.hpp"
+#include "store/local/journal_store.hpp"
 
 #include <fstream>
 #include <sstream>
 
 #include "store/contract.hpp"
-#include "store/journal/export.hpp"
-#include "store/rocksdb/rocks_disk.hpp"
+#include "store/local/export.hpp"
+#include "store/local/rocksdb/rocks_disk.hpp"
 #include "store/scratch_folder.hpp"
 
 namespace bida::test {

@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "store/journal/disk.hpp"
+#include "store/local/disk.hpp"
 #include "store/store.hpp"
 
 namespace bida::test {

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "store/contract.hpp"
-#include "store/rocksdb/rocks_disk.hpp"
+#include "store/local/rocksdb/rocks_disk.hpp"
 
 namespace bida::test {
 namespace {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <set>
 
-#include "store/journal/journal_store.hpp"
+#include "store/local/journal_store.hpp"
 #include "store/simulated_files.hpp"
 #include "store/workload.hpp"
 

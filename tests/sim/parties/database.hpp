@@ -2,7 +2,7 @@
 
 #include "oracle/oracle.hpp"
 #include "parties/memory_disk.hpp"
-#include "store/journal/journal_store.hpp"
+#include "store/local/journal_store.hpp"
 
 namespace bida::sim {
 

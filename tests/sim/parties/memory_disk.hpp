@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "store/journal/disk.hpp"
+#include "store/local/disk.hpp"
 #include "world/world.hpp"
 
 namespace bida::sim {

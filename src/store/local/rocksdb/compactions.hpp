@@ -1,0 +1,100 @@
+// Keeps a compaction that fails from stopping the store.
+//
+// Left alone, RocksDB takes no more tables after such a failure. Told to go on, it would try the same compaction for
+// ever, while every checkpoint adds a table that all reads must look in. So its compactions of that space are switched
+// off: until the next start if a table is damaged, and otherwise for a while. Meanwhile a thread here merges the newest
+// tables with each other, which leaves a damaged one as it is and needs little room.
+#pragma once
+
+#include <rocksdb/db.h>
+#include <rocksdb/listener.h>
+
+#include <array>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "store/local/rocksdb/damage_locator.hpp"
+#include "store/local/rocksdb/rocks_disk.hpp"
+
+namespace bida::store {
+
+/// Each checkpoint adds a table that overlaps all others. Merging more of them at once rewrites less, and makes a read
+/// look in more.
+inline constexpr int tables_per_merge = 8;
+
+inline Space space_named(const std::string& column_family) {
+  return column_family == rocksdb::kDefaultColumnFamilyName ? Space::index : Space::bodies;
+}
+
+/// On a core that it shares with the chat, this thread lets that go first. It still gets a share that it can live on.
+void give_way(int niceness);
+
+/// Serves one opening of a database, as its listener. Any thread may call it.
+class Compactions final : public rocksdb::EventListener {
+ public:
+  Compactions(const RocksOptions& options, DamageLocator& locator) : options_(options), locator_(locator) {}
+
+  /// `families` has one for each Space.
+  void start(rocksdb::DB& db, const std::vector<rocksdb::ColumnFamilyHandle*>& families);
+  /// Cancels all of the database's background work, before it is closed.
+  void stop();
+
+  /// Waits while compactions lag far behind the checkpoints, unless they cannot catch up.
+  void await_few_tables();
+  void note_new_tables();
+  /// For work that RocksDB does not tell its listeners about.
+  void note_failure(rocksdb::DB& db, Space space, const rocksdb::Status& status);
+  /// Says that work on that space is held up, until a compaction of it succeeds. It switches nothing off.
+  void report(Space space, const std::string& trouble);
+  /// The names of the tables in which a compaction has met damage.
+  [[nodiscard]] std::set<std::string> damaged_tables() const;
+
+  void OnCompactionBegin(rocksdb::DB* db, const rocksdb::CompactionJobInfo& job) override;
+  void OnCompactionCompleted(rocksdb::DB* db, const rocksdb::CompactionJobInfo& job) override;
+  void OnBackgroundError(rocksdb::BackgroundErrorReason reason, rocksdb::Status* status) override;
+  void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason reason, rocksdb::Status status, bool* recover) override;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct OfSpace {
+    Clock::time_point off_until;  ///< RocksDB's own compactions are to be off until then
+    bool failing = false;         ///< one has failed, and none has worked since they were last switched on
+    bool at_rest = false;         ///< they are off, and no merge is under way
+    // These two belong to the thread.
+    bool switched_off = false;
+    Clock::time_point next_merge;
+  };
+
+  void run();
+  void look_after(Space space);
+  /// False if there was nothing to merge, or the merge has failed.
+  bool merge_newest(Space space);
+  void set_at_rest(Space space, bool at_rest);
+  [[nodiscard]] bool lags(Space space) const;
+  OfSpace& of(Space space) { return spaces_.at(static_cast<std::size_t>(space)); }
+  [[nodiscard]] rocksdb::ColumnFamilyHandle* family(Space space) const {
+    return families_.at(static_cast<std::size_t>(space));
+  }
+
+  const RocksOptions& options_;
+  DamageLocator& locator_;
+  rocksdb::DB* db_ = nullptr;
+  std::vector<rocksdb::ColumnFamilyHandle*> families_;
+  std::thread thread_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  std::array<OfSpace, 2> spaces_;
+  std::set<std::string> damaged_tables_;
+  bool has_news_ = false;
+  bool stopped_ = false;  ///< by stop(), or by a failure after which RocksDB does nothing more
+};
+
+}  // namespace bida::store
