@@ -17,6 +17,7 @@ $defs:
       - $ref: "#/$defs/MutedEvent"
       - $ref: "#/$defs/InvalidatedEvent"
       - $ref: "#/$defs/BlockedEvent"
+      - $ref: "#/$defs/UpdatedEvent"
 
   ChatEvent:
     allOf:
@@ -135,3 +136,21 @@ $defs:
           type: { type: string, const: blocked }
           user: { $ref: common.yaml#/$defs/Id }
           "on": { type: boolean }
+
+  UpdatedEvent:
+    description: >-
+      Sets fields that have no event of their own, on the chat's entry as `chats` shows it, or on a message as `history`
+      shows it. It is idempotent, and does not move the chat in the list.
+    allOf:
+      - $ref: "#/$defs/ChatEvent"
+      - type: object
+        required: [type, set]
+        properties:
+          type: { type: string, const: updated }
+          seq: { $ref: common.yaml#/$defs/Count, description: "The message. Without it, the fields are the chat's." }
+          set:
+            $ref: common.yaml#/$defs/Data
+            description: >-
+              Each value replaces its field whole, and `null` removes it. It never names a field that another event
+              changes or that never changes, such as `unread`, `text` or `from`. A recall removes a message's fields,
+              and a recalled message takes no new ones.

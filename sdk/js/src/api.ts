@@ -2,6 +2,7 @@
 
 import type { Failure } from "./errors.js";
 import type {
+  ChatEntry,
   Content,
   GroupDetails,
   GroupHistory,
@@ -111,16 +112,13 @@ export interface Message extends Omit<StoredMessage, "seq"> {
   changing?: boolean;
 }
 
-export interface ChatSummary extends GroupDetails {
+/** A chat's entry as the server lists it, with the outbox laid over it. */
+export interface ChatSummary extends Omit<ChatEntry, "firstSeq" | "lastPos" | "last"> {
   /** `user:bob` or `group:team`. */
   chat: string;
-  lastSeq: number;
-  readSeq: number;
-  unread: number;
   muted: boolean;
   /** The newest message, which may still be in the outbox. */
   last?: Message;
-  history?: GroupHistory;
   /**
    * The queued writes that the other fields already show. A queued creation lists the group at once, on top. A queued
    * leave keeps it listed.

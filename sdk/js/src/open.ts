@@ -1,12 +1,12 @@
 import type { Client, Options } from "./api.js";
 import type { Entry } from "./storage/storage.js";
 // A bundler lays the modules out in the order of these imports, and this one compresses 1% better than the alphabet's.
+import { Presenter } from "./view/presenter.js";
+import { metaIn, readResident } from "./storage/read.js";
 import { settingsOf, type Platform } from "./engine/settings.js";
 import { upgradeRecords } from "./storage/upgrade.js";
 import { Session } from "./view/session.js";
 import { BidaError, storageError } from "./errors.js";
-import { Presenter } from "./view/presenter.js";
-import { metaIn, readResident } from "./storage/read.js";
 import { Replica } from "./view/replica.js";
 import { Shown } from "./view/shown.js";
 import { SharedStorage } from "./tabs/shared-storage.js";

@@ -9,7 +9,8 @@ import { expect, onTestFinished, test } from "vitest";
 import { Bida, sqliteStorage } from "../src/node.js";
 import { viewOf } from "./release/scene.js";
 import { useChromium } from "./support/browser.js";
-import { QUICK_RECONNECTS, startServer } from "./support/clients.js";
+import { connectDevice, QUICK_RECONNECTS, startServer } from "./support/clients.js";
+import { tap } from "./support/windows.js";
 
 declare const window: any;
 const chromium = useChromium();
@@ -73,6 +74,21 @@ test("a SQLite file of 0.1.0 opens whole, and its unsent writes arrive once", as
   });
   onTestFinished(() => bida.close());
   await expectWhole("js-node", server, { view: () => viewOf(bida), handled: async () => handled });
+});
+
+test("a store of 0.1.0 loads its chat list again once, for the `updated` events that it may have skipped", async () => {
+  const server = await stoppedServer("js-node");
+  await server.restart();
+  const path = join(server.dir, "alice.db");
+  copyFileSync(join(FIXTURES, "js-node/alice.db"), path);
+  async function listLoadsInOneRun() {
+    const { transport, sent } = tap();
+    const bida = await connectDevice(server, "alice", { transport, storage: sqliteStorage(path) });
+    await bida.close();
+    return sent.filter(({ type, chat }) => type === "chats" && !chat).length;
+  }
+  expect(await listLoadsInOneRun()).toBe(1);
+  expect(await listLoadsInOneRun()).toBe(0);
 });
 
 test("an IndexedDB database of 0.1.0 opens whole, and its unsent writes arrive once", async () => {

@@ -19,6 +19,19 @@ export function heldCount({ heldFrom, lastSeq }: ChatRecord): number {
   return Math.max(lastSeq + 1 - heldFrom, 0);
 }
 
+/** Fields of a chat's record to set. One that is `undefined` or `null` is removed. */
+export type ChatFields = Partial<ChatRecord> | undefined;
+
+/** The chat's record, or a stale one if the store has none. */
+export function chatRecord(store: Pick<Draft, "get">, chat: string): ChatRecord {
+  return store.get(chatKey(chat)) ?? unknownChat(chat);
+}
+
+/** Stores `record` with these fields merged into it. */
+export function updateChat(draft: Draft, record: ChatRecord, fields: ChatFields): void {
+  draft.put(chatKey(record.chat), compact({ ...record, ...fields }));
+}
+
 export function putMessage(draft: Draft, chat: string, message: StoredMessage): void {
   draft.put(messageKey(chat, message.seq), message);
   settleByMessage(draft, chat, message);
@@ -38,10 +51,9 @@ export function dropChat(draft: Draft, chat: string): void {
 
 /** The chat keeps its place and name in the list while the rest is loaded again. */
 export function invalidateChat(draft: Draft, chat: string): void {
-  const record = draft.get(chatKey(chat)) ?? unknownChat(chat);
-  const unloaded = { stale: true, last: undefined, heldFrom: record.lastSeq + 1, membersLoaded: false };
+  const record = chatRecord(draft, chat);
   dropContents(draft, chat);
-  draft.put(chatKey(chat), compact({ ...record, ...unloaded }));
+  updateChat(draft, record, { stale: true, last: undefined, heldFrom: record.lastSeq + 1, membersLoaded: false });
 }
 
 /** Stores a chat's members, and returns the receipts that follow from them. */

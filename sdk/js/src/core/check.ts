@@ -1,33 +1,10 @@
 /** Checks a request before it is queued, so that no request can end a connection or block those behind it. */
 
 import { BidaError, invalid, messageOf } from "../errors.js";
+import { QUERY_FIELDS, WRITE_FIELDS } from "../frames.generated.js";
 import type { Limits, Query, Write } from "../protocol.js";
 import { ENVELOPE_BYTES } from "../tuning.js";
 import { compact } from "./records.js";
-
-/** For each type of request, the fields that it needs. */
-const WRITES: Record<Write["type"], string[]> = {
-  send: ["chat"],
-  edit: ["chat", "seq"],
-  recall: ["chat", "seq"],
-  react: ["chat", "seq", "emoji", "on"],
-  read: ["chat", "seq"],
-  "group.create": ["group", "members"],
-  "group.add": ["chat", "members"],
-  "group.remove": ["chat", "members"],
-  "group.update": ["chat"],
-  block: ["user", "on"],
-  mute: ["chat", "on"],
-  "user.ban": ["user", "on"],
-  "user.delete": ["user"],
-};
-const QUERIES: Record<Query["type"], string[]> = {
-  history: ["chat"],
-  chats: [],
-  members: ["chat"],
-  blocks: [],
-  unread: [],
-};
 
 export const byteLength = (text: string) => new TextEncoder().encode(text).length;
 
@@ -129,7 +106,7 @@ function checkRequest<Request extends Write | Query>(
 
 /** Returns a clean copy, or throws a `BidaError`. */
 export function checkWrite<Request extends Write>(request: Request, limits: Limits): Request {
-  const copy = checkRequest(request, WRITES, limits);
+  const copy = checkRequest(request, WRITE_FIELDS, limits);
   const { text = "", data } = copy as { text?: string; data?: object };
   if ((copy.type === "send" || copy.type === "edit") && !text && !data) throw invalid("A message needs text or data");
   if (data) checkSize("text plus data", byteLength(text + JSON.stringify(data)), limits.contentBytes);
@@ -137,5 +114,5 @@ export function checkWrite<Request extends Write>(request: Request, limits: Limi
 }
 
 export function checkQuery(query: Query, limits: Limits): Query {
-  return checkRequest(query, QUERIES, limits);
+  return checkRequest(query, QUERY_FIELDS, limits);
 }

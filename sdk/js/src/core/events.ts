@@ -1,15 +1,23 @@
 /** What each event of the inbox does to the local store. */
 
 import type { InboxEvent, MessageChange } from "../protocol.js";
-import { dropChat, heldCount, invalidateChat, putMembers, putMessage } from "./chats.js";
+import {
+  chatRecord,
+  dropChat,
+  heldCount,
+  invalidateChat,
+  putMembers,
+  putMessage,
+  updateChat,
+  type ChatFields,
+} from "./chats.js";
 import type { Draft } from "./draft.js";
-import { rememberGroupName } from "./groups.js";
-import { changedBy } from "./messages.js";
+import { CHAT_FIELDS, otherFields } from "./fields.js";
+import { detailsOf, rememberGroupName } from "./groups.js";
+import { changedBy, isErasure } from "./messages.js";
 import { eraseInQueue, putInQueue, recheckQueue } from "./queue.js";
 import {
   BLOCKS,
-  chatKey,
-  compact,
   earlyRecallsKey,
   membersKey,
   messageKey,
@@ -19,59 +27,54 @@ import {
 } from "./records.js";
 
 type EventOf<Type> = Extract<InboxEvent, { type: Type }>;
-type Fields = Partial<ChatRecord> | undefined;
 
-/** The record, besides the resident ones, that `applyEvent` will read. */
+/** The record, besides the resident ones, that `applyEvent` may read. */
 export function keyForEvent(event: InboxEvent): string | undefined {
-  switch (event.type) {
-    case "edited":
-    case "recalled":
-    case "reacted":
-      return messageKey(event.chat, event.seq);
-    case "read":
-    case "delivered":
-    case "members":
-      return membersKey(event.chat);
-  }
+  if (isMessageChange(event)) return messageKey(event.chat, event.seq);
+  // Receipts and changes of members are the other events that name who caused them.
+  if ("by" in event) return membersKey(event.chat);
 }
 
-export function applyEvent(draft: Draft, event: InboxEvent): void {
-  const { user } = draft.meta;
-  /** Merges fields into the chat's record, which is made if need be. */
-  const update = (chat: string, change: (record: ChatRecord) => Fields) => {
-    const record = draft.get(chatKey(chat)) ?? unknownChat(chat);
-    draft.put(chatKey(chat), compact({ ...record, ...change(record) }));
-  };
+function isMessageChange(event: InboxEvent): event is MessageChange {
+  return "seq" in event && ["edited", "recalled", "reacted", "updated"].includes(event.type);
+}
 
+/** An event of a type that this SDK does not know changes nothing. */
+export function applyEvent(draft: Draft, event: InboxEvent): void {
+  if (event.type === "blocked") return changeBlocks(draft, event);
+  const { user } = draft.meta;
+  const { chat } = event;
+  const record = chatRecord(draft, chat);
+  const update = (fields: ChatFields) => updateChat(draft, record, fields);
+
+  if (isMessageChange(event)) return update(changeMessage(draft, record, event));
   switch (event.type) {
     case "message":
-      return update(event.chat, (record) => addMessage(draft, record, event));
-    case "edited":
-    case "recalled":
-    case "reacted":
-      return update(event.chat, (record) => changeMessage(draft, record, event));
+      return update(addMessage(draft, record, event));
     case "read":
     case "delivered":
-      return update(event.chat, (record) => addReceipt(draft, record, event));
+      return update(addReceipt(draft, record, event));
     case "members":
       if (event.removed?.includes(user)) {
-        rememberGroupName(draft, event.chat);
-        return dropChat(draft, event.chat);
+        rememberGroupName(draft, chat);
+        return dropChat(draft, chat);
       }
-      if (!event.added?.includes(user)) return update(event.chat, (record) => changeMembers(draft, record, event));
-      return joinGroup(draft, event);
+      if (!event.added?.includes(user)) return update(changeMembers(draft, record, event));
+      // The chat starts afresh. One that is listed already, because this device has created it, stays listed.
+      dropChat(draft, chat);
+      return updateChat(draft, unknownChat(chat), { ...detailsOf(record), lastPos: event.pos, listed: record.listed });
     case "group":
-      return update(event.chat, () => ({ name: event.name, data: event.data, owner: event.owner }));
+      return update(detailsOf(event));
     case "muted":
-      return update(event.chat, () => ({ muted: event.on }));
+      return update({ muted: event.on });
+    case "updated":
+      return update(otherFields(event.set, CHAT_FIELDS));
     case "invalidated":
       return eraseDeletedUser(draft, event);
-    case "blocked":
-      return changeBlocks(draft, event);
   }
 }
 
-function addMessage(draft: Draft, record: ChatRecord, event: EventOf<"message">): Fields {
+function addMessage(draft: Draft, record: ChatRecord, event: EventOf<"message">): ChatFields {
   const { type, pos, chat, ...message } = event;
   const joinsOn = message.seq === record.lastSeq + 1;
   if (!joinsOn && heldCount(record)) draft.clear(messagesPrefix(chat));
@@ -89,12 +92,12 @@ function addMessage(draft: Draft, record: ChatRecord, event: EventOf<"message">)
 }
 
 /** A message that is not held is left alone, since its page will come as it is by then. The chat's `last` outlives pruning. */
-function changeMessage(draft: Draft, record: ChatRecord, event: MessageChange): Fields {
+function changeMessage(draft: Draft, record: ChatRecord, event: MessageChange): ChatFields {
   const { chat, seq } = event;
   const key = messageKey(chat, seq);
   const held = draft.get(key);
   const isRecall = event.type === "recalled";
-  if (isRecall || (event.type === "edited" && event.recalled)) {
+  if (isErasure(event)) {
     draft.erases = true;
     eraseInQueue(draft, chat, seq);
     if (!isRecall && !held?.recalled) countEarlyRecall(draft, chat, 1);
@@ -116,7 +119,7 @@ function countEarlyRecall(draft: Draft, chat: string, change: 1 | -1): void {
   else if (count === 0) draft.delete(key);
 }
 
-function addReceipt(draft: Draft, record: ChatRecord, event: EventOf<"read" | "delivered">): Fields {
+function addReceipt(draft: Draft, record: ChatRecord, event: EventOf<"read" | "delivered">): ChatFields {
   const { chat, seq, by } = event;
   const field = event.type === "read" ? "readSeq" : "deliveredSeq";
   const members = draft
@@ -134,14 +137,7 @@ function addReceipt(draft: Draft, record: ChatRecord, event: EventOf<"read" | "d
   };
 }
 
-/** The chat starts afresh. One that is listed already, because this device has created it, stays listed. */
-function joinGroup(draft: Draft, { chat, pos }: EventOf<"members">): void {
-  const { listed = false, name, data, owner } = draft.get(chatKey(chat)) ?? {};
-  dropChat(draft, chat);
-  draft.put(chatKey(chat), compact({ ...unknownChat(chat), lastPos: pos, listed, name, data, owner }));
-}
-
-function changeMembers(draft: Draft, record: ChatRecord, event: EventOf<"members">): Fields {
+function changeMembers(draft: Draft, record: ChatRecord, event: EventOf<"members">): ChatFields {
   const stayed = draft.get(membersKey(event.chat))?.filter((member) => !event.removed?.includes(member.user));
   if (!stayed) return;
   const joined = (event.added ?? []).map((user) => ({ user, readSeq: record.lastSeq, deliveredSeq: record.lastSeq }));

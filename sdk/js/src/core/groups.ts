@@ -1,8 +1,8 @@
 /** What is known of a group before the server has listed it, and after it has left the list. */
 
-import type { Write } from "../protocol.js";
+import type { GroupDetails, Write } from "../protocol.js";
 import type { Draft } from "./draft.js";
-import { chatKey, compact, OUTBOX, outboxKey, unknownChat, type Meta } from "./records.js";
+import { chatKey, compact, OUTBOX, outboxKey, savedPos, unknownChat, type Meta } from "./records.js";
 
 type Creation = Write & { type: "group.create" };
 
@@ -11,15 +11,17 @@ export function joinsOwnGroup({ members, as }: Creation, { user, admin }: Meta):
   return (as ?? user) === user && (!admin || members.includes(user));
 }
 
-export function createdDetails({ name, data, owner, history }: Creation, { user, admin }: Meta) {
-  return compact({ name, data, history, owner: admin ? owner : user });
+export const detailsOf = ({ name, data, owner }: GroupDetails): GroupDetails => ({ name, data, owner });
+
+export function createdDetails(creation: Creation, { user, admin }: Meta) {
+  return compact({ ...detailsOf(creation), owner: admin ? creation.owner : user, history: creation.history });
 }
 
 /** The server has confirmed the creation, so the group stays listed while its entry is loaded. */
 export function listCreatedGroup(draft: Draft, creation: Creation): void {
   const { meta } = draft;
   const chat = `group:${creation.group}`;
-  const record = draft.get(chatKey(chat)) ?? { ...unknownChat(chat), lastPos: (meta.cursor?.pos ?? 0) + 1 };
+  const record = draft.get(chatKey(chat)) ?? { ...unknownChat(chat), lastPos: savedPos(draft) + 1 };
   if (!record.stale || !joinsOwnGroup(creation, meta)) return;
   draft.put(chatKey(chat), { ...createdDetails(creation, meta), ...record, listed: true });
 }

@@ -1,24 +1,10 @@
-/** Filling the local store from queries: what to ask, and what each answer does. */
+/** Filling the local store from queries: what each answer does. */
 
 import type { ChatEntry, Query, QueryResult } from "../protocol.js";
-import { dropChat, heldCount, putMembers, putMessage } from "./chats.js";
+import { chatRecord, dropChat, heldCount, putMembers, putMessage, updateChat } from "./chats.js";
 import type { Draft } from "./draft.js";
 import { dropSent, isOldRepeat } from "./outbox.js";
-import { BLOCKS, chatKey, compact, messagesPrefix, unknownChat, type ChatRecord } from "./records.js";
-import type { Resident } from "./resident.js";
-
-/** The next page of a reload, and the blocks if the app looks at them. */
-export function loadsForUser(resident: Resident, showsBlocks: boolean): Query[] {
-  const { reload } = resident.meta;
-  const loads: Query[] = reload ? [{ type: "chats", ...reload }] : [];
-  if (showsBlocks && !resident.get(BLOCKS)) loads.push({ type: "blocks" });
-  return loads;
-}
-
-/** What an open chat lacks besides messages: its entry, or else its members. */
-export function loadForChat({ chat, stale, membersLoaded }: ChatRecord): Query | undefined {
-  if (stale || !membersLoaded) return { type: stale ? "chats" : "members", chat };
-}
+import { BLOCKS, chatKey, compact, messagesPrefix } from "./records.js";
 
 /** The cursor must be at the answer's `head`: then the answer is the exact state that the next event changes. */
 export function applyAnswer(draft: Draft, query: Query, answer: QueryResult): void {
@@ -43,10 +29,10 @@ function applyChats(draft: Draft, query: Query & { type: "chats" }, { chats, nex
 
 function applyChatEntry(draft: Draft, entry: ChatEntry): void {
   const { chat, last } = entry;
-  const old = draft.get(chatKey(chat)) ?? unknownChat(chat);
+  const old = chatRecord(draft, chat);
   const keepsMessages = heldCount(old) > 0 && old.lastSeq === entry.lastSeq;
   if (heldCount(old) && !keepsMessages) draft.clear(messagesPrefix(chat));
-  if (last && !keepsMessages) putMessage(draft, chat, last);
+  if (last) putMessage(draft, chat, last);
   const heldFrom = keepsMessages ? old.heldFrom : (last?.seq ?? entry.lastSeq + 1);
   const { membersLoaded, usedPos, othersDeliveredSeq, othersReadSeq } = old;
   draft.put(
@@ -69,11 +55,10 @@ function applyHistory(draft: Draft, query: Query & { type: "history" }, page: Qu
     draft.sightings.push({ type: "page", chat, messages });
   }
   if (before && !page.more) firstSeq = Math.max(firstSeq, Math.min(page.messages[0]?.seq ?? before, heldFrom));
-  if (heldFrom < record.heldFrom || firstSeq > record.firstSeq)
-    draft.put(chatKey(chat), { ...record, heldFrom, firstSeq });
+  if (heldFrom < record.heldFrom || firstSeq > record.firstSeq) updateChat(draft, record, { heldFrom, firstSeq });
 }
 
 function applyMembers(draft: Draft, chat: string, { members }: QueryResult<"members">): void {
   const record = draft.get(chatKey(chat));
-  if (record) draft.put(chatKey(chat), { ...record, ...putMembers(draft, chat, members), membersLoaded: true });
+  if (record) updateChat(draft, record, { ...putMembers(draft, chat, members), membersLoaded: true });
 }

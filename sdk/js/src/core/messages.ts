@@ -1,31 +1,38 @@
-/** What edits, recalls and reactions do to one message. */
+/** What edits, recalls, reactions and updates do to one message. */
 
-import type { Content, MessageChange, StoredMessage } from "../protocol.js";
+import type { MessageChange, StoredMessage, Write } from "../protocol.js";
+import { MESSAGE_FIELDS, otherFields } from "./fields.js";
 import { compact } from "./records.js";
+
+type Edited = MessageChange & { type: "edited" };
 
 export function erased({ seq, at, from, id, system }: StoredMessage): StoredMessage {
   return compact({ seq, at, from, id, system, recalled: true });
 }
 
-export function edited(message: StoredMessage, { text, data }: Content, rev: number): StoredMessage {
-  return message.recalled ? message : compact({ ...message, text, data, rev });
-}
-
-export function reacted(message: StoredMessage, user: string, emoji: string, on: boolean): StoredMessage {
+function reacted(message: StoredMessage, user: string, emoji: string, on: boolean): StoredMessage {
   // A Map, because an "emoji" is any short text, such as "__proto__".
   const reactions = new Map(Object.entries(message.reactions ?? {}));
   const before = reactions.get(emoji) ?? [];
-  if (message.recalled || before.includes(user) === on) return message;
+  if (before.includes(user) === on) return message;
   const after = on ? [...before, user] : before.filter((other) => other !== user);
   if (after.length) reactions.set(emoji, after);
   else reactions.delete(emoji);
   return compact({ ...message, reactions: reactions.size ? Object.fromEntries(reactions) : undefined });
 }
 
+/** A recalled message takes no further change. */
 export function changedBy(event: MessageChange, message: StoredMessage): StoredMessage {
+  if (isErasure(event)) return erased(message);
+  if (message.recalled) return message;
   if (event.type === "reacted") return reacted(message, event.from, event.emoji, event.on);
-  return event.type === "recalled" || event.recalled ? erased(message) : edited(message, event, event.rev);
+  if (event.type === "updated") return compact({ ...message, ...otherFields(event.set, MESSAGE_FIELDS) });
+  const { text, data, rev } = event as Edited;
+  return compact({ ...message, ...otherFields(event, MESSAGE_FIELDS), text, data, rev });
 }
+
+/** An edit that is replayed after its message's recall comes without content, and erases the message ahead of time. */
+export const isErasure = (event: MessageChange) => event.type === "recalled" || (event as Edited).recalled;
 
 /**
  * Spaces and invisible characters at either end, but not the tags that spell a flag, and variation selectors anywhere.
@@ -41,9 +48,17 @@ export function isSameReaction(a: string, b: string): boolean {
 }
 
 /** What the server will make of a `react` request, whose spelling may differ from the one that the message has. */
-export function reactedInAnySpelling(message: StoredMessage, user: string, emoji: string, on: boolean): StoredMessage {
+function reactedInAnySpelling(message: StoredMessage, user: string, emoji: string, on: boolean): StoredMessage {
   const equal = Object.entries(message.reactions ?? {}).filter(([spelling]) => isSameReaction(spelling, emoji));
   if (!on) return equal.reduce((sum, [spelling]) => reacted(sum, user, spelling, false), message);
   if (equal.some(([, users]) => users.includes(user))) return message;
   return reacted(message, user, equal[0]?.[0] ?? emoji, true);
+}
+
+/** What the server will make of a queued edit, recall or reaction of `user`'s. */
+export function previewed(message: StoredMessage, write: Write, user: string): StoredMessage {
+  if (message.recalled) return message;
+  if (write.type === "react") return reactedInAnySpelling(message, user, write.emoji, write.on);
+  if (write.type !== "edit") return erased(message);
+  return compact({ ...message, text: write.text, data: write.data, rev: (message.rev ?? 0) + 1 });
 }

@@ -1,7 +1,7 @@
 /** Keeps the number of stored messages under a limit. A chat loses its oldest ones, so what is held has no holes. */
 
 import { KEPT_DISCARDS, PRUNED_PER_COMMIT, PRUNE_TO_SHARE } from "../tuning.js";
-import { heldCount } from "./chats.js";
+import { heldCount, updateChat } from "./chats.js";
 import type { Draft } from "./draft.js";
 import {
   byOrder,
@@ -11,6 +11,7 @@ import {
   DISCARDS,
   messageKey,
   PAGE_MESSAGES,
+  savedPos,
   type ChatRecord,
 } from "./records.js";
 import type { Resident } from "./resident.js";
@@ -29,13 +30,13 @@ export function prune(draft: Draft, { chat, keepFrom }: PruneStep): void {
   const record = draft.get(chatKey(chat));
   if (!record || keepFrom <= record.heldFrom || keepFrom > record.lastSeq + 1) return;
   for (let seq = record.heldFrom; seq < keepFrom; seq++) draft.delete(messageKey(chat, seq));
-  draft.put(chatKey(chat), { ...record, heldFrom: keepFrom });
+  updateChat(draft, record, { heldFrom: keepFrom });
 }
 
 export function markUsed(draft: Draft, chat: string): void {
   const record = draft.get(chatKey(chat));
-  const usedPos = draft.meta.cursor?.pos ?? 0;
-  if (record && lastUse(record) < usedPos) draft.put(chatKey(chat), { ...record, usedPos });
+  const usedPos = savedPos(draft);
+  if (record && lastUse(record) < usedPos) updateChat(draft, record, { usedPos });
 }
 
 export function outdatedDiscardKeys(resident: Resident): string[] {

@@ -140,6 +140,9 @@ export const editsKey = ({ chat, seq, as = "" }: Pick<Edit, "chat" | "seq" | "as
 /** How many messages a chat shows at first. */
 export const PAGE_MESSAGES = 50;
 
+/** The `pos` of the last event that is saved, or 0. */
+export const savedPos = ({ meta }: { meta: Meta }) => meta.cursor?.pos ?? 0;
+
 export const isUnanswered = (record: OutboxRecord) => !record.error && !record.sent;
 export const byOrder = (a: { order: number }, b: { order: number }) => a.order - b.order;
 
@@ -150,6 +153,17 @@ export function compact<T extends object>(record: T): T {
 
 /** A chat of which nothing is known but its name. */
 export function unknownChat(chat: string): ChatRecord {
-  const counters = { lastSeq: 0, lastPos: 0, readSeq: 0, unread: 0, othersDeliveredSeq: 0, othersReadSeq: 0 };
-  return { chat, firstSeq: 1, heldFrom: 1, stale: true, listed: false, ...counters };
+  return {
+    chat,
+    firstSeq: 1,
+    lastSeq: 0,
+    lastPos: 0,
+    readSeq: 0,
+    unread: 0,
+    heldFrom: 1,
+    stale: true,
+    listed: false,
+    othersDeliveredSeq: 0,
+    othersReadSeq: 0,
+  };
 }

@@ -19,7 +19,7 @@ import {
   type Seen,
 } from "./outbox.js";
 import { markUsed, prune, type PruneStep } from "./pruning.js";
-import { recheckQueue, setHandler } from "./queue.js";
+import { recheckQueue } from "./queue.js";
 import {
   BLOCKS,
   CHATS,
@@ -28,6 +28,7 @@ import {
   MESSAGES,
   resetKey,
   REVS,
+  savedPos,
   type IdentifiedWrite,
   type ResetRecord,
 } from "./records.js";
@@ -76,21 +77,14 @@ export interface Outcome {
   acknowledge: boolean;
 }
 
-export interface Context {
-  now: number;
-  /** Absent when the app has said nothing about a handler. */
-  hasHandler?: boolean;
-}
-
 /** The record, besides the resident ones, that `decide` will read for this step. */
 export function keyForStep(step: Step): string | undefined {
   if (step.type === "event") return keyForEvent(step.event);
   if (step.type === "write") return keyForWrite(step.request);
 }
 
-export function decide(draft: Draft, steps: readonly Step[], { now, hasHandler }: Context): Outcome {
+export function decide(draft: Draft, steps: readonly Step[], now: number): Outcome {
   const outcome: Outcome = { held: [], loaded: [], refused: new Map(), acknowledge: false };
-  if (hasHandler !== undefined) setHandler(draft, hasHandler);
   for (const step of steps) {
     const refusal = takeStep(draft, step, now, outcome);
     if (refusal) outcome.refused.set(step, refusal);
@@ -133,8 +127,6 @@ function takeStep(draft: Draft, step: Step, now: number, outcome: Outcome): Fail
   }
 }
 
-const cursorPos = (draft: Draft) => draft.meta.cursor?.pos ?? 0;
-
 function takeWelcome(draft: Draft, { cursor, head, reset, limits, admin, canCreateGroups }: Welcome): void {
   const meta = { ...draft.meta, admin, canCreateGroups, limits: { ...draft.meta.limits, ...limits } };
   if (!isSameJson(meta, draft.meta)) draft.updateMeta(meta);
@@ -156,7 +148,7 @@ function forgetReset(draft: Draft, { reason, order }: ResetRecord): void {
 
 /** With no event left to come, whatever waits for one waits in vain. */
 function noteHead(draft: Draft, head: number): void {
-  if (head > cursorPos(draft)) return;
+  if (head > savedPos(draft)) return;
   // Such a send repeated an old one, whose chat is gone.
   dropSent(draft);
   // The server has gone back to a copy from before such a recall.
@@ -165,7 +157,7 @@ function noteHead(draft: Draft, head: number): void {
 
 /** A repeat is only acknowledged. An event after a gap is not even that, so the server pushes again. */
 function takeEvent(draft: Draft, event: InboxEvent, outcome: Outcome): void {
-  const next = cursorPos(draft) + 1;
+  const next = savedPos(draft) + 1;
   if (event.pos > next) return;
   outcome.acknowledge = true;
   if (event.pos < next) return;
@@ -174,8 +166,8 @@ function takeEvent(draft: Draft, event: InboxEvent, outcome: Outcome): void {
 }
 
 function applyDueLoads(draft: Draft, { held, loaded }: Outcome): void {
-  for (let load = held[0]; load && load.answer.head <= cursorPos(draft); load = held[0]) {
-    if (load.answer.head === cursorPos(draft)) applyAnswer(draft, load.query, load.answer);
+  for (let load = held[0]; load && load.answer.head <= savedPos(draft); load = held[0]) {
+    if (load.answer.head === savedPos(draft)) applyAnswer(draft, load.query, load.answer);
     loaded.push(load.id);
     held.shift();
   }

@@ -1,4 +1,5 @@
 import { Draft, type Sighting, type Verdict } from "../core/draft.js";
+import { setHandler } from "../core/queue.js";
 import type { Resident } from "../core/resident.js";
 import { decide, keyForStep, type Outcome, type Step } from "../core/steps.js";
 import { failureOf, storageError, type Failure } from "../errors.js";
@@ -123,7 +124,8 @@ export class Committer {
   async #save(steps: Step[]): Promise<Commit> {
     const draft = new Draft(this.#resident, await this.#load(steps));
     const { storage, hasHandler } = this.#settings;
-    const outcome = decide(draft, steps, { now: Date.now(), hasHandler });
+    if (hasHandler !== undefined) setHandler(draft, hasHandler);
+    const outcome = decide(draft, steps, Date.now());
     const changes = draft.changes();
     if (changes.length) await storage.write(changes);
     this.#resident.apply(changes);

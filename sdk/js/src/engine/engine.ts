@@ -1,6 +1,5 @@
+// As in open.ts, the order of these imports is the one in which the bundle compresses best.
 import type { Status } from "../api.js";
-import { Capacity } from "../core/capacity.js";
-import { outdatedDiscardKeys, Pruner } from "../core/pruning.js";
 import {
   compact,
   isUnanswered,
@@ -8,26 +7,29 @@ import {
   outboxKey,
   QUEUE,
   RECHECKS,
+  savedPos,
   type Key,
   type OutboxRecord,
 } from "../core/records.js";
-import type { Request } from "../core/requests.js";
 import { Resident } from "../core/resident.js";
-import { SendOrder } from "../core/send-order.js";
-import type { OutboxCommand, Step } from "../core/steps.js";
+import { Committer, type Commit } from "./committer.js";
+import type { Request } from "../core/requests.js";
 import { errorOf, failureOf, type Failure } from "../errors.js";
 import { isSameJson } from "../json.js";
+import type { OutboxCommand, Step } from "../core/steps.js";
+import { Connector, type Answer } from "./connector.js";
+import { SendOrder } from "../core/send-order.js";
 import type { Query, QueryResult } from "../protocol.js";
 import type { Entry } from "../storage/storage.js";
-import { Committer, type Commit } from "./committer.js";
-import { Connector, type Answer } from "./connector.js";
-import { HandlerLoop } from "./handler.js";
-import { Heartbeat } from "./heartbeat.js";
-import { Interests } from "./interests.js";
-import { Loader } from "./loader.js";
-import { CLOSED, OFFLINE, STARTING, type Command, type Interest, type Moment, type Port, type Update } from "./port.js";
-import { Queries } from "./queries.js";
 import { Rechecker } from "./rechecker.js";
+import { outdatedDiscardKeys, Pruner } from "../core/pruning.js";
+import { HandlerLoop } from "./handler.js";
+import { CLOSED, OFFLINE, STARTING, type Command, type Interest, type Moment, type Port, type Update } from "./port.js";
+import { Capacity } from "../core/capacity.js";
+import { startHeartbeat } from "./heartbeat.js";
+import { Interests } from "./interests.js";
+import { Queries } from "./queries.js";
+import { Loader } from "./loader.js";
 import type { Settings } from "./settings.js";
 
 /** Joins one connection to one storage. There is a single engine for each store, however many tabs show it. */
@@ -43,7 +45,7 @@ export class Engine implements Port {
   readonly #rechecker: Rechecker;
   readonly #pruner: Pruner;
   readonly #sendOrder: SendOrder;
-  readonly #heartbeat: Heartbeat;
+  readonly #stopHeartbeat: () => void;
   readonly #interests = new Interests();
   readonly #capacity = new Capacity();
   readonly #callers = new Map<Step, (failure?: Failure) => void>();
@@ -82,7 +84,7 @@ export class Engine implements Port {
     this.#loader = new Loader(resident, this.#interests, this.#queries, () => this.#committer.add({ type: "reload" }));
     this.#pruner = new Pruner(resident, settings.maxStoredMessages);
     this.#sendOrder = new SendOrder(resident, requests);
-    this.#heartbeat = new Heartbeat((hasSlept) => this.#beat(hasSlept));
+    this.#stopHeartbeat = startHeartbeat((hasSlept) => this.#beat(hasSlept));
     resident.watch(OUTBOX, (before, record, key) => {
       this.#recount(key);
       if (!record) return;
@@ -136,7 +138,7 @@ export class Engine implements Port {
   async close(): Promise<void> {
     this.#handler.close();
     this.#rechecker.close();
-    this.#heartbeat.stop();
+    this.#stopHeartbeat();
     this.#connector.drive((link, now) => link.stop(CLOSED, now));
     await this.#committer.close();
   }
@@ -224,7 +226,7 @@ export class Engine implements Port {
     }
     for (const id of loaded) this.#queries.resolve(id);
     this.#connector.drive((link, now) => {
-      if (acknowledge) link.send({ type: "ack", pos: this.#resident.meta.cursor?.pos ?? 0 });
+      if (acknowledge) link.send({ type: "ack", pos: savedPos(this.#resident) });
       for (const { id } of verdicts) {
         const record = this.#resident.get(outboxKey(id));
         if (!record || !isUnanswered(record)) link.settled(id, now);
@@ -293,7 +295,7 @@ export class Engine implements Port {
     if (this.#retry.attempt !== attempt)
       this.#retry = { attempt, at: Math.round(Date.now() + retryAt - performance.now()) };
     const state = linkState === "online" && this.#committer.isStalled ? "connecting" : linkState;
-    const behind = (this.#resident.meta.cursor?.pos ?? 0) < (this.#welcome?.head ?? Infinity);
+    const behind = savedPos(this.#resident) < (this.#welcome?.head ?? Infinity);
     return compact({
       state,
       reason,

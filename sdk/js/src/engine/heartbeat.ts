@@ -4,21 +4,14 @@ const SLEEP_MS = 5000;
 
 /**
  * Beats every few seconds, and tells whether the wall clock has jumped since the last beat. That is the one sign of a
- * sleep that every platform gives: timers and `performance.now()` may stand still through it.
+ * sleep that every platform gives: timers and `performance.now()` may stand still through it. Returns how to stop.
  */
-export class Heartbeat {
-  readonly #interval: ReturnType<typeof setInterval>;
-
-  constructor(beat: (hasSlept: boolean) => void) {
-    let lastBeatAt = Date.now();
-    this.#interval = setInterval(() => {
-      const driftMs = Date.now() - lastBeatAt - BEAT_MS;
-      lastBeatAt = Date.now();
-      beat(Math.abs(driftMs) > SLEEP_MS);
-    }, BEAT_MS);
-  }
-
-  stop(): void {
-    clearInterval(this.#interval);
-  }
+export function startHeartbeat(beat: (hasSlept: boolean) => void): () => void {
+  let lastBeatAt = Date.now();
+  const interval = setInterval(() => {
+    const driftMs = Date.now() - lastBeatAt - BEAT_MS;
+    lastBeatAt = Date.now();
+    beat(Math.abs(driftMs) > SLEEP_MS);
+  }, BEAT_MS);
+  return () => clearInterval(interval);
 }

@@ -1,5 +1,4 @@
-import { loadForChat, loadsForUser } from "../core/loads.js";
-import { chatKey, CHATS } from "../core/records.js";
+import { BLOCKS, chatKey, CHATS } from "../core/records.js";
 import type { Resident } from "../core/resident.js";
 import { MAX_CHAT_LOADS, RELOAD_PAST_CHATS, RELOAD_PAST_SHARE } from "../tuning.js";
 import type { Interests } from "./interests.js";
@@ -44,14 +43,15 @@ export class Loader {
   }
 
   load(): void {
-    for (const query of loadsForUser(this.#resident, this.#interests.blocks)) void this.#queries.load(query);
+    const { reload } = this.#resident.meta;
+    if (reload) void this.#queries.load({ type: "chats", ...reload });
+    if (this.#interests.blocks && !this.#resident.get(BLOCKS)) void this.#queries.load({ type: "blocks" });
     for (const chat of this.#interests.chats.keys()) {
       const record = this.#resident.get(chatKey(chat));
-      const query = record && loadForChat(record);
-      if (query) void this.#queries.load(query);
+      if (record?.stale) void this.#queries.load({ type: "chats", chat });
+      else if (record && !record.membersLoaded) void this.#queries.load({ type: "members", chat });
     }
     // A reload brings most stale chats by itself, unless the server refuses its page.
-    const { reload } = this.#resident.meta;
     if (!reload || this.#queries.isRefused({ type: "chats", ...reload })) this.#loadStaleChats();
   }
 

@@ -19,7 +19,8 @@ export async function upgradeRecords(storage: Storage, records: Entry[]): Promis
   for (const { request } of resident.list(OUTBOX).filter(isUnanswered)) {
     if (request.type === "edit") draft.put(editsKey(request), [...(draft.get(editsKey(request)) ?? []), request.id]);
   }
-  draft.updateMeta({ format: FORMAT_VERSION, hasHandler });
+  // The SDK that wrote format 1 skipped `updated` events, so the chats' entries may be out of date.
+  draft.updateMeta({ format: FORMAT_VERSION, hasHandler, reload: {} });
   await storage.write(draft.changes());
   return readResident(storage);
 }

@@ -1,5 +1,6 @@
 import { Timer } from "../timer.js";
 import { ASK_LEADER_EVERY_MS, MAX_UNANSWERED_ASKS, STAND_AGAIN_MS } from "../tuning.js";
+import { untilAborted } from "./notes.js";
 
 export interface Candidate {
   /** Runs while this tab holds the lock. `term` is aborted when it must stop, and may be aborted to give the lock up. */
@@ -28,7 +29,7 @@ export class Election {
     this.withdraw();
     const candidacy = (this.#candidacy = new AbortController());
     const { signal } = candidacy;
-    const over = new Promise((resolve) => signal.addEventListener("abort", resolve));
+    const over = untilAborted(signal);
     signal.addEventListener("abort", () => {
       this.holdsLock = false;
       if (this.#candidacy === candidacy) this.#standTimer.set(STAND_AGAIN_MS, () => this.stand());

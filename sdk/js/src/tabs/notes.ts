@@ -30,3 +30,7 @@ export const HANDOFFS = "handoff/";
 
 /** The name of a store's Web Lock and of its channel. */
 export const lockName = (sharedName: string) => `bida:${sharedName}`;
+
+/** A Web Lock is held until the promise that its callback returns has settled. This one does when `signal` is aborted. */
+export const untilAborted = (signal: AbortSignal) =>
+  new Promise((resolve) => signal.addEventListener("abort", resolve));

@@ -2,7 +2,7 @@ import { LOGGED_OUT } from "../engine/port.js";
 import { BidaError, type Failure } from "../errors.js";
 import { STORAGE_CLOSED, type Change, type Entry, type KeyRange, type Storage } from "../storage/storage.js";
 import { LEAVE_WITHIN_MS } from "../tuning.js";
-import { lockName } from "./notes.js";
+import { lockName, untilAborted } from "./notes.js";
 import { beginTerm, fence, isFenced } from "./terms.js";
 
 /** What a wipe leaves in the store for a tab that was suspended, and may not have heard it announced. */
@@ -100,7 +100,7 @@ export class SharedStorage implements Storage {
     }
     this.leave();
     const { signal } = (this.#use = new AbortController());
-    const left = new Promise((resolve) => signal.addEventListener("abort", resolve));
+    const left = untilAborted(signal);
     await new Promise((resolve, reject) => {
       const hold = () => {
         resolve(undefined);

@@ -28,7 +28,7 @@ export function makeClient(parts: Parts, watchWakeUps = onWakeUps): Client {
   const presences = new WeakCache<Live<boolean | undefined>>();
   const quotes = new WeakCache<Live<Message | undefined>>();
   const stopWakeUps = watchWakeUps(() => session.tell({ type: "wake" }));
-  replica.onConfirmed = (id) =>
+  session.onConfirmed = (id) =>
     presenter.index.linger(id, ({ type }, chat) => {
       const isCreation = type === "group.create";
       // A new group's record has all but its members. For other writes, any load waits for the events before it.

@@ -35,7 +35,7 @@ class Ranked {
   }
 }
 
-const seqOf = ({ request }: OutboxRecord) => ("seq" in request ? request.seq : 0);
+const seqOf = (record?: OutboxRecord) => (record && "seq" in record.request ? record.request.seq : 0);
 
 /** The blocks and unblocks are indexed as if they were a chat of this name. */
 export const BLOCKING = "blocking";
@@ -49,7 +49,7 @@ export class Outgoing {
   readonly sends = new Map<string, OutboxRecord>();
   /** The edits, recalls and reactions under way, by `seq` and then by id. */
   readonly changes = new Map<number, Map<string, Write>>();
-  /** The other writes under way, such as a mute or a change of members. By id, in order. */
+  /** The writes under way that are about the whole chat, such as a mute or a change of members. By id, in order. */
   readonly updates = new Map<string, OutboxRecord>();
   readonly #sendsUnderWay = new Ranked(({ order }) => order);
   readonly #reads = new Ranked(seqOf);
@@ -59,11 +59,10 @@ export class Outgoing {
   }
 
   get readSeq(): number {
-    const { highest } = this.#reads;
-    return highest ? seqOf(highest) : 0;
+    return seqOf(this.#reads.highest);
   }
 
-  /** Adds a record, or replaces it in its place. */
+  /** Adds a record, or replaces it in its place. A write that fits none of the parts shows only in `bida.outbox`. */
   set(record: OutboxRecord): void {
     const { request, error, seenAt } = record;
     if (request.type === "send") {
@@ -74,12 +73,12 @@ export class Outgoing {
       this.delete(record);
     } else if (request.type === "read") {
       this.#reads.add(record);
-    } else if ("seq" in request) {
+    } else if (request.type === "edit" || request.type === "recall" || request.type === "react") {
       this.changes.set(
         request.seq,
         (this.changes.get(request.seq) ?? new Map<string, Write>()).set(request.id, request),
       );
-    } else {
+    } else if (!("seq" in request)) {
       this.updates.set(request.id, record);
     }
   }

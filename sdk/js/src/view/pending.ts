@@ -1,31 +1,22 @@
 /** What the queued writes that are not about one message will do to a chat's entry, its members and the blocks. */
 
 import type { ChatMember, ChatSummary, PendingChange } from "../api.js";
-import { createdDetails, joinsOwnGroup } from "../core/groups.js";
+import { createdDetails, detailsOf, joinsOwnGroup } from "../core/groups.js";
 import { compact, type Meta } from "../core/records.js";
 import type { Member, Write } from "../protocol.js";
 
 type Changed = Partial<ChatSummary>;
 
-function changeBy(write: Write, meta: Meta): [PendingChange, Changed?] | undefined {
-  switch (write.type) {
-    case "group.create":
-      return joinsOwnGroup(write, meta) ? ["create", createdDetails(write, meta)] : undefined;
-    case "group.update":
-      return ["update", compact({ name: write.name, data: write.data, owner: write.owner })];
-    case "mute":
-      return ["mute", { muted: write.on }];
-    case "group.remove":
-      return write.members.includes(meta.user) ? ["leave"] : undefined;
-  }
-}
-
 /** The fields of the summary that the writes change. */
 export function pendingFields(writes: Write[], meta: Meta): Changed {
   const fields: Changed = {};
+  const show = (kind: PendingChange, changed?: Changed) =>
+    Object.assign(fields, changed, { pending: [...new Set(fields.pending).add(kind)] });
   for (const write of writes) {
-    const [kind, changed] = changeBy(write, meta) ?? [];
-    if (kind) Object.assign(fields, changed, { pending: [...new Set(fields.pending).add(kind)] });
+    if (write.type === "group.create" && joinsOwnGroup(write, meta)) show("create", createdDetails(write, meta));
+    if (write.type === "group.update") show("update", compact(detailsOf(write)));
+    if (write.type === "group.remove" && write.members.includes(meta.user)) show("leave");
+    if (write.type === "mute") show("mute", { muted: write.on });
   }
   return fields;
 }

@@ -1,5 +1,8 @@
 import type { ChatMember, ChatSummary, Message, MessageState, OutboxItem } from "../api.js";
-import { edited, erased, reactedInAnySpelling } from "../core/messages.js";
+import { chatRecord } from "../core/chats.js";
+import { CHAT_FIELDS, otherFields } from "../core/fields.js";
+import { detailsOf } from "../core/groups.js";
+import { previewed } from "../core/messages.js";
 import {
   BLOCKS,
   chatKey,
@@ -10,6 +13,7 @@ import {
   outboxKey,
   unknownChat,
   type ChatRecord,
+  type IdentifiedWrite,
   type OutboxRecord,
 } from "../core/records.js";
 import { isSameJson } from "../json.js";
@@ -63,7 +67,7 @@ export class Presenter {
     const oldPending = this.#shownSummaries.get(chat)?.pending;
     if (sameParts(fields.pending, oldPending)) fields.pending = oldPending;
     const record = stored ?? unknownChat(chat);
-    const { lastSeq, name, data, owner, history } = record;
+    const { lastSeq, history } = record;
     const unsent = lastSendUnderWay ?? (record.last ? undefined : [...sends.values()].at(-1));
     const summary = compact({
       chat,
@@ -71,13 +75,10 @@ export class Presenter {
       readSeq: Math.max(record.readSeq, readSeq),
       unread: readSeq >= lastSeq ? 0 : record.unread,
       muted: !!record.muted,
-      last: unsent
-        ? this.#unsentMessage(chat, unsent)
-        : record.last && this.#storedMessage(record, record.last, changes),
-      name,
-      data,
-      owner,
+      last: unsent ? this.#unsentMessage(unsent) : record.last && this.#storedMessage(record, record.last, changes),
+      ...detailsOf(record),
       history,
+      ...otherFields(record, CHAT_FIELDS),
       ...(!stored && !isCreating && chat.startsWith("group:") && this.#formerGroup(sends)),
       ...fields,
     });
@@ -96,7 +97,7 @@ export class Presenter {
   }
 
   messages(chat: string, stored: readonly StoredMessage[], withUnsent: boolean): Message[] {
-    const record = this.#replica.resident.get(chatKey(chat)) ?? unknownChat(chat);
+    const record = chatRecord(this.#replica.resident, chat);
     const { sends, changes } = this.index.outgoing(chat);
     const messages = stored.map((message) => this.#storedMessage(record, message, changes));
     if (!sends.size || !withUnsent) return messages;
@@ -125,7 +126,7 @@ export class Presenter {
     const outgoing = this.index.outgoing(chat);
     const present = (id: string): Listed<Message> | undefined => {
       const send = outgoing.sends.get(id);
-      return send && { value: this.#unsentMessage(chat, send), rank: [Number(!send.sent), send.order] };
+      return send && { value: this.#unsentMessage(send), rank: [Number(!send.sent), send.order] };
     };
     const list = this.#unsentLists.get(outgoing) ?? new SortedList(() => outgoing.sends.keys(), present);
     this.#unsentLists.set(outgoing, list);
@@ -168,16 +169,12 @@ export class Presenter {
     return reuse(this.#shownItems, record, compact({ id: request.id, request, state, error }));
   }
 
-  #unsentMessage(chat: string, record: OutboxRecord): Message {
-    const { id, text, data, replyTo, system } = record.request as Write & { type: "send"; id: string };
+  #unsentMessage(record: OutboxRecord): Message {
+    const { type, as, sentAt, ...content } = record.request as IdentifiedWrite & { type: "send" };
     const { sent, error, queuedAt } = record;
     const state = this.index.stateOf(record);
-    const content = { id, text, data, replyTo, system, from: this.#user, seq: sent?.seq, at: sent?.at ?? queuedAt };
-    return reuse(
-      this.#shownMessages,
-      record,
-      compact({ ...content, key: keyOf(content), chat, mine: true, state, error }),
-    );
+    const message = { ...content, from: this.#user, seq: sent?.seq, at: sent?.at ?? queuedAt };
+    return reuse(this.#shownMessages, record, compact({ ...message, key: keyOf(message), mine: true, state, error }));
   }
 
   #storedMessage(record: ChatRecord, stored: StoredMessage, changesBySeq: Outgoing["changes"]): Message {
@@ -188,11 +185,11 @@ export class Presenter {
     const shown = this.#shownMessages.get(stored);
     if (shown?.state === state && !shown.changing && !changes) return shown;
     const changed = changes && {
-      ...[...changes.values()].reduce((sum, write) => preview(sum, write, this.#user), stored),
+      ...[...changes.values()].reduce((sum, write) => previewed(sum, write, this.#user), stored),
       changing: true,
     };
     // With the spread first, V8 gives each object a shape of its own, and reading thousands of them is slow.
-    const message: Message = { key: keyOf(stored), chat, mine, state, ...(changed ?? stored) };
+    const message: Message = { chat, ...(changed ?? stored), key: keyOf(stored), mine, state };
     if (shown && isSameJson(shown, message)) return shown;
     this.#shownMessages.set(stored, message);
     return message;
@@ -205,11 +202,6 @@ const keyOf = ({ from, id }: { from: string; id: string }) => `${from}\n${id}`;
 function receiptState({ othersReadSeq, othersDeliveredSeq }: ChatRecord, seq: number): MessageState {
   if (seq <= othersReadSeq) return "read";
   return seq <= othersDeliveredSeq ? "delivered" : "sent";
-}
-
-function preview(message: StoredMessage, write: Write, user: string): StoredMessage {
-  if (write.type === "edit") return edited(message, write, (message.rev ?? 0) + 1);
-  return write.type === "react" ? reactedInAnySpelling(message, user, write.emoji, write.on) : erased(message);
 }
 
 /** Returns what was shown for `key` before if `next` is no different, and else remembers `next`. */

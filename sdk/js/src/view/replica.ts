@@ -1,5 +1,5 @@
 import type { Status } from "../api.js";
-import type { Sighting, Verdict } from "../core/draft.js";
+import type { Sighting } from "../core/draft.js";
 import { Resident } from "../core/resident.js";
 import { STALLED_AFTER_MS, STARTING, type Moment } from "../engine/port.js";
 import type { Settings } from "../engine/settings.js";
@@ -21,8 +21,6 @@ export class Replica {
   readonly subscriptions = new Subscriptions();
   /** The least recently opened first. */
   readonly openChats = new Map<string, OpenChat>();
-  /** Is told of each confirmed write while the outbox still has it. */
-  onConfirmed: ((id: string) => void) | undefined;
   moment: Moment = STARTING;
   /** Set from a failed read of the storage until everything has been read again. */
   readError: Failure | undefined;
@@ -100,8 +98,7 @@ export class Replica {
     this.apply([{ op: "clear", prefix: "" }]);
   }
 
-  apply(changes: readonly Change[], sightings: readonly Sighting[] = [], verdicts: readonly Verdict[] = []): void {
-    for (const { id, ok } of verdicts) if (ok) this.onConfirmed?.(id);
+  apply(changes: readonly Change[], sightings: readonly Sighting[] = []): void {
     this.resident.apply(changes);
     for (const chat of this.openChats.values()) chat.apply(changes, sightings);
   }

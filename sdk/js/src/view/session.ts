@@ -25,6 +25,8 @@ interface Awaited {
 /** One client's dealings with the engine: commands out, and updates into its replica. */
 export class Session {
   readonly resets: Resets;
+  /** Is told of each confirmed write while the replica's outbox still has it. */
+  onConfirmed: ((id: string) => void) | undefined;
   readonly #replica: Replica;
   readonly #id: string;
   readonly #awaited = new Map<string, Awaited>();
@@ -174,7 +176,8 @@ export class Session {
     if (update.type === "handover") return this.#resume();
     void this.#replica.inTurn(() => {
       if (update.type === "commit") {
-        this.#replica.apply(update.changes, update.sightings, update.verdicts);
+        for (const { id, ok } of update.verdicts) if (ok) this.onConfirmed?.(id);
+        this.#replica.apply(update.changes, update.sightings);
         for (const verdict of update.verdicts) this.#settle(verdict);
         this.resets.tell();
       } else if (this.#stopReason) {

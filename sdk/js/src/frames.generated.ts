@@ -1,0 +1,703 @@
+// Generated from docs/api by `npm run generate -w sdk/js`. Do not edit.
+
+import type { JsonObject } from "./json.js";
+
+/** For each type of write, and below of query, the fields that an app must give. */
+export const WRITE_FIELDS = {
+  send: ["chat"],
+  edit: ["chat", "seq"],
+  recall: ["chat", "seq"],
+  react: ["chat", "seq", "emoji", "on"],
+  read: ["chat", "seq"],
+  "group.create": ["group", "members"],
+  "group.add": ["chat", "members"],
+  "group.remove": ["chat", "members"],
+  "group.update": ["chat"],
+  mute: ["chat", "on"],
+  block: ["user", "on"],
+  "user.ban": ["user", "on"],
+  "user.delete": ["user"],
+};
+export const QUERY_FIELDS = {
+  history: ["chat"],
+  chats: [],
+  members: ["chat"],
+  blocks: [],
+  unread: [],
+};
+
+export type SendOk = WriteOk & {
+  chat: string;
+  seq: number;
+  at: number;
+};
+export type EditOk = WriteOk & {
+  rev: number;
+};
+/** Whether members see what was sent since they last joined, or everything. */
+export type GroupHistory = "joined" | "all";
+export type GroupCreateOk = WriteOk & {
+  chat: string;
+};
+export type HistoryOk = QueryOk & {
+  /** In ascending order. */
+  messages: Message[];
+  /** There are further messages in the direction of paging. With `around`, there are older ones. */
+  more: boolean;
+  /** Only with `around`. There are newer messages. */
+  moreAfter?: boolean;
+};
+/** A message in its current state. */
+export type Message = SentMessage & {
+  /** The number of edits, if there were any. */
+  rev?: number;
+  /** For each emoji, the users in the order that they reacted. */
+  reactions?: {
+    [k: string]: string[];
+  };
+};
+export type SentMessage = Content & {
+  /** Counts the chat's messages from 1. */
+  seq: number;
+  at: number;
+  from: string;
+  /** The id of the request that sent it. */
+  id: string;
+  replyTo?: number;
+  /** An admin's notice. */
+  system?: boolean;
+  /** It has been recalled, and has no content. */
+  recalled?: boolean;
+};
+export type ChatsOk = QueryOk & {
+  /** The most recent first. */
+  chats: Chat[];
+  /** Pass it as `page` to go on. */
+  next?: string;
+};
+export type Chat = GroupDetails & {
+  chat: string;
+  /** Orders the list. */
+  lastPos: number;
+  /** The first `seq` that the caller may see. */
+  firstSeq: number;
+  lastSeq: number;
+  readSeq: number;
+  unread: number;
+  last?: Message;
+  muted?: boolean;
+  history?: GroupHistory;
+};
+export type MembersOk = QueryOk & {
+  members: Member[];
+};
+export type BlocksOk = QueryOk & {
+  users: string[];
+};
+export type UnreadOk = QueryOk & {
+  /** Over the chats that are not muted. */
+  total: number;
+};
+export type ClientFrame =
+  | HelloFrame
+  | AckFrame
+  | PingFrame
+  | TokenFrame
+  | SetTypingFrame
+  | WatchFrame
+  | SendRequest
+  | EditRequest
+  | RecallRequest
+  | ReactRequest
+  | ReadRequest
+  | GroupCreateRequest
+  | GroupAddRequest
+  | GroupRemoveRequest
+  | GroupUpdateRequest
+  | MuteRequest
+  | BlockRequest
+  | UserBanRequest
+  | UserDeleteRequest
+  | HistoryRequest
+  | ChatsRequest
+  | MembersRequest
+  | BlocksRequest
+  | UnreadRequest
+  | TraceRequest;
+/** The event after which to start. Without it, the start is the inbox's head. */
+export type After =
+  | {
+      pos: number;
+      at: number;
+    }
+  | "oldest";
+/** Later versions may add types. Skip such a frame, but if it has a `pos`, move the cursor past it. */
+export type ServerFrame =
+  WelcomeFrame | OkFrame | ErrorFrame | InboxEvent | PongFrame | TypingFrame | PresenceFrame | ByeFrame;
+/** The first event pushed is the one after `cursor`. */
+export type WelcomeFrame = StreamStart & {
+  type: "welcome";
+  user: string;
+  admin?: boolean;
+  /** Whether this token may use `group.create`. */
+  canCreateGroups: boolean;
+  limits: Limits;
+};
+/** Its `id` names the request, whose type decides which of these it is. */
+export type OkFrame =
+  SendOk | EditOk | GroupCreateOk | HistoryOk | ChatsOk | MembersOk | BlocksOk | UnreadOk | TraceOk | WriteOk;
+export type TraceOk = QueryOk & {
+  /** As the sender names it. */
+  chat: string;
+  seq: number;
+  at: number;
+  recalled?: boolean;
+  /** `user.delete` has erased the chat. */
+  deleted?: boolean;
+  recipients: Recipient[];
+  /** Pass it as `page` to go on, also after an empty page. */
+  next?: string;
+};
+/** Later versions may add types. Skip such an event, and move the cursor past it. */
+export type InboxEvent =
+  | MessageEvent
+  | EditedEvent
+  | RecalledEvent
+  | ReactedEvent
+  | ReadEvent
+  | DeliveredEvent
+  | MembersEvent
+  | GroupEvent
+  | MutedEvent
+  | InvalidatedEvent
+  | BlockedEvent
+  | UpdatedEvent;
+/** As it was first sent. Its edits follow as events. */
+export type MessageEvent = ChatEvent &
+  SentMessage & {
+    type: "message";
+  };
+export type ChatEvent = Cursor & {
+  chat: string;
+};
+/** The new content, in place of both `text` and `data`. */
+export type EditedEvent = ChatEvent &
+  Revision & {
+    type: "edited";
+  };
+export type Revision = Content & {
+  seq: number;
+  /** Counts the message's edits from 1. */
+  rev: number;
+  /** It has been recalled since, and has no content. */
+  recalled?: boolean;
+};
+/** The message's content, edits and reactions are erased. */
+export type RecalledEvent = ChatEvent &
+  Recall & {
+    type: "recalled";
+  };
+export type ReactedEvent = ChatEvent & {
+  type: "reacted";
+  seq: number;
+  from: string;
+  emoji: string;
+  on: boolean;
+};
+/** A member has read everything up to `seq`. */
+export type ReadEvent = ChatEvent & {
+  type: "read";
+  seq: number;
+  by: string;
+  /** Only in the reader's own inbox. */
+  unread?: number;
+};
+/** One of a member's devices has saved everything up to `seq`. */
+export type DeliveredEvent = ChatEvent & {
+  type: "delivered";
+  seq: number;
+  by: string;
+};
+export type MembersEvent = ChatEvent &
+  MembersChange & {
+    type: "members";
+  };
+/** The group's whole new state. */
+export type GroupEvent = ChatEvent &
+  GroupDetails & {
+    type: "group";
+  };
+export type MutedEvent = ChatEvent & {
+  type: "muted";
+  on: boolean;
+};
+/** A user was deleted. Discard your copy of the chat, and load it again unless it is `gone`. */
+export type InvalidatedEvent = ChatEvent & {
+  type: "invalidated";
+  gone?: boolean;
+};
+export type BlockedEvent = Cursor & {
+  type: "blocked";
+  user: string;
+  on: boolean;
+};
+/** Sets fields that have no event of their own, on the chat's entry as `chats` shows it, or on a message as `history` shows it. It is idempotent, and does not move the chat in the list. */
+export type UpdatedEvent = ChatEvent & {
+  type: "updated";
+  /** The message. Without it, the fields are the chat's. */
+  seq?: number;
+  /** Each value replaces its field whole, and `null` removes it. It never names a field that another event changes or that never changes, such as `unread`, `text` or `from`. A recall removes a message's fields, and a recalled message takes no new ones. */
+  set: JsonObject;
+};
+
+export interface Protocol {
+  writes: {
+    send: {
+      request: SendRequest;
+      ok: SendOk;
+    };
+    edit: {
+      request: EditRequest;
+      ok: EditOk;
+    };
+    recall: {
+      request: RecallRequest;
+      ok: WriteOk;
+    };
+    react: {
+      request: ReactRequest;
+      ok: WriteOk;
+    };
+    read: {
+      request: ReadRequest;
+      ok: WriteOk;
+    };
+    "group.create": {
+      request: GroupCreateRequest;
+      ok: GroupCreateOk;
+    };
+    "group.add": {
+      request: GroupAddRequest;
+      ok: WriteOk;
+    };
+    "group.remove": {
+      request: GroupRemoveRequest;
+      ok: WriteOk;
+    };
+    "group.update": {
+      request: GroupUpdateRequest;
+      ok: WriteOk;
+    };
+    mute: {
+      request: MuteRequest;
+      ok: WriteOk;
+    };
+    block: {
+      request: BlockRequest;
+      ok: WriteOk;
+    };
+    "user.ban": {
+      request: UserBanRequest;
+      ok: WriteOk;
+    };
+    "user.delete": {
+      request: UserDeleteRequest;
+      ok: WriteOk;
+    };
+  };
+  queries: {
+    history: {
+      request: HistoryRequest;
+      ok: HistoryOk;
+    };
+    chats: {
+      request: ChatsRequest;
+      ok: ChatsOk;
+    };
+    members: {
+      request: MembersRequest;
+      ok: MembersOk;
+    };
+    blocks: {
+      request: BlocksRequest;
+      ok: BlocksOk;
+    };
+    unread: {
+      request: UnreadRequest;
+      ok: UnreadOk;
+    };
+  };
+  client: ClientFrame;
+  server: ServerFrame;
+}
+export interface SendRequest {
+  type: "send";
+  /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
+  id: string;
+  /** With an admin token, makes this that user's request. */
+  as?: string;
+  chat: string;
+  /** Required, unless there is `data`. */
+  text?: string;
+  data?: JsonObject;
+  replyTo?: number;
+  /** The `at` of the message that `seq` or `replyTo` names. If they disagree, it is `not_found`. */
+  sentAt?: number;
+  /** An admin's notice. */
+  system?: boolean;
+}
+export interface WriteOk {
+  type: "ok";
+  id: string;
+  /** The id was used before, and this is the answer that it got. */
+  duplicate?: boolean;
+}
+export interface EditRequest {
+  type: "edit";
+  /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
+  id: string;
+  /** With an admin token, makes this that user's request. */
+  as?: string;
+  chat: string;
+  seq: number;
+  /** The `at` of the message that `seq` or `replyTo` names. If they disagree, it is `not_found`. */
+  sentAt?: number;
+  /** Required, unless there is `data`. */
+  text?: string;
+  data?: JsonObject;
+  /** The `rev` that was edited, 0 before any edit. If the message has another, the answer is `conflict`. */
+  baseRev?: number;
+}
+export interface RecallRequest {
+  type: "recall";
+  /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
+  id: string;
+  /** With an admin token, makes this that user's request. */
+  as?: string;
+  chat: string;
+  seq: number;
+  /** The `at` of the message that `seq` or `replyTo` names. If they disagree, it is `not_found`. */
+  sentAt?: number;
+}
+export interface ReactRequest {
+  type: "react";
+  /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
+  id: string;
+  /** With an admin token, makes this that user's request. */
+  as?: string;
+  chat: string;
+  seq: number;
+  /** The `at` of the message that `seq` or `replyTo` names. If they disagree, it is `not_found`. */
+  sentAt?: number;
+  emoji: string;
+  on: boolean;
+}
+export interface ReadRequest {
+  type: "read";
+  /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
+  id: string;
+  /** With an admin token, makes this that user's request. */
+  as?: string;
+  chat: string;
+  seq: number;
+  /** The `at` of the message that `seq` or `replyTo` names. If they disagree, it is `not_found`. */
+  sentAt?: number;
+}
+export interface GroupCreateRequest {
+  type: "group.create";
+  /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
+  id: string;
+  /** With an admin token, makes this that user's request. */
+  as?: string;
+  /** It must start with `~` unless an admin creates it. */
+  group: string;
+  /** At most 2,000 different users. */
+  members: string[];
+  name?: string;
+  data?: JsonObject;
+  owner?: string;
+  history?: GroupHistory;
+}
+export interface GroupAddRequest {
+  type: "group.add";
+  /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
+  id: string;
+  /** With an admin token, makes this that user's request. */
+  as?: string;
+  chat: string;
+  /** At most 2,000 different users. */
+  members: string[];
+}
+export interface GroupRemoveRequest {
+  type: "group.remove";
+  /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
+  id: string;
+  /** With an admin token, makes this that user's request. */
+  as?: string;
+  chat: string;
+  /** At most 2,000 different users. */
+  members: string[];
+}
+export interface GroupUpdateRequest {
+  type: "group.update";
+  /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
+  id: string;
+  /** With an admin token, makes this that user's request. */
+  as?: string;
+  chat: string;
+  name?: string;
+  data?: JsonObject;
+  owner?: string;
+}
+export interface MuteRequest {
+  type: "mute";
+  /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
+  id: string;
+  /** With an admin token, makes this that user's request. */
+  as?: string;
+  chat: string;
+  on: boolean;
+}
+export interface BlockRequest {
+  type: "block";
+  /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
+  id: string;
+  /** With an admin token, makes this that user's request. */
+  as?: string;
+  user: string;
+  on: boolean;
+}
+export interface UserBanRequest {
+  type: "user.ban";
+  /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
+  id: string;
+  /** With an admin token, makes this that user's request. */
+  as?: string;
+  user: string;
+  on: boolean;
+}
+export interface UserDeleteRequest {
+  type: "user.delete";
+  /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
+  id: string;
+  /** With an admin token, makes this that user's request. */
+  as?: string;
+  user: string;
+}
+export interface HistoryRequest {
+  type: "history";
+  /** Pairs the query with its answer on a WebSocket. It is not stored. */
+  id?: string;
+  /** With an admin token, makes this that user's request. */
+  as?: string;
+  chat: string;
+  before?: number;
+  after?: number;
+  /** Asks for a page with this `seq` in its middle. It does not go with `before` or `after`. */
+  around?: number;
+  /** One above 1,000 is lowered. */
+  limit?: number;
+}
+export interface QueryOk {
+  type: "ok";
+  id?: string;
+  /** The answer includes the effect of every event up to this `pos`, and of none after it. */
+  head: number;
+}
+export interface Content {
+  text?: string;
+  data?: JsonObject;
+}
+export interface ChatsRequest {
+  type: "chats";
+  /** Pairs the query with its answer on a WebSocket. It is not stored. */
+  id?: string;
+  /** With an admin token, makes this that user's request. */
+  as?: string;
+  /** Asks for this chat alone. */
+  chat?: string;
+  /** The `next` of the last answer. */
+  page?: string;
+  /** One above 1,000 is lowered. */
+  limit?: number;
+}
+export interface GroupDetails {
+  name?: string;
+  data?: JsonObject;
+  owner?: string;
+}
+export interface MembersRequest {
+  type: "members";
+  /** Pairs the query with its answer on a WebSocket. It is not stored. */
+  id?: string;
+  /** With an admin token, makes this that user's request. */
+  as?: string;
+  chat: string;
+}
+export interface Member {
+  user: string;
+  readSeq: number;
+  deliveredSeq: number;
+}
+export interface BlocksRequest {
+  type: "blocks";
+  /** Pairs the query with its answer on a WebSocket. It is not stored. */
+  id?: string;
+  /** With an admin token, makes this that user's request. */
+  as?: string;
+}
+export interface UnreadRequest {
+  type: "unread";
+  /** Pairs the query with its answer on a WebSocket. It is not stored. */
+  id?: string;
+  /** With an admin token, makes this that user's request. */
+  as?: string;
+}
+/** Must come first, within 10 seconds. */
+export interface HelloFrame {
+  type: "hello";
+  token: string;
+  after?: After;
+  device?: string;
+  /** Lets queries, `watch`, `read`, `recall` and `block` go ahead of a write that the server holds back. */
+  overtake?: boolean;
+}
+/** The device has saved every event up to `pos`. */
+export interface AckFrame {
+  type: "ack";
+  pos: number;
+}
+export interface PingFrame {
+  type: "ping";
+}
+/** Swaps in a fresh token for the same user and role. */
+export interface TokenFrame {
+  type: "token";
+  token: string;
+}
+export interface SetTypingFrame {
+  type: "typing";
+  chat: string;
+  /** True when left out. */
+  on?: boolean;
+}
+/** Replaces the list of users whose presence this connection is told. */
+export interface WatchFrame {
+  type: "watch";
+  /** At most 256 different users. */
+  users: string[];
+}
+/** Needs an admin token. */
+export interface TraceRequest {
+  type: "trace";
+  /** The id under which `from` sent the message. */
+  id: string;
+  /** It makes the request `forbidden`. */
+  as?: string;
+  from: string;
+  /** Asks about this recipient alone. */
+  user?: string;
+  /** The `next` of the last answer. */
+  page?: string;
+  /** One above 1,000 is lowered. */
+  limit?: number;
+}
+export interface StreamStart {
+  cursor: Cursor;
+  /** The `pos` of the inbox's newest event. */
+  head: number;
+  /** The inbox cannot continue from the cursor that was given. Load `chats` and `history` again. */
+  reset?: string;
+}
+/** The last event that a device has saved, or zeros before any. */
+export interface Cursor {
+  pos: number;
+  at: number;
+}
+/** The limits in force. The protocol's manual explains each. */
+export interface Limits {
+  contentBytes?: number;
+  dataDepth?: number;
+  nameBytes?: number;
+  emojiBytes?: number;
+  idBytes?: number;
+  frameBytes?: number;
+  pageItems?: number;
+  pageBytes?: number;
+  requestsPerSecond?: number;
+  requestBurst?: number;
+  storedBytesPerDay?: number;
+  storedBytesBurst?: number;
+  connections?: number;
+  groupMembers?: number;
+  receiptMembers?: number;
+  edits?: number;
+  reactions?: number;
+  blockedUsers?: number;
+  watchedUsers?: number;
+  windowEvents?: number;
+  windowBytes?: number;
+  unansweredRequests?: number;
+  unansweredBytes?: number;
+  ackTimeoutMs?: number;
+  idleTimeoutMs?: number;
+  pingIntervalMs?: number;
+}
+/** It has one of `pos`, `expired` and `unlocated`. */
+export interface Recipient {
+  user: string;
+  /** Where the message is in this user's inbox. */
+  pos?: number;
+  /** Retention has dropped the event. */
+  expired?: boolean;
+  /** The search of the inbox gave up. */
+  unlocated?: boolean;
+  delivered: boolean;
+  read: boolean;
+  /** The user is no longer a member. */
+  left?: boolean;
+}
+/** A verdict. Sending the request again will not change it. */
+export interface ErrorFrame {
+  type: "error";
+  id?: string;
+  code: string;
+  /** For people. With `rejected`, it is the reason that the back end gave. */
+  message: string;
+  duplicate?: boolean;
+}
+export interface Recall {
+  seq: number;
+  /** The author. */
+  from: string;
+  by: string;
+}
+export interface MembersChange {
+  added: string[];
+  removed: string[];
+  by: string;
+}
+export interface PongFrame {
+  type: "pong";
+  head: number;
+}
+export interface TypingFrame {
+  type: "typing";
+  chat: string;
+  from: string;
+  on: boolean;
+}
+export interface PresenceFrame {
+  type: "presence";
+  user: string;
+  online: boolean;
+}
+/** No verdict. If `retry` is true, send each unanswered request again under its id. */
+export interface ByeFrame {
+  type: "bye";
+  code: string;
+  message: string;
+  retry: boolean;
+  /** With `revoked`: the device is to erase what it has stored. */
+  wipe?: boolean;
+}
