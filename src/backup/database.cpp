@@ -37,7 +37,7 @@ void require_unused(Connection& database, const Manifest& manifest) {
   }
   const std::uint64_t schema = schema_version(database);
   if (schema == 0) return;
-  if (database.ask<bool>("SELECT EXISTS (SELECT FROM users) OR EXISTS (SELECT FROM requests)")) {
+  if (store::postgres::has_data(database)) {
     throw std::runtime_error("the database has data of Bida's already; restore into an empty one");
   }
   if (schema != manifest.schema) {

@@ -13,9 +13,8 @@
 
 #include "backup/backup.hpp"
 #include "backup/destination.hpp"
+#include "chat/tables.hpp"
 #include "server/data_folder.hpp"
-#include "store/local/export.hpp"
-#include "store/local/keys.hpp"
 #include "store/local/rocksdb/file_lender.hpp"
 
 namespace bida::backup {
@@ -46,28 +45,28 @@ bool purge_copy(const fs::path& store_path, const std::stop_token& stop) {
   return !failed;
 }
 
+void check_for_holes(store::Source& source, const Contents& found) {
+  const Contents claimed = claimed_contents(source);
+  // A `user.delete` that is not complete has dropped some of a chat's messages.
+  bool is_deleting = false;
+  chat::for_each<chat::User>(source, {}, [&](const chat::User& user) {
+    is_deleting = user.deleting;
+    return !is_deleting;
+  });
+  if (found.events != claimed.events || (found.messages != claimed.messages && !is_deleting)) {
+    throw store::Failure("an inbox or a chat has a hole");
+  }
+}
+
 /// Opens a store as a server would, and reads every record. RocksDB checks each block's checksum on the way. The
 /// store is a copy of the one in `original`.
 Contents read_through(const fs::path& store_path, const fs::path& original, const std::stop_token& stop) {
   try {
     const auto disk = store::make_rocks_disk({store_path});
     store::Export records(*disk);
-    const store::Export::Counts claimed = records.count();
-    store::Export::Counts found;
-    bool deleting = false;
-    records.run([&](const model::Changes& part, const store::Export::Counts& so_far) {
-      fail_if_stopped(stop);
-      found = so_far;
-      for (const model::Changes::OfUser& user : part.users) deleting = deleting || user.record.deleting;
-    });
-    // The chat lists follow from the members' records, so an export leaves them out.
-    const std::string lists = store::key(store::Table::recent);
-    disk->scan(store::Space::index, lists, store::end_of(lists), [](auto, auto) { return true; });
-    // A `user.delete` that is not complete has dropped some of a chat's messages.
-    if (found.events != claimed.events || (found.messages != claimed.messages && !deleting)) {
-      throw store::Failure("an inbox or a chat has a hole");
-    }
-    return {found.users, found.chats, found.messages, found.events};
+    const Contents found = contents_of(records.run(chat::schema(), [&](auto&&...) { fail_if_stopped(stop); }));
+    check_for_holes(records.source(), found);
+    return found;
   } catch (const store::Damaged& damage) {
     throw std::runtime_error(
         fmt::format("{} is damaged, or its copy does not read back ({}); see \"Damaged data\" in docs/operations.md",
@@ -138,6 +137,26 @@ fs::path swap_in(const fs::path& staged, const fs::path& store_path) {
 }
 
 }  // namespace
+
+Contents contents_of(const store::Export::Counts& rows) {
+  return {rows.at(&chat::User::table), rows.at(&chat::Chat::table), rows.at(&chat::Message::table),
+          rows.at(&chat::Event::table)};
+}
+
+Contents claimed_contents(store::Source& source) {
+  Contents claimed;
+  chat::for_each<chat::User>(source, {}, [&](const chat::User& user) {
+    ++claimed.users;
+    claimed.events += user.head.pos - user.floor.pos;
+    return true;
+  });
+  chat::for_each<chat::Chat>(source, {}, [&](const chat::Chat& chat) {
+    ++claimed.chats;
+    claimed.messages += chat.last_seq;
+    return true;
+  });
+  return claimed;
+}
 
 Snapshot take_snapshot(const fs::path& data, const std::stop_token& stop) {
   raise_open_file_limit();

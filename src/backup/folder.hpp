@@ -6,7 +6,9 @@
 #include <utility>
 #include <vector>
 
+#include "backup/manifest.hpp"
 #include "files/file.hpp"
+#include "store/local/export.hpp"
 #include "store/local/rocksdb/live_files.hpp"
 
 namespace bida::backup {
@@ -21,5 +23,9 @@ struct Snapshot {
 
 /// It holds everything that was confirmed when this was called.
 Snapshot take_snapshot(const std::filesystem::path& data, const std::stop_token& stop);
+
+Contents contents_of(const store::Export::Counts& rows);
+/// What the records of the users and chats say that the store holds.
+Contents claimed_contents(store::Source& source);
 
 }  // namespace bida::backup

@@ -8,15 +8,15 @@ namespace bida::bus {
 /// What one engine tells others about a user.
 struct Notice {
   enum class Kind : std::uint8_t {
-    look,         ///< something about the user has been committed
-    look_at_all,  ///< notices may have been lost; the bus itself says so, about no user
-    typing,       ///< `from` is typing (`on`), or has stopped, in the user's `chat`
-    relations,    ///< whose presence the user may see, or who may see theirs, may have changed
-    ask,          ///< an engine has begun to watch the user, and wants to know if they are online
-    presence,     ///< the user is online (`on`), or no longer, on the engine `from`, which the bus fills in
+    wake,       ///< something about the user has been committed
+    wake_all,   ///< notices may have been lost; the bus itself says so, about no user
+    typing,     ///< `from` is typing (`on`), or has stopped, in the user's `chat`
+    relations,  ///< whose presence the user may see, or who may see theirs, may have changed
+    ask,        ///< an engine has begun to watch the user, and wants to know if they are online
+    presence,   ///< the user is online (`on`), or no longer, on the engine `from`, which the bus fills in
   };
 
-  Kind kind = Kind::look;
+  Kind kind = Kind::wake;
   std::string user;
   std::string from;
   std::string chat;
@@ -24,8 +24,8 @@ struct Notice {
 };
 
 /// Carries notices between engines that share a store; one that comes goes to Engine::hear(). It may lose, repeat or
-/// delay any of them: that costs time, since each engine also looks at its users, and says who is online, every few
-/// seconds. No call waits or fails. A single server needs no bus.
+/// delay any of them: that costs time, since each engine also reads its users' inboxes, and says who is online, every
+/// few seconds. No call waits or fails. A single server needs no bus.
 class Bus {
  public:
   virtual ~Bus() = default;
@@ -33,7 +33,7 @@ class Bus {
   /// From follow() until unfollow() this engine is a holder of `user`: it has connections of theirs.
   virtual void follow(const std::string& user) = 0;
   virtual void unfollow(const std::string& user) = 0;
-  /// Tells the other holders of `user` to look.
+  /// Tells the other holders of `user` to wake its connections.
   virtual void notify(const std::string& user) = 0;
 
   // A bus that leaves these out keeps typing and presence within each engine.

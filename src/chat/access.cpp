@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "protocol/buffer.hpp"
+#include "chat/people/blocks.hpp"
 
 namespace bida::chat {
 
@@ -12,7 +12,6 @@ using namespace protocol;
 namespace {
 
 // A direct chat's key is its two users in byte order. No id holds a control character, so a tab can part them.
-constexpr std::string_view direct_key_prefix = "users:";
 constexpr std::string_view direct_key_separator = "\t";
 
 }  // namespace
@@ -78,7 +77,7 @@ Result<Access> enter(State& state, const Actor& actor, const ChatName& chat) {
 }
 
 Result<Access> enter_to_write(State& state, const Actor& actor, const ChatName& chat) {
-  if (!chat.is_group() && state.blocks(chat.id, actor.user)) {
+  if (!chat.is_group() && has_blocked(state, chat.id, actor.user)) {
     return Error{ErrorCode::forbidden, "that user has blocked you"};
   }
   return enter(state, actor, chat);

@@ -13,7 +13,7 @@ namespace bida::chat {
 struct Policy {
   protocol::Limits limits;
   bool user_groups = false;  ///< users, and not only admins, may create groups
-  model::HookTypes hooks;    ///< the webhooks that commits record
+  HookTypes hooks;           ///< the webhooks that commits record
 };
 
 /// The user whose rights and ids a request uses.
@@ -24,24 +24,23 @@ struct Actor {
 
 protocol::Result<Actor> actor_of(const model::Caller& caller, const std::string& as);
 /// Why the caller's token is no longer served, given the record of its user: it was revoked, or the user is banned.
-std::optional<protocol::Bye> shut_out(const model::Caller& caller, const model::User& user);
+std::optional<protocol::Bye> shut_out(const model::Caller& caller, const User& user);
 /// The refusal for an actor who is banned or being deleted.
 std::optional<protocol::Error> barred(State& state, const Actor& actor);
 
-inline constexpr std::string_view group_key_prefix = protocol::ChatName::group_prefix;
 /// Starts the id of a group that a user has created, which keeps all other ids for the app's back end.
 inline constexpr char user_group_mark = '~';
 
-model::ChatKey key_of(const protocol::ChatName& chat, const std::string& reader);
-protocol::ChatName name_of(const model::ChatKey& key, const std::string& reader);
+ChatKey key_of(const protocol::ChatName& chat, const std::string& reader);
+protocol::ChatName name_of(const ChatKey& key, const std::string& reader);
 /// Of a direct chat: the reader again, in a chat with oneself.
-std::string_view other_user(const model::ChatKey& key, const std::string& reader);
-bool is_group(const model::ChatKey& key);
+std::string_view other_user(const ChatKey& key, const std::string& reader);
+bool is_group(const ChatKey& key);
 
 /// A chat that an actor has been let into.
 struct Access {
-  ChatState* chat = nullptr;        ///< a direct chat may have no record yet
-  model::Member* member = nullptr;  ///< null for an admin outside the group, and in a direct chat without a record
+  ChatState* chat = nullptr;  ///< a direct chat may have no record yet
+  Member* member = nullptr;   ///< null for an admin outside the group, and in a direct chat without a record
 
   [[nodiscard]] std::uint64_t first_seq() const { return member != nullptr ? member->first_seq : 1; }
   [[nodiscard]] std::uint64_t last_seq() const { return chat->record ? chat->record->last_seq : 0; }
@@ -52,7 +51,7 @@ protocol::Result<Access> enter(State& state, const Actor& actor, const protocol:
 /// The same, for writing to the others: `forbidden` in a direct chat whose other user has blocked the actor.
 protocol::Result<Access> enter_to_write(State& state, const Actor& actor, const protocol::ChatName& chat);
 /// A message that the actor can see, recalled or not.
-protocol::Result<model::Message> find_message(State& state, const Access& access, const protocol::MessageRef& ref);
+protocol::Result<Message> find_message(State& state, const Access& access, const protocol::MessageRef& ref);
 bool may_manage(const Actor& actor, const Access& access);
 
 }  // namespace bida::chat

@@ -1,6 +1,6 @@
 #include "chat/decide.hpp"
 
-#include "chat/request_hash.hpp"
+#include "chat/idempotency/request_hash.hpp"
 #include "chat/rules.hpp"
 
 namespace bida::chat {
@@ -15,9 +15,9 @@ namespace {
 constexpr std::uint64_t events_per_request_cost = 100;
 constexpr std::uint64_t bytes_per_request_cost = 64 * kib;
 
-Answer answer_of(const std::string& id, const Verdict& verdict, bool duplicate) {
-  if (verdict.error) return refusal(id, {*verdict.error, verdict.detail}, duplicate);
-  return {.frame = ok_frame(id, verdict.detail, duplicate), .duplicate = duplicate};
+Answer answer_of(const std::string& id, const StoredResult& result, bool duplicate) {
+  if (result.error) return refusal(id, {*result.error, result.detail}, duplicate);
+  return {.frame = ok_frame(id, result.detail, duplicate), .duplicate = duplicate};
 }
 
 Outcome apply_write(const Context& context, const Write& write, std::string_view rejection) {
@@ -42,7 +42,7 @@ Answer decide_write(State& state, const Policy& policy, const Caller& caller, co
   }
 
   const RequestHash hash = hash_request(state.committed().hash_key(), request.canonical);
-  if (const auto first = state.verdict(actor->user, request.id)) {
+  if (const auto first = state.result(actor->user, request.id)) {
     if (first->hash == hash) return answer_of(request.id, *first, true);
     return refusal(request.id, {ErrorCode::id_conflict, "this id was used for another request; take a new id"});
   }
@@ -51,15 +51,38 @@ Answer decide_write(State& state, const Policy& policy, const Caller& caller, co
   const std::uint64_t bytes_before = state.message_bytes_read();
   const std::uint64_t stored_before = state.stored_bytes();
   Outcome outcome = apply_write({state, policy, *actor, request.id}, write, rejection);
-  Verdict verdict = outcome ? Verdict{hash, std::nullopt, std::move(*outcome)}
-                            : Verdict{hash, outcome.error().code, outcome.error().message};
-  Answer answer = answer_of(request.id, verdict, false);
+  StoredResult result = outcome ? StoredResult{request.id, hash, std::nullopt, std::move(*outcome)}
+                                : StoredResult{request.id, hash, outcome.error().code, outcome.error().message};
+  Answer answer = answer_of(request.id, result, false);
   answer.extra_cost = (state.events_added() - events_before) / events_per_request_cost +
                       (state.message_bytes_read() - bytes_before) / bytes_per_request_cost;
-  state.add_verdict(actor->user, request.id, std::move(verdict));
+  state.add_result(actor->user, std::move(result));
   answer.stored_bytes = state.stored_bytes() - stored_before;
   if (!caller.admin) answer.payer = caller.user;
   return answer;
+}
+
+Answer refuse_write(State& state, const Policy& policy, const Caller& caller, const Request& request,
+                    const Error& error) {
+  const auto actor = actor_of(caller, request.as);
+  if (!actor || state.result(actor->user, request.id)) return decide_write(state, policy, caller, request);
+  const RequestHash hash = hash_request(state.committed().hash_key(), request.canonical);
+  state.add_result(actor->user, {request.id, hash, error.code, error.message});
+  return refusal(request.id, error);
+}
+
+Answer answer_query(store::Source& source, const Policy& policy, const Caller& caller, const Request& request,
+                    DamagedLasts& lasts) {
+  const auto actor = actor_of(caller, request.as);
+  if (!actor) return refusal(request.id, actor.error());
+  State state(source, 0);
+  if (auto refused = barred(state, *actor)) return refusal(request.id, *refused);
+  const Context context{state, policy, *actor, request.id, &lasts};
+  const auto run = [&](const auto& query) { return chat::apply(context, query); };
+  const Outcome outcome = std::visit(run, std::get<Query>(request.action));
+  if (!outcome) return refusal(request.id, outcome.error());
+  return {ok_frame(request.id,
+                   ObjectWriter().integer("head", state.user(actor->user).head.pos).fields(*outcome).take_fields())};
 }
 
 }  // namespace bida::chat

@@ -14,15 +14,20 @@ namespace bida::chat {
 model::Answer decide_write(State& state, const Policy& policy, const model::Caller& caller,
                            const protocol::Request& request, std::string_view rejection = {});
 
+/// Refuses a write without running its rule, unless it is a repeat. The refusal is stored like any other, so that a
+/// later repeat cannot be applied after the sender's later writes.
+model::Answer refuse_write(State& state, const Policy& policy, const model::Caller& caller,
+                           const protocol::Request& request, const protocol::Error& error);
+
 /// Lets a `chats` query that has met a damaged `last` message be asked again without it, so that one message does not
 /// cost a user the whole list.
 struct DamagedLasts {
-  std::set<model::ChatKey> left_out;
-  std::optional<model::ChatKey> being_read;  ///< after an exception, the chat whose `last` has caused it
+  std::set<ChatKey> left_out;
+  std::optional<ChatKey> being_read;  ///< after an exception, the chat whose `last` has caused it
 };
 
 /// Answers a query from what is committed.
-model::Answer answer_query(model::Source& source, const Policy& policy, const model::Caller& caller,
+model::Answer answer_query(store::Source& source, const Policy& policy, const model::Caller& caller,
                            const protocol::Request& request, DamagedLasts& lasts);
 
 model::Answer refusal(std::string_view id, const protocol::Error& error, bool duplicate = false);

@@ -1,11 +1,14 @@
 #pragma once
 
-// The rule for each write. A rule either refuses and changes nothing, or makes all its changes and gives the fields of
-// the `ok`.
+// The rule for each request. A rule either refuses and changes nothing, or makes all its changes and gives the fields
+// of the `ok`. A query's changes are never committed.
+//
+// A rule reads what it needs as it goes, and says so nowhere else. A store may rehearse it, as store/source.hpp
+// describes, so it has no effect but on its State.
 
 #include <string>
 
-#include "chat/access.hpp"
+#include "chat/decide.hpp"
 
 namespace bida::chat {
 
@@ -13,7 +16,8 @@ struct Context {
   State& state;
   const Policy& policy;
   const Actor& actor;
-  const std::string& id;  ///< the request's
+  const std::string& id;          ///< the request's
+  DamagedLasts* lasts = nullptr;  ///< in a query
 };
 
 using Outcome = protocol::Result<std::string>;
@@ -27,41 +31,41 @@ inline protocol::Error over_limit(const std::string& what, std::uint64_t limit) 
   return {protocol::ErrorCode::too_large, "the limit of " + std::to_string(limit) + " " + what + " is reached"};
 }
 
-/// The message that an edit or a reaction is about.
-struct Target {
-  Access access;
-  model::Message message;
-};
+inline protocol::Error members_only() {
+  return {protocol::ErrorCode::forbidden, "only a member has a read position or a mute in a group; use `as`"};
+}
 
-// messages.cpp
-protocol::Result<Target> target_of(const Context& context, const protocol::ChatName& chat,
-                                   const protocol::MessageRef& ref);
-/// Remembers where a user has left content, for presence and for `user.delete`.
-void note_author(const Context& context, const Access& access);
-Outcome apply(const Context& context, const protocol::Send& send);
-Outcome apply(const Context& context, const protocol::Edit& edit);
-Outcome apply(const Context& context, const protocol::Recall& recall);
-/// Overwrites every revision of the message with what a recall leaves.
-void erase_content(State& state, const model::Message& message);
-/// All of a recall but its event.
-void withdraw(State& state, ChatState& chat, model::Message message);
-
-// reactions.cpp
-Outcome apply(const Context& context, const protocol::React& react);
-
-// receipts.cpp
-Outcome apply(const Context& context, const protocol::Read& read);
+// chats/
 Outcome apply(const Context& context, const protocol::Mute& mute);
+Outcome apply(const Context& context, const protocol::Chats& query);
+Outcome apply(const Context& context, const protocol::Members& query);
+Outcome apply(const Context& context, const protocol::Unread& query);
 
-// groups.cpp
+// groups/
 Outcome apply(const Context& context, const protocol::GroupCreate& create);
 Outcome apply(const Context& context, const protocol::GroupAdd& add);
 Outcome apply(const Context& context, const protocol::GroupRemove& remove);
 Outcome apply(const Context& context, const protocol::GroupUpdate& update);
 
-// moderation.cpp
-Outcome apply(const Context& context, const protocol::Block& block);
+// messages/
+Outcome apply(const Context& context, const protocol::Send& send);
+Outcome apply(const Context& context, const protocol::Edit& edit);
+Outcome apply(const Context& context, const protocol::Recall& recall);
+Outcome apply(const Context& context, const protocol::React& react);
+Outcome apply(const Context& context, const protocol::History& query);
+
+// moderation/
 Outcome apply(const Context& context, const protocol::UserBan& ban);
 Outcome apply(const Context& context, const protocol::UserDelete& request);
+
+// people/
+Outcome apply(const Context& context, const protocol::Block& block);
+Outcome apply(const Context& context, const protocol::Blocks& query);
+
+// receipts/
+Outcome apply(const Context& context, const protocol::Read& read);
+
+// trace/
+Outcome apply(const Context& context, const protocol::Trace& query);
 
 }  // namespace bida::chat

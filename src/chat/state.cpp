@@ -2,9 +2,13 @@
 
 #include <algorithm>
 
+#include "chat/chats/chat_list.hpp"
+
 namespace bida::chat {
 
-using namespace model;
+using Op = store::Change::Op;
+using protocol::invariant;
+using store::ordered;
 
 namespace {
 
@@ -26,7 +30,8 @@ State::UserSlot& State::user_slot(const std::string& id) {
   auto [slot, fresh] = users_.try_emplace(id);
   recent_users_ = {&*slot, recent_users_[0]};
   if (fresh) {
-    slot->second.now = slot->second.stored = source_.user(id);
+    slot->second.stored = read_user(source_, id);
+    slot->second.now = slot->second.stored;
     weight_ += sizeof(UserSlot);
   }
   return slot->second;
@@ -53,28 +58,20 @@ ChatState& State::chat(const ChatKey& key) {
   ChatState& chat = slot->second;
   if (fresh) {
     chat.key = key;
-    chat.record = chat.stored_ = source_.chat(key);
+    chat.stored_ = chat::find<Chat>(source_, "", key);
+    chat.record = chat.stored_;
     chat.all_members_loaded_ = !chat.stored_;
   }
   recent_chat_ = &chat;
   return chat;
 }
 
-GroupProfile State::profile(const ChatState& chat) {
-  const auto changed = changes_.profiles.find(chat.key);
-  return changed == changes_.profiles.end() ? source_.profile(chat.key) : changed->second;
-}
-
-void State::set_profile(const ChatState& chat, GroupProfile profile) {
-  const std::size_t bytes = profile.data ? profile.data->size() : 0;
-  weight_ += bytes;
-  stored_bytes_ += bytes;
-  changes_.profiles[chat.key] = std::move(profile);
-}
-
 ChatState::MemberSlot& State::member_slot(ChatState& chat, const std::string& user) {
   auto [slot, fresh] = chat.members_.try_emplace(user);
-  if (fresh && !chat.all_members_loaded_) slot->second.now = slot->second.stored = source_.member(chat.key, user);
+  if (fresh && !chat.all_members_loaded_) {
+    slot->second.stored = chat::find<Member>(source_, chat.key, user);
+    slot->second.now = slot->second.stored;
+  }
   return slot->second;
 }
 
@@ -95,7 +92,7 @@ std::vector<Member*> State::members(ChatState& chat) {
   collect();
   if (chat.all_members_loaded_ || !chat.record || present.size() == chat.record->member_count) return present;
 
-  for (const Member& member : source_.members(chat.key)) {
+  for (const Member& member : find_all<Member>(source_, {chat.key})) {
     chat.members_.try_emplace(chat.members_.end(), member.user, ChatState::MemberSlot{member, member});
     weight_ += sizeof(ChatState::MemberSlot);
   }
@@ -108,6 +105,7 @@ Member& State::add_member(ChatState& chat, Member member) {
   ++chat.record->member_count;
   stored_bytes_ += records_of_a_member * (stored_record_bytes + member.user.size() + chat.key.size());
   ChatState::MemberSlot& slot = member_slot(chat, member.user);
+  invariant(!slot.now, "a user joins a chat only from outside it");
   return slot.now.emplace(std::move(member));
 }
 
@@ -119,7 +117,9 @@ void State::remove_member(ChatState& chat, const std::string& user) {
 std::vector<Message> State::messages(const ChatState& chat, std::uint64_t first_seq, std::uint64_t last_seq) {
   const std::uint64_t last_stored = std::min(last_seq, chat.record->last_seq - chat.added_messages_.size());
   std::vector<Message> found;
-  if (first_seq <= last_stored) found = source_.messages(chat.record->number, first_seq, last_stored);
+  if (first_seq <= last_stored) {
+    found = find_all<Message>(source_, messages_between(chat.record->number, first_seq, last_stored));
+  }
   for (Message& message : found) {
     const auto changed = chat.changed_messages_.find(message.seq);
     if (changed != chat.changed_messages_.end()) message = changed->second;
@@ -137,6 +137,7 @@ std::vector<Message> State::messages(const ChatState& chat, std::uint64_t first_
 }
 
 void State::add_message(ChatState& chat, Message&& message) {
+  invariant(message.seq == chat.record->last_seq + 1, "a chat's `seq` has no holes");
   chat.record->last_seq = message.seq;
   if (chat.added_messages_.size() == 1) chat.added_messages_.reserve(events_in_a_burst);
   chat.added_messages_.push_back(std::move(message));
@@ -145,101 +146,104 @@ void State::add_message(ChatState& chat, Message&& message) {
 void State::change_message(ChatState& chat, Message message) {
   auto& added = chat.added_messages_;
   const std::uint64_t seq = message.seq;
-  const bool is_new = !added.empty() && seq >= added.front().seq;
-  (is_new ? added.at(seq - added.front().seq) : chat.changed_messages_[seq]) = std::move(message);
+  if (!added.empty() && seq >= added.front().seq) {
+    added.at(seq - added.front().seq) = std::move(message);
+  } else {
+    chat.changed_messages_[seq] = std::move(message);
+  }
 }
 
 void State::drop_messages(const ChatState& chat, std::uint64_t after_seq, std::uint64_t last_seq) {
-  if (last_seq > after_seq) changes_.dropped_messages.push_back({chat.record->number, after_seq, last_seq});
+  if (last_seq > after_seq) add_trim<Message>(changes_, ordered(chat.record->number), after_seq, last_seq);
 }
 
 BodyId State::add_body(std::string fields) {
   weight_ += fields.size();
   stored_bytes_ += fields.size();
-  return changes_.bodies.emplace_back(source_.next_number(), std::move(fields)).first;
+  new_bodies_.push_back({source_.next_number(), std::move(fields)});
+  return new_bodies_.back().id;
 }
 
 void State::erase_body(BodyId id, std::string remaining_fields) {
   weight_ += remaining_fields.capacity();
-  changes_.erased_bodies[id] = std::move(remaining_fields);
+  erased_bodies_[id] = std::move(remaining_fields);
 }
 
-std::optional<Verdict> State::verdict(const std::string& user, const std::string& id) {
+std::optional<StoredResult> State::result(const std::string& user, const std::string& id) {
   const UserSlot& slot = user_slot(user);
-  if (id > slot.now.highest_id && protocol::is_uuid_v7(id)) return std::nullopt;
-  const auto& verdicts = changes_.verdicts;
-  if (const auto added = slot.other_verdicts.find(id); added != slot.other_verdicts.end()) {
-    return verdicts[added->second].record;
+  if (!may_have_used(slot.now, id)) return std::nullopt;
+  if (const auto added = slot.other_results.find(id); added != slot.other_results.end()) {
+    return results_[added->second].record;
   }
-  const auto added = std::partition_point(slot.ascending_verdicts.begin(), slot.ascending_verdicts.end(),
-                                          [&](std::size_t place) { return verdicts[place].id.view() < id; });
-  if (added != slot.ascending_verdicts.end() && verdicts[*added].id == id) return verdicts[*added].record;
-  return source_.verdict(user, id);
+  const auto added = std::partition_point(slot.ascending_results.begin(), slot.ascending_results.end(),
+                                          [&](std::size_t place) { return results_[place].record.id.view() < id; });
+  if (added != slot.ascending_results.end() && results_[*added].record.id == id) return results_[*added].record;
+  return chat::find<StoredResult>(source_, user, id);
 }
 
-void State::add_verdict(const std::string& user, const std::string& id, Verdict verdict) {
+void State::add_result(const std::string& user, StoredResult result) {
   UserSlot& slot = user_slot(user);
-  const bool highest = id > slot.now.highest_id && protocol::is_uuid_v7(id);
-  if (highest) {
-    slot.now.highest_id = id;
-    slot.ascending_verdicts.push_back(changes_.verdicts.size());
+  stored_bytes_ += result.id.size() + result.hash.size() + result.detail.size();
+  weight_ += sizeof(NewResult);
+  const bool is_highest = !may_have_used(slot.now, result.id);
+  if (is_highest) {
+    slot.now.highest_id = result.id;
+    slot.ascending_results.push_back(results_.size());
   } else {
-    slot.other_verdicts.emplace(id, changes_.verdicts.size());
+    slot.other_results.emplace(result.id, results_.size());
   }
-  stored_bytes_ += id.size() + verdict.hash.size() + verdict.detail.size();
-  changes_.verdicts.push_back({user, id, std::move(verdict), highest});
-  weight_ += sizeof(Changes::OfVerdict);
-}
-
-bool State::blocks(const std::string& blocker, const std::string& user) {
-  if (this->user(blocker).blocks == 0) return false;
-  const Changes::Pair pair{blocker, user};
-  if (const auto changed = changes_.blocks.find(pair); changed != changes_.blocks.end()) return changed->second;
-  auto [stored, fresh] = stored_blocks_.try_emplace(pair);
-  if (fresh) stored->second = source_.blocks(blocker, user);
-  return stored->second;
-}
-
-void State::set_block(const std::string& blocker, const std::string& user, bool on) {
-  std::uint64_t& count = this->user(blocker).blocks;
-  count = on ? count + 1 : count - 1;
-  changes_.blocks[{blocker, user}] = on;
-  note_relations_changed(blocker);
-}
-
-void State::set_link(const std::string& user, const ChatKey& chat, bool on) {
-  changes_.links[{user, chat}] = on;
-}
-
-void State::set_deletion(const std::string& user, std::optional<Deletion> deletion) {
-  changes_.deletions[user] = std::move(deletion);
-}
-
-void State::add_hook(Hook hook) {
-  weight_ += sizeof(Hook) + hook.chat.size() + hook.fields.size();
-  changes_.hooks.push_back(std::move(hook));
+  results_.push_back({&slot.now, is_highest ? Op::insert : Op::put, std::move(result)});
 }
 
 void State::take_changes_of(ChatState& chat) {
   for (auto& [user, slot] : chat.members_) {
+    update_chat_list(*this, changes_, chat.key, slot.stored, slot.now);
     if (slot.now == slot.stored) continue;
-    changes_.members.push_back({chat.key, user, std::move(slot.now), slot.stored ? slot.stored->last_pos : 0});
+    add_change(changes_, slot.now ? Op::put : Op::erase, chat.key, slot.now ? *slot.now : *slot.stored);
   }
-  if (!chat.added_messages_.empty() || !chat.changed_messages_.empty()) {
-    Changes::OfMessages messages{chat.record->number, std::move(chat.added_messages_)};
-    for (auto& [seq, message] : chat.changed_messages_) messages.changed.push_back(std::move(message));
-    changes_.messages.push_back(std::move(messages));
+  for (const Message& message : chat.added_messages_) {
+    add_change(changes_, Op::insert, ordered(chat.record->number), message);
   }
-  if (chat.record != chat.stored_) changes_.chats.push_back({chat.key, std::move(chat.record)});
+  for (const auto& [seq, message] : chat.changed_messages_) {
+    add_change(changes_, Op::put, ordered(chat.record->number), message);
+  }
+  if (chat.record == chat.stored_) return;
+  invariant(!chat.record || chat.record->key == chat.key, "a chat's record has its key");
+  add_change(changes_, chat.record ? Op::put : Op::erase, "", chat.record ? *chat.record : *chat.stored_);
 }
 
-Changes State::take_changes() {
-  changes_.users.reserve(users_.size());
-  for (auto& [id, slot] : users_) {
-    if (slot.now == slot.stored) continue;
-    changes_.users.push_back({id, std::move(slot.now), slot.stored.floor.pos, std::move(slot.events)});
+void State::take_changes_of(UserSlot& user) {
+  const User& now = user.now;
+  if (now == user.stored) return;
+  invariant(now.floor.pos <= now.head.pos && now.floor.pos >= user.stored.floor.pos &&
+                now.head.pos >= user.stored.head.pos + user.events.size(),
+            "an inbox's floor and head only move up, and the floor never passes the head");
+  add_change(changes_, Op::put, "", now);
+  for (const Event& event : user.events) add_change(changes_, Op::insert, now.id, event);
+  const bool is_trimmed = now.floor.pos > user.stored.floor.pos;
+  if (is_trimmed) add_trim<Event>(changes_, now.id, user.stored.floor.pos, now.floor.pos);
+  if (!user.events.empty() || is_trimmed || now.banned || now.deleting) {
+    changed_inboxes_.push_back({now.id, user.events.size()});
   }
+}
+
+// Chats come before users, since a chat list that changes may change its user's record.
+store::Changes State::take_changes() {
+  // What a rehearsal has decided is thrown away.
+  if (source_.has_missed()) return {};
   for (auto& [key, chat] : chats_) take_changes_of(chat);
+  for (auto& [id, user] : users_) take_changes_of(user);
+  for (const auto& [user, op, result] : results_) add_change(changes_, op, user->id, result);
+  for (const auto& [key, row] : rows_) {
+    const auto& [code, owner, item] = key;
+    changes_.add({row.table, row.value ? Op::put : Op::erase, owner, item, row.value.value_or("")});
+  }
+  // A body that is erased in the batch that has made it never reaches the store.
+  for (Body& body : new_bodies_) {
+    if (const auto erased = erased_bodies_.extract(body.id)) body.fields = erased.mapped();
+    changes_.add({&Body::table, Op::insert, "", ordered(body.id), body.fields});
+  }
+  for (const auto& [id, remains] : erased_bodies_) changes_.add({&Body::table, Op::put, "", ordered(id), remains});
   return std::move(changes_);
 }
 

@@ -7,77 +7,100 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
-#include "model/changes.hpp"
-#include "model/source.hpp"
+#include "chat/tables.hpp"
 
 namespace bida::chat {
 
 /// One chat within a State. Its private part belongs to that State.
 class ChatState {
  public:
-  model::ChatKey key;
-  std::optional<model::Chat> record;  ///< nothing if there is no such chat
+  ChatKey key;
+  std::optional<Chat> record;  ///< nothing if there is no such chat
 
  private:
   friend class State;
   struct MemberSlot {
-    std::optional<model::Member> now;
-    std::optional<model::Member> stored;
+    std::optional<Member> now;
+    std::optional<Member> stored;
   };
 
-  std::optional<model::Chat> stored_;
+  std::optional<Chat> stored_;
   std::map<std::string, MemberSlot, std::less<>> members_;
   bool all_members_loaded_ = false;
-  std::vector<model::Message> added_messages_;
-  std::map<std::uint64_t, model::Message> changed_messages_;
+  std::vector<Message> added_messages_;
+  std::map<std::uint64_t, Message> changed_messages_;
 };
 
 /// The world as one batch sees it: what the store holds, loaded when first touched, under the changes of the decisions
-/// so far. Rules change the records in place, and take_changes() finds the difference. References stay valid for the
-/// State's life.
+/// so far. References stay valid for the State's life.
+///
+/// Users, chats and members change with every message, so rules change those records in place, and take_changes() finds
+/// the difference. Any other table is used through find(), put() and erase(), and needs no code here.
 class State {
  public:
-  State(model::Source& source, std::uint64_t now_ms) : source_(source), now_ms_(now_ms) {}
+  State(store::Source& source, std::uint64_t now_ms) : source_(source), now_ms_(now_ms) {}
 
   /// The `at` of all that this batch commits.
   [[nodiscard]] std::uint64_t now_ms() const { return now_ms_; }
   /// What is committed, without this batch's changes.
-  model::Source& committed() { return source_; }
+  store::Source& committed() { return source_; }
 
-  model::User& user(const std::string& id) { return user_slot(id).now; }
+  /// These three are for the tables that have no functions of their own below.
+  template <InTables Record>
+  std::optional<Record> find(std::string_view owner, std::string_view item) {
+    const auto changed = rows_.find({Record::table.code, std::string(owner), std::string(item)});
+    if (changed == rows_.end()) return chat::find<Record>(source_, owner, item);
+    std::optional<Record> found;
+    if (const auto& value = changed->second.value) store::decode(found.emplace(), item, *value);
+    return found;
+  }
+  template <InTables Record>
+  void put(std::string_view owner, const Record& record) {
+    protocol::Buffer value;
+    store::encode_fields(value, record);
+    changed_row(owner, record).value = value.view();
+    weight_ += value.size();
+    stored_bytes_ += value.size();
+  }
+  /// It needs only the record's key.
+  template <InTables Record>
+  void erase(std::string_view owner, const Record& record) {
+    changed_row(owner, record).value.reset();
+  }
+  /// Adds a row to a numbered queue. It cannot be read before the commit.
+  template <InTables Record>
+  void enqueue(std::string_view owner, const Record& record) {
+    const std::size_t bytes_before = changes_.bytes();
+    add_change(changes_, store::Change::Op::insert, owner, record);
+    weight_ += sizeof(Record) + changes_.bytes() - bytes_before;
+  }
+
+  User& user(const std::string& id) { return user_slot(id).now; }
   /// Appends a copy of `event` to the user's inbox, as being about `chat` if that is not empty. Gives its `pos`.
-  std::uint64_t append_event(const std::string& user, const model::Event& event, std::string_view chat = {});
+  std::uint64_t append_event(const std::string& user, const Event& event, std::string_view chat = {});
 
-  ChatState& chat(const model::ChatKey& key);
-  model::GroupProfile profile(const ChatState& chat);
-  void set_profile(const ChatState& chat, model::GroupProfile profile);
-
-  model::Member* member(ChatState& chat, const std::string& user);
+  ChatState& chat(const ChatKey& key);
+  Member* member(ChatState& chat, const std::string& user);
   /// In the order of their ids.
-  std::vector<model::Member*> members(ChatState& chat);
-  model::Member& add_member(ChatState& chat, model::Member member);
+  std::vector<Member*> members(ChatState& chat);
+  Member& add_member(ChatState& chat, Member member);
   void remove_member(ChatState& chat, const std::string& user);
 
   /// The messages from `first_seq` to `last_seq`, which is at most the chat's last.
-  std::vector<model::Message> messages(const ChatState& chat, std::uint64_t first_seq, std::uint64_t last_seq);
-  static void add_message(ChatState& chat, model::Message&& message);
-  static void change_message(ChatState& chat, model::Message message);
+  std::vector<Message> messages(const ChatState& chat, std::uint64_t first_seq, std::uint64_t last_seq);
+  static void add_message(ChatState& chat, Message&& message);
+  static void change_message(ChatState& chat, Message message);
   /// Drops committed messages for good: those above `after_seq`, up to `last_seq`.
   void drop_messages(const ChatState& chat, std::uint64_t after_seq, std::uint64_t last_seq);
-  model::BodyId add_body(std::string fields);
-  void erase_body(model::BodyId id, std::string remaining_fields);
+  BodyId add_body(std::string fields);
+  void erase_body(BodyId id, std::string remaining_fields);
 
-  std::optional<model::Verdict> verdict(const std::string& user, const std::string& id);
-  void add_verdict(const std::string& user, const std::string& id, model::Verdict verdict);
-
-  bool blocks(const std::string& blocker, const std::string& user);
-  void set_block(const std::string& blocker, const std::string& user, bool on);
-  void set_link(const std::string& user, const model::ChatKey& chat, bool on);
-  void set_deletion(const std::string& user, std::optional<model::Deletion> deletion);
-  void add_hook(model::Hook hook);
+  std::optional<StoredResult> result(const std::string& user, const std::string& id);
+  void add_result(const std::string& user, StoredResult result);
 
   /// Notes that who may see this user's presence, or whose presence they may see, may have changed.
   void note_relations_changed(const std::string& user) { relations_changed_.insert(user); }
@@ -90,32 +113,62 @@ class State {
   /// A rough measure of the memory and time that the batch has taken so far, in bytes.
   [[nodiscard]] std::uint64_t weight() const { return weight_; }
 
-  /// Ends the State's use.
-  model::Changes take_changes();
+  /// A user whose connections have something new to find.
+  struct ChangedInbox {
+    std::string user;
+    std::size_t new_events = 0;
+  };
+
+  /// Ends the State's use, but for relations_changed() and changed_inboxes().
+  store::Changes take_changes();
+  std::vector<ChangedInbox>& changed_inboxes() { return changed_inboxes_; }
 
  private:
   struct UserSlot {
-    model::User now;
-    model::User stored;
-    std::vector<model::Event> events;
-    // Places in changes_.verdicts.
-    std::vector<std::size_t> ascending_verdicts;
-    std::map<std::string, std::size_t> other_verdicts;
+    User now;
+    User stored;
+    std::vector<Event> events;
+    // Places in results_.
+    std::vector<std::size_t> ascending_results;  ///< whose ids were the user's highest UUIDv7
+    std::map<std::string, std::size_t> other_results;
   };
+  struct NewResult {
+    const User* user = nullptr;
+    store::Change::Op op = store::Change::Op::put;
+    StoredResult record;
+  };
+  struct ChangedRow {
+    const store::Table* table = nullptr;
+    std::optional<std::string> value;  ///< nothing once it is erased
+  };
+
+  template <class Record>
+  ChangedRow& changed_row(std::string_view owner, const Record& record) {
+    protocol::Buffer item;
+    store::encode_item(item, record);
+    ChangedRow& row = rows_[{Record::table.code, std::string(owner), std::string(item.view())}];
+    row.table = &Record::table;
+    return row;
+  }
 
   UserSlot& user_slot(const std::string& id);
   ChatState::MemberSlot& member_slot(ChatState& chat, const std::string& user);
   void take_changes_of(ChatState& chat);
+  void take_changes_of(UserSlot& user);
 
-  model::Source& source_;
+  store::Source& source_;
   std::uint64_t now_ms_;
   std::unordered_map<std::string, UserSlot> users_;
-  std::unordered_map<model::ChatKey, ChatState> chats_;
+  std::unordered_map<ChatKey, ChatState> chats_;
   /// The last two looked up. A direct message comes back to its two users again and again.
   std::array<std::pair<const std::string, UserSlot>*, 2> recent_users_{};
   ChatState* recent_chat_ = nullptr;
-  model::Changes changes_;
-  std::map<model::Changes::Pair, bool> stored_blocks_;
+  std::map<std::tuple<char, std::string, std::string>, ChangedRow> rows_;  ///< by table's code, owner and item
+  std::vector<NewResult> results_;                                         ///< in the order of the decisions
+  std::vector<Body> new_bodies_;                                           ///< ascending
+  std::map<BodyId, std::string> erased_bodies_;
+  store::Changes changes_;
+  std::vector<ChangedInbox> changed_inboxes_;
   std::set<std::string> relations_changed_;
   std::uint64_t events_added_ = 0;
   std::uint64_t stored_bytes_ = 0;

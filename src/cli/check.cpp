@@ -6,6 +6,7 @@
 
 #include "backup/copying.hpp"
 #include "backup/folder.hpp"
+#include "backup/survey.hpp"
 #include "chat/access.hpp"
 #include "cli/backup_shared.hpp"
 #include "cli/commands.hpp"
@@ -13,7 +14,6 @@
 #include "cli/text.hpp"
 #include "store/local/journal_store.hpp"
 #include "store/local/rocksdb/rocks_disk.hpp"
-#include "store/local/survey.hpp"
 
 namespace bida::cli {
 namespace {
@@ -57,9 +57,9 @@ class StandIn {
   std::string path_ = std::filesystem::temp_directory_path() / "bida-check-XXXXXX";
 };
 
-std::string owner_of(const store::Loss& loss) {
-  if (loss.owner == store::Loss::Owner::server) return "server";
-  if (loss.owner == store::Loss::Owner::user) return "user " + loss.name;
+std::string owner_of(const backup::Loss& loss) {
+  if (loss.owner == backup::Loss::Owner::server) return "server";
+  if (loss.owner == backup::Loss::Owner::user) return "user " + loss.name;
   if (chat::is_group(loss.name)) return "chat " + loss.name;
   const std::string first(chat::other_user(loss.name, ""));
   return fmt::format("chat of {} and {}", first, chat::other_user(loss.name, first));
@@ -77,11 +77,11 @@ std::optional<std::string> refusal_of(store::Disk& disk) {
 
 void print_losses(store::Disk& disk, const std::stop_token& stop) {
   std::size_t count = 0;
-  const auto print = [&](const store::Loss& loss) {
+  const auto print = [&](const backup::Loss& loss) {
     if (++count == 1) fmt::print("\nWhat cannot be read:\n");
     fmt::print("  {}: {}\n", printable(owner_of(loss)), printable(loss.what));
   };
-  store::survey_damage(disk, print, [&] { backup::fail_if_stopped(stop); });
+  backup::survey_damage(disk, print, [&] { backup::fail_if_stopped(stop); });
   fmt::print("\n{}\n", count == 0 ? "All users, chats and messages can still be read."
                                   : "Requests that need any of that fail with the error `damaged`, and a device that "
                                     "reaches such an inbox event\nreloads its chats. Everything else can be read.");

@@ -2,6 +2,8 @@
 
 #include <cstdio>
 
+#include "backup/folder.hpp"
+#include "chat/tables.hpp"
 #include "cli/commands.hpp"
 #include "cli/server_flags.hpp"
 #include "cli/text.hpp"
@@ -17,10 +19,11 @@ using Counts = store::Export::Counts;
 
 constexpr std::chrono::seconds migrate_progress_period(1);
 
-std::string describe_progress(const Counts& done, const Counts& all) {
+std::string describe_progress(const Counts& rows, const backup::Contents& all) {
+  const backup::Contents done = backup::contents_of(rows);
   return fmt::format("{} of {} users, {} of {} events, {} of {} chats, {} of {} messages, {} request ids, {} bodies",
                      done.users, all.users, done.events, all.events, done.chats, all.chats, done.messages, all.messages,
-                     done.requests, done.bodies);
+                     rows.at(&chat::StoredResult::table), rows.at(&chat::Body::table));
 }
 
 class MigrateCommand final : public Command {
@@ -45,20 +48,18 @@ class MigrateCommand final : public Command {
     const server::DataFolder folder(data_);
     const auto disk = store::make_rocks_disk({folder.store_path()});
     store::Export source(*disk);
-    const Counts all = source.count();
-    store::postgres::Importer target(postgres_url_);
+    const backup::Contents all = backup::claimed_contents(source.source());
+    store::postgres::Importer target(postgres_url_, chat::schema());
 
-    Counts copied;
     std::chrono::steady_clock::time_point progress_due;
-    source.run([&](const model::Changes& part, const Counts& done) {
+    const Counts copied = source.run(chat::schema(), [&](const store::Changes& part, const Counts& done) {
       target.add(part);
-      copied = done;
       const auto now = std::chrono::steady_clock::now();
       if (now < progress_due) return;
       report("copied " + describe_progress(done, all));
       progress_due = now + migrate_progress_period;
     });
-    target.commit(source.hash_key(), source.unused_number());
+    target.commit(source.source().hash_key(), source.source().next_number());
     print_next_steps(copied);
     return Exit::ok;
   }
@@ -70,8 +71,9 @@ class MigrateCommand final : public Command {
         "Moved {}, {}, {} and {} into PostgreSQL.\n"
         "Start the nodes with `bida serve --postgres URL --nats URL`, and not the single server again.\n"
         "Tokens stay valid if BIDA_SECRET is {}.\n",
-        counted(copied.users, "user"), counted(copied.chats, "chat"), counted(copied.messages, "message"),
-        counted(copied.requests, "request id"),
+        counted(copied.at(&chat::User::table), "user"), counted(copied.at(&chat::Chat::table), "chat"),
+        counted(copied.at(&chat::Message::table), "message"),
+        counted(copied.at(&chat::StoredResult::table), "request id"),
         exists(secret) ? "the text in " + printable(secret.string()) : "what the single server had");
     std::fputs(text.c_str(), stdout);
   }

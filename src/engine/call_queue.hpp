@@ -19,12 +19,14 @@ class CallQueue {
 
   /// Makes a call that was taken the first again. Several go back in the reverse of their order.
   void put_back(model::Call& call) {
-    if (model::Call& place = calls_[--next_]; &place != &call) place = std::move(call);
+    --next_;
+    if (&calls_[next_] != &call) calls_[next_] = std::move(call);
   }
 
   void free_taken() {
     if (next_ < size()) return;
-    calls_.erase(calls_.begin(), calls_.begin() + static_cast<std::ptrdiff_t>(std::exchange(next_, 0)));
+    calls_.erase(calls_.begin(), calls_.begin() + static_cast<std::ptrdiff_t>(next_));
+    next_ = 0;
     if (calls_.empty() && calls_.capacity() > kept_calls) calls_.shrink_to_fit();
   }
 

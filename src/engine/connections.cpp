@@ -31,7 +31,8 @@ void Connections::clear() {
 Connection* Connections::find(model::ConnectionId id) {
   if (last_found_ != nullptr && last_found_->id == id) return last_found_;
   const auto found = by_id_.find(id);
-  return last_found_ = found == by_id_.end() ? nullptr : &found->second;
+  last_found_ = found == by_id_.end() ? nullptr : &found->second;
+  return last_found_;
 }
 
 const std::vector<Connection*>& Connections::of(const std::string& user) const {
@@ -53,10 +54,11 @@ std::vector<std::string> Connections::users() const {
 }
 
 void Connections::wake(Connection& connection) {
-  if (!std::exchange(connection.woken, true)) woken_.push_back(connection.id);
+  if (!connection.woken) woken_.push_back(connection.id);
+  connection.woken = true;
 }
 
-void Connections::look_again(Connection& connection) {
+void Connections::note_other_commit(Connection& connection) {
   connection.seen_head_pos.reset();
   wake(connection);
 }

@@ -17,12 +17,13 @@ struct Connection {
   bool device = false;
   std::optional<model::Fetch> fetch;  ///< the one that waits for an event
   bool woken = false;
-  /// The inbox's head at the last look, unless another engine may have moved it since.
+  /// The inbox's head when it was last read, unless another engine may have moved it since.
   std::optional<std::uint64_t> seen_head_pos;
-  bool own_news = false;  ///< this engine has committed something about the user since the last look
+  bool own_news = false;  ///< this engine has committed something about the user since then
 };
 
-/// The connections that one engine holds, by id and by user, and the line of those whose inbox is worth a look.
+/// The connections that one engine holds, by id and by user, and the line of those that have been woken to read their
+/// inbox.
 class Connections {
  public:
   Connection& add(Connection connection);
@@ -37,7 +38,7 @@ class Connections {
 
   void wake(Connection& connection);
   /// These two wake it for a commit: perhaps by another engine, or by this one.
-  void look_again(Connection& connection);
+  void note_other_commit(Connection& connection);
   void note_own_commit(Connection& connection);
   [[nodiscard]] bool any_woken() const { return !woken_.empty(); }
   /// The one that has waited longest, or null.

@@ -37,8 +37,10 @@ Error damaged_error() {
 }
 
 Engine::Engine(store::Store& store, bus::Bus* bus, Options options)
-    : store_(store), bus_(bus), options_(options), upkeep_(options_, shared()), presence_(bus) {
-  if (shared()) head_check_due_ = store_check_due_ = Instant();
+    : store_(store), bus_(bus), options_(options), presence_(bus) {
+  if (!shared()) return;
+  head_check_due_ = Instant();
+  store_check_due_ = Instant();
 }
 
 void Engine::handle(Call&& call) {
@@ -59,10 +61,13 @@ void Engine::handle(Call&& call) {
 }
 
 void Engine::write(Now now) {
-  if (trouble_) return recover(now);
+  if (trouble_) {
+    recover(now);
+    return;
+  }
   guarded(now, [&] {
+    jobs_.run(now);
     run_batch(now);
-    upkeep_.purge(store_, now);
     if (now.steady < store_check_due_) return;
     store_.check();
     store_check_due_ = now.steady + store_check_period;
@@ -89,7 +94,7 @@ std::vector<Reply> Engine::take_replies() {
 Instant Engine::deadline() const {
   if (trouble_) return recover_due_;
   if (!calls_.empty() || connections_.any_woken()) return {};
-  return std::min({upkeep_.deadline(), presence_.deadline(), head_check_due_, store_check_due_});
+  return std::min({jobs_.deadline(), receipts_.deadline(), presence_.deadline(), head_check_due_, store_check_due_});
 }
 
 bool Engine::lend_store(Now now, const std::function<void()>& work) {
@@ -108,8 +113,8 @@ bool Engine::lend_store(Now now, const std::function<void()>& work) {
 }
 
 void Engine::drain(Now now) {
-  while (!trouble_ && (!calls_.empty() || upkeep_.has_acks())) {
-    upkeep_.hurry_acks();
+  while (!trouble_ && (!calls_.empty() || !receipts_.empty())) {
+    receipts_.hurry();
     write(now);
   }
   presence_.handle_time(connections_, now.steady);
@@ -130,8 +135,10 @@ void Engine::guarded(Now now, const std::function<void()>& work) {
     }
     connections_.clear();
     presence_.clear();
-    upkeep_.forget();
-    for (CallQueue waiting = std::exchange(calls_, {}); !waiting.empty();) handle(std::move(waiting.take()));
+    receipts_.forget();
+    jobs_.restart();
+    CallQueue waiting = std::exchange(calls_, {});
+    while (!waiting.empty()) handle(std::move(waiting.take()));
   }
 }
 

@@ -13,7 +13,10 @@
 #include "engine/connections.hpp"
 #include "engine/options.hpp"
 #include "engine/presence.hpp"
-#include "engine/upkeep.hpp"
+#include "engine/receipts.hpp"
+#include "jobs/retention.hpp"
+#include "jobs/runner.hpp"
+#include "jobs/user_deletion.hpp"
 #include "model/calls.hpp"
 #include "model/time.hpp"
 #include "store/store.hpp"
@@ -34,7 +37,7 @@ protocol::Error damaged_error();
 ///     handle() the calls that have come; write(); handle() those that came meanwhile; read(); take_replies()
 ///
 /// again and again, sleeping until deadline() when no call comes.
-class Engine {
+class Engine : private jobs::Workspace {
  public:
   /// `bus` is null unless other engines share the store.
   Engine(store::Store& store, bus::Bus* bus, Options options);
@@ -43,9 +46,10 @@ class Engine {
   /// A notice has come over the bus.
   void hear(const bus::Notice& notice, model::Now now);
   /// Another engine has committed something about `user`.
-  void look_at(const std::string& user);
+  void wake(const std::string& user);
 
-  /// Takes the waiting calls as one batch, commits its writes with one sync, and only then answers.
+  /// Takes a step of each job that is due. Then takes the waiting calls as one batch, commits its writes with one sync,
+  /// and only then answers.
   void write(model::Now now);
   /// Gives connections the events and presence that they wait for, up to a bound.
   void read(model::Now now);
@@ -81,8 +85,8 @@ class Engine {
     std::variant<protocol::Bye, protocol::Error, protocol::StreamStart> outcome;
     std::uint64_t acked_pos = 0;
   };
-  /// What a look at one connection's inbox found.
-  struct Look {
+  /// What was found in the inbox of one connection that was woken.
+  struct InboxRead {
     Connection* connection = nullptr;
     std::optional<std::uint64_t> head_pos;  ///< nothing if it was put off
     std::variant<std::monostate, model::Events, protocol::Bye, protocol::Error> found;
@@ -91,6 +95,7 @@ class Engine {
   [[nodiscard]] bool shared() const { return bus_ != nullptr; }
 
   // engine.cpp
+  store::Store& store() override { return store_; }
   /// Runs `work`; a store::Failure in it ends every connection.
   void guarded(model::Now now, const std::function<void()>& work);
   void recover(model::Now now);
@@ -102,43 +107,43 @@ class Engine {
   void run_batch(model::Now now);
   std::vector<Taken> take_batch(model::Now now);
   /// Commits the batch's writes and the chosen acknowledgements, and shortens it to the calls that it got through.
-  void commit_batch(std::vector<Taken>& batch, bool with_chores, model::Now now);
+  void commit_batch(std::vector<Taken>& batch, model::Now now);
   /// Leaves the calls after the first `count` for the next batch.
   void shorten(std::vector<Taken>& batch, std::size_t count);
-  /// Commits what `decide` does, which may be called more than once, and tells everyone whom that concerns.
-  void transact(const model::Touches& touches, model::Now now, const std::function<void(chat::State&)>& decide);
+  void commit(model::Now now, const Decide& decide) override;
   /// Gives how many of the calls it has got through.
   std::size_t decide_writes(chat::State& state, std::vector<Taken>& batch) const;
   /// For a write whose refusal cannot be stored under its id.
   static void refuse_unrecorded(Taken& taken);
   void answer_reads(std::vector<Taken>& batch);
   void finish(Taken& taken, model::Now now);
-  void notify(const model::Changes& changes);
 
   // engine_damage.cpp
   /// Runs `work`, and says whether it has thrown store::Damaged.
   bool meets_damage(const std::function<void()>& work);
-  void note_damage(const store::Damaged& damage);
-  /// Store::read(), except that a reading may be repeated, and that `on_damage` gets each one that cannot be made.
-  void read_each(std::size_t count, const store::Store::WantOf& want_of, const store::Store::Reading& reading,
-                 const std::function<void(std::size_t index)>& on_damage);
+  void note_damage(const store::Damaged& damage) override;
+  /// Store::read(), except that `on_damage` gets each reading that cannot be made.
+  void read_each(const store::Readings& readings, const std::function<void(std::size_t index)>& on_damage);
+  /// The same for small readings that share a State, so that they read each record once.
+  void read_together(std::size_t count,
+                     const std::function<void(chat::State&, std::size_t begin, std::size_t end)>& reading,
+                     const std::function<void(std::size_t index)>& on_damage);
   /// For when commit_batch() has met damage. It keeps at least the first call in the batch.
   void commit_around_damage(std::vector<Taken>& batch, model::Now now);
-  void commit_upkeep_apart(model::Now now);
+  void commit_receipts_apart(model::Now now);
 
   // engine_read.cpp
   void open_all(std::vector<Opening>& openings, model::Now now);
-  void find_start(model::Source& source, Opening& opening) const;
+  void find_start(store::Source& source, Opening& opening) const;
   void open_past_damage(Opening& opening);
   void finish_opening(Opening& opening, model::Now now);
   void check_heads(model::Now now);
   void serve_woken();
-  void narrow_look(Look& look);
-  void finish_look(Look& look);
+  void narrow_inbox_read(InboxRead& inbox);
+  void finish_inbox_read(InboxRead& inbox);
 
   // engine_signals.cpp
   void relay_typing(const std::vector<const Taken*>& typists);
-  std::vector<std::vector<std::string>> find_audiences(const std::vector<const Taken*>& typists);
   void show_typing(const bus::Notice& notice);
   void relations_changed(const std::string& user);
   void tell_presence();
@@ -146,7 +151,11 @@ class Engine {
   store::Store& store_;
   bus::Bus* bus_;
   Options options_;
-  Upkeep upkeep_;
+  Receipts receipts_{options_.policy, shared()};
+  jobs::UserDeletion deletion_{options_.policy};
+  jobs::Purge purge_;
+  jobs::Retention retention_{options_.inbox_retention, purge_};
+  jobs::Runner jobs_{*this, {&deletion_, &retention_, &purge_}};
   Connections connections_;
   Presence presence_;
   CallQueue calls_;

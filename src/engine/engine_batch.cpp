@@ -6,15 +6,12 @@
 #include <utility>
 
 #include "chat/decide.hpp"
-#include "chat/request_hash.hpp"
-#include "chat/touches.hpp"
 #include "engine/engine.hpp"
 
 namespace bida::engine {
 
 using namespace model;
 using namespace protocol;
-using store::Want;
 
 namespace {
 
@@ -28,50 +25,26 @@ const Request* write_in(const Call& call) {
   return request != nullptr && std::holds_alternative<Write>(request->action) ? request : nullptr;
 }
 
-/// Stores the refusal like any other, so that a repeat after a repair cannot overtake the sender's later writes.
-Answer refuse_damaged(chat::State& state, const chat::Policy& policy, const Caller& caller, const Request& request) {
-  const auto actor = chat::actor_of(caller, request.as);
-  if (!actor || state.verdict(actor->user, request.id)) return chat::decide_write(state, policy, caller, request);
-  const Error error = damaged_error();
-  const RequestHash hash = chat::hash_request(state.committed().hash_key(), request.canonical);
-  state.add_verdict(actor->user, request.id, {hash, error.code, error.message});
-  return chat::refusal(request.id, error);
-}
-
 }  // namespace
 
-// Deletion and retention touch what they find. Where that takes locks they commit apart, so that a batch's own locks
-// are all known beforehand and are taken in order.
 void Engine::run_batch(Now now) {
-  const bool chores = upkeep_.has_chores(now);
-  const auto commit_chores = [&] { transact({}, now, [&](chat::State& state) { upkeep_.do_chores(state, now); }); };
-  if (chores && shared() && meets_damage(commit_chores)) commit_upkeep_apart(now);
-
   std::vector<Taken> batch = take_batch(now);
-  upkeep_.choose_acks(now);
-  if (meets_damage([&] { commit_batch(batch, chores && !shared(), now); })) commit_around_damage(batch, now);
+  receipts_.choose(now);
+  if (meets_damage([&] { commit_batch(batch, now); })) commit_around_damage(batch, now);
 
   answer_reads(batch);
   for (Taken& taken : batch) finish(taken, now);
   calls_.free_taken();
 }
 
-void Engine::commit_batch(std::vector<Taken>& batch, bool with_chores, Now now) {
-  Touches touches;
-  if (shared()) {
-    upkeep_.add_touches(store_, touches);
-    for (const Taken& taken : batch) {
-      const Request* request = write_in(*taken.call);
-      if (request == nullptr || taken.damaged) continue;
-      chat::add_touches(touches, options_.policy, taken.connection->caller, *request);
-    }
-  }
+void Engine::commit_batch(std::vector<Taken>& batch, Now now) {
+  receipts_.find(store_);
   std::size_t decided = 0;
-  transact(touches, now, [&](chat::State& state) {
-    if (with_chores) upkeep_.do_chores(state, now);
-    upkeep_.settle_acks(state);
+  commit(now, [&](chat::State& state) {
+    receipts_.settle(state);
     decided = decide_writes(state, batch);
   });
+  receipts_.note_commit();
   shorten(batch, decided);
 }
 
@@ -102,18 +75,25 @@ std::vector<Engine::Taken> Engine::take_batch(Now now) {
   return batch;
 }
 
-void Engine::transact(const Touches& touches, Now now, const std::function<void(chat::State&)>& decide) {
-  std::set<std::string> relations;
-  const Changes changes = store_.transact(touches, [&](Source& source) {
-    chat::State state(source, now.unix_ms);
-    decide(state);
-    relations = state.relations_changed();
-    return state.take_changes();
+void Engine::commit(Now now, const Decide& decide) {
+  std::optional<chat::State> state;
+  bool has_changes = false;
+  store_.transact([&](store::Source& source) {
+    decide(state.emplace(source, now.unix_ms));
+    store::Changes changes = state->take_changes();
+    has_changes = !changes.empty();
+    jobs_.note_commit(changes);
+    return changes;
   });
-  if (!changes.empty()) ++commits_;
-  upkeep_.note_commit(changes, now);
-  notify(changes);
-  for (const std::string& user : relations) relations_changed(user);
+  if (has_changes) ++commits_;
+  for (const auto& [user, new_events] : state->changed_inboxes()) {
+    for (Connection* connection : connections_.of(user)) {
+      connections_.note_own_commit(*connection);
+      fresh_events_ += new_events;
+    }
+    if (shared()) bus_->notify(user);
+  }
+  for (const std::string& user : state->relations_changed()) relations_changed(user);
 }
 
 std::size_t Engine::decide_writes(chat::State& state, std::vector<Taken>& batch) const {
@@ -125,12 +105,13 @@ std::size_t Engine::decide_writes(chat::State& state, std::vector<Taken>& batch)
     const Request* request = write_in(*taken.call);
     if (request == nullptr) continue;
     const Caller& caller = taken.connection->caller;
+    taken.bye.reset();
     if (auto bye = chat::shut_out(caller, state.user(caller.user))) cut_off.emplace(taken.connection, std::move(*bye));
     if (const auto cut = cut_off.find(taken.connection); cut != cut_off.end()) {
       taken.answer.reset();
       taken.bye = cut->second;
     } else if (taken.damaged) {
-      taken.answer = refuse_damaged(state, options_.policy, caller, *request);
+      taken.answer = chat::refuse_write(state, options_.policy, caller, *request, damaged_error());
     } else {
       taken.answer = chat::decide_write(state, options_.policy, caller, *request, taken.call->rejection);
     }
@@ -149,21 +130,20 @@ void Engine::refuse_unrecorded(Taken& taken) {
 void Engine::answer_reads(std::vector<Taken>& batch) {
   std::vector<Taken*> asking;
   std::vector<const Taken*> typists;
+  bool has_queries = false;
   for (Taken& taken : batch) {
     const auto& what = taken.call->what;
     const bool query = std::holds_alternative<Request>(what) && write_in(*taken.call) == nullptr;
+    has_queries = has_queries || query;
     if (query || std::holds_alternative<AskHead>(what)) asking.push_back(&taken);
     if (std::holds_alternative<Typing>(what)) typists.push_back(&taken);
   }
-  const auto want_of = [&](std::size_t index) {
-    const bool query = std::holds_alternative<Request>(asking[index]->call->what);
-    return Want{query ? Want::Kind::query : Want::Kind::user, asking[index]->connection->user};
-  };
   std::vector<chat::DamagedLasts> lasts(asking.size());
-  const auto answer = [&](Source& source, std::size_t index) {
+  const auto answer = [&](store::Source& source, std::size_t index) {
     Taken& taken = *asking[index];
     lasts[index].being_read.reset();
-    const User user = source.user(taken.connection->user);
+    taken.answer.reset();
+    const chat::User user = chat::read_user(source, taken.connection->user);
     const auto* request = std::get_if<Request>(&taken.call->what);
     if (request != nullptr) taken.bye = chat::shut_out(taken.connection->caller, user);
     if (taken.bye) return;
@@ -172,13 +152,11 @@ void Engine::answer_reads(std::vector<Taken>& batch) {
                        : Answer{};
     taken.answer->head = user.head.pos;
   };
-  read_each(asking.size(), want_of, answer, [&](std::size_t index) {
-    const auto ask_again = [&] {
-      store_.read(
-          1, [&](std::size_t) { return want_of(index); }, [&](Source& source, std::size_t) { answer(source, index); });
-    };
+  read_each({.count = asking.size(), .run = answer, .are_heavy = has_queries}, [&](std::size_t index) {
+    const auto ask_again = [&] { store_.read_once([&](store::Source& source) { answer(source, index); }); };
     while (lasts[index].being_read) {
-      lasts[index].left_out.insert(*std::exchange(lasts[index].being_read, std::nullopt));
+      lasts[index].left_out.insert(*lasts[index].being_read);
+      lasts[index].being_read.reset();
       if (!meets_damage(ask_again)) return;
     }
     Taken& taken = *asking[index];
@@ -192,7 +170,7 @@ void Engine::answer_reads(std::vector<Taken>& batch) {
   // A device that is told of a head waits for the events up to it, whose notice may have been lost.
   for (const Taken* taken : asking) {
     if (shared() && taken->answer && taken->connection->seen_head_pos != taken->answer->head) {
-      connections_.look_again(*taken->connection);
+      connections_.note_other_commit(*taken->connection);
     }
   }
   relay_typing(typists);
@@ -208,25 +186,13 @@ void Engine::finish(Taken& taken, Now now) {
   } else if (taken.bye) {
     end(*connection, std::move(*taken.bye));
   } else if (const auto* ack = std::get_if<Ack>(&what)) {
-    upkeep_.note_ack(connection->user, ack->pos, now);
+    receipts_.note_ack(connection->user, ack->pos, now);
   } else if (const auto* watch = std::get_if<Watch>(&what)) {
     presence_.watch(id, watch->users, now.steady);
     replies_.push_back({id, Answer{}});
   } else if (const auto* closing = std::get_if<Close>(&what)) {
     if (closing->bye) replies_.push_back({id, *closing->bye});
     close(*connection);
-  }
-}
-
-void Engine::notify(const Changes& changes) {
-  for (const Changes::OfUser& user : changes.users) {
-    const bool may_be_shut_out = user.record.banned || user.record.deleting;
-    if (user.events.empty() && !may_be_shut_out && user.record.floor.pos == user.old_floor_pos) continue;
-    for (Connection* connection : connections_.of(user.id)) {
-      connections_.note_own_commit(*connection);
-      fresh_events_ += user.events.size();
-    }
-    if (shared()) bus_->notify(user.id);
   }
 }
 

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <utility>
 
-#include "chat/inbox.hpp"
+#include "chat/inbox/inbox.hpp"
 #include "engine/engine.hpp"
 
 namespace bida::engine {
@@ -12,13 +12,13 @@ namespace bida::engine {
 using namespace model;
 using namespace protocol;
 using namespace std::chrono_literals;
-using store::Want;
+using chat::User;
 
 namespace {
 
 /// These keep a crowd of devices that are catching up from holding back the next commit.
 constexpr std::size_t bytes_per_read = 4 * mib;
-constexpr std::size_t looks_per_read = 8192;
+constexpr std::size_t inboxes_per_read = 8192;
 /// What a commit has just added comes on top, or writers to large groups would outrun their readers.
 constexpr std::size_t bytes_per_fresh_event = 512;
 constexpr std::size_t most_bytes_per_read = 24 * mib;
@@ -41,23 +41,16 @@ Error inbox_is_banned() {
 }  // namespace
 
 void Engine::open_all(std::vector<Opening>& openings, Now now) {
-  const auto want_of = [&](std::size_t index) {
-    const Opening& opening = openings[index];
-    const std::uint64_t pos = opening.call.after.cursor.pos;
-    if (pos == 0) return Want{Want::Kind::user, opening.connection->user};
-    return Want{Want::Kind::events, opening.connection->user, pos - 1, 1};
-  };
-  read_each(
-      openings.size(), want_of, [&](Source& source, std::size_t index) { find_start(source, openings[index]); },
-      [&](std::size_t index) { open_past_damage(openings[index]); });
+  const auto open = [&](store::Source& source, std::size_t index) { find_start(source, openings[index]); };
+  read_each({openings.size(), open}, [&](std::size_t index) { open_past_damage(openings[index]); });
   for (Opening& opening : openings) finish_opening(opening, now);
 }
 
-void Engine::find_start(Source& source, Opening& opening) const {
+void Engine::find_start(store::Source& source, Opening& opening) const {
   auto& [connection, call, outcome, acked_pos] = opening;
   const auto actor = chat::actor_of(call.caller, call.as);
-  const User caller = source.user(call.caller.user);
-  const User user = call.as.empty() ? caller : source.user(connection->user);
+  const User caller = chat::read_user(source, call.caller.user);
+  const User user = call.as.empty() ? caller : chat::read_user(source, connection->user);
   if (auto bye = chat::shut_out(call.caller, caller)) {
     if (call.as.empty() && is_of_later_account(call.after, caller)) bye->wipe = false;
     outcome = std::move(*bye);
@@ -86,12 +79,7 @@ void Engine::open_past_damage(Opening& opening) {
       opening.outcome = damaged_error();
     }
   };
-  read_each(
-      1,
-      [&](std::size_t) {
-        return Want{Want::Kind::user, opening.connection->user};
-      },
-      [&](Source& source, std::size_t) { find_start(source, opening); }, turn_away);
+  read_each({.run = [&](store::Source& source, std::size_t) { find_start(source, opening); }}, turn_away);
   if (auto* start = std::get_if<StreamStart>(&opening.outcome)) start->reset = Reset::expired;
 }
 
@@ -101,49 +89,46 @@ void Engine::finish_opening(Opening& opening, Now now) {
   if (const auto* error = std::get_if<Error>(&opening.outcome)) return refuse(connection, *error);
   const StreamStart& start = std::get<StreamStart>(opening.outcome);
   const bool acknowledges = opening.call.after.kind == After::Kind::cursor && !start.reset && opening.call.as.empty();
-  if (acknowledges && start.cursor.pos > opening.acked_pos) upkeep_.note_ack(connection.user, start.cursor.pos, now);
+  if (acknowledges && start.cursor.pos > opening.acked_pos) receipts_.note_ack(connection.user, start.cursor.pos, now);
   if (connection.device) presence_.came_or_went(connection.user);
   replies_.push_back({connection.id, Opened{start}});
 }
 
-void Engine::look_at(const std::string& user) {
-  for (Connection* connection : connections_.of(user)) connections_.look_again(*connection);
+void Engine::wake(const std::string& user) {
+  for (Connection* connection : connections_.of(user)) connections_.note_other_commit(*connection);
 }
 
 // Makes up for lost notices, and for an engine that died in the middle of a deletion.
 void Engine::check_heads(Now now) {
-  for (const std::string& user : connections_.users()) look_at(user);
-  upkeep_.note_deletion();
+  for (const std::string& user : connections_.users()) wake(user);
+  jobs_.wake_all();
   head_check_due_ = now.steady + head_check_period;
 }
 
 // Live push and catch-up are this one path.
 void Engine::serve_woken() {
-  std::vector<Look> looks;
-  while (looks.size() < looks_per_read) {
+  std::vector<InboxRead> reads;
+  while (reads.size() < inboxes_per_read) {
     Connection* connection = connections_.next_woken();
     if (connection == nullptr) break;
-    looks.push_back({connection});
+    reads.push_back({connection});
   }
-  const auto want_of = [&](std::size_t index) {
-    const Connection& connection = *looks[index].connection;
-    const bool own_news = connection.own_news && connection.seen_head_pos;
-    if (!connection.fetch) return Want{Want::Kind::user, connection.user, 0, 0, own_news};
-    return Want{Want::Kind::events, connection.user, connection.fetch->after_pos, connection.fetch->max_events,
-                own_news};
+  const auto has_only_own_news = [&](std::size_t index) {
+    const Connection& connection = *reads[index].connection;
+    return connection.own_news && connection.seen_head_pos;
   };
-  const std::size_t budget =
-      std::min(bytes_per_read + std::exchange(fresh_events_, 0) * bytes_per_fresh_event, most_bytes_per_read);
+  const std::size_t budget = std::min(bytes_per_read + fresh_events_ * bytes_per_fresh_event, most_bytes_per_read);
+  fresh_events_ = 0;
   std::atomic<std::size_t> bytes = 0;
-  const auto look_at_inbox = [&](Source& source, std::size_t index) {
-    auto& [connection, head_pos, found] = looks[index];
+  const auto read_inbox = [&](store::Source& source, std::size_t index) {
+    auto& [connection, head_pos, found] = reads[index];
     if (head_pos) {
-      // This is a repeat, after one of the looks has met damage.
+      // The last run was a rehearsal, or another inbox of it has met damage.
       if (const auto* events = std::get_if<Events>(&found)) bytes -= events->frames.size();
-      looks[index] = {connection};
+      reads[index] = {connection};
     }
     if (bytes >= (connection->own_news ? budget : bytes_per_read)) return;
-    const User user = source.user(connection->user);
+    const User user = chat::read_user(source, connection->user);
     const std::optional<Fetch>& fetch = connection->fetch;
     head_pos = user.head.pos;
     const bool own_inbox = connection->user == connection->caller.user;
@@ -154,34 +139,37 @@ void Engine::serve_woken() {
     } else if (fetch && fetch->after_pos < user.floor.pos) {
       found = Bye{ByeCode::unavailable, "events that this device has not saved have expired; connect again"};
     } else if (fetch && fetch->after_pos < user.head.pos) {
-      bytes += found.emplace<Events>(chat::read_events(source, connection->user, user, *fetch)).frames.size();
+      Events events = chat::read_events(source, connection->user, user, *fetch);
+      bytes += events.frames.size();
+      found = std::move(events);
     }
   };
-  read_each(looks.size(), want_of, look_at_inbox, [&](std::size_t index) { narrow_look(looks[index]); });
-  for (Look& look : looks) finish_look(look);
+  read_each({.count = reads.size(), .run = read_inbox, .latest_commit_will_do = has_only_own_news},
+            [&](std::size_t index) { narrow_inbox_read(reads[index]); });
+  for (InboxRead& inbox : reads) finish_inbox_read(inbox);
 }
 
 // A connection gets every event before the one that cannot be read, and only then ends.
-void Engine::narrow_look(Look& look) {
-  Connection& connection = *look.connection;
+void Engine::narrow_inbox_read(InboxRead& inbox) {
+  Connection& connection = *inbox.connection;
   if (connection.fetch && connection.fetch->max_events > 1) {
     connection.fetch->max_events /= 2;
-    look = {&connection};
+    inbox = {&connection};
     return;
   }
   if (damaged_inboxes_.size() == most_damaged_inboxes) damaged_inboxes_.clear();
   damaged_inboxes_.insert(connection.user);
-  look = {&connection, 0, damaged_bye()};
+  inbox = {&connection, 0, damaged_bye()};
 }
 
-void Engine::finish_look(Look& look) {
-  Connection& connection = *look.connection;
-  if (!look.head_pos) return connections_.wake(connection);
-  if (auto* bye = std::get_if<Bye>(&look.found)) return end(connection, std::move(*bye));
-  if (const auto* error = std::get_if<Error>(&look.found)) return refuse(connection, *error);
-  connection.seen_head_pos = look.head_pos;
+void Engine::finish_inbox_read(InboxRead& inbox) {
+  Connection& connection = *inbox.connection;
+  if (!inbox.head_pos) return connections_.wake(connection);
+  if (auto* bye = std::get_if<Bye>(&inbox.found)) return end(connection, std::move(*bye));
+  if (const auto* error = std::get_if<Error>(&inbox.found)) return refuse(connection, *error);
+  connection.seen_head_pos = inbox.head_pos;
   connection.own_news = false;
-  if (auto* events = std::get_if<Events>(&look.found)) {
+  if (auto* events = std::get_if<Events>(&inbox.found)) {
     connection.fetch.reset();
     replies_.push_back({connection.id, std::move(*events)});
   }

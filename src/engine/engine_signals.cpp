@@ -1,7 +1,8 @@
 // Typing and presence, and what other engines say. None of it is stored, and any of it may be lost.
 
-#include "chat/signals.hpp"
-#include "chat/touches.hpp"
+#include <span>
+
+#include "chat/people/signals.hpp"
 #include "engine/engine.hpp"
 
 namespace bida::engine {
@@ -10,19 +11,11 @@ using namespace model;
 using namespace protocol;
 using bus::Notice;
 
-namespace {
-
-store::Want wants_much(std::size_t /*index*/) {
-  return {store::Want::Kind::query};
-}
-
-}  // namespace
-
 void Engine::hear(const Notice& notice, Now now) {
   switch (notice.kind) {
-    case Notice::Kind::look:
-      return look_at(notice.user);
-    case Notice::Kind::look_at_all:
+    case Notice::Kind::wake:
+      return wake(notice.user);
+    case Notice::Kind::wake_all:
       head_check_due_ = Instant();
       return;
     case Notice::Kind::typing:
@@ -35,31 +28,15 @@ void Engine::hear(const Notice& notice, Now now) {
   }
 }
 
-std::vector<std::vector<std::string>> Engine::find_audiences(const std::vector<const Taken*>& typists) {
-  std::vector<std::vector<std::string>> audiences;
-  store_.read(1, wants_much, [&](Source& source, std::size_t) {
-    Touches touches;
-    for (const Taken* taken : typists) {
-      chat::add_typing_touches(touches, taken->connection->user, std::get<Typing>(taken->call->what).chat);
-    }
-    source.prefetch(touches);
-    chat::State state(source, 0);
-    for (const Taken* taken : typists) {
-      audiences.push_back(
-          chat::typing_audience(state, taken->connection->user, std::get<Typing>(taken->call->what).chat));
-    }
-  });
-  return audiences;
-}
-
 void Engine::relay_typing(const std::vector<const Taken*>& typists) {
-  if (typists.empty()) return;
-  std::vector<std::vector<std::string>> audiences;
-  if (meets_damage([&] { audiences = find_audiences(typists); })) {
-    if (typists.size() == 1) return;
-    for (const Taken* taken : typists) relay_typing({taken});
-    return;
-  }
+  std::vector<std::vector<std::string>> audiences(typists.size());
+  const auto find_audiences = [&](chat::State& state, std::size_t begin, std::size_t end) {
+    for (std::size_t index = begin; index < end; ++index) {
+      const Taken& taken = *typists[index];
+      audiences[index] = chat::typing_audience(state, taken.connection->user, std::get<Typing>(taken.call->what).chat);
+    }
+  };
+  read_together(typists.size(), find_audiences, [&](std::size_t index) { audiences[index].clear(); });
   for (std::size_t index = 0; index < typists.size(); ++index) {
     const std::string& typist = typists[index]->connection->user;
     const auto& typing = std::get<Typing>(typists[index]->call->what);
@@ -91,17 +68,15 @@ void Engine::relations_changed(const std::string& user) {
 }
 
 void Engine::tell_presence() {
-  if (!presence_.has_work()) return;
-  std::vector<Reply> signals;
-  const auto tell = [&](bool prefetch) {
-    store_.read(1, wants_much, [&](Source& source, std::size_t) {
-      if (prefetch) source.prefetch(presence_.touches_of_next_step(connections_));
-      presence_.tell(source, connections_, signals);
-    });
+  std::vector<Presence::Check> checks = presence_.take_checks(connections_);
+  const auto check_rights = [&](chat::State& state, std::size_t begin, std::size_t end) {
+    chat::PresenceRule rule(state);
+    for (Presence::Check& check : std::span(checks).subspan(begin, end - begin)) {
+      check.may_see = rule.may_see(connections_.find(check.watcher)->user, check.user);
+    }
   };
-  // Without the prefetch, each attempt gets past at least one watch.
-  if (meets_damage([&] { tell(shared()); })) meets_damage([&] { tell(false); });
-  for (Reply& signal : signals) replies_.push_back(std::move(signal));
+  read_together(checks.size(), check_rights, [&](std::size_t index) { checks[index].may_see = false; });
+  for (const Presence::Check& check : checks) presence_.tell(check, replies_);
 }
 
 }  // namespace bida::engine

@@ -1,9 +1,5 @@
 #include "engine/presence.hpp"
 
-#include "chat/signals.hpp"
-#include "chat/touches.hpp"
-#include "store/store.hpp"
-
 namespace bida::engine {
 
 using namespace model;
@@ -87,39 +83,24 @@ std::optional<bool> Presence::is_online(const std::string& user, const Connectio
   return remote_ ? remote_->online(user) : false;
 }
 
-Touches Presence::touches_of_next_step(Connections& connections) const {
-  Touches touches;
-  for (const auto& [watcher, user] : to_check_) {
-    if (touches.chats.size() == watches_per_step) break;
-    chat::add_presence_touches(touches, connections.find(watcher)->user, user);
+std::vector<Presence::Check> Presence::take_checks(const Connections& connections) {
+  std::vector<Check> checks;
+  for (std::size_t taken = 0; taken < watches_per_step && !to_check_.empty(); ++taken) {
+    const auto [watcher, user] = *to_check_.begin();
+    to_check_.erase(to_check_.begin());
+    if (const std::optional<bool> online = is_online(user, connections)) checks.push_back({watcher, user, *online});
   }
-  return touches;
+  return checks;
 }
 
-void Presence::tell(Source& source, Connections& connections, std::vector<Reply>& replies) {
-  chat::State state(source, 0);
-  chat::PresenceRule rule(state);
-  for (std::size_t checked = 0; checked < watches_per_step && !to_check_.empty(); ++checked) {
-    const Watch watch = std::move(to_check_.extract(to_check_.begin()).value());
-    const auto& [watcher, user] = watch;
-    const std::optional<bool> there = is_online(user, connections);
-    if (!there) continue;
-    const auto show = [&](bool visible) {
-      std::optional<bool>& told = told_online_.at(watch);
-      const bool online = visible && *there;
-      // Someone who can no longer be seen goes offline, rather than staying online for ever.
-      if (told == online || (!visible && !told)) return;
-      told = online;
-      protocol::ObjectWriter frame("presence");
-      replies.push_back({watch.first, Signal{frame.string("user", watch.second).boolean("online", online).take()}});
-    };
-    try {
-      show(rule.may_see(connections.find(watcher)->user, user));
-    } catch (const store::Damaged&) {
-      show(false);
-      throw;
-    }
-  }
+void Presence::tell(const Check& check, std::vector<Reply>& replies) {
+  std::optional<bool>& told = told_online_.at({check.watcher, check.user});
+  const bool online = check.may_see && check.is_online;
+  // Someone who can no longer be seen goes offline, rather than staying online for ever.
+  if (told == online || (!check.may_see && !told)) return;
+  told = online;
+  protocol::ObjectWriter frame("presence");
+  replies.push_back({check.watcher, Signal{frame.string("user", check.user).boolean("online", online).take()}});
 }
 
 }  // namespace bida::engine

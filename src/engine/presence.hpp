@@ -8,7 +8,6 @@
 
 #include "engine/connections.hpp"
 #include "engine/remote_presence.hpp"
-#include "model/source.hpp"
 
 namespace bida::engine {
 
@@ -16,6 +15,13 @@ namespace bida::engine {
 /// tell, so it follows blocks and changes of members.
 class Presence {
  public:
+  struct Check {
+    model::ConnectionId watcher = 0;
+    std::string user;
+    bool is_online = false;
+    bool may_see = false;
+  };
+
   /// `bus` is null unless users may be online on other engines.
   explicit Presence(bus::Bus* bus);
 
@@ -33,10 +39,10 @@ class Presence {
   void handle_time(const Connections& connections, model::Instant now);
   [[nodiscard]] model::Instant deadline() const;
   [[nodiscard]] bool has_work() const { return !to_check_.empty(); }
-  model::Touches touches_of_next_step(Connections& connections) const;
-  /// Checks a bounded number of the watches that the calls above touched, and tells their watchers what is new. If
-  /// the check of one throws store::Damaged, that watcher may not see that user.
-  void tell(model::Source& source, Connections& connections, std::vector<model::Reply>& replies);
+  /// A bounded number of the watches that the calls above have touched.
+  std::vector<Check> take_checks(const Connections& connections);
+  /// Tells the watcher what is new, once `may_see` has been filled in.
+  void tell(const Check& check, std::vector<model::Reply>& replies);
 
  private:
   using Watch = std::pair<model::ConnectionId, std::string>;

@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "store/store.hpp"
-
 namespace bida::hooks {
 
+using namespace chat;
 using namespace model;
 using namespace std::chrono_literals;
 
@@ -24,8 +23,8 @@ constexpr auto stock_period_per_hook = 10us;
 
 }  // namespace
 
-Dispatcher::Dispatcher(store::HookStore& store, const Settings& settings, WebhookFigures& figures, const Log& log)
-    : store_(store),
+Dispatcher::Dispatcher(const Settings& settings, WebhookFigures& figures, const Log& log)
+    : Job(1),
       settings_(settings),
       figures_(figures),
       log_(log),
@@ -33,30 +32,33 @@ Dispatcher::Dispatcher(store::HookStore& store, const Settings& settings, Webhoo
       log_setting_aside_(log, 1s),
       log_damage_(log, complaint_period) {}
 
-std::vector<Post> Dispatcher::advance(Now now) {
-  if (now.steady >= stock_due_) take_stock(now);
+void Dispatcher::step(jobs::Workspace& workspace, Now now) {
+  store::Store& store = workspace.store();
+  if (now.steady >= stock_due_) take_stock(store, now);
   if (!claimed_ && now.steady >= claim_due_) {
-    claimed_ = store_.claim();
+    claimed_ = store.claim(Hook::table);
     claim_due_ = now.steady + claim_period;
   }
-  if (!claimed_) return {};
+  if (!claimed_) return;
   if (now.steady >= commit_due_ || finished_.size() >= finished_per_commit) {
     commit_due_ = now.steady + commit_period;
-    remind(now);
-    commit();
-    load(HookQueue::retries, Schedule::max_retries, now);
+    remind(store, now);
+    commit(workspace, now);
+    load(store, HookQueue::retries, Schedule::max_retries, now);
   }
   if (now.steady >= load_due()) {
     loaded_at_ = now.steady;
     unloaded_.clear();
-    load(HookQueue::fresh, Schedule::max_fresh, now);
+    load(store, HookQueue::fresh, Schedule::max_fresh, now);
     for (const Hook& hook : schedule_.expire(expired_before_ms(now))) drop(hook);
   }
-  return start(now);
+  more_to_start_ = false;
+  const std::vector<Hook> hooks = schedule_.start(now.steady);
+  if (!hooks.empty()) make_posts(store, hooks, now);
 }
 
 // The schedule's own pauses are whole seconds, so the commit period is fine enough for them.
-Instant Dispatcher::deadline() const {
+Instant Dispatcher::due() const {
   if (!claimed_) return std::min(claim_due_, stock_due_);
   return more_to_start_ ? Instant() : std::min({commit_due_, load_due(), stock_due_});
 }
@@ -69,38 +71,34 @@ std::uint64_t Dispatcher::ms_before(Now now, std::chrono::milliseconds time) {
   return now.unix_ms - std::min(now.unix_ms, static_cast<std::uint64_t>(time.count()));
 }
 
-void Dispatcher::take_stock(Now now) {
-  const std::uint64_t backlog = store_.backlog();
+void Dispatcher::take_stock(store::Store& store, Now now) {
+  std::uint64_t backlog = 0;
+  for (const HookQueue queue : {HookQueue::fresh, HookQueue::retries, HookQueue::postponed}) {
+    backlog += store.queue_length(Hook::table, owner_of(queue));
+  }
   figures_.backlog = backlog;
   stock_due_ = now.steady + stock_period + stock_period_per_hook * static_cast<std::int64_t>(backlog);
   if (drops_to_log_ == 0) return;
   log_("webhooks dropped, because they could not be delivered within --webhook-retention: " +
-       std::to_string(std::exchange(drops_to_log_, 0)));
+       std::to_string(drops_to_log_));
+  drops_to_log_ = 0;
 }
 
-void Dispatcher::load(HookQueue queue, std::size_t limit, Now now) {
-  std::vector<Hook> hooks = store_.first(queue, now.unix_ms, limit);
+void Dispatcher::load(store::Store& store, HookQueue queue, std::size_t limit, Now now) {
+  std::vector<Hook> hooks = first_of(store, queue, now.unix_ms, limit);
   if (queue == HookQueue::fresh) schedule_.set_crowded(hooks.size() == limit);
   for (Hook& hook : hooks) {
     if (!finished_.contains(hook.key.number)) schedule_.add(std::move(hook), now.steady);
   }
 }
 
-std::vector<Post> Dispatcher::start(Now now) {
-  more_to_start_ = false;
-  const std::vector<Hook> hooks = schedule_.start(now.steady);
-  std::vector<Post> posts;
-  if (!hooks.empty()) make_posts(hooks, posts, now);
-  return posts;
-}
-
-void Dispatcher::make_posts(std::span<const Hook> hooks, std::vector<Post>& posts, Now now) {
+void Dispatcher::make_posts(store::Store& store, std::span<const Hook> hooks, Now now) {
   std::vector<std::optional<std::string>> data;
   try {
-    store_.read([&](Source& source) { data = webhook_data(source, hooks); });
+    store.read_once([&](store::Source& source) { data = webhook_data(source, hooks); });
   } catch (const store::Damaged& damage) {
     if (hooks.size() > 1) {
-      for (const Hook& hook : hooks) make_posts({&hook, 1}, posts, now);
+      for (const Hook& hook : hooks) make_posts(store, {&hook, 1}, now);
       return;
     }
     // It goes out if the data is repaired within the retention.
@@ -114,7 +112,7 @@ void Dispatcher::make_posts(std::span<const Hook> hooks, std::vector<Post>& post
   for (std::size_t index = 0; index < hooks.size(); ++index) {
     const Hook& hook = hooks[index];
     if (const std::optional<std::string>& fields = data[index]) {
-      posts.push_back({hook.key.number, webhook_id(hook), webhook_body(hook, *fields)});
+      posts_.push_back({hook.key.number, webhook_id(hook), webhook_body(hook, *fields)});
     } else {
       schedule_.withdraw(hook.key.number);
       finish(hook);
@@ -124,8 +122,13 @@ void Dispatcher::make_posts(std::span<const Hook> hooks, std::vector<Post>& post
 }
 
 void Dispatcher::handle(const Outcome& outcome, Now now) {
-  ++(outcome.accepted() ? figures_.delivered : figures_.failures);
-  if (!outcome.accepted()) log_failure_("a webhook failed, and will be sent again: " + outcome.trouble(), now.steady);
+  more_to_start_ = true;
+  if (outcome.accepted()) {
+    ++figures_.delivered;
+  } else {
+    ++figures_.failures;
+    log_failure_("a webhook failed, and will be sent again: " + outcome.trouble(), now.steady);
+  }
   std::optional<Schedule::Departure> departure = schedule_.handle(outcome, now.steady);
   if (!departure) return;
   if (departure->set_aside) {
@@ -142,12 +145,11 @@ void Dispatcher::set_aside(Hook hook, const std::string& cause, Now now) {
                          std::to_string(hook.refusals) + " failures: " + cause,
                      now.steady);
   hook.key = {HookQueue::retries, now.unix_ms + static_cast<std::uint64_t>(time / 1ms)};
-  changes_.hooks.push_back(std::move(hook));
+  added_.push_back(std::move(hook));
 }
 
 void Dispatcher::finish(const Hook& hook) {
-  changes_.finished_hooks.push_back(hook.key);
-  finished_.insert(hook.key.number);
+  finished_.emplace(hook.key.number, hook.key);
 }
 
 void Dispatcher::drop(const Hook& hook) {
@@ -156,11 +158,26 @@ void Dispatcher::drop(const Hook& hook) {
   ++drops_to_log_;
 }
 
-void Dispatcher::commit() {
-  if (changes_.empty()) return;
-  store_.commit(changes_);
-  changes_ = {};
+void Dispatcher::commit(jobs::Workspace& workspace, Now now) {
+  if (finished_.empty()) return;
+  workspace.commit(now, [&](chat::State& state) {
+    for (const auto& [number, key] : finished_) state.erase(owner_of(key.queue), Hook{key});
+    for (const Hook& hook : added_) state.enqueue(owner_of(hook.key.queue), hook);
+  });
+  added_.clear();
   finished_.clear();
+}
+
+// Always from the queue's start: in a cluster, numbers are not given out in the order of commits, so a cursor would
+// skip some.
+std::vector<Hook> Dispatcher::first_of(store::Store& store, HookQueue queue, std::uint64_t until_ms,
+                                       std::size_t limit) {
+  std::vector<Hook> hooks;
+  store.read_once([&](store::Source& source) {
+    hooks = find_all<Hook>(source, {.owner = owner_of(queue), .to = store::ordered(until_ms + 1), .limit = limit});
+  });
+  for (Hook& hook : hooks) hook.key.queue = queue;
+  return hooks;
 }
 
 }  // namespace bida::hooks

@@ -1,15 +1,15 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
 #include "hooks/report.hpp"
 #include "hooks/schedule.hpp"
 #include "hooks/settings.hpp"
 #include "hooks/webhook.hpp"
-#include "store/hook_store.hpp"
+#include "jobs/job.hpp"
 
 namespace bida::hooks {
 
@@ -20,32 +20,37 @@ struct WebhookFigures {
   Figure dropped = 0;
 };
 
-/// Takes webhooks from the store to the network, and removes them once they have arrived. It has no thread, socket or
-/// clock, and waits on nothing but the store. One thread drives it:
+/// The job that takes webhooks from their queues to the network, and removes them once they have arrived. It has no
+/// thread, socket or clock, and waits on nothing but the store. One thread drives it:
 ///
-///     send what advance() gives; wait until deadline() or for an outcome; handle() the outcomes
+///     run it; send what take_posts() gives; wait until it is due() or for an outcome; handle() the outcomes
 ///
 /// After a store::Failure, abandon what is under way and start again with a new one. Damage to the data that one
 /// webhook tells of is not such a failure: that webhook is set aside, and the others go on.
-class Dispatcher {
+class Dispatcher final : public jobs::Job {
  public:
-  Dispatcher(store::HookStore& store, const Settings& settings, WebhookFigures& figures, const Log& log);
+  Dispatcher(const Settings& settings, WebhookFigures& figures, const Log& log);
 
-  std::vector<Post> advance(model::Now now);
+  [[nodiscard]] model::Instant due() const override;
+  void step(jobs::Workspace& workspace, model::Now now) override;
+
+  std::vector<Post> take_posts() { return std::exchange(posts_, {}); }
   void handle(const Outcome& outcome, model::Now now);
-  [[nodiscard]] model::Instant deadline() const;
   /// Commits what has been finished. A crash before that sends it again.
-  void commit();
+  void commit(jobs::Workspace& workspace, model::Now now);
 
  private:
-  void take_stock(model::Now now);
-  void load(model::HookQueue queue, std::size_t limit, model::Now now);
-  std::vector<Post> start(model::Now now);
-  /// Adds the posts of `hooks`, which have been started, to `posts`.
-  void make_posts(std::span<const model::Hook> hooks, std::vector<Post>& posts, model::Now now);
-  void set_aside(model::Hook hook, const std::string& cause, model::Now now);
-  void finish(const model::Hook& hook);
-  void drop(const model::Hook& hook);
+  /// The first of a queue whose times are at most `until_ms`, in the order of their keys. A later call may show one
+  /// that comes before these, but never of the same chat.
+  static std::vector<chat::Hook> first_of(store::Store& store, chat::HookQueue queue, std::uint64_t until_ms,
+                                          std::size_t limit);
+  void take_stock(store::Store& store, model::Now now);
+  void load(store::Store& store, chat::HookQueue queue, std::size_t limit, model::Now now);
+  /// Adds the posts of `hooks`, which have been started, to posts_.
+  void make_posts(store::Store& store, std::span<const chat::Hook> hooks, model::Now now);
+  void set_aside(chat::Hook hook, const std::string& cause, model::Now now);
+  void finish(const chat::Hook& hook);
+  void drop(const chat::Hook& hook);
   [[nodiscard]] model::Instant load_due() const;
   [[nodiscard]] std::uint64_t expired_before_ms(model::Now now) const {
     return ms_before(now, settings_.webhook_retention);
@@ -53,14 +58,13 @@ class Dispatcher {
   static std::uint64_t ms_before(model::Now now, std::chrono::milliseconds time);
 
   // In dispatcher_reminders.cpp.
-  void remind(model::Now now);
-  void remind_from(model::HookQueue queue, std::uint64_t until_ms, model::Now now);
-  [[nodiscard]] bool has_room_for(const model::Hook& reminder, model::Now now) const;
-  Reminded read_unread(std::span<const model::Hook> reminders, model::Now now);
-  void add_notifications(const model::Hook& reminder, const std::vector<std::string>& users, model::Now now);
-  void postpone(model::Hook reminder);
+  void remind(store::Store& store, model::Now now);
+  void remind_from(store::Store& store, chat::HookQueue queue, std::uint64_t until_ms, model::Now now);
+  [[nodiscard]] bool has_room_for(const chat::Hook& reminder, model::Now now) const;
+  Reminded read_unread(store::Store& store, std::span<const chat::Hook> reminders, model::Now now);
+  void add_notifications(const chat::Hook& reminder, const std::vector<std::string>& users, model::Now now);
+  void postpone(chat::Hook reminder);
 
-  store::HookStore& store_;
   const Settings& settings_;
   WebhookFigures& figures_;
   Log log_;
@@ -68,8 +72,10 @@ class Dispatcher {
   Complaint log_setting_aside_;
   Complaint log_damage_;
   Schedule schedule_;
-  model::Changes changes_;
-  std::unordered_set<std::uint64_t> finished_;  ///< the numbers in changes_.finished_hooks
+  std::vector<Post> posts_;
+  // For the next commit.
+  std::vector<chat::Hook> added_;
+  std::map<std::uint64_t, chat::HookKey> finished_;  ///< by number
   /// By sender_key(), the notifications that were made since the schedule was last loaded.
   std::unordered_map<std::string, std::size_t> unloaded_;
   std::uint64_t drops_to_log_ = 0;

@@ -7,10 +7,10 @@
 #include <utility>
 
 #include "hooks/dispatcher.hpp"
-#include "store/store.hpp"
 
 namespace bida::hooks {
 
+using namespace chat;
 using namespace model;
 
 namespace {
@@ -22,15 +22,15 @@ constexpr std::size_t hooks_per_sender = Schedule::max_fresh / 2;
 }  // namespace
 
 // While the receiver is behind, a reminder stays one until it is too old.
-void Dispatcher::remind(Now now) {
-  remind_from(HookQueue::postponed, 0, now);
+void Dispatcher::remind(store::Store& store, Now now) {
+  remind_from(store, HookQueue::postponed, 0, now);
   const std::uint64_t until_ms = schedule_.crowded() ? expired_before_ms(now) : ms_before(now, settings_.push_after);
-  remind_from(HookQueue::reminders, until_ms, now);
+  remind_from(store, HookQueue::reminders, until_ms, now);
 }
 
-void Dispatcher::remind_from(HookQueue queue, std::uint64_t until_ms, Now now) {
+void Dispatcher::remind_from(store::Store& store, HookQueue queue, std::uint64_t until_ms, Now now) {
   const std::size_t finished_before = finished_.size();
-  std::vector<Hook> reminders = store_.first(queue, until_ms, reminders_per_step);
+  std::vector<Hook> reminders = first_of(store, queue, until_ms, reminders_per_step);
   const bool store_has_more = reminders.size() == reminders_per_step;
   std::vector<Hook> with_room;
   for (Hook& reminder : reminders) {
@@ -41,7 +41,7 @@ void Dispatcher::remind_from(HookQueue queue, std::uint64_t until_ms, Now now) {
     }
   }
 
-  const Reminded reminded = read_unread(with_room, now);
+  const Reminded reminded = read_unread(store, with_room, now);
   for (std::size_t index = 0; index < reminded.size(); ++index) {
     // The earlier ones of this step may have used up the room.
     if (has_room_for(with_room[index], now)) {
@@ -64,12 +64,12 @@ bool Dispatcher::has_room_for(const Hook& reminder, Now now) const {
 }
 
 // After damage it tries the first half. A reminder whose own chat is damaged notifies nobody.
-Reminded Dispatcher::read_unread(std::span<const Hook> reminders, Now now) {
+Reminded Dispatcher::read_unread(store::Store& store, std::span<const Hook> reminders, Now now) {
   Reminded reminded;
   try {
-    if (!reminders.empty()) store_.read([&](Source& source) { reminded = find_unread(source, reminders); });
+    if (!reminders.empty()) store.read_once([&](store::Source& source) { reminded = find_unread(source, reminders); });
   } catch (const store::Damaged& damage) {
-    if (reminders.size() > 1) return read_unread(reminders.first(reminders.size() / 2), now);
+    if (reminders.size() > 1) return read_unread(store, reminders.first(reminders.size() / 2), now);
     ++figures_.dropped;
     log_damage_(std::string("a message's notifications are dropped: ") + damage.what(), now.steady);
     return Reminded(1);
@@ -87,7 +87,7 @@ void Dispatcher::add_notifications(const Hook& reminder, const std::vector<std::
   const std::string sender = sender_key(reminder);
   unloaded_[sender] += users.size();
   for (const std::string& user : users) {
-    Hook& unread = changes_.hooks.emplace_back(reminder);
+    Hook& unread = added_.emplace_back(reminder);
     unread.key = {};
     unread.user = user;
     unread.fields = sender;
@@ -97,7 +97,7 @@ void Dispatcher::add_notifications(const Hook& reminder, const std::vector<std::
 void Dispatcher::postpone(Hook reminder) {
   finish(reminder);
   reminder.key = {HookQueue::postponed};
-  changes_.hooks.push_back(std::move(reminder));
+  added_.push_back(std::move(reminder));
 }
 
 }  // namespace bida::hooks

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "chat/tables.hpp"
 #include "hooks/check.hpp"
 
 namespace bida::hooks {
@@ -81,19 +82,17 @@ void Gate::observe(Reply& reply) {
 }
 
 // All reads come before any change, so that one that throws leaves every id waiting.
-void Gate::look_up_ids(Source& source) {
+void Gate::look_up_ids(store::Store& store) {
   std::erase_if(to_look_up_, [&](ConnectionId id) { return !lines_.contains(id) || lines_.at(id).held.empty(); });
   to_look_up_alone_ = std::min(to_look_up_alone_, to_look_up_.size());
-  const std::size_t count = to_look_up_alone_ > 0 ? 1 : to_look_up_.size();
-  Touches touches;
-  for (std::size_t index = 0; index < count; ++index) {
-    const Line& line = lines_.at(to_look_up_[index]);
-    touches.users.push_back(line.user);
-    touches.verdicts.emplace_back(line.user, std::get<Request>(line.held.front().what).id);
-  }
-  source.prefetch(touches);
-  std::vector<bool> have_results;
-  for (const auto& [user, id] : touches.verdicts) have_results.push_back(source.verdict(user, id).has_value());
+  std::vector<bool> have_results(to_look_up_alone_ > 0 ? 1 : to_look_up_.size());
+  store.read_once([&](store::Source& source) {
+    for (std::size_t index = 0; index < have_results.size(); ++index) {
+      const Line& line = lines_.at(to_look_up_[index]);
+      const std::string& id = std::get<Request>(line.held.front().what).id;
+      have_results[index] = chat::find<chat::StoredResult>(source, line.user, id).has_value();
+    }
+  });
   for (const bool has_result : have_results) end_look_up(has_result);
 }
 

@@ -15,7 +15,7 @@
 #include "hooks/settings.hpp"
 #include "hooks/turns.hpp"
 #include "model/calls.hpp"
-#include "model/source.hpp"
+#include "store/store.hpp"
 
 namespace bida::hooks {
 
@@ -44,7 +44,7 @@ class Gate {
 
   [[nodiscard]] bool has_ids_to_look_up() const { return !to_look_up_.empty(); }
   /// Lets those requests go on unchecked whose ids have a result in what is committed.
-  void look_up_ids(model::Source& source);
+  void look_up_ids(store::Store& store);
   /// For when look_up_ids() has met damaged data. Those ids are looked up one at a time, until the one is found.
   void handle_damage();
 

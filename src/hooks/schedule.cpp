@@ -10,6 +10,7 @@
 
 namespace bida::hooks {
 
+using namespace chat;
 using namespace model;
 using namespace std::chrono_literals;
 

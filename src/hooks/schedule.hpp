@@ -9,18 +9,18 @@
 #include <unordered_map>
 #include <vector>
 
+#include "chat/webhooks/tables.hpp"
 #include "hooks/post.hpp"
-#include "model/hook.hpp"
 #include "model/time.hpp"
 
 namespace bida::hooks {
 
 /// Stands for the user who caused a hook. A `message.unread` names its recipient as `user`, so it keeps this in
 /// `fields`.
-std::string sender_key(const model::Hook& hook);
+std::string sender_key(const chat::Hook& hook);
 
 /// How long a hook stays in the queue of retries, given its refusals so far.
-model::Duration time_aside(const model::Hook& hook);
+model::Duration time_aside(const chat::Hook& hook);
 
 /// Which of the hooks in memory go next, and what becomes of one that fails. It knows neither store nor network.
 ///
@@ -34,12 +34,12 @@ class Schedule {
 
   /// A hook that has left.
   struct Departure {
-    model::Hook hook;
+    chat::Hook hook;
     bool set_aside = false;  ///< it has not arrived, and is to be tried again later
   };
 
   /// Takes a hook, unless it has that one already or has no room.
-  void add(model::Hook hook, model::Instant now);
+  void add(chat::Hook hook, model::Instant now);
   /// Says whether the store has more than there is room for.
   void set_crowded(bool crowded) { crowded_ = crowded; }
   [[nodiscard]] bool crowded() const { return crowded_; }
@@ -48,12 +48,12 @@ class Schedule {
   [[nodiscard]] std::size_t count_of(const std::string& sender) const;
 
   /// The hooks to send now. Each is under way until handle() or withdraw().
-  std::vector<model::Hook> start(model::Instant now);
+  std::vector<chat::Hook> start(model::Instant now);
   std::optional<Departure> handle(const Outcome& outcome, model::Instant now);
   /// Removes one that was started, and is not going to be sent after all.
   void withdraw(std::uint64_t number);
   /// Removes those from before `cutoff_ms` that are not under way.
-  std::vector<model::Hook> expire(std::uint64_t cutoff_ms);
+  std::vector<chat::Hook> expire(std::uint64_t cutoff_ms);
 
   [[nodiscard]] std::size_t size() const { return entries_.size(); }
 
@@ -64,7 +64,7 @@ class Schedule {
     std::list<std::uint64_t> parked;
   };
   struct Entry {
-    model::Hook hook;
+    chat::Hook hook;
     Sender* sender = nullptr;
     model::Instant added_at;
     std::uint64_t failures = 0;  ///< since it was added
@@ -86,9 +86,9 @@ class Schedule {
   [[nodiscard]] bool has_free_turns() const;
   void note_stopped(const Entry& entry);
   /// Of an active hook that is in none of the queues.
-  model::Hook remove(std::uint64_t number);
+  chat::Hook remove(std::uint64_t number);
   /// Of a hook that is in no lane either.
-  model::Hook forget(std::uint64_t number);
+  chat::Hook forget(std::uint64_t number);
 
   std::unordered_map<std::uint64_t, Entry> entries_;
   std::unordered_map<std::string, Lane> lanes_;
@@ -104,7 +104,7 @@ class Schedule {
   /// When the receiver last gave an answer of its own, and how many different hooks have found it away since.
   model::Instant answered_at_;
   std::size_t missed_ = 0;
-  model::HookType missed_type_ = model::HookType::created;  ///< of the latest
+  chat::HookType missed_type_ = chat::HookType::created;  ///< of the latest
   std::uint64_t probes_ = 0;
   model::Instant probe_due_;
 };

@@ -9,25 +9,26 @@
 #include <string_view>
 #include <vector>
 
-#include "model/source.hpp"
+#include "chat/tables.hpp"
 
 namespace bida::hooks {
 
-/// In the order of model::HookType.
+/// In the order of chat::HookType.
 inline constexpr auto webhook_types = std::to_array<std::string_view>(
     {"message.created", "message.edited", "message.recalled", "members.changed", "message.unread", "user.deleted"});
+static_assert(webhook_types.size() == static_cast<std::size_t>(chat::last_hook_type) + 1);
 
 /// It does not depend on where the hook is stored, so it outlasts retries, restarts and `bida migrate`.
-std::string webhook_id(const model::Hook& hook);
+std::string webhook_id(const chat::Hook& hook);
 
 /// Each hook's `data`. Nothing for a `message.unread` that is no longer true.
-std::vector<std::optional<std::string>> webhook_data(model::Source& source, std::span<const model::Hook> hooks);
-std::string webhook_body(const model::Hook& hook, std::string_view data);
+std::vector<std::optional<std::string>> webhook_data(store::Source& source, std::span<const chat::Hook> hooks);
+std::string webhook_body(const chat::Hook& hook, std::string_view data);
 
 /// For each reminder that was gone through, the members who have not read its message.
 using Reminded = std::vector<std::vector<std::string>>;
 
 /// Goes through the first of `reminders`, as many as a bound on the work allows, and at least one.
-Reminded find_unread(model::Source& source, std::span<const model::Hook> reminders);
+Reminded find_unread(store::Source& source, std::span<const chat::Hook> reminders);
 
 }  // namespace bida::hooks

@@ -7,14 +7,14 @@
 #include <atomic>
 
 #include "bus/nats/nats_bus.hpp"
+#include "chat/tables.hpp"
 #include "server/data_folder.hpp"
 #include "server/log.hpp"
 #include "server/random.hpp"
-#include "store/local/journal_hook_store.hpp"
+#include "store/local/borrowed_store.hpp"
 #include "store/local/journal_store.hpp"
 #include "store/local/rocksdb/file_lender.hpp"
 #include "store/local/rocksdb/rocks_disk.hpp"
-#include "store/postgres/postgres_hook_store.hpp"
 #include "store/postgres/postgres_store.hpp"
 
 namespace bida::server {
@@ -40,7 +40,9 @@ class FolderBackend final : public Backend {
             .on_compaction = [this](const std::optional<std::string>& trouble) { report_compaction(trouble); },
         })) {
     try {
-      store_.emplace(*disk_, store::JournalStore::Options{random_bytes(sizeof(model::RequestHash))});
+      store_.emplace(*disk_,
+                     store::JournalStore::Options{.new_hash_key = random_bytes(store::JournalStore::hash_key_bytes),
+                                                  .log_upgrade = log_info});
     } catch (const store::Damaged& damage) {
       throw std::runtime_error(
           fmt::format("cannot open the store in {}, which is damaged: {}; run `bida check`, and see \"Damaged data\" "
@@ -57,7 +59,7 @@ class FolderBackend final : public Backend {
   }
 
   store::Store& store() override { return *store_; }
-  store::HookStore& hook_store() override { return *hook_store_; }
+  store::Store& hook_store() override { return *hook_store_; }
   bus::Bus* bus() override { return nullptr; }
   [[nodiscard]] const std::string& secret() const override { return secret_; }
   void show(Metrics& metrics) const override {
@@ -81,7 +83,7 @@ class FolderBackend final : public Backend {
   std::string secret_;
   std::unique_ptr<store::CopyableDisk> disk_;
   std::optional<store::JournalStore> store_;
-  std::optional<store::JournalHookStore> hook_store_;
+  std::optional<store::BorrowedStore> hook_store_;
   std::optional<store::FileLender> lender_;
 };
 
@@ -112,19 +114,23 @@ class ClusterBackend final : public Backend {
     const Cluster& cluster = *settings.cluster;
     std::vector<std::uint32_t> fingerprints{fingerprint_of(secret_)};
     for (const std::string& previous : settings.previous_secrets) fingerprints.push_back(fingerprint_of(previous));
+    store::PostgresStore::Options options{cluster.postgres_url, chat::schema(),  node_id,
+                                          fingerprints,         cluster.readers, log_info};
     try {
-      store_.emplace(store::PostgresStore::Options{cluster.postgres_url, node_id, fingerprints, cluster.readers});
+      store_.emplace(options);
     } catch (const store::Failure& failure) {
       throw std::runtime_error(std::string("cannot join the cluster: ") + failure.what());
     }
     log_info("this is node " + node_id + " of the cluster " + store_->cluster_id());
-    hook_store_.emplace(cluster.postgres_url, node_id, store_->cluster_id());
+    options.cluster_id = store_->cluster_id();
+    options.job = "webhooks";
+    hook_store_.emplace(options);
     const auto hear = [&engine](bus::Notice notice) { engine.hear(std::move(notice)); };
     bus_.emplace(bus::NatsBus::Options{cluster.nats_urls, store_->cluster_id(), node_id, hear, report_bus});
   }
 
   store::Store& store() override { return *store_; }
-  store::HookStore& hook_store() override { return *hook_store_; }
+  store::Store& hook_store() override { return *hook_store_; }
   bus::Bus* bus() override { return &*bus_; }
   [[nodiscard]] const std::string& secret() const override { return secret_; }
   void show(Metrics& metrics) const override {
@@ -136,7 +142,7 @@ class ClusterBackend final : public Backend {
   DamageLog& damage_log_;
   std::string secret_;
   std::optional<store::PostgresStore> store_;
-  std::optional<store::PostgresHookStore> hook_store_;
+  std::optional<store::PostgresStore> hook_store_;
   std::optional<bus::NatsBus> bus_;
 };
 

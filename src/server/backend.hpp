@@ -7,7 +7,6 @@
 #include "server/engine_thread.hpp"
 #include "server/metrics/metrics.hpp"
 #include "server/server.hpp"
-#include "store/hook_store.hpp"
 #include "store/store.hpp"
 
 namespace bida::server {
@@ -19,7 +18,7 @@ class Backend {
 
   virtual store::Store& store() = 0;
   /// For the thread that sends webhooks, while the engine's thread runs.
-  virtual store::HookStore& hook_store() = 0;
+  virtual store::Store& hook_store() = 0;
   /// Null on a single server.
   virtual bus::Bus* bus() = 0;
   /// What tokens are signed with.

@@ -33,11 +33,7 @@ void Checks::show(Metrics& metrics) const {
 // If the store fails, the engine ends every connection, and the gate sees that.
 void Checks::advance() {
   gate_.handle_time(std::chrono::steady_clock::now());
-  const auto look_up = [this] {
-    store_.read(
-        1, [](std::size_t) { return store::Want(); },
-        [this](model::Source& source, std::size_t) { gate_.look_up_ids(source); });
-  };
+  const auto look_up = [this] { gate_.look_up_ids(store_); };
   while (gate_.has_ids_to_look_up()) {
     try {
       if (!engine_.lend_store(read_clock(), look_up)) break;

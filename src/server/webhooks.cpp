@@ -15,7 +15,7 @@ constexpr std::chrono::seconds time_for_last_webhooks(1);
 
 }  // namespace
 
-Webhooks::Webhooks(const hooks::Settings& settings, store::HookStore& store)
+Webhooks::Webhooks(const hooks::Settings& settings, store::Store& store)
     : settings_(settings),
       store_(store),
       client_(settings, settings.webhook_url, settings.webhook_timeout, hooks::max_webhooks_under_way),
@@ -34,6 +34,14 @@ void Webhooks::show(Metrics& metrics) const {
                   hooks::reading_of(figures_.dropped));
 }
 
+void Webhooks::commit(model::Now now, const Decide& decide) {
+  store_.transact([&](store::Source& source) {
+    chat::State state(source, now.unix_ms);
+    decide(state);
+    return state.take_changes();
+  });
+}
+
 void Webhooks::run(const std::stop_token& stop) {
   const std::stop_callback wake(stop, [this] { client_.wake(); });
   hooks::Complaint log_failure(log_error, hooks::complaint_period);
@@ -50,17 +58,20 @@ void Webhooks::run(const std::stop_token& stop) {
 }
 
 void Webhooks::dispatch(const std::stop_token& stop) {
-  hooks::Dispatcher dispatcher(store_, settings_, figures_, log_warning);
+  store_.recover();
+  hooks::Dispatcher dispatcher(settings_, figures_, log_warning);
+  jobs::Runner runner(*this, {&dispatcher});
   const auto take_outcomes = [&](model::Instant deadline) {
     for (const hooks::Outcome& outcome : client_.wait(deadline)) dispatcher.handle(outcome, read_clock());
   };
   while (!stop.stop_requested()) {
-    for (hooks::Post& post : dispatcher.advance(read_clock())) client_.start(std::move(post), read_clock().unix_ms);
-    take_outcomes(dispatcher.deadline());
+    runner.run(read_clock());
+    for (hooks::Post& post : dispatcher.take_posts()) client_.start(std::move(post), read_clock().unix_ms);
+    take_outcomes(runner.deadline());
   }
   const model::Instant give_up_at = std::chrono::steady_clock::now() + time_for_last_webhooks;
   while (!client_.idle() && std::chrono::steady_clock::now() < give_up_at) take_outcomes(give_up_at);
-  dispatcher.commit();
+  dispatcher.commit(*this, read_clock());
 }
 
 }  // namespace bida::server

@@ -1,12 +1,11 @@
-# The interface alone: all that the engine knows of stores.
-add_library(bida_store INTERFACE)
-target_link_libraries(bida_store INTERFACE bida_model)
+# Tables and the interface: all that the rules and the engine know of stores.
+bida_library(store SOURCES read_cache.cpp PUBLIC bida_model)
 
 find_package(Boost 1.81 REQUIRED CONFIG)
 bida_library(journal
-  SOURCES local/codec.cpp local/index.cpp local/journal_store.cpp local/journal_store_read.cpp
-          local/bodies.cpp local/edits.cpp local/memtable.cpp local/memtable_write.cpp local/run.cpp
-          local/export.cpp local/hook_queues.cpp local/damage.cpp local/survey.cpp
+  SOURCES local/bodies.cpp local/damage.cpp local/edits.cpp local/export.cpp local/index.cpp local/journal_store.cpp
+          local/journal_store_purge.cpp local/journal_store_read.cpp local/memtable.cpp local/memtable_write.cpp
+          local/migrations.cpp local/packs.cpp local/queues.cpp local/run.cpp
   PUBLIC bida_store
   PRIVATE Boost::headers)
 bida_hot(journal)
@@ -21,10 +20,10 @@ bida_library(rocksdb
   PUBLIC bida_journal
   PRIVATE ${ROCKSDB_LIBRARY} PkgConfig::libxxhash Threads::Threads)
 
+find_package(fmt REQUIRED CONFIG)
 pkg_check_modules(libpq REQUIRED IMPORTED_TARGET libpq>=14)
 bida_library(postgres
   SOURCES postgres/connection.cpp postgres/importer.cpp postgres/postgres_store.cpp postgres/schema.cpp
-          postgres/snapshot.cpp postgres/tables.cpp postgres/transaction.cpp postgres/values.cpp postgres/view.cpp
-          postgres/postgres_hook_store.cpp postgres/view_fetch.cpp postgres/view_prefetch.cpp postgres/writes.cpp
+          postgres/snapshot.cpp postgres/statements.cpp postgres/transaction.cpp postgres/values.cpp postgres/view.cpp
   PUBLIC bida_store
-  PRIVATE PkgConfig::libpq Threads::Threads)
+  PRIVATE fmt::fmt PkgConfig::libpq Threads::Threads)

@@ -2,98 +2,74 @@
 
 #include <functional>
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <string_view>
-#include <utility>
 
-#include "model/changes.hpp"
-#include "model/source.hpp"
-#include "model/touches.hpp"
+#include "store/changes.hpp"
+#include "store/failure.hpp"
+#include "store/source.hpp"
 
 namespace bida::store {
 
-/// The store could not do what it was asked. After one, nothing read from it earlier may be trusted, and only
-/// Store::recover() may be called. The message holds no users' text.
-class Failure : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
+/// Hears how far the upgrade of an older release's data has come.
+using UpgradeLog = std::function<void(std::string_view line)>;
+
+/// Independent pieces of work that only read.
+struct Readings {
+  std::size_t count = 1;
+  /// Does the piece with that index. It may be called again for the same one, and the last call counts.
+  std::function<void(Source&, std::size_t index)> run;
+  /// Each piece reads so much, as a query does, that a few of them are worth a thread of their own.
+  bool are_heavy = false;
+  /// Says of a piece that the rows as this store's latest commit left them are recent enough for it. It may be empty.
+  std::function<bool(std::size_t index)> latest_commit_will_do;
 };
 
-/// Stored data that the call needed cannot be read: it fails its checksum, say, or its sector is unreadable. Unlike
-/// other failures, this one says nothing about the rest of the store. The call has committed nothing, and the store
-/// takes further calls without Store::recover(). Only the Source of the transact() or read() that it came from may be
-/// unusable.
-class Damaged : public Failure {
+/// Where the truth is kept. One thread calls it at a time. A store that only one process uses needs no more than the
+/// pure virtual functions.
+class Store {
  public:
-  Damaged(std::string file, const std::string& message) : Failure(message), file_(std::move(file)) {}
+  using Decide = std::function<Changes(Source&)>;
 
-  /// The name of the file that holds the damage. It is empty if the store cannot tell.
-  [[nodiscard]] const std::string& file() const { return file_; }
+  virtual ~Store() = default;
 
- private:
-  std::string file_;
-};
+  /// Commits what `decide` makes of the store. The rows that it has read stay as they were until then. It may be called
+  /// more than once, and the last call counts. Once this returns, the changes are durable, and so is all that the last
+  /// call has read. After a Failure the outcome is unknown: all of it or none is there.
+  virtual void transact(const Decide& decide) = 0;
 
-/// What one of the readings in Store::read() is going to ask for. Like model::Touches, it only saves time.
-struct Want {
-  enum class Kind : std::uint8_t {
-    user,       ///< the user's record
-    events,     ///< also up to `count` events after `after_pos`
-    unsettled,  ///< like `events`, but only those above User::acked_pos
-    query,      ///< also much else: worth a connection of its own
-  };
+  /// Runs the readings, perhaps on several threads at once. Each sees one moment. What they have seen is known to be
+  /// durable only once this returns.
+  virtual void read(const Readings& readings) = 0;
 
-  Kind kind = Kind::user;
-  std::string_view user;
-  std::uint64_t after_pos = 0;
-  std::uint64_t count = 0;
-  /// The user as this store's latest commit left them is recent enough, should that commit have changed them.
-  bool latest_commit_will_do = false;
-};
-
-/// Where the truth is kept. One thread calls it at a time.
-///
-/// A store that only one engine uses needs no more than the pure virtual functions: between two calls nothing changes.
-/// One that several engines share overrides the rest too.
-class Store : public model::Source {
- public:
-  using Decide = std::function<model::Changes(model::Source&)>;
-  using WantOf = std::function<Want(std::size_t index)>;
-  using Reading = std::function<void(model::Source&, std::size_t index)>;
-
-  /// Commits what `decide` makes of the store, and gives it back. The records that it has read stay as they were until
-  /// then. It may be called again, if an attempt has certainly been undone. Once this returns, all that the last
-  /// attempt has read is durable too, even if it changed nothing.
-  virtual model::Changes transact(const model::Touches& /*touches*/, const Decide& decide) {
-    model::Changes changes = decide(*this);
-    if (!changes.empty()) commit(changes);
-    return changes;
+  /// read(), for one piece of work.
+  void read_once(const std::function<void(Source&)>& reading) {
+    read({.run = [&](Source& source, std::size_t /*index*/) { reading(source); }});
   }
 
-  /// Calls `reading` for each index below `count`, perhaps on several threads at once. Each call sees one moment. What
-  /// it has seen is known to be durable only once this returns.
-  virtual void read(std::size_t count, const WantOf& /*want_of*/, const Reading& reading) {
-    for (std::size_t index = 0; index < count; ++index) reading(*this, index);
-  }
+  /// How many rows an owner has in a numbered queue. A store may stop counting at a million.
+  virtual std::uint64_t queue_length(const Table& queue, std::string_view owner) = 0;
 
-  /// For when users(after, 1) has thrown Damaged: gives a higher `after`, from which the users beyond the damage can be
-  /// listed. It gives nothing if it finds none.
-  virtual std::optional<std::string> pass_damaged_users(std::string_view /*after*/) { return std::nullopt; }
+  /// Tries to become the one process that works on `queue`. The claim may lapse if no call is made for some seconds,
+  /// and the next call then fails.
+  virtual bool claim(const Table& /*queue*/) { return true; }
+
+  /// For when the first row after `after`, in a table without owners, is damaged: gives a higher `after`, from which
+  /// the rows beyond the damage can be listed. It gives nothing if it finds none.
+  virtual std::optional<std::string> pass_damage(const Table& /*table*/, std::string_view /*after*/) {
+    return std::nullopt;
+  }
 
   /// Throws Failure unless commits work. It is for noticing, while there is nothing to do, that the store has gone.
   virtual void check() {}
-
-  /// Returns once all of `changes` is durable. After a Failure the outcome is unknown: all of it or none is there.
-  virtual void commit(const model::Changes& changes) = 0;
 
   /// Forgets everything held in memory and starts again from what is durable, which may be an older copy. It returns
   /// only if commits work again.
   virtual void recover() = 0;
 
-  /// Takes a step towards removing erased bodies from the disk itself, without waiting for it. Call it again soon while
-  /// it says that there is more to do.
-  virtual bool purge_erased() = 0;
+  /// Takes a step towards removing overwritten blobs from the disk itself, without waiting for it. Call it again soon
+  /// while it says that there is more to do.
+  virtual bool purge_erased() { return false; }
 };
 
 }  // namespace bida::store

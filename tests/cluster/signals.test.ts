@@ -54,7 +54,7 @@ test("typing crosses nodes, whatever the user ids, and NATS carries no content",
   await outsider.ping();
   expect(pluck(outsider.frames, "type")).toEqual(["welcome", "pong"]);
   const subject = `.holders.x${Buffer.from("a.b").toString("hex")} `;
-  await waitFor(() => nats.text.includes(`${subject}1 28\r\n{"type":"look","user":"a.b"}`));
+  await waitFor(() => nats.text.includes(`${subject}1 28\r\n{"type":"wake","user":"a.b"}`));
   expect(nats.text).not.toContain("private words");
 });
 

@@ -8,10 +8,8 @@ namespace {
 
 using namespace std::chrono_literals;
 using protocol::After;
-using store::item_key;
-using store::key;
+using store::key_of;
 using store::ordered;
-using store::Table;
 using Texts = std::vector<std::string>;
 
 class DamagedData : public EngineRig {
@@ -26,8 +24,8 @@ class DamagedData : public EngineRig {
   }
 
   void damage_inbox(const std::string& user, std::uint64_t first_pos, std::uint64_t last_pos) {
-    disk_.damage(store::Space::index, item_key(Table::inbox, user, ordered(first_pos)),
-                 item_key(Table::inbox, user, ordered(last_pos)));
+    disk_.damage(store::Space::index, key_of(chat::Event::table, user, ordered(first_pos)),
+                 key_of(chat::Event::table, user, ordered(last_pos)));
   }
 
   /// Sends "m1" and so on, each in a commit, a block of bodies and a run of events of its own.
@@ -67,13 +65,13 @@ class DamagedData : public EngineRig {
                        [&](const auto& block) { return block.second.find('"' + text + '"') != std::string::npos; });
   }
 
-  std::size_t deletions_told() { return store_.hooks().backlog(); }
+  std::size_t deletions_told() { return webhooks_waiting(); }
 };
 
 TEST_F(DamagedData, AWriteThatNeedsItIsRefusedWholeAndItsBatchGoesOnInOrder) {
   create_group("'al','bo','zed'");
   restart();
-  damage_row(key(Table::user, "zed"));
+  damage_row(key_of(chat::User::table, "", "zed"));
   const auto al = open("al");
   const auto cy = open("cy");
   for (const std::string round : {"1", "2"}) {
@@ -87,7 +85,7 @@ TEST_F(DamagedData, AWriteThatNeedsItIsRefusedWholeAndItsBatchGoesOnInOrder) {
   EXPECT_EQ(verdicts(al), (Texts{"ok", "damaged", "ok", "damaged", "ok"}));
   EXPECT_EQ(verdicts(cy), (Texts{"ok", "ok"}));
   EXPECT_EQ(texts_in_inbox("bo"), (Texts{"al1", "cy1", "al2", "cy2"}));
-  EXPECT_EQ(store_.chat("group:g").value().last_seq, 0U);
+  EXPECT_EQ(chat::find<chat::Chat>(store_, "", "group:g").value().last_seq, 0U);
   EXPECT_FALSE(told_[al].bye);
   EXPECT_EQ(engine_->take_damage().at(0).file(), MemoryDisk::damaged_file);
 
@@ -103,7 +101,7 @@ TEST_F(DamagedData, AnIdWhoseResultIsLostIsRefusedAndNotAppliedAgain) {
   send(open("al"), "user:bo", "once", "first");
   run();
   restart();
-  damage_row(item_key(Table::verdict, "al", "first"));
+  damage_row(store::key_under(chat::StoredResult::table.put_code, chat::StoredResult::table, "al", "first"));
   const auto al = open("al");
   send(al, "user:bo", "once", "first");
   send(al, "user:bo", "next");
@@ -153,7 +151,7 @@ TEST_F(DamagedData, AUserWhoseRecordIsLostIsTurnedAwayAlone) {
   send_apart("al", "user:bo", 1, 1);
   const auto early = open("al");
   run();
-  damage_row(key(Table::user, "al"));
+  damage_row(key_of(chat::User::table, "", "al"));
   engine_->handle({early, model::AskHead{}});
   const auto bo = open("bo");
   const auto late = open("al");
@@ -188,7 +186,7 @@ TEST_F(DamagedData, ADeviceGetsTheEventsBeforeItAndIsThenResetOnce) {
 
 TEST_F(DamagedData, ACursorWhoseEventIsLostIsReset) {
   send_apart("al", "user:bo", 1, 3);
-  const protocol::Cursor cursor{2, store_.user("bo").head.at};
+  const protocol::Cursor cursor{2, stored_user("bo").head.at};
   damage_inbox("bo", 2, 2);
   const auto bo = open("bo", {After::Kind::cursor, cursor});
   run();
@@ -221,19 +219,19 @@ TEST_F(DamagedData, RetentionGetsPastALostUserAndPastLostEvents) {
   pass(std::chrono::days(20));
   send_apart("al", "user:bo", 10, 10);
   damage_inbox("bo", 3, 4);
-  damage_row(key(Table::user, "cy"));
+  damage_row(key_of(chat::User::table, "", "cy"));
   pass(std::chrono::days(11));
-  EXPECT_EQ(store_.user("al").floor.pos, 9U);
-  EXPECT_EQ(store_.user("bo").floor.pos, 9U);
-  EXPECT_EQ(store_.user("dee").floor.pos, 1U);
+  EXPECT_EQ(stored_user("al").floor.pos, 9U);
+  EXPECT_EQ(stored_user("bo").floor.pos, 9U);
+  EXPECT_EQ(stored_user("dee").floor.pos, 1U);
 }
 
 TEST_F(DamagedData, RetentionGetsPastAUserWhoseRecordMakesNoSense) {
   send_apart("al", "user:bo", 1, 1);
   send_apart("cy", "user:dee", 1, 1);
-  disk_.rows(store::Space::index).at(key(Table::user, "bo")) = "\xff";
+  disk_.rows(store::Space::index).at(key_of(chat::User::table, "", "bo")) = "\xff";
   pass(std::chrono::days(31));
-  for (const std::string user : {"al", "cy", "dee"}) EXPECT_EQ(store_.user(user).floor.pos, 1U) << user;
+  for (const std::string user : {"al", "cy", "dee"}) EXPECT_EQ(stored_user(user).floor.pos, 1U) << user;
 }
 
 TEST_F(DamagedData, ADeletionErasesAllThatItCanReadAndTheRestWhenRepeatedAfterARepair) {
@@ -243,7 +241,7 @@ TEST_F(DamagedData, ADeletionErasesAllThatItCanReadAndTheRestWhenRepeatedAfterAR
   send_apart("al", "user:dee", 5, 5);
   send_apart("zed", "user:dee", 6, 6);
   damage_body("m2");
-  damage_row(key(Table::chat, "users:al\tcy"));
+  damage_row(key_of(chat::Chat::table, "", "users:al\tcy"));
   ask(open("admin"), "user.delete", "'user':'al'");
   ask(open("admin"), "user.delete", "'user':'zed'");
   run();
@@ -252,22 +250,22 @@ TEST_F(DamagedData, ADeletionErasesAllThatItCanReadAndTheRestWhenRepeatedAfterAR
     return std::string_view(found.what()).starts_with(R"(the deletion of the user "al")");
   }));
   for (const std::string text : {"m1", "m3", "m5", "m6"}) EXPECT_FALSE(is_stored(text)) << text;
-  EXPECT_FALSE(store_.member("group:g", "al"));
-  EXPECT_TRUE(store_.user("al").deleting);
+  EXPECT_FALSE(chat::find<chat::Member>(store_, "group:g", "al"));
+  EXPECT_TRUE(stored_user("al").deleting);
   EXPECT_EQ(deletions_told(), 1U);
 
   disk_.repair();
   ask(open("admin"), "user.delete", "'user':'al'");
   run();
   for (const std::string text : {"m2", "m4"}) EXPECT_FALSE(is_stored(text)) << text;
-  EXPECT_FALSE(store_.user("al").deleting);
+  EXPECT_FALSE(stored_user("al").deleting);
   EXPECT_EQ(deletions_told(), 2U);
 }
 
 TEST_F(DamagedData, ADeletionErasesTheContentInAGroupWhoseMembersAreLost) {
   create_group("'al','bo'");
   send_apart("al", "group:g", 1, 2);
-  damage_row(item_key(Table::member, "group:g", "bo"));
+  damage_row(key_of(chat::Member::table, "group:g", "bo"));
   ask(open("admin"), "user.delete", "'user':'al'");
   run();
   EXPECT_FALSE(is_stored("m1") || is_stored("m2"));
@@ -276,7 +274,7 @@ TEST_F(DamagedData, ADeletionErasesTheContentInAGroupWhoseMembersAreLost) {
 TEST_F(DamagedData, ADeletionThatCannotListItsChatsHoldsUpNoOther) {
   send_apart("al", "user:bo", 1, 1);
   send_apart("zed", "user:bo", 2, 2);
-  damage_row(item_key(Table::link, "al", "users:al\tbo"));
+  damage_row(key_of(chat::Link::table, "al", "users:al\tbo"));
   ask(open("admin"), "user.delete", "'user':'al'");
   ask(open("admin"), "user.delete", "'user':'zed'");
   run();
@@ -286,7 +284,7 @@ TEST_F(DamagedData, ADeletionThatCannotListItsChatsHoldsUpNoOther) {
 
 TEST_F(DamagedData, TypingAndPresenceGoOnInOtherChats) {
   for (const std::string user : {"bo", "cy", "dee"}) send_apart(user, "user:al", 1, 1);
-  damage_row(key(Table::chat, "users:al\tcy"));
+  damage_row(key_of(chat::Chat::table, "", "users:al\tcy"));
   const auto al = open("al");
   for (const std::string user : {"bo", "cy", "dee"}) {
     engine_->handle({open(user), protocol::Typing{protocol::ChatName::parse("user:al").value(), true}});
@@ -301,10 +299,10 @@ TEST_F(DamagedData, TypingAndPresenceGoOnInOtherChats) {
 
 TEST_F(DamagedData, ABorrowerOfTheStoreHearsOfItAndNoConnectionEnds) {
   send_apart("al", "user:bo", 1, 1);
-  damage_row(key(Table::user, "al"));
+  damage_row(key_of(chat::User::table, "", "al"));
   const auto bo = open("bo");
   run();
-  EXPECT_THROW(engine_->lend_store({}, [&] { store_.user("al"); }), store::Damaged);
+  EXPECT_THROW(engine_->lend_store({}, [&] { stored_user("al"); }), store::Damaged);
   run();
   EXPECT_FALSE(told_[bo].bye);
 }

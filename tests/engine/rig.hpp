@@ -26,7 +26,7 @@ class EngineRig : public testing::Test {
 
   void start_engine() {
     engine::Options options;
-    options.policy.hooks.add(model::HookType::user_deleted);
+    options.policy.hooks.add(chat::HookType::user_deleted);
     engine_.emplace(store_, nullptr, options);
   }
 
@@ -95,6 +95,9 @@ class EngineRig : public testing::Test {
     }
     return all;
   }
+
+  chat::User stored_user(const std::string& id) { return chat::read_user(store_, id); }
+  std::uint64_t webhooks_waiting() { return store_.queue_length(chat::Hook::table, owner_of(chat::HookQueue::fresh)); }
 
   MemoryDisk disk_;
   store::JournalStore store_{disk_, {"0123456789abcdef"}};

@@ -41,7 +41,7 @@ TEST_F(TenTimesTheSize, DeletingAUserWithManyChats) {
   expect_linear(640, many_chats_, [&](const std::string& name, int /*size*/) {
     ask(open("admin"), "user.delete", "'user':'" + name + "'");
     run();
-    EXPECT_FALSE(store_.user(name).deleting);
+    EXPECT_FALSE(stored_user(name).deleting);
   });
 }
 
@@ -52,16 +52,16 @@ TEST_F(TenTimesTheSize, DeletingManyUsersAcrossARestart) {
     engine_->write({});
     restart();
     run();
-    EXPECT_FALSE(store_.deletion());
-    EXPECT_TRUE(store_.linked_chats(name, "", 1).empty());
+    EXPECT_TRUE(chat::find_all<chat::Deletion>(store_, {}).empty());
+    EXPECT_TRUE(chat::find_all<chat::Link>(store_, {name}).empty());
   });
 }
 
 TEST_F(TenTimesTheSize, ARetentionSweep) {
   expect_linear(1000, many_chats_, [&](const std::string& name, int size) {
     pass(std::chrono::days(31));
-    EXPECT_EQ(store_.user(name).floor.pos, static_cast<std::uint64_t>(size));
-    EXPECT_EQ(store_.user(name + "9").floor.pos, 1U);
+    EXPECT_EQ(stored_user(name).floor.pos, static_cast<std::uint64_t>(size));
+    EXPECT_EQ(stored_user(name + "9").floor.pos, 1U);
   });
 }
 
@@ -70,19 +70,22 @@ TEST_F(TenTimesTheSize, Receipts) {
     for (int peer = 0; peer < size; ++peer) engine_->handle({open(name + std::to_string(peer)), protocol::Ack{1}});
     run();
     pass(2s);
-    EXPECT_EQ(store_.user(name).head.pos, 2 * static_cast<std::uint64_t>(size));
+    EXPECT_EQ(stored_user(name).head.pos, 2 * static_cast<std::uint64_t>(size));
   });
 }
 
 TEST_F(TenTimesTheSize, EmptyingAQueueOfWebhooks) {
+  const std::string fresh = owner_of(chat::HookQueue::fresh);
   const Stage queue = [&](const std::string& /*name*/, int size) {
-    store_.commit({.hooks = std::vector<model::Hook>(static_cast<std::size_t>(size))});
+    store::Changes changes;
+    for (int hook = 0; hook < size; ++hook) add_change(changes, store::Change::Op::insert, fresh, chat::Hook());
+    store_.commit(changes);
   };
   expect_linear(1000, queue, [&](const std::string& /*name*/, int /*size*/) {
-    while (store_.hooks().backlog() > 0) {
-      model::Changes changes;
-      for (const model::Hook& hook : store_.hooks().first(model::HookQueue::fresh, 0, 10)) {
-        changes.finished_hooks.push_back(hook.key);
+    while (webhooks_waiting() > 0) {
+      store::Changes changes;
+      for (const chat::Hook& hook : chat::find_all<chat::Hook>(store_, {.owner = fresh, .limit = 10})) {
+        add_change(changes, store::Change::Op::erase, fresh, hook);
       }
       store_.commit(changes);
     }

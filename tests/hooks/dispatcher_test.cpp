@@ -11,6 +11,7 @@
 #include <set>
 
 #include "chat/decide.hpp"
+#include "jobs/runner.hpp"
 #include "protocol/json.hpp"
 #include "store/local/journal_store.hpp"
 #include "store/memory_disk.hpp"
@@ -28,24 +29,43 @@ Seqs one_to(std::uint64_t last) {
 }
 
 /// Counts the rows that are read from the queues.
-class CountingHookStore final : public store::HookStore {
+class CountingWorkspace final : public jobs::Workspace, private store::Store, private store::Source {
  public:
-  explicit CountingHookStore(store::JournalStore& store) : store_(store) {}
+  explicit CountingWorkspace(store::JournalStore& real) : real_(real) {}
 
-  bool claim() override { return true; }
-  std::vector<model::Hook> first(model::HookQueue queue, std::uint64_t until_ms, std::size_t limit) override {
-    std::vector<model::Hook> hooks = store_.hooks().first(queue, until_ms, limit);
-    rows_read += hooks.size();
-    return hooks;
+  store::Store& store() override { return *this; }
+  void commit(model::Now now, const Workspace::Decide& decide) override {
+    chat::State state(real_, now.unix_ms);
+    decide(state);
+    real_.commit(state.take_changes());
   }
-  void read(const std::function<void(model::Source&)>& reading) override { reading(store_); }
-  void commit(const model::Changes& changes) override { store_.commit(changes); }
-  std::uint64_t backlog() override { return store_.hooks().backlog(); }
+  void note_damage(const store::Damaged& damage) override { ADD_FAILURE() << damage.what(); }
 
   std::uint64_t rows_read = 0;
 
  private:
-  store::JournalStore& store_;
+  using Text = std::string_view;
+
+  void transact(const Store::Decide& decide) override { real_.transact(decide); }
+  void read(const store::Readings& readings) override { readings.run(*this, 0); }
+  std::uint64_t queue_length(const store::Table& queue, Text owner) override {
+    return real_.queue_length(queue, owner);
+  }
+  void recover() override { real_.recover(); }
+
+  std::optional<Text> get(const store::Table& table, Text owner, Text item) override {
+    return real_.get(table, owner, item);
+  }
+  void scan(const store::Table& table, const store::Range& range, const store::Visitor& visit) override {
+    real_.scan(table, range, [&](Text item, Text value) {
+      if (&table == &chat::Hook::table) ++rows_read;
+      return visit(item, value);
+    });
+  }
+  std::uint64_t next_number() override { return real_.next_number(); }
+  Text hash_key() override { return real_.hash_key(); }
+
+  store::JournalStore& real_;
 };
 
 class Dispatching : public testing::Test {
@@ -55,16 +75,17 @@ class Dispatching : public testing::Test {
 
   Dispatching() { restart(); }
 
-  void add(const std::string& group, std::uint64_t count, model::HookType type = model::HookType::created) {
-    model::Changes changes;
+  void add(const std::string& group, std::uint64_t count, chat::HookType type = chat::HookType::created) {
+    store::Changes changes;
     for (; count > 0; --count) {
       const std::uint64_t seq = ++added_[group];
-      changes.hooks.push_back({.type = type,
-                               .at = now_.unix_ms,
-                               .chat = "group:" + group,
-                               .seq = seq,
-                               .user = sender_.value_or(group),
-                               .fields = "\"seq\":" + std::to_string(seq)});
+      add_change(changes, store::Change::Op::insert, owner_of(chat::HookQueue::fresh),
+                 chat::Hook{.type = type,
+                            .at = now_.unix_ms,
+                            .chat = "group:" + group,
+                            .seq = seq,
+                            .user = sender_.value_or(group),
+                            .fields = "\"seq\":" + std::to_string(seq)});
     }
     store_.commit(changes);
   }
@@ -72,7 +93,7 @@ class Dispatching : public testing::Test {
   /// The group's name is also its sender's, who is not one of the `members`.
   void write_to_new_group(const std::string& group, std::uint64_t members, std::uint64_t messages) {
     chat::Policy policy;
-    policy.hooks.add(model::HookType::unread);
+    policy.hooks.add(chat::HookType::unread);
     chat::State state(store_, now_.unix_ms);
     const auto write = [&](protocol::ObjectWriter& frame) {
       const protocol::Json json = protocol::Json::parse(frame.take()).value_or(protocol::Json());
@@ -92,7 +113,7 @@ class Dispatching : public testing::Test {
   void restart() {
     under_way_.clear();
     store_.recover();
-    dispatcher_.emplace(hook_store_, settings_, figures_, [](std::string_view) {});
+    dispatcher_.emplace(settings_, figures_, [](std::string_view) {});
   }
 
   /// Every answer takes one step.
@@ -100,7 +121,8 @@ class Dispatching : public testing::Test {
     for (const model::Instant end = now_.steady + time; now_.steady < end;) {
       now_ = {now_.steady + step, now_.unix_ms + static_cast<std::uint64_t>(step.count())};
       for (const Post& post : std::exchange(under_way_, {})) answer(post);
-      under_way_ = dispatcher_->advance(now_);
+      jobs::Runner(workspace_, {&*dispatcher_}).run(now_);
+      under_way_ = dispatcher_->take_posts();
       ASSERT_LE(under_way_.size(), max_webhooks_under_way);
     }
   }
@@ -121,7 +143,7 @@ class Dispatching : public testing::Test {
 
   test::MemoryDisk disk_;
   store::JournalStore store_{disk_, {.new_hash_key = "0123456789abcdef", .checkpoint_bytes = 16 * protocol::kib}};
-  CountingHookStore hook_store_{store_};
+  CountingWorkspace workspace_{store_};
   Settings settings_;
   WebhookFigures figures_;
   std::optional<Dispatcher> dispatcher_;
@@ -182,7 +204,7 @@ TEST_F(Dispatching, OneThatWasSetAsideOutlastsACrash) {
 TEST_F(Dispatching, AReceiverThatIsAwayForOneTypeStillGetsTheOthers) {
   receiver_ = [](const std::string& group, std::uint64_t) { return group == "good" ? 200 : 503; };
   for (int group = 0; group < 200; ++group) {
-    add(std::to_string(group), 1, model::HookType::members);
+    add(std::to_string(group), 1, chat::HookType::members);
     run_for(300ms);
   }
   add("good", 30);
@@ -255,10 +277,10 @@ TEST_F(Dispatching, EachWebhookIsReadOnlyAFewTimesHoweverLongTheBacklog) {
   constexpr std::uint64_t groups = 25;
   for (const std::uint64_t backlog : {5'000U, 50'000U}) {
     for (const std::uint64_t group : one_to(groups)) add(std::to_string(group), backlog / groups);
-    hook_store_.rows_read = 0;
+    workspace_.rows_read = 0;
     attempts_ = 0;
     while (attempts_ < backlog) run_for(2ms, 2ms);
-    EXPECT_LT(hook_store_.rows_read, 8 * backlog);
+    EXPECT_LT(workspace_.rows_read, 8 * backlog);
   }
 }
 

@@ -6,8 +6,8 @@
 # message that matches the regular expression CAUGHT_BY.
 
 bida_break(id_check src/chat/decide.cpp
-  [[state.verdict(actor->user, request.id)]]
-  [[std::optional<Verdict>()]]
+  [[first = state.result(actor->user, request.id)]]
+  [[first = std::optional<StoredResult>()]]
   "applied a second time")
 
 # A write that is alone in its batch is answered as soon as it is decided.
@@ -21,6 +21,12 @@ bida_break(sync_before_answer src/engine/engine_batch.cpp
     }]]
   "answered before it was durable")
 
+# A rehearsal, in which rows only seem absent, is taken for the real run.
+bida_break(rehearsal_discarded src/store/read_cache.cpp
+  [[has_missed_ = true;]]
+  [[has_missed_ = read.table->name != "blocks" || has_missed_;]]
+  "should end as|should be|should")
+
 bida_break(push_again src/delivery/window.cpp
   [[? now + timeout : never]]
   [[? never : never]]
@@ -32,7 +38,7 @@ bida_break(save_before_ack sdk/cpp/client/core/ledger.cpp
   [[if (!saved_meta.cursor || meta_.needs_reload) meta_ = saved_meta;]]
   "before saving it|without saving")
 
-bida_break(at_check src/chat/inbox.cpp
+bida_break(at_check src/chat/inbox/inbox.cpp
   [[cursor.at != at_of(source, id, user, cursor.pos)]]
   [[false]]
   "should start at .*diverged")
@@ -62,7 +68,7 @@ bida_break(drop_repeated_push sdk/cpp/client/core/core_input.cpp
   [[false]]
   "out of turn|went back")
 
-bida_break(base_rev_check src/chat/messages.cpp
+bida_break(base_rev_check src/chat/messages/messages.cpp
   [[*edit.base_rev + 1 != rev]]
   [[false]]
   "should end as conflict")

@@ -97,7 +97,7 @@ void NatsBus::connect() {
   link_->flush();
   up_ = true;
   if (std::exchange(in_trouble_, false)) options_.on_trouble(std::nullopt);
-  options_.on_notice({Notice::Kind::look_at_all});
+  options_.on_notice({Notice::Kind::wake_all});
 }
 
 // Subscriptions go first, so that the answer to an `ask` finds one.
@@ -113,7 +113,7 @@ void NatsBus::carry_out(Work& work) {
   link_->flush();
   // A commit since the engine first read that inbox may have been announced before the subscription stood.
   for (const auto& [topic, on] : work.listening) {
-    if (on && topic.first == Audience::holders) options_.on_notice({Notice::Kind::look, topic.second});
+    if (on && topic.first == Audience::holders) options_.on_notice({Notice::Kind::wake, topic.second});
   }
 }
 

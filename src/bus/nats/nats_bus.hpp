@@ -44,7 +44,7 @@ class NatsBus final : public Bus {
   void unfollow(const std::string& user) override { listen(Audience::holders, user, false); }
   void watch(const std::string& user) override { listen(Audience::watchers, user, true); }
   void unwatch(const std::string& user) override { listen(Audience::watchers, user, false); }
-  void notify(const std::string& user) override { tell(Audience::holders, {Notice::Kind::look, user}); }
+  void notify(const std::string& user) override { tell(Audience::holders, {Notice::Kind::wake, user}); }
   void tell_holders(const Notice& notice) override { tell(Audience::holders, notice); }
   void tell_watchers(const Notice& notice) override { tell(Audience::watchers, notice); }
 

@@ -10,7 +10,7 @@ namespace {
 
 /// In the order of Notice::Kind.
 constexpr auto kind_names =
-    std::to_array<std::string_view>({"look", "look_at_all", "typing", "relations", "ask", "presence"});
+    std::to_array<std::string_view>({"wake", "wake_all", "typing", "relations", "ask", "presence"});
 
 }  // namespace
 

@@ -63,17 +63,17 @@ void HookFlags::describe(Flags& flags) {
       "block";
 }
 
-model::HookTypes HookFlags::chosen_types() const {
+chat::HookTypes HookFlags::chosen_types() const {
   for (const std::string& type : types_) {
     if (std::ranges::find(hooks::webhook_types, type) != hooks::webhook_types.end()) continue;
     std::string known;
     for (const std::string_view name : hooks::webhook_types) known.append(known.empty() ? "" : ", ").append(name);
     throw CommandError(Exit::usage, "--webhook-types: there is no " + printable(type) + "; expected some of " + known);
   }
-  model::HookTypes chosen;
+  chat::HookTypes chosen;
   for (std::size_t index = 0; index < hooks::webhook_types.size(); ++index) {
     const bool listed = std::ranges::find(types_, hooks::webhook_types.at(index)) != types_.end();
-    if (listed || types_.empty()) chosen.add(static_cast<model::HookType>(index));
+    if (listed || types_.empty()) chosen.add(static_cast<chat::HookType>(index));
   }
   return chosen;
 }
@@ -86,8 +86,8 @@ void HookFlags::apply_to(server::Settings& settings) const {
                                         std::string(secret_recipe));
   }
   if (!hooks_.ca_file.empty()) check_hook_certificates(hooks_.ca_file);
-  const model::HookTypes types = chosen_types();
-  if (types.has(model::HookType::unread) && hooks_.push_after >= hooks_.webhook_retention) {
+  const chat::HookTypes types = chosen_types();
+  if (types.has(chat::HookType::unread) && hooks_.push_after >= hooks_.webhook_retention) {
     throw CommandError(Exit::usage, "--push-after must be shorter than --webhook-retention");
   }
   settings.hooks = hooks_;

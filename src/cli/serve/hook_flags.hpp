@@ -16,7 +16,7 @@ class HookFlags {
   void apply_to(server::Settings& settings) const;
 
  private:
-  [[nodiscard]] model::HookTypes chosen_types() const;
+  [[nodiscard]] chat::HookTypes chosen_types() const;
 
   hooks::Settings hooks_;
   std::vector<std::string> secrets_;

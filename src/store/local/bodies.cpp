@@ -3,11 +3,9 @@
 
 #include "store/local/bodies.hpp"
 
-#include "store/local/codec.hpp"
+#include "store/encoding.hpp"
 
 namespace bida::store {
-
-using namespace model;
 
 namespace {
 
@@ -17,7 +15,7 @@ std::string block_key(std::uint64_t number) {
   return ordered(number * Bodies::per_block);
 }
 
-std::string long_body_key(BodyId id) {
+std::string long_body_key(std::uint64_t id) {
   return ordered(id) + 'L';
 }
 
@@ -59,15 +57,15 @@ Bodies::Slots Bodies::slots_of(std::string_view block) {
   return slots;
 }
 
-std::string Bodies::lowest_key(BodyId first) {
+std::string Bodies::lowest_key(std::uint64_t first) {
   return ordered(first);
 }
 
-std::string Bodies::highest_key(BodyId last) {
+std::string Bodies::highest_key(std::uint64_t last) {
   return long_body_key(last);
 }
 
-std::string_view Bodies::get(BodyId id) {
+std::string_view Bodies::get(std::uint64_t id) {
   if (const std::string_view body = slot_of(block(id / per_block), id % per_block); !body.empty()) return body;
   if (const auto body = index_.get(long_body_key(id), Space::bodies)) return *body;
   fail_damaged("a message's body is missing");
@@ -83,25 +81,22 @@ std::string_view Bodies::block(std::uint64_t number) {
     stored = copy_.assign(*stored);
   }
   last_number_ = number;
-  return last_block_ = *stored;
+  last_block_ = *stored;
+  return last_block_;
 }
 
-void Bodies::edit(Edits& edits, const Changes& changes) {
-  const Erased& erased = changes.erased_bodies;
-  const auto first_new = changes.bodies.empty() ? erased.end() : erased.lower_bound(changes.bodies.front().first);
-  erase_older(edits, erased.begin(), first_new);
-
+void Bodies::edit(Edits& edits, const Added& added, const Erased& erased) {
+  erase(edits, erased);
   protocol::Buffer packed;
-  for (auto next = changes.bodies.begin(); next != changes.bodies.end();) {
+  for (auto next = added.begin(); next != added.end();) {
     const std::uint64_t number = next->first / per_block;
     Slots slots;
-    for (; next != changes.bodies.end() && next->first / per_block == number; ++next) {
-      const auto remains = erased.find(next->first);
-      const std::string& body = remains == erased.end() ? next->second : remains->second;
+    for (; next != added.end() && next->first / per_block == number; ++next) {
+      const auto& [id, body] = *next;
       if (body.size() <= longest_in_block && !body.empty()) {
-        slots.at(next->first % per_block) = body;
+        slots.at(id % per_block) = body;
       } else {
-        edits.add_body(long_body_key(next->first), body);
+        edits.add_body(long_body_key(id), body);
       }
     }
     edits.add_body(block_key(number), pack(packed, slots));
@@ -109,12 +104,12 @@ void Bodies::edit(Edits& edits, const Changes& changes) {
 }
 
 // What an erasure leaves is short, so it goes into the block.
-void Bodies::erase_older(Edits& edits, Erased::const_iterator next, Erased::const_iterator end) {
+void Bodies::erase(Edits& edits, const Erased& erased) {
   protocol::Buffer packed;
-  while (next != end) {
+  for (auto next = erased.begin(); next != erased.end();) {
     const std::uint64_t number = next->first / per_block;
     Slots slots = slots_of(block(number));
-    for (; next != end && next->first / per_block == number; ++next) {
+    for (; next != erased.end() && next->first / per_block == number; ++next) {
       std::string_view& slot = slots.at(next->first % per_block);
       if (slot.empty()) edits.erase_body(long_body_key(next->first));
       slot = next->second;

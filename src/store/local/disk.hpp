@@ -13,9 +13,6 @@ namespace bida::store {
 /// Keys are ordered within a space. Each has its own pattern of writes, so each gets its own files.
 enum class Space : std::uint8_t { index, bodies };
 
-/// Sees a key and its value, both valid during the call, and says whether to go on.
-using Visitor = std::function<bool(std::string_view key, std::string_view value)>;
-
 /// Takes a checkpoint's keys.
 class TableWriter {
  public:

@@ -1,154 +1,109 @@
 #include "store/local/export.hpp"
 
-#include <algorithm>
-
-#include "store/local/keys.hpp"
-
 namespace bida::store {
-
-using namespace model;
-
 namespace {
 
-constexpr std::size_t bytes_per_part = 2 * protocol::mib;
-constexpr std::size_t bytes_per_record = 128;
-constexpr std::uint64_t records_per_page = 1024;
-
-void for_each_row(Index& index, Table table, const std::function<void(std::string_view, std::string_view)>& visit) {
-  index.scan(key(table), {}, [&](std::string_view name, std::string_view bytes) {
-    visit(name, bytes);
-    return true;
-  });
-}
-
-Changes::Pair owner_and_item(std::string_view name) {
-  const std::size_t split = name.find('\0');
-  return Changes::Pair(name.substr(0, split), name.substr(split + 1));
-}
+constexpr std::size_t export_part_bytes = protocol::mib;
 
 }  // namespace
 
-// Opening moves the whole journal into the tables, where index_ finds it.
-Export::Export(Disk& disk) : disk_(disk), store_(disk, {}), index_(disk, 0) {}
-
-Export::Counts Export::count() {
-  Counts counts;
-  for_each_row(index_, Table::user, [&](std::string_view, std::string_view bytes) {
-    const auto user = decode<User>(bytes);
-    ++counts.users;
-    counts.events += user.head.pos - user.floor.pos;
-  });
-  for_each_row(index_, Table::chat, [&](std::string_view, std::string_view bytes) {
-    ++counts.chats;
-    counts.messages += decode<Chat>(bytes).last_seq;
-  });
-  return counts;
-}
-
-void Export::run(const Sink& sink) {
+Export::Counts Export::run(const Schema& schema, const Sink& sink) {
+  // With the whole journal in the tables, scans of the disk see everything.
+  store_.start_checkpoint();
+  disk_.await_checkpoint();
   sink_ = &sink;
-  for_each_row(index_, Table::user, [&](auto id, auto bytes) { add_user(std::string(id), decode<User>(bytes)); });
-  for_each_row(index_, Table::chat, [&](auto name, auto bytes) { add_chat(ChatKey(name), decode<Chat>(bytes)); });
-  for_each_row(index_, Table::profile, [&](auto name, auto bytes) {
-    part_.profiles.emplace(name, decode<GroupProfile>(bytes));
-    grew(bytes.size());
-  });
-  for_each_row(index_, Table::verdict, [&](auto name, auto bytes) {
-    const auto [user, id] = owner_and_item(name);
-    add_verdict(user, id, bytes);
-  });
-  for (const Table table : {Table::link, Table::block}) {
-    for_each_row(index_, table, [&](auto name, auto) {
-      (table == Table::link ? part_.links : part_.blocks).emplace(owner_and_item(name), true);
-      grew(name.size());
-    });
+  for (const Layout& layout : schema) counts_[layout.table] = 0;
+  for (const Layout& layout : schema) {
+    layout_ = &layout;
+    if (layout.table->kind == Table::Kind::blobs) {
+      add_blobs();
+    } else if (layout.table->kind == Table::Kind::log) {
+      add_log(*layout.table);
+    } else {
+      add_rows(*layout.table);
+    }
   }
-  for_each_row(index_, Table::deletion, [&](auto user, auto bytes) {
-    part_.deletions.emplace(user, decode<Deletion>(bytes));
-    grew(bytes.size());
-  });
-  store_.hooks().for_each([&](Hook hook) {
-    const std::size_t bytes = hook.chat.size() + hook.fields.size();
-    part_.hooks.push_back(std::move(hook));
-    grew(bytes);
-  });
-  disk_.scan(Space::bodies, ordered(0), ordered(UINT64_MAX), [&](std::string_view name, std::string_view bytes) {
-    add_bodies(name, bytes);
-    return true;
-  });
   hand_over();
+  return counts_;
 }
 
-void Export::add_user(const std::string& id, const User& user) {
-  ++counts_.users;
-  std::uint64_t after_pos = user.floor.pos;
-  do {
-    // A part names a user once.
-    if (!part_.users.empty() && part_.users.back().id == id) hand_over();
-    std::vector<Event> events;
-    if (after_pos < user.head.pos) events = store_.events(id, after_pos, records_per_page);
-    const std::size_t count = events.size();
-    counts_.events += count;
-    part_.users.push_back({id, user, user.floor.pos, std::move(events)});
-    grew(count * bytes_per_record);
-    after_pos += records_per_page;
-  } while (after_pos < user.head.pos);
-
-  index_.read_log(item_key(Table::ascending_verdicts, id), {}, [&](std::string_view request, std::string_view bytes) {
-    add_verdict(id, request, bytes);
+void Export::for_each_key(const Table& table, char code, const RowVisitor& visit) {
+  const std::string prefix(1, code);
+  disk_.scan(Space::index, prefix, end_of(prefix), [&](std::string_view key, std::string_view value) {
+    Decoder in(key.substr(1));
+    std::string_view owner;
+    if (table.has_owners()) {
+      owner = in.take(table.owner.type == Column::Type::number ? sizeof(std::uint64_t) : key.substr(1).find('\0'));
+      in.take(1);
+    }
+    visit(owner, in.rest(), value);
     return true;
   });
 }
 
-void Export::add_chat(const ChatKey& chat_key, const Chat& chat) {
-  ++counts_.chats;
-  part_.chats.push_back({chat_key, chat});
-  for (const Member& member : store_.members(chat_key)) {
-    part_.members.push_back({chat_key, member.user, member});
-    grew(chat_key.size());
-  }
-  for (std::uint64_t after_seq = 0; after_seq < chat.last_seq; after_seq += records_per_page) {
-    std::vector<Message> page = store_.messages(chat.number, after_seq + 1, after_seq + records_per_page);
-    const std::size_t count = page.size();
-    counts_.messages += count;
-    part_.messages.push_back({chat.number, std::move(page)});
-    grew(count * bytes_per_record);
-  }
-  grew(chat_key.size());
+void Export::add_rows(const Table& table) {
+  for_each_key(table, table.code, [&](std::string_view owner, std::string_view item, std::string_view value) {
+    const std::optional<Pack> pack = table.packs != nullptr ? Pack::parse(value) : std::nullopt;
+    add(Change::Op::insert, owner, item, pack ? *pack->record : value);
+  });
+  if (!table.is_packed) return;
+  const Table& parent = *table.locked_by;
+  for_each_key(parent, parent.code, [&](std::string_view /*none*/, std::string_view owner, std::string_view value) {
+    const Pack pack = Pack::parse(value).value_or(Pack());
+    for (const Pack::Row& row : pack.rows) {
+      if (row.code == table.code) add(Change::Op::insert, owner, row.item, row.value);
+    }
+  });
+}
+
+void Export::add_log(const Table& table) {
+  std::string last_owner;
+  std::string first_item;
+  for_each_key(table, table.code, [&](std::string_view owner, std::string_view /*last*/, std::string_view entries) {
+    if (table.first_item != nullptr && owner != last_owner) {
+      last_owner = owner;
+      first_item = table.first_item(store_, owner);
+    }
+    for (RunReader run(entries); run.next();) {
+      if (run.key() >= first_item) add(Change::Op::insert, owner, run.key(), run.value());
+    }
+  });
+  if (table.put_code == 0) return;
+  // A row may appear only once in a part.
+  hand_over();
+  for_each_key(table, table.put_code, [&](std::string_view owner, std::string_view item, std::string_view value) {
+    if (store_.get_inserted(table, owner, item)) --counts_[&table];
+    add(Change::Op::put, owner, item, value);
+  });
 }
 
 // A block's key is its first id alone, and a long body's has more after it.
-void Export::add_bodies(std::string_view name, std::string_view bytes) {
-  const std::size_t before = part_.bodies.size();
-  Decoder key_in(name);
-  BodyId id = key_in.ordered();
-  if (key_in.done()) {
-    for (const std::string_view body : Bodies::slots_of(bytes)) {
-      if (!body.empty()) part_.bodies.emplace_back(id, body);
+void Export::add_blobs() {
+  disk_.scan(Space::bodies, ordered(0), ordered(UINT64_MAX), [&](std::string_view key, std::string_view value) {
+    Decoder in(key);
+    std::uint64_t id = in.ordered();
+    if (!in.done()) {
+      add(Change::Op::insert, "", ordered(id), value);
+      return true;
+    }
+    for (const std::string_view body : Bodies::slots_of(value)) {
+      if (!body.empty()) add(Change::Op::insert, "", ordered(id), body);
       ++id;
     }
-  } else {
-    part_.bodies.emplace_back(id, bytes);
-  }
-  counts_.bodies += part_.bodies.size() - before;
-  grew(bytes.size());
+    return true;
+  });
 }
 
-void Export::add_verdict(std::string_view user, std::string_view id, std::string_view bytes) {
-  part_.verdicts.push_back({user, id, decode<Verdict>(bytes)});
-  ++counts_.requests;
-  grew(bytes.size());
-}
-
-void Export::grew(std::size_t bytes) {
-  part_bytes_ += bytes_per_record + bytes;
-  if (part_bytes_ >= bytes_per_part) hand_over();
+void Export::add(Change::Op op, std::string_view owner, std::string_view item, std::string_view value) {
+  layout_->check(item, value);
+  part_.add({layout_->table, op, owner, item, value});
+  ++counts_[layout_->table];
+  if (part_.bytes() >= export_part_bytes) hand_over();
 }
 
 void Export::hand_over() {
   (*sink_)(part_, counts_);
   part_ = {};
-  part_bytes_ = 0;
 }
 
 }  // namespace bida::store

@@ -35,8 +35,6 @@ class Index {
   void scan(std::string_view prefix, std::string_view from, const Visitor& visit, AtDamage at_damage = AtDamage::fail);
   /// Visits a log's entries from the key `from` on.
   void read_log(std::string_view name, std::string_view from, const Visitor& visit);
-  /// Visits the runs that hold those. The first may start with earlier entries.
-  void read_runs(std::string_view name, std::string_view from, const RunVisitor& visit);
 
   /// Takes in a journal record that is durable.
   void apply(std::string_view record);
@@ -47,6 +45,8 @@ class Index {
   void forget();
 
  private:
+  /// Visits the runs that hold a log's entries from `from` on. The first may start with earlier entries.
+  void read_runs(std::string_view name, std::string_view from, const RunVisitor& visit);
   [[nodiscard]] const std::optional<std::string_view>* recent(std::string_view key, Space space) const;
 
   Disk& disk_;

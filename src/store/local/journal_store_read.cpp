@@ -1,40 +1,93 @@
-#include <algorithm>
+#include <map>
 
 #include "store/local/damage.hpp"
 #include "store/local/journal_store.hpp"
-#include "store/local/keys.hpp"
 
 namespace bida::store {
 
-using namespace model;
-
-namespace {
-
-template <class Record>
-std::optional<Record> read_row(Index& index, const std::string& row) {
-  const auto bytes = index.get(row);
-  if (!bytes) return std::nullopt;
-  return decode<Record>(*bytes);
+void JournalStore::read(const Readings& readings) {
+  for (std::size_t index = 0; index < readings.count; ++index) readings.run(*this, index);
 }
 
-}  // namespace
-
-User JournalStore::user(std::string_view id) {
-  return read_row<User>(index_, key(Table::user, id)).value_or(User());
+std::optional<std::string_view> JournalStore::get(const Table& table, std::string_view owner, std::string_view item) {
+  if (table.kind == Table::Kind::blobs) return bodies_.get(Decoder(item).ordered());
+  if (table.kind == Table::Kind::log) {
+    const auto put = table.put_code == 0 ? std::nullopt : index_.get(key_under(table.put_code, table, owner, item));
+    return put ? put : get_inserted(table, owner, item);
+  }
+  packs_.trim();
+  const Pack* pack = packs_.find(table, owner, item);
+  if (pack == nullptr) return index_.get(key_of(table, owner, item));
+  if (!table.is_packed) return pack->record;
+  for (const Pack::Row& row : pack->rows) {
+    if (row.code == table.code && row.item == item) return row.value;
+  }
+  return std::nullopt;
 }
 
-std::vector<std::pair<std::string, User>> JournalStore::users(std::string_view after, std::size_t limit) {
-  std::vector<std::pair<std::string, User>> found;
-  index_.scan(key(Table::user), std::string(after) + '\0', [&](std::string_view id, std::string_view bytes) {
-    found.emplace_back(id, decode<User>(bytes));
-    return found.size() < limit;
+std::optional<std::string_view> JournalStore::get_inserted(const Table& log, std::string_view owner,
+                                                           std::string_view item) {
+  if (log.may_be_inserted != nullptr && !log.may_be_inserted(item)) return std::nullopt;
+  std::optional<std::string_view> found;
+  index_.read_log(key_of(log, owner), item, [&](std::string_view next, std::string_view value) {
+    if (next == item) found = inserted_value_.assign(value);
+    return false;
   });
   return found;
 }
 
-std::optional<std::string> JournalStore::pass_damaged_users(std::string_view after) {
-  const std::string end = end_of(key(Table::user));
-  const std::string from = key(Table::user, after) + '\0';
+void JournalStore::scan(const Table& table, const Range& range, const Visitor& visit) {
+  protocol::invariant(table.kind != Table::Kind::blobs, "blobs are read only by get()");
+  if (range.limit == 0) return;
+  std::size_t count = 0;
+  const auto visit_in_range = [&](std::string_view item, std::string_view value) {
+    if (!range.to.empty() && item >= range.to) return false;
+    ++count;
+    return visit(item, value) && count < range.limit;
+  };
+  packs_.trim();
+  if (table.kind == Table::Kind::queue) {
+    queues_.scan(table, range.owner, range.from, visit_in_range);
+  } else if (table.kind == Table::Kind::log && table.put_code != 0) {
+    scan_log_with_puts(table, range, visit_in_range);
+  } else if (table.kind == Table::Kind::log) {
+    index_.read_log(key_of(table, range.owner), range.from, visit_in_range);
+  } else if (const Pack* pack = table.is_packed ? packs_.find(table, range.owner, "") : nullptr) {
+    for (const Pack::Row& row : pack->rows) {
+      if (row.code == table.code && row.item >= range.from && !visit_in_range(row.item, row.value)) return;
+    }
+  } else {
+    index_.scan(key_of(table, range.owner), range.from, [&](std::string_view item, std::string_view value) {
+      const std::optional<Pack> stored = table.packs != nullptr ? Pack::parse(value) : std::nullopt;
+      return visit_in_range(item, stored ? *stored->record : value);
+    });
+  }
+}
+
+void JournalStore::scan_log_with_puts(const Table& log, const Range& range, const Visitor& visit) {
+  std::map<std::string, std::string, std::less<>> rows;
+  const auto is_wanted = [&](std::string_view item) {
+    return (range.to.empty() || item < range.to) && (rows.size() < range.limit || item <= rows.rbegin()->first);
+  };
+  index_.read_log(key_of(log, range.owner), range.from, [&](std::string_view item, std::string_view value) {
+    if (!is_wanted(item)) return false;
+    rows.emplace_hint(rows.end(), item, value);
+    return rows.size() < range.limit;
+  });
+  index_.scan(key_under(log.put_code, log, range.owner), range.from,
+              [&](std::string_view item, std::string_view value) {
+                if (!is_wanted(item)) return false;
+                rows.insert_or_assign(std::string(item), value);
+                return true;
+              });
+  for (const auto& [item, value] : rows) {
+    if (!visit(item, value)) return;
+  }
+}
+
+std::optional<std::string> JournalStore::pass_damage(const Table& table, std::string_view after) {
+  const std::string end = end_of(key_of(table, ""));
+  const std::string from = key_of(table, "", after) + '\0';
   std::string next = first_readable_key(disk_, from, end);
   if (next == from) {
     // The first row can be read, so it is its record that makes no sense.
@@ -45,139 +98,6 @@ std::optional<std::string> JournalStore::pass_damaged_users(std::string_view aft
     });
   }
   return next < end ? std::optional(next.substr(1)) : std::nullopt;
-}
-
-std::vector<Event> JournalStore::events(std::string_view user, std::uint64_t after_pos, std::size_t limit) {
-  std::vector<Event> found;
-  each_event(user, after_pos, limit, [&](const Event& event) {
-    found.push_back(event);
-    return true;
-  });
-  return found;
-}
-
-void JournalStore::each_event(std::string_view user, std::uint64_t after_pos, std::size_t limit,
-                              const EventVisitor& visit) {
-  if (limit == 0) return;
-  EventDecoder decoder;
-  index_.read_runs(item_key(Table::inbox, user), ordered(after_pos + 1), [&](std::string_view entries) {
-    for (RunReader run(entries); run.next();) {
-      decoder.keep_only(run.shared_value_bytes());
-      const std::uint64_t pos = Decoder(run.key()).ordered();
-      if (pos > after_pos && (!visit(decoder.decode(pos, run.value())) || --limit == 0)) return false;
-    }
-    return true;
-  });
-}
-
-std::string_view JournalStore::body(BodyId id) {
-  return bodies_.get(id);
-}
-
-std::optional<Verdict> JournalStore::verdict(std::string_view user, std::string_view id) {
-  std::optional<Verdict> found = read_row<Verdict>(index_, item_key(Table::verdict, user, id));
-  if (found || !protocol::is_uuid_v7(id)) return found;
-  index_.read_log(item_key(Table::ascending_verdicts, user), id, [&](std::string_view next, std::string_view bytes) {
-    if (next == id) found = decode<Verdict>(bytes);
-    return false;
-  });
-  return found;
-}
-
-std::optional<Chat> JournalStore::chat(const ChatKey& chat_key) {
-  return read_row<Chat>(index_, key(Table::chat, chat_key));
-}
-
-GroupProfile JournalStore::profile(const ChatKey& chat_key) {
-  return read_row<GroupProfile>(index_, key(Table::profile, chat_key)).value_or(GroupProfile());
-}
-
-std::optional<Member> JournalStore::member(const ChatKey& chat_key, std::string_view user) {
-  auto found = read_row<Member>(index_, item_key(Table::member, chat_key, user));
-  if (found) found->user = user;
-  return found;
-}
-
-std::vector<Member> JournalStore::members(const ChatKey& chat_key) {
-  std::vector<Member> found;
-  index_.scan(item_key(Table::member, chat_key), {}, [&](std::string_view user, std::string_view bytes) {
-    found.emplace_back(decode<Member>(bytes)).user = user;
-    return true;
-  });
-  return found;
-}
-
-std::vector<Message> JournalStore::messages(std::uint64_t chat_number, std::uint64_t first_seq,
-                                            std::uint64_t last_seq) {
-  std::vector<Message> found;
-  const std::string chat = ordered(chat_number);
-  index_.read_log(item_key(Table::messages, chat), ordered(first_seq),
-                  [&](std::string_view key, std::string_view bytes) {
-                    const std::uint64_t seq = Decoder(key).ordered();
-                    if (seq <= last_seq) found.emplace_back(decode<Message>(bytes)).seq = seq;
-                    return seq < last_seq;
-                  });
-  if (found.empty()) return found;
-  const std::uint64_t first_found = found.front().seq;
-  index_.scan(item_key(Table::changed_message, chat), ordered(first_found),
-              [&](std::string_view key, std::string_view bytes) {
-                const std::uint64_t seq = Decoder(key).ordered();
-                if (seq - first_found >= found.size()) return false;
-                (found[seq - first_found] = decode<Message>(bytes)).seq = seq;
-                return true;
-              });
-  return found;
-}
-
-std::vector<ChatKey> JournalStore::recent_chats(std::string_view user, std::uint64_t before_pos, std::size_t limit) {
-  std::vector<ChatKey> found;
-  if (before_pos == 0) return found;
-  index_.scan(item_key(Table::recent, user), ordered(~(before_pos - 1)), [&](std::string_view, std::string_view chat) {
-    found.emplace_back(chat);
-    return found.size() < limit;
-  });
-  return found;
-}
-
-std::vector<ChatKey> JournalStore::linked_chats(std::string_view user, std::string_view prefix, std::size_t limit) {
-  std::vector<ChatKey> found;
-  const std::string_view from =
-      prefix.empty() && user == lowest_link_.first ? std::string_view(lowest_link_.second) : "";
-  index_.scan(item_key(Table::link, user, prefix), from, [&](std::string_view rest, std::string_view) {
-    found.emplace_back(prefix).append(rest);
-    return found.size() < limit;
-  });
-  if (prefix.empty() && !found.empty()) lowest_link_ = {std::string(user), found.front()};
-  return found;
-}
-
-bool JournalStore::blocks(std::string_view blocker, std::string_view user) {
-  return index_.get(item_key(Table::block, blocker, user)).has_value();
-}
-
-std::vector<std::string> JournalStore::blocked_users(std::string_view blocker) {
-  std::vector<std::string> found;
-  index_.scan(item_key(Table::block, blocker), {}, [&](std::string_view user, std::string_view) {
-    found.emplace_back(user);
-    return true;
-  });
-  return found;
-}
-
-std::optional<Deletion> JournalStore::deletion() {
-  if (!deletions_) {
-    std::map<std::string, Deletion> all;
-    const auto add = [&](std::string_view user, std::string_view bytes) {
-      all.emplace(user, decode<Deletion>(bytes));
-      return true;
-    };
-    index_.scan(key(Table::deletion), {}, add, AtDamage::pass_over);
-    deletions_ = std::move(all);
-  }
-  if (deletions_->empty()) return std::nullopt;
-  auto [user, job] = *deletions_->begin();
-  job.user = user;
-  return job;
 }
 
 }  // namespace bida::store

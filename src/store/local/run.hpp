@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "protocol/buffer.hpp"
-#include "store/local/codec.hpp"
+#include "store/encoding.hpp"
 
 namespace bida::store {
 
@@ -36,28 +36,24 @@ class RunReader {
   bool next() {
     if (in_.done()) return false;
     follow(key_);
-    shared_value_bytes_ = follow(value_);
+    follow(value_);
     return true;
   }
 
   [[nodiscard]] std::string_view key() const { return key_.view(); }
   [[nodiscard]] std::string_view value() const { return value_.view(); }
-  /// How much of its start the value has in common with the one before.
-  [[nodiscard]] std::size_t shared_value_bytes() const { return shared_value_bytes_; }
 
   static std::string_view first_key_of(std::string_view run);
 
  private:
-  [[gnu::always_inline]] std::size_t follow(protocol::Buffer& part) {
+  [[gnu::always_inline]] void follow(protocol::Buffer& part) {
     const std::uint64_t shared = in_.varint();
     if (shared > part.size()) fail_damaged("an entry shares more than the one before it has");
     part.cut(shared);
     part.append(in_.sized());
-    return shared;
   }
 
   Decoder in_;
-  std::size_t shared_value_bytes_ = 0;
   protocol::Buffer key_;
   protocol::Buffer value_;
 };

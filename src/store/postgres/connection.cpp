@@ -140,22 +140,17 @@ const std::string& Connection::prepare(const std::string& sql) {
   return statement->second;
 }
 
-void Connection::send(const std::string& sql, Arguments arguments, OnRow on_row) {
-  const std::vector<std::string> values = arguments.take();
+void Connection::send(const std::string& sql, const Arguments& arguments, OnRow on_row) {
   std::vector<const char*> starts;
   std::vector<int> sizes;
-  for (const std::string& value : values) {
+  for (const std::string& value : arguments) {
     starts.push_back(value.data());
     sizes.push_back(static_cast<int>(value.size()));
   }
-  const std::vector<int> formats(values.size(), binary_format);
-  check(PQsendQueryPrepared(session_.get(), prepare(sql).c_str(), static_cast<int>(values.size()), starts.data(),
+  const std::vector<int> formats(arguments.size(), binary_format);
+  check(PQsendQueryPrepared(session_.get(), prepare(sql).c_str(), static_cast<int>(arguments.size()), starts.data(),
                             sizes.data(), formats.data(), binary_format));
   expected_.push_back({.on_row = std::move(on_row), .commits = sql == "COMMIT"});
-}
-
-void Connection::send_rows(const std::string& sql, Arguments arguments, OnRow on_row) {
-  if (arguments.has_rows()) send(sql, std::move(arguments), std::move(on_row));
 }
 
 // After `ALTER ROLE … SET role`, the current role may have no rights over its own login's sessions, and cannot even see
@@ -168,9 +163,9 @@ void Connection::end_sessions(const std::string& condition, const std::string& n
       AND (NOT login.rolsuper OR current_setting('is_superuser') = 'on') AND )" +
                           condition;
   send("BEGIN");
-  send(sql, Arguments::of(name));
+  send(sql, {name});
   send("SET LOCAL ROLE NONE");
-  send(sql, Arguments::of(name));
+  send(sql, {name});
   send("COMMIT");
   wait();
 }

@@ -7,8 +7,8 @@
 #include <string>
 #include <unordered_map>
 
+#include "store/failure.hpp"
 #include "store/postgres/values.hpp"
-#include "store/store.hpp"
 
 struct pg_conn;
 
@@ -40,9 +40,7 @@ class Connection {
   ~Connection() = default;
 
   /// Queues one statement, which is prepared at its first use. `on_row` is called during wait().
-  void send(const std::string& sql, Arguments arguments = {}, OnRow on_row = {});
-  /// The same for a statement over rows, of which there may be none.
-  void send_rows(const std::string& sql, Arguments arguments, OnRow on_row = {});
+  void send(const std::string& sql, const Arguments& arguments = {}, OnRow on_row = {});
   /// Lets the server start on what is queued. The next wait() collects the results.
   void post();
   /// A commit that a synchronous standby has not confirmed is a Failure, although the server calls it a success.
@@ -50,9 +48,9 @@ class Connection {
 
   /// The first column of the statement's last row, after a wait().
   template <class T>
-  T ask(const std::string& sql, Arguments&& arguments = {}) {
+  T ask(const std::string& sql, const Arguments& arguments = {}) {
     T value{};
-    send(sql, std::move(arguments), [&](Row& row) { row(value); });
+    send(sql, arguments, [&](Row& row) { row(value); });
     wait();
     return value;
   }

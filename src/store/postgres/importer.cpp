@@ -1,7 +1,7 @@
 #include "store/postgres/importer.hpp"
 
+#include "store/encoding.hpp"
 #include "store/postgres/schema.hpp"
-#include "store/postgres/writes.hpp"
 
 namespace bida::store::postgres {
 namespace {
@@ -10,27 +10,27 @@ constexpr std::chrono::minutes import_patience(10);
 
 }  // namespace
 
-Importer::Importer(const std::string& url) : database_(url, "bida migrate") {
+Importer::Importer(const std::string& url, const Schema& schema) : tables_(schema), database_(url, "bida migrate") {
   database_.send("SET idle_in_transaction_session_timeout = '10min'");
   database_.send("SET statement_timeout = 0");
   database_.send("SET lock_timeout = '5s'");
   database_.wait();
-  begin_setup(database_);
+  begin_setup(database_, tables_, {});
   database_.set_patience(import_patience);
   if (count_nodes(database_) > 0) throw Failure("nodes are running on this database; stop them first");
-  if (database_.ask<bool>("SELECT EXISTS (SELECT FROM users) OR EXISTS (SELECT FROM requests)")) {
+  if (has_data(database_)) {
     throw Failure("the database has data of Bida's already, and two histories cannot be merged; use an empty one");
   }
 }
 
-void Importer::add(const model::Changes& changes) {
-  send_changes(database_, changes);
+void Importer::add(const Changes& changes) {
+  tables_.send(database_, changes);
   database_.wait();
 }
 
 void Importer::commit(std::string_view hash_key, std::uint64_t last_number) {
-  database_.send("UPDATE cluster SET hash_key = $1", Arguments::of(hash_key));
-  database_.send("SELECT setval('numbers', $1)", Arguments::of(last_number));
+  database_.send("UPDATE cluster SET hash_key = $1", {std::string(hash_key)});
+  database_.send("SELECT setval('numbers', $1)", {ordered(last_number)});
   database_.send("COMMIT");
   database_.wait();
 }

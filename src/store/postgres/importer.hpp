@@ -2,8 +2,7 @@
 
 #include <string>
 
-#include "model/changes.hpp"
-#include "store/postgres/connection.hpp"
+#include "store/postgres/statements.hpp"
 
 namespace bida::store::postgres {
 
@@ -12,13 +11,14 @@ namespace bida::store::postgres {
 class Importer {
  public:
   /// Throws Failure if the database has data, or running nodes.
-  explicit Importer(const std::string& url);
+  Importer(const std::string& url, const Schema& schema);
 
-  void add(const model::Changes& changes);
+  void add(const Changes& changes);
   /// `last_number` is at or above that of every body and chat.
   void commit(std::string_view hash_key, std::uint64_t last_number);
 
  private:
+  Tables tables_;
   Connection database_;
 };
 

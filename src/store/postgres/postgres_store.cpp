@@ -1,15 +1,17 @@
 #include "store/postgres/postgres_store.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <exception>
 #include <future>
 
+#include "store/encoding.hpp"
 #include "store/postgres/schema.hpp"
 #include "store/postgres/transaction.hpp"
 
 namespace bida::store {
 
-using namespace model;
 using namespace postgres;
 
 namespace {
@@ -17,22 +19,22 @@ namespace {
 const std::string session_prefix = "bida node ";
 constexpr std::chrono::seconds longest_lock_wait(20);
 constexpr std::uint32_t fingerprint_mask = INT32_MAX;
-/// In looks at one inbox: the work that is worth another connection, and the work of a query.
-constexpr std::size_t work_per_share = 1024;
-constexpr std::size_t work_of_query = 512;
+/// How many readings are worth another connection.
+constexpr std::size_t light_readings_per_share = 1024;
+constexpr std::size_t heavy_readings_per_share = 2;
 
 /// The server's own timeout misses a node that froze in the middle of a round trip.
 const std::string frozen_node = R"(starts_with(application_name, $1)
     AND wait_event_type = 'Client' AND xact_start IS NOT NULL AND query_start < now() - interval '5 s')";
 
-std::size_t work_of(const Want& want) {
-  return want.kind == Want::Kind::query ? work_of_query : 1;
-}
+/// A node that has a claim says something every second. One that is frozen or cut off would keep its lock.
+const std::string silent_claimant =
+    "application_name = $1 AND wait_event_type = 'Client' AND state_change < now() - interval '10 s'";
 
 }  // namespace
 
-PostgresStore::PostgresStore(Options options) : options_(std::move(options)) {
-  recover();
+PostgresStore::PostgresStore(Options options) : options_(std::move(options)), common_{Tables(options_.schema)} {
+  if (options_.job.empty()) recover();
 }
 
 // Connections are made here and nowhere else. So a restart or a failover breaks one that is in use, and cannot pass
@@ -41,9 +43,13 @@ void PostgresStore::recover() {
   latest_commit_.reset();
   readers_.clear();
   writer_.reset();
-  common_ = {};
+  common_.numbers_left = 0;
   replicated_below_ = 0;
 
+  if (!options_.job.empty()) {
+    open_job_session();
+    return;
+  }
   const std::string name = session_prefix + options_.node_id;
   writer_ = std::make_unique<Connection>(options_.url, name);
   // A session that this node has given up on may still hold locks, or wait for a standby for ever.
@@ -58,12 +64,25 @@ void PostgresStore::recover() {
   check();
 }
 
-void PostgresStore::join_cluster() {
-  const Identity identity = begin_setup(*writer_);
-  if (!cluster_id_.empty() && identity.cluster_id != cluster_id_) {
+void PostgresStore::open_job_session() {
+  writer_ = std::make_unique<Connection>(options_.url, "bida " + options_.job);
+  // This frees the claim of a silent node even if the other nodes' logins may not end its session.
+  writer_->send("SET idle_session_timeout = '10s'");
+  adopt(read_identity(*writer_));
+}
+
+void PostgresStore::adopt(const Identity& identity) {
+  if (!options_.cluster_id.empty() && identity.cluster_id != options_.cluster_id) {
     throw Failure(
         "the database is not the one that this node started on, nor a copy of it; restart the node to use it");
   }
+  options_.cluster_id = identity.cluster_id;
+  common_.hash_key = identity.hash_key;
+}
+
+void PostgresStore::join_cluster() {
+  begin_setup(*writer_, common_.tables, options_.log_upgrade);
+  adopt(read_identity(*writer_));
   std::vector<std::uint32_t> fingerprints = options_.secret_fingerprints;
   for (std::uint32_t& fingerprint : fingerprints) fingerprint &= fingerprint_mask;
   if (count_nodes(*writer_, fingerprints) > 0) {
@@ -72,20 +91,18 @@ void PostgresStore::join_cluster() {
         "changing it, the old one as BIDA_PREVIOUS_SECRET");
   }
   for (const std::uint64_t fingerprint : fingerprints) {
-    writer_->send("SELECT pg_advisory_lock_shared(" + node_lock_class + ", $1::int8::int4)",
-                  Arguments::of(fingerprint));
+    writer_->send("SELECT pg_advisory_lock_shared(" + node_lock_class + ", $1::int8::int4)", {ordered(fingerprint)});
   }
   writer_->send("COMMIT");
   writer_->wait();
-  cluster_id_ = identity.cluster_id;
-  common_.hash_key = identity.hash_key;
 }
 
 void PostgresStore::despite_conflicts(const std::function<void()>& attempt) {
   const auto give_up_at = std::chrono::steady_clock::now() + longest_lock_wait;
   for (;;) {
     try {
-      return writer_->undoing_on_damage(attempt);
+      writer_->undoing_on_damage(attempt);
+      return;
     } catch (const Conflict&) {
       if (std::chrono::steady_clock::now() > give_up_at) {
         throw Failure("another session has held locks in PostgreSQL for " + std::to_string(longest_lock_wait.count()) +
@@ -105,14 +122,13 @@ void PostgresStore::await_standby(Horizon seen) {
   if (seen.transaction_id > replicated_below_) check();
 }
 
-Changes PostgresStore::transact(const Touches& touches, const Decide& decide) {
-  Touches found;
+void PostgresStore::transact(const Decide& decide) {
+  Transaction::LockSet lock_set;
   Changes changes;
   Horizon seen;
   despite_conflicts([&] {
-    Transaction transaction(*writer_, common_, found);
-    transaction.load(touches);
-    changes = decide(transaction);
+    Transaction transaction(*writer_, common_, lock_set);
+    transaction.run({0}, [&](std::size_t /*index*/) { changes = decide(transaction); });
     if (changes.empty()) {
       seen = transaction.roll_back();
     } else {
@@ -120,83 +136,70 @@ Changes PostgresStore::transact(const Touches& touches, const Decide& decide) {
     }
   });
   await_standby(seen);
-  if (!changes.empty()) {
-    latest_commit_.emplace(*writer_, common_)
-        .absorb_inboxes({.users = changes.users, .bodies = changes.bodies, .erased_bodies = changes.erased_bodies});
-  }
-  return changes;
+  if (!changes.empty()) latest_commit_.emplace(*writer_, common_).remember(changes);
 }
 
-void PostgresStore::commit(const Changes& changes) {
-  transact({}, [&](Source&) { return changes; });
-}
-
-void PostgresStore::read(std::size_t count, const WantOf& want_of, const Reading& reading) {
-  Share from_database;
-  std::vector<std::size_t> from_memory;
-  for (std::size_t index = 0; index < count; ++index) {
-    const Want want = want_of(index);
-    if (want.latest_commit_will_do && latest_commit_ &&
-        latest_commit_->holds_inbox(std::string(want.user), want.after_pos, want.count)) {
-      from_memory.push_back(index);
-    } else {
-      from_database.indexes.push_back(index);
-      from_database.wants.push_back(want);
-    }
+void PostgresStore::read(const Readings& readings) {
+  std::vector<std::size_t> indexes;
+  for (std::size_t index = 0; index < readings.count; ++index) {
+    const bool may_use_memory =
+        latest_commit_ && readings.latest_commit_will_do && readings.latest_commit_will_do(index);
+    const auto from_memory = [&](std::size_t /*same*/) { readings.run(*latest_commit_, index); };
+    if (!may_use_memory || !latest_commit_->try_run(index, from_memory)) indexes.push_back(index);
   }
 
-  const std::vector<Share> shares = share_out(std::move(from_database));
-  std::vector<std::future<Horizon>> parts;
-  for (std::size_t part = 0; part < shares.size(); ++part) {
+  const std::size_t connections = std::max<std::size_t>(readers_.size(), 1);
+  const std::size_t share_size = std::max(readings.are_heavy ? heavy_readings_per_share : light_readings_per_share,
+                                          (indexes.size() + connections - 1) / connections);
+  std::vector<std::future<Horizon>> shares;
+  for (std::span rest(indexes); !rest.empty();) {
+    const std::span share = rest.first(std::min(share_size, rest.size()));
+    rest = rest.subspan(share.size());
+    Connection* reader = readers_.empty() ? writer_.get() : readers_[shares.size()].get();
     // The first runs on this thread.
-    parts.push_back(std::async(part == 0 ? std::launch::deferred : std::launch::async,
-                               [&, part] { return read_share(*readers_[part], shares[part], reading); }));
+    shares.push_back(std::async(shares.empty() ? std::launch::deferred : std::launch::async,
+                                [&, reader, share] { return read_share(*reader, share, readings); }));
   }
   Horizon seen;
   // Damage in one share must not hide that another's connection has failed.
   std::exception_ptr damage;
-  for (std::future<Horizon>& part : parts) {
+  for (std::future<Horizon>& share : shares) {
     try {
-      seen.transaction_id = std::max(seen.transaction_id, part.get().transaction_id);
+      seen.transaction_id = std::max(seen.transaction_id, share.get().transaction_id);
     } catch (const Damaged&) {
       damage = std::current_exception();
     }
   }
   if (damage) std::rethrow_exception(damage);
-  for (const std::size_t index : from_memory) reading(*latest_commit_, index);
   await_standby(seen);
 }
 
-std::vector<PostgresStore::Share> PostgresStore::share_out(Share all) const {
-  std::size_t total_work = 0;
-  for (const Want& want : all.wants) total_work += work_of(want);
-  const std::size_t fair_work = std::max(work_per_share, (total_work + readers_.size() - 1) / readers_.size());
-  std::vector<Share> shares;
-  std::size_t work = 0;
-  for (std::size_t item = 0; item < all.wants.size(); ++item) {
-    if (work >= shares.size() * fair_work) shares.emplace_back();
-    shares.back().indexes.push_back(all.indexes[item]);
-    shares.back().wants.push_back(all.wants[item]);
-    work += work_of(all.wants[item]);
-  }
-  return shares;
+Horizon PostgresStore::read_share(Connection& reader, std::span<const std::size_t> indexes, const Readings& readings) {
+  Snapshot snapshot(reader, common_);
+  reader.undoing_on_damage([&] {
+    snapshot.run({indexes.begin(), indexes.end()}, [&](std::size_t index) { readings.run(snapshot, index); });
+  });
+  return snapshot.finish();
 }
 
-Horizon PostgresStore::read_share(Connection& reader, const Share& share, const Reading& reading) {
-  Horizon seen;
-  reader.undoing_on_damage([&] {
-    Snapshot snapshot(reader, common_, share.wants);
-    for (const std::size_t index : share.indexes) reading(snapshot, index);
-    seen = snapshot.finish();
-  });
-  return seen;
+std::uint64_t PostgresStore::queue_length(const Table& queue, std::string_view owner) {
+  return writer_->ask<std::uint64_t>(common_.tables[queue].count, {std::string(owner)});
+}
+
+// The claim is a lock of the job's one session, so a node that has lost it can read and commit nothing more for the
+// job.
+bool PostgresStore::claim(const Table& queue) {
+  writer_->end_sessions(silent_claimant, "bida " + options_.job);
+  return writer_->ask<bool>(fmt::format("SELECT pg_try_advisory_lock({}, {:d})", claim_lock_class, queue.code));
 }
 
 // The index alone answers this if the damaged page has not changed since the last vacuum.
-std::optional<std::string> PostgresStore::pass_damaged_users(std::string_view after) {
+std::optional<std::string> PostgresStore::pass_damage(const Table& table, std::string_view after) {
+  const std::string sql = fmt::format("SELECT {0} FROM {1} WHERE {0} > $1 ORDER BY {0} LIMIT 1",
+                                      common_.tables[table].key.front().name, table.name);
   try {
-    auto id = writer_->ask<std::string>("SELECT id FROM users WHERE id > $1 ORDER BY id LIMIT 1", Arguments::of(after));
-    if (!id.empty()) return id;
+    auto next = writer_->ask<std::string>(sql, {std::string(after)});
+    if (!next.empty()) return next;
   } catch (const Damaged&) {
     // The row itself had to be read.
   }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "store/postgres/view.hpp"
 
 namespace bida::store::postgres {
@@ -23,18 +21,13 @@ std::uint64_t commit_heartbeat(Connection& database, const std::string& node_id)
 /// The database as it is at one moment.
 class Snapshot final : public View {
  public:
-  /// Takes the snapshot, and reads ahead what `wants` name.
-  Snapshot(Connection& connection, Common& common, std::span<const Want> wants);
+  Snapshot(Connection& connection, Common& common);
 
   /// It need not be called after a Failure.
   Horizon finish();
 
-  /// What takes a number here is never committed.
-  std::uint64_t next_number() override { return ++numbers_given_; }
-
  private:
   Horizon horizon_;
-  std::uint64_t numbers_given_ = 0;
 };
 
 }  // namespace bida::store::postgres

@@ -1,103 +1,110 @@
 #include "store/postgres/transaction.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <utility>
 
 #include "store/postgres/schema.hpp"
-#include "store/postgres/tables.hpp"
-#include "store/postgres/writes.hpp"
 
 namespace bida::store::postgres {
 
-using namespace model;
-
-namespace {
-
-constexpr std::uint64_t all_members = UINT64_MAX;
-
-/// Goes through the keys in the order given. A row that is there is locked, though the update leaves it alone.
-std::string lock_rows(const std::string& table, const std::string& key) {
-  return "INSERT INTO " + table + " (" + key + ") SELECT unnest($1::text[]) ON CONFLICT (" + key + ") DO UPDATE SET " +
-         key + " = excluded." + key + " WHERE false RETURNING " + key;
+Transaction::Transaction(Connection& connection, Common& common, LockSet& asked_for)
+    : View(connection, common), asked_for_(asked_for) {
+  send_locks(asked_for_);
 }
 
-}  // namespace
-
-Connection& Transaction::database() {
-  if (!std::exchange(begun_, true)) connection_.send("BEGIN");
-  return connection_;
+void Transaction::begin() {
+  if (!has_begun_) connection_.send("BEGIN");
+  has_begun_ = true;
 }
 
-void Transaction::load(const Touches& touches) {
-  if (found_.empty()) {
-    prefetch(touches);
-  } else {
-    Touches all = touches;
-    all.chats.insert(all.chats.end(), found_.chats.begin(), found_.chats.end());
-    all.users.insert(all.users.end(), found_.users.begin(), found_.users.end());
-    prefetch(all);
+std::optional<Transaction::Lock> Transaction::lock_for(const Read& read) {
+  if (read.table->locked_by != nullptr) return Lock{read.table->locked_by, read.range.owner};
+  if (read.table->lock_order > 0 && read.is_single) return Lock{read.table, read.range.from};
+  return std::nullopt;
+}
+
+// The rows are read by a later statement than their locks, which sees all that the locks' last holders committed.
+void Transaction::fetch(std::vector<Read> reads, bool needed) {
+  begin();
+  std::uint8_t first_order = UINT8_MAX;
+  for (const Read& read : reads) {
+    if (const auto lock = lock_for(read)) first_order = std::min(first_order, lock->table->lock_order);
   }
-  loaded_ = true;
-}
-
-void Transaction::fetch_chats(const std::vector<Touches::OfChat>& chats) {
-  static const std::string sql = lock_rows("chats", "key");
-  Names keys;
-  for (const Touches::OfChat& chat : chats) {
-    keys.insert(chat.key);
-    if (loaded_) found_.chats.push_back({chat.key, all_members});
+  LockSet locks;
+  std::vector<Read> ready;
+  for (Read& read : reads) {
+    std::optional<Lock> lock = lock_for(read);
+    if (read.table->kind == Table::Kind::queue && !may_scan_queue(*read.table)) {
+      remember(read, {});
+    } else if (!lock || asked_for_.contains(*lock)) {
+      ready.push_back(std::move(read));
+    } else if (needed || lock->table->lock_order == first_order) {
+      locks.insert(std::move(*lock));
+      ready.push_back(std::move(read));
+    }
   }
-  if (!users_.empty()) wait_only_briefly();
-  lock(sql, keys, chat_locks_);
-  View::fetch_chats(chats);
+  const bool is_out_of_order = !locks.empty() && !asked_for_.empty() && *locks.begin() < *asked_for_.rbegin();
+  if (is_out_of_order) connection_.send("SET LOCAL lock_timeout = '20ms'");
+  send_locks(locks);
+  asked_for_.merge(locks);
+  View::fetch(std::move(ready), needed);
 }
 
-void Transaction::fetch_users(const Names& ids) {
-  static const std::string sql = lock_rows("users", "id");
-  if (loaded_) found_.users.insert(found_.users.end(), ids.begin(), ids.end());
-  lock(sql, ids, user_locks_);
-  View::fetch_users(ids);
+void Transaction::send_locks(const LockSet& locks) {
+  for (auto next = locks.begin(); next != locks.end();) {
+    const Table* table = next->table;
+    const Statements& statements = common_.tables[*table];
+    Arrays keys(statements.key);
+    for (; next != locks.end() && next->table == table; ++next) keys.text(next->key);
+    begin();
+    connection_.send(statements.lock, keys.take(), [this, table](Row& row) {
+      placeholders_.insert({table, std::string(row.text())});
+    });
+  }
 }
 
-// The rows are read by a later statement, which sees all that the locks' last holders committed.
-void Transaction::lock(const std::string& sql, const Names& keys, Locks& locks) {
-  if (keys.empty()) return;
-  if (*keys.begin() < locks.highest) wait_only_briefly();
-  locks.highest = std::max(locks.highest, *keys.rbegin());
-  Arguments rows;
-  for (const std::string& key : keys) rows.add_row(key);
-  database().send(sql, std::move(rows), [&locks](Row& row) { locks.inserted.insert(row.next<std::string>()); });
+bool Transaction::may_scan_queue(const Table& queue) {
+  const auto [known, is_new] = queues_.try_emplace(queue.code);
+  if (is_new) {
+    known->second =
+        connection_.ask<bool>(fmt::format("SELECT pg_try_advisory_xact_lock({}, {:d})", queue_lock_class, queue.code));
+  }
+  return known->second;
 }
 
-void Transaction::wait_only_briefly() {
-  database().send("SET LOCAL lock_timeout = '20ms'");
+bool Transaction::is_placeholder(const Read& read) const {
+  return read.is_single && read.table->lock_order > 0 && placeholders_.contains({read.table, read.range.from});
 }
 
-std::vector<ChatKey> Transaction::linked_chats(std::string_view user, std::string_view prefix, std::size_t limit) {
-  std::vector<ChatKey> keys = View::linked_chats(user, prefix, limit);
-  for (const ChatKey& key : keys) found_.chats.push_back({key, all_members});
-  return keys;
-}
-
-std::optional<Deletion> Transaction::deletion() {
-  const bool mine = database().ask<bool>("SELECT pg_try_advisory_xact_lock(" + deletion_lock +
-                                         ") FROM (SELECT FROM deletions LIMIT 1) under_way");
-  return mine ? View::deletion() : std::nullopt;
+std::uint64_t Transaction::take_number() {
+  if (common_.numbers_left == 0) {
+    begin();
+    common_.last_number = connection_.ask<std::uint64_t>("SELECT nextval('numbers')") - numbers_per_range;
+    common_.numbers_left = numbers_per_range;
+  }
+  --common_.numbers_left;
+  return ++common_.last_number;
 }
 
 void Transaction::commit(const Changes& changes) {
-  for (const Changes::OfUser& user : changes.users) user_locks_.inserted.erase(user.id);
-  for (const Changes::OfChat& chat : changes.chats) chat_locks_.inserted.erase(chat.key);
-  for (const std::string& id : user_locks_.inserted) database().send(users_table.erase(), Arguments::of(id));
-  for (const ChatKey& key : chat_locks_.inserted) database().send(chats_table.erase(), Arguments::of(key));
-  send_changes(database(), changes);
-  database().send("COMMIT");
-  database().wait();
+  begin();
+  changes.for_each([&](const Change& change) {
+    if (change.table->lock_order == 0) return;
+    protocol::invariant(change.op != Change::Op::insert, "a row that is locked is there, if only as a placeholder");
+    placeholders_.erase({change.table, std::string(change.item)});
+  });
+  Changes unused;
+  for (const Lock& placeholder : placeholders_) unused.add({placeholder.table, Change::Op::erase, "", placeholder.key});
+  common_.tables.send(connection_, unused);
+  common_.tables.send(connection_, changes);
+  connection_.send("COMMIT");
+  connection_.wait();
 }
 
 Horizon Transaction::roll_back() {
   Horizon horizon;
-  if (!begun_) return horizon;
+  if (!has_begun_) return horizon;
   connection_.send("ROLLBACK");
   horizon.fetch(connection_);
   connection_.wait();

@@ -1,49 +1,52 @@
 #pragma once
 
+#include <map>
+#include <set>
+
 #include "store/postgres/snapshot.hpp"
 #include "store/postgres/view.hpp"
 
 namespace bida::store::postgres {
 
-/// One attempt at a batch. It locks each chat and user before reading it. A chat's lock covers its members, profile and
-/// messages; a user's covers their inbox, request ids and blocks.
+/// One attempt at a commit. Before it reads a row it locks that row or its owner's, as the row's table declares.
 ///
-/// Locks go in one order, chats before users and each sorted, so batches cannot deadlock. One that turns out to be
-/// needed out of that order is waited for only briefly; the Conflict then leads to an attempt that takes it in order.
+/// Locks go in one order, by Table::lock_order and then by key, so transactions cannot deadlock. To keep to it, the
+/// reads that a rehearsal has missed wait until none under an earlier table is left. A lock that turns out to be needed
+/// out of order is waited for only briefly; the Conflict then leads to an attempt that takes it in order.
 class Transaction final : public View {
  public:
-  /// `found` collects what was needed beyond the forecast, from one attempt to the next.
-  Transaction(Connection& connection, Common& common, model::Touches& found)
-      : View(connection, common), found_(found) {}
+  struct Lock {
+    const Table* table = nullptr;
+    std::string key;
 
-  /// Locks and reads what is touched or was found.
-  void load(const model::Touches& touches);
+    bool operator<(const Lock& other) const {
+      return std::tie(table->lock_order, key) < std::tie(other.table->lock_order, other.key);
+    }
+  };
+  using LockSet = std::set<Lock>;
+
+  /// `asked_for` collects the locks from one attempt to the next. Each attempt begins by taking them.
+  Transaction(Connection& connection, Common& common, LockSet& asked_for);
+
   /// One round trip.
-  void commit(const model::Changes& changes);
+  void commit(const Changes& changes);
   Horizon roll_back();
 
-  std::vector<model::ChatKey> linked_chats(std::string_view user, std::string_view prefix, std::size_t limit) override;
-  /// Nothing while another node is at it: two deletions may share a chat, so they go one at a time.
-  std::optional<model::Deletion> deletion() override;
-
  private:
-  /// The locks on one table's rows. A row that is not there is inserted to be locked, and removed again if unused.
-  struct Locks {
-    std::string highest;
-    Names inserted;
-  };
+  static std::optional<Lock> lock_for(const Read& read);
 
-  Connection& database() override;
-  void fetch_users(const Names& ids) override;
-  void fetch_chats(const std::vector<model::Touches::OfChat>& chats) override;
-  void lock(const std::string& sql, const Names& keys, Locks& locks);
-  void wait_only_briefly();
+  void fetch(std::vector<Read> reads, bool needed) override;
+  std::uint64_t take_number() override;
+  [[nodiscard]] bool is_placeholder(const Read& read) const override;
+  void begin();
+  void send_locks(const LockSet& locks);
+  bool may_scan_queue(const Table& queue);
 
-  model::Touches& found_;
-  Locks user_locks_;
-  Locks chat_locks_;
-  bool begun_ = false;
-  bool loaded_ = false;
+  LockSet& asked_for_;  ///< all of which this attempt holds, unless it has failed
+  /// A row that is not there is inserted to be locked. It counts as absent, and is removed again unless it is written.
+  LockSet placeholders_;
+  std::map<char, bool> queues_;  ///< by code: whether it has that queue's lock
+  bool has_begun_ = false;
 };
 
 }  // namespace bida::store::postgres

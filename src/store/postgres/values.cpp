@@ -1,157 +1,96 @@
 #include "store/postgres/values.hpp"
 
-#include <endian.h>
 #include <libpq-fe.h>
 
-#include <algorithm>
-#include <array>
-#include <cstring>
-
-#include "protocol/json.hpp"
-#include "store/store.hpp"
+#include "store/encoding.hpp"
 
 namespace bida::store::postgres {
-
-using namespace model;
-using protocol::ErrorCode;
-
 namespace {
 
-/// In the order of EventType.
-constexpr auto event_type_names =
-    std::to_array<std::string_view>({"message", "edited", "recalled", "reacted", "read", "delivered", "members",
-                                     "group", "blocked", "muted", "invalidated"});
+/// An array starts with five words: its dimensions, flags, element type, length and lower bound.
+constexpr std::size_t array_length_offset = 3 * sizeof(std::uint32_t);
+constexpr std::uint32_t null_size = UINT32_MAX;
+constexpr std::uint64_t lowest_bigint = std::uint64_t{1} << 63U;
 
-[[noreturn]] void fail_unknown_value() {
-  throw Damaged("", "a row of the database has a value that this release does not know");
+std::string word(std::uint32_t value) {
+  value = htobe32(value);
+  return {reinterpret_cast<const char*>(&value), sizeof value};
 }
 
-protocol::Json parse_stored(std::string_view text) {
-  std::optional<protocol::Json> json = protocol::Json::parse(text);
-  if (!json) fail_unknown_value();
-  return std::move(*json);
+/// PostgreSQL's number for the type in which such a column's cells travel.
+std::uint32_t type_oid(Column::Type type) {
+  constexpr std::uint32_t boolean = 16;
+  constexpr std::uint32_t bytea = 17;
+  constexpr std::uint32_t int8 = 20;
+  constexpr std::uint32_t text = 25;
+  if (type == Column::Type::flag) return boolean;
+  if (type == Column::Type::bytes) return bytea;
+  return type == Column::Type::number ? int8 : text;
+}
+
+[[noreturn]] void fail_unknown_cell() {
+  throw Damaged("", "a row of the database has a value that this release does not know");
 }
 
 }  // namespace
 
-std::vector<std::string> Arguments::take() {
-  for (std::size_t column = 0; column < arrays_; ++column) {
-    set_word(values_[column], 0, 1);
-    set_word(values_[column], 3 * word_bytes, rows_);
-    set_word(values_[column], 4 * word_bytes, 1);
+Arrays::Arrays(const std::vector<Column>& columns) {
+  for (const Column& column : columns) {
+    arrays_.push_back(protocol::joined(word(1), word(0), word(type_oid(column.type)), word(0), word(1)));
   }
-  return std::move(values_);
 }
 
-void Arguments::set_word(std::string& out, std::size_t offset, std::uint32_t word) {
-  const std::uint32_t bytes = htobe32(word);
-  std::memcpy(&out[offset], &bytes, sizeof bytes);
+void Arrays::number(std::uint64_t value) {
+  text(ordered(value));
 }
 
-Arguments::Type Arguments::put(std::string& out, std::uint64_t number) {
-  const std::uint64_t bytes = htobe64(number);
-  out.append(reinterpret_cast<const char*>(&bytes), sizeof bytes);
-  return Type::int8;
+void Arrays::text(std::string_view value) {
+  next_array().append(word(static_cast<std::uint32_t>(value.size()))).append(value);
 }
 
-Arguments::Type Arguments::put(std::string& out, bool flag) {
-  out += static_cast<char>(flag);
-  return Type::boolean;
+void Arrays::null() {
+  next_array().append(word(null_size));
 }
 
-Arguments::Type Arguments::put(std::string& out, std::string_view text) {
-  out += text;
-  return Type::text;
-}
-
-Arguments::Type Arguments::put(std::string& out, const RequestHash& hash) {
-  out.append(hash.data(), hash.size());
-  return Type::bytea;
-}
-
-Arguments::Type Arguments::put(std::string& out, EventType type) {
-  return put(out, event_type_names.at(static_cast<std::size_t>(type)));
-}
-
-Arguments::Type Arguments::put(std::string& out, ErrorCode code) {
-  return put(out, name_of(code));
-}
-
-// As an array's text, since `unnest` would flatten an array of arrays.
-Arguments::Type Arguments::put(std::string& out, const std::vector<BodyId>& bodies) {
-  out += '{';
-  for (const BodyId& id : bodies) {
-    if (&id != bodies.data()) out += ',';
-    protocol::append_integer(out, id);
+void Arrays::key(const std::vector<Column>& columns, std::string_view bytes) {
+  Decoder in(bytes);
+  for (const Column& column : columns) {
+    if (column.type == Column::Type::number) {
+      number(in.done() ? lowest_bigint : in.ordered());
+    } else {
+      text(in.rest());
+    }
   }
-  out += '}';
-  return Type::text;
 }
 
-Arguments::Type Arguments::put(std::string& out, const std::vector<Reaction>& reactions) {
-  protocol::ArrayWriter list;
-  for (const auto& [emoji, user] : reactions) {
-    list.add(protocol::ObjectWriter().string("emoji", emoji).string("user", user).take());
-  }
-  return put(out, list.take());
+Arguments Arrays::take() {
+  const std::string length = word(static_cast<std::uint32_t>(cells_ / arrays_.size()));
+  for (std::string& array : arrays_) array.replace(array_length_offset, length.size(), length);
+  return std::move(arrays_);
 }
 
-bool Row::next_is_null() const {
-  return PQgetisnull(&result_, index_, column_) != 0;
+std::uint64_t Row::number() {
+  const std::string_view bytes = text();
+  if (bytes.size() != sizeof(std::uint64_t)) fail_unknown_cell();
+  return Decoder(bytes).ordered();
 }
 
-std::string_view Row::take() {
-  if (next_is_null()) fail_unknown_value();
+bool Row::flag() {
+  const std::string_view bytes = text();
+  if (bytes.size() != 1) fail_unknown_cell();
+  return bytes[0] != 0;
+}
+
+std::string_view Row::text() {
+  if (skip_null()) fail_unknown_cell();
   const int column = column_++;
   return {PQgetvalue(&result_, index_, column), static_cast<std::size_t>(PQgetlength(&result_, index_, column))};
 }
 
-std::string_view Row::take(std::size_t size) {
-  const std::string_view bytes = take();
-  if (bytes.size() != size) fail_unknown_value();
-  return bytes;
-}
-
-void Row::get(std::uint64_t& number) {
-  std::memcpy(&number, take(sizeof number).data(), sizeof number);
-  number = be64toh(number);
-}
-
-void Row::get(EventType& type) {
-  const auto* found = std::find(event_type_names.begin(), event_type_names.end(), take());
-  if (found == event_type_names.end()) fail_unknown_value();
-  type = static_cast<EventType>(found - event_type_names.begin());
-}
-
-void Row::get(HookType& type) {
-  const auto number = next<std::uint64_t>();
-  if (number > static_cast<std::uint64_t>(model::last_hook_type)) fail_unknown_value();
-  type = static_cast<HookType>(number);
-}
-
-void Row::get(HookQueue& queue) {
-  const auto number = next<std::uint64_t>();
-  if (number > static_cast<std::uint64_t>(HookQueue::postponed)) fail_unknown_value();
-  queue = static_cast<HookQueue>(number);
-}
-
-void Row::get(ErrorCode& code) {
-  const std::string_view name = take();
-  for (code = ErrorCode::invalid; name_of(code) != name; code = static_cast<ErrorCode>(static_cast<int>(code) + 1)) {
-    if (code == protocol::last_error_code) fail_unknown_value();
-  }
-}
-
-void Row::get(std::vector<BodyId>& bodies) {
-  const protocol::Json list = parse_stored(take());
-  for (const protocol::Json& id : list.items()) bodies.push_back(id.integer().value_or(0));
-}
-
-void Row::get(std::vector<Reaction>& reactions) {
-  const protocol::Json list = parse_stored(take());
-  for (const protocol::Json& reaction : list.items()) {
-    reactions.push_back({std::string(reaction["emoji"].string()), std::string(reaction["user"].string())});
-  }
+bool Row::skip_null() {
+  if (PQgetisnull(&result_, index_, column_) == 0) return false;
+  ++column_;
+  return true;
 }
 
 }  // namespace bida::store::postgres

@@ -3,121 +3,59 @@
 // Values on their way to and from PostgreSQL, in its binary format.
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "model/hook.hpp"
-#include "model/records.hpp"
+#include "store/table.hpp"
 
 struct pg_result;
 
 namespace bida::store::postgres {
 
-/// A statement's parameters. Many rows go as one array for each column, for `unnest` to take apart.
-class Arguments {
+/// A statement's parameters, each in binary.
+using Arguments = std::vector<std::string>;
+
+/// Rows as parameters: one array for each column, for `unnest` to take apart. Its cells are given row by row.
+class Arrays final : public CellWriter {
  public:
-  /// One plain parameter each.
-  static Arguments of(const auto&... values) {
-    Arguments arguments;
-    (arguments.add_value(values), ...);
-    return arguments;
-  }
+  explicit Arrays(const std::vector<Column>& columns);
 
-  /// Adds an element to each array. Every row has the same types, and comes before any plain parameter.
-  void add_row(const auto&... fields) {
-    arrays_ = sizeof...(fields);
-    if (rows_++ == 0) values_.assign(arrays_, std::string(array_header_bytes, '\0'));
-    std::size_t column = 0;
-    (add_element(values_[column++], fields), ...);
-  }
+  void number(std::uint64_t value) override;
+  void flag(bool value) override { text(value ? std::string_view("\1") : std::string_view("\0", 1)); }
+  void text(std::string_view value) override;
+  void null() override;
+  /// Adds a cell for each of these columns of a key, from their bytes. Where those end early, as a bound's may, the
+  /// cells are the lowest that there are.
+  void key(const std::vector<Column>& columns, std::string_view bytes);
 
-  void add_value(const auto& value) { put(values_.emplace_back(), value); }
-
-  [[nodiscard]] bool has_rows() const { return rows_ > 0; }
+  [[nodiscard]] bool empty() const { return cells_ == 0; }
   /// Ends the object's use.
-  std::vector<std::string> take();
+  Arguments take();
 
  private:
-  enum class Type : std::uint32_t { boolean = 16, bytea = 17, int8 = 20, text = 25 };
+  std::string& next_array() { return arrays_[cells_++ % arrays_.size()]; }
 
-  static constexpr std::size_t word_bytes = 4;
-  /// Its words: dimensions, flags, element type, length, lower bound.
-  static constexpr std::size_t array_header_bytes = 5 * word_bytes;
-  static constexpr std::uint32_t null_size = UINT32_MAX;
-
-  static void set_word(std::string& out, std::size_t offset, std::uint32_t word);
-  static Type put(std::string& out, std::uint64_t number);
-  static Type put(std::string& out, bool flag);
-  static Type put(std::string& out, std::string_view text);
-  static Type put(std::string& out, const char* text) = delete;  // it would go as a bool
-  static Type put(std::string& out, const model::RequestHash& hash);
-  static Type put(std::string& out, model::EventType type);
-  static Type put(std::string& out, model::HookType type) { return put(out, static_cast<std::uint64_t>(type)); }
-  static Type put(std::string& out, model::HookQueue queue) { return put(out, static_cast<std::uint64_t>(queue)); }
-  static Type put(std::string& out, protocol::ErrorCode code);
-  static Type put(std::string& out, const std::vector<model::BodyId>& bodies);
-  static Type put(std::string& out, const std::vector<model::Reaction>& reactions);
-
-  static void add_element(std::string& array, const auto& value) {
-    const std::size_t start = array.size();
-    array.append(word_bytes, '\0');
-    set_word(array, 2 * word_bytes, static_cast<std::uint32_t>(put(array, value)));
-    set_word(array, start, static_cast<std::uint32_t>(array.size() - start - word_bytes));
-  }
-
-  /// Only what goes as text may be absent.
-  template <class T>
-  static void add_element(std::string& array, const std::optional<T>& value) {
-    if (value) return add_element(array, *value);
-    array.append(word_bytes, '\0');
-    set_word(array, 2 * word_bytes, static_cast<std::uint32_t>(Type::text));
-    set_word(array, array.size() - word_bytes, null_size);
-  }
-
-  std::vector<std::string> values_;
-  std::size_t arrays_ = 0;
-  std::uint32_t rows_ = 0;
+  Arguments arrays_;
+  std::size_t cells_ = 0;
 };
 
-/// One row of a result, read from left to right. It throws Damaged on a value that is not what it expects.
-class Row {
+/// One row of a result, read from left to right.
+class Row final : public CellReader {
  public:
   Row(const pg_result& result, int index) : result_(result), index_(index) {}
 
-  void operator()(auto&... fields) { (get(fields), ...); }
+  std::uint64_t number() override;
+  bool flag() override;
+  std::string_view text() override;
+  bool skip_null() override;
 
-  template <class T>
-  T next() {
-    T value{};
-    get(value);
-    return value;
-  }
+  void operator()(auto&... values) { (get(values), ...); }
 
  private:
-  [[nodiscard]] bool next_is_null() const;
-  std::string_view take();
-  std::string_view take(std::size_t size);
-
-  void get(std::uint64_t& number);
-  void get(bool& flag) { flag = take(1)[0] != 0; }
-  void get(std::string& text) { text = take(); }
-  void get(model::Name& name) { name.assign(take()); }
-  void get(model::RequestHash& hash) { take(hash.size()).copy(hash.data(), hash.size()); }
-  void get(model::EventType& type);
-  void get(model::HookType& type);
-  void get(model::HookQueue& queue);
-  void get(protocol::ErrorCode& code);
-  void get(std::vector<model::BodyId>& bodies);
-  void get(std::vector<model::Reaction>& reactions);
-
-  template <class T>
-  void get(std::optional<T>& value) {
-    if (!next_is_null()) return get(value.emplace());
-    value.reset();
-    ++column_;
-  }
+  void get(std::uint64_t& value) { value = number(); }
+  void get(bool& value) { value = flag(); }
+  void get(std::string& value) { value = text(); }
 
   const pg_result& result_;
   int index_;

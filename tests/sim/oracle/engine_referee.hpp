@@ -1,8 +1,8 @@
 #pragma once
 
 #include "model/calls.hpp"
-#include "model/changes.hpp"
 #include "oracle/commit.hpp"
+#include "oracle/committed.hpp"
 #include "oracle/oracle.hpp"
 
 namespace bida::sim {
@@ -16,7 +16,7 @@ class EngineReferee {
   void on_call(const model::Call& call);
   void on_notification(const std::string& user);
   /// The disk has made it durable, whatever the engine is told.
-  void on_commit(const model::Changes& changes, std::uint64_t at);
+  void on_commit(const store::Changes& changes, std::uint64_t at);
   /// After each step. `store_failed` says that the store threw during it.
   void on_replies(const std::vector<model::Reply>& replies, bool store_failed);
   /// After the replies of an Engine::write() that has taken every waiting call.
@@ -59,11 +59,11 @@ class EngineReferee {
   void check_bye(const Watched& connection, const protocol::Bye& bye);
 
   // engine_referee_commit.cpp
-  void follow_receipts(Commit& commit, const model::Changes& changes);
-  void follow_write(Commit& commit, const model::Changes::OfVerdict& verdict);
-  std::pair<model::ConnectionId, Asked*> find_asked(const model::Changes::OfVerdict& verdict);
+  void follow_receipts(Commit& commit, const Committed& changes);
+  void follow_write(Commit& commit, const std::string& user, const chat::StoredResult& result);
+  std::pair<model::ConnectionId, Asked*> find_asked(const std::string& user, const chat::StoredResult& result);
   void check_order(const Stream& stream, const std::string& id);
-  void check_inbox(const model::Changes::OfUser& user, std::uint64_t at);
+  void check_inbox(const chat::User& user, std::uint64_t at);
   void require_acknowledged(const std::string& user, const std::string& chat, std::uint64_t seq);
 
   World& world_;

@@ -1,39 +1,39 @@
 #include <algorithm>
 
 #include "chat/access.hpp"
-#include "chat/request_hash.hpp"
+#include "chat/idempotency/request_hash.hpp"
 #include "oracle/engine_referee.hpp"
 
 namespace bida::sim {
 
-void EngineReferee::on_commit(const model::Changes& changes, std::uint64_t at) {
+void EngineReferee::on_commit(const store::Changes& rows, std::uint64_t at) {
+  const Committed changes(rows);
   Reference& known = oracle_.present();
   const std::uint64_t number = oracle_.note_commit(at);
   world_.trace("commit ", number, " at ", at, " is durable");
   Commit commit(known, world_.plan.engine.policy, number, at);
-  for (const auto& [user, progress] : changes.deletions) {
+  for (const std::string& user : changes.deletions) {
     if (!known.user(user).deleting) continue;
     commit.erase_user(user);
     world_.reach(Path::user_erased);
   }
   follow_receipts(commit, changes);
-  for (const model::Changes::OfVerdict& verdict : changes.verdicts) follow_write(commit, verdict);
+  for (const auto& [user, result] : changes.results) follow_write(commit, user, result);
 
-  for (const model::Changes::OfMember& changed : changes.members) {
-    if (!changed.record) continue;
-    const std::string name = chat::name_of(changed.chat, changed.user).str();
+  for (const auto& [chat_key, changed] : changes.members) {
+    const std::string name = chat::name_of(chat_key, changed.user).str();
     auto& members = known.chats[Reference::key_of(name, changed.user)].members;
     require(members.contains(changed.user), changed.user, " should not be a member of ", name);
     std::uint64_t& delivered_seq = members.at(changed.user).delivered_seq;
-    if (changed.record->delivered_seq <= delivered_seq) continue;
-    delivered_seq = changed.record->delivered_seq;
+    if (changed.delivered_seq <= delivered_seq) continue;
+    delivered_seq = changed.delivered_seq;
     require_acknowledged(changed.user, name, delivered_seq);
   }
-  for (const model::Changes::OfUser& user : changes.users) check_inbox(user, at);
+  for (const auto& [no_owner, user] : changes.users) check_inbox(user, at);
   for (const auto& entry : known.users) {
     if (entry.second.commit_at(entry.second.inbox.size()) != number) continue;
     require(std::any_of(changes.users.begin(), changes.users.end(),
-                        [&](const model::Changes::OfUser& user) { return user.id == entry.first; }),
+                        [&](const auto& user) { return user.second.id == entry.first; }),
             "rule 1: the commit lacks its events for ", entry.first);
     on_notification(entry.first);
   }
@@ -41,22 +41,20 @@ void EngineReferee::on_commit(const model::Changes& changes, std::uint64_t at) {
   world_.reach(Path::commits_checked);
 }
 
-void EngineReferee::follow_receipts(Commit& commit, const model::Changes& changes) {
-  for (const model::Changes::OfUser& sender : changes.users) {
-    for (const model::Event& event : sender.events) {
-      if (event.type != model::EventType::delivered) continue;
-      const protocol::Json fields = protocol::Json::parse('{' + event.fields + '}').value();
-      const std::string recipient(fields["by"].string());
-      const std::uint64_t seq = fields["seq"].integer().value();
-      const KnownChat* chat = oracle_.present().chat(event.chat.str(), sender.id);
-      require(chat != nullptr && chat->members.contains(sender.id) && seq <= chat->messages.size() &&
-                  oracle_.present().message(*chat, seq).from == sender.id &&
-                  chat->members.size() <= world_.plan.limits().receipt_members,
-              sender.id, " should get no such receipt in ", event.chat.view(), ": ", event.fields);
-      require_acknowledged(recipient, chat->name_for(recipient), seq);
-      commit.tell(sender.id, chat, {"delivered", event.fields});
-      world_.reach(Path::delivered_receipt);
-    }
+void EngineReferee::follow_receipts(Commit& commit, const Committed& changes) {
+  for (const auto& [sender, event] : changes.events) {
+    if (event.type != "delivered") continue;
+    const protocol::Json fields = protocol::Json::parse('{' + event.fields + '}').value();
+    const std::string recipient(fields["by"].string());
+    const std::uint64_t seq = fields["seq"].integer().value();
+    const KnownChat* chat = oracle_.present().chat(event.chat.str(), sender);
+    require(chat != nullptr && chat->members.contains(sender) && seq <= chat->messages.size() &&
+                oracle_.present().message(*chat, seq).from == sender &&
+                chat->members.size() <= world_.plan.limits().receipt_members,
+            sender, " should get no such receipt in ", event.chat.view(), ": ", event.fields);
+    require_acknowledged(recipient, chat->name_for(recipient), seq);
+    commit.tell(sender, chat, {"delivered", event.fields});
+    world_.reach(Path::delivered_receipt);
   }
 }
 
@@ -71,13 +69,12 @@ void EngineReferee::require_acknowledged(const std::string& user, const std::str
   violated("message ", seq, " of ", chat, " counts as delivered to ", user, ", who has not acknowledged it");
 }
 
-void EngineReferee::follow_write(Commit& commit, const model::Changes::OfVerdict& verdict) {
-  const std::string user = verdict.user.str();
-  const std::string request_id = verdict.id.str();
+void EngineReferee::follow_write(Commit& commit, const std::string& user, const chat::StoredResult& result) {
+  const std::string request_id = result.id.str();
   const Reference& known = oracle_.present();
   require(known.verdict(user, request_id) == nullptr, "request ", request_id, " of ", user,
           " was applied a second time");
-  const auto [id, asked] = find_asked(verdict);
+  const auto [id, asked] = find_asked(user, result);
   require(asked != nullptr, "rule 5: request ", request_id, " was applied, but no live connection has asked it");
   const Stream& stream = oracle_.stream(id);
   require(stream.era == oracle_.era(), "rule 5: request ", request_id, " was applied across a rollback");
@@ -86,23 +83,23 @@ void EngineReferee::follow_write(Commit& commit, const model::Changes::OfVerdict
 
   asked->decided = true;
   const KnownVerdict& expected = commit.write(Acting(connections_.at(id).user, *asked->request), *asked->request);
-  require(expected.error == verdict.record.error, "request ", request_id, " should end as ",
-          expected.error ? protocol::name_of(*expected.error) : "ok", ", not as: ", verdict.record.detail);
+  require(expected.error == result.error, "request ", request_id, " should end as ",
+          expected.error ? protocol::name_of(*expected.error) : "ok", ", not as: ", result.detail);
   if (expected.error == protocol::ErrorCode::conflict) world_.reach(Path::edit_in_conflict);
   if (!expected.error) world_.reach(Path::send, std::get<protocol::Write>(asked->request->action).index());
 }
 
 // Several connections may be asking under one id. The first that was free to write is the one.
-std::pair<model::ConnectionId, EngineReferee::Asked*> EngineReferee::find_asked(
-    const model::Changes::OfVerdict& verdict) {
+std::pair<model::ConnectionId, EngineReferee::Asked*> EngineReferee::find_asked(const std::string& user,
+                                                                                const chat::StoredResult& result) {
   std::pair<model::ConnectionId, Asked*> first{};
   for (auto& [id, connection] : connections_) {
     if (oracle_.present().user(connection.user).banned || is_revoked(connection)) continue;
     for (Asked& asked : connection.asked) {
       const auto& request = asked.request;
-      const bool matches = request && request->id == verdict.id && !beyond_role(connection.user, *request) &&
-                           Acting(connection.user, *request).user == verdict.user &&
-                           chat::hash_request(request_hash_key, request->canonical) == verdict.record.hash;
+      const bool matches = request && request->id == result.id && !beyond_role(connection.user, *request) &&
+                           Acting(connection.user, *request).user == user &&
+                           chat::hash_request(request_hash_key, request->canonical) == result.hash;
       if (matches && (first.second == nullptr || asked.arrival < first.second->arrival)) first = {id, &asked};
     }
   }
@@ -124,13 +121,13 @@ void EngineReferee::check_order(const Stream& stream, const std::string& id) {
   }
 }
 
-void EngineReferee::check_inbox(const model::Changes::OfUser& user, std::uint64_t at) {
+void EngineReferee::check_inbox(const chat::User& user, std::uint64_t at) {
   KnownUser& known = oracle_.present().users[user.id];
-  require(user.record.head == known.cursor_at(known.inbox.size()), "rule 1: the inbox of ", user.id, " ends at ",
-          user.record.head.pos, " but should end at ", known.inbox.size());
-  if (user.record.floor.pos > known.floor) world_.reach(Path::events_expired);
+  require(user.head == known.cursor_at(known.inbox.size()), "rule 1: the inbox of ", user.id, " ends at ",
+          user.head.pos, " but should end at ", known.inbox.size());
+  if (user.floor.pos > known.floor) world_.reach(Path::events_expired);
   const auto retention_ms = static_cast<std::uint64_t>(world_.plan.engine.inbox_retention.count());
-  for (; known.floor < user.record.floor.pos; ++known.floor) {
+  for (; known.floor < user.floor.pos; ++known.floor) {
     require(known.inbox.at(known.floor).at + retention_ms <= at, "an event of ", user.id, " was dropped too early");
   }
 }

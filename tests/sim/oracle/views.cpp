@@ -109,7 +109,7 @@ void check_view_is_whole(const Reference& known, const DeviceContents& device, c
   }
 }
 
-void check_fresh_queries(World& world, const Reference& known, model::Source& store) {
+void check_fresh_queries(World& world, const Reference& known, store::Source& store) {
   const std::uint64_t page = world.plan.limits().page_items;
   for (const std::string& user : world.plan.users) {
     const auto ask = [&](const protocol::Query& query) {

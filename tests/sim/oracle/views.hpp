@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/source.hpp"
+#include "chat/tables.hpp"
 #include "oracle/reference.hpp"
 #include "parties/device_store.hpp"
 #include "world/world.hpp"
@@ -13,6 +13,6 @@ void check_view(World& world, const Reference& known, const DeviceContents& devi
 void check_view_is_whole(const Reference& known, const DeviceContents& device, const std::set<std::string>& followed);
 /// Requires fresh queries of the store to give what the reference has. So a view that passes the two checks above
 /// equals what a new device would load.
-void check_fresh_queries(World& world, const Reference& known, model::Source& store);
+void check_fresh_queries(World& world, const Reference& known, store::Source& store);
 
 }  // namespace bida::sim

@@ -1,8 +1,48 @@
 #include "parties/database.hpp"
 
-namespace bida::sim {
+#include <numeric>
 
-store::Store& Database::open() {
+#include "chat/tables.hpp"
+#include "store/read_cache.hpp"
+
+namespace bida::sim {
+namespace {
+
+/// Like PostgreSQL's view, it fetches only some of what a rehearsal has missed. So the rules run on every mix of rows
+/// that are there and rows that only seem absent.
+class RemoteCache final : public store::ReadCache {
+ public:
+  RemoteCache(World& world, store::Source& database) : world_(world), database_(database) {}
+
+  std::string_view hash_key() override { return database_.hash_key(); }
+
+ private:
+  std::uint64_t take_number() override { return database_.next_number(); }
+
+  void fetch(std::vector<store::Read> reads, bool needed) override {
+    if (!needed) world_.reach(Path::work_rehearsed);
+    for (const store::Read& read : reads) {
+      if (!needed && &read != reads.data() && world_.dice.chance(0.1)) continue;
+      Rows rows;
+      if (!read.is_single) {
+        database_.scan(*read.table, read.range, [&](std::string_view item, std::string_view value) {
+          rows.emplace_back(item, value);
+          return true;
+        });
+      } else if (const auto value = database_.get(*read.table, read.range.owner, read.range.from)) {
+        rows.emplace_back(read.range.from, *value);
+      }
+      remember(read, std::move(rows));
+    }
+  }
+
+  World& world_;
+  store::Source& database_;
+};
+
+}  // namespace
+
+store::JournalStore& Database::open() {
   if (open_) return *store_;
   // Starting a new process and recovering in the old one must come to the same.
   if (store_ && world_.dice.chance(0.5)) {
@@ -38,34 +78,44 @@ void DatabaseConnection::risk_damage(bool may, const std::function<void()>& work
   calls_until_damage_ = 0;
 }
 
-model::Changes DatabaseConnection::transact(const model::Touches& touches, const Decide& decide) {
+void DatabaseConnection::run(std::size_t count, const Work& work) {
+  std::vector<std::size_t> indexes(count);
+  std::iota(indexes.begin(), indexes.end(), 0);
+  if (world_.plan.nodes == 1) {
+    for (const std::size_t index : indexes) work(*this, index);
+    return;
+  }
+  RemoteCache cache(world_, *this);
+  cache.run(indexes, [&](std::size_t index) { work(cache, index); });
+}
+
+void DatabaseConnection::transact(const Decide& decide) {
+  store::Changes changes;
   try {
-    return Store::transact(touches, [&](model::Source& source) {
-      model::Changes changes;
-      risk_damage(!met_damage_, [&] { changes = decide(source); });
-      if (changes.verdicts.size() > 1 && world_.strikes(Fault::damaged_batch)) {
-        throw store::Damaged("", "a block is damaged");
-      }
-      return changes;
-    });
+    risk_damage(!met_damage_, [&] { run(1, [&](store::Source& source, std::size_t) { changes = decide(source); }); });
+    std::size_t results = 0;
+    changes.for_each(
+        [&](const store::Change& change) { results += change.table == &chat::StoredResult::table ? 1 : 0; });
+    if (results > 1 && world_.strikes(Fault::damaged_batch)) throw store::Damaged("", "a block is damaged");
   } catch (const store::Damaged&) {
     met_damage_ = true;
     throw;
   }
+  if (!changes.empty()) commit(changes);
 }
 
-void DatabaseConnection::read(std::size_t count, const WantOf& want_of, const Reading& reading) {
-  risk_damage(count > 1, [&] { Store::read(count, want_of, reading); });
+void DatabaseConnection::read(const store::Readings& readings) {
+  risk_damage(readings.count > 1, [&] { run(readings.count, readings.run); });
 }
 
 // The disk alone says whether the commit happened.
-void DatabaseConnection::commit(const model::Changes& changes) {
+void DatabaseConnection::commit(const store::Changes& changes) {
   const std::uint64_t commits_before = database_.disk().commits();
   const auto report = [&] {
     if (database_.disk().commits() > commits_before) on_durable_(changes);
   };
   try {
-    call(&Store::commit, changes);
+    call(&JournalStore::commit, changes);
   } catch (...) {
     report();
     throw;

@@ -13,7 +13,7 @@ class Database {
 
   MemoryDisk& disk() { return disk_; }
   /// Opens it if it is not open. Throws store::Failure or Crash.
-  store::Store& open();
+  store::JournalStore& open();
   /// Forgets all that is not on the disk, and breaks every node's connection to it.
   void lose();
   /// Grows with each lose().
@@ -34,9 +34,9 @@ class Database {
 };
 
 /// One engine's connection to the Database. Whoever caused a loss, the next call fails, and so on until recover().
-class DatabaseConnection final : public store::Store {
+class DatabaseConnection final : public store::Store, private store::Source {
  public:
-  using OnDurable = std::function<void(const model::Changes&)>;
+  using OnDurable = std::function<void(const store::Changes&)>;
   using Text = std::string_view;
 
   DatabaseConnection(World& world, Database& database, OnDurable on_durable)
@@ -52,57 +52,47 @@ class DatabaseConnection final : public store::Store {
 
   // These two meet damage that is gone when the engine tries again, and never so often that it would give a request
   // up. So every answer must still be the right one, whatever the engine has thrown away and repeated.
-  model::Changes transact(const model::Touches& touches, const Decide& decide) override;
-  void read(std::size_t count, const WantOf& want_of, const Reading& reading) override;
-  void commit(const model::Changes& changes) override;
+  void transact(const Decide& decide) override;
+  void read(const store::Readings& readings) override;
   void recover() override;
-  void check() override { call(&Store::check); }
-  bool purge_erased() override { return call(&Store::purge_erased); }
-
-  model::User user(Text id) override { return call(&Store::user, id); }
-  std::vector<std::pair<std::string, model::User>> users(Text after, std::size_t limit) override {
-    return call(&Store::users, after, limit);
+  void check() override { call(&JournalStore::check); }
+  bool purge_erased() override { return call(&JournalStore::purge_erased); }
+  std::uint64_t queue_length(const store::Table& queue, Text owner) override {
+    return call(&JournalStore::queue_length, queue, owner);
   }
-  std::vector<model::Event> events(Text user, std::uint64_t after_pos, std::size_t limit) override {
-    return call(&Store::events, user, after_pos, limit);
-  }
-  Text body(model::BodyId id) override { return call(&Store::body, id); }
-  std::optional<model::Verdict> verdict(Text user, Text id) override { return call(&Store::verdict, user, id); }
-  std::optional<model::Chat> chat(const model::ChatKey& key) override { return call(&Store::chat, key); }
-  model::GroupProfile profile(const model::ChatKey& key) override { return call(&Store::profile, key); }
-  std::optional<model::Member> member(const model::ChatKey& key, Text user) override {
-    return call(&Store::member, key, user);
-  }
-  std::vector<model::Member> members(const model::ChatKey& key) override { return call(&Store::members, key); }
-  std::vector<model::Message> messages(std::uint64_t chat, std::uint64_t first_seq, std::uint64_t last_seq) override {
-    return call(&Store::messages, chat, first_seq, last_seq);
-  }
-  std::vector<model::ChatKey> recent_chats(Text user, std::uint64_t before_pos, std::size_t limit) override {
-    return call(&Store::recent_chats, user, before_pos, limit);
-  }
-  std::vector<model::ChatKey> linked_chats(Text user, Text prefix, std::size_t limit) override {
-    return call(&Store::linked_chats, user, prefix, limit);
-  }
-  bool blocks(Text blocker, Text user) override { return call(&Store::blocks, blocker, user); }
-  std::vector<std::string> blocked_users(Text blocker) override { return call(&Store::blocked_users, blocker); }
-  std::optional<model::Deletion> deletion() override { return call(&Store::deletion); }
-  std::uint64_t next_number() override { return call(&Store::next_number); }
-  Text hash_key() override { return call(&Store::hash_key); }
 
  private:
+  using JournalStore = store::JournalStore;
+  using Work = std::function<void(store::Source&, std::size_t index)>;
+
+  std::optional<Text> get(const store::Table& table, Text owner, Text item) override {
+    return call(&JournalStore::get, table, owner, item);
+  }
+  void scan(const store::Table& table, const store::Range& range, const store::Visitor& visit) override {
+    call(&JournalStore::scan, table, range, visit);
+  }
+  std::uint64_t next_number() override { return call(&JournalStore::next_number); }
+  Text hash_key() override { return call(&JournalStore::hash_key); }
+
+  /// In a cluster the work is rehearsed, as it is on PostgreSQL.
+  void run(std::size_t count, const Work& work);
+  void commit(const store::Changes& changes);
   /// Runs `work`, in which a read may meet damage if `may` is set.
   void risk_damage(bool may, const std::function<void()>& work);
 
   template <class Method, class... Arguments>
-  std::invoke_result_t<Method, Store&, const Arguments&...> call(Method method, const Arguments&... arguments) {
+  std::invoke_result_t<Method, JournalStore&, const Arguments&...> call(Method method, const Arguments&... arguments) {
     if (calls_until_damage_ > 0 && --calls_until_damage_ == 0) throw store::Damaged("", "a block is damaged");
     const bool connected = losses_ == database_.losses();
     try {
       if (!connected) throw store::Failure("the connection to the database was lost");
       return std::invoke(method, database_.open(), arguments...);
+    } catch (const store::Damaged&) {
+      // It comes from a call within this one.
+      throw;
     } catch (...) {
       failed_ = true;
-      if (connected) database_.lose();
+      if (connected && losses_ == database_.losses()) database_.lose();
       throw;
     }
   }

@@ -21,7 +21,7 @@ class LossyBus final : public bus::Bus {
 
   void follow(const std::string& user) override { followed_.insert(user); }
   void unfollow(const std::string& user) override { followed_.erase(user); }
-  void notify(const std::string& user) override { tell_holders({bus::Notice::Kind::look, user}); }
+  void notify(const std::string& user) override { tell_holders({bus::Notice::Kind::wake, user}); }
   void watch(const std::string& user) override { watched_.insert(user); }
   void unwatch(const std::string& user) override { watched_.erase(user); }
   void tell_holders(const bus::Notice& notice) override { tell(&LossyBus::followed_, notice); }

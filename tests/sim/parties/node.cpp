@@ -41,10 +41,10 @@ Process::Process(Node& node)
       world_(node.world_),
       referee_(world_, node.oracle_),
       store_(world_, node.database_,
-             [this](const model::Changes& changes) { referee_.on_commit(changes, node_.now().unix_ms); }),
+             [this](const store::Changes& changes) { referee_.on_commit(changes, node_.now().unix_ms); }),
       bus_(world_, node.bus_ends_,
            [this](const bus::Notice& notice) {
-             if (notice.kind == bus::Notice::Kind::look) referee_.on_notification(notice.user);
+             if (notice.kind == bus::Notice::Kind::wake) referee_.on_notification(notice.user);
              engine_.hear(notice, node_.now());
              wake_engine(world_.now());
            }),

@@ -74,6 +74,7 @@
   X(reset_by_at)                  \
   X(connections_ended_by_failure) \
   X(store_recovered)              \
+  X(work_rehearsed)               \
   X(checkpoint_written)           \
   X(bye_ack_timeout)              \
   X(bye_idle)                     \

@@ -1,6 +1,6 @@
 #include "store/local/rocksdb/files.hpp"
 
-#include "store/local/codec.hpp"
+#include "store/encoding.hpp"
 #include "store/store.hpp"
 
 namespace bida::store {

@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "protocol/limits.hpp"
-#include "store/local/codec.hpp"
+#include "store/encoding.hpp"
 #include "store/local/rocksdb/files.hpp"
 #include "store/store.hpp"
 

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <functional>
 
+#include "protocol/names.hpp"
 #include "store/local/rocksdb/files.hpp"
 #include "store/local/rocksdb/manifest_scan.hpp"
 #include "store/store.hpp"

@@ -27,7 +27,7 @@ class MetaBlock final : public rocksdb::FlushBlockPolicyFactory {
 
     /// Whether the block ends before this row.
     bool Update(const rocksdb::Slice& key, const rocksdb::Slice& value) override {
-      const bool was_meta = std::exchange(in_meta_, key[0] == static_cast<char>(Table::meta));
+      const bool was_meta = std::exchange(in_meta_, key[0] == format_key[0]);
       return (was_meta && !in_meta_) || by_size_->Update(key, value);
     }
 

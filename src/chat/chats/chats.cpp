@@ -1,0 +1,100 @@
+#include "chat/chats/chat_list.hpp"
+#include "chat/chats/membership.hpp"
+#include "chat/groups/groups.hpp"
+#include "chat/inbox/fan_out.hpp"
+#include "chat/messages/render.hpp"
+#include "chat/page_room.hpp"
+#include "chat/rules.hpp"
+
+namespace bida::chat {
+
+using namespace protocol;
+
+namespace {
+
+/// Each costs one more attempt at the whole page, so the page ends after this many.
+constexpr std::size_t damaged_lasts_per_page = 16;
+
+std::string chat_json(State& state, const ChatState& chat, const Member& member, DamagedLasts& lasts) {
+  const std::uint64_t last_seq = chat.record->last_seq;
+  ObjectWriter out;
+  out.string("chat", name_of(chat.key, member.user).str()).integer("lastSeq", last_seq);
+  out.integer("readSeq", member.read_seq).integer("unread", member.unread).flag("muted", member.muted);
+  out.integer("firstSeq", member.first_seq).integer("lastPos", member.last_pos);
+  if (last_seq >= member.first_seq && !lasts.left_out.contains(chat.key)) {
+    lasts.being_read = chat.key;
+    for (const Message& last : state.messages(chat, last_seq, last_seq)) {
+      out.json("last", message_json(state.committed(), last));
+    }
+    lasts.being_read.reset();
+  }
+  if (is_group(chat.key)) {
+    out.string("history", chat.record->all_history ? "all" : "joined").fields(group_fields(state, chat));
+  }
+  return out.take();
+}
+
+}  // namespace
+
+Outcome apply(const Context& context, const Chats& query) {
+  DamagedLasts& lasts = *context.lasts;
+  State& state = context.state;
+  const std::string& user = context.actor.user;
+  const std::vector<ChatKey> keys =
+      query.only ? std::vector{key_of(*query.only, user)}
+                 : recent_chats(state, user, query.before_pos.value_or(UINT64_MAX), query.limit + 1);
+  ArrayWriter page;
+  PageRoom room(context.policy.limits);
+  std::uint64_t last_pos = 0;
+  std::size_t lasts_left_out = 0;
+  ObjectWriter out;
+  for (std::size_t place = 0; place < keys.size(); ++place) {
+    ChatState& chat = state.chat(keys[place]);
+    const Member* member = state.member(chat, user);
+    if (member == nullptr || member->last_pos == 0) continue;
+    const bool going = !is_group(chat.key) && state.user(name_of(chat.key, user).id).deleting;
+    const bool page_is_full = place == query.limit || lasts_left_out == damaged_lasts_per_page;
+    const std::string item = going || page_is_full ? "" : chat_json(state, chat, *member, lasts);
+    if (page_is_full || (!going && !room.take(item))) {
+      out.string("next", std::to_string(last_pos));
+      break;
+    }
+    if (!going) page.add(item);
+    lasts_left_out += lasts.left_out.count(chat.key);
+    last_pos = member->last_pos;
+  }
+  return out.json("chats", page.take()).take_fields();
+}
+
+Outcome apply(const Context& context, const Members& query) {
+  auto access = enter(context.state, context.actor, query.chat);
+  if (!access) return access.error();
+  // A direct chat has its two members before it has a record. This State is never committed.
+  begin_direct_chat(context.state, context.actor, *access);
+  ArrayWriter members;
+  for (const Member* member : context.state.members(*access->chat)) {
+    ObjectWriter item;
+    item.string("user", member->user).integer("readSeq", member->read_seq);
+    members.add(item.integer("deliveredSeq", member->delivered_seq).take());
+  }
+  return ObjectWriter().json("members", members.take()).take_fields();
+}
+
+Outcome apply(const Context& context, const Unread& /*query*/) {
+  return ObjectWriter().integer("total", context.state.user(context.actor.user).unread).take_fields();
+}
+
+Outcome apply(const Context& context, const Mute& mute) {
+  auto access = enter(context.state, context.actor, mute.chat);
+  if (!access) return access.error();
+  if (mute.chat.is_group() && access->member == nullptr) return members_only();
+  if (mute.on == (access->member != nullptr && access->member->muted)) return done();
+
+  begin_direct_chat(context.state, context.actor, *access);
+  set_muted(context.state, *access->member, mute.on);
+  tell(context.state, *access->chat, context.actor.user,
+       {"muted", ObjectWriter().boolean("on", mute.on).take_fields()});
+  return done();
+}
+
+}  // namespace bida::chat

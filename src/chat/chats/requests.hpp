@@ -1,0 +1,47 @@
+#pragma once
+
+#include "protocol/request_parts.hpp"
+
+namespace bida::protocol {
+
+struct Mute {
+  ChatName chat;
+  bool on = true;
+
+  static constexpr std::string_view type = "mute";
+  static Mute parse(Fields& in) { return {chat_field(in), on_field(in)}; }
+};
+
+inline std::optional<std::uint64_t> page_field(Fields& in) {
+  const auto text = in.string("page", in.limits().frame_bytes);
+  if (!text) return std::nullopt;
+  const auto pos = Json::parse(*text).value_or(Json()).integer();
+  if (!pos) in.refuse(ErrorCode::invalid, "page", "must be the `next` of an earlier answer");
+  return pos;
+}
+
+struct Chats {
+  std::optional<ChatName> only;
+  std::optional<std::uint64_t> before_pos;  ///< what `page` stands for
+  std::uint64_t limit = 0;
+
+  static constexpr std::string_view type = "chats";
+  static Chats parse(Fields& in) {
+    constexpr std::uint64_t default_limit = 100;
+    return {in.chat("chat"), page_field(in), in.page_limit(default_limit)};
+  }
+};
+
+struct Members {
+  ChatName chat;
+
+  static constexpr std::string_view type = "members";
+  static Members parse(Fields& in) { return {chat_field(in)}; }
+};
+
+struct Unread {
+  static constexpr std::string_view type = "unread";
+  static Unread parse(Fields& /*in*/) { return {}; }
+};
+
+}  // namespace bida::protocol

@@ -1,0 +1,117 @@
+#pragma once
+
+#include "chat/people/tables.hpp"
+
+namespace bida::chat {
+
+/// A chat's name as the store has it, the same for every reader.
+using ChatKey = std::string;
+inline constexpr std::string_view group_key_prefix = protocol::ChatName::group_prefix;
+inline constexpr std::string_view direct_key_prefix = "users:";
+
+struct Chat {
+  ChatKey key;
+  std::uint64_t number = 0;  ///< keys its messages; a chat that is deleted and begun again gets a new one
+  std::uint64_t last_seq = 0;
+  std::uint64_t member_count = 0;
+  std::uint64_t joinings = 0;  ///< how often anyone has joined
+  std::string owner;
+  bool all_history = false;
+
+  bool operator==(const Chat&) const = default;
+
+  static constexpr store::Table table{
+      .name = "chats",
+      .code = 'c',
+      .holds = "the chat's record",
+      .untagged_fields = 6,
+      .lock_order = 1,
+      .packs = [](std::string_view chat) { return chat.starts_with(direct_key_prefix); },
+  };
+  static void describe(auto& io, auto& chat) {
+    io.key("key", chat.key);
+    io.field(1, "number", chat.number);
+    io.field(2, "last_seq", chat.last_seq);
+    io.field(3, "member_count", chat.member_count);
+    io.field(4, "joinings", chat.joinings);
+    io.field(5, "owner", chat.owner);
+    io.field(6, "all_history", chat.all_history);
+  }
+};
+
+struct Member {
+  std::string user;
+  std::uint64_t joining = 0;     ///< the chat's count of joinings at this one: the lowest has stood longest
+  std::uint64_t joined_pos = 0;  ///< the user's inbox head just before joining
+  std::uint64_t first_seq = 1;   ///< the first message that this member may see
+  std::uint64_t read_seq = 0;
+  std::uint64_t delivered_seq = 0;
+  std::uint64_t unread = 0;
+  std::uint64_t last_pos = 0;  ///< orders the user's chat list; 0 keeps the chat off it
+  bool muted = false;
+  bool has_written = false;
+  bool unsorted = false;  ///< the chat is on the user's list as an UnsortedChat, and not as a SortedChat
+
+  bool operator==(const Member&) const = default;
+
+  static constexpr store::Table table{.name = "members",
+                                      .code = 'm',
+                                      .holds = "its members",
+                                      .owner = {"chat"},
+                                      .untagged_fields = 9,
+                                      .locked_by = &Chat::table,
+                                      .is_packed = true};
+  static void describe(auto& io, auto& member) {
+    io.key("user_id", member.user);
+    io.field(1, "joining", member.joining);
+    io.field(2, "joined_pos", member.joined_pos);
+    io.field(3, "first_seq", member.first_seq);
+    io.field(4, "read_seq", member.read_seq);
+    io.field(5, "delivered_seq", member.delivered_seq);
+    io.field(6, "unread", member.unread);
+    io.field(7, "last_pos", member.last_pos);
+    io.field(8, "muted", member.muted);
+    io.field(9, "has_written", member.has_written);
+    io.field(10, "unsorted", member.unsorted);
+  }
+};
+
+/// These two are the chats on the owner's chat list; chat_list.hpp says why there are two kinds.
+struct UnsortedChat {
+  ChatKey chat;
+
+  static constexpr store::Table table{
+      .name = "unsorted_chats", .code = 's', .holds = "the chat list", .owner = {"user_id"}, .locked_by = &User::table};
+  static void describe(auto& io, auto& listed) { io.key("chat", listed.chat); }
+};
+
+struct SortedChat {
+  /// Member::last_pos with its bits inverted, so that the latest comes first. SQL shows it as -1 - last_pos.
+  std::uint64_t rank = 0;
+  ChatKey chat;
+
+  static constexpr store::Table table{.name = "chat_lists",
+                                      .code = 'r',
+                                      .holds = "the chat list",
+                                      .owner = {"user_id"},
+                                      .untagged_fields = 1,
+                                      .locked_by = &User::table};
+  static void describe(auto& io, auto& listed) {
+    io.key("rank", listed.rank);
+    io.field(1, "chat", listed.chat, store::WholeRecord());
+  }
+};
+
+/// A chat that the owner was ever in or wrote to.
+struct Link {
+  ChatKey chat;
+
+  static constexpr store::Table table{.name = "links",
+                                      .code = 'l',
+                                      .holds = "the list of chats that `user.delete` goes through",
+                                      .owner = {"user_id"},
+                                      .locked_by = &User::table};
+  static void describe(auto& io, auto& link) { io.key("chat", link.chat); }
+};
+
+}  // namespace bida::chat

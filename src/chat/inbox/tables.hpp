@@ -1,0 +1,75 @@
+#pragma once
+
+#include "chat/inbox/event_type.hpp"
+#include "chat/people/tables.hpp"
+
+namespace bida::chat {
+
+/// 0 is none.
+using BodyId = std::uint64_t;
+
+/// The JSON fields of an event that many inboxes share, stored once. All of users' content is in bodies.
+struct Body {
+  BodyId id = 0;
+  std::string fields;
+
+  static constexpr store::Table table{.name = "bodies",
+                                      .code = 'B',
+                                      .holds = "the content",
+                                      .kind = store::Table::Kind::blobs,
+                                      .untagged_fields = 1,
+                                      .large_column = "fields"};
+  static void describe(auto& io, auto& body) {
+    io.key("id", body.id);
+    io.field(1, "fields", body.fields, store::WholeRecord());
+  }
+};
+
+/// Valid until the next call of `source`.
+inline std::string_view read_body(store::Source& source, BodyId id) {
+  const std::optional<std::string_view> fields = source.get(Body::table, "", store::ordered(id));
+  if (!fields && !source.has_missed()) store::fail_damaged("a message's body is missing");
+  return fields.value_or("");
+}
+
+/// One event in the inbox of the row's owner.
+struct Event {
+  EventType type;
+  std::string fields;  ///< the JSON fields after `chat`, unless they are in `body`
+  BodyId body = 0;
+  std::uint64_t seq = 0;  ///< of a message
+  model::Name from;       ///< of a message
+  model::Name chat;       ///< as the inbox's owner names it; empty if the event is about no chat
+  std::uint64_t pos = 0;
+  std::uint64_t at = 0;
+
+  static constexpr store::Table table{
+      .name = "events",
+      .code = 'I',
+      .holds = "the inbox",
+      .kind = store::Table::Kind::log,
+      .owner = {"user_id"},
+      .untagged_fields = 7,
+      .locked_by = &User::table,
+      .first_item = [](store::Source& source,
+                       std::string_view user) { return store::ordered(read_user(source, user).floor.pos + 1); },
+  };
+  // A log stores only what a row does not share with the start of the one before, so what neighbours share comes first.
+  static void describe(auto& io, auto& event) {
+    io.key("pos", event.pos);
+    io.field(1, "type", event.type);
+    io.field(2, "chat", event.chat);
+    io.field(3, "sender", event.from);
+    io.field(4, "at", event.at);
+    io.field(5, "fields", event.fields);
+    io.field(6, "body", event.body);
+    io.field(7, "seq", event.seq);
+  }
+};
+
+/// The first `count` events above `after_pos`, which is at or above the user's floor.
+inline store::Range events_after(const std::string& user, std::uint64_t after_pos, std::uint64_t count) {
+  return {.owner = user, .from = store::ordered(after_pos + 1), .limit = count};
+}
+
+}  // namespace bida::chat

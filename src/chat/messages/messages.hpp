@@ -1,0 +1,24 @@
+#pragma once
+
+// What other rules need of messages.
+
+#include "chat/rules.hpp"
+
+namespace bida::chat {
+
+/// The message that an edit or a reaction is about.
+struct Target {
+  Access access;
+  Message message;
+};
+
+protocol::Result<Target> target_of(const Context& context, const protocol::ChatName& chat,
+                                   const protocol::MessageRef& ref);
+/// Remembers where a user has left content, for presence and for `user.delete`.
+void note_author(const Context& context, const Access& access);
+/// Overwrites every revision of the message with what a recall leaves.
+void erase_content(State& state, const Message& message);
+/// All of a recall but its event.
+void withdraw(State& state, ChatState& chat, Message message);
+
+}  // namespace bida::chat

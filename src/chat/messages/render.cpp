@@ -1,0 +1,53 @@
+#include "chat/messages/render.hpp"
+
+#include <map>
+
+namespace bida::chat {
+
+using namespace protocol;
+
+namespace {
+
+void write_origin(ObjectWriter& out, const Message& message, bool with_reply) {
+  out.string("from", message.from).string("id", message.id).flag("system", message.system);
+  if (with_reply && message.reply_to != 0) out.integer("replyTo", message.reply_to);
+}
+
+std::string reactions_json(const std::vector<Reaction>& reactions) {
+  std::map<std::string_view, std::vector<std::string>> by_emoji;
+  for (const Reaction& reaction : reactions) by_emoji[reaction.emoji].push_back(reaction.user);
+  ObjectWriter out;
+  for (const auto& [emoji, users] : by_emoji) {
+    std::string key;
+    append_quoted(key, emoji);
+    out.strings(std::string_view(key).substr(1, key.size() - 2), users);
+  }
+  return out.take();
+}
+
+}  // namespace
+
+std::string revision_body(const Message& message, std::uint64_t rev, const Content* content) {
+  ObjectWriter out;
+  out.integer("seq", message.seq);
+  if (rev == 0) {
+    write_origin(out, message, content != nullptr);
+  } else {
+    out.integer("rev", rev);
+  }
+  if (content == nullptr) return out.boolean("recalled", true).take_fields();
+  if (content->text) out.string("text", *content->text);
+  if (content->data) out.json("data", *content->data);
+  return out.take_fields();
+}
+
+std::string message_json(store::Source& source, const Message& message) {
+  const bool edited = !message.recalled && message.bodies.size() > 1;
+  ObjectWriter out;
+  out.integer("at", message.at).fields(read_body(source, edited ? message.bodies.back() : message.bodies.front()));
+  if (edited) write_origin(out, message, true);
+  if (!message.reactions.empty()) out.json("reactions", reactions_json(message.reactions));
+  return out.take();
+}
+
+}  // namespace bida::chat

@@ -1,0 +1,83 @@
+#pragma once
+
+#include "chat/inbox/tables.hpp"
+
+namespace bida::chat {
+
+struct Reaction {
+  std::string emoji;
+  std::string user;
+
+  bool operator==(const Reaction&) const = default;
+};
+
+/// How a message's reactions are stored. Their cell is a JSON array.
+struct StoredReactions {
+  static constexpr auto type = store::Column::Type::text;
+  static void write(protocol::Buffer& out, const std::vector<Reaction>& reactions) {
+    store::append_varint(out, reactions.size());
+    for (const auto& [emoji, user] : reactions) {
+      store::append_sized(out, emoji);
+      store::append_sized(out, user);
+    }
+  }
+  static void read(store::Decoder& in, std::vector<Reaction>& reactions) {
+    reactions.clear();
+    for (std::uint64_t count = in.varint(); count > 0; --count) {
+      reactions.push_back({std::string(in.sized()), std::string(in.sized())});
+    }
+  }
+  static void to_cell(store::CellWriter& out, const std::vector<Reaction>& reactions) {
+    protocol::ArrayWriter list;
+    for (const auto& [emoji, user] : reactions) {
+      list.add(protocol::ObjectWriter().string("emoji", emoji).string("user", user).take());
+    }
+    out.text(list.take());
+  }
+  static void from_cell(store::CellReader& in, std::vector<Reaction>& reactions) {
+    const protocol::Json list = store::parse_stored_json(in.text());
+    for (const protocol::Json& reaction : list.items()) {
+      reactions.push_back({std::string(reaction["emoji"].string()), std::string(reaction["user"].string())});
+    }
+  }
+};
+
+/// Its owner is its chat's number. That is learned from the chat's record, whose lock therefore covers it too.
+struct Message {
+  std::uint64_t seq = 0;
+  std::uint64_t at = 0;
+  model::Name from;
+  model::Name id;
+  std::uint64_t reply_to = 0;
+  bool system = false;
+  bool recalled = false;
+  std::vector<BodyId> bodies;  ///< as sent, then one for each edit
+  std::vector<Reaction> reactions;
+
+  static constexpr store::Table table{.name = "messages",
+                                      .code = 'M',
+                                      .holds = "its messages",
+                                      .kind = store::Table::Kind::log,
+                                      .owner = {"chat_number", store::Column::Type::number},
+                                      .untagged_fields = 8,
+                                      .put_code = 'x'};
+  static void describe(auto& io, auto& message) {
+    io.key("seq", message.seq);
+    io.field(1, "sender", message.from);
+    io.field(2, "system", message.system);
+    io.field(3, "recalled", message.recalled);
+    io.field(4, "reactions", message.reactions, StoredReactions());
+    io.field(5, "reply_to", message.reply_to);
+    io.field(6, "at", message.at);
+    io.field(7, "request_id", message.id);
+    io.field(8, "bodies", message.bodies);
+  }
+};
+
+/// The messages from `first_seq` to `last_seq`.
+inline store::Range messages_between(std::uint64_t chat_number, std::uint64_t first_seq, std::uint64_t last_seq) {
+  return {store::ordered(chat_number), store::ordered(first_seq), store::ordered(last_seq + 1),
+          last_seq + 1 - first_seq};
+}
+
+}  // namespace bida::chat

@@ -1,0 +1,34 @@
+#include <algorithm>
+
+#include "chat/rules.hpp"
+
+namespace bida::chat {
+
+using namespace protocol;
+
+namespace {
+
+Error admins_only() {
+  return {ErrorCode::forbidden, "this needs an admin token, without `as`"};
+}
+
+}  // namespace
+
+Outcome apply(const Context& context, const UserBan& ban) {
+  if (!context.actor.admin) return admins_only();
+  if (ban.on && ban.user == context.actor.user) return Error{ErrorCode::invalid, "`user` is this token's own user"};
+  context.state.user(ban.user).banned = ban.on;
+  return done();
+}
+
+Outcome apply(const Context& context, const UserDelete& request) {
+  if (!context.actor.admin) return admins_only();
+  User& user = context.state.user(request.user);
+  user.revoked_at = std::max(user.revoked_at, context.state.now_ms());
+  user.deleting = true;
+  // A repeat starts again, since the deletion before it may have had to leave something out.
+  context.state.put("", Deletion{.user = request.user});
+  return done();
+}
+
+}  // namespace bida::chat

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "chat/chats/tables.hpp"
+
+namespace bida::chat {
+
+/// How far the erasing of one user has come.
+struct Deletion {
+  std::string user;
+  ChatKey chat;                  ///< the chat being gone through; those with lower keys are done
+  std::uint64_t erased_seq = 0;  ///< its messages up to here are done
+
+  static constexpr store::Table table{.name = "deletions",
+                                      .code = 'd',
+                                      .holds = "any `user.delete` that is under way",
+                                      .kind = store::Table::Kind::queue,
+                                      .untagged_fields = 2};
+  static void describe(auto& io, auto& deletion) {
+    io.key("user_id", deletion.user);
+    io.field(1, "chat", deletion.chat);
+    io.field(2, "erased_seq", deletion.erased_seq);
+  }
+};
+
+}  // namespace bida::chat

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "protocol/request_parts.hpp"
+
+namespace bida::protocol {
+
+struct Block {
+  std::string user;
+  bool on = true;
+
+  static constexpr std::string_view type = "block";
+  static constexpr bool may_overtake = true;
+  static Block parse(Fields& in) { return {user_field(in), on_field(in)}; }
+};
+
+struct Blocks {
+  static constexpr std::string_view type = "blocks";
+  static Blocks parse(Fields& /*in*/) { return {}; }
+};
+
+}  // namespace bida::protocol

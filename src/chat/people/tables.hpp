@@ -1,0 +1,61 @@
+#pragma once
+
+#include "protocol/names.hpp"
+#include "store/record.hpp"
+#include "store/source.hpp"
+
+namespace bida::chat {
+
+/// A user who has never been seen has the default record.
+struct User {
+  std::string id;
+  protocol::Cursor head;        ///< the inbox's last event
+  protocol::Cursor floor;       ///< the last event that retention dropped
+  std::uint64_t oldest_at = 0;  ///< the `at` of the event after `floor`
+  std::uint64_t acked_pos = 0;  ///< acknowledgements up to here have become `delivered` receipts
+  std::uint64_t unread = 0;     ///< over all chats that are not muted
+  std::uint64_t blocks = 0;     ///< how many users this one has blocked
+  std::string highest_id;       ///< the highest UUIDv7 that this user has used as a request id
+  bool banned = false;
+  bool deleting = false;
+  std::uint64_t revoked_at = 0;      ///< tokens that were issued up to this time are refused; 0 if none are
+  std::uint64_t unsorted_chats = 0;  ///< how many UnsortedChat rows the user has
+
+  bool operator==(const User&) const = default;
+
+  static constexpr store::Table table{
+      .name = "users", .code = 'u', .holds = "the user's record", .untagged_fields = 11, .lock_order = 2};
+  static void describe(auto& io, auto& user) {
+    io.key("id", user.id);
+    io.field(1, "head_pos", user.head.pos);
+    io.field(2, "head_at", user.head.at);
+    io.field(3, "floor_pos", user.floor.pos);
+    io.field(4, "floor_at", user.floor.at);
+    io.field(5, "oldest_at", user.oldest_at);
+    io.field(6, "acked_pos", user.acked_pos);
+    io.field(7, "unread", user.unread);
+    io.field(8, "blocks", user.blocks);
+    io.field(9, "highest_id", user.highest_id);
+    io.field(10, "banned", user.banned);
+    io.field(11, "deleting", user.deleting);
+    io.field(12, "revoked_at", user.revoked_at);
+    io.field(13, "unsorted_chats", user.unsorted_chats);
+  }
+};
+
+inline User read_user(store::Source& source, std::string_view id) {
+  User user{std::string(id)};
+  if (const auto stored = source.get(User::table, "", id)) store::decode_fields(user, *stored);
+  return user;
+}
+
+/// A user whom the row's owner has blocked.
+struct BlockedUser {
+  std::string user;
+
+  static constexpr store::Table table{
+      .name = "blocks", .code = 'b', .holds = "the block list", .owner = {"blocker"}, .locked_by = &User::table};
+  static void describe(auto& io, auto& block) { io.key("user_id", block.user); }
+};
+
+}  // namespace bida::chat

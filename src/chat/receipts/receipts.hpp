@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+
+#include "chat/access.hpp"
+
+namespace bida::chat {
+
+/// The events that an acknowledgement covers for the first time, or a bounded part of them.
+struct AckedRange {
+  /// The last of one sender's messages in one chat.
+  struct Latest {
+    std::string chat;  ///< as the acknowledging user names it
+    std::string sender;
+    std::uint64_t pos = 0;
+    std::uint64_t seq = 0;
+  };
+
+  std::uint64_t after_pos = 0;
+  std::uint64_t last_pos = 0;
+  std::vector<Latest> messages;
+
+  [[nodiscard]] bool is_worth_settling() const;
+};
+
+/// Events never change, so this needs no lock, and may be read before the commit that settles it.
+AckedRange find_acked_range(store::Source& source, const std::string& user, std::uint64_t pos);
+
+/// Turns the range into `delivered` receipts: one for each chat and sender, however many messages it covers.
+///
+/// User::acked_pos moves in the same commit as the receipts. So an acknowledgement that a crash loses is made up for
+/// by the next one, or by the cursor in the device's next `hello`.
+void settle_ack(State& state, const Policy& policy, const std::string& user, const AckedRange& range);
+
+}  // namespace bida::chat

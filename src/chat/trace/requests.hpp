@@ -1,0 +1,24 @@
+#pragma once
+
+#include "protocol/request_parts.hpp"
+
+namespace bida::protocol {
+
+/// Where a message is. The request's own `id` is the one that `from` sent it under.
+struct Trace {
+  std::string from;
+  std::optional<std::string> only;
+  std::string after_user;  ///< what `page` stands for
+  std::uint64_t limit = 0;
+
+  static constexpr std::string_view type = "trace";
+  static Trace parse(Fields& in) {
+    Trace read{in.required(&Fields::id, "from"), in.id("user"), in.id("page").value_or(""),
+               in.page_limit(in.limits().page_items)};
+    if (in.raw("id").is_null())
+      in.refuse(ErrorCode::invalid, "id", "is required: the id that the message was sent with");
+    return read;
+  }
+};
+
+}  // namespace bida::protocol

@@ -1,0 +1,153 @@
+#include <algorithm>
+
+#include "chat/rules.hpp"
+#include "chat/trace/inbox_search.hpp"
+
+namespace bida::chat {
+
+using namespace protocol;
+
+namespace {
+
+/// Commits wait while a query reads.
+constexpr std::uint64_t reads_per_trace = 1024;
+/// Room in a page for the frame around the recipients, and for the last of them.
+constexpr std::uint64_t trace_frame_bytes = 2 * kib;
+
+/// What the `ok` of a send said.
+struct Sent {
+  ChatName chat;
+  std::uint64_t seq = 0;
+  std::uint64_t at = 0;
+};
+
+Result<Sent> find_send(State& state, const std::string& from, const std::string& id) {
+  const std::optional<StoredResult> result = state.result(from, id);
+  if (!result) return Error{ErrorCode::not_found, "no request with this id is stored for " + mention(from)};
+  if (result->error) {
+    const std::string code(protocol::name_of(*result->error));
+    return Error{ErrorCode::not_found, "that request was refused as `" + code + "`: " + result->detail};
+  }
+  const Json fields = Json::parse("{" + result->detail + "}").value_or(Json());
+  const auto chat = ChatName::parse(fields["chat"].string());
+  const auto seq = fields["seq"].integer();
+  if (!chat || !seq) return Error{ErrorCode::not_found, "that request succeeded, but it was not a `send`"};
+  return Sent{*chat, *seq, fields["at"].integer().value_or(0)};
+}
+
+/// Nothing once its chat has been deleted. A chat that was begun again may have another message at that `seq`.
+std::optional<Message> find_sent_message(State& state, const ChatState& chat, std::uint64_t seq,
+                                         const std::string& from, const std::string& id) {
+  if (!chat.record || seq > chat.record->last_seq) return std::nullopt;
+  std::vector<Message> found = state.messages(chat, seq, seq);
+  if (found.empty() || found[0].from != from || found[0].id != id) return std::nullopt;
+  return std::move(found[0]);
+}
+
+/// Describes one message's recipients, as JSON. A user whose inbox never got the message gives nothing.
+class Tracer {
+ public:
+  Tracer(State& state, ChatState& chat, const Message& message) : state_(state), chat_(chat), message_(message) {}
+
+  [[nodiscard]] std::uint64_t reads() const { return reads_; }
+
+  /// Looks only at what has come since the member's latest joining.
+  std::optional<std::string> of_member(const Member& member) {
+    // The chat's last message is at last_pos, and each one after ours has taken a position too.
+    const std::uint64_t later_messages = chat_.record->last_seq - message_.seq;
+    if (member.first_seq > message_.seq || member.last_pos <= member.joined_pos + later_messages) return std::nullopt;
+    const User& user = state_.user(member.user);
+    const InboxSearch search =
+        run(member.user, std::max(member.joined_pos, user.floor.pos), member.last_pos - later_messages);
+    if (!search.pos() && !search.gave_up() && user.floor.pos <= member.joined_pos) return std::nullopt;
+    const bool delivered = member.delivered_seq >= message_.seq || acknowledged(user, search);
+    return begin(member.user, search).boolean("delivered", delivered).boolean("read", has_read(member)).take();
+  }
+
+  /// Looks at the whole inbox, since nothing records when someone was a member before.
+  std::optional<std::string> of_anyone(const std::string& id) {
+    const Member* member = state_.member(chat_, id);
+    if (auto described = member != nullptr ? of_member(*member) : std::nullopt) return described;
+    if (!state_.find<Link>(id, chat_.key)) return std::nullopt;
+    const User& user = state_.user(id);
+    const std::uint64_t last_pos = member != nullptr ? member->joined_pos : user.head.pos;
+    const InboxSearch search = run(id, user.floor.pos, last_pos);
+    const bool may_have_expired = user.floor.at >= message_.at;
+    if (!search.pos() && !search.gave_up() && !may_have_expired) return std::nullopt;
+    ObjectWriter out = begin(id, search);
+    return out.boolean("delivered", acknowledged(user, search)).boolean("read", false).flag("left", true).take();
+  }
+
+ private:
+  InboxSearch run(const std::string& user, std::uint64_t after_pos, std::uint64_t last_pos) {
+    InboxSearch search(state_.committed(), {user, name_of(chat_.key, user).str(), message_.seq, message_.at}, after_pos,
+                       last_pos);
+    reads_ += search.reads();
+    return search;
+  }
+
+  static ObjectWriter begin(const std::string& user, const InboxSearch& search) {
+    ObjectWriter out;
+    out.string("user", user);
+    if (const auto pos = search.pos()) {
+      out.integer("pos", *pos);
+    } else {
+      out.flag(search.gave_up() ? "unlocated" : "expired", true);
+    }
+    return out;
+  }
+
+  static bool acknowledged(const User& user, const InboxSearch& search) {
+    return user.acked_pos >= search.pos().value_or(UINT64_MAX);
+  }
+
+  [[nodiscard]] bool has_read(const Member& member) const { return member.read_seq >= message_.seq; }
+
+  State& state_;
+  ChatState& chat_;
+  const Message& message_;
+  std::uint64_t reads_ = 0;
+};
+
+void write_recipients(ObjectWriter& out, const Context& context, const Trace& query, ChatState& chat,
+                      const Message& message) {
+  Tracer tracer(context.state, chat, message);
+  ArrayWriter page;
+  if (query.only) {
+    const auto item = *query.only == query.from ? std::nullopt : tracer.of_anyone(*query.only);
+    if (item) page.add(*item);
+    out.json("recipients", page.take());
+    return;
+  }
+  const std::string* last_user = &query.after_user;
+  for (const Member* member : context.state.members(chat)) {
+    if (member->user <= query.after_user || member->user == query.from) continue;
+    if (page.count() == query.limit || tracer.reads() >= reads_per_trace ||
+        page.bytes() + trace_frame_bytes > context.policy.limits.page_bytes) {
+      out.string("next", *last_user);
+      break;
+    }
+    if (const auto item = tracer.of_member(*member)) page.add(*item);
+    last_user = &member->user;
+  }
+  out.json("recipients", page.take());
+}
+
+}  // namespace
+
+// It reads a bounded part of the store, and ends the page early rather than read more.
+Outcome apply(const Context& context, const Trace& query) {
+  if (!context.actor.admin) return Error{ErrorCode::forbidden, "`trace` needs an admin token, and takes no `as`"};
+  const auto sent = find_send(context.state, query.from, context.id);
+  if (!sent) return sent.error();
+  ObjectWriter out;
+  out.string("chat", sent->chat.str()).integer("seq", sent->seq).integer("at", sent->at);
+  ChatState& chat = context.state.chat(key_of(sent->chat, query.from));
+  const std::optional<Message> message = find_sent_message(context.state, chat, sent->seq, query.from, context.id);
+  if (!message) return out.flag("deleted", true).json("recipients", "[]").take_fields();
+  out.flag("recalled", message->recalled);
+  write_recipients(out, context, query, chat, *message);
+  return out.take_fields();
+}
+
+}  // namespace bida::chat

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+#include "jobs/purge.hpp"
+
+namespace bida::jobs {
+
+/// Sweeps through all users again and again, and drops each inbox's expired events. Each user's record says whether
+/// there are any, so a sweep that a restart cuts short loses nothing by starting over.
+class Retention final : public Job {
+ public:
+  /// Each sweep is followed by `purge`.
+  Retention(std::chrono::milliseconds retention, Purge& purge);
+
+  [[nodiscard]] model::Instant due() const override { return due_; }
+  void step(Workspace& workspace, model::Now now) override;
+  void pass_damage(Workspace& workspace, const store::Damaged& damage, model::Now now) override;
+
+ private:
+  /// How far one step has come.
+  struct Progress {
+    std::string swept_to;
+    bool is_at_end = false;
+    std::size_t users = 0;  ///< how many it has finished
+  };
+
+  Progress sweep_some(chat::State& state, model::Now now);
+  void leap(chat::State& state) const;
+  void end_sweep(model::Now now);
+  [[nodiscard]] std::uint64_t cutoff_ms(model::Now now) const;
+
+  std::chrono::milliseconds retention_;
+  Purge& purge_;
+  model::Instant due_;
+  std::string swept_to_;                  ///< the last user that this sweep has finished
+  std::size_t page_users_;                ///< how many the next step lists: few more than the last one got through
+  std::optional<chat::User> cutting_;     ///< the last user whose inbox the step has read from
+  std::optional<protocol::Cursor> leap_;  ///< an expired event of that inbox, which the next step makes its floor
+};
+
+}  // namespace bida::jobs

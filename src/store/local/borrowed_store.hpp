@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <utility>
+
+#include "store/store.hpp"
+
+namespace bida::store {
+
+/// A single machine's store, for the thread of a job. It belongs to the engine's thread, so each call runs there.
+class BorrowedStore final : public Store {
+ public:
+  /// Runs the work on the store's thread and waits for it. False if the store has failed.
+  using Borrow = std::function<bool(const std::function<void()>&)>;
+
+  BorrowedStore(Store& store, Borrow borrow) : store_(store), borrow_(std::move(borrow)) {}
+
+  void transact(const Decide& decide) override {
+    borrow([&] { store_.transact(decide); });
+  }
+
+  void read(const Readings& readings) override {
+    borrow([&] { store_.read(readings); });
+  }
+
+  std::uint64_t queue_length(const Table& queue, std::string_view owner) override {
+    std::uint64_t length = 0;
+    borrow([&] { length = store_.queue_length(queue, owner); });
+    return length;
+  }
+
+  /// The engine recovers the store itself, so this only finds out whether it has.
+  void recover() override {
+    borrow([] {});
+  }
+
+ private:
+  void borrow(const std::function<void()>& work) {
+    if (!borrow_(work)) throw Failure("the store has failed");
+  }
+
+  Store& store_;
+  Borrow borrow_;
+};
+
+}  // namespace bida::store

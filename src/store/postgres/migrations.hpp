@@ -1,0 +1,181 @@
+#pragma once
+
+// How a database comes from nothing, or from an older release's schema, to this release's. Tables and columns that are
+// merely new need no statement here: they follow from their declarations.
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace bida::store::postgres {
+
+struct Migration {
+  /// The oldest version whose nodes can go on running afterwards. A step that only adds tables, columns and event types
+  /// keeps the one before it, which is what lets nodes be upgraded one at a time. A new error code or type of webhook
+  /// does not only add: an older node could not read it.
+  std::uint64_t oldest_compatible;
+  /// These run in one transaction, after which the declared tables and columns are added.
+  std::string_view statements;
+  /// Then this is repeated, each time in a transaction of its own, to go through the data a bounded part at a time. It
+  /// takes the place that it last gave, '' at first. It gives the next place, or null at the end, and a count of rows.
+  std::string_view backfill;
+};
+
+// Times are Unix milliseconds. 0 and '' stand for "none". Ids are compared byte for byte. Tables whose rows change with
+// every message leave room in each page and index no column that changes so often: an update then touches no index.
+constexpr std::string_view first_schema = R"(
+  CREATE TABLE cluster (
+    id uuid PRIMARY KEY DEFAULT gen_random_uuid(),
+    hash_key bytea NOT NULL DEFAULT uuid_send(gen_random_uuid()));
+  INSERT INTO cluster DEFAULT VALUES;
+  COMMENT ON TABLE cluster IS 'One row. id names the NATS subjects; hash_key keys requests.hash.';
+
+  CREATE SEQUENCE numbers INCREMENT 4096 START 4096;
+  COMMENT ON SEQUENCE numbers IS 'Ranges of numbers for bodies and chats. Never seq or pos, which have no holes.';
+
+  CREATE TABLE users (
+    head_pos bigint NOT NULL DEFAULT 0,
+    head_at bigint NOT NULL DEFAULT 0,
+    floor_pos bigint NOT NULL DEFAULT 0,
+    floor_at bigint NOT NULL DEFAULT 0,
+    oldest_at bigint NOT NULL DEFAULT 0,
+    acked_pos bigint NOT NULL DEFAULT 0,
+    unread bigint NOT NULL DEFAULT 0,
+    blocks bigint NOT NULL DEFAULT 0,
+    id text COLLATE "C" PRIMARY KEY,
+    highest_id text NOT NULL DEFAULT '',
+    banned boolean NOT NULL DEFAULT false,
+    deleting boolean NOT NULL DEFAULT false) WITH (fillfactor = 40);
+  COMMENT ON TABLE users IS 'Each inbox holds the events above floor_pos, up to head_pos.';
+
+  CREATE TABLE events (
+    pos bigint NOT NULL,
+    at bigint NOT NULL,
+    seq bigint NOT NULL,
+    body bigint NOT NULL,
+    user_id text COLLATE "C" NOT NULL,
+    type text NOT NULL,
+    chat text NOT NULL,
+    sender text NOT NULL,
+    fields text NOT NULL,
+    PRIMARY KEY (user_id, pos)) WITH (autovacuum_vacuum_scale_factor = 0.05);
+  COMMENT ON TABLE events IS 'The inboxes. An event''s JSON fields are in its body, or else in fields.';
+
+  CREATE TABLE chats (
+    number bigint NOT NULL DEFAULT 0,
+    last_seq bigint NOT NULL DEFAULT 0,
+    member_count bigint NOT NULL DEFAULT 0,
+    joinings bigint NOT NULL DEFAULT 0,
+    key text COLLATE "C" PRIMARY KEY,
+    owner text NOT NULL DEFAULT '',
+    all_history boolean NOT NULL DEFAULT false) WITH (fillfactor = 40);
+  COMMENT ON TABLE chats IS 'key is group:ID, or users: and two ids with a tab between them.';
+
+  CREATE TABLE profiles (
+    chat text COLLATE "C" PRIMARY KEY,
+    name text,
+    data text);
+  COMMENT ON TABLE profiles IS 'Each group''s name and data, as JSON.';
+
+  CREATE TABLE members (
+    joining bigint NOT NULL,
+    joined_pos bigint NOT NULL,
+    first_seq bigint NOT NULL,
+    read_seq bigint NOT NULL,
+    delivered_seq bigint NOT NULL,
+    unread bigint NOT NULL,
+    last_pos bigint NOT NULL,
+    recency bigint GENERATED ALWAYS AS ((last_pos + 1023) / 1024) STORED,
+    chat text COLLATE "C" NOT NULL,
+    user_id text COLLATE "C" NOT NULL,
+    muted boolean NOT NULL,
+    has_written boolean NOT NULL,
+    PRIMARY KEY (chat, user_id)) WITH (fillfactor = 40);
+  CREATE INDEX members_by_recency ON members (user_id, recency) WHERE recency > 0;
+  COMMENT ON TABLE members IS 'last_pos orders a user''s chat list. recency is a coarse copy that seldom changes.';
+
+  CREATE TABLE messages (
+    chat_number bigint NOT NULL,
+    seq bigint NOT NULL,
+    at bigint NOT NULL,
+    reply_to bigint NOT NULL,
+    sender text NOT NULL,
+    request_id text NOT NULL,
+    system boolean NOT NULL,
+    recalled boolean NOT NULL,
+    bodies bigint[] NOT NULL,
+    reactions text NOT NULL,
+    PRIMARY KEY (chat_number, seq));
+  COMMENT ON TABLE messages IS 'bodies has the message as sent, then each edit. reactions is JSON.';
+
+  CREATE TABLE bodies (
+    id bigint PRIMARY KEY,
+    fields text NOT NULL) WITH (autovacuum_vacuum_threshold = 0, autovacuum_vacuum_scale_factor = 0);
+  COMMENT ON TABLE bodies IS 'JSON fields that many events share. All content is here, and a recall overwrites it.';
+
+  CREATE TABLE requests (
+    user_id text COLLATE "C" NOT NULL,
+    id text COLLATE "C" NOT NULL,
+    hash bytea NOT NULL,
+    error text,
+    detail text NOT NULL,
+    PRIMARY KEY (user_id, id));
+  COMMENT ON TABLE requests IS 'The first result of every write, which a repeat of its id gets again.';
+
+  CREATE TABLE links (
+    user_id text COLLATE "C" NOT NULL,
+    chat text COLLATE "C" NOT NULL,
+    PRIMARY KEY (user_id, chat));
+  COMMENT ON TABLE links IS 'The chats that a user was ever in or wrote to.';
+
+  CREATE TABLE blocks (
+    blocker text COLLATE "C" NOT NULL,
+    user_id text COLLATE "C" NOT NULL,
+    PRIMARY KEY (blocker, user_id));
+
+  CREATE TABLE deletions (
+    user_id text COLLATE "C" PRIMARY KEY,
+    chat text NOT NULL,
+    erased_seq bigint NOT NULL);
+  COMMENT ON TABLE deletions IS 'How far each user.delete under way has come.';
+
+  CREATE TABLE webhooks (
+    queue bigint NOT NULL,
+    time bigint NOT NULL,
+    number bigint GENERATED ALWAYS AS IDENTITY,
+    type bigint NOT NULL,
+    at bigint NOT NULL,
+    chat_number bigint NOT NULL,
+    seq bigint NOT NULL,
+    body bigint NOT NULL,
+    refusals bigint NOT NULL,
+    chat text NOT NULL,
+    user_id text NOT NULL,
+    fields text NOT NULL,
+    PRIMARY KEY (queue, time, number)) WITH (autovacuum_vacuum_scale_factor = 0, vacuum_truncate = false);
+  COMMENT ON TABLE webhooks IS 'Those that wait. queue 0 is to be sent, 1 may become message.unread, 2 was set aside.';
+
+  CREATE TABLE heartbeats (
+    slot integer PRIMARY KEY,
+    node text NOT NULL,
+    at timestamptz NOT NULL) WITH (fillfactor = 40);
+  COMMENT ON TABLE heartbeats IS 'Each node commits here every second, to learn that commits work and are replicated.';
+)";
+
+// Version 2 also brings the errors `conflict` and `damaged` and the webhook `user.deleted`.
+constexpr std::string_view second_schema = "DROP INDEX members_by_recency;";
+
+/// Version 1 had that index in place of the table of chat lists.
+constexpr std::string_view fill_chat_lists = R"(
+  WITH part AS (SELECT key FROM chats WHERE key > $1 ORDER BY key LIMIT 4096),
+  listed AS (
+    INSERT INTO chat_lists (user_id, rank, chat)
+    SELECT user_id, -1 - last_pos, chat FROM part, LATERAL (
+      SELECT user_id, last_pos, chat FROM members WHERE chat = part.key AND last_pos > 0 OFFSET 0) found)
+  SELECT max(key), count(*) FROM part)";
+
+/// A schema's version is how many of these it has had. Add one for each release that changes a declaration, and never
+/// change one that was released.
+constexpr auto migrations = std::to_array<Migration>({{1, first_schema}, {2, second_schema, fill_chat_lists}});
+
+}  // namespace bida::store::postgres

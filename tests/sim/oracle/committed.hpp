@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "chat/tables.hpp"
+
+namespace bida::sim {
+
+/// The records of one commit that the referee follows.
+struct Committed {
+  template <class Record>
+  using ByOwner = std::vector<std::pair<std::string, Record>>;
+
+  explicit Committed(const store::Changes& changes) {
+    changes.for_each([&](const store::Change& change) {
+      if (change.table == &chat::Deletion::table) deletions.emplace_back(change.item);
+      take(change, users);
+      take(change, events);
+      take(change, members);
+      take(change, results);
+    });
+  }
+
+  std::vector<std::string> deletions;  ///< their users
+  ByOwner<chat::User> users;
+  ByOwner<chat::Event> events;
+  ByOwner<chat::Member> members;
+  ByOwner<chat::StoredResult> results;  ///< in the order of the decisions
+
+ private:
+  template <class Record>
+  static void take(const store::Change& change, ByOwner<Record>& records) {
+    const bool writes = change.op == store::Change::Op::insert || change.op == store::Change::Op::put;
+    if (change.table != &Record::table || !writes) return;
+    store::decode(records.emplace_back(change.owner, Record()).second, change.item, change.value);
+  }
+};
+
+}  // namespace bida::sim
