@@ -93,7 +93,8 @@ void BidaWire::keep_alive() {
 
 void BidaWire::fill_output(std::string& out) {
   if (!upgraded_) {
-    out += std::exchange(handshake_, {});
+    out += handshake_;
+    handshake_.clear();
     return;
   }
   if (pos_ > acked_pos_) {
@@ -154,7 +155,8 @@ void BidaWire::handle_frame(std::string_view frame) {
   }
   const std::uint64_t pos = number_after(frame, R"("pos")");
   if (frame.starts_with("welcome")) {
-    acked_pos_ = pos_ = pos;
+    pos_ = pos;
+    acked_pos_ = pos;
     return observer_.on_ready(user_);
   }
   if (pos == 0) return;

@@ -25,7 +25,9 @@ struct BacklogCheck final : Observer {
 
 Report run_backlog(const Target& target, Plan plan) {
   const protocol::Limits limits;
-  plan.users = plan.chat_size = plan.senders_per_chat = 1;
+  plan.users = 1;
+  plan.chat_size = 1;
+  plan.senders_per_chat = 1;
   plan.rate = 0;
   plan.in_flight = std::min(limits.unanswered_requests, limits.unanswered_bytes / 2 / plan.text_bytes);
   Loop loop;

@@ -3,12 +3,9 @@
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <sys/epoll.h>
-#include <unistd.h>
 
 #include <array>
 #include <memory>
-#include <system_error>
-#include <utility>
 
 #include "files/file.hpp"
 #include "protocol/limits.hpp"
@@ -19,42 +16,32 @@ namespace {
 constexpr std::size_t read_buffer_bytes = 256 * protocol::kib;
 constexpr std::size_t links_per_turn = 256;
 
-[[noreturn]] void throw_errno(const std::string& what) {
-  throw std::system_error(errno, std::generic_category(), what);
-}
-
-int connect_to(const Endpoint& endpoint) {
+files::Descriptor connect_to(const Endpoint& endpoint) {
   const addrinfo wanted{.ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
   if (const int error = getaddrinfo(endpoint.host.c_str(), endpoint.port.c_str(), &wanted, &found); error != 0) {
     throw std::runtime_error("cannot find " + endpoint.host + ": " + gai_strerror(error));
   }
   const std::unique_ptr<addrinfo, decltype(&freeaddrinfo)> addresses(found, freeaddrinfo);
-  for (; found != nullptr; found = found->ai_next) {
-    const int socket = ::socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (socket < 0) break;
-    if (::connect(socket, found->ai_addr, found->ai_addrlen) == 0) return socket;
-    ::close(socket);
+  const std::string failure = "cannot connect to " + endpoint.host + ":" + endpoint.port;
+  for (;; found = found->ai_next) {
+    files::Descriptor socket(::socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0), failure);
+    if (::connect(socket.get(), found->ai_addr, found->ai_addrlen) == 0) return socket;
+    if (found->ai_next == nullptr) files::throw_errno(failure);
   }
-  throw_errno("cannot connect to " + endpoint.host + ":" + endpoint.port);
 }
 
 }  // namespace
 
-Loop::Loop() : epoll_(epoll_create1(EPOLL_CLOEXEC)), buffer_(read_buffer_bytes) {
-  if (epoll_ < 0) throw_errno("epoll_create1");
+Loop::Loop() : epoll_(epoll_create1(EPOLL_CLOEXEC), "epoll_create1"), buffer_(read_buffer_bytes) {
   files::raise_open_file_limit();
-}
-
-Loop::~Loop() {
-  ::close(epoll_);
 }
 
 void Loop::turn(std::chrono::milliseconds patience) {
   flush_links();
   std::array<epoll_event, links_per_turn> events;
   const int wait_ms = with_output_.empty() ? static_cast<int>(patience.count()) : 0;
-  const int count = epoll_wait(epoll_, events.data(), events.size(), wait_ms);
+  const int count = epoll_wait(epoll_.get(), events.data(), events.size(), wait_ms);
   for (int i = 0; i < count; ++i) {
     static_cast<Link*>(events.at(static_cast<std::size_t>(i)).data.ptr)->read();
     flush_links();
@@ -71,25 +58,25 @@ void Loop::flush_links() {
 
 Link::Link(Loop& loop, const Endpoint& endpoint) : loop_(loop), socket_(connect_to(endpoint)) {
   const int on = 1;
-  setsockopt(socket_, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
+  setsockopt(socket_.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
   epoll_event interest{.events = EPOLLIN, .data = {.ptr = this}};
-  if (epoll_ctl(loop_.epoll_, EPOLL_CTL_ADD, socket_, &interest) != 0) throw_errno("epoll_ctl");
+  if (epoll_ctl(loop_.epoll_.get(), EPOLL_CTL_ADD, socket_.get(), &interest) != 0) files::throw_errno("epoll_ctl");
 }
 
 Link::~Link() {
   std::erase(loop_.with_output_, this);
-  ::close(socket_);
 }
 
 void Link::want_output() {
-  if (!std::exchange(listed_, true)) loop_.with_output_.push_back(this);
+  if (!listed_) loop_.with_output_.push_back(this);
+  listed_ = true;
 }
 
 void Link::read() {
-  const ssize_t count = recv(socket_, loop_.buffer_.data(), loop_.buffer_.size(), MSG_DONTWAIT);
+  const ssize_t count = recv(socket_.get(), loop_.buffer_.data(), loop_.buffer_.size(), MSG_DONTWAIT);
   if (count == 0) throw std::runtime_error("the server closed a connection");
   if (count < 0 && errno == EAGAIN) return;
-  if (count < 0) throw_errno("a connection was lost");
+  if (count < 0) files::throw_errno("a connection was lost");
   const std::string_view bytes(loop_.buffer_.data(), static_cast<std::size_t>(count));
   if (input_.empty()) {
     input_ = bytes.substr(handle_input(bytes));
@@ -102,8 +89,8 @@ void Link::read() {
 void Link::write() {
   fill_output(output_);
   if (output_.empty()) return;
-  const ssize_t count = send(socket_, output_.data(), output_.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
-  if (count < 0 && errno != EAGAIN) throw_errno("a connection was lost");
+  const ssize_t count = send(socket_.get(), output_.data(), output_.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+  if (count < 0 && errno != EAGAIN) files::throw_errno("a connection was lost");
   if (count > 0) output_.erase(0, static_cast<std::size_t>(count));
 }
 

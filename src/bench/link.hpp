@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "files/descriptor.hpp"
+
 namespace bida::bench {
 
 using Clock = std::chrono::steady_clock;
@@ -24,7 +26,6 @@ class Loop {
   Loop();
   Loop(const Loop&) = delete;
   Loop& operator=(const Loop&) = delete;
-  ~Loop();
 
   /// Writes what links have to say, and handles the input that arrives within `patience`.
   void turn(std::chrono::milliseconds patience);
@@ -33,7 +34,7 @@ class Loop {
   friend class Link;
   void flush_links();
 
-  int epoll_;
+  files::Descriptor epoll_;
   std::vector<Link*> with_output_;
   std::vector<char> buffer_;
 };
@@ -59,7 +60,7 @@ class Link {
   void write();
 
   Loop& loop_;
-  int socket_ = -1;
+  files::Descriptor socket_;
   bool listed_ = false;
   std::string input_;
   std::string output_;

@@ -27,7 +27,8 @@ void wait_for_all(const std::function<std::uint64_t()>& missing, const std::func
   for (std::uint64_t before = missing(); before > 0;) {
     turn();
     const std::uint64_t after = missing();
-    if (std::exchange(before, after) != after) progress_at = Clock::now();
+    if (after != before) progress_at = Clock::now();
+    before = after;
     if (Clock::now() - progress_at > given_up_after) fail_lost(after);
   }
 }
@@ -47,7 +48,8 @@ void Load::on_ready(std::size_t /*user*/) {
 }
 
 void Load::on_confirmed(std::size_t user) {
-  if (++users_[user].confirmed > users_[user].sent) throw std::runtime_error("a message was confirmed twice");
+  ++users_[user].confirmed;
+  if (users_[user].confirmed > users_[user].sent) throw std::runtime_error("a message was confirmed twice");
   ++confirmed_;
   if (sending_ && plan_.rate == 0) send(user, Clock::now());
 }
@@ -70,7 +72,8 @@ void Load::on_received(std::size_t user, std::string_view text) {
 void Load::send(std::size_t user, Clock::time_point due) {
   Stamp{user, users_[user].sent++, due}.write(text_, plan_.text_bytes);
   users_[user].wire->send(text_);
-  if (++sent_ == plan_.messages) sending_ = false;
+  ++sent_;
+  if (sent_ == plan_.messages) sending_ = false;
 }
 
 void Load::start() {

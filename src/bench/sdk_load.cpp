@@ -84,7 +84,9 @@ Report run_sdk(const Target& target, const Plan& plan) {
   const Clock::time_point began = Clock::now();
   auto running = std::async(std::launch::async, [&] { receiver.run(stop.get_token()).value(); });
   for (std::uint64_t before = missing; running.wait_for(patience) == std::future_status::timeout;) {
-    if (std::exchange(before, missing) == missing) stop.request_stop();
+    const std::uint64_t after = missing;
+    if (after == before) stop.request_stop();
+    before = after;
   }
   running.get();
   if (missing > 0) fail_lost(missing);

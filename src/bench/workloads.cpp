@@ -95,7 +95,8 @@ Report run_groups(const Target& target, const Plan& plan) {
 }
 
 Report run_spread(const Target& target, Plan plan, std::size_t population) {
-  plan.chat_size = plan.senders_per_chat = 1;
+  plan.chat_size = 1;
+  plan.senders_per_chat = 1;
   plan.own_copies = false;
   const std::size_t pairs = std::max<std::size_t>(population / 2 / plan.users, 1);
   Loop loop;

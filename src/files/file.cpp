@@ -13,28 +13,25 @@
 
 namespace bida::files {
 
-File::File(fs::path path, int descriptor) : path_(std::move(path)), descriptor_(descriptor) {
-  require(descriptor_ >= 0, "open");
-}
-
-File::~File() {
-  if (descriptor_ >= 0) ::close(descriptor_);
+File File::open_with(const fs::path& path, int flags) {
+  const std::string failure = "cannot open " + path.string();
+  return {path, Descriptor(::open(path.c_str(), flags | O_CLOEXEC, S_IRUSR | S_IWUSR), failure)};
 }
 
 File File::open(const fs::path& path) {
-  return {path, ::open(path.c_str(), O_RDONLY | O_CLOEXEC)};
+  return open_with(path, O_RDONLY);
 }
 
 File File::create(const fs::path& path) {
-  return {path, ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR)};
+  return open_with(path, O_WRONLY | O_CREAT | O_EXCL);
 }
 
 File File::open_or_create(const fs::path& path) {
-  return {path, ::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR)};
+  return open_with(path, O_RDWR | O_CREAT);
 }
 
 File File::scratch() {
-  return {"a file in memory", ::memfd_create("bida", MFD_CLOEXEC)};
+  return {"a file in memory", Descriptor(::memfd_create("bida", MFD_CLOEXEC), "cannot open a file in memory")};
 }
 
 void File::require(bool succeeded, std::string_view action) const {
@@ -45,7 +42,7 @@ void File::require(bool succeeded, std::string_view action) const {
 
 std::string File::read(std::uint64_t offset, std::size_t bytes) const {
   std::string part(bytes, '\0');
-  const ssize_t count = ::pread(descriptor_, part.data(), bytes, static_cast<off_t>(offset));
+  const ssize_t count = ::pread(descriptor(), part.data(), bytes, static_cast<off_t>(offset));
   require(count >= 0, "read");
   part.resize(static_cast<std::size_t>(count));
   return part;
@@ -53,18 +50,18 @@ std::string File::read(std::uint64_t offset, std::size_t bytes) const {
 
 void File::append(std::string_view bytes) const {
   while (!bytes.empty()) {
-    const ssize_t count = ::write(descriptor_, bytes.data(), bytes.size());
+    const ssize_t count = ::write(descriptor(), bytes.data(), bytes.size());
     require(count >= 0, "write");
     bytes.remove_prefix(static_cast<std::size_t>(count));
   }
 }
 
 void File::sync() const {
-  require(::fsync(descriptor_) == 0, "write");
+  require(::fsync(descriptor()) == 0, "write");
 }
 
 bool File::try_lock(Lock lock) const {
-  const bool locked = ::flock(descriptor_, (lock == Lock::shared ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0;
+  const bool locked = ::flock(descriptor(), (lock == Lock::shared ? LOCK_SH : LOCK_EX) | LOCK_NB) == 0;
   require(locked || errno == EWOULDBLOCK, "lock");
   return locked;
 }

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <utility>
 
+#include "files/descriptor.hpp"
+
 namespace bida::files {
 
 namespace fs = std::filesystem;
@@ -21,11 +23,9 @@ class File {
   static File open_or_create(const fs::path& path);
   /// One that lives in memory and has no name.
   static File scratch();
-  File(File&& other) noexcept : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)) {}
-  ~File();
 
   [[nodiscard]] const fs::path& path() const { return path_; }
-  [[nodiscard]] int descriptor() const { return descriptor_; }
+  [[nodiscard]] int descriptor() const { return descriptor_.get(); }
   /// At most `bytes`, and fewer only at the end.
   [[nodiscard]] std::string read(std::uint64_t offset, std::size_t bytes) const;
   void append(std::string_view bytes) const;
@@ -34,11 +34,12 @@ class File {
   [[nodiscard]] bool try_lock(Lock lock) const;
 
  private:
-  File(fs::path path, int descriptor);
+  File(fs::path path, Descriptor descriptor) : path_(std::move(path)), descriptor_(std::move(descriptor)) {}
+  static File open_with(const fs::path& path, int flags);
   void require(bool succeeded, std::string_view action) const;
 
   fs::path path_;
-  int descriptor_;
+  Descriptor descriptor_;
 };
 
 std::string read_file(const fs::path& path);

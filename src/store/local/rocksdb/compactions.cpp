@@ -7,6 +7,8 @@
 
 #include <algorithm>
 
+#include "protocol/error.hpp"
+
 namespace bida::store {
 namespace {
 
@@ -38,12 +40,14 @@ std::vector<std::string> choose_merge(const rocksdb::LevelMetaData& level, const
 
 }  // namespace
 
-void give_way(int niceness) {
+void lower_thread_priority(int niceness) {
   const auto thread = static_cast<id_t>(gettid());
   setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, static_cast<id_t>(getpid())) + niceness);
 }
 
 void Compactions::start(rocksdb::DB& db, const std::vector<rocksdb::ColumnFamilyHandle*>& families) {
+  protocol::invariant(db_ == nullptr, "a Compactions serves one opening of a database");
+  protocol::invariant(families.size() == spaces_.size(), "each Space has a column family");
   db_ = &db;
   families_ = families;
   thread_ = std::thread([this] { run(); });
@@ -69,14 +73,14 @@ void Compactions::await_few_tables() {
   for (const Space space : all_spaces) {
     while (options_.compacts && lags(space)) {
       std::unique_lock lock(mutex_);
-      if (changed_.wait_for(lock, lag_poll_period, [&] { return stopped_ || of(space).at_rest; })) break;
+      if (changed_.wait_for(lock, lag_poll_period, [&] { return stopped_ || of(space).idle; })) break;
     }
   }
 }
 
 void Compactions::note_new_tables() {
   const std::lock_guard lock(mutex_);
-  has_news_ = true;
+  wake_up_ = true;
   changed_.notify_all();
 }
 
@@ -89,7 +93,7 @@ void Compactions::note_failure(rocksdb::DB& db, Space space, const rocksdb::Stat
   if (damage) damaged_tables_.insert(damage->file());
   const Clock::time_point retry_at = damage ? Clock::time_point::max() : Clock::now() + options_.compaction_retry_pause;
   of(space).off_until = std::max(of(space).off_until, retry_at);
-  has_news_ = true;
+  wake_up_ = true;
   changed_.notify_all();
   lock.unlock();
   report(space, damage ? damage->what() : status.ToString());
@@ -107,7 +111,7 @@ std::set<std::string> Compactions::damaged_tables() const {
 }
 
 void Compactions::OnCompactionBegin(rocksdb::DB* /*db*/, const rocksdb::CompactionJobInfo& /*job*/) {
-  give_way(compaction_niceness);
+  lower_thread_priority(compaction_niceness);
 }
 
 void Compactions::OnCompactionCompleted(rocksdb::DB* db, const rocksdb::CompactionJobInfo& job) {
@@ -138,18 +142,18 @@ void Compactions::OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason /*reason*/
 
 void Compactions::run() {
   pthread_setname_np(pthread_self(), "bida-merges");
-  give_way(compaction_niceness);
+  lower_thread_priority(compaction_niceness);
   std::unique_lock lock(mutex_);
   while (!stopped_) {
-    has_news_ = false;
+    wake_up_ = false;
     lock.unlock();
-    for (const Space space : all_spaces) look_after(space);
+    for (const Space space : all_spaces) maintain(space);
     lock.lock();
-    changed_.wait_for(lock, options_.compaction_retry_pause, [&] { return stopped_ || has_news_; });
+    changed_.wait_for(lock, options_.compaction_retry_pause, [&] { return stopped_ || wake_up_; });
   }
 }
 
-void Compactions::look_after(Space space) {
+void Compactions::maintain(Space space) {
   std::unique_lock lock(mutex_);
   const bool off = Clock::now() < of(space).off_until;
   lock.unlock();
@@ -159,7 +163,7 @@ void Compactions::look_after(Space space) {
   }
   bool merges = off;
   while (merges) merges = merge_newest(space);
-  set_at_rest(space, off || switched_off);
+  set_idle(space, off || switched_off);
 }
 
 bool Compactions::merge_newest(Space space) {
@@ -170,7 +174,7 @@ bool Compactions::merge_newest(Space space) {
   const std::vector<std::string> chosen = choose_merge(tables.levels.at(0), damaged);
   if (chosen.empty()) return false;
 
-  set_at_rest(space, false);
+  set_idle(space, false);
   rocksdb::CompactionOptions options;
   options.compression = rocksdb::kNoCompression;
   const rocksdb::Status status = db_->CompactFiles(options, family(space), chosen, 0);
@@ -181,9 +185,9 @@ bool Compactions::merge_newest(Space space) {
   return false;
 }
 
-void Compactions::set_at_rest(Space space, bool at_rest) {
+void Compactions::set_idle(Space space, bool idle) {
   const std::lock_guard lock(mutex_);
-  of(space).at_rest = at_rest;
+  of(space).idle = idle;
   changed_.notify_all();
 }
 

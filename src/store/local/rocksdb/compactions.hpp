@@ -32,8 +32,9 @@ inline Space space_named(const std::string& column_family) {
   return column_family == rocksdb::kDefaultColumnFamilyName ? Space::index : Space::bodies;
 }
 
-/// On a core that it shares with the chat, this thread lets that go first. It still gets a share that it can live on.
-void give_way(int niceness);
+/// Makes the calling thread `niceness` nicer than the process, so that requests go first on a shared core. Unlike the
+/// idle scheduling class, this cannot starve it.
+void lower_thread_priority(int niceness);
 
 /// Serves one opening of a database, as its listener. Any thread may call it.
 class Compactions final : public rocksdb::EventListener {
@@ -63,22 +64,22 @@ class Compactions final : public rocksdb::EventListener {
  private:
   using Clock = std::chrono::steady_clock;
 
-  struct OfSpace {
+  struct SpaceState {
     Clock::time_point off_until;  ///< RocksDB's own compactions are to be off until then
     bool failing = false;         ///< one has failed, and none has worked since they were last switched on
-    bool at_rest = false;         ///< they are off, and no merge is under way
-    // These two belong to the thread.
+    bool idle = false;            ///< RocksDB's compactions are off, and no merge is running
+    // Only `thread_` uses these two.
     bool switched_off = false;
     Clock::time_point next_merge;
   };
 
   void run();
-  void look_after(Space space);
+  void maintain(Space space);
   /// False if there was nothing to merge, or the merge has failed.
   bool merge_newest(Space space);
-  void set_at_rest(Space space, bool at_rest);
+  void set_idle(Space space, bool idle);
   [[nodiscard]] bool lags(Space space) const;
-  OfSpace& of(Space space) { return spaces_.at(static_cast<std::size_t>(space)); }
+  SpaceState& of(Space space) { return spaces_.at(static_cast<std::size_t>(space)); }
   [[nodiscard]] rocksdb::ColumnFamilyHandle* family(Space space) const {
     return families_.at(static_cast<std::size_t>(space));
   }
@@ -91,9 +92,9 @@ class Compactions final : public rocksdb::EventListener {
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
-  std::array<OfSpace, 2> spaces_;
+  std::array<SpaceState, 2> spaces_;
   std::set<std::string> damaged_tables_;
-  bool has_news_ = false;
+  bool wake_up_ = false;
   bool stopped_ = false;  ///< by stop(), or by a failure after which RocksDB does nothing more
 };
 

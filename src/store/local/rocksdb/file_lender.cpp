@@ -16,33 +16,26 @@
 namespace bida::store {
 namespace {
 
-constexpr timeval loan_patience{.tv_sec = 60};
+constexpr timeval loan_timeout{.tv_sec = 60};
 constexpr std::chrono::milliseconds accept_retry_pause(100);
 
-struct SocketCloser {
-  explicit SocketCloser(int open) : socket(open) {}
-  SocketCloser(const SocketCloser&) = delete;
-  SocketCloser& operator=(const SocketCloser&) = delete;
-  ~SocketCloser() { ::close(socket); }
-
-  int socket;
-};
-
-void require_call(bool succeeded, const std::string& what) {
-  if (!succeeded) throw std::system_error(errno, std::generic_category(), what);
+files::Descriptor new_unix_socket() {
+  return {::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket"};
 }
 
-struct MeetingPlace {
+struct BackupAddress {
   sockaddr_un address{.sun_family = AF_UNIX};
   socklen_t size = 0;
   uid_t owner = 0;
 
-  explicit MeetingPlace(const std::filesystem::path& data_folder) {
+  explicit BackupAddress(const std::filesystem::path& data_folder) {
     const std::string lock = data_folder / "lock";
     struct stat facts {};
-    require_call(::stat(lock.c_str(), &facts) == 0, lock);
+    if (::stat(lock.c_str(), &facts) != 0) files::throw_errno(lock);
     const std::string name = "bida-backup-" + std::to_string(facts.st_dev) + "-" + std::to_string(facts.st_ino);
-    size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + name.copy(&address.sun_path[1], name.size()));
+    // The zero byte before the name puts it in the abstract namespace.
+    name.copy(&address.sun_path[1], name.size());
+    size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + name.size());
     owner = facts.st_uid;
   }
 
@@ -59,9 +52,10 @@ bool is_trusted(int socket, uid_t owner) {
   return ::getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && is_trusted_user(peer.uid, owner);
 }
 
-void set_patience(int socket) {
+void set_timeouts(int socket) {
   for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO}) {
-    require_call(::setsockopt(socket, SOL_SOCKET, option, &loan_patience, sizeof loan_patience) == 0, "setsockopt");
+    if (::setsockopt(socket, SOL_SOCKET, option, &loan_timeout, sizeof loan_timeout) != 0)
+      files::throw_errno("setsockopt");
   }
 }
 
@@ -86,7 +80,7 @@ protocol::Json read_offer(int socket) {
     if (count > 0) {
       text.append(part.data(), static_cast<std::size_t>(count));
     } else if (errno == EAGAIN) {
-      throw Failure("the server has not answered for " + std::to_string(loan_patience.tv_sec) + " s");
+      throw Failure("the server has not answered for " + std::to_string(loan_timeout.tv_sec) + " s");
     } else if (errno != EINTR) {
       return {};
     }
@@ -110,16 +104,15 @@ std::vector<LiveFile> files_of(const protocol::Json& offer) {
 
 FileLender::FileLender(CopyableDisk& disk, std::function<void()> start_checkpoint,
                        const std::filesystem::path& data_folder, OnTrouble on_trouble)
-    : disk_(disk),
-      start_checkpoint_(std::move(start_checkpoint)),
-      on_trouble_(std::move(on_trouble)),
-      listener_(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+    : disk_(disk), start_checkpoint_(std::move(start_checkpoint)), on_trouble_(std::move(on_trouble)) {
   try {
-    require_call(listener_ >= 0, "socket");
-    const MeetingPlace place(data_folder);
-    owner_ = place.owner;
-    require_call(::bind(listener_, place.get(), place.size) == 0 && ::listen(listener_, SOMAXCONN) == 0, "listen");
-    thread_ = std::thread([this] { serve(); });
+    listener_.emplace(new_unix_socket());
+    const int listener = listener_->get();
+    const BackupAddress address(data_folder);
+    owner_ = address.owner;
+    if (::bind(listener, address.get(), address.size) != 0) files::throw_errno("bind");
+    if (::listen(listener, SOMAXCONN) != 0) files::throw_errno("listen");
+    thread_ = std::thread([this, listener] { serve(listener); });
   } catch (const std::system_error& error) {
     on_trouble_(std::string("`bida backup` will not work while this server runs: ") + error.what());
   }
@@ -127,56 +120,54 @@ FileLender::FileLender(CopyableDisk& disk, std::function<void()> start_checkpoin
 
 FileLender::~FileLender() {
   // This ends the thread's wait for a caller, or for one to hang up.
-  ::shutdown(listener_, SHUT_RDWR);
+  if (listener_) ::shutdown(listener_->get(), SHUT_RDWR);
   if (thread_.joinable()) thread_.join();
-  ::close(listener_);
 }
 
-void FileLender::serve() {
+void FileLender::serve(int listener) {
   sigset_t signals;
   sigfillset(&signals);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  for (pollfd wait{listener_, POLLIN, 0}; (wait.revents & POLLHUP) == 0;) {
+  for (pollfd wait{listener, POLLIN, 0}; (wait.revents & POLLHUP) == 0;) {
     if (::poll(&wait, 1, -1) < 0 || wait.revents != POLLIN) continue;
-    const int caller = ::accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC);
+    const int caller = ::accept4(listener, nullptr, nullptr, SOCK_CLOEXEC);
     if (caller < 0) {
       std::this_thread::sleep_for(accept_retry_pause);
       continue;
     }
-    const SocketCloser closer(caller);
+    const files::Descriptor closed_afterwards(caller, "accept");
     try {
-      if (is_trusted(caller, owner_)) lend(caller);
+      if (is_trusted(caller, owner_)) lend(caller, listener);
     } catch (const std::exception& error) {
       on_trouble_(std::string("cannot serve a backup: ") + error.what());
     }
   }
 }
 
-void FileLender::lend(int caller) {
-  set_patience(caller);
+void FileLender::lend(int caller, int listener) {
+  set_timeouts(caller);
   const std::string offer = offer_of(disk_, start_checkpoint_);
   if (::send(caller, offer.data(), offer.size(), MSG_NOSIGNAL) == std::ssize(offer)) {
     ::shutdown(caller, SHUT_WR);
     // poll() reports a hang-up without being asked.
-    std::array<pollfd, 2> waits{{{caller, 0, 0}, {listener_, 0, 0}}};
-    const std::chrono::milliseconds patience = std::chrono::seconds(loan_patience.tv_sec);
-    ::poll(waits.data(), waits.size(), static_cast<int>(patience.count()));
+    std::array<pollfd, 2> waits{{{caller, 0, 0}, {listener, 0, 0}}};
+    const std::chrono::milliseconds timeout = std::chrono::seconds(loan_timeout.tv_sec);
+    ::poll(waits.data(), waits.size(), static_cast<int>(timeout.count()));
   }
   disk_.release_files();
 }
 
 bool borrow_files(const std::filesystem::path& data_folder,
                   const std::function<void(const std::vector<LiveFile>&)>& open_files, const std::stop_token& stop) {
-  const MeetingPlace place(data_folder);
-  if (!is_trusted_user(::geteuid(), place.owner)) {
+  const BackupAddress address(data_folder);
+  if (!is_trusted_user(::geteuid(), address.owner)) {
     throw Failure("a running server lends its files only to root and to the data folder's owner");
   }
-  const int server = ::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  require_call(server >= 0, "socket");
-  const SocketCloser closer(server);
-  set_patience(server);
-  if (::connect(server, place.get(), place.size) != 0) return false;
-  if (!is_trusted(server, place.owner)) throw Failure("another user's process has taken the server's backup socket");
+  const files::Descriptor connection = new_unix_socket();
+  const int server = connection.get();
+  set_timeouts(server);
+  if (::connect(server, address.get(), address.size) != 0) return false;
+  if (!is_trusted(server, address.owner)) throw Failure("another user's process has taken the server's backup socket");
   const std::stop_callback interrupt(stop, [server] { ::shutdown(server, SHUT_RD); });
   const protocol::Json offer = read_offer(server);
   if (offer.is_null()) return false;

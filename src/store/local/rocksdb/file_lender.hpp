@@ -8,10 +8,12 @@
 
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <stop_token>
 #include <string_view>
 #include <thread>
 
+#include "files/descriptor.hpp"
 #include "store/local/rocksdb/rocks_disk.hpp"
 
 namespace bida::store {
@@ -30,14 +32,14 @@ class FileLender {
   ~FileLender();
 
  private:
-  void serve();
-  void lend(int caller);
+  void serve(int listener);
+  void lend(int caller, int listener);
 
   CopyableDisk& disk_;
   std::function<void()> start_checkpoint_;
   OnTrouble on_trouble_;
   unsigned owner_ = 0;
-  int listener_ = -1;
+  std::optional<files::Descriptor> listener_;
   std::thread thread_;
 };
 

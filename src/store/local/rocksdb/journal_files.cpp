@@ -66,17 +66,17 @@ JournalFiles::JournalFiles(rocksdb::FileSystem& files, std::string folder, std::
                            const std::function<void(std::string_view)>& visit)
     : files_(files),
       folder_(std::move(folder)),
-      files_in_turn_{File{folder_ + "/journal-0"}, File{folder_ + "/journal-1"}},
+      journals_{File{folder_ + "/journal-0"}, File{folder_ + "/journal-1"}},
       mark_{folder_ + "/journal" + std::string(mark_suffix)} {
   replay(first, visit);
-  for (File& file : files_in_turn_) open(file, first == 0);
+  for (File& file : journals_) open(file, first == 0);
   open(mark_, !read_mark(files_, mark_.path));
 }
 
 void JournalFiles::replay(std::uint64_t first, const std::function<void(std::string_view)>& visit) {
   std::array<std::string, 2> contents;
   for (std::size_t i = 0; i < contents.size(); ++i) {
-    File& file = files_in_turn_.at(i);
+    File& file = journals_.at(i);
     if (!files_.FileExists(file.path, {}, nullptr).IsNotFound()) {
       contents.at(i) = read_whole(files_, file.path);
       file.bytes = contents.at(i).size();
@@ -97,13 +97,13 @@ void JournalFiles::replay(std::uint64_t first, const std::function<void(std::str
   }
   if (read_mark(files_, mark_.path).value_or(0) > next || has_record_from(contents[0], next) ||
       has_record_from(contents[1], next)) {
-    throw Failure(files_in_turn_[0].path + " or " + files_in_turn_[1].path + " is damaged or cut short (" + sound +
-                  ")" + std::string(damage_remedy));
+    throw Failure(journals_[0].path + " or " + journals_[1].path + " is damaged or cut short (" + sound + ")" +
+                  std::string(damage_remedy));
   }
 }
 
-void JournalFiles::open(File& file, bool afresh) {
-  if (afresh) {
+void JournalFiles::open(File& file, bool truncate) {
+  if (truncate) {
     std::unique_ptr<rocksdb::FSWritableFile> empty;
     check(files_.NewWritableFile(file.path, {}, &empty, nullptr));
     check(empty->Sync({}, nullptr));
@@ -115,7 +115,7 @@ void JournalFiles::open(File& file, bool afresh) {
 }
 
 void JournalFiles::append(std::uint64_t number, std::string_view record) {
-  File& file = files_in_turn_.at(current_);
+  File& file = journals_.at(current_);
   const std::uint64_t end = offset_ + record_header_bytes + record.size();
   if (end > file.bytes) {
     file.bytes = end - end % growth_bytes + growth_bytes;

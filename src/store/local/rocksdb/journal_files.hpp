@@ -33,7 +33,7 @@ class JournalFiles {
   /// Later records overwrite the other file.
   void turn();
   /// Empties the other file. Another thread may do this between two turns.
-  void wipe_other() { open(files_in_turn_.at(1 - current_), true); }
+  void wipe_other() { open(journals_.at(1 - current_), true); }
 
  private:
   struct File {
@@ -43,11 +43,11 @@ class JournalFiles {
   };
 
   void replay(std::uint64_t first, const std::function<void(std::string_view)>& visit);
-  void open(File& file, bool afresh);
+  void open(File& file, bool truncate);
 
   rocksdb::FileSystem& files_;
   std::string folder_;
-  std::array<File, 2> files_in_turn_;
+  std::array<File, 2> journals_;
   File mark_;
   std::size_t current_ = 0;
   std::uint64_t offset_ = 0;

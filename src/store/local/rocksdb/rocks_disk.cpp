@@ -87,7 +87,8 @@ std::vector<rocksdb::ColumnFamilyDescriptor> column_families(bool compacts,
   bodies.level0_file_num_compaction_trigger = tables_per_merge;
   bodies.disable_auto_compactions = !compacts;
   // RocksDB would wait even for compactions that cannot succeed. Compactions::await_few_tables() does the waiting.
-  bodies.level0_slowdown_writes_trigger = bodies.level0_stop_writes_trigger = unreachable_table_count;
+  bodies.level0_slowdown_writes_trigger = unreachable_table_count;
+  bodies.level0_stop_writes_trigger = unreachable_table_count;
   bodies.soft_pending_compaction_bytes_limit = bodies.hard_pending_compaction_bytes_limit = 0;
   bodies.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
 
@@ -181,7 +182,7 @@ class RocksDisk final : public CopyableDisk {
     const std::lock_guard lock(copier_mutex_);
     checkpoint_ = std::async(std::launch::async, [this, checkpoint = std::move(checkpoint), old_journal, bytes] {
       pthread_setname_np(pthread_self(), "bida-checkpoint");
-      give_way(checkpoint_niceness);
+      lower_thread_priority(checkpoint_niceness);
       stop_counting();
       add_tables(checkpoint);
       unsaved_bytes_ -= bytes;
@@ -219,13 +220,18 @@ class RocksDisk final : public CopyableDisk {
     if (latest.valid()) latest.get();
     lock.lock();
     if (!db_ || !latest.valid()) throw Failure("the store is closed after a failure");
-    if (!std::exchange(files_held_, true)) check(db_->DisableFileDeletions());
+    if (!files_held_) {
+      files_held_ = true;
+      check(db_->DisableFileDeletions());
+    }
     return list_live_files(*db_);
   }
 
   void release_files() override {
     const std::lock_guard lock(copier_mutex_);
-    if (std::exchange(files_held_, false)) check(db_->EnableFileDeletions(false));
+    if (!files_held_) return;
+    files_held_ = false;
+    check(db_->EnableFileDeletions(false));
   }
 
   void check_tables(const std::function<void(const std::optional<Damaged>&)>& visit) override {
