@@ -4,8 +4,7 @@ find_package(fmt REQUIRED CONFIG)
 find_package(ICU REQUIRED COMPONENTS uc)
 find_package(OpenSSL 3 REQUIRED)
 
-add_executable(bida
-  main.cpp arguments.cpp command.cpp config_file.cpp help.cpp posix.cpp settings.cpp text.cpp)
+add_executable(bida main.cpp command.cpp command_line.cpp config_file.cpp posix.cpp text.cpp)
 bida_configure(bida)
 set_target_properties(bida PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(bida PRIVATE ${PROJECT_SOURCE_DIR}/src)
@@ -25,7 +24,7 @@ target_link_libraries(bida PRIVATE bida_backup)
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 target_sources(bida PRIVATE
   send.cpp tail.cpp chat.cpp trace.cpp
-  claims.cpp client_flags.cpp default_state.cpp handler_thread.cpp line_reader.cpp stop.cpp
+  client_flags.cpp default_state.cpp handler_thread.cpp line_reader.cpp stop.cpp
   chat/event_wording.cpp chat/line_editor.cpp chat/message_commands.cpp chat/people_commands.cpp
   chat/piped_console.cpp chat/reading_commands.cpp chat/session.cpp chat/slash.cpp chat/terminal_console.cpp
   chat/transcript.cpp chat/wording.cpp chat/words.cpp)

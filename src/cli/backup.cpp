@@ -29,8 +29,8 @@ class BackupCommand final : public Command {
   }
 
   Exit run() override {
-    if (destination_.empty()) throw CommandError(Exit::usage, "DEST is empty; see 'bida backup --help'");
-    if (data_.empty()) throw CommandError(Exit::usage, "--data is empty; see 'bida backup --help'");
+    if (destination_.empty()) throw_usage("DEST is empty; see 'bida backup --help'");
+    if (data_.empty()) throw_usage("--data is empty; see 'bida backup --help'");
     run_file_work([this](const std::stop_token& stop) {
       const backup::Manifest manifest =
           postgres_url_.empty() ? backup::back_up_folder(data_, destination_, !without_secret_ && secret_.empty(), stop)

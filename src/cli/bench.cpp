@@ -76,15 +76,15 @@ class BenchCommand final : public Command {
     if (urls_.empty()) urls_.emplace_back("ws://127.0.0.1:7420");
     for (const std::string& url : urls_) {
       const auto endpoint = client::parse_endpoint(url);
-      if (!endpoint) throw CommandError(Exit::usage, "--url: " + endpoint.error().message);
-      if (endpoint->trust) throw CommandError(Exit::usage, "--url: bench does not speak TLS; give it a ws:// address");
+      if (!endpoint) throw_usage("--url: " + endpoint.error().message);
+      if (endpoint->trust) throw_usage("--url: bench does not speak TLS; give it a ws:// address");
       target_.endpoints.push_back({endpoint->host, endpoint->port, url});
     }
     const std::uint64_t now_ms = server::read_clock().unix_ms;
     target_.prefix_may_be_used = !target_.prefix.empty();
     if (target_.prefix.empty()) target_.prefix = "b" + std::to_string(now_ms % a_great_many);
     if (target_.prefix.find_first_of("\"\\") != std::string::npos) {
-      throw CommandError(Exit::usage, "--prefix may hold no quote or backslash");
+      throw_usage("--prefix may hold no quote or backslash");
     }
     target_.make_token = [tokens = server::Tokens(server_.existing_secret()), now_ms](const std::string& user,
                                                                                       bool admin) {
@@ -99,7 +99,7 @@ class BenchCommand final : public Command {
     }
     if (workload_ == "chat" || workload_ == "group") {
       if (plan_.users % plan_.chat_size != 0) {
-        throw CommandError(Exit::usage, "--users must be a multiple of " + std::to_string(plan_.chat_size));
+        throw_usage("--users must be a multiple of " + std::to_string(plan_.chat_size));
       }
       return workload_ == "chat" ? run_chat(target_, plan_) : run_groups(target_, plan_);
     }
@@ -109,7 +109,7 @@ class BenchCommand final : public Command {
     if (workload_ == "backlog") return run_backlog(target_, plan_);
     if (workload_ == "catch-up") return run_catch_up(target_, plan_);
     if (workload_ == "sdk") return run_sdk(target_, plan_);
-    throw CommandError(Exit::usage, "unknown workload " + mention(workload_) + "; see 'bida bench --help'");
+    throw_usage("unknown workload " + mention(workload_) + "; see 'bida bench --help'");
   }
 
   std::string workload_ = "chat";

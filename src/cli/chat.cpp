@@ -5,7 +5,7 @@
 #include "cli/client_flags.hpp"
 #include "cli/commands.hpp"
 #include "cli/handler_thread.hpp"
-#include "cli/settings.hpp"
+#include "cli/posix.hpp"
 #include "cli/text.hpp"
 
 namespace bida::cli {

@@ -30,7 +30,7 @@ std::string read_token_file(const std::string& path) {
   file.read(text.data(), static_cast<std::streamsize>(text.size()));
   if (!file.is_open() || file.bad()) {
     const std::string cause = std::generic_category().message(errno);
-    throw CommandError(Exit::usage, "cannot read the file named by --token-file: " + cause);
+    throw_usage("cannot read the file named by --token-file: " + cause);
   }
   text.resize(static_cast<std::size_t>(file.gcount()));
   return std::string(trim(without_byte_order_mark(text)));
@@ -70,11 +70,13 @@ std::string ClientFlags::token() const {
   return token_file_.empty() ? std::string(trim(token_)) : read_token_file(token_file_);
 }
 
-Claims ClientFlags::claims() const {
+client::Claims ClientFlags::claims() const {
   if (token_.empty() && token_file_.empty()) {
-    throw CommandError(Exit::usage, "a token is needed: pass --token or set BIDA_TOKEN ('bida token USER' makes one)");
+    throw_usage("a token is needed: pass --token or set BIDA_TOKEN ('bida token USER' makes one)");
   }
-  return require_claims(token());
+  const Result<client::Claims> claims = client::read_claims(token());
+  if (!claims) throw CommandError(Exit::unauthorized, claims.error().message);
+  return *claims;
 }
 
 std::unique_ptr<client::Transport> ClientFlags::transport() const {

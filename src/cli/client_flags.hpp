@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "bida/client.hpp"
-#include "cli/claims.hpp"
 #include "cli/command.hpp"
+#include "client/core/ids.hpp"
 #include "client/transport/transport.hpp"
 
 namespace bida::cli {
@@ -20,7 +20,7 @@ class ClientFlags {
   void describe_server(Flags& flags);
 
   [[nodiscard]] std::string token() const;
-  [[nodiscard]] Claims claims() const;
+  [[nodiscard]] client::Claims claims() const;
   /// A bare link to the server, not yet connected.
   [[nodiscard]] std::unique_ptr<client::Transport> transport() const;
   /// Opens the state file, which is `command`'s own unless --state names another.

@@ -34,6 +34,7 @@ std::string format_duration(milliseconds duration) {
   return duration.count() == 0 ? "0" : std::to_string(duration / unit->length) + std::string(unit->suffix);
 }
 
+// CLI11's own conversions read 010 as octal and a bare "s" as 1s, and their errors repeat the value.
 milliseconds parse_duration(std::string_view text, milliseconds min) {
   std::int64_t count = 0;
   const auto [rest, error] = std::from_chars(text.begin(), text.end(), count);
@@ -66,6 +67,22 @@ bool parse_toggle(const std::string& text) {
 }
 
 }  // namespace
+
+void Flag::take(const std::string& value, const std::string& source) const {
+  try {
+    set(value);
+  } catch (const std::invalid_argument& error) {
+    throw_usage(source + ": " + error.what());
+  }
+}
+
+std::vector<std::string> Flags::names() const {
+  std::vector<std::string> names;
+  for (const Flag& flag : flags_) {
+    if (flag.kind != Flag::Kind::positional) names.push_back(flag.name);
+  }
+  return names;
+}
 
 std::uint64_t Flags::parse_size(std::string text) {
   constexpr std::uint64_t largest = std::uint64_t{1} << 40U;
@@ -101,7 +118,8 @@ Flag& Flags::text(std::string name, std::string value_name, std::string& target,
 
 Flag& Flags::list(std::string name, std::string value_name, std::vector<std::string>& target, std::string help) {
   auto set = [&target, holds_default = true](const std::string& value) mutable {
-    if (std::exchange(holds_default, false)) target.clear();
+    if (holds_default) target.clear();
+    holds_default = false;
     for (std::string_view rest = value; !rest.empty();) {
       const std::string_view item = trim(take_until(rest, ','));
       if (!item.empty()) target.emplace_back(item);

@@ -33,6 +33,10 @@ class CommandError : public std::runtime_error {
   Exit status_;
 };
 
+[[noreturn]] inline void throw_usage(const std::string& message) {
+  throw CommandError(Exit::usage, message);
+}
+
 /// Takes one value. Refuses it by throwing std::invalid_argument with what was expected ("expected HOST:PORT"),
 /// without the value itself; the flag, variable or file line that held it is added for the user.
 using Setter = std::function<void(const std::string&)>;
@@ -46,7 +50,10 @@ struct Flag {
   std::string help;
   std::string shown_default;
   Setter set;
-  bool required = false;
+  bool required = false;  ///< For a positional.
+
+  /// Calls `set`. Its refusal becomes a usage CommandError that names `source`: the flag, variable or file line.
+  void take(const std::string& value, const std::string& source) const;
 };
 
 /// A command's flags. Each writes to a target that outlives the parse, and whose initial value is the default.
@@ -76,6 +83,8 @@ class Flags {
   Flag& positional(std::string name, Setter set, std::string help);
 
   [[nodiscard]] const std::deque<Flag>& all() const { return flags_; }
+  /// Without the positionals.
+  [[nodiscard]] std::vector<std::string> names() const;
 
  private:
   static std::uint64_t parse_size(std::string text);
@@ -84,7 +93,7 @@ class Flags {
   std::deque<Flag> flags_;
 };
 
-/// One `bida NAME` command. Every command is constructed and described on each start, so neither may do any work.
+/// One `bida NAME` command. Commands that do not run are constructed and described too, so neither may do any work.
 class Command {
  public:
   struct About {

@@ -9,7 +9,6 @@
 #include <fstream>
 #include <system_error>
 
-#include "cli/command.hpp"
 #include "cli/text.hpp"
 
 namespace bida::cli {
@@ -18,7 +17,7 @@ namespace {
 constexpr std::size_t config_limit_bytes = std::size_t{1024} * 1024;
 
 [[noreturn]] void refuse_config(const std::string& place, const std::string& problem) {
-  throw CommandError(Exit::usage, place + ": " + problem);
+  throw_usage(place + ": " + problem);
 }
 
 std::string read_config_text(const std::string& path) {
@@ -98,11 +97,23 @@ std::string config_key(std::string_view text) {
   return key;
 }
 
+void refuse_unknown_key(const Commands& commands, const std::string& section, const std::string& key,
+                        const std::string& place) {
+  Flags flags;
+  for (const auto& command : commands) {
+    if (section.empty() || command->about().name == section) command->describe(flags);
+  }
+  const std::vector<std::string> known = flags.names();
+  if (known.empty()) refuse_config(place, "the section " + mention(section) + " is no command");
+  if (std::ranges::find(known, key) != known.end()) return;
+  const std::string where = section.empty() ? "" : " in [" + section + "]";
+  refuse_config(place, "unknown key " + mention(key) + where + suggestion(key, known));
+}
+
 }  // namespace
 
-std::vector<ConfigEntry> read_config_file(const std::string& path) {
+ConfigFile::ConfigFile(const std::string& path, const Commands& commands) {
   const std::string text = read_config_text(path);
-  std::vector<ConfigEntry> entries;
   std::string section;
   std::string_view rest = without_byte_order_mark(text);
   for (int number = 1; !rest.empty(); ++number) {
@@ -117,9 +128,22 @@ std::vector<ConfigEntry> read_config_file(const std::string& path) {
     }
     if (line.find('=') == std::string_view::npos) refuse_config(place, "expected 'key = value' or '[command]'");
     const std::string key = config_key(take_until(line, '='));
-    entries.push_back({place, section, key, std::string(config_value(line, place))});
+    entries_.push_back({place, section, key, std::string(config_value(line, place))});
+    refuse_unknown_key(commands, section, key, place);
   }
-  return entries;
+}
+
+void ConfigFile::apply(const Flag& flag, std::string_view command) const {
+  for (const std::string_view section : {command, std::string_view()}) {
+    bool found = false;
+    for (const Entry& entry : entries_) {
+      if (entry.key != flag.name || entry.section != section) continue;
+      if (found && flag.kind != Flag::Kind::list) refuse_config(entry.place, "'" + entry.key + "' is set twice");
+      flag.take(entry.value, entry.place + ": " + entry.key);
+      found = true;
+    }
+    if (found) return;
+  }
 }
 
 }  // namespace bida::cli

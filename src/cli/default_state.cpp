@@ -8,7 +8,7 @@
 #include <functional>
 
 #include "cli/command.hpp"
-#include "cli/settings.hpp"
+#include "cli/posix.hpp"
 
 namespace bida::cli {
 namespace {
@@ -31,7 +31,7 @@ std::string as_file_name(std::string_view id) {
 std::filesystem::path state_home() {
   if (std::string folder = environment_value("XDG_STATE_HOME"); folder.starts_with('/')) return folder;
   const std::filesystem::path home = environment_value("HOME");
-  if (home.empty()) throw CommandError(Exit::usage, "HOME is not set, so --state must name a file");
+  if (home.empty()) throw_usage("HOME is not set, so --state must name a file");
   return home / ".local" / "state";
 }
 

@@ -35,7 +35,7 @@ std::vector<InputLine> LineReader::next() {
       at_end_ = true;
       if (overflowed_ || !partial_.empty()) end_line(lines);
     } else if (errno != EINTR && errno != EAGAIN) {
-      throw_errno("cannot read standard input");
+      files::throw_errno("cannot read standard input");
     }
   }
   return lines;

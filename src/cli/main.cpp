@@ -1,15 +1,11 @@
 #include <openssl/crypto.h>
 
-#include <algorithm>
 #include <csignal>
-#include <cstdio>
 #include <exception>
 
-#include "cli/arguments.hpp"
+#include "cli/command_line.hpp"
 #include "cli/commands.hpp"
-#include "cli/help.hpp"
 #include "cli/posix.hpp"
-#include "cli/settings.hpp"
 #include "cli/text.hpp"
 
 namespace bida::cli {
@@ -34,50 +30,6 @@ Commands all_commands() {
   return commands;
 }
 
-Command& find_command(const Commands& commands, const std::string& name) {
-  std::vector<std::string> names;
-  for (const auto& command : commands) {
-    if (command->about().name == name) return *command;
-    names.emplace_back(command->about().name);
-  }
-  const std::string problem = name.starts_with('-')
-                                  ? "expected a command before " + mention(name.substr(0, name.find('=')))
-                                  : "unknown command " + mention(name) + suggestion(name, names);
-  throw CommandError(Exit::usage, problem + "; see 'bida --help'");
-}
-
-Exit print_and_succeed(const std::string& text) {
-  std::fputs(text.c_str(), stdout);
-  return Exit::ok;
-}
-
-Exit run_command(const Commands& commands, Command& command, const std::vector<std::string>& words) {
-  const Flags flags = flags_of(command);
-  const std::string name(command.about().name);
-  try {
-    const std::optional<Arguments> arguments = parse_arguments(flags, words);
-    if (!arguments) return print_and_succeed(command_help(command.about(), flags));
-    apply_settings(commands, name, flags, *arguments);
-  } catch (const CommandError& error) {
-    throw CommandError(error.status(), error.what() + ("; see 'bida " + name + " --help'"));
-  }
-  return command.run();
-}
-
-Exit run_program(const std::vector<std::string>& words) {
-  const Commands commands = all_commands();
-  if (words.empty()) {
-    std::fputs(program_help(commands).c_str(), stderr);
-    return Exit::usage;
-  }
-  if (words[0] == "--version") return print_and_succeed("bida " BIDA_VERSION "\n");
-  if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
-    if (words.size() == 1) return print_and_succeed(program_help(commands));
-    return run_command(commands, find_command(commands, words[1]), {"--help"});
-  }
-  return run_command(commands, find_command(commands, words[0]), {words.begin() + 1, words.end()});
-}
-
 }  // namespace
 }  // namespace bida::cli
 
@@ -89,7 +41,7 @@ int main(int argc, char** argv) {
   // Once libnats 3.4 has used TLS, it frees a list of OpenSSL's at exit. OpenSSL's own clean-up would free it again.
   OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
   try {
-    return static_cast<int>(bida::cli::run_program({argv + 1, argv + argc}));
+    return static_cast<int>(bida::cli::run_command_line(bida::cli::all_commands(), {argv + 1, argv + argc}));
   } catch (const bida::cli::CommandError& error) {
     bida::cli::report(error.what());
     return static_cast<int>(error.status());

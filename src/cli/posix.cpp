@@ -6,33 +6,26 @@
 
 #include <cerrno>
 #include <csignal>
-#include <system_error>
+#include <cstdlib>
 
 namespace bida::cli {
 
-void throw_errno(const char* what) {
-  throw std::system_error(errno, std::generic_category(), what);
+std::string environment_value(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
 }
 
-Descriptor::Descriptor(int fd) : fd_(fd) {
-  if (fd < 0) throw_errno("cannot open a descriptor");
-}
-
-Descriptor::~Descriptor() {
-  ::close(fd_);
-}
-
-Descriptor capture_signals(std::initializer_list<int> signals) {
+files::Descriptor capture_signals(std::initializer_list<int> signals) {
   sigset_t set;
   sigemptyset(&set);
   for (const int number : signals) sigaddset(&set, number);
   pthread_sigmask(SIG_BLOCK, &set, nullptr);
-  return Descriptor(::signalfd(-1, &set, SFD_CLOEXEC));
+  return {::signalfd(-1, &set, SFD_CLOEXEC), "cannot listen for signals"};
 }
 
 void poll_any(std::span<pollfd> waits, int timeout_ms) {
   while (::poll(waits.data(), waits.size(), timeout_ms) < 0) {
-    if (errno != EINTR) throw_errno("cannot wait for input or output");
+    if (errno != EINTR) files::throw_errno("cannot wait for input or output");
   }
 }
 

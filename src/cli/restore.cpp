@@ -42,8 +42,8 @@ class RestoreCommand final : public Command {
   }
 
   Exit run() override {
-    if (source_.empty()) throw CommandError(Exit::usage, "SOURCE is empty; see 'bida restore --help'");
-    if (data_.empty()) throw CommandError(Exit::usage, "--data is empty; see 'bida restore --help'");
+    if (source_.empty()) throw_usage("SOURCE is empty; see 'bida restore --help'");
+    if (data_.empty()) throw_usage("--data is empty; see 'bida restore --help'");
     if (replace_ && !postgres_url_.empty()) {
       throw CommandError(Exit::usage,
                          "--replace is for a data folder, but --postgres or its setting names a database; "
@@ -65,7 +65,7 @@ class RestoreCommand final : public Command {
  private:
   void into_folder(const backup::Manifest& manifest, const std::stop_token& stop) const {
     if (manifest.kind != backup::Manifest::Kind::folder) {
-      throw CommandError(Exit::usage, "this is a cluster's backup; name an empty database with --postgres");
+      throw_usage("this is a cluster's backup; name an empty database with --postgres");
     }
     const backup::RestoredFolder restored = backup::restore_folder(source_, manifest, data_, replace_, stop);
     fmt::print("Restored into {}:\n{}{}{}", printable(data_), describe_backup(manifest), reload_note,

@@ -85,10 +85,10 @@ class ServeCommand final : public Command {
     limits.request_burst = limits.requests_per_second * burst_seconds;
     if (rate_limit_ == 0) limits.stored_bytes_per_day = 0;
     if (limits.stored_bytes_per_day != 0 && limits.stored_bytes_per_day < min_daily_content) {
-      throw CommandError(Exit::usage, "--daily-content: expected 0, or at least 1MiB");
+      throw_usage("--daily-content: expected 0, or at least 1MiB");
     }
     if (limits.stored_bytes_per_day != 0 && limits.stored_bytes_burst > limits.stored_bytes_per_day * max_burst_days) {
-      throw CommandError(Exit::usage, "--content-burst: expected at most 10,000 times --daily-content");
+      throw_usage("--content-burst: expected at most 10,000 times --daily-content");
     }
     limits.connections = static_cast<std::uint64_t>(user_connections_);
     limits.ack_timeout_ms = static_cast<std::uint64_t>(ack_timeout_.count());

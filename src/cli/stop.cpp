@@ -9,7 +9,7 @@ namespace bida::cli {
 
 Stop::Stop(int output_fd)
     : signals_(capture_signals({SIGINT, SIGTERM})),
-      event_(::eventfd(0, EFD_CLOEXEC)),
+      event_(::eventfd(0, EFD_CLOEXEC), "cannot open an eventfd"),
       watcher_([this, output_fd] { watch(output_fd); }) {}
 
 Stop::~Stop() {

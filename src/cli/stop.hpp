@@ -27,8 +27,8 @@ class Stop {
   void watch(int output_fd);
 
   std::stop_source source_;
-  Descriptor signals_;
-  Descriptor event_;
+  files::Descriptor signals_;
+  files::Descriptor event_;
   std::jthread watcher_;
 };
 

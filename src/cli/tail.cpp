@@ -58,7 +58,7 @@ void write_lines(std::string_view lines, const Stop& stop) {
     } else if (errno == EPIPE) {
       throw OutputAbandoned{};
     } else if (errno != EINTR && errno != EAGAIN) {
-      throw_errno("cannot write to standard output");
+      files::throw_errno("cannot write to standard output");
     }
   }
 }

@@ -7,7 +7,6 @@
 #include <cctype>
 #include <cstdio>
 #include <numeric>
-#include <utility>
 
 namespace bida::cli {
 namespace {
@@ -28,10 +27,12 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
   std::iota(row.begin(), row.end(), 0);
   for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
+    std::size_t diagonal = row[0];
+    ++row[0];
     for (std::size_t i = 1; i < row.size(); ++i) {
       const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
-      diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
+      diagonal = row[i];
+      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
     }
   }
   return row.back();

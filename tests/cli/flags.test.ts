@@ -78,11 +78,20 @@ test.each([
   [["send", "user:bob", "--timeout", "99999999999999999999d"], "--timeout: expected from 1ms"],
   [["send", "user:bob", "--reply-to", "3x"], "--reply-to: expected a whole number from 1"],
   [["send", "user:bob", "--system=maybe"], "--system: expected true or false"],
+  [["token", "alice", "++"], "unexpected argument"],
   [["tail", "--config", "/no/such/file"], "/no/such/file: cannot read the config file: No such file"],
 ])("mistake %# on the command line gets one line", (args, message) => expectUsageError(args, message));
 
 test("a bad variable is named", () =>
   expectUsageError(["send", "user:bob"], "BIDA_REPLY_TO: expected a whole number", { BIDA_REPLY_TO: TOKEN }));
+
+test("a bad variable does not hide the help, or stop a command that lacks its flag", async () => {
+  const env = { BIDA_REPLY_TO: TOKEN };
+  const help = await runBida(["send", "--help"], { env });
+  expect(help).toMatchObject({ code: 0, stdout: expect.stringContaining("BIDA_REPLY_TO") });
+  expect(help.stdout).not.toContain(TOKEN);
+  expect(await ttlHours([], env)).toBe(1);
+});
 
 describe("the config file", () => {
   test("loses to the environment, which loses to a flag", async () => {
@@ -104,9 +113,13 @@ describe("the config file", () => {
     ["sections", "ttl = 2h\n[token]\nttl = 5h\n[send]\ntimeout = 1s\n"],
   ])("may have %s", async (_, content) => expect(await ttlHours(["--config", configFile(content)])).toBe(5));
 
-  test("keeps an invisible character that is in quotes", async () => {
-    const secret = `\u00a0${"s".repeat(32)}`;
-    const { stdout } = await runBida(["token", "alice", "--config", configFile(`secret = "${secret}"\n`)]);
+  test.each([
+    ["an invisible character that is in quotes", '"', `\u00a0${"s".repeat(32)}`],
+    ["a # that is in quotes", '"', `${"s".repeat(32)} # s`],
+    ["brackets, commas, spaces and a # within a word", "", `[${"s".repeat(32)},s s#s]`],
+  ])("keeps %s", async (_, quote, secret) => {
+    const config = configFile(`secret = ${quote}${secret}${quote}\n`);
+    const { stdout } = await runBida(["token", "alice", "--config", config]);
     const [header, claims, signature] = stdout.trim().split(".");
     expect(signature).toBe(createHmac("sha256", secret).update(`${header}.${claims}`).digest("base64url"));
   });

@@ -9,7 +9,7 @@ const TO_BOB = ["send", "user:bob"];
 
 test("the argument is one message, whatever it looks like", async () => {
   const { run, history } = await startScene();
-  const sent = ["你好 👋\nsecond line", "tail", "[a,b]", "--help"];
+  const sent = ["你好 👋\nsecond line", "tail", "[a,b]", "++", "--help"];
   for (const text of sent) {
     expect(await run("alice", [...TO_BOB, "--", text])).toMatchObject({ code: EXIT.ok, stdout: "", stderr: "" });
   }

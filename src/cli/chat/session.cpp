@@ -66,7 +66,8 @@ void Session::close() {
 
 void Session::watch(const std::vector<std::string>& users) {
   client_.watch(users).value();
-  announced_ = watched_ = users;
+  announced_ = users;
+  watched_ = users;
   for (const std::string& user : users) {
     if (const std::optional<bool> online = is_online(user)) announce({user, *online});
   }

@@ -13,7 +13,7 @@
 
 #include "cli/chat/console.hpp"
 #include "cli/chat/line_editor.hpp"
-#include "cli/settings.hpp"
+#include "cli/posix.hpp"
 #include "cli/text.hpp"
 
 namespace bida::cli {
@@ -94,7 +94,8 @@ class TerminalConsole : public Console {
   }
 
   void erase_live_part() {
-    if (!std::exchange(live_, false)) return;
+    if (!live_) return;
+    live_ = false;
     const std::size_t rows_up = rows_.size() + static_cast<std::size_t>(editor_.cursor_row(columns_));
     // Erasing from the top left corner would push the screen into some terminals' scrollback, so the first row goes
     // alone.
@@ -114,7 +115,10 @@ class TerminalConsole : public Console {
 
   std::optional<wchar_t> next_key() {
     ::tcgetattr(STDIN_FILENO, &editing_mode_);
-    if (std::string line = editor_.line(); line != last_edit_) hooks_->on_edit(last_edit_ = std::move(line));
+    if (std::string line = editor_.line(); line != last_edit_) {
+      last_edit_ = std::move(line);
+      hooks_->on_edit(last_edit_);
+    }
     std::mbstate_t state{};
     while (const std::optional<char> byte = next_byte()) {
       wchar_t key = 0;
@@ -144,7 +148,7 @@ class TerminalConsole : public Console {
   // The window has a new size, or the shell has had the terminal and given it back.
   void follow_terminal() {
     signalfd_siginfo signal{};
-    if (::read(signals_.get(), &signal, sizeof signal) < 0) throw_errno("cannot read a signal");
+    if (::read(signals_.get(), &signal, sizeof signal) < 0) files::throw_errno("cannot read a signal");
     columns_ = screen_columns();
     if (signal.ssi_signo == SIGCONT) {
       ::tcsetattr(STDIN_FILENO, TCSADRAIN, &editing_mode_);
@@ -170,7 +174,7 @@ class TerminalConsole : public Console {
   }
 
   const Stop& stop_;
-  Descriptor signals_;
+  files::Descriptor signals_;
   LineEditor editor_;
   bool coloured_ = environment_value("NO_COLOR").empty();
   int columns_ = screen_columns();

@@ -18,14 +18,14 @@ void ClusterFlags::describe(Flags& flags) {
 void ClusterFlags::apply_to(server::Settings& settings) const {
   if (cluster_.postgres_url.empty() && cluster_.nats_urls.empty()) return;
   if (cluster_.postgres_url.empty() || cluster_.nats_urls.empty()) {
-    throw CommandError(Exit::usage, "a node of a cluster needs both --postgres and --nats");
+    throw_usage("a node of a cluster needs both --postgres and --nats");
   }
   if (settings.secret.empty()) {
-    throw CommandError(Exit::usage, "the nodes of a cluster need a shared secret; set BIDA_SECRET to the same on each");
+    throw_usage("the nodes of a cluster need a shared secret; set BIDA_SECRET to the same on each");
   }
   for (const std::string& url : cluster_.nats_urls) {
     if (url.find("://") == std::string::npos || url.starts_with("nats://") || url.starts_with("tls://")) continue;
-    throw CommandError(Exit::usage, "--nats: expected nats://HOST:PORT or tls://HOST:PORT");
+    throw_usage("--nats: expected nats://HOST:PORT or tls://HOST:PORT");
   }
   settings.cluster = {cluster_.postgres_url, cluster_.nats_urls, static_cast<std::size_t>(readers_)};
 }

@@ -31,7 +31,7 @@ void check_identity(const std::string& certificate, const std::string& key) {
   try {
     tls::load_identity(certificate, key);
   } catch (const std::runtime_error& error) {
-    throw CommandError(Exit::usage, printable(error.what()));
+    throw_usage(printable(error.what()));
   }
 }
 
@@ -53,10 +53,10 @@ void NetworkFlags::describe(Flags& flags) {
 
 void NetworkFlags::apply_to(server::Settings& settings) const {
   if (settings.demo && !listen_.is_loopback()) {
-    throw CommandError(Exit::usage, "--demo lets anyone sign in, so --listen must be a loopback address");
+    throw_usage("--demo lets anyone sign in, so --listen must be a loopback address");
   }
   if (tls_certificate_.empty() != tls_key_.empty()) {
-    throw CommandError(Exit::usage, "TLS needs both --tls-cert and --tls-key");
+    throw_usage("TLS needs both --tls-cert and --tls-key");
   }
   settings.listen = listen_;
   settings.metrics_listen = metrics_listen_;
