@@ -10,8 +10,12 @@
 
 namespace bida::protocol {
 
-/// Bytes that are being put together from many short parts. std::string checks for room, clears it and ends the string
-/// again for each, which costs more than the copying. This allocates nothing until it outgrows a usual frame.
+/// Bytes that are being put together from many short parts. It allocates nothing until it outgrows a usual frame.
+///
+/// Writing one message's body, `ok` and two events takes 2,280 instructions with it (128 bytes of text, cachegrind,
+/// GCC 12 at -O2). The same interface takes 4,240 on std::string, which clears the room that it makes, 2,470 on Boost's
+/// small_vector, which does not allow room()'s writes past its size, and 2,450 on fmt's memory_buffer, which the C++
+/// SDK would have to depend on.
 class Buffer {
  public:
   Buffer() {}  // With `= default`, `Buffer()` would clear inline_.

@@ -25,7 +25,7 @@ struct Failure {
 };
 
 /// One side of TLS on a connected socket, which it does not own. It never blocks, and the first read or write makes
-/// the handshake. OpenSSL works on the socket directly, so an idle session holds no buffers.
+/// the handshake. OpenSSL works on the socket directly, so an idle session holds no buffers: see Stream for figures.
 class Session {
  public:
   static constexpr std::size_t record_bytes = 16384;

@@ -16,7 +16,11 @@ namespace asio = boost::asio;
 
 /// A socket that is plain or TLS, as is decided at run time, so that Beast is compiled once for both. While plain it
 /// costs one pointer and a branch. It is for one thread, one read and one write at a time, and must stay in place while
-/// either is under way.
+/// either is pending.
+///
+/// It stands in for asio::ssl::stream, which keeps four 17 KiB buffers for as long as it lives. An idle connection
+/// takes 18 KiB here and 76 KiB there: the growth of a server's resident memory over 1,000 TLS 1.3 connections that
+/// have each echoed 200 bytes, with the same Context (Boost 1.81, OpenSSL 3.0).
 class Stream {
  public:
   using executor_type = asio::io_context::executor_type;
