@@ -26,7 +26,7 @@ constexpr std::uint64_t disk_per_warning = 10;
 constexpr std::uint64_t longest_warning_bytes = 10 * gib;
 /// A mark that has been passed is cleared only with this fraction of the reserve to spare, so that it does not flap.
 constexpr std::uint64_t reserve_per_margin = 16;
-constexpr std::chrono::milliseconds disk_look_period(100);
+constexpr std::chrono::milliseconds disk_poll_period(100);
 constexpr std::uint64_t stat_block_bytes = 512;
 
 }  // namespace
@@ -41,12 +41,12 @@ void DiskReserve::watch() {
     throw std::runtime_error(fmt::format("--disk-reserve must be less than the disk of {}, which has {} MiB",
                                          folder_.string(), disk_bytes_ / mib));
   }
-  look();
+  poll_disk();
   watcher_ = std::jthread([this](const std::stop_token& stop) {
     std::mutex mutex;
     std::condition_variable_any stopped;
     std::unique_lock lock(mutex);
-    while (!stopped.wait_for(lock, stop, disk_look_period, [&] { return stop.stop_requested(); })) look();
+    while (!stopped.wait_for(lock, stop, disk_poll_period, [&] { return stop.stop_requested(); })) poll_disk();
   });
 }
 
@@ -64,7 +64,7 @@ bool DiskReserve::measure() {
   return true;
 }
 
-void DiskReserve::look() {
+void DiskReserve::poll_disk() {
   if (!measure()) return;
   const auto below = [this](std::uint64_t mark, bool was_below) {
     return free_bytes_ < mark + (was_below ? reserve_bytes_ / reserve_per_margin : 0);

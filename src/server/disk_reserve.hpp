@@ -21,7 +21,7 @@ class DiskReserve {
   /// the room that opening needs.
   DiskReserve(std::filesystem::path folder, std::optional<std::uint64_t> bytes);
 
-  /// Starts looking at the disk, on a thread of its own. The folder must exist by now.
+  /// Starts polling the disk's free space, on a thread of its own. The folder must exist by now.
   void watch();
   void show(Metrics& metrics) const;
   /// True while new content has to wait.
@@ -30,7 +30,7 @@ class DiskReserve {
  private:
   /// False if the disk cannot be asked.
   bool measure();
-  void look();
+  void poll_disk();
   void take_ballast() const;
   [[nodiscard]] std::uint64_t ballast_held_bytes() const;
 

@@ -64,7 +64,9 @@ class WebSocketPeer final : public Peer {
   void evict(protocol::Bye bye) override {
     const model::Now now = read_clock();
     session_.end(std::move(bye), now);
-    if (std::exchange(evicted_, true) || !output_.empty()) return drop();
+    const bool evicted_before = evicted_;
+    evicted_ = true;
+    if (evicted_before || !output_.empty()) return drop();
     unwanted_since_ = now.steady;
     step(now);
   }
@@ -76,7 +78,8 @@ class WebSocketPeer final : public Peer {
   }
 
   void drop() override {
-    if (std::exchange(phase_, Phase::gone) == Phase::gone) return;
+    if (phase_ == Phase::gone) return;
+    phase_ = Phase::gone;
     if (ThreadMeter* meter = worker_.meter()) meter->note_disconnected();
     if (is_logged(LogLevel::debug)) log_end_of(session_);
     stream_.next_layer().close();
@@ -152,11 +155,13 @@ class WebSocketPeer final : public Peer {
       output_ = std::move(message);
       stream_.async_write(asio::buffer(output_), then(&WebSocketPeer::on_written));
     }
-    if (session_.wants_input() && !std::exchange(reading_, true)) {
+    if (session_.wants_input() && !reading_) {
+      reading_ = true;
       const std::size_t read_bytes = std::clamp(input_.size(), first_read_bytes, longest_read_bytes);
       stream_.async_read_some(input_, read_bytes, then(&WebSocketPeer::on_read));
     }
-    if (session_.status() == Session::Status::said_bye && std::exchange(phase_, Phase::closing) == Phase::open) {
+    if (session_.status() == Session::Status::said_bye && phase_ == Phase::open) {
+      phase_ = Phase::closing;
       stream_.async_close(websocket::close_code::normal, then(&WebSocketPeer::on_closed));
     }
     set_alarm(session_.deadline());

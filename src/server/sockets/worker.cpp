@@ -112,7 +112,8 @@ void Worker::remove(model::ConnectionId id) {
 }
 
 void Worker::submit_soon() {
-  if (host_.calls.empty() || std::exchange(submit_posted_, true)) return;
+  if (host_.calls.empty() || submit_posted_) return;
+  submit_posted_ = true;
   gather_and_submit(0);
 }
 
