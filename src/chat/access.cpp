@@ -72,7 +72,9 @@ Result<Access> enter(State& state, const Actor& actor, const ChatName& chat) {
   }
   if (state.user(chat.id).deleting) return Error{ErrorCode::not_found, "that user is being deleted"};
   // With both members loaded by name, State::members() has no range to read.
-  state.member(found, chat.id);
+  const bool has_both_members = state.member(found, chat.id) != nullptr && access.member != nullptr;
+  // The members may be missing in a rehearsal, and after a deletion that has left something out.
+  if (found.record && !has_both_members) return Error{ErrorCode::not_found, "this chat is being deleted"};
   return access;
 }
 

@@ -14,7 +14,7 @@
 
 namespace bida::protocol {
 
-/// Every type of request, for WebSocket, HTTP and the C++ SDK alike. One without a rule in chat/rules.hpp does not
+/// Every type of request, for WebSocket, HTTP and the C++ SDK alike. One without a rule does not
 /// compile.
 using Write = std::variant<Send, Edit, Recall, React, Read, GroupCreate, GroupAdd, GroupRemove, GroupUpdate, Block,
                            Mute, UserBan, UserDelete>;

@@ -13,6 +13,14 @@
 
 #include "protocol/fields.hpp"
 
+namespace bida::chat {
+
+/// For declaring a request's rule beside it; chat/rules.hpp has the rest. Only the server links the rules.
+struct Context;
+using Outcome = protocol::Result<std::string>;
+
+}  // namespace bida::chat
+
 namespace bida::protocol {
 
 /// A message named by its `seq`, and by its `at` if the caller wants to be sure that it is the same one.

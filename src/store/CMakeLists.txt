@@ -23,7 +23,8 @@ bida_library(rocksdb
 find_package(fmt REQUIRED CONFIG)
 pkg_check_modules(libpq REQUIRED IMPORTED_TARGET libpq>=14)
 bida_library(postgres
-  SOURCES postgres/connection.cpp postgres/importer.cpp postgres/postgres_store.cpp postgres/schema.cpp
-          postgres/snapshot.cpp postgres/statements.cpp postgres/transaction.cpp postgres/values.cpp postgres/view.cpp
+  SOURCES postgres/connection.cpp postgres/importer.cpp postgres/migrations.cpp postgres/postgres_store.cpp
+          postgres/schema.cpp postgres/snapshot.cpp postgres/statements.cpp postgres/transaction.cpp
+          postgres/values.cpp postgres/view.cpp
   PUBLIC bida_store
   PRIVATE fmt::fmt PkgConfig::libpq Threads::Threads)

@@ -31,6 +31,8 @@ struct Range {
 /// must check what it takes for granted about stored rows with expect().
 class Source {
  public:
+  static constexpr std::size_t hash_key_bytes = 16;
+
   /// Ends a run that cannot go on without the rows that it has missed.
   struct Incomplete {};
 
@@ -43,7 +45,7 @@ class Source {
 
   /// A number for a body or a chat: above 0, above the last one given, and unlike any that is stored.
   virtual std::uint64_t next_number() = 0;
-  /// The random key of 16 bytes under which this store's request hashes are made.
+  /// The random key under which this store's request hashes are made.
   virtual std::string_view hash_key() = 0;
 
   /// Whether this run of the work has missed a row, and so is a rehearsal.

@@ -45,3 +45,12 @@ struct Unread {
 };
 
 }  // namespace bida::protocol
+
+namespace bida::chat {
+
+Outcome apply(const Context& context, const protocol::Mute& mute);
+Outcome apply(const Context& context, const protocol::Chats& query);
+Outcome apply(const Context& context, const protocol::Members& query);
+Outcome apply(const Context& context, const protocol::Unread& query);
+
+}  // namespace bida::chat

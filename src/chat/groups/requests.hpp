@@ -71,3 +71,12 @@ struct GroupUpdate {
 };
 
 }  // namespace bida::protocol
+
+namespace bida::chat {
+
+Outcome apply(const Context& context, const protocol::GroupCreate& create);
+Outcome apply(const Context& context, const protocol::GroupAdd& add);
+Outcome apply(const Context& context, const protocol::GroupRemove& remove);
+Outcome apply(const Context& context, const protocol::GroupUpdate& update);
+
+}  // namespace bida::chat

@@ -99,3 +99,13 @@ struct History {
 };
 
 }  // namespace bida::protocol
+
+namespace bida::chat {
+
+Outcome apply(const Context& context, const protocol::Send& send);
+Outcome apply(const Context& context, const protocol::Edit& edit);
+Outcome apply(const Context& context, const protocol::Recall& recall);
+Outcome apply(const Context& context, const protocol::React& react);
+Outcome apply(const Context& context, const protocol::History& query);
+
+}  // namespace bida::chat

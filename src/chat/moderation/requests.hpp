@@ -20,3 +20,10 @@ struct UserDelete {
 };
 
 }  // namespace bida::protocol
+
+namespace bida::chat {
+
+Outcome apply(const Context& context, const protocol::UserBan& ban);
+Outcome apply(const Context& context, const protocol::UserDelete& request);
+
+}  // namespace bida::chat

@@ -19,3 +19,10 @@ struct Blocks {
 };
 
 }  // namespace bida::protocol
+
+namespace bida::chat {
+
+Outcome apply(const Context& context, const protocol::Block& block);
+Outcome apply(const Context& context, const protocol::Blocks& query);
+
+}  // namespace bida::chat

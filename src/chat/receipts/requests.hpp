@@ -14,3 +14,9 @@ struct Read {
 };
 
 }  // namespace bida::protocol
+
+namespace bida::chat {
+
+Outcome apply(const Context& context, const protocol::Read& read);
+
+}  // namespace bida::chat

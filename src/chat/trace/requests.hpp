@@ -22,3 +22,9 @@ struct Trace {
 };
 
 }  // namespace bida::protocol
+
+namespace bida::chat {
+
+Outcome apply(const Context& context, const protocol::Trace& query);
+
+}  // namespace bida::chat

@@ -19,7 +19,6 @@ namespace bida::store {
 class JournalStore final : public Store, public Source {
  public:
   static constexpr std::uint64_t format_version = 2;
-  static constexpr std::size_t hash_key_bytes = 16;
 
   struct Options {
     /// Random bytes. A store that is made now keeps them as its hash key.
