@@ -41,6 +41,7 @@ struct Limits {
   std::uint64_t blocked_users = 2000;
   std::uint64_t edits = 1000;      ///< per message
   std::uint64_t reactions = 4000;  ///< per message
+  std::uint64_t pins = 50;         ///< per chat
 
   [[nodiscard]] std::string to_json() const;
   /// Reads `welcome.limits`. What it leaves out keeps its default.
@@ -79,6 +80,7 @@ inline constexpr auto named_limits = std::to_array<NamedLimit>({
     {"blockedUsers", &Limits::blocked_users},
     {"edits", &Limits::edits},
     {"reactions", &Limits::reactions},
+    {"pins", &Limits::pins},
 });
 static_assert(named_limits.size() * sizeof(std::uint64_t) == sizeof(Limits), "every limit has a name");
 

@@ -9,6 +9,7 @@
 #include "chat/messages/requests.hpp"
 #include "chat/moderation/requests.hpp"
 #include "chat/people/requests.hpp"
+#include "chat/pins/requests.hpp"
 #include "chat/receipts/requests.hpp"
 #include "chat/trace/requests.hpp"
 
@@ -17,7 +18,7 @@ namespace bida::protocol {
 /// Every type of request, for WebSocket, HTTP and the C++ SDK alike. One without a rule does not
 /// compile.
 using Write = std::variant<Send, Edit, Recall, React, Read, GroupCreate, GroupAdd, GroupRemove, GroupUpdate, Block,
-                           Mute, UserBan, UserDelete>;
+                           Mute, UserBan, UserDelete, Pin>;
 using Query = std::variant<History, Chats, Members, Blocks, Unread, Trace>;
 
 /// A request whose form and limits have been checked. Whether the caller may do it is for the chat rules.

@@ -63,11 +63,12 @@ Workload::Frame Workload::send() {
 
 Workload::Frame Workload::about_message() {
   const std::string chat = some_chat();
-  const auto type = dice_.one_of({"edit"sv, "edit"sv, "recall"sv, "react"sv, "react"sv, "read"sv, "read"sv});
+  const auto type = dice_.one_of({"edit"sv, "edit"sv, "recall"sv, "react"sv, "react"sv, "read"sv, "read"sv, "pin"sv});
   Frame frame(type);
   add_seq(frame.string("chat", chat), "seq", chat);
   if (type == "edit") add_content(frame);
   if (type == "edit" && dice_.chance(0.2)) frame.integer("baseRev", dice_.below(2));
+  if (type == "pin") frame.boolean("on", dice_.chance(0.8));
   if (type == "react") {
     frame.string("emoji", dice_.one_of({"👍", "\u2764", "\u2764\uFE0F"})).boolean("on", dice_.chance(0.7));
   }

@@ -4,6 +4,7 @@
 #include "chat/inbox/fan_out.hpp"
 #include "chat/messages/render.hpp"
 #include "chat/page_room.hpp"
+#include "chat/pins/pins.hpp"
 #include "chat/rules.hpp"
 
 namespace bida::chat {
@@ -28,6 +29,7 @@ std::string chat_json(State& state, const ChatState& chat, const Member& member,
     }
     lasts.being_read.reset();
   }
+  if (const auto pins = pins_json(*chat.record, member)) out.json("pins", *pins);
   if (is_group(chat.key)) {
     out.string("history", chat.record->all_history ? "all" : "joined").fields(group_fields(state, chat));
   }

@@ -17,6 +17,7 @@ struct Chat {
   std::uint64_t joinings = 0;  ///< how often anyone has joined
   std::string owner;
   bool all_history = false;
+  std::vector<std::uint64_t> pins;  ///< the `seq` of each pinned message, in the order of their pinning
 
   bool operator==(const Chat&) const = default;
 
@@ -36,6 +37,7 @@ struct Chat {
     io.field(4, "joinings", chat.joinings);
     io.field(5, "owner", chat.owner);
     io.field(6, "all_history", chat.all_history);
+    io.field(7, "pins", chat.pins);
   }
 };
 

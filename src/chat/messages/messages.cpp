@@ -3,6 +3,7 @@
 #include "chat/chats/membership.hpp"
 #include "chat/inbox/fan_out.hpp"
 #include "chat/messages/render.hpp"
+#include "chat/pins/pins.hpp"
 #include "chat/webhooks/record.hpp"
 
 namespace bida::chat {
@@ -88,6 +89,7 @@ void withdraw(State& state, ChatState& chat, Message message) {
     const bool counted = member->user != message.from && message.seq > member->read_seq;
     if (counted) set_unread(state, *member, member->unread - 1);
   }
+  std::erase(chat.record->pins, message.seq);
   message.recalled = true;
   message.reply_to = 0;
   message.reactions.clear();
@@ -109,6 +111,7 @@ Outcome apply(const Context& context, const Recall& recall) {
   const Event event{"recalled", fields.take_fields()};
   tell_viewers(context.state, *access->chat, message->seq, event);
   record_hooks(context.state, context.policy, *access->chat, context.actor.user, event, message->seq);
+  set_pinned(context.state, *access->chat, message->seq, false);
   withdraw(context.state, *access->chat, std::move(*message));
   return done();
 }

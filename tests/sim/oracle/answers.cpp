@@ -176,6 +176,7 @@ class AnswerCheck {
     out.string("chat", chat.name_for(actor_.user)).integer("lastSeq", last_seq).integer("readSeq", member.read_seq);
     out.integer("unread", known_.unread(chat, actor_.user)).flag("muted", member.muted);
     out.integer("firstSeq", member.first_seq).integer("lastPos", member.last_pos);
+    if (const std::string pins = chat.pins_for(actor_.user); pins != "null") out.json("pins", pins);
     if (last_seq >= member.first_seq) out.json("last", history_entry(known_.message(chat, last_seq)));
     if (!chat.group.empty()) out.string("history", chat.all_history ? "all" : "joined");
     write_details(out, chat.details);

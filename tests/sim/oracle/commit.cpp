@@ -104,7 +104,33 @@ KnownVerdict Commit::apply(const protocol::Recall& recall) {
   if (std::exchange(message->recalled, true)) return {};
   ObjectWriter fields;
   fields.integer("seq", message->seq).string("by", me_).string("from", message->from);
-  tell_viewers(open(recall.chat), message->seq, {"recalled", fields.take_fields()});
+  KnownChat& chat = open(recall.chat);
+  tell_viewers(chat, message->seq, {"recalled", fields.take_fields()});
+  if (std::erase(chat.pins, message->seq) > 0) tell_pins(chat, message->seq);
+  return {};
+}
+
+void Commit::tell_pins(const KnownChat& chat, std::uint64_t changed_seq) {
+  for (const auto& [user, member] : chat.members) {
+    if (changed_seq >= member.first_seq)
+      tell(user, &chat, {"updated", R"("set":{"pins":)" + chat.pins_for(user) + "}"});
+  }
+}
+
+KnownVerdict Commit::apply(const protocol::Pin& pin) {
+  if (const auto refusal = bars_writing(pin.chat)) return {refusal};
+  const KnownMessage* message = find(pin.chat, pin.message);
+  if (message == nullptr || message->recalled) return {Code::not_found};
+  if (pin.chat.is_group() && bars_managing(pin.chat)) return {Code::forbidden};
+  KnownChat& chat = open(pin.chat);
+  if (!pin.on) {
+    if (std::erase(chat.pins, message->seq) == 0) return {};
+  } else {
+    if (std::count(chat.pins.begin(), chat.pins.end(), message->seq) > 0) return {};
+    if (chat.pins.size() == policy_.limits.pins) return {Code::too_large};
+    chat.pins.push_back(message->seq);
+  }
+  tell_pins(chat, message->seq);
   return {};
 }
 
@@ -197,6 +223,7 @@ void Commit::erase_user(const std::string& user) {
     for (const std::size_t index : chat.messages) {
       KnownMessage& message = known_.messages[index];
       message.recalled |= chat.group.empty() || message.from == user;
+      if (message.recalled) std::erase(chat.pins, message.seq);
       std::erase_if(message.reactions, [&](const auto& reaction) { return reaction.second == user; });
     }
     if (!chat.group.empty()) {

@@ -25,6 +25,7 @@ class Commit {
   KnownVerdict apply(const protocol::Edit& edit);
   KnownVerdict apply(const protocol::Recall& recall);
   KnownVerdict apply(const protocol::React& react);
+  KnownVerdict apply(const protocol::Pin& pin);
   KnownVerdict apply(const protocol::Read& read);
   KnownVerdict apply(const protocol::Block& block);
   KnownVerdict apply(const protocol::Mute& mute);
@@ -48,6 +49,7 @@ class Commit {
   void tell_members(const KnownChat& chat, const KnownEvent& event);
   void tell_viewers(const KnownChat& chat, std::uint64_t seq, const KnownEvent& event);
   void tell_membership(const KnownChat& chat, const Users& added, const Users& removed);
+  void tell_pins(const KnownChat& chat, std::uint64_t changed_seq);
   void tell_details(const KnownChat& chat);
 
   Reference& known_;

@@ -10,6 +10,14 @@ std::map<std::string, std::vector<std::string>> KnownMessage::reactions_by_emoji
   return by_emoji;
 }
 
+std::string KnownChat::pins_for(const std::string& reader) const {
+  std::string list;
+  for (const std::uint64_t seq : pins) {
+    if (seq >= members.at(reader).first_seq) list += (list.empty() ? "" : ",") + std::to_string(seq);
+  }
+  return list.empty() ? "null" : "[" + list + "]";
+}
+
 std::string KnownChat::name_for(const std::string& reader) const {
   if (!group.empty()) return group;
   return "user:" + (members.begin()->first == reader ? members.rbegin()->first : members.begin()->first);

@@ -58,8 +58,11 @@ struct KnownChat {
   std::set<std::string> involved;  ///< all who have been members, written or reacted
   protocol::GroupDetails details;
   bool all_history = false;
+  std::vector<std::uint64_t> pins;
 
   [[nodiscard]] std::string name_for(const std::string& reader) const;
+  /// As JSON: an array, or null if that member can see none.
+  [[nodiscard]] std::string pins_for(const std::string& reader) const;
 };
 
 /// The first result of a write.

@@ -109,6 +109,7 @@
   X(mute)                 \
   X(user_ban)             \
   X(user_delete)          \
+  X(pin)                  \
   X(history)              \
   X(chats)                \
   X(members)              \

@@ -26,6 +26,7 @@ protocol::Limits draw_limits(Dice& dice) {
   sometimes(limits.receipt_members, 2, 2);
   sometimes(limits.edits, 1, 2);
   sometimes(limits.reactions, 1, 2);
+  sometimes(limits.pins, 1, 1);
   sometimes(limits.blocked_users, 1, 1);
   sometimes(limits.ack_timeout_ms, 200, 1000);
   if (dice.chance(0.15)) {
