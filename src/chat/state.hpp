@@ -42,7 +42,13 @@ class ChatState {
 /// the difference. Any other table is used through find(), put() and erase(), and needs no code here.
 class State {
  public:
-  State(store::Source& source, std::uint64_t now_ms) : source_(source), now_ms_(now_ms) {}
+  /// Every page of a chat list reads all of its unsorted chats.
+  static constexpr std::uint64_t usual_unsorted_chats = 32;
+
+  State(store::Source& source, std::uint64_t now_ms, std::uint64_t most_unsorted_chats = usual_unsorted_chats)
+      : source_(source), now_ms_(now_ms), most_unsorted_chats_(most_unsorted_chats) {}
+
+  [[nodiscard]] std::uint64_t most_unsorted_chats() const { return most_unsorted_chats_; }
 
   /// The `at` of all that this batch commits.
   [[nodiscard]] std::uint64_t now_ms() const { return now_ms_; }
@@ -158,6 +164,7 @@ class State {
 
   store::Source& source_;
   std::uint64_t now_ms_;
+  std::uint64_t most_unsorted_chats_;
   std::unordered_map<std::string, UserSlot> users_;
   std::unordered_map<ChatKey, ChatState> chats_;
   /// The last two looked up. A direct message comes back to its two users again and again.

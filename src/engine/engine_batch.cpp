@@ -79,7 +79,7 @@ void Engine::commit(Now now, const Decide& decide) {
   std::optional<chat::State> state;
   bool has_changes = false;
   store_.transact([&](store::Source& source) {
-    decide(state.emplace(source, now.unix_ms));
+    decide(state.emplace(source, now.unix_ms, options_.most_unsorted_chats));
     store::Changes changes = state->take_changes();
     has_changes = !changes.empty();
     jobs_.note_commit(changes);

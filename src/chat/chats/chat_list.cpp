@@ -6,9 +6,6 @@ namespace bida::chat {
 
 namespace {
 
-/// Every page of the list reads them all.
-constexpr std::uint64_t most_unsorted_chats = 32;
-
 std::vector<SortedChat> sorted_chats(store::Source& source, const std::string& user, std::uint64_t before_pos,
                                      std::size_t limit) {
   if (before_pos == 0) return {};
@@ -36,7 +33,7 @@ void update_chat_list(State& state, store::Changes& changes, const ChatKey& chat
     add_change(changes, erase, user.id, SortedChat{~old_pos});
   }
   if (new_pos == 0) return;
-  if (user.unsorted_chats < most_unsorted_chats) {
+  if (user.unsorted_chats < state.most_unsorted_chats()) {
     add_change(changes, insert, user.id, UnsortedChat{chat});
     ++user.unsorted_chats;
     after->unsorted = true;

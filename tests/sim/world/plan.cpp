@@ -50,6 +50,7 @@ Plan::Plan(Dice& dice) : actions(draw_length(dice)), nodes(dice.chance(0.8) ? 2 
   engine.policy.limits = draw_limits(dice);
   engine.policy.user_groups = dice.chance(0.95);
   if (dice.chance(0.2)) engine.inbox_retention = std::chrono::milliseconds(dice.between(2'000, 15'000));
+  engine.most_unsorted_chats = dice.one_of<std::uint64_t>({0, 1, 2, 32});
   checkpoint_bytes = dice.one_of<std::uint64_t>({1, 2'000, 10'000, 50'000});
   short_tokens = dice.chance(0.15);
   revocable_tokens = dice.chance(0.5);
