@@ -2,8 +2,9 @@ find_package(SQLite3 REQUIRED)
 
 bida_test(client_core
   SOURCES
-    core_test.cpp edits_test.cpp erasure_test.cpp exchanges_test.cpp link_test.cpp message_windows_test.cpp
-    outbox_test.cpp overtaking_test.cpp pruning_test.cpp rig.cpp scaling_test.cpp state_file_test.cpp
+    core_test.cpp edits_test.cpp erasure_test.cpp exchanges_test.cpp extra_fields_test.cpp link_test.cpp
+    message_windows_test.cpp outbox_test.cpp overtaking_test.cpp pruning_test.cpp rig.cpp scaling_test.cpp
+    state_file_test.cpp
   LINK bida::sdk bida_client_core bida_client_sqlite bida_client_transport bida_test_support SQLite::SQLite3)
 target_compile_definitions(client_core_test PRIVATE BIDA_EXCHANGES="${PROJECT_SOURCE_DIR}/tests/exchanges")
 

@@ -112,6 +112,21 @@ TEST_F(ReleasedStateFile, GoesOnFromItsCursorAndSendsItsOutboxOnceAndUnchanged) 
   EXPECT_EQ(*alice->unread(), 0U);
 }
 
+TEST_F(ReleasedStateFile, ReloadsItsChatListOnceForTheFieldsThatTheReleaseDropped) {
+  EXPECT_EQ(alice->find_chat(team)->value().extra, Fields());
+  alice.sync();
+  alice.reopen();
+  EXPECT_EQ(alice->find_chat(team)->value().extra.number("firstSeq"), 1U);
+
+  const auto reloads = std::make_shared<Log>();
+  alice.proxy.filter([reloads](Proxy::Way, std::string_view text) {
+    if (text.find(R"("type":"chats")") != std::string_view::npos) reloads->add(std::string(text));
+    return 1;
+  });
+  alice.sync();
+  EXPECT_EQ(reloads->all(), Texts());
+}
+
 TEST_F(ReleasedStateFile, IsPrunedLikeANewOne) {
   alice.options.max_stored_messages = 0;
   alice.reopen();

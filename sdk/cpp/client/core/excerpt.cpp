@@ -32,23 +32,9 @@ void Excerpt::add_newer(Page page) {
 }
 
 bool Excerpt::apply(const Json& event, std::string_view me) {
-  const std::string_view type = event["type"].string();
-  if (type == "message") return add_message(event, me);
+  if (event["type"].string() == "message") return add_message(event, me);
   const std::uint64_t seq = number_of(event["seq"]);
-  if (find(seq) == nullptr) return false;
-  Message& message = messages_[seq - first_seq()];
-  // A message can replay as recalled ahead of the events that changed it before its recall.
-  if (message.recalled) return false;
-  if (type == "recalled" || (type == "edited" && event["recalled"].boolean())) {
-    apply_recall(message);
-  } else if (type == "edited") {
-    apply_edit(message, event);
-  } else if (type == "reacted") {
-    apply_reaction(message, event);
-  } else {
-    return false;
-  }
-  return true;
+  return find(seq) != nullptr && apply_to_message(messages_[seq - first_seq()], event);
 }
 
 // A full excerpt stops following the chat, since dropping its oldest message could take away what the user is reading.
@@ -57,7 +43,6 @@ bool Excerpt::add_message(const Json& event, std::string_view me) {
   const bool joins = messages_.empty() || number_of(event["seq"]) == last_seq() + 1;
   if (joins && messages_.size() < max_messages) {
     messages_.push_back(read_message(event, event["chat"].string(), me));
-    if (messages_.back().recalled) apply_recall(messages_.back());
   } else {
     has_newer_ = true;
   }

@@ -1,10 +1,186 @@
 #include "client/core/message_json.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "client/core/store.hpp"
 
+namespace bida::client {
+namespace {
+
+// The names that the core interprets, which are never extra fields. A new field is not added here.
+constexpr auto message_field_names =
+    std::to_array<std::string_view>({"type", "pos", "chat", "seq", "at", "from", "id", "text", "data", "replyTo",
+                                     "system", "recalled", "rev", "reactions"});
+constexpr auto chat_field_names = std::to_array<std::string_view>(
+    {"chat", "lastPos", "lastSeq", "readSeq", "unread", "last", "muted", "name", "data", "owner"});
+
+/// Each value replaces its field whole, and null removes it.
+void merge_extra(Fields& extra, const Json& object, std::span<const std::string_view> interpreted) {
+  if (!object.is_object()) return;
+  for (const Json& field : object.items()) {
+    if (std::ranges::find(interpreted, field.key()) != interpreted.end()) continue;
+    extra.json.erase(std::string(field.key()));
+    if (!field.is_null()) extra.json.emplace(field.key(), field.dump());
+  }
+}
+
+/// For ObjectWriter::fields(). These names come from the server, so unlike the writer's own they need escaping.
+std::string write_fields(const Fields& fields) {
+  std::string out;
+  for (const auto& [name, value] : fields.json) out += (out.empty() ? "" : ",") + json_string(name) + ':' + value;
+  return out;
+}
+
+Json parse_field(const Fields& fields, const std::string& name) {
+  const auto found = fields.json.find(name);
+  return found == fields.json.end() ? Json() : Json::parse(found->second).value_or(Json());
+}
+
+std::string write_reactions(const Message& message) {
+  Fields by_emoji;
+  for (const auto& [emoji, users] : message.reactions) {
+    protocol::ArrayWriter array;
+    for (const std::string& user : users) array.add(json_string(user));
+    by_emoji.json[emoji] = array.take();
+  }
+  return '{' + write_fields(by_emoji) + '}';
+}
+
+void apply_reaction(Message& message, const Json& event) {
+  const std::string emoji = text_of(event["emoji"]);
+  const std::string user = text_of(event["from"]);
+  auto& users = message.reactions[emoji];
+  if (!event["on"].boolean()) {
+    std::erase(users, user);
+  } else if (std::find(users.begin(), users.end(), user) == users.end()) {
+    users.push_back(user);
+  }
+  if (users.empty()) message.reactions.erase(emoji);
+}
+
+/// Leaves only what `history` shows of a recalled message.
+void apply_recall(Message& message) {
+  message = {.chat = message.chat,
+             .seq = message.seq,
+             .at = message.at,
+             .from = message.from,
+             .id = message.id,
+             .system = message.system,
+             .mine = message.mine,
+             .recalled = true};
+}
+
+}  // namespace
+
+Json parse_stored(std::string_view text) {
+  auto json = Json::parse(text);
+  if (!json) throw StoreError("it holds a damaged record");
+  return std::move(*json);
+}
+
+std::string json_string(std::string_view text) {
+  std::string quoted;
+  protocol::append_quoted(quoted, text);
+  return quoted;
+}
+
+std::string with_field(const Json& object, std::string_view name, std::string_view value) {
+  std::string out = "{";
+  for (const Json& field : object.items()) {
+    if (field.key() != name) out += json_string(field.key()) + ':' + field.dump() + ',';
+  }
+  return out + json_string(name) + ':' + std::string(value) + '}';
+}
+
+Message read_message(const Json& json, std::string_view chat, std::string_view me) {
+  Message message{.chat = std::string(chat),
+                  .seq = number_of(json["seq"]),
+                  .at = static_cast<std::int64_t>(number_of(json["at"])),
+                  .from = text_of(json["from"]),
+                  .id = text_of(json["id"]),
+                  .text = text_of(json["text"]),
+                  .data = data_of(json["data"]),
+                  .reply_to = number_of(json["replyTo"]),
+                  .system = json["system"].boolean(),
+                  .mine = json["from"].string() == me,
+                  .rev = number_of(json["rev"])};
+  for (const Json& emoji : json["reactions"].items()) {
+    for (const Json& user : emoji.items()) message.reactions[std::string(emoji.key())].push_back(text_of(user));
+  }
+  merge_extra(message.extra, json, message_field_names);
+  if (json["recalled"].boolean()) apply_recall(message);
+  return message;
+}
+
+bool apply_to_message(Message& message, const Json& event) {
+  // A message can replay as recalled ahead of the events that changed it before its recall.
+  if (message.recalled) return false;
+  const std::string_view type = event["type"].string();
+  if (type == "recalled" || (type == "edited" && event["recalled"].boolean())) {
+    apply_recall(message);
+  } else if (type == "edited") {
+    message.text = text_of(event["text"]);
+    message.data = data_of(event["data"]);
+    message.rev = number_of(event["rev"]);
+    merge_extra(message.extra, event, message_field_names);
+  } else if (type == "reacted") {
+    apply_reaction(message, event);
+  } else if (type == "updated") {
+    merge_extra(message.extra, event["set"], message_field_names);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+std::string write_message(const Message& message) {
+  protocol::ObjectWriter out;
+  out.integer("seq", message.seq).integer("at", static_cast<std::uint64_t>(message.at));
+  out.string("from", message.from).string("id", message.id).flag("system", message.system);
+  if (message.recalled) return out.flag("recalled", true).take();
+  if (!message.text.empty()) out.string("text", message.text);
+  if (!message.data.empty()) out.json("data", message.data);
+  if (message.reply_to != 0) out.integer("replyTo", message.reply_to);
+  if (message.rev != 0) out.integer("rev", message.rev);
+  if (!message.reactions.empty()) out.json("reactions", write_reactions(message));
+  return out.fields(write_fields(message.extra)).take();
+}
+
+Fields read_chat_extra(std::string_view stored) {
+  Fields extra;
+  merge_extra(extra, parse_stored(stored), chat_field_names);
+  return extra;
+}
+
+std::string merge_chat_extra(std::string_view stored, const Json& object) {
+  Fields extra = read_chat_extra(stored);
+  merge_extra(extra, object, chat_field_names);
+  return '{' + write_fields(extra) + '}';
+}
+
+}  // namespace bida::client
+
 namespace bida {
+
+bool Fields::flag(const std::string& name) const {
+  return client::parse_field(*this, name).boolean();
+}
+
+std::uint64_t Fields::number(const std::string& name) const {
+  return client::number_of(client::parse_field(*this, name));
+}
+
+std::string Fields::text(const std::string& name) const {
+  return client::text_of(client::parse_field(*this, name));
+}
+
+std::vector<std::uint64_t> Fields::numbers(const std::string& name) const {
+  const protocol::Json array = client::parse_field(*this, name);
+  std::vector<std::uint64_t> values(array.is_array() ? array.items().size() : 0);
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = client::number_of(array.items()[i]);
+  return values;
+}
 
 std::string_view to_string(State state) {
   switch (state) {
@@ -20,102 +196,4 @@ std::string_view to_string(State state) {
   return "failed";
 }
 
-namespace client {
-namespace {
-
-std::string write_reactions(const Message& message) {
-  std::string out;
-  for (const auto& [emoji, users] : message.reactions) {
-    protocol::append_quoted(out += out.empty() ? '{' : ',', emoji);
-    out += ":[";
-    for (const std::string& user : users) {
-      if (&user != &users.front()) out += ',';
-      protocol::append_quoted(out, user);
-    }
-    out += ']';
-  }
-  return out + '}';
-}
-
-}  // namespace
-
-Json parse_stored(std::string_view text) {
-  auto json = Json::parse(text);
-  if (!json) throw StoreError("it holds a damaged record");
-  return std::move(*json);
-}
-
-std::string with_field(const Json& object, std::string_view name, std::string_view value) {
-  std::string out = "{";
-  for (const Json& field : object.items()) {
-    if (field.key() == name) continue;
-    protocol::append_quoted(out, field.key());
-    out.append(":").append(field.dump()).append(",");
-  }
-  protocol::append_quoted(out, name);
-  return out.append(":").append(value).append("}");
-}
-
-Message read_message(const Json& json, std::string_view chat, std::string_view me) {
-  Message message{.chat = std::string(chat),
-                  .seq = number_of(json["seq"]),
-                  .at = static_cast<std::int64_t>(number_of(json["at"])),
-                  .from = text_of(json["from"]),
-                  .id = text_of(json["id"]),
-                  .text = text_of(json["text"]),
-                  .data = data_of(json["data"]),
-                  .reply_to = number_of(json["replyTo"]),
-                  .system = json["system"].boolean(),
-                  .mine = json["from"].string() == me,
-                  .recalled = json["recalled"].boolean(),
-                  .rev = number_of(json["rev"])};
-  for (const Json& emoji : json["reactions"].items()) {
-    for (const Json& user : emoji.items()) message.reactions[std::string(emoji.key())].push_back(text_of(user));
-  }
-  return message;
-}
-
-void apply_edit(Message& message, const Json& event) {
-  message.text = text_of(event["text"]);
-  message.data = data_of(event["data"]);
-  message.rev = number_of(event["rev"]);
-}
-
-void apply_reaction(Message& message, const Json& event) {
-  const std::string emoji = text_of(event["emoji"]);
-  const std::string user = text_of(event["from"]);
-  auto& users = message.reactions[emoji];
-  if (!event["on"].boolean()) {
-    std::erase(users, user);
-  } else if (std::find(users.begin(), users.end(), user) == users.end()) {
-    users.push_back(user);
-  }
-  if (users.empty()) message.reactions.erase(emoji);
-}
-
-void apply_recall(Message& message) {
-  message = {.chat = message.chat,
-             .seq = message.seq,
-             .at = message.at,
-             .from = message.from,
-             .id = message.id,
-             .system = message.system,
-             .mine = message.mine,
-             .recalled = true};
-}
-
-std::string write_message(const Message& message) {
-  protocol::ObjectWriter out;
-  out.integer("seq", message.seq).integer("at", static_cast<std::uint64_t>(message.at));
-  out.string("from", message.from).string("id", message.id).flag("system", message.system);
-  if (message.recalled) return out.flag("recalled", true).take();
-  if (!message.text.empty()) out.string("text", message.text);
-  if (!message.data.empty()) out.json("data", message.data);
-  if (message.reply_to != 0) out.integer("replyTo", message.reply_to);
-  if (message.rev != 0) out.integer("rev", message.rev);
-  if (!message.reactions.empty()) out.json("reactions", write_reactions(message));
-  return out.take();
-}
-
-}  // namespace client
 }  // namespace bida

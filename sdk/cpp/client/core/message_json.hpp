@@ -1,4 +1,5 @@
 // Messages to and from JSON. Events, history entries, `send` requests and stored messages share their field names.
+// A field of a message or a chat that the core does not interpret is an extra field, and is kept as it came.
 #pragma once
 
 #include <string>
@@ -27,16 +28,21 @@ inline std::string data_of(const Json& value) {
 /// Parses what this SDK stored. Throws StoreError if it is damaged.
 Json parse_stored(std::string_view text);
 
+/// `text` as a JSON string.
+std::string json_string(std::string_view text);
 /// `object` with `value`, which is JSON text, in place of any field of that name.
 std::string with_field(const Json& object, std::string_view name, std::string_view value);
 
 Message read_message(const Json& json, std::string_view chat, std::string_view me);
-/// These two take the `edited` or `reacted` event.
-void apply_edit(Message& message, const Json& event);
-void apply_reaction(Message& message, const Json& event);
-/// Leaves only what `history` shows of a recalled message.
-void apply_recall(Message& message);
+/// Applies an `edited`, `reacted`, `updated` or `recalled` event that names this message. Returns false for any other
+/// event, and for a message that is already recalled.
+bool apply_to_message(Message& message, const Json& event);
 /// As a `history` entry.
 std::string write_message(const Message& message);
+
+/// A chat's extra fields, from the JSON object in ChatRecord::extra.
+Fields read_chat_extra(std::string_view stored);
+/// `stored` with the extra fields of a `chats` entry, or of an `updated` event's `set`, in place of its own.
+std::string merge_chat_extra(std::string_view stored, const Json& object);
 
 }  // namespace bida::client

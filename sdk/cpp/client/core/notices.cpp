@@ -44,7 +44,8 @@ void Notices::forget_content(std::string_view chat, std::uint64_t first_seq, std
   std::erase_if(events.notices, [&](const NumberedNotice& queued) {
     const auto& event = std::get<Event>(queued.notice);
     if (event.seq < first_seq || event.seq > last_seq || (!chat.empty() && event.chat != chat)) return false;
-    if (event.type != "message" && event.type != "edited") return false;
+    const bool updates_message = event.type == "updated" && event.seq != 0;
+    if (event.type != "message" && event.type != "edited" && !updates_message) return false;
     events.bytes -= weight_of(queued.notice);
     return true;
   });

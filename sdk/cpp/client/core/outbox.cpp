@@ -86,9 +86,7 @@ Result<CheckedRequest> check_request(std::string_view frame, const protocol::Lim
 }
 
 std::string with_id(const Json& frame, std::string_view id) {
-  std::string quoted;
-  protocol::append_quoted(quoted, id);
-  return with_field(frame, "id", quoted);
+  return with_field(frame, "id", json_string(id));
 }
 
 Outbox::Outbox(Ledger& ledger, const protocol::Limits& limits, std::size_t limit_bytes, const Random& random)

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "client/core/view.hpp"
+
 namespace bida::client {
 namespace {
 
@@ -51,17 +53,14 @@ bool holds_place(SeqSpan held, const PageRequest& request) {
 }
 
 std::optional<StoredPage> read_stored_page(const Ledger& ledger, const std::string& chat, const PageRequest& request) {
-  Store& store = ledger.read();
-  const std::vector<std::string> newest = store.messages(chat, {.limit = 1});
+  const std::vector<Message> newest = held_messages(ledger, chat, {.limit = 1});
   if (newest.empty()) return std::nullopt;
-  const SeqSpan held{store.oldest_seq(chat), number_of(parse_stored(newest.front())["seq"]) + 1};
+  const SeqSpan held{ledger.read().oldest_seq(chat), newest.front().seq + 1};
   const SeqSpan span = span_within(held, request);
   const std::size_t count = span.end - span.first;
 
   StoredPage stored{{.has_older = span.first > 1, .has_newer = span.end < held.end}};
-  for (const std::string& json : store.messages(chat, {.before = span.end, .after = span.first - 1, .limit = count})) {
-    stored.page.messages.push_back(read_message(parse_stored(json), chat, ledger.meta().user));
-  }
+  stored.page.messages = held_messages(ledger, chat, {.before = span.end, .after = span.first - 1, .limit = count});
   // An admin gets no events from a group that they are not in, so what they have loaded of it may have holes.
   if (count == 0 || stored.page.messages.size() != count) return std::nullopt;
   if (holds_place(held, request)) {

@@ -10,9 +10,7 @@ constexpr std::int64_t typing_lifetime_ms = 6'000;
 constexpr std::size_t max_typists = 256;
 
 bool is_utf8(std::string_view text) {
-  std::string quoted;
-  protocol::append_quoted(quoted, text);
-  return Json::parse(quoted).has_value();
+  return Json::parse(json_string(text)).has_value();
 }
 
 }  // namespace

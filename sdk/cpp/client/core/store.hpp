@@ -67,6 +67,7 @@ struct ChatRecord {
   std::string owner{};
   std::uint64_t held_messages = 0;
   std::uint64_t used_pos = 0;  ///< The cursor when a message last arrived here, or the app last loaded some.
+  std::string extra = "{}";    ///< A JSON object of the entry's other fields.
 };
 
 /// What may have happened to a queued message without an event that names it.
@@ -89,8 +90,6 @@ class Store {
   Store() = default;
   Store(const Store&) = delete;
   Store& operator=(const Store&) = delete;
-  Store(Store&&) = delete;
-  Store& operator=(Store&&) = delete;
   virtual ~Store() = default;
 
   virtual void begin() = 0;
@@ -174,7 +173,7 @@ class Store {
   /// Oldest first; stops after `limit` events, once they pass `limit_bytes`, or before one that is in doubt.
   virtual std::vector<QueuedEvent> queued(std::size_t limit, std::size_t limit_bytes) = 0;
   virtual void dequeue(std::uint64_t through_number) = 0;
-  /// Takes `text`, `data` and `replyTo` from the queued events with a seq in that range, and marks them `recalled`.
+  /// Makes the queued events with a seq in that range what they replay as after a recall: no content or extra fields.
   virtual void blank_queued(std::string_view chat, std::uint64_t first_seq, std::uint64_t last_seq) = 0;
   /// Raises the doubt about the queued messages of a chat, or of all chats if `chat` is empty.
   virtual void doubt_queued(std::string_view chat, Doubt doubt) = 0;

@@ -31,8 +31,8 @@ void apply_verification(Ledger& ledger, const std::string& chat, std::uint64_t f
 /// Saves a message and counts it in `chat`, which the caller saves.
 void hold_message(Ledger& ledger, ChatRecord& chat, const Message& message);
 void drop_chat(Ledger& ledger, const std::string& chat);
-/// Drops what is held of a chat but for its entry in the list, and marks that to be loaded again.
-void restart_chat(Ledger& ledger, ChatRecord chat);
+/// Drops what is held of a chat but for its entry in the list, which it marks as stale, saves and returns.
+ChatRecord restart_chat(Ledger& ledger, ChatRecord chat);
 /// Starts afresh, to be filled by a reload. The outbox and the handler's queue are no part of the view, and stay.
 void drop_view(Ledger& ledger);
 /// Tells the app, and marks the place in the handler's queue where messages are missing.
@@ -46,6 +46,8 @@ std::vector<Message> read_messages(const Ledger& ledger, Now now, const std::str
 /// Adds this device's sends that have no stored message yet, to `messages` that reach the chat's end.
 void add_unsettled_sends(const Ledger& ledger, Now now, const std::string& chat, const Range& range,
                          std::vector<Message>& messages);
+/// What the store has in that range, without this device's unsettled sends.
+std::vector<Message> held_messages(const Ledger& ledger, std::string_view chat, const Range& range);
 std::optional<Message> held_message(const Ledger& ledger, std::string_view chat, std::uint64_t seq);
 /// The same, or else the copy in an open window.
 std::optional<Message> known_message(const Ledger& ledger, std::string_view chat, std::uint64_t seq);

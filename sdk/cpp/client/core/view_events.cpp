@@ -21,10 +21,16 @@ class ChatUpdate {
     chat_ = held ? std::move(*held) : ChatRecord{.chat = name, .stale = true};
   }
 
-  Outdated outdated() const { return outdated_; }
+  /// Runs one of the methods below, and then saves the chat.
+  Outdated apply(void (ChatUpdate::*method)()) {
+    (this->*method)();
+    if (!dropped_) ledger_.write().put_chat(chat_);
+    ledger_.notices().chat_list_changed();
+    return outdated_;
+  }
 
   void message() {
-    Message message = read_message(event_, chat_.chat, me_);
+    const Message message = read_message(event_, chat_.chat, me_);
     chat_.last_pos = number_of(event_["pos"]);
     chat_.used_pos = chat_.last_pos;
     chat_.last_seq = seq_;
@@ -34,34 +40,35 @@ class ChatUpdate {
       ledger_.purge_after_commit();  // The outbox may have held its content.
     }
     if (ledger_.meta().queues_messages) ledger_.write().enqueue(chat_.chat, seq_, event_.dump());
-    save(message);
-    save_chat();
+    hold_message(ledger_, chat_, message);
+  }
+
+  void change_message() {
+    auto message = held_message(ledger_, chat_.chat, seq_);
+    if (message && apply_to_message(*message, event_)) hold_message(ledger_, chat_, *message);
   }
 
   void edited() {
     if (event_["recalled"].boolean()) {
       note_early_recall();
-      erase_message();
-    } else if (auto message = held_message(ledger_, chat_.chat, seq_)) {
-      apply_edit(*message, event_);
-      save(*message);
+      ledger_.erase_content(chat_.chat, seq_, seq_);
     }
-    save_chat();
+    change_message();
   }
 
   void recalled() {
     if (event_["from"].string() != me_ && seq_ > chat_.read_seq && chat_.unread > 0) --chat_.unread;
     ledger_.write().erase_early_recall(chat_.chat, seq_);
-    erase_message();
-    save_chat();
+    ledger_.erase_content(chat_.chat, seq_, seq_);
+    change_message();
   }
 
-  void reacted() {
-    if (auto message = held_message(ledger_, chat_.chat, seq_)) {
-      apply_reaction(*message, event_);
-      save(*message);
+  void updated() {
+    if (event_["seq"].is_null()) {
+      chat_.extra = merge_chat_extra(chat_.extra, event_["set"]);
+    } else {
+      change_message();
     }
-    save_chat();
   }
 
   void read() {
@@ -75,32 +82,29 @@ class ChatUpdate {
   void delivered() { receipt(&Member::delivered_seq); }
 
   void members() {
-    if (lists_user(event_["removed"], me_)) return drop_chat(ledger_, chat_.chat);
-    if (lists_user(event_["added"], me_)) {
+    if (lists_user(event_["removed"], me_)) {
+      drop();
+    } else if (lists_user(event_["added"], me_)) {
       chat_.last_pos = number_of(event_["pos"]);
-      return start_over();
+      start_over();
+    } else {
+      ledger_.write().erase_members(chat_.chat);
+      outdated_ = std::max(outdated_, Outdated::members);
     }
-    ledger_.write().erase_members(chat_.chat);
-    outdated_ = std::max(outdated_, Outdated::members);
-    save_chat();
   }
 
   void group() {
     chat_.name = text_of(event_["name"]);
     chat_.data = data_of(event_["data"]);
     chat_.owner = text_of(event_["owner"]);
-    save_chat();
   }
 
-  void muted() {
-    chat_.muted = event_["on"].boolean();
-    save_chat();
-  }
+  void muted() { chat_.muted = event_["on"].boolean(); }
 
   void invalidated() {
     if (event_["gone"].boolean()) {
       ledger_.erase_content(chat_.chat, 0, protocol::max_integer);
-      drop_chat(ledger_, chat_.chat);
+      drop();
     } else {
       // The event does not say whose messages were erased.
       ledger_.doubt_content(chat_.chat, Doubt::recalled);
@@ -109,22 +113,7 @@ class ChatUpdate {
   }
 
  private:
-  void save(const Message& message) { hold_message(ledger_, chat_, message); }
-
   void note_early_recall() { ledger_.write().put_early_recall(chat_.chat, seq_, number_of(event_["pos"])); }
-
-  void save_chat() {
-    ledger_.write().put_chat(chat_);
-    ledger_.notices().chat_list_changed();
-  }
-
-  void erase_message() {
-    ledger_.erase_content(chat_.chat, seq_, seq_);
-    if (auto message = held_message(ledger_, chat_.chat, seq_)) {
-      apply_recall(*message);
-      save(*message);
-    }
-  }
 
   void receipt(std::uint64_t Member::*mark) {
     if (auto member = ledger_.read().member(chat_.chat, event_["by"].string())) {
@@ -132,11 +121,15 @@ class ChatUpdate {
       ledger_.write().put_member(chat_.chat, *member);
       ledger_.notices().members_changed(chat_.chat);
     }
-    save_chat();
+  }
+
+  void drop() {
+    drop_chat(ledger_, chat_.chat);
+    dropped_ = true;
   }
 
   void start_over() {
-    restart_chat(ledger_, chat_);
+    chat_ = restart_chat(ledger_, chat_);
     outdated_ = Outdated::chat;
   }
 
@@ -146,18 +139,20 @@ class ChatUpdate {
   std::uint64_t seq_;
   ChatRecord chat_;
   Outdated outdated_ = Outdated::nothing;
+  bool dropped_ = false;
 };
 
 struct ChatEventType {
   std::string_view name;
-  void (ChatUpdate::*apply)();
+  void (ChatUpdate::*method)();
 };
 
 constexpr auto chat_event_types = std::to_array<ChatEventType>({
     {"message", &ChatUpdate::message},
     {"edited", &ChatUpdate::edited},
     {"recalled", &ChatUpdate::recalled},
-    {"reacted", &ChatUpdate::reacted},
+    {"reacted", &ChatUpdate::change_message},
+    {"updated", &ChatUpdate::updated},
     {"read", &ChatUpdate::read},
     {"delivered", &ChatUpdate::delivered},
     {"members", &ChatUpdate::members},
@@ -175,10 +170,7 @@ Outdated apply_event(Ledger& ledger, const Json& event) {
     ledger.notices().blocks_changed();
   }
   for (const ChatEventType& known : chat_event_types) {
-    if (known.name != type) continue;
-    ChatUpdate update(ledger, event);
-    (update.*known.apply)();
-    return update.outdated();
+    if (known.name == type) return ChatUpdate(ledger, event).apply(known.method);
   }
   return Outdated::nothing;
 }

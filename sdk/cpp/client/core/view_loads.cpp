@@ -53,7 +53,8 @@ void apply_chats(Ledger& ledger, const Json& answer) {
                       .data = data_of(entry["data"]),
                       .owner = text_of(entry["owner"]),
                       .held_messages = before.held_messages,
-                      .used_pos = std::max(before.used_pos, number_of(entry["lastPos"]))};
+                      .used_pos = std::max(before.used_pos, number_of(entry["lastPos"])),
+                      .extra = merge_chat_extra("{}", entry)};
     if (entry["last"].is_object()) save_loaded_message(ledger, record, entry["last"]);
     ledger.write().put_chat(record);
     ledger.notices().chat_list_changed();
@@ -118,11 +119,12 @@ void drop_chat(Ledger& ledger, const std::string& chat) {
   ledger.notices().members_changed(chat);
 }
 
-void restart_chat(Ledger& ledger, ChatRecord chat) {
+ChatRecord restart_chat(Ledger& ledger, ChatRecord chat) {
   drop_chat(ledger, chat.chat);
   chat.stale = true;
   chat.held_messages = 0;
   ledger.write().put_chat(chat);
+  return chat;
 }
 
 void drop_view(Ledger& ledger) {

@@ -14,6 +14,7 @@ Message local_copy(const OutboxEntry& entry, const std::string& me, Now now) {
   message.mine = true;
   message.state = state_of(entry, now);
   message.error = entry.error;
+  message.extra.json.erase("sentAt");  // It belongs to the request, and the stored message will not have it.
   return message;
 }
 
@@ -29,7 +30,8 @@ Chat read_chat(const Ledger& ledger, const ChatRecord& record) {
           .name = record.name,
           .data = record.data,
           .owner = record.owner,
-          .loading = record.stale};
+          .loading = record.stale,
+          .extra = read_chat_extra(record.extra)};
 }
 
 std::vector<Chat> read_chats(const Ledger& ledger, std::size_t limit, std::size_t offset) {
@@ -39,11 +41,7 @@ std::vector<Chat> read_chats(const Ledger& ledger, std::size_t limit, std::size_
 }
 
 std::vector<Message> read_messages(const Ledger& ledger, Now now, const std::string& chat, const Range& range) {
-  const std::string& me = ledger.meta().user;
-  std::vector<Message> messages;
-  for (const std::string& json : ledger.read().messages(chat, range)) {
-    messages.push_back(read_message(parse_stored(json), chat, me));
-  }
+  std::vector<Message> messages = held_messages(ledger, chat, range);
   const bool more_follow = !messages.empty() && ledger.read().message(chat, messages.back().seq + 1);
   if (range.before == 0 && !more_follow) add_unsettled_sends(ledger, now, chat, range, messages);
   return messages;
@@ -62,6 +60,14 @@ void add_unsettled_sends(const Ledger& ledger, Now now, const std::string& chat,
                               : entry.state == State::pending && own_ids.contains(entry.id);
     if (!replaced) messages.push_back(local_copy(entry, ledger.meta().user, now));
   }
+}
+
+std::vector<Message> held_messages(const Ledger& ledger, std::string_view chat, const Range& range) {
+  std::vector<Message> messages;
+  for (const std::string& json : ledger.read().messages(chat, range)) {
+    messages.push_back(read_message(parse_stored(json), chat, ledger.meta().user));
+  }
+  return messages;
 }
 
 std::optional<Message> held_message(const Ledger& ledger, std::string_view chat, std::uint64_t seq) {

@@ -39,10 +39,12 @@ constexpr const char* to_version_1 = R"(
   CREATE INDEX handler_queue_by_message ON handler_queue (chat, seq);
 )";
 
-// Version 1 loaded the blocks only on request, so its files are marked for a reload, which drops nothing.
+// Version 1 loaded the blocks only on request, and kept no extra fields. So its files are marked for a reload of the
+// blocks and the chat list, which drops nothing.
 constexpr const char* to_version_2 = R"(
   ALTER TABLE chats ADD COLUMN held_messages INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE chats ADD COLUMN used_pos INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE chats ADD COLUMN extra TEXT NOT NULL DEFAULT '{}';
   UPDATE chats SET held_messages = (SELECT count(*) FROM messages WHERE messages.chat = chats.chat), used_pos = last_pos;
   CREATE INDEX chats_by_use ON chats (used_pos) WHERE held_messages > 1;
 

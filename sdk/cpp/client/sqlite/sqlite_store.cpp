@@ -40,7 +40,8 @@ ChatRecord read_chat_record(const Rows& row) {
           .data = row.text(8),
           .owner = row.text(9),
           .held_messages = row.count(10),
-          .used_pos = row.count(11)};
+          .used_pos = row.count(11),
+          .extra = row.text(12)};
 }
 
 QueuedEvent read_queued_event(const Rows& row) {
@@ -86,10 +87,12 @@ std::vector<T> reversed(std::vector<T> values) {
   return values;
 }
 
-/// The statement that takes the content from the queued events which meet the condition.
+/// The statement that takes the content from the queued events which meet the condition. It names the fields that stay,
+/// since any other may be content. json_patch() leaves out those that the event lacks.
 std::string blanking_where(const std::string& condition) {
-  return "UPDATE handler_queue SET json = json_set(json_remove(json, '$.text', '$.data', '$.replyTo'), '$.recalled', "
-         "json('true')) WHERE " +
+  return "UPDATE handler_queue SET json = json_patch('{}', json_object('type', json -> 'type', 'pos', json -> 'pos', "
+         "'at', json -> 'at', 'chat', json -> 'chat', 'seq', json -> 'seq', 'from', json -> 'from', "
+         "'id', json -> 'id', 'system', json -> 'system', 'recalled', json('true'))) WHERE " +
          condition;
 }
 
@@ -131,8 +134,8 @@ Meta SqliteStore::meta() {
 void SqliteStore::put_meta(const Meta& meta) {
   const Cursor cursor = meta.cursor.value_or(Cursor{});
   database_.run(
-      "UPDATE meta SET user = ?, has_cursor = ?, pos = ?, at = ?, needs_reload = ?, queues_messages = ?, held_messages "
-      "= ?",
+      "UPDATE meta SET user = ?, has_cursor = ?, pos = ?, at = ?, needs_reload = ?, queues_messages = ?, "
+      "held_messages = ?",
       meta.user, meta.cursor.has_value(), cursor.pos, cursor.at, meta.needs_reload, meta.queues_messages,
       meta.held_messages);
 }
@@ -255,12 +258,11 @@ void SqliteStore::save_chat() {
   if (!unsaved_chat_) return;
   const ChatRecord& record = *unsaved_chat_;
   database_.run(
-      "INSERT INTO chats VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12) ON CONFLICT DO UPDATE SET last_pos "
-      "= ?2, "
-      "last_seq = ?3, read_seq = ?4, unread = ?5, muted = ?6, stale = ?7, name = ?8, data = ?9, owner = ?10, "
-      "held_messages = ?11, used_pos = ?12",
+      "INSERT INTO chats VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13) ON CONFLICT DO UPDATE SET "
+      "last_pos = ?2, last_seq = ?3, read_seq = ?4, unread = ?5, muted = ?6, stale = ?7, name = ?8, data = ?9, "
+      "owner = ?10, held_messages = ?11, used_pos = ?12, extra = ?13",
       record.chat, record.last_pos, record.last_seq, record.read_seq, record.unread, record.muted, record.stale,
-      record.name, record.data, record.owner, record.held_messages, record.used_pos);
+      record.name, record.data, record.owner, record.held_messages, record.used_pos, record.extra);
   unsaved_chat_.reset();
 }
 
@@ -276,8 +278,8 @@ void SqliteStore::erase_chat(std::string_view chat) {
 void SqliteStore::erase_all_chats() {
   unsaved_chat_.reset();
   database_.script(
-      "DELETE FROM chats; DELETE FROM messages; DELETE FROM members; DELETE FROM answered_revs; DELETE FROM "
-      "early_recalls;");
+      "DELETE FROM chats; DELETE FROM messages; DELETE FROM members; DELETE FROM answered_revs; "
+      "DELETE FROM early_recalls;");
 }
 
 std::optional<std::string> SqliteStore::message(std::string_view chat, std::uint64_t seq) {

@@ -141,7 +141,7 @@ class Client {
   void on_change(std::function<void(const Changes&)> handler);
   void on_connection(std::function<void(const Connection&)> handler);
   void on_failure(std::function<void(const Failure&)> handler);
-  /// Gets each inbox event once it is saved, except a `message` or `edited` that a later event has made void by then.
+  /// Gets each inbox event once it is saved, except a `message`, `edited` or `updated` of a message erased by then.
   void on_event(std::function<void(const Event&)> handler);
   /// `on` turns false by itself after 6 s, or when that user's message arrives.
   void on_typing(std::function<void(const Typing&)> handler);

@@ -39,6 +39,19 @@ struct Content {
   std::string data{};
 };
 
+/// The fields of a chat or a message that have no member of their own, kept as the server sent them.
+struct Fields {
+  std::map<std::string, std::string> json{};  ///< By name, each value as JSON text.
+
+  // A field that is absent or of another type reads as false, 0 or empty. Numbers are whole, from 0 to 2^53 - 1.
+  bool flag(const std::string& name) const;
+  std::uint64_t number(const std::string& name) const;
+  std::string text(const std::string& name) const;
+  std::vector<std::uint64_t> numbers(const std::string& name) const;
+
+  bool operator==(const Fields&) const = default;
+};
+
 struct Message {
   std::string chat{};
   std::uint64_t seq = 0;  ///< Orders the chat. 0 until the server has stored the message.
@@ -58,6 +71,8 @@ struct Message {
 
   std::uint64_t pos = 0;  ///< Only in message handlers: the event's place in the inbox.
   std::string json{};     ///< Only in message handlers: the whole `message` event, as one line of JSON.
+
+  Fields extra{};  ///< Empty for a recalled message.
 
   bool operator==(const Message&) const = default;
 };
@@ -93,6 +108,7 @@ struct Chat {
   std::string data{};
   std::string owner{};
   bool loading = false;  ///< Known only from events so far, so its name, mute and counts may yet change.
+  Fields extra{};
 
   bool operator==(const Chat&) const = default;
 };
