@@ -81,7 +81,7 @@ TEST(Reconnecting, AMessageThatIsNotTheProtocolEndsTheConnection) {
 TEST(Reconnecting, AFullDiskIsGivenAsTheReasonForAnAckTimeout) {
   Rig rig;
   rig.connect();
-  rig.store.failing = true;
+  rig.disk.failing = true;
   rig.push("[" + message_event(1) + "]");
   rig.push(R"([{"type":"bye","code":"ack_timeout","message":"no ack","retry":true}])");
   EXPECT_EQ(rig.core().connection().reason.code, "storage");
@@ -126,9 +126,9 @@ TEST(Tokens, OneForAnotherUserStopsTheClient) {
 
 TEST(Queueing, ABatchIsOneCommitWithAscendingUuids) {
   Rig rig;
-  const int before = rig.store.commits;
+  const int before = rig.disk.commits;
   const auto ids = rig.core().submit(rig.now(), std::vector<Result<std::string>>(5000, std::string(send_to_bob)));
-  EXPECT_EQ(rig.store.commits, before + 1);
+  EXPECT_EQ(rig.disk.commits, before + 1);
   for (std::size_t i = 1; i < ids.size(); ++i) {
     ASSERT_TRUE(protocol::is_uuid_v7(*ids[i])) << *ids[i];
     ASSERT_LT(*ids[i - 1], *ids[i]);
@@ -175,10 +175,10 @@ TEST(Queueing, AnOkThatCannotBeSavedIsAskedForAgain) {
   Rig rig;
   rig.connect();
   rig.write(R"({"type":"mute","id":"a","chat":"user:bob","on":true})");
-  rig.store.failing = true;
+  rig.disk.failing = true;
   rig.push(R"([{"type":"ok","id":"a"}])");
   EXPECT_EQ(rig.core().ledger().totals().pending, 1U);
-  rig.store.failing = false;
+  rig.disk.failing = false;
   rig.connect();
   EXPECT_EQ(rig.writes.size(), 1U);
 }

@@ -174,7 +174,7 @@ TEST_F(Editing, ARecallThatOvertakesEditsTakesThemOutOfTheOutbox) {
   refuse(first, "not_found");
   EXPECT_EQ(sent(), (Sent{"one@0", ""}));
   EXPECT_EQ(rig.store.outbox_totals().last_order, 0U);
-  EXPECT_EQ(rig.core().past_refusal(second).value().code, "not_found");
+  EXPECT_EQ(rig.store.refusal(second).value().code, "not_found");
   EXPECT_TRUE(rig.link_up());
 }
 

@@ -137,7 +137,7 @@ TEST_F(Erasing, AWipeLeavesNothingAndTakesNoMoreWrites) {
 }
 
 TEST_F(Erasing, AWipeThatFailsStillStopsTheClient) {
-  rig.store.failing = true;
+  rig.disk.failing = true;
   rig.push(wipe_order);
   EXPECT_EQ(rig.core().wipe().value().error().code, "storage");
   EXPECT_EQ(rig.core().connection().reason.code, "revoked");

@@ -142,7 +142,7 @@ const std::map<std::string, Step> script_steps = {
     {"push", [](Rig& rig, const Json& frames) { rig.push(frames); }},
     {"cut", [](Rig& rig, const Json&) { rig.cut(); }},
     {"wait", [](Rig& rig, const Json& ms) { rig.wait(static_cast<std::int64_t>(number_of(ms))); }},
-    {"disk", [](Rig& rig, const Json& state) { rig.store.failing = state.string() == "failing"; }},
+    {"disk", [](Rig& rig, const Json& state) { rig.disk.failing = state.string() == "failing"; }},
     {"server", [](Rig& rig, const Json& fields) { rig.server = merged(rig.server, fields); }},
     {"sent", [](Rig& rig, const Json& writes) {
        expect_match(writes, array_of(std::exchange(rig.writes, {}), [](const Json& frame) { return frame.dump(); }));

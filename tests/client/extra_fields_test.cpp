@@ -202,14 +202,14 @@ TEST_F(ExtraFields, MatchAModelThroughRandomUpdatesFailedSavesAndRestarts) {
     const std::string value = random() % 3 == 0 ? "null" : std::to_string(step);
     protocol::ObjectWriter event;
     if (about_message) event.integer("seq", 100);
-    rig.store.failing = random() % 5 == 0;
+    rig.disk.failing = random() % 5 == 0;
     push(event.json("set", protocol::ObjectWriter().json(name, value).take()).take());
-    if (!rig.store.failing) {
+    if (!rig.disk.failing) {
       Values& model = about_message ? of_message : of_chat;
       model[name] = value;
       if (value == "null") model.erase(name);
     }
-    rig.store.failing = false;
+    rig.disk.failing = false;
     if (random() % 20 == 0) {
       rig.restart();
       rig.connect();

@@ -86,14 +86,14 @@ TEST_F(Recovering, AWriteTurnsUnconfirmedThoughTheClockWasSetBack) {
 }
 
 TEST_F(Recovering, ItIsNotOnlineWhileItCannotSaveWhatArrives) {
-  rig.store.failing = true;
+  rig.disk.failing = true;
   rig.push("[" + message_at(1, "user:bob", 1) + "]");
   EXPECT_EQ(rig.core().connection().reason.code, "storage");
   EXPECT_FALSE(online());
   rig.cut();
   rig.connect(R"({"head":1})");
   EXPECT_FALSE(online());
-  rig.store.failing = false;
+  rig.disk.failing = false;
   rig.push("[" + message_at(1, "user:bob", 1) + "]");
   EXPECT_TRUE(online());
 }

@@ -109,10 +109,10 @@ TEST_F(WindowCore, JoinsTheEndWithoutLosingOrRepeatingAMessageThatRacesWithThePa
 
 TEST_F(WindowCore, ShowsNothingFromATransactionThatFailed) {
   open(0);
-  rig.store.failing = true;
+  rig.disk.failing = true;
   rig.push("[" + message_at(1, chat, 201) + "]");
   EXPECT_EQ(state(), "<151-200");
-  rig.store.failing = false;
+  rig.disk.failing = false;
   rig.push("[" + message_at(1, chat, 201) + "]");
   EXPECT_EQ(state(), "<151-201");
   EXPECT_EQ(contents().messages.size(), 51U);
@@ -121,9 +121,9 @@ TEST_F(WindowCore, ShowsNothingFromATransactionThatFailed) {
 TEST_F(WindowCore, AsksAgainForAPageWhoseTransactionFailed) {
   serve(1);
   open(50);
-  rig.store.failing = true;
+  rig.disk.failing = true;
   push(1, R"({"type":"muted","on":true})");
-  rig.store.failing = false;
+  rig.disk.failing = false;
   rig.connect();
   push(1, R"({"type":"muted","on":true})");
   EXPECT_EQ(state(), "<25-74>");

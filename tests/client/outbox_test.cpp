@@ -93,9 +93,9 @@ TEST_F(Settling, ADiscardedRefusalIsRememberedUntilItsIdIsUsedAgain) {
   rig.write(send_x);
   rig.push(refusal_of_x);
   rig.core().discard("x").value();
-  EXPECT_EQ(rig.core().past_refusal("x").value().code, "id_conflict");
+  EXPECT_EQ(rig.store.refusal("x").value().code, "id_conflict");
   rig.write(send_x);
-  EXPECT_FALSE(rig.core().past_refusal("x"));
+  EXPECT_FALSE(rig.store.refusal("x"));
 }
 
 TEST(FailedRequests, CountAgainstTheLimitButMakeWayForTheirRetry) {

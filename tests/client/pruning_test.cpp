@@ -110,13 +110,13 @@ TEST_F(Pruning, ReachesALowerLimitInShortStepsOnceTheDiskAllows) {
   rig.connect();
   receive("user:a", 5000);
   rig.restart({.max_stored_messages = 10});
-  rig.store.failing = true;
+  rig.disk.failing = true;
   rig.wait(1000);
-  rig.store.failing = false;
-  const int commits = rig.store.commits;
+  rig.disk.failing = false;
+  const int commits = rig.disk.commits;
   rig.wait(10'000);
   EXPECT_EQ(held("user:a"), Span(4991, 5000));
-  EXPECT_EQ(rig.store.commits - commits, 3);
+  EXPECT_EQ(rig.disk.commits - commits, 3);
 }
 
 }  // namespace

@@ -8,8 +8,7 @@
 #include <vector>
 
 #include "client/core/core.hpp"
-#include "client/sqlite/sqlite_store.hpp"
-#include "client/sqlite/state_file.hpp"
+#include "client/flaky_disk.hpp"
 
 namespace bida::test {
 
@@ -21,21 +20,6 @@ Json merged(const Json& base, const Json& overrides);
 
 /// A `message` event from bob, whose id is "b" and its seq, with these fields changed.
 std::string message_at(std::uint64_t pos, std::string_view chat, std::uint64_t seq, std::string_view changes = "{}");
-
-/// A store in memory whose commits can be made to fail.
-class FlakyStore : public client::SqliteStore {
- public:
-  FlakyStore() : SqliteStore(client::open_state_in_memory()) {}
-
-  void commit() override {
-    if (failing) throw client::StoreError("the disk is full");
-    SqliteStore::commit();
-    ++commits;
-  }
-
-  bool failing = false;
-  int commits = 0;
-};
 
 class Rig {
  public:
@@ -70,7 +54,8 @@ class Rig {
   /// What the app is shown of a chat.
   std::vector<Message> messages(const std::string& chat);
 
-  FlakyStore store;
+  FlakyDisk disk;
+  client::Store& store = disk.store();
   /// Besides the fields of the exchanges, `damaged` lists the queries that get that error, each as "TYPE CHAT".
   Json server = json_of("{}");
   std::function<Result<std::string>()> token = [] { return std::string("t1"); };

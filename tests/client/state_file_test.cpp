@@ -99,7 +99,8 @@ TEST_F(StateFile, IsNotMadeWhenTheTokenFunctionThrowsAnything) {
 }
 
 TEST_F(StateFile, ShowsAChatsRowInsideItsTransactionAndNotAfterARollback) {
-  client::SqliteStore store(client::open_state_file(path).value());
+  const auto opened = client::make_sqlite_store(client::open_state_file(path).value());
+  client::Store& store = *opened;
   store.begin();
   store.put_chat({.chat = "user:bob", .unread = 1});
   store.put_chat({.chat = "user:carol", .unread = 2});
@@ -129,7 +130,8 @@ TEST_F(StateFile, TakesNoBadDraft) {
 // behind.
 TEST_F(StateFile, KeepsNoTraceOfRecalledText) {
   constexpr std::uint64_t count = 3000;
-  client::SqliteStore store(client::open_state_file(path).value());
+  const auto opened = client::make_sqlite_store(client::open_state_file(path).value());
+  client::Store& store = *opened;
   client::Notices notices;
   client::Ledger ledger(store, notices);
   std::mt19937 random(1);

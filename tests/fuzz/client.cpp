@@ -9,8 +9,7 @@
 #include <random>
 
 #include "client/core/core.hpp"
-#include "client/sqlite/sqlite_store.hpp"
-#include "client/sqlite/state_file.hpp"
+#include "client/flaky_disk.hpp"
 #include "fuzz/script.hpp"
 #include "fuzz/targets.hpp"
 
@@ -21,18 +20,6 @@ namespace sdk = bida::client;
 
 constexpr std::int64_t first_wall_ms = 1'800'000'000'000;
 constexpr std::size_t items_per_view = 4;
-
-class FillingStore final : public sdk::SqliteStore {
- public:
-  FillingStore() : SqliteStore(sdk::open_state_in_memory()) {}
-
-  void commit() override {
-    if (full) throw sdk::StoreError("the disk is full");
-    SqliteStore::commit();
-  }
-
-  bool full = false;
-};
 
 class ClientScript {
  public:
@@ -57,7 +44,7 @@ class ClientScript {
       case 'h': handle_queued(); break;
       case '+': elapsed_ms_ += leading_number(rest); break;
       case '.': cut(); break;
-      case '~': store_.full = !store_.full; break;
+      case '~': disk_.failing = !disk_.failing; break;
       case '!': restart(); break;
       default: receive(step);
     }
@@ -148,7 +135,8 @@ class ClientScript {
     require(frame["pos"].integer().value_or(UINT64_MAX) <= saved.pos, "only what is saved is acknowledged", message);
   }
 
-  FillingStore store_;
+  test::FlakyDisk disk_;
+  sdk::Store& store_ = disk_.store();
   std::optional<sdk::Core> core_;
   std::uint64_t starts_ = 0;
   std::int64_t elapsed_ms_ = 0;

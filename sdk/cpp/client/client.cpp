@@ -37,7 +37,7 @@ Result<Client> Client::open(Options options) {  // NOLINT(performance-unnecessar
   auto database = client::open_state_file(options.state);
   if (!database) return database.error();
   try {
-    auto store = std::make_unique<client::SqliteStore>(std::move(*database));
+    auto store = client::make_sqlite_store(std::move(*database));
     if (user) {
       if (const Status claimed = client::claim_store(*store, *user); !claimed) return claimed.error();
     } else if (store->meta().user.empty()) {

@@ -11,28 +11,17 @@ Answer run_load(client::Driver& driver, const Wait& wait,
                 const std::function<Result<client::Ticket>(client::Core&)>& begin) {
   const auto ticket = driver.change(begin);
   if (!ticket) return ticket.error();
-  std::optional<Answer> answer;
-  const Status waited = driver.await(wait, [&](client::Core& core) {
-    answer = core.loader().result(*ticket);
-    return answer.has_value();
-  });
+  Answer answer =
+      driver.await_result<protocol::Json>(wait, [&](client::Core& core) { return core.loader().result(*ticket); });
   driver.read([&](client::Core& core) -> Status {
     core.loader().release(*ticket);
     return Done{};
   });
-  if (!waited) return waited.error();
-  return std::move(*answer);
+  return answer;
 }
 
 Wait rest_of(const Wait& wait, std::int64_t began_ms) {
   return {wait.timeout - std::chrono::milliseconds(client::read_clocks().steady_ms - began_ms), wait.stop};
-}
-
-Status check_history_query(const client::Core& core, const std::string& chat, std::size_t limit) {
-  const auto frame = protocol::ObjectWriter("history").string("chat", chat).integer("limit", limit).take();
-  const auto checked = client::check_request(frame, core.limits());
-  if (!checked) return checked.error();
-  return Done{};
 }
 
 }  // namespace
@@ -73,7 +62,7 @@ Result<std::uint64_t> Client::unread() const {
 
 Status Client::follow(const std::string& chat, bool on) {
   return impl_->driver.change([&](client::Core& core) {
-    const Status checked = check_history_query(core, chat, 1);
+    const Status checked = client::check_page_request(chat, {}, core.limits());
     return checked ? core.loader().follow(chat, on) : checked;
   });
 }
@@ -82,7 +71,8 @@ Result<bool> Client::load_older(const std::string& chat, std::size_t limit, cons
   if (const Status started = start(); !started) return started.error();
   const Answer page = run_load(impl_->driver, wait, [&](client::Core& core) -> Result<client::Ticket> {
     const std::size_t items = std::min<std::size_t>(limit, core.limits().page_items);
-    if (const Status checked = check_history_query(core, chat, items); !checked) return checked.error();
+    const Status checked = client::check_page_request(chat, {.limit = items}, core.limits());
+    if (!checked) return checked.error();
     return core.loader().load_older(chat, items);
   });
   if (!page) return page.error();

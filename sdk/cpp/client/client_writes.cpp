@@ -182,15 +182,13 @@ Status Client::discard(const std::string& id) {
 
 Status Client::wait_for(const std::string& id, const Wait& wait) {
   if (Status started = start(); !started) return started;
-  std::optional<Error> refusal;
-  Status answered = impl_->driver.await(wait, [&](Core& core) {
+  return impl_->driver.await_result<Done>(wait, [&](Core& core) -> std::optional<Status> {
     const auto entry = core.ledger().read().request(id);
-    if (!entry) refusal = core.past_refusal(id);
-    if (entry && entry->state == State::failed) refusal = entry->error;
-    return !entry || entry->state != State::pending;
+    if (entry && entry->state == State::pending) return std::nullopt;
+    if (entry) return entry->state == State::failed ? Status(entry->error) : Done{};
+    const auto refusal = core.ledger().read().refusal(id);
+    return refusal ? Status(*refusal) : Done{};
   });
-  if (refusal) return *refusal;
-  return answered;
 }
 
 Status Client::flush(const Wait& wait, std::size_t at_most) {

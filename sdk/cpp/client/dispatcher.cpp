@@ -12,7 +12,7 @@ constexpr std::int64_t batch_ms = 100;
 constexpr std::chrono::milliseconds disk_retry_interval(250);
 
 template <typename Handler, typename Value>
-void tell(const Handler& handler, const Value& value) {
+void notify(const Handler& handler, const Value& value) {
   if (handler) handler(value);
 }
 
@@ -26,7 +26,7 @@ class Dispatcher {
 
   ~Dispatcher() {
     driver_.read([this](Core& core) -> Status {
-      core.notices().drop_through(told_through_);
+      core.notices().drop_through(delivered_through_);
       return Done{};
     });
   }
@@ -36,27 +36,27 @@ class Dispatcher {
       const Status found = driver_.await(
           {.stop = stop_}, [this](Core& core) { return collect(core); }, Driver::AfterWipe::go_on);
       if (!found) return interrupted() ? Done{} : found;
-      tell_notices();
-      if (changes_) tell(handlers_.change, *changes_);
+      deliver_notices();
+      if (changes_) notify(handlers_.change, *changes_);
       if (Status handled = handle_messages(); !handled) return handled;
     }
     return Done{};
   }
 
-  void operator()(const Connection& notice) const { tell(handlers_.connection, notice); }
-  void operator()(const Failure& notice) const { tell(handlers_.failure, notice); }
+  void operator()(const Connection& notice) const { notify(handlers_.connection, notice); }
+  void operator()(const Failure& notice) const { notify(handlers_.failure, notice); }
   void operator()(const ResetNotice& notice) const {
-    if (!notice.queued || !handlers_.take_messages()) tell(handlers_.reset, notice.reason);
+    if (!notice.queued || !handlers_.take_messages()) notify(handlers_.reset, notice.reason);
   }
-  void operator()(const Event& notice) const { tell(handlers_.event, notice); }
-  void operator()(const Typing& notice) const { tell(handlers_.typing, notice); }
-  void operator()(const Presence& notice) const { tell(handlers_.presence, notice); }
+  void operator()(const Event& notice) const { notify(handlers_.event, notice); }
+  void operator()(const Typing& notice) const { notify(handlers_.typing, notice); }
+  void operator()(const Presence& notice) const { notify(handlers_.presence, notice); }
 
  private:
   bool interrupted() const { return stop_.stop_requested() || driver_.closing(); }
 
   bool collect(Core& core) {
-    core.notices().drop_through(told_through_);
+    core.notices().drop_through(delivered_through_);
     notices_ = core.notices().peek(batch_items);
     changes_ = core.notices().take_changes();
     queued_.clear();
@@ -68,10 +68,10 @@ class Dispatcher {
   /// After a recall the batch may hold what must not be shown, and is read again.
   bool batch_is_current() const { return driver_.erasures() == erasures_; }
 
-  void tell_notices() {
+  void deliver_notices() {
     for (const NumberedNotice& next : notices_) {
       if (!batch_is_current()) return;
-      told_through_ = next.number;
+      delivered_through_ = next.number;
       std::visit(*this, next.notice);
     }
   }
@@ -91,7 +91,7 @@ class Dispatcher {
     }
     if (interrupted()) return Done{};
     if (reset) {
-      tell(handlers_.reset, *reset);
+      notify(handlers_.reset, *reset);
       save_progress(queued_.front().number);
     } else if (!batch.empty()) {
       handle_batch(batch);
@@ -129,7 +129,8 @@ class Dispatcher {
     const std::int64_t until_ms = read_clocks().steady_ms + batch_ms;
     do {
       handlers_.message(batch[done]);
-    } while (++done < batch.size() && !interrupted() && batch_is_current() && read_clocks().steady_ms < until_ms);
+      ++done;
+    } while (done < batch.size() && !interrupted() && batch_is_current() && read_clocks().steady_ms < until_ms);
   }
 
   Status dequeue(std::uint64_t through_number) {
@@ -148,7 +149,7 @@ class Dispatcher {
   const std::string& user_;
   std::stop_token stop_;
   std::vector<NumberedNotice> notices_;
-  std::uint64_t told_through_ = 0;
+  std::uint64_t delivered_through_ = 0;
   std::optional<Changes> changes_;
   std::vector<QueuedEvent> queued_;
   std::uint64_t erasures_ = 0;

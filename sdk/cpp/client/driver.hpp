@@ -66,6 +66,16 @@ class Driver {
 
   /// Blocks until `ready(core)`, which runs under the lock. Fails as Wait says, and when the client has stopped.
   Status await(const Wait& wait, const std::function<bool(Core&)>& ready, AfterWipe after_wipe = AfterWipe::fail);
+  /// The same until `probe(core)` gives a Result, which it then returns.
+  template <typename T>
+  Result<T> await_result(const Wait& wait, const std::function<std::optional<Result<T>>(Core&)>& probe) {
+    std::optional<Result<T>> result;
+    const Status waited = await(wait, [&](Core& core) {
+      result = probe(core);
+      return result.has_value();
+    });
+    return result ? std::move(*result) : Result<T>(waited.error());
+  }
 
   /// Also after close(), when it is what the next run will find.
   OutboxSize outbox_size();
@@ -83,7 +93,7 @@ class Driver {
   TokenSource token_source_;
   std::function<Status()> delete_store_;
   Transport transport_;
-  std::set<std::string> addresses_;  // This and the next are the connection's thread's.
+  std::set<std::string> addresses_;  // Only the connection's thread uses this and the next.
   std::int64_t addresses_read_ms_ = 0;
   std::atomic<bool> started_ = false;
   std::atomic<bool> closing_ = false;

@@ -16,8 +16,11 @@ std::uint64_t rev_in(const Result<Json>& answer, std::uint64_t seq) {
 
 void Conflicts::add(std::uint64_t order, const Json& refusal) {
   const auto edit = ledger_.read().request(refusal["id"].string());
-  if (!edit || edit->type != "edit" || edit->chat.empty()) return outbox_.on_answer(order, refusal);
-  waiting_.push_back({order, edit->chat, edit->seq, refusal, loader_.look_up(edit->chat, edit->seq)});
+  if (edit && edit->type == "edit" && !edit->chat.empty()) {
+    waiting_.push_back({order, edit->chat, edit->seq, refusal, loader_.look_up(edit->chat, edit->seq)});
+  } else {
+    outbox_.on_answer(order, refusal);
+  }
 }
 
 void Conflicts::settle() {

@@ -39,7 +39,7 @@ Core::Core(Store& store, CoreOptions options, Random random)
       window_(limits_),
       send_order_(ledger_, window_),
       signals_(limits_, notices_) {
-  ledger_.set_mirror(message_windows_);
+  ledger_.set_cache(message_windows_);
 }
 
 Status Core::queue_messages(Now now) {
@@ -59,8 +59,8 @@ Status Core::dequeue(std::uint64_t through_number) {
 }
 
 std::vector<Result<std::string>> Core::submit(Now now, std::span<const Result<std::string>> frames) {
-  std::vector<Result<std::string>> results;
   if (wipe_) return std::vector<Result<std::string>>(frames.size(), connection().reason);
+  std::vector<Result<std::string>> results;
   results.reserve(frames.size());
   const Status saved = ledger_.transact([&] {
     for (const auto& frame : frames) results.push_back(frame ? outbox_.add(now, *frame) : frame);
@@ -70,7 +70,7 @@ std::vector<Result<std::string>> Core::submit(Now now, std::span<const Result<st
 }
 
 Result<std::string> Core::retry(Now now, const std::string& id) {
-  link_.hurry();
+  link_.skip_backoff();
   return transact_for<std::string>(ledger_, [&] { return outbox_.retry(now, id); });
 }
 

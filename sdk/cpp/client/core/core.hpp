@@ -12,9 +12,9 @@
 #include "client/core/message_windows.hpp"
 #include "client/core/outbox.hpp"
 #include "client/core/pruner.hpp"
+#include "client/core/request_window.hpp"
 #include "client/core/send_order.hpp"
 #include "client/core/signals.hpp"
-#include "client/core/window.hpp"
 
 namespace bida::client {
 
@@ -35,7 +35,7 @@ class Core {
 
   // ---- From the driver
 
-  void on_token(Now now, const Result<std::string>& token);
+  void on_token(Now now, const Result<std::string>& token) { link_.on_token(now, token); }
   void on_open();
   /// Part of a message has arrived.
   void on_heard(Now now) { link_.on_heard(now); }
@@ -61,8 +61,6 @@ class Core {
   Status discard(const std::string& id);
   /// An id for a frame that is about to be submitted, which spares the outbox rewriting it.
   std::string fresh_id(Now now) { return outbox_.fresh_id(now); }
-  /// Why a request that was discarded or retried had been refused. Throws StoreError.
-  std::optional<Error> past_refusal(const std::string& id) const { return ledger_.read().refusal(id); }
 
   /// Set once the server has ordered a wipe, to the outcome of erasing the store. The core has then stopped, and takes
   /// no more writes.
@@ -110,7 +108,7 @@ class Core {
   MessageWindows message_windows_;
   Conflicts conflicts_;
   Pruner pruner_;
-  Window window_;
+  RequestWindow window_;
   SendOrder send_order_;
   Signals signals_;
   std::optional<RecallCheck> recall_check_;
@@ -119,7 +117,7 @@ class Core {
   bool reports_events_ = false;
   bool hello_due_ = false;
   bool ack_due_ = false;
-  bool progressed_ = false;
+  bool progressed_ = false;  // The current batch of frames has applied an event or answered a write.
 };
 
 }  // namespace bida::client

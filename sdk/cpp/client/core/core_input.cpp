@@ -1,22 +1,16 @@
 // What arrives from the server.
-#include <utility>
-
 #include "client/core/core.hpp"
 
 namespace bida::client {
 namespace {
 
-/// The server repeats events that are not acknowledged, but these it says once.
-bool is_said_once(const Json& frame) {
+/// The server pushes an unacknowledged event again, but never these. So if they cannot be saved, the link must restart.
+bool is_never_repeated(const Json& frame) {
   const std::string_view type = frame["type"].string();
   return type == "welcome" || type == "ok" || type == "error" || type == "bye";
 }
 
 }  // namespace
-
-void Core::on_token(Now now, const Result<std::string>& token) {
-  link_.on_token(now, token);
-}
 
 void Core::on_open() {
   if (link_.state() != Link::State::connecting) return;
@@ -36,7 +30,7 @@ void Core::on_messages(Now now, std::span<const std::string> messages) {
   for (const std::string& message : messages) {
     auto array = Json::parse(message);
     if (!array || !array->is_array()) break;
-    must_save |= std::any_of(array->items().begin(), array->items().end(), is_said_once);
+    must_save |= std::any_of(array->items().begin(), array->items().end(), is_never_repeated);
     arrays.push_back(std::move(*array));
   }
 
@@ -50,7 +44,7 @@ void Core::on_messages(Now now, std::span<const std::string> messages) {
     outbox_.save_oks();
     outbox_.sweep();
     reload_undone_recalls();
-    for (const auto& page : loader_.take_older_pages()) pruner_.make_room(now, page.chat, page.messages);
+    for (const auto& page : loader_.take_older_pages()) pruner_.add_allowance(now, page.chat, page.messages);
     pruner_.step();
   });
   if (wipe_due_) {
@@ -65,7 +59,8 @@ void Core::on_messages(Now now, std::span<const std::string> messages) {
       loader_.start_over();
       link_.fail(now, saved.error());
     }
-    return link_.set_save_error(saved.error());
+    link_.set_save_error(saved.error());
+    return;
   }
   if (recall_check_ && ledger_.pos() >= recall_check_->head) recall_check_.reset();
   if (progressed_) {
@@ -78,8 +73,9 @@ void Core::on_messages(Now now, std::span<const std::string> messages) {
 void Core::on_frame(Now now, const Json& frame) {
   if (!link_.open()) return;
   const std::string_view type = frame["type"].string();
-  if (type == "bye") return on_bye(now, frame);
-  if (!link_.online()) {
+  if (type == "bye") {
+    on_bye(now, frame);
+  } else if (!link_.online()) {
     if (type == "welcome") on_welcome(now, frame);
   } else if (type == "ok" || type == "error") {
     on_answer(now, frame);
@@ -97,19 +93,23 @@ void Core::on_frame(Now now, const Json& frame) {
 
 void Core::on_bye(Now now, const Json& frame) {
   const Error reason = error_of(frame);
-  if (reason.code == "revoked") {
-    wipe_due_ = frame["wipe"].boolean();
-    if (!wipe_due_) return link_.on_revoked(now, reason);
-    return link_.stop({reason.code, reason.message + "; this device's state file is deleted"});
+  if (reason.code == "revoked" && frame["wipe"].boolean()) {
+    wipe_due_ = true;
+    link_.stop({reason.code, reason.message + "; this device's state file is deleted"});
+  } else if (reason.code == "revoked") {
+    link_.on_revoked(now, reason);
+  } else if (frame["retry"].boolean()) {
+    link_.fail(now, reason.code == "ack_timeout" ? link_.save_error().value_or(reason) : reason);
+  } else {
+    link_.stop(reason);
   }
-  if (!frame["retry"].boolean()) return link_.stop(reason);
-  link_.fail(now, reason.code == "ack_timeout" ? link_.save_error().value_or(reason) : reason);
 }
 
 void Core::on_welcome(Now now, const Json& frame) {
   Meta& meta = ledger_.edit_meta();
   if (frame["user"].string() != meta.user) {
-    return link_.stop({"wrong_user", "the token is for another user than " + meta.user + ", whose state file this is"});
+    link_.stop({"wrong_user", "the token is for another user than " + meta.user + ", whose state file this is"});
+    return;
   }
   const Cursor start{number_of(frame["cursor"]["pos"]), number_of(frame["cursor"]["at"])};
   std::string reset = text_of(frame["reset"]);
@@ -143,19 +143,20 @@ void Core::on_event(const Json& event, std::uint64_t pos) {
     if (event["from"].string() == me) outbox_.on_own_message(event);
     signals_.on_message(event, me);
   }
-  loader_.on_outdated(chat, apply_event(ledger_, event));
+  const Outdated outdated = apply_event(ledger_, event);
+  loader_.on_outdated(chat, outdated);
   message_windows_.on_event(event);
   if (reports_events_) {
     ledger_.notices().add(Event{std::string(type), pos, std::string(chat), number_of(event["seq"]), event.dump()});
   }
-  ledger_.edit_meta().cursor = Cursor{pos, number_of(event["at"])};
+  ledger_.advance_cursor({pos, number_of(event["at"])});
   progressed_ = true;
   loader_.apply_due();
 }
 
 void Core::on_answer(Now now, const Json& answer) {
   const std::string_view id = answer["id"].string();
-  const std::optional<Window::Slot> slot = window_.pop(now, id);
+  const std::optional<RequestWindow::Slot> slot = window_.pop(now, id);
   if (!slot) {
     // Sending the skipped request again on this connection would let it fall behind later ones.
     if (window_.holds(id)) link_.fail(now, {"network", "the server skipped an answer"});

@@ -1,6 +1,4 @@
 // What goes to the server, and when.
-#include <utility>
-
 #include "client/core/core.hpp"
 
 namespace bida::client {
@@ -14,7 +12,8 @@ std::vector<std::string> pack_into_arrays(const std::vector<std::string>& frames
   protocol::ArrayWriter array;
   for (const std::string& frame : frames) {
     if (array.count() > 0 && array.bytes() + frame.size() >= array_bytes) {
-      messages.push_back(std::exchange(array, {}).take());
+      messages.push_back(array.take());
+      array = {};
     }
     array.add(frame);
   }
@@ -49,8 +48,11 @@ Output Core::poll(Now now) {
 void Core::give_up_on_answer(Now now) {
   window_.on_timeout();
   link_.reset_backoff();
-  if (window_.is_held()) return link_.replace_connection(now);
-  link_.fail(now, {"timeout", "the server has not answered a request"});
+  if (window_.is_held()) {
+    link_.replace_connection(now);
+  } else {
+    link_.fail(now, {"timeout", "the server has not answered a request"});
+  }
 }
 
 std::string Core::hello() const {
@@ -66,19 +68,20 @@ std::string Core::hello() const {
 }
 
 std::vector<std::string> Core::take_frames(Now now) {
-  if (link_.open() && std::exchange(hello_due_, false)) return {hello()};
+  if (link_.open() && hello_due_) {
+    hello_due_ = false;
+    return {hello()};
+  }
   if (!link_.online()) return {};
 
   std::vector<std::string> frames = signals_.take_frames();
-  if (std::exchange(ack_due_, false)) {
-    frames.push_back(protocol::ObjectWriter("ack").integer("pos", ledger_.pos()).take());
-  }
+  if (ack_due_) frames.push_back(protocol::ObjectWriter("ack").integer("pos", ledger_.pos()).take());
+  ack_due_ = false;
   if (link_.take_new_token()) frames.push_back(protocol::ObjectWriter("token").string("token", link_.token()).take());
   // The window's ping has no time limit, since on a slow link it waits behind the requests.
   const bool pings_for_window = window_.take_ping(now);
-  if (link_.take_ping(now, outbox_.take_wish_for_head()) || pings_for_window) {
-    frames.push_back(protocol::ObjectWriter("ping").take());
-  }
+  if (outbox_.take_head_request()) link_.request_ping();
+  if (link_.take_ping(now) || pings_for_window) frames.push_back(protocol::ObjectWriter("ping").take());
   add_requests(now, frames);
   return frames;
 }
@@ -87,9 +90,10 @@ std::vector<std::string> Core::take_frames(Now now) {
 void Core::add_requests(Now now, std::vector<std::string>& frames) {
   const std::size_t query_room = std::min(window_.free_slots(), window_.free_bytes() / protocol::kib);
   const auto is_in_use = [this](std::string_view id) { return window_.holds(id); };
-  for (Loader::Ask& ask : loader_.next_queries(query_room, is_in_use)) {
-    window_.push(now, {.id = std::move(ask.id), .bytes = ask.frame.size(), .may_overtake = true, .query = ask.number});
-    frames.push_back(std::move(ask.frame));
+  for (Loader::OutgoingQuery& query : loader_.next_queries(query_room, is_in_use)) {
+    window_.push(now,
+                 {.id = std::move(query.id), .bytes = query.frame.size(), .may_overtake = true, .query = query.number});
+    frames.push_back(std::move(query.frame));
   }
   send_order_.fill(now, frames);
 }
@@ -99,7 +103,8 @@ void Core::forget_closed_connection() {
   send_order_.clear();
   conflicts_.on_disconnect();
   loader_.on_disconnect();
-  hello_due_ = ack_due_ = false;
+  hello_due_ = false;
+  ack_due_ = false;
 }
 
 }  // namespace bida::client

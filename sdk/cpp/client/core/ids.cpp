@@ -14,9 +14,12 @@
 namespace bida {
 namespace {
 
-void append_hex(std::string& out, std::uint64_t value, unsigned digits) {
+/// The lowest `digits` hexadecimal digits of `value`.
+std::string low_hex(std::uint64_t value, std::size_t digits) {
   constexpr std::string_view alphabet = "0123456789abcdef";
-  while (digits-- > 0) out += alphabet[(value >> (4 * digits)) & 0xFU];
+  std::string out(digits, '0');
+  for (std::size_t i = 0; i < digits; ++i) out[digits - 1 - i] = alphabet[(value >> (4 * i)) & 0xFU];
+  return out;
 }
 
 std::string decode_base64url(std::string_view text) {
@@ -47,7 +50,7 @@ std::string reply_id(const Message& message, std::string_view part) {
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
   EVP_Digest(name.data(), name.size(), digest.data(), nullptr, EVP_sha256(), nullptr);
   std::string id = "re-";
-  for (std::size_t i = 0; i < digest.size() / 2; ++i) append_hex(id, digest[i], 2);
+  for (std::size_t i = 0; i < digest.size() / 2; ++i) id += low_hex(digest[i], 2);
   return id;
 }
 
@@ -59,15 +62,9 @@ std::string IdMaker::next(std::int64_t wall_ms, const Random& random) {
   constexpr std::uint64_t variant_mask = 0x3FFF;
   last_stamp_ = std::max(last_stamp_ + 1, static_cast<std::uint64_t>(wall_ms) << counter_bits);
   const std::uint64_t ms = last_stamp_ >> counter_bits;
-  const std::uint64_t chance = random();
-
-  std::string id;
-  append_hex(id, ms >> 16U, 8);
-  append_hex(id += '-', ms, 4);
-  append_hex(id += "-7", last_stamp_, 3);
-  append_hex(id += '-', variant_bits | ((chance >> 48U) & variant_mask), 4);
-  append_hex(id += '-', chance, 12);
-  return id;
+  const std::uint64_t random_bits = random();
+  return low_hex(ms >> 16U, 8) + '-' + low_hex(ms, 4) + "-7" + low_hex(last_stamp_, 3) + '-' +
+         low_hex(variant_bits | ((random_bits >> 48U) & variant_mask), 4) + '-' + low_hex(random_bits, 12);
 }
 
 Result<Claims> read_claims(std::string_view token) {

@@ -1,7 +1,6 @@
 #include "client/core/ledger.hpp"
 
-#include <utility>
-
+#include "protocol/error.hpp"
 #include "protocol/json.hpp"
 
 namespace bida::client {
@@ -14,6 +13,8 @@ Ledger::Ledger(Store& store, Notices& published)
     : store_(store), published_(published), meta_(store.meta()), totals_(store.outbox_totals()) {}
 
 Status Ledger::transact(const std::function<void()>& work) {
+  protocol::invariant(!in_transaction_, "the SDK's transactions do not nest");
+  in_transaction_ = true;
   const Meta saved_meta = meta_;
   const OutboxTotals saved_totals = totals_;
   try {
@@ -21,7 +22,9 @@ Status Ledger::transact(const std::function<void()>& work) {
     if (meta_ != saved_meta) write().put_meta(meta_);
     if (begun_) store_.commit();
   } catch (const StoreError& error) {
-    if (std::exchange(begun_, false)) store_.rollback();
+    if (begun_) store_.rollback();
+    begun_ = false;
+    in_transaction_ = false;
     meta_ = saved_meta;
     totals_ = saved_totals;
     staged_ = {};
@@ -29,15 +32,24 @@ Status Ledger::transact(const std::function<void()>& work) {
     return storage_error(error);
   }
   begun_ = false;
+  in_transaction_ = false;
   published_.absorb(staged_);
-  for (const auto& step : std::exchange(steps_after_commit_, {})) step();
+  for (const auto& step : steps_after_commit_) step();
+  steps_after_commit_.clear();
   if (purge_due_) purge();
   return Done{};
 }
 
 Store& Ledger::write() {
-  if (!std::exchange(begun_, true)) store_.begin();
+  protocol::invariant(in_transaction_, "the SDK writes only inside a transaction");
+  if (!begun_) store_.begin();
+  begun_ = true;
   return store_;
+}
+
+void Ledger::advance_cursor(Cursor event) {
+  protocol::invariant(in_transaction_ && event.pos == pos() + 1, "the cursor moves only over contiguous saved events");
+  meta_.cursor = event;
 }
 
 void Ledger::erase_content(std::string_view chat, std::uint64_t first_seq, std::uint64_t last_seq) {

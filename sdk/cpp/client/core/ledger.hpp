@@ -11,13 +11,13 @@ namespace bida::client {
 
 Error storage_error(const StoreError& cause);
 
-/// Keeps copies of messages in memory, among them ones that the store does not hold.
-class Mirror {
+/// Copies of messages in memory, which the open windows keep. The store may not hold them.
+class MessageCache {
  public:
-  Mirror() = default;
-  Mirror(const Mirror&) = delete;
-  Mirror& operator=(const Mirror&) = delete;
-  virtual ~Mirror() = default;
+  MessageCache() = default;
+  MessageCache(const MessageCache&) = delete;
+  MessageCache& operator=(const MessageCache&) = delete;
+  virtual ~MessageCache() = default;
 
   /// Inside a transaction: what is known of that chat no longer holds. An empty `chat` stands for all.
   virtual void on_dropped(std::string_view chat) = 0;
@@ -25,17 +25,18 @@ class Mirror {
   virtual const Message* find(std::string_view chat, std::uint64_t seq) const = 0;
 };
 
-/// The store, and all in memory that must change only when the store does. A failed transaction leaves no trace.
+/// Runs the transactions on the store, and owns the state in memory that must commit or roll back with them: the
+/// cursor, the outbox's totals and the notices for the app. A failed transaction leaves no trace.
 class Ledger {
  public:
   /// Throws StoreError.
   Ledger(Store& store, Notices& published);
 
-  void set_mirror(Mirror& mirror) { mirror_ = &mirror; }
+  void set_cache(MessageCache& cache) { cache_ = &cache; }
   /// Null unless one was set.
-  Mirror* mirror() const { return mirror_; }
+  MessageCache* cache() const { return cache_; }
 
-  /// Runs `work` as one transaction, which costs nothing if it writes nothing.
+  /// Runs `work` as one transaction, which costs nothing if it writes nothing. Transactions do not nest.
   Status transact(const std::function<void()>& work);
 
   Store& read() const { return store_; }
@@ -45,9 +46,11 @@ class Ledger {
   /// Grows whenever content is erased, so that copies in memory can be told to be out of date.
   std::uint64_t erasures() const { return erasures_; }
 
-  // The rest is for `work`.
+  // The rest may be called only inside a transaction.
 
   Store& write();
+  /// Moves the cursor to the event that this transaction has just applied, which must be the next in the inbox.
+  void advance_cursor(Cursor event);
   Meta& edit_meta() { return meta_; }
   OutboxTotals& edit_totals() { return totals_; }
   /// Published by the commit.
@@ -68,13 +71,14 @@ class Ledger {
 
   Store& store_;
   Notices& published_;
-  Mirror* mirror_ = nullptr;
+  MessageCache* cache_ = nullptr;
   Notices staged_;
   std::vector<std::function<void()>> steps_after_commit_;
   Meta meta_;
   OutboxTotals totals_;
   std::uint64_t erasures_ = 0;
-  bool begun_ = false;
+  bool in_transaction_ = false;
+  bool begun_ = false;  // The store has been told to begin, which waits for the first write.
   bool purge_due_ = false;
 };
 

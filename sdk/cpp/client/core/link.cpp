@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "client/core/ids.hpp"
+#include "protocol/error.hpp"
 
 namespace bida::client {
 namespace {
@@ -23,7 +24,7 @@ constexpr std::int64_t pings_per_idle_timeout = 3;
 }  // namespace
 
 void Link::on_token(Now now, const Result<std::string>& token) {
-  asking_ = false;
+  fetching_token_ = false;
   if (state_ == State::stopped) return;
   if (!token) {
     plan_refresh(now, false);
@@ -32,7 +33,8 @@ void Link::on_token(Now now, const Result<std::string>& token) {
   }
   const auto claims = read_claims(*token);
   if (claims && claims->user != user_) {
-    return stop({"wrong_user", "the new token is for " + claims->user + ", but the state file belongs to " + user_});
+    stop({"wrong_user", "the new token is for " + claims->user + ", but the state file belongs to " + user_});
+    return;
   }
   const auto expires_ms = claims ? claims->expires_ms : std::nullopt;
   const bool renewed = expires_ms > token_expires_ms_ && expires_ms > now.wall_ms;
@@ -46,11 +48,12 @@ void Link::on_token(Now now, const Result<std::string>& token) {
 }
 
 void Link::on_open() {
-  state_ = State::greeting;
+  state_ = State::awaiting_welcome;
   token_unsent_ = false;
 }
 
 void Link::on_welcome(Now now, std::uint64_t ping_interval_ms) {
+  protocol::invariant(state_ == State::awaiting_welcome, "a connection is welcomed once, after it has opened");
   ping_interval_ms_ = std::max(static_cast<std::int64_t>(ping_interval_ms), shortest_ping_interval_ms);
   online_since_ms_ = now.steady_ms;
   token_revoked_ = false;
@@ -64,7 +67,7 @@ void Link::on_heard(Now now) {
 }
 
 void Link::fail(Now now, Error reason) {
-  if (state_ == State::stopped || state_ == State::resting) return;
+  if (state_ == State::stopped || state_ == State::backing_off) return;
   if (online() && now.steady_ms - online_since_ms_ >= healthy_after_ms) backoff_.reset();
   token_refused_ |= reason.code == "token_expired";
   // Coming back pushes out another of the user's devices, however well this connection has worked.
@@ -73,7 +76,7 @@ void Link::fail(Now now, Error reason) {
   retry_at_ms_ = now.steady_ms + delay_ms;
   output_.disconnect = true;
   output_.connect = false;
-  enter(State::resting, {Connection::Phase::waiting, std::move(reason), std::chrono::milliseconds(delay_ms)});
+  enter(State::backing_off, {Connection::Phase::waiting, std::move(reason), std::chrono::milliseconds(delay_ms)});
 }
 
 void Link::replace_connection(Now now) {
@@ -89,7 +92,10 @@ void Link::stop(Error reason) {
 }
 
 void Link::on_revoked(Now now, Error reason) {
-  if (token_revoked_) return stop(std::move(reason));
+  if (token_revoked_) {
+    stop(std::move(reason));
+    return;
+  }
   token_revoked_ = true;
   token_refused_ = true;
   fail(now, std::move(reason));
@@ -97,7 +103,7 @@ void Link::on_revoked(Now now, Error reason) {
 
 void Link::recheck(Now now) {
   backoff_.reset();
-  hurry();
+  skip_backoff();
   if (!online()) return;
   ping_wanted_ = true;
   give_up_at_ms_ = std::min(give_up_at_ms_, now.steady_ms + recheck_limit_ms);
@@ -112,27 +118,33 @@ void Link::set_save_error(std::optional<Error> error) {
 void Link::tick(Now now) {
   follow_clocks(now);
   if (now.steady_ms < deadline_ms()) return;
-  if (state_ == State::resting) {
-    enter(State::needs_token, {.phase = Connection::Phase::connecting, .reason = connection_.reason});
-    const bool expired = token_refused_ || token_expires_ms_.value_or(never) <= now.wall_ms;
-    return token_.empty() || expired ? ask_for_token() : connect(now);
-  }
   // A process that was frozen has sent no ping, but need not wait for one to fail.
   const bool idled_out =
       online() && now.steady_ms - last_heard_ms_ > pings_per_idle_timeout * ping_interval_ms_ + silence_limit_ms;
-  if (now.steady_ms >= give_up_at_ms_ || idled_out) return fail(now, {"timeout", "the server has gone silent"});
-  if (online() && now.steady_ms >= refresh_at_ms_) ask_for_token();
+  if (state_ == State::backing_off) {
+    enter(State::needs_token, {.phase = Connection::Phase::connecting, .reason = connection_.reason});
+    if (token_.empty() || token_refused_ || token_expires_ms_.value_or(never) <= now.wall_ms) {
+      ask_for_token();
+    } else {
+      connect(now);
+    }
+  } else if (now.steady_ms >= give_up_at_ms_ || idled_out) {
+    fail(now, {"timeout", "the server has gone silent"});
+  } else if (online() && now.steady_ms >= refresh_at_ms_) {
+    ask_for_token();
+  }
 }
 
-bool Link::take_ping(Now now, bool wished) {
-  wished |= std::exchange(ping_wanted_, false);
-  if (!online() || (!wished && now.steady_ms < ping_due_ms())) return false;
+bool Link::take_ping(Now now) {
+  if (!online() || (!ping_wanted_ && now.steady_ms < ping_due_ms())) return false;
+  ping_wanted_ = false;
   give_up_at_ms_ = std::min(give_up_at_ms_, now.steady_ms + silence_limit_ms);
   return true;
 }
 
 bool Link::take_new_token() {
-  return online() && std::exchange(token_unsent_, false);
+  if (!online()) return false;
+  return std::exchange(token_unsent_, false);
 }
 
 Output Link::take_output() {
@@ -175,7 +187,8 @@ void Link::connect(Now now) {
 
 void Link::ask_for_token() {
   refresh_at_ms_ = never;
-  if (!std::exchange(asking_, true)) output_.fetch_token = true;
+  if (!fetching_token_) output_.fetch_token = true;
+  fetching_token_ = true;
 }
 
 // An app that hands out the same token again, or none, is asked less and less often.
@@ -196,10 +209,10 @@ std::int64_t Link::ping_due_ms() const {
 
 std::int64_t Link::deadline_ms() const {
   switch (state_) {
-    case State::resting:
+    case State::backing_off:
       return retry_at_ms_;
     case State::connecting:
-    case State::greeting:
+    case State::awaiting_welcome:
       return give_up_at_ms_;
     case State::online:
       return std::min({give_up_at_ms_, ping_due_ms(), refresh_at_ms_});

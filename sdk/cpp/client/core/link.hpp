@@ -21,14 +21,14 @@ struct Output {
 /// Keeps one connection alive: tokens, connecting, back-off, pings and noticing silence. It reads no frames.
 class Link {
  public:
-  enum class State { resting, needs_token, connecting, greeting, online, stopped };
+  enum class State { backing_off, needs_token, connecting, awaiting_welcome, online, stopped };
 
   Link(std::string user, const Random& random, Notices& notices)
       : user_(std::move(user)), random_(random), notices_(notices) {}
 
   State state() const { return state_; }
   bool online() const { return state_ == State::online; }
-  bool open() const { return online() || state_ == State::greeting; }
+  bool open() const { return online() || state_ == State::awaiting_welcome; }
   const Connection& connection() const { return connection_; }
   const std::string& token() const { return token_; }
 
@@ -46,21 +46,22 @@ class Link {
   void stop(Error reason);
   /// The server has revoked the token. The app is asked for another, and if that is revoked too the link stops.
   void on_revoked(Now now, Error reason);
-  /// The connection may have died without a sound, or a failed one may work now: finds out within seconds.
+  /// The connection may have died silently, or a failed one may work now: finds out within seconds.
   void recheck(Now now);
   /// While arriving events cannot be saved, an open connection is shown to the app as waiting, for that reason.
   void set_save_error(std::optional<Error> error);
   const std::optional<Error>& save_error() const { return save_error_; }
-  /// Cuts the current back-off short.
-  void hurry() { retry_at_ms_ = 0; }
+  void skip_backoff() { retry_at_ms_ = 0; }
 
   /// Runs the timers.
   void tick(Now now);
-  /// Whether to send a `ping` now; `wished` asks for one ahead of its time.
-  bool take_ping(Now now, bool wished);
+  /// Makes the next ping due at once.
+  void request_ping() { ping_wanted_ = true; }
+  /// Whether to send a `ping` now.
+  bool take_ping(Now now);
   /// Whether to send the token now, because it is newer than the one in `hello`.
   bool take_new_token();
-  /// All but the messages.
+  /// What the driver is to do. The caller adds the messages.
   Output take_output();
 
  private:
@@ -76,13 +77,13 @@ class Link {
   std::string user_;
   const Random& random_;
   Notices& notices_;
-  State state_ = State::resting;
+  State state_ = State::backing_off;
   Connection connection_;
   Output output_;
 
   Backoff backoff_;
   std::int64_t retry_at_ms_ = 0;
-  std::int64_t give_up_at_ms_ = never;  // No welcome, or nothing since a ping.
+  std::int64_t give_up_at_ms_ = never;  // The deadline for the welcome, or for any frame after a ping.
   std::int64_t online_since_ms_ = 0;
   std::int64_t last_sent_ms_ = 0;
   std::int64_t last_heard_ms_ = 0;
@@ -96,7 +97,7 @@ class Link {
   bool token_refused_ = false;
   bool token_revoked_ = false;  // Since the last welcome.
   bool token_unsent_ = false;
-  bool asking_ = false;
+  bool fetching_token_ = false;
   Backoff refresh_backoff_;
   std::int64_t refresh_at_ms_ = never;
 };

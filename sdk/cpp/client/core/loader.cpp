@@ -14,10 +14,6 @@ constexpr std::size_t verified_page_items = 256;
 /// Each search for stale chats has to step over the refused ones, so after this many it waits for the next connection.
 constexpr std::size_t max_refused_chats = 256;
 
-bool is_refusal(const Json& answer) {
-  return answer["type"].string() == "error";
-}
-
 }  // namespace
 
 Status Loader::follow(const std::string& chat, bool on) {
@@ -35,16 +31,8 @@ Ticket Loader::load_older(const std::string& chat, std::size_t limit) {
   return add_job({.query = {.kind = Kind::older, .chat = chat}, .limit = limit});
 }
 
-Ticket Loader::load_blocks() {
-  return add_job({.query = {.kind = Kind::blocks}});
-}
-
 Ticket Loader::look_up(const std::string& chat, std::uint64_t seq) {
   return add_job({.query = {.kind = Kind::lookup, .chat = chat, .seq = seq}});
-}
-
-Ticket Loader::pass_through(Json query) {
-  return add_job({.query = {.kind = Kind::other}, .frame = std::move(query)});
 }
 
 Ticket Loader::load_page(Json query, std::function<void(const Json& answer)> take) {
@@ -58,22 +46,23 @@ Ticket Loader::add_job(Job job) {
   return last_ticket_;
 }
 
-std::vector<Loader::Ask> Loader::next_queries(std::size_t room,
-                                              const std::function<bool(std::string_view id)>& is_in_use) {
+std::vector<Loader::OutgoingQuery> Loader::next_queries(std::size_t room,
+                                                        const std::function<bool(std::string_view id)>& is_in_use) {
   const std::vector<Query> wanted = wanted_queries();
   idle_ = wanted.empty();
-  std::vector<Ask> asks;
+  std::vector<OutgoingQuery> outgoing;
   for (const Query& query : wanted) {
-    if (asks.size() == room || open_.size() == max_open_queries) break;
+    if (outgoing.size() == room || open_.size() == max_open_queries) break;
     if (is_open(query)) continue;
     std::string id;
     do {
-      id = "q" + std::to_string(++last_number_);
+      ++last_number_;
+      id = "q" + std::to_string(last_number_);
     } while (is_in_use(id));
-    asks.push_back({.number = last_number_, .id = id, .frame = frame_of(query, id)});
+    outgoing.push_back({.number = last_number_, .id = id, .frame = frame_of(query, id)});
     open_.emplace(last_number_, query);
   }
-  return asks;
+  return outgoing;
 }
 
 std::vector<Loader::Query> Loader::wanted_queries() {
@@ -91,31 +80,34 @@ std::vector<Loader::Query> Loader::wanted_queries() {
     wanted.push_back(job.query);
     if (job.query.kind == Kind::older) wanted.back().seq = ledger_.read().oldest_seq(job.query.chat);
   }
-  for (const auto& [chat, wants] : followed_) {
-    if (wants.history) wanted.push_back({.kind = Kind::newest, .chat = chat});
-    if (wants.members) wanted.push_back({.kind = Kind::members, .chat = chat});
+  for (const auto& [chat, missing] : followed_) {
+    if (missing.history) wanted.push_back({.kind = Kind::newest, .chat = chat});
+    if (missing.members) wanted.push_back({.kind = Kind::members, .chat = chat});
   }
-  if (!reloading) want_stale_chats(wanted);  // A reload clears most stale marks by itself.
+  // A page of the chat list clears many stale marks, so the stale chats wait while one is wanted or on its way.
+  if (!reloading && !is_open({.kind = Kind::chat_list})) want_stale_chats(wanted);
   return wanted;
 }
 
-// Many stale chats are loaded with the list, a page for each query, so that they do not use up the user's rate limit.
-// They are mostly at its top. In case they are not, a pass ends once it has taken as many queries as it could still
-// save, and as many chats are then loaded one by one.
+// Many stale chats are loaded by paging through the chat list, so that they do not use up the user's rate limit. They
+// are mostly at its top. In case they are not, the paging stops once it has cost as many queries as it could still
+// save, and that many chats are then loaded one by one before it may start again.
 void Loader::want_stale_chats(std::vector<Query>& wanted) {
-  if (is_open({.kind = Kind::chat_list})) return wanted.push_back({.kind = Kind::chat_list});
   if (refused_chats_.size() >= max_refused_chats) return;
   const std::size_t few = max_open_queries + listed_pages_;
   std::vector<std::string> stale = ledger_.read().stale_chats(few + 1 + refused_chats_.size());
   std::erase_if(stale, [this](const std::string& chat) { return refused_chats_.contains(chat); });
-  if (stale.size() > few && singles_owed_ == 0 && !list_refused_) return wanted.push_back({.kind = Kind::chat_list});
+  if (stale.size() > few && single_loads_due_ == 0 && !list_refused_) {
+    wanted.push_back({.kind = Kind::chat_list});
+    return;
+  }
   if (listed_pages_ > 0) end_listing();
-  if (stale.empty()) singles_owed_ = 0;
+  if (stale.empty()) single_loads_due_ = 0;
   for (std::string& chat : stale) wanted.push_back({.kind = Kind::chat, .chat = std::move(chat)});
 }
 
 void Loader::end_listing() {
-  singles_owed_ = max_open_queries + listed_pages_;
+  single_loads_due_ = max_open_queries + listed_pages_;
   listed_pages_ = 0;
   next_page_.clear();
 }
@@ -198,7 +190,7 @@ bool Loader::apply(const Query& query, const Json& answer) {
     case Kind::chat:
       if (answer["chats"].items().empty()) drop_chat(ledger_, query.chat);
       apply_chats(ledger_, answer);
-      if (singles_owed_ > 0) --singles_owed_;
+      if (single_loads_due_ > 0) --single_loads_due_;
       break;
     case Kind::newest:
       return apply_history(ledger_, query.chat, 0, answer);
@@ -259,8 +251,8 @@ void Loader::on_disconnect() {
   held_.clear();
   // A refusal has no head. It may have come from commits that this device never saved and the server has since lost,
   // and then no reset follows.
-  for (auto& [chat, wants] : followed_) {
-    if (wants.refused) wants = {};
+  for (auto& [chat, missing] : followed_) {
+    if (missing.refused) missing = {};
   }
   list_refused_ = false;
   refused_chats_.clear();
@@ -272,7 +264,7 @@ void Loader::start_over() {
   listed_pages_ = 0;
   wants_blocks_ = true;
   idle_ = false;
-  for (auto& [chat, wants] : followed_) wants = {};
+  for (auto& [chat, missing] : followed_) missing = {};
   for (auto& [ticket, job] : jobs_) job.result.reset();
 }
 

@@ -19,7 +19,7 @@ using Ticket = std::uint64_t;
 /// Decides which queries to ask, and holds each answer until the cursor has reached its `head`.
 class Loader {
  public:
-  struct Ask {
+  struct OutgoingQuery {
     std::uint64_t number = 0;  ///< For on_answer().
     std::string id{};
     std::string frame{};
@@ -37,11 +37,11 @@ class Loader {
   bool follows(const std::string& chat) const { return followed_.contains(chat); }
   Ticket load_older(const std::string& chat, std::size_t limit);
   /// Its result also shows that every event from before the call has been saved.
-  Ticket load_blocks();
+  Ticket load_blocks() { return add_job({.query = {.kind = Kind::blocks}}); }
   /// The same, for a page of history that holds only that message. Nothing is stored.
   Ticket look_up(const std::string& chat, std::uint64_t seq);
   /// `query` has been checked.
-  Ticket pass_through(Json query);
+  Ticket pass_through(Json query) { return add_job({.query = {.kind = Kind::other}, .frame = std::move(query)}); }
   /// Gives the answer to `take` and keeps no copy. That runs inside a transaction: at once for a refusal, and otherwise
   /// with the cursor at the answer's `head`. If the transaction fails, the query is asked again.
   Ticket load_page(Json query, std::function<void(const Json& answer)> take);
@@ -53,7 +53,7 @@ class Loader {
 
   /// Up to `room` queries to send now. Their ids avoid those in use, or a query's answer could be taken for that of a
   /// write which it has overtaken. Throws StoreError.
-  std::vector<Ask> next_queries(std::size_t room, const std::function<bool(std::string_view id)>& is_in_use);
+  std::vector<OutgoingQuery> next_queries(std::size_t room, const std::function<bool(std::string_view id)>& is_in_use);
   /// Whether an answer is waiting for the cursor.
   bool holds_answers() const { return !held_.empty(); }
   void on_answer(std::uint64_t number, Json answer);
@@ -66,6 +66,7 @@ class Loader {
   void start_over();
 
  private:
+  /// `newest`, `older`, `lookup` and `page` ask for history. So does `verify`, for queued messages that are in doubt.
   enum class Kind { chat_list, chat, newest, members, older, blocks, verify, lookup, page, other };
 
   struct Query {
@@ -85,10 +86,10 @@ class Loader {
   };
 
   /// What a followed chat lacks.
-  struct Wants {
+  struct Missing {
     bool history = true;
     bool members = true;
-    bool refused = false;  // On this connection.
+    bool refused = false;  // The server has refused one of them on this connection.
   };
 
   struct Held {
@@ -107,18 +108,18 @@ class Loader {
   void finish(const Query& query, const Json& answer);
 
   Ledger& ledger_;
-  std::map<std::string, Wants> followed_;
+  std::map<std::string, Missing> followed_;
   std::map<Ticket, Job> jobs_;
   std::map<std::uint64_t, Query> open_;  // Asked, and not yet applied.
   std::deque<Held> held_;
   std::vector<OlderPage> older_pages_;
   std::string next_page_;
-  std::size_t listed_pages_ = 0;  // Of the pass through the chat list that is under way.
-  std::size_t singles_owed_ = 0;  // Stale chats to load one by one before another pass may begin.
+  std::size_t listed_pages_ = 0;      // Of the pass through the chat list that is under way.
+  std::size_t single_loads_due_ = 0;  // Stale chats to load one by one before another pass may begin.
   std::uint64_t last_number_ = 0;
   Ticket last_ticket_ = 0;
   bool wants_blocks_ = false;
-  bool list_refused_ = false;  // This and the next last until the next connection, so as not to spin.
+  bool list_refused_ = false;  // A refused list or chat is not asked for again until the next connection.
   std::set<std::string> refused_chats_;
   bool idle_ = false;
 };

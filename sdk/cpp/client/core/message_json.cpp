@@ -183,17 +183,8 @@ std::vector<std::uint64_t> Fields::numbers(const std::string& name) const {
 }
 
 std::string_view to_string(State state) {
-  switch (state) {
-    case State::pending:
-      return "pending";
-    case State::unconfirmed:
-      return "unconfirmed";
-    case State::sent:
-      return "sent";
-    case State::failed:
-      break;
-  }
-  return "failed";
+  constexpr auto names = std::to_array<std::string_view>({"pending", "unconfirmed", "sent", "failed"});
+  return names.at(static_cast<std::size_t>(state));
 }
 
 }  // namespace bida

@@ -25,6 +25,10 @@ inline std::string data_of(const Json& value) {
   return value.is_object() ? value.dump() : std::string();
 }
 
+inline bool is_refusal(const Json& answer) {
+  return answer["type"].string() == "error";
+}
+
 /// Parses what this SDK stored. Throws StoreError if it is damaged.
 Json parse_stored(std::string_view text);
 

@@ -22,7 +22,8 @@ Result<WindowId> MessageWindows::open(const std::string& chat, const PageRequest
     return Error{"too_large", "at most " + std::to_string(max_open_windows) + " windows can be open at once"};
   }
   const WindowId id = ++last_id_;
-  advance(id, windows_[id] = {.chat = chat, .lacks = first_page});
+  windows_[id] = {.chat = chat, .missing_page = first_page};
+  advance(id, windows_[id]);
   return id;
 }
 
@@ -39,7 +40,8 @@ WindowContents MessageWindows::contents(WindowId id, Now now) const {
     contents.has_older = window.excerpt->has_older();
     contents.has_newer = window.excerpt->has_newer();
   }
-  const bool place_unknown = !window.excerpt && contents.loading && window.lacks && window.lacks->seq != 0;
+  const bool place_unknown =
+      !window.excerpt && contents.loading && window.missing_page && window.missing_page->seq != 0;
   if (!contents.has_newer && !place_unknown) {
     add_unsettled_sends(ledger_, now, window.chat, {.limit = Excerpt::max_messages}, contents.messages);
   }
@@ -49,7 +51,7 @@ WindowContents MessageWindows::contents(WindowId id, Now now) const {
 std::optional<Status> MessageWindows::first_load(WindowId id) const {
   const Entry& window = windows_.at(id);
   if (window.awaits_page()) return std::nullopt;
-  return window.lacks ? Status(window.refusal) : Status(Done{});
+  return window.missing_page ? Status(window.refusal) : Status(Done{});
 }
 
 CallId MessageWindows::call(WindowId id, const PageRequest& request) {
@@ -91,19 +93,19 @@ void MessageWindows::advance(WindowId id, Entry& window) {
     }
     if (!window.fetch) start_fetch(id, window);
   }
-  if (std::exchange(window.reported_loading, window.loading()) != window.loading()) {
-    notices_.messages_changed(window.chat);
-  }
+  if (window.reported_loading != window.loading()) notices_.messages_changed(window.chat);
+  window.reported_loading = window.loading();
 }
 
 void MessageWindows::fill_from_store(Entry& window) {
   window.met_outage |= !online() && connection_.phase != Connection::Phase::connecting;
-  if (window.excerpt || !window.lacks) return;
-  const PageRequest request = *window.lacks;
+  if (window.excerpt || !window.missing_page) return;
+  const PageRequest request = *window.missing_page;
   std::optional<StoredPage> stored = stored_page(ledger_, window.chat, request);
   if (!stored) return;
-  if (stored->coverage == Coverage::whole) return take_page(window, request, std::move(stored->page));
-  if (stored->coverage == Coverage::partial || window.met_outage) {
+  if (stored->coverage == Coverage::whole) {
+    take_page(window, request, std::move(stored->page));
+  } else if (stored->coverage == Coverage::partial || window.met_outage) {
     window.excerpt.emplace(std::move(stored->page));
     notices_.messages_changed(window.chat);
   }
@@ -127,8 +129,8 @@ void MessageWindows::start_fetch(WindowId id, Entry& window) {
   Fetch fetch;
   if (!window.calls.empty() && window.calls.front().request.is_jump()) {
     fetch = {.request = window.calls.front().request, .call = window.calls.front().id};
-  } else if (window.lacks && window.awaits_page()) {
-    fetch = {.request = *window.lacks};
+  } else if (window.missing_page && window.awaits_page()) {
+    fetch = {.request = *window.missing_page};
   } else if (!window.calls.empty() && window.excerpt) {
     fetch = {.request = continuing(*window.excerpt, window.calls.front().request), .call = window.calls.front().id};
   } else {
@@ -136,10 +138,7 @@ void MessageWindows::start_fetch(WindowId id, Entry& window) {
   }
   // The loader calls this inside a transaction, when the cursor stands at the answer's head.
   const auto take_answer = [this, id, chat = window.chat, request = fetch.request](const Json& answer) {
-    const bool reaches_end = request.kind == PageRequest::Kind::newest ||
-                             (request.kind == PageRequest::Kind::after && !answer["more"].boolean()) ||
-                             (request.kind == PageRequest::Kind::around && !answer["moreAfter"].boolean());
-    apply_history_if_it_joins(ledger_, chat, reaches_end, answer);
+    apply_history_if_it_joins(ledger_, chat, !has_newer(answer, request), answer);
     ledger_.after_commit([this, id, answer] { on_answer(id, answer); });
   };
   fetch.ticket = loader_.load_page(history_query(window.chat, fetch.request), take_answer);
@@ -156,13 +155,17 @@ void MessageWindows::on_answer(WindowId id, const Json& answer) {
   if (!window.fetch) return;  // The chat was dropped earlier in the same transaction.
   const Fetch fetch = *window.fetch;
   cancel_fetch(window);
-  if (answer["type"].string() == "error") {
-    if (fetch.call != 0) return finish_call(window, error_of(answer));
+  protocol::invariant(fetch.call == 0 || (!window.calls.empty() && window.calls.front().id == fetch.call),
+                      "a window fetches only for its oldest call");
+  if (!is_refusal(answer)) {
+    take_page(window, fetch.request, page_of_answer(answer, window.chat, fetch.request, ledger_.meta().user));
+    if (fetch.call != 0) finish_call(window, Done{});
+  } else if (fetch.call != 0) {
+    finish_call(window, error_of(answer));
+  } else {
     window.refusal = error_of(answer);
-    return notices_.messages_changed(window.chat);
+    notices_.messages_changed(window.chat);
   }
-  take_page(window, fetch.request, page_of_answer(answer, window.chat, fetch.request, ledger_.meta().user));
-  if (fetch.call != 0) finish_call(window, Done{});
 }
 
 // Only a call or a reload moves the end of an excerpt that has more beyond it, and both cancel the fetch. So a page
@@ -176,7 +179,7 @@ void MessageWindows::take_page(Entry& window, const PageRequest& request, Page p
     window.excerpt->add_newer(std::move(page));
   }
   cancel_fetch(window);
-  window.lacks.reset();
+  window.missing_page.reset();
   window.refusal = {};
   window.met_outage = false;
   notices_.messages_changed(window.chat);
@@ -210,7 +213,7 @@ void MessageWindows::on_wipe(const Error& reason) {
   for (auto& [id, window] : windows_) {
     cancel_fetch(window);
     while (!window.calls.empty()) finish_call(window, reason);
-    window = {.chat = window.chat, .lacks = PageRequest{}, .refusal = reason};
+    window = {.chat = window.chat, .missing_page = PageRequest{}, .refusal = reason};
   }
 }
 
@@ -225,10 +228,10 @@ void MessageWindows::on_dropped(std::string_view chat) {
 
 // The messages go at once, since any of them may have been erased. The same stretch of the chat is then asked for.
 void MessageWindows::reload(Entry& window) {
-  if (window.excerpt && !window.lacks) {
+  if (window.excerpt && !window.missing_page) {
     const std::size_t size = window.excerpt->messages().size();
     const std::uint64_t middle = window.excerpt->has_newer() ? window.excerpt->first_seq() + size / 2 : 0;
-    window.lacks = PageRequest::at(middle, std::max(size, usual_page_messages));
+    window.missing_page = PageRequest::at(middle, std::max(size, usual_page_messages));
   }
   if (window.fetch && !window.fetch->request.is_jump()) cancel_fetch(window);
   window.excerpt.reset();

@@ -21,7 +21,7 @@ using CallId = std::uint64_t;
 /// therefore always at the store's cursor, and the two can exchange pages.
 ///
 /// No method but on_event() and on_dropped() takes part in a transaction. A WindowId must be open.
-class MessageWindows final : public Mirror {
+class MessageWindows final : public MessageCache {
  public:
   MessageWindows(Ledger& ledger, Loader& loader, Notices& notices, const Connection& connection)
       : ledger_(ledger), loader_(loader), notices_(notices), connection_(connection) {}
@@ -71,14 +71,15 @@ class MessageWindows final : public Mirror {
   struct Entry {
     std::string chat{};
     std::optional<Excerpt> excerpt{};
-    std::optional<PageRequest> lacks{};  // The first page, or a reload. Until it comes, an excerpt only stands in.
-    Error refusal{};                     // Of that page.
-    bool met_outage = false;             // While it lacked that page.
+    std::optional<PageRequest>
+        missing_page{};       // The first page, or a reload. Until it comes, the excerpt is a placeholder.
+    Error refusal{};          // Why the server refused the missing page.
+    bool met_outage = false;  // The client has been offline while the page was missing.
     std::deque<Call> calls{};
     std::optional<Fetch> fetch{};
     bool reported_loading = false;
 
-    bool awaits_page() const { return lacks && refusal.code.empty(); }
+    bool awaits_page() const { return missing_page && refusal.code.empty(); }
     bool loading() const { return !calls.empty() || (awaits_page() && !met_outage); }
   };
 

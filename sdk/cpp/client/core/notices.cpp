@@ -35,8 +35,10 @@ void Notices::add(Notice notice) {
 }
 
 void Notices::everything_changed() {
-  Changes& all = changes();
-  all.everything = all.chat_list = all.blocks = all.outbox = true;
+  changes().everything = true;
+  chat_list_changed();
+  blocks_changed();
+  outbox_changed();
 }
 
 void Notices::forget_content(std::string_view chat, std::uint64_t first_seq, std::uint64_t last_seq) {

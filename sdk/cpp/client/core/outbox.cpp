@@ -1,7 +1,6 @@
 #include "client/core/outbox.hpp"
 
 #include <cstdlib>
-#include <utility>
 
 #include "client/core/edits.hpp"
 #include "client/core/view.hpp"
@@ -89,9 +88,6 @@ std::string with_id(const Json& frame, std::string_view id) {
   return with_field(frame, "id", json_string(id));
 }
 
-Outbox::Outbox(Ledger& ledger, const protocol::Limits& limits, std::size_t limit_bytes, const Random& random)
-    : ledger_(ledger), limits_(limits), limit_bytes_(limit_bytes), random_(random) {}
-
 Result<std::string> Outbox::add(Now now, std::string_view frame, std::size_t freed_bytes) {
   auto given = parse_frame(frame, limits_);
   if (!given) return given.error();
@@ -158,7 +154,8 @@ void Outbox::on_answer(std::uint64_t order, const Json& answer) {
 }
 
 void Outbox::save_oks() {
-  for (const auto& [id, ok] : std::exchange(oks_, {})) save_ok(id, ok);
+  for (const auto& [id, ok] : oks_) save_ok(id, ok);
+  oks_.clear();
 }
 
 void Outbox::on_own_message(const Json& event) {
@@ -185,7 +182,7 @@ void Outbox::sweep() {
   sweep_.reset();
 }
 
-bool Outbox::take_wish_for_head() {
+bool Outbox::take_head_request() {
   if (awaiting_event_ < max_sends_awaiting_event) return false;
   awaiting_event_ = 0;
   return true;
@@ -197,7 +194,8 @@ void Outbox::forget_sent() {
 }
 
 std::int64_t Outbox::tick(Now now, Notices& notices) {
-  if (!std::exchange(watching_earlier_runs_, true)) watch_age(now);
+  if (!has_ticked_) watch_age(now);  // For the requests that earlier runs have left.
+  has_ticked_ = true;
   if (ledger_.totals().pending == 0) age_checks_ms_.clear();
   while (!age_checks_ms_.empty() && age_checks_ms_.front() <= now.steady_ms) {
     age_checks_ms_.pop_front();
@@ -242,7 +240,10 @@ void Outbox::save_ok(std::string_view id, const Ok& ok) {
   if (entry->type == "recall" && !entry->chat.empty()) withdraw_overtaken_edits(*entry);
   entry->seq = ok.seq;
   entry->at = ok.at;
-  if (!awaits_event(ledger_, *entry, ok.duplicate)) return erase(*entry);
+  if (!awaits_event(ledger_, *entry, ok.duplicate)) {
+    erase(*entry);
+    return;
+  }
   uncount(*entry);
   entry->state = State::sent;
   ++awaiting_event_;
@@ -280,6 +281,7 @@ void Outbox::uncount(const OutboxEntry& entry) {
   }
   if (entry.state == State::sent && awaiting_event_ > 0) --awaiting_event_;
   if (entry.state == State::pending) {
+    protocol::invariant(totals.pending > 0, "a request leaves the outbox's count of pending ones only once");
     --totals.pending;
     totals.pending_bytes -= entry.frame.size();
   }

@@ -32,7 +32,8 @@ std::string with_id(const Json& frame, std::string_view id);
 /// The durable queue of this device's writes. Whatever changes it runs inside a transaction of the ledger.
 class Outbox {
  public:
-  Outbox(Ledger& ledger, const protocol::Limits& limits, std::size_t limit_bytes, const Random& random);
+  Outbox(Ledger& ledger, const protocol::Limits& limits, std::size_t limit_bytes, const Random& random)
+      : ledger_(ledger), limits_(limits), limit_bytes_(limit_bytes), random_(random) {}
 
   /// Checks a write and appends it, under a fresh id unless it has one. Adding what is already there changes nothing.
   /// `freed_bytes` is the size of an entry that is about to make way for it.
@@ -55,8 +56,8 @@ class Outbox {
   /// a head that the server gave after their `ok`, sweep() knows that none is coming.
   void on_head(std::uint64_t head);
   void sweep();
-  /// True once, when so many sends await their event that a fresh head is worth a ping.
-  bool take_wish_for_head();
+  /// True once, when so many sends await their event that it is worth a ping to learn the inbox's head.
+  bool take_head_request();
   /// After a reset no earlier event is coming.
   void forget_sent();
 
@@ -97,7 +98,7 @@ class Outbox {
   std::optional<Sweep> sweep_;
   std::size_t awaiting_event_ = 0;
   std::deque<std::int64_t> age_checks_ms_;
-  bool watching_earlier_runs_ = false;
+  bool has_ticked_ = false;
 };
 
 }  // namespace bida::client

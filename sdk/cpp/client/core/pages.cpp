@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "client/core/outbox.hpp"
 #include "client/core/view.hpp"
 
 namespace bida::client {
@@ -38,18 +39,12 @@ SeqSpan span_within(SeqSpan all, const PageRequest& request) {
   return ending_at(all.end);
 }
 
+/// Whether `held` has the message that the page starts from.
 bool holds_place(SeqSpan held, const PageRequest& request) {
-  switch (request.kind) {
-    case PageRequest::Kind::before:
-      return request.seq > held.first && request.seq <= held.end;
-    case PageRequest::Kind::after:
-      return request.seq + 1 >= held.first && request.seq + 1 < held.end;
-    case PageRequest::Kind::around:
-      return request.seq >= held.first && request.seq < held.end;
-    case PageRequest::Kind::newest:
-      break;
-  }
-  return true;
+  std::uint64_t seq = request.seq;
+  if (request.kind == PageRequest::Kind::before) --seq;
+  if (request.kind == PageRequest::Kind::after) ++seq;
+  return request.kind == PageRequest::Kind::newest || (seq >= held.first && seq < held.end);
 }
 
 std::optional<StoredPage> read_stored_page(const Ledger& ledger, const std::string& chat, const PageRequest& request) {
@@ -79,6 +74,13 @@ std::optional<StoredPage> stored_page(const Ledger& ledger, const std::string& c
   }
 }
 
+Status check_page_request(const std::string& chat, const PageRequest& request, const protocol::Limits& limits) {
+  if (request.limit == 0) return Error{"invalid", "`limit` must be at least 1"};
+  if (request.seq > protocol::max_integer) return Error{"invalid", "a seq must be below 2^53"};
+  const auto checked = check_request(protocol::ObjectWriter("history").string("chat", chat).take(), limits);
+  return checked ? Status(Done{}) : checked.error();
+}
+
 Json history_query(const std::string& chat, const PageRequest& request) {
   protocol::ObjectWriter frame("history");
   frame.string("chat", chat).integer("limit", request.limit);
@@ -88,16 +90,15 @@ Json history_query(const std::string& chat, const PageRequest& request) {
   return Json::parse(frame.take()).value_or(Json());
 }
 
+bool has_newer(const Json& answer, const PageRequest& request) {
+  if (request.kind == PageRequest::Kind::after) return answer["more"].boolean();
+  return request.kind == PageRequest::Kind::before || answer["moreAfter"].boolean();
+}
+
 Page page_of_answer(const Json& answer, const std::string& chat, const PageRequest& request, std::string_view me) {
-  Page page;
+  Page page{.has_older = request.kind == PageRequest::Kind::after || answer["more"].boolean(),
+            .has_newer = has_newer(answer, request)};
   for (const Json& entry : answer["messages"].items()) page.messages.push_back(read_message(entry, chat, me));
-  if (request.kind == PageRequest::Kind::after) {
-    page.has_older = true;
-    page.has_newer = answer["more"].boolean();
-  } else {
-    page.has_older = answer["more"].boolean();
-    page.has_newer = request.kind == PageRequest::Kind::before || answer["moreAfter"].boolean();
-  }
   return page;
 }
 

@@ -6,6 +6,7 @@
 
 #include "client/core/excerpt.hpp"
 #include "client/core/ledger.hpp"
+#include "protocol/limits.hpp"
 
 namespace bida::client {
 
@@ -44,8 +45,12 @@ struct StoredPage {
 /// group begins, so the page has older messages unless it starts at seq 1.
 std::optional<StoredPage> stored_page(const Ledger& ledger, const std::string& chat, const PageRequest& request);
 
+/// Fails if the server would find the request malformed.
+Status check_page_request(const std::string& chat, const PageRequest& request, const protocol::Limits& limits);
 /// The `history` query, without an id.
 Json history_query(const std::string& chat, const PageRequest& request);
+/// Whether the chat goes on after the page in that answer.
+bool has_newer(const Json& answer, const PageRequest& request);
 Page page_of_answer(const Json& answer, const std::string& chat, const PageRequest& request, std::string_view me);
 
 }  // namespace bida::client

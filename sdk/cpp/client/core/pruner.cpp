@@ -13,18 +13,18 @@ constexpr std::uint64_t max_slack_messages = 256;
 constexpr std::size_t chats_per_round = 80;
 /// The page that follow() loads.
 constexpr std::uint64_t kept_when_followed = 50;
-constexpr std::int64_t room_lifetime_ms = 600'000;
-constexpr std::int64_t room_check_interval_ms = 10'000;
+constexpr std::int64_t allowance_lifetime_ms = 600'000;
+constexpr std::int64_t allowance_check_interval_ms = 10'000;
 constexpr std::int64_t failed_step_delay_ms = 10'000;
 
 }  // namespace
 
-void Pruner::make_room(Now now, const std::string& chat, std::size_t messages) {
-  Room& room = rooms_[chat];
-  room.messages += messages;
-  room.until_ms = now.steady_ms + room_lifetime_ms;
-  room_messages_ += messages;
-  room_check_ms_ = std::min(room_check_ms_, room.until_ms);
+void Pruner::add_allowance(Now now, const std::string& chat, std::size_t messages) {
+  Allowance& allowance = allowances_[chat];
+  allowance.messages += messages;
+  allowance.until_ms = now.steady_ms + allowance_lifetime_ms;
+  allowed_messages_ += messages;
+  allowance_check_ms_ = std::min(allowance_check_ms_, allowance.until_ms);
 }
 
 void Pruner::step() {
@@ -39,23 +39,23 @@ void Pruner::step() {
 }
 
 std::int64_t Pruner::tick(Now now) {
-  if (now.steady_ms >= room_check_ms_) {
-    std::erase_if(rooms_, [&](const auto& entry) { return entry.second.until_ms <= now.steady_ms; });
-    room_messages_ = 0;
-    for (const auto& [chat, room] : rooms_) room_messages_ += room.messages;
-    room_check_ms_ = rooms_.empty() ? never : now.steady_ms + room_check_interval_ms;
+  if (now.steady_ms >= allowance_check_ms_) {
+    std::erase_if(allowances_, [&](const auto& entry) { return entry.second.until_ms <= now.steady_ms; });
+    allowed_messages_ = 0;
+    for (const auto& [chat, allowance] : allowances_) allowed_messages_ += allowance.messages;
+    allowance_check_ms_ = allowances_.empty() ? never : now.steady_ms + allowance_check_interval_ms;
     step_due_ms_ = 0;
   }
   if (now.steady_ms >= step_due_ms_) {
     step_due_ms_ = never;
     if (!ledger_.transact([this] { step(); })) step_due_ms_ = now.steady_ms + failed_step_delay_ms;
   }
-  return std::min(std::max(step_due_ms_, now.steady_ms), room_check_ms_);
+  return std::min(std::max(step_due_ms_, now.steady_ms), allowance_check_ms_);
 }
 
 std::uint64_t Pruner::excess() const {
   const std::uint64_t held = ledger_.meta().held_messages;
-  const std::uint64_t counted = held - std::min(held, room_messages_);
+  const std::uint64_t counted = held - std::min(held, allowed_messages_);
   return counted - std::min(counted, limit_);
 }
 
@@ -71,7 +71,7 @@ std::uint64_t Pruner::trim_next_chats(std::uint64_t wanted) {
 }
 
 std::uint64_t Pruner::trim(ChatRecord chat, std::uint64_t wanted, std::uint64_t kept) {
-  if (const auto room = rooms_.find(chat.chat); room != rooms_.end()) kept += room->second.messages;
+  if (const auto found = allowances_.find(chat.chat); found != allowances_.end()) kept += found->second.messages;
   const std::uint64_t count = std::min(wanted, chat.held_messages - std::min(chat.held_messages, kept));
   if (count == 0) return 0;
   ledger_.write().erase_oldest_messages(chat.chat, count);

@@ -20,14 +20,14 @@ class Pruner {
 
   /// For a while, raises the limit and what that chat keeps by the older messages that the app has loaded. Otherwise a
   /// full store would drop each page as it arrived, and a chat longer than the limit could never be read to its start.
-  void make_room(Now now, const std::string& chat, std::size_t messages);
+  void add_allowance(Now now, const std::string& chat, std::size_t messages);
   /// Inside a transaction: drops a bounded number of messages, if there are too many.
   void step();
   /// Takes a step in a transaction of its own if earlier steps have left work. Returns when to call again.
   std::int64_t tick(Now now);
 
  private:
-  struct Room {
+  struct Allowance {
     std::uint64_t messages = 0;
     std::int64_t until_ms = 0;
   };
@@ -40,9 +40,9 @@ class Pruner {
   Ledger& ledger_;
   std::uint64_t limit_;
   IsFollowed is_followed_;
-  std::map<std::string, Room> rooms_;  // By chat.
-  std::uint64_t room_messages_ = 0;    // Their sum.
-  std::int64_t room_check_ms_ = never;
+  std::map<std::string, Allowance> allowances_;  // By chat.
+  std::uint64_t allowed_messages_ = 0;           // Their sum.
+  std::int64_t allowance_check_ms_ = never;
   std::int64_t step_due_ms_ = 0;  // The limit may be lower than in the last run.
 };
 

@@ -1,13 +1,14 @@
 #include "client/core/send_order.hpp"
 
 #include "client/core/edits.hpp"
+#include "protocol/error.hpp"
 
 namespace bida::client {
 namespace {
 
 constexpr std::size_t first_batch_entries = 4;
 
-/// As protocol::may_overtake(), without parsing the frame.
+/// As protocol::may_overtake(), without parsing the frame. Any other write keeps its place, so a new one is not added.
 bool may_overtake(const OutboxEntry& entry) {
   return entry.type == "read" || entry.type == "recall" || entry.type == "block";
 }
@@ -34,6 +35,7 @@ void SendOrder::send_in_order(Now now, std::vector<std::string>& frames) {
   for (std::size_t limit = first_batch_entries;; limit *= 2) {
     std::vector<OutboxEntry> entries = next_after(sent_through_order_, limit);
     for (OutboxEntry& entry : entries) {
+      protocol::invariant(entry.order > sent_through_order_, "the store gives pending writes in the outbox's order");
       if (awaits_earlier_edit(ledger_, entry)) return;
       const bool went_ahead = entry.order <= searched_through_order_ && window_.holds(entry.id);
       if (!went_ahead && !send(now, entry, frames)) return;

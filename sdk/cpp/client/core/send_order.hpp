@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "client/core/ledger.hpp"
-#include "client/core/window.hpp"
+#include "client/core/request_window.hpp"
 
 namespace bida::client {
 
@@ -18,7 +18,7 @@ namespace bida::client {
 ///   only once it has a later request to check.
 class SendOrder {
  public:
-  SendOrder(const Ledger& ledger, Window& window) : ledger_(ledger), window_(window) {}
+  SendOrder(const Ledger& ledger, RequestWindow& window) : ledger_(ledger), window_(window) {}
 
   /// Adds as many writes to the window and to `frames` as may go now. Throws StoreError.
   void fill(Now now, std::vector<std::string>& frames);
@@ -33,9 +33,9 @@ class SendOrder {
   bool send(Now now, OutboxEntry& entry, std::vector<std::string>& frames);
 
   const Ledger& ledger_;
-  Window& window_;
+  RequestWindow& window_;
   std::uint64_t sent_through_order_ = 0;
-  std::uint64_t searched_through_order_ = 0;  // By send_ahead(). The next two say what it has left behind.
+  std::uint64_t searched_through_order_ = 0;  // How far send_ahead() has looked. The next two say what it left unsent.
   std::set<std::string> waiting_chats_;
   bool left_one_for_lack_of_room_ = false;
 };

@@ -53,7 +53,10 @@ void Signals::on_welcome() {
 
 void Signals::on_typing(Now now, const Json& frame) {
   const Typist typist{text_of(frame["chat"]), text_of(frame["from"])};
-  if (!frame["on"].boolean()) return end_typing(typist);
+  if (!frame["on"].boolean()) {
+    end_typing(typist);
+    return;
+  }
   if (!typing_until_ms_.contains(typist)) {
     if (typing_until_ms_.size() >= max_typists) return;
     notices_.add(Typing{typist.first, typist.second, true});
@@ -71,7 +74,8 @@ void Signals::on_message(const Json& event, std::string_view me) {
 std::int64_t Signals::tick(Now now) {
   std::int64_t next_ms = never;
   for (auto entry = typing_until_ms_.begin(); entry != typing_until_ms_.end();) {
-    const auto [typist, until_ms] = *entry++;
+    const auto [typist, until_ms] = *entry;
+    ++entry;  // end_typing() erases the one before.
     if (until_ms <= now.steady_ms) {
       end_typing(typist);
     } else {
@@ -83,12 +87,12 @@ std::int64_t Signals::tick(Now now) {
 
 std::vector<std::string> Signals::take_frames() {
   std::vector<std::string> frames;
-  for (const auto& [chat, on] : std::exchange(unsent_typing_, {})) {
+  for (const auto& [chat, on] : unsent_typing_) {
     frames.push_back(protocol::ObjectWriter("typing").string("chat", chat).boolean("on", on).take());
   }
-  if (std::exchange(watch_unsent_, false)) {
-    frames.push_back(protocol::ObjectWriter("watch").strings("users", watched_).take());
-  }
+  unsent_typing_.clear();
+  if (watch_unsent_) frames.push_back(protocol::ObjectWriter("watch").strings("users", watched_).take());
+  watch_unsent_ = false;
   return frames;
 }
 

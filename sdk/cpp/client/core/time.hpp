@@ -1,4 +1,4 @@
-// Time and chance come into the core as arguments, so that a run can be replayed.
+// Time and randomness come into the core as arguments, so that a run can be replayed.
 #pragma once
 
 #include <algorithm>

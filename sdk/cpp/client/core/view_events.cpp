@@ -142,11 +142,7 @@ class ChatUpdate {
   bool dropped_ = false;
 };
 
-struct ChatEventType {
-  std::string_view name;
-  void (ChatUpdate::*method)();
-};
-
+using ChatEventType = std::pair<std::string_view, void (ChatUpdate::*)()>;
 constexpr auto chat_event_types = std::to_array<ChatEventType>({
     {"message", &ChatUpdate::message},
     {"edited", &ChatUpdate::edited},
@@ -169,8 +165,8 @@ Outdated apply_event(Ledger& ledger, const Json& event) {
     ledger.write().set_block(event["user"].string(), event["on"].boolean());
     ledger.notices().blocks_changed();
   }
-  for (const ChatEventType& known : chat_event_types) {
-    if (known.name == type) return ChatUpdate(ledger, event).apply(known.method);
+  for (const auto& [name, method] : chat_event_types) {
+    if (name == type) return ChatUpdate(ledger, event).apply(method);
   }
   return Outdated::nothing;
 }

@@ -18,7 +18,7 @@ void save_loaded_message(Ledger& ledger, ChatRecord& chat, const Json& entry) {
 /// Whether a `history` answer that covers a queued message shows that it has been erased.
 bool was_erased(const QueuedEvent& queued, const Json& answer) {
   // A refusal for another reason, such as damaged data, says nothing about the message.
-  if (answer["type"].string() == "error" && answer["code"].string() != "not_found") return false;
+  if (is_refusal(answer) && answer["code"].string() != "not_found") return false;
   const std::span<const Json> page = answer["messages"].items();
   const Json event = parse_stored(queued.json);
   const auto entry = std::partition_point(page.begin(), page.end(),
@@ -64,7 +64,7 @@ void apply_chats(Ledger& ledger, const Json& answer) {
 bool apply_history(Ledger& ledger, const std::string& chat, std::uint64_t before, const Json& answer) {
   const std::uint64_t oldest = ledger.read().oldest_seq(chat);
   if (before != 0 && (oldest == 0 || oldest > before)) return false;
-  const auto& page = answer["messages"].items();
+  const std::span<const Json> page = answer["messages"].items();
   if (page.empty()) return true;
   const ChatRecord unlisted{.chat = chat, .last_seq = number_of(page.back()["seq"]), .stale = true};
   ChatRecord record = ledger.read().chat(chat).value_or(unlisted);
@@ -113,7 +113,7 @@ void drop_chat(Ledger& ledger, const std::string& chat) {
   if (held_messages > 0) ledger.purge_after_commit();
   ledger.edit_meta().held_messages -= held_messages;
   ledger.write().erase_chat(chat);
-  if (Mirror* mirror = ledger.mirror()) mirror->on_dropped(chat);
+  if (MessageCache* cache = ledger.cache()) cache->on_dropped(chat);
   ledger.notices().chat_list_changed();
   ledger.notices().messages_changed(chat);
   ledger.notices().members_changed(chat);
@@ -129,7 +129,7 @@ ChatRecord restart_chat(Ledger& ledger, ChatRecord chat) {
 
 void drop_view(Ledger& ledger) {
   ledger.write().erase_all_chats();
-  if (Mirror* mirror = ledger.mirror()) mirror->on_dropped("");
+  if (MessageCache* cache = ledger.cache()) cache->on_dropped("");
   ledger.edit_meta().held_messages = 0;
   apply_blocks(ledger, Json());
   ledger.edit_meta().needs_reload = true;

@@ -78,7 +78,7 @@ std::optional<Message> held_message(const Ledger& ledger, std::string_view chat,
 
 std::optional<Message> known_message(const Ledger& ledger, std::string_view chat, std::uint64_t seq) {
   if (auto held = held_message(ledger, chat, seq)) return held;
-  const Message* copy = ledger.mirror() != nullptr ? ledger.mirror()->find(chat, seq) : nullptr;
+  const Message* copy = ledger.cache() != nullptr ? ledger.cache()->find(chat, seq) : nullptr;
   return copy != nullptr ? std::optional(*copy) : std::nullopt;
 }
 

@@ -18,9 +18,7 @@ void check_sqlite(int status, sqlite3* connection) {
 
 }  // namespace
 
-void Rows::rewind(sqlite3_stmt* statement) {
-  sqlite3_reset(statement);
-}
+Rows::Rows(sqlite3_stmt* statement) : statement_(statement, sqlite3_reset) {}
 
 bool Rows::next() {
   const int status = sqlite3_step(statement_.get());
@@ -52,15 +50,7 @@ void Rows::bind(std::uint64_t number) {
   bind(static_cast<std::int64_t>(std::min<std::uint64_t>(number, std::numeric_limits<std::int64_t>::max())));
 }
 
-void Database::Release::operator()(sqlite3* connection) const {
-  sqlite3_close(connection);
-}
-
-void Database::Release::operator()(sqlite3_stmt* statement) const {
-  sqlite3_finalize(statement);
-}
-
-Database::Database(const std::string& path) {
+Database::Database(const std::string& path) : connection_(nullptr, sqlite3_close) {
   sqlite3* connection = nullptr;
   const int status =
       sqlite3_open_v2(path.c_str(), &connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, scrubbing_vfs());
@@ -82,7 +72,7 @@ void Database::rollback() noexcept {
 }
 
 sqlite3_stmt* Database::prepared(const char* sql) {
-  auto& slot = statements_[sql];
+  auto& slot = statements_.try_emplace(sql, nullptr, sqlite3_finalize).first->second;
   if (!slot) {
     sqlite3_stmt* statement = nullptr;
     check_sqlite(sqlite3_prepare_v3(connection_.get(), sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, nullptr),

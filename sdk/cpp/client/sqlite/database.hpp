@@ -22,10 +22,14 @@ class DatabaseBusy : public StoreError {
   using StoreError::StoreError;
 };
 
+/// Calls the SQLite function that it was given when it goes.
+template <typename T>
+using Handle = std::unique_ptr<T, int (*)(T*)>;
+
 /// One run of a statement. Bound text must outlive it.
 class Rows {
  public:
-  explicit Rows(sqlite3_stmt* statement) : statement_(statement, &rewind) {}
+  explicit Rows(sqlite3_stmt* statement);
 
   /// Moves to the next row, if there is one.
   bool next();
@@ -41,9 +45,7 @@ class Rows {
   void bind(std::same_as<bool> auto flag) { bind(std::int64_t{flag}); }
 
  private:
-  static void rewind(sqlite3_stmt* statement);
-
-  std::unique_ptr<sqlite3_stmt, decltype(&rewind)> statement_;
+  Handle<sqlite3_stmt> statement_;  // Resets the statement, which the Database owns.
   int bound_ = 0;
 };
 
@@ -71,17 +73,13 @@ class Database {
   /// The number of rows that the last statement changed.
   std::size_t changed_rows() const;
   void rollback() noexcept;
+  sqlite3* connection() const { return connection_.get(); }
 
  private:
-  struct Release {
-    void operator()(sqlite3* connection) const;
-    void operator()(sqlite3_stmt* statement) const;
-  };
-
   sqlite3_stmt* prepared(const char* sql);
 
-  std::unique_ptr<sqlite3, Release> connection_;
-  std::unordered_map<const char*, std::unique_ptr<sqlite3_stmt, Release>> statements_;
+  Handle<sqlite3> connection_;
+  std::unordered_map<const char*, Handle<sqlite3_stmt>> statements_;
 };
 
 }  // namespace bida::client

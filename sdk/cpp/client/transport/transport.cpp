@@ -48,7 +48,7 @@ class SocketLink : public std::enable_shared_from_this<SocketLink> {
   void start() {
     resolver_.async_resolve(endpoint_.host, endpoint_.port,
                             [self = shared_from_this()](NetError error, const Tcp::resolver::results_type& addresses) {
-                              if (self->goes_on(error)) self->connect(addresses);
+                              if (self->may_continue(error)) self->connect(addresses);
                             });
   }
 
@@ -56,15 +56,21 @@ class SocketLink : public std::enable_shared_from_this<SocketLink> {
     if (ended()) return;
     unsent_bytes_ += message.size();
     unsent_.push_back(std::move(message));
-    if (unsent_bytes_ > max_unsent_bytes) return lose("the server is not reading");
-    if (unsent_.size() == 1) write_next();
+    if (unsent_bytes_ > max_unsent_bytes) {
+      lose("the server is not reading");
+    } else if (unsent_.size() == 1) {
+      write_next();
+    }
   }
 
   /// Sends a close frame after all that is queued.
   void finish() {
     finishing_ = true;
-    if (!stream_.is_open()) return drop();
-    if (unsent_.empty()) write_next();
+    if (!stream_.is_open()) {
+      drop();
+    } else if (unsent_.empty()) {
+      write_next();
+    }
   }
 
   void drop() {
@@ -86,7 +92,7 @@ class SocketLink : public std::enable_shared_from_this<SocketLink> {
     drop();
   }
 
-  bool goes_on(NetError error) {
+  bool may_continue(NetError error) {
     if (!error || ended()) return !ended();
     if (const tls::Failure* failure = stream_.next_layer().failure()) {
       lose(failure->message, failure->kind == tls::Failure::Kind::certificate ? "certificate" : "network");
@@ -105,7 +111,7 @@ class SocketLink : public std::enable_shared_from_this<SocketLink> {
     const auto first = static_cast<std::ptrdiff_t>(first_address_ % addresses.size());
     std::rotate(addresses.begin(), addresses.begin() + first, addresses.end());
     asio::async_connect(socket(), addresses, [self = shared_from_this()](NetError error, const Tcp::endpoint&) {
-      if (self->goes_on(error)) self->open_websocket();
+      if (self->may_continue(error)) self->open_websocket();
     });
   }
 
@@ -119,7 +125,7 @@ class SocketLink : public std::enable_shared_from_this<SocketLink> {
     stream_.write_buffer_bytes(read_chunk_bytes);
     stream_.async_handshake(answer_, endpoint_.authority, endpoint_.target,
                             [self = shared_from_this()](NetError error) {
-                              if (!self->goes_on(error)) return;
+                              if (!self->may_continue(error)) return;
                               self->report_->traffic.opened = true;
                               self->read_next();
                             });
@@ -129,7 +135,7 @@ class SocketLink : public std::enable_shared_from_this<SocketLink> {
   void read_next() {
     stream_.async_read_some(incoming_, read_chunk_bytes,
                             Completion([self = shared_from_this()](NetError error, std::size_t bytes) {
-                              if (self->goes_on(error)) self->on_read(bytes);
+                              if (self->may_continue(error)) self->on_read(bytes);
                             }));
   }
 
@@ -185,7 +191,9 @@ struct Transport::Impl {
   asio::executor_work_guard<asio::io_context::executor_type> keep_running{io.get_executor()};
   std::shared_ptr<SocketLink> link{};
 
-  bool has_news() const { return woken || report.traffic.opened || report.traffic.heard || report.traffic.lost; }
+  bool has_traffic_or_wake() const {
+    return woken || report.traffic.opened || report.traffic.heard || report.traffic.lost;
+  }
 };
 
 Transport::Transport(Endpoint endpoint) : impl_(new Impl{.endpoint = std::move(endpoint)}) {}
@@ -214,12 +222,13 @@ void Transport::send(std::string message) {
 
 Traffic Transport::wait(std::chrono::milliseconds timeout) {
   const auto deadline = std::chrono::steady_clock::now() + timeout;
-  while (!impl_->has_news() && impl_->io.run_one_until(deadline) != 0) {
+  while (!impl_->has_traffic_or_wake() && impl_->io.run_one_until(deadline) != 0) {
   }
   while (impl_->report.bytes < max_bytes_per_wait && impl_->io.poll_one() != 0) {
   }
   impl_->woken = false;
-  return std::exchange(impl_->report, {}).traffic;
+  Report report = std::exchange(impl_->report, {});
+  return std::move(report.traffic);
 }
 
 void Transport::finish(std::chrono::milliseconds timeout) {

@@ -25,8 +25,6 @@ class Transport {
   explicit Transport(Endpoint endpoint);
   Transport(const Transport&) = delete;
   Transport& operator=(const Transport&) = delete;
-  Transport(Transport&&) = delete;
-  Transport& operator=(Transport&&) = delete;
   ~Transport();
 
   /// Replaces the link with a new one.

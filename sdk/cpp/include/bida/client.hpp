@@ -186,7 +186,7 @@ class Client {
   Result<std::string> retry(const std::string& id);
   /// Forgets a failed request.
   Status discard(const std::string& id);
-  /// Waits for the verdict on a write that was queued in this state file, and fails with the server's error if it was
+  /// Waits for the answer to a write that was queued in this state file, and fails with the server's error if it was
   /// refused. The file remembers the last 100,000 refusals that were discarded or retried. Any other id that the outbox
   /// does not hold succeeds at once, since a stored request leaves no trace there.
   Status wait_for(const std::string& id, const Wait& wait = {});

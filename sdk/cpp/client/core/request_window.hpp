@@ -13,7 +13,7 @@ namespace bida::client {
 ///
 /// The server may hold a write back for a long time. Queries and a few kinds of write then overtake it, so part of the
 /// window is kept for those.
-class Window {
+class RequestWindow {
  public:
   struct Slot {
     std::string id{};
@@ -23,11 +23,11 @@ class Window {
     std::uint64_t query = 0;  ///< The loader's number for a query.
   };
 
-  explicit Window(const protocol::Limits& limits) : limits_(limits) {}
+  explicit RequestWindow(const protocol::Limits& limits) : limits_(limits) {}
 
   /// These two include the part that is kept for overtaking.
-  std::size_t free_slots() const;
-  std::size_t free_bytes() const;
+  std::size_t free_slots() const { return left_of(limits_.unanswered_requests, slots_.size()); }
+  std::size_t free_bytes() const { return left_of(limits_.unanswered_bytes, bytes_); }
   bool fits(std::size_t bytes, bool may_overtake) const;
   bool holds(std::string_view id) const;
 
@@ -44,24 +44,25 @@ class Window {
   bool is_held() const { return held_; }
 
   /// When the connection is given up for want of an answer.
-  std::int64_t give_up_at_ms() const { return slots_.empty() ? never : waiting_since_ms_ + patience_ms_; }
+  std::int64_t give_up_at_ms() const { return slots_.empty() ? never : waiting_since_ms_ + timeout_ms_; }
   /// When give_up_at_ms() or take_ping() is next due.
   std::int64_t deadline_ms() const { return std::min(give_up_at_ms(), ping_at_ms()); }
   /// Gives the next connection longer, so that a link which is merely slow gets through in the end.
-  void on_timeout() { patience_ms_ = std::min(patience_ms_ * 2, most_patience_ms); }
+  void on_timeout() { timeout_ms_ = std::min(timeout_ms_ * 2, longest_timeout_ms); }
 
  private:
-  static constexpr std::int64_t least_patience_ms = 10'000;
-  static constexpr std::int64_t most_patience_ms = 60'000;
+  static constexpr std::int64_t shortest_timeout_ms = 10'000;
+  static constexpr std::int64_t longest_timeout_ms = 60'000;
 
+  static std::size_t left_of(std::size_t limit, std::size_t used) { return limit - std::min(limit, used); }
   std::int64_t ping_at_ms() const;
   void begin_wait(Now now);
 
   const protocol::Limits& limits_;
   std::deque<Slot> slots_;
   std::size_t bytes_ = 0;
-  std::int64_t patience_ms_ = least_patience_ms;
-  std::int64_t waiting_since_ms_ = 0;  // This and the next two are about the oldest request.
+  std::int64_t timeout_ms_ = shortest_timeout_ms;
+  std::int64_t waiting_since_ms_ = 0;  // This and the next two describe the oldest request.
   bool pinged_ = false;
   bool held_ = false;
 };

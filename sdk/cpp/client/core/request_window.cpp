@@ -1,4 +1,4 @@
-#include "client/core/window.hpp"
+#include "client/core/request_window.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -10,37 +10,25 @@ namespace {
 constexpr std::size_t overtaking_share = 16;
 constexpr std::int64_t ping_after_ms = 2'000;
 
-std::size_t room_below(std::size_t limit, std::size_t used) {
-  return limit > used ? limit - used : 0;
-}
-
 }  // namespace
 
-std::size_t Window::free_slots() const {
-  return room_below(limits_.unanswered_requests, slots_.size());
-}
-
-std::size_t Window::free_bytes() const {
-  return room_below(limits_.unanswered_bytes, bytes_);
-}
-
-bool Window::fits(std::size_t bytes, bool may_overtake) const {
+bool RequestWindow::fits(std::size_t bytes, bool may_overtake) const {
   const std::size_t kept_slots = may_overtake ? 0 : limits_.unanswered_requests / overtaking_share;
   const std::size_t kept_bytes = may_overtake ? 0 : limits_.unanswered_bytes / overtaking_share;
   return slots_.empty() || (kept_slots < free_slots() && kept_bytes + bytes <= free_bytes());
 }
 
-bool Window::holds(std::string_view id) const {
+bool RequestWindow::holds(std::string_view id) const {
   return std::any_of(slots_.begin(), slots_.end(), [&](const Slot& slot) { return slot.id == id; });
 }
 
-void Window::push(Now now, Slot slot) {
+void RequestWindow::push(Now now, Slot slot) {
   if (slots_.empty()) begin_wait(now);
   bytes_ += slot.bytes;
   slots_.push_back(std::move(slot));
 }
 
-std::optional<Window::Slot> Window::pop(Now now, std::string_view id) {
+std::optional<RequestWindow::Slot> RequestWindow::pop(Now now, std::string_view id) {
   auto answered = slots_.begin();
   if (answered != slots_.end() && answered->id != id) {
     answered = std::find_if(slots_.begin(), slots_.end(), [](const Slot& slot) { return slot.may_overtake; });
@@ -48,8 +36,8 @@ std::optional<Window::Slot> Window::pop(Now now, std::string_view id) {
   if (answered == slots_.end() || answered->id != id) return std::nullopt;
 
   if (answered == slots_.begin()) {
-    const bool prompt = now.steady_ms - waiting_since_ms_ < least_patience_ms;
-    if (answered->order != 0 && prompt) patience_ms_ = least_patience_ms;
+    const bool prompt = now.steady_ms - waiting_since_ms_ < shortest_timeout_ms;
+    if (answered->order != 0 && prompt) timeout_ms_ = shortest_timeout_ms;
     begin_wait(now);
   } else {
     held_ = true;
@@ -60,26 +48,28 @@ std::optional<Window::Slot> Window::pop(Now now, std::string_view id) {
   return slot;
 }
 
-void Window::clear() {
+void RequestWindow::clear() {
   slots_.clear();
   bytes_ = 0;
-  pinged_ = held_ = false;
+  pinged_ = false;
+  held_ = false;
 }
 
-bool Window::take_ping(Now now) {
+bool RequestWindow::take_ping(Now now) {
   if (now.steady_ms < ping_at_ms()) return false;
   pinged_ = true;
   return true;
 }
 
-std::int64_t Window::ping_at_ms() const {
+std::int64_t RequestWindow::ping_at_ms() const {
   if (slots_.empty() || slots_.front().may_overtake || pinged_ || held_) return never;
   return waiting_since_ms_ + ping_after_ms;
 }
 
-void Window::begin_wait(Now now) {
+void RequestWindow::begin_wait(Now now) {
   waiting_since_ms_ = now.steady_ms;
-  pinged_ = held_ = false;
+  pinged_ = false;
+  held_ = false;
 }
 
 }  // namespace bida::client
