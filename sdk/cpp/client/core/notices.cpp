@@ -35,8 +35,10 @@ void Notices::add(Notice notice) {
 }
 
 void Notices::everything_changed() {
-  Changes& all = changes();
-  all.everything = all.chat_list = all.blocks = all.outbox = true;
+  changes().everything = true;
+  chat_list_changed();
+  blocks_changed();
+  outbox_changed();
 }
 
 void Notices::forget_content(std::string_view chat, std::uint64_t first_seq, std::uint64_t last_seq) {
@@ -44,7 +46,8 @@ void Notices::forget_content(std::string_view chat, std::uint64_t first_seq, std
   std::erase_if(events.notices, [&](const NumberedNotice& queued) {
     const auto& event = std::get<Event>(queued.notice);
     if (event.seq < first_seq || event.seq > last_seq || (!chat.empty() && event.chat != chat)) return false;
-    if (event.type != "message" && event.type != "edited") return false;
+    const bool updates_message = event.type == "updated" && event.seq != 0;
+    if (event.type != "message" && event.type != "edited" && !updates_message) return false;
     events.bytes -= weight_of(queued.notice);
     return true;
   });

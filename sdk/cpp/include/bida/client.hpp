@@ -141,7 +141,7 @@ class Client {
   void on_change(std::function<void(const Changes&)> handler);
   void on_connection(std::function<void(const Connection&)> handler);
   void on_failure(std::function<void(const Failure&)> handler);
-  /// Gets each inbox event once it is saved, except a `message` or `edited` that a later event has made void by then.
+  /// Gets each inbox event once it is saved, except a `message`, `edited` or `updated` of a message erased by then.
   void on_event(std::function<void(const Event&)> handler);
   /// `on` turns false by itself after 6 s, or when that user's message arrives.
   void on_typing(std::function<void(const Typing&)> handler);
@@ -186,7 +186,7 @@ class Client {
   Result<std::string> retry(const std::string& id);
   /// Forgets a failed request.
   Status discard(const std::string& id);
-  /// Waits for the verdict on a write that was queued in this state file, and fails with the server's error if it was
+  /// Waits for the answer to a write that was queued in this state file, and fails with the server's error if it was
   /// refused. The file remembers the last 100,000 refusals that were discarded or retried. Any other id that the outbox
   /// does not hold succeeds at once, since a stored request leaves no trace there.
   Status wait_for(const std::string& id, const Wait& wait = {});
