@@ -23,13 +23,13 @@ enum class ErrorCode : std::uint8_t {
 };
 inline constexpr ErrorCode last_error_code = ErrorCode::damaged;
 
-/// The server's final verdict on one request. A passing failure is never an Error, but a Bye.
+/// The server's final refusal of one request. A passing failure is never an Error, but a Bye.
 struct Error {
   ErrorCode code = ErrorCode::invalid;
   std::string message;
 };
 
-/// Why the server ends a connection, or turns an HTTP request away without a verdict.
+/// Why the server ends a connection, or turns an HTTP request away without a result.
 enum class ByeCode : std::uint8_t {
   unavailable,
   shutdown,

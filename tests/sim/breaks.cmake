@@ -58,14 +58,15 @@ bida_break(head_check src/engine/engine_read.cpp
   [[never]]
   "left waiting")
 
+# These two also move the cursor, or the SDK's own assertion would stop the run before the reference model sees it.
 bida_break(gap_check sdk/cpp/client/core/core_input.cpp
   [[pos > ledger_.pos() + 1]]
-  [[false]]
+  [[pos > ledger_.pos() + 1 && (ledger_.edit_meta().cursor->pos = pos - 1, false)]]
   "without saving its message|shows|holds|lacks")
 
 bida_break(drop_repeated_push sdk/cpp/client/core/core_input.cpp
   [[pos <= ledger_.pos()]]
-  [[false]]
+  [[pos <= ledger_.pos() && (ledger_.edit_meta().cursor->pos = pos - 1, false)]]
   "out of turn|went back")
 
 bida_break(base_rev_check src/chat/messages/messages.cpp
