@@ -53,6 +53,23 @@ TEST_F(Live, AFollowedChatShowsReceipts) {
   EXPECT_TRUE(mentions(*bob->query(R"({"type":"unread"})", patiently), R"("total":1)"));
 }
 
+TEST_F(Live, PinsReachADeviceThatWasAwayAndOutlastItsRestart) {
+  using Seqs = std::vector<std::uint64_t>;
+  alice.deliver("user:bob", numbered(1, 3));
+  bob.sync();
+  bob.reopen();
+  for (const std::uint64_t seq : {3, 1, 2}) alice->pin("user:bob", seq).value();
+  alice->pin("user:bob", 2, false).value();
+  alice->flush(patiently).value();
+  bob.sync();
+  bob.reopen();
+  EXPECT_EQ(bob->chats()->at(0).extra.numbers("pins"), (Seqs{3, 1}));
+
+  alice->wait_for(*alice->recall("user:bob", 3), patiently).value();
+  bob.sync();
+  EXPECT_EQ(bob->chats()->at(0).extra.numbers("pins"), Seqs{1});
+}
+
 TEST_F(Live, TypingAndPresenceReachAChatPartner) {
   const auto signals = std::make_shared<Log>();
   bob->on_typing([=](const Typing& typing) { signals->add(typing.from + (typing.on ? " types" : " paused")); });

@@ -99,6 +99,11 @@ Result<std::string> Client::react(const std::string& chat, std::uint64_t seq, co
   });
 }
 
+Result<std::string> Client::pin(const std::string& chat, std::uint64_t seq, bool on) {
+  return submit_built(impl_->driver,
+                      [&](const Core& core) { return about_message("pin", core, chat, seq).boolean("on", on).take(); });
+}
+
 Result<std::string> Client::mark_read(const std::string& chat, std::uint64_t seq) {
   return submit_built(impl_->driver, [&](const Core& core) -> FrameText {
     const auto through = seq != 0 ? seq : core.ledger().read().chat(chat).value_or(client::ChatRecord{}).last_seq;

@@ -40,6 +40,7 @@ void check_held_chat(const Reference& known, const std::string& user, const clie
   same("readSeq", held.read_seq, member.read_seq);
   same("unread", held.unread, known.unread(*chat, user));
   same("muted", held.muted, member.muted);
+  same("pins", protocol::Json::parse(held.extra).value()["pins"].dump(), chat->pins_for(user));
   same("name", held.name, chat->details.name.value_or(""));
   same("data", held.data, chat->details.data.value_or(""));
   same("owner", held.owner, chat->details.owner.value_or(""));

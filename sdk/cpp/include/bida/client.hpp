@@ -160,6 +160,8 @@ class Client {
                            std::optional<std::uint64_t> base_rev = {});
   Result<std::string> recall(const std::string& chat, std::uint64_t seq);
   Result<std::string> react(const std::string& chat, std::uint64_t seq, const std::string& emoji, bool on = true);
+  /// A chat's pinned messages are `chat.extra.numbers("pins")`.
+  Result<std::string> pin(const std::string& chat, std::uint64_t seq, bool on = true);
   /// Marks everything up to `seq` as read; with 0, up to the chat's last message.
   Result<std::string> mark_read(const std::string& chat, std::uint64_t seq = 0);
   Result<std::string> mute(const std::string& chat, bool on = true);
