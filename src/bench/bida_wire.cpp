@@ -1,7 +1,6 @@
 #include "bench/bida_wire.hpp"
 
 #include <charconv>
-#include <cstring>
 #include <utility>
 
 #include "protocol/json.hpp"

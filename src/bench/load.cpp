@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <utility>
-
 #include "bench/checker.hpp"
 #include "protocol/limits.hpp"
 

@@ -1,6 +1,5 @@
 // What the gate does with the back end's answers, and with checks that fail.
 
-#include <algorithm>
 #include <set>
 #include <utility>
 

@@ -3,7 +3,6 @@
 #include <functional>
 #include <map>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "server/metrics/tallies.hpp"
