@@ -1,7 +1,9 @@
 #include "fuzz/backend.hpp"
 
 #include <algorithm>
+#include <map>
 
+#include "chat/chats/chat_list.hpp"
 #include "fuzz/script.hpp"
 
 namespace bida::fuzz {
@@ -9,8 +11,6 @@ namespace {
 
 constexpr std::uint64_t first_unix_ms = 1'800'000'000'000;
 constexpr std::uint64_t token_life_ms = 600'000;
-/// More users, chats or events than one input can make.
-constexpr std::size_t all_of_them = 1024;
 
 engine::Options low_limits() {
   engine::Options options;
@@ -33,13 +33,46 @@ protocol::Result<delivery::Grant, protocol::Bye> grant_by_name(std::string_view 
   return delivery::Grant{{std::string(token), token == "root"}, unix_ms + token_life_ms};
 }
 
-std::uint64_t count_unread(model::Source& source, const model::Chat& chat, const model::Member& member) {
+std::uint64_t count_unread(store::Source& source, const chat::Chat& record, const chat::Member& member) {
   const std::uint64_t first_seq = std::max(member.first_seq, member.read_seq + 1);
-  if (first_seq > chat.last_seq) return 0;
-  const std::vector<model::Message> messages = source.messages(chat.number, first_seq, chat.last_seq);
-  require(messages.size() == chat.last_seq - first_seq + 1, "a chat has no holes");
+  if (first_seq > record.last_seq) return 0;
+  const auto messages =
+      chat::find_all<chat::Message>(source, chat::messages_between(record.number, first_seq, record.last_seq));
+  require(messages.size() == record.last_seq - first_seq + 1, "a chat has no holes");
   return std::count_if(messages.begin(), messages.end(),
-                       [&](const model::Message& message) { return !message.recalled && message.from != member.user; });
+                       [&](const chat::Message& message) { return !message.recalled && message.from != member.user; });
+}
+
+/// `listed` has the user's member record in each chat that belongs on the list.
+void audit_chat_list(store::Source& source, const chat::User& user,
+                     const std::map<chat::ChatKey, chat::Member>& listed) {
+  std::vector<chat::ChatKey> unsorted;
+  std::map<chat::ChatKey, std::uint64_t> ranks;
+  for (const auto& [key, member] : listed) {
+    if (member.unsorted) {
+      unsorted.push_back(key);
+    } else {
+      ranks[key] = ~member.last_pos;
+    }
+  }
+  require(std::ranges::equal(chat::find_all<chat::UnsortedChat>(source, {user.id}), unsorted, {},
+                             &chat::UnsortedChat::chat),
+          "the unsorted chats are those whose member says so", user.id);
+  require(user.unsorted_chats == unsorted.size(), "a user's count of unsorted chats is right", user.id);
+  for (const auto& [rank, key] : chat::find_all<chat::SortedChat>(source, {user.id})) {
+    require(ranks.contains(key) && ranks.at(key) == rank, "a sorted chat is at its member's `last_pos`, and only there",
+            key);
+    ranks.erase(key);
+  }
+  require(ranks.empty(), "every other listed chat is sorted", user.id);
+
+  chat::State state(source, 0);
+  const std::vector<chat::ChatKey> recent = chat::recent_chats(state, user.id, UINT64_MAX, listed.size() + 1);
+  const auto is_out_of_order = [&](const chat::ChatKey& first, const chat::ChatKey& next) {
+    return listed.at(first).last_pos <= listed.at(next).last_pos;
+  };
+  require(recent.size() == listed.size() && std::ranges::adjacent_find(recent, is_out_of_order) == recent.end(),
+          "the chat list has each chat once, the latest first", user.id);
 }
 
 }  // namespace
@@ -76,28 +109,33 @@ void Backend::restart() {
 }
 
 void Backend::audit() {
-  require(!store_.deletion(), "a deletion comes to its end");
-  for (const auto& [id, user] : store_.users("", all_of_them)) audit_user(id, user);
+  require(chat::find_all<chat::Deletion>(store_, {}).empty(), "a deletion comes to its end");
+  for (const chat::User& user : chat::find_all<chat::User>(store_, {})) audit_user(user);
 }
 
-void Backend::audit_user(const std::string& id, const model::User& user) {
+void Backend::audit_user(const chat::User& user) {
+  const std::string& id = user.id;
   const std::uint64_t kept = user.head.pos - user.floor.pos;
-  require(store_.events(id, user.floor.pos, kept + 1).size() == kept, "an inbox runs from its floor to its head", id);
-  require(store_.blocked_users(id).size() == user.blocks, "a user's count of blocks is right", id);
+  require(chat::find_all<chat::Event>(store_, chat::events_after(id, user.floor.pos, kept + 1)).size() == kept,
+          "an inbox runs from its floor to its head", id);
+  require(chat::find_all<chat::BlockedUser>(store_, {id}).size() == user.blocks, "a user's count of blocks is right",
+          id);
   std::uint64_t unread = 0;
-  std::size_t listed = 0;
-  for (const model::ChatKey& key : store_.linked_chats(id, "", all_of_them)) {
-    const auto chat = store_.chat(key);
-    const auto member = store_.member(key, id);
-    require(chat.has_value(), "a link leads to a chat", key);
-    if (!chat || !member) continue;
-    require(store_.members(key).size() == chat->member_count, "a chat's count of members is right", key);
-    require(member->unread == count_unread(store_, *chat, *member), "a member's `unread` is right", key);
+  std::map<chat::ChatKey, chat::Member> listed;
+  for (const auto& [key] : chat::find_all<chat::Link>(store_, {id})) {
+    const auto record = chat::find<chat::Chat>(store_, "", key);
+    const auto member = chat::find<chat::Member>(store_, key, id);
+    require(record.has_value(), "a link leads to a chat", key);
+    if (!record || !member) continue;
+    require(chat::find_all<chat::Member>(store_, {key}).size() == record->member_count,
+            "a chat's count of members is right", key);
+    require(member->unread == count_unread(store_, *record, *member), "a member's `unread` is right", key);
+    require(member->last_pos != 0 || !member->unsorted, "only a chat on the list is unsorted", key);
     unread += member->muted ? 0 : member->unread;
-    listed += member->last_pos != 0 ? 1 : 0;
+    if (member->last_pos != 0) listed.emplace(key, *member);
   }
   require(user.unread == unread, "a user's `unread` is the sum over their chats", id);
-  require(store_.recent_chats(id, UINT64_MAX, all_of_them).size() == listed, "the chat list has each chat once", id);
+  audit_chat_list(store_, user, listed);
 }
 
 }  // namespace bida::fuzz

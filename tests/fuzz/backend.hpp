@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "chat/tables.hpp"
 #include "delivery/host.hpp"
 #include "engine/engine.hpp"
 #include "store/local/journal_store.hpp"
@@ -29,7 +30,7 @@ class Backend {
   void audit();
 
  private:
-  void audit_user(const std::string& id, const model::User& user);
+  void audit_user(const chat::User& user);
 
   model::Now now_;
   engine::Options options_;

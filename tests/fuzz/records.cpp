@@ -1,10 +1,11 @@
-// The whole input is a record of each kind. Then it is a disk: for each key a byte that picks a space or the journal,
+// The whole input is a record of each table. Then it is a disk: for each key a byte that picks a space or the journal,
 // the key and the value, both with their length first. Whatever a disk holds, the store may only work or throw
 // store::Failure.
 
+#include "chat/tables.hpp"
 #include "fuzz/script.hpp"
 #include "fuzz/targets.hpp"
-#include "store/local/codec.hpp"
+#include "store/local/export.hpp"
 #include "store/local/journal_store.hpp"
 #include "store/memory_disk.hpp"
 
@@ -12,6 +13,8 @@ namespace bida::fuzz {
 namespace {
 
 constexpr std::size_t items_per_read = 4;
+/// As bodies, chats and queues. A new store starts at 16, and gives each commit the next 16.
+constexpr std::uint64_t numbers_tried = 48;
 
 void tolerating_failure(const std::function<void()>& work) {
   try {
@@ -21,12 +24,21 @@ void tolerating_failure(const std::function<void()>& work) {
   }
 }
 
+template <class Record>
+std::string encoded_again(std::string_view bytes) {
+  Record record;
+  store::decode_fields(record, bytes);
+  protocol::Buffer again;
+  store::encode_fields(again, record);
+  return std::string(again.view());
+}
+
 template <class... Records>
-void decode_as(std::string_view bytes) {
+void decode_as(store::TableList<Records...> /*all*/, std::string_view bytes) {
   (tolerating_failure([&] {
-     const std::string once(store::encode(store::decode<Records>(bytes)));
+     const std::string once = encoded_again<Records>(bytes);
      require(once.size() <= bytes.size(), "a record holds no more than its bytes");
-     require(store::encode(store::decode<Records>(once)) == once, "a record comes back as it was stored");
+     require(encoded_again<Records>(once) == once, "a record comes back as it was stored");
    }),
    ...);
 }
@@ -44,31 +56,49 @@ void fill_disk(test::MemoryDisk& disk, std::string_view input) {
   }
 }
 
-void read_chat(model::Source& source, const model::ChatKey& key, const std::string& user) {
-  source.profile(key);
-  source.members(key);
-  source.member(key, user);
-  const model::Chat chat = source.chat(key).value_or(model::Chat());
-  for (const model::Message& message : source.messages(chat.number, 1, chat.last_seq)) {
-    source.verdict(message.from, message.id);
-    for (const model::BodyId body : message.bodies) source.body(body);
-  }
+/// Gives the items that it has found.
+std::vector<std::string> read_some_rows(store::Source& source, const store::Layout& layout, const std::string& owner) {
+  const store::Table& table = *layout.table;
+  std::vector<std::string> items;
+  tolerating_failure([&] {
+    const std::string from = table.first_item == nullptr ? "" : table.first_item(source, owner);
+    source.scan(table, {.owner = owner, .from = from, .limit = items_per_read},
+                [&](std::string_view item, std::string_view value) {
+                  items.emplace_back(item);
+                  layout.check(item, value);
+                  return true;
+                });
+    for (const std::string& item : items) source.get(table, owner, item);
+  });
+  return items;
 }
 
-void read_everything(model::Source& source) {
-  source.deletion();
-  for (const auto& [id, user] : source.users("", items_per_read)) {
-    source.events(id, source.user(id).floor.pos, items_per_read);
-    source.verdict(id, user.highest_id);
-    source.recent_chats(id, UINT64_MAX, items_per_read);
-    for (const std::string& blocked : source.blocked_users(id)) source.blocks(id, blocked);
-    for (const model::ChatKey& key : source.linked_chats(id, "", items_per_read)) read_chat(source, key, id);
+// The keys of the tables without owners serve as the owners of the others.
+void read_everything(store::JournalStore& opened) {
+  std::vector<std::string> names;
+  for (const store::Layout& layout : chat::schema()) {
+    if (layout.table->has_owners() || layout.table->kind == store::Table::Kind::blobs) continue;
+    std::ranges::move(read_some_rows(opened, layout, ""), std::back_inserter(names));
+  }
+  std::vector<std::string> numbers;
+  for (std::uint64_t number = 0; number < numbers_tried; ++number) numbers.push_back(store::ordered(number));
+
+  for (const store::Layout& layout : chat::schema()) {
+    const store::Table& table = *layout.table;
+    if (table.kind == store::Table::Kind::blobs) {
+      for (const std::string& number : numbers) tolerating_failure([&] { opened.get(table, "", number); });
+    }
+    if (!table.has_owners()) continue;
+    for (const std::string& owner : table.owner.type == store::Column::Type::number ? numbers : names) {
+      read_some_rows(opened, layout, owner);
+      if (table.is_numbered) tolerating_failure([&] { opened.queue_length(table, owner); });
+    }
   }
 }
 
 void use_disk(test::MemoryDisk& disk, std::uint64_t checkpoint_bytes) {
   store::JournalStore opened(disk, {.new_hash_key = "0123456789abcdef", .checkpoint_bytes = checkpoint_bytes});
-  tolerating_failure([&] { read_everything(opened); });
+  read_everything(opened);
   opened.recover();
   for (int round = 0; opened.purge_erased(); ++round) require(round < most_rounds, "purging comes to an end");
 }
@@ -76,12 +106,12 @@ void use_disk(test::MemoryDisk& disk, std::uint64_t checkpoint_bytes) {
 }  // namespace
 
 void records(std::string_view input) {
-  decode_as<model::User, model::Event, model::Chat, model::GroupProfile, model::Member, model::Message, model::Verdict,
-            model::Deletion>(input);
+  decode_as(chat::Tables(), input);
   test::MemoryDisk disk;
   tolerating_failure([&] { fill_disk(disk, input); });
   tolerating_failure([&] { use_disk(disk, UINT64_MAX); });
   tolerating_failure([&] { use_disk(disk, 0); });
+  tolerating_failure([&] { store::Export(disk).run(chat::schema(), [](const auto&... /*part*/) {}); });
 }
 
 }  // namespace bida::fuzz

@@ -4,7 +4,12 @@
 
 namespace bida::test {
 
-using namespace model;
+using namespace chat;
+using store::Source;
+
+void commit_to(store::Store& store, const store::Changes& changes) {
+  store.transact([&](Source&) { return changes; });
+}
 
 void purge_fully(store::Store& store) {
   while (store.purge_erased()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
@@ -15,20 +20,36 @@ void StoreContract::reopen() {
   store_ = home_->open();
 }
 
-void StoreContract::commit(const Changes& changes) {
-  store_->commit(changes);
+void StoreContract::commit(const store::Changes& changes) {
+  commit_to(*store_, changes);
   model_.apply(changes);
 }
 
 void StoreContract::commit_some(int commits) {
-  for (; commits > 0; --commits) commit(workload_.next(model_, *store_));
+  for (; commits > 0; --commits) {
+    model_.learn_numbers(*store_);
+    store::Changes changes;
+    store_->transact([&](Source& source) { return changes = workload_.next(model_, source); });
+    model_.apply(changes);
+  }
+}
+
+std::uint64_t StoreContract::next_number() {
+  std::uint64_t number = 0;
+  store_->transact([&](Source& source) {
+    number = source.next_number();
+    return store::Changes();
+  });
+  return number;
 }
 
 GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(StoreContract);
 
 TEST_P(StoreContract, ANewStoreHoldsNothing) {
   const ModelStore empty;
-  for (int i = 0; i < 5; ++i) model_.expect_absent(workload_.next(empty, *store_));
+  store_->read_once([&](Source& source) {
+    for (int i = 0; i < 5; ++i) model_.expect_absent(workload_.next(empty, source));
+  });
   EXPECT_EQ(model_.difference(*store_), "");
 }
 
@@ -37,6 +58,12 @@ TEST_P(StoreContract, EveryReadShowsEachCommitAtOnce) {
     commit_some(1);
     ASSERT_EQ(model_.difference(*store_), "") << "after commit " << commits;
   }
+}
+
+TEST_P(StoreContract, ATransactionReadsTheSameAndItsReadsLeaveNothingBehind) {
+  commit_some(25);
+  EXPECT_EQ(model_.difference_in_transaction(*store_), "");
+  EXPECT_EQ(model_.difference(*store_), "");
 }
 
 TEST_P(StoreContract, CommitsLastThroughRestartsRecoveryAndPurging) {
@@ -50,48 +77,107 @@ TEST_P(StoreContract, CommitsLastThroughRestartsRecoveryAndPurging) {
   }
 }
 
+// The model holds bytes, so it would not notice a member that describe() or a Value leaves out. This uses neither to
+// compare.
+TEST_P(StoreContract, EveryFieldOfARecordComesBack) {
+  using namespace std::string_literals;
+  const User user{"al", {1, 2}, {3, 4}, 5, 6, 7, 8, "highest", true, true, 9, 10};
+  const Chat direct{"users:al\tbo", 1, 2, 3, 4, "owner", true};
+  const Member member{"al", 1, 2, 3, 4, 5, 6, 7, true, true, true};
+  const GroupProfile profile{"group:g", "na\0me"s, R"({"z":1.50})"};
+  const SortedChat sorted{~std::uint64_t{1}, "group:g"};
+  const Event event{"reacted", "fields", 1, 2, "from", "chat", 4, 5};
+  const Message message{1, 2, "from", "id", 3, true, true, {4, protocol::max_integer}, {{"👍", "al"}, {"\"", "bo"}}};
+  const StoredResult result{
+      "id", {1, 0, -1, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16}, protocol::ErrorCode::exists, "no"};
+  const Deletion deletion{"al", "group:g", 1};
+  const Hook hook{{.time_ms = 1}, HookType::members, 2, "chat", 3, 4, "user", "fields", 5, 6};
+  const std::string number = store::ordered(1);
+  commit(Commit()
+             .put(user)
+             .put(direct)
+             .put(direct.key, member)
+             .put(profile)
+             .put("al", sorted)
+             .insert("al", event)
+             .insert(number, message)
+             .put("al", result)
+             .put(deletion)
+             .insert(number, hook));
+  reopen();
+
+  const auto expect_back = [&]<class Record>(const std::string& owner, const Record& written, const auto& members) {
+    const auto found = read_from(*store_, [&](Source& source) { return find_all<Record>(source, {owner}); });
+    EXPECT_TRUE(found.size() == 1 && members(found[0]) == members(written)) << Record::table.name;
+  };
+  expect_back("", user, std::identity());
+  expect_back("", direct, std::identity());
+  expect_back(direct.key, member, std::identity());
+  expect_back("", profile, std::identity());
+  expect_back("al", sorted, [](const SortedChat& r) { return std::tie(r.rank, r.chat); });
+  expect_back("al", event, [](const Event& r) {
+    return std::tuple(r.type.name(), r.fields, r.body, r.seq, r.from.str(), r.chat.str(), r.pos, r.at);
+  });
+  expect_back(number, message, [](const Message& r) {
+    return std::tuple(r.seq, r.at, r.from.str(), r.id.str(), r.reply_to, r.system, r.recalled, r.bodies, r.reactions);
+  });
+  expect_back("al", result, [](const StoredResult& r) { return std::tuple(r.id.str(), r.hash, r.error, r.detail); });
+  expect_back("", deletion, [](const Deletion& r) { return std::tie(r.user, r.chat, r.erased_seq); });
+  expect_back(number, hook, [](const Hook& r) {
+    return std::tie(r.key.time_ms, r.type, r.at, r.chat, r.chat_number, r.seq, r.user, r.fields, r.body, r.refusals);
+  });
+}
+
 TEST_P(StoreContract, ANewNumberIsAboveAllThatAreStored) {
   commit_some(10);
   reopen();
-  const std::uint64_t chat_number = store_->next_number();
-  EXPECT_GT(chat_number, model_.bodies.rbegin()->first);
-  commit({.chats = {{"group:new", Chat{.number = chat_number}}}});
+  const std::uint64_t chat_number = next_number();
+  EXPECT_GT(store::ordered(chat_number), model_.part(Body::table).rows.rbegin()->first);
+  commit(Commit().put(Chat{"group:new", chat_number}));
   store_->recover();
-  EXPECT_GT(store_->next_number(), chat_number);
+  EXPECT_GT(next_number(), chat_number);
 }
 
 TEST_P(StoreContract, TheHashKeyNeverChanges) {
-  const std::string key(store_->hash_key());
+  const auto hash_key = [](Source& source) { return std::string(source.hash_key()); };
+  const std::string key = read_from(*store_, hash_key);
   EXPECT_EQ(key.size(), RequestHash().size());
   reopen();
-  EXPECT_EQ(store_->hash_key(), key);
+  EXPECT_EQ(read_from(*store_, hash_key), key);
 }
 
 TEST_P(StoreContract, AnErasedBodyLeavesEveryCache) {
-  const BodyId older = store_->next_number();
-  commit({.bodies = {{older, R"("text":"older")"}}});
-  ASSERT_EQ(store_->body(older), R"("text":"older")");
-  const BodyId newer = store_->next_number();
-  commit({.bodies = {{newer, R"("text":"newer")"}}, .erased_bodies = {{older, R"("seq":1)"}, {newer, R"("seq":2)"}}});
-  EXPECT_EQ(store_->body(older), R"("seq":1)");
-  EXPECT_EQ(store_->body(newer), R"("seq":2)");
+  const auto body = [&](BodyId id) {
+    std::string fields;
+    store_->read({.run = [&](Source& source, std::size_t) { fields = read_body(source, id); },
+                  .latest_commit_will_do = [](std::size_t) { return true; }});
+    return fields;
+  };
+  const BodyId older = next_number();
+  commit(Commit().insert(Body{older, R"("text":"older")"}));
+  ASSERT_EQ(body(older), R"("text":"older")");
+  const BodyId newer = next_number();
+  commit(Commit().insert(Body{newer, R"("text":"newer")"}).put(Body{older, R"("seq":1)"}));
+  EXPECT_EQ(body(older), R"("seq":1)");
+  ASSERT_EQ(body(newer), R"("text":"newer")");
+  commit(Commit().put(Body{newer, R"("seq":2)"}));
+  EXPECT_EQ(body(older), R"("seq":1)");
+  EXPECT_EQ(body(newer), R"("seq":2)");
 }
 
 TEST_P(StoreContract, ALongInboxCanBeReadFromEveryPosition) {
   constexpr std::uint64_t events_per_commit = 100;
   constexpr std::uint64_t head = 4 * events_per_commit;
   constexpr std::uint64_t floor = 130;
-  Changes::OfUser user{"al"};
+  Commit changes;
   for (std::uint64_t pos = 1; pos <= head; ++pos) {
-    user.events.push_back({.fields = R"("by":")" + std::string(pos % 90, 'x') + '"', .pos = pos, .at = 7 * pos});
-    user.record.head = {pos, 7 * pos};
-    if (pos == head) user.record.floor = {floor, 7 * floor};
-    if (pos % events_per_commit != 0) continue;
-    commit({.users = {user}});
-    user.events.clear();
+    changes.insert("al", Event{.fields = R"("by":")" + std::string(pos % 90, 'x') + '"', .pos = pos, .at = 7 * pos});
+    if (pos == head) changes.trim<Event>("al", 0, floor);
+    if (pos % events_per_commit == 0) commit(std::exchange(changes, {}));
   }
   for (std::uint64_t after_pos = floor; after_pos < head; ++after_pos) {
-    const std::vector<Event> events = store_->events("al", after_pos, 2);
+    const std::vector<Event> events =
+        read_from(*store_, [&](Source& source) { return find_all<Event>(source, events_after("al", after_pos, 2)); });
     ASSERT_EQ(events.size(), after_pos + 1 == head ? 1U : 2U) << after_pos;
     ASSERT_EQ(events.front().pos, after_pos + 1);
     ASSERT_EQ(events.back().at, 7 * events.back().pos);
@@ -99,14 +185,16 @@ TEST_P(StoreContract, ALongInboxCanBeReadFromEveryPosition) {
 }
 
 TEST_P(StoreContract, ARequestIdBelongsToOneUser) {
+  const auto result = [&](std::string_view user, std::string_view id) {
+    return read_from(*store_, [&](Source& source) { return find<StoredResult>(source, user, id); });
+  };
   const std::string id = "01900000-0000-7000-8000-000000000005";
-  commit({.users = {{"al", User{.highest_id = id}}},
-          .verdicts = {{"al", id, Verdict{.detail = R"("seq":1)"}, true}, {"al", "plain", Verdict(), false}}});
-  EXPECT_EQ(store_->verdict("al", id).value_or(Verdict()).detail, R"("seq":1)");
-  EXPECT_FALSE(store_->verdict("al", "01900000-0000-7000-8000-000000000004"));
-  EXPECT_FALSE(store_->verdict("al", "plai"));
-  EXPECT_FALSE(store_->verdict("a", id));
-  EXPECT_FALSE(store_->verdict("alp", "lain"));
+  commit(Commit().insert("al", StoredResult{.id = id, .detail = R"("seq":1)"}).put("al", StoredResult{"plain"}));
+  EXPECT_EQ(result("al", id).value_or(StoredResult()).detail, R"("seq":1)");
+  EXPECT_FALSE(result("al", "01900000-0000-7000-8000-000000000004"));
+  EXPECT_FALSE(result("al", "plai"));
+  EXPECT_FALSE(result("a", id));
+  EXPECT_FALSE(result("alp", "lain"));
 }
 
 }  // namespace bida::test

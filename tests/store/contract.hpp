@@ -8,6 +8,7 @@
 #include <functional>
 #include <memory>
 
+#include "store/commit.hpp"
 #include "store/store.hpp"
 #include "store/workload.hpp"
 
@@ -36,14 +37,27 @@ class StoreContract : public testing::TestWithParam<StoreKind> {
  protected:
   void reopen();
   /// To the store and the model.
-  void commit(const model::Changes& changes);
+  void commit(const store::Changes& changes);
   void commit_some(int commits);
+  /// Takes it in a transaction that commits nothing.
+  std::uint64_t next_number();
 
   std::unique_ptr<StoreHome> home_ = GetParam().make_home();
   std::unique_ptr<store::Store> store_ = home_->open();
   ModelStore model_;
   Workload workload_{1};
 };
+
+/// For changes that depend on nothing that is stored.
+void commit_to(store::Store& store, const store::Changes& changes);
+
+/// What `reading` gives in one read of `store`.
+template <class Reading>
+auto read_from(store::Store& store, const Reading& reading) {
+  std::invoke_result_t<Reading, store::Source&> result;
+  store.read_once([&](store::Source& source) { result = reading(source); });
+  return result;
+}
 
 /// Calls purge_erased() until it has no more to do.
 void purge_fully(store::Store& store);

@@ -65,7 +65,7 @@ class Damage : public testing::TestWithParam<std::size_t> {
     history_.commit(subject.store(), 4);
     // Until a checkpoint is in the manifest, it has changed no file that was there before.
     image_ = subject.files().image();
-    dynamic_cast<store::JournalStore&>(subject.store()).start_checkpoint();
+    subject.store().start_checkpoint();
     history_.commit(subject.store(), 4);
     subject.stop();
     for (const auto& [name, bytes] : subject.files().image()) {

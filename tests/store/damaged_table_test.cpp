@@ -15,7 +15,7 @@
 namespace bida::test {
 namespace {
 
-using model::BodyId;
+using namespace chat;
 using protocol::mib;
 
 constexpr int user_count = 3000;
@@ -27,6 +27,10 @@ std::string user_name(int number) {
 
 std::string text_of(BodyId id) {
   return "<text " + std::to_string(id) + ">" + std::string(400, '.');
+}
+
+Commit one_unread_for(const std::string& user) {
+  return Commit().put(User{.id = user, .unread = 1});
 }
 
 bool is_reported(SimulatedFiles& files, const std::string& table) {
@@ -44,29 +48,29 @@ bool is_reported(SimulatedFiles& files, const std::string& table) {
 
 class TableTest : public testing::Test {
  protected:
-  store::JournalStore& store() { return dynamic_cast<store::JournalStore&>(subject_.store()); }
+  store::JournalStore& store() { return subject_.store(); }
 
   /// Commits `changes`, and leaves them in tables of their own and not in memory.
-  void commit_to_tables(const model::Changes& changes) {
+  void commit_to_tables(const store::Changes& changes) {
     store().commit(changes);
     subject_.restart();
     subject_.restart();
   }
 
   void set_all_users(std::uint64_t unread, const std::string& mark) {
-    model::Changes changes;
+    Commit changes;
     for (int user = 0; user < user_count; ++user) {
-      changes.users.push_back({user_name(user), {.unread = unread, .highest_id = mark + user_name(user)}});
+      changes.put(User{.id = user_name(user), .unread = unread, .highest_id = mark + user_name(user)});
     }
     commit_to_tables(changes);
   }
 
   std::vector<BodyId> add_table_of_bodies() {
-    model::Changes changes;
+    Commit changes;
     std::vector<BodyId> ids;
     while (ids.size() < bodies_per_table) {
       ids.push_back(store().next_number());
-      changes.bodies.emplace_back(ids.back(), text_of(ids.back()));
+      changes.insert(Body{ids.back(), text_of(ids.back())});
     }
     commit_to_tables(changes);
     return ids;
@@ -75,7 +79,7 @@ class TableTest : public testing::Test {
   /// Each of them adds a table that overlaps all others.
   void make_checkpoints(int count) {
     for (int round = 0; round < count; ++round) {
-      store().commit({.users = {{"zoe" + std::to_string(++checkpoints_), {.unread = 1}}}});
+      store().commit(one_unread_for("zoe" + std::to_string(++checkpoints_)));
       store().start_checkpoint();
     }
   }
@@ -136,7 +140,7 @@ class DamagedTable : public TableTest, public testing::WithParamInterface<Flaw> 
   std::set<std::string> unreadable_users(std::uint64_t unread) {
     std::set<std::string> lost;
     for (int user = 0; user < user_count; ++user) {
-      if (fails([&] { EXPECT_EQ(store().user(user_name(user)).unread, unread); })) lost.insert(user_name(user));
+      if (fails([&] { EXPECT_EQ(read_user(store(), user_name(user)).unread, unread); })) lost.insert(user_name(user));
     }
     return lost;
   }
@@ -161,7 +165,8 @@ TEST_P(DamagedTable, CompactionsGoAroundItAndItNeverReadsAsAbsentOrOlder) {
   }
   EXPECT_EQ(subject_.damaged_files(), std::set{file_});
   EXPECT_TRUE(subject_.compaction_fails());
-  for (int round = 1; round <= checkpoints_; ++round) EXPECT_EQ(store().user("zoe" + std::to_string(round)).unread, 1U);
+  for (int round = 1; round <= checkpoints_; ++round)
+    EXPECT_EQ(read_user(store(), "zoe" + std::to_string(round)).unread, 1U);
 
   repair();
   EXPECT_TRUE(unreadable_users(2).empty());
@@ -174,8 +179,11 @@ TEST_P(DamagedTable, AListingOfUsersCanGoOnRightBehindIt) {
   damage("mark-" + user_name(user_count / 2));
   const std::set<std::string> lost = unreadable_users(1);
   std::string after;
-  while (!fails([&] { after = store().users(after, 1).at(0).first; })) ASSERT_FALSE(lost.contains(after));
-  const std::string next = store().users(store().pass_damaged_users(after).value(), 1).at(0).first;
+  const auto user_after = [&](const std::string& id) {
+    return find_all<User>(store(), {.from = id + '\0', .limit = 1}).at(0).id;
+  };
+  while (!fails([&] { after = user_after(after); })) ASSERT_FALSE(lost.contains(after));
+  const std::string next = user_after(store().pass_damage(User::table, after).value());
   EXPECT_EQ(next, user_name(std::stoi(lost.rbegin()->substr(4)) - user_count + 1));
 }
 
@@ -184,12 +192,12 @@ TEST_P(DamagedTable, APurgeErasesFromEveryOtherTableAndFromThatOneAfterARepair) 
   const std::vector<BodyId> middle = add_table_of_bodies();
   const BodyId behind = add_table_of_bodies().front();
   damage(text_of(middle.at(bodies_per_table / 2)));
-  store().commit({.erased_bodies = {{before, "-"}, {middle.front(), "-"}, {behind, "-"}}});
+  store().commit(Commit().put(Body{before, "-"}).put(Body{middle.front(), "-"}).put(Body{behind, "-"}));
   purge_fully(store());
   EXPECT_FALSE(find(text_of(before)));
   EXPECT_FALSE(find(text_of(behind)));
-  EXPECT_EQ(store().body(middle.front()), "-");
-  EXPECT_EQ(store().body(middle.back()), text_of(middle.back()));
+  EXPECT_EQ(read_body(store(), middle.front()), "-");
+  EXPECT_EQ(read_body(store(), middle.back()), text_of(middle.back()));
   EXPECT_EQ(subject_.damaged_files(), std::set{file_});
 
   repair();
@@ -200,44 +208,44 @@ TEST_P(DamagedTable, APurgeErasesFromEveryOtherTableAndFromThatOneAfterARepair) 
 TEST_P(DamagedTable, ACommitThatNeedsItStoresNothingAndTheNextOneWorks) {
   const std::vector<BodyId> ids = add_table_of_bodies();
   damage(text_of(ids.front()));
-  EXPECT_TRUE(fails([&] {
-    store().commit({.users = {{"al", {.unread = 1}}}, .erased_bodies = {{ids.front(), "-"}}});
-  }));
-  store().commit({.users = {{"bo", {.unread = 1}}}});
+  EXPECT_TRUE(fails([&] { store().commit(one_unread_for("al").put(Body{ids.front(), "-"})); }));
+  store().commit(one_unread_for("bo"));
   subject_.restart();
-  EXPECT_EQ(store().user("al").unread, 0U);
-  EXPECT_EQ(store().user("bo").unread, 1U);
+  EXPECT_EQ(read_user(store(), "al").unread, 0U);
+  EXPECT_EQ(read_user(store(), "bo").unread, 1U);
 }
 
 TEST_P(DamagedTable, ACheckpointCanOverwriteAKeyInIt) {
   const std::vector<BodyId> ids = add_table_of_bodies();
-  store().commit({.users = {{"al", {.unread = 1}}}, .erased_bodies = {{ids.front(), "-"}}});
+  store().commit(one_unread_for("al").put(Body{ids.front(), "-"}));
   damage(text_of(ids.front()));
   subject_.restart();
   subject_.restart();
   subject_.stop();
-  EXPECT_EQ(store().body(ids.front()), "-");
-  EXPECT_EQ(store().user("al").unread, 1U);
+  EXPECT_EQ(read_body(store(), ids.front()), "-");
+  EXPECT_EQ(read_user(store(), "al").unread, 1U);
   EXPECT_EQ(subject_.damaged_files(), std::set{file_});
 }
 
 TEST_P(DamagedTable, ACheckpointTrimsAnInboxAcrossIt) {
   constexpr std::uint64_t events = 2000;
-  model::Changes::OfUser al{"al", {.head = {events, 1}}};
-  for (std::uint64_t pos = 1; pos <= events; ++pos) al.events.push_back({.fields = text_of(pos), .pos = pos, .at = 1});
-  commit_to_tables({.users = {al}});
+  Commit inbox;
+  for (std::uint64_t pos = 1; pos <= events; ++pos)
+    inbox.insert("al", Event{.fields = text_of(pos), .pos = pos, .at = 1});
+  commit_to_tables(inbox);
   damage("1000>");
-  ASSERT_TRUE(fails([&] { store().events("al", 0, events); }));
-  commit_to_tables({.users = {{"al", {.head = {events, 1}, .floor = {1500, 1}}}}});
-  EXPECT_EQ(store().events("al", 1500, events).size(), 500U);
+  ASSERT_TRUE(fails([&] { find_all<Event>(store(), events_after("al", 0, events)); }));
+  commit_to_tables(Commit().trim<Event>("al", 0, 1500));
+  EXPECT_EQ(find_all<Event>(store(), events_after("al", 1500, events)).size(), 500U);
 }
 
 TEST_P(DamagedTable, TheWebhooksBehindItAreStillSent) {
-  model::Changes changes;
-  for (std::uint64_t seq = 1; seq <= 100; ++seq) changes.hooks.push_back({.seq = seq, .fields = text_of(seq)});
+  Commit changes;
+  for (std::uint64_t seq = 1; seq <= 100; ++seq)
+    changes.insert(owner_of(HookQueue::fresh), Hook{.seq = seq, .fields = text_of(seq)});
   commit_to_tables(changes);
   damage(text_of(50));
-  const std::vector<model::Hook> hooks = store().hooks().first(model::HookQueue::fresh, 0, 100);
+  const std::vector<Hook> hooks = find_all<Hook>(store(), {owner_of(HookQueue::fresh)});
   EXPECT_GE(hooks.size(), 88U);
   EXPECT_LT(hooks.size(), 100U);
   EXPECT_EQ(hooks.back().seq, 100U);
@@ -250,23 +258,23 @@ TEST_P(DamagedTable, ATableThatDoesNotOpenFailsOnlyItsOwnBodies) {
   subject_.stop();
   file_ = find(text_of(lost)).value().first;
   subject_.files().toggle(GetParam(), file_, subject_.files().image().at(file_).size() - 1);
-  EXPECT_TRUE(fails([&] { store().body(lost); }));
-  EXPECT_EQ(store().body(kept), text_of(kept));
+  EXPECT_TRUE(fails([&] { read_body(store(), lost); }));
+  EXPECT_EQ(read_body(store(), kept), text_of(kept));
   make_checkpoints(30);
 }
 
 TEST_P(DamagedTable, AStartNeedsNoBlockWithAUsersRows) {
   const std::string sectors(8 * protocol::kib, '.');
-  store().commit({.users = {{"al", {.highest_id = sectors + "the only row" + sectors}}}});
+  store().commit(Commit().put(User{.id = "al", .highest_id = sectors + "the only row" + sectors}));
   subject_.restart();
   damage("the only row");
-  EXPECT_TRUE(fails([&] { store().user("al"); }));
-  commit_to_tables({.users = {{"bo", {.unread = 1}}}});
-  EXPECT_EQ(store().user("bo").unread, 1U);
+  EXPECT_TRUE(fails([&] { read_user(store(), "al"); }));
+  commit_to_tables(one_unread_for("bo"));
+  EXPECT_EQ(read_user(store(), "bo").unread, 1U);
 }
 
 TEST_P(DamagedTable, AStartAndTheCountOfWebhooksNeedNoOlderTable) {
-  commit_to_tables({.hooks = {{.fields = "the first webhook"}}});
+  commit_to_tables(Commit().insert(owner_of(HookQueue::fresh), Hook{.fields = "the first webhook"}));
   subject_.stop();
   const FolderImage image = subject_.files().image();
   std::string newest;
@@ -276,9 +284,9 @@ TEST_P(DamagedTable, AStartAndTheCountOfWebhooksNeedNoOlderTable) {
   for (const auto& [name, bytes] : image) {
     if (name.ends_with(".sst") && name != newest) subject_.files().toggle(GetParam(), name, 0);
   }
-  store().commit({.hooks = {{.fields = "another"}}});
+  store().commit(Commit().insert(owner_of(HookQueue::fresh), Hook{.fields = "another"}));
   subject_.restart();
-  EXPECT_EQ(store().hooks().backlog(), 2U);
+  EXPECT_EQ(store().queue_length(Hook::table, owner_of(HookQueue::fresh)), 2U);
 }
 
 TEST_P(DamagedTable, NoByteOfAnIndexOrFilterOrFooterMakesAReadWrong) {
@@ -298,18 +306,18 @@ TEST_P(DamagedTable, NoByteOfAnIndexOrFilterOrFooterMakesAReadWrong) {
     const bool reported = is_reported(damaged.files(), file);
     // The footer has padding, which nothing reads.
     EXPECT_TRUE(reported || size - offset <= footer_bytes);
-    store::Store& opened = damaged.store();
+    store::JournalStore& opened = damaged.store();
     try {
-      for (int user = 0; user < user_count; user += 100) ASSERT_EQ(opened.user(user_name(user)).unread, 2U);
-      ASSERT_EQ(opened.users("", SIZE_MAX).size(), std::size_t{user_count});
+      for (int user = 0; user < user_count; user += 100) ASSERT_EQ(read_user(opened, user_name(user)).unread, 2U);
+      ASSERT_EQ(find_all<User>(opened, {}).size(), std::size_t{user_count});
     } catch (const store::Damaged& damage) {
       EXPECT_EQ(damage.file(), file) << damage.what();
       EXPECT_TRUE(reported);
       ++harmful;
     }
-    opened.commit({.users = {{"zoe", {.unread = 1}}}});
+    opened.commit(one_unread_for("zoe"));
     damaged.restart();
-    EXPECT_EQ(opened.user("zoe").unread, 1U);
+    EXPECT_EQ(read_user(opened, "zoe").unread, 1U);
   }
   EXPECT_GT(harmful, 0);
 }
@@ -327,13 +335,13 @@ TEST_F(TableFile, OneThatVanishesUnderARunningStoreDoesNotStopItsRecovery) {
   ASSERT_TRUE(subject_.files().file_system()->DeleteFile(path, {}, nullptr).ok());
   subject_.restart();
   EXPECT_EQ(subject_.damaged_files(), std::set{file});
-  EXPECT_THROW(store().body(lost), store::Damaged);
-  EXPECT_EQ(store().body(kept), text_of(kept));
+  EXPECT_THROW(read_body(store(), lost), store::Damaged);
+  EXPECT_EQ(read_body(store(), kept), text_of(kept));
 }
 
 TEST_F(TableFile, OneThatRocksDbLeavesBehindIsGoneWhenThePurgeEnds) {
   const BodyId id = add_table_of_bodies().front();
-  store().commit({.erased_bodies = {{id, "-"}}});
+  store().commit(Commit().put(Body{id, "-"}));
   subject_.files().watch([table = find(text_of(id)).value().first, left = false](Step step, const auto& name) mutable {
     return step == Step::remove && name == table && !std::exchange(left, true) ? Fault::io_error : Fault::none;
   });
@@ -353,7 +361,8 @@ TEST_F(NearlyFullDisk, CompactionsLeaveTheRoomToCommitsAndGoOnOnceThereIsMore) {
 
   subject_.files().leave_free(64 * mib);
   EXPECT_TRUE(eventually([&] { return !subject_.compaction_fails() && count_tables() < 10; }));
-  for (int round = 1; round <= checkpoints_; ++round) EXPECT_EQ(store().user("zoe" + std::to_string(round)).unread, 1U);
+  for (int round = 1; round <= checkpoints_; ++round)
+    EXPECT_EQ(read_user(store(), "zoe" + std::to_string(round)).unread, 1U);
 }
 
 // Switching compactions off writes to the manifest. RocksDB would go on if that fails, and lose track of it.
@@ -376,16 +385,16 @@ TEST_F(NearlyFullDisk, AFailedWriteToTheManifestLosesNothing) {
   subject_.files().leave_free(64 * mib);
   subject_.restart();
   for (int round = 1; round <= checkpoints_ - 1; ++round) {
-    EXPECT_EQ(store().user("zoe" + std::to_string(round)).unread, 1U);
+    EXPECT_EQ(read_user(store(), "zoe" + std::to_string(round)).unread, 1U);
   }
 }
 
 TEST_F(NearlyFullDisk, APurgeWaitsForRoomAndFailsNoCommit) {
   const BodyId id = add_table_of_bodies().front();
-  store().commit({.erased_bodies = {{id, "-"}}});
+  store().commit(Commit().put(Body{id, "-"}));
   const auto expect_it_to_wait = [&] {
     purge_fully(store());
-    store().commit({.users = {{"al", {.unread = 1}}}});
+    store().commit(one_unread_for("al"));
     EXPECT_TRUE(subject_.compaction_fails());
     EXPECT_TRUE(find(text_of(id)));
   };

@@ -1,14 +1,21 @@
 // Once a format is released, its fixture and the commits below never change: a later format gets its own, and every
-// later release must still open this one whole.
+// later release must still open this one whole. So a change to a released format starts by raising
+// JournalStore::format_version and adding a migration for PostgreSQL. This writes the current version's fixture:
+//
+//     BIDA_PIN_FORMAT=1 build/tests/store/store_test --gtest_filter='Format.*'
+//
+// A fixture has a line for each key, `FAMILY KEY=VALUE`, and for each journal file, `file NAME=BYTES`. The lines that
+// start with `#` list the declarations.
 
 #include <gtest/gtest.h>
 #include <rocksdb/db.h>
 
 #include <array>
+#include <cstdlib>
 #include <fstream>
-#include <iomanip>
 #include <sstream>
 
+#include "store/commit.hpp"
 #include "store/local/journal_store.hpp"
 #include "store/local/rocksdb/rocks_disk.hpp"
 #include "store/memory_disk.hpp"
@@ -18,7 +25,7 @@
 namespace bida::test {
 namespace {
 
-using namespace model;
+using namespace chat;
 using store::JournalStore;
 
 constexpr std::string_view fixture_hash_key = "a key of sixteen";
@@ -28,62 +35,81 @@ constexpr std::array journal_names = {"journal-0", "journal-1"};
 constexpr std::uint64_t fixture_at = 1'790'000'000'000;
 constexpr RequestHash fixture_hash = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16};
 
-/// Every table and every field, each with a value of its own. It takes the numbers 16 to 19.
-Changes first_commit() {
-  const std::string uuid = "01900000-0000-7000-8000-000000000001";
-  Changes::OfUser al{"al", {{11, fixture_at + 11}, {}, fixture_at + 1, 3, 300, 1, uuid, false, true}};
-  al.events.push_back({EventType::message, "", 17, 1, "bø", "group:g", 1, fixture_at + 1});
+const std::string fixture_uuid = "01900000-0000-7000-8000-000000000001";
+
+/// Every table and every field of version 1 but its webhooks, each with a value of its own. It takes the numbers 16 to
+/// 19.
+Commit first_commit() {
+  Commit commit;
+  commit.put(User{"al", {11, fixture_at + 11}, {}, fixture_at + 1, 3, 300, 1, fixture_uuid, false, true})
+      .put(User{.id = "bø", .banned = true})
+      .insert("al", Event{"message", "", 17, 1, "bø", "group:g", 1, fixture_at + 1});
+  std::uint64_t pos = 1;
   // The rest are in the order of their stored numbers.
-  for (const EventType type :
-       {EventType::edited, EventType::recalled, EventType::reacted, EventType::read, EventType::delivered,
-        EventType::members, EventType::group, EventType::blocked, EventType::muted, EventType::invalidated}) {
-    const std::uint64_t pos = al.events.size() + 1;
-    al.events.push_back({.type = type, .fields = R"("on":true)", .pos = pos, .at = fixture_at + pos});
+  for (const char* type :
+       {"edited", "recalled", "reacted", "read", "delivered", "members", "group", "blocked", "muted", "invalidated"}) {
+    ++pos;
+    commit.insert("al",
+                  Event{.type = EventType::named(type), .fields = R"("on":true)", .pos = pos, .at = fixture_at + pos});
   }
-  Changes changes{.users = {al, {"bø", {.banned = true}}},
-                  .chats = {{"group:g", Chat{16, 2, 3, 4, "al", true}}, {"users:al\tbø", Chat{.number = 19}}},
-                  .profiles = {{"group:g", {"G", R"({"a":1})"}}},
-                  .members = {{"group:g", "al", Member{"al", 1, 2, 3, 4, 5, 6, 7, true, false}}},
-                  .messages = {{16,
-                                {{1, fixture_at + 1, "bø", "m1", 0, true, false, {17}, {{"👍", "al"}}},
-                                 {2, fixture_at + 2, "al", uuid, 1, false, false, {18}}}}},
-                  .bodies = {{17, R"("text":"one")"}, {18, R"("text":"two")"}},
-                  .verdicts = {{"al", uuid, {fixture_hash, std::nullopt, R"("seq":2)"}, true}},
-                  .links = {{{"al", "group:g"}, true}},
-                  .blocks = {{{"al", "bø"}, true}},
-                  .deletions = {{"al", Deletion{"al", "group:g", 1}}}};
+  commit.put(Chat{"group:g", 16, 2, 3, 4, "al", true})
+      .put(Chat{"users:al\tbø", 19})
+      .put(GroupProfile{"group:g", "G", R"({"a":1})"})
+      .put("group:g", Member{"al", 1, 2, 3, 4, 5, 6, 7, true, false})
+      .insert("al", SortedChat{~std::uint64_t{7}, "group:g"})
+      .insert(store::ordered(16), Message{1, fixture_at + 1, "bø", "m1", 0, true, false, {17}, {{"👍", "al"}}})
+      .insert(store::ordered(16), Message{2, fixture_at + 2, "al", fixture_uuid, 1, false, false, {18}})
+      .insert(Body{17, R"("text":"one")"})
+      .insert(Body{18, R"("text":"two")"})
+      .insert("al", StoredResult{fixture_uuid, fixture_hash, std::nullopt, R"("seq":2)"})
+      .put("al", Link{"group:g"})
+      .put("al", BlockedUser{"bø"})
+      .put(Deletion{"al", "group:g", 1});
   using enum protocol::ErrorCode;
   for (const auto code : {invalid, too_large, forbidden, rejected, not_found, exists, id_conflict, unknown_type}) {
-    changes.verdicts.push_back({"bø", std::string(name_of(code)), {fixture_hash, code, "no"}});
+    commit.put("bø", StoredResult{std::string(name_of(code)), fixture_hash, code, "no"});
   }
-  return changes;
+  return commit;
 }
 
 /// Every kind of edit in the journal. It takes the numbers 32 and 33.
-Changes second_commit() {
-  Changes::OfUser al{"al", first_commit().users[0].record};
-  al.record.floor = {1, fixture_at + 1};
-  al.record.head = {12, fixture_at + 12};
-  al.events = {{EventType::edited, "", 32, 0, "", "group:g", 12, fixture_at + 12}};
-  return {.users = {al},
-          .chats = {{"users:al\tbø", std::nullopt}},
-          .members = {{"group:g", "al", Member{.user = "al", .last_pos = 12, .has_written = true}, 7}},
-          .messages = {{16, {}, {{2, fixture_at + 2, "al", "m2", 0, false, true, {18, 32}}}}},
-          .bodies = {{32, R"("text":"2")"}, {33, R"("text":")" + std::string(1024, 'L') + '"'}},
-          .erased_bodies = {{18, R"("recalled":true)"}}};
+Commit second_commit() {
+  return Commit()
+      .put(User{"al", {12, fixture_at + 12}, {1, fixture_at + 1}, fixture_at + 1, 3, 300, 1, fixture_uuid, false, true})
+      .insert("al", Event{"edited", "", 32, 0, "", "group:g", 12, fixture_at + 12})
+      .trim<Event>("al", 0, 1)
+      .erase(Chat{"users:al\tbø"})
+      .put("group:g", Member{.user = "al", .last_pos = 12, .has_written = true})
+      .erase("al", SortedChat{~std::uint64_t{7}})
+      .insert("al", SortedChat{~std::uint64_t{12}, "group:g"})
+      .put(store::ordered(16), Message{2, fixture_at + 2, "al", "m2", 0, false, true, {18, 32}})
+      .insert(Body{32, R"("text":"2")"})
+      .insert(Body{33, R"("text":")" + std::string(1024, 'L') + '"'})
+      .put(Body{18, R"("recalled":true)"});
 }
 
-/// Bytes other than letters and digits are written as `%` and two hexadecimal digits.
-std::string escaped(std::string_view bytes) {
-  std::ostringstream text;
-  for (const unsigned char byte : bytes) {
-    if (std::isalnum(byte) != 0) {
-      text << byte;
-    } else {
-      text << '%' << std::hex << std::setw(2) << std::setfill('0') << unsigned{byte};
-    }
+/// With what version 2 has brought, or stores in another way.
+Commit first_commit_of_version_2() {
+  Commit commit = first_commit();
+  commit.put(User{.id = "cy", .revoked_at = fixture_at, .unsorted_chats = 1})
+      .insert("cy", Event{.type = "updated", .pos = 1})
+      .insert("cy", Event{.type = EventType::named("later.type"), .pos = 2})
+      .put(Chat{"users:al\tcy", 15, 1, 2, 2})
+      .put("users:al\tcy", Member{.user = "al", .joining = 1})
+      .put("users:al\tcy", Member{.user = "cy", .joining = 2, .last_pos = 1, .unsorted = true})
+      .insert("cy", UnsortedChat{"users:al\tcy"})
+      .put("cy", StoredResult{"conflict", fixture_hash, protocol::ErrorCode::conflict, "no"})
+      .put("cy", StoredResult{"damaged", fixture_hash, protocol::ErrorCode::damaged, "no"});
+  using enum HookQueue;
+  for (const HookQueue queue : {fresh, reminders, retries, postponed}) {
+    commit.insert(owner_of(queue),
+                  Hook{{queue, 9}, HookType::edited, fixture_at, "group:g", 16, 2, "al", R"("a":1)", 18, 3});
   }
-  return text.str();
+  using enum HookType;
+  for (const HookType type : {created, recalled, members, unread, user_deleted}) {
+    commit.insert(owner_of(fresh), Hook{.type = type});
+  }
+  return commit;
 }
 
 std::string unescaped(const std::string& text) {
@@ -100,11 +126,6 @@ std::string file_bytes(const std::string& path) {
   return bytes.str();
 }
 
-/// A line for each key, `FAMILY KEY=VALUE`, and for each journal file, `file NAME=BYTES`.
-std::string fixture_text() {
-  return file_bytes(BIDA_FORMAT_1_FIXTURE);
-}
-
 /// With RocksDB's own interface, so that none of our code has a say.
 void write_rows(const std::string& folder, const std::string& text) {
   rocksdb::Options options;
@@ -115,7 +136,10 @@ void write_rows(const std::string& folder, const std::string& text) {
   std::map<std::string, rocksdb::ColumnFamilyHandle*> families = {{family_names[0], db->DefaultColumnFamily()}};
   std::vector<std::unique_ptr<rocksdb::ColumnFamilyHandle>> made;
   std::istringstream lines(text);
-  for (std::string family, row; lines >> family >> row;) {
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with('#')) continue;
+    const std::string family = line.substr(0, line.find(' '));
+    const std::string row = line.substr(family.size() + 1);
     const std::size_t equals = row.find('=');
     if (family == "file") {
       std::ofstream(folder + "/" + row.substr(0, equals), std::ios::binary) << unescaped(row.substr(equals + 1));
@@ -130,11 +154,11 @@ void write_rows(const std::string& folder, const std::string& text) {
   }
 }
 
-TEST(Format, Version1OpensWhole) {
+void expect_to_open_whole(const std::string& fixture, const Commit& first) {
   const ScratchFolder folder;
-  write_rows(folder.path(), fixture_text());
+  write_rows(folder.path(), file_bytes(fixture));
   ModelStore expected;
-  expected.apply(first_commit());
+  expected.apply(first);
   expected.apply(second_commit());
 
   const auto disk = store::make_rocks_disk({folder.path()});
@@ -143,17 +167,73 @@ TEST(Format, Version1OpensWhole) {
   EXPECT_EQ(opened.hash_key(), fixture_hash_key);
   EXPECT_GT(opened.next_number(), 33U);
   EXPECT_TRUE(opened.purge_erased());
-  EXPECT_EQ(disk->get(store::Space::index, "!format"), "2");
+  EXPECT_EQ(disk->get(store::Space::index, "!format"), std::to_string(JournalStore::format_version));
 }
 
-TEST(Format, Version2KeepsTheBytesOfWhatVersion1CouldStore) {
+/// An `io` for describe() that lists a record's keys and fields.
+struct Lister {
+  std::ostringstream text;
+
+  static const char* name_of(store::Column::Type type) {
+    constexpr std::array names = {"text", "optional text", "number", "numbers", "flag", "bytes"};
+    return names.at(static_cast<std::size_t>(type));
+  }
+
+  template <class... Records>
+  void tables(store::TableList<Records...> /*all*/) {
+    (table(Records()), ...);
+  }
+
+  template <class Record>
+  void table(const Record& sample) {
+    constexpr std::array kinds = {"rows", "log", "queue", "blobs"};
+    const store::Table& declared = Record::table;
+    text << "# " << declared.name << ": code " << declared.code << ", "
+         << kinds.at(static_cast<std::size_t>(declared.kind)) << ", " << unsigned{declared.untagged_fields}
+         << " untagged";
+    if (declared.put_code != 0) text << ", puts under " << declared.put_code;
+    if (declared.is_numbered) text << ", numbered";
+    if (declared.packs != nullptr) text << ", packs";
+    if (declared.is_packed) text << ", packed into " << declared.locked_by->name;
+    text << '\n';
+    if (declared.has_owners())
+      text << "#   owner " << declared.owner.name << ": " << name_of(declared.owner.type) << '\n';
+    Record::describe(*this, sample);
+  }
+
+  template <class T>
+  void key(std::string_view name, const T& /*part*/) {
+    text << "#   key " << name << ": " << name_of(store::Value<T>::type) << '\n';
+  }
+
+  template <class T, class Stored = store::Value<T>>
+  void field(std::uint8_t tag, std::string_view name, const T& /*value*/, Stored /*how*/ = {}) {
+    text << "#   " << unsigned{tag} << ' ' << name << ": " << name_of(Stored::type) << '\n';
+  }
+};
+
+std::string declarations() {
+  Lister lister;
+  lister.tables(chat::Tables());
+  lister.text << "# event types:";
+  for (const std::string_view name : EventType::names) lister.text << ' ' << name;
+  lister.text << "\n# error codes:";
+  for (int code = 1; code <= static_cast<int>(protocol::last_error_code); ++code) {
+    lister.text << ' ' << name_of(static_cast<protocol::ErrorCode>(code));
+  }
+  lister.text << "\n# last type of webhook: " << static_cast<int>(last_hook_type) << '\n';
+  return lister.text.str();
+}
+
+/// A folder with one commit in its tables and one in its journal.
+std::string stored_bytes() {
   const ScratchFolder folder;
   const auto disk = store::make_rocks_disk({folder.path()});
   JournalStore first(*disk, {std::string(fixture_hash_key)});
-  for (std::uint64_t number = 16; number <= 19; ++number) ASSERT_EQ(first.next_number(), number);
-  first.commit(first_commit());
+  for (std::uint64_t number = 16; number <= 19; ++number) EXPECT_EQ(first.next_number(), number);
+  first.commit(first_commit_of_version_2());
   JournalStore second(*disk, {});
-  for (std::uint64_t number = 32; number <= 33; ++number) ASSERT_EQ(second.next_number(), number);
+  for (std::uint64_t number = 32; number <= 33; ++number) EXPECT_EQ(second.next_number(), number);
   second.commit(second_commit());
 
   std::string text;
@@ -168,11 +248,22 @@ TEST(Format, Version2KeepsTheBytesOfWhatVersion1CouldStore) {
     const std::string bytes = file_bytes(folder.path() + "/" + name);
     text += "file " + name + "=" + escaped(bytes.substr(0, bytes.find_last_not_of('\0') + 1)) + "\n";
   }
-  const std::string version_1_mark = "default %21format=1";
-  std::string expected = fixture_text().replace(0, version_1_mark.size(), "default %21format=2");
-  // Version 1 had this row only once there had been a webhook.
-  expected.insert(expected.find("default Ial"), "default %21webhooks=%00%00%00%00%00%00%00%00\n");
-  EXPECT_EQ(text, expected);
+  return text;
+}
+
+TEST(Format, Version1OpensWhole) {
+  expect_to_open_whole(BIDA_FIXTURES "/format-1.txt", first_commit());
+}
+
+TEST(Format, TheDeclarationsAndTheirBytesAreAsPinned) {
+  const std::string fixture = BIDA_FIXTURES "/format-" + std::to_string(JournalStore::format_version) + ".txt";
+  const std::string text = declarations() + stored_bytes();
+  if (std::getenv("BIDA_PIN_FORMAT") != nullptr) std::ofstream(fixture, std::ios::binary) << text;
+  EXPECT_EQ(file_bytes(fixture), text) << "The stored format has changed. The top of format_test.cpp says what to do.";
+}
+
+TEST(Format, Version2OpensWhole) {
+  expect_to_open_whole(BIDA_FIXTURES "/format-2.txt", first_commit_of_version_2());
 }
 
 TEST(Format, ANewerVersionIsRefusedAndLeftAsItWas) {

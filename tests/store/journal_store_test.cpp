@@ -21,9 +21,11 @@ class RocksHome final : public StoreHome {
     return std::make_unique<store::JournalStore>(*disk_, options_);
   }
 
+  store::Disk& disk() { return *disk_; }
+
   /// The bodies whose content is in any file.
-  [[nodiscard]] std::set<model::BodyId> bodies_in_files() const {
-    std::set<model::BodyId> ids;
+  [[nodiscard]] std::set<chat::BodyId> bodies_in_files() const {
+    std::set<chat::BodyId> ids;
     for (const auto& file : std::filesystem::directory_iterator(folder_.path())) {
       std::ostringstream stream;
       stream << std::ifstream(file.path(), std::ios::binary).rdbuf();
@@ -31,7 +33,7 @@ class RocksHome final : public StoreHome {
       for (std::size_t at = 0; (at = bytes.find(Workload::content_mark, at)) != std::string::npos;) {
         at += Workload::content_mark.size();
         char* end = nullptr;
-        const model::BodyId id = std::strtoull(&bytes[at], &end, 10);
+        const chat::BodyId id = std::strtoull(&bytes[at], &end, 10);
         if (*end == '.') ids.insert(id);
       }
     }
@@ -54,20 +56,20 @@ const auto rocks_kinds = testing::Values(rocks_kind("CheckpointAtEveryCommit", 0
 
 class Purging : public StoreContract {
  protected:
-  [[nodiscard]] std::set<model::BodyId> in_files() const { return dynamic_cast<RocksHome&>(*home_).bodies_in_files(); }
+  [[nodiscard]] std::set<chat::BodyId> in_files() const { return dynamic_cast<RocksHome&>(*home_).bodies_in_files(); }
 
-  [[nodiscard]] std::set<model::BodyId> not_erased() const {
-    std::set<model::BodyId> ids;
-    for (const auto& [id, body] : model_.bodies) {
-      if (body.find(Workload::content_mark) != std::string::npos) ids.insert(id);
+  [[nodiscard]] std::set<chat::BodyId> not_erased() const {
+    std::set<chat::BodyId> ids;
+    for (const auto& [id, body] : model_.part(chat::Body::table).rows) {
+      if (body.starts_with(Workload::content_mark)) ids.insert(store::Decoder(id).ordered());
     }
     return ids;
   }
 
   /// Those that were erased and are still in a file.
-  [[nodiscard]] std::set<model::BodyId> lingering() const {
-    std::set<model::BodyId> ids = in_files();
-    for (const model::BodyId id : not_erased()) ids.erase(id);
+  [[nodiscard]] std::set<chat::BodyId> lingering() const {
+    std::set<chat::BodyId> ids = in_files();
+    for (const chat::BodyId id : not_erased()) ids.erase(id);
     return ids;
   }
 };
@@ -96,14 +98,15 @@ TEST_P(Purging, WhatIsErasedMeanwhileGoesInTheNextRound) {
   commit_some(25);
   purge_fully(*store_);
   purge_fully(*store_);
-  EXPECT_EQ(lingering(), std::set<model::BodyId>());
+  EXPECT_EQ(lingering(), std::set<chat::BodyId>());
 }
 
 TEST_P(Purging, ItReachesBodiesThatAreFarApart) {
   for (int round = 0; round < 3; ++round) {
     commit_some(15);
     reopen();
-    for (int skipped = 0; skipped < 1'100'000; ++skipped) store_->next_number();
+    auto& numbers = dynamic_cast<store::Source&>(*store_);
+    for (int skipped = 0; skipped < 1'100'000; ++skipped) numbers.next_number();
   }
   commit_some(15);
   purge_fully(*store_);
@@ -114,10 +117,10 @@ TEST(Purge, ItRewritesNoTableBetweenTheErasures) {
   const ScratchFolder folder;
   const auto disk = store::make_rocks_disk({folder.path()});
   store::JournalStore opened(*disk, {"0123456789abcdef"});
-  std::vector<model::BodyId> ids;
+  std::vector<chat::BodyId> ids;
   for (const std::string text : {"first", "in between", "last"}) {
     ids.push_back(opened.next_number());
-    opened.commit({.bodies = {{ids.back(), text}}});
+    opened.commit(Commit().insert(chat::Body{ids.back(), text}));
     opened.recover();
     for (int skipped = 0; skipped < 1'100'000; ++skipped) opened.next_number();
   }
@@ -133,29 +136,66 @@ TEST(Purge, ItRewritesNoTableBetweenTheErasures) {
   const auto before = tables_with("in between");
   ASSERT_EQ(before.size(), 1U);
 
-  opened.commit({.erased_bodies = {{ids.front(), "-"}, {ids.back(), "-"}}});
+  opened.commit(Commit().put(chat::Body{ids.front(), "-"}).put(chat::Body{ids.back(), "-"}));
   purge_fully(opened);
   EXPECT_EQ(tables_with("in between"), before);
   EXPECT_TRUE(tables_with("first").empty());
 }
 
 TEST(HookQueues, EachQueueLastsThroughARestartAndIsExported) {
-  using enum model::HookQueue;
-  const std::vector queues = {fresh, reminders, retries, postponed};
+  using enum chat::HookQueue;
+  const std::vector queues = {owner_of(fresh), owner_of(reminders), owner_of(retries), owner_of(postponed)};
   const ScratchFolder folder;
   const auto disk = store::make_rocks_disk({folder.path()});
   {
     store::JournalStore opened(*disk, {"0123456789abcdef"});
-    for (const model::HookQueue queue : queues) opened.commit({.hooks = {{.key = {queue}}}});
+    for (const std::string& queue : queues) opened.commit(Commit().insert(queue, chat::Hook()));
     opened.recover();
-    for (const model::HookQueue queue : queues) EXPECT_EQ(opened.hooks().first(queue, 0, 2).size(), 1U);
-    EXPECT_EQ(opened.hooks().backlog(), 3U);
+    for (const std::string& queue : queues) {
+      EXPECT_EQ(chat::find_all<chat::Hook>(opened, {queue}).size(), 1U);
+      EXPECT_EQ(opened.queue_length(chat::Hook::table, queue), 1U);
+    }
   }
-  std::vector<model::HookQueue> exported;
-  store::Export(*disk).run([&](const model::Changes& part, const store::Export::Counts&) {
-    for (const model::Hook& hook : part.hooks) exported.push_back(hook.key.queue);
+  std::vector<std::string> exported;
+  store::Export(*disk).run(chat::schema(), [&](const store::Changes& part, const store::Export::Counts&) {
+    part.for_each([&](const store::Change& change) { exported.emplace_back(change.owner); });
   });
   EXPECT_EQ(exported, queues);
+}
+
+using Exporting = StoreContract;
+
+TEST_P(Exporting, EveryRowComesOutOnceAndNoEventThatWasTrimmed) {
+  commit_some(150);
+  model_.learn_numbers(*store_);
+  store_.reset();
+
+  std::map<const store::Table*, std::map<std::string, ModelStore::Rows>> exported;
+  const auto take = [&](const store::Change& change) {
+    ModelStore::Rows& rows = exported[change.table][std::string(change.owner)];
+    const bool is_new = rows.insert_or_assign(std::string(change.item), change.value).second;
+    // What was put into a log follows the row that it replaces.
+    EXPECT_TRUE(is_new || change.op == store::Change::Op::put) << change.table->name;
+  };
+  const store::Export::Counts counts =
+      store::Export(dynamic_cast<RocksHome&>(*home_).disk())
+          .run(chat::schema(), [&](const store::Changes& part, const store::Export::Counts&) { part.for_each(take); });
+
+  for (const store::Layout& layout : chat::schema()) {
+    const store::Table& table = *layout.table;
+    for (const auto& [owner, part] : model_.parts(table)) exported[&table].try_emplace(owner);
+    std::uint64_t count = 0;
+    for (auto& [owner, rows] : exported[&table]) {
+      count += rows.size();
+      const ModelStore::Part& expected = model_.part(table, owner);
+      // Only a log that says where it starts lets an export tell which of its rows were trimmed.
+      if (table.first_item == nullptr && expected.trimmed_to > 0) {
+        rows.erase(rows.begin(), rows.upper_bound(store::ordered(expected.trimmed_to)));
+      }
+      EXPECT_TRUE(rows == expected.rows) << table.name << " of " << escaped(owner);
+    }
+    EXPECT_EQ(counts.at(&table), count) << table.name;
+  }
 }
 
 TEST(Recovery, FilesThatVanishAreNotReplacedByANewStore) {
@@ -163,19 +203,20 @@ TEST(Recovery, FilesThatVanishAreNotReplacedByANewStore) {
   const std::string path = folder.path() + "/store";
   const auto disk = store::make_rocks_disk({path});
   store::JournalStore opened(*disk, {"0123456789abcdef"});
-  opened.commit({.users = {{"al", model::User{.unread = 1}}}});
+  opened.commit(Commit().put(chat::User{.id = "al", .unread = 1}));
   std::filesystem::rename(path, path + "-away");
   EXPECT_THROW(opened.recover(), store::Failure);
 
   std::filesystem::remove_all(path);
   std::filesystem::rename(path + "-away", path);
   opened.recover();
-  EXPECT_EQ(opened.user("al").unread, 1U);
+  EXPECT_EQ(chat::read_user(opened, "al").unread, 1U);
 }
 
 }  // namespace
 
 INSTANTIATE_TEST_SUITE_P(RocksDb, StoreContract, rocks_kinds, name_of_kind);
+INSTANTIATE_TEST_SUITE_P(RocksDb, Exporting, rocks_kinds, name_of_kind);
 INSTANTIATE_TEST_SUITE_P(RocksDb, Purging, testing::Values(rocks_kind("Plain", 32 * protocol::kib)), name_of_kind);
 
 }  // namespace bida::test

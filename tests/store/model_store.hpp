@@ -3,44 +3,52 @@
 #include <map>
 #include <set>
 #include <string>
-#include <vector>
 
-#include "model/changes.hpp"
-#include "model/source.hpp"
+#include "store/store.hpp"
 
 namespace bida::test {
 
-/// What a store must hold after a run of commits, kept in the plainest way.
+/// What a store must hold in every table of chat::schema() after a run of commits, kept in the plainest way.
 class ModelStore {
  public:
-  void apply(const model::Changes& changes);
+  /// Values by item.
+  using Rows = std::map<std::string, std::string>;
+
+  /// One owner's part of a table. A table without owners has one, whose owner is empty.
+  struct Part {
+    Rows rows;
+    std::set<std::string> mentioned;  ///< each item that a change has named, whether or not it is there now
+    std::uint64_t trimmed_to = 0;     ///< the rows up to this number are gone, though a store may still show them
+  };
+  using Parts = std::map<std::string, Part>;
+
+  void apply(const store::Changes& changes);
   /// Makes difference() look for what `changes` would have added, too.
-  void expect_absent(const model::Changes& changes);
-  /// Makes every kind of read, and describes the first that is wrong. Empty if none is.
-  [[nodiscard]] std::string difference(model::Source& actual) const;
+  void expect_absent(const store::Changes& changes);
+  /// Takes over the numbers that a store has given to the new rows of numbered queues, so that those can be erased.
+  void learn_numbers(store::Store& actual);
 
-  using Pair = model::Changes::Pair;
+  /// Makes every kind of read of every table, and describes the first that is wrong. Empty if none is.
+  [[nodiscard]] std::string difference(store::Store& actual) const;
+  /// The same with the reads of a transaction.
+  [[nodiscard]] std::string difference_in_transaction(store::Store& actual) const;
 
-  std::map<std::string, model::User> users;
-  std::map<std::string, std::map<std::uint64_t, model::Event>> inboxes;
-  std::map<model::ChatKey, std::optional<model::Chat>> chats;
-  std::map<model::ChatKey, model::GroupProfile> profiles;
-  std::map<model::ChatKey, std::map<std::string, model::Member>> members;
-  std::map<std::uint64_t, std::map<std::uint64_t, model::Message>> messages;  ///< by chat number, then seq
-  std::map<model::BodyId, std::string> bodies;
-  std::map<Pair, std::optional<model::Verdict>> verdicts;
-  std::map<std::string, std::set<model::ChatKey>> links;
-  std::map<std::string, std::set<std::string>> blocks;
-  std::map<std::string, model::Deletion> deletions;
+  [[nodiscard]] const Parts& parts(const store::Table& table) const;
+  [[nodiscard]] const Part& part(const store::Table& table, const std::string& owner = "") const;
 
  private:
-  void compare_users(model::Source& actual) const;
-  void compare_inbox(model::Source& actual, const std::string& user) const;
-  void compare_lists(model::Source& actual, const std::string& user) const;
-  void compare_chat(model::Source& actual, const model::ChatKey& key) const;
-  void compare_messages(model::Source& actual, std::uint64_t chat_number) const;
+  enum class Reads : std::uint8_t { gets, whole_scans, limited_scans, bounded_scans };
 
-  std::set<std::string> user_ids_ = {"never seen"};
+  /// `run` calls its argument with a Source, perhaps more than once.
+  [[nodiscard]] std::string first_wrong_read(
+      const std::function<void(const std::function<void(store::Source&)>&)>& run) const;
+  [[nodiscard]] std::string first_wrong_read(store::Source& actual, Reads reads) const;
+
+  std::map<char, Parts> tables_;  ///< by code
+  std::uint64_t numbers_made_up_ = 0;
 };
+
+/// Bytes other than letters and digits are written as `%` and two hexadecimal digits.
+std::string escaped(std::string_view bytes);
 
 }  // namespace bida::test

@@ -9,8 +9,8 @@ namespace bida::test {
 namespace {
 
 /// More than a new journal file has room for.
-void commit_ballast(store::Store& store) {
-  store.commit({.bodies = {{store.next_number(), std::string(260 * protocol::kib, 'b')}}});
+void commit_ballast(store::JournalStore& store) {
+  store.commit(Commit().insert(chat::Body{store.next_number(), std::string(260 * protocol::kib, 'b')}));
 }
 
 }  // namespace
@@ -20,9 +20,9 @@ std::uint64_t chosen_seed() {
 }
 
 SimulatedStore::SimulatedStore(const FolderImage& image, std::uint64_t checkpoint_bytes)
-    : files_(image), checkpoint_bytes_(checkpoint_bytes) {}
+    : files_(image), options_{"0123456789abcdef", checkpoint_bytes} {}
 
-store::Store& SimulatedStore::store() {
+store::JournalStore& SimulatedStore::store() {
   if (store_) return *store_;
   const auto note_damage = [this](const store::Damaged& damage) {
     const std::lock_guard lock(mutex_);
@@ -35,7 +35,7 @@ store::Store& SimulatedStore::store() {
       .on_damage = note_damage,
       .on_compaction = [this](const std::optional<std::string>& trouble) { compaction_fails_ = trouble.has_value(); },
   });
-  return store_.emplace(*disk_, store::JournalStore::Options{"0123456789abcdef", checkpoint_bytes_});
+  return store_.emplace(*disk_, options_);
 }
 
 void SimulatedStore::restart() {
@@ -53,9 +53,10 @@ std::set<std::string> SimulatedStore::damaged_files() const {
   return damaged_files_;
 }
 
-void History::commit(store::Store& store, int commits) {
+void History::commit(store::JournalStore& store, int commits) {
   for (; commits > 0; --commits) {
-    const model::Changes changes = workload_.next(states_.back(), store);
+    states_.back().learn_numbers(store);
+    const store::Changes changes = workload_.next(states_.back(), store);
     states_.back().expect_absent(changes);
     states_.emplace_back(states_.back()).apply(changes);
     ++begun_;

@@ -21,8 +21,12 @@ class SimulatedStore {
   explicit SimulatedStore(const FolderImage& image = {}, std::uint64_t checkpoint_bytes = 12 * protocol::kib);
 
   SimulatedFiles& files() { return files_; }
+  /// For the next time that it is opened after stop().
+  store::JournalStore::Options& options() { return options_; }
+  /// Only while it is open.
+  store::Disk& disk() { return *disk_; }
   /// Opens it the first time. Throws store::Failure.
-  store::Store& store();
+  store::JournalStore& store();
   /// Opens it, or opens it again. Throws store::Failure.
   void restart();
   /// Ends its threads and closes its files.
@@ -37,7 +41,7 @@ class SimulatedStore {
   std::set<std::string> damaged_files_;
   std::atomic<bool> compaction_fails_ = false;
   SimulatedFiles files_;
-  std::uint64_t checkpoint_bytes_;
+  store::JournalStore::Options options_;
   std::unique_ptr<store::Disk> disk_;
   std::optional<store::JournalStore> store_;
 };
@@ -53,7 +57,7 @@ class History {
 
   explicit History(std::uint64_t seed) : workload_(seed) {}
 
-  void commit(store::Store& store, int commits = 1);
+  void commit(store::JournalStore& store, int commits = 1);
   /// Any thread may ask.
   [[nodiscard]] Bounds bounds() const { return {confirmed_, begun_}; }
   /// Empty if `store` holds exactly what a state within `bounds` does.

@@ -1,22 +1,19 @@
 #include "store/workload.hpp"
 
-#include <algorithm>
 #include <array>
 
-#include "protocol/json.hpp"
+#include "chat/tables.hpp"
 
 namespace bida::test {
-
-using namespace model;
-using namespace std::string_literals;
-
 namespace {
 
-// Some are prefixes of others, some differ only in case, and some hold what a pattern or a query would act on.
-constexpr std::array workload_users = {"al", "al ice", "Al", "b%'\\_", "你好", "z"};
-constexpr std::array workload_chats = {"group:g", "group:g 2", "group:é%", "users:al\tz", "users:al\tal ice"};
-constexpr std::uint64_t first_at_ms = 1'800'000'000'000;
-constexpr std::uint64_t event_types = static_cast<std::uint64_t>(EventType::invalidated) + 1;
+using store::Layout;
+using store::Table;
+using Op = store::Change::Op;
+
+constexpr std::array<std::uint64_t, 5> number_owners = {0, 1, 255, 256, (std::uint64_t{1} << 62U) - 1};
+constexpr std::uint64_t middle_uuid = 1'000'000;
+constexpr int most_attempts = 1000;
 
 /// They ascend as `number` does.
 std::string uuid_v7_of(std::uint64_t number) {
@@ -24,166 +21,224 @@ std::string uuid_v7_of(std::uint64_t number) {
   return "01900000-0000-7000-8000-" + std::to_string(lowest_of_twelve_digits + number);
 }
 
+bool is_number(const store::Column& column) {
+  return column.type == store::Column::Type::number;
+}
+
+/// Each of its parts is `number` or `text`.
+std::string item_of(const Layout& layout, std::uint64_t number, const std::string& text) {
+  std::string item;
+  for (const store::Column& part : layout.item) item += is_number(part) ? store::ordered(number) : text;
+  return item;
+}
+
+/// Shows Table::first_item the row that a log's owner might get.
+class OneRow final : public store::Source {
+ public:
+  explicit OneRow(std::optional<std::string_view> value) : value_(value) {}
+
+  std::optional<std::string_view> get(const Table&, std::string_view, std::string_view) override { return value_; }
+  void scan(const Table&, const store::Range&, const store::Visitor&) override {}
+  std::uint64_t next_number() override { return 0; }
+  std::string_view hash_key() override { return {}; }
+
+ private:
+  std::optional<std::string_view> value_;
+};
+
 }  // namespace
 
-Changes Workload::next(const ModelStore& before, Source& numbers) {
-  Draft draft{before, numbers};
-  do {
-    for (const char* key : workload_chats) {
-      if (one_in(3)) change_chat(draft, key);
+/// The commit that is being made.
+class Workload::Draft {
+ public:
+  explicit Draft(const ModelStore& model) : before(model) {}
+
+  /// Does nothing if the commit has that row already.
+  void add(const Table& table, Op op, const std::string& owner, const std::string& item, std::string_view value = {}) {
+    if (ops_.try_emplace({table.code, owner, item}, op).second) changes.add({&table, op, owner, item, value});
+  }
+
+  void trim(const Table& log, const std::string& owner, std::uint64_t last) {
+    changes.add({&log, Op::trim, owner, store::ordered(trimmed_to(log, owner)), store::ordered(last)});
+    trims_[{log.code, owner}] = last;
+  }
+
+  [[nodiscard]] std::vector<std::string> trimmed_owners(const Table& log) const {
+    std::vector<std::string> owners;
+    for (const auto& [trimmed, last] : trims_) {
+      if (trimmed.first == log.code) owners.push_back(trimmed.second);
     }
-    for (const char* id : workload_users) {
-      if (one_in(2)) change_user(draft, id);
+    return owners;
+  }
+
+  // These three say how things are after the commit.
+  [[nodiscard]] bool has(const Table& table, const std::string& owner, const std::string& item) const {
+    const auto changed = ops_.find({table.code, owner, item});
+    return changed == ops_.end() ? before.part(table, owner).rows.contains(item) : changed->second != Op::erase;
+  }
+
+  [[nodiscard]] std::uint64_t trimmed_to(const Table& log, const std::string& owner) const {
+    const auto trimmed = trims_.find({log.code, owner});
+    return trimmed == trims_.end() ? before.part(log, owner).trimmed_to : trimmed->second;
+  }
+
+  /// The log, if any, whose first_item() would be wrong if this row of `table` had `value`.
+  [[nodiscard]] const Table* log_at_odds_with(const Table& table, const std::string& item,
+                                              std::optional<std::string_view> value) const {
+    OneRow row(value);
+    for (const Layout& layout : chat::schema()) {
+      const Table& log = *layout.table;
+      if (log.first_item == nullptr || log.locked_by != &table) continue;
+      if (log.first_item(row, item) != store::ordered(trimmed_to(log, item) + 1)) return &log;
     }
-  } while (draft.changes.empty());
+    return nullptr;
+  }
+
+  const ModelStore& before;
+  store::Changes changes;
+
+ private:
+  std::map<std::tuple<char, std::string, std::string>, Op> ops_;
+  std::map<std::pair<char, std::string>, std::uint64_t> trims_;
+};
+
+// A row that says where a log starts follows that log's trim, and packed rows follow their owner's row.
+store::Changes Workload::next(const ModelStore& before, store::Source& numbers) {
+  Draft draft(before);
+  for (const Layout& layout : chat::schema()) {
+    if (layout.table->kind != Table::Kind::log) continue;
+    const std::set<std::string> owners = {any_owner(*layout.table), any_owner(*layout.table)};
+    for (const std::string& owner : owners) change_log(draft, layout, owner);
+  }
+  for (const Layout& layout : chat::schema()) {
+    const Table& table = *layout.table;
+    if (table.kind == Table::Kind::blobs) {
+      change_blobs(draft, table, numbers);
+    } else if (table.is_numbered) {
+      change_numbered_queue(draft, layout);
+    } else if (table.kind != Table::Kind::log && !table.is_packed) {
+      change_rows(draft, layout);
+    }
+  }
+  for (const Layout& layout : chat::schema()) {
+    if (layout.table->is_packed) change_rows(draft, layout);
+  }
   return std::move(draft.changes);
 }
 
-std::uint64_t Workload::any_number() {
-  const std::uint64_t bits = random_() & protocol::max_integer;
-  return bits >> below(54);
+std::string Workload::any_owner(const Table& table) {
+  if (!table.has_owners()) return "";
+  return is_number(table.owner) ? store::ordered(number_owners.at(random_.below(number_owners.size())))
+                                : random_.name();
 }
 
-std::string Workload::any_user() {
-  return workload_users.at(below(workload_users.size()));
+// SQL's numbers have a sign, so those of one column sort as bytes do only if they agree in their top bit.
+std::string Workload::any_item(const Layout& layout) {
+  const bool is_inverted = layout.table == &chat::SortedChat::table;
+  std::string item;
+  for (const store::Column& part : layout.item) {
+    const std::uint64_t number = random_.one_in(2) ? random_.below(3) : random_.number();
+    item += is_number(part) ? store::ordered(is_inverted ? ~number : number) : random_.name();
+  }
+  return item;
 }
 
-void Workload::change_chat(Draft& draft, const ChatKey& key) {
-  const auto known = draft.before.chats.find(key);
-  const std::optional<Chat> stored = known == draft.before.chats.end() ? std::nullopt : known->second;
-  Chat chat = stored ? *stored : Chat{.number = draft.numbers.next_number(), .all_history = one_in(2)};
-  const bool group = key.starts_with("group:");
-  const bool shrinks = stored && !group && one_in(4);
-  const bool goes = shrinks && drop_messages(draft, chat);
-  if (!shrinks) change_messages(draft, chat);
-  change_members(draft, key, goes);
-  chat.member_count = below(2001);
-  chat.joinings = any_number();
-  chat.owner = group ? any_user() : "";
-  draft.changes.chats.push_back({key, goes ? std::nullopt : std::optional(chat)});
-  if (!group || !one_in(3)) return;
-  GroupProfile& profile = draft.changes.profiles[key];
-  if (!one_in(3)) profile.name = one_in(3) ? "" : "name\0 "s + std::to_string(++serial_);
-  if (one_in(2)) profile.data = R"({"z":1.50,"a":"\u0000"})";
+std::pair<std::string, std::string> Workload::any_key(const Draft& draft, const Layout& layout) {
+  const std::string owner = any_owner(*layout.table);
+  const ModelStore::Rows& rows = draft.before.part(*layout.table, owner).rows;
+  if (rows.empty() || random_.one_in(2)) return {owner, any_item(layout)};
+  return {owner, std::next(rows.begin(), static_cast<std::ptrdiff_t>(random_.below(rows.size())))->first};
 }
 
-void Workload::change_members(Draft& draft, const ChatKey& key, bool all_leave) {
-  const auto known = draft.before.members.find(key);
-  for (const char* user : workload_users) {
-    const bool was_member = known != draft.before.members.end() && known->second.contains(user);
-    if (all_leave ? !was_member : !one_in(3)) continue;
-    const std::uint64_t old_last_pos = was_member ? known->second.at(user).last_pos : 0;
-    const std::array last_positions = {std::uint64_t{0}, old_last_pos, ++serial_, ++serial_};
-    std::optional<Member> record;
-    if (!all_leave && !(was_member && one_in(4))) {
-      record = Member{user,         any_number(), any_number(), any_number(),
-                      any_number(), any_number(), any_number(), last_positions.at(below(last_positions.size())),
-                      one_in(2),    one_in(2)};
+void Workload::change_blobs(Draft& draft, const Table& table, store::Source& numbers) {
+  const ModelStore::Rows& blobs = draft.before.part(table).rows;
+  for (std::uint64_t count = blobs.empty() ? 0 : random_.below(3); count > 0; --count) {
+    const auto overwritten = std::next(blobs.begin(), static_cast<std::ptrdiff_t>(random_.below(blobs.size())));
+    draft.add(table, Op::put, "", overwritten->first, R"("recalled":true)");
+  }
+  for (std::uint64_t count = random_.one_in(16) ? 60 : 1 + random_.below(4); count > 0; --count) {
+    const std::uint64_t number = numbers.next_number();
+    const std::string padding(random_.one_in(100) ? 40'000 : random_.below(random_.one_in(10) ? 2000 : 100), 'x');
+    draft.add(table, Op::insert, "", store::ordered(number),
+              protocol::joined(content_mark, std::to_string(number), ".é", padding));
+  }
+}
+
+void Workload::change_log(Draft& draft, const Layout& layout, const std::string& owner) {
+  const Table& log = *layout.table;
+  const ModelStore::Part& stored = draft.before.part(log, owner);
+  const bool starts_with_number = is_number(layout.item.front());
+  std::uint64_t last = stored.trimmed_to;
+  if (starts_with_number && !stored.rows.empty()) last = store::Decoder(stored.rows.rbegin()->first).ordered();
+
+  if (starts_with_number && layout.item.size() == 1 && log.has_owners() && random_.one_in(4)) {
+    // It may go one past the last row, as at the end of a user's deletion.
+    const std::uint64_t trim_to = stored.trimmed_to + 1 + random_.below(last - stored.trimmed_to + 1);
+    draft.trim(log, owner, trim_to);
+    last = std::max(last, trim_to);
+  } else if (log.put_code != 0) {
+    for (const auto& [item, value] : stored.rows) {
+      if (random_.one_in(stored.rows.size() + 1)) draft.add(log, Op::put, owner, item, random_.value(log));
     }
-    if (record || one_in(2)) draft.changes.links[{user, key}] = record.has_value();
-    draft.changes.members.push_back({key, user, record, old_last_pos});
+  }
+  for (std::uint64_t count = random_.one_in(32) ? 100 : random_.below(4); count > 0; --count) {
+    const std::string item = item_of(layout, ++last, uuid_v7_of(middle_uuid + ++serial_));
+    const bool inserts = log.may_be_inserted == nullptr || log.may_be_inserted(item);
+    draft.add(log, inserts ? Op::insert : Op::put, owner, item, random_.value(log));
+  }
+  if (log.put_code == 0 || starts_with_number || random_.one_in(2)) return;
+  // A row that was never inserted, below those that were or of another form.
+  const std::string item = random_.one_in(2) ? uuid_v7_of(middle_uuid - ++serial_) : random_.name();
+  draft.add(log, Op::put, owner, item, random_.value(log));
+}
+
+void Workload::change_numbered_queue(Draft& draft, const Layout& layout) {
+  const Table& queue = *layout.table;
+  for (std::uint64_t count = random_.below(3); count > 0; --count) {
+    const auto [owner, item] = any_key(draft, layout);
+    if (draft.before.part(queue, owner).rows.contains(item)) draft.add(queue, Op::erase, owner, item);
+  }
+  // Their numbers are the store's to give, so two of them may have the same key here.
+  for (std::uint64_t count = random_.below(4); count > 0; --count) {
+    const std::string owner = any_owner(queue);
+    const std::string item = any_item(layout);
+    draft.changes.add({&queue, Op::insert, owner, item, random_.value(queue)});
   }
 }
 
-void Workload::change_messages(Draft& draft, Chat& chat) {
-  Changes::OfMessages changes{chat.number};
-  if (const auto held = draft.before.messages.find(chat.number); held != draft.before.messages.end()) {
-    for (const auto& [seq, message] : held->second) {
-      if (!message.recalled && one_in(held->second.size()))
-        change_message(draft, changes.changed.emplace_back(message));
+void Workload::change_rows(Draft& draft, const Layout& layout) {
+  const Table& table = *layout.table;
+  for (const Layout& other : chat::schema()) {
+    if (other.table->first_item == nullptr || other.table->locked_by != &table) continue;
+    for (const std::string& owner : draft.trimmed_owners(*other.table)) write_row(draft, table, "", owner);
+  }
+  const auto is_orphan = [&](const std::string& owner) {
+    return table.is_packed && !draft.has(*table.locked_by, "", owner);
+  };
+  for (const auto& [owner, stored] : draft.before.parts(table)) {
+    if (!is_orphan(owner)) continue;
+    for (const auto& [item, value] : stored.rows) draft.add(table, Op::erase, owner, item);
+  }
+  for (std::uint64_t count = random_.below(table.is_packed ? 8 : 4); count > 0; --count) {
+    const auto [owner, item] = any_key(draft, layout);
+    if (is_orphan(owner)) continue;
+    if (random_.one_in(4) && draft.log_at_odds_with(table, item, std::nullopt) == nullptr) {
+      draft.add(table, Op::erase, owner, item);
+    } else {
+      write_row(draft, table, owner, item);
     }
   }
-  for (std::uint64_t count = one_in(16) ? 60 : below(4); count > 0; --count) {
-    Message& message = changes.added.emplace_back(Message{++chat.last_seq, first_at_ms + ++serial_, any_user(),
-                                                          uuid_v7_of(serial_), below(chat.last_seq), one_in(4)});
-    message.bodies = {add_body(draft)};
-    if (one_in(6)) change_message(draft, message);
-  }
-  if (!changes.added.empty() || !changes.changed.empty()) draft.changes.messages.push_back(std::move(changes));
 }
 
-void Workload::change_message(Draft& draft, Message& message) {
-  if (one_in(3)) {
-    message.bodies.push_back(add_body(draft));
-  } else if (one_in(2)) {
-    message.reactions.push_back({"👍" + std::to_string(++serial_), any_user()});
-  } else {
-    for (const BodyId id : message.bodies) draft.changes.erased_bodies[id] = R"("recalled":true)";
-    message.recalled = true;
-    message.reactions.clear();
+// No declaration says which field a log's first_item() reads. So this tries records until one has the right number.
+void Workload::write_row(Draft& draft, const Table& table, const std::string& owner, const std::string& item) {
+  std::string value = random_.value(table);
+  for (int attempts = 0; const Table* log = draft.log_at_odds_with(table, item, value); ++attempts) {
+    if (attempts == most_attempts) throw std::logic_error("no record fits the start of " + std::string(log->name));
+    value = random_.value(table, draft.trimmed_to(*log, item) + random_.below(2));
   }
-}
-
-bool Workload::drop_messages(Draft& draft, const Chat& chat) {
-  const auto held = draft.before.messages.find(chat.number);
-  if (held == draft.before.messages.end() || held->second.empty()) return true;
-  const std::uint64_t after_seq = held->second.begin()->first - 1;
-  const std::uint64_t last_seq = one_in(2) ? chat.last_seq : after_seq + 1 + below(held->second.size());
-  draft.changes.dropped_messages.push_back({chat.number, after_seq, last_seq});
-  return last_seq == chat.last_seq;
-}
-
-BodyId Workload::add_body(Draft& draft) {
-  const BodyId id = draft.numbers.next_number();
-  const std::string text = std::string(content_mark) + std::to_string(id) + ".\0é"s;
-  const std::string padding(one_in(100) ? 40'000 : below(one_in(10) ? 2000 : 100), 'x');
-  draft.changes.bodies.emplace_back(id, protocol::ObjectWriter().string("text", text + padding).take_fields());
-  return id;
-}
-
-void Workload::change_user(Draft& draft, const std::string& id) {
-  const auto known = draft.before.users.find(id);
-  Changes::OfUser user{id, known == draft.before.users.end() ? User() : known->second};
-  User& record = user.record;
-  user.old_floor_pos = record.floor.pos;
-  if (one_in(20)) {
-    record.floor = record.head = {record.head.pos + 1, first_at_ms + ++serial_};  // As at the end of a deletion.
-  } else if (one_in(4)) {
-    record.floor = {record.floor.pos + below(record.head.pos - record.floor.pos + 1), any_number()};
-  }
-  for (std::uint64_t count = one_in(16) ? 100 : below(4); count > 0; --count) add_event(draft, user);
-  for (std::uint64_t count = below(3); count > 0; --count) add_verdict(draft, user);
-  for (std::uint64_t* number : {&record.oldest_at, &record.acked_pos, &record.unread}) *number = any_number();
-  record.blocks = below(2001);
-  record.banned = one_in(2);
-  if (one_in(3)) {
-    const std::string other = any_user();
-    draft.changes.blocks[{id, other}] = !one_in(3);
-  }
-  if (record.deleting || one_in(10)) {
-    record.deleting = one_in(2);
-    auto& job = draft.changes.deletions[id];
-    if (record.deleting) job = Deletion{id, one_in(2) ? "" : workload_chats.back(), any_number()};
-  }
-  draft.changes.users.push_back(std::move(user));
-}
-
-void Workload::add_event(const Draft& draft, Changes::OfUser& user) {
-  Event event{.type = static_cast<EventType>(below(event_types)), .pos = user.record.head.pos + 1, .at = any_number()};
-  if (!one_in(5)) event.chat = "user:" + any_user();
-  if (draft.changes.bodies.empty() || one_in(3)) {
-    event.fields = protocol::ObjectWriter().integer("seq", any_number()).take_fields();
-  } else {
-    event.body = draft.changes.bodies.back().first;
-    event.seq = any_number();
-    event.from = any_user();
-  }
-  user.record.head = {event.pos, event.at};
-  user.events.push_back(std::move(event));
-}
-
-// An id is a UUIDv7 above all before, one below them, or no UUID at all.
-void Workload::add_verdict(Draft& draft, Changes::OfUser& user) {
-  constexpr std::uint64_t middle = 1'000'000;
-  ++serial_;
-  const std::array ids = {uuid_v7_of(middle + serial_), uuid_v7_of(middle - serial_), "é" + std::to_string(serial_)};
-  const std::string& id = ids.at(below(ids.size()));
-  const bool highest = protocol::is_uuid_v7(id) && id > user.record.highest_id;
-  if (highest) user.record.highest_id = id;
-  Verdict verdict{.detail = R"("seq":)" + std::to_string(serial_)};
-  for (char& byte : verdict.hash) byte = static_cast<char>(random_());
-  if (one_in(3)) verdict.error = static_cast<protocol::ErrorCode>(1 + below(8));
-  draft.changes.verdicts.push_back({user.id, id, verdict, highest});
+  const bool inserts = table.lock_order == 0 && !draft.has(table, owner, item) && !random_.one_in(3);
+  draft.add(table, inserts ? Op::insert : Op::put, owner, item, value);
 }
 
 }  // namespace bida::test

@@ -1,48 +1,37 @@
 #pragma once
 
-#include <random>
-
 #include "store/model_store.hpp"
+#include "store/random_records.hpp"
 
 namespace bida::test {
 
-/// Makes commits of every kind that the chat rules make, about a few users and chats whose names are hard to keep
-/// apart. A seed gives the same commits on every platform.
+/// Makes commits to every table of chat::schema(), with every kind of change that the table's declaration allows. A
+/// seed gives the same commits on every platform.
 class Workload {
  public:
-  /// Each body holds this, followed by its id and a full stop, until it is erased.
+  /// Each blob holds this, followed by its number and a full stop, until it is overwritten.
   static constexpr std::string_view content_mark = "content-of-";
 
   explicit Workload(std::uint64_t seed) : random_(seed) {}
 
-  /// A commit that may follow `before`. Its new numbers come from `numbers`.
-  model::Changes next(const ModelStore& before, model::Source& numbers);
+  /// A commit that may follow `before`, which has learned its numbers. Of `numbers` it calls only next_number().
+  store::Changes next(const ModelStore& before, store::Source& numbers);
 
  private:
-  struct Draft {
-    const ModelStore& before;
-    model::Source& numbers;
-    model::Changes changes;
-  };
+  class Draft;
 
-  std::uint64_t below(std::uint64_t bound) { return random_() % bound; }
-  bool one_in(std::uint64_t times) { return below(times) == 0; }
-  /// Of any size up to the largest that JSON holds exactly.
-  std::uint64_t any_number();
-  std::string any_user();
+  std::string any_owner(const store::Table& table);
+  std::string any_item(const store::Layout& layout);
+  /// The owner and item of a row that is there, or else of one that may not be.
+  std::pair<std::string, std::string> any_key(const Draft& draft, const store::Layout& layout);
 
-  void change_chat(Draft& draft, const model::ChatKey& key);
-  void change_members(Draft& draft, const model::ChatKey& key, bool all_leave);
-  void change_messages(Draft& draft, model::Chat& chat);
-  void change_message(Draft& draft, model::Message& message);
-  /// Whether none is left.
-  bool drop_messages(Draft& draft, const model::Chat& chat);
-  model::BodyId add_body(Draft& draft);
-  void change_user(Draft& draft, const std::string& id);
-  void add_event(const Draft& draft, model::Changes::OfUser& user);
-  void add_verdict(Draft& draft, model::Changes::OfUser& user);
+  void change_blobs(Draft& draft, const store::Table& table, store::Source& numbers);
+  void change_log(Draft& draft, const store::Layout& layout, const std::string& owner);
+  void change_numbered_queue(Draft& draft, const store::Layout& layout);
+  void change_rows(Draft& draft, const store::Layout& layout);
+  void write_row(Draft& draft, const store::Table& table, const std::string& owner, const std::string& item);
 
-  std::mt19937_64 random_;
+  RandomRecords random_;
   std::uint64_t serial_ = 0;
 };
 
