@@ -168,6 +168,10 @@ $defs:
           unread: { $ref: common.yaml#/$defs/Count }
           last: { $ref: "#/$defs/Message" }
           muted: { type: boolean }
+          pins:
+            description: The `seq` of each pinned message that the caller can see, in the order in which they were pinned.
+            type: array
+            items: { $ref: common.yaml#/$defs/Count }
           history: { $ref: common.yaml#/$defs/GroupHistory }
 
   Member:

@@ -29,6 +29,7 @@ $defs:
       - $ref: requests.yaml#/$defs/EditRequest
       - $ref: requests.yaml#/$defs/RecallRequest
       - $ref: requests.yaml#/$defs/ReactRequest
+      - $ref: requests.yaml#/$defs/PinRequest
       - $ref: requests.yaml#/$defs/ReadRequest
       - $ref: requests.yaml#/$defs/GroupCreateRequest
       - $ref: requests.yaml#/$defs/GroupAddRequest
@@ -186,6 +187,7 @@ $defs:
       receiptMembers: { $ref: common.yaml#/$defs/Count }
       edits: { $ref: common.yaml#/$defs/Count }
       reactions: { $ref: common.yaml#/$defs/Count }
+      pins: { $ref: common.yaml#/$defs/Count }
       blockedUsers: { $ref: common.yaml#/$defs/Count }
       watchedUsers: { $ref: common.yaml#/$defs/Count }
       windowEvents: { $ref: common.yaml#/$defs/Count }

@@ -61,6 +61,14 @@ paths:
         required: true
         content: { application/json: { schema: { $ref: requests.yaml#/$defs/ReactRequest } } }
       responses: *writeResponses
+  /v1/pin:
+    post:
+      operationId: pin
+      summary: Pin or unpin a message
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/PinRequest } } }
+      responses: *writeResponses
   /v1/read:
     post:
       operationId: read

@@ -88,6 +88,19 @@ $defs:
       emoji: { type: string, maxLength: 64, pattern: '^[^\x00-\x1f\x7f-\x9f]+$' }
       "on": &switch { type: boolean }
 
+  PinRequest:
+    type: object
+    required: [id, chat, seq, "on"]
+    additionalProperties: false
+    properties:
+      type: { type: string, const: pin }
+      id: *id
+      as: *as
+      chat: *chat
+      seq: *seq
+      sentAt: *sentAt
+      "on": *switch
+
   ReadRequest:
     type: object
     required: [id, chat, seq]

@@ -235,6 +235,8 @@ export interface Chat {
   edit(seq: number, content: NewContent): Promise<Queued<"edit">>;
   recall(seq: number): Promise<Queued<"recall">>;
   react(seq: number, emoji: string, on?: boolean): Promise<Queued<"react">>;
+  /** Pins or unpins a message for all members. The summary's `pins` changes once the server has stored that. */
+  pin(seq: number, on?: boolean): Promise<Queued<"pin">>;
   /** Up to `seq`, or the newest message. Does nothing when that is read. It need not be awaited. */
   markRead(seq?: number): Promise<void>;
   mute(on?: boolean): Promise<Queued<"mute">>;

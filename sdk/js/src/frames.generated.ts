@@ -8,6 +8,7 @@ export const WRITE_FIELDS = {
   edit: ["chat", "seq"],
   recall: ["chat", "seq"],
   react: ["chat", "seq", "emoji", "on"],
+  pin: ["chat", "seq", "on"],
   read: ["chat", "seq"],
   "group.create": ["group", "members"],
   "group.add": ["chat", "members"],
@@ -86,6 +87,8 @@ export type Chat = GroupDetails & {
   unread: number;
   last?: Message;
   muted?: boolean;
+  /** The `seq` of each pinned message that the caller can see, in the order in which they were pinned. */
+  pins?: number[];
   history?: GroupHistory;
 };
 export type MembersOk = QueryOk & {
@@ -109,6 +112,7 @@ export type ClientFrame =
   | EditRequest
   | RecallRequest
   | ReactRequest
+  | PinRequest
   | ReadRequest
   | GroupCreateRequest
   | GroupAddRequest
@@ -268,6 +272,10 @@ export interface Protocol {
       request: ReactRequest;
       ok: WriteOk;
     };
+    pin: {
+      request: PinRequest;
+      ok: WriteOk;
+    };
     read: {
       request: ReadRequest;
       ok: WriteOk;
@@ -390,6 +398,18 @@ export interface ReactRequest {
   /** The `at` of the message that `seq` or `replyTo` names. If they disagree, it is `not_found`. */
   sentAt?: number;
   emoji: string;
+  on: boolean;
+}
+export interface PinRequest {
+  type: "pin";
+  /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
+  id: string;
+  /** With an admin token, makes this that user's request. */
+  as?: string;
+  chat: string;
+  seq: number;
+  /** The `at` of the message that `seq` or `replyTo` names. If they disagree, it is `not_found`. */
+  sentAt?: number;
   on: boolean;
 }
 export interface ReadRequest {
@@ -633,6 +653,7 @@ export interface Limits {
   receiptMembers?: number;
   edits?: number;
   reactions?: number;
+  pins?: number;
   blockedUsers?: number;
   watchedUsers?: number;
   windowEvents?: number;

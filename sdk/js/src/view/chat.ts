@@ -45,6 +45,7 @@ export function makeChat(
     edit: (seq, content) => write({ ...content, type: "edit", chat, seq }),
     recall: (seq) => write({ type: "recall", chat, seq }),
     react: (seq, emoji, on = true) => write({ type: "react", chat, seq, emoji, on }),
+    pin: (seq, on = true) => write({ type: "pin", chat, seq, on }),
     markRead(seq) {
       const marked = markRead(seq);
       marked.catch(() => {});
