@@ -5,7 +5,7 @@ import { tour } from "./support/tour.js";
 import type { Traffic } from "./support/traffic.js";
 
 /** The parts that are described for clients ahead of the first feature that makes the server send them. */
-const NOT_YET_SENT = /UpdatedEvent/;
+const NOT_YET_SENT = /\/UpdatedEvent\/.*\/properties\/seq\b/;
 const unseenBy = ({ unseen }: Audit) => unseen.filter((part) => !NOT_YET_SENT.test(part));
 
 const api = new Description();

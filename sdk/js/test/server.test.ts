@@ -2,13 +2,14 @@ import { waitFor } from "bida-tests/harness";
 import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { memoryStorage, replyId, sqliteStorage } from "../src/node.js";
+import { memoryStorage, replyId, sqliteStorage, type Bida } from "../src/node.js";
 import {
   connectDevice,
   numbered,
   openDevice,
   QUICK_RECONNECTS,
   say,
+  scratchFile,
   startProxy,
   startServer,
   textsOf,
@@ -190,4 +191,35 @@ test("an admin keeps nothing of what it sends for others or to their groups, and
   ).stored;
   await expect.poll(bob.status.get).toMatchObject({ state: "stopped", reason: { code: "banned" } });
   expect([admin.chats.get(), admin.outbox.get()]).toEqual([[], []]);
+});
+
+test("a pin that is queued offline reaches another device, outlasts a restart, and goes with a recall", async () => {
+  const server = await startServer();
+  const [alice, file] = [await connectDevice(server, "alice"), scratchFile()];
+  const bob = await connectDevice(server, "bob", { storage: sqliteStorage(file) });
+  const pinsOf = (bida: Bida) => () => bida.chats.get()[0].pins;
+  const chat = alice.chat("user:bob");
+  for (const text of numbered(3)) await say(chat, text);
+  await expect.poll(() => textsOf(chat)).toHaveLength(3);
+
+  await server.stop();
+  const queued = [await chat.pin(3), await chat.pin(2), await chat.pin(1), await chat.pin(2, false)];
+  expect(alice.outbox.get().map(({ request }) => request.type)).toEqual(["pin", "pin", "pin", "pin"]);
+  expect(pinsOf(alice)()).toBeUndefined();
+  await server.restart();
+  await Promise.all(queued.map(({ stored }) => stored));
+  for (const device of [alice, bob]) await expect.poll(pinsOf(device)).toEqual([3, 1]);
+
+  await bob.close();
+  await server.stop();
+  const restarted = await openDevice(server, "bob", { storage: sqliteStorage(file) });
+  expect(pinsOf(restarted)()).toEqual([3, 1]);
+  await server.restart();
+  const newDevice = await connectDevice(server, "bob");
+  expect(pinsOf(newDevice)()).toEqual([3, 1]);
+
+  await chat.recall(3);
+  for (const device of [alice, restarted, newDevice]) await expect.poll(pinsOf(device)).toEqual([1]);
+  await chat.recall(1);
+  for (const device of [alice, restarted, newDevice]) await expect.poll(pinsOf(device)).toBeUndefined();
 });

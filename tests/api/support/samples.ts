@@ -10,6 +10,7 @@ export const REQUESTS: Record<string, object> = {
   edit: { ...message, ...content },
   recall: message,
   react: { ...message, emoji: "👍", on: true },
+  pin: { ...message, on: true },
   read: message,
   "group.create": { ...request, group: "~new", members: ["ann", 42], ...details, history: "joined" },
   "group.add": { ...request, chat: "group:g", members: ["bo"] },

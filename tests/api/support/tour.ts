@@ -45,6 +45,7 @@ async function chat(server: RecordedServer, signIn: (user: string) => Promise<As
   await ann("send", { id: "twice", chat, text: "Other" });
   for (const text of ["Hello!", "Hello?"]) await ann("edit", { chat, seq, text, baseRev: 0 });
   await bo("react", { chat, seq, emoji: "👍", on: true });
+  await ann("pin", { chat, seq, on: true });
   await bo("read", { chat, seq });
   await ann("mute", { chat, on: true });
   await ann("group.update", { chat, name: "Crew" });
