@@ -27,6 +27,7 @@ async function populate(server: Server): Promise<void> {
   await server.call("carol", "send", { chat, text: "regret ".repeat(5000) });
   await server.call("carol", "recall", { chat, seq: 3 });
   await server.call("dave", "react", { chat, seq: 1, emoji: "👍", on: true });
+  for (const seq of [2, 1]) await server.call("alice", "pin", { chat, seq, on: true });
   await server.call("dave", "read", { chat, seq: 1 });
   await server.call("carol", "mute", { chat, on: true });
   await server.call("carol", "block", { user: "dave", on: true });
@@ -69,6 +70,7 @@ test("a single server's data moves whole, and cursors and request ids stay valid
   expect(exit.stderr).toMatch(/copied \d+ of \d+ users, \d+ of \d+ events/);
   const node = await services.node(database);
   expect(await everything(node)).toEqual(before);
+  expect(await node.call("bob", "chats", { chat: "group:team" })).toMatchObject({ chats: [{ pins: [2, 1] }] });
 
   const repeat = { id: UUID_V7, chat: "group:team", text: "NUL \0 and 你好" };
   expect(await node.call("alice", "send", repeat)).toMatchObject({ seq: 1, duplicate: true });

@@ -3,10 +3,12 @@ import { beforeEach, describe, vi } from "vitest";
 import { Server, sharedServices, type ServerOptions } from "./support/index.js";
 
 const SUITES = [
+  "chat-list",
   "groups",
   "input",
   "message-changes",
   "moderation",
+  "pins",
   "queries",
   "receipts",
   "request-ids",

@@ -102,6 +102,7 @@ test("every kind of record comes back, and the webhooks that were waiting are se
   await alice.must("edit", { chat, seq: 1, text: "since" });
   await alice.must("recall", { chat, seq: 2 });
   await bob.must("react", { chat, seq: 1, emoji: "👍", on: true });
+  for (const seq of [3, 1]) await alice.must("pin", { chat, seq, on: true });
   await bob.must("read", { chat, seq: 1 });
   await carol.must("mute", { chat, on: true });
   await carol.must("block", { user: bob.name, on: true });
@@ -125,6 +126,7 @@ test("every kind of record comes back, and the webhooks that were waiting are se
   await app.resume();
   await server.restart();
   expect(await views()).toEqual(before);
+  expect((await bob.entry(chat)).pins).toEqual([3, 1]);
   await app.until(() => app.accepted.some((call) => call.data.text === "long".repeat(KIB)));
 });
 

@@ -11,13 +11,14 @@ const services = sharedServices();
 const run = (command: string, path: string, database: string, env?: Record<string, string>) =>
   runBida([command, path], { env: { BIDA_POSTGRES: urlOf(database, services.postgres.port), ...env } });
 
-/** A backup of a database in which alice has said hello to bob, and the node that runs on that. */
+/** A backup of a database in which alice has said hello to bob and pinned it, and the node that runs on that. */
 async function smallBackup() {
   const database = await services.postgres.newDatabase();
   const node = await services.node(database);
   await node.call("alice", "send", { chat: "user:bob", text: "hello" });
+  await node.call("alice", "pin", { chat: "user:bob", seq: 1, on: true });
   const dest = join(ownDir(), "backup");
-  expectSuccess(await run("backup", dest, database), /1 chat, 1 message and 2 inbox events/);
+  expectSuccess(await run("backup", dest, database), /1 chat, 1 message and 4 inbox events/);
   return { database, node, dest };
 }
 
@@ -66,6 +67,7 @@ test("restore refuses running nodes and Bida's data, but takes the place of empt
   expectSuccess(await run("restore", dest, unused), /1 message/);
   await unusedNode.restart();
   expect(await textsOf(unusedNode, "bob", "user:alice")).toEqual(["hello"]);
+  expect(await unusedNode.call("bob", "chats")).toMatchObject({ chats: [{ pins: [1] }] });
 });
 
 test("a restore that fails half way leaves the database as it was", async () => {

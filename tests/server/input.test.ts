@@ -49,6 +49,7 @@ overBothTransports(scene, () => {
     ["edit", { chat: "user:x", seq: 1, text: "hi" }],
     ["recall", { chat: "user:x", seq: 1 }],
     ["react", { chat: "user:x", seq: 1, emoji: "👍", on: true }],
+    ["pin", { chat: "user:x", seq: 1, on: true }],
     ["read", { chat: "user:x", seq: 1 }],
     ["group.create", { group: "g", members: ["x"] }],
     ["group.add", { chat: "group:g", members: ["x"] }],

@@ -31,6 +31,7 @@ test("the welcome states the default limits", async () => {
     watchedUsers: 256,
     edits: 1000,
     reactions: 4000,
+    pins: 50,
     blockedUsers: 2000,
   });
 });

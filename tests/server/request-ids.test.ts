@@ -113,6 +113,7 @@ test("every kind of write is remembered across transports, a crash and a clean r
     ["send", { as, chat, text: "hi" }],
     ["edit", { as, chat, seq: 1, text: "hello" }],
     ["react", { as, chat, seq: 1, emoji: "👍", on: true }],
+    ["pin", { chat, seq: 1, on: true }],
     ["read", { as, chat, seq: 1 }],
     ["recall", { as, chat, seq: 1 }],
     ["mute", { as, chat, on: true }],

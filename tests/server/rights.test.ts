@@ -15,6 +15,7 @@ const OPEN = undefined;
 type Row = [name: string, type: string, fields: (me: User) => object, ...verdicts: (string[] | undefined)[]];
 
 const reaction = () => ({ seq: 1, emoji: "👍", on: true });
+const pinned = () => ({ seq: 1, on: true });
 const changedText = () => ({ seq: 1, text: "changed" });
 
 // "blocked" is a member whom the author and the owner have blocked; "banned" is a member too.
@@ -28,6 +29,7 @@ const GROUP_RIGHTS: Row[] = [
   ["edit",          "edit",         changedText,                          OK, NO, NO, HIDDEN, HIDDEN, NO, BANNED, NO],
   ["recall",        "recall",       () => ({ seq: 1 }),                   OK, NO, OK, HIDDEN, HIDDEN, NO, BANNED, OK],
   ["react",         "react",        reaction,                             OK, OK, OK, HIDDEN, HIDDEN, NO, BANNED, OPEN],
+  ["pin",           "pin",          pinned,                               NO, NO, OK, HIDDEN, HIDDEN, NO, BANNED, OK],
   ["read",          "read",         () => ({ seq: 1 }),                   OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, NO],
   ["mute",          "mute",         () => ({ on: true }),                 OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, NO],
   ["see history",   "history",      () => ({}),                           OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, OK],
@@ -53,6 +55,7 @@ const DIRECT_RIGHTS: Row[] = [
   ["edit",          "edit",    changedText,                          OK, NO, NO, HIDDEN, BANNED, HIDDEN],
   ["recall",        "recall",  () => ({ seq: 1 }),                   OK, NO, OK, HIDDEN, BANNED, HIDDEN],
   ["react",         "react",   reaction,                             OK, OK, NO, HIDDEN, BANNED, HIDDEN],
+  ["pin",           "pin",     pinned,                               OK, OK, NO, HIDDEN, BANNED, HIDDEN],
   ["read",          "read",    () => ({ seq: 1 }),                   OK, OK, OK, OPEN,   BANNED, OPEN],
   ["see history",   "history", () => ({}),                           OK, OK, OK, OK,     BANNED, OK],
 ];
