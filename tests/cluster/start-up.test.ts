@@ -52,15 +52,49 @@ test("a node with another secret is refused while others run, and starts once th
 
 test("a newer schema is used if it only adds, and refused if it says so", async () => {
   const database = await services.postgres.newDatabase();
-  const running = await services.node(database);
-  await running.call("alice", "send", { chat: "user:bob", text: "before" });
   const sql = (statement: string) => services.postgres.sql(statement, database);
-  await sql(
-    "ALTER TABLE bida.users ADD COLUMN extra bigint NOT NULL DEFAULT 0; INSERT INTO bida.versions VALUES (3, 2)",
-  );
-  for (const [index, node] of [running, await services.node(database)].entries()) {
-    expect(await node.call("alice", "send", { chat: "user:bob", text: "after" })).toMatchObject({ seq: index + 2 });
-  }
+  const node = await services.node(database, { args: ["--ack-timeout", "10m"] });
+  const send = (text: string) => node.call("alice", "send", { chat: "user:bob", text });
+  const connectBob = () => node.connect("bob", { after: "oldest", autoAck: false });
+  const bob = await connectBob();
+  await send("before");
+
+  await sql(`
+    INSERT INTO bida.versions SELECT max(version) + 1, max(oldest_compatible) FROM bida.versions;
+    ALTER TABLE bida.users ADD COLUMN stars bigint NOT NULL DEFAULT 0;
+    ALTER TABLE bida.chats ADD COLUMN topic text NOT NULL DEFAULT '';
+    CREATE TABLE bida.stars (user_id text NOT NULL, seq bigint NOT NULL);
+    UPDATE bida.chats SET topic = 'Tea'`);
+  /** What a node of the newer release would commit for a request that this one does not know. */
+  const star = (seq: number) =>
+    sql(`
+      INSERT INTO bida.stars VALUES ('bob', ${seq});
+      WITH bob AS (UPDATE bida.users SET head_pos = head_pos + 1, stars = stars + 1 WHERE id = 'bob' RETURNING *)
+      INSERT INTO bida.events (user_id, pos, at, type, chat, fields, sender, seq, body)
+      SELECT id, head_pos, head_at, 'starred', 'user:alice', '"seq":${seq},"tags":["é",{"n":1.5}]', '', 0, 0 FROM bob`);
+  const message = (pos: number, text: string) => expect.objectContaining({ type: "message", pos, text });
+  const starred = (pos: number, seq: number) => {
+    return { type: "starred", pos, at: expect.any(Number), chat: "user:alice", seq, tags: ["é", { n: 1.5 }] };
+  };
+  const inbox = [message(1, "before"), starred(2, 1), message(3, "running"), starred(4, 2), message(5, "restarted")];
+
+  await star(1);
+  await send("running");
+  await bob.waitForFrame("message", { text: "running" });
+  expect(bob.events).toEqual(inbox.slice(0, 3));
+
+  await star(2);
+  await node.restart();
+  const returned = await connectBob();
+  await send("restarted");
+  await returned.waitForFrame("message", { text: "restarted" });
+  expect(returned.events).toEqual(inbox);
+  expect(await sql("SELECT id, stars FROM bida.users ORDER BY id")).toBe("alice|0\nbob|2");
+  expect(await sql("SELECT last_seq, topic FROM bida.chats")).toBe("3|Tea");
+
+  await node.call("carol", "send", { chat: "user:bob", text: "new rows take the defaults" });
+  expect(await sql("SELECT stars FROM bida.users WHERE id = 'carol'")).toBe("0");
+
   await sql("INSERT INTO bida.versions VALUES (4, 4)");
   await expectRefusal(services.env(database), /schema version 4.*run a newer release/);
 });

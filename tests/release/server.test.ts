@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { BackEnd, Process, REPO_ROOT, runBida, sharedServices, urlOf, waitForMetric } from "../hooks/support.js";
+import type { Server } from "../hooks/support.js";
 import { expectSuccess, ownDir } from "../ops/support.js";
 import { comparable, loadDump, openingArgs, Subject, unpack, webhooksTakenBy } from "./server-support.js";
 import type { Recording } from "./server-support.js";
@@ -11,6 +12,15 @@ import type { Recording } from "./server-support.js";
 const RELEASES = ["0.1.0"];
 
 const services = sharedServices();
+
+function expectUpgradeAtFirstStart(server: Server, progress: RegExp): void {
+  const secondLog = server.process.stderr;
+  const firstLog = server.logs.slice(0, server.logs.length - secondLog.length);
+  const lines = firstLog.split("\n").filter((line) => progress.test(line));
+  expect(lines[0], firstLog).toMatch(/: starting$/);
+  expect(lines.at(-1), firstLog).toMatch(/: \d+ rows, done$/);
+  expect(secondLog).not.toContain("upgrading");
+}
 
 describe.each(RELEASES)("from release %s", (release) => {
   const pathOf = (name: string) => join(REPO_ROOT, "tests/release", release, `server-${name}`);
@@ -22,7 +32,8 @@ describe.each(RELEASES)("from release %s", (release) => {
     new Subject(await services.node(database, { args }));
   const onFolder = (dataDir: string) => (args: string[]) => Subject.onFolder(dataDir, args);
 
-  async function expectWhole(kind: "folder" | "postgres", open: (args: string[]) => Promise<Subject>): Promise<void> {
+  /** Gives the server, which has by then been started twice. */
+  async function expectWhole(kind: "folder" | "postgres", open: (args: string[]) => Promise<Subject>): Promise<Server> {
     const { madeAt, exchanges, webhooks }: Recording = JSON.parse(unzipped(`${kind}-answers.json`).toString());
     const app = await BackEnd.start();
     const subject = await open(openingArgs(app));
@@ -48,9 +59,13 @@ describe.each(RELEASES)("from release %s", (release) => {
     expect(await ask("alice", "send", { id: "new", chat, text: "sent today" })).toMatchObject({ seq: 6 });
     const { messages } = await ask("carol", "history", { chat });
     expect([messages[1].text, messages[5].text]).toEqual(["edited today", "sent today"]);
+    return subject.server;
   }
 
-  test("the data folder of a server that was killed opens", () => expectWhole("folder", onFolder(unpacked("folder"))));
+  test("the data folder of a server that was killed opens, and its upgrade is logged once", async () => {
+    const server = await expectWhole("folder", onFolder(unpacked("folder")));
+    expectUpgradeAtFirstStart(server, /upgrading the data to format version \d+, step \d+ of \d+/);
+  });
 
   test("that folder migrates to a cluster", async () => {
     const database = await services.postgres.newDatabase();
@@ -72,8 +87,9 @@ describe.each(RELEASES)("from release %s", (release) => {
     await expectWhole("folder", onFolder(dataDir));
   });
 
-  test("a cluster's database opens", async () => {
-    await expectWhole("postgres", onDatabase(await loadDump(services, unzipped("postgres.sql"))));
+  test("a cluster's database opens, and its upgrade is logged once", async () => {
+    const server = await expectWhole("postgres", onDatabase(await loadDump(services, unzipped("postgres.sql"))));
+    expectUpgradeAtFirstStart(server, /upgrading the database to schema version \d+/);
   });
 
   test("that database is not upgraded while a node of the release runs on it", async () => {
