@@ -3,7 +3,8 @@ import { BackEnd, checkArgs, numbered, range, runBida, sendAll, serverWith, shar
 import { ownServices, textsOf, urlOf, waitFor, webhookArgs } from "./support.js";
 
 const services = sharedServices();
-const SENDER = "FROM pg_locks WHERE locktype = 'advisory' AND objid = 3 AND classid = 1651074145";
+/** The lock by which a node claims the table of webhooks: `claim_lock_class`, and that table's code. */
+const SENDER = "FROM pg_locks WHERE locktype = 'advisory' AND classid = 1651074148 AND objid = ascii('q')";
 
 /** Two nodes, of which `sender` has the lock for webhooks. */
 async function twoNodes(app: BackEnd) {
