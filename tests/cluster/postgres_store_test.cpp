@@ -11,14 +11,15 @@
 namespace bida::test {
 namespace {
 
-using namespace model;
+using namespace chat;
 using store::PostgresStore;
-using store::Want;
+using store::Source;
 
 class DatabaseHome final : public StoreHome {
  public:
   std::unique_ptr<store::Store> open() override {
-    return std::make_unique<PostgresStore>(PostgresStore::Options{.url = url_, .node_id = "a", .readers = 1});
+    return std::make_unique<PostgresStore>(
+        PostgresStore::Options{.url = url_, .schema = schema(), .node_id = "a", .readers = 1});
   }
 
  private:
@@ -36,62 +37,123 @@ class SharedStore : public testing::Test {
   std::uint64_t count(const std::string& rows) { return admin_.ask<std::uint64_t>("SELECT count(*) FROM " + rows); }
 
   std::string url_ = new_database();
-  PostgresStore a_{{.url = url_, .node_id = "a"}};
-  PostgresStore b_{{.url = url_, .node_id = "b"}};
+  PostgresStore a_{{.url = url_, .schema = schema(), .node_id = "a"}};
+  PostgresStore b_{{.url = url_, .schema = schema(), .node_id = "b"}};
   store::postgres::Connection admin_{url_, "operator"};
 };
 
-/// Adds one to each user's `unread`, reading them in this order.
-Changes count_up(Source& source, const std::vector<std::string>& ids) {
-  Changes changes;
-  for (const std::string& id : ids) ++changes.users.emplace_back(Changes::OfUser{id, source.user(id)}).record.unread;
+enum class Reading : std::uint8_t { together, one_by_one };
+
+/// Adds one to each user's `unread`, reading them in this order. One by one, a rehearsal learns of only the next.
+Commit count_up(Source& source, const std::vector<std::string>& ids, Reading reading = Reading::together) {
+  Commit changes;
+  for (const std::string& id : ids) {
+    User user = read_user(source, id);
+    if (reading == Reading::one_by_one && source.has_missed()) break;
+    ++user.unread;
+    changes.put(user);
+  }
   return changes;
 }
 
-Want a_query(std::size_t /*index*/) {
-  return {Want::Kind::query};
+std::uint64_t unread_of(store::Store& store, const std::string& id) {
+  return read_from(store, [&](Source& source) { return read_user(source, id).unread; });
 }
 
-TEST_F(SharedStore, NoUpdateIsLostWhateverWasForecastAndInWhateverOrderRowsAreRead) {
+TEST_F(SharedStore, NoUpdateIsLostInWhateverOrderRowsAreReadAndHoweverMuchARehearsalLearns) {
   constexpr std::uint64_t rounds = 40;
   const auto work = [](PostgresStore& store, const std::vector<std::string>& order) {
     for (std::uint64_t round = 0; round < rounds; ++round) {
-      const Touches forecast{.users = {order.begin(), order.begin() + static_cast<std::ptrdiff_t>(round % 4)}};
-      store.transact(forecast, [&](Source& source) { return count_up(source, order); });
+      const Reading reading = round % 3 == 0 ? Reading::together : Reading::one_by_one;
+      store.transact([&](Source& source) { return count_up(source, order, reading); });
     }
   };
   auto other = std::async(std::launch::async, [&] { work(b_, {"z", "y", "x"}); });
   work(a_, {"x", "y", "z"});
   other.get();
-  for (const char* id : {"x", "y", "z"}) EXPECT_EQ(a_.user(id).unread, 2 * rounds) << id;
+  for (const char* id : {"x", "y", "z"}) EXPECT_EQ(unread_of(a_, id), 2 * rounds) << id;
 }
 
-TEST_F(SharedStore, ALockOutOfOrderThatIsHeldLeadsToAnotherAttempt) {
-  a_.commit({.users = {{"x", User{.unread = 1}}}});
-  run("BEGIN");
+TEST_F(SharedStore, BatchesThatCrossInChatsAndUsersAllCommit) {
+  constexpr std::uint64_t rounds = 40;
+  const auto work = [](PostgresStore& store, const std::vector<std::string>& order) {
+    for (std::uint64_t round = 0; round < rounds; ++round) {
+      store.transact([&](Source& source) {
+        Commit changes = count_up(source, order);
+        for (const std::string& id : order) {
+          const std::string key = "group:" + id;
+          Member member = find<Member>(source, key, id).value_or(Member{id});
+          ++member.unread;
+          changes.put(Chat{key}).put(key, member);
+        }
+        return changes;
+      });
+    }
+  };
+  auto other = std::async(std::launch::async, [&] { work(b_, {"y", "x"}); });
+  work(a_, {"x", "y"});
+  other.get();
+  EXPECT_EQ(count("users WHERE unread = " + std::to_string(2 * rounds)), 2U);
+  EXPECT_EQ(count("members WHERE unread = " + std::to_string(2 * rounds)), 2U);
+}
+
+/// A batch reads the user `y`, and then a row whose lock comes earlier and is held by the operator.
+class HeldLock : public SharedStore {
+ protected:
+  HeldLock() {
+    commit_to(a_, Commit().put(User{.id = "x", .unread = 1}).put(Chat{"group:g"}));
+    run("BEGIN");
+  }
+
+  /// Once the batch has waited for a while, the operator writes `y` and commits, which it could not if the batch held
+  /// that row. This gives the `unread` of `y` in each run that had fetched it.
+  std::set<std::uint64_t> seen_by(const store::Store::Decide& rest_of_batch) {
+    std::set<std::uint64_t> seen;
+    auto batch = std::async(std::launch::async, [&] {
+      a_.transact([&](Source& source) {
+        const User first = read_user(source, "y");
+        if (!source.has_missed()) seen.insert(first.unread);
+        return rest_of_batch(source);
+      });
+    });
+    EXPECT_TRUE(eventually(
+        [&] { return count("pg_locks WHERE NOT granted AND waitstart < clock_timestamp() - interval '0.5 s'") > 0; }));
+    run("INSERT INTO users (id, unread) VALUES ('y', 20)");
+    run("COMMIT");
+    batch.get();
+    return seen;
+  }
+};
+
+TEST_F(HeldLock, TheUsersThatARehearsalReadsAreLockedInTheOrderOfTheirIds) {
   run("UPDATE users SET unread = 10 WHERE id = 'x'");
-  std::atomic<int> attempts = 0;
-  auto batch = std::async(std::launch::async, [&] {
-    a_.transact({.users = {"y"}}, [&](Source& source) { return ++attempts, count_up(source, {"y", "x"}); });
-  });
-  // The second attempt waits for `x` before it takes `y`, and before it decides anything.
-  store::postgres::Connection watcher(url_, "watcher");
-  EXPECT_TRUE(eventually([&] {
-    return watcher.ask<bool>(
-        "SELECT count(*) > 0 FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query_start < now() - interval "
-        "'0.5 s'");
-  }));
-  run("INSERT INTO users (id, unread) VALUES ('y', 20)");
-  run("COMMIT");
-  batch.get();
-  EXPECT_EQ(attempts, 2);
-  EXPECT_EQ(a_.user("x").unread, 11U);
-  EXPECT_EQ(a_.user("y").unread, 21U);
+  EXPECT_EQ(seen_by([](Source& source) { return count_up(source, {"y", "x"}); }), std::set<std::uint64_t>{20});
+  EXPECT_EQ(unread_of(a_, "x"), 11U);
+  EXPECT_EQ(unread_of(a_, "y"), 21U);
+}
+
+TEST_F(HeldLock, TheChatOfAMemberThatARehearsalReadsIsLockedBeforeAnyUser) {
+  run("UPDATE chats SET last_seq = 1");
+  const auto rest_of_batch = [](Source& source) {
+    find<Member>(source, "group:g", "y");
+    return count_up(source, {"y"});
+  };
+  EXPECT_EQ(seen_by(rest_of_batch), std::set<std::uint64_t>{20});
+  EXPECT_EQ(unread_of(a_, "y"), 21U);
+}
+
+TEST_F(HeldLock, OneThatIsNeededOutOfOrderLeadsToAnotherAttempt) {
+  run("UPDATE users SET unread = 10 WHERE id = 'x'");
+  const auto rest_of_batch = [](Source& source) { return count_up(source, {"y", "x"}, Reading::one_by_one); };
+  EXPECT_EQ(seen_by(rest_of_batch), (std::set<std::uint64_t>{0, 20}));
+  EXPECT_EQ(unread_of(a_, "x"), 11U);
+  EXPECT_EQ(unread_of(a_, "y"), 21U);
 }
 
 TEST_F(SharedStore, RowsThatWereOnlyLockedAreNotKept) {
-  a_.transact({.chats = {{"group:none", 2}}, .users = {"nobody", "x"}}, [](Source& source) {
-    EXPECT_FALSE(source.chat("group:none"));
+  a_.transact([](Source& source) {
+    EXPECT_FALSE(find<Chat>(source, "", "group:none"));
+    EXPECT_FALSE(find<User>(source, "", "nobody"));
     return count_up(source, {"x"});
   });
   EXPECT_EQ(count("users"), 1U);
@@ -99,32 +161,42 @@ TEST_F(SharedStore, RowsThatWereOnlyLockedAreNotKept) {
 }
 
 TEST_F(SharedStore, AReadingSeesOneMoment) {
-  a_.read(1, a_query, [&](Source& source, std::size_t) {
-    EXPECT_EQ(source.user("x").unread, 0U);
-    b_.transact({}, [](Source& other) { return count_up(other, {"x", "y"}); });
-    EXPECT_EQ(source.user("y").unread, 0U);
+  a_.read_once([&](Source& source) {
+    EXPECT_EQ(read_user(source, "x").unread, 0U);
+    if (source.has_missed()) return;
+    b_.transact([](Source& other) { return count_up(other, {"x", "y"}); });
+    EXPECT_EQ(read_user(source, "y").unread, 0U);
   });
-  a_.read(1, a_query, [](Source& source, std::size_t) { EXPECT_EQ(source.user("y").unread, 1U); });
+  EXPECT_GT(unread_of(a_, "y"), 0U);
 }
 
 TEST_F(SharedStore, QueriesRunOnAllReadersAtOnce) {
   constexpr std::size_t queries = 8;
   std::mutex mutex;
   std::set<Source*> snapshots;
-  a_.read(queries, a_query, [&](Source& source, std::size_t) {
+  const auto wait_for_the_others = [&](Source& source, std::size_t) {
     EXPECT_TRUE(eventually([&] {
       const std::lock_guard lock(mutex);
       snapshots.insert(&source);
       return snapshots.size() == PostgresStore::Options().readers;
     }));
-  });
+  };
+  a_.read({.count = queries, .run = wait_for_the_others, .are_heavy = true});
 }
 
 TEST_F(SharedStore, NodesNeverGiveTheSameNumber) {
-  constexpr std::size_t each = 10'000;
+  constexpr std::size_t rounds = 10;
+  constexpr std::size_t per_round = 1000;
   std::set<std::uint64_t> numbers;
-  for (std::size_t i = 0; i < each; ++i) numbers.insert({a_.next_number(), b_.next_number()});
-  EXPECT_EQ(numbers.size(), 2 * each);
+  const auto take_numbers = [&](Source& source) {
+    for (std::size_t i = 0; i < per_round; ++i) numbers.insert(source.next_number());
+    return store::Changes();
+  };
+  for (std::size_t round = 0; round < rounds; ++round) {
+    a_.transact(take_numbers);
+    b_.transact(take_numbers);
+  }
+  EXPECT_EQ(numbers.size(), 2 * rounds * per_round);
 }
 
 /// A primary that waits for a standby which never comes, and shows a row that it has not replicated.
@@ -160,12 +232,17 @@ class Unreplicated : public SharedStore {
 };
 
 TEST_F(Unreplicated, AReadingOfItDoesNotReturn) {
-  EXPECT_TRUE(waits_for_standby(
-      [&] { a_.read(1, a_query, [](Source& source, std::size_t) { EXPECT_EQ(source.user("x").unread, 7U); }); }));
+  EXPECT_TRUE(waits_for_standby([&] {
+    a_.read_once([](Source& source) { EXPECT_TRUE(read_user(source, "x").unread == 7 || source.has_missed()); });
+  }));
 }
 
 TEST_F(Unreplicated, ABatchThatOnlyReadsItDoesNotReturn) {
-  EXPECT_TRUE(waits_for_standby([&] { a_.transact({.users = {"x"}}, [](Source&) { return Changes(); }); }));
+  const auto only_read = [](Source& source) {
+    read_user(source, "x");
+    return store::Changes();
+  };
+  EXPECT_TRUE(waits_for_standby([&] { a_.transact(only_read); }));
 }
 
 TEST_F(Unreplicated, ANodeDoesNotRecover) {

@@ -15,6 +15,7 @@ constexpr std::uint64_t token_life_ms = 600'000;
 engine::Options low_limits() {
   engine::Options options;
   options.inbox_retention = std::chrono::minutes(2);
+  options.most_unsorted_chats = 1;
   options.policy.user_groups = true;
   protocol::Limits& limits = options.policy.limits;
   limits.content_bytes = limits.name_bytes = 64;

@@ -189,32 +189,37 @@ std::string ModelStore::difference(store::Store& actual) const {
       return protocol::joined("queue_length() is wrong in ", layout.table->name, " of '", escaped(owner), "'");
     }
   }
-  return first_wrong_read([&](const auto& reading) { actual.read_once(reading); });
+  return first_wrong_read(actual, Call::read);
 }
 
 std::string ModelStore::difference_in_transaction(store::Store& actual) const {
-  return first_wrong_read([&](const auto& reading) {
-    actual.transact([&](store::Source& source) {
-      reading(source);
-      return store::Changes();
-    });
-  });
+  return first_wrong_read(actual, Call::transact);
 }
 
 // Each kind of read gets a Source of its own, or one that remembers rows would answer it from those of another kind.
-std::string ModelStore::first_wrong_read(
-    const std::function<void(const std::function<void(store::Source&)>&)>& run) const {
+std::string ModelStore::first_wrong_read(store::Store& actual, Call call) const {
   std::string wrong;
   for (const Reads reads : {Reads::gets, Reads::whole_scans, Reads::limited_scans, Reads::bounded_scans}) {
-    if (wrong.empty()) run([&](store::Source& source) { wrong = first_wrong_read(source, reads); });
+    const auto compare = [&](store::Source& source) {
+      wrong = first_wrong_read(source, call, reads);
+      return store::Changes();
+    };
+    if (call == Call::read) {
+      actual.read_once(compare);
+    } else {
+      actual.transact(compare);
+    }
+    if (!wrong.empty()) break;
   }
   return wrong;
 }
 
-std::string ModelStore::first_wrong_read(store::Source& actual, Reads reads) const {
+std::string ModelStore::first_wrong_read(store::Source& actual, Call call, Reads reads) const {
   std::string wrong;
   for (const store::Layout& layout : chat::schema()) {
-    if (layout.table->kind == store::Table::Kind::blobs && reads != Reads::gets) continue;
+    // On PostgreSQL such a scan also finds the absent rows that its transaction has locked, with default values.
+    const bool shows_placeholders = call == Call::transact && layout.table->lock_order > 0;
+    if (reads != Reads::gets && (layout.table->kind == store::Table::Kind::blobs || shows_placeholders)) continue;
     for (const auto& [owner, expected] : parts(*layout.table)) {
       PartCheck check(actual, *layout.table, owner, expected, wrong);
       if (reads == Reads::gets) check.gets();

@@ -37,12 +37,11 @@ class ModelStore {
   [[nodiscard]] const Part& part(const store::Table& table, const std::string& owner = "") const;
 
  private:
+  enum class Call : std::uint8_t { read, transact };
   enum class Reads : std::uint8_t { gets, whole_scans, limited_scans, bounded_scans };
 
-  /// `run` calls its argument with a Source, perhaps more than once.
-  [[nodiscard]] std::string first_wrong_read(
-      const std::function<void(const std::function<void(store::Source&)>&)>& run) const;
-  [[nodiscard]] std::string first_wrong_read(store::Source& actual, Reads reads) const;
+  [[nodiscard]] std::string first_wrong_read(store::Store& actual, Call call) const;
+  [[nodiscard]] std::string first_wrong_read(store::Source& actual, Call call, Reads reads) const;
 
   std::map<char, Parts> tables_;  ///< by code
   std::uint64_t numbers_made_up_ = 0;
