@@ -23,6 +23,13 @@ constexpr std::size_t stored_record_bytes = 48;
 
 }  // namespace
 
+void State::expect_writes(std::size_t count) {
+  constexpr std::size_t usual_bytes_per_write = 768;
+  changes_.reserve(0, count * usual_bytes_per_write);
+  results_.reserve(count);
+  new_bodies_.reserve(count);
+}
+
 State::UserSlot& State::user_slot(const std::string& id) {
   for (auto* recent : recent_users_) {
     if (recent != nullptr && recent->first == id) return recent->second;
@@ -42,14 +49,13 @@ std::uint64_t State::append_event(const std::string& user, const Event& event, s
   if (slot.now.head.pos == slot.now.floor.pos) slot.now.oldest_at = now_ms_;
   slot.now.head = {slot.now.head.pos + 1, now_ms_};
   if (slot.events.size() == 1) slot.events.reserve(events_in_a_burst);
-  Event& added = slot.events.emplace_back(event);
-  added.chat.assign(chat);
-  added.pos = slot.now.head.pos;
-  added.at = now_ms_;
+  const std::uint64_t pos = slot.now.head.pos;
+  slot.events.push_back(
+      write_row(changes_, EventView{event.type, event.fields, event.body, event.seq, event.from, chat, pos, now_ms_}));
   ++events_added_;
   stored_bytes_ += stored_event_bytes + event.fields.size();
   weight_ += sizeof(Event) + event.fields.size() + chat.size() + event.from.size();
-  return added.pos;
+  return pos;
 }
 
 ChatState& State::chat(const ChatKey& key) {
@@ -157,11 +163,11 @@ void State::drop_messages(const ChatState& chat, std::uint64_t after_seq, std::u
   if (last_seq > after_seq) add_trim<Message>(changes_, ordered(chat.record->number), after_seq, last_seq);
 }
 
-BodyId State::add_body(std::string fields) {
+BodyId State::add_body(std::string_view fields) {
   weight_ += fields.size();
   stored_bytes_ += fields.size();
-  new_bodies_.push_back({source_.next_number(), std::move(fields)});
-  return new_bodies_.back().id;
+  new_bodies_.emplace_back(source_.next_number(), changes_.copy(fields));
+  return new_bodies_.back().first;
 }
 
 void State::erase_body(BodyId id, std::string remaining_fields) {
@@ -192,7 +198,7 @@ void State::add_result(const std::string& user, StoredResult result) {
   } else {
     slot.other_results.emplace(result.id, results_.size());
   }
-  results_.push_back({&slot.now, is_highest ? Op::insert : Op::put, std::move(result)});
+  results_.push_back({&slot, is_highest ? Op::insert : Op::put, std::move(result)});
 }
 
 void State::take_changes_of(ChatState& chat) {
@@ -201,11 +207,12 @@ void State::take_changes_of(ChatState& chat) {
     if (slot.now == slot.stored) continue;
     add_change(changes_, slot.now ? Op::put : Op::erase, chat.key, slot.now ? *slot.now : *slot.stored);
   }
+  const store::Changes::Span number = changes_.copy(ordered(chat.record ? chat.record->number : 0));
   for (const Message& message : chat.added_messages_) {
-    add_change(changes_, Op::insert, ordered(chat.record->number), message);
+    changes_.add(Message::table, Op::insert, number, write_row(changes_, message));
   }
   for (const auto& [seq, message] : chat.changed_messages_) {
-    add_change(changes_, Op::put, ordered(chat.record->number), message);
+    changes_.add(Message::table, Op::put, number, write_row(changes_, message));
   }
   if (chat.record == chat.stored_) return;
   invariant(!chat.record || chat.record->key == chat.key, "a chat's record has its key");
@@ -214,12 +221,13 @@ void State::take_changes_of(ChatState& chat) {
 
 void State::take_changes_of(UserSlot& user) {
   const User& now = user.now;
+  user.id = changes_.copy(now.id);
   if (now == user.stored) return;
   invariant(now.floor.pos <= now.head.pos && now.floor.pos >= user.stored.floor.pos &&
                 now.head.pos >= user.stored.head.pos + user.events.size(),
             "an inbox's floor and head only move up, and the floor never passes the head");
   add_change(changes_, Op::put, "", now);
-  for (const Event& event : user.events) add_change(changes_, Op::insert, now.id, event);
+  for (const store::Changes::Row& event : user.events) changes_.add(Event::table, Op::insert, user.id, event);
   const bool is_trimmed = now.floor.pos > user.stored.floor.pos;
   if (is_trimmed) add_trim<Event>(changes_, now.id, user.stored.floor.pos, now.floor.pos);
   if (!user.events.empty() || is_trimmed || now.banned || now.deleting) {
@@ -231,17 +239,21 @@ void State::take_changes_of(UserSlot& user) {
 store::Changes State::take_changes() {
   // What a rehearsal has decided is thrown away.
   if (source_.has_missed()) return {};
+  // Most requests have a message, a result and a body, and most users a record and a membership.
+  const std::size_t rows = 3 * results_.size() + 2 * users_.size() + chats_.size();
+  changes_.reserve(events_added_ + rows, rows * 2 * stored_record_bytes);
   for (auto& [key, chat] : chats_) take_changes_of(chat);
   for (auto& [id, user] : users_) take_changes_of(user);
-  for (const auto& [user, op, result] : results_) add_change(changes_, op, user->id, result);
+  for (const auto& [user, op, result] : results_)
+    changes_.add(StoredResult::table, op, user->id, write_row(changes_, result));
   for (const auto& [key, row] : rows_) {
     const auto& [code, owner, item] = key;
     changes_.add({row.table, row.value ? Op::put : Op::erase, owner, item, row.value.value_or("")});
   }
   // A body that is erased in the batch that has made it never reaches the store.
-  for (Body& body : new_bodies_) {
-    if (const auto erased = erased_bodies_.extract(body.id)) body.fields = erased.mapped();
-    changes_.add({&Body::table, Op::insert, "", ordered(body.id), body.fields});
+  for (auto [id, fields] : new_bodies_) {
+    if (const auto erased = erased_bodies_.extract(id)) fields = changes_.copy(erased.mapped());
+    changes_.add(Body::table, Op::insert, {}, {changes_.copy(ordered(id)), fields});
   }
   for (const auto& [id, remains] : erased_bodies_) changes_.add({&Body::table, Op::put, "", ordered(id), remains});
   return std::move(changes_);

@@ -102,7 +102,7 @@ class State {
   static void change_message(ChatState& chat, Message message);
   /// Drops committed messages for good: those above `after_seq`, up to `last_seq`.
   void drop_messages(const ChatState& chat, std::uint64_t after_seq, std::uint64_t last_seq);
-  BodyId add_body(std::string fields);
+  BodyId add_body(std::string_view fields);
   void erase_body(BodyId id, std::string remaining_fields);
 
   std::optional<StoredResult> result(const std::string& user, const std::string& id);
@@ -125,6 +125,9 @@ class State {
     std::size_t new_events = 0;
   };
 
+  /// Makes room at once for about so many writes.
+  void expect_writes(std::size_t count);
+
   /// Ends the State's use, but for relations_changed() and changed_inboxes().
   store::Changes take_changes();
   std::vector<ChangedInbox>& changed_inboxes() { return changed_inboxes_; }
@@ -133,13 +136,14 @@ class State {
   struct UserSlot {
     User now;
     User stored;
-    std::vector<Event> events;
+    std::vector<store::Changes::Row> events;
+    store::Changes::Span id;  ///< once take_changes() has written it
     // Places in results_.
     std::vector<std::size_t> ascending_results;  ///< whose ids were the user's highest UUIDv7
     std::map<std::string, std::size_t> other_results;
   };
   struct NewResult {
-    const User* user = nullptr;
+    const UserSlot* user = nullptr;
     store::Change::Op op = store::Change::Op::put;
     StoredResult record;
   };
@@ -172,7 +176,7 @@ class State {
   ChatState* recent_chat_ = nullptr;
   std::map<std::tuple<char, std::string, std::string>, ChangedRow> rows_;  ///< by table's code, owner and item
   std::vector<NewResult> results_;                                         ///< in the order of the decisions
-  std::vector<Body> new_bodies_;                                           ///< ascending
+  std::vector<std::pair<BodyId, store::Changes::Span>> new_bodies_;        ///< ascending
   std::map<BodyId, std::string> erased_bodies_;
   store::Changes changes_;
   std::vector<ChangedInbox> changed_inboxes_;

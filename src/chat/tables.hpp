@@ -54,14 +54,16 @@ std::vector<Record> find_all(store::Source& source, const store::Range& range) {
   return found;
 }
 
+template <InTables Record>
+store::Changes::Row write_row(store::Changes& changes, const Record& record) {
+  return {changes.write([&](protocol::Buffer& out) { store::encode_item(out, record); }),
+          changes.write([&](protocol::Buffer& out) { store::encode_fields(out, record); })};
+}
+
 /// Adds an insert, a put or an erasure of `record` to a commit. An erasure needs only the record's key.
 template <InTables Record>
 void add_change(store::Changes& changes, store::Change::Op op, std::string_view owner, const Record& record) {
-  protocol::Buffer bytes;
-  store::encode_item(bytes, record);
-  const std::size_t item_size = bytes.size();
-  if (op != store::Change::Op::erase) store::encode_fields(bytes, record);
-  changes.add({&Record::table, op, owner, bytes.view().substr(0, item_size), bytes.view().substr(item_size)});
+  changes.add(Record::table, op, changes.copy(owner), write_row(changes, record));
 }
 
 /// Adds the dropping of a log's rows above the number `after`, up to `last`.

@@ -40,6 +40,7 @@ void Engine::commit_batch(std::vector<Taken>& batch, Now now) {
   receipts_.find(store_);
   std::size_t decided = 0;
   commit(now, [&](chat::State& state) {
+    state.expect_writes(batch.size());
     receipts_.settle(state);
     decided = decide_writes(state, batch);
   });

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <string>
+#include <memory>
 #include <string_view>
 #include <vector>
 
@@ -29,43 +29,64 @@ struct Change {
 /// All that is to be committed as one. A row appears once, in its final form.
 class Changes {
  public:
+  /// Some of the bytes that have been written.
+  struct Span {
+    std::uint32_t start = 0;
+    std::uint32_t size = 0;
+  };
+  /// A row that has been written. It is no part of the commit until it is added.
+  struct Row {
+    Span item;
+    Span value;
+  };
+
+  Changes() = default;
+  Changes(const Changes& other) : entries_(other.entries_) { bytes_->append(other.bytes_->view()); }
+  Changes(Changes&&) = default;
+  Changes& operator=(Changes&&) = default;
+
+  /// Gives what `write` appends to the buffer that it is given. Encoding a record there saves copying it.
+  Span write(const auto& write) {
+    const std::size_t start = bytes_->size();
+    write(*bytes_);
+    return {static_cast<std::uint32_t>(start), static_cast<std::uint32_t>(bytes_->size() - start)};
+  }
+  Span copy(std::string_view bytes) {
+    return write([&](protocol::Buffer& out) { out.append(bytes); });
+  }
+
+  void add(const Table& table, Change::Op op, Span owner, Row row) { entries_.push_back({&table, op, owner, row}); }
   void add(const Change& change) {
-    const std::size_t item_start = bytes_.size() + change.owner.size();
-    const std::size_t value_start = item_start + change.item.size();
-    entries_.push_back({change.table, change.op, bytes_.size(), item_start, value_start});
-    bytes_.append(change.owner).append(change.item).append(change.value);
+    add(*change.table, change.op, copy(change.owner), {copy(change.item), copy(change.value)});
+  }
+  void reserve(std::size_t changes, std::size_t bytes) {
+    entries_.reserve(entries_.size() + changes);
+    bytes_->room(bytes);
   }
 
   [[nodiscard]] bool empty() const { return entries_.empty(); }
-  [[nodiscard]] std::size_t bytes() const { return bytes_.size(); }
+  [[nodiscard]] std::size_t bytes() const { return bytes_->size(); }
   [[nodiscard]] bool has(const Table& table) const { return std::ranges::count(entries_, &table, &Entry::table) > 0; }
 
   /// Calls `visit` with each Change, in the order in which they were added.
   void for_each(const auto& visit) const {
-    for (std::size_t index = 0; index < entries_.size(); ++index) {
-      const Entry& entry = entries_[index];
-      const std::size_t end = index + 1 < entries_.size() ? entries_[index + 1].owner_start : bytes_.size();
-      visit(Change{entry.table, entry.op, between(entry.owner_start, entry.item_start),
-                   between(entry.item_start, entry.value_start), between(entry.value_start, end)});
-    }
+    const auto view = [start = bytes_->view().data()](Span span) {
+      return std::string_view(start + span.start, span.size);
+    };
+    for (const auto& [table, op, owner, row] : entries_)
+      visit(Change{table, op, view(owner), view(row.item), view(row.value)});
   }
 
  private:
-  /// Where a change's parts are in bytes_. Each ends where the next starts.
   struct Entry {
     const Table* table;
     Change::Op op;
-    std::size_t owner_start;
-    std::size_t item_start;
-    std::size_t value_start;
+    Span owner;
+    Row row;
   };
 
-  [[nodiscard]] std::string_view between(std::size_t start, std::size_t end) const {
-    return {bytes_.data() + start, end - start};
-  }
-
   std::vector<Entry> entries_;
-  std::string bytes_;
+  std::unique_ptr<protocol::Buffer> bytes_ = std::make_unique<protocol::Buffer>();
 };
 
 }  // namespace bida::store

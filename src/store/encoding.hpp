@@ -4,7 +4,6 @@
 
 #include <endian.h>
 
-#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -79,10 +78,11 @@ class Decoder {
   }
 
  private:
-  [[gnu::noinline]] std::uint64_t long_varint() {
+  std::uint64_t long_varint() {
     std::uint64_t value = 0;
-    const std::size_t most = std::min(rest_.size(), varint_max_bytes);
-    for (std::size_t i = 0; i < most; ++i) {
+#pragma GCC unroll 10
+    for (std::size_t i = 0; i < varint_max_bytes; ++i) {
+      if (i == rest_.size()) break;
       const std::uint64_t byte = static_cast<unsigned char>(rest_[i]);
       value |= (byte & (varint_more - 1)) << (i * varint_bits);
       if (byte >= varint_more) continue;

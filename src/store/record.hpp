@@ -18,8 +18,6 @@
 // empty. So a record gains a field by taking the next tag, and the records that were stored before read as having that
 // value. A fourth argument of field() names another way to store the value than Value of its type.
 
-#include <type_traits>
-
 #include "protocol/error.hpp"
 #include "store/values.hpp"
 
@@ -176,7 +174,7 @@ Layout layout_of() {
 template <class... Records>
 struct TableList {
   template <class Record>
-  static constexpr bool has = (std::is_same_v<Record, Records> || ...);
+  static constexpr bool has = ((Record::table.name == Records::table.name) || ...);
 
   static constexpr bool has_distinct_names_and_codes() {
     const std::array tables{&Records::table...};

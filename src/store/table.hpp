@@ -46,7 +46,8 @@ struct Table {
   std::uint8_t untagged_fields = 0;
 
   // How engines that share a store keep out of each other's way.
-  /// Above 0 if a transaction locks each row that it gets. Tables are locked in ascending order of this.
+  /// Above 0 if a transaction locks each row that it gets. Tables are locked in ascending order of this. A row
+  /// that is absent is inserted to be locked, and the same transaction's scans may show it, with empty fields.
   std::uint8_t lock_order = 0;
   /// The table whose row with the owner's key is locked before any of that owner's rows are read.
   const Table* locked_by = nullptr;

@@ -74,6 +74,12 @@ struct Value<std::string> {
 template <>
 struct Value<model::Name> : Value<std::string> {};
 
+/// A view of the stored bytes, and valid as long as those are.
+template <>
+struct Value<std::string_view> : Value<std::string> {
+  static void read(Decoder& in, std::string_view& value) { value = in.sized(); }
+};
+
 /// For text that may hold a NUL, which PostgreSQL refuses. Its cell is a JSON string.
 struct AnyText : Value<std::string> {
   static void to_cell(CellWriter& out, std::string_view value) {

@@ -17,7 +17,7 @@ class EventFrames {
  public:
   explicit EventFrames(store::Source& source) : source_(source) {}
 
-  void append(protocol::Buffer& out, const Event& event);
+  void append(protocol::Buffer& out, const EventView& event);
 
  private:
   store::Source& source_;
@@ -26,8 +26,8 @@ class EventFrames {
   protocol::Buffer at_and_chat_;
 };
 
-void EventFrames::append(Buffer& out, const Event& event) {
-  if (at_and_chat_.empty() || event.at != at_ || event.chat != chat_) {
+void EventFrames::append(Buffer& out, const EventView& event) {
+  if (at_and_chat_.empty() || event.at != at_ || chat_ != event.chat) {
     at_ = event.at;
     chat_.assign(event.chat);
     at_and_chat_.cut(0);
@@ -71,8 +71,8 @@ Events read_events(store::Source& source, const std::string& id, const User& use
   frames.room(std::min(count * usual_event_bytes, fetch.max_bytes));
   page.sizes.reserve(count);
   EventFrames writer(source);
-  for_each<Event>(source, events_after(id, fetch.after_pos, count), [&](const Event& event) {
-    invariant(event.pos == fetch.after_pos + page.sizes.size() + 1, "an inbox has no holes");
+  for_each<EventView>(source, events_after(id, fetch.after_pos, count), [&](const EventView& event) {
+    source.expect(event.pos == fetch.after_pos + page.sizes.size() + 1, "an inbox has no holes");
     const std::size_t size_before = frames.size();
     if (size_before > 0) frames.append(",");
     const std::size_t frame_start = frames.size();

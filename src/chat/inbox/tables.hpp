@@ -67,6 +67,21 @@ struct Event {
   }
 };
 
+/// An Event that copies no text, for the paths that every message takes several times.
+struct EventView {
+  EventType type;
+  std::string_view fields;
+  BodyId body = 0;
+  std::uint64_t seq = 0;
+  std::string_view from;
+  std::string_view chat;
+  std::uint64_t pos = 0;
+  std::uint64_t at = 0;
+
+  static constexpr const store::Table& table = Event::table;
+  static void describe(auto& io, auto& event) { Event::describe(io, event); }
+};
+
 /// The first `count` events above `after_pos`, which is at or above the user's floor.
 inline store::Range events_after(const std::string& user, std::uint64_t after_pos, std::uint64_t count) {
   return {.owner = user, .from = store::ordered(after_pos + 1), .limit = count};

@@ -98,12 +98,12 @@ AckedRange find_acked_range(store::Source& source, const std::string& user, std:
   std::map<std::pair<std::string, std::string>, AckedRange::Latest> by_chat_and_sender;
   AckedRange::Latest* latest = nullptr;
   const std::uint64_t count = std::min(pos - after_pos, events_per_settling);
-  for_each<Event>(source, events_after(user, after_pos, count), [&](const Event& event) {
+  for_each<EventView>(source, events_after(user, after_pos, count), [&](const EventView& event) {
     range.last_pos = event.pos;
     if (event.type != "message" || event.from == user) return true;
     if (latest == nullptr || event.from != latest->sender || event.chat != latest->chat) {
-      latest = &by_chat_and_sender[{event.chat.str(), event.from.str()}];
-      *latest = {event.chat.str(), event.from.str()};
+      AckedRange::Latest origin{std::string(event.chat), std::string(event.from)};
+      latest = &by_chat_and_sender.try_emplace({origin.chat, origin.sender}, origin).first->second;
     }
     latest->pos = event.pos;
     latest->seq = event.seq;

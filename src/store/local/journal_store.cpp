@@ -148,8 +148,10 @@ void JournalStore::edit_log(const Change& change) {
     edits_.put(key_under(log.put_code, log, change.owner, change.item), change.value);
     return;
   }
-  if (open_log_.table != &log || open_log_.owner != change.owner) edits_.open_log(key_of(log, change.owner));
-  open_log_ = change;
+  if (open_log_.table != &log || open_log_.owner != change.owner) {
+    edits_.open_log(key_of(log, change.owner));
+    open_log_ = change;
+  }
   if (change.op == Change::Op::insert) {
     edits_.append(change.item, change.value);
     return;

@@ -88,7 +88,7 @@ class JournalStore final : public Store, public Source {
   Packs packs_{index_};
   Queues queues_{index_};
   Edits edits_;
-  Change open_log_;  ///< during a commit, the last change that has gone into a log
+  Change open_log_;  ///< during a commit, the change that has opened the latest log
   std::string inserted_value_;
   std::string hash_key_;
   std::uint64_t last_number_ = 0;
