@@ -23,8 +23,7 @@ bool should_retry(ByeCode code) {
   return code < ByeCode::unauthorized;
 }
 
-void invariant(bool holds, const char* what) {
-  if (holds) return;
+void fail_invariant(const char* what) {
   std::fprintf(stderr, "bida: internal error, expected that %s\n", what);
   std::abort();
 }

@@ -77,8 +77,12 @@ class [[nodiscard]] Result {
   std::variant<T, Failure> state_;
 };
 
+[[noreturn]] void fail_invariant(const char* what);
+
 /// Stops the process when something that the code relies on is false. It is checked in release builds too: going on
 /// could break the promise.
-void invariant(bool holds, const char* what);
+inline void invariant(bool holds, const char* what) {
+  if (!holds) fail_invariant(what);
+}
 
 }  // namespace bida::protocol

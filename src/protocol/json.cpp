@@ -129,7 +129,7 @@ std::string ObjectWriter::take() {
 }
 
 std::string ObjectWriter::take_fields() {
-  std::string written(out_.view().substr(out_.empty() ? 0 : 1));
+  std::string written(view_fields());
   out_.cut(0);
   return written;
 }

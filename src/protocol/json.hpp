@@ -125,6 +125,8 @@ class ObjectWriter {
   std::string take();
   /// The fields without braces, to be spliced into another object.
   std::string take_fields();
+  /// The same without a copy. It is valid until the writer changes.
+  [[nodiscard]] std::string_view view_fields() const { return out_.view().substr(out_.empty() ? 0 : 1); }
 
  private:
   Buffer& begin(std::string_view key) {

@@ -55,7 +55,7 @@ class Source {
   void expect(bool holds, const char* what) const {
     if (holds) return;
     if (has_missed()) throw Incomplete();
-    protocol::invariant(holds, what);
+    protocol::fail_invariant(what);
   }
 };
 

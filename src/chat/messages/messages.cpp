@@ -46,7 +46,7 @@ Outcome apply(const Context& context, const Send& send) {
                   .id = context.id,
                   .reply_to = send.reply_to ? send.reply_to->seq : 0,
                   .system = send.system};
-  message.bodies.push_back(state.add_body(revision_body(message, 0, &send.content)));
+  message.bodies.push_back(state.add_body(revision_body(message, 0, &send.content).view_fields()));
   const Event event{.type = "message", .body = message.bodies[0], .seq = seq, .from = message.from};
   State::add_message(chat, std::move(message));
   if (context.policy.hooks.any()) record_hooks(state, context.policy, chat, context.actor.user, event, seq);
@@ -54,7 +54,9 @@ Outcome apply(const Context& context, const Send& send) {
     member->last_pos = tell(state, chat, member->user, event);
     if (member != access->member) set_unread(state, *member, member->unread + 1);
   }
-  return ObjectWriter().string("chat", send.chat.str()).integer("seq", seq).integer("at", state.now_ms()).take_fields();
+  Buffer name;
+  name.append(send.chat.is_group() ? ChatName::group_prefix : ChatName::direct_prefix, send.chat.id);
+  return ObjectWriter().string("chat", name.view()).integer("seq", seq).integer("at", state.now_ms()).take_fields();
 }
 
 Outcome apply(const Context& context, const Edit& edit) {
@@ -69,7 +71,7 @@ Outcome apply(const Context& context, const Edit& edit) {
   }
   if (rev > context.policy.limits.edits) return over_limit("edits to one message", context.policy.limits.edits);
 
-  message.bodies.push_back(context.state.add_body(revision_body(message, rev, &edit.content)));
+  message.bodies.push_back(context.state.add_body(revision_body(message, rev, &edit.content).view_fields()));
   const Event event{.type = "edited", .body = message.bodies.back()};
   tell_viewers(context.state, *access.chat, message.seq, event);
   record_hooks(context.state, context.policy, *access.chat, context.actor.user, event, message.seq);
@@ -79,7 +81,7 @@ Outcome apply(const Context& context, const Edit& edit) {
 
 void erase_content(State& state, const Message& message) {
   for (std::size_t rev = 0; rev < message.bodies.size(); ++rev) {
-    state.erase_body(message.bodies[rev], revision_body(message, rev, nullptr));
+    state.erase_body(message.bodies[rev], revision_body(message, rev, nullptr).take_fields());
   }
 }
 

@@ -27,7 +27,7 @@ std::string reactions_json(const std::vector<Reaction>& reactions) {
 
 }  // namespace
 
-std::string revision_body(const Message& message, std::uint64_t rev, const Content* content) {
+ObjectWriter revision_body(const Message& message, std::uint64_t rev, const Content* content) {
   ObjectWriter out;
   out.integer("seq", message.seq);
   if (rev == 0) {
@@ -35,10 +35,10 @@ std::string revision_body(const Message& message, std::uint64_t rev, const Conte
   } else {
     out.integer("rev", rev);
   }
-  if (content == nullptr) return out.boolean("recalled", true).take_fields();
-  if (content->text) out.string("text", *content->text);
-  if (content->data) out.json("data", *content->data);
-  return out.take_fields();
+  out.flag("recalled", content == nullptr);
+  if (content != nullptr && content->text) out.string("text", *content->text);
+  if (content != nullptr && content->data) out.json("data", *content->data);
+  return out;
 }
 
 std::string message_json(store::Source& source, const Message& message) {

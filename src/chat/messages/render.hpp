@@ -11,7 +11,7 @@ namespace bida::chat {
 
 /// The body of the event that makes revision `rev` of a message: `message` for 0, `edited` after that. Without
 /// `content` it is what remains of that body after a recall.
-std::string revision_body(const Message& message, std::uint64_t rev, const protocol::Content* content);
+protocol::ObjectWriter revision_body(const Message& message, std::uint64_t rev, const protocol::Content* content);
 
 /// A message as it is now, as `history` shows it.
 std::string message_json(store::Source& source, const Message& message);
