@@ -18,10 +18,6 @@ using Log = std::function<void(std::string_view line)>;
 /// Written by one thread and read by any.
 using Figure = std::atomic<std::uint64_t>;
 
-inline std::function<double()> reading_of(const Figure& figure) {
-  return [&figure] { return static_cast<double>(figure); };
-}
-
 /// Logs one kind of line, at most once in a period.
 class Complaint {
  public:

@@ -13,7 +13,7 @@ bida_library(server
     address.cpp backend.cpp checks.cpp data_folder.cpp descriptors.cpp disk_reserve.cpp engine_thread.cpp log.cpp server.cpp tokens.cpp
     webhooks.cpp
     http/cors.cpp http/exchange.cpp http/response.cpp http/routes.cpp http/web_files.cpp
-    metrics/metrics.cpp metrics/process_metrics.cpp metrics/thread_meter.cpp
+    metrics/metrics.cpp metrics/thread_meter.cpp
     sockets/certificate.cpp sockets/http_peer.cpp sockets/listener.cpp sockets/shares.cpp
     sockets/websocket_peer.cpp sockets/worker.cpp
     ${CMAKE_CURRENT_BINARY_DIR}/embedded_web.cpp

@@ -22,21 +22,15 @@ namespace {
 
 constexpr std::size_t node_id_bytes = 8;
 
-void show_damage(Metrics& metrics, const DamageLog& log) {
-  metrics.counters("bida_damaged_reads_total", "Reads that met damaged data, by the file that holds it.", "file",
-                   [&log] { return log.reads_by_file(); });
-}
-
 class FolderBackend final : public Backend {
  public:
   FolderBackend(const Settings& settings, std::size_t max_files, EngineThread& engine)
-      : damage_log_(engine.damage_log()),
-        folder_(settings.data),
+      : folder_(settings.data),
         secret_(settings.secret.empty() ? folder_.make_secret() : settings.secret),
         disk_(store::make_rocks_disk({
             .path = folder_.store_path(),
             .max_open_files = static_cast<int>(max_files),
-            .on_damage = [this](const store::Damaged& damage) { damage_log_.note(damage); },
+            .on_damage = [&engine](const store::Damaged& damage) { engine.damage_log().note(damage); },
             .on_compaction = [this](const std::optional<std::string>& trouble) { report_compaction(trouble); },
         })) {
     try {
@@ -63,9 +57,8 @@ class FolderBackend final : public Backend {
   bus::Bus* bus() override { return nullptr; }
   [[nodiscard]] const std::string& secret() const override { return secret_; }
   void show(Metrics& metrics) const override {
-    show_damage(metrics, damage_log_);
     metrics.gauge("bida_compaction_up", "0 while damage or a lack of room holds up compactions and purges.",
-                  [this] { return compaction_up_ ? 1 : 0; });
+                  reading_of(compaction_up_));
   }
 
  private:
@@ -77,7 +70,6 @@ class FolderBackend final : public Backend {
               *trouble);
   }
 
-  DamageLog& damage_log_;
   std::atomic<bool> compaction_up_ = true;
   DataFolder folder_;
   std::string secret_;
@@ -108,8 +100,7 @@ void report_bus(const std::optional<std::string>& trouble) {
 
 class ClusterBackend final : public Backend {
  public:
-  ClusterBackend(const Settings& settings, EngineThread& engine)
-      : damage_log_(engine.damage_log()), secret_(settings.secret) {
+  ClusterBackend(const Settings& settings, EngineThread& engine) : secret_(settings.secret) {
     const std::string node_id = random_hex(node_id_bytes);
     const Cluster& cluster = *settings.cluster;
     std::vector<std::uint32_t> fingerprints{fingerprint_of(secret_)};
@@ -134,12 +125,10 @@ class ClusterBackend final : public Backend {
   bus::Bus* bus() override { return &*bus_; }
   [[nodiscard]] const std::string& secret() const override { return secret_; }
   void show(Metrics& metrics) const override {
-    show_damage(metrics, damage_log_);
     metrics.gauge("bida_nats_up", "1 while this node can reach NATS.", [this] { return bus_->up() ? 1 : 0; });
   }
 
  private:
-  DamageLog& damage_log_;
   std::string secret_;
   std::optional<store::PostgresStore> store_;
   std::optional<store::PostgresStore> hook_store_;

@@ -24,7 +24,7 @@ class Backend {
   /// What tokens are signed with.
   [[nodiscard]] virtual const std::string& secret() const = 0;
   /// Adds the figures that only this kind of backend has.
-  virtual void show(Metrics& /*metrics*/) const {}
+  virtual void show(Metrics& metrics) const = 0;
 };
 
 /// Opens the one that `settings` name, with at most `max_files` open. `engine` hears the bus, and must outlive the

@@ -25,9 +25,9 @@ Checks::Checks(const Settings& settings, EngineThread& engine_thread, engine::En
 
 void Checks::show(Metrics& metrics) const {
   const hooks::CheckFigures& figures = gate_.figures();
-  metrics.counter("bida_checks_total", "Calls to --check-url.", hooks::reading_of(figures.asked));
-  metrics.counter("bida_checks_rejected_total", "Requests that a check rejected.", hooks::reading_of(figures.rejected));
-  metrics.counter("bida_check_failures_total", "Checks that failed.", hooks::reading_of(figures.failures));
+  metrics.counter("bida_checks_total", "Calls to --check-url.", reading_of(figures.asked));
+  metrics.counter("bida_checks_rejected_total", "Requests that a check rejected.", reading_of(figures.rejected));
+  metrics.counter("bida_check_failures_total", "Checks that failed.", reading_of(figures.failures));
 }
 
 // If the store fails, the engine ends every connection, and the gate sees that.

@@ -105,11 +105,10 @@ std::uint64_t DiskReserve::ballast_held_bytes() const {
 }
 
 void DiskReserve::show(Metrics& metrics) const {
-  const auto reading = [](const auto& value) { return [&value] { return static_cast<double>(value.load()); }; };
-  metrics.gauge("bida_disk_free_bytes", "Free space on the data folder's disk.", reading(free_bytes_));
-  metrics.gauge("bida_disk_reserve_bytes", "The free space below which new content waits.", reading(reserve_bytes_));
-  metrics.gauge("bida_disk_low", "1 while the disk is close to its reserve, or past it.", reading(low_));
-  metrics.gauge("bida_disk_reserve_reached", "1 while new content waits for room on the disk.", reading(reached_));
+  metrics.gauge("bida_disk_free_bytes", "Free space on the data folder's disk.", reading_of(free_bytes_));
+  metrics.gauge("bida_disk_reserve_bytes", "The free space below which new content waits.", reading_of(reserve_bytes_));
+  metrics.gauge("bida_disk_low", "1 while the disk is close to its reserve, or past it.", reading_of(low_));
+  metrics.gauge("bida_disk_reserve_reached", "1 while new content waits for room on the disk.", reading_of(reached_));
 }
 
 }  // namespace bida::server

@@ -11,7 +11,6 @@
 #include "server/descriptors.hpp"
 #include "server/disk_reserve.hpp"
 #include "server/log.hpp"
-#include "server/metrics/process_metrics.hpp"
 #include "server/metrics/thread_meter.hpp"
 #include "server/sockets/certificate.hpp"
 #include "server/sockets/listener.hpp"
@@ -64,18 +63,13 @@ void show_health(Metrics& metrics, const Shared& shared, std::size_t max_sockets
   metrics.gauge("bida_store_up", "1 while the server can commit.", [&shared] { return shared.engine.ready() ? 1 : 0; });
   metrics.histogram("bida_commit_latency_seconds", "From taking a batch of writes to its being durable.",
                     {&shared.engine.commit_latencies()});
-  metrics.gauge("bida_sockets", "Open sockets of clients.", [&shared] { return static_cast<double>(shared.sockets); });
+  metrics.counters("bida_damaged_reads_total", "Reads that met damaged data, by the file that holds it.", "file",
+                   [&shared] { return shared.engine.damage_log().reads_by_file(); });
+  metrics.gauge("bida_sockets", "Open sockets of clients.", reading_of(shared.sockets));
   metrics.gauge("bida_sockets_limit", "The sockets that the limit on open files has room for.",
                 [max_sockets] { return static_cast<double>(max_sockets); });
   metrics.gauge("bida_buffer_bytes", "Buffers of the connections, each counted in whole steps of 16 KiB.",
                 [&shared] { return static_cast<double>(shared.shares.buffer_bytes()); });
-}
-
-Tokens make_tokens(const std::string& secret, const Settings& settings, Metrics& metrics) {
-  const auto uses = std::make_shared<std::atomic<std::uint64_t>>();
-  metrics.counter("bida_previous_secret_tokens_total", "Tokens accepted that a previous secret had signed.",
-                  [uses] { return static_cast<double>(*uses); });
-  return Tokens(secret, settings.previous_secrets, [uses] { ++*uses; });
 }
 
 }  // namespace
@@ -103,7 +97,10 @@ void serve(const Settings& settings, const std::function<void(const Addresses&)>
   engine::Engine logic(backend->store(), backend->bus(), settings.engine);
   std::optional<Checks> checks;
   if (!settings.hooks.check_url.empty()) checks.emplace(settings, engine, logic, backend->store()).show(metrics);
-  const Tokens tokens = make_tokens(backend->secret(), settings, metrics);
+  std::atomic<std::uint64_t> previous_secret_uses = 0;
+  const Tokens tokens(backend->secret(), settings.previous_secrets, [&] { ++previous_secret_uses; });
+  metrics.counter("bida_previous_secret_tokens_total", "Tokens accepted that a previous secret had signed.",
+                  reading_of(previous_secret_uses));
 
   const protocol::Limits& limits = settings.engine.policy.limits;
   const Cors cors(settings.allowed_origins);

@@ -25,13 +25,11 @@ Webhooks::Webhooks(const hooks::Settings& settings, store::Store& store)
 
 void Webhooks::show(Metrics& metrics) const {
   metrics.gauge("bida_webhook_backlog", "Webhooks that wait; in a cluster, those of all nodes.",
-                hooks::reading_of(figures_.backlog));
-  metrics.counter("bida_webhooks_delivered_total", "Webhooks that the receiver took.",
-                  hooks::reading_of(figures_.delivered));
-  metrics.counter("bida_webhook_failures_total", "Attempts at a webhook that failed.",
-                  hooks::reading_of(figures_.failures));
+                reading_of(figures_.backlog));
+  metrics.counter("bida_webhooks_delivered_total", "Webhooks that the receiver took.", reading_of(figures_.delivered));
+  metrics.counter("bida_webhook_failures_total", "Attempts at a webhook that failed.", reading_of(figures_.failures));
   metrics.counter("bida_webhooks_dropped_total", "Webhooks given up after --webhook-retention.",
-                  hooks::reading_of(figures_.dropped));
+                  reading_of(figures_.dropped));
 }
 
 void Webhooks::commit(model::Now now, const Decide& decide) {

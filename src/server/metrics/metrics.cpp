@@ -2,6 +2,9 @@
 
 #include <prometheus/text_serializer.h>
 
+#include <unistd.h>
+#include <ctime>
+#include <fstream>
 #include <limits>
 
 namespace bida::server {
@@ -23,58 +26,65 @@ prometheus::ClientMetric::Histogram sum_of(const std::vector<const Latencies*>& 
   return sum;
 }
 
+/// Adds a series to the family with `heading`'s name, which its first series starts.
+prometheus::ClientMetric& add_series(std::vector<prometheus::MetricFamily>& families,
+                                     const prometheus::MetricFamily& heading, const Metrics::Label& label = {}) {
+  auto family = std::ranges::find(families, heading.name, &prometheus::MetricFamily::name);
+  if (family == families.end()) family = families.insert(family, heading);
+  prometheus::ClientMetric& series = family->metric.emplace_back();
+  if (!label.name.empty()) series.label.push_back({label.name, label.value});
+  return series;
+}
+
+double resident_bytes() {
+  double all_pages = 0;
+  double resident_pages = 0;
+  std::ifstream("/proc/self/statm") >> all_pages >> resident_pages;
+  return resident_pages * static_cast<double>(sysconf(_SC_PAGESIZE));
+}
+
 }  // namespace
 
-void Metrics::gauge(std::string name, std::string help, Reading read, Label label) {
-  series_.push_back({Kind::gauge, std::move(name), std::move(help), std::move(label), std::move(read)});
+void Metrics::gauge(const std::string& name, const std::string& help, const Reading& read, const Label& label) {
+  collectors_.emplace_back([=](Families& families) {
+    add_series(families, {name, help, prometheus::MetricType::Gauge}, label).gauge.value = read();
+  });
 }
 
-void Metrics::counter(std::string name, std::string help, Reading read, Label label) {
-  series_.push_back({Kind::counter, std::move(name), std::move(help), std::move(label), std::move(read)});
+void Metrics::counter(const std::string& name, const std::string& help, const Reading& read, const Label& label) {
+  collectors_.emplace_back([=](Families& families) {
+    add_series(families, {name, help, prometheus::MetricType::Counter}, label).counter.value = read();
+  });
 }
 
-void Metrics::counters(std::string name, std::string help, std::string label, Readings read) {
-  counters_.push_back({std::move(name), std::move(help), std::move(label), std::move(read)});
+void Metrics::counters(const std::string& name, const std::string& help, const std::string& label,
+                       const Readings& read) {
+  collectors_.emplace_back([=](Families& families) {
+    for (const auto& [value, count] : read()) {
+      add_series(families, {name, help, prometheus::MetricType::Counter}, {label, value}).counter.value = count;
+    }
+  });
 }
 
-void Metrics::histogram(std::string name, std::string help, std::vector<const Latencies*> parts) {
-  series_.push_back(
-      {.kind = Kind::histogram, .name = std::move(name), .help = std::move(help), .parts = std::move(parts)});
+void Metrics::histogram(const std::string& name, const std::string& help, const std::vector<const Latencies*>& parts) {
+  collectors_.emplace_back([=](Families& families) {
+    add_series(families, {name, help, prometheus::MetricType::Histogram}).histogram = sum_of(parts);
+  });
 }
 
 std::string Metrics::scrape() const {
-  std::vector<prometheus::MetricFamily> families;
-  for (const Series& series : series_) {
-    const auto same_name = [&](const prometheus::MetricFamily& family) { return family.name == series.name; };
-    auto family = std::find_if(families.begin(), families.end(), same_name);
-    if (family == families.end()) family = families.insert(family, {series.name, series.help});
-    prometheus::ClientMetric& metric = family->metric.emplace_back();
-    if (!series.label.name.empty()) metric.label.push_back({series.label.name, series.label.value});
-    switch (series.kind) {
-      case Kind::gauge:
-        family->type = prometheus::MetricType::Gauge;
-        metric.gauge.value = series.read();
-        break;
-      case Kind::counter:
-        family->type = prometheus::MetricType::Counter;
-        metric.counter.value = series.read();
-        break;
-      case Kind::histogram:
-        family->type = prometheus::MetricType::Histogram;
-        metric.histogram = sum_of(series.parts);
-        break;
-    }
-  }
-  for (const Counters& counters : counters_) {
-    prometheus::MetricFamily family{counters.name, counters.help, prometheus::MetricType::Counter};
-    for (const auto& [value, count] : counters.read()) {
-      prometheus::ClientMetric& metric = family.metric.emplace_back();
-      metric.label.push_back({counters.label, value});
-      metric.counter.value = count;
-    }
-    if (!family.metric.empty()) families.push_back(std::move(family));
-  }
+  Families families;
+  for (const auto& collect : collectors_) collect(families);
   return prometheus::TextSerializer().Serialize(families);
+}
+
+void show_process(Metrics& metrics) {
+  metrics.gauge("bida_build_info", "Always 1.", [] { return 1; }, {"version", BIDA_VERSION});
+  metrics.gauge("process_start_time_seconds", "When the server started, in Unix time.",
+                [started = std::time(nullptr)] { return static_cast<double>(started); });
+  metrics.counter("process_cpu_seconds_total", "Processor time used.",
+                  [] { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; });
+  metrics.gauge("process_resident_memory_bytes", "Resident memory.", resident_bytes);
 }
 
 }  // namespace bida::server

@@ -7,6 +7,10 @@
 
 #include "server/metrics/tallies.hpp"
 
+namespace prometheus {
+struct MetricFamily;
+}
+
 namespace bida::server {
 
 /// The figures that `--metrics-listen` shows. It stores none: each is read from its owner at every scrape.
@@ -22,36 +26,31 @@ class Metrics {
     std::string value;
   };
 
-  void gauge(std::string name, std::string help, Reading read, Label label = {});
+  void gauge(const std::string& name, const std::string& help, const Reading& read, const Label& label = {});
   /// For a figure that only rises. Its name ends in `_total`.
-  void counter(std::string name, std::string help, Reading read, Label label = {});
+  void counter(const std::string& name, const std::string& help, const Reading& read, const Label& label = {});
   /// A counter with one series for each value of `label` that `read` gives. It is not shown while there is none.
-  void counters(std::string name, std::string help, std::string label, Readings read);
+  void counters(const std::string& name, const std::string& help, const std::string& label, const Readings& read);
   /// Shows the sum of `parts`, which must outlive this object's last scrape.
-  void histogram(std::string name, std::string help, std::vector<const Latencies*> parts);
+  void histogram(const std::string& name, const std::string& help, const std::vector<const Latencies*>& parts);
 
   /// Prometheus's text format.
   [[nodiscard]] std::string scrape() const;
 
  private:
-  enum class Kind : std::uint8_t { gauge, counter, histogram };
-  struct Series {
-    Kind kind;
-    std::string name;
-    std::string help;
-    Label label;
-    Reading read;
-    std::vector<const Latencies*> parts;
-  };
-  struct Counters {
-    std::string name;
-    std::string help;
-    std::string label;
-    Readings read;
-  };
+  using Families = std::vector<prometheus::MetricFamily>;
 
-  std::vector<Series> series_;
-  std::vector<Counters> counters_;
+  /// Each adds its current values to a scrape.
+  std::vector<std::function<void(Families&)>> collectors_;
 };
+
+/// The reading of a figure that its owner keeps in an atomic.
+template <class T>
+Metrics::Reading reading_of(const std::atomic<T>& figure) {
+  return [&figure] { return static_cast<double>(figure.load()); };
+}
+
+/// The version, and the start, processor time and memory of this process under Prometheus's usual names.
+void show_process(Metrics& metrics);
 
 }  // namespace bida::server

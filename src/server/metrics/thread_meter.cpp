@@ -27,12 +27,14 @@ void ThreadMeter::note_response(unsigned status) {
 void ThreadMeter::note_replies(const std::vector<model::Reply>& replies) {
   for (const model::Reply& reply : replies) {
     if (const auto* answer = std::get_if<model::Answer>(&reply.what)) {
-      if (!answer->frame.empty()) (answer->error ? errors_ : oks_).add();
+      Tally& results = answer->error ? errors_ : oks_;
+      if (!answer->frame.empty()) results.add();
       if (answer->duplicate) duplicates_.add();
     } else if (const auto* events = std::get_if<model::Events>(&reply.what)) {
       events_.add(events->sizes.size());
     } else if (const auto* opened = std::get_if<model::Opened>(&reply.what); opened != nullptr && opened->start.reset) {
-      (opened->start.reset == protocol::Reset::expired ? expired_resets_ : diverged_resets_).add();
+      Tally& resets = opened->start.reset == protocol::Reset::expired ? expired_resets_ : diverged_resets_;
+      resets.add();
     }
   }
 }
@@ -71,7 +73,7 @@ void ThreadMeter::show(const std::deque<ThreadMeter>& meters, Metrics& metrics) 
   deliveries.reserve(meters.size());
   for (const ThreadMeter& meter : meters) deliveries.push_back(&meter.deliveries_);
   metrics.histogram("bida_delivery_latency_seconds", "From storing an event to a connected device's ack, sampled.",
-                    std::move(deliveries));
+                    deliveries);
 }
 
 }  // namespace bida::server

@@ -50,7 +50,7 @@ void Certificate::show(Metrics& metrics) const {
   metrics.gauge("bida_tls_expiry_timestamp_seconds", "When the certificate in use expires, in Unix time.",
                 [this] { return static_cast<double>(identity().expires.time_since_epoch().count()); });
   metrics.counter("bida_tls_reload_failures_total", "Reloads that kept the old certificate.",
-                  [this] { return static_cast<double>(failed_reloads_); });
+                  reading_of(failed_reloads_));
 }
 
 }  // namespace bida::server
