@@ -1,9 +1,7 @@
 #include "server/backend.hpp"
 
 #include <fmt/format.h>
-#include <openssl/hmac.h>
 
-#include <array>
 #include <atomic>
 
 #include "bus/nats/nats_bus.hpp"
@@ -11,6 +9,7 @@
 #include "server/data_folder.hpp"
 #include "server/log.hpp"
 #include "server/random.hpp"
+#include "server/tokens.hpp"
 #include "store/local/borrowed_store.hpp"
 #include "store/local/journal_store.hpp"
 #include "store/local/rocksdb/file_lender.hpp"
@@ -78,19 +77,6 @@ class FolderBackend final : public Backend {
   std::optional<store::BorrowedStore> hook_store_;
   std::optional<store::FileLender> lender_;
 };
-
-/// Lets nodes compare their secrets without showing them to the database.
-std::uint32_t fingerprint_of(const std::string& secret) {
-  constexpr std::string_view label = "bida cluster";
-  std::array<unsigned char, EVP_MAX_MD_SIZE> mac{};
-  const bool made =
-      HMAC(EVP_sha256(), secret.data(), static_cast<int>(secret.size()),
-           reinterpret_cast<const unsigned char*>(label.data()), label.size(), mac.data(), nullptr) != nullptr;
-  protocol::invariant(made, "OpenSSL has HMAC");
-  std::uint32_t fingerprint = 0;
-  for (std::size_t i = 0; i < sizeof fingerprint; ++i) fingerprint = fingerprint << 8U | mac.at(i);
-  return fingerprint;
-}
 
 void report_bus(const std::optional<std::string>& trouble) {
   if (!trouble) return log_info("NATS works again");

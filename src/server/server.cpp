@@ -6,9 +6,10 @@
 #include <csignal>
 
 #include "engine/engine.hpp"
+#include "files/file.hpp"
+#include "files/rollback.hpp"
 #include "server/backend.hpp"
 #include "server/checks.hpp"
-#include "server/descriptors.hpp"
 #include "server/disk_reserve.hpp"
 #include "server/log.hpp"
 #include "server/metrics/thread_meter.hpp"
@@ -18,6 +19,33 @@
 
 namespace bida::server {
 namespace {
+
+/// Beyond the clients' share, so that a server that is full can still say so.
+constexpr std::size_t metrics_sockets = 4;
+
+/// How the process's file descriptors are shared out, so that a crowd of sockets never leaves the store without one.
+struct Descriptors {
+  std::size_t tables;
+  std::size_t sockets;
+};
+
+/// Raises the limit on open files as far as it may first. Throws one clear line if that leaves no room for a client.
+Descriptors share_descriptors(const Settings& settings) {
+  constexpr std::size_t min_tables = 20;
+  constexpr std::size_t max_tables = 1024;
+  constexpr std::size_t others = 24;
+  constexpr std::size_t per_thread = 3;
+  constexpr std::size_t tables_divisor = 8;
+
+  const std::uint64_t limit = files::raise_open_file_limit();
+  const std::size_t tables = std::clamp<std::size_t>(limit / tables_divisor, min_tables, max_tables);
+  const std::size_t reserved = tables + others + per_thread * settings.threads + settings.hooks.descriptors() +
+                               (settings.metrics_listen ? 1 + metrics_sockets : 0);
+  if (limit <= reserved) {
+    throw std::runtime_error("the limit on open files (ulimit -n) must be above " + std::to_string(reserved));
+  }
+  return {tables, limit - reserved};
+}
 
 void deal_out(std::vector<model::Reply> replies, std::deque<Worker>& workers) {
   if (workers.size() == 1) return workers[0].deliver(std::move(replies));
@@ -148,8 +176,7 @@ void serve(const Settings& settings, const std::function<void(const Addresses&)>
   on_ready(addresses);
   engine.start(logic, [&](std::vector<model::Reply> replies) { deal_out(std::move(replies), workers); });
   // However this ends, the engine's thread stops before what it uses is destroyed.
-  const std::unique_ptr<EngineThread, void (*)(EngineThread*)> stopper(&engine,
-                                                                       [](EngineThread* thread) { thread->stop(); });
+  const files::Rollback stop_engine([&] { engine.stop(); });
   std::optional<Webhooks> webhooks;
   if (!settings.hooks.webhook_url.empty()) webhooks.emplace(settings.hooks, backend->hook_store()).show(metrics);
   mask_hangups(SIG_UNBLOCK);

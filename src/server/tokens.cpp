@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/endian/conversion.hpp>
 #include <cstdlib>
 
 namespace bida::server {
@@ -56,13 +57,13 @@ const EVP_MD* digest_of(std::string_view algorithm) {
   return nullptr;
 }
 
-std::string signature_of(std::string_view signed_text, const EVP_MD* digest, const std::string& secret) {
+std::string hmac_of(std::string_view text, const EVP_MD* digest, const std::string& secret) {
   std::array<char, EVP_MAX_MD_SIZE> mac{};
   unsigned size = 0;
-  const bool made = HMAC(digest, secret.data(), static_cast<int>(secret.size()), token_bytes(signed_text),
-                         signed_text.size(), reinterpret_cast<unsigned char*>(mac.data()), &size) != nullptr;
+  const bool made = HMAC(digest, secret.data(), static_cast<int>(secret.size()), token_bytes(text), text.size(),
+                         reinterpret_cast<unsigned char*>(mac.data()), &size) != nullptr;
   invariant(made, "OpenSSL has HMAC");
-  return encode_part({mac.data(), size});
+  return {mac.data(), size};
 }
 
 /// Of several claims with one name the last counts (RFC 7519, section 4).
@@ -116,6 +117,10 @@ Result<delivery::Grant, Bye> grant_of(const Json& claims, std::uint64_t unix_ms)
 
 }  // namespace
 
+std::uint32_t fingerprint_of(const std::string& secret) {
+  return boost::endian::load_big_u32(token_bytes(hmac_of("bida cluster", EVP_sha256(), secret)));
+}
+
 std::string Tokens::make(const model::Caller& caller, std::uint64_t issued_unix_ms,
                          std::uint64_t expires_unix_ms) const {
   ObjectWriter claims;
@@ -125,7 +130,7 @@ std::string Tokens::make(const model::Caller& caller, std::uint64_t issued_unix_
   const std::string claims_json = claims.take();
   if (!Json::parse(claims_json)) throw std::invalid_argument("a user id must be " + std::string(id_rule));
   const std::string signed_text = encode_part(R"({"alg":"HS256","typ":"JWT"})") + "." + encode_part(claims_json);
-  return signed_text + "." + signature_of(signed_text, EVP_sha256(), secret_);
+  return signed_text + "." + encode_part(hmac_of(signed_text, EVP_sha256(), secret_));
 }
 
 Result<delivery::Grant, Bye> Tokens::check(std::string_view token, std::uint64_t unix_ms) const {
@@ -139,7 +144,7 @@ Result<delivery::Grant, Bye> Tokens::check(std::string_view token, std::uint64_t
   if (digest == nullptr) return unauthorized("must be signed with HS256, HS384 or HS512, and its `alg` is another");
 
   const auto signed_with = [&](const std::string& secret) {
-    const std::string right = signature_of(signed_text, digest, secret);
+    const std::string right = encode_part(hmac_of(signed_text, digest, secret));
     return right.size() == signature.size() && CRYPTO_memcmp(right.data(), signature.data(), right.size()) == 0;
   };
   const bool by_current_secret = signed_with(secret_);

@@ -11,6 +11,9 @@ namespace bida::server {
 
 inline constexpr std::size_t min_secret_bytes = 32;
 
+/// Lets nodes compare their secrets without showing them to the database.
+std::uint32_t fingerprint_of(const std::string& secret);
+
 /// Makes JWTs signed with HS256, and checks those signed with HS256, HS384 or HS512. Any thread may use it.
 class Tokens {
  public:
