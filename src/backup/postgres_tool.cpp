@@ -11,6 +11,8 @@
 #include <cstdio>
 #include <memory>
 
+#include <iomanip>
+#include <sstream>
 #include "backup/copying.hpp"
 #include "protocol/limits.hpp"
 
@@ -19,18 +21,13 @@ namespace {
 
 constexpr std::size_t max_complaint_bytes = protocol::kib;
 
-std::string conninfo_value(std::string_view value) {
-  std::string quoted = "'";
-  for (const char c : value) quoted += c == '\'' || c == '\\' ? std::string{'\\', c} : std::string{c};
-  return quoted + "'";
-}
-
 void add_database(const std::string& url, std::vector<std::string>& command, std::vector<std::string>& environment) {
   const std::unique_ptr<PQconninfoOption, void (*)(PQconninfoOption*)> parsed(PQconninfoParse(url.c_str(), nullptr),
                                                                               PQconninfoFree);
   if (!parsed) throw std::runtime_error("the PostgreSQL URL is not valid");
   // Of several hosts, the tool must choose the one that a node would. A later setting overrides an earlier one.
-  std::string settings = "connect_timeout=5 target_session_attrs=read-write";
+  std::ostringstream settings;
+  settings << "connect_timeout=5 target_session_attrs=read-write";
   for (const PQconninfoOption* option = parsed.get(); option->keyword != nullptr; ++option) {
     const std::string keyword = option->keyword;
     if (option->val == nullptr) continue;
@@ -41,10 +38,10 @@ void add_database(const std::string& url, std::vector<std::string>& command, std
       std::erase_if(environment, [](const std::string& variable) { return variable.starts_with("PGPASSWORD="); });
       environment.push_back(std::string("PGPASSWORD=") + option->val);
     } else {
-      settings += " " + keyword + "=" + conninfo_value(option->val);
+      settings << ' ' << keyword << '=' << std::quoted(option->val, '\'');
     }
   }
-  command.insert(command.begin() + 1, {"--no-password", "--dbname=" + settings});
+  command.insert(command.begin() + 1, {"--no-password", "--dbname=" + settings.str()});
 }
 
 std::vector<char*> pointers_to(std::vector<std::string>& words) {
@@ -84,8 +81,7 @@ struct Pipe {
 
 Pipe make_pipe() {
   std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0)
-    throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("cannot make a pipe");
   return {{::fdopen(ends[0], "r"), std::fclose}, {::fdopen(ends[1], "w"), std::fclose}};
 }
 
@@ -96,7 +92,7 @@ void read_lines(std::FILE* stream, const std::function<void(std::string_view)>& 
   for (ssize_t length = 0; (length = ::getline(&line, &capacity, stream)) > 0;) {
     if (on_line) on_line({line, static_cast<std::size_t>(length)});
   }
-  if (std::feof(stream) == 0) throw std::system_error(errno, std::generic_category(), "cannot read from a pipe");
+  if (std::feof(stream) == 0) throw_errno("cannot read from a pipe");
 }
 
 /// Later lines may quote a row.

@@ -1,4 +1,4 @@
-find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS json)
+find_package(Boost 1.81 REQUIRED CONFIG)
 find_package(CLI11 REQUIRED CONFIG)
 find_package(fmt REQUIRED CONFIG)
 find_package(ICU REQUIRED COMPONENTS uc)
@@ -8,7 +8,7 @@ add_executable(bida main.cpp command.cpp command_line.cpp config_file.cpp posix.
 bida_configure(bida)
 set_target_properties(bida PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(bida PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(bida PRIVATE Boost::json CLI11::CLI11 fmt::fmt ICU::uc OpenSSL::Crypto Threads::Threads)
+target_link_libraries(bida PRIVATE Boost::headers CLI11::CLI11 fmt::fmt ICU::uc OpenSSL::Crypto Threads::Threads)
 
 # The server's side.
 target_sources(bida PRIVATE

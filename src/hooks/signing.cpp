@@ -6,6 +6,7 @@
 
 #include <array>
 
+#include <boost/algorithm/hex.hpp>
 #include "protocol/error.hpp"
 
 namespace bida::hooks {
@@ -41,14 +42,10 @@ std::optional<std::string> key_in(std::string_view secret) {
 }
 
 std::string call_id(std::string_view identity) {
-  constexpr std::string_view digits = "0123456789abcdef";
   std::array<unsigned char, SHA256_DIGEST_LENGTH> hash{};
   protocol::invariant(SHA256(bytes_of(identity), identity.size(), hash.data()) != nullptr, "OpenSSL has SHA-256");
   std::string id = "msg_";
-  for (std::size_t i = 0; i < call_id_bytes; ++i) {
-    id += digits[hash.at(i) / digits.size()];
-    id += digits[hash.at(i) % digits.size()];
-  }
+  boost::algorithm::hex_lower(hash.begin(), hash.begin() + call_id_bytes, std::back_inserter(id));
   return id;
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <fmt/format.h>
 #include <openssl/rand.h>
 
+#include <boost/algorithm/hex.hpp>
 #include <stdexcept>
 #include <string>
 
@@ -18,9 +18,7 @@ inline std::string random_bytes(std::size_t count) {
 
 /// Two digits for each of `count` bytes.
 inline std::string random_hex(std::size_t count) {
-  std::string digits;
-  for (const char byte : random_bytes(count)) digits += fmt::format("{:02x}", static_cast<unsigned char>(byte));
-  return digits;
+  return boost::algorithm::hex_lower(random_bytes(count));
 }
 
 }  // namespace bida::server

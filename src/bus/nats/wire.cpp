@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include <boost/algorithm/hex.hpp>
 #include "protocol/json.hpp"
 
 namespace bida::bus {
@@ -15,14 +16,9 @@ constexpr auto kind_names =
 }  // namespace
 
 std::string subject_of(std::string_view cluster_id, Audience audience, std::string_view user) {
-  constexpr std::string_view digits = "0123456789abcdef";
   std::string subject = "bida.";
   subject.append(cluster_id).append(audience == Audience::holders ? ".holders.x" : ".watchers.x");
-  for (const char c : user) {
-    const auto byte = static_cast<unsigned char>(c);
-    subject += digits[byte / digits.size()];
-    subject += digits[byte % digits.size()];
-  }
+  boost::algorithm::hex_lower(user, std::back_inserter(subject));
   return subject;
 }
 

@@ -3,56 +3,27 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <boost/json/parse.hpp>
-#include <boost/json/serialize.hpp>
 
 #include "cli/chat/wording.hpp"
+#include "client/core/message_json.hpp"
 
 namespace bida::cli {
 namespace {
 
-/// An event's fields. One that is absent reads as empty.
-class EventFields {
- public:
-  explicit EventFields(const std::string& json) {
-    constexpr std::size_t deepest_nesting = 64;
-    boost::json::parse_options options;
-    options.max_depth = deepest_nesting;
-    value_ = boost::json::parse(json, {}, options);
-  }
+using client::data_of;
+using client::text_of;
+using protocol::Json;
 
-  [[nodiscard]] std::string text(std::string_view key) const {
-    const boost::json::value* field = find(key);
-    if (field == nullptr) return "";
-    return field->is_string() ? std::string(field->get_string()) : boost::json::serialize(*field);
-  }
+std::vector<std::string> names_in(const Json& list) {
+  std::vector<std::string> names;
+  for (const Json& name : list.items()) names.push_back(text_of(name));
+  return names;
+}
 
-  [[nodiscard]] bool is_on(std::string_view key) const { return text(key) == "true"; }
-
-  [[nodiscard]] std::uint64_t number(std::string_view key) const {
-    return find(key) == nullptr ? 0 : find(key)->to_number<std::uint64_t>();
-  }
-
-  [[nodiscard]] std::vector<std::string> names(std::string_view key) const {
-    std::vector<std::string> names;
-    if (find(key) == nullptr) return names;
-    for (const boost::json::value& name : find(key)->as_array()) names.emplace_back(name.as_string());
-    return names;
-  }
-
- private:
-  [[nodiscard]] const boost::json::value* find(std::string_view key) const {
-    const boost::json::value* field = value_.as_object().if_contains(key);
-    return field == nullptr || field->is_null() ? nullptr : field;
-  }
-
-  boost::json::value value_;
-};
-
-std::string members_note(const EventFields& fields) {
-  const std::string by = fields.text("by");
-  const std::vector<std::string> removed = fields.names("removed");
-  std::vector<std::string> added = fields.names("added");
+std::string members_note(const Json& fields) {
+  const std::string by = text_of(fields["by"]);
+  const std::vector<std::string> removed = names_in(fields["removed"]);
+  std::vector<std::string> added = names_in(fields["added"]);
   if (removed == std::vector{by}) return by + " left";
   if (!removed.empty()) return by + " removed " + name_list(removed);
   const bool joined = std::erase(added, by) > 0;
@@ -60,28 +31,29 @@ std::string members_note(const EventFields& fields) {
   return by + " joined" + (added.empty() ? "" : " and added " + name_list(added));
 }
 
-std::string group_note(const EventFields& fields) {
+std::string group_note(const Json& fields) {
   std::string note = "the group now has";
-  note += fields.text("name").empty() ? " no name" : " the name \"" + fields.text("name") + "\"";
-  if (!fields.text("data").empty()) note += ", the data " + fields.text("data");
-  return note + (fields.text("owner").empty() ? " and no owner" : " and the owner " + fields.text("owner"));
+  note += text_of(fields["name"]).empty() ? " no name" : " the name \"" + text_of(fields["name"]) + "\"";
+  if (!data_of(fields["data"]).empty()) note += ", the data " + data_of(fields["data"]);
+  return note + (text_of(fields["owner"]).empty() ? " and no owner" : " and the owner " + text_of(fields["owner"]));
 }
 
-std::string event_note(const std::string& type, const EventFields& fields) {
-  const std::uint64_t seq = fields.number("seq");
-  const bool on = fields.is_on("on");
+std::string event_note(const std::string& type, const Json& fields) {
+  const std::uint64_t seq = client::number_of(fields["seq"]);
+  const bool on = fields["on"].boolean();
   if (type == "members") return members_note(fields);
   if (type == "group") return group_note(fields);
-  if (type == "recalled") return fmt::format("{} recalled #{}", fields.text("by"), seq);
+  if (type == "recalled") return fmt::format("{} recalled #{}", text_of(fields["by"]), seq);
   if (type == "muted") return on ? "muted" : "no longer muted";
-  if (type == "blocked") return fields.text("user") + (on ? " is blocked" : " is no longer blocked");
-  if (type == "invalidated") return fields.is_on("gone") ? "this chat was deleted" : "a member was deleted";
+  if (type == "blocked") return text_of(fields["user"]) + (on ? " is blocked" : " is no longer blocked");
+  if (type == "invalidated") return fields["gone"].boolean() ? "this chat was deleted" : "a member was deleted";
   if (type == "reacted") {
     const char* verb = on ? "reacted with" : "took back";
-    return fmt::format("{} {} {} on #{}", fields.text("from"), verb, fields.text("emoji"), seq);
+    return fmt::format("{} {} {} on #{}", text_of(fields["from"]), verb, text_of(fields["emoji"]), seq);
   }
-  if (type == "edited" && !fields.is_on("recalled")) {
-    return fmt::format("#{} was edited: {}", seq, fields.text(fields.text("text").empty() ? "data" : "text"));
+  if (type == "edited" && !fields["recalled"].boolean()) {
+    return fmt::format("#{} was edited: {}", seq,
+                       text_of(fields["text"]).empty() ? data_of(fields["data"]) : text_of(fields["text"]));
   }
   return "";
 }
@@ -89,11 +61,11 @@ std::string event_note(const std::string& type, const EventFields& fields) {
 }  // namespace
 
 EventSummary summarize(const Event& event, const std::string& user) {
-  const EventFields fields(event.json);
-  const std::vector<std::string> removed = fields.names("removed");
-  return {.seq = fields.number("seq"),
+  const Json fields = Json::parse(event.json).value();
+  const std::vector<std::string> removed = names_in(fields["removed"]);
+  return {.seq = client::number_of(fields["seq"]),
           .note = event_note(event.type, fields),
-          .ends_chat = fields.is_on("gone") || std::find(removed.begin(), removed.end(), user) != removed.end()};
+          .ends_chat = fields["gone"].boolean() || std::find(removed.begin(), removed.end(), user) != removed.end()};
 }
 
 }  // namespace bida::cli
