@@ -1,11 +1,10 @@
 #include <atomic>
-#include <cstdlib>
-#include <filesystem>
 #include <future>
 
 #include "bench/checker.hpp"
 #include "bench/workloads.hpp"
 #include "bida/client.hpp"
+#include "files/folders.hpp"
 
 namespace bida::bench {
 namespace {
@@ -14,27 +13,7 @@ constexpr std::size_t drafts_per_call = 256;
 constexpr std::size_t outbox_depth = 2048;
 constexpr std::chrono::seconds patience(30);
 
-/// In the current folder, since a temporary one may be held in memory and would make syncs free.
-class ScratchFolder {
- public:
-  ScratchFolder() {
-    if (mkdtemp(path_.data()) == nullptr)
-      throw std::system_error(errno, std::generic_category(), "cannot make " + path_);
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  [[nodiscard]] std::filesystem::path path() const { return path_; }
-
- private:
-  std::string path_ = "bida-bench-XXXXXX";
-};
-
-Client open_client(const Target& target, std::size_t user, const ScratchFolder& folder) {
+Client open_client(const Target& target, std::size_t user, const files::TemporaryFolder& folder) {
   const BidaWire::Setup setup = target.setup(user, "");
   return *Client::open({.url = setup.endpoint.url,
                         .state = folder.path() / (std::to_string(user) + ".db"),
@@ -61,7 +40,8 @@ void send_numbered(Client& sender, const std::string& chat, const Plan& plan) {
 
 // The two directions are timed in turn, so that each client has the generator's core to itself.
 Report run_sdk(const Target& target, const Plan& plan) {
-  const ScratchFolder folder;
+  // In the current folder, since the system's temporary one may be held in memory and would make syncs free.
+  const files::TemporaryFolder folder("bida-bench");
   Report report;
   open_client(target, 1, folder).sync({patience}).value();
   {

@@ -1,9 +1,8 @@
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include <cstdlib>
 #include <map>
 
+#include <boost/algorithm/string/replace.hpp>
 #include "backup/copying.hpp"
 #include "backup/folder.hpp"
 #include "backup/survey.hpp"
@@ -20,42 +19,17 @@ namespace {
 
 /// Opening a store writes to its folder. So the check opens a stand-in, in a temporary folder: links to the snapshot's
 /// tables, which nothing writes to, and copies of the other files.
-class StandIn {
- public:
-  explicit StandIn(std::filesystem::path original) : original_(std::move(original)) {
-    if (::mkdtemp(path_.data()) == nullptr) throw std::system_error(errno, std::generic_category(), path_);
-  }
-  StandIn(const StandIn&) = delete;
-  StandIn& operator=(const StandIn&) = delete;
-  ~StandIn() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  [[nodiscard]] std::filesystem::path path() const { return path_; }
-
-  void fill(const backup::Snapshot& snapshot, const std::stop_token& stop) const {
-    for (const auto& [listed, file] : snapshot.files) {
-      if (listed.name.ends_with(".sst")) {
-        std::filesystem::create_symlink(fmt::format("/proc/self/fd/{}", file.descriptor()), path() / listed.name);
-      } else {
-        backup::copy_start(file, path() / listed.name, listed.bytes, stop);
-      }
+void fill_stand_in(const std::filesystem::path& stand_in, const backup::Snapshot& snapshot,
+                   const std::stop_token& stop) {
+  for (const auto& [listed, file] : snapshot.files) {
+    if (listed.name.ends_with(".sst")) {
+      std::filesystem::create_symlink(fmt::format("/proc/self/fd/{}", file.descriptor()), stand_in / listed.name);
+    } else {
+      backup::copy_start(file, stand_in / listed.name, listed.bytes, stop);
     }
-    if (snapshot.of_running_server) store::complete_copy(path_);
   }
-
-  /// `message`, with the original's files named in place of the stand-in's.
-  [[nodiscard]] std::string about_original(const std::string& message) const {
-    const std::size_t at = message.find(path_);
-    if (at == std::string::npos) return message;
-    return message.substr(0, at) + original_.string() + about_original(message.substr(at + path_.size()));
-  }
-
- private:
-  std::filesystem::path original_;
-  std::string path_ = std::filesystem::temp_directory_path() / "bida-check-XXXXXX";
-};
+  if (snapshot.of_running_server) store::complete_copy(stand_in);
+}
 
 std::string owner_of(const backup::Loss& loss) {
   if (loss.owner == backup::Loss::Owner::server) return "server";
@@ -123,8 +97,8 @@ class CheckCommand final : public Command {
       throw std::runtime_error("there is no server's data in " + data_ + "; name its folder with --data");
     }
     backup::Snapshot snapshot = backup::take_snapshot(data_, stop);
-    const StandIn stand_in(store_path());
-    stand_in.fill(snapshot, stop);
+    const files::TemporaryFolder stand_in(std::filesystem::temp_directory_path() / "bida-check");
+    fill_stand_in(stand_in.path(), snapshot, stop);
     snapshot.lock.reset();
 
     const std::optional<std::string> refusal =
@@ -144,11 +118,13 @@ class CheckCommand final : public Command {
       return true;
     }
 
+    const auto about_original = [&](const std::string& message) {
+      return printable(boost::replace_all_copy(message, stand_in.path().string(), store_path().string()));
+    };
     for (const auto& [name, flaw] : flaws) {
-      fmt::print("Damaged: {}\n  {}\n", printable((store_path() / name).string()),
-                 printable(stand_in.about_original(flaw)));
+      fmt::print("Damaged: {}\n  {}\n", printable((store_path() / name).string()), about_original(flaw));
     }
-    if (refusal) fmt::print("A server cannot start on this data: {}\n", printable(stand_in.about_original(*refusal)));
+    if (refusal) fmt::print("A server cannot start on this data: {}\n", about_original(*refusal));
     if (opens) print_losses(*disk, stop);
     fmt::print(
         "\nTo repair it, stop the server and put back an intact copy of each damaged file, or restore a backup.\n"

@@ -39,4 +39,13 @@ bool is_within(const fs::path& path, const fs::path& folder) {
   return *full_path(path).lexically_relative(full_path(folder)).begin() != "..";
 }
 
+TemporaryFolder::TemporaryFolder(const fs::path& stem) : path_(stem.string() + "-XXXXXX") {
+  if (::mkdtemp(path_.data()) == nullptr) throw_errno("cannot make " + path_);
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
 }  // namespace bida::files
