@@ -69,7 +69,8 @@ void NatsBus::run() {
     } catch (const NatsLink::Broken& broken) {
       up_ = false;
       link_.reset();
-      if (!std::exchange(in_trouble_, true)) options_.on_trouble(broken.what());
+      if (!in_trouble_) options_.on_trouble(broken.what());
+      in_trouble_ = true;
     }
   }
   link_.reset();
@@ -79,9 +80,8 @@ void NatsBus::run() {
 void NatsBus::open_link() {
   std::string causes;
   for (const std::string& url : options_.urls) {
-    const NatsAddress address = parse_nats_url(url);
     try {
-      link_.emplace(address, "bida node " + options_.node_id, on_message_);
+      link_.emplace(url, "bida node " + options_.node_id, on_message_);
       return;
     } catch (const NatsLink::Broken& broken) {
       causes.append(causes.empty() ? "" : "; ").append(broken.what());
@@ -96,7 +96,8 @@ void NatsBus::connect() {
   for (const Topic& topic : topics_) link_->subscribe(subject(topic));
   link_->flush();
   up_ = true;
-  if (std::exchange(in_trouble_, false)) options_.on_trouble(std::nullopt);
+  if (in_trouble_) options_.on_trouble(std::nullopt);
+  in_trouble_ = false;
   options_.on_notice({Notice::Kind::wake_all});
 }
 

@@ -4,7 +4,9 @@
 
 #include <unordered_map>
 
+#include <curl/curl.h>
 #include "bus/nats/interrupter.hpp"
+#include "protocol/error.hpp"
 #include "protocol/json.hpp"
 
 namespace bida::bus {
@@ -22,24 +24,43 @@ void check_status(natsStatus status) {
   throw NatsLink::Broken(status == NATS_SSL_ERROR ? nats_GetLastError(nullptr) : natsStatus_GetText(status));
 }
 
-/// The library puts credentials between the quotes of a JSON string as they are.
-std::string json_escaped(std::string_view text) {
+/// A URL's user or password, as the library needs it. That decodes no % escapes, and puts credentials between the
+/// quotes of a JSON string as they are.
+std::string credential_from(const std::string& escaped) {
+  const std::unique_ptr<char, void (*)(void*)> decoded(curl_easy_unescape(nullptr, escaped.c_str(), 0, nullptr),
+                                                       curl_free);
+  protocol::invariant(decoded != nullptr, "libcurl has memory for a password");
   std::string quoted;
-  protocol::append_quoted(quoted, text);
+  protocol::append_quoted(quoted, decoded.get());
   return quoted.substr(1, quoted.size() - 2);
 }
 
-// Left to the library, a URL's tls:// would not require TLS, and its escapes would not be decoded.
-void set_address(natsOptions* options, const NatsAddress& address) {
-  check_status(natsOptions_SetURL(options, ("nats://" + address.host_and_port).c_str()));
-  check_status(natsOptions_SetSecure(options, address.tls));
-  check_status(natsOptions_SetIgnoreDiscoveredServers(options, true));
-  const std::string user = json_escaped(address.user);
-  if (!address.password.empty()) {
-    check_status(natsOptions_SetUserInfo(options, user.c_str(), json_escaped(address.password).c_str()));
+/// Takes `USER:PASSWORD`, or a token.
+void set_credentials(natsOptions* options, const std::string& credentials) {
+  const std::size_t colon = credentials.find(':');
+  const std::string user = credential_from(credentials.substr(0, colon));
+  const std::string password = colon == std::string::npos ? "" : credential_from(credentials.substr(colon + 1));
+  if (!password.empty()) {
+    check_status(natsOptions_SetUserInfo(options, user.c_str(), password.c_str()));
   } else if (!user.empty()) {
     check_status(natsOptions_SetToken(options, user.c_str()));
   }
+}
+
+void set_address(natsOptions* options, std::string_view url) {
+  // Left to the library, a URL's tls:// would not require TLS.
+  const bool tls = url.starts_with("tls://");
+  for (const std::string_view scheme : {"tls://", "nats://"}) {
+    if (url.starts_with(scheme)) url.remove_prefix(scheme.size());
+  }
+  // The last @ ends the credentials, so a password may hold @, / and : unescaped.
+  if (const std::size_t at = url.rfind('@'); at != std::string_view::npos) {
+    set_credentials(options, std::string(url.substr(0, at)));
+    url.remove_prefix(at + 1);
+  }
+  check_status(natsOptions_SetURL(options, ("nats://" + std::string(url)).c_str()));
+  check_status(natsOptions_SetSecure(options, tls));
+  check_status(natsOptions_SetIgnoreDiscoveredServers(options, true));
 }
 
 void pass_on(natsConnection* /*connection*/, natsSubscription* /*subscription*/, natsMsg* message, void* on_message) {
@@ -55,12 +76,12 @@ struct NatsLink::Handles {
   std::unordered_map<std::string, Owned<natsSubscription>> subscriptions;
 };
 
-NatsLink::NatsLink(const NatsAddress& address, const std::string& name, OnMessage& on_message)
+NatsLink::NatsLink(std::string_view url, const std::string& name, OnMessage& on_message)
     : on_message_(on_message), handles_(std::make_unique<Handles>()) {
   natsOptions* options = nullptr;
   check_status(natsOptions_Create(&options));
   const Owned<natsOptions> owned(options, natsOptions_Destroy);
-  set_address(options, address);
+  set_address(options, url);
   check_status(natsOptions_SetName(options, name.c_str()));
   check_status(natsOptions_SetAllowReconnect(options, false));
   check_status(natsOptions_SetNoEcho(options, true));

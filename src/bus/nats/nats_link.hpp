@@ -6,8 +6,6 @@
 #include <string>
 #include <string_view>
 
-#include "bus/nats/address.hpp"
-
 namespace bida::bus {
 
 /// One connection to NATS, for one thread. It does not reconnect: after a Broken, make another. Every call is bounded
@@ -21,8 +19,8 @@ class NatsLink {
   /// Called on a thread of the library's.
   using OnMessage = std::function<void(std::string_view payload)>;
 
-  /// `on_message` must last until stop_library().
-  NatsLink(const NatsAddress& address, const std::string& name, OnMessage& on_message);
+  /// `url` is `[nats:// or tls://][USER[:PASSWORD]@]HOST[:PORT]`. `on_message` must last until stop_library().
+  NatsLink(std::string_view url, const std::string& name, OnMessage& on_message);
   NatsLink(const NatsLink&) = delete;
   NatsLink& operator=(const NatsLink&) = delete;
   ~NatsLink();
