@@ -13,7 +13,7 @@
 namespace bida::cli {
 namespace {
 
-constexpr std::int64_t a_great_many = 1'000'000'000;
+constexpr std::uint64_t a_great_many = 1'000'000'000;
 constexpr std::uint64_t bench_token_ms = std::chrono::milliseconds(std::chrono::hours(24)).count();
 constexpr std::uint64_t default_backlog = 100'000;
 constexpr std::string_view bench_epilogue = R"(Workloads:
@@ -38,40 +38,36 @@ class BenchCommand final : public Command {
 
   void describe(Flags& flags) override {
     const protocol::Limits limits;
-    const auto bound = [](std::uint64_t limit) { return static_cast<std::int64_t>(limit); };
     flags.positional("WORKLOAD", workload_, "See below; chat if left out");
     flags.list("url", "URL", urls_, "The server, or several nodes");
     server_.describe(flags);
-    flags.integer("users", users_, 2, a_great_many, "Connections");
-    flags.integer("in-flight", in_flight_, 1, bound(limits.unanswered_requests), "Unanswered sends for each sender");
-    flags.integer("rate", rate_, 0, a_great_many, "Messages a second in all, on a schedule; 0 is as fast as answered");
-    flags.integer("bytes", bytes_, bench::Stamp::min_text_bytes, bound(limits.content_bytes), "Size of each text");
+    flags.integer("users", plan_.users, 2, a_great_many, "Connections");
+    flags.integer("in-flight", plan_.in_flight, 1, limits.unanswered_requests, "Unanswered sends for each sender");
+    flags.integer("rate", plan_.rate, 0, a_great_many,
+                  "Messages a second in all, on a schedule; 0 is as fast as answered");
+    flags.integer("bytes", plan_.text_bytes, bench::Stamp::min_text_bytes, limits.content_bytes, "Size of each text");
     flags.duration("duration", plan_.duration, "How long to measure");
     flags.duration("warmup", plan_.warmup, "How long to run before that", {});
-    flags.integer("messages", messages_, 0, a_great_many, "Send this many, instead of for a duration");
-    flags.integer("group-size", group_size_, 3, bound(limits.group_members), "Members of each group");
-    flags.integer("senders", senders_, 1, bound(limits.group_members), "Writers in each group");
+    flags.integer("messages", plan_.messages, 0, a_great_many, "Send this many, instead of for a duration");
+    flags.integer("group-size", group_size_, 3, limits.group_members, "Members of each group");
+    flags.integer("senders", senders_, 1, limits.group_members, "Writers in each group");
     flags.integer("population", population_, 2, a_great_many, "Users for spread");
     flags.toggle("random-ids", target_.random_ids, "Use random request ids, not UUIDv7");
     flags.text("prefix", "NAME", target_.prefix, "Starts the users' ids; new on each run if left out");
-    flags.integer("server-pid", plan_.server_pid, 0, a_great_many, "Also report this process's CPU and memory");
+    flags.integer("server-pid", server_pid_, 0, a_great_many, "Also report this process's CPU and memory");
     flags.toggle("json", json_, "Print the figures as JSON");
   }
 
   Exit run() override {
-    aim();
-    plan_.users = static_cast<std::size_t>(users_);
-    plan_.in_flight = static_cast<std::size_t>(in_flight_);
-    plan_.rate = static_cast<std::uint64_t>(rate_);
-    plan_.text_bytes = static_cast<std::size_t>(bytes_);
-    plan_.messages = static_cast<std::uint64_t>(messages_);
+    set_up_target();
+    plan_.server_pid = static_cast<std::int64_t>(server_pid_);
     const bench::Report report = run_workload();
     std::fputs((json_ ? report.json() : report.table()).c_str(), stdout);
     return Exit::ok;
   }
 
  private:
-  void aim() {
+  void set_up_target() {
     if (urls_.empty()) urls_.emplace_back("ws://127.0.0.1:7420");
     for (const std::string& url : urls_) {
       const auto endpoint = client::parse_endpoint(url);
@@ -93,8 +89,8 @@ class BenchCommand final : public Command {
 
   bench::Report run_workload() {
     if (workload_ == "group") {
-      plan_.chat_size = static_cast<std::size_t>(group_size_);
-      plan_.senders_per_chat = static_cast<std::size_t>(std::min(senders_, group_size_));
+      plan_.chat_size = group_size_;
+      plan_.senders_per_chat = std::min(senders_, group_size_);
     }
     if (workload_ == "chat" || workload_ == "group") {
       if (plan_.users % plan_.chat_size != 0) {
@@ -102,7 +98,7 @@ class BenchCommand final : public Command {
       }
       return workload_ == "chat" ? run_chat(target_, plan_) : run_groups(target_, plan_);
     }
-    if (workload_ == "spread") return run_spread(target_, plan_, static_cast<std::size_t>(population_));
+    if (workload_ == "spread") return run_spread(target_, plan_, population_);
     if (workload_ == "idle") return run_idle(target_, plan_);
     if (plan_.messages == 0) plan_.messages = default_backlog;
     if (workload_ == "backlog") return run_backlog(target_, plan_);
@@ -116,14 +112,10 @@ class BenchCommand final : public Command {
   ServerFlags server_;
   bench::Target target_;
   bench::Plan plan_;
-  std::int64_t users_ = static_cast<std::int64_t>(plan_.users);
-  std::int64_t in_flight_ = static_cast<std::int64_t>(plan_.in_flight);
-  std::int64_t bytes_ = static_cast<std::int64_t>(plan_.text_bytes);
-  std::int64_t rate_ = 0;
-  std::int64_t messages_ = 0;
-  std::int64_t group_size_ = 500;
-  std::int64_t senders_ = 10;
-  std::int64_t population_ = 1'000'000;
+  std::uint64_t group_size_ = 500;
+  std::uint64_t senders_ = 10;
+  std::uint64_t population_ = 1'000'000;
+  std::uint64_t server_pid_ = 0;
   bool json_ = false;
 };
 

@@ -83,7 +83,7 @@ class CheckCommand final : public Command {
           "a cluster's data is in PostgreSQL, and this checks only a single server's folder; "
           "use PostgreSQL's pg_amcheck, as \"Damaged data\" in docs/operations.md says");
     }
-    if (data_.empty()) throw CommandError(Exit::usage, "--data is empty; see 'bida check --help'");
+    if (data_.empty()) throw_usage("--data is empty; see 'bida check --help'");
     bool sound = false;
     run_file_work([&](const std::stop_token& stop) { sound = check_folder(stop); });
     return sound ? Exit::ok : Exit::damaged;

@@ -50,8 +50,8 @@ milliseconds parse_duration(std::string_view text, milliseconds min) {
   return count * unit->length;
 }
 
-std::int64_t parse_integer(std::string_view text, std::int64_t min, std::int64_t max) {
-  std::int64_t value = 0;
+std::uint64_t parse_integer(std::string_view text, std::uint64_t min, std::uint64_t max) {
+  std::uint64_t value = 0;
   const auto [rest, error] = std::from_chars(text.begin(), text.end(), value);
   if (error != std::errc{} || rest != text.end() || value < min || value > max) {
     throw std::invalid_argument("expected a whole number from " + std::to_string(min) + " to " + std::to_string(max));
@@ -117,12 +117,15 @@ Flag& Flags::text(std::string name, std::string value_name, std::string& target,
 }
 
 Flag& Flags::list(std::string name, std::string value_name, std::vector<std::string>& target, std::string help) {
-  auto set = [&target, holds_default = true](const std::string& value) mutable {
-    if (holds_default) target.clear();
-    holds_default = false;
+  const Setter add_item = [&target](const std::string& item) { target.push_back(item); };
+  return list(std::move(name), std::move(value_name), add_item, std::move(help));
+}
+
+Flag& Flags::list(std::string name, std::string value_name, const Setter& add_item, std::string help) {
+  const auto set = [add_item](const std::string& value) {
     for (std::string_view rest = value; !rest.empty();) {
       const std::string_view item = trim(take_until(rest, ','));
-      if (!item.empty()) target.emplace_back(item);
+      if (!item.empty()) add_item(std::string(item));
     }
   };
   return add(Flag::Kind::list, std::move(name), std::move(value_name), std::move(help), set);
@@ -133,7 +136,7 @@ Flag& Flags::toggle(std::string name, bool& target, std::string help) {
   return add(Flag::Kind::toggle, std::move(name), "", std::move(help), set);
 }
 
-Flag& Flags::integer(std::string name, std::int64_t& target, std::int64_t min, std::int64_t max, std::string help) {
+Flag& Flags::integer(std::string name, std::uint64_t& target, std::uint64_t min, std::uint64_t max, std::string help) {
   const auto set = [&target, min, max](const std::string& value) { target = parse_integer(value, min, max); };
   Flag& flag = custom(std::move(name), "N", set, std::move(help));
   if (target != 0) flag.shown_default = std::to_string(target);

@@ -63,9 +63,11 @@ class Flags {
   Flag& text(std::string name, std::string value_name, std::string& target, std::string help);
   /// Repeated, or separated by commas.
   Flag& list(std::string name, std::string value_name, std::vector<std::string>& target, std::string help);
+  /// The same, with `add_item` called for each item.
+  Flag& list(std::string name, std::string value_name, const Setter& add_item, std::string help);
   Flag& toggle(std::string name, bool& target, std::string help);
   /// `min` and `max` are inclusive.
-  Flag& integer(std::string name, std::int64_t& target, std::int64_t min, std::int64_t max, std::string help);
+  Flag& integer(std::string name, std::uint64_t& target, std::uint64_t min, std::uint64_t max, std::string help);
   /// Reads 500ms, 5s, 10m, 1h or 30d.
   Flag& duration(std::string name, std::chrono::milliseconds& target, std::string help,
                  std::chrono::milliseconds min = std::chrono::milliseconds{1});

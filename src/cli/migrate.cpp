@@ -41,7 +41,7 @@ class MigrateCommand final : public Command {
   }
 
   Exit run() override {
-    if (postgres_url_.empty()) throw CommandError(Exit::usage, "--postgres is required; see 'bida migrate --help'");
+    if (postgres_url_.empty()) throw_usage("--postgres is required; see 'bida migrate --help'");
     if (!exists(std::filesystem::path(data_) / "store" / "CURRENT")) {
       throw std::runtime_error("there is no server's data in " + data_ + "; name its folder with --data");
     }

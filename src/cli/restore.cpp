@@ -45,9 +45,9 @@ class RestoreCommand final : public Command {
     if (source_.empty()) throw_usage("SOURCE is empty; see 'bida restore --help'");
     if (data_.empty()) throw_usage("--data is empty; see 'bida restore --help'");
     if (replace_ && !postgres_url_.empty()) {
-      throw CommandError(Exit::usage,
-                         "--replace is for a data folder, but --postgres or its setting names a database; "
-                         "restore a cluster into a new one");
+      throw_usage(
+          "--replace is for a data folder, but --postgres or its setting names a database; "
+          "restore a cluster into a new one");
     }
     run_file_work([this](const std::stop_token& stop) {
       const backup::Manifest manifest = backup::verify(source_, stop);
@@ -76,9 +76,9 @@ class RestoreCommand final : public Command {
 
   void into_database(const backup::Manifest& manifest, const std::stop_token& stop) const {
     if (manifest.kind != backup::Manifest::Kind::postgres) {
-      throw CommandError(Exit::usage,
-                         "this is a single server's backup, but --postgres or its setting names a database; "
-                         "without that, restore it with --data, and then 'bida migrate' if it is for a cluster");
+      throw_usage(
+          "this is a single server's backup, but --postgres or its setting names a database; "
+          "without that, restore it with --data, and then 'bida migrate' if it is for a cluster");
     }
     backup::restore_database(source_, manifest, postgres_url_, stop);
     fmt::print("Restored into the database:\n{}{}", describe_backup(manifest), reload_note);

@@ -12,6 +12,7 @@
 #include "cli/handler_thread.hpp"
 #include "cli/line_reader.hpp"
 #include "cli/text.hpp"
+#include "protocol/json.hpp"
 
 namespace bida::cli {
 namespace {
@@ -31,7 +32,6 @@ Examples:
 
 // Input is left unread while this many messages wait for the server.
 constexpr std::size_t most_waiting_messages = 100'000;
-constexpr std::int64_t highest_seq = (std::int64_t{1} << 53) - 1;
 
 /// Puts lines in the outbox, and reports by its number each one that is refused. Any thread may call it.
 class LineSender {
@@ -129,7 +129,7 @@ class SendCommand : public Command {
     flags.positional("TEXT", set_text, "The message, as one argument. Without it, each line of input is a message");
     client_flags_.describe(flags);
     flags.text("id", "ID", model_.id, "The request id (ID:N for line N), so that running again stores nothing twice");
-    flags.integer("reply-to", reply_to_, 1, highest_seq, "The seq of the message that this answers");
+    flags.integer("reply-to", model_.reply_to, 1, protocol::max_integer, "The seq of the message that this answers");
     flags.toggle("system", model_.system, "Send a system notice; needs an admin token");
     flags.duration("timeout", timeout_, "Stop waiting for the server after this long (default: never)");
   }
@@ -138,7 +138,6 @@ class SendCommand : public Command {
     Stop stop;
     // The outbox is bounded by waiting here, since refusing a line that finds it full would lose it.
     Client client = client_flags_.open("send", {.outbox_limit_bytes = std::numeric_limits<std::size_t>::max()});
-    model_.reply_to = static_cast<std::uint64_t>(reply_to_);
     LineSender sender(client, chat_, model_);
     client.on_connection(client_flags_.outage_reporter(report));
     client.on_failure([&](const Failure&) { sender.report_refusals(); });
@@ -172,7 +171,6 @@ class SendCommand : public Command {
   std::string chat_;
   std::optional<std::string> text_;
   Draft model_;
-  std::int64_t reply_to_ = 0;
   std::chrono::milliseconds timeout_{0};
 };
 

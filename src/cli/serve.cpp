@@ -2,10 +2,7 @@
 #include <cstdio>
 
 #include "cli/commands.hpp"
-#include "cli/serve/cluster_flags.hpp"
-#include "cli/serve/hook_flags.hpp"
-#include "cli/serve/log_flags.hpp"
-#include "cli/serve/network_flags.hpp"
+#include "cli/serve/flags.hpp"
 #include "cli/serve/next_steps.hpp"
 #include "cli/server_flags.hpp"
 #include "server/server.hpp"
@@ -15,11 +12,11 @@ namespace {
 
 using std::chrono::milliseconds;
 
-constexpr std::int64_t max_rate_limit = 10'000'000;
-constexpr std::int64_t max_user_connections = 10'000;
+constexpr std::uint64_t max_rate_limit = 10'000'000;
+constexpr std::uint64_t max_user_connections = 10'000;
 /// Keeps the time in which a burst comes back within what the clock can count.
 constexpr std::uint64_t max_burst_days = 10'000;
-constexpr std::int64_t max_threads = 256;
+constexpr std::uint64_t max_threads = 256;
 constexpr std::uint64_t min_daily_content = protocol::mib;
 constexpr std::uint64_t burst_seconds = 10;
 constexpr std::uint64_t pings_per_idle_timeout = 3;
@@ -44,16 +41,16 @@ class ServeCommand final : public Command {
         .custom("previous-secret", "SECRET", add_secret,
                 "Accept its tokens too, while changing the secret. Prefer BIDA_PREVIOUS_SECRET")
         .kind = Flag::Kind::list;
-    network_.describe(flags);
+    network_.describe(flags, settings_);
     flags.toggle("demo", settings_.demo, "Let anyone on this machine sign in to the web chat by name");
     flags.toggle("user-groups", settings_.engine.policy.user_groups, "Let users create groups, and not only admins");
-    flags.integer("rate-limit", rate_limit_, 0, max_rate_limit,
-                  "Requests a second for each user; 0 lifts this and --daily-content");
     protocol::Limits& limits = settings_.engine.policy.limits;
+    flags.integer("rate-limit", limits.requests_per_second, 0, max_rate_limit,
+                  "Requests a second for each user; 0 lifts this and --daily-content");
     flags.size("daily-content", limits.stored_bytes_per_day, "1GiB",
                "What each user may store in a day; 0 is no limit");
     flags.size("content-burst", limits.stored_bytes_burst, "32MiB", "What each user may store at once");
-    flags.integer("user-connections", user_connections_, 0, max_user_connections,
+    flags.integer("user-connections", limits.connections, 0, max_user_connections,
                   "Connections for each user on this server; 0 is no limit");
     flags.size("disk-reserve", settings_.disk_reserve_bytes, "512MiB",
                "New content waits while less is free; a disk under 2 GiB keeps a quarter by default");
@@ -66,7 +63,7 @@ class ServeCommand final : public Command {
     flags.integer("threads", threads_, 0, max_threads, "Network threads; 0 is one for each core but one");
     flags.text("web-dir", "DIR", web_dir_, "Serve this folder at / in place of the built-in web chat");
     cluster_.describe(flags);
-    hooks_.describe(flags);
+    hooks_.describe(flags, settings_.hooks);
     log_.describe(flags);
   }
 
@@ -77,20 +74,17 @@ class ServeCommand final : public Command {
     cluster_.apply_to(settings_);
     hooks_.apply_to(settings_);
     settings_.web_dir = web_dir_;
-    settings_.threads =
-        threads_ > 0 ? static_cast<std::size_t>(threads_) : std::max<std::size_t>(server::usable_cores() - 1, 1);
+    settings_.threads = threads_ > 0 ? threads_ : std::max<std::size_t>(server::usable_cores() - 1, 1);
     settings_.engine.policy.user_groups |= settings_.demo;
     protocol::Limits& limits = settings_.engine.policy.limits;
-    limits.requests_per_second = static_cast<std::uint64_t>(rate_limit_);
     limits.request_burst = limits.requests_per_second * burst_seconds;
-    if (rate_limit_ == 0) limits.stored_bytes_per_day = 0;
+    if (limits.requests_per_second == 0) limits.stored_bytes_per_day = 0;
     if (limits.stored_bytes_per_day != 0 && limits.stored_bytes_per_day < min_daily_content) {
       throw_usage("--daily-content: expected 0, or at least 1MiB");
     }
     if (limits.stored_bytes_per_day != 0 && limits.stored_bytes_burst > limits.stored_bytes_per_day * max_burst_days) {
       throw_usage("--content-burst: expected at most 10,000 times --daily-content");
     }
-    limits.connections = static_cast<std::uint64_t>(user_connections_);
     limits.ack_timeout_ms = static_cast<std::uint64_t>(ack_timeout_.count());
     limits.idle_timeout_ms = static_cast<std::uint64_t>(idle_timeout_.count());
     limits.ping_interval_ms = limits.idle_timeout_ms / pings_per_idle_timeout;
@@ -126,9 +120,7 @@ class ServeCommand final : public Command {
   LogFlags log_;
   server::Settings settings_;
   std::string web_dir_;
-  std::int64_t rate_limit_ = default_limits.requests_per_second;
-  std::int64_t user_connections_ = default_limits.connections;
-  std::int64_t threads_ = 0;
+  std::uint64_t threads_ = 0;
   milliseconds ack_timeout_{default_limits.ack_timeout_ms};
   milliseconds idle_timeout_{default_limits.idle_timeout_ms};
 };

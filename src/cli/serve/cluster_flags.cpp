@@ -1,9 +1,9 @@
-#include "cli/serve/cluster_flags.hpp"
+#include "cli/serve/flags.hpp"
 
 namespace bida::cli {
 namespace {
 
-constexpr std::int64_t max_postgres_readers = 16;
+constexpr std::uint64_t max_postgres_readers = 16;
 
 }  // namespace
 
@@ -11,7 +11,7 @@ void ClusterFlags::describe(Flags& flags) {
   flags.text("postgres", "URL", cluster_.postgres_url,
              "Be a node of the cluster on this database, with no data folder. Prefer BIDA_POSTGRES for a password");
   flags.list("nats", "URL", cluster_.nats_urls, "The cluster's NATS server, or several that are joined");
-  flags.integer("postgres-readers", readers_, 1, max_postgres_readers,
+  flags.integer("postgres-readers", cluster_.readers, 1, max_postgres_readers,
                 "Connections to PostgreSQL for reading; one more writes");
 }
 
@@ -27,7 +27,7 @@ void ClusterFlags::apply_to(server::Settings& settings) const {
     if (url.find("://") == std::string::npos || url.starts_with("nats://") || url.starts_with("tls://")) continue;
     throw_usage("--nats: expected nats://HOST:PORT or tls://HOST:PORT");
   }
-  settings.cluster = {cluster_.postgres_url, cluster_.nats_urls, static_cast<std::size_t>(readers_)};
+  settings.cluster = cluster_;
 }
 
 }  // namespace bida::cli

@@ -1,4 +1,4 @@
-#include "cli/serve/log_flags.hpp"
+#include "cli/serve/flags.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "cli/serve/network_flags.hpp"
+#include "cli/serve/flags.hpp"
 
 #include "cli/text.hpp"
 #include "server/http/cors.hpp"
@@ -13,17 +13,10 @@ server::Address checked_address(const std::string& value) {
   return *address;
 }
 
-/// Adds each of the origins that `list` has between commas.
-void add_origins(std::string_view list, std::vector<std::string>& origins) {
-  while (!list.empty()) {
-    const std::string_view item = trim(take_until(list, ','));
-    if (item.empty()) continue;
-    const auto origin = server::parse_origin(item);
-    if (!origin) {
-      throw std::invalid_argument("expected *, or an origin like https://app.example.com with no path or wildcard");
-    }
-    origins.push_back(*origin);
-  }
+std::string checked_origin(const std::string& value) {
+  const auto origin = server::parse_origin(value);
+  if (origin) return *origin;
+  throw std::invalid_argument("expected *, or an origin like https://app.example.com with no path or wildcard");
 }
 
 /// As a mistake in the settings, after which systemd does not start the server again and again.
@@ -37,30 +30,26 @@ void check_identity(const std::string& certificate, const std::string& key) {
 
 }  // namespace
 
-void NetworkFlags::describe(Flags& flags) {
-  const auto set_listen = [this](const std::string& value) { listen_ = checked_address(value); };
+void NetworkFlags::describe(Flags& flags, server::Settings& settings) {
+  const auto set_listen = [&](const std::string& value) { settings.listen = checked_address(value); };
   flags.custom("listen", "IP:PORT", set_listen, "Where to listen; port 0 takes a free one").shown_default =
-      listen_.str();
+      settings.listen.str();
   flags.text("tls-cert", "FILE", tls_certificate_,
              "Speak TLS, with this PEM certificate and the chain that follows it");
   flags.text("tls-key", "FILE", tls_key_, "The certificate's PEM private key");
-  const auto allow = [this](const std::string& value) { add_origins(value, origins_); };
-  flags.custom("allow-origin", "ORIGIN", allow, "Let this origin's pages call the HTTP routes; several, or *").kind =
-      Flag::Kind::list;
-  const auto set_metrics = [this](const std::string& value) { metrics_listen_ = checked_address(value); };
+  const auto allow = [&](const std::string& item) { settings.allowed_origins.push_back(checked_origin(item)); };
+  flags.list("allow-origin", "ORIGIN", allow, "Let this origin's pages call the HTTP routes; several, or *");
+  const auto set_metrics = [&](const std::string& value) { settings.metrics_listen = checked_address(value); };
   flags.custom("metrics-listen", "IP:PORT", set_metrics, "Serve Prometheus's /metrics here, with no TLS and no token");
 }
 
 void NetworkFlags::apply_to(server::Settings& settings) const {
-  if (settings.demo && !listen_.is_loopback()) {
+  if (settings.demo && !settings.listen.is_loopback()) {
     throw_usage("--demo lets anyone sign in, so --listen must be a loopback address");
   }
   if (tls_certificate_.empty() != tls_key_.empty()) {
     throw_usage("TLS needs both --tls-cert and --tls-key");
   }
-  settings.listen = listen_;
-  settings.metrics_listen = metrics_listen_;
-  settings.allowed_origins = origins_;
   if (tls_key_.empty()) return;
   check_identity(tls_certificate_, tls_key_);
   settings.tls = {tls_certificate_, tls_key_};

@@ -1,0 +1,62 @@
+// The groups of `bida serve`'s flags. Each is defined in the file of its name.
+//
+// describe() declares the flags. Once they hold their values, apply_to() completes the settings, or throws CommandError
+// if the flags do not fit together.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "server/log.hpp"
+#include "server/server.hpp"
+
+namespace bida::cli {
+
+/// Where the server listens, TLS and CORS.
+class NetworkFlags {
+ public:
+  void describe(Flags& flags, server::Settings& settings);
+  void apply_to(server::Settings& settings) const;
+
+ private:
+  std::string tls_certificate_;
+  std::string tls_key_;
+};
+
+/// What makes the server a node of a cluster.
+class ClusterFlags {
+ public:
+  void describe(Flags& flags);
+  /// `settings` must have the secret that the nodes share.
+  void apply_to(server::Settings& settings) const;
+
+ private:
+  server::Cluster cluster_;
+};
+
+/// Webhooks and checks.
+class HookFlags {
+ public:
+  void describe(Flags& flags, hooks::Settings& settings);
+  void apply_to(server::Settings& settings) const;
+
+ private:
+  std::vector<std::string> secrets_;
+  std::vector<std::string> types_;
+};
+
+/// What the server's log shows, and how it looks on standard error.
+class LogFlags {
+ public:
+  void describe(Flags& flags);
+  /// From now on each entry is one line, whatever bytes it holds.
+  void start_logging() const;
+  [[nodiscard]] bool json() const { return json_; }
+
+ private:
+  bool json_ = false;
+  server::LogLevel level_ = server::LogLevel::info;
+};
+
+}  // namespace bida::cli
