@@ -20,7 +20,7 @@ list(TRANSFORM sqlite_sources PREPEND client/sqlite/)
 bida_library(client_sqlite SOURCES ${sqlite_sources} PUBLIC bida_client_core PRIVATE SQLite::SQLite3)
 
 bida_library(client_transport
-  SOURCES client/transport/addresses.cpp client/transport/endpoint.cpp client/transport/transport.cpp
+  SOURCES client/transport/endpoint.cpp client/transport/transport.cpp
   PRIVATE bida_tls Threads::Threads)
 target_include_directories(bida_client_transport PUBLIC ${public_headers} ${internal_headers})
 # In a unity build g++ takes transport.cpp for a header.

@@ -98,7 +98,8 @@ void BidaWire::fill_output(std::string& out) {
   }
   if (pos_ > acked_pos_) {
     begin_frame(R"({"type":"ack","pos":)");
-    protocol::append_integer(frames_, acked_pos_ = pos_);
+    protocol::append_integer(frames_, pos_);
+    acked_pos_ = pos_;
     frames_ += '}';
   }
   if (frames_.empty()) return;
@@ -165,7 +166,8 @@ void BidaWire::handle_frame(std::string_view frame) {
     acked_pos_ = 0;
     return;
   }
-  if (pos != ++pos_) throw std::runtime_error("the server skipped a position of an inbox");
+  if (pos != pos_ + 1) throw std::runtime_error("the server skipped a position of an inbox");
+  pos_ = pos;
   if (!frame.starts_with("message")) return;
   constexpr std::string_view text_field = R"("text":")";
   frame.remove_prefix(std::min(frame.size(), search(frame, text_field) + text_field.size()));

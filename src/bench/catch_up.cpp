@@ -14,8 +14,6 @@ struct BacklogCheck final : Observer {
   std::size_t text_bytes = 0;
   std::uint64_t received = 0;
 
-  void on_ready(std::size_t /*user*/) override {}
-  void on_confirmed(std::size_t /*user*/) override {}
   void on_received(std::size_t /*user*/, std::string_view text) override {
     check_next(received, Stamp::read(text, text_bytes));
   }
@@ -30,8 +28,7 @@ Report run_backlog(const Target& target, Plan plan) {
   plan.senders_per_chat = 1;
   plan.rate = 0;
   plan.in_flight = std::min(limits.unanswered_requests, limits.unanswered_bytes / 2 / plan.text_bytes);
-  Loop loop;
-  return Load(loop, plan, target.pairs()).run();
+  return run_chat(target, plan);
 }
 
 Report run_catch_up(const Target& target, const Plan& plan) {

@@ -13,10 +13,10 @@ namespace bida::bench {
 class Observer {
  public:
   virtual ~Observer() = default;
-  virtual void on_ready(std::size_t user) = 0;
+  virtual void on_ready(std::size_t /*user*/) {}
   /// The user's oldest unanswered send is stored.
-  virtual void on_confirmed(std::size_t user) = 0;
-  virtual void on_received(std::size_t user, std::string_view text) = 0;
+  virtual void on_confirmed(std::size_t /*user*/) {}
+  virtual void on_received(std::size_t /*user*/, std::string_view /*text*/) {}
 };
 
 /// One user's side of a server's protocol. It acknowledges what it receives.

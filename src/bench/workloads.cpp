@@ -12,9 +12,7 @@ namespace {
 struct ConfirmationCount final : Observer {
   std::size_t confirmed = 0;
 
-  void on_ready(std::size_t /*user*/) override {}
   void on_confirmed(std::size_t /*user*/) override { ++confirmed; }
-  void on_received(std::size_t /*user*/, std::string_view /*text*/) override {}
 };
 
 std::string group_id(const Target& target, std::size_t group) {

@@ -6,7 +6,6 @@
 
 #include "cli/stop.hpp"
 #include "cli/text.hpp"
-#include "cli/utc_time.hpp"
 
 namespace bida::cli {
 namespace {

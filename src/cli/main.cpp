@@ -13,20 +13,11 @@ namespace {
 
 Commands all_commands() {
   Commands commands;
-  // The server's side.
-  commands.push_back(make_serve());
-  commands.push_back(make_token());
-  commands.push_back(make_backup());
-  commands.push_back(make_restore());
-  commands.push_back(make_check());
-  commands.push_back(make_migrate());
-  commands.push_back(make_bench());
-
-  // Clients.
-  commands.push_back(make_send());
-  commands.push_back(make_tail());
-  commands.push_back(make_chat());
-  commands.push_back(make_trace());
+  // In the order of --help: the server's side, then the clients.
+  for (const auto make : {make_serve, make_token, make_backup, make_restore, make_check, make_migrate, make_bench,
+                          make_send, make_tail, make_chat, make_trace}) {
+    commands.push_back(make());
+  }
   return commands;
 }
 

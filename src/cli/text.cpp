@@ -1,10 +1,10 @@
 #include "cli/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/chrono.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/nowide/utf/utf.hpp>
-#include <cctype>
 #include <cstdio>
 #include <numeric>
 
@@ -47,9 +47,7 @@ std::string_view trim(std::string_view text) {
 }
 
 std::string lowercase(std::string_view text) {
-  std::string result(text);
-  for (char& c : result) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return result;
+  return boost::to_lower_copy(std::string(text));
 }
 
 std::string_view without_byte_order_mark(std::string_view text) {
@@ -102,6 +100,12 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& na
 
 std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string utc_time(std::uint64_t unix_ms) {
+  constexpr std::uint64_t ms_per_second = 1000;
+  return fmt::format("{:%F %T}.{:03} UTC", fmt::gmtime(static_cast<std::time_t>(unix_ms / ms_per_second)),
+                     unix_ms % ms_per_second);
 }
 
 void report(std::string_view message) {

@@ -30,6 +30,9 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& na
 /// "1 message", "2 messages".
 std::string counted(std::uint64_t count, std::string_view noun);
 
+/// "2026-03-01 09:30:00.250 UTC".
+std::string utc_time(std::uint64_t unix_ms);
+
 /// Writes "bida: MESSAGE" to standard error as one printable line. Any thread may call it.
 void report(std::string_view message);
 

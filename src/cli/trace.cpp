@@ -5,7 +5,6 @@
 #include "cli/client_flags.hpp"
 #include "cli/commands.hpp"
 #include "cli/text.hpp"
-#include "cli/utc_time.hpp"
 #include "protocol/json.hpp"
 #include "protocol/names.hpp"
 

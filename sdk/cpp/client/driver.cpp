@@ -2,8 +2,6 @@
 
 #include <random>
 
-#include "client/transport/addresses.hpp"
-
 namespace bida::client {
 namespace {
 

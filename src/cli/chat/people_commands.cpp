@@ -28,7 +28,10 @@ void create_group(Session& session, Words& words) {
   group.members = words.words();
   // The server keeps the ids without a '~' for the app's back end, and does not make an admin a member by itself.
   if (!session.admin() && !group.group.starts_with('~')) group.group.insert(0, "~");
-  if (session.admin()) group.members.push_back(group.owner = session.client().user());
+  if (session.admin()) {
+    group.owner = session.client().user();
+    group.members.push_back(group.owner);
+  }
 
   const std::string id = session.client().create_group(group).value();
   if (session.catch_up() && !session.client().wait_for(id, session.patience())) return;

@@ -4,6 +4,7 @@
 
 #include <cerrno>
 
+#include <boost/algorithm/string/replace.hpp>
 #include "cli/server_flags.hpp"
 #include "cli/text.hpp"
 
@@ -14,9 +15,7 @@ namespace {
 std::string shell_word(const std::string& word) {
   constexpr std::string_view plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:=@";
   if (word.find_first_not_of(plain) == std::string::npos) return word;
-  std::string quoted = "'";
-  for (const char c : printable(word)) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
+  return "'" + boost::replace_all_copy(printable(word), "'", R"('\'')") + "'";
 }
 
 /// This program, as it can be typed in the current folder.

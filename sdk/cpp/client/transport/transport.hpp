@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <set>
 #include "client/transport/endpoint.hpp"
 
 namespace bida::client {
@@ -43,5 +44,8 @@ class Transport {
   struct Impl;
   std::unique_ptr<Impl> impl_;
 };
+
+/// The IP addresses of this machine's running interfaces. They change when it joins or leaves a network or a VPN.
+std::set<std::string> local_addresses();
 
 }  // namespace bida::client
