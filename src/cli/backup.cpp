@@ -12,13 +12,6 @@ namespace {
 
 class BackupCommand final : public Command {
  public:
-  [[nodiscard]] About about() const override {
-    return {"backup", "Copy a server's or a cluster's data, also while it runs",
-            "The backup holds everything that was confirmed when the command began. It is read through before it\n"
-            "counts as made. For a single server, run this on its machine, as root or as the data folder's owner.\n\n"
-            "Example:\n  bida backup /srv/backups/monday --data /var/lib/bida\n"};
-  }
-
   void describe(Flags& flags) override {
     flags.positional("DEST", destination_, "A new or empty folder for the backup").required = true;
     flags.text("data", "DIR", data_, "The server's data folder");
@@ -51,8 +44,10 @@ class BackupCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> make_backup() {
-  return std::make_unique<BackupCommand>();
-}
+const CommandType backup_command{
+    make_command<BackupCommand>, "backup", "Copy a server's or a cluster's data, also while it runs",
+    "The backup holds everything that was confirmed when the command began. It is read through before it\n"
+    "counts as made. For a single server, run this on its machine, as root or as the data folder's owner.\n\n"
+    "Example:\n  bida backup /srv/backups/monday --data /var/lib/bida\n"};
 
 }  // namespace bida::cli

@@ -34,8 +34,6 @@ Example:
 
 class BenchCommand final : public Command {
  public:
-  [[nodiscard]] About about() const override { return {"bench", "Measure a running server", bench_epilogue}; }
-
   void describe(Flags& flags) override {
     const protocol::Limits limits;
     flags.positional("WORKLOAD", workload_, "See below; chat if left out");
@@ -121,8 +119,6 @@ class BenchCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> make_bench() {
-  return std::make_unique<BenchCommand>();
-}
+const CommandType bench_command{make_command<BenchCommand>, "bench", "Measure a running server", bench_epilogue};
 
 }  // namespace bida::cli

@@ -32,8 +32,6 @@ std::unique_ptr<Console> make_console(const Stop& stop) {
 
 class ChatCommand : public Command {
  public:
-  [[nodiscard]] About about() const override { return {"chat", "Chat in the terminal", chat_epilogue}; }
-
   void describe(Flags& flags) override {
     flags.positional("CHAT", first_chat_, "The chat to open: user:ID, group:ID, or just an id");
     client_flags_.describe(flags);
@@ -136,8 +134,6 @@ class ChatCommand : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> make_chat() {
-  return std::make_unique<ChatCommand>();
-}
+const CommandType chat_command{make_command<ChatCommand>, "chat", "Chat in the terminal", chat_epilogue};
 
 }  // namespace bida::cli

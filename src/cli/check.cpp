@@ -63,14 +63,6 @@ void print_losses(store::Disk& disk, const std::stop_token& stop) {
 
 class CheckCommand final : public Command {
  public:
-  [[nodiscard]] About about() const override {
-    return {"check", "Find damage in a single server's data, also while it runs",
-            "It reads every file, and says which users, chats and messages any damage affects. It repairs nothing.\n"
-            "The exit status is 0 if all is sound, 6 if there is damage, and 1 if it could not check. Run it on the\n"
-            "server's machine, as root or as the data folder's owner.\n\n"
-            "Example:\n  bida check --data /var/lib/bida\n"};
-  }
-
   void describe(Flags& flags) override {
     flags.text("data", "DIR", data_, "The server's data folder");
     flags.text("postgres", "URL", postgres_url_, "Refused: PostgreSQL's own tools check a cluster's data");
@@ -138,8 +130,11 @@ class CheckCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> make_check() {
-  return std::make_unique<CheckCommand>();
-}
+const CommandType check_command{
+    make_command<CheckCommand>, "check", "Find damage in a single server's data, also while it runs",
+    "It reads every file, and says which users, chats and messages any damage affects. It repairs nothing.\n"
+    "The exit status is 0 if all is sound, 6 if there is damage, and 1 if it could not check. Run it on the\n"
+    "server's machine, as root or as the data folder's owner.\n\n"
+    "Example:\n  bida check --data /var/lib/bida\n"};
 
 }  // namespace bida::cli

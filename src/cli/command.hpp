@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
-#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -95,26 +94,17 @@ class Flags {
   std::deque<Flag> flags_;
 };
 
-/// One `bida NAME` command. Commands that do not run are constructed and described too, so neither may do any work.
+/// One run of `bida NAME`. A command is also made and described just to learn its flags, so neither may do any work.
 class Command {
  public:
-  struct About {
-    std::string_view name;
-    std::string_view summary;   ///< One line for the list of commands.
-    std::string_view epilogue;  ///< Ends the command's --help: details and examples.
-  };
-
   Command() = default;
   Command(const Command&) = delete;
   Command& operator=(const Command&) = delete;
   virtual ~Command() = default;
 
-  [[nodiscard]] virtual About about() const = 0;
   virtual void describe(Flags& flags) = 0;
   /// Called once the targets given to describe() hold their values.
   virtual Exit run() = 0;
 };
-
-using Commands = std::vector<std::unique_ptr<Command>>;
 
 }  // namespace bida::cli

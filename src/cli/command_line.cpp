@@ -1,12 +1,12 @@
 // CLI11 parses the words, reads the environment and lays out the help. It is slow to compile, so commands declare their
 // flags as plain data (command.hpp), which this file hands to it.
-#include "cli/command_line.hpp"
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cctype>
 #include <cstdio>
 
+#include "cli/commands.hpp"
 #include "cli/config_file.hpp"
 #include "cli/text.hpp"
 
@@ -57,14 +57,13 @@ void set_up_help(CLI::App& parser, std::size_t indent_columns) {
   parser.set_help_flag("-h,--help", "Print this help");
 }
 
-std::string program_help(const Commands& commands) {
+std::string program_help() {
   CLI::App program("Bida, a self-hosted chat server", "bida");
   set_up_help(program, command_indent_columns);
   program.set_version_flag("--version", BIDA_VERSION);
   program.require_subcommand(1)->footer(program_epilogue);
-  for (const auto& command : commands) {
-    const Command::About about = command->about();
-    program.add_subcommand(std::string(about.name), std::string(about.summary))->group("Commands");
+  for (const CommandType* type : all_commands) {
+    program.add_subcommand(std::string(type->name), std::string(type->summary))->group("Commands");
   }
   return program.help();
 }
@@ -98,17 +97,16 @@ void refuse_leftovers(const Flags& flags, const std::vector<std::string>& leftov
 }
 
 /// Gives the command's flags their values. Returns false, having printed the help, if `words` ask for that.
-bool configure(const Commands& commands, Command& command, const std::vector<std::string>& words) {
-  const Command::About about = command.about();
+bool configure(const CommandType& type, Command& command, const std::vector<std::string>& words) {
   Flags flags;
   command.describe(flags);
   std::string config_path;
   flags.text("config", "FILE", config_path, "Read flags from a file of 'key = value' lines");
 
   // Not a subcommand of the program's parser, which would take the message "++" for the end of the command.
-  CLI::App parser(std::string(about.summary), "bida " + std::string(about.name));
+  CLI::App parser(std::string(type.summary), "bida " + std::string(type.name));
   set_up_help(parser, flag_indent_columns);
-  parser.footer(filled(std::string(precedence_note).append(trim(about.epilogue)), help_columns));
+  parser.footer(filled(std::string(precedence_note).append(trim(type.epilogue)), help_columns));
   std::vector<std::pair<const Flag*, const CLI::Option*>> options;
   for (const Flag& flag : flags.all()) options.emplace_back(&flag, add_option(parser, flag));
   try {
@@ -130,44 +128,45 @@ bool configure(const Commands& commands, Command& command, const std::vector<std
       flag->take(value, typed ? option->get_name() : option->get_envname());
   }
   if (parser.count("--config") == 0) return true;
-  const ConfigFile file(config_path, commands);
+  const ConfigFile file(config_path);
   for (const auto& [flag, option] : options) {
-    if (option->empty()) file.apply(*flag, about.name);
+    if (option->empty()) file.apply(*flag, type.name);
   }
   return true;
 }
 
-Exit run_command(const Commands& commands, const std::string& name, const std::vector<std::string>& words) {
-  const auto name_of = [](const auto& command) { return std::string(command->about().name); };
-  const auto command = std::ranges::find(commands, name, name_of);
-  if (command == commands.end()) {
+Exit run_command(const std::string& name, const std::vector<std::string>& words) {
+  const auto* type = std::ranges::find(all_commands, name, &CommandType::name);
+  if (type == all_commands.end()) {
     std::vector<std::string> names;
-    std::ranges::transform(commands, std::back_inserter(names), name_of);
+    names.reserve(all_commands.size());
+    for (const CommandType* known : all_commands) names.emplace_back(known->name);
     const std::string problem = name.starts_with('-')
                                     ? "expected a command before " + mention(name.substr(0, name.find('=')))
                                     : "unknown command " + mention(name) + suggestion(name, names);
     throw_usage(problem + "; see 'bida --help'");
   }
+  const std::unique_ptr<Command> command = (*type)->make();
   try {
-    if (!configure(commands, **command, words)) return Exit::ok;
+    if (!configure(**type, *command, words)) return Exit::ok;
   } catch (const CommandError& error) {
     throw_usage(error.what() + ("; see 'bida " + name + " --help'"));
   }
-  return (*command)->run();
+  return command->run();
 }
 
 }  // namespace
 
-Exit run_command_line(const Commands& commands, const std::vector<std::string>& words) {
+Exit run_command_line(const std::vector<std::string>& words) {
   if (words.empty()) {
-    std::fputs(program_help(commands).c_str(), stderr);
+    std::fputs(program_help().c_str(), stderr);
     return Exit::usage;
   }
   const std::string& first = words.front();
   const bool wants_help = first == "--help" || first == "-h" || first == "help";
-  if (wants_help && words.size() > 1) return run_command(commands, words[1], {"--help"});
-  if (!wants_help && first != "--version") return run_command(commands, first, {words.begin() + 1, words.end()});
-  std::fputs(wants_help ? program_help(commands).c_str() : "bida " BIDA_VERSION "\n", stdout);
+  if (wants_help && words.size() > 1) return run_command(words[1], {"--help"});
+  if (!wants_help && first != "--version") return run_command(first, {words.begin() + 1, words.end()});
+  std::fputs(wants_help ? program_help().c_str() : "bida " BIDA_VERSION "\n", stdout);
   return Exit::ok;
 }
 

@@ -9,6 +9,7 @@
 #include <fstream>
 #include <system_error>
 
+#include "cli/commands.hpp"
 #include "cli/text.hpp"
 
 namespace bida::cli {
@@ -97,11 +98,11 @@ std::string config_key(std::string_view text) {
   return key;
 }
 
-void refuse_unknown_key(const Commands& commands, const std::string& section, const std::string& key,
-                        const std::string& place) {
+void refuse_unknown_key(const std::string& section, const std::string& key, const std::string& place) {
   Flags flags;
-  for (const auto& command : commands) {
-    if (section.empty() || command->about().name == section) command->describe(flags);
+  for (const CommandType* type : all_commands) {
+    // Only the names are used, so the flags may outlive their targets.
+    if (section.empty() || type->name == section) type->make()->describe(flags);
   }
   const std::vector<std::string> known = flags.names();
   if (known.empty()) refuse_config(place, "the section " + mention(section) + " is no command");
@@ -112,7 +113,7 @@ void refuse_unknown_key(const Commands& commands, const std::string& section, co
 
 }  // namespace
 
-ConfigFile::ConfigFile(const std::string& path, const Commands& commands) {
+ConfigFile::ConfigFile(const std::string& path) {
   const std::string text = read_config_text(path);
   std::string section;
   std::string_view rest = without_byte_order_mark(text);
@@ -129,7 +130,7 @@ ConfigFile::ConfigFile(const std::string& path, const Commands& commands) {
     if (line.find('=') == std::string_view::npos) refuse_config(place, "expected 'key = value' or '[command]'");
     const std::string key = config_key(take_until(line, '='));
     entries_.push_back({place, section, key, std::string(config_value(line, place))});
-    refuse_unknown_key(commands, section, key, place);
+    refuse_unknown_key(section, key, place);
   }
 }
 

@@ -16,8 +16,8 @@ namespace bida::cli {
 /// lets the file beat the environment.
 class ConfigFile {
  public:
-  /// One file can serve all `commands`, so a key at the top is a mistake only when none of them has it.
-  ConfigFile(const std::string& path, const Commands& commands);
+  /// One file can serve all commands, so a key at the top is a mistake only when none of them has it.
+  explicit ConfigFile(const std::string& path);
 
   /// Gives `flag` its value from the section of `command`, else from the top of the file, if either has one.
   void apply(const Flag& flag, std::string_view command) const;

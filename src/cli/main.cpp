@@ -3,26 +3,9 @@
 #include <csignal>
 #include <exception>
 
-#include "cli/command_line.hpp"
 #include "cli/commands.hpp"
 #include "cli/posix.hpp"
 #include "cli/text.hpp"
-
-namespace bida::cli {
-namespace {
-
-Commands all_commands() {
-  Commands commands;
-  // In the order of --help: the server's side, then the clients.
-  for (const auto make : {make_serve, make_token, make_backup, make_restore, make_check, make_migrate, make_bench,
-                          make_send, make_tail, make_chat, make_trace}) {
-    commands.push_back(make());
-  }
-  return commands;
-}
-
-}  // namespace
-}  // namespace bida::cli
 
 int main(int argc, char** argv) {
   using bida::cli::Exit;
@@ -32,7 +15,7 @@ int main(int argc, char** argv) {
   // Once libnats 3.4 has used TLS, it frees a list of OpenSSL's at exit. OpenSSL's own clean-up would free it again.
   OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
   try {
-    return static_cast<int>(bida::cli::run_command_line(bida::cli::all_commands(), {argv + 1, argv + argc}));
+    return static_cast<int>(bida::cli::run_command_line({argv + 1, argv + argc}));
   } catch (const bida::cli::CommandError& error) {
     bida::cli::report(error.what());
     return static_cast<int>(error.status());

@@ -28,13 +28,6 @@ std::string describe_progress(const Counts& rows, const backup::Contents& all) {
 
 class MigrateCommand final : public Command {
  public:
-  [[nodiscard]] About about() const override {
-    return {"migrate", "Move a stopped server's data into PostgreSQL",
-            "The database must have no data of Bida's and no running nodes. It gets everything or nothing, and the\n"
-            "data folder keeps what it has. Devices' cursors and request ids stay valid on the cluster.\n\n"
-            "Example:\n  bida migrate --data /var/lib/bida --postgres postgresql://bida@db/bida\n"};
-  }
-
   void describe(Flags& flags) override {
     flags.text("data", "DIR", data_, "The stopped server's data folder");
     flags.text("postgres", "URL", postgres_url_, "The cluster's database");
@@ -84,8 +77,10 @@ class MigrateCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> make_migrate() {
-  return std::make_unique<MigrateCommand>();
-}
+const CommandType migrate_command{
+    make_command<MigrateCommand>, "migrate", "Move a stopped server's data into PostgreSQL",
+    "The database must have no data of Bida's and no running nodes. It gets everything or nothing, and the\n"
+    "data folder keeps what it has. Devices' cursors and request ids stay valid on the cluster.\n\n"
+    "Example:\n  bida migrate --data /var/lib/bida --postgres postgresql://bida@db/bida\n"};
 
 }  // namespace bida::cli

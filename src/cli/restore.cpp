@@ -25,13 +25,6 @@ std::string secret_note(backup::RestoredFolder::Secret secret, const std::filesy
 
 class RestoreCommand final : public Command {
  public:
-  [[nodiscard]] About about() const override {
-    return {"restore", "Put a backup into a data folder or a database",
-            "It verifies the backup first, and then restores all of it or nothing. No server may be running on the\n"
-            "folder or the database, and no data is overwritten.\n\n"
-            "Example:\n  bida restore /srv/backups/monday --data /var/lib/bida --replace\n"};
-  }
-
   void describe(Flags& flags) override {
     flags.positional("SOURCE", source_, "A folder that 'bida backup' has made").required = true;
     flags.text("data", "DIR", data_, "The data folder to restore into");
@@ -93,8 +86,10 @@ class RestoreCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> make_restore() {
-  return std::make_unique<RestoreCommand>();
-}
+const CommandType restore_command{
+    make_command<RestoreCommand>, "restore", "Put a backup into a data folder or a database",
+    "It verifies the backup first, and then restores all of it or nothing. No server may be running on the\n"
+    "folder or the database, and no data is overwritten.\n\n"
+    "Example:\n  bida restore /srv/backups/monday --data /var/lib/bida --replace\n"};
 
 }  // namespace bida::cli

@@ -118,10 +118,6 @@ class LineSender {
 
 class SendCommand : public Command {
  public:
-  [[nodiscard]] About about() const override {
-    return {"send", "Send a message, or each line of standard input", send_epilogue};
-  }
-
   void describe(Flags& flags) override {
     const Setter set_chat = [this](const std::string& value) { chat_ = require_chat_name(value); };
     const Setter set_text = [this](const std::string& value) { text_ = value; };
@@ -176,8 +172,7 @@ class SendCommand : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> make_send() {
-  return std::make_unique<SendCommand>();
-}
+const CommandType send_command{make_command<SendCommand>, "send", "Send a message, or each line of standard input",
+                               send_epilogue};
 
 }  // namespace bida::cli

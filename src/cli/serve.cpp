@@ -24,13 +24,6 @@ constexpr milliseconds shortest_timeout(10);
 
 class ServeCommand final : public Command {
  public:
-  [[nodiscard]] About about() const override {
-    return {"serve", "Run the server",
-            "WebSocket and HTTP share the one port. SIGTERM or Ctrl-C answers what is under way, says bye to every\n"
-            "client and stops. SIGHUP reloads the TLS certificate and key.\n\n"
-            "Example:\n  bida serve --data /var/lib/bida --listen 0.0.0.0:7420\n"};
-  }
-
   void describe(Flags& flags) override {
     server_.describe(flags);
     const auto add_secret = [this](const std::string& value) {
@@ -127,8 +120,10 @@ class ServeCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> make_serve() {
-  return std::make_unique<ServeCommand>();
-}
+const CommandType serve_command{
+    make_command<ServeCommand>, "serve", "Run the server",
+    "WebSocket and HTTP share the one port. SIGTERM or Ctrl-C answers what is under way, says bye to every\n"
+    "client and stops. SIGHUP reloads the TLS certificate and key.\n\n"
+    "Example:\n  bida serve --data /var/lib/bida --listen 0.0.0.0:7420\n"};
 
 }  // namespace bida::cli

@@ -88,10 +88,6 @@ void report_reset(const std::string& reason) {
 
 class TailCommand : public Command {
  public:
-  [[nodiscard]] About about() const override {
-    return {"tail", "Print each message as a line of JSON, resuming where it stopped", tail_epilogue};
-  }
-
   void describe(Flags& flags) override { client_flags_.describe(flags); }
 
   Exit run() override {
@@ -119,8 +115,7 @@ class TailCommand : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> make_tail() {
-  return std::make_unique<TailCommand>();
-}
+const CommandType tail_command{make_command<TailCommand>, "tail",
+                               "Print each message as a line of JSON, resuming where it stopped", tail_epilogue};
 
 }  // namespace bida::cli

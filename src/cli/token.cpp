@@ -10,13 +10,6 @@ namespace {
 
 class TokenCommand final : public Command {
  public:
-  [[nodiscard]] About about() const override {
-    return {"token", "Print a token for a user",
-            "Any id will do: users need no registration. An app's back end makes such tokens itself: a JWT signed\n"
-            "with HS256, with sub, iat, exp and \"aud\": \"bida\".\n\n"
-            "Example:\n  export BIDA_TOKEN=$(bida token alice)\n"};
-  }
-
   void describe(Flags& flags) override {
     const auto set_user = [this](const std::string& value) {
       if (!protocol::is_valid_id(value)) throw std::invalid_argument("expected " + std::string(protocol::id_rule));
@@ -44,8 +37,10 @@ class TokenCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> make_token() {
-  return std::make_unique<TokenCommand>();
-}
+const CommandType token_command{
+    make_command<TokenCommand>, "token", "Print a token for a user",
+    "Any id will do: users need no registration. An app's back end makes such tokens itself: a JWT signed\n"
+    "with HS256, with sub, iat, exp and \"aud\": \"bida\".\n\n"
+    "Example:\n  export BIDA_TOKEN=$(bida token alice)\n"};
 
 }  // namespace bida::cli

@@ -108,13 +108,6 @@ std::string recipient_table(const std::vector<Json>& recipients) {
 
 class TraceCommand final : public Command {
  public:
-  [[nodiscard]] About about() const override {
-    return {"trace", "Say where a message is",
-            "It shows when the message was stored, and for each recipient its place in their inbox, whether a device\n"
-            "has saved it, and whether it was read. It needs an admin token.\n\n"
-            "Example:\n  bida trace alice k7 --token \"$(bida token ops --admin)\"\n"};
-  }
-
   void describe(Flags& flags) override {
     const auto set_id = [](std::string& target) {
       return [&target](const std::string& value) {
@@ -178,8 +171,10 @@ class TraceCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> make_trace() {
-  return std::make_unique<TraceCommand>();
-}
+const CommandType trace_command{
+    make_command<TraceCommand>, "trace", "Say where a message is",
+    "It shows when the message was stored, and for each recipient its place in their inbox, whether a device\n"
+    "has saved it, and whether it was read. It needs an admin token.\n\n"
+    "Example:\n  bida trace alice k7 --token \"$(bida token ops --admin)\"\n"};
 
 }  // namespace bida::cli
