@@ -24,7 +24,7 @@ target_link_libraries(bida PRIVATE bida_backup)
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 target_sources(bida PRIVATE
   send.cpp tail.cpp chat.cpp trace.cpp
-  client_flags.cpp default_state.cpp handler_thread.cpp line_reader.cpp stop.cpp
+  client_flags.cpp handler_thread.cpp line_reader.cpp stop.cpp
   chat/event_wording.cpp chat/line_editor.cpp chat/message_commands.cpp chat/people_commands.cpp
   chat/piped_console.cpp chat/reading_commands.cpp chat/session.cpp chat/slash.cpp chat/terminal_console.cpp
   chat/transcript.cpp chat/wording.cpp chat/words.cpp)

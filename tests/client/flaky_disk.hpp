@@ -2,6 +2,7 @@
 
 #include <sqlite3.h>
 
+#include "client/sqlite/schema.hpp"
 #include "client/sqlite/sqlite_store.hpp"
 #include "client/sqlite/state_file.hpp"
 
@@ -11,7 +12,8 @@ namespace bida::test {
 class FlakyDisk {
  public:
   FlakyDisk() {
-    client::Database database = client::open_state_in_memory();
+    client::Database database(":memory:");
+    client::upgrade_schema(database, 0);
     sqlite3_commit_hook(database.connection(), refuses_commit, this);
     store_ = client::make_sqlite_store(std::move(database));
   }

@@ -11,10 +11,7 @@ std::vector<std::string> pack_into_arrays(const std::vector<std::string>& frames
   std::vector<std::string> messages;
   protocol::ArrayWriter array;
   for (const std::string& frame : frames) {
-    if (array.count() > 0 && array.bytes() + frame.size() >= array_bytes) {
-      messages.push_back(array.take());
-      array = {};
-    }
+    if (array.count() > 0 && array.bytes() + frame.size() >= array_bytes) messages.push_back(array.take());
     array.add(frame);
   }
   if (array.count() > 0) messages.push_back(array.take());

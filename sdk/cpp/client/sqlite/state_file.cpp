@@ -71,12 +71,6 @@ Result<Database> open_state_file(const std::filesystem::path& path) {
   }
 }
 
-Database open_state_in_memory() {
-  Database database(":memory:");
-  upgrade_schema(database, 0);
-  return database;
-}
-
 Status delete_state_file(const std::filesystem::path& path) {
   for (const char* suffix : {"-wal", ""}) {
     std::error_code error;

@@ -12,9 +12,6 @@ namespace bida::client {
 /// Fails with `state_in_use`, `newer_format` or `storage`.
 Result<Database> open_state_file(const std::filesystem::path& path);
 
-/// The same tables in memory, for tests and simulations.
-Database open_state_in_memory();
-
 /// Deletes a file with its log. The caller still has it open, so that no other client can have.
 Status delete_state_file(const std::filesystem::path& path);
 
