@@ -81,10 +81,12 @@ void Window::stop_fetching() {
 }
 
 void Window::start_over_at(std::uint64_t pos) {
-  acked_pos_ = written_pos_ = pos;
+  acked_pos_ = pos;
+  written_pos_ = pos;
   sizes_ = {};
   unacked_bytes_ = 0;
-  full_ = fetching_ = false;
+  full_ = false;
+  fetching_ = false;
   deadline_ = never;
   drop_page();
 }
@@ -92,7 +94,8 @@ void Window::start_over_at(std::uint64_t pos) {
 void Window::drop_page() {
   // Assigning an empty string would keep the old one's memory.
   const Events dropped = std::exchange(page_, {});
-  page_index_ = page_offset_ = 0;
+  page_index_ = 0;
+  page_offset_ = 0;
 }
 
 }  // namespace bida::delivery
