@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
-#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -63,9 +62,11 @@ class Flags {
   Flag& text(std::string name, std::string value_name, std::string& target, std::string help);
   /// Repeated, or separated by commas.
   Flag& list(std::string name, std::string value_name, std::vector<std::string>& target, std::string help);
+  /// The same, with `add_item` called for each item.
+  Flag& list(std::string name, std::string value_name, const Setter& add_item, std::string help);
   Flag& toggle(std::string name, bool& target, std::string help);
   /// `min` and `max` are inclusive.
-  Flag& integer(std::string name, std::int64_t& target, std::int64_t min, std::int64_t max, std::string help);
+  Flag& integer(std::string name, std::uint64_t& target, std::uint64_t min, std::uint64_t max, std::string help);
   /// Reads 500ms, 5s, 10m, 1h or 30d.
   Flag& duration(std::string name, std::chrono::milliseconds& target, std::string help,
                  std::chrono::milliseconds min = std::chrono::milliseconds{1});
@@ -93,26 +94,17 @@ class Flags {
   std::deque<Flag> flags_;
 };
 
-/// One `bida NAME` command. Commands that do not run are constructed and described too, so neither may do any work.
+/// One run of `bida NAME`. A command is also made and described just to learn its flags, so neither may do any work.
 class Command {
  public:
-  struct About {
-    std::string_view name;
-    std::string_view summary;   ///< One line for the list of commands.
-    std::string_view epilogue;  ///< Ends the command's --help: details and examples.
-  };
-
   Command() = default;
   Command(const Command&) = delete;
   Command& operator=(const Command&) = delete;
   virtual ~Command() = default;
 
-  [[nodiscard]] virtual About about() const = 0;
   virtual void describe(Flags& flags) = 0;
   /// Called once the targets given to describe() hold their values.
   virtual Exit run() = 0;
 };
-
-using Commands = std::vector<std::unique_ptr<Command>>;
 
 }  // namespace bida::cli

@@ -25,13 +25,6 @@ std::string secret_note(backup::RestoredFolder::Secret secret, const std::filesy
 
 class RestoreCommand final : public Command {
  public:
-  [[nodiscard]] About about() const override {
-    return {"restore", "Put a backup into a data folder or a database",
-            "It verifies the backup first, and then restores all of it or nothing. No server may be running on the\n"
-            "folder or the database, and no data is overwritten.\n\n"
-            "Example:\n  bida restore /srv/backups/monday --data /var/lib/bida --replace\n"};
-  }
-
   void describe(Flags& flags) override {
     flags.positional("SOURCE", source_, "A folder that 'bida backup' has made").required = true;
     flags.text("data", "DIR", data_, "The data folder to restore into");
@@ -45,9 +38,9 @@ class RestoreCommand final : public Command {
     if (source_.empty()) throw_usage("SOURCE is empty; see 'bida restore --help'");
     if (data_.empty()) throw_usage("--data is empty; see 'bida restore --help'");
     if (replace_ && !postgres_url_.empty()) {
-      throw CommandError(Exit::usage,
-                         "--replace is for a data folder, but --postgres or its setting names a database; "
-                         "restore a cluster into a new one");
+      throw_usage(
+          "--replace is for a data folder, but --postgres or its setting names a database; "
+          "restore a cluster into a new one");
     }
     run_file_work([this](const std::stop_token& stop) {
       const backup::Manifest manifest = backup::verify(source_, stop);
@@ -76,9 +69,9 @@ class RestoreCommand final : public Command {
 
   void into_database(const backup::Manifest& manifest, const std::stop_token& stop) const {
     if (manifest.kind != backup::Manifest::Kind::postgres) {
-      throw CommandError(Exit::usage,
-                         "this is a single server's backup, but --postgres or its setting names a database; "
-                         "without that, restore it with --data, and then 'bida migrate' if it is for a cluster");
+      throw_usage(
+          "this is a single server's backup, but --postgres or its setting names a database; "
+          "without that, restore it with --data, and then 'bida migrate' if it is for a cluster");
     }
     backup::restore_database(source_, manifest, postgres_url_, stop);
     fmt::print("Restored into the database:\n{}{}", describe_backup(manifest), reload_note);
@@ -93,8 +86,10 @@ class RestoreCommand final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> make_restore() {
-  return std::make_unique<RestoreCommand>();
-}
+const CommandType restore_command{
+    make_command<RestoreCommand>, "restore", "Put a backup into a data folder or a database",
+    "It verifies the backup first, and then restores all of it or nothing. No server may be running on the\n"
+    "folder or the database, and no data is overwritten.\n\n"
+    "Example:\n  bida restore /srv/backups/monday --data /var/lib/bida --replace\n"};
 
 }  // namespace bida::cli

@@ -6,12 +6,12 @@
 #include <csignal>
 
 #include "engine/engine.hpp"
+#include "files/file.hpp"
+#include "files/rollback.hpp"
 #include "server/backend.hpp"
 #include "server/checks.hpp"
-#include "server/descriptors.hpp"
 #include "server/disk_reserve.hpp"
 #include "server/log.hpp"
-#include "server/metrics/process_metrics.hpp"
 #include "server/metrics/thread_meter.hpp"
 #include "server/sockets/certificate.hpp"
 #include "server/sockets/listener.hpp"
@@ -19,6 +19,33 @@
 
 namespace bida::server {
 namespace {
+
+/// Beyond the clients' share, so that a server that is full can still say so.
+constexpr std::size_t metrics_sockets = 4;
+
+/// How the process's file descriptors are shared out, so that a crowd of sockets never leaves the store without one.
+struct Descriptors {
+  std::size_t tables;
+  std::size_t sockets;
+};
+
+/// Raises the limit on open files as far as it may first. Throws one clear line if that leaves no room for a client.
+Descriptors share_descriptors(const Settings& settings) {
+  constexpr std::size_t min_tables = 20;
+  constexpr std::size_t max_tables = 1024;
+  constexpr std::size_t others = 24;
+  constexpr std::size_t per_thread = 3;
+  constexpr std::size_t tables_divisor = 8;
+
+  const std::uint64_t limit = files::raise_open_file_limit();
+  const std::size_t tables = std::clamp<std::size_t>(limit / tables_divisor, min_tables, max_tables);
+  const std::size_t reserved = tables + others + per_thread * settings.threads + settings.hooks.descriptors() +
+                               (settings.metrics_listen ? 1 + metrics_sockets : 0);
+  if (limit <= reserved) {
+    throw std::runtime_error("the limit on open files (ulimit -n) must be above " + std::to_string(reserved));
+  }
+  return {tables, limit - reserved};
+}
 
 void deal_out(std::vector<model::Reply> replies, std::deque<Worker>& workers) {
   if (workers.size() == 1) return workers[0].deliver(std::move(replies));
@@ -64,18 +91,13 @@ void show_health(Metrics& metrics, const Shared& shared, std::size_t max_sockets
   metrics.gauge("bida_store_up", "1 while the server can commit.", [&shared] { return shared.engine.ready() ? 1 : 0; });
   metrics.histogram("bida_commit_latency_seconds", "From taking a batch of writes to its being durable.",
                     {&shared.engine.commit_latencies()});
-  metrics.gauge("bida_sockets", "Open sockets of clients.", [&shared] { return static_cast<double>(shared.sockets); });
+  metrics.counters("bida_damaged_reads_total", "Reads that met damaged data, by the file that holds it.", "file",
+                   [&shared] { return shared.engine.damage_log().reads_by_file(); });
+  metrics.gauge("bida_sockets", "Open sockets of clients.", reading_of(shared.sockets));
   metrics.gauge("bida_sockets_limit", "The sockets that the limit on open files has room for.",
                 [max_sockets] { return static_cast<double>(max_sockets); });
   metrics.gauge("bida_buffer_bytes", "Buffers of the connections, each counted in whole steps of 16 KiB.",
                 [&shared] { return static_cast<double>(shared.shares.buffer_bytes()); });
-}
-
-Tokens make_tokens(const std::string& secret, const Settings& settings, Metrics& metrics) {
-  const auto uses = std::make_shared<std::atomic<std::uint64_t>>();
-  metrics.counter("bida_previous_secret_tokens_total", "Tokens accepted that a previous secret had signed.",
-                  [uses] { return static_cast<double>(*uses); });
-  return Tokens(secret, settings.previous_secrets, [uses] { ++*uses; });
 }
 
 }  // namespace
@@ -103,7 +125,10 @@ void serve(const Settings& settings, const std::function<void(const Addresses&)>
   engine::Engine logic(backend->store(), backend->bus(), settings.engine);
   std::optional<Checks> checks;
   if (!settings.hooks.check_url.empty()) checks.emplace(settings, engine, logic, backend->store()).show(metrics);
-  const Tokens tokens = make_tokens(backend->secret(), settings, metrics);
+  std::atomic<std::uint64_t> previous_secret_uses = 0;
+  const Tokens tokens(backend->secret(), settings.previous_secrets, [&] { ++previous_secret_uses; });
+  metrics.counter("bida_previous_secret_tokens_total", "Tokens accepted that a previous secret had signed.",
+                  reading_of(previous_secret_uses));
 
   const protocol::Limits& limits = settings.engine.policy.limits;
   const Cors cors(settings.allowed_origins);
@@ -151,8 +176,7 @@ void serve(const Settings& settings, const std::function<void(const Addresses&)>
   on_ready(addresses);
   engine.start(logic, [&](std::vector<model::Reply> replies) { deal_out(std::move(replies), workers); });
   // However this ends, the engine's thread stops before what it uses is destroyed.
-  const std::unique_ptr<EngineThread, void (*)(EngineThread*)> stopper(&engine,
-                                                                       [](EngineThread* thread) { thread->stop(); });
+  const files::Rollback stop_engine([&] { engine.stop(); });
   std::optional<Webhooks> webhooks;
   if (!settings.hooks.webhook_url.empty()) webhooks.emplace(settings.hooks, backend->hook_store()).show(metrics);
   mask_hangups(SIG_UNBLOCK);
