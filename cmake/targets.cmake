@@ -30,7 +30,8 @@ endfunction()
 # inlining before it reaches the code that matters.
 function(bida_hot name)
   target_compile_options(bida_${name} PRIVATE
-    $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=300 --param=max-inline-insns-single=150 -fvect-cost-model=dynamic>)
+    $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=300 --param=max-inline-insns-single=150
+      --param=max-inline-insns-auto=60 --param=early-inlining-insns=14 -fvect-cost-model=dynamic>)
 endfunction()
 
 # bida_test(chat SOURCES a_test.cpp LINK bida_chat) makes the GoogleTest program chat_test.

@@ -51,12 +51,12 @@ Answer decide_write(State& state, const Policy& policy, const Caller& caller, co
   const std::uint64_t bytes_before = state.message_bytes_read();
   const std::uint64_t stored_before = state.stored_bytes();
   Outcome outcome = apply_write({state, policy, *actor, request.id}, write, rejection);
-  StoredResult result = outcome ? StoredResult{request.id, hash, std::nullopt, std::move(*outcome)}
-                                : StoredResult{request.id, hash, outcome.error().code, outcome.error().message};
+  const StoredResult result = outcome ? StoredResult{request.id, hash, std::nullopt, std::move(*outcome)}
+                                      : StoredResult{request.id, hash, outcome.error().code, outcome.error().message};
   Answer answer = answer_of(request.id, result, false);
   answer.extra_cost = (state.events_added() - events_before) / events_per_request_cost +
                       (state.message_bytes_read() - bytes_before) / bytes_per_request_cost;
-  state.add_result(actor->user, std::move(result));
+  state.add_result(actor->user, result);
   answer.stored_bytes = state.stored_bytes() - stored_before;
   if (!caller.admin) answer.payer = caller.user;
   return answer;

@@ -86,8 +86,9 @@ Member* State::member(ChatState& chat, const std::string& user) {
   return found ? &*found : nullptr;
 }
 
-std::vector<Member*> State::members(ChatState& chat) {
-  std::vector<Member*> present;
+const std::vector<Member*>& State::members(ChatState& chat) {
+  std::vector<Member*>& present = chat.present_;
+  if (!present.empty()) return present;
   present.reserve(chat.record ? chat.record->member_count : 0);
   const auto collect = [&] {
     present.clear();
@@ -109,6 +110,7 @@ std::vector<Member*> State::members(ChatState& chat) {
 
 Member& State::add_member(ChatState& chat, Member member) {
   ++chat.record->member_count;
+  chat.present_.clear();
   stored_bytes_ += records_of_a_member * (stored_record_bytes + member.user.size() + chat.key.size());
   ChatState::MemberSlot& slot = member_slot(chat, member.user);
   invariant(!slot.now, "a user joins a chat only from outside it");
@@ -117,11 +119,13 @@ Member& State::add_member(ChatState& chat, Member member) {
 
 void State::remove_member(ChatState& chat, const std::string& user) {
   --chat.record->member_count;
+  chat.present_.clear();
   member_slot(chat, user).now.reset();
 }
 
 std::vector<Message> State::messages(const ChatState& chat, std::uint64_t first_seq, std::uint64_t last_seq) {
-  const std::uint64_t last_stored = std::min(last_seq, chat.record->last_seq - chat.added_messages_.size());
+  const std::uint64_t first_added = chat.record->last_seq + 1 - chat.added_messages_.size();
+  const std::uint64_t last_stored = std::min(last_seq, first_added - 1);
   std::vector<Message> found;
   if (first_seq <= last_stored) {
     found = find_all<Message>(source_, messages_between(chat.record->number, first_seq, last_stored));
@@ -130,8 +134,9 @@ std::vector<Message> State::messages(const ChatState& chat, std::uint64_t first_
     const auto changed = chat.changed_messages_.find(message.seq);
     if (changed != chat.changed_messages_.end()) message = changed->second;
   }
-  for (const Message& added : chat.added_messages_) {
-    if (added.seq >= first_seq && added.seq <= last_seq) found.push_back(added);
+  for (std::uint64_t seq = std::max(first_seq, first_added); seq <= std::min(last_seq, chat.record->last_seq); ++seq) {
+    const store::Changes::Row& added = chat.added_messages_[seq - first_added];
+    store::decode(found.emplace_back(), changes_.view(added.item), changes_.view(added.value));
   }
   for (const Message& message : found) {
     const std::size_t bytes =
@@ -142,18 +147,18 @@ std::vector<Message> State::messages(const ChatState& chat, std::uint64_t first_
   return found;
 }
 
-void State::add_message(ChatState& chat, Message&& message) {
+void State::add_message(ChatState& chat, const Message& message) {
   invariant(message.seq == chat.record->last_seq + 1, "a chat's `seq` has no holes");
   chat.record->last_seq = message.seq;
   if (chat.added_messages_.size() == 1) chat.added_messages_.reserve(events_in_a_burst);
-  chat.added_messages_.push_back(std::move(message));
+  chat.added_messages_.push_back(write_row(changes_, message));
 }
 
 void State::change_message(ChatState& chat, Message message) {
-  auto& added = chat.added_messages_;
+  const std::uint64_t first_added = chat.record->last_seq + 1 - chat.added_messages_.size();
   const std::uint64_t seq = message.seq;
-  if (!added.empty() && seq >= added.front().seq) {
-    added.at(seq - added.front().seq) = std::move(message);
+  if (seq >= first_added) {
+    chat.added_messages_.at(seq - first_added) = write_row(changes_, message);
   } else {
     chat.changed_messages_[seq] = std::move(message);
   }
@@ -178,27 +183,32 @@ void State::erase_body(BodyId id, std::string remaining_fields) {
 std::optional<StoredResult> State::result(const std::string& user, const std::string& id) {
   const UserSlot& slot = user_slot(user);
   if (!may_have_used(slot.now, id)) return std::nullopt;
-  if (const auto added = slot.other_results.find(id); added != slot.other_results.end()) {
-    return results_[added->second].record;
-  }
-  const auto added = std::partition_point(slot.ascending_results.begin(), slot.ascending_results.end(),
-                                          [&](std::size_t place) { return results_[place].record.id.view() < id; });
-  if (added != slot.ascending_results.end() && results_[*added].record.id == id) return results_[*added].record;
+  const auto id_at = [&](std::size_t place) { return changes_.view(results_[place].row.item); };
+  const auto result_at = [&](std::size_t place) {
+    StoredResult added;
+    store::decode(added, id, changes_.view(results_[place].row.value));
+    return added;
+  };
+  if (const auto added = slot.other_results.find(id); added != slot.other_results.end())
+    return result_at(added->second);
+  const auto added = std::ranges::lower_bound(slot.ascending_results, std::string_view(id), {}, id_at);
+  if (added != slot.ascending_results.end() && id_at(*added) == id) return result_at(*added);
   return chat::find<StoredResult>(source_, user, id);
 }
 
-void State::add_result(const std::string& user, StoredResult result) {
+void State::add_result(const std::string& user, const StoredResult& result) {
   UserSlot& slot = user_slot(user);
   stored_bytes_ += result.id.size() + result.hash.size() + result.detail.size();
-  weight_ += sizeof(NewResult);
+  weight_ += sizeof(StoredResult);
   const bool is_highest = !may_have_used(slot.now, result.id);
   if (is_highest) {
     slot.now.highest_id = result.id;
+    if (slot.ascending_results.size() == 1) slot.ascending_results.reserve(events_in_a_burst);
     slot.ascending_results.push_back(results_.size());
   } else {
     slot.other_results.emplace(result.id, results_.size());
   }
-  results_.push_back({&slot, is_highest ? Op::insert : Op::put, std::move(result)});
+  results_.push_back({&slot, is_highest ? Op::insert : Op::put, write_row(changes_, result)});
 }
 
 void State::take_changes_of(ChatState& chat) {
@@ -208,9 +218,7 @@ void State::take_changes_of(ChatState& chat) {
     add_change(changes_, slot.now ? Op::put : Op::erase, chat.key, slot.now ? *slot.now : *slot.stored);
   }
   const store::Changes::Span number = changes_.copy(ordered(chat.record ? chat.record->number : 0));
-  for (const Message& message : chat.added_messages_) {
-    changes_.add(Message::table, Op::insert, number, write_row(changes_, message));
-  }
+  for (const store::Changes::Row& added : chat.added_messages_) changes_.add(Message::table, Op::insert, number, added);
   for (const auto& [seq, message] : chat.changed_messages_) {
     changes_.add(Message::table, Op::put, number, write_row(changes_, message));
   }
@@ -240,12 +248,10 @@ store::Changes State::take_changes() {
   // What a rehearsal has decided is thrown away.
   if (source_.has_missed()) return {};
   // Most requests have a message, a result and a body, and most users a record and a membership.
-  const std::size_t rows = 3 * results_.size() + 2 * users_.size() + chats_.size();
-  changes_.reserve(events_added_ + rows, rows * 2 * stored_record_bytes);
+  changes_.reserve(events_added_ + 3 * results_.size() + 2 * users_.size() + chats_.size(), 0);
   for (auto& [key, chat] : chats_) take_changes_of(chat);
   for (auto& [id, user] : users_) take_changes_of(user);
-  for (const auto& [user, op, result] : results_)
-    changes_.add(StoredResult::table, op, user->id, write_row(changes_, result));
+  for (const auto& [user, op, row] : results_) changes_.add(StoredResult::table, op, user->id, row);
   for (const auto& [key, row] : rows_) {
     const auto& [code, owner, item] = key;
     changes_.add({row.table, row.value ? Op::put : Op::erase, owner, item, row.value.value_or("")});

@@ -31,8 +31,9 @@ class ChatState {
   std::optional<Chat> stored_;
   std::map<std::string, MemberSlot, std::less<>> members_;
   bool all_members_loaded_ = false;
-  std::vector<Message> added_messages_;
-  std::map<std::uint64_t, Message> changed_messages_;
+  std::vector<Member*> present_;  ///< all the members, or empty if they have not been listed since they last changed
+  std::vector<store::Changes::Row> added_messages_;    ///< the last of the chat's messages
+  std::map<std::uint64_t, Message> changed_messages_;  ///< of those that are committed
 };
 
 /// The world as one batch sees it: what the store holds, loaded when first touched, under the changes of the decisions
@@ -92,21 +93,22 @@ class State {
   ChatState& chat(const ChatKey& key);
   Member* member(ChatState& chat, const std::string& user);
   /// In the order of their ids.
-  std::vector<Member*> members(ChatState& chat);
+  /// It is valid until a member is added or removed.
+  const std::vector<Member*>& members(ChatState& chat);
   Member& add_member(ChatState& chat, Member member);
   void remove_member(ChatState& chat, const std::string& user);
 
   /// The messages from `first_seq` to `last_seq`, which is at most the chat's last.
   std::vector<Message> messages(const ChatState& chat, std::uint64_t first_seq, std::uint64_t last_seq);
-  static void add_message(ChatState& chat, Message&& message);
-  static void change_message(ChatState& chat, Message message);
+  void add_message(ChatState& chat, const Message& message);
+  void change_message(ChatState& chat, Message message);
   /// Drops committed messages for good: those above `after_seq`, up to `last_seq`.
   void drop_messages(const ChatState& chat, std::uint64_t after_seq, std::uint64_t last_seq);
   BodyId add_body(std::string_view fields);
   void erase_body(BodyId id, std::string remaining_fields);
 
   std::optional<StoredResult> result(const std::string& user, const std::string& id);
-  void add_result(const std::string& user, StoredResult result);
+  void add_result(const std::string& user, const StoredResult& result);
 
   /// Notes that who may see this user's presence, or whose presence they may see, may have changed.
   void note_relations_changed(const std::string& user) { relations_changed_.insert(user); }
@@ -133,6 +135,8 @@ class State {
   std::vector<ChangedInbox>& changed_inboxes() { return changed_inboxes_; }
 
  private:
+  // Events, messages, bodies and results are written to changes_ as they are made, while they are in the processor's
+  // cache.
   struct UserSlot {
     User now;
     User stored;
@@ -145,7 +149,7 @@ class State {
   struct NewResult {
     const UserSlot* user = nullptr;
     store::Change::Op op = store::Change::Op::put;
-    StoredResult record;
+    store::Changes::Row row;
   };
   struct ChangedRow {
     const store::Table* table = nullptr;

@@ -153,12 +153,15 @@ void Engine::answer_reads(std::vector<Taken>& batch) {
     taken.answer->head = user.head.pos;
   };
   read_each({.count = asking.size(), .run = answer, .are_heavy = has_queries}, [&](std::size_t index) {
-    const auto ask_again = [&] { store_.read_once([&](store::Source& source) { answer(source, index); }); };
-    while (lasts[index].being_read) {
-      lasts[index].left_out.insert(*lasts[index].being_read);
-      lasts[index].being_read.reset();
+    const auto ask_again = [&] {
+      store_.read({.run = [&](store::Source& source, std::size_t) { answer(source, index); }, .may_rehearse = false});
+    };
+    chat::DamagedLasts& damaged = lasts[index];
+    do {
+      if (damaged.being_read) damaged.left_out.insert(*damaged.being_read);
+      damaged.being_read.reset();
       if (!meets_damage(ask_again)) return;
-    }
+    } while (damaged.being_read);
     Taken& taken = *asking[index];
     if (const auto* request = std::get_if<Request>(&taken.call->what)) {
       taken.answer = chat::refusal(request->id, damaged_error());

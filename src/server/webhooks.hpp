@@ -21,8 +21,8 @@ class Webhooks : private jobs::Workspace {
   store::Store& store() override { return store_; }
   /// No connection is concerned by what this job commits.
   void commit(model::Now now, const Decide& decide) override;
-  /// Damage that the dispatcher cannot pass is logged as a failure.
-  void note_damage(const store::Damaged& /*damage*/) override {}
+  /// The dispatcher passes all the damage that it can by itself. The rest is logged as a failure, and it starts afresh.
+  void note_damage(const store::Damaged& damage) override { throw damage; }
 
   void run(const std::stop_token& stop);
   void dispatch(const std::stop_token& stop);

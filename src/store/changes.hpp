@@ -68,13 +68,18 @@ class Changes {
   [[nodiscard]] std::size_t bytes() const { return bytes_->size(); }
   [[nodiscard]] bool has(const Table& table) const { return std::ranges::count(entries_, &table, &Entry::table) > 0; }
 
+  /// Valid until the next write.
+  [[nodiscard]] std::string_view view(Span span) const { return {bytes_->view().data() + span.start, span.size}; }
+
   /// Calls `visit` with each Change, in the order in which they were added.
   void for_each(const auto& visit) const {
-    const auto view = [start = bytes_->view().data()](Span span) {
-      return std::string_view(start + span.start, span.size);
-    };
-    for (const auto& [table, op, owner, row] : entries_)
+    // The rows were written in another order, so the processor does not foresee which bytes come next.
+    constexpr std::size_t rows_ahead = 6;
+    for (std::size_t index = 0; index < entries_.size(); ++index) {
+      if (index + rows_ahead < entries_.size()) __builtin_prefetch(view(entries_[index + rows_ahead].row.value).data());
+      const auto& [table, op, owner, row] = entries_[index];
       visit(Change{table, op, view(owner), view(row.item), view(row.value)});
+    }
   }
 
  private:

@@ -7,8 +7,9 @@
 namespace bida::store {
 namespace {
 
-/// Work in which each read depends on the one before, such as a binary search, gains nothing from more rehearsals.
-constexpr int most_rehearsals = 8;
+/// Enough for the longest page of history, which is read in 16 parts. Work in which each read depends on the one
+/// before, such as a binary search, gains nothing from rehearsals.
+constexpr int most_rehearsals = 24;
 
 /// The lowest item above this one.
 std::string item_after(std::string_view item) {

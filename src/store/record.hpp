@@ -6,8 +6,9 @@
 //       std::string chat;
 //       std::uint64_t reply_to = 0;
 //
-//       static constexpr store::Table table{.name = "drafts", .code = 'f', .holds = "the drafts", .owner =
-//       {"user_id"}}; static void describe(auto& io, auto& draft) {
+//       static constexpr store::Table table{
+//           .name = "drafts", .code = 'f', .holds = "the drafts", .owner = {"user_id"}, .locked_by = &User::table};
+//       static void describe(auto& io, auto& draft) {
 //         io.key("chat", draft.chat);
 //         io.field(1, "reply_to", draft.reply_to);
 //       }
@@ -179,6 +180,8 @@ struct TableList {
   static constexpr bool has_distinct_names_and_codes() {
     const std::array tables{&Records::table...};
     for (const Table* one : tables) {
+      // A data folder keeps rows of its own under these two.
+      if (one->code == '!' || one->code == 'e') return false;
       for (const Table* other : tables) {
         const bool shares_put_code = one->put_code != 0 && one->put_code == other->put_code;
         if (one->code == other->put_code) return false;

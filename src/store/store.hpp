@@ -21,6 +21,8 @@ struct Readings {
   std::function<void(Source&, std::size_t index)> run;
   /// Each piece reads so much, as a query does, that a few of them are worth a thread of their own.
   bool are_heavy = false;
+  /// False has each row fetched as it is read, so that a Damaged is thrown from within the piece that needs the row.
+  bool may_rehearse = true;
   /// Says of a piece that the rows as this store's latest commit left them are recent enough for it. It may be empty.
   std::function<bool(std::size_t index)> latest_commit_will_do;
 };

@@ -49,7 +49,8 @@ struct Table {
   /// Above 0 if a transaction locks each row that it gets. Tables are locked in ascending order of this. A row
   /// that is absent is inserted to be locked, and the same transaction's scans may show it, with empty fields.
   std::uint8_t lock_order = 0;
-  /// The table whose row with the owner's key is locked before any of that owner's rows are read.
+  /// The table whose row with the owner's key is locked before any of that owner's rows are read. A table
+  /// may do without only if it is a queue, or is read only once a locked row has been found.
   const Table* locked_by = nullptr;
 
   /// Of a queue: the store gives each inserted row the last part of its key, in the order of the inserts. Two commits

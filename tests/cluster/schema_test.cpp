@@ -74,7 +74,7 @@ TEST_F(DatabaseSchema, ADeclaredTableAndColumnAreMadeAndAnOlderNodeKeepsTheColum
   }
 }
 
-/// It has more chats than two parts of the backfill go through. Each is on al's list, and not on its other member's.
+/// It has more members than four parts of the backfill go through. Each is on al's list, and not on its other member's.
 class DatabaseOfVersion1 : public DatabaseSchema {
  protected:
   static constexpr std::uint64_t chats = 10'000;
@@ -107,7 +107,7 @@ TEST_F(DatabaseOfVersion1, TheUpgradeFillsTheChatListsAndLogsIt) {
   store::PostgresStore upgraded = start("a");
   expect_each_chat_listed_once(upgraded);
   EXPECT_NE(log_.find(": starting\n"), std::string::npos) << log_;
-  EXPECT_TRUE(log_.ends_with(": 10000 rows, done\n")) << log_;
+  EXPECT_TRUE(log_.ends_with(": 20000 rows, done\n")) << log_;
 
   log_.clear();
   start("b");
@@ -131,7 +131,7 @@ TEST_F(DatabaseOfVersion1, AnUpgradeWhoseSessionIsKilledGoesOnFromWhereItWas) {
   store::PostgresStore upgraded = start("b");
   expect_each_chat_listed_once(upgraded);
   EXPECT_NE(log_.find(": going on from where it was interrupted\n"), std::string::npos) << log_;
-  EXPECT_TRUE(log_.ends_with(": " + std::to_string(chats - done) + " rows, done\n")) << log_;
+  EXPECT_TRUE(log_.ends_with(": " + std::to_string(2 * (chats - done)) + " rows, done\n")) << log_;
 }
 
 }  // namespace

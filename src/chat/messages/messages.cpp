@@ -48,7 +48,7 @@ Outcome apply(const Context& context, const Send& send) {
                   .system = send.system};
   message.bodies.push_back(state.add_body(revision_body(message, 0, &send.content).view_fields()));
   const Event event{.type = "message", .body = message.bodies[0], .seq = seq, .from = message.from};
-  State::add_message(chat, std::move(message));
+  state.add_message(chat, message);
   if (context.policy.hooks.any()) record_hooks(state, context.policy, chat, context.actor.user, event, seq);
   for (Member* member : state.members(chat)) {
     member->last_pos = tell(state, chat, member->user, event);
@@ -75,7 +75,7 @@ Outcome apply(const Context& context, const Edit& edit) {
   const Event event{.type = "edited", .body = message.bodies.back()};
   tell_viewers(context.state, *access.chat, message.seq, event);
   record_hooks(context.state, context.policy, *access.chat, context.actor.user, event, message.seq);
-  State::change_message(*access.chat, std::move(message));
+  context.state.change_message(*access.chat, std::move(message));
   return ObjectWriter().integer("rev", rev).take_fields();
 }
 
@@ -95,7 +95,7 @@ void withdraw(State& state, ChatState& chat, Message message) {
   message.recalled = true;
   message.reply_to = 0;
   message.reactions.clear();
-  State::change_message(chat, std::move(message));
+  state.change_message(chat, std::move(message));
 }
 
 Outcome apply(const Context& context, const Recall& recall) {

@@ -94,7 +94,7 @@ Outcome apply(const Context& context, const React& react) {
       announce_reaction(context.state, *target, reaction, false);
     }
   }
-  State::change_message(*access.chat, std::move(message));
+  context.state.change_message(*access.chat, std::move(message));
   return done();
 }
 

@@ -56,7 +56,7 @@ void erase_traces(State& state, ChatState& group, Message message, const std::st
   if (message.from == user) {
     if (!message.recalled) withdraw(state, group, std::move(message));
   } else if (std::erase_if(message.reactions, [&](const Reaction& reaction) { return reaction.user == user; }) > 0) {
-    State::change_message(group, std::move(message));
+    state.change_message(group, std::move(message));
   }
 }
 
@@ -86,7 +86,8 @@ void leave_group(State& state, const Policy& policy, ChatState& group, const std
 }
 
 void leave_direct_chat(State& state, ChatState& chat, const std::string& user) {
-  for (const Member* member : state.members(chat)) {
+  const std::vector<Member*> members = state.members(chat);
+  for (const Member* member : members) {
     const std::string who = member->user;
     const bool knows_of_it = member->last_pos != 0 || member->muted;
     if (who != user && knows_of_it) {
@@ -175,7 +176,7 @@ bool continue_deletion(State& state, const Policy& policy, DeletionCourse& cours
   const std::size_t limit = course.messages < DeletionCourse::messages_per_page ? 1 : chats_per_step;
   const std::vector<Link> chats =
       find_all<Link>(state.committed(), {.owner = job.user, .from = job.chat, .limit = limit});
-  const bool chats_done = chats.size() < limit;
+  const bool chats_done = chats.size() < limit && !state.committed().has_missed();
   const bool within_step = std::all_of(chats.begin(), chats.end(), [&](const Link& link) {
     return erase_from_chat(state, policy, link.chat, job, course, unfinished);
   });

@@ -10,7 +10,7 @@ void Edits::append(std::string_view key, std::string_view value) {
 }
 
 void Edits::clear() {
-  constexpr std::size_t kept_bytes = 4 * protocol::mib;
+  constexpr std::size_t kept_bytes = 8 * protocol::mib;
   bytes_.clear(kept_bytes);
   run_.clear();
 }

@@ -62,13 +62,14 @@ void Index::scan(std::string_view prefix, std::string_view from, const Visitor& 
 
 void Index::read_log(std::string_view name, std::string_view from, const Visitor& visit) {
   bool reached = false;
-  read_runs(name, from, [&](std::string_view entries) {
+  const auto visit_run = [&](std::string_view entries) {
     for (RunReader run(entries); run.next();) {
       reached = reached || run.key() >= from;
       if (reached && !visit(run.key(), run.value())) return false;
     }
     return true;
-  });
+  };
+  read_runs(name, from, std::cref(visit_run));
 }
 
 void Index::read_runs(std::string_view name, std::string_view from, const RunVisitor& visit) {

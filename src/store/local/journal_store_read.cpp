@@ -40,11 +40,12 @@ void JournalStore::scan(const Table& table, const Range& range, const Visitor& v
   protocol::invariant(table.kind != Table::Kind::blobs, "blobs are read only by get()");
   if (range.limit == 0) return;
   std::size_t count = 0;
-  const auto visit_in_range = [&](std::string_view item, std::string_view value) {
+  const auto visit_if_in_range = [&](std::string_view item, std::string_view value) {
     if (!range.to.empty() && item >= range.to) return false;
     ++count;
     return visit(item, value) && count < range.limit;
   };
+  const Visitor visit_in_range = std::cref(visit_if_in_range);
   packs_.trim();
   if (table.kind == Table::Kind::queue) {
     queues_.scan(table, range.owner, range.from, visit_in_range);

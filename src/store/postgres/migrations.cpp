@@ -170,14 +170,14 @@ constexpr std::string_view first_schema = R"(
 // Version 2 also brings the errors `conflict` and `damaged` and the webhook `user.deleted`.
 constexpr std::string_view second_schema = "DROP INDEX members_by_recency;";
 
-/// Version 1 had that index in place of the table of chat lists.
+/// Version 1 had that index in place of the table of chat lists. Its place is a member's chat and user, on two lines.
 constexpr std::string_view fill_chat_lists = R"(
-  WITH part AS (SELECT key FROM chats WHERE key > $1 ORDER BY key LIMIT 4096),
+  WITH part AS (
+    SELECT chat, user_id, last_pos FROM members
+    WHERE (chat, user_id) > (split_part($1, E'\n', 1), split_part($1, E'\n', 2)) ORDER BY chat, user_id LIMIT 4096),
   listed AS (
-    INSERT INTO chat_lists (user_id, rank, chat)
-    SELECT user_id, -1 - last_pos, chat FROM part, LATERAL (
-      SELECT user_id, last_pos, chat FROM members WHERE chat = part.key AND last_pos > 0 OFFSET 0) found)
-  SELECT max(key), count(*) FROM part)";
+    INSERT INTO chat_lists (user_id, rank, chat) SELECT user_id, -1 - last_pos, chat FROM part WHERE last_pos > 0)
+  SELECT (SELECT chat || E'\n' || user_id FROM part ORDER BY chat DESC, user_id DESC LIMIT 1), count(*) FROM part)";
 
 /// A schema's version is how many of these it has had. Add one for each release that changes a declaration, and never
 /// change one that was released.

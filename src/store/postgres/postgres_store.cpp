@@ -177,7 +177,12 @@ void PostgresStore::read(const Readings& readings) {
 Horizon PostgresStore::read_share(Connection& reader, std::span<const std::size_t> indexes, const Readings& readings) {
   Snapshot snapshot(reader, common_);
   reader.undoing_on_damage([&] {
-    snapshot.run({indexes.begin(), indexes.end()}, [&](std::size_t index) { readings.run(snapshot, index); });
+    const auto run = [&](std::size_t index) { readings.run(snapshot, index); };
+    if (readings.may_rehearse) {
+      snapshot.run({indexes.begin(), indexes.end()}, run);
+    } else {
+      std::ranges::for_each(indexes, run);
+    }
   });
   return snapshot.finish();
 }

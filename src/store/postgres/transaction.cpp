@@ -29,7 +29,10 @@ void Transaction::fetch(std::vector<Read> reads, bool needed) {
   begin();
   std::uint8_t first_order = UINT8_MAX;
   for (const Read& read : reads) {
-    if (const auto lock = lock_for(read)) first_order = std::min(first_order, lock->table->lock_order);
+    // A row that has no lock of its own, such as a message, was reached through one that is held.
+    std::optional<Lock> lock = lock_for(read);
+    if (!lock && !asked_for_.empty()) lock = *asked_for_.rbegin();
+    if (lock) first_order = std::min(first_order, lock->table->lock_order);
   }
   LockSet locks;
   std::vector<Read> ready;
