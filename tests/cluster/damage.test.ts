@@ -47,6 +47,9 @@ test("a damaged page fails only the requests, checks and webhooks that need it",
     omar.request("history", { chat: "user:mei", before: 2 }),
   ]);
   expect(answers).toMatchObject([{ code: "damaged" }, { code: "damaged" }, { seq: 2 }, { messages: [{ seq: 1 }] }]);
+  const list = await omar.request("chats", {});
+  expect(list).toMatchObject({ chats: [{ chat: "user:mei", last: { seq: 2 } }, { chat: "user:victim" }] });
+  expect(list).not.toHaveProperty("chats.1.last");
   await victim.request("send", { chat: "user:omar", text: "after the damage" });
   await omar.waitForFrame("message", { text: "after the damage" });
   expect(pluck(omar.ofType("message"), "text")).toEqual(["meanwhile", "after the damage"]);

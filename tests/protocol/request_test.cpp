@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "chat/request_hash.hpp"
+#include "chat/idempotency/request_hash.hpp"
 
 namespace bida::protocol {
 namespace {

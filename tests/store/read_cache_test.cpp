@@ -86,7 +86,7 @@ TEST_F(Rehearsal, ALongChainOfReadsIsNotRehearsedForEachLink) {
     for (int link = 0; link < links && !has_missed(); ++link) item = value_of(item);
   });
   EXPECT_EQ(item, std::to_string(links));
-  EXPECT_LT(runs, 20);
+  EXPECT_LT(runs, links / 2);
 }
 
 TEST_F(Rehearsal, ItUsesUpNoNumbers) {
