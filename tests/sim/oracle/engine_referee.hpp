@@ -16,7 +16,7 @@ class EngineReferee {
   void on_call(const model::Call& call);
   void on_notification(const std::string& user);
   /// The disk has made it durable, whatever the engine is told.
-  void on_commit(const store::Changes& changes, std::uint64_t at);
+  void on_commit(const store::Changes& rows, std::uint64_t at);
   /// After each step. `store_failed` says that the store threw during it.
   void on_replies(const std::vector<model::Reply>& replies, bool store_failed);
   /// After the replies of an Engine::write() that has taken every waiting call.
