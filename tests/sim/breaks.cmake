@@ -25,7 +25,7 @@ bida_break(sync_before_answer src/engine/engine_batch.cpp
 bida_break(rehearsal_discarded src/store/read_cache.cpp
   [[has_missed_ = true;]]
   [[has_missed_ = read.table->name != "blocks" || has_missed_;]]
-  "should end as|should be|should")
+  "should end as forbidden")
 
 bida_break(push_again src/delivery/window.cpp
   [[? now + timeout : never]]
@@ -35,7 +35,10 @@ bida_break(push_again src/delivery/window.cpp
 # The cursor that the SDK acknowledges moves although the save failed.
 bida_break(save_before_ack sdk/cpp/client/core/ledger.cpp
   [[meta_ = saved_meta;]]
-  [[if (!saved_meta.cursor || meta_.needs_reload) meta_ = saved_meta;]]
+  [[const auto unsaved_cursor = meta_.cursor;
+    const bool moves = saved_meta.cursor && !meta_.needs_reload;
+    meta_ = saved_meta;
+    if (moves) meta_.cursor = unsaved_cursor;]]
   "before saving it|without saving")
 
 bida_break(at_check src/chat/inbox/inbox.cpp
