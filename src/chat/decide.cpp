@@ -41,9 +41,9 @@ Answer decide_write(State& state, const Policy& policy, const Caller& caller, co
     return refusal(request.id, {ErrorCode::forbidden, "`system` needs an admin token"});
   }
 
-  const RequestHash hash = hash_request(state.committed().hash_key(), request.canonical);
+  const auto hash = [&] { return hash_request(state.committed().hash_key(), request.canonical); };
   if (const auto first = state.result(actor->user, request.id)) {
-    if (first->hash == hash) return answer_of(request.id, *first, true);
+    if (first->hash == hash()) return answer_of(request.id, *first, true);
     return refusal(request.id, {ErrorCode::id_conflict, "this id was used for another request; take a new id"});
   }
 
@@ -51,8 +51,10 @@ Answer decide_write(State& state, const Policy& policy, const Caller& caller, co
   const std::uint64_t bytes_before = state.message_bytes_read();
   const std::uint64_t stored_before = state.stored_bytes();
   Outcome outcome = apply_write({state, policy, *actor, request.id}, write, rejection);
-  const StoredResult result = outcome ? StoredResult{request.id, hash, std::nullopt, std::move(*outcome)}
-                                      : StoredResult{request.id, hash, outcome.error().code, outcome.error().message};
+  // A rehearsal has come for the reads alone.
+  if (state.committed().has_missed()) return {};
+  const StoredResult result = outcome ? StoredResult{request.id, hash(), std::nullopt, std::move(*outcome)}
+                                      : StoredResult{request.id, hash(), outcome.error().code, outcome.error().message};
   Answer answer = answer_of(request.id, result, false);
   answer.extra_cost = (state.events_added() - events_before) / events_per_request_cost +
                       (state.message_bytes_read() - bytes_before) / bytes_per_request_cost;
