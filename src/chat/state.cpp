@@ -124,7 +124,7 @@ void State::remove_member(ChatState& chat, const std::string& user) {
 }
 
 std::vector<Message> State::messages(const ChatState& chat, std::uint64_t first_seq, std::uint64_t last_seq) {
-  const std::uint64_t first_added = chat.record->last_seq + 1 - chat.added_messages_.size();
+  const std::uint64_t first_added = chat.first_added_seq();
   const std::uint64_t last_stored = std::min(last_seq, first_added - 1);
   std::vector<Message> found;
   if (first_seq <= last_stored) {
@@ -155,7 +155,7 @@ void State::add_message(ChatState& chat, const Message& message) {
 }
 
 void State::change_message(ChatState& chat, Message message) {
-  const std::uint64_t first_added = chat.record->last_seq + 1 - chat.added_messages_.size();
+  const std::uint64_t first_added = chat.first_added_seq();
   const std::uint64_t seq = message.seq;
   if (seq >= first_added) {
     chat.added_messages_.at(seq - first_added) = write_row(changes_, message);

@@ -28,6 +28,9 @@ class ChatState {
     std::optional<Member> stored;
   };
 
+  /// The first `seq` that is not committed yet.
+  [[nodiscard]] std::uint64_t first_added_seq() const { return record->last_seq + 1 - added_messages_.size(); }
+
   std::optional<Chat> stored_;
   std::map<std::string, MemberSlot, std::less<>> members_;
   bool all_members_loaded_ = false;

@@ -2,41 +2,26 @@
 
 #include "chat/decide.hpp"
 #include "engine/rig.hpp"
-#include "store/read_cache.hpp"
+#include "store/cache_over_source.hpp"
 
 namespace bida::test {
 namespace {
 
-class CountingCache final : public store::ReadCache {
+class CountingCache final : public CacheOverSource {
  public:
-  explicit CountingCache(store::Source& database) : database_(database) {}
-
-  std::string_view hash_key() override { return database_.hash_key(); }
+  using CacheOverSource::CacheOverSource;
 
   std::size_t fetches = 0;
   std::set<std::string_view> tables;
 
  private:
-  std::uint64_t take_number() override { return database_.next_number(); }
-
   void fetch(std::vector<store::Read> reads, bool /*needed*/) override {
     ++fetches;
     for (const store::Read& read : reads) {
       tables.insert(read.table->name);
-      Rows rows;
-      if (!read.is_single) {
-        database_.scan(*read.table, read.range, [&](std::string_view item, std::string_view value) {
-          rows.emplace_back(item, value);
-          return true;
-        });
-      } else if (const auto value = database_.get(*read.table, read.range.owner, read.range.from)) {
-        rows.emplace_back(read.range.from, *value);
-      }
-      remember(read, std::move(rows));
+      fetch_one(read);
     }
   }
-
-  store::Source& database_;
 };
 
 class RoundTrips : public EngineRig {

@@ -10,7 +10,7 @@ add_library(bida_sim_parts OBJECT
   main.cpp simulation.cpp workload.cpp workload_frames.cpp)
 bida_configure(bida_sim_parts)
 set_target_properties(bida_sim_parts PROPERTIES UNITY_BUILD ON)
-target_include_directories(bida_sim_parts PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(bida_sim_parts PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(bida_sim_parts PUBLIC bida_engine bida_journal bida_delivery bida_client_core OpenSSL::Crypto)
 
 add_executable(bida_sim)

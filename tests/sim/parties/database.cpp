@@ -3,41 +3,27 @@
 #include <numeric>
 
 #include "chat/tables.hpp"
-#include "store/read_cache.hpp"
+#include "store/cache_over_source.hpp"
 
 namespace bida::sim {
 namespace {
 
 /// Like PostgreSQL's view, it fetches only some of what a rehearsal has missed. So the rules run on every mix of rows
 /// that are there and rows that only seem absent.
-class RemoteCache final : public store::ReadCache {
+class RemoteCache final : public test::CacheOverSource {
  public:
-  RemoteCache(World& world, store::Source& database) : world_(world), database_(database) {}
-
-  std::string_view hash_key() override { return database_.hash_key(); }
+  RemoteCache(World& world, store::Source& database) : CacheOverSource(database), world_(world) {}
 
  private:
-  std::uint64_t take_number() override { return database_.next_number(); }
-
   void fetch(std::vector<store::Read> reads, bool needed) override {
     if (!needed) world_.reach(Path::work_rehearsed);
     for (const store::Read& read : reads) {
       if (!needed && &read != reads.data() && world_.dice.chance(0.1)) continue;
-      Rows rows;
-      if (!read.is_single) {
-        database_.scan(*read.table, read.range, [&](std::string_view item, std::string_view value) {
-          rows.emplace_back(item, value);
-          return true;
-        });
-      } else if (const auto value = database_.get(*read.table, read.range.owner, read.range.from)) {
-        rows.emplace_back(read.range.from, *value);
-      }
-      remember(read, std::move(rows));
+      fetch_one(read);
     }
   }
 
   World& world_;
-  store::Source& database_;
 };
 
 }  // namespace
