@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "store/store.hpp"
 
@@ -33,9 +34,18 @@ enum class PurgeState : std::uint8_t {
   incomplete,  ///< it has met damage or found no room, which harms nothing else
 };
 
+/// What is known of a key without reading a file.
+struct Peeked {
+  bool is_known = false;
+  std::optional<std::string_view> value;
+};
+
 /// The one seam between the journal store and the disk: a journal of numbered records, and tables of ordered keys that
 /// change only by checkpoints. Tests put faults here. Any call may throw Failure, but only get() and scan() throw
 /// Damaged.
+///
+/// One thread owns it. Any thread may call get(), peek(), scan() and note_damage(), except during open(), and none gets
+/// a key while a checkpoint writes it. One other thread may append(), except during open() and start_checkpoint().
 class Disk {
  public:
   using Replay = std::function<void(std::string_view record)>;
@@ -45,8 +55,14 @@ class Disk {
 
   /// Opens the tables, or closes everything and opens them again. What they then hold is durable.
   virtual void open() = 0;
-  /// Valid until the next call.
+  /// Valid until the calling thread's next get() or peek().
   virtual std::optional<std::string_view> get(Space space, std::string_view key) = 0;
+  /// get() for a key of the index, if that takes no look at a file.
+  virtual Peeked peek(std::string_view /*key*/) { return {}; }
+  /// Whether get() has lately had to wait for the device so often that prefetch() is worth its cost.
+  virtual bool is_cold() { return false; }
+  /// Reads these keys of the index at the same time, so that get() then finds them in memory. It throws no Damaged.
+  virtual void prefetch(std::vector<std::string> /*keys*/) {}
   /// Visits the keys from `first` up to but not including `end`, ascending. A Checkpoint may call it too.
   virtual void scan(Space space, std::string_view first, std::string_view end, const Visitor& visit) = 0;
   /// Hears of a Damaged from scan() that its caller has passed over, so that the operator still learns of it.

@@ -142,11 +142,12 @@ class RocksDisk final : public CopyableDisk {
   }
 
   std::optional<std::string_view> get(Space space, std::string_view key) override {
-    value_.Reset();
-    const rocksdb::Status status = db_->Get(read_options_, family(space), key, &value_);
+    thread_local std::string value;
+    stop_counting();
+    const rocksdb::Status status = db_->Get(read_options_, family(space), key, &value);
     if (status.IsNotFound()) return std::nullopt;
     check_read(status);
-    return value_.ToStringView();
+    return value;
   }
 
   void scan(Space space, std::string_view first, std::string_view end, const Visitor& visit) override {
@@ -285,7 +286,6 @@ class RocksDisk final : public CopyableDisk {
   }
 
   void close() {
-    value_.Reset();
     if (!db_) return;
     const std::lock_guard lock(copier_mutex_);
     files_held_ = false;
@@ -309,7 +309,6 @@ class RocksDisk final : public CopyableDisk {
   bool was_open_ = false;  ///< from then on, an empty folder is a loss and not a new store
   std::vector<rocksdb::ColumnFamilyHandle*> families_;
   rocksdb::ReadOptions read_options_;
-  rocksdb::PinnableSlice value_;
   std::optional<JournalFiles> journal_;
   std::shared_future<void> checkpoint_;           ///< the latest
   std::atomic<std::uint64_t> unsaved_bytes_ = 0;  ///< of the journal's records that are in no table yet
