@@ -33,7 +33,7 @@ class Bus {
   /// From follow() until unfollow() this engine is a holder of `user`: it has connections of theirs.
   virtual void follow(const std::string& user) = 0;
   virtual void unfollow(const std::string& user) = 0;
-  /// Tells the other holders of `user` to wake its connections.
+  /// Tells the other holders of `user` to wake its connections. Any thread may call it.
   virtual void notify(const std::string& user) = 0;
 
   // A bus that leaves these out keeps typing and presence within each engine.

@@ -16,6 +16,8 @@ namespace {
 constexpr std::size_t events_in_a_burst = 16;
 /// What an event takes in an inbox besides its own fields.
 constexpr std::size_t stored_event_bytes = 16;
+/// The same in its frame.
+constexpr std::size_t event_frame_bytes = 96;
 /// A new member takes up to four records: in the chat, in the user's two lists of chats, and that of a new user. Each
 /// has the ids in its key.
 constexpr std::size_t records_of_a_member = 4;
@@ -52,6 +54,8 @@ std::uint64_t State::append_event(const std::string& user, const Event& event, s
   const std::uint64_t pos = slot.now.head.pos;
   slot.events.push_back(
       write_row(changes_, EventView{event.type, event.fields, event.body, event.seq, event.from, chat, pos, now_ms_}));
+  const bool has_new_body = !new_bodies_.empty() && new_bodies_.back().first == event.body;
+  slot.event_bytes += event_frame_bytes + (has_new_body ? new_bodies_.back().second.size : event.fields.size());
   ++events_added_;
   stored_bytes_ += stored_event_bytes + event.fields.size();
   weight_ += sizeof(Event) + event.fields.size() + chat.size() + event.from.size();
@@ -239,7 +243,7 @@ void State::take_changes_of(UserSlot& user) {
   const bool is_trimmed = now.floor.pos > user.stored.floor.pos;
   if (is_trimmed) add_trim<Event>(changes_, now.id, user.stored.floor.pos, now.floor.pos);
   if (!user.events.empty() || is_trimmed || now.banned || now.deleting) {
-    changed_inboxes_.push_back({now.id, user.events.size()});
+    changed_inboxes_.push_back({now.id, user.event_bytes});
   }
 }
 

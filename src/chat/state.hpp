@@ -127,7 +127,7 @@ class State {
   /// A user whose connections have something new to find.
   struct ChangedInbox {
     std::string user;
-    std::size_t new_events = 0;
+    std::uint64_t new_bytes = 0;  ///< about as much as their frames take
   };
 
   /// Makes room at once for about so many writes.
@@ -135,7 +135,7 @@ class State {
 
   /// Ends the State's use, but for relations_changed() and changed_inboxes().
   store::Changes take_changes();
-  std::vector<ChangedInbox>& changed_inboxes() { return changed_inboxes_; }
+  [[nodiscard]] const std::vector<ChangedInbox>& changed_inboxes() const { return changed_inboxes_; }
 
  private:
   // Events, messages, bodies and results are written to changes_ as they are made, while they are in the processor's
@@ -144,6 +144,7 @@ class State {
     User now;
     User stored;
     std::vector<store::Changes::Row> events;
+    std::uint64_t event_bytes = 0;
     store::Changes::Span id;  ///< once take_changes() has written it
     // Places in results_.
     std::vector<std::size_t> ascending_results;  ///< whose ids were the user's highest UUIDv7

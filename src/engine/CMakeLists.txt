@@ -1,5 +1,5 @@
 bida_library(engine
-  SOURCES connections.cpp engine.cpp engine_batch.cpp engine_damage.cpp engine_read.cpp engine_signals.cpp
-          presence.cpp receipts.cpp remote_presence.cpp
+  SOURCES connections.cpp engine.cpp engine_batch.cpp engine_damage.cpp engine_read.cpp engine_signals.cpp lanes.cpp
+          presence.cpp publisher.cpp readings.cpp readings_run.cpp receipts.cpp remote_presence.cpp turns.cpp
   PUBLIC bida_jobs bida_bus)
 bida_hot(engine)

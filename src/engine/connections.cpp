@@ -24,6 +24,7 @@ void Connections::remove(model::ConnectionId id) {
 void Connections::clear() {
   by_id_.clear();
   by_user_.clear();
+  callers_.clear();
   woken_.clear();
   last_found_ = nullptr;
 }
@@ -53,27 +54,34 @@ std::vector<std::string> Connections::users() const {
   return all;
 }
 
+void Connections::note_calls(Connection& connection) {
+  if (!connection.calls.empty() && !std::exchange(connection.has_callers_place, true))
+    callers_.push_back(connection.id);
+}
+
 void Connections::wake(Connection& connection) {
-  if (!connection.woken) woken_.push_back(connection.id);
   connection.woken = true;
+  if (!std::exchange(connection.has_woken_place, true)) woken_.push_back(connection.id);
 }
 
 void Connections::note_other_commit(Connection& connection) {
-  connection.seen_head_pos.reset();
+  connection.other_news = true;
   wake(connection);
 }
 
-void Connections::note_own_commit(Connection& connection) {
+void Connections::note_own_commit(Connection& connection, store::Mark mark, std::uint64_t new_bytes) {
   connection.own_news = true;
+  connection.mark = mark;
+  connection.bytes_to_read += new_bytes;
   wake(connection);
 }
 
-Connection* Connections::next_woken() {
-  while (!woken_.empty()) {
-    Connection* next = find(woken_.front());
-    woken_.pop_front();
+Connection* Connections::next_in(Line& line, bool Connection::*has_place) {
+  while (!line.empty()) {
+    Connection* next = find(line.front());
+    line.pop_front();
     if (next == nullptr) continue;
-    next->woken = false;
+    next->*has_place = false;
     return next;
   }
   return nullptr;

@@ -1,29 +1,62 @@
 #pragma once
 
 #include <deque>
+#include <list>
 #include <optional>
 #include <string>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "model/calls.hpp"
+#include "model/time.hpp"
+#include "store/store.hpp"
 
 namespace bida::engine {
 
 struct Connection {
+  /// It has at most one reading under way. So each sees no earlier moment than the one before.
+  enum class Reads : std::uint8_t { nothing, inbox, for_call };
+  struct WaitingCall {
+    WaitingCall(model::Call&& waiting, model::Instant arrived) : call(std::move(waiting)), since(arrived) {}
+
+    model::Call call;
+    model::Instant since;
+
+    [[nodiscard]] const protocol::Request* write() const {
+      const auto* request = std::get_if<protocol::Request>(&call.what);
+      return request != nullptr && std::holds_alternative<protocol::Write>(request->action) ? request : nullptr;
+    }
+  };
+
   model::ConnectionId id = 0;
   model::Caller caller;
   std::string user;  ///< whose inbox it reads
   bool device = false;
+
+  std::list<WaitingCall> calls;  ///< in their order
+  Reads reads = Reads::nothing;
+  bool awaits_turn = false;  ///< it is in its user's line of Turns
+  bool has_callers_place = false;
+  /// The latest commit that concerns it. Its replies and its readings wait until that is durable.
+  store::Mark mark = 0;
+
   std::optional<model::Fetch> fetch;  ///< the one that waits for an event
-  bool woken = false;
-  /// The inbox's head when it was last read, unless another engine may have moved it since.
-  std::optional<std::uint64_t> seen_head_pos;
-  bool own_news = false;  ///< this engine has committed something about the user since then
+  bool woken = false;                 ///< its inbox is to be read
+  bool has_woken_place = false;
+  std::optional<std::uint64_t> seen_head_pos;  ///< the inbox's head when it was last read
+  // Who may have committed something about the user since that reading began.
+  bool own_news = false;
+  bool other_news = false;
+  std::uint64_t bytes_to_read = 0;  ///< a rough guess
+
+  [[nodiscard]] bool wants_to_write() const {
+    return reads != Reads::for_call && !calls.empty() && calls.front().write() != nullptr;
+  }
 };
 
-/// The connections that one engine holds, by id and by user, and the line of those that have been woken to read their
-/// inbox.
+/// The connections that one engine holds, by id and by user, with the line of those that have a call to start on and
+/// the line of those that have been woken to read their inbox.
 class Connections {
  public:
   Connection& add(Connection connection);
@@ -36,18 +69,27 @@ class Connections {
   [[nodiscard]] bool online(const std::string& user) const;
   [[nodiscard]] std::vector<std::string> users() const;
 
+  /// Has next_caller() give it, if it has a call.
+  void note_calls(Connection& connection);
   void wake(Connection& connection);
   /// These two wake it for a commit: perhaps by another engine, or by this one.
   void note_other_commit(Connection& connection);
-  void note_own_commit(Connection& connection);
-  [[nodiscard]] bool any_woken() const { return !woken_.empty(); }
-  /// The one that has waited longest, or null.
-  Connection* next_woken();
+  void note_own_commit(Connection& connection, store::Mark mark, std::uint64_t new_bytes);
+
+  [[nodiscard]] bool any_in_line() const { return !callers_.empty() || !woken_.empty(); }
+  /// These two give the one that has waited longest, or null.
+  Connection* next_caller() { return next_in(callers_, &Connection::has_callers_place); }
+  Connection* next_woken() { return next_in(woken_, &Connection::has_woken_place); }
 
  private:
+  using Line = std::deque<model::ConnectionId>;
+
+  Connection* next_in(Line& line, bool Connection::*has_place);
+
   std::unordered_map<model::ConnectionId, Connection> by_id_;
   std::unordered_map<std::string, std::vector<Connection*>> by_user_;
-  std::deque<model::ConnectionId> woken_;
+  Line callers_;
+  Line woken_;
   Connection* last_found_ = nullptr;  ///< one connection's calls come in runs
 };
 

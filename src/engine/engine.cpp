@@ -1,13 +1,12 @@
-// The driver's side, and failure. engine_batch.cpp has the writes, engine_read.cpp the inboxes, engine_signals.cpp
-// typing and presence, and engine_damage.cpp the way around damaged data.
+// The driver's side, replies, and failure. engine_batch.cpp has the writes, engine_read.cpp the readings,
+// engine_signals.cpp typing, presence and other engines' notices, and engine_damage.cpp the writes' way around damaged
+// data.
 
 #include "engine/engine.hpp"
 
 #include <algorithm>
 #include <exception>
 #include <utility>
-
-#include "chat/decide.hpp"
 
 namespace bida::engine {
 
@@ -19,8 +18,11 @@ namespace {
 
 constexpr auto recovery_pause = 500ms;
 constexpr auto store_check_period = 1s;
-/// Typing has no answer, and so no window that would hold it back. Behind a line this long it is dropped.
-constexpr std::size_t calls_ahead_of_typing = 1024;
+/// Typing has no answer, and so no window that would hold it back. Behind this many of its connection's calls it is
+/// dropped.
+constexpr std::size_t calls_ahead_of_typing = 512;
+/// A row costs PostgreSQL many times what it costs a data folder.
+constexpr std::uint64_t shared_turn_divisor = 4;
 
 }  // namespace
 
@@ -28,73 +30,88 @@ Bye store_away() {
   return {ByeCode::unavailable, "the server cannot store anything just now; try again"};
 }
 
-Bye damaged_bye() {
-  return {ByeCode::unavailable, "stored data that this connection needs is damaged; connect again"};
-}
-
-Error damaged_error() {
-  return {ErrorCode::damaged, "stored data that this request needs is damaged"};
-}
-
-Engine::Engine(store::Store& store, bus::Bus* bus, Options options)
-    : store_(store), bus_(bus), options_(options), presence_(bus) {
+Engine::Engine(store::Store& store, bus::Bus* bus, Driver& driver, Options options)
+    : store_(store),
+      bus_(bus),
+      driver_(driver),
+      options_(options),
+      turns_(connections_, options.weight_per_turn / (shared() ? shared_turn_divisor : 1)),
+      presence_(bus) {
   if (!shared()) return;
   head_check_due_ = Instant();
   store_check_due_ = Instant();
 }
 
-void Engine::handle(Call&& call) {
-  if (trouble_) {
-    if (std::holds_alternative<Open>(call.what)) replies_.push_back({call.connection, store_away()});
-    return;
+void Engine::handle(Call&& call, Instant arrived) {
+  if (const auto* open = std::get_if<Open>(&call.what)) {
+    if (trouble_) return replies_on_durable_.push_back({call.connection, store_away()});
+    const auto actor = chat::actor_of(open->caller, open->as);
+    const Connection& added = connections_.add({call.connection, open->caller, actor ? actor->user : "", open->device});
+    if (shared() && connections_.of(added.user).size() == 1) bus_->follow(added.user);
   }
-  // A Fetch need not wait its turn, and comes only after Opened.
+  Connection* connection = connections_.find(call.connection);
+  if (connection == nullptr) return;
+  // A Fetch and an Ack need not wait for the calls before them, and come only after Opened.
   if (const auto* fetch = std::get_if<Fetch>(&call.what)) {
-    if (Connection* connection = connections_.find(call.connection)) {
-      connection->fetch = *fetch;
-      if (connection->seen_head_pos != fetch->after_pos) connections_.wake(*connection);
-    }
-    return;
+    connection->fetch = *fetch;
+    if (connection->seen_head_pos != fetch->after_pos) connections_.wake(*connection);
+  } else if (const auto* ack = std::get_if<Ack>(&call.what)) {
+    receipts_.note_ack(connection->user, ack->pos, arrived);
+  } else if (!std::holds_alternative<Typing>(call.what) || connection->calls.size() < calls_ahead_of_typing) {
+    connection->calls.emplace_back(std::move(call), arrived);
+    connections_.note_calls(*connection);
   }
-  if (std::holds_alternative<Typing>(call.what) && calls_.size() > calls_ahead_of_typing) return;
-  calls_.push(std::move(call));
 }
 
-void Engine::write(Now now) {
+void Engine::start(Task task) {
+  ++tasks_under_way_;
+  driver_.start(std::move(task));
+}
+
+void Engine::finish(const Task& task, Now now) {
+  --tasks_under_way_;
+  if (!trouble_) task.conclude(now);
+}
+
+void Engine::step(Now now) {
   if (trouble_) {
     recover(now);
-    return;
+    return publish();
   }
   guarded(now, [&] {
-    jobs_.run(now);
-    run_batch(now);
-    if (now.steady < store_check_due_) return;
-    store_.check();
-    store_check_due_ = now.steady + store_check_period;
+    if (now.steady >= head_check_due_) check_heads(now);
+    start_calls(now);
+    // In a data folder, an inbox is better read with the batch's events in it. A cluster's batch takes too long for
+    // that.
+    if (shared()) serve_woken(now);
+    start_readings();
+    publish();
+    if (store_.has_room()) {
+      if (now.steady >= store_check_due_) {
+        store_.check();
+        store_check_due_ = shared() ? now.steady + store_check_period : never;
+      }
+      if (!stopping_) jobs_.run(now);
+      write(now);
+    }
+    start_calls(now);
+    serve_woken(now);
+    check_presence(now);
+    start_readings();
   });
-}
-
-void Engine::read(Now now) {
-  if (trouble_) return;
-  if (now.steady >= head_check_due_) check_heads(now);
-  presence_.handle_time(connections_, now.steady);
-  guarded(now, [&] {
-    serve_woken();
-    tell_presence();
-  });
-}
-
-std::vector<Reply> Engine::take_replies() {
-  std::vector<Reply> taken;
-  taken.reserve(replies_.size());
-  taken.swap(replies_);
-  return taken;
+  publish();
 }
 
 Instant Engine::deadline() const {
-  if (trouble_) return recover_due_;
-  if (!calls_.empty() || connections_.any_woken()) return {};
-  return std::min({jobs_.deadline(), receipts_.deadline(), presence_.deadline(), head_check_due_, store_check_due_});
+  if (!replies_on_durable_.empty() || !replies_on_staged_.empty()) return {};
+  if (trouble_) return tasks_under_way_ == 0 ? recover_due_ : never;
+  if (connections_.any_in_line() || lanes_.has_group()) return {};
+  if (presence_.has_checks() && lanes_.is_idle(Lane::presence)) return {};
+  const Instant reading_due = std::min(presence_.deadline(), head_check_due_);
+  // The sync that makes room wakes the engine.
+  if (!store_.has_room()) return reading_due;
+  const Instant jobs_due = stopping_ ? never : jobs_.deadline();
+  return std::min({reading_due, turns_.deadline(), jobs_due, receipts_.deadline(), store_check_due_});
 }
 
 bool Engine::lend_store(Now now, const std::function<void()>& work) {
@@ -112,51 +129,77 @@ bool Engine::lend_store(Now now, const std::function<void()>& work) {
   return !trouble_;
 }
 
-void Engine::drain(Now now) {
-  while (!trouble_ && (!calls_.empty() || !receipts_.empty())) {
-    receipts_.hurry();
-    write(now);
-  }
-  presence_.handle_time(connections_, now.steady);
+void Engine::begin_stopping() {
+  stopping_ = true;
+  receipts_.hurry();
 }
 
-// The store may come back with or without the last commit, or as an older copy. Checking each live connection against
-// it would miss a rollback behind an acknowledgement in flight, and could let a later request overtake a lost one. So
-// every connection ends, and nothing more from any of them is applied.
+bool Engine::has_stopped() const {
+  if (!stopping_ || tasks_under_way_ > 0) return false;
+  return trouble_ || (!connections_.any_in_line() && turns_.deadline() == never && receipts_.empty());
+}
+
 void Engine::guarded(Now now, const std::function<void()>& work) {
   try {
     work();
   } catch (const store::Failure& failure) {
-    trouble_ = failure.what();
-    recover_due_ = now.steady + recovery_pause;
-    for (const std::string& user : connections_.users()) {
-      for (const Connection* connection : connections_.of(user)) replies_.push_back({connection->id, store_away()});
-      if (shared()) bus_->unfollow(user);
-    }
-    connections_.clear();
-    presence_.clear();
-    receipts_.forget();
-    jobs_.restart();
-    CallQueue waiting = std::exchange(calls_, {});
-    while (!waiting.empty()) handle(std::move(waiting.take()));
+    fail(failure.what(), now);
   }
 }
 
+// The store may come back with or without the last commits, or as an older copy. Checking each live connection against
+// it would miss a rollback behind an acknowledgement in flight, and could let a later request overtake a lost one. So
+// every connection ends, nothing more from any of them is applied, and what was decided but not published is void.
+void Engine::fail(const std::string& why, Now now) {
+  trouble_ = why;
+  recover_due_ = now.steady + recovery_pause;
+  // A connection that the engine has ended may not have heard so yet.
+  std::set<ConnectionId> to_end;
+  for (const Reply& unpublished : publisher_.withdraw()) to_end.insert(unpublished.connection);
+  for (const Reply& unpublished : std::exchange(replies_on_staged_, {})) to_end.insert(unpublished.connection);
+  for (const std::string& user : connections_.users()) {
+    for (const Connection* connection : connections_.of(user)) to_end.insert(connection->id);
+    if (shared()) bus_->unfollow(user);
+  }
+  for (const ConnectionId id : to_end) replies_on_durable_.push_back({id, store_away()});
+  connections_.clear();
+  turns_.clear();
+  lanes_.clear();
+  presence_.clear();
+  receipts_.forget();
+  jobs_.restart();
+}
+
 void Engine::recover(Now now) {
-  if (now.steady < recover_due_) return;
+  if (now.steady < recover_due_ || tasks_under_way_ > 0 || stopping_) return;
   guarded(now, [&] {
     store_.recover();
+    staged_ = store_.sync();
+    publisher_.note_durable(staged_);
+    note_durable(staged_, now);
     trouble_.reset();
   });
 }
 
-void Engine::end(const Connection& connection, Bye bye) {
-  replies_.push_back({connection.id, std::move(bye)});
+// A reply may not overtake an earlier one of its connection that still waits for a sync.
+void Engine::reply(Connection& connection, Reply::What what) {
+  if (connection.mark <= durable_) return replies_on_durable_.push_back({connection.id, std::move(what)});
+  rest_on_staged(connection);
+  replies_on_staged_.push_back({connection.id, std::move(what)});
+}
+
+void Engine::publish() {
+  publisher_.publish(0, std::exchange(replies_on_durable_, {}));
+  publisher_.publish(staged_, std::exchange(replies_on_staged_, {}));
+}
+
+void Engine::end(Connection& connection, Bye bye) {
+  reply(connection, std::move(bye));
   close(connection);
 }
 
-void Engine::refuse(const Connection& connection, const Error& error) {
-  replies_.push_back({connection.id, chat::refusal({}, error)});
+void Engine::refuse(Connection& connection, const Error& error) {
+  reply(connection, chat::refusal({}, error));
   close(connection);
 }
 

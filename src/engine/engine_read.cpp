@@ -1,178 +1,183 @@
-// Where a connection's stream starts, and the events that follow.
+// Starting the readings that connections need, at once from memory or in a lane, and acting on their outcomes.
 
-#include <algorithm>
-#include <atomic>
+#include <memory>
 #include <utility>
 
-#include "chat/inbox/inbox.hpp"
 #include "engine/engine.hpp"
 
 namespace bida::engine {
 
 using namespace model;
 using namespace protocol;
-using namespace std::chrono_literals;
-using chat::User;
+using Reads = Connection::Reads;
 
 namespace {
 
-/// These keep a crowd of devices that are catching up from holding back the next commit.
-constexpr std::size_t bytes_per_read = 4 * mib;
-constexpr std::size_t inboxes_per_read = 8192;
-/// What a commit has just added comes on top, or writers to large groups would outrun their readers.
-constexpr std::size_t bytes_per_fresh_event = 512;
-constexpr std::size_t most_bytes_per_read = 24 * mib;
-constexpr auto head_check_period = 5s;
+/// Events past this wait for the next step, so that they do not hold back the next batch for long.
+constexpr std::size_t event_bytes_per_step = 16 * mib;
+constexpr std::uint64_t usual_bytes_per_event = 256;
 /// Forgetting one costs its device one more connection.
 constexpr std::size_t most_damaged_inboxes = 100'000;
 
-/// Whether the device holds the data of a new account under a deleted user's id, which an old token must not wipe. A
-/// finished deletion leaves every cursor of the old account below the floor.
-bool is_of_later_account(const After& after, const User& user) {
-  return after.kind == After::Kind::cursor && !user.deleting && after.cursor.pos >= user.floor.pos &&
-         after.cursor.at >= user.revoked_at;
-}
-
-/// For an admin who reads `as` that user.
-Error inbox_is_banned() {
-  return {ErrorCode::forbidden, "this user is banned"};
+Bye read_failed() {
+  return {ByeCode::unavailable, "the server could not read what this connection needs; connect again"};
 }
 
 }  // namespace
 
-void Engine::open_all(std::vector<Opening>& openings, Now now) {
-  const auto open = [&](store::Source& source, std::size_t index) { find_start(source, openings[index]); };
-  read_each({openings.size(), open}, [&](std::size_t index) { open_past_damage(openings[index]); });
-  for (Opening& opening : openings) finish_opening(opening, now);
+bool Engine::read_at_once(Connection& connection, auto& reading) {
+  const auto run = [&](store::Source& source) {
+    reading.run({source, options_.policy, connection.caller, connection.user});
+  };
+  if (!store_.read_from_memory(std::cref(run))) return false;
+  rest_on_staged(connection);
+  return true;
 }
 
-void Engine::find_start(store::Source& source, Opening& opening) const {
-  auto& [connection, call, outcome, acked_pos] = opening;
-  const auto actor = chat::actor_of(call.caller, call.as);
-  const User caller = chat::read_user(source, call.caller.user);
-  const User user = call.as.empty() ? caller : chat::read_user(source, connection->user);
-  if (auto bye = chat::shut_out(call.caller, caller)) {
-    if (call.as.empty() && is_of_later_account(call.after, caller)) bye->wipe = false;
-    outcome = std::move(*bye);
-  } else if (!actor || user.banned) {
-    outcome = actor ? inbox_is_banned() : actor.error();
+void Engine::read_later(Connection& connection, Lane lane, auto reading, Now now) {
+  connection.reads = std::is_same_v<decltype(reading), InboxReading> ? Reads::inbox : Reads::for_call;
+  lanes_.add(lane, {connection.id, connection.caller, connection.user, now.steady, std::move(reading)},
+             connection.mark);
+}
+
+void Engine::start_calls(Now now) {
+  while (Connection* connection = connections_.next_caller()) {
+    if (connection->wants_to_write()) {
+      turns_.add(*connection);
+    } else if (connection->reads == Reads::nothing && !connection->calls.empty()) {
+      start_call(*connection, now);
+    }
+  }
+}
+
+// Another engine may have committed what memory does not show, so in a cluster a call always asks the store.
+void Engine::start_call(Connection& connection, Now now) {
+  Call call = std::move(connection.calls.front().call);
+  connection.calls.pop_front();
+  connections_.note_calls(connection);
+  const auto read_quickly = [&](auto reading) {
+    if (!shared() && read_at_once(connection, reading)) return conclude(connection, reading, now);
+    read_later(connection, Lane::quick, std::move(reading), now);
+  };
+  if (auto* closing = std::get_if<Close>(&call.what)) {
+    if (closing->bye) reply(connection, std::move(*closing->bye));
+    close(connection);
+  } else if (auto* open = std::get_if<Open>(&call.what)) {
+    read_quickly(StartReading{std::move(*open), damaged_inboxes_.contains(connection.user)});
+  } else if (auto* typing = std::get_if<Typing>(&call.what)) {
+    read_quickly(TypingReading{std::move(*typing)});
+  } else if (std::holds_alternative<AskHead>(call.what)) {
+    read_quickly(AnswerReading{std::move(call)});
   } else {
-    const StreamStart start = chat::find_start(source, connection->user, user, call.after);
-    outcome = start;
-    acked_pos = user.acked_pos;
-    // This throws if the stream would only end at the same event again.
-    if (start.cursor.pos < start.head && damaged_inboxes_.contains(connection->user)) {
-      chat::read_events(source, connection->user, user, {.after_pos = start.cursor.pos, .max_events = 1});
-    }
+    // A Watch reads next to nothing, but is much work, and so takes its user's turn like a query.
+    read_later(connection, Lane::query, AnswerReading{std::move(call)}, now);
   }
 }
 
-// To a device, an event that cannot be read is like one that has expired: it learns that it has missed some, loads
-// what it needs, and goes on from the head. If it is the user's own record that cannot be read, a device keeps trying,
-// and so keeps its outbox until a repair.
-void Engine::open_past_damage(Opening& opening) {
-  opening.call.after = {.kind = After::Kind::head};
-  const auto turn_away = [&](std::size_t) {
-    if (opening.call.device) {
-      opening.outcome = damaged_bye();
-    } else {
-      opening.outcome = damaged_error();
-    }
-  };
-  read_each({.run = [&](store::Source& source, std::size_t) { find_start(source, opening); }}, turn_away);
-  if (auto* start = std::get_if<StreamStart>(&opening.outcome)) start->reset = Reset::expired;
-}
-
-void Engine::finish_opening(Opening& opening, Now now) {
-  const Connection& connection = *opening.connection;
-  if (auto* bye = std::get_if<Bye>(&opening.outcome)) return end(connection, std::move(*bye));
-  if (const auto* error = std::get_if<Error>(&opening.outcome)) return refuse(connection, *error);
-  const StreamStart& start = std::get<StreamStart>(opening.outcome);
-  const bool acknowledges = opening.call.after.kind == After::Kind::cursor && !start.reset && opening.call.as.empty();
-  if (acknowledges && start.cursor.pos > opening.acked_pos) receipts_.note_ack(connection.user, start.cursor.pos, now);
-  if (connection.device) presence_.came_or_went(connection.user);
-  replies_.push_back({connection.id, Opened{start}});
-}
-
-void Engine::wake(const std::string& user) {
-  for (Connection* connection : connections_.of(user)) connections_.note_other_commit(*connection);
-}
-
-// Makes up for lost notices, and for an engine that died in the middle of a deletion.
-void Engine::check_heads(Now now) {
-  for (const std::string& user : connections_.users()) wake(user);
-  jobs_.wake_all();
-  head_check_due_ = now.steady + head_check_period;
-}
-
-// Live push and catch-up are this one path.
-void Engine::serve_woken() {
-  std::vector<InboxRead> reads;
-  while (reads.size() < inboxes_per_read) {
+void Engine::serve_woken(Now now) {
+  for (std::size_t bytes = 0; bytes < event_bytes_per_step;) {
     Connection* connection = connections_.next_woken();
-    if (connection == nullptr) break;
-    reads.push_back({connection});
+    if (connection == nullptr) return;
+    bytes += read_inbox(*connection, now);
   }
-  const auto has_only_own_news = [&](std::size_t index) {
-    const Connection& connection = *reads[index].connection;
-    return connection.own_news && connection.seen_head_pos;
-  };
-  const std::size_t budget = std::min(bytes_per_read + fresh_events_ * bytes_per_fresh_event, most_bytes_per_read);
-  fresh_events_ = 0;
-  std::atomic<std::size_t> bytes = 0;
-  const auto read_inbox = [&](store::Source& source, std::size_t index) {
-    auto& [connection, head_pos, found] = reads[index];
-    if (head_pos) {
-      // The last run was a rehearsal, or another inbox of it has met damage.
-      if (const auto* events = std::get_if<Events>(&found)) bytes -= events->frames.size();
-      reads[index] = {connection};
-    }
-    if (bytes >= (connection->own_news ? budget : bytes_per_read)) return;
-    const User user = chat::read_user(source, connection->user);
-    const std::optional<Fetch>& fetch = connection->fetch;
-    head_pos = user.head.pos;
-    const bool own_inbox = connection->user == connection->caller.user;
-    if (auto bye = own_inbox ? chat::shut_out(connection->caller, user) : std::nullopt) {
-      found = std::move(*bye);
-    } else if (user.banned) {
-      found = inbox_is_banned();
-    } else if (fetch && fetch->after_pos < user.floor.pos) {
-      found = Bye{ByeCode::unavailable, "events that this device has not saved have expired; connect again"};
-    } else if (fetch && fetch->after_pos < user.head.pos) {
-      Events events = chat::read_events(source, connection->user, user, *fetch);
-      bytes += events.frames.size();
-      found = std::move(events);
-    }
-  };
-  read_each({.count = reads.size(), .run = read_inbox, .latest_commit_will_do = has_only_own_news},
-            [&](std::size_t index) { narrow_inbox_read(reads[index]); });
-  for (InboxRead& inbox : reads) finish_inbox_read(inbox);
 }
 
-// A connection gets every event before the one that cannot be read, and only then ends.
-void Engine::narrow_inbox_read(InboxRead& inbox) {
-  Connection& connection = *inbox.connection;
-  if (connection.fetch && connection.fetch->max_events > 1) {
-    connection.fetch->max_events /= 2;
-    inbox = {&connection};
-    return;
+std::size_t Engine::read_inbox(Connection& connection, Now now) {
+  const bool is_opening = !connection.calls.empty() && std::holds_alternative<Open>(connection.calls.front().call.what);
+  if (!connection.woken || connection.reads != Reads::nothing || is_opening) return 0;
+  const bool memory_will_do = !shared() || (connection.own_news && !connection.other_news && connection.seen_head_pos);
+  const bool is_large = connection.fetch && std::exchange(connection.bytes_to_read, 0) >= options_.catch_up_bytes;
+  connection.woken = connection.own_news = connection.other_news = false;
+  connection.seen_head_pos.reset();
+  InboxReading reading{connection.fetch};
+  if (is_large || !memory_will_do || !read_at_once(connection, reading)) {
+    read_later(connection, is_large ? Lane::catch_up : Lane::quick, InboxReading{connection.fetch}, now);
+    return 0;
   }
-  if (damaged_inboxes_.size() == most_damaged_inboxes) damaged_inboxes_.clear();
-  damaged_inboxes_.insert(connection.user);
-  inbox = {&connection, 0, damaged_bye()};
+  const std::size_t bytes = reading.bytes();
+  conclude(connection, reading, now);
+  return bytes;
 }
 
-void Engine::finish_inbox_read(InboxRead& inbox) {
-  Connection& connection = *inbox.connection;
-  if (!inbox.head_pos) return connections_.wake(connection);
-  if (auto* bye = std::get_if<Bye>(&inbox.found)) return end(connection, std::move(*bye));
-  if (const auto* error = std::get_if<Error>(&inbox.found)) return refuse(connection, *error);
-  connection.seen_head_pos = inbox.head_pos;
-  connection.own_news = false;
-  if (auto* events = std::get_if<Events>(&inbox.found)) {
-    connection.fetch.reset();
-    replies_.push_back({connection.id, std::move(*events)});
+void Engine::start_readings() {
+  struct Work {
+    Lanes::Group group;
+    ReadReport report;
+  };
+  while (std::optional<Lanes::Group> group = lanes_.take()) {
+    const auto work = std::make_shared<Work>(Work{std::move(*group)});
+    start({Task::Kind::read, work->group.readings.front().since,
+           [this, work] { work->report = run_readings(store_, options_.policy, work->group.readings); },
+           [this, work](Now then) { conclude(work->group, work->report, then); }});
   }
+}
+
+// A failed read ends only the connections that needed it. Whether commits still work is for the store's check to say.
+void Engine::note_read_failure(const std::string& why) {
+  read_failure_ = why;
+  store_check_due_ = Instant();
+}
+
+void Engine::conclude(Lanes::Group& group, const ReadReport& report, Now now) {
+  lanes_.end(group);
+  for (const store::Damaged& damage : report.damage) note_damage(damage);
+  if (report.failure) note_read_failure(*report.failure);
+  for (Reading& reading : group.readings) {
+    Connection* connection = connections_.find(reading.connection);
+    if (connection == nullptr) continue;
+    if (report.failure) {
+      end(*connection, read_failed());
+      continue;
+    }
+    if (group.lane != Lane::presence) {
+      connection->reads = Reads::nothing;
+      connections_.note_calls(*connection);
+      if (connection->woken) connections_.wake(*connection);
+    }
+    std::visit([&](auto& what) { conclude(*connection, what, now); }, reading.what);
+  }
+}
+
+void Engine::conclude(Connection& connection, StartReading& reading, Now now) {
+  if (auto* bye = std::get_if<Bye>(&reading.outcome)) return end(connection, std::move(*bye));
+  if (const auto* error = std::get_if<Error>(&reading.outcome)) return refuse(connection, *error);
+  const StreamStart& start = std::get<StreamStart>(reading.outcome);
+  const bool acknowledges = reading.call.after.kind == After::Kind::cursor && !start.reset && reading.call.as.empty();
+  if (acknowledges && start.cursor.pos > reading.acked_pos) {
+    receipts_.note_ack(connection.user, start.cursor.pos, now.steady);
+  }
+  if (connection.device) presence_.came_or_went(connection.user);
+  if (connection.woken) connections_.wake(connection);
+  connection.bytes_to_read += (start.head - start.cursor.pos) * usual_bytes_per_event;
+  reply(connection, Opened{start});
+}
+
+void Engine::conclude(Connection& connection, InboxReading& reading, Now /*now*/) {
+  if (reading.is_damaged) {
+    if (damaged_inboxes_.size() == most_damaged_inboxes) damaged_inboxes_.clear();
+    damaged_inboxes_.insert(connection.user);
+  }
+  if (auto* bye = std::get_if<Bye>(&reading.found)) return end(connection, std::move(*bye));
+  if (const auto* error = std::get_if<Error>(&reading.found)) return refuse(connection, *error);
+  connection.seen_head_pos = reading.head_pos;
+  auto* events = std::get_if<Events>(&reading.found);
+  // A later Fetch has woken the connection again.
+  if (events == nullptr || events->serial != connection.fetch->serial) return;
+  connection.fetch.reset();
+  const std::uint64_t bytes_left = (events->head - events->last.pos) * (reading.bytes() / events->sizes.size());
+  // Other engines do not say how much they have added, so it is taken to be as much again.
+  connection.bytes_to_read += shared() ? std::max<std::uint64_t>(bytes_left, reading.bytes()) : bytes_left;
+  reply(connection, std::move(*events));
+}
+
+void Engine::conclude(Connection& connection, AnswerReading& reading, Now now) {
+  if (auto* bye = std::get_if<Bye>(&reading.outcome)) return end(connection, std::move(*bye));
+  auto& answer = std::get<Answer>(reading.outcome);
+  if (const auto* watch = std::get_if<Watch>(&reading.call.what))
+    presence_.watch(connection.id, watch->users, now.steady);
+  // A device that is told of a head waits for the events up to it, whose notice may have been lost.
+  if (shared() && connection.seen_head_pos != answer.head) connections_.note_other_commit(connection);
+  reply(connection, std::move(answer));
 }
 
 }  // namespace bida::engine

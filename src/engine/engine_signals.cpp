@@ -1,8 +1,5 @@
 // Typing and presence, and what other engines say. None of it is stored, and any of it may be lost.
 
-#include <span>
-
-#include "chat/people/signals.hpp"
 #include "engine/engine.hpp"
 
 namespace bida::engine {
@@ -10,6 +7,12 @@ namespace bida::engine {
 using namespace model;
 using namespace protocol;
 using bus::Notice;
+
+namespace {
+
+constexpr std::chrono::seconds head_check_period(5);
+
+}  // namespace
 
 void Engine::hear(const Notice& notice, Now now) {
   switch (notice.kind) {
@@ -28,34 +31,37 @@ void Engine::hear(const Notice& notice, Now now) {
   }
 }
 
-void Engine::relay_typing(const std::vector<const Taken*>& typists) {
-  std::vector<std::vector<std::string>> audiences(typists.size());
-  const auto find_audiences = [&](chat::State& state, std::size_t begin, std::size_t end) {
-    for (std::size_t index = begin; index < end; ++index) {
-      const Taken& taken = *typists[index];
-      audiences[index] = chat::typing_audience(state, taken.connection->user, std::get<Typing>(taken.call->what).chat);
-    }
-  };
-  read_together(typists.size(), find_audiences, [&](std::size_t index) { audiences[index].clear(); });
-  for (std::size_t index = 0; index < typists.size(); ++index) {
-    const std::string& typist = typists[index]->connection->user;
-    const auto& typing = std::get<Typing>(typists[index]->call->what);
-    const ChatName as_others_name_it = typing.chat.is_group() ? typing.chat : ChatName{typing.chat.kind, typist};
-    Notice notice{.kind = Notice::Kind::typing, .from = typist, .chat = as_others_name_it.str(), .on = typing.on};
-    for (std::string& user : audiences[index]) {
-      notice.user = std::move(user);
-      show_typing(notice);
-      if (shared()) bus_->tell_holders(notice);
-    }
+void Engine::wake(const std::string& user) {
+  for (Connection* connection : connections_.of(user)) connections_.note_other_commit(*connection);
+}
+
+// Makes up for lost notices, and for an engine that died in the middle of a deletion.
+void Engine::check_heads(Now now) {
+  for (const std::string& user : connections_.users()) wake(user);
+  jobs_.wake_all();
+  head_check_due_ = now.steady + head_check_period;
+}
+
+void Engine::conclude(Connection& connection, TypingReading& reading, Now /*now*/) {
+  const Typing& typing = reading.typing;
+  const ChatName as_others_name_it = typing.chat.is_group() ? typing.chat : ChatName{typing.chat.kind, connection.user};
+  Notice notice{
+      .kind = Notice::Kind::typing, .from = connection.user, .chat = as_others_name_it.str(), .on = typing.on};
+  for (std::string& user : reading.audience) {
+    notice.user = std::move(user);
+    show_typing(notice);
+    if (shared()) bus_->tell_holders(notice);
   }
 }
 
 void Engine::show_typing(const Notice& notice) {
-  for (const Connection* connection : connections_.of(notice.user)) {
+  for (Connection* connection : connections_.of(notice.user)) {
     if (!connection->device) continue;
     ObjectWriter frame("typing");
     frame.string("chat", notice.chat).string("from", notice.from).boolean("on", notice.on);
-    replies_.push_back({connection->id, Signal{frame.take()}});
+    // Who may be told can have been read from what is staged.
+    rest_on_staged(*connection);
+    reply(*connection, Signal{frame.take()});
   }
 }
 
@@ -67,16 +73,22 @@ void Engine::relations_changed(const std::string& user) {
   bus_->tell_watchers(notice);
 }
 
-void Engine::tell_presence() {
-  std::vector<Presence::Check> checks = presence_.take_checks(connections_);
-  const auto check_rights = [&](chat::State& state, std::size_t begin, std::size_t end) {
-    chat::PresenceRule rule(state);
-    for (Presence::Check& check : std::span(checks).subspan(begin, end - begin)) {
-      check.may_see = rule.may_see(connections_.find(check.watcher)->user, check.user);
-    }
-  };
-  read_together(checks.size(), check_rights, [&](std::size_t index) { checks[index].may_see = false; });
-  for (const Presence::Check& check : checks) presence_.tell(check, replies_);
+// One round of checks is under way at a time, so a watcher hears of changes in their order.
+void Engine::check_presence(Now now) {
+  presence_.handle_time(connections_, now.steady);
+  if (!lanes_.is_idle(Lane::presence)) return;
+  for (auto& [id, watched, is_online] : presence_.take_checks(connections_)) {
+    const Connection& watcher = *connections_.find(id);
+    lanes_.add(Lane::presence,
+               {id, watcher.caller, watcher.user, now.steady, PresenceReading{std::move(watched), is_online}}, 0);
+  }
+}
+
+void Engine::conclude(Connection& connection, PresenceReading& reading, Now /*now*/) {
+  const std::optional<bool> online =
+      presence_.news({connection.id, reading.watched, reading.is_online}, reading.may_see);
+  if (!online) return;
+  reply(connection, Signal{ObjectWriter("presence").string("user", reading.watched).boolean("online", *online).take()});
 }
 
 }  // namespace bida::engine

@@ -74,7 +74,6 @@ void Presence::handle_time(const Connections& connections, Instant now) {
 }
 
 Instant Presence::deadline() const {
-  if (has_work()) return {};
   return remote_ ? remote_->deadline() : never;
 }
 
@@ -93,14 +92,15 @@ std::vector<Presence::Check> Presence::take_checks(const Connections& connection
   return checks;
 }
 
-void Presence::tell(const Check& check, std::vector<Reply>& replies) {
-  std::optional<bool>& told = told_online_.at({check.watcher, check.user});
-  const bool online = check.may_see && check.is_online;
+std::optional<bool> Presence::news(const Check& check, bool may_see) {
+  const auto watch = told_online_.find({check.watcher, check.user});
+  if (watch == told_online_.end()) return std::nullopt;
+  std::optional<bool>& told = watch->second;
+  const bool online = may_see && check.is_online;
   // Someone who can no longer be seen goes offline, rather than staying online for ever.
-  if (told == online || (!check.may_see && !told)) return;
+  if (told == online || (!may_see && !told)) return std::nullopt;
   told = online;
-  protocol::ObjectWriter frame("presence");
-  replies.push_back({check.watcher, Signal{frame.string("user", check.user).boolean("online", online).take()}});
+  return online;
 }
 
 }  // namespace bida::engine

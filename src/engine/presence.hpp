@@ -19,7 +19,6 @@ class Presence {
     model::ConnectionId watcher = 0;
     std::string user;
     bool is_online = false;
-    bool may_see = false;
   };
 
   /// `bus` is null unless users may be online on other engines.
@@ -38,11 +37,11 @@ class Presence {
 
   void handle_time(const Connections& connections, model::Instant now);
   [[nodiscard]] model::Instant deadline() const;
-  [[nodiscard]] bool has_work() const { return !to_check_.empty(); }
+  [[nodiscard]] bool has_checks() const { return !to_check_.empty(); }
   /// A bounded number of the watches that the calls above have touched.
   std::vector<Check> take_checks(const Connections& connections);
-  /// Tells the watcher what is new, once `may_see` has been filled in.
-  void tell(const Check& check, std::vector<model::Reply>& replies);
+  /// Whether the watcher is to be told that the user is online, or offline. Nothing if it knows already.
+  std::optional<bool> news(const Check& check, bool may_see);
 
  private:
   using Watch = std::pair<model::ConnectionId, std::string>;

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <atomic>
 
 #include "engine/receipts.hpp"
 
@@ -16,6 +15,7 @@ constexpr GatheredAcks::Pace ack_pace{400ms, 1s, 1ms};
 constexpr auto ack_patience = 25ms;
 /// A shared store settles all that it has at once, when the first has waited this long.
 constexpr auto shared_ack_gathering = 800ms;
+constexpr auto pause_after_failure = 500ms;
 constexpr std::size_t users_settled_per_step = 1024;
 constexpr std::uint64_t events_settled_per_step = 262144;
 constexpr std::uint64_t shared_events_settled_per_step = 32768;
@@ -30,7 +30,15 @@ Receipts::Receipts(const chat::Policy& policy, bool shared)
 
 Instant Receipts::deadline() const {
   if (acks_.empty()) return never;
-  return hurried_ ? Instant() : acks_.line().front().due + (shared_ ? shared_ack_gathering : ack_patience);
+  const Instant due = acks_.line().front().due + (shared_ ? shared_ack_gathering : ack_patience);
+  return hurried_ ? Instant() : std::max(due, put_off_until_);
+}
+
+// A server that is stopping does not wait. The devices' next `hello` brings their acknowledgements again.
+void Receipts::put_off(Now now) {
+  chosen_.clear();
+  put_off_until_ = now.steady + pause_after_failure;
+  if (hurried_) forget();
 }
 
 void Receipts::forget() {
@@ -40,7 +48,7 @@ void Receipts::forget() {
 
 void Receipts::choose(Now now) {
   last_has_more_ = false;
-  if (shared_ && now.steady < deadline()) return;
+  if ((shared_ || now.steady < put_off_until_) && now.steady < deadline()) return;
   for (const GatheredAcks::Entry& entry : acks_.line()) {
     if (chosen_.size() == caution_.items() || (entry.due > now.steady && !hurried_)) return;
     chosen_.push_back({entry.user, entry.pos});
@@ -50,7 +58,7 @@ void Receipts::choose(Now now) {
 void Receipts::find(store::Store& store) {
   if (chosen_.empty() || caution_.failures() > 0) return;
   const std::uint64_t most_events = shared_ ? shared_events_settled_per_step : events_settled_per_step;
-  std::atomic<std::uint64_t> events = 0;
+  std::uint64_t events = 0;
   const auto find_range = [&](store::Source& source, std::size_t index) {
     Chosen& ack = chosen_[index];
     if (index > 0 && events >= most_events) return;

@@ -20,7 +20,7 @@ class Receipts {
   /// `shared` says that other engines use the store too. A commit then costs far more, so receipts go in fewer of them.
   Receipts(const chat::Policy& policy, bool shared);
 
-  void note_ack(const std::string& user, std::uint64_t pos, model::Now now) { acks_.add(user, pos, now.steady); }
+  void note_ack(const std::string& user, std::uint64_t pos, model::Instant now) { acks_.add(user, pos, now); }
   /// From now on, acknowledgements are due at once.
   void hurry() { hurried_ = true; }
   [[nodiscard]] bool empty() const { return acks_.empty(); }
@@ -30,11 +30,14 @@ class Receipts {
 
   /// Picks the acknowledgements that the next commit settles, if any are due.
   void choose(model::Now now);
+  [[nodiscard]] bool has_chosen() const { return !chosen_.empty(); }
   /// Reads what they cover, and leaves those past a bound for a later commit.
   void find(store::Store& store);
   void settle(chat::State& state);
   void note_commit();
   void forget_chosen() { chosen_.clear(); }
+  /// find() has failed. They are chosen again a while later.
+  void put_off(model::Now now);
   /// The chosen ones have met damage in a commit of their own. Sees to it that later commits get past that.
   void narrow();
 
@@ -49,6 +52,7 @@ class Receipts {
   bool shared_;
   GatheredAcks acks_;
   bool hurried_ = false;
+  model::Instant put_off_until_;
   std::vector<Chosen> chosen_;  ///< the first of acks_
   bool last_has_more_ = false;  ///< the last of the chosen covers more events than one commit settles
   jobs::Caution caution_;

@@ -86,9 +86,11 @@ struct Signal {
 };
 
 struct Reply {
-  ConnectionId connection = 0;
   /// After a Bye the engine has forgotten the connection: it applies and answers nothing more from it.
-  std::variant<Answer, Events, Opened, Signal, protocol::Bye> what;
+  using What = std::variant<Answer, Events, Opened, Signal, protocol::Bye>;
+
+  ConnectionId connection = 0;
+  What what;
 };
 
 }  // namespace bida::model

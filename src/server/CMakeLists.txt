@@ -10,7 +10,7 @@ bida_embed(${PROJECT_SOURCE_DIR}/web/dist ${CMAKE_CURRENT_BINARY_DIR}/embedded_w
 
 bida_library(server
   SOURCES
-    address.cpp backend.cpp checks.cpp data_folder.cpp disk_reserve.cpp engine_thread.cpp log.cpp server.cpp tokens.cpp
+    address.cpp backend.cpp checks.cpp data_folder.cpp disk_reserve.cpp engine_thread.cpp log.cpp server.cpp task_threads.cpp tokens.cpp
     webhooks.cpp
     http/cors.cpp http/exchange.cpp http/response.cpp http/routes.cpp http/web_files.cpp
     metrics/metrics.cpp metrics/thread_meter.cpp

@@ -16,7 +16,8 @@ Checks::Checks(const Settings& settings, EngineThread& engine_thread, engine::En
       store_(store),
       gate_(
           settings.hooks, settings.engine.policy.limits,
-          [&engine](model::Call call) { engine.handle(std::move(call)); }, log_warning),
+          [&engine](model::Call call) { engine.handle(std::move(call), std::chrono::steady_clock::now()); },
+          log_warning),
       client_(settings.hooks, settings.hooks.check_url, settings.hooks.check_timeout, hooks::max_checks_under_way),
       thread_([this](const std::stop_token& stop) { run(stop); }) {
   pthread_setname_np(thread_.native_handle(), "bida-checks");

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <algorithm>
 #include <future>
 #include <iterator>
 #include <utility>
@@ -9,14 +10,18 @@
 #include "engine/engine.hpp"
 #include "server/clock.hpp"
 #include "server/log.hpp"
+#include "server/metrics/metrics.hpp"
 
 namespace bida::server {
 namespace {
 
 /// Past this they are dropped, which the engine's head check makes up for.
 constexpr std::size_t max_waiting_notices = 65536;
-/// A turn that takes longer than this is waiting on a store that hangs.
-constexpr std::chrono::seconds longest_turn(10);
+/// A step or a sync that takes longer than this is waiting on a store that hangs.
+constexpr std::chrono::seconds longest_step(10);
+/// While deciding a batch and syncing one each take less than this, the engine's thread syncs by itself. Nobody notices
+/// that wait, and handing each commit to another thread would cost a quiet server more than all else that it does.
+constexpr std::chrono::milliseconds unnoticed_wait(1);
 constexpr std::chrono::seconds trouble_log_period(30);
 
 }  // namespace
@@ -27,32 +32,88 @@ EngineThread::~EngineThread() {
   stop();
 }
 
-void EngineThread::start(engine::Engine& engine, Deliver deliver) {
+bool EngineThread::Input::empty() const {
+  return calls.empty() && notices.empty() && done_tasks.empty() && replies_to_screen.empty() && posted.empty() && !stop;
+}
+
+void EngineThread::drive(engine::Engine& engine, Metrics& metrics) {
   engine_ = &engine;
+  std::vector<const Latencies*> read_waits;
+  while (read_waits.size() < engine.reader_threads()) read_waits.push_back(&read_waits_.emplace_back());
+  metrics.histogram("bida_commit_latency_seconds", "From taking a batch of writes to its being durable.",
+                    {&commit_latencies_});
+  metrics.histogram("bida_write_queue_seconds", "How long a connection's next write waited for its batch.",
+                    {&write_waits_});
+  metrics.histogram("bida_read_queue_seconds", "How long queries and reads of inboxes waited for a reader thread.",
+                    read_waits);
+}
+
+void EngineThread::add_input(const auto& change) {
+  {
+    const std::lock_guard lock(mutex_);
+    change();
+  }
+  arrived_.notify_one();
+}
+
+void EngineThread::begin(Deliver deliver) {
   deliver_ = std::move(deliver);
+  syncer_.emplace("bida-sync", 1, [this](engine::Task task, std::size_t /*thread*/) { run_sync(std::move(task)); });
+  readers_.emplace("bida-reader", read_waits_.size(), [this](engine::Task task, std::size_t thread) {
+    read_waits_[thread].observe(std::chrono::steady_clock::now() - task.since);
+    task.run();
+    add_input([&] { input_.done_tasks.push_back(std::move(task)); });
+  });
   thread_ = std::thread([this] { run(); });
   pthread_setname_np(thread_.native_handle(), "bida-engine");
 }
 
 void EngineThread::stop() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
-  }
-  arrived_.notify_one();
+  add_input([&] { input_.stop = stopping_ = true; });
   if (thread_.joinable()) thread_.join();
+  syncer_.reset();
+  readers_.reset();
   const std::lock_guard lock(mutex_);
-  tasks_.clear();
+  input_.posted.clear();
+}
+
+void EngineThread::start(engine::Task task) {
+  if (task.kind == engine::Task::Kind::read) return readers_->add(std::move(task));
+  const bool is_alone = syncs_under_way_++ == 0;
+  if (is_alone && usual_sync_time_.load() < unnoticed_wait &&
+      std::chrono::steady_clock::now() - task.since < unnoticed_wait) {
+    return run_sync(std::move(task));
+  }
+  syncer_->add(std::move(task));
+}
+
+void EngineThread::run_sync(engine::Task task) {
+  const model::Instant began = std::chrono::steady_clock::now();
+  syncing_since_ = began;
+  task.run();
+  const model::Instant ended = std::chrono::steady_clock::now();
+  syncing_since_ = model::never;
+  commit_latencies_.observe(ended - task.since);
+  // A single quick one may have found its commit synced along with the one before.
+  usual_sync_time_ = (3 * usual_sync_time_.load() + (ended - began)) / 4;
+  --syncs_under_way_;
+  add_input([&] { input_.done_tasks.push_back(std::move(task)); });
+}
+
+void EngineThread::deliver(std::vector<model::Reply> replies) {
+  if (screen_ == nullptr) return deliver_(std::move(replies));
+  add_input([&] { std::ranges::move(replies, std::back_inserter(input_.replies_to_screen)); });
 }
 
 void EngineThread::submit(std::vector<model::Call>& calls) {
   if (!ready()) turn_away(calls);
-  {
-    const std::lock_guard lock(mutex_);
-    if (calls_.empty()) calls_.swap(calls);
-    std::move(calls.begin(), calls.end(), std::back_inserter(calls_));
-  }
-  arrived_.notify_one();
+  add_input([&] {
+    if (input_.calls.empty()) {
+      input_.calls.swap(calls);
+      input_.first_call_at = std::chrono::steady_clock::now();
+    }
+    std::ranges::move(calls, std::back_inserter(input_.calls));
+  });
   calls.clear();
 }
 
@@ -68,24 +129,23 @@ void EngineThread::turn_away(std::vector<model::Call>& calls) {
 }
 
 bool EngineThread::ready() const {
-  return ready_ && working_since_.load() > std::chrono::steady_clock::now() - longest_turn;
+  return ready_ &&
+         std::min(working_since_.load(), syncing_since_.load()) > std::chrono::steady_clock::now() - longest_step;
 }
 
 void EngineThread::hear(bus::Notice notice) {
   std::unique_lock lock(mutex_);
-  if (notices_.size() >= max_waiting_notices) return;
-  notices_.push_back(std::move(notice));
-  if (notices_.size() > 1) return;
+  if (input_.notices.size() >= max_waiting_notices) return;
+  input_.notices.push_back(std::move(notice));
+  if (input_.notices.size() > 1) return;
   lock.unlock();
   arrived_.notify_one();
 }
 
 void EngineThread::post(std::function<void()> task) {
-  {
-    const std::lock_guard lock(mutex_);
-    if (!stopping_) tasks_.push_back(std::move(task));
-  }
-  arrived_.notify_one();
+  add_input([&] {
+    if (!stopping_) input_.posted.push_back(std::move(task));
+  });
 }
 
 bool EngineThread::borrow_store(const std::function<void()>& work) {
@@ -100,69 +160,53 @@ bool EngineThread::borrow_store(const std::function<void()>& work) {
 }
 
 void EngineThread::run() {
-  while (take_input(engine_->deadline())) {
-    const model::Now now = read_clock();
-    const std::uint64_t commits = engine_->commits();
-    working_since_ = now.steady;
-    engine_->write(now);
-    if (engine_->commits() != commits) commit_latencies_.observe(std::chrono::steady_clock::now() - now.steady);
-    take_input({});
-    engine_->read(read_clock());
-    hand_over_replies();
-    if (screen_ != nullptr) {
-      screen_->advance();
-      hand_over_replies();
-    }
+  do {
+    take_input(engine_->deadline());
+    if (screen_ != nullptr) screen_->advance();
+    engine_->step(read_clock());
+    report_trouble();
     working_since_ = model::never;
-  }
-  engine_->drain(read_clock());
+  } while (!engine_->has_stopped());
 }
 
-void EngineThread::hand_over_replies() {
-  report_trouble();
-  for (const store::Damaged& damage : engine_->take_damage()) damage_log_.note(damage);
-  std::vector<model::Reply> replies = engine_->take_replies();
-  if (screen_ != nullptr) {
-    for (model::Reply& reply : replies) screen_->observe(reply);
-  }
-  if (!replies.empty()) deliver_(std::move(replies));
-}
-
-bool EngineThread::take_input(model::Instant deadline) {
+void EngineThread::take_input(model::Instant deadline) {
   std::unique_lock lock(mutex_);
-  if (deadline > std::chrono::steady_clock::now()) {
-    arrived_.wait_until(lock, deadline,
-                        [&] { return stopping_ || !calls_.empty() || !notices_.empty() || !tasks_.empty(); });
-  }
-  taken_.swap(calls_);
-  const std::vector<bus::Notice> notices = std::exchange(notices_, {});
-  const std::vector<std::function<void()>> tasks = std::exchange(tasks_, {});
-  const bool go_on = !stopping_;
+  if (deadline > std::chrono::steady_clock::now()) arrived_.wait_until(lock, deadline, [&] { return !input_.empty(); });
+  std::swap(taken_, input_);
   lock.unlock();
-  for (model::Call& call : taken_) {
+  const model::Now now = read_clock();
+  working_since_ = now.steady;
+  for (const engine::Task& task : taken_.done_tasks) engine_->finish(task, now);
+  taken_.done_tasks.clear();
+  for (model::Reply& reply : taken_.replies_to_screen) screen_->observe(reply);
+  if (!taken_.replies_to_screen.empty()) deliver_(std::exchange(taken_.replies_to_screen, {}));
+  for (model::Call& call : taken_.calls) {
     if (screen_ != nullptr) {
       screen_->handle(std::move(call));
     } else {
-      engine_->handle(std::move(call));
+      engine_->handle(std::move(call), taken_.first_call_at);
     }
   }
-  taken_.clear();
-  const model::Now now = notices.empty() ? model::Now() : read_clock();
-  for (const bus::Notice& notice : notices) engine_->hear(notice, now);
-  if (!tasks.empty()) working_since_ = std::min(working_since_.load(), std::chrono::steady_clock::now());
-  for (const auto& task : tasks) task();
-  return go_on;
+  taken_.calls.clear();
+  for (const bus::Notice& notice : std::exchange(taken_.notices, {})) engine_->hear(notice, now);
+  for (const auto& work : std::exchange(taken_.posted, {})) work();
+  if (std::exchange(taken_.stop, false)) engine_->begin_stopping();
 }
 
 // The reason for each failed attempt may name another file, and would fill the log.
 void EngineThread::report_trouble() {
+  for (const store::Damaged& damage : engine_->take_damage()) damage_log_.note(damage);
+  const model::Instant now = working_since_;
+  if (const auto failure = engine_->take_read_failure(); failure && now >= read_failure_log_due_) {
+    log_error("a read has failed, and the connections that needed it are told `unavailable`: " + *failure);
+    read_failure_log_due_ = now + trouble_log_period;
+  }
   const auto& trouble = engine_->trouble();
   const bool was_ready = ready_.exchange(!trouble);
   if (!trouble) {
     if (!was_ready) log_info("the store works again");
     return;
   }
-  const model::Instant now = std::chrono::steady_clock::now();
   if (!was_ready && (*trouble == logged_trouble_ || now < trouble_logged_at_ + trouble_log_period)) return;
   log_error(was_ready ? "the store has failed, and clients are told `unavailable` until it works again: " + *trouble
                       : "the store still fails: " + *trouble);

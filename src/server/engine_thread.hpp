@@ -2,16 +2,20 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <deque>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
 #include <vector>
 
+#include "engine/driver.hpp"
 #include "model/calls.hpp"
 #include "model/time.hpp"
 #include "server/damage_log.hpp"
 #include "server/metrics/tallies.hpp"
+#include "server/task_threads.hpp"
 
 // Only declared: the network's files include this one, and take long to compile.
 namespace bida::bus {
@@ -22,6 +26,8 @@ class Engine;
 }
 
 namespace bida::server {
+
+class Metrics;
 
 /// Stands between the connections and the engine, on the engine's thread, and may hold calls back.
 class Screen {
@@ -36,8 +42,9 @@ class Screen {
   virtual void advance() = 0;
 };
 
-/// Drives the engine on a thread of its own, so that no network thread ever waits for the store.
-class EngineThread {
+/// Drives the engine on a thread of its own, with one more for syncs and a pool for reads, so that no network thread
+/// ever waits for the store.
+class EngineThread final : public engine::Driver {
  public:
   /// Called on any thread.
   using Deliver = std::function<void(std::vector<model::Reply>)>;
@@ -45,11 +52,13 @@ class EngineThread {
   EngineThread();
   EngineThread(const EngineThread&) = delete;
   EngineThread& operator=(const EngineThread&) = delete;
-  ~EngineThread();
+  ~EngineThread() override;
 
-  /// Before the first submit(). `engine` is this thread's alone until stop().
-  void start(engine::Engine& engine, Deliver deliver);
-  /// Before start(). `screen` is this thread's alone until stop().
+  /// First of all. `engine` is this thread's alone from begin() until stop().
+  void drive(engine::Engine& engine, Metrics& metrics);
+  /// Before the first submit().
+  void begin(Deliver deliver);
+  /// Before begin(). `screen` is this thread's alone until stop().
   void screen_with(Screen& screen) { screen_ = &screen; }
   /// Commits what is waiting first.
   void stop();
@@ -63,38 +72,62 @@ class EngineThread {
   /// Runs `work` there, where it may use the store, and waits for it. False if the store has failed, or after
   /// stop(). A store::Damaged that `work` throws is thrown here. From another thread.
   bool borrow_store(const std::function<void()>& work);
-  /// How long each batch that committed something took. From any thread.
-  [[nodiscard]] const Latencies& commit_latencies() const { return commit_latencies_; }
   /// Has all the damage that the engine meets. From any thread.
   DamageLog& damage_log() { return damage_log_; }
   /// Whether it can commit: the store has not failed, and does not hang. From any thread.
   [[nodiscard]] bool ready() const;
 
  private:
+  /// What other threads have left for the engine's.
+  struct Input {
+    std::vector<model::Call> calls;
+    model::Instant first_call_at;
+    std::vector<bus::Notice> notices;
+    std::vector<engine::Task> done_tasks;
+    std::vector<model::Reply> replies_to_screen;
+    std::vector<std::function<void()>> posted;
+    bool stop = false;
+
+    [[nodiscard]] bool empty() const;
+  };
+
+  void start(engine::Task task) override;
+  void deliver(std::vector<model::Reply> replies) override;
+  void note_write_wait(model::Duration wait) override { write_waits_.observe(wait); }
+
   void run();
-  /// Hands the engine what has come, waiting for something until `deadline`. False once told to stop.
-  bool take_input(model::Instant deadline);
+  /// Hands the engine what has come, waiting for something until `deadline`.
+  void take_input(model::Instant deadline);
+  /// Changes `input_` under its lock, and wakes the engine's thread.
+  void add_input(const auto& change);
+  void run_sync(engine::Task task);
   void turn_away(std::vector<model::Call>& calls);
-  void hand_over_replies();
   void report_trouble();
 
   engine::Engine* engine_ = nullptr;
   Screen* screen_ = nullptr;
   Deliver deliver_;
-  std::vector<model::Call> taken_;
+  Input taken_;
   std::atomic<bool> ready_ = true;
   std::atomic<model::Instant> working_since_ = model::never;
+  std::atomic<model::Instant> syncing_since_ = model::never;
+  std::atomic<std::size_t> syncs_under_way_ = 0;
+  std::atomic<model::Duration> usual_sync_time_{};
+  // No two syncs run at once, so each of these has one writer at a time.
   Latencies commit_latencies_;
+  Latencies write_waits_;
+  std::deque<Latencies> read_waits_;  ///< for each reader
   DamageLog damage_log_;
   std::string logged_trouble_;
   model::Instant trouble_logged_at_;
+  model::Instant read_failure_log_due_;
 
   std::mutex mutex_;
   std::condition_variable arrived_;
-  std::vector<model::Call> calls_;
-  std::vector<bus::Notice> notices_;
-  std::vector<std::function<void()>> tasks_;
+  Input input_;
   bool stopping_ = false;
+  std::optional<TaskThreads> syncer_;
+  std::optional<TaskThreads> readers_;
   std::thread thread_;
 };
 

@@ -89,8 +89,6 @@ void await_signals(asio::signal_set& signals, std::optional<Certificate>& certif
 
 void show_health(Metrics& metrics, const Shared& shared, std::size_t max_sockets) {
   metrics.gauge("bida_store_up", "1 while the server can commit.", [&shared] { return shared.engine.ready() ? 1 : 0; });
-  metrics.histogram("bida_commit_latency_seconds", "From taking a batch of writes to its being durable.",
-                    {&shared.engine.commit_latencies()});
   metrics.counters("bida_damaged_reads_total", "Reads that met damaged data, by the file that holds it.", "file",
                    [&shared] { return shared.engine.damage_log().reads_by_file(); });
   metrics.gauge("bida_sockets", "Open sockets of clients.", reading_of(shared.sockets));
@@ -122,7 +120,10 @@ void serve(const Settings& settings, const std::function<void(const Addresses&)>
   const std::unique_ptr<Backend> backend = open_backend(settings, descriptors.tables, engine);
   backend->show(metrics);
   if (reserve) reserve->watch();
-  engine::Engine logic(backend->store(), backend->bus(), settings.engine);
+  engine::Options engine_options = settings.engine;
+  engine_options.query_threads = std::max(engine_options.query_threads, usable_cores() / 2);
+  engine::Engine logic(backend->store(), backend->bus(), engine, engine_options);
+  engine.drive(logic, metrics);
   std::optional<Checks> checks;
   if (!settings.hooks.check_url.empty()) checks.emplace(settings, engine, logic, backend->store()).show(metrics);
   std::atomic<std::uint64_t> previous_secret_uses = 0;
@@ -174,7 +175,7 @@ void serve(const Settings& settings, const std::function<void(const Addresses&)>
   log_info("bida " BIDA_VERSION " is listening on " + addresses.clients.str());
   if (certificate) certificate->log_expiry();
   on_ready(addresses);
-  engine.start(logic, [&](std::vector<model::Reply> replies) { deal_out(std::move(replies), workers); });
+  engine.begin([&](std::vector<model::Reply> replies) { deal_out(std::move(replies), workers); });
   // However this ends, the engine's thread stops before what it uses is destroyed.
   const files::Rollback stop_engine([&] { engine.stop(); });
   std::optional<Webhooks> webhooks;

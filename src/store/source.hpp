@@ -22,8 +22,8 @@ struct Range {
   std::size_t limit = SIZE_MAX;
 };
 
-/// The reading side of a store. It shows whole, durable commits and nothing else. One thread calls it at a time, and
-/// any call may throw Failure.
+/// The reading side of a store. It shows whole commits and nothing else. One thread calls it at a time, and any call
+/// may throw Failure.
 ///
 /// A store across a network learns what some work reads by a **rehearsal**: it runs the work, answers each read that it
 /// has not fetched yet as if the row were absent, and throws the outcome away. It then fetches all of those rows

@@ -14,40 +14,55 @@ namespace bida::store {
 /// Hears how far the upgrade of an older release's data has come.
 using UpgradeLog = std::function<void(std::string_view line)>;
 
+/// Numbers the commits that one Store has staged, from 1 up. A commit is durable only if all before it are.
+using Mark = std::uint64_t;
+
 /// Independent pieces of work that only read.
 struct Readings {
   std::size_t count = 1;
   /// Does the piece with that index. It may be called again for the same one, and the last call counts.
   std::function<void(Source&, std::size_t index)> run;
-  /// Each piece reads so much, as a query does, that a few of them are worth a thread of their own.
-  bool are_heavy = false;
   /// False has each row fetched as it is read, so that a Damaged is thrown from within the piece that needs the row.
   bool may_rehearse = true;
-  /// Says of a piece that the rows as this store's latest commit left them are recent enough for it. It may be empty.
-  std::function<bool(std::size_t index)> latest_commit_will_do;
 };
 
-/// Where the truth is kept. One thread calls it at a time. A store that only one process uses needs no more than the
-/// pure virtual functions.
+/// Where the truth is kept. One thread owns it. Other threads may call sync() and read() at any time but during
+/// recover(). A store that only one process uses needs no more than the pure virtual functions.
 class Store {
  public:
   using Decide = std::function<Changes(Source&)>;
+  using Reading = std::function<void(Source&)>;
 
   virtual ~Store() = default;
 
-  /// Commits what `decide` makes of the store. The rows that it has read stay as they were until then. It may be called
-  /// more than once, and the last call counts. Once this returns, the changes are durable, and so is all that the last
-  /// call has read. After a Failure the outcome is unknown: all of it or none is there.
-  virtual void transact(const Decide& decide) = 0;
+  /// Makes a commit of what `decide` makes of the store, without waiting until that is durable. `decide` sees all that
+  /// was staged before, and the rows that it has read stay as they were. It may be called more than once, and the last
+  /// call counts. The changes, and all that the last call has read, are durable once the mark that it gives is.
+  virtual Mark stage(const Decide& decide) = 0;
+  /// False while so much is staged that the owner should wait for a sync().
+  [[nodiscard]] virtual bool has_room() const { return true; }
+  /// Makes all that is staged durable, and gives its mark. After a Failure the outcome is unknown: each of those
+  /// commits is there whole or not at all, and none is there without the ones before it.
+  virtual Mark sync() = 0;
 
-  /// Runs the readings, perhaps on several threads at once. Each sees one moment. What they have seen is known to be
-  /// durable only once this returns.
+  /// Returns once the commit is durable.
+  void transact(const Decide& decide) {
+    stage(decide);
+    sync();
+  }
+
+  /// Runs the readings on one moment, which is no earlier than the latest sync(). What they have seen is known to be
+  /// durable once this returns. A Failure here harms no other call.
   virtual void read(const Readings& readings) = 0;
 
   /// read(), for one piece of work.
-  void read_once(const std::function<void(Source&)>& reading) {
+  void read_once(const Reading& reading) {
     read({.run = [&](Source& source, std::size_t /*index*/) { reading(source); }});
   }
+
+  /// Runs `reading` on the rows as the latest stage() has left them, and gives up with false where it would have to
+  /// wait for a disk or a network. It knows nothing of what other processes have committed since.
+  virtual bool read_from_memory(const Reading& /*reading*/) { return false; }
 
   /// How many rows an owner has in a numbered queue. A store may stop counting at a million.
   virtual std::uint64_t queue_length(const Table& queue, std::string_view owner) = 0;

@@ -171,17 +171,18 @@ TEST_F(SharedStore, AReadingSeesOneMoment) {
 }
 
 TEST_F(SharedStore, QueriesRunOnAllReadersAtOnce) {
-  constexpr std::size_t queries = 8;
   std::mutex mutex;
   std::set<Source*> snapshots;
-  const auto wait_for_the_others = [&](Source& source, std::size_t) {
+  const auto wait_for_the_others = [&](Source& source) {
     EXPECT_TRUE(eventually([&] {
       const std::lock_guard lock(mutex);
       snapshots.insert(&source);
       return snapshots.size() == PostgresStore::Options().readers;
     }));
   };
-  a_.read({.count = queries, .run = wait_for_the_others, .are_heavy = true});
+  std::vector<std::jthread> threads;
+  while (threads.size() < PostgresStore::Options().readers)
+    threads.emplace_back([&] { a_.read_once(wait_for_the_others); });
 }
 
 TEST_F(SharedStore, NodesNeverGiveTheSameNumber) {

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "engine/engine.hpp"
+#include "engine/manual_driver.hpp"
 #include "store/local/journal_store.hpp"
 #include "store/memory_disk.hpp"
 
@@ -47,11 +47,12 @@ TEST(Purge, OneThatFailsEndsNoConnectionAndWaitsForTheNextSweep) {
     add_change(changes, op, "", chat::Body{body, op == store::Change::Op::insert ? "secret" : "gone"});
     store.commit(changes);
   }
-  engine::Engine engine(store, nullptr, {});
+  ManualDriver driver;
+  engine::Engine engine(store, nullptr, driver, {});
   model::Instant now = start;
   const auto purges_within = [&](std::chrono::seconds time) {
     for (const model::Instant end = now + time; now < end; now += 1s) {
-      engine.write({now, 1});
+      driver.step(engine, {now, 1});
       EXPECT_EQ(engine.trouble(), std::nullopt);
     }
     return std::exchange(disk.purges, 0);

@@ -84,7 +84,9 @@ TEST_F(DamagedData, AWriteThatNeedsItIsRefusedWholeAndItsBatchGoesOnInOrder) {
   run();
   EXPECT_EQ(verdicts(al), (Texts{"ok", "damaged", "ok", "damaged", "ok"}));
   EXPECT_EQ(verdicts(cy), (Texts{"ok", "ok"}));
-  EXPECT_EQ(texts_in_inbox("bo"), (Texts{"al1", "cy1", "al2", "cy2"}));
+  Texts received = texts_in_inbox("bo");
+  std::ranges::stable_sort(received, {}, [](const std::string& text) { return text[0]; });
+  EXPECT_EQ(received, (Texts{"al1", "al2", "cy1", "cy2"}));
   EXPECT_EQ(chat::find<chat::Chat>(store_, "", "group:g").value().last_seq, 0U);
   EXPECT_FALSE(told_[al].bye);
   EXPECT_EQ(engine_->take_damage().at(0).file(), MemoryDisk::damaged_file);
@@ -152,7 +154,7 @@ TEST_F(DamagedData, AUserWhoseRecordIsLostIsTurnedAwayAlone) {
   const auto early = open("al");
   run();
   damage_row(key_of(chat::User::table, "", "al"));
-  engine_->handle({early, model::AskHead{}});
+  handle({early, model::AskHead{}});
   const auto bo = open("bo");
   const auto late = open("al");
   run();
@@ -200,12 +202,12 @@ TEST_F(DamagedData, ReceiptsGoOnForOthersAndForLaterMessages) {
   damage_inbox("bo", 2, 2);
   const auto al = open("al");
   const auto bo = open("bo");
-  engine_->handle({bo, protocol::Ack{3}});
-  engine_->handle({open("cy"), protocol::Ack{1}});
+  handle({bo, protocol::Ack{3}});
+  handle({open("cy"), protocol::Ack{1}});
   run();
   pass(2s);
   send(al, "user:bo", "m4");
-  engine_->handle({bo, protocol::Ack{4}});
+  handle({bo, protocol::Ack{4}});
   run();
   pass(2s);
   catch_up(al);
@@ -287,9 +289,9 @@ TEST_F(DamagedData, TypingAndPresenceGoOnInOtherChats) {
   damage_row(key_of(chat::Chat::table, "", "users:al\tcy"));
   const auto al = open("al");
   for (const std::string user : {"bo", "cy", "dee"}) {
-    engine_->handle({open(user), protocol::Typing{protocol::ChatName::parse("user:al").value(), true}});
+    handle({open(user), protocol::Typing{protocol::ChatName::parse("user:al").value(), true}});
   }
-  engine_->handle({al, protocol::Watch{{"bo", "cy", "dee"}}});
+  handle({al, protocol::Watch{{"bo", "cy", "dee"}}});
   run();
   EXPECT_EQ(told_[al].signals, (Texts{R"({"type":"typing","chat":"user:bo","from":"bo","on":true})",
                                       R"({"type":"typing","chat":"user:dee","from":"dee","on":true})",

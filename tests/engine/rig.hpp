@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "engine/engine.hpp"
+#include "engine/manual_driver.hpp"
 #include "store/local/journal_store.hpp"
 #include "store/memory_disk.hpp"
 
@@ -27,7 +27,8 @@ class EngineRig : public testing::Test {
   void start_engine() {
     engine::Options options;
     options.policy.hooks.add(chat::HookType::user_deleted);
-    engine_.emplace(store_, nullptr, options);
+    driver_ = {};
+    engine_.emplace(store_, nullptr, driver_, options);
   }
 
   /// Starts everything afresh, with all data in the tables and none in memory.
@@ -37,10 +38,13 @@ class EngineRig : public testing::Test {
     start_engine();
   }
 
+  [[nodiscard]] model::Now now() const { return {steady_, unix_ms_}; }
+  void handle(model::Call call) { engine_->handle(std::move(call), steady_); }
+
   /// The user "admin" has an admin's token.
   model::ConnectionId open(const std::string& user, protocol::After after = {}) {
     const model::Caller caller{user, user == "admin", unix_ms_};
-    engine_->handle({++last_connection_, model::Open{caller, after, "", true}});
+    handle({++last_connection_, model::Open{caller, after, "", true}});
     return last_connection_;
   }
 
@@ -51,7 +55,7 @@ class EngineRig : public testing::Test {
     std::replace(fields.begin(), fields.end(), '\'', '"');
     auto request = protocol::parse_request(type, protocol::Json::parse(fields).value(), {});
     ASSERT_TRUE(request) << request.error().message;
-    engine_->handle({connection, std::move(*request)});
+    handle({connection, std::move(*request)});
   }
 
   void send(model::ConnectionId connection, const std::string& chat, const std::string& text, std::string id = "") {
@@ -60,13 +64,25 @@ class EngineRig : public testing::Test {
 
   /// Runs the engine until nothing more is due. It fails the test if the engine spins, or takes the store for failed.
   void run() {
-    for (int turn = 0; turn == 0 || engine_->deadline() <= steady_; ++turn) {
+    for (int turn = 0; turn == 0 || driver_.busy(*engine_, now()); ++turn) {
       ASSERT_LT(turn, 20'000) << "the engine never comes to rest";
-      engine_->write({steady_, unix_ms_});
-      engine_->read({steady_, unix_ms_});
+      driver_.step(*engine_, now());
       ASSERT_EQ(engine_->trouble(), std::nullopt);
-      for (model::Reply& reply : engine_->take_replies()) note(reply);
+      take_replies();
     }
+  }
+
+  /// Runs the engine until the connection has that many answers, and no further.
+  void run_until_answered(model::ConnectionId connection, std::size_t answers) {
+    for (int turn = 0; told_[connection].answers.size() < answers; ++turn) {
+      ASSERT_LT(turn, 20'000) << "the answers never come";
+      driver_.step(*engine_, now());
+      take_replies();
+    }
+  }
+
+  void take_replies() {
+    for (model::Reply& reply : std::exchange(driver_.replies, {})) note(reply);
   }
 
   void pass(std::chrono::milliseconds time) {
@@ -81,7 +97,7 @@ class EngineRig : public testing::Test {
     const Told& told = told_[connection];
     for (std::size_t known = SIZE_MAX; known != told.events.size() && !told.bye;) {
       known = told.events.size();
-      engine_->handle({connection, model::Fetch{1, told.start.value().cursor.pos + known, 1024, protocol::mib}});
+      handle({connection, model::Fetch{1, told.start.value().cursor.pos + known, 1024, protocol::mib}});
       run();
     }
   }
@@ -101,6 +117,7 @@ class EngineRig : public testing::Test {
 
   MemoryDisk disk_;
   store::JournalStore store_{disk_, {"0123456789abcdef"}};
+  ManualDriver driver_;
   std::optional<engine::Engine> engine_;
   std::map<model::ConnectionId, Told> told_;
 

@@ -58,8 +58,9 @@ TEST_F(RoundTrips, AChatListTakesAFewHoweverLongItIs) {
 
 TEST_F(RoundTrips, AStepOfADeletionLeavesTheInboxAloneUntilTheChatsAreDone) {
   write_to_peers(200, 1);
-  ask(open("admin"), "user.delete", "'user':'al'");
-  engine_->write({});
+  const auto admin = open("admin");
+  ask(admin, "user.delete", "'user':'al'");
+  run_until_answered(admin, 1);
   chat::DeletionCourse course;
   cache_.run({0}, [&](std::size_t) {
     chat::State state(cache_, 1);

@@ -49,7 +49,7 @@ TEST_F(TenTimesTheSize, DeletingManyUsersAcrossARestart) {
   expect_linear(100, many_chats_, [&](const std::string& name, int size) {
     const auto admin = open("admin");
     for (int peer = 0; peer < size; ++peer) ask(admin, "user.delete", "'user':'" + name + std::to_string(peer) + "'");
-    engine_->write({});
+    run_until_answered(admin, static_cast<std::size_t>(size));
     restart();
     run();
     EXPECT_TRUE(chat::find_all<chat::Deletion>(store_, {}).empty());
@@ -67,7 +67,7 @@ TEST_F(TenTimesTheSize, ARetentionSweep) {
 
 TEST_F(TenTimesTheSize, Receipts) {
   expect_linear(300, many_chats_, [&](const std::string& name, int size) {
-    for (int peer = 0; peer < size; ++peer) engine_->handle({open(name + std::to_string(peer)), protocol::Ack{1}});
+    for (int peer = 0; peer < size; ++peer) handle({open(name + std::to_string(peer)), protocol::Ack{1}});
     run();
     pass(2s);
     EXPECT_EQ(stored_user(name).head.pos, 2 * static_cast<std::uint64_t>(size));

@@ -87,7 +87,7 @@ Backend::Backend()
   host_.user_groups = options_.policy.user_groups;
   host_.check_token = grant_by_name;
   host_.rate_limiter = &rate_limiter_;
-  engine_.emplace(store_, nullptr, options_);
+  engine_.emplace(store_, nullptr, driver_, options_);
 }
 
 void Backend::pass(std::chrono::milliseconds time) {
@@ -96,17 +96,16 @@ void Backend::pass(std::chrono::milliseconds time) {
 }
 
 std::vector<model::Reply> Backend::step() {
-  for (model::Call& call : std::exchange(host_.calls, {})) engine_->handle(std::move(call));
-  engine_->write(now_);
-  engine_->read(now_);
+  for (model::Call& call : std::exchange(host_.calls, {})) engine_->handle(std::move(call), now_.steady);
+  driver_.step(*engine_, now_);
   require(!engine_->trouble(), "no request makes the store fail", engine_->trouble().value_or(""));
-  return engine_->take_replies();
+  return std::exchange(driver_.replies, {});
 }
 
 void Backend::restart() {
   host_.calls.clear();
   store_.recover();
-  engine_.emplace(store_, nullptr, options_);
+  engine_.emplace(store_, nullptr, driver_, options_);
 }
 
 void Backend::audit() {

@@ -5,7 +5,7 @@
 
 #include "chat/tables.hpp"
 #include "delivery/host.hpp"
-#include "engine/engine.hpp"
+#include "engine/manual_driver.hpp"
 #include "store/local/journal_store.hpp"
 #include "store/memory_disk.hpp"
 
@@ -22,7 +22,7 @@ class Backend {
   void pass(std::chrono::milliseconds time);
 
   /// Whether step() has anything to do at this time.
-  [[nodiscard]] bool busy() const { return !host_.calls.empty() || engine_->deadline() <= now_.steady; }
+  [[nodiscard]] bool busy() const { return !host_.calls.empty() || driver_.busy(*engine_, now_); }
   std::vector<model::Reply> step();
   /// As after a crash. Its connections are forgotten.
   void restart();
@@ -38,6 +38,7 @@ class Backend {
   delivery::Host host_;
   test::MemoryDisk disk_;
   store::JournalStore store_;
+  test::ManualDriver driver_;
   std::optional<engine::Engine> engine_;
 };
 

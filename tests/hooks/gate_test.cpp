@@ -8,7 +8,7 @@
 #include <random>
 #include <set>
 
-#include "engine/engine.hpp"
+#include "engine/manual_driver.hpp"
 #include "store/local/journal_store.hpp"
 #include "store/memory_disk.hpp"
 
@@ -66,8 +66,8 @@ class GatedServer {
   }
 
   void run_batch() {
-    engine_.write({});
-    std::vector<model::Reply> replies = engine_.take_replies();
+    driver_.step(engine_, {});
+    std::vector<model::Reply> replies = std::exchange(driver_.replies, {});
     for (model::Reply& reply : replies) gate_.observe(reply);
     gate_.handle_time(now_);
     gate_.look_up_ids(store_);
@@ -108,10 +108,11 @@ class GatedServer {
   bool checks_fail_;
   test::MemoryDisk disk_;
   store::JournalStore store_{disk_, {.new_hash_key = "0123456789abcdef"}};
-  engine::Engine engine_{store_, nullptr, {}};
+  test::ManualDriver driver_;
+  engine::Engine engine_{store_, nullptr, driver_, {}};
   Settings settings_;
   protocol::Limits limits_;
-  Gate gate_{settings_, limits_, [this](model::Call call) { engine_.handle(std::move(call)); },
+  Gate gate_{settings_, limits_, [this](model::Call call) { engine_.handle(std::move(call), {}); },
              [](std::string_view) {}};
   std::vector<Device> devices_;
   model::ConnectionId last_connection_ = 0;

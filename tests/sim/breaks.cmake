@@ -10,16 +10,29 @@ bida_break(id_check src/chat/decide.cpp
   [[first = std::optional<StoredResult>()]]
   "applied a second time")
 
-# A write that is alone in its batch is answered as soon as it is decided.
-bida_break(sync_before_answer src/engine/engine_batch.cpp
-  [[decided = decide_writes(state, batch);]]
-  [[decided = decide_writes(state, batch);
-    if (decided == 1 && batch.size() == 1 && batch.front().answer) {
-      finish(batch.front(), now);
-      batch.erase(batch.begin());
-      --decided;
-    }]]
-  "answered before it was durable")
+# Replies go out as soon as they are decided.
+bida_break(sync_before_answer src/engine/publisher.cpp
+  [[if (mark <= durable_) return]]
+  [[if (mark <= durable_ || held_.empty()) return]]
+  "before it was durable|should start at")
+
+# A sync also lets go of the replies of the batch that was decided meanwhile.
+bida_break(durable_mark src/engine/publisher.cpp
+  [[held_.front().mark <= durable_;]]
+  [[held_.front().mark <= durable_ + 1;]]
+  "before it was durable|should start at")
+
+# Another thread's reads see what is staged.
+bida_break(snapshot_mark src/store/local/index.cpp
+  [[view_.oldest_read_ = readers_->oldest();]]
+  [[view_.mark_ = index.mark_;
+    readers_->marks = {view_.mark_};]]
+  "before it was durable|a wrong answer|should start at")
+
+bida_break(void_after_failed_sync src/store/local/journal.cpp
+  [[if (failure_) throw Failure(*failure_);]]
+  [[]]
+  "followed a failed sync|before it was durable")
 
 # A rehearsal, in which rows only seem absent, is taken for the real run.
 bida_break(rehearsal_discarded src/store/read_cache.cpp
@@ -48,15 +61,15 @@ bida_break(at_check src/chat/inbox/inbox.cpp
 
 # The engine recovers its store and goes on with its connections.
 bida_break(stop_after_failure src/engine/engine.cpp
-  [[trouble_ = failure.what();]]
+  [[trouble_ = why;]]
   [[try {
       return store_.recover();
     } catch (const store::Failure&) {
-      trouble_ = failure.what();
+      trouble_ = why;
     }]]
   "rule 5")
 
-bida_break(head_check src/engine/engine_read.cpp
+bida_break(head_check src/engine/engine_signals.cpp
   [[now.steady + head_check_period]]
   [[never]]
   "left waiting")

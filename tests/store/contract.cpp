@@ -149,8 +149,8 @@ TEST_P(StoreContract, TheHashKeyNeverChanges) {
 TEST_P(StoreContract, AnErasedBodyLeavesEveryCache) {
   const auto body = [&](BodyId id) {
     std::string fields;
-    store_->read({.run = [&](Source& source, std::size_t) { fields = read_body(source, id); },
-                  .latest_commit_will_do = [](std::size_t) { return true; }});
+    const auto read = [&](Source& source) { fields = read_body(source, id); };
+    if (!store_->read_from_memory(read)) store_->read_once(read);
     return fields;
   };
   const BodyId older = next_number();

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "store/local/edits.hpp"
-#include "store/local/index.hpp"
+#include "store/local/index_view.hpp"
 
 namespace bida::store {
 
@@ -24,7 +24,7 @@ class Bodies {
   using Added = std::vector<std::pair<std::uint64_t, std::string_view>>;  ///< ascending
   using Erased = std::map<std::uint64_t, std::string_view>;               ///< what is to be left of each
 
-  explicit Bodies(Index& index) : index_(index) {}
+  explicit Bodies(IndexView& index) : index_(index) {}
 
   /// Valid until the next call.
   std::string_view get(std::uint64_t id);
@@ -43,7 +43,7 @@ class Bodies {
   std::string_view block(std::uint64_t number);
   void erase(Edits& edits, const Erased& erased);
 
-  Index& index_;
+  IndexView& index_;
   /// The block read last, whose other bodies are likely to be next. Empty if there is none.
   std::string_view last_block_;
   std::string copy_;  ///< of that block, if it came from a table

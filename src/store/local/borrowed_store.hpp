@@ -15,12 +15,20 @@ class BorrowedStore final : public Store {
 
   BorrowedStore(Store& store, Borrow borrow) : store_(store), borrow_(std::move(borrow)) {}
 
-  void transact(const Decide& decide) override {
+  /// Only the engine could tell whether a later sync() has been preceded by a failure, so this syncs at once.
+  Mark stage(const Decide& decide) override {
     borrow([&] { store_.transact(decide); });
+    return 0;
   }
 
+  Mark sync() override { return 0; }
+
+  /// A snapshot would not know where a queue starts, and would walk over all that has left it.
   void read(const Readings& readings) override {
-    borrow([&] { store_.read(readings); });
+    stage([&](Source& source) {
+      for (std::size_t index = 0; index < readings.count; ++index) readings.run(source, index);
+      return Changes();
+    });
   }
 
   std::uint64_t queue_length(const Table& queue, std::string_view owner) override {

@@ -2,57 +2,57 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string_view>
 
-#include "store/local/disk.hpp"
+#include "store/local/index_view.hpp"
 
 namespace bida::store {
 
-class Memtable;
-
-/// What a scan does at a damaged part of the tables.
-enum class AtDamage : std::uint8_t {
-  fail,
-  pass_over,  ///< for queues of work, where a row that cannot be read must not hold up the others
-};
-
-/// All keys as they are now: the tables on the disk, under two memtables of journal records in memory. The newer
-/// memtable takes each commit. The older is being written to tables, and afterwards still saves reading them.
-class Index {
+/// The view of the latest commit, durable or not, which takes the next commits in. Other threads read Snapshots.
+class Index : public IndexView {
  public:
-  /// Sees a run of a log, and says whether to go on.
-  using RunVisitor = std::function<bool(std::string_view entries)>;
+  /// The view of the latest durable commit. Any thread may make one, and should not keep it long: the next checkpoint
+  /// waits for it.
+  class Snapshot {
+   public:
+    explicit Snapshot(Index& index);
+    Snapshot(const Snapshot&) = delete;
+    Snapshot& operator=(const Snapshot&) = delete;
+    ~Snapshot();
+
+    IndexView& view() { return view_; }
+
+   private:
+    struct Readers;
+
+    std::shared_ptr<Readers> readers_;
+    IndexView view_;
+
+    friend class Index;
+  };
 
   /// A memtable is full at a weight of `memtable_bytes`.
   Index(Disk& disk, std::uint64_t memtable_bytes);
 
-  /// Valid until the next call.
-  std::optional<std::string_view> get(std::string_view key, Space space = Space::index);
-  /// The same if it is in memory, and then valid until the next checkpoint starts.
-  [[nodiscard]] std::optional<std::string_view> get_recent(std::string_view key, Space space) const;
-  /// Visits the rows whose keys start with `prefix`, from `prefix + from` on. The visitor gets keys without the prefix.
-  void scan(std::string_view prefix, std::string_view from, const Visitor& visit, AtDamage at_damage = AtDamage::fail);
-  /// Visits a log's entries from the key `from` on.
-  void read_log(std::string_view name, std::string_view from, const Visitor& visit);
+  /// Takes in the record of the next commit, and gives a copy that lasts until the second checkpoint from now.
+  std::string_view add_commit(std::string_view record);
+  /// Takes in a record as a part of the latest commit. No snapshot may read its rows.
+  void amend(std::string_view record);
+  [[nodiscard]] Mark mark() const { return mark_; }
+  /// From any thread.
+  void note_durable(Mark mark);
 
-  /// Takes in a journal record that is durable.
-  void apply(std::string_view record);
   [[nodiscard]] bool checkpoint_due() const;
-  /// Waits for the last checkpoint, and starts one of all that has been applied since.
+  /// Waits for the last checkpoint, and starts one of all that has been taken in since, which must be durable.
   void start_checkpoint(OldJournal old_journal);
-  /// No checkpoint may be under way.
+  /// No checkpoint may be under way, and there may be no snapshot.
   void forget();
 
  private:
-  /// Visits the runs that hold a log's entries from `from` on. The first may start with earlier entries.
-  void read_runs(std::string_view name, std::string_view from, const RunVisitor& visit);
-  [[nodiscard]] const std::optional<std::string_view>* recent(std::string_view key, Space space) const;
+  [[nodiscard]] std::shared_ptr<Memtable> new_memtable() const;
 
-  Disk& disk_;
   std::uint64_t memtable_bytes_;
-  std::shared_ptr<Memtable> newer_;
-  std::shared_ptr<Memtable> older_;
+  std::shared_ptr<Snapshot::Readers> readers_;
 };
 
 }  // namespace bida::store

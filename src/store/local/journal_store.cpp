@@ -8,6 +8,10 @@
 namespace bida::store {
 namespace {
 
+/// A commit waits for the sync of all that was staged before it, so that is kept to a few milliseconds of the disk's
+/// work.
+constexpr std::uint64_t most_unsynced_bytes = 4 * protocol::mib;
+
 std::uint64_t checked_version(std::string_view stored) {
   std::uint64_t version = 0;
   const auto parsed = std::from_chars(stored.begin(), stored.end(), version);
@@ -31,13 +35,15 @@ void edit_row(Edits& edits, std::string_view key, const Change& change) {
 }  // namespace
 
 JournalStore::JournalStore(Disk& disk, Options options)
-    : disk_(disk), options_(std::move(options)), index_(disk, options_.checkpoint_bytes) {
+    : WithIndex{{disk, options.checkpoint_bytes}}, TableReader(latest), disk_(disk), options_(std::move(options)) {
   recover();
 }
 
 void JournalStore::recover() {
   disk_.open();
   index_.forget();
+  index_.at_file = IndexView::AtFile::read;
+  index_.missed.clear();
   bodies_.forget();
   packs_.forget();
   queues_.forget();
@@ -49,7 +55,7 @@ void JournalStore::recover() {
     version = checked_version(*format);
     const std::uint64_t first = stored_number(next_record_key);
     if (first == 0) fail_damaged("it does not say where its journal starts");
-    disk_.open_journal(first, [&](std::string_view record) { index_.apply(record); });
+    disk_.open_journal(first, [&](std::string_view record) { index_.amend(record); });
   } else {
     begin_new_store();
   }
@@ -67,24 +73,23 @@ void JournalStore::begin_new_store() {
   Edits first;
   first.put(hash_key_key, options_.new_hash_key);
   first.put(next_record_key, ordered(1));
-  index_.apply(first.record());
+  index_.amend(first.record());
 }
 
 void JournalStore::load_meta_rows(std::uint64_t version) {
   hash_key_ = index_.get(hash_key_key).value_or("");
   if (hash_key_.size() != hash_key_bytes) fail_damaged("its hash key is missing");
   last_number_ = stored_number(last_number_key);
-  next_record_ = stored_number(next_record_key);
+  journal_.restart(stored_number(next_record_key));
   Edits rows;
   rows.put(format_key, std::to_string(format_version));
   rows.put(hash_key_key, hash_key_);
   rows.put(last_number_key, ordered(last_number_));
-  rows.put(next_record_key, ordered(next_record_));
   rows.put(queue_lengths_key, index_.get(queue_lengths_key).value_or(""));
   // An upgrade that an earlier release has begun goes on from where it is, through that release's steps and the rest.
   const std::string unfinished(index_.get(upgrade_key).value_or(""));
   rows.put(upgrade_key, unfinished.empty() ? upgrade_from(version) : unfinished);
-  index_.apply(rows.record());
+  index_.amend(rows.record());
 }
 
 std::uint64_t JournalStore::stored_number(std::string_view key) {
@@ -92,12 +97,22 @@ std::uint64_t JournalStore::stored_number(std::string_view key) {
   return bytes ? Decoder(*bytes).ordered() : 0;
 }
 
-void JournalStore::transact(const Decide& decide) {
-  const Changes changes = decide(*this);
-  if (!changes.empty()) commit(changes);
+Mark JournalStore::stage(const Decide& decide) {
+  const Changes changes = decide_with_prefetch(decide);
+  if (!changes.empty()) stage_changes(changes);
+  return index_.mark();
+}
+
+bool JournalStore::has_room() const {
+  return journal_.unsynced_bytes() < most_unsynced_bytes;
 }
 
 void JournalStore::commit(const Changes& changes) {
+  stage_changes(changes);
+  sync();
+}
+
+void JournalStore::stage_changes(const Changes& changes) {
   try {
     edit(changes);
   } catch (const Damaged&) {
@@ -106,7 +121,7 @@ void JournalStore::commit(const Changes& changes) {
     throw;
   }
   packs_.forget();
-  write(edits_);
+  stage_edits(edits_);
 }
 
 void JournalStore::edit(const Changes& changes) {
@@ -167,28 +182,31 @@ void JournalStore::edit_log(const Change& change) {
   });
 }
 
-// Each record says which comes next, so the tables always say where their journal starts.
-void JournalStore::write(Edits& edits) {
+void JournalStore::stage_edits(Edits& edits) {
   // The next commit's bodies start a block of their own, so that no block is written twice.
   last_number_ |= Bodies::per_block - 1;
   edits.put(last_number_key, ordered(last_number_));
-  edits.put(next_record_key, ordered(next_record_ + 1));
   // Of a checkpoint that has failed, the operator should hear now and not at the next.
   if (disk_.checkpoint_done()) disk_.await_checkpoint();
   if (index_.checkpoint_due()) start_checkpoint();
-  disk_.append(next_record_, edits.record());
-  ++next_record_;
-  index_.apply(edits.record());
+  journal_.stage(edits.record());
+}
+
+void JournalStore::write(Edits& edits) {
+  stage_edits(edits);
+  sync();
 }
 
 // Every checkpoint repeats the meta rows. So they are always in memory, and a start needs only the newest table for
 // them: damage to an older one stops neither commits nor a start.
 void JournalStore::start_checkpoint(OldJournal old_journal) {
+  sync();
   Edits rows;
-  for (const auto key : {format_key, hash_key_key, last_number_key, next_record_key, queue_lengths_key, upgrade_key}) {
+  rows.put(next_record_key, ordered(journal_.next_record()));
+  for (const auto key : {format_key, hash_key_key, last_number_key, queue_lengths_key, upgrade_key}) {
     rows.put(key, index_.get_recent(key, Space::index).value());
   }
-  index_.apply(rows.record());
+  index_.amend(rows.record());
   bodies_.forget();
   index_.start_checkpoint(old_journal);
 }

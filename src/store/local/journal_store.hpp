@@ -5,18 +5,23 @@
 #include <string>
 
 #include "protocol/limits.hpp"
-#include "store/local/bodies.hpp"
 #include "store/local/disk.hpp"
 #include "store/local/index.hpp"
-#include "store/local/packs.hpp"
+#include "store/local/journal.hpp"
 #include "store/local/queues.hpp"
+#include "store/local/table_reader.hpp"
 #include "store/store.hpp"
 
 namespace bida::store {
 
-/// The store of a single machine. A commit is one record in a journal; tables follow at checkpoints, in the
-/// background. Nothing changes between two calls, so it is its own Source. docs/storage.md describes the layout.
-class JournalStore final : public Store, public Source {
+/// Lets a JournalStore make its index before the reader of that index.
+struct WithIndex {
+  Index latest;
+};
+
+/// The store of a single machine. A commit goes into a journal; tables follow at checkpoints, in the background. It is
+/// its own Source, of all that has been staged. docs/storage.md describes the layout.
+class JournalStore final : public Store, private WithIndex, public TableReader {
  public:
   static constexpr std::uint64_t format_version = 2;
 
@@ -39,8 +44,11 @@ class JournalStore final : public Store, public Source {
   /// Starts bringing the tables up to the last commit.
   void start_checkpoint(OldJournal old_journal = OldJournal::left);
 
-  void transact(const Decide& decide) override;
+  Mark stage(const Decide& decide) override;
+  [[nodiscard]] bool has_room() const override;
+  Mark sync() override { return journal_.sync(); }
   void read(const Readings& readings) override;
+  bool read_from_memory(const Reading& reading) override;
   std::uint64_t queue_length(const Table& queue, std::string_view owner) override {
     return queues_.length(queue, owner);
   }
@@ -48,13 +56,8 @@ class JournalStore final : public Store, public Source {
   void recover() override;
   bool purge_erased() override;
 
-  std::optional<std::string_view> get(const Table& table, std::string_view owner, std::string_view item) override;
-  void scan(const Table& table, const Range& range, const Visitor& visit) override;
   std::uint64_t next_number() override { return ++last_number_; }
   std::string_view hash_key() override { return hash_key_; }
-
-  /// The row of a log as it was inserted, whether or not another has been put in its place.
-  std::optional<std::string_view> get_inserted(const Table& log, std::string_view owner, std::string_view item);
 
  private:
   /// One pass over the runs of bodies in which some were erased.
@@ -69,9 +72,15 @@ class JournalStore final : public Store, public Source {
   std::uint64_t stored_number(std::string_view key);
   void edit(const Changes& changes);
   void edit_log(const Change& change);
+  void stage_changes(const Changes& changes);
+  void stage_edits(Edits& edits);
+  /// Stages and syncs them.
   void write(Edits& edits);
   // journal_store_read.cpp
-  void scan_log_with_puts(const Table& log, const Range& range, const Visitor& visit);
+  /// False if the reading has not come to its end with all that it has read.
+  bool try_with(IndexView::AtFile at_file, const Reading& reading);
+  Changes decide_with_prefetch(const Decide& decide);
+  void scan_queue(const Table& queue, const Range& range, const Visitor& visit) override;
   // journal_store_purge.cpp
   void mark_erased(const Bodies::Erased& erased);
   std::optional<std::uint64_t> first_erased_run(std::uint64_t from);
@@ -83,16 +92,13 @@ class JournalStore final : public Store, public Source {
 
   Disk& disk_;
   Options options_;
-  Index index_;
-  Bodies bodies_{index_};
-  Packs packs_{index_};
+  Index& index_ = latest;
+  Journal journal_{disk_, index_};
   Queues queues_{index_};
   Edits edits_;
   Change open_log_;  ///< during a commit, the change that has opened the latest log
-  std::string inserted_value_;
   std::string hash_key_;
   std::uint64_t last_number_ = 0;
-  std::uint64_t next_record_ = 0;
   std::optional<PurgeRound> purging_;
 };
 

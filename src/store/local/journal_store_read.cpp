@@ -1,89 +1,66 @@
-#include <map>
-
 #include "store/local/damage.hpp"
 #include "store/local/journal_store.hpp"
 
 namespace bida::store {
+namespace {
+
+class SnapshotReader final : public TableReader {
+ public:
+  SnapshotReader(IndexView& view, std::string_view hash_key) : TableReader(view), hash_key_(hash_key) {}
+
+  /// A query may decide something that it never commits, so this need only be unlike any that is stored.
+  std::uint64_t next_number() override { return ++last_number_; }
+  std::string_view hash_key() override { return hash_key_; }
+
+ private:
+  std::string_view hash_key_;
+  std::uint64_t last_number_ = INT64_MAX / 2;
+};
+
+}  // namespace
 
 void JournalStore::read(const Readings& readings) {
-  for (std::size_t index = 0; index < readings.count; ++index) readings.run(*this, index);
+  Index::Snapshot snapshot(index_);
+  SnapshotReader reader(snapshot.view(), hash_key_);
+  for (std::size_t index = 0; index < readings.count; ++index) readings.run(reader, index);
 }
 
-std::optional<std::string_view> JournalStore::get(const Table& table, std::string_view owner, std::string_view item) {
-  if (table.kind == Table::Kind::blobs) return bodies_.get(Decoder(item).ordered());
-  if (table.kind == Table::Kind::log) {
-    const auto put = table.put_code == 0 ? std::nullopt : index_.get(key_under(table.put_code, table, owner, item));
-    return put ? put : get_inserted(table, owner, item);
-  }
-  packs_.trim();
-  const Pack* pack = packs_.find(table, owner, item);
-  if (pack == nullptr) return index_.get(key_of(table, owner, item));
-  if (!table.is_packed) return pack->record;
-  for (const Pack::Row& row : pack->rows) {
-    if (row.code == table.code && row.item == item) return row.value;
-  }
-  return std::nullopt;
+bool JournalStore::read_from_memory(const Reading& reading) {
+  return try_with(IndexView::AtFile::give_up, reading);
 }
 
-std::optional<std::string_view> JournalStore::get_inserted(const Table& log, std::string_view owner,
-                                                           std::string_view item) {
-  if (log.may_be_inserted != nullptr && !log.may_be_inserted(item)) return std::nullopt;
-  std::optional<std::string_view> found;
-  index_.read_log(key_of(log, owner), item, [&](std::string_view next, std::string_view value) {
-    if (next == item) found = inserted_value_.assign(value);
-    return false;
-  });
-  return found;
+bool JournalStore::try_with(IndexView::AtFile at_file, const Reading& reading) {
+  index_.at_file = at_file;
+  bool is_whole = false;
+  try {
+    reading(*this);
+    is_whole = !has_missed();
+  } catch (const Incomplete&) {
+    // The caller does it again, with the files.
+  } catch (const Damaged&) {
+    // Likewise, and then meets the damage if it really needs those rows.
+  }
+  index_.at_file = IndexView::AtFile::read;
+  return is_whole;
 }
 
-void JournalStore::scan(const Table& table, const Range& range, const Visitor& visit) {
-  protocol::invariant(table.kind != Table::Kind::blobs, "blobs are read only by get()");
-  if (range.limit == 0) return;
-  std::size_t count = 0;
-  const auto visit_if_in_range = [&](std::string_view item, std::string_view value) {
-    if (!range.to.empty() && item >= range.to) return false;
-    ++count;
-    return visit(item, value) && count < range.limit;
-  };
-  const Visitor visit_in_range = std::cref(visit_if_in_range);
-  packs_.trim();
-  if (table.kind == Table::Kind::queue) {
-    queues_.scan(table, range.owner, range.from, visit_in_range);
-  } else if (table.kind == Table::Kind::log && table.put_code != 0) {
-    scan_log_with_puts(table, range, visit_in_range);
-  } else if (table.kind == Table::Kind::log) {
-    index_.read_log(key_of(table, range.owner), range.from, visit_in_range);
-  } else if (const Pack* pack = table.is_packed ? packs_.find(table, range.owner, "") : nullptr) {
-    for (const Pack::Row& row : pack->rows) {
-      if (row.code == table.code && row.item >= range.from && !visit_in_range(row.item, row.value)) return;
-    }
-  } else {
-    index_.scan(key_of(table, range.owner), range.from, [&](std::string_view item, std::string_view value) {
-      const std::optional<Pack> stored = table.packs != nullptr ? Pack::parse(value) : std::nullopt;
-      return visit_in_range(item, stored ? *stored->record : value);
-    });
+// Where reads wait for the device, the rows that a batch needs are found by rehearsals, and are read at the same time.
+Changes JournalStore::decide_with_prefetch(const Decide& decide) {
+  constexpr int most_rehearsals = 3;
+  const std::uint64_t last_number = last_number_;
+  Changes changes;
+  for (int rehearsal = 0; rehearsal < most_rehearsals && disk_.is_cold(); ++rehearsal) {
+    if (try_with(IndexView::AtFile::rehearse, [&](Source& source) { changes = decide(source); })) return changes;
+    last_number_ = last_number;
+    packs_.forget();
+    if (index_.missed.empty()) break;
+    disk_.prefetch(std::exchange(index_.missed, {}));
   }
+  return decide(*this);
 }
 
-void JournalStore::scan_log_with_puts(const Table& log, const Range& range, const Visitor& visit) {
-  std::map<std::string, std::string, std::less<>> rows;
-  const auto is_wanted = [&](std::string_view item) {
-    return (range.to.empty() || item < range.to) && (rows.size() < range.limit || item <= rows.rbegin()->first);
-  };
-  index_.read_log(key_of(log, range.owner), range.from, [&](std::string_view item, std::string_view value) {
-    if (!is_wanted(item)) return false;
-    rows.emplace_hint(rows.end(), item, value);
-    return rows.size() < range.limit;
-  });
-  index_.scan(key_under(log.put_code, log, range.owner), range.from,
-              [&](std::string_view item, std::string_view value) {
-                if (!is_wanted(item)) return false;
-                rows.insert_or_assign(std::string(item), value);
-                return true;
-              });
-  for (const auto& [item, value] : rows) {
-    if (!visit(item, value)) return;
-  }
+void JournalStore::scan_queue(const Table& queue, const Range& range, const Visitor& visit) {
+  queues_.scan(queue, range.owner, range.from, visit);
 }
 
 std::optional<std::string> JournalStore::pass_damage(const Table& table, std::string_view after) {

@@ -1,4 +1,4 @@
-// Taking records in, and reading. memtable_write.cpp has the checkpoint.
+// Taking records in. memtable_read.cpp has the reading, and memtable_write.cpp the checkpoint.
 
 #include "store/local/memtable.hpp"
 
@@ -11,12 +11,6 @@ constexpr std::uint64_t weight_of_key = 128;
 /// A trim is a few bytes in the journal, but a seek and many erasures at the checkpoint. A greater weight would
 /// make a sweep or a deletion write many small tables, and every eight of those cost a compaction of a whole level.
 constexpr std::uint64_t weight_of_trim = 512;
-
-template <class Map>
-const typename Map::mapped_type* find_in(const Map& map, std::string_view key) {
-  const auto found = map.empty() ? map.end() : map.find(key);
-  return found == map.end() ? nullptr : &found->second;
-}
 
 }  // namespace
 
@@ -32,10 +26,12 @@ std::string_view Memtable::keep(std::string_view record) {
   return {block.data() + block.size() - record.size(), record.size()};
 }
 
-void Memtable::apply(std::string_view record) {
+std::string_view Memtable::apply(std::string_view record, Mark mark) {
   weight_ += record.size();
+  const std::string_view kept = keep(record);
+  const std::lock_guard lock(mutex_);
   Log* log = nullptr;
-  for (Decoder in(keep(record)); !in.done();) {
+  for (Decoder in(kept); !in.done();) {
     const auto op = static_cast<Op>(in.take(1)[0]);
     const std::string_view key = in.sized();
     const std::string_view value = in.sized();
@@ -43,50 +39,54 @@ void Memtable::apply(std::string_view record) {
       fail_damaged("a journal record has an edit that this version does not know");
     }
     if (op <= Op::erase) {
-      apply_to_row(op, key, value);
+      apply_to_row(op, key, value, mark);
     } else if (op == Op::open_log) {
       const auto [opened, fresh] = logs_.try_emplace(key);
       log = &opened->second;
       weight_ += fresh ? weight_of_key : 0;
     } else if (op <= Op::trim) {
-      apply_to_log(*log, op, key, value);
+      apply_to_log(*log, op, {key, value, mark});
     } else {
-      apply_to_body(op, key, value);
+      apply_to_body(op, key, value, mark);
     }
   }
+  return kept;
 }
 
-void Memtable::apply_to_row(Op op, std::string_view key, std::string_view value) {
-  const auto [found, fresh] = rows_.try_emplace(key, Row{.absent_below = op == Op::insert});
-  if (fresh) {
-    orders_[key[0]].unsorted.push_back(key);
-    weight_ += weight_of_key;
+void Memtable::set(Row& row, std::optional<std::string_view> value, Mark mark) {
+  if (row.mark != mark) {
+    earlier_rows_.push_back(row);
+    row.earlier = static_cast<std::uint32_t>(earlier_rows_.size());
+    row.mark = mark;
+    weight_ += sizeof(Row);
   }
-  if (op != Op::erase) {
-    found->second.value = value;
-  } else if (found->second.absent_below) {
-    rows_.erase(found);
-    orders_[key[0]].sorted.erase(key);
-    weight_ -= weight_of_key - sizeof(std::string_view);
-  } else {
-    found->second.value.reset();
-  }
+  row.value = value;
 }
 
-void Memtable::apply_to_log(Log& log, Op op, std::string_view key, std::string_view value) {
+void Memtable::apply_to_row(Op op, std::string_view key, std::string_view value, Mark mark) {
+  const auto [found, fresh] = rows_.try_emplace(key, Row{.mark = mark, .absent_below = op == Op::insert});
+  // A scan may have dropped the key of a void row from the order.
+  if (fresh || found->second.is_void()) orders_[key[0]].unsorted.push_back(key);
+  weight_ += fresh ? weight_of_key : 0;
+  set(found->second, op == Op::erase ? std::nullopt : std::optional(value), mark);
+}
+
+void Memtable::apply_to_log(Log& log, Op op, Run run) {
   if (op == Op::run) {
-    log.runs.push_back({key, value});
+    log.runs.push_back(run);
     weight_ += sizeof(Run);
     return;
   }
-  if (log.trim_last.empty() || key < log.trim_after) log.trim_after = key;
-  if (value > log.trim_last) log.trim_last = value;
+  const auto& [after, last, mark] = run;
+  if (log.trim_last.empty() || after < log.trim_after) log.trim_after = after;
+  if (last > log.trim_last) log.trim_last = last;
   weight_ += weight_of_trim;
 }
 
-void Memtable::apply_to_body(Op op, std::string_view key, std::string_view value) {
+void Memtable::apply_to_body(Op op, std::string_view key, std::string_view value, Mark mark) {
   ByKey<Row>& bodies = op == Op::add_body || new_bodies_.contains(key) ? new_bodies_ : older_bodies_;
-  bodies[key].value = op == Op::erase_body ? std::nullopt : std::optional(value);
+  Row& row = bodies.try_emplace(key, Row{.mark = mark}).first->second;
+  set(row, op == Op::erase_body ? std::nullopt : std::optional(value), mark);
   weight_ += weight_of_key;
 }
 
@@ -96,45 +96,9 @@ void Memtable::clear() {
   filling_ = 0;
   for (ByKey<Row>* rows : {&rows_, &new_bodies_, &older_bodies_}) rows->clear();
   logs_.clear();
+  earlier_rows_.clear();
   orders_.clear();
   weight_ = 0;
-}
-
-const Memtable::Row* Memtable::row(Space space, std::string_view key) const {
-  if (space == Space::index) return find_in(rows_, key);
-  const Row* added = find_in(new_bodies_, key);
-  return added != nullptr ? added : find_in(older_bodies_, key);
-}
-
-const Memtable::Log* Memtable::log(std::string_view name) const {
-  return find_in(logs_, name);
-}
-
-void Memtable::scan(std::string_view first, std::string_view end, const Scan& below, const Visitor& visit) {
-  auto& [sorted, unsorted] = orders_[first[0]];
-  for (const std::string_view key : unsorted) {
-    if (rows_.contains(key)) sorted.insert(key);
-  }
-  unsorted.clear();
-
-  auto next = sorted.lower_bound(first);
-  const auto none = sorted.end();
-  bool more = true;
-  const auto visit_own_below = [&](std::string_view bound) {
-    for (; more && next != none && *next < bound; ++next) {
-      if (const auto& value = rows_.at(*next).value) more = visit(*next, *value);
-    }
-  };
-  below([&](std::string_view key, std::string_view value) {
-    visit_own_below(key);
-    if (!more) return false;
-    if (next == none || *next != key) return more = visit(key, value);
-    // Its replacement is visited now, since the next row below may be damaged and not needed.
-    ++next;
-    if (const auto& own = rows_.at(key).value) more = visit(key, *own);
-    return more;
-  });
-  visit_own_below(end);
 }
 
 }  // namespace bida::store

@@ -67,7 +67,7 @@ void Memtable::write_to(TableWriter& out, Disk& disk) const {
   auto log = logs.begin();
   for (const auto& [key, row] : in_order(rows_)) {
     for (; log != logs.end() && log->first < key; ++log) write_log(out, disk, log->first, *log->second);
-    out.write(key, row->value);
+    if (!row->is_void()) out.write(key, row->value);
   }
   for (; log != logs.end(); ++log) write_log(out, disk, log->first, *log->second);
 

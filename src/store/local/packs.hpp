@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "store/local/edits.hpp"
-#include "store/local/index.hpp"
+#include "store/local/index_view.hpp"
 
 namespace bida::store {
 
@@ -32,7 +32,7 @@ struct Pack {
 /// The rows of the tables for which Table::packs or Table::is_packed is set.
 class Packs {
  public:
-  explicit Packs(Index& index) : index_(index) {}
+  explicit Packs(IndexView& index) : index_(index) {}
 
   /// The pack that has this row or would have it, or null if the row has a key of its own. It is valid until trim() or
   /// forget().
@@ -60,7 +60,7 @@ class Packs {
 
   Entry* entry_of(const Table& table, std::string_view owner, std::string_view item);
 
-  Index& index_;
+  IndexView& index_;
   /// By key, those that were read since the last commit. A batch comes back to each for every row, and to write it.
   Entries entries_;
   Entries::value_type* latest_ = nullptr;

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "store/local/edits.hpp"
-#include "store/local/index.hpp"
+#include "store/local/index_view.hpp"
 #include "store/local/keys.hpp"
 
 namespace bida::store {
@@ -17,7 +17,7 @@ class Queues {
   /// How many rows each numbered queue has, by the prefix of its keys.
   using Lengths = std::map<std::string, std::uint64_t>;
 
-  explicit Queues(Index& index) : index_(index) {}
+  explicit Queues(IndexView& index) : index_(index) {}
 
   /// It passes over the rows that are damaged.
   void scan(const Table& table, std::string_view owner, std::string_view from, const Visitor& visit);
@@ -37,7 +37,7 @@ class Queues {
   Lengths stored_lengths();
   Lengths& changed_lengths();
 
-  Index& index_;
+  IndexView& index_;
   std::optional<Lengths> changed_lengths_;
   /// By prefix, the item below which a queue has no row; nothing stands for a queue that is empty. Erased rows stay in
   /// RocksDB's files for a while as tombstones, and a scan from the very start would walk over them all.

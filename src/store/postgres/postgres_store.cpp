@@ -3,8 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <exception>
-#include <future>
+#include <numeric>
 
 #include "store/encoding.hpp"
 #include "store/postgres/schema.hpp"
@@ -19,9 +18,7 @@ namespace {
 const std::string session_prefix = "bida node ";
 constexpr std::chrono::seconds longest_lock_wait(20);
 constexpr std::uint32_t fingerprint_mask = INT32_MAX;
-/// How many readings are worth another connection.
-constexpr std::size_t light_readings_per_share = 1024;
-constexpr std::size_t heavy_readings_per_share = 2;
+const std::string server_start_time = "SELECT extract(epoch FROM pg_postmaster_start_time())::text";
 
 /// The server's own timeout misses a node that froze in the middle of a round trip.
 const std::string frozen_node = R"(starts_with(application_name, $1)
@@ -37,8 +34,8 @@ PostgresStore::PostgresStore(Options options) : options_(std::move(options)), co
   if (options_.job.empty()) recover();
 }
 
-// Connections are made here and nowhere else. So a restart or a failover breaks one that is in use, and cannot pass
-// unnoticed. The last step is a commit, which vouches for all that a restarted primary shows.
+// The writer is connected here and nowhere else, and readers only to the writer's server. So a restart or a failover
+// cannot pass unnoticed. The last step is a commit, which vouches for all that a restarted primary shows.
 void PostgresStore::recover() {
   latest_commit_.reset();
   readers_.clear();
@@ -54,14 +51,19 @@ void PostgresStore::recover() {
   writer_ = std::make_unique<Connection>(options_.url, name);
   // A session that this node has given up on may still hold locks, or wait for a standby for ever.
   writer_->end_sessions("application_name = $1", name);
-  const std::string server_started = "SELECT extract(epoch FROM pg_postmaster_start_time())::text";
-  const auto server = writer_->ask<std::string>(server_started);
+  server_started_ = writer_->ask<std::string>(server_start_time);
   despite_conflicts([this] { join_cluster(); });
-  while (readers_.size() < options_.readers) {
-    Connection& reader = *readers_.emplace_back(std::make_unique<Connection>(options_.url, name));
-    if (reader.ask<std::string>(server_started) != server) throw Failure("the URL leads to more than one primary");
-  }
   check();
+}
+
+void PostgresStore::connect_readers() {
+  while (options_.job.empty() && readers_.size() < options_.readers) {
+    auto reader = std::make_unique<Connection>(options_.url, session_prefix + options_.node_id);
+    if (reader->ask<std::string>(server_start_time) != server_started_) {
+      throw Failure("the URL leads to more than one primary");
+    }
+    readers_.add(std::move(reader));
+  }
 }
 
 void PostgresStore::open_job_session() {
@@ -115,76 +117,58 @@ void PostgresStore::despite_conflicts(const std::function<void()>& attempt) {
 }
 
 void PostgresStore::check() {
-  despite_conflicts([this] { replicated_below_ = commit_heartbeat(*writer_, options_.node_id); });
+  despite_conflicts([this] { commit_heartbeat(*writer_); });
+  connect_readers();
 }
 
-void PostgresStore::await_standby(Horizon seen) {
-  if (seen.transaction_id > replicated_below_) check();
+void PostgresStore::commit_heartbeat(Connection& connection) {
+  // Two threads may store theirs out of order. The lower one is still true.
+  replicated_below_ = postgres::commit_heartbeat(connection, options_.node_id);
 }
 
-void PostgresStore::transact(const Decide& decide) {
+void PostgresStore::await_standby(Connection& connection, Horizon seen) {
+  if (seen.transaction_id > replicated_below_) commit_heartbeat(connection);
+}
+
+Mark PostgresStore::stage(const Decide& decide) {
   Transaction::LockSet lock_set;
   Changes changes;
-  Horizon seen;
   despite_conflicts([&] {
     Transaction transaction(*writer_, common_, lock_set);
     transaction.run({0}, [&](std::size_t /*index*/) { changes = decide(transaction); });
     if (changes.empty()) {
-      seen = transaction.roll_back();
+      await_standby(*writer_, transaction.roll_back());
     } else {
       transaction.commit(changes);
     }
   });
-  await_standby(seen);
-  if (!changes.empty()) latest_commit_.emplace(*writer_, common_).remember(changes);
+  if (changes.empty()) return staged_;
+  latest_commit_.emplace(*writer_, common_).remember(changes);
+  return ++staged_;
+}
+
+bool PostgresStore::read_from_memory(const Reading& reading) {
+  return latest_commit_ && latest_commit_->try_run(0, [&](std::size_t /*index*/) { reading(*latest_commit_); });
 }
 
 void PostgresStore::read(const Readings& readings) {
-  std::vector<std::size_t> indexes;
-  for (std::size_t index = 0; index < readings.count; ++index) {
-    const bool may_use_memory =
-        latest_commit_ && readings.latest_commit_will_do && readings.latest_commit_will_do(index);
-    const auto from_memory = [&](std::size_t /*same*/) { readings.run(*latest_commit_, index); };
-    if (!may_use_memory || !latest_commit_->try_run(index, from_memory)) indexes.push_back(index);
-  }
-
-  const std::size_t connections = std::max<std::size_t>(readers_.size(), 1);
-  const std::size_t share_size = std::max(readings.are_heavy ? heavy_readings_per_share : light_readings_per_share,
-                                          (indexes.size() + connections - 1) / connections);
-  std::vector<std::future<Horizon>> shares;
-  for (std::span rest(indexes); !rest.empty();) {
-    const std::span share = rest.first(std::min(share_size, rest.size()));
-    rest = rest.subspan(share.size());
-    Connection* reader = readers_.empty() ? writer_.get() : readers_[shares.size()].get();
-    // The first runs on this thread.
-    shares.push_back(std::async(shares.empty() ? std::launch::deferred : std::launch::async,
-                                [&, reader, share] { return read_share(*reader, share, readings); }));
-  }
-  Horizon seen;
-  // Damage in one share must not hide that another's connection has failed.
-  std::exception_ptr damage;
-  for (std::future<Horizon>& share : shares) {
-    try {
-      seen.transaction_id = std::max(seen.transaction_id, share.get().transaction_id);
-    } catch (const Damaged&) {
-      damage = std::current_exception();
-    }
-  }
-  if (damage) std::rethrow_exception(damage);
-  await_standby(seen);
+  if (!options_.job.empty()) return read_on(*writer_, readings);
+  readers_.use([&](Connection& reader) { read_on(reader, readings); });
 }
 
-Horizon PostgresStore::read_share(Connection& reader, std::span<const std::size_t> indexes, const Readings& readings) {
+void PostgresStore::read_on(Connection& reader, const Readings& readings) {
+  std::vector<std::size_t> indexes(readings.count);
+  std::iota(indexes.begin(), indexes.end(), 0);
   Snapshot snapshot(reader, common_);
   reader.undoing_on_damage([&] {
     const auto run = [&](std::size_t index) { readings.run(snapshot, index); };
     if (readings.may_rehearse) {
-      snapshot.run({indexes.begin(), indexes.end()}, run);
+      snapshot.run(std::move(indexes), run);
     } else {
       std::ranges::for_each(indexes, run);
     }
   });
-  return snapshot.finish();
+  await_standby(reader, snapshot.finish());
 }
 
 std::uint64_t PostgresStore::queue_length(const Table& queue, std::string_view owner) {

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
-#include <span>
 #include <string>
 #include <vector>
 
+#include "store/postgres/reader_pool.hpp"
 #include "store/postgres/schema.hpp"
 #include "store/postgres/snapshot.hpp"
 #include "store/store.hpp"
@@ -38,8 +39,10 @@ class PostgresStore final : public Store {
   /// Made with the schema, and the same for all of its nodes.
   [[nodiscard]] const std::string& cluster_id() const { return options_.cluster_id; }
 
-  void transact(const Decide& decide) override;
+  Mark stage(const Decide& decide) override;
+  Mark sync() override { return staged_; }
   void read(const Readings& readings) override;
+  bool read_from_memory(const Reading& reading) override;
   std::uint64_t queue_length(const Table& queue, std::string_view owner) override;
   bool claim(const Table& queue) override;
   std::optional<std::string> pass_damage(const Table& table, std::string_view after) override;
@@ -52,19 +55,22 @@ class PostgresStore final : public Store {
   void join_cluster();
   /// Calls `attempt` until it ends without a Conflict, for a bounded time.
   void despite_conflicts(const std::function<void()>& attempt);
-  /// Runs some of the readings in one snapshot.
-  postgres::Horizon read_share(postgres::Connection& reader, std::span<const std::size_t> indexes,
-                               const Readings& readings);
+  /// Replaces the readers that have failed.
+  void connect_readers();
+  void read_on(postgres::Connection& reader, const Readings& readings);
   /// Returns once no failover can lose what was seen.
-  void await_standby(postgres::Horizon seen);
+  void await_standby(postgres::Connection& connection, postgres::Horizon seen);
+  void commit_heartbeat(postgres::Connection& connection);
 
   Options options_;
   postgres::Common common_;
   std::unique_ptr<postgres::Connection> writer_;
-  std::vector<std::unique_ptr<postgres::Connection>> readers_;
+  std::string server_started_;  ///< tells the writer's server from any other, and from itself after a restart
+  postgres::ReaderPool readers_;
+  std::atomic<Mark> staged_ = 0;
   std::optional<postgres::View> latest_commit_;
   /// Transactions with ids below this have ended, and the synchronous standby has them.
-  std::uint64_t replicated_below_ = 0;
+  std::atomic<std::uint64_t> replicated_below_ = 0;
 };
 
 }  // namespace bida::store

@@ -19,7 +19,7 @@ void EngineReferee::on_call(const model::Call& call) {
   Stream& stream = oracle_.stream(call.connection);
   if (const auto* request = std::get_if<protocol::Request>(&call.what)) {
     on_request(stream, connection, *request);
-    connection.asked.push_back({*request, ++arrivals_});
+    connection.asked.push_back({*request, oracle_.commits(), ++arrivals_});
   } else if (std::holds_alternative<model::AskHead>(call.what) || std::holds_alternative<protocol::Watch>(call.what)) {
     connection.asked.emplace_back();
   } else if (const auto* fetch = std::get_if<model::Fetch>(&call.what)) {
@@ -48,6 +48,7 @@ void EngineReferee::on_fetch(const Stream& stream, Watched& connection, const mo
           "rule 7: a connection would have more events unacknowledged than its window allows");
   const bool went_back = fetch.after_pos == acked_pos && acked_pos < connection.fetch.after_pos;
   if (went_back) world_.reach(Path::pushed_again);
+  if (connection.fetching) connection.replaced_fetches.push_back(connection.fetch);
   connection.fetch = fetch;
   connection.fetching = true;
   connection.behind_since = no_time;
@@ -64,19 +65,49 @@ void EngineReferee::on_notification(const std::string& user) {
   for (auto& [id, connection] : connections_) connection.notified |= connection.user == user;
 }
 
-bool EngineReferee::is_revoked(const Watched& connection) const {
-  return connection.token_issued_at <= oracle_.present().user(connection.user).revoked_at;
+bool EngineReferee::is_revoked(const Reference& known, const Watched& connection) {
+  return connection.token_issued_at <= known.user(connection.user).revoked_at;
 }
 
-// A connection may open before, between or after the commits of one step.
+// A connection may open before, between or after any commits.
 void EngineReferee::note_right_starts() {
   for (auto& [id, connection] : connections_) {
     if (connection.opened) continue;
     Stream& stream = oracle_.stream(id);
     stream.era = oracle_.era();
-    connection.right_starts.push_back(oracle_.present().start(connection.user, connection.after));
-    if (!connection.right_starts.back().reset) on_ack(stream, connection.user, connection.after.cursor.pos);
+    const protocol::StreamStart start = oracle_.present().start(connection.user, connection.after);
+    connection.right_starts.emplace_back(start, stream.era);
+    if (!start.reset) on_ack(stream, connection.user, connection.after.cursor.pos);
   }
+}
+
+void EngineReferee::keep_moment() {
+  if (!moments_.empty() && moments_.back().era == oracle_.era() && moments_.back().commits == oracle_.commits()) return;
+  moments_.push_back({oracle_.era(), oracle_.commits(), oracle_.present()});
+}
+
+void EngineReferee::on_reading() {
+  keep_moment();
+  note_right_starts();
+}
+
+void EngineReferee::require_at_some_moment(std::size_t era, std::uint64_t commits,
+                                           const std::function<void(const Reference&)>& judge) {
+  std::optional<Violation> first;
+  const auto passes = [&](const Reference& known) {
+    try {
+      judge(known);
+      return true;
+    } catch (const Violation& violation) {
+      if (!first) first = violation;
+      return false;
+    }
+  };
+  if (era == oracle_.era() && passes(oracle_.present())) return;
+  for (auto moment = moments_.rbegin(); moment != moments_.rend() && moment->commits >= commits; ++moment) {
+    if (moment->era == era && passes(moment->known)) return world_.reach(Path::reply_of_earlier_moment);
+  }
+  violated(first ? first->what() : "rule 5: a connection got a reply across a rollback");
 }
 
 void EngineReferee::on_replies(const std::vector<model::Reply>& replies, bool store_failed) {
@@ -87,7 +118,11 @@ void EngineReferee::on_replies(const std::vector<model::Reply>& replies, bool st
     std::visit(
         [&](const auto& what) {
           if constexpr (std::is_same_v<decltype(what), const protocol::Bye&>) {
-            if (!store_failed) check_bye(found->second, what);
+            if (store_failed) {
+              world_.reach(Path::connections_ended_by_failure);
+            } else {
+              check_bye(stream, found->second, what);
+            }
             connections_.erase(found);
           } else {
             check(stream, found->second, what);
@@ -95,21 +130,21 @@ void EngineReferee::on_replies(const std::vector<model::Reply>& replies, bool st
         },
         reply.what);
   }
-  if (!store_failed) return;
-  forget_closed_connections();
-  require(connections_.empty(), "rule 5: a connection outlived a failure of the store");
-  if (!replies.empty()) world_.reach(Path::connections_ended_by_failure);
 }
 
-void EngineReferee::forget_closed_connections() {
+void EngineReferee::check_all_have_ended() {
   std::erase_if(connections_, [](const auto& entry) { return entry.second.closed; });
+  require(connections_.empty(), "rule 5: a connection outlived a failure of the store");
 }
 
-void EngineReferee::check_nobody_is_left_waiting() {
+void EngineReferee::on_idle() {
+  moments_.clear();
+  read_has_failed_ = false;
   constexpr Millis cost_of_lost_notification_ms = 5'000;
   for (auto& [id, connection] : connections_) {
+    connection.replaced_fetches.clear();
     const std::uint64_t head = oracle_.seen_by(oracle_.stream(id)).user(connection.user).inbox.size();
-    if (!connection.fetching || connection.fetch.after_pos >= head) continue;
+    if (connection.closed || !connection.fetching || connection.fetch.after_pos >= head) continue;
     connection.behind_since = std::min(connection.behind_since, world_.now());
     require(world_.now() - connection.behind_since <= cost_of_lost_notification_ms, "rule 3: ", connection.user,
             " was left waiting for an event that is stored");
@@ -118,13 +153,15 @@ void EngineReferee::check_nobody_is_left_waiting() {
 
 void EngineReferee::check(Stream& stream, Watched& connection, const model::Opened& opened) {
   const protocol::StreamStart& start = opened.start;
-  const auto matches = [&](const protocol::StreamStart& right) {
-    return start.cursor == right.cursor && start.head == right.head && start.reset == right.reset;
-  };
-  if (std::none_of(connection.right_starts.begin(), connection.right_starts.end(), matches)) {
+  const auto right =
+      std::find_if(connection.right_starts.rbegin(), connection.right_starts.rend(), [&](const auto& one) {
+        return start.cursor == one.first.cursor && start.head == one.first.head && start.reset == one.first.reset;
+      });
+  if (right == connection.right_starts.rend()) {
     violated("a stream of ", connection.user, " starts at ", protocol::start_fields(start), " but should start at ",
-             protocol::start_fields(connection.right_starts.back()));
+             protocol::start_fields(connection.right_starts.back().first));
   }
+  stream.era = right->second;
   stream.start = start;
   connection.opened = true;
   if (connection.after.kind != protocol::After::Kind::cursor) return;
@@ -142,21 +179,40 @@ void EngineReferee::check(Stream& stream, Watched& connection, const model::Answ
   const Asked asked = std::move(connection.asked.front());
   connection.asked.pop_front();
   if (!asked.request) return;
-  require(stream.era == oracle_.era(), "rule 5: a connection was answered across a rollback");
-  check_answer(world_, oracle_.present(), connection.user, *asked.request, asked.decided, answer.frame);
+  const protocol::Json frame = protocol::Json::parse(answer.frame).value();
+  require(frame["head"].integer().value_or(UINT64_MAX) >= connection.pushed_pos,
+          "an answer's head is below an event that came before it: ", answer.frame);
+  const bool is_first = asked.may_be_first && *asked.may_be_first &&
+                        (asked.may_be_first.use_count() == 1 || !frame["duplicate"].boolean());
+  if (is_first) *asked.may_be_first = false;
+  require_at_some_moment(stream.era, asked.commits_before, [&](const Reference& known) {
+    check_answer(world_, known, connection.user, *asked.request, is_first, answer.frame);
+  });
 }
 
 void EngineReferee::check(Stream& stream, Watched& connection, const model::Events& events) {
-  const Reference& known = oracle_.present();
+  const auto replaced = std::ranges::find(connection.replaced_fetches, events.serial, &model::Fetch::serial);
+  const bool is_latest = connection.fetching && connection.fetch.serial == events.serial;
+  require(is_latest || replaced != connection.replaced_fetches.end(), "events came that were not asked for");
+  const model::Fetch& fetch = is_latest ? connection.fetch : *replaced;
+  if (is_latest) connection.fetching = false;
+  require_at_some_moment(stream.era, 0,
+                         [&](const Reference& known) { check_events(known, connection, fetch, events); });
+  const std::uint64_t last_pos = fetch.after_pos + events.sizes.size();
+  connection.pushed_pos = std::max(connection.pushed_pos, last_pos);
+  if (!std::exchange(connection.notified, false)) world_.reach(Path::found_without_notification);
+  if (last_pos == stream.acked_pos + world_.plan.limits().window_events) world_.reach(Path::window_filled);
+}
+
+void EngineReferee::check_events(const Reference& known, const Watched& connection, const model::Fetch& fetch,
+                                 const model::Events& events) {
   const KnownUser& user = known.user(connection.user);
-  connection.fetching = false;
-  std::uint64_t pos = connection.fetch.after_pos;
-  require(stream.era == oracle_.era(), "rule 5: a connection got events across a rollback");
-  require(!is_revoked(connection), "events were pushed to a revoked token of ", connection.user);
+  std::uint64_t pos = fetch.after_pos;
+  require(!is_revoked(known, connection), "events were pushed to a revoked token of ", connection.user);
   require(pos >= user.floor, "an event that has expired was pushed to ", connection.user);
-  require(events.sizes.size() <= connection.fetch.max_events &&
-              (events.sizes.size() == 1 || events.frames.size() <= connection.fetch.max_bytes),
-          "rule 7: more events came than were asked for");
+  require(
+      events.sizes.size() <= fetch.max_events && (events.sizes.size() == 1 || events.frames.size() <= fetch.max_bytes),
+      "rule 7: more events came than were asked for");
   std::string_view rest = events.frames;
   for (const std::uint32_t size : events.sizes) {
     const std::string_view frame = rest.substr(0, size);
@@ -169,31 +225,34 @@ void EngineReferee::check(Stream& stream, Watched& connection, const model::Even
     const auto& message = user.inbox[pos - 1].message;
     if (message && known.messages[*message].recalled) world_.reach(Path::recalled_event_replayed);
   }
-  if (!std::exchange(connection.notified, false)) world_.reach(Path::found_without_notification);
-  if (pos == stream.acked_pos + world_.plan.limits().window_events) world_.reach(Path::window_filled);
 }
 
-void EngineReferee::check(Stream& /*stream*/, Watched& connection, const model::Signal& signal) {
+void EngineReferee::check(Stream& stream, Watched& connection, const model::Signal& signal) {
   const protocol::Json frame = protocol::Json::parse(signal.frame).value();
   if (frame["type"].string() == "presence") return world_.reach(Path::presence_told);
   world_.reach(Path::typing_relayed);
   // What has come over the bus was decided on an earlier state.
   if (world_.plan.nodes > 1) return;
-  const Reference& known = oracle_.present();
   const std::string typist(frame["from"].string());
-  const KnownChat* chat = known.chat(std::string(frame["chat"].string()), connection.user);
-  require(chat != nullptr && chat->members.contains(connection.user) && chat->members.contains(typist) &&
-              !known.user(connection.user).blocks.contains(typist),
-          connection.user, " should not have been told ", signal.frame);
+  require_at_some_moment(stream.era, 0, [&](const Reference& known) {
+    const KnownChat* chat = known.chat(std::string(frame["chat"].string()), connection.user);
+    require(chat != nullptr && chat->members.contains(connection.user) && chat->members.contains(typist) &&
+                !known.user(connection.user).blocks.contains(typist),
+            connection.user, " should not have been told ", signal.frame);
+  });
 }
 
-void EngineReferee::check_bye(const Watched& connection, const protocol::Bye& bye) {
+void EngineReferee::check_bye(const Stream& stream, const Watched& connection, const protocol::Bye& bye) {
   if (bye.code == protocol::ByeCode::revoked) {
-    require(is_revoked(connection) && bye.wipe, "a good token of ", connection.user, " was called revoked");
+    const bool is_right = is_revoked(oracle_.seen_by(stream), connection) || is_revoked(oracle_.present(), connection);
+    require(is_right && bye.wipe, "a good token of ", connection.user, " was called revoked");
     world_.reach(Path::bye_revoked);
   }
-  if (bye.code != protocol::ByeCode::unavailable || !connection.opened) return;
-  require(connection.fetch.after_pos < oracle_.present().user(connection.user).floor,
+  if (bye.code != protocol::ByeCode::unavailable) return;
+  if (read_has_failed_) return world_.reach(Path::bye_after_failed_read);
+  std::uint64_t after_pos = connection.fetch.after_pos;
+  for (const model::Fetch& fetch : connection.replaced_fetches) after_pos = std::min(after_pos, fetch.after_pos);
+  require(after_pos < oracle_.seen_by(stream).user(connection.user).floor,
           "a connection was ended for no reason: ", bye.message);
   world_.reach(Path::bye_overtaken_by_retention);
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "model/calls.hpp"
 #include "oracle/commit.hpp"
 #include "oracle/committed.hpp"
@@ -17,37 +19,55 @@ class EngineReferee {
   void on_notification(const std::string& user);
   /// The disk has made it durable, whatever the engine is told.
   void on_commit(const store::Changes& rows, std::uint64_t at);
-  /// After each step. `store_failed` says that the store threw during it.
+  /// Another thread is about to read the store.
+  void on_reading();
+  void on_failed_read() { read_has_failed_ = true; }
+  /// As they leave the engine. `store_failed` excuses the end of any connection.
   void on_replies(const std::vector<model::Reply>& replies, bool store_failed);
-  /// After the replies of an Engine::write() that has taken every waiting call.
-  void forget_closed_connections();
-  /// After the replies of Engine::read().
-  void check_nobody_is_left_waiting();
+  /// After the step in which the engine has learnt of a failure.
+  void check_all_have_ended();
+  /// After a step that has left no task under way, and nothing due.
+  void on_idle();
 
  private:
+  /// What was durable at some time. A reply may tell of an earlier one than the present, since it was read then.
+  struct Moment {
+    std::size_t era = 0;
+    std::uint64_t commits = 0;
+    Reference known;
+  };
+
   /// A call that gets an Answer.
   struct Asked {
     std::optional<protocol::Request> request;
-    std::uint64_t arrival = 0;  ///< orders the requests of all connections
-    bool decided = false;
+    std::uint64_t commits_before = 0;  ///< that the answer must show
+    std::uint64_t arrival = 0;         ///< orders the requests of all connections
+    /// Is shared by those that may have been the write's first attempt, and says that none has been answered as such.
+    std::shared_ptr<bool> may_be_first;
   };
 
   struct Watched {
     std::string user;
     std::uint64_t token_issued_at = 0;
     protocol::After after;
-    std::vector<protocol::StreamStart> right_starts;
+    std::vector<std::pair<protocol::StreamStart, std::size_t>> right_starts;  ///< each with its era
     bool opened = false;
     bool closed = false;
     bool notified = false;  ///< since its last Events
     std::deque<Asked> asked;
     model::Fetch fetch;
+    std::vector<model::Fetch> replaced_fetches;  ///< whose events may be on their way
+    std::uint64_t pushed_pos = 0;                ///< the highest
     bool fetching = false;
     Millis behind_since = no_time;  ///< while its fetch could be answered
   };
 
   // engine_referee.cpp
-  bool is_revoked(const Watched& connection) const;
+  static bool is_revoked(const Reference& known, const Watched& connection);
+  void keep_moment();
+  /// Fails unless `judge` passes on the present or on a kept moment, of that era and after at least so many commits.
+  void require_at_some_moment(std::size_t era, std::uint64_t commits,
+                              const std::function<void(const Reference&)>& judge);
   void note_right_starts();
   void on_request(const Stream& stream, const Watched& connection, const protocol::Request& request);
   void on_fetch(const Stream& stream, Watched& connection, const model::Fetch& fetch);
@@ -56,12 +76,15 @@ class EngineReferee {
   void check(Stream& stream, Watched& connection, const model::Answer& answer);
   void check(Stream& stream, Watched& connection, const model::Events& events);
   void check(Stream& stream, Watched& connection, const model::Signal& signal);
-  void check_bye(const Watched& connection, const protocol::Bye& bye);
+  void check_events(const Reference& known, const Watched& connection, const model::Fetch& fetch,
+                    const model::Events& events);
+  void check_bye(const Stream& stream, const Watched& connection, const protocol::Bye& bye);
 
   // engine_referee_commit.cpp
   void follow_receipts(Commit& commit, const Committed& changes);
   void follow_write(Commit& commit, const std::string& user, const chat::StoredResult& result);
-  std::pair<model::ConnectionId, Asked*> find_asked(const std::string& user, const chat::StoredResult& result);
+  std::vector<std::pair<model::ConnectionId, Asked*>> find_asked(const std::string& user,
+                                                                 const chat::StoredResult& result);
   void check_order(const Stream& stream, const std::string& id);
   void check_inbox(const chat::User& user, std::uint64_t at);
   void require_acknowledged(const std::string& user, const std::string& chat, std::uint64_t seq);
@@ -70,6 +93,9 @@ class EngineReferee {
   Oracle& oracle_;
   std::map<model::ConnectionId, Watched> connections_;  ///< until the engine has said `bye`
   std::uint64_t arrivals_ = 0;
+  // These two are since the engine was last idle.
+  std::vector<Moment> moments_;
+  bool read_has_failed_ = false;
 };
 
 }  // namespace bida::sim

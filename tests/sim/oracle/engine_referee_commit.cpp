@@ -38,6 +38,7 @@ void EngineReferee::on_commit(const store::Changes& rows, std::uint64_t at) {
     on_notification(entry.first);
   }
   note_right_starts();
+  keep_moment();
   world_.reach(Path::commits_checked);
 }
 
@@ -74,14 +75,22 @@ void EngineReferee::follow_write(Commit& commit, const std::string& user, const 
   const Reference& known = oracle_.present();
   require(known.verdict(user, request_id) == nullptr, "request ", request_id, " of ", user,
           " was applied a second time");
-  const auto [id, asked] = find_asked(user, result);
-  require(asked != nullptr, "rule 5: request ", request_id, " was applied, but no live connection has asked it");
+  const auto askers = find_asked(user, result);
+  require(!askers.empty(), "rule 5: request ", request_id, " was applied, but no live connection has asked it");
+  const auto [id, asked] = askers.front();
   const Stream& stream = oracle_.stream(id);
   require(stream.era == oracle_.era(), "rule 5: request ", request_id, " was applied across a rollback");
   check_order(stream, request_id);
   if (stream.abandoned) world_.reach(Path::abandoned_request_applied);
 
-  asked->decided = true;
+  const auto may_be_first = std::make_shared<bool>(true);
+  for (const auto& [asker, attempt] : askers) {
+    attempt->may_be_first = may_be_first;
+    // A query sees the writes ahead of it.
+    for (Asked& later : connections_.at(asker).asked) {
+      if (later.arrival > attempt->arrival) later.commits_before = oracle_.commits();
+    }
+  }
   const KnownVerdict& expected = commit.write(Acting(connections_.at(id).user, *asked->request), *asked->request);
   require(expected.error == result.error, "request ", request_id, " should end as ",
           expected.error ? protocol::name_of(*expected.error) : "ok", ", not as: ", result.detail);
@@ -89,21 +98,22 @@ void EngineReferee::follow_write(Commit& commit, const std::string& user, const 
   if (!expected.error) world_.reach(Path::send, std::get<protocol::Write>(asked->request->action).index());
 }
 
-// Several connections may be asking under one id. The first that was free to write is the one.
-std::pair<model::ConnectionId, EngineReferee::Asked*> EngineReferee::find_asked(const std::string& user,
-                                                                                const chat::StoredResult& result) {
-  std::pair<model::ConnectionId, Asked*> first{};
+// Several connections may be asking under one id, and any that is free to write may have been the first.
+std::vector<std::pair<model::ConnectionId, EngineReferee::Asked*>> EngineReferee::find_asked(
+    const std::string& user, const chat::StoredResult& result) {
+  std::vector<std::pair<model::ConnectionId, Asked*>> askers;
   for (auto& [id, connection] : connections_) {
-    if (oracle_.present().user(connection.user).banned || is_revoked(connection)) continue;
+    if (oracle_.present().user(connection.user).banned || is_revoked(oracle_.present(), connection)) continue;
     for (Asked& asked : connection.asked) {
       const auto& request = asked.request;
       const bool matches = request && request->id == result.id && !beyond_role(connection.user, *request) &&
                            Acting(connection.user, *request).user == user &&
                            chat::hash_request(request_hash_key, request->canonical) == result.hash;
-      if (matches && (first.second == nullptr || asked.arrival < first.second->arrival)) first = {id, &asked};
+      if (matches) askers.emplace_back(id, &asked);
     }
   }
-  return first;
+  std::ranges::sort(askers, {}, [](const auto& asker) { return asker.second->arrival; });
+  return askers;
 }
 
 void EngineReferee::check_order(const Stream& stream, const std::string& id) {

@@ -46,6 +46,7 @@ class Oracle {
     times_of_earlier_eras_.merge(times_of_this_era_);
   }
 
+  [[nodiscard]] std::uint64_t commits() const { return commits_; }
   /// Gives the new commit's number.
   std::uint64_t note_commit(std::uint64_t at) {
     times_of_this_era_.insert(at);

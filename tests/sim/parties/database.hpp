@@ -6,14 +6,18 @@
 
 namespace bida::sim {
 
+class DatabaseConnection;
+
 /// The real JournalStore on a MemoryDisk, which the nodes share as a cluster shares its database.
 class Database {
  public:
-  Database(World& world, Oracle& oracle) : world_(world), oracle_(oracle), disk_(world) {}
+  Database(World& world, Oracle& oracle);
 
   MemoryDisk& disk() { return disk_; }
   /// Opens it if it is not open. Throws store::Failure or Crash.
   store::JournalStore& open();
+  /// As a single server does after a failure, so that its marks go on ascending.
+  void recover_in_place();
   /// Forgets all that is not on the disk, and breaks every node's connection to it.
   void lose();
   /// Grows with each lose().
@@ -22,6 +26,9 @@ class Database {
   void back_up() { backup_.emplace(disk_.contents, oracle_.present()); }
   /// To the last backup, or to nothing.
   void roll_back();
+
+  /// The one with commits that are staged and not durable, if any.
+  DatabaseConnection* stager = nullptr;
 
  private:
   World& world_;
@@ -34,76 +41,69 @@ class Database {
 };
 
 /// One engine's connection to the Database. Whoever caused a loss, the next call fails, and so on until recover().
-class DatabaseConnection final : public store::Store, private store::Source {
+///
+/// A single server's goes straight to the JournalStore. In a cluster it behaves as PostgreSQL does: work is rehearsed,
+/// and nobody sees what is staged, but waits for its locks until it is committed.
+class DatabaseConnection final : public store::Store {
  public:
-  using OnDurable = std::function<void(const store::Changes&)>;
-  using Text = std::string_view;
+  /// Gives the `at` of a commit that is staged now.
+  using Clock = std::function<std::uint64_t()>;
+  using OnDurable = std::function<void(const store::Changes&, std::uint64_t at)>;
 
-  DatabaseConnection(World& world, Database& database, OnDurable on_durable)
-      : world_(world), database_(database), on_durable_(std::move(on_durable)), losses_(database.losses()) {}
+  DatabaseConnection(World& world, Database& database, Clock clock, OnDurable on_durable);
+  DatabaseConnection(const DatabaseConnection&) = delete;
+  DatabaseConnection& operator=(const DatabaseConnection&) = delete;
+  ~DatabaseConnection() override { drop_staged(); }
 
-  /// Whether a transact() has met damage since the last take_failed().
-  [[nodiscard]] bool met_damage() const { return met_damage_; }
-  /// Whether a call has failed since the last time that this was asked.
-  bool take_failed() {
-    met_damage_ = false;
-    return std::exchange(failed_, false);
-  }
+  /// These two say whether a call has failed since the last time that they were asked: read(), or any other.
+  bool take_read_failed() { return std::exchange(read_failed_, false); }
+  bool take_failed() { return std::exchange(failed_, false); }
+  /// Whether such another call has failed since the last recover() that worked.
+  [[nodiscard]] bool has_failed() const { return has_failed_; }
+  /// The engine has ended a step.
+  void allow_damage_again() { met_damage_ = false; }
+  /// The disk alone says whether the staged commits have happened.
+  void note_append();
 
   // These two meet damage that is gone when the engine tries again, and never so often that it would give a request
   // up. So every answer must still be the right one, whatever the engine has thrown away and repeated.
-  void transact(const Decide& decide) override;
+  store::Mark stage(const Decide& decide) override;
   void read(const store::Readings& readings) override;
+  store::Mark sync() override;
+  bool read_from_memory(const Reading& reading) override;
   void recover() override;
-  void check() override { call(&JournalStore::check); }
-  bool purge_erased() override { return call(&JournalStore::purge_erased); }
-  std::uint64_t queue_length(const store::Table& queue, Text owner) override {
-    return call(&JournalStore::queue_length, queue, owner);
-  }
+  void check() override;
+  bool purge_erased() override;
+  std::uint64_t queue_length(const store::Table& queue, std::string_view owner) override;
 
  private:
-  using JournalStore = store::JournalStore;
-  using Work = std::function<void(store::Source&, std::size_t index)>;
+  struct Staged {
+    store::Changes changes;
+    std::uint64_t at = 0;
+  };
 
-  std::optional<Text> get(const store::Table& table, Text owner, Text item) override {
-    return call(&JournalStore::get, table, owner, item);
-  }
-  void scan(const store::Table& table, const store::Range& range, const store::Visitor& visit) override {
-    call(&JournalStore::scan, table, range, visit);
-  }
-  std::uint64_t next_number() override { return call(&JournalStore::next_number); }
-  Text hash_key() override { return call(&JournalStore::hash_key); }
-
-  /// In a cluster the work is rehearsed, as it is on PostgreSQL.
-  void run(std::size_t count, const Work& work);
-  void commit(const store::Changes& changes);
-  /// Runs `work`, in which a read may meet damage if `may` is set.
-  void risk_damage(bool may, const std::function<void()>& work);
-
-  template <class Method, class... Arguments>
-  std::invoke_result_t<Method, JournalStore&, const Arguments&...> call(Method method, const Arguments&... arguments) {
-    if (calls_until_damage_ > 0 && --calls_until_damage_ == 0) throw store::Damaged("", "a block is damaged");
-    const bool connected = losses_ == database_.losses();
-    try {
-      if (!connected) throw store::Failure("the connection to the database was lost");
-      return std::invoke(method, database_.open(), arguments...);
-    } catch (const store::Damaged&) {
-      // It comes from a call within this one.
-      throw;
-    } catch (...) {
-      failed_ = true;
-      if (connected && losses_ == database_.losses()) database_.lose();
-      throw;
-    }
-  }
+  [[nodiscard]] bool is_in_cluster() const { return world_.plan.nodes > 1; }
+  /// Throws store::Failure if the connection is lost.
+  store::JournalStore& connected();
+  /// For every call that is not a read: a failure in `work` is noted, and loses the database.
+  auto writing(const auto& work);
+  store::Changes decide_despite_damage(store::Source& source, const Decide& decide);
+  /// In a cluster, commits the open transaction of this node or another.
+  void wait_for_locks();
+  void drop_staged();
 
   World& world_;
   Database& database_;
+  Clock clock_;
   OnDurable on_durable_;
   std::uint64_t losses_;
+  std::vector<Staged> staged_;
+  store::Mark mark_ = 0;                         ///< in a cluster
+  std::optional<store::Changes> latest_commit_;  ///< likewise
   bool failed_ = false;
+  bool has_failed_ = false;
+  bool read_failed_ = false;
   bool met_damage_ = false;
-  std::int64_t calls_until_damage_ = 0;  ///< 0 if none is to come
 };
 
 }  // namespace bida::sim

@@ -4,6 +4,27 @@
 
 namespace bida::sim {
 
+void MemoryDisk::open() {
+  checkpoint_ = nullptr;
+  cached_keys_.clear();
+  append_has_failed_ = false;
+}
+
+store::Peeked MemoryDisk::peek(std::string_view key) {
+  if (!cached_keys_.contains(key)) return {};
+  const auto found = keys_of(store::Space::index).find(key);
+  if (found == keys_of(store::Space::index).end()) return {true};
+  return {true, found->second};
+}
+
+void MemoryDisk::prefetch(std::vector<std::string> keys) {
+  world_.reach(Path::rows_prefetched);
+  if (world_.dice.chance(0.2)) cached_keys_.clear();
+  for (std::string& key : keys) {
+    if (world_.dice.chance(0.9)) cached_keys_.insert(std::move(key));
+  }
+}
+
 void MemoryDisk::before_read() {
   if (world_.strikes(Fault::server_read_failed)) throw store::Failure("a read failed");
   if (world_.strikes(Fault::node_crash_in_read)) throw Crash();
@@ -38,10 +59,13 @@ void MemoryDisk::open_journal(std::uint64_t first, const Replay& visit) {
 }
 
 void MemoryDisk::append(std::uint64_t number, std::string_view record) {
+  require(!append_has_failed_, "rule 5: a decision that followed a failed sync was kept");
+  append_has_failed_ = true;
   before_sync();
   contents.journal[number] = record;
-  ++commits_;
+  if (on_append) on_append();
   after_sync();
+  append_has_failed_ = false;
 }
 
 void MemoryDisk::start_checkpoint(Checkpoint checkpoint, store::OldJournal /*old_journal*/) {

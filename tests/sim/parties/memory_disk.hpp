@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "store/local/disk.hpp"
 #include "world/world.hpp"
@@ -18,8 +19,11 @@ class MemoryDisk final : public store::Disk, private store::TableWriter {
 
   explicit MemoryDisk(World& world) : world_(world) {}
 
-  void open() override { checkpoint_ = nullptr; }
+  void open() override;
   std::optional<std::string_view> get(store::Space space, std::string_view key) override;
+  store::Peeked peek(std::string_view key) override;
+  bool is_cold() override { return world_.dice.chance(0.5); }
+  void prefetch(std::vector<std::string> keys) override;
   void scan(store::Space space, std::string_view first, std::string_view end, const store::Visitor& visit) override;
   void open_journal(std::uint64_t first, const Replay& visit) override;
   void append(std::uint64_t number, std::string_view record) override;
@@ -31,11 +35,11 @@ class MemoryDisk final : public store::Disk, private store::TableWriter {
     return world_.dice.chance(0.5) ? store::PurgeState::complete : store::PurgeState::running;
   }
 
-  /// How many commits have become durable.
-  [[nodiscard]] std::uint64_t commits() const { return commits_; }
   void fill_until(Millis time) { full_until_ = time; }
 
   Contents contents;
+  /// Is called when a record has become durable, whatever the store is then told.
+  std::function<void()> on_append;
 
  private:
   struct Staged {
@@ -56,7 +60,8 @@ class MemoryDisk final : public store::Disk, private store::TableWriter {
   std::uint64_t last_covered_ = 0;
   store::Space table_space_ = store::Space::index;
   std::vector<Staged> staged_;
-  std::uint64_t commits_ = 0;
+  std::set<std::string, std::less<>> cached_keys_;
+  bool append_has_failed_ = false;  ///< since open()
   Millis full_until_ = 0;
 };
 

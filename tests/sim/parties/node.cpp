@@ -40,18 +40,20 @@ Process::Process(Node& node)
     : node_(node),
       world_(node.world_),
       referee_(world_, node.oracle_),
-      store_(world_, node.database_,
-             [this](const store::Changes& changes) { referee_.on_commit(changes, node_.now().unix_ms); }),
+      store_(
+          world_, node.database_, [this] { return node_.now().unix_ms; },
+          [this](const store::Changes& changes, std::uint64_t at) { referee_.on_commit(changes, at); }),
       bus_(world_, node.bus_ends_,
            [this](const bus::Notice& notice) {
              if (notice.kind == bus::Notice::Kind::wake) referee_.on_notification(notice.user);
              engine_.hear(notice, node_.now());
              wake_engine(world_.now());
            }),
-      engine_(store_, world_.plan.nodes > 1 ? &bus_ : nullptr, world_.plan.engine),
+      engine_(store_, world_.plan.nodes > 1 ? &bus_ : nullptr, *this, world_.plan.engine),
       rate_limiter_(world_.plan.limits()),
       host_{.limits = world_.plan.limits(), .check_token = check_token, .rate_limiter = &rate_limiter_},
       engine_alarm_(world_, [this] { run_engine(); }),
+      errand_alarm_(world_, [this] { run_errands(); }),
       reply_alarm_(world_, [this] { deliver_replies(); }) {
   wake_engine(world_.now());
 }
@@ -61,35 +63,89 @@ void Process::wake_engine(Millis time) {
 }
 
 void Process::run_engine() {
-  const bool exiting = world_.now() >= exit_at_;
+  had_trouble_ = engine_.trouble().has_value();
+  bool has_failed = false;
   try {
-    for (model::Call& call : host_.calls) {
+    has_failed = finish_errands();
+    for (model::Call& call : std::exchange(host_.calls, {})) {
+      if (is_stopping_) break;
       referee_.on_call(call);
-      engine_.handle(std::move(call));
+      engine_.handle(std::move(call), node_.now().steady);
     }
-    host_.calls.clear();
-    engine_.write(node_.now());
-    const bool calls_may_wait = store_.met_damage();  // The engine then cuts its batch short.
-    collect_replies();
-    if (!calls_may_wait) referee_.forget_closed_connections();
-    if (exiting) {
-      engine_.drain(node_.now());
-    } else {
-      engine_.read(node_.now());
-    }
-    collect_replies();
+    is_stopping_ = world_.now() >= exit_at_;
+    if (is_stopping_) engine_.begin_stopping();
+    engine_.step(node_.now());
   } catch (const Crash&) {
     return node_.end_process();
   }
-  if (exiting) return node_.end_process();
-  referee_.check_nobody_is_left_waiting();
-  wake_engine(std::min(millis_of(engine_.deadline()), exit_at_));
+  store_.allow_damage_again();
+  if (store_.take_failed() || has_failed) referee_.check_all_have_ended();
+  if (engine_.has_stopped()) return node_.end_process();
+  const Millis deadline = millis_of(engine_.deadline());
+  if (errands_.empty() && deadline > world_.now() && !is_stopping_) referee_.on_idle();
+  wake_engine(is_stopping_ ? deadline : std::min(deadline, exit_at_));
+  for (const Errand& errand : errands_) {
+    if (errand.has_run) wake_engine(errand.due);
+  }
 }
 
-void Process::collect_replies() {
-  std::vector<model::Reply> replies = engine_.take_replies();
-  referee_.on_replies(replies, store_.take_failed());
-  if (replies.empty()) return;
+// Syncs are run in their order, and one with none ahead of it sometimes at once. Reads are run in any order.
+void Process::start(engine::Task task) {
+  const bool is_sync = task.kind == engine::Task::Kind::sync;
+  const bool is_slow = world_.strikes(is_sync ? Fault::slow_sync : Fault::slow_read);
+  Millis due = world_.in(0, is_slow ? 600 : 3);
+  bool is_first = true;
+  for (const Errand& other : errands_) {
+    if (!is_sync || other.task.kind != task.kind || other.has_run) continue;
+    due = std::max(due, other.due);
+    is_first = false;
+  }
+  Errand& errand = errands_.emplace_back(Errand{std::move(task), due});
+  if (is_sync && is_first && !is_slow && world_.dice.chance(0.3)) run_errand(errand);
+  set_errand_alarm();
+}
+
+void Process::run_errand(Errand& errand) {
+  if (errand.task.kind == engine::Task::Kind::read) referee_.on_reading();
+  errand.task.run();
+  errand.has_failed = store_.take_failed();
+  errand.has_run = true;
+  errand.due = world_.in(0, world_.dice.chance(0.9) ? 1 : 50);
+  wake_engine(errand.due);
+}
+
+void Process::run_errands() {
+  try {
+    for (Errand& errand : errands_) {
+      if (!errand.has_run && errand.due <= world_.now()) run_errand(errand);
+    }
+  } catch (const Crash&) {
+    return node_.end_process();
+  }
+  set_errand_alarm();
+}
+
+void Process::set_errand_alarm() {
+  for (const Errand& errand : errands_) {
+    if (!errand.has_run) errand_alarm_.no_later_than(errand.due);
+  }
+}
+
+bool Process::finish_errands() {
+  bool has_failed = false;
+  errands_.remove_if([&](const Errand& errand) {
+    if (!errand.has_run || errand.due > world_.now()) return false;
+    // A failure that the engine knows of already has ended its connections then.
+    has_failed = has_failed || (errand.has_failed && !engine_.trouble());
+    engine_.finish(errand.task, node_.now());
+    return true;
+  });
+  return has_failed;
+}
+
+void Process::deliver(std::vector<model::Reply> replies) {
+  if (store_.take_read_failed()) referee_.on_failed_read();
+  referee_.on_replies(replies, store_.has_failed() || had_trouble_);
   std::move(replies.begin(), replies.end(), std::back_inserter(replies_));
   reply_alarm_.no_later_than(world_.in(0, 3));
 }

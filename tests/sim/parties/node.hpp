@@ -1,8 +1,10 @@
 #pragma once
 
+#include <list>
 #include <memory>
 
 #include "delivery/session.hpp"
+#include "engine/engine.hpp"
 #include "oracle/engine_referee.hpp"
 #include "parties/database.hpp"
 #include "parties/lossy_bus.hpp"
@@ -13,7 +15,7 @@ namespace bida::sim {
 class Node;
 
 /// One run of `bida serve`: the real Engine and a real Session for each link, driven as src/server drives them.
-class Process {
+class Process final : private engine::Driver {
  public:
   explicit Process(Node& node);
 
@@ -39,6 +41,14 @@ class Process {
     bool writing = false;
   };
 
+  /// A task on its way through another thread.
+  struct Errand {
+    engine::Task task;
+    Millis due = 0;  ///< to be run, and after that to be finished
+    bool has_run = false;
+    bool has_failed = false;  ///< it is a sync
+  };
+
   // process_peers.cpp
   void run_peer(Peer& peer);
   /// False once the device has closed the link.
@@ -49,7 +59,13 @@ class Process {
   // node.cpp
   void wake_engine(Millis time);
   void run_engine();
-  void collect_replies();
+  void start(engine::Task task) override;
+  void deliver(std::vector<model::Reply> replies) override;
+  void run_errand(Errand& errand);
+  void run_errands();
+  void set_errand_alarm();
+  /// Gives whether a sync among them has failed.
+  bool finish_errands();
 
   Node& node_;
   World& world_;
@@ -61,10 +77,14 @@ class Process {
   delivery::Host host_;
   std::map<model::ConnectionId, Peer> peers_;
   std::vector<model::Reply> replies_;  ///< on their way from the engine's thread
+  std::list<Errand> errands_;
   Alarm engine_alarm_;
+  Alarm errand_alarm_;
   Alarm reply_alarm_;
   Millis stalled_until_ = 0;
   Millis exit_at_ = no_time;
+  bool is_stopping_ = false;
+  bool had_trouble_ = false;  ///< when the engine began its latest step
 };
 
 /// A machine with a clock, on which the server is started again whenever it has ended.

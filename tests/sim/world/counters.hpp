@@ -30,11 +30,13 @@
   X(notification_late, 0.2)                          \
   X(token_denied, 0.2)                               \
   /* At each use of the server's store. */           \
+  X(slow_sync, 0.15)                                 \
+  X(slow_read, 0.1)                                  \
   X(commit_failed, 0.03)                             \
   X(commit_kept_but_failed, 0.03)                    \
   X(node_crash_before_sync, 0.015)                   \
   X(node_crash_after_sync, 0.015)                    \
-  X(server_read_failed, 0.001)                       \
+  X(server_read_failed, 0.002)                       \
   X(damaged_read, 0.1)                               \
   X(damaged_batch, 0.5)                              \
   X(node_crash_in_read, 0.0005)                      \
@@ -74,6 +76,12 @@
   X(reset_by_at)                  \
   X(connections_ended_by_failure) \
   X(store_recovered)              \
+  X(decided_during_sync)          \
+  X(commits_shared_a_sync)        \
+  X(read_during_sync)             \
+  X(reply_of_earlier_moment)      \
+  X(bye_after_failed_read)        \
+  X(rows_prefetched)              \
   X(work_rehearsed)               \
   X(checkpoint_written)           \
   X(bye_ack_timeout)              \

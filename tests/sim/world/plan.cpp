@@ -39,7 +39,7 @@ protocol::Limits draw_limits(Dice& dice) {
 
 }  // namespace
 
-Plan::Plan(Dice& dice) : actions(draw_length(dice)), nodes(dice.chance(0.8) ? 2 : 1) {
+Plan::Plan(Dice& dice) : actions(draw_length(dice)), nodes(dice.chance(0.6) ? 2 : 1) {
   // One id is the start of another and one needs escaping, as keys and frames must cope with both.
   users = {"ann", "ann2", "b\"ö", "cy"};
   users.resize(dice.one_of<std::size_t>({2, 2, 2, 3, 3, 4}));
@@ -51,6 +51,8 @@ Plan::Plan(Dice& dice) : actions(draw_length(dice)), nodes(dice.chance(0.8) ? 2 
   engine.policy.user_groups = dice.chance(0.95);
   if (dice.chance(0.2)) engine.inbox_retention = std::chrono::milliseconds(dice.between(2'000, 15'000));
   engine.most_unsorted_chats = dice.one_of<std::uint64_t>({0, 1, 2, 32});
+  engine.weight_per_turn = dice.one_of<std::uint64_t>({4, 8'000, protocol::mib});
+  engine.catch_up_bytes = dice.one_of<std::uint64_t>({500, 48 * protocol::kib});
   checkpoint_bytes = dice.one_of<std::uint64_t>({1, 2'000, 10'000, 50'000});
   short_tokens = dice.chance(0.15);
   revocable_tokens = dice.chance(0.5);

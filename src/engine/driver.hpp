@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "model/calls.hpp"
+#include "model/time.hpp"
+
+namespace bida::engine {
+
+/// Work that waits for the store, and so is done away from the engine's thread.
+struct Task {
+  enum class Kind : std::uint8_t { sync, read };
+
+  Kind kind = Kind::sync;
+  model::Instant since;  ///< when its batch was taken, or when its oldest reading began to wait
+  /// For any thread. It throws no store::Failure.
+  std::function<void()> run;
+  /// For Engine::finish() to call.
+  std::function<void(model::Now)> conclude;
+};
+
+/// What an engine needs of the program around it: threads, and a way to its connections.
+class Driver {
+ public:
+  virtual ~Driver() = default;
+
+  /// Has the task run, now or later, and then handed to Engine::finish() between two of the engine's other calls.
+  virtual void start(Task task) = 0;
+  /// Passes replies to their connections, in order. A task may call it too, but no two calls overlap.
+  virtual void deliver(std::vector<model::Reply> replies) = 0;
+  /// A connection's next write has waited that long for its batch.
+  virtual void note_write_wait(model::Duration /*wait*/) {}
+};
+
+}  // namespace bida::engine

@@ -1,0 +1,151 @@
+#include "engine/readings.hpp"
+
+#include "chat/inbox/inbox.hpp"
+#include "chat/people/signals.hpp"
+
+namespace bida::engine {
+
+using namespace model;
+using namespace protocol;
+using chat::User;
+
+namespace {
+
+/// Whether the device holds the data of a new account under a deleted user's id, which an old token must not wipe. A
+/// finished deletion leaves every cursor of the old account below the floor.
+bool is_of_later_account(const After& after, const User& user) {
+  return after.kind == After::Kind::cursor && !user.deleting && after.cursor.pos >= user.floor.pos &&
+         after.cursor.at >= user.revoked_at;
+}
+
+/// For an admin who reads `as` that user.
+Error inbox_is_banned() {
+  return {ErrorCode::forbidden, "this user is banned"};
+}
+
+}  // namespace
+
+Bye damaged_bye() {
+  return {ByeCode::unavailable, "stored data that this connection needs is damaged; connect again"};
+}
+
+Error damaged_error() {
+  return {ErrorCode::damaged, "stored data that this request needs is damaged"};
+}
+
+void StartReading::run(const ReadContext& context) {
+  const auto actor = chat::actor_of(call.caller, call.as);
+  const User caller = chat::read_user(context.source, call.caller.user);
+  const User user = call.as.empty() ? caller : chat::read_user(context.source, context.user);
+  if (auto bye = chat::shut_out(call.caller, caller)) {
+    if (call.as.empty() && is_of_later_account(call.after, caller)) bye->wipe = false;
+    outcome = std::move(*bye);
+  } else if (!actor || user.banned) {
+    outcome = actor ? inbox_is_banned() : actor.error();
+  } else {
+    StreamStart start = chat::find_start(context.source, context.user, user, call.after);
+    if (is_past_damage) start.reset = Reset::expired;
+    outcome = start;
+    acked_pos = user.acked_pos;
+    // This throws if the stream would only end at the same event again.
+    if (start.cursor.pos < start.head && inbox_is_damaged) {
+      chat::read_events(context.source, context.user, user, {.after_pos = start.cursor.pos, .max_events = 1});
+    }
+  }
+}
+
+// To a device, an event that cannot be read is like one that has expired: it learns that it has missed some, loads
+// what it needs, and goes on from the head. If it is the user's own record that cannot be read, a device keeps trying,
+// and so keeps its outbox until a repair.
+bool StartReading::pass_damage() {
+  call.after = {.kind = After::Kind::head};
+  if (!std::exchange(is_past_damage, true)) return true;
+  if (call.device) {
+    outcome = damaged_bye();
+  } else {
+    outcome = damaged_error();
+  }
+  return false;
+}
+
+void InboxReading::run(const ReadContext& context) {
+  found = {};
+  const User user = chat::read_user(context.source, context.user);
+  head_pos = user.head.pos;
+  const bool own_inbox = context.user == context.caller.user;
+  if (auto bye = own_inbox ? chat::shut_out(context.caller, user) : std::nullopt) {
+    found = std::move(*bye);
+  } else if (user.banned) {
+    found = inbox_is_banned();
+  } else if (fetch && fetch->after_pos < user.floor.pos) {
+    found = Bye{ByeCode::unavailable, "events that this device has not saved have expired; connect again"};
+  } else if (fetch && fetch->after_pos < user.head.pos) {
+    found = chat::read_events(context.source, context.user, user, *fetch);
+  }
+}
+
+// A connection gets every event before the one that cannot be read, and only then ends.
+bool InboxReading::pass_damage() {
+  if (fetch && fetch->max_events > 1) {
+    fetch->max_events /= 2;
+    return true;
+  }
+  is_damaged = true;
+  found = damaged_bye();
+  return false;
+}
+
+std::size_t InboxReading::bytes() const {
+  const auto* events = std::get_if<Events>(&found);
+  return events != nullptr ? events->frames.size() : 0;
+}
+
+void AnswerReading::run(const ReadContext& context) {
+  lasts.being_read.reset();
+  const User user = chat::read_user(context.source, context.user);
+  Answer answer;
+  if (const auto* request = std::get_if<protocol::Request>(&call.what)) {
+    if (auto bye = chat::shut_out(context.caller, user)) {
+      outcome = std::move(*bye);
+      return;
+    }
+    answer = chat::answer_query(context.source, context.policy, context.caller, *request, lasts);
+  }
+  answer.head = user.head.pos;
+  outcome = std::move(answer);
+}
+
+bool AnswerReading::pass_damage() {
+  if (lasts.being_read) {
+    lasts.left_out.insert(*lasts.being_read);
+    return true;
+  }
+  if (const auto* request = std::get_if<protocol::Request>(&call.what)) {
+    outcome = chat::refusal(request->id, damaged_error());
+  } else {
+    outcome = damaged_bye();
+  }
+  return false;
+}
+
+void TypingReading::run(const ReadContext& context) {
+  chat::State state(context.source, 0);
+  audience = chat::typing_audience(state, context.user, typing.chat);
+}
+
+bool TypingReading::pass_damage() {
+  audience.clear();
+  return false;
+}
+
+void PresenceReading::run(const ReadContext& context) {
+  chat::State state(context.source, 0);
+  may_see = chat::PresenceRule(state).may_see(context.user, watched);
+}
+
+bool PresenceReading::pass_damage() {
+  may_see = false;
+  return false;
+}
+
+}  // namespace bida::engine

@@ -1,0 +1,104 @@
+// What the engine reads for its connections. Each kind holds its own input and outcome, so any thread may run it, and
+// it may be run more than once.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "chat/decide.hpp"
+#include "model/calls.hpp"
+#include "model/time.hpp"
+
+namespace bida::engine {
+
+/// What one is told that cannot go on without damaged data.
+protocol::Bye damaged_bye();
+/// What a request gets that needs such data. It is final, since one that its client kept sending would hold up all of
+/// that client's others.
+protocol::Error damaged_error();
+
+struct ReadContext {
+  store::Source& source;
+  const chat::Policy& policy;
+  const model::Caller& caller;
+  const std::string& user;  ///< whose inbox the connection reads
+};
+
+// After a run() that has met damage, pass_damage() either changes the reading so that it needs less and gives true, or
+// sets its outcome.
+
+/// Where a connection's stream starts.
+struct StartReading {
+  model::Open call;
+  bool inbox_is_damaged = false;  ///< a stream of it has ended at an event that cannot be read
+  bool is_past_damage = false;
+  std::variant<protocol::Bye, protocol::Error, protocol::StreamStart> outcome;
+  std::uint64_t acked_pos = 0;
+
+  void run(const ReadContext& context);
+  bool pass_damage();
+};
+
+/// The events after a connection's position, and whether it may still have them. Live push and catch-up are this one
+/// path.
+struct InboxReading {
+  std::optional<model::Fetch> fetch;
+  std::uint64_t head_pos = 0;
+  std::variant<std::monostate, model::Events, protocol::Bye, protocol::Error> found;
+  bool is_damaged = false;
+
+  void run(const ReadContext& context);
+  bool pass_damage();
+  [[nodiscard]] std::size_t bytes() const;
+};
+
+/// The answer to a query, an AskHead or a Watch.
+struct AnswerReading {
+  model::Call call;
+  chat::DamagedLasts lasts;
+  std::variant<model::Answer, protocol::Bye> outcome;
+
+  void run(const ReadContext& context);
+  bool pass_damage();
+};
+
+struct TypingReading {
+  protocol::Typing typing;
+  std::vector<std::string> audience;
+
+  void run(const ReadContext& context);
+  bool pass_damage();
+};
+
+/// Whether the connection may see that `watched` is online.
+struct PresenceReading {
+  std::string watched;
+  bool is_online = false;
+  bool may_see = false;
+
+  void run(const ReadContext& context);
+  bool pass_damage();
+};
+
+/// One of those on its way through another thread.
+struct Reading {
+  model::ConnectionId connection = 0;
+  model::Caller caller;
+  std::string user;
+  model::Instant since;
+  std::variant<StartReading, InboxReading, AnswerReading, TypingReading, PresenceReading> what;
+  bool is_put_off = false;  ///< its task had read enough already
+};
+
+/// What became of some readings that were run together, apart from their own outcomes.
+struct ReadReport {
+  std::vector<store::Damaged> damage;
+  std::optional<std::string> failure;  ///< then none of them has an outcome
+};
+
+/// Runs them on the store's durable commits. Damaged data fails only those that need it.
+ReadReport run_readings(store::Store& store, const chat::Policy& policy, std::vector<Reading>& readings);
+
+}  // namespace bida::engine

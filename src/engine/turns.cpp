@@ -1,0 +1,129 @@
+#include "engine/turns.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace bida::engine {
+
+using namespace model;
+using namespace std::chrono_literals;
+
+namespace {
+
+constexpr std::size_t writes_per_batch = 16384;
+constexpr std::size_t writes_per_turn = 4096;
+constexpr std::size_t turn_growth = 4;
+constexpr double largest_share_of_time = 1.0 / 3;
+/// A turn that has waited on a slow store says little about its user.
+constexpr Duration longest_rest = 500ms;
+/// After two users have written one after the other, others count as writing for this long.
+constexpr Duration contention_lasts = 1s;
+constexpr std::size_t idle_lines_kept = 16384;
+
+}  // namespace
+
+void Turns::add(Connection& connection) {
+  if (std::exchange(connection.awaits_turn, true)) return;
+  if (lines_.size() > forget_at_size_) {
+    std::erase_if(lines_, [](const Entry& entry) { return !entry.second.is_out; });
+    forget_at_size_ = idle_lines_kept + 2 * lines_.size();
+  }
+  Entry& entry = *lines_.try_emplace(connection.caller.user).first;
+  entry.second.connections.push_back(connection.id);
+  if (!std::exchange(entry.second.is_out, true)) ready_.push_back(&entry);
+}
+
+bool Turns::prune(Line& line) {
+  std::erase_if(line.connections, [&](ConnectionId id) {
+    Connection* connection = connections_.find(id);
+    if (connection != nullptr) connection->awaits_turn = connection->wants_to_write();
+    return connection == nullptr || !connection->awaits_turn;
+  });
+  return !line.connections.empty();
+}
+
+void Turns::add_writes(Line& line, Batch& batch) {
+  const std::size_t end = batch.writes.size() + line.most_writes;
+  for (const ConnectionId id : line.connections) {
+    Connection* connection = connections_.find(id);
+    for (const Connection::WaitingCall& waiting : connection->calls) {
+      if (batch.writes.size() == end) return;
+      if (waiting.write() == nullptr) break;
+      batch.writes.push_back({connection, &waiting});
+    }
+  }
+}
+
+Batch Turns::take(Instant now) {
+  for (; !resting_.empty() && resting_.begin()->first <= now; resting_.erase(resting_.begin())) {
+    ready_.push_back(resting_.begin()->second);
+  }
+  Batch batch;
+  batch.turns.reserve(ready_.size());
+  batch.writes.reserve(std::min(ready_.size() * Line().most_writes, writes_per_batch));
+  for (; !ready_.empty() && batch.writes.size() < writes_per_batch; ready_.pop_front()) {
+    auto& [user, line] = *ready_.front();
+    line.is_out = prune(line);
+    if (!line.is_out) continue;
+    const std::size_t begin = batch.writes.size();
+    add_writes(line, batch);
+    batch.turns.push_back({user, begin, batch.writes.size()});
+  }
+  return batch;
+}
+
+void Turns::note_writer(const std::string& user, Instant now) {
+  if (user == last_writer_) return;
+  if (!last_writer_.empty()) contended_until_ = now + contention_lasts;
+  last_writer_ = user;
+}
+
+void Turns::end(const Batch& batch, store::Mark mark, Instant began) {
+  std::uint64_t weight = 0;
+  for (const Batch::Turn& turn : batch.turns) weight += turn.weight;
+  std::vector<Entry*> not_reached;
+  for (const Batch::Turn& turn : batch.turns) {
+    Entry& entry = *lines_.find(turn.user);
+    Line& line = entry.second;
+    if (turn.decided == 0) {
+      not_reached.push_back(&entry);
+      continue;
+    }
+    note_writer(turn.user, began);
+    // Its connections take turns at being first.
+    std::ranges::rotate(line.connections, line.connections.begin() + 1);
+    const bool has_more = prune(line);
+    if (turn.weight >= weight_per_turn_) {
+      line.most_writes = turn.decided;
+      unsynced_.push_back({&entry, mark, began, static_cast<double>(turn.weight) / static_cast<double>(weight)});
+      continue;
+    }
+    if (turn.decided == line.most_writes) line.most_writes = std::min(turn_growth * turn.decided, writes_per_turn);
+    line.is_out = has_more;
+    if (has_more) ready_.push_back(&entry);
+  }
+  ready_.insert(ready_.begin(), not_reached.begin(), not_reached.end());
+}
+
+void Turns::note_durable(store::Mark mark, Instant now) {
+  for (; !unsynced_.empty() && unsynced_.front().mark <= mark; unsynced_.pop_front()) {
+    const FullTurn& turn = unsynced_.front();
+    const double rest_per_time_taken = now < contended_until_ ? turn.share / largest_share_of_time - 1 : 0;
+    const auto rest = std::chrono::duration_cast<Duration>((now - turn.began) * rest_per_time_taken);
+    resting_.emplace(now + std::min(rest, longest_rest), turn.entry);
+  }
+}
+
+Instant Turns::deadline() const {
+  if (!ready_.empty()) return {};
+  return resting_.empty() ? never : resting_.begin()->first;
+}
+
+void Turns::clear() {
+  ready_.clear();
+  unsynced_.clear();
+  resting_.clear();
+  lines_.clear();
+}
+
+}  // namespace bida::engine

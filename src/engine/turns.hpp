@@ -1,0 +1,90 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "engine/connections.hpp"
+
+namespace bida::engine {
+
+/// The writes that are decided together, and become one commit.
+struct Batch {
+  /// Once it is decided, it has its answer, or else why its caller is shut out.
+  struct Write {
+    Connection* connection = nullptr;
+    const Connection::WaitingCall* waiting = nullptr;
+    model::Answer answer;
+    std::optional<protocol::Bye> bye;
+    bool damaged = false;  ///< it needs damaged data, and is to be refused
+  };
+  /// One user's writes, of which the first `decided` have added `weight` to the batch.
+  struct Turn {
+    std::string user;
+    std::size_t begin = 0;
+    std::size_t end = 0;
+    std::size_t decided = 0;
+    std::uint64_t weight = 0;
+  };
+
+  std::vector<Write> writes;
+  std::vector<Turn> turns;
+};
+
+/// Shares the batches out among users, however many connections each has. A user gets one turn in a batch, which ends
+/// once it has cost a certain weight. A single write can cost far more than that. So a user who has filled a turn
+/// then waits for its commit and, while others are writing too, long enough to take at most a third of the time.
+class Turns {
+ public:
+  Turns(Connections& connections, std::uint64_t weight_per_turn)
+      : connections_(connections), weight_per_turn_(weight_per_turn) {}
+
+  [[nodiscard]] std::uint64_t weight_per_turn() const { return weight_per_turn_; }
+
+  /// For a connection that wants_to_write().
+  void add(Connection& connection);
+  /// The connections keep their calls.
+  Batch take(model::Instant now);
+  /// For when the batch has been staged under `mark`, and its decided calls have left their connections.
+  void end(const Batch& batch, store::Mark mark, model::Instant began);
+  void note_durable(store::Mark mark, model::Instant now);
+
+  /// When take() next has something to give, as far as that does not depend on a sync.
+  [[nodiscard]] model::Instant deadline() const;
+  void clear();
+
+ private:
+  struct Line {
+    std::vector<model::ConnectionId> connections;
+    /// A cluster fetches rows for all the writes that a batch is given, decided or not. So a turn is given about as
+    /// many as the last one got through.
+    std::size_t most_writes = 16;
+    bool is_out = false;  ///< it is in one of the queues below, or in a batch
+  };
+  using Entry = std::pair<const std::string, Line>;
+  struct FullTurn {
+    Entry* entry = nullptr;
+    store::Mark mark = 0;
+    model::Instant began;
+    double share = 0;  ///< of its batch's weight
+  };
+
+  void add_writes(Line& line, Batch& batch);
+  /// Drops the connections that have no write to make, and says whether any is left.
+  bool prune(Line& line);
+  void note_writer(const std::string& user, model::Instant now);
+
+  Connections& connections_;
+  std::uint64_t weight_per_turn_;
+  std::unordered_map<std::string, Line> lines_;
+  std::size_t forget_at_size_ = 0;
+  std::deque<Entry*> ready_;
+  std::deque<FullTurn> unsynced_;
+  std::multimap<model::Instant, Entry*> resting_;
+  std::string last_writer_;
+  model::Instant contended_until_;
+};
+
+}  // namespace bida::engine
