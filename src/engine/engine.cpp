@@ -46,7 +46,9 @@ void Engine::handle(Call&& call, Instant arrived) {
   if (const auto* open = std::get_if<Open>(&call.what)) {
     if (trouble_) return replies_on_durable_.push_back({call.connection, store_away()});
     const auto actor = chat::actor_of(open->caller, open->as);
-    const Connection& added = connections_.add({call.connection, open->caller, actor ? actor->user : "", open->device});
+    Connection& added = connections_.add({call.connection, open->caller, actor ? actor->user : "", open->device});
+    // It has missed the wake-ups of what is staged, so it must not read anything older.
+    rest_on_staged(added);
     if (shared() && connections_.of(added.user).size() == 1) bus_->follow(added.user);
   }
   Connection* connection = connections_.find(call.connection);
@@ -129,6 +131,16 @@ bool Engine::lend_store(Now now, const std::function<void()>& work) {
   return !trouble_;
 }
 
+void Engine::when_durable(Now now, std::function<void()> then) {
+  if (trouble_) return;
+  guarded(now, [&] {
+    // A commit of nothing learns the store's mark, and has that synced.
+    commit(now, [](chat::State& /*state*/) {});
+    awaiting_sync_.emplace_back(staged_, std::move(then));
+    note_durable(durable_, now);
+  });
+}
+
 void Engine::begin_stopping() {
   stopping_ = true;
   receipts_.hurry();
@@ -163,6 +175,7 @@ void Engine::fail(const std::string& why, Now now) {
   }
   for (const ConnectionId id : to_end) replies_on_durable_.push_back({id, store_away()});
   connections_.clear();
+  awaiting_sync_.clear();
   turns_.clear();
   lanes_.clear();
   presence_.clear();

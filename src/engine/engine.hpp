@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <optional>
 #include <set>
@@ -50,10 +51,12 @@ class Engine : private jobs::Workspace {
   void step(model::Now now);
   [[nodiscard]] model::Instant deadline() const;
 
-  /// Lets `work` use the store between steps, for what is no chat state. It must sync what it stages. False if the
-  /// store has failed, before or during it. A store::Damaged that `work` throws is noted, ends no connection, and is
-  /// thrown on.
+  /// Lets `work` use the store between steps, for what is no chat state. False if the store has failed, before or
+  /// during it. A store::Damaged that `work` throws is noted, ends no connection, and is thrown on.
   bool lend_store(model::Now now, const std::function<void()>& work);
+  /// Calls `then` once all that is staged is durable, a borrower's commits too. If the store fails first, it never
+  /// does.
+  void when_durable(model::Now now, std::function<void()> then);
 
   /// Why it cannot commit, while it cannot.
   [[nodiscard]] const std::optional<std::string>& trouble() const { return trouble_; }
@@ -149,6 +152,7 @@ class Engine : private jobs::Workspace {
   // The replies that publish() has yet to hand over.
   std::vector<model::Reply> replies_on_staged_;
   std::vector<model::Reply> replies_on_durable_;
+  std::deque<std::pair<store::Mark, std::function<void()>>> awaiting_sync_;
   std::size_t tasks_under_way_ = 0;
   bool stopping_ = false;
 

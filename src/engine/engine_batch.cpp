@@ -158,6 +158,9 @@ void Engine::note_durable(store::Mark mark, Now now) {
   durable_ = std::max(durable_, mark);
   turns_.note_durable(durable_, now.steady);
   lanes_.note_durable(durable_);
+  for (; !awaiting_sync_.empty() && awaiting_sync_.front().first <= durable_; awaiting_sync_.pop_front()) {
+    awaiting_sync_.front().second();
+  }
 }
 
 }  // namespace bida::engine

@@ -149,13 +149,21 @@ void EngineThread::post(std::function<void()> task) {
 }
 
 bool EngineThread::borrow_store(const std::function<void()>& work) {
-  auto task = std::make_shared<std::packaged_task<bool()>>([&] { return engine_->lend_store(read_clock(), work); });
-  std::future<bool> worked = task->get_future();
-  post([task = std::move(task)] { (*task)(); });
+  auto outcome = std::make_shared<std::promise<void>>();
+  std::future<void> done = outcome->get_future();
+  post([this, &work, outcome = std::move(outcome)] {
+    try {
+      if (engine_->lend_store(read_clock(), work))
+        engine_->when_durable(read_clock(), [outcome] { outcome->set_value(); });
+    } catch (const store::Damaged&) {
+      outcome->set_exception(std::current_exception());
+    }
+  });
   try {
-    return worked.get();
+    done.get();
+    return true;
   } catch (const std::future_error&) {
-    return false;  // The task was dropped.
+    return false;  // The promise was dropped.
   }
 }
 

@@ -69,8 +69,8 @@ class EngineThread final : public engine::Driver {
   void hear(bus::Notice notice);
   /// Runs `task` on the engine's thread between two batches, unless that stops first. From any thread.
   void post(std::function<void()> task);
-  /// Runs `work` there, where it may use the store, and waits for it. False if the store has failed, or after
-  /// stop(). A store::Damaged that `work` throws is thrown here. From another thread.
+  /// Runs `work` there, where it may use the store, and waits until all that it has seen or staged is durable. False if
+  /// the store has failed, or after stop(). A store::Damaged that `work` throws is thrown here. From another thread.
   bool borrow_store(const std::function<void()>& work);
   /// Has all the damage that the engine meets. From any thread.
   DamageLog& damage_log() { return damage_log_; }

@@ -85,9 +85,24 @@ class EngineRig : public testing::Test {
     for (model::Reply& reply : std::exchange(driver_.replies, {})) note(reply);
   }
 
-  void pass(std::chrono::milliseconds time) {
+  /// One step of the engine, whose tasks are left waiting.
+  void step() {
+    engine_->step(now());
+    take_replies();
+  }
+
+  void run_tasks(engine::Task::Kind kind) {
+    driver_.run_tasks(kind, *engine_, now());
+    take_replies();
+  }
+
+  void move_clock(std::chrono::milliseconds time) {
     steady_ += time;
     unix_ms_ += static_cast<std::uint64_t>(time.count());
+  }
+
+  void pass(std::chrono::milliseconds time) {
+    move_clock(time);
     run();
   }
 
@@ -113,6 +128,11 @@ class EngineRig : public testing::Test {
   }
 
   chat::User stored_user(const std::string& id) { return chat::read_user(store_, id); }
+  std::uint64_t durable_head(const std::string& id) {
+    std::uint64_t pos = 0;
+    store_.read_once([&](store::Source& source) { pos = chat::read_user(source, id).head.pos; });
+    return pos;
+  }
   std::uint64_t webhooks_waiting() { return store_.queue_length(chat::Hook::table, owner_of(chat::HookQueue::fresh)); }
 
   MemoryDisk disk_;

@@ -46,7 +46,8 @@ class CountingWorkspace final : public jobs::Workspace, private store::Store, pr
  private:
   using Text = std::string_view;
 
-  void transact(const Store::Decide& decide) override { real_.transact(decide); }
+  store::Mark stage(const Store::Decide& decide) override { return real_.stage(decide); }
+  store::Mark sync() override { return real_.sync(); }
   void read(const store::Readings& readings) override { readings.run(*this, 0); }
   std::uint64_t queue_length(const store::Table& queue, Text owner) override {
     return real_.queue_length(queue, owner);

@@ -1,5 +1,6 @@
 #include "store/contract.hpp"
 
+#include <atomic>
 #include <thread>
 
 namespace bida::test {
@@ -144,6 +145,59 @@ TEST_P(StoreContract, TheHashKeyNeverChanges) {
   EXPECT_EQ(key.size(), RequestHash().size());
   reopen();
   EXPECT_EQ(read_from(*store_, hash_key), key);
+}
+
+TEST_P(StoreContract, ADecisionSeesWhatIsStagedAndASyncCoversItAll) {
+  const auto count_up = [](Source& source) -> store::Changes {
+    User user = read_user(source, "al");
+    ++user.unread;
+    return Commit().put(user);
+  };
+  const store::Mark first = store_->stage(count_up);
+  store::Mark durable = 0;
+  // A store across a network holds the row's lock until then.
+  std::jthread syncer([&] { durable = store_->sync(); });
+  const store::Mark second = store_->stage(count_up);
+  syncer.join();
+  EXPECT_GT(second, first);
+  EXPECT_GE(durable, first);
+  EXPECT_GE(store_->sync(), second);
+  reopen();
+  EXPECT_EQ(read_from(*store_, [](Source& source) { return read_user(source, "al").unread; }), 2U);
+}
+
+// Each commit adds an event, counts it in two rows, and moves a row of a list.
+TEST_P(StoreContract, OtherThreadsReadWholeCommitsWhileMoreAreMade) {
+  constexpr std::uint64_t commits = 60;
+  std::atomic<std::uint64_t> synced = 0;
+  const auto check_one_moment = [](Source& source, std::uint64_t at_least) {
+    const std::uint64_t count = read_user(source, "al").unread;
+    std::this_thread::yield();
+    const std::size_t events = find_all<Event>(source, events_after("al", 0, commits)).size();
+    const std::vector<BlockedUser> listed = find_all<BlockedUser>(source, {"al"});
+    const std::uint64_t other_count = read_user(source, "bo").unread;
+    if (source.has_missed()) return;
+    EXPECT_GE(count, at_least);
+    EXPECT_EQ(other_count, count);
+    EXPECT_EQ(events, count);
+    ASSERT_EQ(listed.size(), count == 0 ? 0U : 1U);
+    EXPECT_TRUE(count == 0 || listed[0].user == std::to_string(count)) << count;
+  };
+  const auto keep_reading = [&](const std::stop_token& stop) {
+    do {
+      const std::uint64_t at_least = synced;
+      store_->read_once([&](Source& source) { check_one_moment(source, at_least); });
+    } while (!stop.stop_requested());
+  };
+  const std::array readers = {std::jthread(keep_reading), std::jthread(keep_reading)};
+  for (std::uint64_t count = 1; count <= commits; ++count) {
+    Commit changes;
+    changes.put(User{.id = "al", .unread = count}).put(User{.id = "bo", .unread = count});
+    changes.insert("al", Event{.type = "read", .fields = std::string(1000, 'f'), .pos = count});
+    if (count > 1) changes.erase("al", BlockedUser{std::to_string(count - 1)});
+    commit_to(*store_, changes.insert("al", BlockedUser{std::to_string(count)}));
+    synced = count;
+  }
 }
 
 TEST_P(StoreContract, AnErasedBodyLeavesEveryCache) {

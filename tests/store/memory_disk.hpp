@@ -17,6 +17,8 @@ class MemoryDisk final : public store::Disk, private store::TableWriter {
   Rows& rows(store::Space space) { return spaces_.at(static_cast<std::size_t>(space)); }
 
   std::map<std::uint64_t, std::string> journal;
+  bool appends_fail = false;
+  bool reads_fail = false;
   bool purges_fail = false;
   int purges = 0;
   std::uint64_t rows_read = 0;
@@ -49,7 +51,10 @@ class MemoryDisk final : public store::Disk, private store::TableWriter {
     for (; first != 0 && journal.contains(first); ++first) visit(journal[first]);
   }
 
-  void append(std::uint64_t number, std::string_view record) override { journal[number] = record; }
+  void append(std::uint64_t number, std::string_view record) override {
+    if (appends_fail) throw store::Failure("the disk is full");
+    journal[number] = record;
+  }
 
   void start_checkpoint(Checkpoint checkpoint, store::OldJournal) override {
     next_spaces_ = spaces_;
@@ -74,6 +79,7 @@ class MemoryDisk final : public store::Disk, private store::TableWriter {
 
   void read(store::Space space, std::string_view first, std::string_view last) {
     ++rows_read;
+    if (reads_fail) throw store::Failure("too many open files");
     for (const Range& range : damaged_) {
       if (range.space != space || range.last < first || range.first > last) continue;
       throw store::Damaged(std::string(damaged_file), "a block fails its checksum");

@@ -10,14 +10,14 @@ namespace bida::store {
 /// A single machine's store, for the thread of a job. It belongs to the engine's thread, so each call runs there.
 class BorrowedStore final : public Store {
  public:
-  /// Runs the work on the store's thread and waits for it. False if the store has failed.
+  /// Runs the work on the store's thread, and waits until all that is staged is durable. False if the store has failed.
   using Borrow = std::function<bool(const std::function<void()>&)>;
 
   BorrowedStore(Store& store, Borrow borrow) : store_(store), borrow_(std::move(borrow)) {}
 
-  /// Only the engine could tell whether a later sync() has been preceded by a failure, so this syncs at once.
+  /// It is durable when this returns.
   Mark stage(const Decide& decide) override {
-    borrow([&] { store_.transact(decide); });
+    borrow([&] { store_.stage(decide); });
     return 0;
   }
 

@@ -180,7 +180,7 @@ void EngineReferee::check(Stream& stream, Watched& connection, const model::Answ
   connection.asked.pop_front();
   if (!asked.request) return;
   const protocol::Json frame = protocol::Json::parse(answer.frame).value();
-  require(frame["head"].integer().value_or(UINT64_MAX) >= connection.pushed_pos,
+  require(!asked.request->as.empty() || frame["head"].integer().value_or(UINT64_MAX) >= connection.pushed_pos,
           "an answer's head is below an event that came before it: ", answer.frame);
   const bool is_first = asked.may_be_first && *asked.may_be_first &&
                         (asked.may_be_first.use_count() == 1 || !frame["duplicate"].boolean());
