@@ -1,9 +1,11 @@
 #include "bench/bida_wire.hpp"
 
 #include <charconv>
+#include <random>
 #include <utility>
 
 #include "protocol/json.hpp"
+#include "protocol/limits.hpp"
 
 namespace bida::bench {
 namespace {
@@ -15,8 +17,15 @@ constexpr std::size_t length_in_2_bytes = 126;
 constexpr std::size_t length_in_8_bytes = 127;
 
 constexpr std::string_view frame_start = R"({"type":")";
+/// Leaves room for one more frame of any size within the server's limit on a WebSocket message.
+constexpr std::size_t full_message_bytes = protocol::Limits().frame_bytes / 2;
 /// A UUIDv7's 12 bits after its milliseconds count the ids made within one.
 constexpr unsigned id_counter_bits = 12;
+
+std::uint64_t random_bits() {
+  thread_local std::mt19937_64 generator(std::random_device{}());
+  return generator();
+}
 
 void append_hex(std::string& out, std::uint64_t value, unsigned digits) {
   while (digits-- > 0) out += "0123456789abcdef"[(value >> (4 * digits)) & 0xfU];
@@ -31,6 +40,10 @@ std::size_t search(std::string_view text, std::string_view wanted, std::size_t f
   return found == nullptr ? text.size() : static_cast<std::size_t>(static_cast<const char*>(found) - text.data());
 }
 
+std::string server_said(std::string_view frame) {
+  return "the server said " + std::string(frame_start) + std::string(frame.substr(0, frame.rfind('}') + 1));
+}
+
 }  // namespace
 
 std::uint64_t number_after(std::string_view json, std::string_view quoted_name) {
@@ -40,33 +53,37 @@ std::uint64_t number_after(std::string_view json, std::string_view quoted_name) 
   return number;
 }
 
+std::string_view string_after(std::string_view json, std::string_view quoted_name) {
+  json.remove_prefix(std::min(json.size(), search(json, quoted_name) + quoted_name.size() + 2));
+  return json.substr(0, json.find('"'));
+}
+
 BidaWire::BidaWire(Loop& loop, Setup setup, std::size_t user, Observer& observer)
-    : Link(loop, setup.endpoint),
-      setup_(std::move(setup)),
-      user_(user),
-      observer_(observer),
-      random_(std::random_device()()) {
+    : Link(loop, setup.endpoint), setup_(std::move(setup)), user_(user), observer_(observer) {
   handshake_ = "GET /v1/ws HTTP/1.1\r\nHost: " + setup_.endpoint.host +
                "\r\nUpgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Version: 13\r\n"
                "Sec-WebSocket-Key: YmlkYSBiZW5jaG1hcmsgIQ==\r\n\r\n";
   begin_frame(R"({"type":"hello","token":")");
-  frames_.append(setup_.token).append(setup_.from_oldest ? R"(","after":"oldest"})" : R"("})");
+  frames_.append(setup_.token).append(1, '"');
+  if (!setup_.after.empty()) frames_.append(R"(,"after":)").append(setup_.after);
+  frames_ += '}';
 }
 
 void BidaWire::begin_frame(std::string_view start) {
+  if (frames_.size() >= full_message_bytes) end_message(full_messages_);
   frames_.append(1, frames_.empty() ? '[' : ',').append(start);
   want_output();
 }
 
 void BidaWire::append_new_id() {
   if (setup_.random_ids) {
-    append_hex(frames_, random_(), 16);
-    append_hex(frames_, random_(), 16);
+    append_hex(frames_, random_bits(), 16);
+    append_hex(frames_, random_bits(), 16);
     return;
   }
   const auto now_ms = std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
   id_clock_ = std::max(id_clock_ + 1, static_cast<std::uint64_t>(now_ms) << id_counter_bits);
-  const std::uint64_t noise = random_();
+  const std::uint64_t noise = random_bits();
   append_hex(frames_, id_clock_ >> 28U, 8);
   append_hex(frames_ += '-', id_clock_ >> id_counter_bits, 4);
   append_hex(frames_ += "-7", id_clock_, 3);
@@ -96,12 +113,18 @@ void BidaWire::fill_output(std::string& out) {
     handshake_.clear();
     return;
   }
-  if (pos_ > acked_pos_) {
+  if (cursor_.pos > acked_pos_) {
     begin_frame(R"({"type":"ack","pos":)");
-    protocol::append_integer(frames_, pos_);
-    acked_pos_ = pos_;
+    protocol::append_integer(frames_, cursor_.pos);
+    acked_pos_ = cursor_.pos;
     frames_ += '}';
   }
+  out += full_messages_;
+  full_messages_.clear();
+  end_message(out);
+}
+
+void BidaWire::end_message(std::string& out) {
   if (frames_.empty()) return;
   frames_ += ']';
   const std::size_t size = frames_.size();
@@ -149,29 +172,30 @@ void BidaWire::handle_frame(std::string_view frame) {
     check_ok(frame);
     return observer_.on_confirmed(user_);
   }
-  if (frame.starts_with("error") || frame.starts_with("bye")) {
-    throw std::runtime_error("the server said " + std::string(frame_start) +
-                             std::string(frame.substr(0, frame.rfind('}') + 1)));
+  if (frame.starts_with("error")) {
+    if (!accepts_error(string_after(frame, R"("code")"))) throw std::runtime_error(server_said(frame));
+    return observer_.on_confirmed(user_);
   }
+  if (frame.starts_with("bye")) return handle_loss(server_said(frame));
   const std::uint64_t pos = number_after(frame, R"("pos")");
   if (frame.starts_with("welcome")) {
-    pos_ = pos;
+    if (!string_after(frame, R"("reset")").empty()) throw std::runtime_error("the server refused a device's cursor");
+    cursor_ = {pos, number_after(frame, R"("at")")};
     acked_pos_ = pos;
     return observer_.on_ready(user_);
   }
   if (pos == 0) return;
   want_output();
-  if (pos <= pos_) {
+  if (pos <= cursor_.pos) {
     // Pushed again because our acknowledgement was slow: drop it and acknowledge again, as any client does.
     acked_pos_ = 0;
     return;
   }
-  if (pos != pos_ + 1) throw std::runtime_error("the server skipped a position of an inbox");
-  pos_ = pos;
+  if (pos != cursor_.pos + 1) throw std::runtime_error("the server skipped a position of an inbox");
+  cursor_ = {pos, number_after(frame, R"("at")")};
   if (!frame.starts_with("message")) return;
-  constexpr std::string_view text_field = R"("text":")";
-  frame.remove_prefix(std::min(frame.size(), search(frame, text_field) + text_field.size()));
-  observer_.on_received(user_, frame.substr(0, frame.find('"')));
+  check_message(frame);
+  observer_.on_received(user_, string_after(frame, R"("text")"));
 }
 
 }  // namespace bida::bench

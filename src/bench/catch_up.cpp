@@ -39,7 +39,7 @@ Report run_catch_up(const Target& target, const Plan& plan) {
   BacklogCheck check;
   check.text_bytes = plan.text_bytes;
   BidaWire::Setup setup = target.setup(backlog_reader, "");
-  setup.from_oldest = true;
+  setup.after = BidaWire::oldest;
 
   live.start();
   const Clock::time_point began = Clock::now();

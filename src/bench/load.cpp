@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "bench/checker.hpp"
-#include "protocol/limits.hpp"
 
 namespace bida::bench {
 
@@ -12,11 +11,7 @@ using namespace std::chrono_literals;
 namespace {
 
 constexpr auto given_up_after = 30s;
-constexpr auto idle_turn = 10ms;
 constexpr std::uint64_t seconds_between_pings = 15;
-/// Keeps the server's queue of unaccepted connections short.
-constexpr std::size_t connecting_at_once = 100;
-constexpr double us_per_second = 1e6;
 
 }  // namespace
 
@@ -152,12 +147,7 @@ Report Load::run() {
     report.add("deliveriesPerSecond", "deliveries a second", messages * recipients / seconds);
   }
   report.add_latency(latency_);
-  if (plan_.server_pid != 0) {
-    const double cpu_us = (usage.cpu_seconds - usage_before.cpu_seconds) * us_per_second;
-    if (messages > 0) report.add("cpuUsPerMessage", "server CPU per message (us)", cpu_us / messages, 2);
-    report.add("residentMiB", "server memory (MiB)", usage.resident_bytes / protocol::mib, 1);
-    report.add("peakMiB", "server memory at its highest (MiB)", usage.peak_resident_bytes / protocol::mib, 1);
-  }
+  if (plan_.server_pid != 0) report.add_usage(usage_before, usage, messages);
   return report;
 }
 

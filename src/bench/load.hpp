@@ -9,6 +9,11 @@
 
 namespace bida::bench {
 
+/// How long a turn waits for input when nothing is scheduled.
+inline constexpr std::chrono::milliseconds idle_turn(10);
+/// Keeps the server's queue of unaccepted connections short.
+inline constexpr std::size_t connecting_at_once = 100;
+
 struct Plan {
   std::size_t users = 1000;
   /// Users are put in chats of this many, in order. With 1 nobody receives, and a message counts once confirmed.

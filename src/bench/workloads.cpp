@@ -4,31 +4,21 @@
 
 #include <deque>
 
-#include "protocol/json.hpp"
+#include "bench/admin.hpp"
 
 namespace bida::bench {
 namespace {
-
-struct ConfirmationCount final : Observer {
-  std::size_t confirmed = 0;
-
-  void on_confirmed(std::size_t /*user*/) override { ++confirmed; }
-};
 
 std::string group_id(const Target& target, std::size_t group) {
   return fmt::format("{}-group-{}", target.prefix, group);
 }
 
-void create_groups(Loop& loop, const Target& target, const Plan& plan) {
-  ConfirmationCount count;
-  BidaWire admin(loop, target.setup(plan.users, "", true), 0, count);
-  for (std::size_t group = 0; group < plan.users / plan.chat_size; ++group) {
+void create_groups(const Target& target, const Plan& plan) {
+  Admin(target).run(plan.users / plan.chat_size, [&](std::size_t group) {
     std::vector<std::string> members;
     for (std::size_t i = 0; i < plan.chat_size; ++i) members.push_back(target.name_of(group * plan.chat_size + i));
-    protocol::ObjectWriter create("group.create");
-    admin.request(create.string("group", group_id(target, group)).strings("members", members).take_fields());
-    wait_for_all([&] { return group + 1 - count.confirmed; }, [&] { loop.turn(std::chrono::seconds(1)); });
-  }
+    return create_group_request(group_id(target, group), members);
+  });
 }
 
 /// Sends for its own share of the pairs. Nobody receives, so it checks that each `seq` is the next of its chat.
@@ -83,8 +73,8 @@ Report run_chat(const Target& target, const Plan& plan) {
 }
 
 Report run_groups(const Target& target, const Plan& plan) {
+  create_groups(target, plan);
   Loop loop;
-  create_groups(loop, target, plan);
   const auto make_wire = [&](Loop& /*loop*/, std::size_t user, Observer& observer) {
     const std::string chat = "group:" + group_id(target, user / plan.chat_size);
     return std::make_unique<BidaWire>(loop, target.setup(user, chat), user, observer);

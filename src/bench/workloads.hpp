@@ -38,4 +38,30 @@ Report run_catch_up(const Target& target, const Plan& plan);
 /// Two clients of the C++ SDK, each with its own database: one sends Plan::messages, and the other receives them.
 Report run_sdk(const Target& target, const Plan& plan);
 
+struct DayPlan {
+  /// The population is a multiple of this, so that its groups come out even.
+  static constexpr std::size_t population_unit = 1000;
+
+  std::size_t population = 1'000'000;  ///< at least twice Plan::users, who are connected
+  std::uint64_t steps = 12;
+  std::chrono::milliseconds step = std::chrono::seconds(4);
+};
+
+/// Stores the chats and groups that run_day() uses, unless an earlier run with this prefix and population has.
+Report run_fill(const Target& target, std::size_t population, std::size_t text_bytes);
+/// An app's mixed traffic: at Plan::rate, or without one in steps that search for the highest rate with short waits.
+Report run_day(const Target& target, const Plan& plan, const DayPlan& day);
+
+struct BusyPlan {
+  std::vector<std::string> kinds;  ///< all of them if empty
+  std::size_t connections = 100;   ///< of the busy user
+  std::size_t group_size = 2000;
+  std::size_t online = 300;  ///< members of the group who are connected
+  std::size_t chats = 1200;  ///< in the busy user's list
+  std::uint64_t backlog = 10'000;
+};
+
+/// Plan::users bystanders chat at Plan::rate, while one user does each kind of heavy work for Plan::duration.
+Report run_busy(const Target& target, const Plan& plan, const BusyPlan& busy);
+
 }  // namespace bida::bench

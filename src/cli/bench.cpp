@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "bench/busy/kinds.hpp"
 #include "bench/checker.hpp"
 #include "bench/workloads.hpp"
 #include "cli/commands.hpp"
@@ -16,8 +17,20 @@ namespace {
 constexpr std::uint64_t a_great_many = 1'000'000'000;
 constexpr std::uint64_t bench_token_ms = std::chrono::milliseconds(std::chrono::hours(24)).count();
 constexpr std::uint64_t default_backlog = 100'000;
+constexpr std::uint64_t default_group_size = 500;
+constexpr std::uint64_t default_day_users = 10'000;
+constexpr std::uint64_t default_bystanders = 100;
+constexpr std::uint64_t default_bystander_rate = 500;
+constexpr std::chrono::milliseconds default_busy_duration = std::chrono::seconds(3);
 constexpr std::string_view bench_epilogue = R"(Workloads:
   chat      Pairs of users send to each other
+  day       An app's traffic: --users of a --population are connected, and
+            write, read, leave and return. It searches for the highest rate
+            with a p99 of 100 ms, or runs at --rate
+  fill      Stores what day needs. Day does that itself, unless the store has
+            a fill with the same --prefix and --population
+  busy      --users bystanders chat at --rate, while one user does each --kind
+            of heavy work for --duration
   group     Groups of --group-size, all online, in which --senders write
   spread    Admin connections send for --population users who are away
   idle      Connections that only ping
@@ -25,12 +38,24 @@ constexpr std::string_view bench_epilogue = R"(Workloads:
   catch-up  That user returns (give the same --prefix), while others chat
   sdk       The C++ SDK sends, then receives, --messages
 
-It fails if a message is lost, doubled or reordered. It makes its own tokens, so it needs the server's secret, and
-what it sends stays stored: use a scratch server, started with --rate-limit 0.
+Kinds for busy:
+  nothing, chats, unread, history, members, watch, catch-up, reactions,
+  messages, large, membership, groups (needs a server with --user-groups)
 
-Example:
+It fails if a message is lost, doubled or reordered. It makes its own tokens, so it needs the server's secret, and
+what it sends stays stored: use a scratch server, started with --rate-limit 0 for all workloads but busy.
+
+Examples:
   bida bench chat --users 1000 --duration 10s
+  bida bench day --prefix day
+  bida bench busy --kind reactions,chats
 )";
+
+/// For a flag whose default depends on the workload.
+template <class Value>
+Value given_or(Value given, Value fallback) {
+  return given == Value{} ? fallback : given;
+}
 
 class BenchCommand final : public Command {
  public:
@@ -39,17 +64,25 @@ class BenchCommand final : public Command {
     flags.positional("WORKLOAD", workload_, "See below; chat if left out");
     flags.list("url", "URL", urls_, "The server, or several nodes");
     server_.describe(flags);
-    flags.integer("users", plan_.users, 2, a_great_many, "Connections");
+    flags.integer("users", users_, 2, a_great_many, "Connections (default: 1000; 10000 for day, 100 for busy)");
     flags.integer("in-flight", plan_.in_flight, 1, limits.unanswered_requests, "Unanswered sends for each sender");
     flags.integer("rate", plan_.rate, 0, a_great_many,
-                  "Messages a second in all, on a schedule; 0 is as fast as answered");
+                  "Messages a second in all, on a schedule; 0 is as fast as answered (default for busy: 500)");
     flags.integer("bytes", plan_.text_bytes, bench::Stamp::min_text_bytes, limits.content_bytes, "Size of each text");
-    flags.duration("duration", plan_.duration, "How long to measure");
+    flags.duration("duration", duration_, "How long to measure (default: 10s; 3s for busy)");
     flags.duration("warmup", plan_.warmup, "How long to run before that", {});
-    flags.integer("messages", plan_.messages, 0, a_great_many, "Send this many, instead of for a duration");
-    flags.integer("group-size", group_size_, 3, limits.group_members, "Members of each group");
+    flags.integer("messages", plan_.messages, 0, a_great_many,
+                  "Send this many, instead of for a duration; for busy, the backlog");
+    flags.integer("group-size", group_size_, 3, limits.group_members,
+                  "Members of each group (default: 500; 2000 for busy)");
     flags.integer("senders", senders_, 1, limits.group_members, "Writers in each group");
-    flags.integer("population", population_, 2, a_great_many, "Users for spread");
+    flags.integer("population", day_.population, 2, a_great_many, "Users for spread, day and fill");
+    flags.integer("steps", day_.steps, 1, a_great_many, "Rates that day tries");
+    flags.duration("step", day_.step, "How long it tries each");
+    flags.list("kind", "KIND", busy_.kinds, "What the busy user does; see below. All if left out");
+    flags.integer("connections", busy_.connections, 1, limits.connections, "Connections of the busy user");
+    flags.integer("online", busy_.online, 0, limits.group_members, "Connected members of the busy user's group");
+    flags.integer("chats", busy_.chats, 1, a_great_many, "Chats in the busy user's list");
     flags.toggle("random-ids", target_.random_ids, "Use random request ids, not UUIDv7");
     flags.text("prefix", "NAME", target_.prefix, "Starts the users' ids; new on each run if left out");
     flags.integer("server-pid", server_pid_, 0, a_great_many, "Also report this process's CPU and memory");
@@ -85,10 +118,42 @@ class BenchCommand final : public Command {
     };
   }
 
+  bench::Report run_day_or_fill() {
+    if (day_.population % bench::DayPlan::population_unit != 0) {
+      throw_usage("--population must be a multiple of " + std::to_string(bench::DayPlan::population_unit));
+    }
+    if (workload_ == "fill") {
+      if (!target_.prefix_may_be_used) throw_usage("fill needs a --prefix, by which day finds it again");
+      return run_fill(target_, day_.population, plan_.text_bytes);
+    }
+    plan_.users = given_or(users_, default_day_users);
+    if (plan_.users > day_.population / 2) throw_usage("--users may be at most half of --population");
+    return run_day(target_, plan_, day_);
+  }
+
+  bench::Report run_busy() {
+    for (const std::string& kind : busy_.kinds) {
+      if (std::ranges::count(bench::busy_kinds(), kind, &bench::BusyKind::name) == 0) {
+        throw_usage("unknown --kind " + mention(kind) + "; see 'bida bench --help'");
+      }
+    }
+    plan_.users = given_or(users_, default_bystanders);
+    if (plan_.users % 2 != 0) throw_usage("--users must be a multiple of 2");
+    plan_.rate = given_or(plan_.rate, default_bystander_rate);
+    plan_.duration = given_or(duration_, default_busy_duration);
+    busy_.group_size = given_or(group_size_, busy_.group_size);
+    busy_.backlog = given_or(plan_.messages, busy_.backlog);
+    return bench::run_busy(target_, plan_, busy_);
+  }
+
   bench::Report run_workload() {
+    plan_.duration = given_or(duration_, plan_.duration);
+    if (workload_ == "day" || workload_ == "fill") return run_day_or_fill();
+    if (workload_ == "busy") return run_busy();
+    plan_.users = given_or(users_, plan_.users);
     if (workload_ == "group") {
-      plan_.chat_size = group_size_;
-      plan_.senders_per_chat = std::min(senders_, group_size_);
+      plan_.chat_size = given_or(group_size_, default_group_size);
+      plan_.senders_per_chat = std::min(senders_, plan_.chat_size);
     }
     if (workload_ == "chat" || workload_ == "group") {
       if (plan_.users % plan_.chat_size != 0) {
@@ -96,7 +161,7 @@ class BenchCommand final : public Command {
       }
       return workload_ == "chat" ? run_chat(target_, plan_) : run_groups(target_, plan_);
     }
-    if (workload_ == "spread") return run_spread(target_, plan_, population_);
+    if (workload_ == "spread") return run_spread(target_, plan_, day_.population);
     if (workload_ == "idle") return run_idle(target_, plan_);
     if (plan_.messages == 0) plan_.messages = default_backlog;
     if (workload_ == "backlog") return run_backlog(target_, plan_);
@@ -110,9 +175,12 @@ class BenchCommand final : public Command {
   ServerFlags server_;
   bench::Target target_;
   bench::Plan plan_;
-  std::uint64_t group_size_ = 500;
+  bench::DayPlan day_;
+  bench::BusyPlan busy_;
+  std::uint64_t users_ = 0;
+  std::chrono::milliseconds duration_{};
+  std::uint64_t group_size_ = 0;
   std::uint64_t senders_ = 10;
-  std::uint64_t population_ = 1'000'000;
   std::uint64_t server_pid_ = 0;
   bool json_ = false;
 };

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import type { AddressInfo } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
-import { WebSocketServer } from "ws";
-import { runBida } from "../harness/index.js";
+import { WebSocket, WebSocketServer } from "ws";
+import { runBida, Server } from "../harness/index.js";
 import { EXIT, startScene } from "./support.js";
 
 const SECRET = "a benchmark's secret, of 32 bytes or more";
@@ -60,4 +60,135 @@ test.each([
   const { code, stderr } = await bench(`ws://127.0.0.1:${(faulty.address() as AddressInfo).port}`, "chat --users 2");
   expect(code).toBe(EXIT.failure);
   expect(stderr).toContain(`a message was ${fault}`);
+});
+
+const TINY_DAY = "day --prefix d --population 1000 --users 20 --warmup 0s";
+const TINY_BUSY = "busy --users 4 --rate 200 --warmup 0s --connections 3 --group-size 5 --chats 5 --messages 20";
+
+test("a day runs on its fill again and again", async () => {
+  const run = await benchScene();
+  expect((await run("fill --prefix d --population 1000")).messages).toBe(1200);
+  expect((await run("fill --prefix d --population 1000")).messages).toBe(0);
+  for (let round = 0; round < 2; round++) {
+    const report = await run(`${TINY_DAY} --rate 500 --duration 400ms`);
+    for (const figure of ["messages", "histories", "worstP99Ms"]) expect(report[figure], figure).toBeGreaterThan(0);
+  }
+});
+
+test("a day without a rate fills the store, and reports the highest step that met the aim", async () => {
+  const { messagesPerSecond, steps } = await (await benchScene())(`${TINY_DAY} --steps 3 --step 100ms`);
+  expect(steps).toHaveLength(3);
+  expect(steps[1].rate > steps[0].rate).toBe(steps[0].worstP99Ms <= 100);
+  const met = steps.filter((step: any) => step.worstP99Ms <= 100).map((step: any) => step.rate);
+  expect(messagesPerSecond).toBe(Math.max(0, ...met));
+});
+
+test("a prefix that was filled for another population is refused", async () => {
+  const { server } = await startScene(["--secret", SECRET]);
+  expect((await bench(server.wsUrl, "fill --prefix d --population 1000")).code).toBe(EXIT.ok);
+  const { code, stderr } = await bench(server.wsUrl, "fill --prefix d --population 2000");
+  expect(code).toBe(EXIT.failure);
+  expect(stderr).toContain("another --population");
+});
+
+async function startWithDefaultLimits(...flags: string[]) {
+  const server = await Server.start({ args: ["--secret", SECRET, ...flags] });
+  onTestFinished(() => server.dispose());
+  return server;
+}
+
+test("busy runs each kind that --help names, within the default limits", async () => {
+  const server = await startWithDefaultLimits("--user-groups");
+  const { code, stdout, stderr } = await bench(server.wsUrl, `${TINY_BUSY} --duration 100ms`);
+  expect({ code, stderr }).toEqual({ code: EXIT.ok, stderr: "" });
+  const { kinds } = JSON.parse(stdout);
+  const help = (await runBida(["bench", "--help"])).stdout;
+  const named = help
+    .split("Kinds for busy:")[1]!
+    .split("(")[0]!
+    .match(/[a-z-]+/g);
+  expect(kinds.map((row: any) => row.kind)).toEqual(named);
+  for (const row of kinds) {
+    expect(row.ended, row.kind).toBe(0);
+    for (const figure of ["maxMs", "okMaxMs", "queryMaxMs"]) expect(row[figure], row.kind).toBeGreaterThan(0);
+  }
+  expect(kinds[0]).toMatchObject({ kind: "nothing", answered: 0, received: 0 });
+  expect(kinds.some((row: any) => row.answered > 0)).toBe(true);
+});
+
+test("busy says which flag a kind needs of the server", async () => {
+  const server = await startWithDefaultLimits();
+  const { code, stderr } = await bench(server.wsUrl, `${TINY_BUSY} --kind groups`);
+  expect(code).toBe(EXIT.failure);
+  expect(stderr).toContain("--user-groups");
+});
+
+test.each([
+  ["day --population 1500", "multiple of 1000"],
+  ["day --population 1000 --users 501", "half of --population"],
+  ["fill", "needs a --prefix"],
+  ["busy --kind juggling", "unknown --kind"],
+  ["busy --users 3", "multiple of 2"],
+])("%s is a usage error", async (words, message) => {
+  const { server } = await startScene(["--secret", SECRET]);
+  const { code, stderr } = await bench(server.wsUrl, words);
+  expect(code).toBe(EXIT.usage);
+  expect(stderr).toContain(message);
+});
+
+/** Stands before a real server. `mangle` may change each message event, given the texts before it on its connection. */
+async function startMangler(url: string, mangle: (event: any, earlier: string[], hello: any) => void) {
+  const proxy = new WebSocketServer({ host: "127.0.0.1", port: 0 });
+  onTestFinished(() => proxy.close());
+  proxy.on("connection", (client, request) => {
+    const server = new WebSocket(new URL(request.url!, url));
+    const opened = new Promise((resolve) => server.on("open", resolve));
+    const texts: string[] = [];
+    let hello: any;
+    for (const socket of [client, server]) socket.on("error", () => {});
+    client.on("close", () => server.terminate());
+    client.on("message", (data) => {
+      hello ??= JSON.parse(String(data))[0];
+      void opened.then(() => server.send(String(data)));
+    });
+    server.on("message", (data) => {
+      const frames = JSON.parse(String(data));
+      for (const event of frames.filter((frame: any) => frame.type === "message")) {
+        const { text } = event;
+        mangle(event, texts, hello);
+        texts.push(text);
+      }
+      client.send(JSON.stringify(frames));
+    });
+  });
+  await once(proxy, "listening");
+  return `ws://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
+}
+
+const FAULTS = {
+  doubled: (event: any, earlier: string[]) => void (event.text = earlier[0] ?? event.text),
+  "lost or reordered": (event: any, earlier: string[]) => void (earlier.length === 0 && (event.type = "other")),
+};
+
+test.each([
+  [`${TINY_DAY} --rate 1000 --duration 1s`, "doubled"],
+  [`${TINY_DAY} --rate 1000 --duration 1s`, "lost or reordered"],
+  [`${TINY_BUSY} --kind nothing --duration 500ms`, "doubled"],
+  [`${TINY_BUSY} --kind nothing --duration 500ms`, "lost or reordered"],
+] as const)("%s fails if a message is %s", async (words, fault) => {
+  const { server } = await startScene(["--secret", SECRET]);
+  const { code, stderr } = await bench(await startMangler(server.wsUrl, FAULTS[fault]), words);
+  expect(code).toBe(EXIT.failure);
+  expect(stderr).toContain(`a message was ${fault}`);
+});
+
+test("a day checks what a phone gets when it returns from its cursor", async () => {
+  const { server } = await startScene(["--secret", SECRET]);
+  const url = await startMangler(server.wsUrl, (event, earlier, hello) => {
+    if (hello.after?.pos > 0) FAULTS.doubled(event, earlier);
+  });
+  // The run ends at the first fault, long before its duration.
+  const { code, stderr } = await bench(url, `${TINY_DAY} --rate 300 --duration 20s`);
+  expect(code).toBe(EXIT.failure);
+  expect(stderr).toContain("a message was doubled");
 });

@@ -1,0 +1,60 @@
+#include "bench/admin.hpp"
+
+#include <fmt/format.h>
+
+#include "bench/schedule.hpp"
+#include "protocol/limits.hpp"
+
+namespace bida::bench {
+
+class Admin::Connection final : public Device {
+ public:
+  Connection(Admin& admin, Setup setup) : Device(admin.loop_, std::move(setup)), admin_(admin) {}
+
+ private:
+  void handle_answer() override { ++admin_.answered_; }
+
+  bool accepts_error(std::string_view code) override {
+    ++admin_.refused_;
+    return code == admin_.accepted_error_;
+  }
+
+  Admin& admin_;
+};
+
+Admin::Admin(const Target& target, std::size_t connections) {
+  Target admins = target;
+  admins.prefix += "-admin";
+  for (std::size_t i = 0; i < connections; ++i) {
+    connections_.push_back(std::make_unique<Connection>(*this, admins.setup(i, "", true)));
+  }
+}
+
+Admin::~Admin() = default;
+
+std::size_t Admin::run(std::size_t count, const std::function<std::string(std::size_t)>& make,
+                       std::string_view accepted_error) {
+  accepted_error_ = accepted_error;
+  answered_ = 0;
+  refused_ = 0;
+  const std::size_t most_unanswered = protocol::Limits().unanswered_requests;
+  std::size_t sent = 0;
+  Schedule progress(1);
+  const auto turn = [&] {
+    for (const auto& connection : connections_) {
+      while (sent < count && connection->unanswered() < most_unanswered) connection->ask(make(sent++));
+    }
+    if (progress.take(Clock::now())) show_progress(fmt::format("storing: {} of {}", answered_, count));
+    loop_.turn(idle_turn);
+  };
+  wait_for_all([&] { return count - answered_; }, turn);
+  show_progress("");
+  return refused_;
+}
+
+bool Admin::ask(const std::string& fields, std::string_view accepted_error) {
+  const auto make = [&](std::size_t /*index*/) { return fields; };
+  return run(1, make, accepted_error) == 0;
+}
+
+}  // namespace bida::bench

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "bench/device.hpp"
+#include "bench/workloads.hpp"
+
+namespace bida::bench {
+
+/// Stores what a workload needs, with an admin's token. Each call returns once all of its requests are answered.
+class Admin {
+ public:
+  /// The connections are dealt out among the nodes. Requests keep their order only if there is one.
+  explicit Admin(const Target& target, std::size_t connections = 1);
+  ~Admin();
+
+  /// Sends `count` requests, whose fields `make` gives. A refusal is thrown, unless its code is `accepted_error`.
+  /// Gives the number of those.
+  std::size_t run(std::size_t count, const std::function<std::string(std::size_t)>& make,
+                  std::string_view accepted_error = "");
+  /// The same for one request. Gives false if it was refused with `accepted_error`.
+  bool ask(const std::string& fields, std::string_view accepted_error = "");
+
+ private:
+  class Connection;
+
+  Loop loop_;
+  std::vector<std::unique_ptr<Connection>> connections_;
+  std::string_view accepted_error_;
+  std::size_t answered_ = 0;
+  std::size_t refused_ = 0;
+};
+
+}  // namespace bida::bench

@@ -1,0 +1,79 @@
+#include <fmt/format.h>
+
+#include "bench/admin.hpp"
+#include "bench/checker.hpp"
+#include "bench/day/population.hpp"
+
+namespace bida::bench {
+namespace {
+
+constexpr std::size_t fill_connections = 8;
+/// The most active users, one in this many, begin with some history in their chat with their peer.
+constexpr std::size_t users_per_talker = 100;
+constexpr std::size_t messages_per_talker = 20;
+
+class Fill {
+ public:
+  Fill(const Target& target, std::size_t population, std::size_t text_bytes)
+      : target_(target), population_(target, population), text_bytes_(text_bytes), admin_(target, fill_connections) {}
+
+  /// Gives the number of messages that it stored.
+  std::uint64_t run() {
+    // A group that is made last marks the fill as whole, also in a copy of the store.
+    const std::string mark = fmt::format("{}-filled-{}", target_.prefix, population_.size());
+    if (admin_.ask(fmt::format(R"("type":"members","chat":"group:{}")", mark), "not_found")) return 0;
+    const std::string any_size = target_.prefix + "-fill";
+    claim_prefix(any_size);
+
+    const std::size_t pairs = population_.size() / 2;
+    const std::size_t talkers = population_.size() / users_per_talker;
+    admin_.run(pairs, [&](std::size_t pair) { return message(2 * pair, Tie::peer); });
+    admin_.run(pairs, [&](std::size_t user) { return message(user, Tie::opposite); });
+    create_groups(Tie::small_group);
+    create_groups(Tie::large_group);
+    admin_.run(talkers * messages_per_talker,
+               [&](std::size_t index) { return message(index / messages_per_talker, Tie::peer); });
+    admin_.ask(create_group_request(mark, {any_size}));
+    return messages_;
+  }
+
+ private:
+  /// Groups of another population's fill would have the same ids, and other members.
+  void claim_prefix(const std::string& id) {
+    if (admin_.ask(create_group_request(id, {id}), "exists")) return;
+    throw std::runtime_error("this --prefix has a fill that is unfinished or of another --population; choose another");
+  }
+
+  std::string message(std::size_t user, Tie tie) {
+    Stamp{user, messages_++, Clock::now()}.write(text_, text_bytes_);
+    return as_user(target_.name_of(user), send_request(population_.chat(user, tie), text_));
+  }
+
+  void create_groups(Tie tie) {
+    admin_.run(population_.groups(tie), [&](std::size_t first_member) {
+      std::vector<std::string> names;
+      for (const std::size_t member : population_.members(first_member, tie)) names.push_back(target_.name_of(member));
+      return create_group_request(population_.group_id(first_member, tie), names);
+    });
+  }
+
+  const Target& target_;
+  Population population_;
+  std::size_t text_bytes_;
+  Admin admin_;
+  std::string text_;
+  std::uint64_t messages_ = 0;
+};
+
+}  // namespace
+
+Report run_fill(const Target& target, std::size_t population, std::size_t text_bytes) {
+  const Clock::time_point began = Clock::now();
+  const std::uint64_t messages = Fill(target, population, text_bytes).run();
+  Report report;
+  report.add("messages", "messages stored", static_cast<double>(messages));
+  report.add("seconds", "seconds", std::chrono::duration<double>(Clock::now() - began).count(), 2);
+  return report;
+}
+
+}  // namespace bida::bench
