@@ -1,10 +1,17 @@
 # shellcheck shell=bash
 # Shared by the benchmarks: one server at a time on core 0, its generator on core 1, and data beside the build, since
 # a temporary folder may be held in memory.
+#
+# BIDA_BIN names the server to measure, in place of building one. BIDA_BENCH_BIN names another binary as the generator.
 # shellcheck source=../scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../scripts/common.sh"
 
 seconds=${BENCH_SECONDS:-10}
+bida=${BIDA_BIN:-build/bida}
+generator=${BIDA_BENCH_BIN:-$bida}
+server_cores=0
+generator_core=1
+server_flags=(--rate-limit 0)
 server=
 
 # With the signal $1.
@@ -15,12 +22,17 @@ stop_server() {
   server=
 }
 
+build_target() {
+  need_cpp_test_packages
+  cmake --preset release -DBIDA_TESTS=ON --log-level=WARNING >&2
+  cmake --build build --target "$1" >&2
+}
+
 prepare() {
   (($(nproc) >= 2)) || die "needs two cores"
-  need_cpp_test_packages
   need_packages jq
-  cmake --preset release -DBIDA_TESTS=ON --log-level=WARNING >&2
-  cmake --build build --target bida redis_bench >&2
+  [[ -n ${BIDA_BIN:-} ]] || build_target bida
+  mkdir -p build
   scratch=$(mktemp -d "$PWD/build/bench-XXXXXX")
   trap 'stop_server KILL; rm -rf "$scratch"' EXIT
 }
@@ -38,13 +50,14 @@ start_bida() {
   stop_server TERM
   [[ ${1:-} != fresh ]] || rm -rf "$scratch/bida"
   : >"$scratch/out"
-  taskset -c 0 build/bida serve --data "$scratch/bida" --listen 127.0.0.1:0 --rate-limit 0 >"$scratch/out" 2>&1 &
+  taskset -c "$server_cores" "$bida" serve --data "$scratch/bida" --listen 127.0.0.1:0 "${server_flags[@]}" \
+    >"$scratch/out" 2>&1 &
   server=$!
   await_line "listening on"
   url=ws://$(sed -n 's|^Bida is listening on http://||p' "$scratch/out")
 }
 
 bench_bida() {
-  taskset -c 1 build/bida bench "$@" --url "$url" --data "$scratch/bida" --server-pid "$server" \
+  taskset -c "$generator_core" "$generator" bench "$@" --url "$url" --data "$scratch/bida" --server-pid "$server" \
     --duration "${seconds}s" --json
 }
