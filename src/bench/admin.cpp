@@ -7,6 +7,13 @@
 
 namespace bida::bench {
 
+namespace {
+
+/// A request may stand behind all that a busy user has left with the server.
+constexpr std::chrono::minutes admin_patience(2);
+
+}  // namespace
+
 class Admin::Connection final : public Device {
  public:
   Connection(Admin& admin, Setup setup) : Device(admin.loop_, std::move(setup)), admin_(admin) {}
@@ -40,14 +47,16 @@ std::size_t Admin::run(std::size_t count, const std::function<std::string(std::s
   const std::size_t most_unanswered = protocol::Limits().unanswered_requests;
   std::size_t sent = 0;
   Schedule progress(1);
+  PingRota pings(connections_.size());
   const auto turn = [&] {
     for (const auto& connection : connections_) {
       while (sent < count && connection->unanswered() < most_unanswered) connection->ask(make(sent++));
     }
+    if (const auto index = pings.take(Clock::now())) connections_[*index]->keep_alive();
     if (progress.take(Clock::now())) show_progress(fmt::format("storing: {} of {}", answered_, count));
     loop_.turn(idle_turn);
   };
-  wait_for_all([&] { return count - answered_; }, turn);
+  wait_for_all([&] { return count - answered_; }, turn, admin_patience);
   show_progress("");
   return refused_;
 }

@@ -10,19 +10,19 @@ using namespace std::chrono_literals;
 
 namespace {
 
-constexpr auto given_up_after = 30s;
 constexpr std::uint64_t seconds_between_pings = 15;
 
 }  // namespace
 
-void wait_for_all(const std::function<std::uint64_t()>& missing, const std::function<void()>& turn) {
+void wait_for_all(const std::function<std::uint64_t()>& missing, const std::function<void()>& turn,
+                  std::chrono::seconds patience) {
   Clock::time_point progress_at = Clock::now();
   for (std::uint64_t before = missing(); before > 0;) {
     turn();
     const std::uint64_t after = missing();
     if (after != before) progress_at = Clock::now();
     before = after;
-    if (Clock::now() - progress_at > given_up_after) fail_lost(after);
+    if (Clock::now() - progress_at > patience) fail_lost(after);
   }
 }
 

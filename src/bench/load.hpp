@@ -80,7 +80,8 @@ class Load final : private Observer {
   std::uint64_t completed_at_tick_ = 0;
 };
 
-/// Turns `turn` until `missing` gives 0. Throws once that has not changed for a long while.
-void wait_for_all(const std::function<std::uint64_t()>& missing, const std::function<void()>& turn);
+/// Turns `turn` until `missing` gives 0. Throws once that has not changed for `patience`.
+void wait_for_all(const std::function<std::uint64_t()>& missing, const std::function<void()>& turn,
+                  std::chrono::seconds patience = std::chrono::seconds(30));
 
 }  // namespace bida::bench

@@ -44,10 +44,12 @@ struct Step {
 
 Step run_step(Traffic& traffic, const Plan& plan, double rate, std::chrono::milliseconds duration) {
   Step step{.rate = rate, .server_before = Usage::of(plan.server_pid)};
+  const Clock::time_point began = Clock::now();
   const double cpu_before = Usage::of(getpid()).cpu_seconds;
   step.stretch = traffic.run(rate, duration, plan.rate == 0 ? Traffic::WhenBehind::stop : Traffic::WhenBehind::go_on);
   step.server_after = Usage::of(plan.server_pid);
-  step.generator_load = (Usage::of(getpid()).cpu_seconds - cpu_before) / step.stretch.seconds;
+  const std::chrono::duration<double> elapsed = Clock::now() - began;
+  step.generator_load = (Usage::of(getpid()).cpu_seconds - cpu_before) / elapsed.count();
   return step;
 }
 
