@@ -9,6 +9,11 @@
 
 namespace bida::bench {
 
+/// How long a turn waits for input when nothing is scheduled.
+inline constexpr std::chrono::milliseconds idle_turn(10);
+/// Keeps the server's queue of unaccepted connections short.
+inline constexpr std::size_t connecting_at_once = 100;
+
 struct Plan {
   std::size_t users = 1000;
   /// Users are put in chats of this many, in order. With 1 nobody receives, and a message counts once confirmed.
@@ -75,7 +80,8 @@ class Load final : private Observer {
   std::uint64_t completed_at_tick_ = 0;
 };
 
-/// Turns `turn` until `missing` gives 0. Throws once that has not changed for a long while.
-void wait_for_all(const std::function<std::uint64_t()>& missing, const std::function<void()>& turn);
+/// Turns `turn` until `missing` gives 0. Throws once that has not changed for `patience`.
+void wait_for_all(const std::function<std::uint64_t()>& missing, const std::function<void()>& turn,
+                  std::chrono::seconds patience = std::chrono::seconds(30));
 
 }  // namespace bida::bench
