@@ -243,7 +243,7 @@ void State::take_changes_of(UserSlot& user) {
   const bool is_trimmed = now.floor.pos > user.stored.floor.pos;
   if (is_trimmed) add_trim<Event>(changes_, now.id, user.stored.floor.pos, now.floor.pos);
   if (!user.events.empty() || is_trimmed || now.banned || now.deleting) {
-    changed_inboxes_.push_back({now.id, user.event_bytes});
+    changed_inboxes_.push_back({now.id, user.events.size(), user.event_bytes});
   }
 }
 

@@ -127,6 +127,7 @@ class State {
   /// A user whose connections have something new to find.
   struct ChangedInbox {
     std::string user;
+    std::size_t new_events = 0;
     std::uint64_t new_bytes = 0;  ///< about as much as their frames take
   };
 

@@ -19,6 +19,9 @@ struct Task {
   std::function<void()> run;
   /// For Engine::finish() to call.
   std::function<void(model::Now)> conclude;
+  /// It reads for connections that are catching up, which can go faster than the network. Everyone's replies would then
+  /// queue behind theirs, so it should be finished only once the replies so far have been taken in.
+  bool is_bulk = false;
 };
 
 /// What an engine needs of the program around it: threads, and a way to its connections.

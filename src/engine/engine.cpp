@@ -53,6 +53,9 @@ void Engine::handle(Call&& call, Instant arrived) {
   }
   Connection* connection = connections_.find(call.connection);
   if (connection == nullptr) return;
+  // Like those that the rate limit holds back, these writes are left for the client to send again.
+  const auto* closing = std::get_if<Close>(&call.what);
+  if (closing != nullptr && !closing->bye && turns_.holds_back(connection->caller.user)) connection->calls.clear();
   // A Fetch and an Ack need not wait for the calls before them, and come only after Opened.
   if (const auto* fetch = std::get_if<Fetch>(&call.what)) {
     connection->fetch = *fetch;

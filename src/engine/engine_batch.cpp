@@ -118,8 +118,11 @@ void Engine::commit(Now now, const Decide& decide) {
   if (mark == staged_) return;
   staged_ = mark;
   start_sync(*state, now);
-  for (const auto& [user, new_bytes] : state->changed_inboxes()) {
-    for (Connection* connection : connections_.of(user)) connections_.note_own_commit(*connection, mark, new_bytes);
+  for (const auto& [user, new_events, new_bytes] : state->changed_inboxes()) {
+    for (Connection* connection : connections_.of(user)) {
+      connections_.note_own_commit(*connection, mark, new_bytes);
+      lanes_.note_fresh_events(new_events);
+    }
   }
 }
 

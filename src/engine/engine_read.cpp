@@ -106,9 +106,11 @@ void Engine::start_readings() {
   };
   while (std::optional<Lanes::Group> group = lanes_.take()) {
     const auto work = std::make_shared<Work>(Work{std::move(*group)});
-    start({Task::Kind::read, work->group.readings.front().since,
-           [this, work] { work->report = run_readings(store_, options_.policy, work->group.readings); },
-           [this, work](Now then) { conclude(work->group, work->report, then); }});
+    const auto run = [this, work] {
+      work->report = run_readings(store_, options_.policy, work->group.readings, work->group.event_bytes);
+    };
+    start({Task::Kind::read, work->group.readings.front().since, run,
+           [this, work](Now then) { conclude(work->group, work->report, then); }, work->group.lane == Lane::catch_up});
   }
 }
 

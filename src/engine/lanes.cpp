@@ -9,6 +9,12 @@ namespace {
 constexpr std::size_t quick_threads = 2;
 constexpr std::size_t small_group = 64;
 constexpr std::size_t large_group = 1024;
+// These keep a crowd of inboxes from filling the memory, and from holding a thread or the network for long.
+constexpr std::size_t quick_bytes = 4 * protocol::mib;
+constexpr std::size_t least_catch_up_bytes = 512 * protocol::kib;
+constexpr std::size_t most_catch_up_bytes = 16 * protocol::mib;
+constexpr std::size_t bytes_per_fresh_event = 512;
+constexpr std::size_t small_catch_up_page = 32 * protocol::kib;
 
 /// A back end asks for many users with one token, and each of those has a turn.
 const std::string& whose_turn(const Reading& reading) {
@@ -33,6 +39,7 @@ std::size_t Lanes::threads() const {
 }
 
 void Lanes::add(Lane lane, Reading reading, store::Mark mark) {
+  if (lane == Lane::catch_up && is_idle(lane)) fresh_events_ = 0;
   ++of(lane).readings;
   if (mark <= durable_) return line_up(lane, std::move(reading));
   too_early_.emplace(mark, std::pair(lane, std::move(reading)));
@@ -60,11 +67,18 @@ std::optional<Lanes::Group> Lanes::take() {
     State& state = of(lane);
     if (!state.has_group()) continue;
     const std::size_t free_threads = state.threads - state.groups_under_way;
-    // The readings of a group end together, so a small query goes with another only if there is no thread for each.
-    const std::size_t share = lane == Lane::query ? (state.ready.size() - 1) / free_threads + 1 : state.ready.size();
-    Group group{lane};
-    group.readings.reserve(std::min(share, state.readings_per_group));
-    for (; group.readings.size() < std::min(share, state.readings_per_group); state.ready.pop_front()) {
+    Group group{.lane = lane, .event_bytes = quick_bytes};
+    std::size_t count = std::min(state.ready.size(), state.readings_per_group);
+    if (lane == Lane::query) {
+      // The readings of a group end together, so a small query goes with another only if there is no thread for each.
+      count = std::min(count, (state.ready.size() - 1) / free_threads + 1);
+    } else if (lane == Lane::catch_up) {
+      const std::size_t fresh_bytes = std::exchange(fresh_events_, 0) * bytes_per_fresh_event;
+      group.event_bytes = std::min(least_catch_up_bytes + fresh_bytes, most_catch_up_bytes);
+      count = std::min(count, group.event_bytes / small_catch_up_page);
+    }
+    group.readings.reserve(count);
+    for (; group.readings.size() < count; state.ready.pop_front()) {
       group.readings.push_back(std::move(state.ready.front()));
     }
     ++state.groups_under_way;

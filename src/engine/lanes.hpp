@@ -24,6 +24,7 @@ class Lanes {
   struct Group {
     Lane lane = Lane::quick;
     std::vector<Reading> readings;
+    std::size_t event_bytes = 0;  ///< inboxes past this many are put off
   };
 
   /// `shared` says that the store is across a network, where many readings together cost little more than one.
@@ -37,6 +38,8 @@ class Lanes {
   /// The reading waits until `mark` is durable.
   void add(Lane lane, Reading reading, store::Mark mark);
   void note_durable(store::Mark mark);
+  /// Lets the next group that catches up read that many more events, or writers would outrun their readers.
+  void note_fresh_events(std::size_t count) { fresh_events_ += count; }
   /// Whether a lane has both a reading that may start and a free thread.
   [[nodiscard]] bool has_group() const { return std::ranges::any_of(lanes_, &State::has_group); }
   std::optional<Group> take();
@@ -66,6 +69,7 @@ class Lanes {
 
   std::array<State, 4> lanes_;
   store::Mark durable_ = 0;
+  std::size_t fresh_events_ = 0;
   std::multimap<store::Mark, std::pair<Lane, Reading>> too_early_;
 };
 

@@ -98,7 +98,9 @@ struct ReadReport {
   std::optional<std::string> failure;  ///< then none of them has an outcome
 };
 
-/// Runs them on the store's durable commits. Damaged data fails only those that need it.
-ReadReport run_readings(store::Store& store, const chat::Policy& policy, std::vector<Reading>& readings);
+/// Runs them on the store's durable commits. Damaged data fails only those that need it. Once it has `event_bytes`
+/// of events, it puts further inboxes off.
+ReadReport run_readings(store::Store& store, const chat::Policy& policy, std::vector<Reading>& readings,
+                        std::size_t event_bytes);
 
 }  // namespace bida::engine

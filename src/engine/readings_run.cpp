@@ -8,12 +8,10 @@
 namespace bida::engine {
 namespace {
 
-/// Inboxes past this wait for the next task, so that a crowd of them neither fills the memory nor holds a thread long.
-constexpr std::size_t event_bytes_per_task = 4 * protocol::mib;
-
 class Run {
  public:
-  Run(store::Store& store, const chat::Policy& policy) : store_(store), policy_(policy) {}
+  Run(store::Store& store, const chat::Policy& policy, std::size_t most_event_bytes)
+      : store_(store), policy_(policy), most_event_bytes_(most_event_bytes) {}
 
   void read_around_damage(std::span<Reading> readings) {
     if (!meets_damage(readings, true)) return;
@@ -50,7 +48,7 @@ class Run {
       // Its last run was a rehearsal, or another reading has met damage since.
       event_bytes_ -= inbox->bytes();
       inbox->found = {};
-      reading.is_put_off = event_bytes_ >= event_bytes_per_task;
+      reading.is_put_off = event_bytes_ >= most_event_bytes_;
       if (reading.is_put_off) return;
     }
     std::visit([&](auto& kind) { kind.run({source, policy_, reading.caller, reading.user}); }, reading.what);
@@ -59,13 +57,15 @@ class Run {
 
   store::Store& store_;
   const chat::Policy& policy_;
+  std::size_t most_event_bytes_;
   std::size_t event_bytes_ = 0;
 };
 
 }  // namespace
 
-ReadReport run_readings(store::Store& store, const chat::Policy& policy, std::vector<Reading>& readings) {
-  Run run(store, policy);
+ReadReport run_readings(store::Store& store, const chat::Policy& policy, std::vector<Reading>& readings,
+                        std::size_t event_bytes) {
+  Run run(store, policy, event_bytes);
   try {
     run.read_around_damage(readings);
   } catch (const store::Failure& failure) {

@@ -33,6 +33,11 @@ void Turns::add(Connection& connection) {
   if (!std::exchange(entry.second.is_out, true)) ready_.push_back(&entry);
 }
 
+bool Turns::holds_back(const std::string& user) const {
+  const auto found = lines_.find(user);
+  return found != lines_.end() && found->second.was_full && found->second.is_out;
+}
+
 bool Turns::prune(Line& line) {
   std::erase_if(line.connections, [&](ConnectionId id) {
     Connection* connection = connections_.find(id);
@@ -93,7 +98,8 @@ void Turns::end(const Batch& batch, store::Mark mark, Instant began) {
     // Its connections take turns at being first.
     std::ranges::rotate(line.connections, line.connections.begin() + 1);
     const bool has_more = prune(line);
-    if (turn.weight >= weight_per_turn_) {
+    line.was_full = turn.weight >= weight_per_turn_;
+    if (line.was_full) {
       line.most_writes = turn.decided;
       unsynced_.push_back({&entry, mark, began, static_cast<double>(turn.weight) / static_cast<double>(weight)});
       continue;

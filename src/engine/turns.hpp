@@ -45,6 +45,8 @@ class Turns {
 
   /// For a connection that wants_to_write().
   void add(Connection& connection);
+  /// Whether the user's latest turn was full.
+  [[nodiscard]] bool holds_back(const std::string& user) const;
   /// The connections keep their calls.
   Batch take(model::Instant now);
   /// For when the batch has been staged under `mark`, and its decided calls have left their connections.
@@ -61,6 +63,7 @@ class Turns {
     /// A cluster fetches rows for all the writes that a batch is given, decided or not. So a turn is given about as
     /// many as the last one got through.
     std::size_t most_writes = 16;
+    bool was_full = false;
     bool is_out = false;  ///< it is in one of the queues below, or in a batch
   };
   using Entry = std::pair<const std::string, Line>;

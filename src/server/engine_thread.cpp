@@ -56,14 +56,16 @@ void EngineThread::add_input(const auto& change) {
   arrived_.notify_one();
 }
 
-void EngineThread::begin(Deliver deliver) {
+void EngineThread::begin(Deliver deliver, std::function<void()> await_network) {
   deliver_ = std::move(deliver);
   syncer_.emplace("bida-sync", 1, [this](engine::Task task, std::size_t /*thread*/) { run_sync(std::move(task)); });
-  readers_.emplace("bida-reader", read_waits_.size(), [this](engine::Task task, std::size_t thread) {
-    read_waits_[thread].observe(std::chrono::steady_clock::now() - task.since);
-    task.run();
-    add_input([&] { input_.done_tasks.push_back(std::move(task)); });
-  });
+  readers_.emplace("bida-reader", read_waits_.size(),
+                   [this, await_network = std::move(await_network)](engine::Task task, std::size_t thread) {
+                     read_waits_[thread].observe(std::chrono::steady_clock::now() - task.since);
+                     task.run();
+                     if (task.is_bulk) await_network();
+                     add_input([&] { input_.done_tasks.push_back(std::move(task)); });
+                   });
   thread_ = std::thread([this] { run(); });
   pthread_setname_np(thread_.native_handle(), "bida-engine");
 }

@@ -56,8 +56,8 @@ class EngineThread final : public engine::Driver {
 
   /// First of all. `engine` is this thread's alone from begin() until stop().
   void drive(engine::Engine& engine, Metrics& metrics);
-  /// Before the first submit().
-  void begin(Deliver deliver);
+  /// Before the first submit(). `await_network` waits until what has been delivered so far has been taken in.
+  void begin(Deliver deliver, std::function<void()> await_network);
   /// Before begin(). `screen` is this thread's alone until stop().
   void screen_with(Screen& screen) { screen_ = &screen; }
   /// Commits what is waiting first.

@@ -2,8 +2,10 @@
 
 #include <sched.h>
 
+#include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
 #include <csignal>
+#include <future>
 
 #include "engine/engine.hpp"
 #include "files/file.hpp"
@@ -54,6 +56,18 @@ void deal_out(std::vector<model::Reply> replies, std::deque<Worker>& workers) {
   for (std::size_t i = 0; i < workers.size(); ++i) {
     if (!shares[i].empty()) workers[i].deliver(std::move(shares[i]));
   }
+}
+
+/// Waits until each has come to all that was posted to it before, but not for one that has stopped.
+void await_workers(std::deque<Worker>& workers) {
+  const auto give_up_at = std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
+  std::vector<std::future<void>> reached;
+  for (Worker& worker : workers) {
+    std::promise<void> promise;
+    reached.push_back(promise.get_future());
+    asio::post(worker.executor(), [promise = std::move(promise)]() mutable { promise.set_value(); });
+  }
+  for (const std::future<void>& one : reached) one.wait_until(give_up_at);
 }
 
 /// The first runs on this thread.
@@ -175,7 +189,8 @@ void serve(const Settings& settings, const std::function<void(const Addresses&)>
   log_info("bida " BIDA_VERSION " is listening on " + addresses.clients.str());
   if (certificate) certificate->log_expiry();
   on_ready(addresses);
-  engine.begin([&](std::vector<model::Reply> replies) { deal_out(std::move(replies), workers); });
+  engine.begin([&](std::vector<model::Reply> replies) { deal_out(std::move(replies), workers); },
+               [&] { await_workers(workers); });
   // However this ends, the engine's thread stops before what it uses is destroyed.
   const files::Rollback stop_engine([&] { engine.stop(); });
   std::optional<Webhooks> webhooks;

@@ -70,6 +70,14 @@ TEST_F(BusyUser, TakesAllOfTheTimeWhileNobodyElseWrites) {
   EXPECT_EQ(group_messages() - before, 30U);
 }
 
+TEST_F(BusyUser, LeavesNoWorkBehindAConnectionThatHasGone) {
+  const auto connection = flood(200);
+  while (group_messages() == 0) commit_taking(0ms);
+  handle({connection, model::Close{}});
+  pass(2s);
+  EXPECT_EQ(group_messages(), 1U);
+}
+
 TEST_F(BusyUser, GetsEveryAnswerInOrder) {
   const auto first = flood(30);
   const auto second = flood(30);
