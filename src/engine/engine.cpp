@@ -96,7 +96,7 @@ void Engine::step(Now now) {
         store_.check();
         store_check_due_ = shared() ? now.steady + store_check_period : never;
       }
-      if (!stopping_) jobs_.run(now);
+      run_jobs(now);
       write(now);
     }
     start_calls(now);
@@ -105,6 +105,13 @@ void Engine::step(Now now) {
     start_readings();
   });
   publish();
+}
+
+void Engine::run_jobs(Now now) {
+  if (stopping_ || jobs_.deadline() > now.steady) return;
+  // A job that missed a staged row of its queue would take its work for done.
+  if (shared()) store_.sync();
+  jobs_.run(now);
 }
 
 Instant Engine::deadline() const {

@@ -78,6 +78,7 @@ class Engine : private jobs::Workspace {
   // engine.cpp
   store::Store& store() override { return store_; }
   void start(Task task);
+  void run_jobs(model::Now now);
   /// Runs `work`; a store::Failure in it ends every connection.
   void guarded(model::Now now, const std::function<void()>& work);
   void fail(const std::string& why, model::Now now);

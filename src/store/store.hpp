@@ -36,7 +36,9 @@ class Store {
   virtual ~Store() = default;
 
   /// Makes a commit of what `decide` makes of the store, without waiting until that is durable. `decide` sees all that
-  /// was staged before, and the rows that it has read stay as they were. It may be called more than once, and the last
+  /// was staged before, and the rows that it has read stay as they were. (A store that processes share does that by
+  /// locks. So there a sync() of the earlier commits must be on its way, and they may be missing from a queue or from a
+  /// scan of a table without owners.) It may be called more than once, and the last
   /// call counts. The changes, and all that the last call has read, are durable once the mark that it gives is.
   virtual Mark stage(const Decide& decide) = 0;
   /// False while so much is staged that the owner should wait for a sync().

@@ -3,6 +3,7 @@
 #include <future>
 #include <mutex>
 #include <set>
+#include <thread>
 
 #include "cluster/database.hpp"
 #include "store/contract.hpp"
@@ -158,6 +159,34 @@ TEST_F(SharedStore, RowsThatWereOnlyLockedAreNotKept) {
   });
   EXPECT_EQ(count("users"), 1U);
   EXPECT_EQ(count("chats"), 0U);
+}
+
+TEST_F(SharedStore, ABatchIsDecidedWhileTheLastCommitsAndIsVoidIfThatFails) {
+  a_.stage([](Source& source) { return count_up(source, {"first"}); });
+  run("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity "
+      "WHERE datname = current_database() AND state = 'idle in transaction'");
+  a_.stage([](Source& source) { return count_up(source, {"second"}); });
+  EXPECT_FALSE(a_.has_room());
+  EXPECT_THROW(a_.sync(), store::Failure);
+  EXPECT_THROW(a_.sync(), store::Failure);
+  a_.recover();
+  EXPECT_EQ(unread_of(a_, "first") + unread_of(a_, "second"), 0U);
+}
+
+TEST_F(SharedStore, AReaderThatIsLostFailsOneReadAndIsReplaced) {
+  const auto lose_own_session = [&](Source& source) {
+    read_user(source, "x");
+    if (source.has_missed()) return;
+    run("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity "
+        "WHERE datname = current_database() AND state = 'idle in transaction'");
+    read_user(source, "y");
+  };
+  for (std::size_t count = 0; count <= PostgresStore::Options().readers; ++count) {
+    EXPECT_THROW(a_.read_once(lose_own_session), store::Failure);
+    a_.check();
+  }
+  a_.transact([](Source& source) { return count_up(source, {"x"}); });
+  EXPECT_EQ(unread_of(a_, "x"), 1U);
 }
 
 TEST_F(SharedStore, AReadingSeesOneMoment) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "store/encoding.hpp"
 #include "store/postgres/schema.hpp"
@@ -38,7 +39,10 @@ PostgresStore::PostgresStore(Options options) : options_(std::move(options)), co
 // cannot pass unnoticed. The last step is a commit, which vouches for all that a restarted primary shows.
 void PostgresStore::recover() {
   latest_commit_.reset();
+  unremembered_ = {};
   readers_.clear();
+  open_.forget();
+  second_writer_.reset();
   writer_.reset();
   common_.numbers_left = 0;
   replicated_below_ = 0;
@@ -52,18 +56,30 @@ void PostgresStore::recover() {
   // A session that this node has given up on may still hold locks, or wait for a standby for ever.
   writer_->end_sessions("application_name = $1", name);
   server_started_ = writer_->ask<std::string>(server_start_time);
-  despite_conflicts([this] { join_cluster(); });
+  despite_conflicts(*writer_, [this] { join_cluster(); });
+  second_writer_ = connect_another();
   check();
 }
 
-void PostgresStore::connect_readers() {
-  while (options_.job.empty() && readers_.size() < options_.readers) {
-    auto reader = std::make_unique<Connection>(options_.url, session_prefix + options_.node_id);
-    if (reader->ask<std::string>(server_start_time) != server_started_) {
-      throw Failure("the URL leads to more than one primary");
-    }
-    readers_.add(std::move(reader));
+std::unique_ptr<Connection> PostgresStore::connect_another() {
+  auto another = std::make_unique<Connection>(options_.url, session_prefix + options_.node_id);
+  if (another->ask<std::string>(server_start_time) != server_started_) {
+    throw Failure("the URL leads to more than one primary");
   }
+  return another;
+}
+
+void PostgresStore::connect_readers() {
+  while (options_.job.empty() && readers_.size() < options_.readers) readers_.add(connect_another());
+}
+
+bool PostgresStore::has_room() const {
+  return !open_.has(*writer_) || (second_writer_ && !open_.has(*second_writer_));
+}
+
+Connection& PostgresStore::free_writer() {
+  if (!has_room()) sync();
+  return open_.has(*writer_) ? *second_writer_ : *writer_;
 }
 
 void PostgresStore::open_job_session() {
@@ -99,11 +115,11 @@ void PostgresStore::join_cluster() {
   writer_->wait();
 }
 
-void PostgresStore::despite_conflicts(const std::function<void()>& attempt) {
+void PostgresStore::despite_conflicts(Connection& writer, const std::function<void()>& attempt) {
   const auto give_up_at = std::chrono::steady_clock::now() + longest_lock_wait;
   for (;;) {
     try {
-      writer_->undoing_on_damage(attempt);
+      writer.undoing_on_damage(attempt);
       return;
     } catch (const Conflict&) {
       if (std::chrono::steady_clock::now() > give_up_at) {
@@ -111,13 +127,14 @@ void PostgresStore::despite_conflicts(const std::function<void()>& attempt) {
                       " s; it may be `bida migrate`, or a commit that waits for a synchronous standby");
       }
     }
-    writer_->send("ROLLBACK");
-    writer_->end_sessions(frozen_node, session_prefix);
+    writer.send("ROLLBACK");
+    writer.end_sessions(frozen_node, session_prefix);
   }
 }
 
 void PostgresStore::check() {
-  despite_conflicts([this] { commit_heartbeat(*writer_); });
+  Connection& writer = free_writer();
+  despite_conflicts(writer, [&] { commit_heartbeat(writer); });
   connect_readers();
 }
 
@@ -133,21 +150,25 @@ void PostgresStore::await_standby(Connection& connection, Horizon seen) {
 Mark PostgresStore::stage(const Decide& decide) {
   Transaction::LockSet lock_set;
   Changes changes;
-  despite_conflicts([&] {
-    Transaction transaction(*writer_, common_, lock_set);
+  Connection& writer = free_writer();
+  despite_conflicts(writer, [&] {
+    Transaction transaction(writer, common_, lock_set);
     transaction.run({0}, [&](std::size_t /*index*/) { changes = decide(transaction); });
     if (changes.empty()) {
-      await_standby(*writer_, transaction.roll_back());
+      await_standby(writer, transaction.roll_back());
     } else {
-      transaction.commit(changes);
+      transaction.write(changes);
     }
   });
-  if (changes.empty()) return staged_;
-  latest_commit_.emplace(*writer_, common_).remember(changes);
-  return ++staged_;
+  if (changes.empty()) return open_.latest();
+  latest_commit_.emplace(writer, common_);
+  unremembered_ = std::move(changes);
+  return open_.add(writer);
 }
 
 bool PostgresStore::read_from_memory(const Reading& reading) {
+  // This is left until now, so that it does not come before the COMMIT, while the locks are held.
+  if (!unremembered_.empty()) latest_commit_->remember(std::exchange(unremembered_, {}));
   return latest_commit_ && latest_commit_->try_run(0, [&](std::size_t /*index*/) { reading(*latest_commit_); });
 }
 
@@ -172,7 +193,7 @@ void PostgresStore::read_on(Connection& reader, const Readings& readings) {
 }
 
 std::uint64_t PostgresStore::queue_length(const Table& queue, std::string_view owner) {
-  return writer_->ask<std::uint64_t>(common_.tables[queue].count, {std::string(owner)});
+  return free_writer().ask<std::uint64_t>(common_.tables[queue].count, {std::string(owner)});
 }
 
 // The claim is a lock of the job's one session, so a node that has lost it can read and commit nothing more for the
@@ -187,7 +208,7 @@ std::optional<std::string> PostgresStore::pass_damage(const Table& table, std::s
   const std::string sql = fmt::format("SELECT {0} FROM {1} WHERE {0} > $1 ORDER BY {0} LIMIT 1",
                                       common_.tables[table].key.front().name, table.name);
   try {
-    auto next = writer_->ask<std::string>(sql, {std::string(after)});
+    auto next = free_writer().ask<std::string>(sql, {std::string(after)});
     if (!next.empty()) return next;
   } catch (const Damaged&) {
     // The row itself had to be read.

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "store/postgres/open_transactions.hpp"
 #include "store/postgres/reader_pool.hpp"
 #include "store/postgres/schema.hpp"
 #include "store/postgres/snapshot.hpp"
@@ -23,7 +24,7 @@ class PostgresStore final : public Store {
     std::string node_id;
     /// Of each secret that it accepts. Nodes that run at the same time must have one in common.
     std::vector<std::uint32_t> secret_fingerprints = {0};
-    /// Connections for reading. One more writes.
+    /// Connections for reading. Two more write.
     std::size_t readers = 4;
     UpgradeLog log_upgrade;
     /// If it is not empty, the store refuses any other cluster's database.
@@ -40,7 +41,8 @@ class PostgresStore final : public Store {
   [[nodiscard]] const std::string& cluster_id() const { return options_.cluster_id; }
 
   Mark stage(const Decide& decide) override;
-  Mark sync() override { return staged_; }
+  [[nodiscard]] bool has_room() const override;
+  Mark sync() override { return open_.commit(); }
   void read(const Readings& readings) override;
   bool read_from_memory(const Reading& reading) override;
   std::uint64_t queue_length(const Table& queue, std::string_view owner) override;
@@ -53,8 +55,12 @@ class PostgresStore final : public Store {
   void open_job_session();
   void adopt(const postgres::Identity& identity);
   void join_cluster();
+  /// One without an open transaction. It commits those if there is none.
+  postgres::Connection& free_writer();
   /// Calls `attempt` until it ends without a Conflict, for a bounded time.
-  void despite_conflicts(const std::function<void()>& attempt);
+  static void despite_conflicts(postgres::Connection& writer, const std::function<void()>& attempt);
+  /// To the same server as `writer_`.
+  std::unique_ptr<postgres::Connection> connect_another();
   /// Replaces the readers that have failed.
   void connect_readers();
   void read_on(postgres::Connection& reader, const Readings& readings);
@@ -65,10 +71,13 @@ class PostgresStore final : public Store {
   Options options_;
   postgres::Common common_;
   std::unique_ptr<postgres::Connection> writer_;
+  /// Takes the next batch while the writer's commits. Where the two share rows, the locks keep them in order.
+  std::unique_ptr<postgres::Connection> second_writer_;
+  postgres::OpenTransactions open_;
   std::string server_started_;  ///< tells the writer's server from any other, and from itself after a restart
   postgres::ReaderPool readers_;
-  std::atomic<Mark> staged_ = 0;
   std::optional<postgres::View> latest_commit_;
+  Changes unremembered_;  ///< of the latest commit, until it is first read from memory
   /// Transactions with ids below this have ended, and the synchronous standby has them.
   std::atomic<std::uint64_t> replicated_below_ = 0;
 };

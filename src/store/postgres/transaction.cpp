@@ -90,7 +90,7 @@ std::uint64_t Transaction::take_number() {
   return ++common_.last_number;
 }
 
-void Transaction::commit(const Changes& changes) {
+void Transaction::write(const Changes& changes) {
   begin();
   changes.for_each([&](const Change& change) {
     if (change.table->lock_order == 0) return;
@@ -101,7 +101,6 @@ void Transaction::commit(const Changes& changes) {
   for (const Lock& placeholder : placeholders_) unused.add({placeholder.table, Change::Op::erase, "", placeholder.key});
   common_.tables.send(connection_, unused);
   common_.tables.send(connection_, changes);
-  connection_.send("COMMIT");
   connection_.wait();
 }
 

@@ -28,8 +28,8 @@ class Transaction final : public View {
   /// `asked_for` collects the locks from one attempt to the next. Each attempt begins by taking them.
   Transaction(Connection& connection, Common& common, LockSet& asked_for);
 
-  /// One round trip.
-  void commit(const Changes& changes);
+  /// One round trip, after which only the COMMIT is left to send.
+  void write(const Changes& changes);
   Horizon roll_back();
 
  private:
