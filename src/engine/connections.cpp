@@ -44,7 +44,7 @@ const std::vector<Connection*>& Connections::of(const std::string& user) const {
 
 bool Connections::online(const std::string& user) const {
   const std::vector<Connection*>& all = of(user);
-  return std::any_of(all.begin(), all.end(), [](const Connection* connection) { return connection->device; });
+  return std::ranges::any_of(all, &Connection::is_online_device);
 }
 
 std::vector<std::string> Connections::users() const {

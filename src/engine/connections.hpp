@@ -33,6 +33,7 @@ struct Connection {
   model::Caller caller;
   std::string user;  ///< whose inbox it reads
   bool device = false;
+  bool is_admitted = false;  ///< its token has been found to be neither revoked nor of a banned user
 
   std::list<WaitingCall> calls;  ///< in their order
   Reads reads = Reads::nothing;
@@ -50,6 +51,7 @@ struct Connection {
   bool other_news = false;
   std::uint64_t bytes_to_read = 0;  ///< a rough guess
 
+  [[nodiscard]] bool is_online_device() const { return device && is_admitted; }
   [[nodiscard]] bool wants_to_write() const {
     return reads != Reads::for_call && !calls.empty() && calls.front().write() != nullptr;
   }

@@ -18,10 +18,11 @@ struct Task {
   /// For any thread. It throws no store::Failure.
   std::function<void()> run;
   /// For Engine::finish() to call.
-  std::function<void(model::Now)> conclude;
+  std::function<void(model::Now, model::Duration took)> conclude;
   /// It reads for connections that are catching up, which can go faster than the network. Everyone's replies would then
   /// queue behind theirs, so it should be finished only once the replies so far have been taken in.
   bool is_bulk = false;
+  model::Duration took{};  ///< to run, which the driver fills in for a reading
 };
 
 /// What an engine needs of the program around it: threads, and a way to its connections.

@@ -21,8 +21,6 @@ constexpr auto store_check_period = 1s;
 /// Typing has no answer, and so no window that would hold it back. Behind this many of its connection's calls it is
 /// dropped.
 constexpr std::size_t calls_ahead_of_typing = 512;
-/// A row costs PostgreSQL many times what it costs a data folder.
-constexpr std::uint64_t shared_turn_divisor = 4;
 
 }  // namespace
 
@@ -35,7 +33,7 @@ Engine::Engine(store::Store& store, bus::Bus* bus, Driver& driver, Options optio
       bus_(bus),
       driver_(driver),
       options_(options),
-      turns_(connections_, options.weight_per_turn / (shared() ? shared_turn_divisor : 1)),
+      turns_(connections_, options.weight_per_turn, shared()),
       presence_(bus) {
   if (!shared()) return;
   head_check_due_ = Instant();
@@ -53,9 +51,15 @@ void Engine::handle(Call&& call, Instant arrived) {
   }
   Connection* connection = connections_.find(call.connection);
   if (connection == nullptr) return;
-  // Like those that the rate limit holds back, these writes are left for the client to send again.
-  const auto* closing = std::get_if<Close>(&call.what);
-  if (closing != nullptr && !closing->bye && turns_.holds_back(connection->caller.user)) connection->calls.clear();
+  if (const auto* closing = std::get_if<Close>(&call.what); closing != nullptr && !closing->bye) {
+    // Only its writes still matter. Those that are held back are left for the client to send again, like those that the
+    // rate limit holds back.
+    auto& calls = connection->calls;
+    const auto is_write = [](const Connection::WaitingCall& waiting) { return waiting.write() != nullptr; };
+    if (turns_.holds_back(*connection) || std::ranges::none_of(calls, is_write)) return close(*connection);
+    calls.remove_if(
+        [&](const auto& waiting) { return !is_write(waiting) && !std::holds_alternative<Open>(waiting.call.what); });
+  }
   // A Fetch and an Ack need not wait for the calls before them, and come only after Opened.
   if (const auto* fetch = std::get_if<Fetch>(&call.what)) {
     connection->fetch = *fetch;
@@ -75,7 +79,7 @@ void Engine::start(Task task) {
 
 void Engine::finish(const Task& task, Now now) {
   --tasks_under_way_;
-  if (!trouble_) task.conclude(now);
+  if (!trouble_) task.conclude(now, task.took);
 }
 
 void Engine::step(Now now) {
@@ -89,7 +93,7 @@ void Engine::step(Now now) {
     // In a data folder, an inbox is better read with the batch's events in it. A cluster's batch takes too long for
     // that.
     if (shared()) serve_woken(now);
-    start_readings();
+    start_readings(now);
     publish();
     if (store_.has_room()) {
       if (now.steady >= store_check_due_) {
@@ -102,7 +106,7 @@ void Engine::step(Now now) {
     start_calls(now);
     serve_woken(now);
     check_presence(now);
-    start_readings();
+    start_readings(now);
   });
   publish();
 }
@@ -119,7 +123,7 @@ Instant Engine::deadline() const {
   if (trouble_) return tasks_under_way_ == 0 ? recover_due_ : never;
   if (connections_.any_in_line() || lanes_.has_group()) return {};
   if (presence_.has_checks() && lanes_.is_idle(Lane::presence)) return {};
-  const Instant reading_due = std::min(presence_.deadline(), head_check_due_);
+  const Instant reading_due = std::min({presence_.deadline(), head_check_due_, lanes_.deadline()});
   // The sync that makes room wakes the engine.
   if (!store_.has_room()) return reading_due;
   const Instant jobs_due = stopping_ ? never : jobs_.deadline();
@@ -158,7 +162,8 @@ void Engine::begin_stopping() {
 
 bool Engine::has_stopped() const {
   if (!stopping_ || tasks_under_way_ > 0) return false;
-  return trouble_ || (!connections_.any_in_line() && turns_.deadline() == never && receipts_.empty());
+  return trouble_ ||
+         (!connections_.any_in_line() && lanes_.deadline() == never && turns_.deadline() == never && receipts_.empty());
 }
 
 void Engine::guarded(Now now, const std::function<void()>& work) {
@@ -227,7 +232,7 @@ void Engine::refuse(Connection& connection, const Error& error) {
 }
 
 void Engine::close(const Connection& connection) {
-  if (connection.device) {
+  if (connection.is_online_device()) {
     presence_.stop_watching(connection.id);
     presence_.came_or_went(connection.user);
   }

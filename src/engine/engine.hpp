@@ -98,6 +98,7 @@ class Engine : private jobs::Workspace {
   void decide_writes(chat::State& state, Batch& batch, std::size_t count) const;
   void answer(Batch& batch, model::Now now);
   void commit(model::Now now, const Decide& decide) override;
+  void wake_readers_of(const chat::State& state);
   void start_sync(const chat::State& state, model::Now now);
   void note_durable(store::Mark mark, model::Now now);
 
@@ -117,8 +118,7 @@ class Engine : private jobs::Workspace {
   /// False if the reading needs more than memory, and must go to a lane.
   bool read_at_once(Connection& connection, auto& reading);
   void read_later(Connection& connection, Lane lane, auto reading, model::Now now);
-  void start_readings();
-  void note_read_failure(const std::string& why);
+  void start_readings(model::Now now);
   void conclude(Lanes::Group& group, const ReadReport& report, model::Now now);
   void conclude(Connection& connection, StartReading& reading, model::Now now);
   void conclude(Connection& connection, InboxReading& reading, model::Now now);

@@ -15,6 +15,8 @@ using namespace protocol;
 namespace {
 
 constexpr std::uint64_t weight_per_batch = 8 * mib;
+constexpr std::uint64_t large_event = 2 * kib;
+constexpr std::uint64_t large_event_bytes_per_commit = mib;
 
 }  // namespace
 
@@ -27,20 +29,13 @@ void Engine::write(Now now) {
 }
 
 void Engine::stage_batch(Batch& batch, std::size_t count, Now now) {
-  try {
-    receipts_.find(store_);
-  } catch (const store::Damaged&) {
-    throw;
-  } catch (const store::Failure& failure) {
-    note_read_failure(failure.what());
-    receipts_.put_off(now);
-  }
+  receipts_.find(store_);
   commit(now, [&](chat::State& state) {
     state.expect_writes(count);
     receipts_.settle(state);
     decide_writes(state, batch, count);
   });
-  receipts_.note_commit();
+  receipts_.note_commit(staged_);
 }
 
 void Engine::decide_writes(chat::State& state, Batch& batch, std::size_t count) const {
@@ -118,9 +113,19 @@ void Engine::commit(Now now, const Decide& decide) {
   if (mark == staged_) return;
   staged_ = mark;
   start_sync(*state, now);
-  for (const auto& [user, new_events, new_bytes] : state->changed_inboxes()) {
+  wake_readers_of(*state);
+}
+
+void Engine::wake_readers_of(const chat::State& state) {
+  std::uint64_t large_event_bytes = 0;
+  for (const auto& [user, new_events, new_bytes] : state.changed_inboxes()) {
     for (Connection* connection : connections_.of(user)) {
-      connections_.note_own_commit(*connection, mark, new_bytes);
+      // A large message to many connections is as much work as catching up, though each of them has little to read.
+      // Small events are bounded by the batch's weight.
+      const std::uint64_t bytes = new_bytes > new_events * large_event ? new_bytes : 0;
+      large_event_bytes += bytes;
+      const bool is_bulk = bytes > 0 && large_event_bytes > large_event_bytes_per_commit;
+      connections_.note_own_commit(*connection, staged_, is_bulk ? options_.catch_up_bytes : bytes);
       lanes_.note_fresh_events(new_events);
     }
   }
@@ -147,7 +152,7 @@ void Engine::start_sync(const chat::State& state, Now now) {
     publisher_.note_durable(sync->durable);
     for (const std::string& user : sync->to_notify) bus_->notify(user);
   };
-  const auto conclude = [this, sync](Now then) {
+  const auto conclude = [this, sync](Now then, Duration /*took*/) {
     if (sync->failure) return fail(*sync->failure, then);
     note_durable(sync->durable, then);
     for (const std::string& user : sync->relations_changed) relations_changed(user);
@@ -161,6 +166,7 @@ void Engine::note_durable(store::Mark mark, Now now) {
   durable_ = std::max(durable_, mark);
   turns_.note_durable(durable_, now.steady);
   lanes_.note_durable(durable_);
+  receipts_.note_durable(durable_);
   for (; !awaiting_sync_.empty() && awaiting_sync_.front().first <= durable_; awaiting_sync_.pop_front()) {
     awaiting_sync_.front().second();
   }

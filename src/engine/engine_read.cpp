@@ -83,8 +83,7 @@ void Engine::serve_woken(Now now) {
 }
 
 std::size_t Engine::read_inbox(Connection& connection, Now now) {
-  const bool is_opening = !connection.calls.empty() && std::holds_alternative<Open>(connection.calls.front().call.what);
-  if (!connection.woken || connection.reads != Reads::nothing || is_opening) return 0;
+  if (!connection.woken || connection.reads != Reads::nothing || !connection.is_admitted) return 0;
   const bool memory_will_do = !shared() || (connection.own_news && !connection.other_news && connection.seen_head_pos);
   const bool is_large = connection.fetch && std::exchange(connection.bytes_to_read, 0) >= options_.catch_up_bytes;
   connection.woken = connection.own_news = connection.other_news = false;
@@ -99,31 +98,37 @@ std::size_t Engine::read_inbox(Connection& connection, Now now) {
   return bytes;
 }
 
-void Engine::start_readings() {
+void Engine::start_readings(Now now) {
+  lanes_.handle_time(now.steady);
   struct Work {
     Lanes::Group group;
     ReadReport report;
   };
   while (std::optional<Lanes::Group> group = lanes_.take()) {
     const auto work = std::make_shared<Work>(Work{std::move(*group)});
+    for (Reading& reading : work->group.readings)
+      reading.is_abandoned = connections_.find(reading.connection) == nullptr;
     const auto run = [this, work] {
-      work->report = run_readings(store_, options_.policy, work->group.readings, work->group.event_bytes);
+      using Place = store::Readings::Place;
+      work->report = run_readings(store_, options_.policy, work->group.readings, work->group.event_bytes,
+                                  work->group.lane == Lane::quick ? Place::any : Place::background);
     };
     start({Task::Kind::read, work->group.readings.front().since, run,
-           [this, work](Now then) { conclude(work->group, work->report, then); }, work->group.lane == Lane::catch_up});
+           [this, work](Now then, Duration took) {
+             lanes_.end(work->group, then.steady, took);
+             conclude(work->group, work->report, then);
+           },
+           work->group.lane == Lane::catch_up});
   }
 }
 
 // A failed read ends only the connections that needed it. Whether commits still work is for the store's check to say.
-void Engine::note_read_failure(const std::string& why) {
-  read_failure_ = why;
-  store_check_due_ = Instant();
-}
-
 void Engine::conclude(Lanes::Group& group, const ReadReport& report, Now now) {
-  lanes_.end(group);
   for (const store::Damaged& damage : report.damage) note_damage(damage);
-  if (report.failure) note_read_failure(*report.failure);
+  if (report.failure) {
+    read_failure_ = report.failure;
+    store_check_due_ = Instant();
+  }
   for (Reading& reading : group.readings) {
     Connection* connection = connections_.find(reading.connection);
     if (connection == nullptr) continue;
@@ -148,6 +153,7 @@ void Engine::conclude(Connection& connection, StartReading& reading, Now now) {
   if (acknowledges && start.cursor.pos > reading.acked_pos) {
     receipts_.note_ack(connection.user, start.cursor.pos, now.steady);
   }
+  connection.is_admitted = true;
   if (connection.device) presence_.came_or_went(connection.user);
   if (connection.woken) connections_.wake(connection);
   connection.bytes_to_read += (start.head - start.cursor.pos) * usual_bytes_per_event;

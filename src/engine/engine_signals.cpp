@@ -56,7 +56,7 @@ void Engine::conclude(Connection& connection, TypingReading& reading, Now /*now*
 
 void Engine::show_typing(const Notice& notice) {
   for (Connection* connection : connections_.of(notice.user)) {
-    if (!connection->device) continue;
+    if (!connection->is_online_device()) continue;
     ObjectWriter frame("typing");
     frame.string("chat", notice.chat).string("from", notice.from).boolean("on", notice.on);
     // Who may be told can have been read from what is staged.
@@ -77,18 +77,18 @@ void Engine::relations_changed(const std::string& user) {
 void Engine::check_presence(Now now) {
   presence_.handle_time(connections_, now.steady);
   if (!lanes_.is_idle(Lane::presence)) return;
-  for (auto& [id, watched, is_online] : presence_.take_checks(connections_)) {
+  for (auto& [id, checks] : presence_.take_checks(connections_)) {
     const Connection& watcher = *connections_.find(id);
-    lanes_.add(Lane::presence,
-               {id, watcher.caller, watcher.user, now.steady, PresenceReading{std::move(watched), is_online}}, 0);
+    lanes_.add(Lane::presence, {id, watcher.caller, watcher.user, now.steady, PresenceReading{std::move(checks)}}, 0);
   }
 }
 
 void Engine::conclude(Connection& connection, PresenceReading& reading, Now /*now*/) {
-  const std::optional<bool> online =
-      presence_.news({connection.id, reading.watched, reading.is_online}, reading.may_see);
-  if (!online) return;
-  reply(connection, Signal{ObjectWriter("presence").string("user", reading.watched).boolean("online", *online).take()});
+  for (const Presence::Check& check : reading.checks) {
+    const std::optional<bool> online = presence_.news(connection.id, check);
+    if (!online) continue;
+    reply(connection, Signal{ObjectWriter("presence").string("user", check.user).boolean("online", *online).take()});
+  }
 }
 
 }  // namespace bida::engine

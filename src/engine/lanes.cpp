@@ -15,6 +15,9 @@ constexpr std::size_t least_catch_up_bytes = 512 * protocol::kib;
 constexpr std::size_t most_catch_up_bytes = 16 * protocol::mib;
 constexpr std::size_t bytes_per_fresh_event = 512;
 constexpr std::size_t small_catch_up_page = 32 * protocol::kib;
+constexpr std::chrono::milliseconds slow_reading(5);
+constexpr int rest_per_time_read = 3;
+constexpr model::Duration longest_reading_rest = std::chrono::milliseconds(500);
 
 /// A back end asks for many users with one token, and each of those has a turn.
 const std::string& whose_turn(const Reading& reading) {
@@ -25,7 +28,7 @@ const std::string& whose_turn(const Reading& reading) {
 
 }  // namespace
 
-Lanes::Lanes(std::size_t query_threads, bool shared) {
+Lanes::Lanes(std::size_t query_threads, bool shared) : shared_(shared) {
   of(Lane::quick) = {quick_threads, shared ? large_group : small_group};
   of(Lane::query) = {query_threads, small_group, true};
   of(Lane::catch_up) = {1, large_group, true};
@@ -70,8 +73,12 @@ std::optional<Lanes::Group> Lanes::take() {
     Group group{.lane = lane, .event_bytes = quick_bytes};
     std::size_t count = std::min(state.ready.size(), state.readings_per_group);
     if (lane == Lane::query) {
-      // The readings of a group end together, so a small query goes with another only if there is no thread for each.
+      // The readings of a group end together. So a query goes with another only if there is no thread for each, and one
+      // that is likely to be slow goes only with its like.
       count = std::min(count, (state.ready.size() - 1) / free_threads + 1);
+      const auto unlike_first =
+          std::ranges::find(state.ready, !state.ready.front().follows_slow_one, &Reading::follows_slow_one);
+      count = std::min(count, static_cast<std::size_t>(unlike_first - state.ready.begin()));
     } else if (lane == Lane::catch_up) {
       const std::size_t fresh_bytes = std::exchange(fresh_events_, 0) * bytes_per_fresh_event;
       group.event_bytes = std::min(least_catch_up_bytes + fresh_bytes, most_catch_up_bytes);
@@ -87,9 +94,17 @@ std::optional<Lanes::Group> Lanes::take() {
   return std::nullopt;
 }
 
-void Lanes::end(Group& group) {
+void Lanes::end(Group& group, model::Instant now, model::Duration took) {
   State& state = of(group.lane);
-  --state.groups_under_way;
+  const model::Duration each_took = took / static_cast<model::Duration::rep>(group.readings.size());
+  const auto rest_after = [&](model::Duration time) {
+    return now + std::min(rest_per_time_read * time, longest_reading_rest);
+  };
+  if (shared_ && group.lane == Lane::presence && took >= slow_reading) {
+    presence_rests_until_ = rest_after(took);
+  } else {
+    --state.groups_under_way;
+  }
   for (auto reading = group.readings.rbegin(); reading != group.readings.rend(); ++reading) {
     if (reading->is_put_off) state.ready.push_front(std::move(*reading));
   }
@@ -97,18 +112,42 @@ void Lanes::end(Group& group) {
   state.readings -= group.readings.size();
   if (!state.one_per_user) return;
   for (const Reading& reading : group.readings) {
-    const auto further = state.behind.find(whose_turn(reading));
-    if (further->second.empty()) {
-      state.behind.erase(further);
+    if (shared_ && group.lane == Lane::query && each_took >= slow_reading) {
+      resting_users_.emplace(rest_after(each_took), whose_turn(reading));
     } else {
-      state.ready.push_back(std::move(further->second.front()));
-      further->second.pop_front();
+      pass_turn(state, whose_turn(reading), each_took >= slow_reading);
     }
   }
 }
 
+void Lanes::pass_turn(State& state, const std::string& user, bool was_slow) {
+  const auto further = state.behind.find(user);
+  if (further->second.empty()) {
+    state.behind.erase(further);
+    return;
+  }
+  state.ready.emplace_back(std::move(further->second.front())).follows_slow_one = was_slow;
+  further->second.pop_front();
+}
+
+model::Instant Lanes::deadline() const {
+  return std::min(presence_rests_until_, resting_users_.empty() ? model::never : resting_users_.begin()->first);
+}
+
+void Lanes::handle_time(model::Instant now) {
+  for (; !resting_users_.empty() && resting_users_.begin()->first <= now;
+       resting_users_.erase(resting_users_.begin())) {
+    pass_turn(of(Lane::query), resting_users_.begin()->second, true);
+  }
+  if (presence_rests_until_ > now) return;
+  presence_rests_until_ = model::never;
+  --of(Lane::presence).groups_under_way;
+}
+
 void Lanes::clear() {
   too_early_.clear();
+  resting_users_.clear();
+  presence_rests_until_ = model::never;
   for (State& lane : lanes_) lane = {lane.threads, lane.readings_per_group, lane.one_per_user};
 }
 

@@ -16,7 +16,8 @@ namespace bida::engine {
 
 /// The readings that wait for a thread. Each kind of work has a lane with threads of its own, so a crowd that is
 /// catching up holds back no query, and neither holds back a live push. Where a reading can be large, each user has one
-/// under way at a time.
+/// under way at a time. In a cluster, whose nodes all lean on one database, a slow query or round of presence is also
+/// followed by a rest.
 class Lanes {
  public:
   enum class Lane : std::uint8_t { quick, query, catch_up, presence };
@@ -44,7 +45,10 @@ class Lanes {
   [[nodiscard]] bool has_group() const { return std::ranges::any_of(lanes_, &State::has_group); }
   std::optional<Group> take();
   /// For each group that was taken. It takes back the readings that were put off, and leaves the others.
-  void end(Group& group);
+  void end(Group& group, model::Instant now, model::Duration took);
+  /// When the next rest is over.
+  [[nodiscard]] model::Instant deadline() const;
+  void handle_time(model::Instant now);
   /// Forgets the groups under way too.
   void clear();
 
@@ -66,8 +70,13 @@ class Lanes {
   State& of(Lane lane) { return lanes_.at(static_cast<std::size_t>(lane)); }
   [[nodiscard]] const State& of(Lane lane) const { return lanes_.at(static_cast<std::size_t>(lane)); }
   void line_up(Lane lane, Reading reading);
+  /// The user's next reading may go.
+  static void pass_turn(State& state, const std::string& user, bool was_slow);
 
   std::array<State, 4> lanes_;
+  bool shared_;
+  std::multimap<model::Instant, std::string> resting_users_;  ///< of the lane of queries
+  model::Instant presence_rests_until_ = model::never;
   store::Mark durable_ = 0;
   std::size_t fresh_events_ = 0;
   std::multimap<store::Mark, std::pair<Lane, Reading>> too_early_;

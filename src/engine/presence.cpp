@@ -7,6 +7,7 @@ using namespace model;
 namespace {
 
 constexpr std::size_t watches_per_step = 256;
+constexpr std::size_t watches_per_turn = 16;
 
 }  // namespace
 
@@ -82,23 +83,25 @@ std::optional<bool> Presence::is_online(const std::string& user, const Connectio
   return remote_ ? remote_->online(user) : false;
 }
 
-std::vector<Presence::Check> Presence::take_checks(const Connections& connections) {
-  std::vector<Check> checks;
+std::map<ConnectionId, std::vector<Presence::Check>> Presence::take_checks(const Connections& connections) {
+  std::map<ConnectionId, std::vector<Check>> checks;
   for (std::size_t taken = 0; taken < watches_per_step && !to_check_.empty(); ++taken) {
-    const auto [watcher, user] = *to_check_.begin();
-    to_check_.erase(to_check_.begin());
-    if (const std::optional<bool> online = is_online(user, connections)) checks.push_back({watcher, user, *online});
+    auto next = to_check_.lower_bound({next_watcher_, {}});
+    if (next == to_check_.end()) next = to_check_.begin();
+    auto [watcher, user] = std::move(to_check_.extract(next).value());
+    next_watcher_ = (taken + 1) % watches_per_turn == 0 ? watcher + 1 : watcher;
+    if (const std::optional<bool> online = is_online(user, connections)) checks[watcher].push_back({user, *online});
   }
   return checks;
 }
 
-std::optional<bool> Presence::news(const Check& check, bool may_see) {
-  const auto watch = told_online_.find({check.watcher, check.user});
+std::optional<bool> Presence::news(ConnectionId watcher, const Check& check) {
+  const auto watch = told_online_.find({watcher, check.user});
   if (watch == told_online_.end()) return std::nullopt;
   std::optional<bool>& told = watch->second;
-  const bool online = may_see && check.is_online;
+  const bool online = check.may_see && check.is_online;
   // Someone who can no longer be seen goes offline, rather than staying online for ever.
-  if (told == online || (!may_see && !told)) return std::nullopt;
+  if (told == online || (!check.may_see && !told)) return std::nullopt;
   told = online;
   return online;
 }

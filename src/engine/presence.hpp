@@ -16,9 +16,9 @@ namespace bida::engine {
 class Presence {
  public:
   struct Check {
-    model::ConnectionId watcher = 0;
     std::string user;
     bool is_online = false;
+    bool may_see = false;
   };
 
   /// `bus` is null unless users may be online on other engines.
@@ -38,10 +38,11 @@ class Presence {
   void handle_time(const Connections& connections, model::Instant now);
   [[nodiscard]] model::Instant deadline() const;
   [[nodiscard]] bool has_checks() const { return !to_check_.empty(); }
-  /// A bounded number of the watches that the calls above have touched.
-  std::vector<Check> take_checks(const Connections& connections);
-  /// Whether the watcher is to be told that the user is online, or offline. Nothing if it knows already.
-  std::optional<bool> news(const Check& check, bool may_see);
+  /// A bounded number of the watches that the calls above have touched, by watcher. The watchers take turns.
+  std::map<model::ConnectionId, std::vector<Check>> take_checks(const Connections& connections);
+  /// Whether the watcher is to be told that the user is online, or offline, once `may_see` has been filled in. Nothing
+  /// if it knows already.
+  std::optional<bool> news(model::ConnectionId watcher, const Check& check);
 
  private:
   using Watch = std::pair<model::ConnectionId, std::string>;
@@ -53,6 +54,7 @@ class Presence {
   std::map<Watch, std::optional<bool>> told_online_;
   std::set<std::pair<std::string, model::ConnectionId>> watchers_;
   std::set<Watch> to_check_;
+  model::ConnectionId next_watcher_ = 0;
 };
 
 }  // namespace bida::engine

@@ -140,12 +140,15 @@ bool TypingReading::pass_damage() {
 
 void PresenceReading::run(const ReadContext& context) {
   chat::State state(context.source, 0);
-  may_see = chat::PresenceRule(state).may_see(context.user, watched);
+  chat::PresenceRule rule(state);
+  for (being_read = 0; being_read < checks.size(); ++being_read) {
+    Presence::Check& check = checks[being_read];
+    check.may_see = !damaged.contains(being_read) && rule.may_see(context.user, check.user);
+  }
 }
 
 bool PresenceReading::pass_damage() {
-  may_see = false;
-  return false;
+  return damaged.insert(being_read).second;
 }
 
 }  // namespace bida::engine

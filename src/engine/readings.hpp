@@ -3,11 +3,13 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "chat/decide.hpp"
+#include "engine/presence.hpp"
 #include "model/calls.hpp"
 #include "model/time.hpp"
 
@@ -72,11 +74,11 @@ struct TypingReading {
   bool pass_damage();
 };
 
-/// Whether the connection may see that `watched` is online.
+/// Which users the connection may see to be online.
 struct PresenceReading {
-  std::string watched;
-  bool is_online = false;
-  bool may_see = false;
+  std::vector<Presence::Check> checks;
+  std::size_t being_read = 0;
+  std::set<std::size_t> damaged;
 
   void run(const ReadContext& context);
   bool pass_damage();
@@ -89,7 +91,9 @@ struct Reading {
   std::string user;
   model::Instant since;
   std::variant<StartReading, InboxReading, AnswerReading, TypingReading, PresenceReading> what;
-  bool is_put_off = false;  ///< its task had read enough already
+  bool follows_slow_one = false;  ///< of its user, so that it is likely to be slow too
+  bool is_abandoned = false;      ///< its connection has gone
+  bool is_put_off = false;        ///< its task had read enough already
 };
 
 /// What became of some readings that were run together, apart from their own outcomes.
@@ -101,6 +105,6 @@ struct ReadReport {
 /// Runs them on the store's durable commits. Damaged data fails only those that need it. Once it has `event_bytes`
 /// of events, it puts further inboxes off.
 ReadReport run_readings(store::Store& store, const chat::Policy& policy, std::vector<Reading>& readings,
-                        std::size_t event_bytes);
+                        std::size_t event_bytes, store::Readings::Place place);
 
 }  // namespace bida::engine

@@ -10,8 +10,8 @@ namespace {
 
 class Run {
  public:
-  Run(store::Store& store, const chat::Policy& policy, std::size_t most_event_bytes)
-      : store_(store), policy_(policy), most_event_bytes_(most_event_bytes) {}
+  Run(store::Store& store, const chat::Policy& policy, std::size_t most_event_bytes, store::Readings::Place place)
+      : store_(store), policy_(policy), most_event_bytes_(most_event_bytes), place_(place) {}
 
   void read_around_damage(std::span<Reading> readings) {
     if (!meets_damage(readings, true)) return;
@@ -21,8 +21,9 @@ class Run {
       return;
     }
     auto& what = readings[0].what;
-    // A list of chats can leave a message out only if it learns which, from a read that is made on the spot.
-    const bool may_rehearse = !std::holds_alternative<AnswerReading>(what);
+    // These can leave a part out only if they learn which, from a read that is made on the spot.
+    const bool may_rehearse =
+        !std::holds_alternative<AnswerReading>(what) && !std::holds_alternative<PresenceReading>(what);
     if (!may_rehearse && !meets_damage(readings, false)) return;
     while (std::visit([](auto& kind) { return kind.pass_damage(); }, what) && meets_damage(readings, may_rehearse)) {
     }
@@ -34,7 +35,7 @@ class Run {
   bool meets_damage(std::span<Reading> readings, bool may_rehearse) {
     const auto run = [&](store::Source& source, std::size_t index) { read(source, readings[index]); };
     try {
-      store_.read({readings.size(), run, may_rehearse});
+      store_.read({readings.size(), run, may_rehearse, place_});
       return false;
     } catch (const store::Damaged& damage) {
       report.damage.push_back(damage);
@@ -43,6 +44,7 @@ class Run {
   }
 
   void read(store::Source& source, Reading& reading) {
+    if (reading.is_abandoned) return;
     auto* inbox = std::get_if<InboxReading>(&reading.what);
     if (inbox != nullptr) {
       // Its last run was a rehearsal, or another reading has met damage since.
@@ -58,14 +60,15 @@ class Run {
   store::Store& store_;
   const chat::Policy& policy_;
   std::size_t most_event_bytes_;
+  store::Readings::Place place_;
   std::size_t event_bytes_ = 0;
 };
 
 }  // namespace
 
 ReadReport run_readings(store::Store& store, const chat::Policy& policy, std::vector<Reading>& readings,
-                        std::size_t event_bytes) {
-  Run run(store, policy, event_bytes);
+                        std::size_t event_bytes, store::Readings::Place place) {
+  Run run(store, policy, event_bytes, place);
   try {
     run.read_around_damage(readings);
   } catch (const store::Failure& failure) {

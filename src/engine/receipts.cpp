@@ -15,7 +15,6 @@ constexpr GatheredAcks::Pace ack_pace{400ms, 1s, 1ms};
 constexpr auto ack_patience = 25ms;
 /// A shared store settles all that it has at once, when the first has waited this long.
 constexpr auto shared_ack_gathering = 800ms;
-constexpr auto pause_after_failure = 500ms;
 constexpr std::size_t users_settled_per_step = 1024;
 constexpr std::uint64_t events_settled_per_step = 262144;
 constexpr std::uint64_t shared_events_settled_per_step = 32768;
@@ -29,16 +28,8 @@ Receipts::Receipts(const chat::Policy& policy, bool shared)
       caution_(users_settled_per_step) {}
 
 Instant Receipts::deadline() const {
-  if (acks_.empty()) return never;
-  const Instant due = acks_.line().front().due + (shared_ ? shared_ack_gathering : ack_patience);
-  return hurried_ ? Instant() : std::max(due, put_off_until_);
-}
-
-// A server that is stopping does not wait. The devices' next `hello` brings their acknowledgements again.
-void Receipts::put_off(Now now) {
-  chosen_.clear();
-  put_off_until_ = now.steady + pause_after_failure;
-  if (hurried_) forget();
+  if (acks_.empty() || awaited_ > durable_) return never;
+  return hurried_ ? Instant() : acks_.line().front().due + (shared_ ? shared_ack_gathering : ack_patience);
 }
 
 void Receipts::forget() {
@@ -48,7 +39,7 @@ void Receipts::forget() {
 
 void Receipts::choose(Now now) {
   last_has_more_ = false;
-  if ((shared_ || now.steady < put_off_until_) && now.steady < deadline()) return;
+  if (awaited_ > durable_ || (shared_ && now.steady < deadline())) return;
   for (const GatheredAcks::Entry& entry : acks_.line()) {
     if (chosen_.size() == caution_.items() || (entry.due > now.steady && !hurried_)) return;
     chosen_.push_back({entry.user, entry.pos});
@@ -67,7 +58,7 @@ void Receipts::find(store::Store& store) {
     events += range.last_pos - range.after_pos;
     ack.range = std::move(range);
   };
-  store.read({chosen_.size(), find_range});
+  store.read({.count = chosen_.size(), .run = find_range, .place = store::Readings::Place::owner});
 
   // They leave the line in order, so the commit ends with the first that it does not finish.
   const auto unfinished = std::ranges::find_if(chosen_, [](const Chosen& ack) {
@@ -89,10 +80,13 @@ void Receipts::settle(chat::State& state) {
   }
 }
 
-void Receipts::note_commit() {
+void Receipts::note_commit(store::Mark mark) {
   if (chosen_.empty()) return;
   caution_.widen();
-  if (last_has_more_) chosen_.pop_back();
+  if (last_has_more_) {
+    chosen_.pop_back();
+    awaited_ = mark;
+  }
   for (; !chosen_.empty(); chosen_.pop_back()) acks_.drop_first();
 }
 

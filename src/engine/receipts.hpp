@@ -34,10 +34,9 @@ class Receipts {
   /// Reads what they cover, and leaves those past a bound for a later commit.
   void find(store::Store& store);
   void settle(chat::State& state);
-  void note_commit();
+  void note_commit(store::Mark mark);
+  void note_durable(store::Mark mark) { durable_ = mark; }
   void forget_chosen() { chosen_.clear(); }
-  /// find() has failed. They are chosen again a while later.
-  void put_off(model::Now now);
   /// The chosen ones have met damage in a commit of their own. Sees to it that later commits get past that.
   void narrow();
 
@@ -52,7 +51,9 @@ class Receipts {
   bool shared_;
   GatheredAcks acks_;
   bool hurried_ = false;
-  model::Instant put_off_until_;
+  // find() sees only what is durable, so it cannot go on with a long acknowledgement before the last part is.
+  store::Mark awaited_ = 0;
+  store::Mark durable_ = 0;
   std::vector<Chosen> chosen_;  ///< the first of acks_
   bool last_has_more_ = false;  ///< the last of the chosen covers more events than one commit settles
   jobs::Caution caution_;

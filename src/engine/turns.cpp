@@ -14,13 +14,30 @@ constexpr std::size_t writes_per_batch = 16384;
 constexpr std::size_t writes_per_turn = 4096;
 constexpr std::size_t turn_growth = 4;
 constexpr double largest_share_of_time = 1.0 / 3;
+/// A message passes two nodes of a cluster, and a busy user may write on both.
+constexpr double largest_share_in_a_cluster = largest_share_of_time / 2;
 /// A turn that has waited on a slow store says little about its user.
-constexpr Duration longest_rest = 500ms;
+constexpr Duration longest_rest = 1s;
 /// After two users have written one after the other, others count as writing for this long.
 constexpr Duration contention_lasts = 1s;
 constexpr std::size_t idle_lines_kept = 16384;
 
+/// A row costs PostgreSQL many times what it costs a data folder.
+constexpr std::uint64_t shared_turn_divisor = 4;
+
+/// A back end's HTTP request takes the turn of the user for whom it is made, so that it holds up no other.
+const std::string& whose_turn(const Connection& connection) {
+  const bool may_act = connection.caller.admin && !connection.device && connection.wants_to_write();
+  const protocol::Request* write = may_act ? connection.calls.front().write() : nullptr;
+  return write != nullptr && !write->as.empty() ? write->as : connection.caller.user;
+}
+
 }  // namespace
+
+Turns::Turns(Connections& connections, std::uint64_t weight_per_turn, bool shared)
+    : connections_(connections),
+      weight_per_turn_(weight_per_turn / (shared ? shared_turn_divisor : 1)),
+      shared_(shared) {}
 
 void Turns::add(Connection& connection) {
   if (std::exchange(connection.awaits_turn, true)) return;
@@ -28,13 +45,14 @@ void Turns::add(Connection& connection) {
     std::erase_if(lines_, [](const Entry& entry) { return !entry.second.is_out; });
     forget_at_size_ = idle_lines_kept + 2 * lines_.size();
   }
-  Entry& entry = *lines_.try_emplace(connection.caller.user).first;
+  Entry& entry = *lines_.try_emplace(whose_turn(connection)).first;
+  entry.second.is_admin = connection.caller.admin;
   entry.second.connections.push_back(connection.id);
   if (!std::exchange(entry.second.is_out, true)) ready_.push_back(&entry);
 }
 
-bool Turns::holds_back(const std::string& user) const {
-  const auto found = lines_.find(user);
+bool Turns::holds_back(const Connection& connection) const {
+  const auto found = lines_.find(whose_turn(connection));
   return found != lines_.end() && found->second.was_full && found->second.is_out;
 }
 
@@ -114,7 +132,9 @@ void Turns::end(const Batch& batch, store::Mark mark, Instant began) {
 void Turns::note_durable(store::Mark mark, Instant now) {
   for (; !unsynced_.empty() && unsynced_.front().mark <= mark; unsynced_.pop_front()) {
     const FullTurn& turn = unsynced_.front();
-    const double rest_per_time_taken = now < contended_until_ ? turn.share / largest_share_of_time - 1 : 0;
+    const bool others_write = now < contended_until_ || (shared_ && !turn.entry->second.is_admin);
+    const double rest_per_time_taken =
+        others_write ? turn.share / (shared_ ? largest_share_in_a_cluster : largest_share_of_time) - 1 : 0;
     const auto rest = std::chrono::duration_cast<Duration>((now - turn.began) * rest_per_time_taken);
     resting_.emplace(now + std::min(rest, longest_rest), turn.entry);
   }

@@ -38,15 +38,16 @@ struct Batch {
 /// then waits for its commit and, while others are writing too, long enough to take at most a third of the time.
 class Turns {
  public:
-  Turns(Connections& connections, std::uint64_t weight_per_turn)
-      : connections_(connections), weight_per_turn_(weight_per_turn) {}
+  /// `shared` says that other engines use the store too. Their writers wait for this one's locks unseen, so there
+  /// others always count as writing, except for an admin.
+  Turns(Connections& connections, std::uint64_t weight_per_turn, bool shared);
 
   [[nodiscard]] std::uint64_t weight_per_turn() const { return weight_per_turn_; }
 
   /// For a connection that wants_to_write().
   void add(Connection& connection);
-  /// Whether the user's latest turn was full.
-  [[nodiscard]] bool holds_back(const std::string& user) const;
+  /// Whether its user waits after a full turn.
+  [[nodiscard]] bool holds_back(const Connection& connection) const;
   /// The connections keep their calls.
   Batch take(model::Instant now);
   /// For when the batch has been staged under `mark`, and its decided calls have left their connections.
@@ -64,6 +65,7 @@ class Turns {
     /// many as the last one got through.
     std::size_t most_writes = 16;
     bool was_full = false;
+    bool is_admin = false;
     bool is_out = false;  ///< it is in one of the queues below, or in a batch
   };
   using Entry = std::pair<const std::string, Line>;
@@ -81,6 +83,7 @@ class Turns {
 
   Connections& connections_;
   std::uint64_t weight_per_turn_;
+  bool shared_;
   std::unordered_map<std::string, Line> lines_;
   std::size_t forget_at_size_ = 0;
   std::deque<Entry*> ready_;

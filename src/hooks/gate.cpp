@@ -86,13 +86,14 @@ void Gate::look_up_ids(store::Store& store) {
   std::erase_if(to_look_up_, [&](ConnectionId id) { return !lines_.contains(id) || lines_.at(id).held.empty(); });
   to_look_up_alone_ = std::min(to_look_up_alone_, to_look_up_.size());
   std::vector<bool> have_results(to_look_up_alone_ > 0 ? 1 : to_look_up_.size());
-  store.read_once([&](store::Source& source) {
+  const auto look_up = [&](store::Source& source, std::size_t /*only*/) {
     for (std::size_t index = 0; index < have_results.size(); ++index) {
       const Line& line = lines_.at(to_look_up_[index]);
       const std::string& id = std::get<Request>(line.held.front().what).id;
       have_results[index] = chat::find<chat::StoredResult>(source, line.user, id).has_value();
     }
-  });
+  };
+  store.read({.run = look_up, .place = store::Readings::Place::owner});
   for (const bool has_result : have_results) end_look_up(has_result);
 }
 

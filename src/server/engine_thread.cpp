@@ -61,8 +61,10 @@ void EngineThread::begin(Deliver deliver, std::function<void()> await_network) {
   syncer_.emplace("bida-sync", 1, [this](engine::Task task, std::size_t /*thread*/) { run_sync(std::move(task)); });
   readers_.emplace("bida-reader", read_waits_.size(),
                    [this, await_network = std::move(await_network)](engine::Task task, std::size_t thread) {
-                     read_waits_[thread].observe(std::chrono::steady_clock::now() - task.since);
+                     const model::Instant began = std::chrono::steady_clock::now();
+                     read_waits_[thread].observe(began - task.since);
                      task.run();
+                     task.took = std::chrono::steady_clock::now() - began;
                      if (task.is_bulk) await_network();
                      add_input([&] { input_.done_tasks.push_back(std::move(task)); });
                    });

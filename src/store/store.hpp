@@ -19,11 +19,19 @@ using Mark = std::uint64_t;
 
 /// Independent pieces of work that only read.
 struct Readings {
+  /// Says which of its connections a store across a network uses.
+  enum class Place : std::uint8_t {
+    any,
+    background,  ///< they may take long, and leave one connection to the others
+    owner,       ///< the store's own thread runs them, and must not wait for another's
+  };
+
   std::size_t count = 1;
   /// Does the piece with that index. It may be called again for the same one, and the last call counts.
   std::function<void(Source&, std::size_t index)> run;
   /// False has each row fetched as it is read, so that a Damaged is thrown from within the piece that needs the row.
   bool may_rehearse = true;
+  Place place = Place::any;
 };
 
 /// Where the truth is kept. One thread owns it. Other threads may call sync() and read() at any time but during
@@ -54,7 +62,7 @@ class Store {
   }
 
   /// Runs the readings on one moment, which is no earlier than the latest sync(). What they have seen is known to be
-  /// durable once this returns. A Failure here harms no other call.
+  /// durable once this returns. A Failure here harms no other call, unless their place is the owner's.
   virtual void read(const Readings& readings) = 0;
 
   /// read(), for one piece of work.

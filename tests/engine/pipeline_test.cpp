@@ -179,6 +179,51 @@ TEST_F(Pipeline, LargeEventsAreReadOnAnotherThread) {
   EXPECT_EQ(told_[bo_].events.size(), 1U);
 }
 
+TEST_F(Pipeline, ABannedUserIsToldOfNoTypingWhileTheBanIsBeingRead) {
+  send(al_, "user:dee", "hello");
+  ask(open("admin"), "user.ban", "'user':'dee','on':true");
+  run();
+  restart();
+  const auto al = open("al");
+  const auto dee = open("dee");
+  handle({al, protocol::Typing{protocol::ChatName::parse("user:dee").value(), true}});
+  run_tasks(Kind::sync);
+  step();
+  run_tasks(Kind::read);
+  step();
+  // Who is to be told is now being read, and this one comes meanwhile.
+  const auto again = open("dee");
+  run_tasks(Kind::read);
+  run();
+  for (const model::ConnectionId connection : {dee, again}) {
+    EXPECT_TRUE(told_[connection].signals.empty());
+    EXPECT_EQ(told_[connection].bye.value().code, protocol::ByeCode::banned);
+  }
+}
+
+TEST_F(Pipeline, AConnectionThatHasGoneLeavesItsWritesAndNoQuery) {
+  const auto gone = open("al");
+  ask(gone, "chats", "'limit':10");
+  send(gone, "user:bo", "hello");
+  ask(gone, "chats", "'limit':10");
+  handle({gone, model::Close{}});
+  run();
+  EXPECT_EQ(verdicts(gone), Verdicts{"ok"});
+  EXPECT_EQ(durable_head("bo"), 1U);
+}
+
+TEST_F(Pipeline, ALongAcknowledgementDoesNotSpinWhileItsSyncRuns) {
+  for (int count = 0; count < 5000; ++count) send(al_, "user:bo", "hello");
+  run();
+  handle({bo_, protocol::Ack{5000}});
+  move_clock(2s);
+  step();
+  step();
+  EXPECT_GT(engine_->deadline(), now().steady);
+  run();
+  EXPECT_EQ(stored_user("bo").acked_pos, 5000U);
+}
+
 TEST_F(Pipeline, AFailedReadEndsOnlyItsConnection) {
   send(al_, "user:bo", "hello");
   run();

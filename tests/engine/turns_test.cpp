@@ -78,6 +78,20 @@ TEST_F(BusyUser, LeavesNoWorkBehindAConnectionThatHasGone) {
   EXPECT_EQ(group_messages(), 1U);
 }
 
+TEST_F(BusyUser, DoesNotKeepOthersFromHearingOfPresence) {
+  protocol::Watch watch;
+  for (int member = 1; member <= 256; ++member) watch.users.push_back("m" + std::to_string(member));
+  const auto busy = open("busy");
+  const auto other = open("m1");
+  run();
+  handle({other, protocol::Watch{{"busy"}}});
+  for (int round = 0; round < 4; ++round) {
+    handle({busy, watch});
+    commit_taking(0ms);
+  }
+  EXPECT_EQ(told_[other].signals.size(), 1U);
+}
+
 TEST_F(BusyUser, GetsEveryAnswerInOrder) {
   const auto first = flood(30);
   const auto second = flood(30);

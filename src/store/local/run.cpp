@@ -22,12 +22,11 @@ std::size_t shared_length(std::string_view a, std::string_view b) {
   return length;
 }
 
-void add_part(protocol::Buffer& out, protocol::Buffer& before, std::string_view part) {
-  const std::size_t shared = shared_length(before.view(), part);
+void add_part(protocol::Buffer& out, std::string_view& before, std::string_view part) {
+  const std::size_t shared = shared_length(before, part);
+  before = part;
   part.remove_prefix(shared);
   out.wrote(write_sized(write_varint(out.room(2 * varint_max_bytes + part.size()), shared), part));
-  before.cut(shared);
-  before.append(part);
 }
 
 }  // namespace
@@ -38,7 +37,9 @@ void RunWriter::add(std::string_view key, std::string_view value) {
 }
 
 void RunWriter::clear() {
-  for (protocol::Buffer* buffer : {&bytes_, &key_, &value_}) buffer->cut(0);
+  bytes_.cut(0);
+  key_ = {};
+  value_ = {};
 }
 
 std::string_view RunReader::first_key_of(std::string_view run) {

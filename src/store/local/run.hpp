@@ -16,16 +16,17 @@ inline constexpr std::size_t run_bytes = 1024;
 
 class RunWriter {
  public:
+  /// Both must stay in place until the run has been taken.
   void add(std::string_view key, std::string_view value);
   void clear();
 
   [[nodiscard]] std::string_view bytes() const { return bytes_.view(); }
-  [[nodiscard]] std::string_view last_key() const { return key_.view(); }
+  [[nodiscard]] std::string_view last_key() const { return key_; }
 
  private:
   protocol::Buffer bytes_;
-  protocol::Buffer key_;
-  protocol::Buffer value_;
+  std::string_view key_;
+  std::string_view value_;
 };
 
 class RunReader {

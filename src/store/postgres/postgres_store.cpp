@@ -173,8 +173,8 @@ bool PostgresStore::read_from_memory(const Reading& reading) {
 }
 
 void PostgresStore::read(const Readings& readings) {
-  if (!options_.job.empty()) return read_on(*writer_, readings);
-  readers_.use([&](Connection& reader) { read_on(reader, readings); });
+  if (!options_.job.empty() || readings.place == Readings::Place::owner) return read_on(free_writer(), readings);
+  readers_.use(readings.place == Readings::Place::background, [&](Connection& reader) { read_on(reader, readings); });
 }
 
 void PostgresStore::read_on(Connection& reader, const Readings& readings) {

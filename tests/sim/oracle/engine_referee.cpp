@@ -175,6 +175,8 @@ void EngineReferee::check(Stream& stream, Watched& connection, const model::Open
 }
 
 void EngineReferee::check(Stream& stream, Watched& connection, const model::Answer& answer) {
+  // The engine drops some calls of a connection that has gone, so it cannot be told which this one answers.
+  if (connection.closed) return;
   require(!connection.asked.empty(), "an answer to nothing: ", answer.frame);
   const Asked asked = std::move(connection.asked.front());
   connection.asked.pop_front();
@@ -228,6 +230,7 @@ void EngineReferee::check_events(const Reference& known, const Watched& connecti
 }
 
 void EngineReferee::check(Stream& stream, Watched& connection, const model::Signal& signal) {
+  require(connection.opened, "a connection that has not been admitted was told ", signal.frame);
   const protocol::Json frame = protocol::Json::parse(signal.frame).value();
   if (frame["type"].string() == "presence") return world_.reach(Path::presence_told);
   world_.reach(Path::typing_relayed);
@@ -245,7 +248,11 @@ void EngineReferee::check(Stream& stream, Watched& connection, const model::Sign
 void EngineReferee::check_bye(const Stream& stream, const Watched& connection, const protocol::Bye& bye) {
   if (bye.code == protocol::ByeCode::revoked) {
     const bool is_right = is_revoked(oracle_.seen_by(stream), connection) || is_revoked(oracle_.present(), connection);
-    require(is_right && bye.wipe, "a good token of ", connection.user, " was called revoked");
+    require(is_right, "a good token of ", connection.user, " was called revoked");
+    // A cursor of a lost history can look like that of a later account, whose device must keep its data.
+    const bool may_be_later =
+        oracle_.era() > 0 && connection.after.cursor.at >= oracle_.seen_by(stream).user(connection.user).revoked_at;
+    require(bye.wipe || may_be_later, "a device of the deleted user ", connection.user, " was not told to wipe");
     world_.reach(Path::bye_revoked);
   }
   if (bye.code != protocol::ByeCode::unavailable) return;

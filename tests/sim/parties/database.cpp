@@ -201,11 +201,15 @@ store::Mark DatabaseConnection::sync() {
 
 void DatabaseConnection::read(const store::Readings& readings) {
   if (!staged_.empty()) world_.reach(Path::read_during_sync);
-  try {
-    connected().read_once([&](store::Source& snapshot) {
+  const auto read_on = [&](store::JournalStore& store) {
+    store.read_once([&](store::Source& snapshot) {
       FragileSource fragile(world_, snapshot, readings.count > 1);
       run(world_, fragile, readings);
     });
+  };
+  if (readings.place == store::Readings::Place::owner) return writing(read_on);
+  try {
+    read_on(connected());
   } catch (const store::Damaged&) {
     throw;
   } catch (const store::Failure&) {

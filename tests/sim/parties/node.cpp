@@ -100,6 +100,7 @@ void Process::start(engine::Task task) {
     due = std::max(due, other.due);
     is_first = false;
   }
+  task.took = std::chrono::milliseconds(due - world_.now());
   Errand& errand = errands_.emplace_back(Errand{std::move(task), due});
   if (is_sync && is_first && !is_slow && world_.dice.chance(0.3)) run_errand(errand);
   set_errand_alarm();
