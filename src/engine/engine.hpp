@@ -93,9 +93,9 @@ class Engine : private jobs::Workspace {
 
   // engine_batch.cpp
   void write(model::Now now);
-  /// Stages the chosen acknowledgements, and as many of the first `count` writes as it gets through.
-  void stage_batch(Batch& batch, std::size_t count, model::Now now);
-  void decide_writes(chat::State& state, Batch& batch, std::size_t count) const;
+  /// Stages the chosen acknowledgements, and as many of the part's writes as it gets through.
+  void stage_part(const Batch::Part& part, model::Now now);
+  void decide_writes(chat::State& state, const Batch::Part& part) const;
   void answer(Batch& batch, model::Now now);
   void commit(model::Now now, const Decide& decide) override;
   void wake_readers_of(const chat::State& state);
@@ -106,8 +106,8 @@ class Engine : private jobs::Workspace {
   /// Runs `work`, and says whether it has thrown store::Damaged.
   bool meets_damage(const std::function<void()>& work);
   void note_damage(const store::Damaged& damage) override;
-  /// For when stage_batch() has met damage. It gets through at least the first write.
-  void stage_around_damage(Batch& batch, model::Now now);
+  /// For when stage_part() has met damage. It gets through at least the first write.
+  void stage_around_damage(Batch::Part part, model::Now now);
 
   // engine_read.cpp
   void start_calls(model::Now now);

@@ -15,6 +15,9 @@ using namespace protocol;
 namespace {
 
 constexpr std::uint64_t weight_per_batch = 8 * mib;
+/// In a data folder a batch is staged in parts of about this many writes, each a commit of its own, so that what a part
+/// reads and writes stays in the processor's cache.
+const std::size_t writes_per_part = getenv("WPP") ? atoi(getenv("WPP")) : 256;
 constexpr std::uint64_t large_event = 2 * kib;
 constexpr std::uint64_t large_event_bytes_per_commit = mib;
 
@@ -24,31 +27,43 @@ void Engine::write(Now now) {
   Batch batch = turns_.take(now.steady);
   receipts_.choose(now);
   if (batch.writes.empty() && !receipts_.has_chosen()) return;
-  if (meets_damage([&] { stage_batch(batch, batch.writes.size(), now); })) stage_around_damage(batch, now);
+  std::span<Batch::Turn> rest = batch.turns;
+  std::uint64_t weight = 0;
+  do {
+    const auto is_in_part = [&](const Batch::Turn& turn) { return turn.begin < rest.front().begin + writes_per_part; };
+    const Batch::Part part{batch, shared() ? rest : std::span(rest.begin(), std::ranges::find_if_not(rest, is_in_part))};
+    if (meets_damage([&] { stage_part(part, now); })) {
+      stage_around_damage(part, now);
+      break;
+    }
+    rest = rest.subspan(part.turns.size());
+    for (const Batch::Turn& turn : part.turns) weight += turn.weight;
+  } while (!rest.empty() && weight < weight_per_batch);
   answer(batch, now);
 }
 
-void Engine::stage_batch(Batch& batch, std::size_t count, Now now) {
+void Engine::stage_part(const Batch::Part& part, Now now) {
   receipts_.find(store_);
   commit(now, [&](chat::State& state) {
-    state.expect_writes(count);
+    state.expect_writes(part.size());
     receipts_.settle(state);
-    decide_writes(state, batch, count);
+    decide_writes(state, part);
   });
   receipts_.note_commit(staged_);
 }
 
-void Engine::decide_writes(chat::State& state, Batch& batch, std::size_t count) const {
+void Engine::decide_writes(chat::State& state, const Batch::Part& part) const {
   // Once one of a connection's writes is skipped no later one may be applied, even if the ban is lifted in between.
   std::map<const Connection*, Bye> cut_off;
   const std::uint64_t last_weight = state.weight() + weight_per_batch;
-  for (Batch::Turn& turn : batch.turns) {
+  std::size_t writes_left = part.size();
+  for (Batch::Turn& turn : part.turns) {
     turn.decided = 0;
     turn.weight = 0;
     const std::uint64_t first_weight = state.weight();
-    for (std::size_t place = turn.begin; place < std::min(turn.end, count); ++place, ++turn.decided) {
+    for (; turn.begin + turn.decided < turn.end && writes_left > 0; ++turn.decided, --writes_left) {
       if (state.weight() >= last_weight || (turn.decided > 0 && turn.weight >= turns_.weight_per_turn())) break;
-      auto& [connection, waiting, answer, bye, damaged] = batch.writes[place];
+      auto& [connection, waiting, answer, bye, damaged] = part.batch.writes[turn.begin + turn.decided];
       const Caller& caller = connection->caller;
       bye.reset();
       if (auto why = chat::shut_out(caller, state.user(caller.user))) cut_off.emplace(connection, std::move(*why));

@@ -13,10 +13,7 @@ namespace {
 constexpr std::size_t most_damage_kept = 4096;
 
 /// For a write whose refusal cannot be stored under its id.
-void refuse_first_unrecorded(Batch& batch) {
-  for (Batch::Turn& turn : batch.turns) turn = {std::move(turn.user), turn.begin, turn.end};
-  batch.turns.front().decided = 1;
-  Batch::Write& write = batch.writes.front();
+void refuse_unrecorded(Batch::Write& write) {
   protocol::Error error = damaged_error();
   error.message += ", and it cannot be told whether this id was used before";
   write.answer = chat::refusal(write.waiting->write()->id, error);
@@ -41,17 +38,19 @@ void Engine::note_damage(const store::Damaged& damage) {
 
 // A commit that has met damage has staged nothing, and its State is thrown away, so no write is applied by half. The
 // writes that are cut off wait for the next batch in their order.
-void Engine::stage_around_damage(Batch& batch, Now now) {
+void Engine::stage_around_damage(Batch::Part part, Now now) {
   receipts_.forget_chosen();
   receipts_.choose(now);
-  if (meets_damage([&] { stage_batch(batch, 0, now); })) receipts_.narrow();
+  if (meets_damage([&] { stage_part({part.batch, part.turns, 0}, now); })) receipts_.narrow();
 
-  std::size_t count = batch.writes.size();
-  while (count > 0 && meets_damage([&] { stage_batch(batch, count, now); })) {
-    if (count > 1) {
-      count /= 2;
-    } else if (std::exchange(batch.writes.front().damaged, true)) {
-      return refuse_first_unrecorded(batch);
+  while (part.size() > 0 && meets_damage([&] { stage_part(part, now); })) {
+    Batch::Write& first = part.batch.writes[part.turns.front().begin];
+    if (part.size() > 1) {
+      part.most_writes = part.size() / 2;
+    } else if (std::exchange(first.damaged, true)) {
+      for (Batch::Turn& turn : part.turns) turn.decided = turn.weight = 0;
+      part.turns.front().decided = 1;
+      return refuse_unrecorded(first);
     }
   }
 }

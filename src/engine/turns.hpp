@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <map>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -10,7 +12,7 @@
 
 namespace bida::engine {
 
-/// The writes that are decided together, and become one commit.
+/// The writes that are decided and answered together.
 struct Batch {
   /// Once it is decided, it has its answer, or else why its caller is shut out.
   struct Write {
@@ -27,6 +29,17 @@ struct Batch {
     std::size_t end = 0;
     std::size_t decided = 0;
     std::uint64_t weight = 0;
+  };
+
+  /// Consecutive turns, whose first `most_writes` writes become one commit.
+  struct Part {
+    Batch& batch;
+    std::span<Turn> turns;
+    std::size_t most_writes = SIZE_MAX;
+
+    [[nodiscard]] std::size_t size() const {
+      return turns.empty() ? 0 : std::min(most_writes, turns.back().end - turns.front().begin);
+    }
   };
 
   std::vector<Write> writes;
