@@ -22,7 +22,8 @@ void ReadCache::run(std::vector<std::size_t> indexes, const Work& work) {
   for (int rehearsal = 0; rehearsal < most_rehearsals; ++rehearsal) {
     std::erase_if(indexes, [&](std::size_t index) { return try_run(index, work); });
     if (indexes.empty()) return;
-    missed_keys_.clear();
+    missed_ranges_.clear();
+    ++next_fetch_;
     fetch(std::exchange(missed_, {}), false);
   }
   for (const std::size_t index : indexes) {
@@ -46,70 +47,86 @@ bool ReadCache::try_run(std::size_t index, const Work& work) {
   return is_complete;
 }
 
-std::string ReadCache::key_of(const Table& table, std::string_view owner, std::string_view item) {
-  return protocol::joined(std::string_view(&table.code, 1), owner, std::string_view("\0", 1), item);
+std::size_t ReadCache::KeyHash::operator()(const Key& key) const {
+  constexpr std::size_t multiplier = 31;
+  const auto of = [](std::string_view part) { return part.empty() ? 0 : std::hash<std::string_view>()(part); };
+  return of(key.owner) * multiplier + of(key.item) + static_cast<unsigned char>(key.table);
+}
+
+std::string_view ReadCache::keep(std::string_view bytes) {
+  if (bytes.empty()) return "";
+  char* copy = static_cast<char*>(memory_.allocate(bytes.size(), 1));
+  return {copy, bytes.copy(copy, bytes.size())};
+}
+
+template <class Value>
+Value& ReadCache::entry(Map<Value>& map, const Key& key) {
+  const auto known = map.find(key);
+  return known != map.end() ? known->second : map[{key.table, keep(key.owner), keep(key.item)}];
 }
 
 ReadCache::Rows::const_iterator ReadCache::Stretch::find(std::string_view item) const {
   return std::partition_point(rows.begin(), rows.end(), [&](const auto& row) { return row.first < item; });
 }
 
-bool ReadCache::Stretch::covers(const Range& range) const {
-  if (range.from < from) return false;
-  const bool reaches_end = to.empty() || (!range.to.empty() && range.to <= to);
-  return reaches_end || static_cast<std::size_t>(rows.end() - find(range.from)) >= range.limit;
+bool ReadCache::Stretch::covers(std::string_view first, std::string_view end, std::size_t limit) const {
+  if (first < from) return false;
+  const bool reaches_end = to.empty() || (!end.empty() && end <= to);
+  return reaches_end || static_cast<std::size_t>(rows.end() - find(first)) >= limit;
 }
 
-const ReadCache::Stretch* ReadCache::find_stretch(const Table& table, const Range& range) const {
-  const auto known = stretches_.find(key_of(table, range.owner));
+const ReadCache::Stretch* ReadCache::find_stretch(const Table& table, std::string_view owner, std::string_view from,
+                                                  std::string_view to, std::size_t limit) const {
+  const auto known = stretches_.find({table.code, owner});
   if (known == stretches_.end()) return nullptr;
-  const auto found = std::ranges::find_if(known->second, [&](const Stretch& stretch) { return stretch.covers(range); });
+  const auto found =
+      std::ranges::find_if(known->second, [&](const Stretch& stretch) { return stretch.covers(from, to, limit); });
   return found == known->second.end() ? nullptr : &*found;
 }
 
-void ReadCache::miss(Read read) {
-  has_missed_ = true;
-  const Range& range = read.range;
-  std::string key = key_of(*read.table, range.owner, range.from);
-  if (!read.is_single) key += '\0' + range.to + ordered(range.limit);
-  if (missed_keys_.insert(std::move(key)).second) missed_.push_back(std::move(read));
-}
-
 std::optional<std::string_view> ReadCache::get(const Table& table, std::string_view owner, std::string_view item) {
-  const std::string key = key_of(table, owner, item);
-  const auto known = rows_.find(key);
-  if (known != rows_.end() && !known->second.on_demand) return known->second.value;
-
-  Read read{&table, {std::string(owner), std::string(item), "", 1}, true};
   // A scan locks no row by itself, so in a table without owners it does not stand in for a get().
-  if (const Stretch* stretch = table.has_owners() ? find_stretch(table, read.range) : nullptr) {
+  if (const Stretch* stretch = table.has_owners() ? find_stretch(table, owner, item, "", 1) : nullptr) {
     const auto row = stretch->find(item);
     if (row == stretch->rows.end() || row->first != item) return std::nullopt;
     return row->second;
   }
-  if (is_rehearsing_ && known == rows_.end()) {
-    miss(std::move(read));
+  KnownRow& known = entry(rows_, {table.code, owner, item});
+  if (known.state == KnownRow::State::fetched) return known.value;
+
+  const auto read = [&] { return Read{&table, {std::string(owner), std::string(item), "", 1}, true}; };
+  if (is_rehearsing_ && known.state == KnownRow::State::missed) {
+    has_missed_ = true;
+    if (known.listed_for_fetch != next_fetch_) missed_.push_back(read());
+    known.listed_for_fetch = next_fetch_;
     return std::nullopt;
   }
-  fetch({std::move(read)}, true);
-  return rows_.at(key).value;
+  fetch({read()}, true);
+  return rows_.at({table.code, owner, item}).value;
 }
 
 void ReadCache::scan(const Table& table, const Range& range, const Visitor& visit) {
   if (range.limit == 0) return;
-  const Stretch* stretch = find_stretch(table, range);
+  const auto& [owner, from, to, limit] = range;
+  const Stretch* stretch = find_stretch(table, owner, from, to, limit);
   if (stretch == nullptr && is_rehearsing_) {
-    miss({&table, range});
+    has_missed_ = true;
+    const std::string_view end_of_part("\0", 1);
+    const std::string_view code(&table.code, 1);
+    if (missed_ranges_.insert(protocol::joined(code, owner, end_of_part, from, end_of_part, to, ordered(limit)))
+            .second) {
+      missed_.push_back({&table, range});
+    }
     return;
   }
   if (stretch == nullptr) {
     fetch({{&table, range}}, true);
-    stretch = find_stretch(table, range);
+    stretch = find_stretch(table, owner, from, to, limit);
     protocol::invariant(stretch != nullptr, "a range that is needed is fetched whole");
   }
   std::size_t count = 0;
-  for (auto row = stretch->find(range.from); row != stretch->rows.end() && count < range.limit; ++row, ++count) {
-    if (!range.to.empty() && row->first >= range.to) return;
+  for (auto row = stretch->find(from); row != stretch->rows.end() && count < limit; ++row, ++count) {
+    if (!to.empty() && row->first >= to) return;
     if (!visit(row->first, row->second)) return;
   }
 }
@@ -119,19 +136,20 @@ std::uint64_t ReadCache::next_number() {
   return numbers_[numbers_given_++];
 }
 
-void ReadCache::remember(const Read& read, Rows rows) {
+void ReadCache::remember(const Read& read, std::span<const FoundRow> rows) {
   const Range& range = read.range;
   if (read.is_single) {
-    KnownRow& row = rows_[key_of(*read.table, range.owner, range.from)] = {};
-    if (!rows.empty()) row.value = std::move(rows.front().second);
+    KnownRow& row = entry(rows_, {read.table->code, range.owner, range.from});
+    row = {KnownRow::State::fetched};
+    if (!rows.empty()) row.value = rows.front().second;
     return;
   }
   std::string to = rows.size() >= range.limit ? item_after(rows.back().first) : range.to;
-  stretches_[key_of(*read.table, range.owner)].push_back({range.from, std::move(to), std::move(rows)});
+  entry(stretches_, {read.table->code, range.owner}).push_back({range.from, std::move(to), {rows.begin(), rows.end()}});
 }
 
 void ReadCache::fetch_on_demand(const Read& read) {
-  rows_[key_of(*read.table, read.range.owner, read.range.from)].on_demand = true;
+  entry(rows_, {read.table->code, read.range.owner, read.range.from}).state = KnownRow::State::on_demand;
 }
 
 // The inserts of one commit into a log that takes no puts are all the rows between the first and the last of them.
@@ -139,14 +157,14 @@ void ReadCache::remember(const Changes& changes) {
   changes.for_each([&](const Change& change) {
     const Table& table = *change.table;
     if (table.kind == Table::Kind::log && table.put_code == 0 && change.op == Change::Op::insert) {
-      std::deque<Stretch>& known = stretches_[key_of(table, change.owner)];
+      std::vector<Stretch>& known = entry(stretches_, {table.code, change.owner});
       if (known.empty()) known.push_back({std::string(change.item)});
-      known.back().to = item_after(change.item);
-      known.back().rows.emplace_back(change.item, change.value);
+      known.back().rows.emplace_back(keep(change.item), keep(change.value));
     } else if (!table.has_owners() && change.op != Change::Op::erase) {
-      rows_[key_of(table, "", change.item)].value = change.value;
+      entry(rows_, {table.code, "", change.item}) = {.state = KnownRow::State::fetched, .value = keep(change.value)};
     }
   });
+  for (auto& [key, known] : stretches_) known.back().to = item_after(known.back().rows.back().first);
 }
 
 }  // namespace bida::store

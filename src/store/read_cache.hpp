@@ -1,10 +1,12 @@
 #pragma once
 
-#include <deque>
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include <functional>
+#include <memory_resource>
 #include <optional>
+#include <span>
 #include <string>
-#include <unordered_map>
 #include <unordered_set>
 #include <utility>
 #include <vector>
@@ -25,7 +27,8 @@ struct Read {
 /// it is for as long as that cannot change, and it rehearses work as source.hpp describes.
 class ReadCache : public Source {
  public:
-  using Rows = std::vector<std::pair<std::string, std::string>>;  ///< items and values, ascending
+  using FoundRow = std::pair<std::string_view, std::string_view>;  ///< an item and its value
+  using Rows = std::vector<FoundRow>;                              ///< ascending
   using Work = std::function<void(std::size_t index)>;
 
   /// Runs `work` for each index until it has missed nothing. Outside of this, a read is fetched at once and by itself.
@@ -46,15 +49,30 @@ class ReadCache : public Source {
   virtual void fetch(std::vector<Read> reads, bool needed) = 0;
   virtual std::uint64_t take_number() = 0;
 
-  /// `rows` are all that the read has found.
-  void remember(const Read& read, Rows rows);
+  /// Gives a copy that lasts as long as the cache.
+  std::string_view keep(std::string_view bytes);
+  /// `rows` are all that the read has found. Their bytes are not copied, so they come from keep().
+  void remember(const Read& read, std::span<const FoundRow> rows);
   /// The row is fetched when it is next read, without another rehearsal.
   void fetch_on_demand(const Read& read);
 
  private:
+  struct Key {
+    char table = 0;
+    std::string_view owner;
+    std::string_view item;
+
+    bool operator==(const Key&) const = default;
+  };
+  struct KeyHash {
+    std::size_t operator()(const Key& key) const;
+  };
   struct KnownRow {
-    std::optional<std::string> value;
-    bool on_demand = false;
+    enum class State : std::uint8_t { missed, on_demand, fetched };
+
+    State state = State::missed;
+    std::uint32_t listed_for_fetch = 0;  ///< the value of next_fetch_ when it was last added to missed_
+    std::optional<std::string_view> value;
   };
   /// All of an owner's rows from the item `from` up to but not including `to`, which is empty if there is no bound.
   struct Stretch {
@@ -63,19 +81,27 @@ class ReadCache : public Source {
     Rows rows;
 
     [[nodiscard]] Rows::const_iterator find(std::string_view item) const;
-    [[nodiscard]] bool covers(const Range& range) const;
+    [[nodiscard]] bool covers(std::string_view first, std::string_view end, std::size_t limit) const;
   };
 
-  static std::string key_of(const Table& table, std::string_view owner, std::string_view item = {});
-  [[nodiscard]] const Stretch* find_stretch(const Table& table, const Range& range) const;
-  void miss(Read read);
+  template <class Value>
+  using Map = boost::unordered_flat_map<Key, Value, KeyHash>;
 
-  std::unordered_map<std::string, KnownRow> rows_;
-  std::unordered_map<std::string, std::deque<Stretch>> stretches_;  ///< by table and owner
+  /// Adds the entry if it is missing, which may move the others.
+  template <class Value>
+  Value& entry(Map<Value>& map, const Key& key);
+  [[nodiscard]] const Stretch* find_stretch(const Table& table, std::string_view owner, std::string_view from,
+                                            std::string_view to, std::size_t limit) const;
+
+  /// A batch reads tens of thousands of small rows, and they all go at once.
+  std::pmr::monotonic_buffer_resource memory_;
+  Map<KnownRow> rows_;
+  Map<std::vector<Stretch>> stretches_;  ///< by table and owner
   bool is_rehearsing_ = false;
   bool has_missed_ = false;
-  std::vector<Read> missed_;                     ///< in the order in which the work came to them
-  std::unordered_set<std::string> missed_keys_;  ///< to list each of those once
+  std::vector<Read> missed_;                       ///< in the order in which the work came to them
+  std::unordered_set<std::string> missed_ranges_;  ///< to list each of those once
+  std::uint32_t next_fetch_ = 1;
   /// Each run is given the same numbers again, so that rehearsals use none up.
   std::vector<std::uint64_t> numbers_;
   std::size_t numbers_given_ = 0;

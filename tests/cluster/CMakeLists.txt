@@ -1,5 +1,5 @@
 # One CTest test for the whole program, so that PostgreSQL starts once.
-add_executable(postgres_test database.cpp postgres_store_test.cpp schema_test.cpp)
+add_executable(postgres_test database.cpp postgres_store_test.cpp runs_test.cpp schema_test.cpp)
 bida_configure(postgres_test)
 target_compile_options(postgres_test PRIVATE -O0)
 target_compile_definitions(postgres_test

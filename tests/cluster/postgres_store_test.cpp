@@ -151,6 +151,33 @@ TEST_F(HeldLock, OneThatIsNeededOutOfOrderLeadsToAnotherAttempt) {
   EXPECT_EQ(unread_of(a_, "y"), 21U);
 }
 
+TEST_F(HeldLock, TheMemberOfADirectChatThatARehearsalHasNotAskedForIsStillLockedInOrder) {
+  const std::string key = "users:x\ty";
+  commit_to(b_, Commit().put(Chat{key}).put(key, Member{"x"}).put(key, Member{"y"}));
+  run("UPDATE users SET unread = 10 WHERE id = 'x'");
+  const auto rest_of_batch = [&](Source& source) {
+    find<Chat>(source, "", key);
+    std::vector<std::string> ids;
+    for (const Member& member : find_all<Member>(source, {key})) ids.push_back(member.user);
+    return count_up(source, ids);
+  };
+  EXPECT_EQ(seen_by(rest_of_batch), std::set<std::uint64_t>{20});
+  EXPECT_EQ(unread_of(a_, "x"), 11U);
+}
+
+TEST_F(SharedStore, ABatchThatNamesBothUsersOfItsDirectChatIsRehearsedOnce) {
+  const std::string key = "users:x\ty";
+  commit_to(a_, Commit().put(Chat{key}).put(key, Member{"x"}).put(key, Member{"y"}));
+  int runs = 0;
+  a_.transact([&](Source& source) {
+    ++runs;
+    if (find<Chat>(source, "", key)) find<Member>(source, key, "x");
+    return count_up(source, {"x", "y"});
+  });
+  EXPECT_EQ(runs, 2);
+  EXPECT_EQ(unread_of(a_, "y"), 1U);
+}
+
 TEST_F(SharedStore, RowsThatWereOnlyLockedAreNotKept) {
   a_.transact([](Source& source) {
     EXPECT_FALSE(find<Chat>(source, "", "group:none"));
@@ -212,6 +239,28 @@ TEST_F(SharedStore, QueriesRunOnAllReadersAtOnce) {
   std::vector<std::jthread> threads;
   while (threads.size() < PostgresStore::Options().readers)
     threads.emplace_back([&] { a_.read_once(wait_for_the_others); });
+}
+
+TEST_F(SharedStore, ManyBodiesAreReadTogetherWhetherTheyAreConsecutiveLargeOrAbsent) {
+  constexpr BodyId last = 400;
+  const auto stored = [](BodyId id) -> std::optional<std::string> {
+    if (id == 30) return std::nullopt;
+    return std::string(id == 50 || id == 302 ? 5000 : 1, 'x') + std::to_string(id);
+  };
+  Commit changes;
+  for (BodyId id = 1; id <= last; ++id) {
+    if (stored(id)) changes.insert(Body{id, *stored(id)});
+  }
+  commit_to(a_, changes);
+
+  std::map<BodyId, std::optional<std::string>> found;
+  b_.read_once([&](Source& source) {
+    for (BodyId id = last; id > 0; --id) {
+      const bool is_wanted = id != 100 && (id < 300 || id % 2 == 0);
+      if (is_wanted) found[id] = source.get(Body::table, "", store::ordered(id));
+    }
+  });
+  for (const auto& [id, fields] : found) EXPECT_EQ(fields, stored(id)) << id;
 }
 
 TEST_F(SharedStore, NodesNeverGiveTheSameNumber) {

@@ -114,6 +114,28 @@ TEST_F(DatabaseOfVersion1, TheUpgradeFillsTheChatListsAndLogsIt) {
   EXPECT_EQ(log_, "");
 }
 
+TEST_F(DatabaseOfVersion1, ItsEventsAreNotRewrittenAndThoseWhoReadThemSeeTheSame) {
+  run_script(R"(
+    INSERT INTO events VALUES (1, 2, 3, 4, 'al', 'message', 'user:bo', 'bo', '');
+    CREATE ROLE "An analyst";
+    GRANT SELECT ON events TO "An analyst";)");
+  const auto file_of = [&](const std::string& table) {
+    return admin_.ask<std::string>("SELECT pg_relation_filepath('" + table + "')");
+  };
+  const std::string file = file_of("events");
+
+  store::PostgresStore upgraded = start("a");
+  EXPECT_EQ(file_of("event_runs"), file);
+  EXPECT_EQ(
+      admin_.ask<std::string>("SELECT to_json(events)::text FROM events"),
+      R"({"pos":1,"at":2,"seq":3,"body":4,"user_id":"al","type":"message","chat":"user:bo","sender":"bo","fields":""})");
+  EXPECT_TRUE(admin_.ask<bool>("SELECT has_table_privilege('An analyst', 'events', 'SELECT')"));
+  const auto inbox =
+      read_from(upgraded, [](store::Source& source) { return chat::find_all<chat::Event>(source, {"al"}); });
+  ASSERT_EQ(inbox.size(), 1U);
+  EXPECT_EQ(inbox[0].seq, 3U);
+}
+
 TEST_F(DatabaseOfVersion1, AnUpgradeWhoseSessionIsKilledGoesOnFromWhereItWas) {
   // The table is made ahead of the upgrade, so that a trigger can end the session at one row.
   run_script(missing({store::layout_of<chat::SortedChat>()}) + R"(

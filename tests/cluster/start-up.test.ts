@@ -70,7 +70,7 @@ test("a newer schema is used if it only adds, and refused if it says so", async 
     sql(`
       INSERT INTO bida.stars VALUES ('bob', ${seq});
       WITH bob AS (UPDATE bida.users SET head_pos = head_pos + 1, stars = stars + 1 WHERE id = 'bob' RETURNING *)
-      INSERT INTO bida.events (user_id, pos, at, type, chat, fields, sender, seq, body)
+      INSERT INTO bida.event_runs (user_id, pos, at, type, chat, fields, sender, seq, body)
       SELECT id, head_pos, head_at, 'starred', 'user:alice', '"seq":${seq},"tags":["é",{"n":1.5}]', '', 0, 0 FROM bob`);
   const message = (pos: number, text: string) => expect.objectContaining({ type: "message", pos, text });
   const starred = (pos: number, seq: number) => {

@@ -16,13 +16,13 @@ class CacheOverSource : public store::ReadCache {
     Rows rows;
     if (!read.is_single) {
       database_.scan(*read.table, read.range, [&](std::string_view item, std::string_view value) {
-        rows.emplace_back(item, value);
+        rows.emplace_back(keep(item), keep(value));
         return true;
       });
     } else if (const auto value = database_.get(*read.table, read.range.owner, read.range.from)) {
-      rows.emplace_back(read.range.from, *value);
+      rows.emplace_back(read.range.from, keep(*value));
     }
-    remember(read, std::move(rows));
+    remember(read, rows);
   }
 
  private:

@@ -39,9 +39,9 @@ class Rehearsal : public store::ReadCache, public testing::Test {
       Rows rows;
       for (auto row = stored_.lower_bound(range.from); row != stored_.end() && rows.size() < range.limit; ++row) {
         if (read.is_single ? row->first == range.from : range.to.empty() || row->first < range.to)
-          rows.emplace_back(*row);
+          rows.emplace_back(keep(row->first), keep(row->second));
       }
-      remember(read, std::move(rows));
+      remember(read, rows);
     }
   }
 

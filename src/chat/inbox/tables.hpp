@@ -53,6 +53,7 @@ struct Event {
       .locked_by = &User::table,
       .first_item = [](store::Source& source,
                        std::string_view user) { return store::ordered(read_user(source, user).floor.pos + 1); },
+      .runs_name = "event_runs",
   };
   // A log stores only what a row does not share with the start of the one before, so what neighbours share comes first.
   static void describe(auto& io, auto& event) {

@@ -13,6 +13,8 @@ namespace {
 
 constexpr int binary_format = 1;
 constexpr int oldest_server_version = 140000;
+/// A statement this large is sent at once, so that the server works on it while the next is put together.
+constexpr std::size_t large_statement_bytes = 65536;
 constexpr std::string_view deadlock_detected = "40P01";
 constexpr std::string_view lock_not_available = "55P03";
 constexpr std::string_view data_corrupted = "XX001";
@@ -143,14 +145,17 @@ const std::string& Connection::prepare(const std::string& sql) {
 void Connection::send(const std::string& sql, const Arguments& arguments, OnRow on_row) {
   std::vector<const char*> starts;
   std::vector<int> sizes;
+  std::size_t bytes = 0;
   for (const std::string& value : arguments) {
     starts.push_back(value.data());
     sizes.push_back(static_cast<int>(value.size()));
+    bytes += value.size();
   }
   const std::vector<int> formats(arguments.size(), binary_format);
   check(PQsendQueryPrepared(session_.get(), prepare(sql).c_str(), static_cast<int>(arguments.size()), starts.data(),
                             sizes.data(), formats.data(), binary_format));
   expected_.push_back({.on_row = std::move(on_row), .commits = sql == "COMMIT"});
+  if (bytes >= large_statement_bytes) check(static_cast<int>(PQflush(session_.get()) >= 0));
 }
 
 // After `ALTER ROLE … SET role`, the current role may have no rights over its own login's sessions, and cannot even see

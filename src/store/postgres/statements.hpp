@@ -11,23 +11,29 @@
 
 namespace bida::store::postgres {
 
-/// The statements of one table. All but `trim` and `count` take an array for each of their parameters, and so do for
-/// any number of rows.
+/// The statements of one table. Most take an array for each of their parameters, and so do for any number of rows.
 struct Statements {
   explicit Statements(const Layout& declared);
 
   Layout layout;
+  bool is_in_runs;               ///< as runs.hpp describes
+  std::string_view name;         ///< of the table that holds the rows
   std::vector<Column> owner;     ///< none or one
   std::vector<Column> key;       ///< the owner and the item
   std::vector<Column> new_item;  ///< the item, without a number that the database gives
-  std::vector<Column> written;   ///< what an insert takes: the owner, `new_item` and the fields
+  std::vector<Column> fields;    ///< the record's, and then a run's earlier entries
+  std::vector<Column> written;   ///< what an insert takes: the owner, `new_item` and `fields`
 
   // Each row that these find starts with the place of the key or range that has found it, counted from 1. Then come
   // its item and fields. Their last parameter is a plain limit on all rows together.
+  // Where the key is a single column, the two gets have neither that place nor that limit, and take half the time.
   std::string get;           ///< takes keys
   std::string get_if_small;  ///< the same, but leaves out the rows whose Table::large_column is large
   std::string scan;          ///< takes the owner, the first item and a limit
   std::string scan_up_to;    ///< also takes the item at which to end, before the limit
+
+  /// Of blobs: get_if_small for consecutive keys, of which it takes the first and the last. It searches the index once.
+  std::string between_if_small;
 
   /// Locks the rows of these keys, in their order. It inserts those that are missing, and gives their keys.
   std::string lock;

@@ -12,9 +12,9 @@ constexpr std::size_t array_length_offset = 3 * sizeof(std::uint32_t);
 constexpr std::uint32_t null_size = UINT32_MAX;
 constexpr std::uint64_t lowest_bigint = std::uint64_t{1} << 63U;
 
-std::string word(std::uint32_t value) {
-  value = htobe32(value);
-  return {reinterpret_cast<const char*>(&value), sizeof value};
+template <class Number>
+std::string_view bytes_of(const Number& number) {
+  return {reinterpret_cast<const char*>(&number), sizeof number};
 }
 
 /// PostgreSQL's number for the type in which such a column's cells travel.
@@ -34,22 +34,34 @@ std::uint32_t type_oid(Column::Type type) {
 
 }  // namespace
 
-Arrays::Arrays(const std::vector<Column>& columns) {
-  for (const Column& column : columns) {
-    arrays_.push_back(protocol::joined(word(1), word(0), word(type_oid(column.type)), word(0), word(1)));
+Arrays::Arrays(const std::vector<Column>& columns) : arrays_(columns.size()) {
+  for (std::size_t index = 0; index < columns.size(); ++index) {
+    for (const std::uint32_t word : {1U, 0U, type_oid(columns[index].type), 0U, 1U}) {
+      arrays_[index].append(bytes_of(htobe32(word)));
+    }
   }
 }
 
+protocol::Buffer& Arrays::begin_cell(std::uint32_t size) {
+  protocol::Buffer& array = arrays_[column_];
+  if (++column_ == arrays_.size()) {
+    column_ = 0;
+    ++rows_;
+  }
+  array.append(bytes_of(htobe32(size)));
+  return array;
+}
+
 void Arrays::number(std::uint64_t value) {
-  text(ordered(value));
+  begin_cell(sizeof value).append(bytes_of(htobe64(value)));
 }
 
 void Arrays::text(std::string_view value) {
-  next_array().append(word(static_cast<std::uint32_t>(value.size()))).append(value);
+  begin_cell(static_cast<std::uint32_t>(value.size())).append(value);
 }
 
 void Arrays::null() {
-  next_array().append(word(null_size));
+  begin_cell(null_size);
 }
 
 void Arrays::key(const std::vector<Column>& columns, std::string_view bytes) {
@@ -64,9 +76,12 @@ void Arrays::key(const std::vector<Column>& columns, std::string_view bytes) {
 }
 
 Arguments Arrays::take() {
-  const std::string length = word(static_cast<std::uint32_t>(cells_ / arrays_.size()));
-  for (std::string& array : arrays_) array.replace(array_length_offset, length.size(), length);
-  return std::move(arrays_);
+  Arguments arguments;
+  for (protocol::Buffer& array : arrays_) {
+    protocol::Buffer::copy(array.data() + array_length_offset, bytes_of(htobe32(rows_)));
+    arguments.emplace_back(array.view());
+  }
+  return arguments;
 }
 
 std::uint64_t Row::number() {
@@ -82,9 +97,9 @@ bool Row::flag() {
 }
 
 std::string_view Row::text() {
-  if (skip_null()) fail_unknown_cell();
-  const int column = column_++;
-  return {PQgetvalue(&result_, index_, column), static_cast<std::size_t>(PQgetlength(&result_, index_, column))};
+  const auto size = static_cast<std::size_t>(PQgetlength(&result_, index_, column_));
+  if (size == 0 && skip_null()) fail_unknown_cell();
+  return {PQgetvalue(&result_, index_, column_++), size};
 }
 
 bool Row::skip_null() {

@@ -29,15 +29,16 @@ class Arrays final : public CellWriter {
   /// cells are the lowest that there are.
   void key(const std::vector<Column>& columns, std::string_view bytes);
 
-  [[nodiscard]] bool empty() const { return cells_ == 0; }
   /// Ends the object's use.
   Arguments take();
 
  private:
-  std::string& next_array() { return arrays_[cells_++ % arrays_.size()]; }
+  /// Starts the next cell, and gives the array that takes its bytes.
+  protocol::Buffer& begin_cell(std::uint32_t size);
 
-  Arguments arrays_;
-  std::size_t cells_ = 0;
+  std::vector<protocol::Buffer> arrays_;
+  std::size_t column_ = 0;
+  std::uint32_t rows_ = 0;
 };
 
 /// One row of a result, read from left to right.

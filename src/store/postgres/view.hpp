@@ -37,15 +37,12 @@ class View : public ReadCache {
   Common& common_;
 
  private:
-  /// The reads that go into one statement, and what each has found.
-  struct Group {
-    std::vector<Read> reads;
-    std::vector<Rows> found;
-    std::size_t row_limit = 0;
-  };
+  struct Group;
 
   void add_packed_rows(std::vector<Read>& reads) const;
-  void send(const std::string& sql, Group& group);
+  void send_by_key(const std::string& sql, Group& group);
+  void send_by_place(const std::string& sql, Group& group);
+  void add_row(Group& group, std::size_t index, Row& row);
   void take(Group& group, bool needed);
 
   std::uint64_t numbers_made_up_ = 0;
