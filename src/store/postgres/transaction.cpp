@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "store/postgres/schema.hpp"
 
@@ -36,6 +37,7 @@ void Transaction::fetch(std::vector<Read> reads, bool needed) {
   }
   LockSet locks;
   std::vector<Read> ready;
+  std::vector<Read> waiting;
   for (Read& read : reads) {
     std::optional<Lock> lock = lock_for(read);
     if (read.table->kind == Table::Kind::queue && !may_scan_queue(*read.table)) {
@@ -45,13 +47,42 @@ void Transaction::fetch(std::vector<Read> reads, bool needed) {
     } else if (needed || lock->table->lock_order == first_order) {
       locks.insert(std::move(*lock));
       ready.push_back(std::move(read));
+    } else {
+      waiting.push_back(std::move(read));
     }
   }
   const bool is_out_of_order = !locks.empty() && !asked_for_.empty() && *locks.begin() < *asked_for_.rbegin();
   if (is_out_of_order) connection_.send("SET LOCAL lock_timeout = '20ms'");
   send_locks(locks);
-  asked_for_.merge(locks);
+  asked_for_.insert(locks.begin(), locks.end());
   View::fetch(std::move(ready), needed);
+  if (!locks.empty() && !waiting.empty() && name_no_others(locks, waiting)) fetch(std::move(waiting), false);
+}
+
+// The rehearsal of a direct message has asked for both of the chat's members. Another, made while the chat is locked,
+// would only ask for them again.
+bool Transaction::name_no_others(const LockSet& locks, const std::vector<Read>& waiting) {
+  const auto has_few_rows = [](const Lock& lock) {
+    return lock.table->packs != nullptr && lock.table->packs(lock.key);
+  };
+  if (!std::ranges::all_of(locks, has_few_rows)) return false;
+  std::unordered_set<std::string_view> keys;
+  for (const Read& read : waiting) keys.insert(read.table->locked_by != nullptr ? read.range.owner : read.range.from);
+  bool are_all_asked_for = true;
+  const Visitor check = [&](std::string_view item, std::string_view /*value*/) {
+    are_all_asked_for = are_all_asked_for && keys.contains(item);
+    return are_all_asked_for;
+  };
+  const auto check_all = [&](std::size_t /*index*/) {
+    for (const auto& [code, statements] : common_.tables.all()) {
+      const Table& table = *statements.layout.table;
+      if (!table.is_packed) continue;
+      for (const Lock& lock : locks) {
+        if (lock.table == table.locked_by) scan(table, {lock.key}, check);
+      }
+    }
+  };
+  return try_run(0, check_all) && are_all_asked_for;
 }
 
 void Transaction::send_locks(const LockSet& locks) {

@@ -38,6 +38,8 @@ class Transaction final : public View {
   void fetch(std::vector<Read> reads, bool needed) override;
   std::uint64_t take_number() override;
   [[nodiscard]] bool is_placeholder(const Read& read) const override;
+  /// Whether the rows under `locks`, which are fetched, name nothing but what the `waiting` reads are about to lock.
+  bool name_no_others(const LockSet& locks, const std::vector<Read>& waiting);
   void begin();
   void send_locks(const LockSet& locks);
   bool may_scan_queue(const Table& queue);
