@@ -15,7 +15,7 @@ bida_library(server
     http/cors.cpp http/exchange.cpp http/response.cpp http/routes.cpp http/web_files.cpp
     metrics/metrics.cpp metrics/thread_meter.cpp
     sockets/certificate.cpp sockets/http_peer.cpp sockets/listener.cpp sockets/shares.cpp
-    sockets/websocket_peer.cpp sockets/worker.cpp
+    sockets/websocket_frames.cpp sockets/websocket_peer.cpp sockets/worker.cpp
     ${CMAKE_CURRENT_BINARY_DIR}/embedded_web.cpp
   PUBLIC bida_delivery bida_engine bida_files bida_hooks
   PRIVATE bida_nats bida_postgres bida_rocksdb bida_tls fmt::fmt OpenSSL::Crypto PkgConfig::libsodium PkgConfig::libxxhash

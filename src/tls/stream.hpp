@@ -71,6 +71,16 @@ class Stream {
     attempt(std::move(transfer));
   }
 
+  /// Writes what the socket takes at once, and gives its size. That is 0 through TLS, and after a failure, which the
+  /// next asynchronous write reports.
+  template <class Buffers>
+  std::size_t try_write(const Buffers& buffers) {
+    if (session_) return 0;
+    Error error;
+    if (!socket_.non_blocking()) socket_.non_blocking(true, error);
+    return error ? 0 : socket_.write_some(buffers, error);
+  }
+
   template <class Buffers, class Handler>
   void async_write_some(const Buffers& buffers, Handler&& handler) {
     if (!session_) return static_cast<void>(socket_.async_write_some(buffers, std::forward<Handler>(handler)));

@@ -44,7 +44,7 @@ class HttpPeer final : public Peer {
     http::async_read_header(stream_, input_, *parser_, then(&HttpPeer::on_head));
   }
 
-  void handle_reply(model::Reply reply, model::Now now) override {
+  void handle_reply(model::Reply&& reply, model::Now now) override {
     if (phase_ != Phase::engine) return;
     if (auto response = exchange_->handle_reply(std::move(reply), now)) return respond(std::move(*response));
     if (polling() && eviction_) return respond(bye_response(*eviction_));

@@ -45,7 +45,7 @@ class Peer : public std::enable_shared_from_this<Peer> {
   Peer& operator=(const Peer&) = delete;
   virtual ~Peer();
 
-  virtual void handle_reply(model::Reply reply, model::Now now) = 0;
+  virtual void handle_reply(model::Reply&& reply, model::Now now) = 0;
   /// Called after a run of replies.
   virtual void flush() {}
   /// Finishes what is under way, then closes.
@@ -71,6 +71,14 @@ class Peer : public std::enable_shared_from_this<Peer> {
   auto then(void (Self::*method)(SocketError)) {
     return
         [self = shared_from_this(), method](SocketError error, auto...) { (static_cast<Self&>(*self).*method)(error); };
+  }
+
+  /// The same, with the number of bytes.
+  template <class Self>
+  auto then(void (Self::*method)(SocketError, std::size_t)) {
+    return [self = shared_from_this(), method](SocketError error, std::size_t bytes) {
+      (static_cast<Self&>(*self).*method)(error, bytes);
+    };
   }
 
   Worker& worker_;
