@@ -1,5 +1,6 @@
 #include "server/sockets/worker.hpp"
 
+#include <algorithm>
 #include <boost/asio/post.hpp>
 
 #include "server/clock.hpp"
@@ -12,6 +13,13 @@ namespace {
 constexpr std::chrono::seconds stranger_grace(1);
 constexpr std::size_t calls_in_a_busy_round = 32;
 constexpr std::size_t most_calls_gathered = 12288;
+/// The engine gathers acknowledgements for far longer than this, so one is not worth waking it for.
+constexpr std::chrono::milliseconds longest_ack_wait(20);
+constexpr std::size_t most_acks_waiting = 64;
+
+bool is_ack(const model::Call& call) {
+  return std::holds_alternative<protocol::Ack>(call.what);
+}
 
 }  // namespace
 
@@ -113,8 +121,19 @@ void Worker::remove(model::ConnectionId id) {
 
 void Worker::submit_soon() {
   if (host_.calls.empty() || submit_posted_) return;
+  if (host_.calls.size() <= most_acks_waiting && std::ranges::all_of(host_.calls, is_ack)) return submit_acks_later();
   submit_posted_ = true;
   gather_and_submit(0);
+}
+
+void Worker::submit_acks_later() {
+  if (ack_timer_runs_) return;
+  ack_timer_runs_ = true;
+  ack_timer_.expires_after(longest_ack_wait);
+  ack_timer_.async_wait([this](SocketError /*cancelled*/) {
+    ack_timer_runs_ = false;
+    if (!host_.calls.empty() && !submit_posted_) shared_.engine.submit(host_.calls);
+  });
 }
 
 // Asio takes 128 ready sockets at a time. While each such round brings many calls, more sockets are ready, and what

@@ -114,10 +114,12 @@ class Worker {
   void add(model::ConnectionId id, std::shared_ptr<Peer> peer);
   void remove(model::ConnectionId id);
   /// Has Host::calls handed to the engine, together with those of all other sockets that are ready now.
+  /// Acknowledgements alone wait a little for another call to go with.
   void submit_soon();
 
  private:
   [[nodiscard]] std::vector<std::shared_ptr<Peer>> all_peers() const;
+  void submit_acks_later();
   void gather_and_submit(std::size_t calls_before);
 
   Shared& shared_;
@@ -128,6 +130,8 @@ class Worker {
   std::unordered_map<model::ConnectionId, std::shared_ptr<Peer>> peers_;
   model::ConnectionId last_id_;
   model::ConnectionId id_step_;
+  Timer ack_timer_{executor()};
+  bool ack_timer_runs_ = false;
   bool submit_posted_ = false;
   bool stopping_ = false;
 };
