@@ -45,7 +45,7 @@ class Peer : public std::enable_shared_from_this<Peer> {
   Peer& operator=(const Peer&) = delete;
   virtual ~Peer();
 
-  virtual void handle_reply(model::Reply reply, model::Now now) = 0;
+  virtual void handle_reply(model::Reply&& reply, model::Now now) = 0;
   /// Called after a run of replies.
   virtual void flush() {}
   /// Finishes what is under way, then closes.
@@ -71,6 +71,14 @@ class Peer : public std::enable_shared_from_this<Peer> {
   auto then(void (Self::*method)(SocketError)) {
     return
         [self = shared_from_this(), method](SocketError error, auto...) { (static_cast<Self&>(*self).*method)(error); };
+  }
+
+  /// The same, with the number of bytes.
+  template <class Self>
+  auto then(void (Self::*method)(SocketError, std::size_t)) {
+    return [self = shared_from_this(), method](SocketError error, std::size_t bytes) {
+      (static_cast<Self&>(*self).*method)(error, bytes);
+    };
   }
 
   Worker& worker_;
@@ -106,10 +114,12 @@ class Worker {
   void add(model::ConnectionId id, std::shared_ptr<Peer> peer);
   void remove(model::ConnectionId id);
   /// Has Host::calls handed to the engine, together with those of all other sockets that are ready now.
+  /// Acknowledgements alone wait a little for another call to go with.
   void submit_soon();
 
  private:
   [[nodiscard]] std::vector<std::shared_ptr<Peer>> all_peers() const;
+  void submit_acks_later();
   void gather_and_submit(std::size_t calls_before);
 
   Shared& shared_;
@@ -120,6 +130,8 @@ class Worker {
   std::unordered_map<model::ConnectionId, std::shared_ptr<Peer>> peers_;
   model::ConnectionId last_id_;
   model::ConnectionId id_step_;
+  Timer ack_timer_{executor()};
+  bool ack_timer_runs_ = false;
   bool submit_posted_ = false;
   bool stopping_ = false;
 };
