@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <type_traits>
 #include <utility>
 
 #include "store/local/damage.hpp"
@@ -12,29 +13,71 @@
 namespace bida::store {
 namespace {
 
-/// Sorts by a copy of each key's start, since the keys themselves lie all over the memtable.
+/// How many entries ahead of its use a step of the way to an entry's bytes is fetched into the processor's cache.
+constexpr std::size_t fetch_distance = 8;
+
+void fetch(std::string_view bytes) {
+  if (bytes.empty()) return;
+  __builtin_prefetch(&bytes.front());
+  __builtin_prefetch(&bytes.back());
+}
+
+/// A map's entries in the order of their keys. They and their bytes lie all over the memtable, so it sorts by a copy of
+/// each key's start, and fetches what the next entries refer to while one is being written.
 template <class Map>
-auto in_order(const Map& map) {
+class InOrder {
+ public:
+  using Entry = typename Map::value_type;
+
+  explicit InOrder(const Map& map) {
+    items_.reserve(map.size());
+    for (const Entry& entry : map) items_.push_back({.entry = &entry});
+    for (std::size_t index = 0; index < items_.size(); ++index) {
+      if (const Entry* later = at(index + 2 * fetch_distance)) fetch(later->first);
+      Item& item = items_[index];
+      item.entry->first.copy(reinterpret_cast<char*>(item.start.data()), sizeof item.start);
+      for (std::uint64_t& word : item.start) word = be64toh(word);
+    }
+    std::sort(items_.begin(), items_.end(), [](const Item& a, const Item& b) {
+      const auto order = a.start <=> b.start;
+      return std::is_eq(order) ? a.entry->first < b.entry->first : std::is_lt(order);
+    });
+  }
+
+  /// Null after the last.
+  const Entry* next() {
+    if (const Entry* entry = at(next_ + 3 * fetch_distance))
+      fetch({reinterpret_cast<const char*>(entry), sizeof *entry});
+    if (const Entry* entry = at(next_ + 2 * fetch_distance)) {
+      fetch(entry->first);
+      if constexpr (has_logs) __builtin_prefetch(entry->second.runs.data());
+    }
+    if (const Entry* entry = at(next_ + fetch_distance)) {
+      if constexpr (!has_logs) {
+        fetch(entry->second.value.value_or(""));
+      } else if (!entry->second.runs.empty()) {
+        fetch(entry->second.runs.back().last_key);
+        fetch(entry->second.runs.back().entries);
+      }
+    }
+    return at(next_++);
+  }
+
+ private:
+  static constexpr bool has_logs = std::is_same_v<typename Map::mapped_type, Memtable::Log>;
+
   struct Item {
     std::array<std::uint64_t, 4> start{};
-    const typename Map::value_type* entry = nullptr;
+    const Entry* entry = nullptr;
   };
-  std::vector<Item> items;
-  items.reserve(map.size());
-  for (const auto& entry : map) {
-    Item& item = items.emplace_back(Item{.entry = &entry});
-    entry.first.copy(reinterpret_cast<char*>(item.start.data()), sizeof item.start);
-    for (std::uint64_t& word : item.start) word = be64toh(word);
+
+  [[nodiscard]] const Entry* at(std::size_t index) const {
+    return index < items_.size() ? items_[index].entry : nullptr;
   }
-  std::sort(items.begin(), items.end(), [](const Item& a, const Item& b) {
-    const auto order = a.start <=> b.start;
-    return std::is_eq(order) ? a.entry->first < b.entry->first : std::is_lt(order);
-  });
-  std::vector<std::pair<std::string_view, const typename Map::mapped_type*>> sorted;
-  sorted.reserve(items.size());
-  for (const Item& item : items) sorted.emplace_back(item.entry->first, &item.entry->second);
-  return sorted;
-}
+
+  std::vector<Item> items_;
+  std::size_t next_ = 0;
+};
 
 void write_log(TableWriter& out, Disk& disk, std::string_view name, const Memtable::Log& log) {
   if (!log.trim_last.empty()) {
@@ -63,24 +106,26 @@ void write_log(TableWriter& out, Disk& disk, std::string_view name, const Memtab
 
 void Memtable::write_to(TableWriter& out, Disk& disk) const {
   out.begin_table(Space::index);
-  const auto logs = in_order(logs_);
-  auto log = logs.begin();
-  for (const auto& [key, row] : in_order(rows_)) {
-    for (; log != logs.end() && log->first < key; ++log) write_log(out, disk, log->first, *log->second);
-    if (!row->is_void()) out.write(key, row->value);
+  InOrder logs(logs_);
+  const auto* log = logs.next();
+  for (InOrder rows(rows_); const auto* entry = rows.next();) {
+    const auto& [key, row] = *entry;
+    for (; log != nullptr && log->first < key; log = logs.next()) write_log(out, disk, log->first, log->second);
+    if (!row.is_void()) out.write(key, row.value);
   }
-  for (; log != logs.end(); ++log) write_log(out, disk, log->first, *log->second);
+  for (; log != nullptr; log = logs.next()) write_log(out, disk, log->first, log->second);
 
   // A purge rewrites all that lies under a table, so none may span two runs.
   std::optional<std::uint64_t> table_run;
-  for (const auto& [key, row] : in_order(older_bodies_)) {
+  for (InOrder bodies(older_bodies_); const auto* entry = bodies.next();) {
+    const auto& [key, row] = *entry;
     const std::uint64_t run = Decoder(key).ordered() / bodies_per_run;
     if (std::exchange(table_run, run) != run) out.begin_table(Space::bodies);
-    out.write(key, row->value);
+    out.write(key, row.value);
   }
   // New bodies, in a table that overlaps no other, are never rewritten.
   out.begin_table(Space::bodies);
-  for (const auto& [key, row] : in_order(new_bodies_)) out.write(key, row->value);
+  for (InOrder bodies(new_bodies_); const auto* body = bodies.next();) out.write(body->first, body->second.value);
 }
 
 }  // namespace bida::store
