@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdio>
 
@@ -18,9 +20,20 @@ constexpr std::uint64_t max_user_connections = 10'000;
 constexpr std::uint64_t max_burst_days = 10'000;
 constexpr std::uint64_t max_threads = 256;
 constexpr std::uint64_t min_daily_content = protocol::mib;
+constexpr std::uint64_t min_cache_bytes = 16 * protocol::mib;
 constexpr std::uint64_t burst_seconds = 10;
 constexpr std::uint64_t pings_per_idle_timeout = 3;
 constexpr milliseconds shortest_timeout(10);
+
+std::uint64_t checked_cache_bytes(std::uint64_t bytes) {
+  if (bytes < min_cache_bytes) throw_usage("--cache: expected at least 16MiB");
+  const auto memory = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  if (bytes >= memory) {
+    throw_usage("--cache: expected less than this machine's memory, which is " +
+                std::to_string(memory / protocol::mib) + "MiB");
+  }
+  return bytes;
+}
 
 class ServeCommand final : public Command {
  public:
@@ -47,6 +60,7 @@ class ServeCommand final : public Command {
                   "Connections for each user on this server; 0 is no limit");
     flags.size("disk-reserve", settings_.disk_reserve_bytes, "512MiB",
                "New content waits while less is free; a disk under 2 GiB keeps a quarter by default");
+    flags.size("cache", cache_bytes_, "384MiB", "Memory for the data folder's records and blocks");
     flags.duration("inbox-retention", settings_.engine.inbox_retention,
                    "How long a device may stay away and still catch up without reloading", shortest_timeout);
     flags.duration("ack-timeout", ack_timeout_, "Push again after this long without an ack", shortest_timeout);
@@ -66,6 +80,7 @@ class ServeCommand final : public Command {
     network_.apply_to(settings_);
     cluster_.apply_to(settings_);
     hooks_.apply_to(settings_);
+    if (cache_bytes_) settings_.cache_bytes = checked_cache_bytes(*cache_bytes_);
     settings_.web_dir = web_dir_;
     settings_.threads = threads_ > 0 ? threads_ : std::max<std::size_t>(server::usable_cores() - 1, 1);
     settings_.engine.policy.user_groups |= settings_.demo;
@@ -113,6 +128,7 @@ class ServeCommand final : public Command {
   LogFlags log_;
   server::Settings settings_;
   std::string web_dir_;
+  std::optional<std::uint64_t> cache_bytes_;
   std::uint64_t threads_ = 0;
   milliseconds ack_timeout_{default_limits.ack_timeout_ms};
   milliseconds idle_timeout_{default_limits.idle_timeout_ms};

@@ -2,11 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <atomic>
 
 #include "bus/nats/nats_bus.hpp"
 #include "chat/tables.hpp"
 #include "server/data_folder.hpp"
+#include "server/disk_reserve.hpp"
 #include "server/log.hpp"
 #include "server/random.hpp"
 #include "server/tokens.hpp"
@@ -21,6 +23,21 @@ namespace {
 
 constexpr std::size_t node_id_bytes = 8;
 
+/// Larger checkpoints leave compactions less to do. But two are in memory, a start reads both back, and their journal
+/// and tables must fit the disk's reserve.
+std::uint64_t checkpoint_bytes_for(const Settings& settings) {
+  constexpr std::uint64_t smallest = 32 * protocol::mib;
+  constexpr std::uint64_t largest = 64 * protocol::mib;
+  constexpr std::uint64_t reserve_per_checkpoint = 8;
+  constexpr std::uint64_t cache_per_checkpoint = 6;
+  // Like the reserve itself, this does without the size of a disk that does not tell it.
+  std::error_code ignored;
+  const std::uint64_t disk_bytes = std::filesystem::space(settings.data, ignored).capacity;
+  const std::uint64_t reserve_bytes = settings.disk_reserve_bytes.value_or(default_reserve_bytes(disk_bytes));
+  return std::clamp(std::min(reserve_bytes / reserve_per_checkpoint, settings.cache_bytes / cache_per_checkpoint),
+                    smallest, largest);
+}
+
 class FolderBackend final : public Backend {
  public:
   FolderBackend(const Settings& settings, std::size_t max_files, EngineThread& engine)
@@ -29,12 +46,15 @@ class FolderBackend final : public Backend {
         disk_(store::make_rocks_disk({
             .path = folder_.store_path(),
             .max_open_files = static_cast<int>(max_files),
+            .cache_bytes = settings.cache_bytes,
+            .resident_codes = {chat::User::table.code, chat::Chat::table.code},
             .on_damage = [&engine](const store::Damaged& damage) { engine.damage_log().note(damage); },
             .on_compaction = [this](const std::optional<std::string>& trouble) { report_compaction(trouble); },
         })) {
     try {
       store_.emplace(*disk_,
                      store::JournalStore::Options{.new_hash_key = random_bytes(store::JournalStore::hash_key_bytes),
+                                                  .checkpoint_bytes = checkpoint_bytes_for(settings),
                                                   .log_upgrade = log_info});
     } catch (const store::Damaged& damage) {
       throw std::runtime_error(
@@ -58,9 +78,31 @@ class FolderBackend final : public Backend {
   void show(Metrics& metrics) const override {
     metrics.gauge("bida_compaction_up", "0 while damage or a lack of room holds up compactions and purges.",
                   reading_of(compaction_up_));
+    using Figures = store::DiskFigures;
+    metrics.counter("bida_cache_hits_total", "Look-ups of a row that the record cache has answered.",
+                    figure(&Figures::cache_hits));
+    metrics.counter("bida_cache_misses_total", "Look-ups of a row that went to the tables.",
+                    figure(&Figures::cache_misses));
+    for (const auto& [cache, bytes] :
+         {std::pair("records", &Figures::row_cache_bytes), std::pair("blocks", &Figures::block_cache_bytes)}) {
+      metrics.gauge("bida_cache_bytes", "Memory that the caches hold.", figure(bytes), {"cache", cache});
+    }
+    for (const auto& [cause, time] :
+         {std::pair("brake", &Figures::braked), std::pair("checkpoint", &Figures::awaited)}) {
+      metrics.counter("bida_commit_stall_seconds_total",
+                      "Time for which commits were slowed, or waited for a checkpoint.",
+                      [this, time = time] { return (disk_->figures().*time).count(); }, {"cause", cause});
+    }
+    metrics.gauge("bida_unmerged_tables", "Tables that checkpoints have written and no compaction has merged yet.",
+                  figure(&Figures::unmerged_tables));
   }
 
  private:
+  template <class Number>
+  [[nodiscard]] Metrics::Reading figure(Number store::DiskFigures::*member) const {
+    return [this, member] { return static_cast<double>(disk_->figures().*member); };
+  }
+
   void report_compaction(const std::optional<std::string>& trouble) {
     const bool was_up = compaction_up_.exchange(!trouble);
     if (!trouble && !was_up) log_info("a compaction has succeeded again");

@@ -31,6 +31,10 @@ constexpr std::uint64_t stat_block_bytes = 512;
 
 }  // namespace
 
+std::uint64_t default_reserve_bytes(std::uint64_t disk_bytes) {
+  return std::min(usual_reserve_bytes, disk_bytes / disk_per_reserve);
+}
+
 DiskReserve::DiskReserve(std::filesystem::path folder, std::optional<std::uint64_t> bytes)
     : folder_(std::move(folder)), ballast_(folder_ / "reserve"), chosen_bytes_(bytes) {
   measure();
@@ -55,7 +59,7 @@ bool DiskReserve::measure() {
   const std::filesystem::space_info space = std::filesystem::space(folder_, error);
   if (error) return false;
   disk_bytes_ = space.capacity;
-  reserve_bytes_ = chosen_bytes_.value_or(std::min(usual_reserve_bytes, space.capacity / disk_per_reserve));
+  reserve_bytes_ = chosen_bytes_.value_or(default_reserve_bytes(space.capacity));
   const std::uint64_t held = ballast_held_bytes();
   free_bytes_ = space.available + held;
   const bool nearly_full = space.available < held;

@@ -10,6 +10,9 @@
 
 namespace bida::server {
 
+/// The reserve on a disk of that size, unless another is chosen.
+std::uint64_t default_reserve_bytes(std::uint64_t disk_bytes);
+
 /// Keeps room on the data folder's disk for all that must work when there is none for new content: acknowledgements,
 /// recalls, deletions, the store's own upkeep, and a restart.
 ///

@@ -9,6 +9,7 @@
 
 #include "engine/options.hpp"
 #include "hooks/settings.hpp"
+#include "protocol/limits.hpp"
 #include "server/address.hpp"
 
 namespace bida::server {
@@ -30,6 +31,7 @@ struct Settings {
   std::filesystem::path data;
   std::optional<Cluster> cluster;                   ///< it needs `secret`
   std::optional<std::uint64_t> disk_reserve_bytes;  ///< for `data`; by default it follows the disk's size
+  std::uint64_t cache_bytes = 384 * protocol::mib;  ///< for `data`
   Address listen;
   std::optional<TlsFiles> tls;  ///< for `listen` alone
   std::optional<Address> metrics_listen;

@@ -17,7 +17,8 @@ bida_library(rocksdb
   SOURCES local/rocksdb/files.cpp local/rocksdb/journal_files.cpp local/rocksdb/manifest_guard.cpp local/rocksdb/manifest_scan.cpp
           local/rocksdb/table_files.cpp local/rocksdb/rocks_disk.cpp local/rocksdb/live_files.cpp
           local/rocksdb/file_lender.cpp local/rocksdb/compactions.cpp local/rocksdb/purge.cpp local/rocksdb/table_guard.cpp
-          local/rocksdb/damage_locator.cpp local/rocksdb/table_check.cpp
+          local/rocksdb/damage_locator.cpp local/rocksdb/table_check.cpp local/rocksdb/brake.cpp
+          local/rocksdb/tuning.cpp local/cached_rows.cpp local/record_cache.cpp
   PUBLIC bida_journal
   PRIVATE ${ROCKSDB_LIBRARY} PkgConfig::libxxhash Threads::Threads)
 

@@ -158,3 +158,30 @@ test("resets are counted by their reason", async () => {
     'bida_resets_total{reason="expired"}': 1,
   });
 });
+
+test("the cache's hits, misses and bytes are counted, and the tables that wait for a compaction", async () => {
+  const scene = await metered({ "--cache": "16MiB" });
+  const { server } = scene;
+  const [alice, bob] = scene.users("alice", "bob");
+  const empty = await scrape(server);
+  const group = await scene.group([alice, bob]);
+  await server.restart();
+  await server.restart();
+  const before = await scrape(server);
+  await alice.must("history", { chat: group });
+  const first = await scrape(server);
+  await alice.must("history", { chat: group });
+  const second = await scrape(server);
+
+  expect(first.bida_cache_misses_total).toBeGreaterThan(before.bida_cache_misses_total);
+  expect(second.bida_cache_misses_total).toBe(first.bida_cache_misses_total);
+  expect(second.bida_cache_hits_total).toBeGreaterThan(first.bida_cache_hits_total);
+  for (const name of ['bida_cache_bytes{cache="records"}', 'bida_cache_bytes{cache="blocks"}']) {
+    expect(second[name]).toBeGreaterThan(empty[name]);
+  }
+  await waitForMetric(server, "bida_unmerged_tables", (tables) => tables > empty.bida_unmerged_tables);
+  expect(second).toMatchObject({
+    'bida_commit_stall_seconds_total{cause="brake"}': 0,
+    'bida_commit_stall_seconds_total{cause="checkpoint"}': 0,
+  });
+});

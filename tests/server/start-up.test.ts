@@ -67,7 +67,14 @@ describe("a start that cannot work fails with one line that names the cause", ()
     ["--inbox-retention", "30"],
     ["--inbox-retention", "99999999999999999999d"],
     ["--rate-limit", "-1"],
+    ["--cache", "512"],
   ])("%s %s", (flag, value) => expectRefusal([...ANY_PORT, flag, value], flag.slice(2)));
+
+  test("a cache that is too small or too large, wherever it is set", async () => {
+    await expectRefusal([...ANY_PORT, "--cache", "15MiB"], /cache.*at least 16MiB/);
+    await expectRefusal(ANY_PORT, /cache.*at least 16MiB/, { BIDA_CACHE: "0" });
+    await expectRefusal([...ANY_PORT, "--config", configFile("cache = 1TiB")], /cache.*this machine's memory/);
+  });
 
   test.each(["127.0.0.1", "127.0.0.1:70000"])("--listen %s", (address) =>
     expectRefusal(["--listen", address], /listen/),

@@ -30,6 +30,7 @@ store::JournalStore& SimulatedStore::store() {
   };
   disk_ = store::make_rocks_disk({
       .path = std::string(SimulatedFiles::path),
+      .resident_codes = {chat::User::table.code, chat::Chat::table.code},
       .files = files_.file_system(),
       .compaction_retry_pause = std::chrono::milliseconds(50),
       .on_damage = note_damage,

@@ -8,12 +8,12 @@
 #include <algorithm>
 
 #include "protocol/error.hpp"
+#include "store/local/rocksdb/brake.hpp"
 
 namespace bida::store {
 namespace {
 
-constexpr int compaction_niceness = 7;
-constexpr int most_unmerged_tables = 24;
+constexpr int compaction_niceness = 12;
 constexpr std::chrono::milliseconds lag_poll_period(20);
 constexpr std::array all_spaces = {Space::index, Space::bodies};
 
@@ -63,15 +63,15 @@ void Compactions::stop() {
   thread_.join();
 }
 
-bool Compactions::lags(Space space) const {
+int Compactions::count_unmerged(Space space) const {
   std::string count;
   db_->GetProperty(family(space), rocksdb::DB::Properties::kNumFilesAtLevelPrefix + "0", &count);
-  return std::stoi(count) >= most_unmerged_tables;
+  return std::stoi(count);
 }
 
 void Compactions::await_few_tables() {
   for (const Space space : all_spaces) {
-    while (options_.compacts && lags(space)) {
+    while (options_.compacts && count_unmerged(space) >= most_unmerged_tables) {
       std::unique_lock lock(mutex_);
       if (changed_.wait_for(lock, lag_poll_period, [&] { return stopped_ || of(space).idle; })) break;
     }
@@ -118,6 +118,8 @@ void Compactions::OnCompactionCompleted(rocksdb::DB* db, const rocksdb::Compacti
   const Space space = space_named(job.cf_name);
   if (!job.status.ok()) return note_failure(*db, space, job.status);
   const std::lock_guard lock(mutex_);
+  wake_up_ = true;
+  changed_.notify_all();
   if (Clock::now() >= of(space).off_until) of(space).failing = false;
   if (!of(Space::index).failing && !of(Space::bodies).failing) options_.on_compaction(std::nullopt);
 }
@@ -148,6 +150,8 @@ void Compactions::run() {
     wake_up_ = false;
     lock.unlock();
     for (const Space space : all_spaces) maintain(space);
+    unmerged_tables_ = std::max(count_unmerged(Space::index), count_unmerged(Space::bodies));
+    are_running_ = options_.compacts && !of(Space::index).switched_off && !of(Space::bodies).switched_off;
     lock.lock();
     changed_.wait_for(lock, options_.compaction_retry_pause, [&] { return stopped_ || wake_up_; });
   }
@@ -161,6 +165,7 @@ void Compactions::maintain(Space space) {
   if (off != switched_off) {
     if (db_->SetOptions(family(space), {{"disable_auto_compactions", off ? "true" : "false"}}).ok()) switched_off = off;
   }
+  if (off) are_running_ = false;
   bool merges = off;
   while (merges) merges = merge_newest(space);
   set_idle(space, off || switched_off);

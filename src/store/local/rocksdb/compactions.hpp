@@ -10,6 +10,7 @@
 #include <rocksdb/listener.h>
 
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
@@ -38,7 +39,9 @@ void lower_thread_priority(int niceness);
 /// Serves one opening of a database, as its listener. Any thread may call it.
 class Compactions final : public rocksdb::EventListener {
  public:
-  Compactions(const RocksOptions& options, DamageLocator& locator) : options_(options), locator_(locator) {}
+  /// It keeps `unmerged_tables` at the number of tables in level 0, of the space that has more.
+  Compactions(const RocksOptions& options, DamageLocator& locator, std::atomic<int>& unmerged_tables)
+      : options_(options), locator_(locator), unmerged_tables_(unmerged_tables) {}
 
   /// `families` has one for each Space.
   void start(rocksdb::DB& db, const std::vector<rocksdb::ColumnFamilyHandle*>& families);
@@ -47,6 +50,8 @@ class Compactions final : public rocksdb::EventListener {
 
   /// Waits while compactions lag far behind the checkpoints, unless they cannot catch up.
   void await_few_tables();
+  /// False while a failure keeps RocksDB's compactions of either space off.
+  [[nodiscard]] bool are_running() const { return are_running_; }
   void note_new_tables();
   /// For work that RocksDB does not tell its listeners about.
   void note_failure(rocksdb::DB& db, Space space, const rocksdb::Status& status);
@@ -77,7 +82,7 @@ class Compactions final : public rocksdb::EventListener {
   /// False if there was nothing to merge, or the merge has failed.
   bool merge_newest(Space space);
   void set_idle(Space space, bool idle);
-  [[nodiscard]] bool lags(Space space) const;
+  [[nodiscard]] int count_unmerged(Space space) const;
   SpaceState& of(Space space) { return spaces_.at(static_cast<std::size_t>(space)); }
   [[nodiscard]] rocksdb::ColumnFamilyHandle* family(Space space) const {
     return families_.at(static_cast<std::size_t>(space));
@@ -85,6 +90,8 @@ class Compactions final : public rocksdb::EventListener {
 
   const RocksOptions& options_;
   DamageLocator& locator_;
+  std::atomic<int>& unmerged_tables_;
+  std::atomic<bool> are_running_ = false;
   rocksdb::DB* db_ = nullptr;
   std::vector<rocksdb::ColumnFamilyHandle*> families_;
   std::thread thread_;

@@ -3,111 +3,58 @@
 #include <pthread.h>
 #include <rocksdb/cache.h>
 #include <rocksdb/db.h>
-#include <rocksdb/filter_policy.h>
 #include <rocksdb/perf_level.h>
-#include <rocksdb/table.h>
 
+#include <algorithm>
 #include <atomic>
 #include <future>
 #include <mutex>
+#include <thread>
 #include <utility>
 
+#include "store/local/cached_rows.hpp"
+#include "store/local/rocksdb/brake.hpp"
+#include "store/local/rocksdb/coldness.hpp"
 #include "store/local/rocksdb/compactions.hpp"
 #include "store/local/rocksdb/files.hpp"
 #include "store/local/rocksdb/journal_files.hpp"
 #include "store/local/rocksdb/manifest_guard.hpp"
-#include "store/local/rocksdb/meta_block.hpp"
+#include "store/local/rocksdb/owner_prefix.hpp"
 #include "store/local/rocksdb/purge.hpp"
 #include "store/local/rocksdb/table_check.hpp"
 #include "store/local/rocksdb/table_files.hpp"
 #include "store/local/rocksdb/table_guard.hpp"
+#include "store/local/rocksdb/tuning.hpp"
 #include "store/store.hpp"
 
 namespace bida::store {
 namespace {
 
-using protocol::kib;
-using protocol::mib;
+using Clock = std::chrono::steady_clock;
 
-constexpr std::size_t block_cache_bytes = 64 * mib;
+/// Blocks get this fraction of the cache's memory, and rows the rest.
+constexpr std::uint64_t cache_per_blocks = 4;
 /// Compactions leave this much of the disk free, besides what the next checkpoint needs.
-constexpr std::uint64_t room_for_commits = 16 * mib;
-constexpr int checkpoint_niceness = 10;
-constexpr int unreachable_table_count = 1'000'000;
-constexpr double bloom_bits_per_key = 10;
-
-/// RocksDB's own log file would share a full disk with the data, and Debian's build aborts on writing to it again after
-/// a failure. Whatever stops the store comes back as a status.
-class NoInfoLog final : public rocksdb::Logger {
- public:
-  NoInfoLog() : Logger(rocksdb::InfoLogLevel::HEADER_LEVEL) {}
-  using Logger::Logv;
-  void Logv(const char*, va_list) override {}
-};
-
-rocksdb::DBOptions database_options(const RocksOptions& ours, rocksdb::Env& env, bool may_create) {
-  rocksdb::DBOptions options;
-  options.env = &env;
-  options.create_if_missing = may_create;
-  options.create_missing_column_families = may_create;
-  // After a failure we close and open again, so RocksDB must not resume behind our back.
-  options.max_bgerror_resume_count = 0;
-  // One is set aside for flushes. With two compactions, a purge does not hold up the index's.
-  options.max_background_jobs = 3;
-  // A table that does not open is to fail only the reads that need it. Every block's checksum is still verified.
-  options.paranoid_checks = false;
-  // FlushedTables must add both spaces at once.
-  options.atomic_flush = true;
-  // A table takes room only as it is written, which guard_tables() watches.
-  options.allow_fallocate = false;
-  options.max_open_files = ours.max_open_files;
-  // Catching up reads bodies in order, and gains from the kernel reading ahead.
-  options.advise_random_on_open = false;
-  options.bytes_per_sync = mib;
-  options.info_log = std::make_shared<NoInfoLog>();
-  options.stats_dump_period_sec = 0;
-  options.stats_persist_period_sec = 0;
-  return options;
-}
-
-std::vector<rocksdb::ColumnFamilyDescriptor> column_families(bool compacts,
-                                                             std::shared_ptr<TableBoundaries> boundaries) {
-  rocksdb::BlockBasedTableOptions table;
-  table.block_cache = rocksdb::NewLRUCache(block_cache_bytes);
-  table.block_size = 16 * kib;
-  // Debian builds RocksDB's CRC-32C without the processor's instruction for it.
-  table.checksum = rocksdb::kXXH3;
-  // Indexes and filters live in the cache, in small parts, so that memory stays flat as the data grows.
-  table.cache_index_and_filter_blocks = true;
-  table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
-  table.pin_l0_filter_and_index_blocks_in_cache = true;
-
-  rocksdb::ColumnFamilyOptions bodies;
-  bodies.compression = rocksdb::kNoCompression;
-  bodies.level0_file_num_compaction_trigger = tables_per_merge;
-  bodies.disable_auto_compactions = !compacts;
-  // RocksDB would wait even for compactions that cannot succeed. Compactions::await_few_tables() does the waiting.
-  bodies.level0_slowdown_writes_trigger = unreachable_table_count;
-  bodies.level0_stop_writes_trigger = unreachable_table_count;
-  bodies.soft_pending_compaction_bytes_limit = bodies.hard_pending_compaction_bytes_limit = 0;
-  bodies.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
-
-  rocksdb::ColumnFamilyOptions index = bodies;
-  table.block_size = 4 * kib;
-  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(bloom_bits_per_key));
-  table.partition_filters = true;
-  table.flush_block_policy_factory = std::make_shared<MetaBlock>();
-  index.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
-  index.bottommost_compression = rocksdb::kLZ4Compression;
-  index.level_compaction_dynamic_level_bytes = true;
-  bodies.sst_partitioner_factory = std::move(boundaries);
-  // In the order of Space.
-  return {{rocksdb::kDefaultColumnFamilyName, index}, {"bodies", bodies}};
-}
+constexpr std::uint64_t room_for_commits = 16 * protocol::mib;
+constexpr int checkpoint_niceness = 7;
+/// Debian's RocksDB is built without io_uring, so a thread has one read under way at a time, even in a MultiGet.
+constexpr std::size_t most_prefetch_threads = 16;
+/// Starting a thread costs less than this many reads.
+constexpr std::size_t keys_per_prefetch_thread = 4;
 
 /// Counting is on by default, for each thread, and nothing reads the counts.
 void stop_counting() {
   rocksdb::SetPerfLevel(rocksdb::PerfLevel::kDisable);
+}
+
+/// What get() and peek() give a view of.
+std::string& thread_buffer() {
+  thread_local std::string buffer;
+  return buffer;
+}
+
+std::int64_t nanoseconds_since(Clock::time_point began) {
+  return std::chrono::nanoseconds(Clock::now() - began).count();
 }
 
 template <class Future>
@@ -115,9 +62,36 @@ bool is_done(const Future& work) {
   return !work.valid() || work.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
 }
 
+/// Passes a checkpoint on to `tables`, and keeps the cache in step with it.
+///
+/// So the cache is ahead of the tables until the checkpoint is done, or for good if it fails. No reader can tell: the
+/// checkpoint's memtable hides these keys until then, and after a failure until open(), which empties the cache.
+class CachingWriter final : public TableWriter {
+ public:
+  CachingWriter(TableWriter& tables, CachedRows& rows) : tables_(tables), rows_(rows) {}
+
+  void begin_table(Space space) override {
+    space_ = space;
+    tables_.begin_table(space);
+  }
+
+  void write(std::string_view key, std::optional<std::string_view> value) override {
+    if (space_ == Space::index) rows_.note_written(key, value);
+    tables_.write(key, value);
+  }
+
+ private:
+  TableWriter& tables_;
+  CachedRows& rows_;
+  Space space_ = Space::index;
+};
+
 class RocksDisk final : public CopyableDisk {
  public:
-  explicit RocksDisk(RocksOptions options) : options_(std::move(options)) {
+  explicit RocksDisk(RocksOptions options)
+      : options_(std::move(options)),
+        blocks_(rocksdb::NewLRUCache(options_.cache_bytes / cache_per_blocks)),
+        rows_(options_.resident_codes, options_.cache_bytes - options_.cache_bytes / cache_per_blocks) {
     if (!options_.files) options_.files = rocksdb::FileSystem::Default();
   }
   RocksDisk(const RocksDisk&) = delete;
@@ -126,34 +100,71 @@ class RocksDisk final : public CopyableDisk {
 
   void open() override {
     close();
+    rows_.clear();
+    blocks_->EraseUnRefEntries();
+    has_appended_ = false;
     env_ = rocksdb::NewCompositeEnv(guard_tables(guard_manifests(options_.files), [this] { return has_spare_room(); }));
     check_nothing_is_missing(*options_.files, options_.path);
-    compactions_ = std::make_shared<Compactions>(options_, locator_.emplace());
+    compactions_ = std::make_shared<Compactions>(options_, locator_.emplace(), unmerged_tables_);
     rocksdb::DBOptions database = database_options(options_, *env_, !was_open_);
     database.listeners.push_back(compactions_);
     rocksdb::DB* opened = nullptr;
-    check(rocksdb::DB::Open(database, options_.path, column_families(options_.compacts, boundaries_), &families_,
+    check(rocksdb::DB::Open(database, options_.path, column_families(options_, blocks_, boundaries_), &families_,
                             &opened));
     const std::lock_guard lock(copier_mutex_);
     db_.reset(opened);
     compactions_->start(*db_, families_);
     check_table_sizes();
     was_open_ = true;
+    if (!options_.resident_codes.empty())
+      loader_ = std::jthread([this](const std::stop_token& stop) { load_rows(stop); });
   }
 
   std::optional<std::string_view> get(Space space, std::string_view key) override {
-    thread_local std::string value;
-    stop_counting();
-    const rocksdb::Status status = db_->Get(read_options_, family(space), key, &value);
-    if (status.IsNotFound()) return std::nullopt;
-    check_read(status);
-    return value;
+    std::string& buffer = thread_buffer();
+    if (space == Space::bodies) return read(space, key, buffer);
+    const Peeked cached = peek(key);
+    return cached.is_known ? cached.value : read_row(key, buffer);
+  }
+
+  Peeked peek(std::string_view key) override {
+    const Peeked cached = rows_.find(key, thread_buffer());
+    if (cached.is_known) ++cache_hits_;
+    return cached;
+  }
+
+  bool is_cold() override { return coldness_.is_cold(cache_hits_ + cache_misses_); }
+
+  void prefetch(std::vector<std::string> keys) override {
+    std::ranges::sort(keys);
+    keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
+    std::atomic<std::size_t> next = 0;
+    const auto read_rest = [&] {
+      std::string buffer;
+      for (std::size_t index = next++; index < keys.size(); index = next++) {
+        try {
+          if (!rows_.find(keys[index], buffer).is_known) read_row(keys[index], buffer);
+        } catch (const Failure&) {
+          // get() will meet it again, on behalf of the request that needs the key.
+          continue;
+        }
+      }
+    };
+    const std::size_t threads = std::min(keys.size() / keys_per_prefetch_thread, most_prefetch_threads);
+    std::vector<std::future<void>> helpers;
+    // One for which there is no thread to be had is deferred, and then finds nothing left to read.
+    while (helpers.size() + 1 < threads)
+      helpers.push_back(std::async(std::launch::async | std::launch::deferred, read_rest));
+    read_rest();
+    for (std::future<void>& helper : helpers) helper.get();
   }
 
   void scan(Space space, std::string_view first, std::string_view end, const Visitor& visit) override {
+    stop_counting();
     const rocksdb::Slice bound(end);
     rocksdb::ReadOptions options;
     options.iterate_upper_bound = &bound;
+    options.total_order_seek = !has_one_owner(first, end);
     const std::unique_ptr<rocksdb::Iterator> at(db_->NewIterator(options, family(space)));
     at->Seek(first);
     while (at->Valid() && visit(at->key().ToStringView(), at->value().ToStringView())) at->Next();
@@ -164,6 +175,7 @@ class RocksDisk final : public CopyableDisk {
 
   void open_journal(std::uint64_t first, const Replay& visit) override {
     unsaved_bytes_ = 0;
+    appended_bytes_ = 0;
     journal_.emplace(*options_.files, options_.path, first, [&](std::string_view record) {
       unsaved_bytes_ += record.size();
       visit(record);
@@ -172,7 +184,10 @@ class RocksDisk final : public CopyableDisk {
 
   void append(std::uint64_t number, std::string_view record) override {
     stop_counting();
+    brake(record.size());
+    has_appended_ = true;
     unsaved_bytes_ += record.size();
+    appended_bytes_ += record.size();
     journal_->append(number, record);
   }
 
@@ -180,6 +195,7 @@ class RocksDisk final : public CopyableDisk {
     if (old_journal == OldJournal::wiped) journal_->wipe_other();
     journal_->turn();
     const std::uint64_t bytes = unsaved_bytes_;
+    checkpoint_bytes_ = std::exchange(appended_bytes_, 0);
     const std::lock_guard lock(copier_mutex_);
     checkpoint_ = std::async(std::launch::async, [this, checkpoint = std::move(checkpoint), old_journal, bytes] {
       pthread_setname_np(pthread_self(), "bida-checkpoint");
@@ -194,6 +210,12 @@ class RocksDisk final : public CopyableDisk {
   bool checkpoint_done() override { return is_done(checkpoint_); }
 
   void await_checkpoint() override {
+    if (!is_done(checkpoint_)) {
+      const Clock::time_point began = Clock::now();
+      checkpoint_.wait();
+      // The checkpoint of a start holds up no commit.
+      if (has_appended_) awaited_ns_ += nanoseconds_since(began);
+    }
     if (checkpoint_.valid()) checkpoint_.get();
   }
 
@@ -242,6 +264,16 @@ class RocksDisk final : public CopyableDisk {
     }
   }
 
+  [[nodiscard]] DiskFigures figures() const override {
+    return {.cache_hits = cache_hits_,
+            .cache_misses = cache_misses_,
+            .row_cache_bytes = rows_.bytes(),
+            .block_cache_bytes = blocks_->GetUsage(),
+            .braked = std::chrono::nanoseconds(braked_ns_),
+            .awaited = std::chrono::nanoseconds(awaited_ns_),
+            .unmerged_tables = unmerged_tables_};
+  }
+
  private:
   [[nodiscard]] rocksdb::ColumnFamilyHandle* family(Space space) const {
     return families_[static_cast<std::size_t>(space)];
@@ -270,16 +302,55 @@ class RocksDisk final : public CopyableDisk {
     check(status);
   }
 
+  std::optional<std::string_view> read(Space space, std::string_view key, std::string& buffer) {
+    stop_counting();
+    const rocksdb::Status status = db_->Get(read_options_, family(space), key, &buffer);
+    if (status.IsNotFound()) return std::nullopt;
+    check_read(status);
+    return buffer;
+  }
+
+  std::optional<std::string_view> read_row(std::string_view key, std::string& buffer) {
+    ++cache_misses_;
+    const Clock::time_point began = Clock::now();
+    const std::optional<std::string_view> value = read(Space::index, key, buffer);
+    coldness_.note_read(Clock::now() - began);
+    rows_.note_read(key, value);
+    return value;
+  }
+
+  void load_rows(const std::stop_token& stop) {
+    pthread_setname_np(pthread_self(), "bida-cache");
+    lower_thread_priority(checkpoint_niceness);
+    rows_.load(*this, stop);
+  }
+
+  void brake(std::uint64_t record_bytes) {
+    // The owner's thread may be using checkpoint_, and two threads need a shared future each.
+    const std::shared_future<void> checkpoint = checkpoint_;
+    const Pauses pauses =
+        pauses_before(record_bytes, {.checkpoint_bytes = checkpoint_bytes_,
+                                     .bytes_behind_checkpoint = is_done(checkpoint) ? 0 : appended_bytes_,
+                                     .unmerged_tables = compactions_->are_running() ? unmerged_tables_.load() : 0});
+    if ((pauses.for_checkpoint + pauses.for_compactions).count() == 0) return;
+    const Clock::time_point began = Clock::now();
+    std::this_thread::sleep_for(pauses.for_compactions);
+    if (checkpoint.valid()) checkpoint.wait_for(pauses.for_checkpoint);
+    braked_ns_ += nanoseconds_since(began);
+  }
+
   void add_tables(const Checkpoint& checkpoint) {
     try {
       TableFiles tables(*db_, families_);
-      checkpoint(tables);
+      CachingWriter writer(tables, rows_);
+      checkpoint(writer);
       compactions_->await_few_tables();
       check_read(tables.add_to_database());
     } catch (const Damaged& damage) {
       note_damage(damage);
       FlushedTables tables(*db_, families_);
-      checkpoint(tables);
+      CachingWriter writer(tables, rows_);
+      checkpoint(writer);
       tables.add_to_database();
     }
     compactions_->note_new_tables();
@@ -289,6 +360,7 @@ class RocksDisk final : public CopyableDisk {
     if (!db_) return;
     const std::lock_guard lock(copier_mutex_);
     files_held_ = false;
+    loader_ = {};
     db_->DisableManualCompaction();
     if (checkpoint_.valid()) checkpoint_.wait();
     checkpoint_ = {};
@@ -301,6 +373,10 @@ class RocksDisk final : public CopyableDisk {
   }
 
   RocksOptions options_;
+  std::shared_ptr<rocksdb::Cache> blocks_;
+  CachedRows rows_;
+  Coldness coldness_;
+  std::jthread loader_;
   std::unique_ptr<rocksdb::Env> env_;
   std::optional<DamageLocator> locator_;
   std::shared_ptr<Compactions> compactions_;
@@ -312,9 +388,18 @@ class RocksDisk final : public CopyableDisk {
   std::optional<JournalFiles> journal_;
   std::shared_future<void> checkpoint_;           ///< the latest
   std::atomic<std::uint64_t> unsaved_bytes_ = 0;  ///< of the journal's records that are in no table yet
+  std::uint64_t checkpoint_bytes_ = 0;            ///< of the records that were appended for the latest checkpoint
+  std::uint64_t appended_bytes_ = 0;              ///< since that one began
+  std::atomic<bool> has_appended_ = false;        ///< since open()
   std::future<bool> purge_;
   std::mutex copier_mutex_;  ///< keeps db_ and checkpoint_ from changing under hold_files() and release_files()
   bool files_held_ = false;
+
+  std::atomic<std::uint64_t> cache_hits_ = 0;
+  std::atomic<std::uint64_t> cache_misses_ = 0;
+  std::atomic<std::int64_t> braked_ns_ = 0;
+  std::atomic<std::int64_t> awaited_ns_ = 0;
+  std::atomic<int> unmerged_tables_ = 0;
 };
 
 }  // namespace

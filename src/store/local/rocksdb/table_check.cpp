@@ -31,7 +31,9 @@ std::optional<Damaged> check_whole_table(rocksdb::DB& db, rocksdb::ColumnFamilyH
   check(status);
 
   // The database compares a table's id with the manifest's when it opens that table, which a seek makes it do.
-  const std::unique_ptr<rocksdb::Iterator> at(db.NewIterator({}, family));
+  rocksdb::ReadOptions unfiltered;
+  unfiltered.total_order_seek = true;
+  const std::unique_ptr<rocksdb::Iterator> at(db.NewIterator(unfiltered, family));
   at->Seek(table.smallestkey);
   if (!at->status().IsCorruption()) return std::nullopt;
   Damaged damage = locator.locate(db, at->status());
