@@ -97,7 +97,8 @@ test("a chat whose last message is damaged is listed without it", async () => {
 });
 
 test("writes go on for good after a compaction has met damage that nobody reads", async () => {
-  const scene = await ownScene(METERED);
+  // A small cache makes for small checkpoints, so that a compaction is due sooner.
+  const scene = await ownScene({ flags: { ...METERED.flags, "--cache": "16MiB" } });
   const { server } = scene;
   const [owner, writer] = scene.users("owner", "writer");
   const [, damaged, intact] = await groupsInBlocksOfTheirOwn(scene, owner, "a damaged name");
@@ -110,14 +111,14 @@ test("writes go on for good after a compaction has met damage that nobody reads"
   await expectNamed(server, path);
   await expectOthersChat();
 
-  // Each start adds a table to the index. Past 24 of them, a checkpoint waits for compactions that can succeed.
+  // Each start adds a table to the index. Past 44 of them, a checkpoint waits for compactions that can succeed.
   const tablesBefore = tablesOf(server).length;
-  for (const n of range(1, 30)) {
+  for (const n of range(1, 50)) {
     await owner.must("block", { user: `user${n}`, on: true });
     await scene.crash();
   }
   await waitFor(() => tablesOf(server).length < tablesBefore + 20);
-  expect((await owner.must("blocks")).users).toHaveLength(30);
+  expect((await owner.must("blocks")).users).toHaveLength(50);
   expect(await owner.entry(intact)).toMatchObject({ chat: intact });
   expect(await owner.verdict("chats", { chat: damaged })).toBe("damaged");
   await writer.send(writer.chat, "at the end");
