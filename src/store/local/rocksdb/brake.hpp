@@ -1,4 +1,4 @@
-// Checkpoints and compactions run at a low priority, so on a busy core commits can outrun them. Left alone, commits
+// Checkpoints and compactions run at a lower priority, so on a busy core commits can outrun them. Left alone, commits
 // would then stop for seconds, once the journal is full. So each commit first pauses a little, and the more the further
 // that work lags. The pauses give it the core.
 #pragma once

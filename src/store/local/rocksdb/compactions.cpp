@@ -13,7 +13,9 @@
 namespace bida::store {
 namespace {
 
-constexpr int compaction_niceness = 12;
+/// This leaves a compaction about a quarter of a busy core. It cannot count on idle time: well below their top rate,
+/// requests already fill the core, in smaller batches. And a thread that has been made nicer cannot be made less so.
+constexpr int compaction_niceness = 3;
 constexpr std::chrono::milliseconds lag_poll_period(20);
 constexpr std::array all_spaces = {Space::index, Space::bodies};
 
