@@ -114,7 +114,7 @@ void Turns::end(const Batch& batch, store::Mark mark, Instant began) {
     }
     note_writer(turn.user, began);
     // Its connections take turns at being first.
-    std::ranges::rotate(line.connections, line.connections.begin() + 1);
+    std::rotate(line.connections.begin(), line.connections.begin() + 1, line.connections.end());
     const bool has_more = prune(line);
     line.was_full = turn.weight >= weight_per_turn_;
     if (line.was_full) {

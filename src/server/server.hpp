@@ -18,7 +18,7 @@ namespace bida::server {
 struct Cluster {
   std::string postgres_url;
   std::vector<std::string> nats_urls;
-  std::size_t readers = 4;  ///< connections to PostgreSQL, besides the one that writes
+  std::size_t readers = 4;  ///< connections to PostgreSQL, besides the two that write
 };
 
 /// PEM files, which SIGHUP has read again.

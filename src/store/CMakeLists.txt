@@ -1,14 +1,14 @@
-# Tables and the interface: all that the rules and the engine know of stores.
-bida_library(store SOURCES read_cache.cpp PUBLIC bida_model)
-
 find_package(Boost 1.81 REQUIRED CONFIG)
+
+# Tables and the interface: all that the rules and the engine know of stores.
+bida_library(store SOURCES read_cache.cpp PUBLIC bida_model Boost::headers)
+
 bida_library(journal
   SOURCES local/bodies.cpp local/damage.cpp local/edits.cpp local/export.cpp local/index.cpp local/index_view.cpp
           local/journal.cpp local/journal_store.cpp local/journal_store_purge.cpp local/journal_store_read.cpp
           local/memtable.cpp local/memtable_read.cpp local/memtable_write.cpp local/migrations.cpp local/packs.cpp
           local/queues.cpp local/run.cpp local/table_reader.cpp
-  PUBLIC bida_store
-  PRIVATE Boost::headers)
+  PUBLIC bida_store)
 bida_hot(journal)
 
 find_library(ROCKSDB_LIBRARY rocksdb REQUIRED)

@@ -12,7 +12,7 @@ void ClusterFlags::describe(Flags& flags) {
              "Be a node of the cluster on this database, with no data folder. Prefer BIDA_POSTGRES for a password");
   flags.list("nats", "URL", cluster_.nats_urls, "The cluster's NATS server, or several that are joined");
   flags.integer("postgres-readers", cluster_.readers, 1, max_postgres_readers,
-                "Connections to PostgreSQL for reading; one more writes");
+                "Connections to PostgreSQL for reading; two more write");
 }
 
 void ClusterFlags::apply_to(server::Settings& settings) const {
