@@ -190,6 +190,7 @@ void Engine::fail(const std::string& why, Now now) {
   }
   for (const ConnectionId id : to_end) replies_on_durable_.push_back({id, store_away()});
   connections_.clear();
+  syncs_to_start_.clear();
   awaiting_sync_.clear();
   turns_.clear();
   lanes_.clear();

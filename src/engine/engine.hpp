@@ -98,8 +98,11 @@ class Engine : private jobs::Workspace {
   void decide_writes(chat::State& state, const Batch::Part& part) const;
   void answer(Batch& batch, model::Now now);
   void commit(model::Now now, const Decide& decide) override;
+  /// commit(), but its sync waits for start_syncs(), so that the parts of a batch share one.
+  void stage(model::Now now, const Decide& decide);
+  void start_syncs();
   void wake_readers_of(const chat::State& state);
-  void start_sync(const chat::State& state, model::Now now);
+  Task sync_for(const chat::State& state, model::Now now);
   void note_durable(store::Mark mark, model::Now now);
 
   // engine_damage.cpp
@@ -154,6 +157,7 @@ class Engine : private jobs::Workspace {
   std::vector<model::Reply> replies_on_staged_;
   std::vector<model::Reply> replies_on_durable_;
   std::deque<std::pair<store::Mark, std::function<void()>>> awaiting_sync_;
+  std::vector<Task> syncs_to_start_;
   std::size_t tasks_under_way_ = 0;
   bool stopping_ = false;
 

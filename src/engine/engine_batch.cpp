@@ -17,7 +17,7 @@ namespace {
 constexpr std::uint64_t weight_per_batch = 8 * mib;
 /// In a data folder a batch is staged in parts of about this many writes, each a commit of its own, so that what a part
 /// reads and writes stays in the processor's cache.
-const std::size_t writes_per_part = getenv("WPP") ? atoi(getenv("WPP")) : 256;
+constexpr std::size_t writes_per_part = 512;
 constexpr std::uint64_t large_event = 2 * kib;
 constexpr std::uint64_t large_event_bytes_per_commit = mib;
 
@@ -39,12 +39,13 @@ void Engine::write(Now now) {
     rest = rest.subspan(part.turns.size());
     for (const Batch::Turn& turn : part.turns) weight += turn.weight;
   } while (!rest.empty() && weight < weight_per_batch);
+  start_syncs();
   answer(batch, now);
 }
 
 void Engine::stage_part(const Batch::Part& part, Now now) {
   receipts_.find(store_);
-  commit(now, [&](chat::State& state) {
+  stage(now, [&](chat::State& state) {
     state.expect_writes(part.size());
     receipts_.settle(state);
     decide_writes(state, part);
@@ -116,6 +117,15 @@ void Engine::answer(Batch& batch, Now now) {
 }
 
 void Engine::commit(Now now, const Decide& decide) {
+  stage(now, decide);
+  start_syncs();
+}
+
+void Engine::start_syncs() {
+  for (Task& sync : std::exchange(syncs_to_start_, {})) start(std::move(sync));
+}
+
+void Engine::stage(Now now, const Decide& decide) {
   // What is waiting rests on the commits so far, and need not wait for this one.
   publish();
   std::optional<chat::State> state;
@@ -127,7 +137,7 @@ void Engine::commit(Now now, const Decide& decide) {
   });
   if (mark == staged_) return;
   staged_ = mark;
-  start_sync(*state, now);
+  syncs_to_start_.push_back(sync_for(*state, now));
   wake_readers_of(*state);
 }
 
@@ -146,7 +156,7 @@ void Engine::wake_readers_of(const chat::State& state) {
   }
 }
 
-void Engine::start_sync(const chat::State& state, Now now) {
+Task Engine::sync_for(const chat::State& state, Now now) {
   struct Sync {
     std::vector<std::string> to_notify;
     std::set<std::string> relations_changed;
@@ -172,7 +182,7 @@ void Engine::start_sync(const chat::State& state, Now now) {
     note_durable(sync->durable, then);
     for (const std::string& user : sync->relations_changed) relations_changed(user);
   };
-  start({Task::Kind::sync, now.steady, run, conclude});
+  return {Task::Kind::sync, now.steady, run, conclude};
 }
 
 void Engine::note_durable(store::Mark mark, Now now) {

@@ -42,6 +42,8 @@ void Engine::stage_around_damage(Batch::Part part, Now now) {
   receipts_.forget_chosen();
   receipts_.choose(now);
   if (meets_damage([&] { stage_part({part.batch, part.turns, 0}, now); })) receipts_.narrow();
+  // In a cluster, the writes would otherwise wait for ever for the locks of the receipts.
+  start_syncs();
 
   while (part.size() > 0 && meets_damage([&] { stage_part(part, now); })) {
     Batch::Write& first = part.batch.writes[part.turns.front().begin];

@@ -62,7 +62,9 @@ class Disk {
   /// Whether get() has lately had to wait for the device so often that prefetch() is worth its cost.
   virtual bool is_cold() { return false; }
   /// Reads these keys of the index at the same time, so that get() then finds them in memory. It throws no Damaged.
-  virtual void prefetch(std::vector<std::string>&& /*keys*/) {}
+  /// Like get(), it is given no key that a running checkpoint writes.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): a disk that does prefetch sorts them.
+  virtual void prefetch(std::vector<std::string> /*keys*/) {}
   /// Visits the keys from `first` up to but not including `end`, ascending. A Checkpoint may call it too.
   virtual void scan(Space space, std::string_view first, std::string_view end, const Visitor& visit) = 0;
   /// Hears of a Damaged from scan() that its caller has passed over, so that the operator still learns of it.

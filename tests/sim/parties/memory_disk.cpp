@@ -17,7 +17,7 @@ store::Peeked MemoryDisk::peek(std::string_view key) {
   return {true, found->second};
 }
 
-void MemoryDisk::prefetch(std::vector<std::string>&& keys) {
+void MemoryDisk::prefetch(std::vector<std::string> keys) {
   world_.reach(Path::rows_prefetched);
   if (world_.dice.chance(0.2)) cached_keys_.clear();
   for (std::string& key : keys) {

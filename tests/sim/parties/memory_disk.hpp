@@ -23,7 +23,7 @@ class MemoryDisk final : public store::Disk, private store::TableWriter {
   std::optional<std::string_view> get(store::Space space, std::string_view key) override;
   store::Peeked peek(std::string_view key) override;
   bool is_cold() override { return world_.dice.chance(0.5); }
-  void prefetch(std::vector<std::string>&& keys) override;
+  void prefetch(std::vector<std::string> keys) override;
   void scan(store::Space space, std::string_view first, std::string_view end, const store::Visitor& visit) override;
   void open_journal(std::uint64_t first, const Replay& visit) override;
   void append(std::uint64_t number, std::string_view record) override;

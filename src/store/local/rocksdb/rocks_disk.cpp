@@ -136,7 +136,7 @@ class RocksDisk final : public CopyableDisk {
 
   bool is_cold() override { return coldness_.is_cold(cache_hits_ + cache_misses_); }
 
-  void prefetch(std::vector<std::string>&& keys) override {
+  void prefetch(std::vector<std::string> keys) override {
     std::ranges::sort(keys);
     keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
     std::atomic<std::size_t> next = 0;
