@@ -31,7 +31,8 @@ void Engine::write(Now now) {
   std::uint64_t weight = 0;
   do {
     const auto is_in_part = [&](const Batch::Turn& turn) { return turn.begin < rest.front().begin + writes_per_part; };
-    const Batch::Part part{batch, shared() ? rest : std::span(rest.begin(), std::ranges::find_if_not(rest, is_in_part))};
+    const Batch::Part part{batch,
+                           shared() ? rest : std::span(rest.begin(), std::ranges::find_if_not(rest, is_in_part))};
     if (meets_damage([&] { stage_part(part, now); })) {
       stage_around_damage(part, now);
       break;
@@ -129,15 +130,17 @@ void Engine::stage(Now now, const Decide& decide) {
   // What is waiting rests on the commits so far, and need not wait for this one.
   publish();
   std::optional<chat::State> state;
+  bool has_changes = false;
   const store::Mark mark = store_.stage([&](store::Source& source) {
     decide(state.emplace(source, now.unix_ms, options_.most_unsorted_chats));
     store::Changes changes = state->take_changes();
+    has_changes = !changes.empty();
     jobs_.note_commit(changes);
     return changes;
   });
   if (mark == staged_) return;
   staged_ = mark;
-  syncs_to_start_.push_back(sync_for(*state, now));
+  syncs_to_start_.emplace_back(sync_for(*state, now)).has_changes = has_changes;
   wake_readers_of(*state);
 }
 

@@ -19,6 +19,14 @@ constexpr std::chrono::milliseconds slow_reading(5);
 constexpr int rest_per_time_read = 3;
 constexpr model::Duration longest_reading_rest = std::chrono::milliseconds(500);
 
+/// What a Watch costs a cluster after its reading, in subscriptions and notices.
+model::Duration cost_of_watching(const Reading& reading) {
+  constexpr std::chrono::microseconds per_user(100);
+  const auto* answer = std::get_if<AnswerReading>(&reading.what);
+  const auto* watch = answer != nullptr ? std::get_if<protocol::Watch>(&answer->call.what) : nullptr;
+  return per_user * (watch != nullptr ? std::ssize(watch->users) : 0);
+}
+
 /// A back end asks for many users with one token, and each of those has a turn.
 const std::string& whose_turn(const Reading& reading) {
   const auto* answer = std::get_if<AnswerReading>(&reading.what);
@@ -112,8 +120,9 @@ void Lanes::end(Group& group, model::Instant now, model::Duration took) {
   state.readings -= group.readings.size();
   if (!state.one_per_user) return;
   for (const Reading& reading : group.readings) {
-    if (shared_ && group.lane == Lane::query && each_took >= slow_reading) {
-      resting_users_.emplace(rest_after(each_took), whose_turn(reading));
+    const model::Duration cost = each_took + cost_of_watching(reading);
+    if (shared_ && group.lane == Lane::query && cost >= slow_reading) {
+      resting_users_.emplace(rest_after(cost), whose_turn(reading));
     } else {
       pass_turn(state, whose_turn(reading), each_took >= slow_reading);
     }

@@ -97,7 +97,7 @@ void EngineThread::run_sync(engine::Task task) {
   task.run();
   const model::Instant ended = std::chrono::steady_clock::now();
   syncing_since_ = model::never;
-  commit_latencies_.observe(ended - task.since);
+  if (task.has_changes) commit_latencies_.observe(ended - task.since);
   // A single quick one may have found its commit synced along with the one before.
   usual_sync_time_ = (3 * usual_sync_time_.load() + (ended - began)) / 4;
   --syncs_under_way_;
