@@ -147,7 +147,7 @@ class Engine : private jobs::Workspace {
   jobs::Runner jobs_{*this, {&deletion_, &retention_, &purge_}};
   Connections connections_;
   Turns turns_;
-  Lanes lanes_{options_.query_threads, shared()};
+  Lanes lanes_{options_, shared()};
   Presence presence_;
   Publisher publisher_{driver_};
 

@@ -10,11 +10,11 @@ constexpr std::size_t quick_threads = 2;
 constexpr std::size_t small_group = 64;
 constexpr std::size_t large_group = 1024;
 // These keep a crowd of inboxes from filling the memory, and from holding a thread or the network for long.
-constexpr std::size_t quick_bytes = 4 * protocol::mib;
-constexpr std::size_t least_catch_up_bytes = 512 * protocol::kib;
+constexpr std::size_t quick_bytes_factor = 8;
 constexpr std::size_t most_catch_up_bytes = 16 * protocol::mib;
 constexpr std::size_t bytes_per_fresh_event = 512;
 constexpr std::size_t small_catch_up_page = 32 * protocol::kib;
+constexpr std::size_t fewest_catching_up = 16;
 constexpr std::chrono::milliseconds slow_reading(5);
 constexpr int rest_per_time_read = 3;
 constexpr model::Duration longest_reading_rest = std::chrono::milliseconds(500);
@@ -36,9 +36,10 @@ const std::string& whose_turn(const Reading& reading) {
 
 }  // namespace
 
-Lanes::Lanes(std::size_t query_threads, bool shared) : shared_(shared) {
+Lanes::Lanes(const Options& options, bool shared)
+    : least_catch_up_bytes_(options.catch_up_group_bytes), shared_(shared) {
   of(Lane::quick) = {quick_threads, shared ? large_group : small_group};
-  of(Lane::query) = {query_threads, small_group, true};
+  of(Lane::query) = {options.query_threads, small_group, true};
   of(Lane::catch_up) = {1, large_group, true};
   of(Lane::presence) = {1, large_group};
 }
@@ -78,7 +79,7 @@ std::optional<Lanes::Group> Lanes::take() {
     State& state = of(lane);
     if (!state.has_group()) continue;
     const std::size_t free_threads = state.threads - state.groups_under_way;
-    Group group{.lane = lane, .event_bytes = quick_bytes};
+    Group group{.lane = lane, .event_bytes = quick_bytes_factor * least_catch_up_bytes_};
     std::size_t count = std::min(state.ready.size(), state.readings_per_group);
     if (lane == Lane::query) {
       // The readings of a group end together. So a query goes with another only if there is no thread for each, and one
@@ -89,8 +90,8 @@ std::optional<Lanes::Group> Lanes::take() {
       count = std::min(count, static_cast<std::size_t>(unlike_first - state.ready.begin()));
     } else if (lane == Lane::catch_up) {
       const std::size_t fresh_bytes = std::exchange(fresh_events_, 0) * bytes_per_fresh_event;
-      group.event_bytes = std::min(least_catch_up_bytes + fresh_bytes, most_catch_up_bytes);
-      count = std::min(count, group.event_bytes / small_catch_up_page);
+      group.event_bytes = std::min(least_catch_up_bytes_ + fresh_bytes, most_catch_up_bytes);
+      count = std::min(count, std::max(group.event_bytes / small_catch_up_page, fewest_catching_up));
     }
     group.readings.reserve(count);
     for (; group.readings.size() < count; state.ready.pop_front()) {

@@ -10,6 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "engine/options.hpp"
 #include "engine/readings.hpp"
 
 namespace bida::engine {
@@ -29,7 +30,7 @@ class Lanes {
   };
 
   /// `shared` says that the store is across a network, where many readings together cost little more than one.
-  Lanes(std::size_t query_threads, bool shared);
+  Lanes(const Options& options, bool shared);
 
   /// The most groups that are under way at once.
   [[nodiscard]] std::size_t threads() const;
@@ -74,6 +75,7 @@ class Lanes {
   static void pass_turn(State& state, const std::string& user, bool was_slow);
 
   std::array<State, 4> lanes_;
+  std::size_t least_catch_up_bytes_;
   bool shared_;
   std::multimap<model::Instant, std::string> resting_users_;  ///< of the lane of queries
   model::Instant presence_rests_until_ = model::never;

@@ -18,6 +18,8 @@ struct Options {
   std::uint64_t weight_per_turn = protocol::mib;
   /// A connection that has about this much to read is catching up, and does so on another thread.
   std::uint64_t catch_up_bytes = 48 * protocol::kib;
+  /// How many bytes of events a thread reads at once for those, at least. For live pushes it reads eight times as many.
+  std::size_t catch_up_group_bytes = 512 * protocol::kib;
 };
 
 }  // namespace bida::engine

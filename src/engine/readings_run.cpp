@@ -44,6 +44,7 @@ class Run {
   }
 
   void read(store::Source& source, Reading& reading) {
+    reading.is_put_off = false;
     if (reading.is_abandoned) return;
     auto* inbox = std::get_if<InboxReading>(&reading.what);
     if (inbox != nullptr) {

@@ -53,7 +53,7 @@ void Turns::add(Connection& connection) {
 
 bool Turns::holds_back(const Connection& connection) const {
   const auto found = lines_.find(whose_turn(connection));
-  return found != lines_.end() && found->second.was_full && found->second.is_out;
+  return found != lines_.end() && found->second.was_full;
 }
 
 bool Turns::prune(Line& line) {
@@ -80,6 +80,7 @@ void Turns::add_writes(Line& line, Batch& batch) {
 Batch Turns::take(Instant now) {
   for (; !resting_.empty() && resting_.begin()->first <= now; resting_.erase(resting_.begin())) {
     ready_.push_back(resting_.begin()->second);
+    ready_.back()->second.was_full = false;
   }
   Batch batch;
   batch.turns.reserve(ready_.size());

@@ -212,6 +212,29 @@ TEST_F(Pipeline, AConnectionThatHasGoneLeavesItsWritesAndNoQuery) {
   EXPECT_EQ(durable_head("bo"), 1U);
 }
 
+TEST_F(Pipeline, AUserCatchesUpAfterLeavingWhileTheirReadingWasPutOff) {
+  constexpr int users = 12;
+  for (int user = 0; user < users; ++user) {
+    for (int count = 0; count < 400; ++count) send(al_, "user:" + std::to_string(user), std::string(300, 'x'));
+  }
+  run();
+  std::vector<model::ConnectionId> crowd;
+  crowd.reserve(users);
+  for (int user = 0; user < users; ++user) crowd.push_back(open(std::to_string(user), {protocol::After::Kind::oldest}));
+  run();
+  for (const model::ConnectionId connection : crowd)
+    handle({connection, model::Fetch{1, 0, 1024, 128 * protocol::kib}});
+  step();
+  run_tasks(Kind::read);
+  handle({crowd.back(), model::Close{}});
+  run();
+  EXPECT_TRUE(told_[crowd.back()].events.empty());
+
+  const auto again = open(std::to_string(users - 1), {protocol::After::Kind::oldest});
+  catch_up(again);
+  EXPECT_EQ(told_[again].events.size(), 400U);
+}
+
 TEST_F(Pipeline, ALongAcknowledgementDoesNotSpinWhileItsSyncRuns) {
   for (int count = 0; count < 5000; ++count) send(al_, "user:bo", "hello");
   run();

@@ -53,6 +53,7 @@ Plan::Plan(Dice& dice) : actions(draw_length(dice)), nodes(dice.chance(0.6) ? 2 
   engine.most_unsorted_chats = dice.one_of<std::uint64_t>({0, 1, 2, 32});
   engine.weight_per_turn = dice.one_of<std::uint64_t>({4, 8'000, protocol::mib});
   engine.catch_up_bytes = dice.one_of<std::uint64_t>({500, 48 * protocol::kib});
+  engine.catch_up_group_bytes = dice.one_of<std::size_t>({1, 512 * protocol::kib});
   checkpoint_bytes = dice.one_of<std::uint64_t>({1, 2'000, 10'000, 50'000});
   short_tokens = dice.chance(0.15);
   revocable_tokens = dice.chance(0.5);
