@@ -114,8 +114,9 @@ void Lanes::end(Group& group, model::Instant now, model::Duration took) {
   } else {
     --state.groups_under_way;
   }
-  for (auto reading = group.readings.rbegin(); reading != group.readings.rend(); ++reading) {
-    if (reading->is_put_off) state.ready.push_front(std::move(*reading));
+  auto place = state.ready.begin();
+  for (Reading& reading : group.readings) {
+    if (reading.is_put_off) place = std::next(state.ready.insert(place, std::move(reading)));
   }
   std::erase_if(group.readings, [](const Reading& reading) { return reading.is_put_off; });
   state.readings -= group.readings.size();
