@@ -36,8 +36,9 @@ bida_break(void_after_failed_sync src/store/local/journal.cpp
 
 # A rehearsal, in which rows only seem absent, is taken for the real run.
 bida_break(rehearsal_discarded src/store/read_cache.cpp
-  [[has_missed_ = true;]]
-  [[has_missed_ = read.table->name != "blocks" || has_missed_;]]
+  [[if (is_rehearsing_ && known.state == KnownRow::State::missed) {]]
+  [[if (is_rehearsing_ && known.state == KnownRow::State::missed) {
+    if (table.name == "blocks") return std::nullopt;]]
   "should end as forbidden")
 
 bida_break(push_again src/delivery/window.cpp

@@ -15,7 +15,8 @@ struct Committed {
 
   explicit Committed(const store::Changes& changes) {
     changes.for_each([&](const store::Change& change) {
-      if (change.table == &chat::Deletion::table) deletions.emplace_back(change.item);
+      const bool ends_deletion = change.table == &chat::Deletion::table && change.op == store::Change::Op::erase;
+      if (ends_deletion) erased_users.emplace_back(change.item);
       take(change, users);
       take(change, events);
       take(change, members);
@@ -23,7 +24,7 @@ struct Committed {
     });
   }
 
-  std::vector<std::string> deletions;  ///< their users
+  std::vector<std::string> erased_users;
   ByOwner<chat::User> users;
   ByOwner<chat::Event> events;
   ByOwner<chat::Member> members;

@@ -12,8 +12,8 @@ void EngineReferee::on_commit(const store::Changes& rows, std::uint64_t at) {
   const std::uint64_t number = oracle_.note_commit(at);
   world_.trace("commit ", number, " at ", at, " is durable");
   Commit commit(known, world_.plan.engine.policy, number, at);
-  for (const std::string& user : changes.deletions) {
-    if (!known.user(user).deleting) continue;
+  for (const std::string& user : changes.erased_users) {
+    require(known.user(user).deleting, user, " was erased, though nobody has asked for that");
     commit.erase_user(user);
     world_.reach(Path::user_erased);
   }
