@@ -184,6 +184,10 @@ store::Mark DatabaseConnection::stage(const Decide& decide) {
 }
 
 store::Mark DatabaseConnection::sync() {
+  if (const auto mark = std::exchange(next_sync_, {})) {
+    if (!staged_.empty()) world_.reach(Path::sync_left_a_batch_out);
+    return *mark;
+  }
   if (is_in_cluster()) {
     return writing([&](store::JournalStore& /*store*/) {
       if (database_.stager == this) wait_for_locks();

@@ -64,6 +64,8 @@ class DatabaseConnection final : public store::Store {
   void allow_damage_again() { met_damage_ = false; }
   /// The disk alone says whether the staged commits have happened.
   void note_append();
+  /// Has the next sync() do nothing but give the mark of an earlier one.
+  void answer_next_sync(store::Mark mark) { next_sync_ = mark; }
 
   // These two meet damage that is gone when the engine tries again, and never so often that it would give a request
   // up. So every answer must still be the right one, whatever the engine has thrown away and repeated.
@@ -100,6 +102,7 @@ class DatabaseConnection final : public store::Store {
   std::vector<Staged> staged_;
   store::Mark mark_ = 0;                         ///< in a cluster
   std::optional<store::Changes> latest_commit_;  ///< likewise
+  std::optional<store::Mark> next_sync_;
   bool failed_ = false;
   bool has_failed_ = false;
   bool read_failed_ = false;

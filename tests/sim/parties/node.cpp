@@ -106,8 +106,23 @@ void Process::start(engine::Task task) {
   set_errand_alarm();
 }
 
+// A real sync takes time, and the batches that are decided meanwhile are not in it.
+bool Process::sync_ahead(Errand& errand) {
+  try {
+    errand.synced = store_.sync();
+  } catch (const store::Failure&) {
+    return false;
+  }
+  errand.due = world_.in(1, world_.strikes(Fault::slow_sync) ? 600 : 3);
+  for (Errand& other : errands_) {
+    if (other.task.kind == engine::Task::Kind::sync && !other.has_run) other.due = std::max(other.due, errand.due);
+  }
+  return true;
+}
+
 void Process::run_errand(Errand& errand) {
   if (errand.task.kind == engine::Task::Kind::read) referee_.on_reading();
+  if (errand.synced) store_.answer_next_sync(*errand.synced);
   errand.task.run();
   errand.has_failed = store_.take_failed();
   errand.has_run = true;
@@ -118,7 +133,9 @@ void Process::run_errand(Errand& errand) {
 void Process::run_errands() {
   try {
     for (Errand& errand : errands_) {
-      if (!errand.has_run && errand.due <= world_.now()) run_errand(errand);
+      if (errand.has_run || errand.due > world_.now()) continue;
+      const bool takes_time = errand.task.kind == engine::Task::Kind::sync && !errand.synced && world_.dice.chance(0.5);
+      if (!takes_time || !sync_ahead(errand)) run_errand(errand);
     }
   } catch (const Crash&) {
     return node_.end_process();

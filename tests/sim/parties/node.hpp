@@ -46,7 +46,8 @@ class Process final : private engine::Driver {
     engine::Task task;
     Millis due = 0;  ///< to be run, and after that to be finished
     bool has_run = false;
-    bool has_failed = false;  ///< it is a sync
+    bool has_failed = false;            ///< it is a sync
+    std::optional<store::Mark> synced;  ///< of a sync whose work on the disk is done, though its task has not run
   };
 
   // process_peers.cpp
@@ -61,6 +62,8 @@ class Process final : private engine::Driver {
   void run_engine();
   void start(engine::Task task) override;
   void deliver(std::vector<model::Reply> replies) override;
+  /// Does a sync's work on the disk now, and leaves its task for later. False if that has failed.
+  bool sync_ahead(Errand& errand);
   void run_errand(Errand& errand);
   void run_errands();
   void set_errand_alarm();

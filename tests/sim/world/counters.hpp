@@ -78,6 +78,7 @@
   X(store_recovered)              \
   X(decided_during_sync)          \
   X(commits_shared_a_sync)        \
+  X(sync_left_a_batch_out)        \
   X(read_during_sync)             \
   X(reply_of_earlier_moment)      \
   X(bye_after_failed_read)        \
