@@ -22,8 +22,8 @@ struct Task {
   /// It reads for connections that are catching up, which can go faster than the network. Everyone's replies would then
   /// queue behind theirs, so it should be finished only once the replies so far have been taken in.
   bool is_bulk = false;
-  bool has_changes =
-      false;  ///< of a sync: the engine has staged something for it, and not only waits for what others have
+  /// Of a sync: the engine has staged something for it, and does not only wait for what others have staged.
+  bool has_changes = false;
   model::Duration took{};  ///< to run, which the driver fills in for a reading
 };
 

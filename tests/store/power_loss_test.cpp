@@ -4,6 +4,8 @@
 
 #include <set>
 
+#include "store/commit.hpp"
+#include "store/contract.hpp"
 #include "store/simulated_store.hpp"
 
 namespace bida::test {
@@ -117,6 +119,34 @@ TEST(PowerLossAgainAndAgain, WhatAStartHasShownStaysThere) {
     subject.stop();
   }
   EXPECT_GT(unconfirmed_but_kept, 0);
+}
+
+TEST(PowerLossAfterASync, WhatWasStagedDuringItIsNeitherVouchedForNorShown) {
+  SimulatedStore subject;
+  store::JournalStore& opened = subject.store();
+  const auto stage_unread = [&](std::uint64_t unread) {
+    return opened.stage([&](store::Source& /*source*/) -> store::Changes {
+      return Commit().put(chat::User{.id = "al", .unread = unread});
+    });
+  };
+  const auto read_unread = [](store::Source& source) { return chat::read_user(source, "al").unread; };
+  const store::Mark first = stage_unread(1);
+  store::Mark second = 0;
+  subject.files().watch([&](Step step, const std::string& name) {
+    if (second == 0 && describe(step, name) == "sync journal") second = stage_unread(2);
+    return Fault::none;
+  });
+
+  EXPECT_EQ(opened.sync(), first);
+  ASSERT_GT(second, first);
+  EXPECT_EQ(read_from(opened, read_unread), 1U);
+  std::mt19937_64 random(chosen_seed());
+  SimulatedStore survivor(subject.files().after_crash(Unsynced::lost, random));
+  EXPECT_EQ(read_from(survivor.store(), read_unread), 1U);
+
+  EXPECT_EQ(opened.sync(), second);
+  EXPECT_EQ(read_from(opened, read_unread), 2U);
+  subject.stop();
 }
 
 }  // namespace
