@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/asio/post.hpp>
+#include <utility>
 
 #include "server/clock.hpp"
 #include "server/metrics/thread_meter.hpp"
@@ -12,7 +13,9 @@ namespace {
 /// A client that means well has shown its token by then.
 constexpr std::chrono::seconds stranger_grace(1);
 constexpr std::size_t calls_in_a_busy_round = 32;
-constexpr std::size_t most_calls_gathered = 12288;
+/// Under a steady load the sockets are never all drained, and a message waits several times as long as this. Gathering
+/// for 25 ms would raise the top rate by a tenth, and double the waits at half of it.
+constexpr std::chrono::milliseconds longest_gathering(4);
 /// The engine gathers acknowledgements for far longer than this, so one is not worth waking it for.
 constexpr std::chrono::milliseconds longest_ack_wait(20);
 constexpr std::size_t most_acks_waiting = 64;
@@ -57,11 +60,23 @@ Worker::Worker(Shared& shared, delivery::Host host, ThreadMeter* meter, std::siz
   host_.meter = meter;
 }
 
+// Replies that come while this thread is behind join those that wait, so that a socket gets them in one write.
 void Worker::deliver(std::vector<model::Reply> replies) {
-  asio::post(context_, [this, replies = std::move(replies)]() mutable {
-    const model::Now now = read_clock();
+  std::unique_lock lock(replies_mutex_);
+  waiting_replies_.push_back(std::move(replies));
+  if (waiting_replies_.size() > 1) return;
+  lock.unlock();
+  asio::post(context_, [this] { handle_replies(); });
+}
+
+void Worker::handle_replies() {
+  std::unique_lock lock(replies_mutex_);
+  std::vector<std::vector<model::Reply>> deliveries = std::exchange(waiting_replies_, {});
+  lock.unlock();
+  const model::Now now = read_clock();
+  std::vector<std::shared_ptr<Peer>> touched;
+  for (std::vector<model::Reply>& replies : deliveries) {
     if (meter_ != nullptr) meter_->note_replies(replies);
-    std::vector<std::shared_ptr<Peer>> touched;
     for (model::Reply& reply : replies) {
       const auto peer = peers_.find(reply.connection);
       if (peer == peers_.end()) {
@@ -72,8 +87,8 @@ void Worker::deliver(std::vector<model::Reply> replies) {
       if (touched.empty() || touched.back() != peer->second) touched.push_back(peer->second);
       touched.back()->handle_reply(std::move(reply), now);
     }
-    for (const auto& peer : touched) peer->flush();
-  });
+  }
+  for (const auto& peer : touched) peer->flush();
 }
 
 void Worker::shut_down() {
@@ -123,7 +138,7 @@ void Worker::submit_soon() {
   if (host_.calls.empty() || submit_posted_) return;
   if (host_.calls.size() <= most_acks_waiting && std::ranges::all_of(host_.calls, is_ack)) return submit_acks_later();
   submit_posted_ = true;
-  gather_and_submit(0);
+  gather_and_submit(0, std::chrono::steady_clock::now() + longest_gathering);
 }
 
 void Worker::submit_acks_later() {
@@ -138,10 +153,11 @@ void Worker::submit_acks_later() {
 
 // Asio takes 128 ready sockets at a time. While each such round brings many calls, more sockets are ready, and what
 // goes into one batch shares its commit, its rows and its packets.
-void Worker::gather_and_submit(std::size_t calls_before) {
-  asio::post(context_, [this, calls_before] {
+void Worker::gather_and_submit(std::size_t calls_before, model::Instant deadline) {
+  asio::post(context_, [this, calls_before, deadline] {
     const std::size_t calls = host_.calls.size();
-    if (calls >= calls_before + calls_in_a_busy_round && calls < most_calls_gathered) return gather_and_submit(calls);
+    const bool was_busy = calls >= calls_before + calls_in_a_busy_round;
+    if (was_busy && std::chrono::steady_clock::now() < deadline) return gather_and_submit(calls, deadline);
     submit_posted_ = false;
     shared_.engine.submit(host_.calls);
   });

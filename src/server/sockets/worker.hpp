@@ -6,6 +6,7 @@
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <unordered_map>
 #include <vector>
@@ -119,8 +120,9 @@ class Worker {
 
  private:
   [[nodiscard]] std::vector<std::shared_ptr<Peer>> all_peers() const;
+  void handle_replies();
   void submit_acks_later();
-  void gather_and_submit(std::size_t calls_before);
+  void gather_and_submit(std::size_t calls_before, model::Instant deadline);
 
   Shared& shared_;
   delivery::Host host_;
@@ -130,6 +132,8 @@ class Worker {
   std::unordered_map<model::ConnectionId, std::shared_ptr<Peer>> peers_;
   model::ConnectionId last_id_;
   model::ConnectionId id_step_;
+  std::mutex replies_mutex_;
+  std::vector<std::vector<model::Reply>> waiting_replies_;
   Timer ack_timer_{executor()};
   bool ack_timer_runs_ = false;
   bool submit_posted_ = false;

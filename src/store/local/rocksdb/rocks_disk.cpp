@@ -36,7 +36,7 @@ using Clock = std::chrono::steady_clock;
 constexpr std::uint64_t cache_per_blocks = 4;
 /// Compactions leave this much of the disk free, besides what the next checkpoint needs.
 constexpr std::uint64_t room_for_commits = 16 * protocol::mib;
-constexpr int checkpoint_niceness = 2;
+constexpr int checkpoint_niceness = 5;
 constexpr int loader_niceness = 10;
 /// Debian's RocksDB is built without io_uring, so a thread has one read under way at a time, even in a MultiGet.
 constexpr std::size_t most_prefetch_threads = 16;
