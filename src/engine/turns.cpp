@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "chat/access.hpp"
+
 namespace bida::engine {
 
 using namespace model;
@@ -24,6 +26,23 @@ constexpr std::size_t idle_lines_kept = 16384;
 
 /// A row costs PostgreSQL many times what it costs a data folder.
 constexpr std::uint64_t shared_turn_divisor = 4;
+
+constexpr std::size_t slices = 4;
+/// With fewer, a slice would not be worth the round trips of a transaction.
+constexpr std::size_t writes_in_a_crowd = 768;
+
+/// Both users of a direct chat come to the same one, on any node.
+std::size_t slice_of_write(const protocol::Request& request, const std::string& user) {
+  const std::string& actor = request.as.empty() ? user : request.as;
+  const auto first_lock = [&](const auto& write) {
+    if constexpr (requires { write.chat; }) {
+      return chat::key_of(write.chat, actor);
+    } else {
+      return actor;
+    }
+  };
+  return std::hash<std::string>()(std::visit(first_lock, std::get<protocol::Write>(request.action))) % slices;
+}
 
 /// A back end's HTTP request takes the turn of the user for whom it is made, so that it holds up no other.
 const std::string& whose_turn(const Connection& connection) {
@@ -77,18 +96,42 @@ void Turns::add_writes(Line& line, Batch& batch) {
   }
 }
 
+const Connection& Turns::first_connection(const Entry& entry) {
+  return *connections_.find(entry.second.connections.front());
+}
+
+bool Turns::has_crowd() {
+  std::size_t writes = 0;
+  for (const Entry* entry : ready_) writes += std::min(first_connection(*entry).calls.size(), Line().most_writes);
+  return writes >= writes_in_a_crowd;
+}
+
+// Large batches of two nodes nearly always share a chat, so the nodes would only take turns. Batches of different
+// slices share far fewer, and while one node commits a slice the other can go on with the next.
+std::size_t Turns::put_one_slice_first() {
+  const auto slice_of = [&](const Entry* entry) {
+    return slice_of_write(*first_connection(*entry).calls.front().write(), entry->first);
+  };
+  const std::size_t slice = slice_of(ready_.front());
+  const auto is_in_slice = [&](const Entry* entry) { return slice_of(entry) == slice; };
+  return static_cast<std::size_t>(std::stable_partition(ready_.begin(), ready_.end(), is_in_slice) - ready_.begin());
+}
+
 Batch Turns::take(Instant now) {
   for (; !resting_.empty() && resting_.begin()->first <= now; resting_.erase(resting_.begin())) {
     ready_.push_back(resting_.begin()->second);
     ready_.back()->second.was_full = false;
   }
+  std::erase_if(ready_, [&](Entry* entry) {
+    entry->second.is_out = prune(entry->second);
+    return !entry->second.is_out;
+  });
+  std::size_t users = shared_ && has_crowd() ? put_one_slice_first() : ready_.size();
   Batch batch;
-  batch.turns.reserve(ready_.size());
-  batch.writes.reserve(std::min(ready_.size() * Line().most_writes, writes_per_batch));
-  for (; !ready_.empty() && batch.writes.size() < writes_per_batch; ready_.pop_front()) {
+  batch.turns.reserve(users);
+  batch.writes.reserve(std::min(users * Line().most_writes, writes_per_batch));
+  for (; users > 0 && batch.writes.size() < writes_per_batch; --users, ready_.pop_front()) {
     auto& [user, line] = *ready_.front();
-    line.is_out = prune(line);
-    if (!line.is_out) continue;
     const std::size_t begin = batch.writes.size();
     add_writes(line, batch);
     batch.turns.push_back({user, begin, batch.writes.size()});

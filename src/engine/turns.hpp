@@ -89,6 +89,13 @@ class Turns {
     double share = 0;  ///< of its batch's weight
   };
 
+  // These three are for when each line in `ready_` has been pruned.
+  const Connection& first_connection(const Entry& entry);
+  /// Whether many users have many writes waiting.
+  bool has_crowd();
+  /// A hash of its chat puts each write in one of a few slices. This moves to the front those users whose next write
+  /// is in the slice of the one who has waited longest, and gives their number.
+  std::size_t put_one_slice_first();
   void add_writes(Line& line, Batch& batch);
   /// Drops the connections that have no write to make, and says whether any is left.
   bool prune(Line& line);
