@@ -109,12 +109,14 @@ bool Turns::has_crowd() {
 // Large batches of two nodes nearly always share a chat, so the nodes would only take turns. Batches of different
 // slices share far fewer, and while one node commits a slice the other can go on with the next.
 std::size_t Turns::put_one_slice_first() {
-  const auto slice_of = [&](const Entry* entry) {
-    return slice_of_write(*first_connection(*entry).calls.front().write(), entry->first);
+  const auto is_in_slice = [&](const Entry* entry) {
+    return slice_of_write(*first_connection(*entry).calls.front().write(), entry->first) == last_slice_;
   };
-  const std::size_t slice = slice_of(ready_.front());
-  const auto is_in_slice = [&](const Entry* entry) { return slice_of(entry) == slice; };
-  return static_cast<std::size_t>(std::stable_partition(ready_.begin(), ready_.end(), is_in_slice) - ready_.begin());
+  for (;;) {
+    last_slice_ = (last_slice_ + 1) % slices;
+    const auto end = std::stable_partition(ready_.begin(), ready_.end(), is_in_slice);
+    if (end != ready_.begin()) return static_cast<std::size_t>(end - ready_.begin());
+  }
 }
 
 Batch Turns::take(Instant now) {

@@ -93,8 +93,8 @@ class Turns {
   const Connection& first_connection(const Entry& entry);
   /// Whether many users have many writes waiting.
   bool has_crowd();
-  /// A hash of its chat puts each write in one of a few slices. This moves to the front those users whose next write
-  /// is in the slice of the one who has waited longest, and gives their number.
+  /// A hash of its chat puts each write in one of a few slices, which take turns. This moves to the front the users
+  /// whose next write is in the next slice that has any, and gives their number.
   std::size_t put_one_slice_first();
   void add_writes(Line& line, Batch& batch);
   /// Drops the connections that have no write to make, and says whether any is left.
@@ -109,6 +109,7 @@ class Turns {
   std::deque<Entry*> ready_;
   std::deque<FullTurn> unsynced_;
   std::multimap<model::Instant, Entry*> resting_;
+  std::size_t last_slice_ = 0;
   std::string last_writer_;
   model::Instant contended_until_;
 };

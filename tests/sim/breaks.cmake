@@ -29,10 +29,11 @@ bida_break(snapshot_mark src/store/local/index.cpp
     readers_->marks = {view_.mark_};]]
   "before it was durable|a wrong answer|should start at")
 
+# What was decided after a failed sync is written by the next one.
 bida_break(void_after_failed_sync src/store/local/journal.cpp
   [[if (failure_) throw Failure(*failure_);]]
-  [[]]
-  "followed a failed sync|before it was durable")
+  [[if (failure_ && waiting_.empty()) throw Failure(*failure_);]]
+  "followed a failed sync")
 
 # A rehearsal, in which rows only seem absent, is taken for the real run.
 bida_break(rehearsal_discarded src/store/read_cache.cpp
