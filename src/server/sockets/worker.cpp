@@ -14,7 +14,7 @@ namespace {
 constexpr std::chrono::seconds stranger_grace(1);
 constexpr std::size_t calls_in_a_busy_round = 32;
 /// Under a steady load the sockets are never all drained, and a message waits several times as long as this. Gathering
-/// for 25 ms would raise the top rate by a tenth, and double the waits at half of it.
+/// for 25 ms would raise the top rate by about a tenth, and double the waits at half of it.
 constexpr std::chrono::milliseconds longest_gathering(4);
 /// The engine gathers acknowledgements for far longer than this, so one is not worth waking it for.
 constexpr std::chrono::milliseconds longest_ack_wait(20);
