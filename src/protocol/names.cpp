@@ -1,10 +1,20 @@
 #include "protocol/names.hpp"
 
+#include <boost/locale/utf.hpp>
+
 #include "protocol/byte_scan.hpp"
 #include "protocol/json.hpp"
 #include "protocol/limits.hpp"
 
 namespace bida::protocol {
+
+bool is_utf8(std::string_view text) {
+  namespace utf = boost::locale::utf;
+  for (const char* next = text.data(); next != text.end();) {
+    if (!utf::is_valid_codepoint(utf::utf_traits<char>::decode(next, text.end()))) return false;
+  }
+  return true;
+}
 
 bool has_control_character(std::string_view text) {
   const auto not_printable_ascii = [](Bytes bytes) { return (bytes < ' ') | (bytes > '~'); };

@@ -12,6 +12,7 @@ class Json;
 /// What a user, group or request id must be, for error messages.
 inline constexpr std::string_view id_rule = "1 to 128 bytes of UTF-8 without control characters";
 
+bool is_utf8(std::string_view text);
 /// Whether UTF-8 `text` holds a C0 or C1 control character, or DEL.
 bool has_control_character(std::string_view text);
 /// Whether `id`, known to be UTF-8 (as all parsed JSON is), keeps id_rule.

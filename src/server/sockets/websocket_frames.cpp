@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <boost/locale/utf.hpp>
 #include <cstring>
+
+#include "protocol/names.hpp"
 
 namespace bida::server {
 namespace {
@@ -153,20 +154,12 @@ std::string close_payload(CloseCode code) {
 CloseCode answer_to_close(std::string_view payload) {
   if (payload.empty()) return CloseCode::normal;
   if (payload.size() < sizeof(CloseCode)) return CloseCode::protocol_error;
-  if (!is_utf8(payload.substr(sizeof(CloseCode)))) return CloseCode::not_utf8;
+  if (!protocol::is_utf8(payload.substr(sizeof(CloseCode)))) return CloseCode::not_utf8;
   const std::uint64_t code = read_big_endian(payload.substr(0, sizeof(CloseCode)));
   // These are the codes that may be sent: those that IANA lists, and the ranges for libraries and apps.
   const bool is_valid =
       (code >= 1000 && code <= 1003) || (code >= 1007 && code <= 1014) || (code >= 3000 && code <= 4999);
   return is_valid ? static_cast<CloseCode>(code) : CloseCode::protocol_error;
-}
-
-bool is_utf8(std::string_view text) {
-  namespace utf = boost::locale::utf;
-  for (const char* next = text.data(); next != text.end();) {
-    if (!utf::is_valid_codepoint(utf::utf_traits<char>::decode(next, text.end()))) return false;
-  }
-  return true;
 }
 
 }  // namespace bida::server

@@ -50,6 +50,5 @@ std::string frame_header(Opcode opcode, std::uint64_t payload_bytes);
 std::string close_payload(CloseCode code);
 /// The code with which to answer a client's close frame: its own, if the frame is valid.
 CloseCode answer_to_close(std::string_view payload);
-bool is_utf8(std::string_view text);
 
 }  // namespace bida::server

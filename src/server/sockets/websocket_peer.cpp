@@ -6,6 +6,7 @@
 #include <boost/beast/websocket/stream.hpp>
 
 #include "delivery/session.hpp"
+#include "protocol/names.hpp"
 #include "server/clock.hpp"
 #include "server/log.hpp"
 #include "server/metrics/thread_meter.hpp"
@@ -204,7 +205,7 @@ class WebSocketPeer final : public Peer {
     const std::string_view text = is_whole ? piece.payload : message_;
     session_.handle_message(text, now);
     // The JSON parser takes only UTF-8, so a message that the session has accepted needs no second check.
-    if (session_.ending() && !is_utf8(text)) close_without_bye(CloseCode::not_utf8, now);
+    if (session_.ending() && !protocol::is_utf8(text)) close_without_bye(CloseCode::not_utf8, now);
     std::string().swap(message_);
   }
 

@@ -9,14 +9,10 @@ constexpr std::int64_t typing_repeat_ms = 3'000;
 constexpr std::int64_t typing_lifetime_ms = 6'000;
 constexpr std::size_t max_typists = 256;
 
-bool is_utf8(std::string_view text) {
-  return Json::parse(json_string(text)).has_value();
-}
-
 }  // namespace
 
 void Signals::type(Now now, const std::string& chat, bool on) {
-  if (!protocol::ChatName::parse(chat) || !is_utf8(chat)) return;
+  if (!protocol::ChatName::parse(chat) || !protocol::is_utf8(chat)) return;
   std::erase_if(announced_at_ms_, [&](const auto& told) { return now.steady_ms - told.second >= typing_lifetime_ms; });
   const auto told = announced_at_ms_.find(chat);
   if (told == announced_at_ms_.end()) {
@@ -37,7 +33,7 @@ Status Signals::watch(const std::vector<std::string>& users) {
     return Error{"too_large", "at most " + std::to_string(limits_.watched_users) + " users can be watched"};
   }
   for (const std::string& user : users) {
-    if (protocol::is_valid_id(user) && is_utf8(user)) continue;
+    if (protocol::is_valid_id(user) && protocol::is_utf8(user)) continue;
     return Error{"invalid", "a user id must be " + std::string(protocol::id_rule)};
   }
   watched_ = users;
