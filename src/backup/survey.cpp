@@ -4,7 +4,7 @@
 #include <set>
 #include <vector>
 
-#include "chat/tables.hpp"
+#include "chat/inbox/parts.hpp"
 #include "store/local/damage.hpp"
 #include "store/local/journal_store.hpp"
 #include "store/local/keys.hpp"
@@ -16,7 +16,7 @@ using namespace store;
 
 namespace {
 
-constexpr std::uint64_t items_per_try = 256;
+constexpr std::uint64_t items_per_try = ranges_per_read;
 
 bool can_read(const std::function<void()>& read) {
   try {
@@ -152,7 +152,7 @@ class Survey {
     if (!can_read([&] { user = read_user(store_, id); }))
       lost("the user's record, which every request by them or to one of their chats needs");
     const auto read_events = [&](std::uint64_t first, std::uint64_t last) {
-      for (const Event& event : find_all<Event>(store_, events_after(id, first - 1, last - first + 1))) {
+      for (const Event& event : find_events(store_, user, first - 1, last - first + 1)) {
         if (event.body != 0) read_body(store_, event.body);
       }
     };
@@ -173,7 +173,10 @@ class Survey {
       lost("the chat's record, which all requests about it need");
     if (!can_read([&] { find<GroupProfile>(store_, "", chat_key); })) lost(std::string(GroupProfile::table.holds));
     const auto read_members = [&] {
-      for (const Member& member : find_all<Member>(store_, {chat_key})) users_.note(member.user);
+      for_each<Member>(store_, {chat_key}, [&](const Member& member) {
+        users_.note(member.user);
+        return true;
+      });
     };
     can_read(read_members);
     try_owned_tables({Loss::Owner::chat, chat_key}, Chat::table);
@@ -184,6 +187,11 @@ class Survey {
       }
     };
     try_numbers({Loss::Owner::chat, chat_key}, "message", 1, chat->last_seq, read_messages);
+    if (!chat->log) return;
+    const auto read_entries = [&](std::uint64_t first, std::uint64_t last) {
+      find_all<LogEntry>(store_, entries_after(chat->number, first - 1, last - first + 1));
+    };
+    try_numbers({Loss::Owner::chat, chat_key}, "logged event", chat->log->floor + 1, chat->log->last, read_entries);
   }
 
   Disk& disk_;

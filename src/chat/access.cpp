@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "chat/large_groups/log.hpp"
 #include "chat/people/blocks.hpp"
 
 namespace bida::chat {
@@ -63,10 +64,15 @@ bool is_group(const ChatKey& key) {
   return key.starts_with(group_key_prefix);
 }
 
+bool has_successors(const ChatKey& key) {
+  return is_group(key) && key[group_key_prefix.size()] == user_group_mark;
+}
+
 Result<Access> enter(State& state, const Actor& actor, const ChatName& chat) {
   ChatState& found = state.chat(key_of(chat, actor.user));
   const Access access{&found, state.member(found, actor.user)};
   if (chat.is_group()) {
+    if (access.member != nullptr) forward(state, found, *access.member);
     if (access.member != nullptr || (found.record && actor.admin)) return access;
     return Error{ErrorCode::not_found, "there is no such group, or you are not a member of it"};
   }

@@ -36,6 +36,13 @@ protocol::ChatName name_of(const ChatKey& key, const std::string& reader);
 /// Of a direct chat: the reader again, in a chat with oneself.
 std::string_view other_user(const ChatKey& key, const std::string& reader);
 bool is_group(const ChatKey& key);
+/// Whether a member takes over when the owner goes. Who may manage one of the app's own groups is for the app to say.
+bool has_successors(const ChatKey& key);
+
+/// Whether a member with that `first_seq` is shown what is about message `seq`. 0 stands for no message.
+inline bool can_see(std::uint64_t first_seq, std::uint64_t seq) {
+  return seq == 0 || seq >= first_seq;
+}
 
 /// A chat that an actor has been let into.
 struct Access {
@@ -46,7 +53,8 @@ struct Access {
   [[nodiscard]] std::uint64_t last_seq() const { return chat->record ? chat->record->last_seq : 0; }
 };
 
-/// `not_found` for a group that the actor is not in, just as if there were none.
+/// `not_found` for a group that the actor is not in, just as if there were none. A large group is forwarded to the
+/// actor.
 protocol::Result<Access> enter(State& state, const Actor& actor, const protocol::ChatName& chat);
 /// The same, for writing to the others: `forbidden` in a direct chat whose other user has blocked the actor.
 protocol::Result<Access> enter_to_write(State& state, const Actor& actor, const protocol::ChatName& chat);

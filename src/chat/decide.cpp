@@ -10,9 +10,8 @@ using namespace protocol;
 
 namespace {
 
-/// A write counts as one more request for every so many inboxes that it reaches, and for every so many bytes of
-/// message records that it goes through: a `read` far from both ends of what is unread, or a much-reacted-to message.
-constexpr std::uint64_t events_per_request_cost = 100;
+/// A write counts as one more request for every so many bytes of message records that it goes through: a `read` far
+/// from both ends of what is unread, or a much-reacted-to message.
 constexpr std::uint64_t bytes_per_request_cost = 64 * kib;
 
 Answer answer_of(const std::string& id, const StoredResult& result, bool duplicate) {
@@ -73,11 +72,10 @@ Answer refuse_write(State& state, const Policy& policy, const Caller& caller, co
   return refusal(request.id, error);
 }
 
-Answer answer_query(store::Source& source, const Policy& policy, const Caller& caller, const Request& request,
+Answer answer_query(State& state, const Policy& policy, const Caller& caller, const Request& request,
                     DamagedLasts& lasts) {
   const auto actor = actor_of(caller, request.as);
   if (!actor) return refusal(request.id, actor.error());
-  State state(source, 0);
   if (auto refused = barred(state, *actor)) return refusal(request.id, *refused);
   const Context context{state, policy, *actor, request.id, &lasts};
   const auto run = [&](const auto& query) { return chat::apply(context, query); };

@@ -8,6 +8,9 @@
 
 namespace bida::chat {
 
+/// A write counts as one more request for every so many inboxes that it reaches.
+inline constexpr std::uint64_t events_per_request_cost = 100;
+
 /// Decides a write, or finds the first result of its id. The answer may leave the server only once the State's changes
 /// are durable: even a repeat's answer may rest on a decision in this very batch. A write with a `rejection`
 /// is refused with that reason, unless it is a repeat.
@@ -26,8 +29,9 @@ struct DamagedLasts {
   std::optional<ChatKey> being_read;  ///< after an exception, the chat whose `last` has caused it
 };
 
-/// Answers a query from what is committed.
-model::Answer answer_query(store::Source& source, const Policy& policy, const model::Caller& caller,
+/// Answers a query from what is committed. `state` has had no write. The query may forward large groups to its user,
+/// and its answer then holds only if that is committed.
+model::Answer answer_query(State& state, const Policy& policy, const model::Caller& caller,
                            const protocol::Request& request, DamagedLasts& lasts);
 
 model::Answer refusal(std::string_view id, const protocol::Error& error, bool duplicate = false);

@@ -1,8 +1,8 @@
 #pragma once
 
 // What all rules have in common. A rule is the apply() for one type of request, which its feature's requests.hpp
-// declares. It either refuses and changes nothing, or makes all its changes and gives the fields of the `ok`. A query's
-// changes are never committed.
+// declares. It either refuses and changes nothing, or makes all its changes and gives the fields of the `ok`. A query
+// changes nothing, except that it forwards large groups.
 //
 // A rule reads what it needs as it goes, and says so nowhere else. A store may rehearse it, as store/source.hpp
 // describes, so it has no effect but on its State.

@@ -1,6 +1,7 @@
 #include "chat/state.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "chat/chats/chat_list.hpp"
 
@@ -32,6 +33,27 @@ void State::expect_writes(std::size_t count) {
   new_bodies_.reserve(count);
 }
 
+std::map<std::string, std::string> State::rows_of(const store::Table& table, const store::Range& range) {
+  const auto first = rows_.lower_bound({table.code, range.owner, range.from});
+  const auto end = rows_.lower_bound({table.code, range.owner + '\0', ""});
+  const auto erased = std::count_if(first, end, [](const auto& row) { return !row.second.value; });
+  store::Range stored = range;
+  if (range.limit != SIZE_MAX) stored.limit += static_cast<std::size_t>(erased);
+  std::map<std::string, std::string> rows;
+  source_.scan(table, stored, [&](std::string_view item, std::string_view value) {
+    rows.emplace_hint(rows.end(), item, value);
+    return true;
+  });
+  std::for_each(first, end, [&](const auto& changed) {
+    const std::string& item = std::get<2>(changed.first);
+    rows.erase(item);
+    if (changed.second.value) rows.emplace(item, *changed.second.value);
+  });
+  while (rows.size() > range.limit) rows.erase(std::prev(rows.end()));
+  weight_ += rows.size() * stored_record_bytes;
+  return rows;
+}
+
 State::UserSlot& State::user_slot(const std::string& id) {
   for (auto* recent : recent_users_) {
     if (recent != nullptr && recent->first == id) return recent->second;
@@ -54,12 +76,35 @@ std::uint64_t State::append_event(const std::string& user, const Event& event, s
   const std::uint64_t pos = slot.now.head.pos;
   slot.events.push_back(
       write_row(changes_, EventView{event.type, event.fields, event.body, event.seq, event.from, chat, pos, now_ms_}));
-  const bool has_new_body = !new_bodies_.empty() && new_bodies_.back().first == event.body;
-  slot.event_bytes += event_frame_bytes + (has_new_body ? new_bodies_.back().second.size : event.fields.size());
+  slot.event_bytes += frame_bytes(event.body, event.fields);
   ++events_added_;
   stored_bytes_ += stored_event_bytes + event.fields.size();
   weight_ += sizeof(Event) + event.fields.size() + chat.size() + event.from.size();
   return pos;
+}
+
+std::uint64_t State::frame_bytes(BodyId body, std::string_view fields) const {
+  const bool has_new_body = !new_bodies_.empty() && new_bodies_.back().first == body;
+  return event_frame_bytes + (has_new_body ? new_bodies_.back().second.size : fields.size());
+}
+
+void State::append_range(const std::string& user, InboxRange range, std::uint64_t bytes) {
+  UserSlot& slot = user_slot(user);
+  if (slot.now.head.pos == slot.now.floor.pos) slot.now.oldest_at = now_ms_;
+  range.last_pos = slot.now.head.pos + range.count;
+  range.added_at = now_ms_;
+  slot.now.head = {range.last_pos, range.last_at};
+  slot.now.last_range = {range.last_pos, now_ms_};
+  slot.event_bytes += bytes;
+  ++events_added_;
+  if (!slot.ranges.empty() && slot.ranges.back().joins(range)) {
+    range.count += slot.ranges.back().count;
+    slot.ranges.pop_back();
+  } else {
+    stored_bytes_ += stored_record_bytes;
+    weight_ += sizeof(InboxRange);
+  }
+  slot.ranges.push_back(std::move(range));
 }
 
 ChatState& State::chat(const ChatKey& key) {
@@ -103,7 +148,7 @@ const std::vector<Member*>& State::members(ChatState& chat) {
   collect();
   if (chat.all_members_loaded_ || !chat.record || present.size() == chat.record->member_count) return present;
 
-  for (const Member& member : find_all<Member>(source_, {chat.key})) {
+  for (const Member& member : chat::find_all<Member>(source_, {chat.key})) {
     chat.members_.try_emplace(chat.members_.end(), member.user, ChatState::MemberSlot{member, member});
     weight_ += sizeof(ChatState::MemberSlot);
   }
@@ -132,7 +177,7 @@ std::vector<Message> State::messages(const ChatState& chat, std::uint64_t first_
   const std::uint64_t last_stored = std::min(last_seq, first_added - 1);
   std::vector<Message> found;
   if (first_seq <= last_stored) {
-    found = find_all<Message>(source_, messages_between(chat.record->number, first_seq, last_stored));
+    found = chat::find_all<Message>(source_, messages_between(chat.record->number, first_seq, last_stored));
   }
   for (Message& message : found) {
     const auto changed = chat.changed_messages_.find(message.seq);
@@ -184,6 +229,36 @@ void State::erase_body(BodyId id, std::string remaining_fields) {
   erased_bodies_[id] = std::move(remaining_fields);
 }
 
+void State::add_entry(ChatState& chat, LogEntry entry) {
+  GroupLog& log = *chat.record->log;
+  entry.index = ++log.last;
+  entry.at = now_ms_;
+  entry.last_seq = chat.record->last_seq;
+  if (entry.type == "message") log.last_message = entry.index;
+  log.bytes += frame_bytes(entry.body, entry.fields);
+  chat.added_entries_.push_back(write_row(changes_, entry));
+  logged_.push_back(&chat);
+  stored_bytes_ += stored_event_bytes + entry.fields.size();
+  weight_ += sizeof(LogEntry) + entry.fields.size();
+}
+
+std::uint64_t State::time_of_entry(ChatState& chat, std::uint64_t index) {
+  if (index > chat.record->log->last - chat.added_entries_.size()) return now_ms_;
+  const auto [time, fresh] = chat.entry_times_.try_emplace(index);
+  if (fresh) {
+    const auto found = chat::find_all<LogEntry>(source_, entries_after(chat.record->number, index - 1, 1));
+    invariant(!found.empty() || source_.has_missed(), "a group's log holds every entry above its floor");
+    if (!found.empty()) time->second = found.front().at;
+  }
+  return time->second;
+}
+
+void State::drop_entries(ChatState& chat, std::uint64_t last_index) {
+  std::uint64_t& floor = chat.record->log->floor;
+  if (last_index <= floor) return;
+  add_trim<LogEntry>(changes_, ordered(chat.record->number), std::exchange(floor, last_index), last_index);
+}
+
 std::optional<StoredResult> State::result(const std::string& user, const std::string& id) {
   const UserSlot& slot = user_slot(user);
   if (!may_have_used(slot.now, id)) return std::nullopt;
@@ -226,6 +301,7 @@ void State::take_changes_of(ChatState& chat) {
   for (const auto& [seq, message] : chat.changed_messages_) {
     changes_.add(Message::table, Op::put, number, write_row(changes_, message));
   }
+  for (const store::Changes::Row& added : chat.added_entries_) changes_.add(LogEntry::table, Op::insert, number, added);
   if (chat.record == chat.stored_) return;
   invariant(!chat.record || chat.record->key == chat.key, "a chat's record has its key");
   add_change(changes_, chat.record ? Op::put : Op::erase, "", chat.record ? *chat.record : *chat.stored_);
@@ -240,10 +316,16 @@ void State::take_changes_of(UserSlot& user) {
             "an inbox's floor and head only move up, and the floor never passes the head");
   add_change(changes_, Op::put, "", now);
   for (const store::Changes::Row& event : user.events) changes_.add(Event::table, Op::insert, user.id, event);
-  const bool is_trimmed = now.floor.pos > user.stored.floor.pos;
-  if (is_trimmed) add_trim<Event>(changes_, now.id, user.stored.floor.pos, now.floor.pos);
-  if (!user.events.empty() || is_trimmed || now.banned || now.deleting) {
-    changed_inboxes_.push_back({now.id, user.events.size(), user.event_bytes});
+  for (const InboxRange& range : user.ranges)
+    changes_.add(InboxRange::table, Op::insert, user.id, write_row(changes_, range));
+  const std::uint64_t old_floor = user.stored.floor.pos;
+  const bool is_trimmed = now.floor.pos > old_floor;
+  if (is_trimmed) add_trim<Event>(changes_, now.id, old_floor, now.floor.pos);
+  if (is_trimmed && now.last_range.pos > old_floor) add_trim<InboxRange>(changes_, now.id, old_floor, now.floor.pos);
+  const std::size_t new_events = now.head.pos - user.stored.head.pos;
+  const bool has_other_groups = now.large_group_changes != user.stored.large_group_changes;
+  if (new_events > 0 || has_other_groups || is_trimmed || now.banned || now.deleting) {
+    changed_inboxes_.push_back({now.id, new_events, user.event_bytes});
   }
 }
 

@@ -35,8 +35,10 @@ class ChatState {
   std::map<std::string, MemberSlot, std::less<>> members_;
   bool all_members_loaded_ = false;
   std::vector<Member*> present_;  ///< all the members, or empty if they have not been listed since they last changed
-  std::vector<store::Changes::Row> added_messages_;    ///< the last of the chat's messages
-  std::map<std::uint64_t, Message> changed_messages_;  ///< of those that are committed
+  std::vector<store::Changes::Row> added_messages_;     ///< the last of the chat's messages
+  std::map<std::uint64_t, Message> changed_messages_;   ///< of those that are committed
+  std::vector<store::Changes::Row> added_entries_;      ///< the last of its log
+  std::map<std::uint64_t, std::uint64_t> entry_times_;  ///< by index, those that have been read
 };
 
 /// The world as one batch sees it: what the store holds, loaded when first touched, under the changes of the decisions
@@ -59,13 +61,22 @@ class State {
   /// What is committed, without this batch's changes.
   store::Source& committed() { return source_; }
 
-  /// These three are for the tables that have no functions of their own below.
+  /// These four are for the tables that have no functions of their own below.
   template <InTables Record>
   std::optional<Record> find(std::string_view owner, std::string_view item) {
     const auto changed = rows_.find({Record::table.code, std::string(owner), std::string(item)});
     if (changed == rows_.end()) return chat::find<Record>(source_, owner, item);
     std::optional<Record> found;
     if (const auto& value = changed->second.value) store::decode(found.emplace(), item, *value);
+    return found;
+  }
+  /// The first `limit` of an owner's rows, from the item `from` on.
+  template <InTables Record>
+  std::vector<Record> find_all(const std::string& owner, const std::string& from = {}, std::size_t limit = SIZE_MAX) {
+    std::vector<Record> found;
+    for (const auto& [item, value] : rows_of(Record::table, {owner, from, "", limit})) {
+      store::decode(found.emplace_back(), item, value);
+    }
     return found;
   }
   template <InTables Record>
@@ -92,11 +103,13 @@ class State {
   User& user(const std::string& id) { return user_slot(id).now; }
   /// Appends a copy of `event` to the user's inbox, as being about `chat` if that is not empty. Gives its `pos`.
   std::uint64_t append_event(const std::string& user, const Event& event, std::string_view chat = {});
+  /// Appends a range, and fills in its place and time. Its frames take about `bytes`.
+  void append_range(const std::string& user, InboxRange range, std::uint64_t bytes);
 
   ChatState& chat(const ChatKey& key);
   Member* member(ChatState& chat, const std::string& user);
-  /// In the order of their ids.
-  /// It is valid until a member is added or removed.
+  /// All of them, in the order of their ids, so it is only for a chat that is known to have few. It is valid until a
+  /// member is added or removed.
   const std::vector<Member*>& members(ChatState& chat);
   Member& add_member(ChatState& chat, Member member);
   void remove_member(ChatState& chat, const std::string& user);
@@ -110,6 +123,13 @@ class State {
   BodyId add_body(std::string_view fields);
   void erase_body(BodyId id, std::string remaining_fields);
 
+  /// Appends to a large group's log, and fills in the entry's index, time and `last_seq`.
+  void add_entry(ChatState& chat, LogEntry entry);
+  /// The `at` of an entry above the log's floor.
+  std::uint64_t time_of_entry(ChatState& chat, std::uint64_t index);
+  /// Drops committed entries for good, up to that one.
+  void drop_entries(ChatState& chat, std::uint64_t last_index);
+
   std::optional<StoredResult> result(const std::string& user, const std::string& id);
   void add_result(const std::string& user, const StoredResult& result);
 
@@ -118,6 +138,8 @@ class State {
   [[nodiscard]] const std::set<std::string>& relations_changed() const { return relations_changed_; }
 
   [[nodiscard]] std::uint64_t events_added() const { return events_added_; }
+  /// The group of each log entry that the batch has added.
+  [[nodiscard]] const std::vector<const ChatState*>& logged() const { return logged_; }
   /// About how much the batch has added to the store so far.
   [[nodiscard]] std::uint64_t stored_bytes() const { return stored_bytes_; }
   [[nodiscard]] std::uint64_t message_bytes_read() const { return message_bytes_read_; }
@@ -134,7 +156,7 @@ class State {
   /// Makes room at once for about so many writes.
   void expect_writes(std::size_t count);
 
-  /// Ends the State's use, but for relations_changed() and changed_inboxes().
+  /// Ends the State's use, but for relations_changed(), logged() and changed_inboxes().
   store::Changes take_changes();
   [[nodiscard]] const std::vector<ChangedInbox>& changed_inboxes() const { return changed_inboxes_; }
 
@@ -145,6 +167,7 @@ class State {
     User now;
     User stored;
     std::vector<store::Changes::Row> events;
+    std::vector<InboxRange> ranges;
     std::uint64_t event_bytes = 0;
     store::Changes::Span id;  ///< once take_changes() has written it
     // Places in results_.
@@ -170,7 +193,11 @@ class State {
     return row;
   }
 
+  /// Items and values. The range has no `to`.
+  std::map<std::string, std::string> rows_of(const store::Table& table, const store::Range& range);
   UserSlot& user_slot(const std::string& id);
+  /// About as much as the frame of an event takes.
+  [[nodiscard]] std::uint64_t frame_bytes(BodyId body, std::string_view fields) const;
   ChatState::MemberSlot& member_slot(ChatState& chat, const std::string& user);
   void take_changes_of(ChatState& chat);
   void take_changes_of(UserSlot& user);
@@ -190,6 +217,7 @@ class State {
   store::Changes changes_;
   std::vector<ChangedInbox> changed_inboxes_;
   std::set<std::string> relations_changed_;
+  std::vector<const ChatState*> logged_;
   std::uint64_t events_added_ = 0;
   std::uint64_t stored_bytes_ = 0;
   std::uint64_t message_bytes_read_ = 0;

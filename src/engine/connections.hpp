@@ -33,6 +33,7 @@ struct Connection {
   model::Caller caller;
   std::string user;  ///< whose inbox it reads
   bool device = false;
+  bool streams = false;      ///< as in model::Open
   bool is_admitted = false;  ///< its token has been found to be neither revoked nor of a banned user
 
   std::list<WaitingCall> calls;  ///< in their order
@@ -49,7 +50,8 @@ struct Connection {
   // Who may have committed something about the user since that reading began.
   bool own_news = false;
   bool other_news = false;
-  std::uint64_t bytes_to_read = 0;  ///< a rough guess
+  std::uint64_t bytes_to_read = 0;        ///< a rough guess
+  std::uint64_t large_group_changes = 0;  ///< of its user, when it last listed their large groups
 
   [[nodiscard]] bool is_online_device() const { return device && is_admitted; }
   [[nodiscard]] bool wants_to_write() const {

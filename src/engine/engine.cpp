@@ -1,6 +1,6 @@
 // The driver's side, replies, and failure. engine_batch.cpp has the writes, engine_read.cpp the readings,
-// engine_signals.cpp typing, presence and other engines' notices, and engine_damage.cpp the writes' way around damaged
-// data.
+// engine_forward.cpp large groups, engine_signals.cpp typing, presence and other engines' notices, and
+// engine_damage.cpp the writes' way around damaged data.
 
 #include "engine/engine.hpp"
 
@@ -22,6 +22,12 @@ constexpr auto store_check_period = 1s;
 /// dropped.
 constexpr std::size_t calls_ahead_of_typing = 512;
 
+/// A row costs PostgreSQL many times what it costs a data folder, so a commit there takes on less.
+std::uint64_t share_of(std::uint64_t amount, bool shared) {
+  constexpr std::uint64_t shared_divisor = 4;
+  return shared ? std::max<std::uint64_t>(amount / shared_divisor, 1) : amount;
+}
+
 }  // namespace
 
 Bye store_away() {
@@ -33,8 +39,9 @@ Engine::Engine(store::Store& store, bus::Bus* bus, Driver& driver, Options optio
       bus_(bus),
       driver_(driver),
       options_(options),
-      turns_(connections_, options.weight_per_turn, shared()),
-      presence_(bus) {
+      turns_(connections_, share_of(options.weight_per_turn, shared()), shared()),
+      presence_(bus),
+      attachments_(bus, share_of(options.members_per_forwarding, shared())) {
   if (!shared()) return;
   head_check_due_ = Instant();
   store_check_due_ = Instant();
@@ -44,7 +51,8 @@ void Engine::handle(Call&& call, Instant arrived) {
   if (const auto* open = std::get_if<Open>(&call.what)) {
     if (trouble_) return replies_on_durable_.push_back({call.connection, store_away()});
     const auto actor = chat::actor_of(open->caller, open->as);
-    Connection& added = connections_.add({call.connection, open->caller, actor ? actor->user : "", open->device});
+    Connection& added =
+        connections_.add({call.connection, open->caller, actor ? actor->user : "", open->device, open->streams});
     // It has missed the wake-ups of what is staged, so it must not read anything older.
     rest_on_staged(added);
     if (shared() && connections_.of(added.user).size() == 1) bus_->follow(added.user);
@@ -102,6 +110,7 @@ void Engine::step(Now now) {
       }
       run_jobs(now);
       write(now);
+      forward(now);
     }
     start_calls(now);
     serve_woken(now);
@@ -126,6 +135,7 @@ Instant Engine::deadline() const {
   const Instant reading_due = std::min({presence_.deadline(), head_check_due_, lanes_.deadline()});
   // The sync that makes room wakes the engine.
   if (!store_.has_room()) return reading_due;
+  if (attachments_.has_work() || !lagging_.empty()) return {};
   const Instant jobs_due = stopping_ ? never : jobs_.deadline();
   return std::min({reading_due, turns_.deadline(), jobs_due, receipts_.deadline(), store_check_due_});
 }
@@ -162,8 +172,8 @@ void Engine::begin_stopping() {
 
 bool Engine::has_stopped() const {
   if (!stopping_ || tasks_under_way_ > 0) return false;
-  return trouble_ ||
-         (!connections_.any_in_line() && lanes_.deadline() == never && turns_.deadline() == never && receipts_.empty());
+  return trouble_ || (!connections_.any_in_line() && lagging_.empty() && lanes_.deadline() == never &&
+                      turns_.deadline() == never && receipts_.empty());
 }
 
 void Engine::guarded(Now now, const std::function<void()>& work) {
@@ -195,6 +205,8 @@ void Engine::fail(const std::string& why, Now now) {
   turns_.clear();
   lanes_.clear();
   presence_.clear();
+  attachments_.clear();
+  lagging_.clear();
   receipts_.forget();
   jobs_.restart();
 }
@@ -237,7 +249,10 @@ void Engine::close(const Connection& connection) {
     presence_.stop_watching(connection.id);
     presence_.came_or_went(connection.user);
   }
-  if (shared() && connections_.of(connection.user).size() == 1) bus_->unfollow(connection.user);
+  if (connections_.of(connection.user).size() == 1) {
+    attachments_.detach(connection.user);
+    if (shared()) bus_->unfollow(connection.user);
+  }
   connections_.remove(connection.id);
 }
 

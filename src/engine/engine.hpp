@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "bus/bus.hpp"
+#include "engine/attachments.hpp"
 #include "engine/connections.hpp"
 #include "engine/driver.hpp"
 #include "engine/lanes.hpp"
@@ -17,6 +18,7 @@
 #include "engine/publisher.hpp"
 #include "engine/receipts.hpp"
 #include "engine/turns.hpp"
+#include "jobs/log_retention.hpp"
 #include "jobs/retention.hpp"
 #include "jobs/runner.hpp"
 #include "jobs/user_deletion.hpp"
@@ -46,8 +48,8 @@ class Engine : private jobs::Workspace {
   void hear(const bus::Notice& notice, model::Now now);
   void finish(const Task& task, model::Now now);
 
-  /// Starts the readings that calls ask for, takes a step of each job that is due, stages one batch of writes, and
-  /// gives connections the events that they wait for.
+  /// Starts the readings that calls ask for, takes a step of each job that is due, stages one batch of writes,
+  /// forwards large groups to some members, and gives connections the events that they wait for.
   void step(model::Now now);
   [[nodiscard]] model::Instant deadline() const;
 
@@ -72,6 +74,10 @@ class Engine : private jobs::Workspace {
 
  private:
   using Lane = Lanes::Lane;
+  /// Whether other engines are told of a commit.
+  enum class Notify : std::uint8_t { holders, nobody };
+
+  static constexpr std::size_t lagging_per_commit = 256;
 
   [[nodiscard]] bool shared() const { return bus_ != nullptr; }
 
@@ -99,10 +105,10 @@ class Engine : private jobs::Workspace {
   void answer(Batch& batch, model::Now now);
   void commit(model::Now now, const Decide& decide) override;
   /// commit(), but its sync waits for start_syncs(), so that the parts of a batch share one.
-  void stage(model::Now now, const Decide& decide);
+  void stage(model::Now now, const Decide& decide, Notify notify = Notify::holders);
   void start_syncs();
   void wake_readers_of(const chat::State& state);
-  Task sync_for(const chat::State& state, model::Now now);
+  Task sync_for(const chat::State& state, Notify notify, model::Now now);
   void note_durable(store::Mark mark, model::Now now);
 
   // engine_damage.cpp
@@ -111,6 +117,11 @@ class Engine : private jobs::Workspace {
   void note_damage(const store::Damaged& damage) override;
   /// For when stage_part() has met damage. It gets through at least the first write.
   void stage_around_damage(Batch::Part part, model::Now now);
+
+  // engine_forward.cpp
+  void forward(model::Now now);
+  void forward_to_attached(model::Now now);
+  void forward_for_readings(model::Now now);
 
   // engine_read.cpp
   void start_calls(model::Now now);
@@ -123,6 +134,7 @@ class Engine : private jobs::Workspace {
   void read_later(Connection& connection, Lane lane, auto reading, model::Now now);
   void start_readings(model::Now now);
   void conclude(Lanes::Group& group, const ReadReport& report, model::Now now);
+  void end_reading(Connection& connection, Reading& reading, model::Now now);
   void conclude(Connection& connection, StartReading& reading, model::Now now);
   void conclude(Connection& connection, InboxReading& reading, model::Now now);
   void conclude(Connection& connection, AnswerReading& reading, model::Now now);
@@ -144,11 +156,15 @@ class Engine : private jobs::Workspace {
   jobs::UserDeletion deletion_{options_.policy};
   jobs::Purge purge_;
   jobs::Retention retention_{options_.inbox_retention, purge_};
-  jobs::Runner jobs_{*this, {&deletion_, &retention_, &purge_}};
+  jobs::LogRetention log_retention_{options_.inbox_retention};
+  jobs::Runner jobs_{*this, {&deletion_, &retention_, &log_retention_, &purge_}};
   Connections connections_;
   Turns turns_;
   Lanes lanes_{options_, shared()};
   Presence presence_;
+  Attachments attachments_;
+  std::deque<Reading> lagging_;  ///< those that have found a large group ahead of their user's inbox
+  jobs::Caution lagging_caution_{lagging_per_commit};
   Publisher publisher_{driver_};
 
   store::Mark staged_ = 0;

@@ -21,6 +21,16 @@ constexpr std::size_t writes_per_part = 512;
 constexpr std::uint64_t large_event = 2 * kib;
 constexpr std::uint64_t large_event_bytes_per_commit = mib;
 
+/// Each once, in an order that does not depend on where they are in memory.
+std::vector<const chat::ChatState*> logged_groups(const chat::State& state) {
+  std::vector<const chat::ChatState*> groups;
+  std::set<const chat::ChatState*> seen;
+  for (const chat::ChatState* group : state.logged()) {
+    if (seen.insert(group).second) groups.push_back(group);
+  }
+  return groups;
+}
+
 }  // namespace
 
 void Engine::write(Now now) {
@@ -74,7 +84,11 @@ void Engine::decide_writes(chat::State& state, const Batch::Part& part) const {
       } else if (damaged) {
         answer = chat::refuse_write(state, options_.policy, caller, *waiting->write(), damaged_error());
       } else {
+        const std::size_t logged_before = state.logged().size();
         answer = chat::decide_write(state, options_.policy, caller, *waiting->write(), waiting->call.rejection);
+        for (const chat::ChatState* group : std::span(state.logged()).subspan(logged_before)) {
+          answer.extra_cost += attachments_.count_in(group->key) / chat::events_per_request_cost;
+        }
       }
       turn.weight = state.weight() - first_weight;
     }
@@ -126,7 +140,7 @@ void Engine::start_syncs() {
   for (Task& sync : std::exchange(syncs_to_start_, {})) start(std::move(sync));
 }
 
-void Engine::stage(Now now, const Decide& decide) {
+void Engine::stage(Now now, const Decide& decide, Notify notify) {
   // What is waiting rests on the commits so far, and need not wait for this one.
   publish();
   std::optional<chat::State> state;
@@ -140,11 +154,12 @@ void Engine::stage(Now now, const Decide& decide) {
   });
   if (mark == staged_) return;
   staged_ = mark;
-  syncs_to_start_.emplace_back(sync_for(*state, now)).has_changes = has_changes;
+  syncs_to_start_.emplace_back(sync_for(*state, notify, now)).has_changes = has_changes;
   wake_readers_of(*state);
 }
 
 void Engine::wake_readers_of(const chat::State& state) {
+  for (const chat::ChatState* group : state.logged()) attachments_.note_news(group->key);
   std::uint64_t large_event_bytes = 0;
   for (const auto& [user, new_events, new_bytes] : state.changed_inboxes()) {
     for (Connection* connection : connections_.of(user)) {
@@ -159,7 +174,7 @@ void Engine::wake_readers_of(const chat::State& state) {
   }
 }
 
-Task Engine::sync_for(const chat::State& state, Now now) {
+Task Engine::sync_for(const chat::State& state, Notify notify, Now now) {
   struct Sync {
     std::vector<std::string> to_notify;
     std::set<std::string> relations_changed;
@@ -167,8 +182,10 @@ Task Engine::sync_for(const chat::State& state, Now now) {
     std::optional<std::string> failure;
   };
   const auto sync = std::make_shared<Sync>(Sync{.relations_changed = state.relations_changed()});
-  if (shared()) {
+  if (shared() && notify == Notify::holders) {
     for (const auto& inbox : state.changed_inboxes()) sync->to_notify.push_back(inbox.user);
+    for (const chat::ChatState* group : logged_groups(state))
+      sync->to_notify.push_back(Attachments::topic_of(group->key));
   }
   const auto run = [this, sync] {
     try {

@@ -56,7 +56,8 @@ void Engine::start_call(Connection& connection, Now now) {
   connection.calls.pop_front();
   connections_.note_calls(connection);
   const auto read_quickly = [&](auto reading) {
-    if (!shared() && read_at_once(connection, reading)) return conclude(connection, reading, now);
+    if (!shared() && read_at_once(connection, reading) && lag_of(reading) == nullptr)
+      return conclude(connection, reading, now);
     read_later(connection, Lane::quick, std::move(reading), now);
   };
   if (auto* closing = std::get_if<Close>(&call.what)) {
@@ -88,9 +89,10 @@ std::size_t Engine::read_inbox(Connection& connection, Now now) {
   const bool is_large = connection.fetch && std::exchange(connection.bytes_to_read, 0) >= options_.catch_up_bytes;
   connection.woken = connection.own_news = connection.other_news = false;
   connection.seen_head_pos.reset();
-  InboxReading reading{connection.fetch};
+  const InboxReading asked{connection.fetch, connection.streams ? connection.large_group_changes : UINT64_MAX};
+  InboxReading reading = asked;
   if (is_large || !memory_will_do || !read_at_once(connection, reading)) {
-    read_later(connection, is_large ? Lane::catch_up : Lane::quick, InboxReading{connection.fetch}, now);
+    read_later(connection, is_large ? Lane::catch_up : Lane::quick, asked, now);
     return 0;
   }
   const std::size_t bytes = reading.bytes();
@@ -136,13 +138,21 @@ void Engine::conclude(Lanes::Group& group, const ReadReport& report, Now now) {
       end(*connection, read_failed());
       continue;
     }
-    if (group.lane != Lane::presence) {
-      connection->reads = Reads::nothing;
-      connections_.note_calls(*connection);
-      if (connection->woken) connections_.wake(*connection);
+    if (lag_of(reading) != nullptr) {
+      lagging_.push_back(std::move(reading));
+    } else {
+      end_reading(*connection, reading, now);
     }
-    std::visit([&](auto& what) { conclude(*connection, what, now); }, reading.what);
   }
+}
+
+void Engine::end_reading(Connection& connection, Reading& reading, Now now) {
+  if (!std::holds_alternative<PresenceReading>(reading.what)) {
+    connection.reads = Reads::nothing;
+    connections_.note_calls(connection);
+    if (connection.woken) connections_.wake(connection);
+  }
+  std::visit([&](auto& what) { conclude(connection, what, now); }, reading.what);
 }
 
 void Engine::conclude(Connection& connection, StartReading& reading, Now now) {
@@ -168,6 +178,10 @@ void Engine::conclude(Connection& connection, InboxReading& reading, Now /*now*/
   if (auto* bye = std::get_if<Bye>(&reading.found)) return end(connection, std::move(*bye));
   if (const auto* error = std::get_if<Error>(&reading.found)) return refuse(connection, *error);
   connection.seen_head_pos = reading.head_pos;
+  if (reading.large_groups) {
+    connection.large_group_changes = reading.large_groups->changes;
+    attachments_.attach(connection.user, *reading.large_groups);
+  }
   auto* events = std::get_if<Events>(&reading.found);
   // A later Fetch has woken the connection again.
   if (events == nullptr || events->serial != connection.fetch->serial) return;

@@ -17,7 +17,8 @@ constexpr std::chrono::seconds head_check_period(5);
 void Engine::hear(const Notice& notice, Now now) {
   switch (notice.kind) {
     case Notice::Kind::wake:
-      return wake(notice.user);
+      if (!attachments_.hear(notice.user)) wake(notice.user);
+      return;
     case Notice::Kind::wake_all:
       head_check_due_ = Instant();
       return;
@@ -38,6 +39,7 @@ void Engine::wake(const std::string& user) {
 // Makes up for lost notices, and for an engine that died in the middle of a deletion.
 void Engine::check_heads(Now now) {
   for (const std::string& user : connections_.users()) wake(user);
+  attachments_.note_news_of_all();
   jobs_.wake_all();
   head_check_due_ = now.steady + head_check_period;
 }

@@ -16,6 +16,8 @@ struct Options {
   std::uint64_t most_unsorted_chats = chat::State::usual_unsorted_chats;
   /// How much of a batch one user may take, by chat::State::weight(). A cluster takes a quarter of it.
   std::uint64_t weight_per_turn = protocol::mib;
+  /// To how many members of large groups one commit forwards. A cluster takes a quarter of it.
+  std::size_t members_per_forwarding = 1024;
   /// A connection that has about this much to read is catching up, and does so on another thread.
   std::uint64_t catch_up_bytes = 48 * protocol::kib;
   /// How many bytes of events a thread reads at once for those, at least. For live pushes it reads eight times as many.

@@ -1,6 +1,7 @@
 #include "engine/readings.hpp"
 
 #include "chat/inbox/inbox.hpp"
+#include "chat/large_groups/log.hpp"
 #include "chat/people/signals.hpp"
 
 namespace bida::engine {
@@ -23,6 +24,19 @@ Error inbox_is_banned() {
   return {ErrorCode::forbidden, "this user is banned"};
 }
 
+Bye events_expired() {
+  return {ByeCode::unavailable, "events that this device has not saved have expired; connect again"};
+}
+
+/// Runs `work` on the reading's commit, or else on a State that is thrown away. In that case it notes in `lag` whether
+/// anything was forwarded to `user`.
+void run_on_state(const ReadContext& context, const std::string& user, std::optional<Lag>& lag, const auto& work) {
+  if (context.commit != nullptr) return work(*context.commit);
+  chat::State state(context.source, 0);
+  work(state);
+  if (state.events_added() > 0) lag = Lag{user, chat::large_groups_of(state, user)};
+}
+
 }  // namespace
 
 Bye damaged_bye() {
@@ -34,6 +48,8 @@ Error damaged_error() {
 }
 
 void StartReading::run(const ReadContext& context) {
+  if (context.commit == nullptr) lag.reset();
+  is_forwarding = false;
   const auto actor = chat::actor_of(call.caller, call.as);
   const User caller = chat::read_user(context.source, call.caller.user);
   const User user = call.as.empty() ? caller : chat::read_user(context.source, context.user);
@@ -43,14 +59,24 @@ void StartReading::run(const ReadContext& context) {
   } else if (!actor || user.banned) {
     outcome = actor ? inbox_is_banned() : actor.error();
   } else {
-    StreamStart start = chat::find_start(context.source, context.user, user, call.after);
+    StreamStart start = chat::find_start(context.source, user, call.after);
     if (is_past_damage) start.reset = Reset::expired;
-    outcome = start;
     acked_pos = user.acked_pos;
     // This throws if the stream would only end at the same event again.
     if (start.cursor.pos < start.head && inbox_is_damaged) {
-      chat::read_events(context.source, context.user, user, {.after_pos = start.cursor.pos, .max_events = 1});
+      chat::read_events(context.source, user, {.after_pos = start.cursor.pos, .max_events = 1});
     }
+    // The cursor has been judged first: it cannot rightly lie in what is only forwarded now.
+    is_forwarding = call.streams && user.large_group_changes > 0;
+    if (is_forwarding) {
+      run_on_state(context, user.id, lag, [&](chat::State& state) {
+        chat::forward_all(state, user.id);
+        const Cursor& head = state.user(user.id).head;
+        start.head = head.pos;
+        if (start.reset || call.after.kind == After::Kind::head) start.cursor = head;
+      });
+    }
+    outcome = start;
   }
 }
 
@@ -58,6 +84,9 @@ void StartReading::run(const ReadContext& context) {
 // what it needs, and goes on from the head. If it is the user's own record that cannot be read, a device keeps trying,
 // and so keeps its outbox until a repair.
 bool StartReading::pass_damage() {
+  lag.reset();
+  // A damaged large group must not cost the user their other chats.
+  if (is_forwarding && std::exchange(call.streams, false)) return true;
   call.after = {.kind = After::Kind::head};
   if (!std::exchange(is_past_damage, true)) return true;
   if (call.device) {
@@ -78,10 +107,15 @@ void InboxReading::run(const ReadContext& context) {
   } else if (user.banned) {
     found = inbox_is_banned();
   } else if (fetch && fetch->after_pos < user.floor.pos) {
-    found = Bye{ByeCode::unavailable, "events that this device has not saved have expired; connect again"};
+    found = events_expired();
   } else if (fetch && fetch->after_pos < user.head.pos) {
-    found = chat::read_events(context.source, context.user, user, *fetch);
+    found = chat::read_events(context.source, user, *fetch);
+    if (std::get<Events>(found).sizes.empty()) found = events_expired();
   }
+  large_groups.reset();
+  if (user.large_group_changes <= known_large_group_changes) return;
+  chat::State state(context.source, 0);
+  large_groups = {user.large_group_changes, chat::large_groups_of(state, user.id)};
 }
 
 // A connection gets every event before the one that cannot be read, and only then ends.
@@ -90,6 +124,8 @@ bool InboxReading::pass_damage() {
     fetch->max_events /= 2;
     return true;
   }
+  // It may be the list of the user's large groups that cannot be read.
+  if (std::exchange(known_large_group_changes, UINT64_MAX) != UINT64_MAX) return true;
   is_damaged = true;
   found = damaged_bye();
   return false;
@@ -101,6 +137,7 @@ std::size_t InboxReading::bytes() const {
 }
 
 void AnswerReading::run(const ReadContext& context) {
+  if (context.commit == nullptr) lag.reset();
   lasts.being_read.reset();
   const User user = chat::read_user(context.source, context.user);
   Answer answer;
@@ -109,9 +146,11 @@ void AnswerReading::run(const ReadContext& context) {
       outcome = std::move(*bye);
       return;
     }
-    answer = chat::answer_query(context.source, context.policy, context.caller, *request, lasts);
+    run_on_state(context, request->as.empty() ? context.caller.user : request->as, lag, [&](chat::State& state) {
+      answer = chat::answer_query(state, context.policy, context.caller, *request, lasts);
+    });
   }
-  answer.head = user.head.pos;
+  answer.head = context.commit != nullptr ? context.commit->user(user.id).head.pos : user.head.pos;
   outcome = std::move(answer);
 }
 
@@ -120,6 +159,7 @@ bool AnswerReading::pass_damage() {
     lasts.left_out.insert(*lasts.being_read);
     return true;
   }
+  lag.reset();
   if (const auto* request = std::get_if<protocol::Request>(&call.what)) {
     outcome = chat::refusal(request->id, damaged_error());
   } else {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "chat/decide.hpp"
+#include "engine/attachments.hpp"
 #include "engine/presence.hpp"
 #include "model/calls.hpp"
 #include "model/time.hpp"
@@ -25,7 +26,15 @@ struct ReadContext {
   store::Source& source;
   const chat::Policy& policy;
   const model::Caller& caller;
-  const std::string& user;  ///< whose inbox the connection reads
+  const std::string& user;        ///< whose inbox the connection reads
+  chat::State* commit = nullptr;  ///< the one that the reading is part of, if it is
+};
+
+/// A reading has found a large group's log ahead of an inbox. It has no outcome until it has been run_within() a
+/// commit.
+struct Lag {
+  std::string user;
+  std::vector<chat::ChatKey> groups;  ///< all of that user's large ones
 };
 
 // After a run() that has met damage, pass_damage() either changes the reading so that it needs less and gives true, or
@@ -38,6 +47,8 @@ struct StartReading {
   bool is_past_damage = false;
   std::variant<protocol::Bye, protocol::Error, protocol::StreamStart> outcome;
   std::uint64_t acked_pos = 0;
+  std::optional<Lag> lag;
+  bool is_forwarding = false;  ///< its last run has got as far as that
 
   void run(const ReadContext& context);
   bool pass_damage();
@@ -47,6 +58,8 @@ struct StartReading {
 /// path.
 struct InboxReading {
   std::optional<model::Fetch> fetch;
+  std::uint64_t known_large_group_changes = 0;
+  std::optional<LargeGroups> large_groups;  ///< the user's, if they have changed since
   std::uint64_t head_pos = 0;
   std::variant<std::monostate, model::Events, protocol::Bye, protocol::Error> found;
   bool is_damaged = false;
@@ -61,6 +74,7 @@ struct AnswerReading {
   model::Call call;
   chat::DamagedLasts lasts;
   std::variant<model::Answer, protocol::Bye> outcome;
+  std::optional<Lag> lag;
 
   void run(const ReadContext& context);
   bool pass_damage();
@@ -95,6 +109,20 @@ struct Reading {
   bool is_abandoned = false;      ///< its connection has gone
   bool is_put_off = false;        ///< its task had read enough already
 };
+
+/// Null if it has its outcome.
+const Lag* lag_of(const auto& reading) {
+  if constexpr (requires { reading.what; }) {
+    return std::visit([](const auto& kind) { return lag_of(kind); }, reading.what);
+  } else if constexpr (requires { reading.lag; }) {
+    return reading.lag ? &*reading.lag : nullptr;
+  } else {
+    return nullptr;
+  }
+}
+
+/// Runs a reading that has a lag as part of a commit, which has had no write. Gives the size of its answer.
+std::size_t run_within(chat::State& commit, const chat::Policy& policy, Reading& reading);
 
 /// What became of some readings that were run together, apart from their own outcomes.
 struct ReadReport {

@@ -53,9 +53,9 @@ void Receipts::find(store::Store& store) {
   const auto find_range = [&](store::Source& source, std::size_t index) {
     Chosen& ack = chosen_[index];
     if (index > 0 && events >= most_events) return;
-    chat::AckedRange range = chat::find_acked_range(source, ack.user, ack.pos);
+    chat::AckedRange range = chat::find_acked_range(source, policy_, ack.user, ack.pos);
     if (source.has_missed()) return;
-    events += range.last_pos - range.after_pos;
+    events += range.reads;
     ack.range = std::move(range);
   };
   store.read({.count = chosen_.size(), .run = find_range, .place = store::Readings::Place::owner});

@@ -24,9 +24,6 @@ constexpr Duration longest_rest = 1s;
 constexpr Duration contention_lasts = 1s;
 constexpr std::size_t idle_lines_kept = 16384;
 
-/// A row costs PostgreSQL many times what it costs a data folder.
-constexpr std::uint64_t shared_turn_divisor = 4;
-
 constexpr std::size_t slices = 4;
 /// With fewer, a slice would not be worth the round trips of a transaction.
 constexpr std::size_t writes_in_a_crowd = 768;
@@ -54,9 +51,7 @@ const std::string& whose_turn(const Connection& connection) {
 }  // namespace
 
 Turns::Turns(Connections& connections, std::uint64_t weight_per_turn, bool shared)
-    : connections_(connections),
-      weight_per_turn_(weight_per_turn / (shared ? shared_turn_divisor : 1)),
-      shared_(shared) {}
+    : connections_(connections), weight_per_turn_(weight_per_turn), shared_(shared) {}
 
 void Turns::add(Connection& connection) {
   if (std::exchange(connection.awaits_turn, true)) return;

@@ -91,7 +91,7 @@ class Rewrite {
     if constexpr (requires { action.content; }) replace(action.content);
     if constexpr (requires { action.details; }) replace(action.details);
     if constexpr (requires { action.members; }) {
-      if (gives("members")) action.members = in_.required(&Fields::ids, "members", in_.limits().group_members);
+      if (gives("members")) action.members = in_.required(&Fields::ids, "members", in_.limits().request_members);
     }
   }
   std::optional<Error> finish() { return in_.finish(); }

@@ -38,6 +38,7 @@ void Dispatcher::step(jobs::Workspace& workspace, Now now) {
   if (!claimed_ && now.steady >= claim_due_) {
     claimed_ = store.claim(Hook::table);
     claim_due_ = now.steady + claim_period;
+    if (claimed_) store.read_once([&](store::Source& source) { rounds_.load(source); });
   }
   if (!claimed_) return;
   if (now.steady >= commit_due_ || finished_.size() >= finished_per_commit) {
@@ -67,10 +68,6 @@ Instant Dispatcher::load_due() const {
   return loaded_at_ + load_period + load_period_per_hook * static_cast<std::int64_t>(schedule_.size());
 }
 
-std::uint64_t Dispatcher::ms_before(Now now, std::chrono::milliseconds time) {
-  return now.unix_ms - std::min(now.unix_ms, static_cast<std::uint64_t>(time.count()));
-}
-
 void Dispatcher::take_stock(store::Store& store, Now now) {
   std::uint64_t backlog = 0;
   for (const HookQueue queue : {HookQueue::fresh, HookQueue::retries, HookQueue::postponed}) {
@@ -93,9 +90,9 @@ void Dispatcher::load(store::Store& store, HookQueue queue, std::size_t limit, N
 }
 
 void Dispatcher::make_posts(store::Store& store, std::span<const Hook> hooks, Now now) {
-  std::vector<std::optional<std::string>> data;
+  std::vector<std::optional<std::string>> bodies;
   try {
-    store.read_once([&](store::Source& source) { data = webhook_data(source, hooks); });
+    store.read_once([&](store::Source& source) { bodies = webhook_bodies(source, hooks); });
   } catch (const store::Damaged& damage) {
     if (hooks.size() > 1) {
       for (const Hook& hook : hooks) make_posts(store, {&hook, 1}, now);
@@ -111,8 +108,8 @@ void Dispatcher::make_posts(store::Store& store, std::span<const Hook> hooks, No
   }
   for (std::size_t index = 0; index < hooks.size(); ++index) {
     const Hook& hook = hooks[index];
-    if (const std::optional<std::string>& fields = data[index]) {
-      posts_.push_back({hook.key.number, webhook_id(hook), webhook_body(hook, *fields)});
+    if (std::optional<std::string>& body = bodies[index]) {
+      posts_.push_back({hook.key.number, webhook_id(hook), std::move(*body)});
     } else {
       schedule_.withdraw(hook.key.number);
       finish(hook);
@@ -159,11 +156,13 @@ void Dispatcher::drop(const Hook& hook) {
 }
 
 void Dispatcher::commit(jobs::Workspace& workspace, Now now) {
-  if (finished_.empty()) return;
+  if (finished_.empty() && !rounds_.has_changes()) return;
   workspace.commit(now, [&](chat::State& state) {
     for (const auto& [number, key] : finished_) state.erase(owner_of(key.queue), Hook{key});
     for (const Hook& hook : added_) state.enqueue(owner_of(hook.key.queue), hook);
+    rounds_.save(state);
   });
+  rounds_.note_saved();
   added_.clear();
   finished_.clear();
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "hooks/report.hpp"
+#include "hooks/rounds.hpp"
 #include "hooks/schedule.hpp"
 #include "hooks/settings.hpp"
 #include "hooks/webhook.hpp"
@@ -55,14 +56,16 @@ class Dispatcher final : public jobs::Job {
   [[nodiscard]] std::uint64_t expired_before_ms(model::Now now) const {
     return ms_before(now, settings_.webhook_retention);
   }
-  static std::uint64_t ms_before(model::Now now, std::chrono::milliseconds time);
 
   // In dispatcher_reminders.cpp.
   void remind(store::Store& store, model::Now now);
-  void remind_from(store::Store& store, chat::HookQueue queue, std::uint64_t until_ms, model::Now now);
+  /// Says whether more are due than it has got through.
+  bool remind_from(store::Store& store, chat::HookQueue queue, std::uint64_t until_ms, model::Now now);
   [[nodiscard]] bool has_room_for(const chat::Hook& reminder, model::Now now) const;
+  [[nodiscard]] bool has_room_for(const std::string& sender) const;
   Reminded read_unread(store::Store& store, std::span<const chat::Hook> reminders, model::Now now);
-  void add_notifications(const chat::Hook& reminder, const std::vector<std::string>& users, model::Now now);
+  void add_notifications(const chat::Hook& reminder, const Audience& audience, model::Now now);
+  void go_round(store::Store& store, model::Now now);
   void postpone(chat::Hook reminder);
 
   const Settings& settings_;
@@ -72,6 +75,7 @@ class Dispatcher final : public jobs::Job {
   Complaint log_setting_aside_;
   Complaint log_damage_;
   Schedule schedule_;
+  Rounds rounds_;
   std::vector<Post> posts_;
   // For the next commit.
   std::vector<chat::Hook> added_;

@@ -1,7 +1,9 @@
 #include "hooks/webhook.hpp"
 
 #include "chat/access.hpp"
+#include "chat/large_groups/log.hpp"
 #include "chat/messages/render.hpp"
+#include "chat/people/blocks.hpp"
 #include "hooks/payload.hpp"
 #include "hooks/signing.hpp"
 
@@ -14,20 +16,16 @@ namespace {
 
 /// On a single machine this work holds back the next commit.
 constexpr std::size_t members_per_reminding = 4096;
+/// A notification that stands for several messages looks so far back for one that it may show.
+constexpr std::uint64_t messages_tried = 32;
 
 std::string_view type_name(const Hook& hook) {
   return webhook_types.at(static_cast<std::size_t>(hook.type));
 }
 
 /// False once the chat has been deleted, even if another has its name now.
-bool chat_remains(store::Source& source, const Hook& hook) {
-  const std::optional<Chat> chat = find<Chat>(source, "", hook.chat);
+bool is_chat_of(const std::optional<Chat>& chat, const Hook& hook) {
   return chat && chat->number == hook.chat_number;
-}
-
-/// Who joins later starts with everything read.
-bool should_hear_of(const Member& member, std::uint64_t seq) {
-  return !member.muted && member.read_seq < seq;
 }
 
 std::string event_data(store::Source& source, const Hook& hook) {
@@ -39,25 +37,41 @@ std::string event_data(store::Source& source, const Hook& hook) {
   return data.take();
 }
 
-std::optional<std::string> unread_data(store::Source& source, const Hook& hook) {
-  if (!chat_remains(source, hook)) return std::nullopt;
-  const std::optional<Member> member = find<Member>(source, hook.chat, hook.user);
-  if (!member || !should_hear_of(*member, hook.seq)) return std::nullopt;
-  const User user = read_user(source, hook.user);
-  std::vector<Message> found = find_all<Message>(source, messages_between(hook.chat_number, hook.seq, hook.seq));
-  if (user.banned || user.deleting || found.empty() || found[0].recalled) return std::nullopt;
-  if (user.blocks > 0 && find<BlockedUser>(source, hook.user, found[0].from)) return std::nullopt;
+/// The newest of the hook's messages of which the member is to be notified.
+std::optional<Message> message_to_show(State& state, const ChatState& chat, const Member& member, const Hook& hook) {
+  const auto is_shown = [&](const Message& message) {
+    return !message.recalled && message.from != member.user && !has_blocked(state, member.user, message.from.str());
+  };
+  const std::vector<Message> newest = state.messages(chat, hook.seq, hook.seq);
+  if (newest.empty()) return std::nullopt;
+  if (is_shown(newest.front())) return newest.front();
+  const std::uint64_t first_seq =
+      std::max(hook.seq - std::min(hook.earlier_messages, messages_tried), member.read_seq + 1);
+  const std::vector<Message> earlier = state.messages(chat, first_seq, hook.seq - 1);
+  const auto found = std::find_if(earlier.rbegin(), earlier.rend(), is_shown);
+  return found == earlier.rend() ? std::nullopt : std::optional(*found);
+}
+
+/// `state` is never committed, so what it forwards only makes the counts right.
+std::optional<std::string> unread_body(State& state, const Hook& hook) {
+  ChatState& chat = state.chat(hook.chat);
+  const User& user = state.user(hook.user);
+  const Member* member = state.member(chat, hook.user);
+  if (!is_chat_of(chat.record, hook) || member == nullptr || !should_hear_of(*member, hook.seq)) return std::nullopt;
+  forward_all(state, hook.user);
+  std::optional<Message> message = message_to_show(state, chat, *member, hook);
+  if (user.banned || user.deleting || !message) return std::nullopt;
 
   ObjectWriter data;
   write_chat(data, chat::name_of(hook.chat, hook.user), hook.user);
   data.string("user", hook.user).integer("badge", user.unread).integer("unread", member->unread);
   if (chat::is_group(hook.chat)) {
-    if (const auto name = find<GroupProfile>(source, "", hook.chat).value_or(GroupProfile()).name)
+    if (const auto name = state.find<GroupProfile>("", hook.chat).value_or(GroupProfile()).name)
       data.string("name", *name);
   }
-  found[0].reactions.clear();
-  const std::string message = chat::message_json(source, found[0]);
-  return data.fields(std::string_view(message).substr(1, message.size() - 2)).take();
+  message->reactions.clear();
+  const std::string json = chat::message_json(state.committed(), *message);
+  return payload(type_name(hook), message->at, data.fields(std::string_view(json).substr(1, json.size() - 2)).take());
 }
 
 }  // namespace
@@ -69,24 +83,27 @@ std::string webhook_id(const Hook& hook) {
   return call_id(identity.integer("body", hook.body).string("user", hook.user).take());
 }
 
-std::vector<std::optional<std::string>> webhook_data(store::Source& source, std::span<const Hook> hooks) {
-  std::vector<std::optional<std::string>> data;
+std::vector<std::optional<std::string>> webhook_bodies(store::Source& source, std::span<const Hook> hooks) {
+  State state(source, 0);
+  std::vector<std::optional<std::string>> bodies;
   for (const Hook& hook : hooks) {
-    data.push_back(hook.type == HookType::unread ? unread_data(source, hook) : event_data(source, hook));
+    bodies.push_back(hook.type == HookType::unread ? unread_body(state, hook)
+                                                   : payload(type_name(hook), hook.at, event_data(source, hook)));
   }
-  return data;
-}
-
-std::string webhook_body(const Hook& hook, std::string_view data) {
-  return payload(type_name(hook), hook.at, data);
+  return bodies;
 }
 
 Reminded find_unread(store::Source& source, std::span<const Hook> reminders) {
   Reminded reminded;
   for (std::size_t members = 0; reminded.size() < reminders.size() && members < members_per_reminding;) {
     const Hook& reminder = reminders[reminded.size()];
-    std::vector<std::string>& users = reminded.emplace_back();
-    if (!chat_remains(source, reminder)) continue;
+    auto& [users, large_group_seq] = reminded.emplace_back();
+    const std::optional<Chat> chat = find<Chat>(source, "", reminder.chat);
+    if (!is_chat_of(chat, reminder)) continue;
+    if (chat->log) {
+      large_group_seq = chat->last_seq;
+      continue;
+    }
     for (const Member& member : find_all<Member>(source, {reminder.chat})) {
       ++members;
       if (member.user != reminder.user && should_hear_of(member, reminder.seq)) users.push_back(member.user);

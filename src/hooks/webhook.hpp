@@ -21,12 +21,21 @@ static_assert(webhook_types.size() == static_cast<std::size_t>(chat::last_hook_t
 /// It does not depend on where the hook is stored, so it outlasts retries, restarts and `bida migrate`.
 std::string webhook_id(const chat::Hook& hook);
 
-/// Each hook's `data`. Nothing for a `message.unread` that is no longer true.
-std::vector<std::optional<std::string>> webhook_data(store::Source& source, std::span<const chat::Hook> hooks);
-std::string webhook_body(const chat::Hook& hook, std::string_view data);
+/// Each hook's body. Nothing for a `message.unread` that is no longer true.
+std::vector<std::optional<std::string>> webhook_bodies(store::Source& source, std::span<const chat::Hook> hooks);
 
-/// For each reminder that was gone through, the members who have not read its message.
-using Reminded = std::vector<std::vector<std::string>>;
+/// Who joins later starts with everything read.
+inline bool should_hear_of(const chat::Member& member, std::uint64_t seq) {
+  return !member.muted && member.read_seq < seq;
+}
+
+/// What a reminder comes to.
+struct Audience {
+  std::vector<std::string> users;                ///< the members who have not read its message
+  std::optional<std::uint64_t> large_group_seq;  ///< in their place for a large group: its last `seq`
+};
+/// For each reminder that was gone through.
+using Reminded = std::vector<Audience>;
 
 /// Goes through the first of `reminders`, as many as a bound on the work allows, and at least one.
 Reminded find_unread(store::Source& source, std::span<const chat::Hook> reminders);

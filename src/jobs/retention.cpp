@@ -14,9 +14,6 @@ namespace {
 
 constexpr std::size_t users_swept_per_step = 512;
 constexpr std::size_t inboxes_cut_per_step = 16;
-/// What has expired must be gone within the retention period again, or within this if it is less.
-constexpr std::chrono::milliseconds longest_overstay = std::chrono::hours(1);
-constexpr int sweeps_per_overstay = 3;
 
 /// The furthest expired event among a few at growing distances from the floor, of those that can be read.
 std::optional<Cursor> find_expired_event(store::Store& store, const User& user, std::uint64_t cutoff_ms) {
@@ -106,12 +103,8 @@ void Retention::pass_damage(Workspace& workspace, const store::Damaged& /*damage
 
 void Retention::end_sweep(Now now) {
   swept_to_.clear();
-  due_ = now.steady + std::min(retention_, longest_overstay) / sweeps_per_overstay;
+  due_ = now.steady + sweep_period(retention_);
   purge_.begin(now);
-}
-
-std::uint64_t Retention::cutoff_ms(Now now) const {
-  return now.unix_ms - std::min(now.unix_ms, static_cast<std::uint64_t>(retention_.count()));
 }
 
 }  // namespace bida::jobs

@@ -8,6 +8,17 @@
 
 namespace bida::jobs {
 
+/// What has expired must be gone within this time.
+inline std::chrono::milliseconds longest_overstay(std::chrono::milliseconds retention) {
+  return std::min<std::chrono::milliseconds>(retention, std::chrono::hours(1));
+}
+
+/// From the end of one sweep to the start of the next.
+inline std::chrono::milliseconds sweep_period(std::chrono::milliseconds retention) {
+  constexpr int sweeps_per_overstay = 3;
+  return longest_overstay(retention) / sweeps_per_overstay;
+}
+
 /// Sweeps through all users again and again, and drops each inbox's expired events. Each user's record says whether
 /// there are any, so a sweep that a restart cuts short loses nothing by starting over.
 class Retention final : public Job {
@@ -30,7 +41,7 @@ class Retention final : public Job {
   Progress sweep_some(chat::State& state, model::Now now);
   void leap(chat::State& state) const;
   void end_sweep(model::Now now);
-  [[nodiscard]] std::uint64_t cutoff_ms(model::Now now) const;
+  [[nodiscard]] std::uint64_t cutoff_ms(model::Now now) const { return ms_before(now, retention_); }
 
   std::chrono::milliseconds retention_;
   Purge& purge_;

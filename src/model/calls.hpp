@@ -31,6 +31,7 @@ struct Open {
   protocol::After after;
   std::string as;       ///< whose inbox to read, if not the caller's
   bool device = false;  ///< it counts for presence and gets typing
+  bool streams = true;  ///< false if it only makes requests, and never fetches
 };
 
 /// Asks for events. Answered by Events once there is one, unless a later Fetch has replaced it.

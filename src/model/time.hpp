@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 
@@ -16,5 +17,10 @@ struct Now {
   Instant steady;
   std::uint64_t unix_ms = 0;
 };
+
+/// The Unix time that long ago, or 0.
+inline std::uint64_t ms_before(Now now, std::chrono::milliseconds time) {
+  return now.unix_ms - std::min(now.unix_ms, static_cast<std::uint64_t>(time.count()));
+}
 
 }  // namespace bida::model

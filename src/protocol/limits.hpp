@@ -28,8 +28,10 @@ struct Limits {
   std::uint64_t stored_bytes_per_day = gib;  ///< per user; 0 is no limit
   std::uint64_t stored_bytes_burst = 32 * mib;
   std::uint64_t connections = 100;  ///< per user, on one node; 0 is no limit
-  std::uint64_t group_members = 2000;
-  std::uint64_t receipt_members = 32;  ///< the largest group with receipts
+  std::uint64_t group_members = 1'000'000;
+  std::uint64_t small_group_members = 2000;  ///< a group that grows past this becomes a large one
+  std::uint64_t request_members = 2000;      ///< in one request's `members`
+  std::uint64_t receipt_members = 32;        ///< the largest group with receipts
   std::uint64_t window_events = 1024;
   std::uint64_t window_bytes = 512 * kib;
   std::uint64_t unanswered_requests = 256;
@@ -68,6 +70,8 @@ inline constexpr auto named_limits = std::to_array<NamedLimit>({
     {"storedBytesBurst", &Limits::stored_bytes_burst},
     {"connections", &Limits::connections},
     {"groupMembers", &Limits::group_members},
+    {"smallGroupMembers", &Limits::small_group_members},
+    {"requestMembers", &Limits::request_members},
     {"receiptMembers", &Limits::receipt_members},
     {"windowEvents", &Limits::window_events},
     {"windowBytes", &Limits::window_bytes},

@@ -3,7 +3,9 @@
 // How a field of each type is stored: as bytes in a record, and as a cell in SQL. To store another type, specialize
 // Value for it beside the table that needs it.
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <optional>
 #include <string>
 #include <vector>
@@ -161,6 +163,43 @@ struct Value<std::vector<std::uint64_t>> {
   static void from_cell(CellReader& in, Numbers& values) {
     const protocol::Json list = parse_stored_json(in.text());
     for (const protocol::Json& value : list.items()) values.push_back(value.integer().value_or(0));
+  }
+};
+
+/// For a struct of nothing but numbers, which most records do without. It takes one cell, a list that is empty while
+/// the struct is absent. It may gain members at its end.
+template <class Struct>
+struct OptionalNumbers {
+  using List = Value<std::vector<std::uint64_t>>;
+  using Members = std::array<std::uint64_t, sizeof(Struct) / sizeof(std::uint64_t)>;
+
+  static constexpr auto type = List::type;
+  static void write(protocol::Buffer& out, const std::optional<Struct>& value) { List::write(out, list_of(value)); }
+  static void read(Decoder& in, std::optional<Struct>& value) {
+    List::Numbers list;
+    list.reserve(Members().size());
+    List::read(in, list);
+    value = struct_of(list);
+  }
+  static void to_cell(CellWriter& out, const std::optional<Struct>& value) { List::to_cell(out, list_of(value)); }
+  static void from_cell(CellReader& in, std::optional<Struct>& value) {
+    List::Numbers list;
+    List::from_cell(in, list);
+    value = struct_of(list);
+  }
+
+ private:
+  static List::Numbers list_of(const std::optional<Struct>& value) {
+    if (!value) return {};
+    const auto members = std::bit_cast<Members>(*value);
+    return {members.begin(), members.end()};
+  }
+  static std::optional<Struct> struct_of(const List::Numbers& list) {
+    if (list.empty()) return std::nullopt;
+    Members members{};
+    if (list.size() > members.size()) fail_unknown_value();
+    std::ranges::copy(list, members.begin());
+    return std::bit_cast<Struct>(members);
   }
 };
 

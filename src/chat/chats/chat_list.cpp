@@ -2,6 +2,8 @@
 
 #include "chat/chats/chat_list.hpp"
 
+#include "chat/large_groups/log.hpp"
+
 namespace bida::chat {
 
 namespace {
@@ -43,10 +45,18 @@ void update_chat_list(State& state, store::Changes& changes, const ChatKey& chat
 }
 
 std::vector<ChatKey> recent_chats(State& state, const std::string& user, std::uint64_t before_pos, std::size_t limit) {
-  std::vector<SortedChat> listed = sorted_chats(state.committed(), user, before_pos, limit);
-  for (const UnsortedChat& unsorted : find_all<UnsortedChat>(state.committed(), {user})) {
-    const Member* member = state.member(state.chat(unsorted.chat), user);
-    if (member != nullptr && member->last_pos < before_pos) listed.push_back({~member->last_pos, unsorted.chat});
+  // Forwarding moves a large group up the list, which the stored rows do not show yet.
+  const std::vector<ChatKey> large = forward_all(state, user);
+  const auto is_among_large = [&](const ChatKey& key) { return std::ranges::binary_search(large, key); };
+  std::vector<SortedChat> listed = sorted_chats(state.committed(), user, before_pos, limit + large.size());
+  std::erase_if(listed, [&](const SortedChat& sorted) { return is_among_large(sorted.chat); });
+  std::vector<ChatKey> unplaced = large;
+  for (UnsortedChat& unsorted : find_all<UnsortedChat>(state.committed(), {user})) {
+    if (!is_among_large(unsorted.chat)) unplaced.push_back(std::move(unsorted.chat));
+  }
+  for (const ChatKey& key : unplaced) {
+    const Member* member = state.member(state.chat(key), user);
+    if (member != nullptr && member->last_pos < before_pos) listed.push_back({~member->last_pos, key});
   }
   std::ranges::sort(listed, {}, &SortedChat::rank);
   listed.resize(std::min(listed.size(), limit));

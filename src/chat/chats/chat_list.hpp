@@ -18,7 +18,8 @@ namespace bida::chat {
 void update_chat_list(State& state, store::Changes& changes, const ChatKey& chat, const std::optional<Member>& before,
                       std::optional<Member>& after);
 
-/// The chats on the user's list whose Member::last_pos is below `before_pos`, highest first.
+/// The chats on the user's list whose Member::last_pos is below `before_pos`, highest first. It forwards all of the
+/// user's large groups.
 std::vector<ChatKey> recent_chats(State& state, const std::string& user, std::uint64_t before_pos, std::size_t limit);
 /// The user's `limit` most recent chats and perhaps a few more, in no order. It reads no chat.
 std::vector<ChatKey> some_recent_chats(store::Source& source, const std::string& user, std::size_t limit);

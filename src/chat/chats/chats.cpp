@@ -1,7 +1,10 @@
+#include <set>
+
 #include "chat/chats/chat_list.hpp"
 #include "chat/chats/membership.hpp"
 #include "chat/groups/groups.hpp"
 #include "chat/inbox/fan_out.hpp"
+#include "chat/large_groups/log.hpp"
 #include "chat/messages/render.hpp"
 #include "chat/page_room.hpp"
 #include "chat/pins/pins.hpp"
@@ -29,11 +32,18 @@ std::string chat_json(State& state, const ChatState& chat, const Member& member,
     }
     lasts.being_read.reset();
   }
-  if (const auto pins = pins_json(*chat.record, member)) out.json("pins", *pins);
+  if (const auto pins = pins_json(chat.record->pins, member.first_seq)) out.json("pins", *pins);
   if (is_group(chat.key)) {
     out.string("history", chat.record->all_history ? "all" : "joined").fields(group_fields(state, chat));
+    out.integer("memberCount", chat.record->member_count);
   }
   return out.take();
+}
+
+std::string member_json(const Member& member) {
+  ObjectWriter item;
+  item.string("user", member.user).integer("readSeq", member.read_seq);
+  return item.integer("deliveredSeq", member.delivered_seq).take();
 }
 
 }  // namespace
@@ -52,8 +62,9 @@ Outcome apply(const Context& context, const Chats& query) {
   ObjectWriter out;
   for (std::size_t place = 0; place < keys.size(); ++place) {
     ChatState& chat = state.chat(keys[place]);
-    const Member* member = state.member(chat, user);
+    Member* member = state.member(chat, user);
     if (member == nullptr || member->last_pos == 0) continue;
+    forward(state, chat, *member);
     const bool going = !is_group(chat.key) && state.user(name_of(chat.key, user).id).deleting;
     const bool page_is_full = place == query.limit || lasts_left_out == damaged_lasts_per_page;
     const std::string item = going || page_is_full ? "" : chat_json(state, chat, *member, lasts);
@@ -69,20 +80,43 @@ Outcome apply(const Context& context, const Chats& query) {
 }
 
 Outcome apply(const Context& context, const Members& query) {
-  auto access = enter(context.state, context.actor, query.chat);
+  State& state = context.state;
+  const Limits& limits = context.policy.limits;
+  auto access = enter(state, context.actor, query.chat);
   if (!access) return access.error();
-  // A direct chat has its two members before it has a record. This State is never committed.
-  begin_direct_chat(context.state, context.actor, *access);
-  ArrayWriter members;
-  for (const Member* member : context.state.members(*access->chat)) {
-    ObjectWriter item;
-    item.string("user", member->user).integer("readSeq", member->read_seq);
-    members.add(item.integer("deliveredSeq", member->delivered_seq).take());
+  // A direct chat has its two members before it has a record.
+  ChatState& chat = *access->chat;
+  std::vector<Member> members;
+  std::uint64_t count = 0;
+  if (chat.record) {
+    count = chat.record->member_count;
+  } else {
+    for (const std::string& user : std::set{context.actor.user, query.chat.id}) {
+      if (user > query.after_user) members.push_back({user});
+      ++count;
+    }
   }
-  return ObjectWriter().json("members", members.take()).take_fields();
+  const bool is_paged = query.limit || !query.after_user.empty() || count > limits.small_group_members;
+  const std::uint64_t limit = is_paged ? query.limit.value_or(limits.page_items) : count;
+  if (chat.record) members = members_after(state.committed(), chat.key, query.after_user, limit + 1);
+
+  ObjectWriter out;
+  ArrayWriter page;
+  PageRoom room(limits);
+  for (const Member& member : members) {
+    const std::string item = member_json(member);
+    if (is_paged && (page.count() == limit || !room.take(item))) {
+      out.string("next", members[page.count() - 1].user);
+      break;
+    }
+    page.add(item);
+  }
+  if (is_paged) out.integer("memberCount", count);
+  return out.json("members", page.take()).take_fields();
 }
 
 Outcome apply(const Context& context, const Unread& /*query*/) {
+  forward_all(context.state, context.actor.user);
   return ObjectWriter().integer("total", context.state.user(context.actor.user).unread).take_fields();
 }
 
@@ -94,8 +128,7 @@ Outcome apply(const Context& context, const Mute& mute) {
 
   begin_direct_chat(context.state, context.actor, *access);
   set_muted(context.state, *access->member, mute.on);
-  tell(context.state, *access->chat, context.actor.user,
-       {"muted", ObjectWriter().boolean("on", mute.on).take_fields()});
+  tell(context.state, *access->chat, *access->member, {"muted", ObjectWriter().boolean("on", mute.on).take_fields()});
   return done();
 }
 

@@ -2,38 +2,64 @@
 
 #include <algorithm>
 
+#include "chat/large_groups/log.hpp"
 #include "chat/people/blocks.hpp"
 
 namespace bida::chat {
+
+namespace {
+
+constexpr std::size_t successors_per_read = 64;
+
+/// The longest-standing member who has not blocked the leaver, or nobody.
+std::string successor_of(State& state, ChatState& group, const std::string& leaver) {
+  if (!is_large(group)) {
+    std::vector<Member*> rest = state.members(group);
+    std::ranges::sort(rest, {}, &Member::joining);
+    const auto heir =
+        std::ranges::find_if(rest, [&](const Member* member) { return !has_blocked(state, member->user, leaver); });
+    return heir != rest.end() ? (*heir)->user : "";
+  }
+  for (std::uint64_t joining = 0;;) {
+    const auto next = state.find_all<Successor>(group.key, store::ordered(joining + 1), successors_per_read);
+    for (const Successor& heir : next) {
+      if (!has_blocked(state, heir.user, leaver)) return heir.user;
+    }
+    if (next.size() < successors_per_read) return "";
+    joining = next.back().joining;
+  }
+}
+
+}  // namespace
 
 Member& join(State& state, ChatState& chat, const std::string& user) {
   Chat& record = *chat.record;
   state.put(user, Link{chat.key});
   state.note_relations_changed(user);
   ++record.joinings;
-  return state.add_member(chat, {.user = user,
-                                 .joining = record.joinings,
-                                 .joined_pos = state.user(user).head.pos,
-                                 .first_seq = record.all_history ? 1 : record.last_seq + 1,
-                                 .read_seq = record.last_seq,
-                                 .delivered_seq = record.last_seq});
+  Member& member = state.add_member(chat, {.user = user,
+                                           .joining = record.joinings,
+                                           .joined_pos = state.user(user).head.pos,
+                                           .first_seq = record.all_history ? 1 : record.last_seq + 1,
+                                           .read_seq = record.last_seq,
+                                           .delivered_seq = record.last_seq});
+  if (is_large(chat)) give_place(state, chat, member);
+  return member;
 }
 
 void leave(State& state, ChatState& chat, const std::string& user) {
   Member* leaver = state.member(chat, user);
   protocol::invariant(leaver != nullptr, "only a member leaves");
   set_unread(state, *leaver, 0);
+  if (is_large(chat)) take_place(state, chat, *leaver);
   state.remove_member(chat, user);
   state.note_relations_changed(user);
-  if (chat.record->owner != user) return;
-  chat.record->owner.clear();
-  // Who may manage one of the app's own groups is for the app to say.
-  if (!name_of(chat.key, user).id.starts_with(user_group_mark)) return;
-  std::vector<Member*> rest = state.members(chat);
-  std::ranges::sort(rest, {}, &Member::joining);
-  const auto heir =
-      std::ranges::find_if(rest, [&](const Member* member) { return !has_blocked(state, member->user, user); });
-  if (heir != rest.end()) chat.record->owner = (*heir)->user;
+}
+
+void replace_owner_who_left(State& state, ChatState& group) {
+  std::string& owner = group.record->owner;
+  if (owner.empty() || state.member(group, owner) != nullptr) return;
+  owner = has_successors(group.key) ? successor_of(state, group, owner) : "";
 }
 
 void begin_direct_chat(State& state, const Actor& actor, Access& access) {
@@ -43,6 +69,12 @@ void begin_direct_chat(State& state, const Actor& actor, Access& access) {
   access.member = &join(state, chat, actor.user);
   const std::string other = name_of(chat.key, actor.user).id;
   if (other != actor.user) join(state, chat, other);
+}
+
+std::vector<Member> members_after(store::Source& source, const ChatKey& chat, const std::string& after_user,
+                                  std::size_t limit) {
+  // No id holds a control character, so none lies between that one and this bound.
+  return find_all<Member>(source, {.owner = chat, .from = after_user + '\1', .limit = limit});
 }
 
 void set_unread(State& state, Member& member, std::uint64_t unread) {

@@ -9,10 +9,15 @@
 namespace bida::chat {
 
 Member& join(State& state, ChatState& chat, const std::string& user);
-/// Takes a member out. If that was the owner, the longest-standing member takes over.
 void leave(State& state, ChatState& chat, const std::string& user);
+/// For after leave(). The longest-standing member takes over, in a group that has_successors().
+void replace_owner_who_left(State& state, ChatState& group);
 /// Gives a direct chat its record and members, if it has none yet.
 void begin_direct_chat(State& state, const Actor& actor, Access& access);
+
+/// As committed, the first `limit` members whose ids are above `after_user`, which is empty to start with the first.
+std::vector<Member> members_after(store::Source& source, const ChatKey& chat, const std::string& after_user,
+                                  std::size_t limit);
 
 /// These two keep the user's total in step.
 void set_unread(State& state, Member& member, std::uint64_t unread);

@@ -34,9 +34,15 @@ struct Chats {
 
 struct Members {
   ChatName chat;
+  std::string after_user;  ///< what `page` stands for
+  std::optional<std::uint64_t> limit;
 
   static constexpr std::string_view type = "members";
-  static Members parse(Fields& in) { return {chat_field(in)}; }
+  static Members parse(Fields& in) {
+    Members read{chat_field(in), in.id("page").value_or("")};
+    if (!in.raw("limit").is_null()) read.limit = in.page_limit(0);
+    return read;
+  }
 };
 
 struct Unread {

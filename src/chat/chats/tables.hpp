@@ -9,6 +9,32 @@ using ChatKey = std::string;
 inline constexpr std::string_view group_key_prefix = protocol::ChatName::group_prefix;
 inline constexpr std::string_view direct_key_prefix = "users:";
 
+/// Where a large group's log stands. large_groups/log.hpp says what that is.
+struct GroupLog {
+  std::uint64_t last = 0;          ///< the index of its newest entry
+  std::uint64_t last_message = 0;  ///< that of its newest `message`
+  std::uint64_t expired = 0;       ///< the entries up to this one are too old to be forwarded
+  std::uint64_t floor = 0;         ///< those up to this one have been dropped
+  std::uint64_t bytes = 0;         ///< about as much as the frames of all entries take
+  std::uint64_t recalls = 0;       ///< how many messages have been recalled since it began
+
+  bool operator==(const GroupLog&) const = default;
+};
+
+/// How far a large group's log has been forwarded to one member. The member's `unread` and `last_pos` are as of then.
+struct LogPlace {
+  // These four are what GroupLog::last, Chat::last_seq, GroupLog::bytes and GroupLog::recalls were.
+  std::uint64_t index = 0;
+  std::uint64_t seq = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t recalls = 0;
+  std::uint64_t unread_recalls = 0;  ///< of the recalls above Member::read_seq, how many `unread` allows for
+  std::uint64_t inbox_pos = 0;       ///< where the group's last event is in the member's inbox
+  std::uint64_t start_seq = 0;       ///< the chat's last message when the member was given this place
+
+  bool operator==(const LogPlace&) const = default;
+};
+
 struct Chat {
   ChatKey key;
   std::uint64_t number = 0;  ///< keys its messages; a chat that is deleted and begun again gets a new one
@@ -18,6 +44,7 @@ struct Chat {
   std::string owner;
   bool all_history = false;
   std::vector<std::uint64_t> pins;  ///< the `seq` of each pinned message, in the order of their pinning
+  std::optional<GroupLog> log;      ///< only a large group has one
 
   bool operator==(const Chat&) const = default;
 
@@ -38,6 +65,7 @@ struct Chat {
     io.field(5, "owner", chat.owner);
     io.field(6, "all_history", chat.all_history);
     io.field(7, "pins", chat.pins);
+    io.field(8, "log", chat.log, store::OptionalNumbers<GroupLog>());
   }
 };
 
@@ -52,7 +80,8 @@ struct Member {
   std::uint64_t last_pos = 0;  ///< orders the user's chat list; 0 keeps the chat off it
   bool muted = false;
   bool has_written = false;
-  bool unsorted = false;  ///< the chat is on the user's list as an UnsortedChat, and not as a SortedChat
+  bool unsorted = false;          ///< the chat is on the user's list as an UnsortedChat, and not as a SortedChat
+  std::optional<LogPlace> place;  ///< in a large group
 
   bool operator==(const Member&) const = default;
 
@@ -75,6 +104,7 @@ struct Member {
     io.field(8, "muted", member.muted);
     io.field(9, "has_written", member.has_written);
     io.field(10, "unsorted", member.unsorted);
+    io.field(11, "place", member.place, store::OptionalNumbers<LogPlace>());
   }
 };
 

@@ -4,6 +4,7 @@
 
 #include "chat/chats/membership.hpp"
 #include "chat/inbox/fan_out.hpp"
+#include "chat/large_groups/log.hpp"
 #include "chat/people/blocks.hpp"
 #include "chat/rules.hpp"
 #include "chat/webhooks/record.hpp"
@@ -36,21 +37,43 @@ std::optional<Error> check_newcomers(const Context& context, std::uint64_t membe
   return std::nullopt;
 }
 
-Event members_event(const Context& context, const Users& added, const Users& removed) {
+enum class Move : std::uint8_t { in, out };
+
+std::string members_fields(const Context& context, Move move, const Users& users) {
+  const Users none;
   ObjectWriter fields;
-  fields.strings("added", added).strings("removed", removed).string("by", context.actor.user);
-  return {.type = "members", .body = context.state.add_body(fields.take_fields())};
+  fields.strings("added", move == Move::in ? users : none).strings("removed", move == Move::out ? users : none);
+  return fields.string("by", context.actor.user).take_fields();
+}
+
+/// Tells of users who have just joined, or are about to leave. If the group had too many members before to tell them
+/// all, each of those users hears only of themselves, and the actor of them all.
+void announce_move(const Context& context, ChatState& chat, Move move, const Users& users) {
+  State& state = context.state;
+  const std::uint64_t count_before = chat.record->member_count - (move == Move::in ? users.size() : 0);
+  const bool tells_all = !is_large(chat) || count_before <= context.policy.limits.small_group_members;
+  const Event event{.type = "members", .body = state.add_body(members_fields(context, move, users))};
+  record_hooks(state, context.policy, chat, context.actor.user, event);
+  if (tells_all) {
+    tell_members(state, chat, event);
+  } else if (Member* actor = state.member(chat, context.actor.user)) {
+    tell(state, chat, *actor, event);
+  }
+  for (const std::string& user : users) {
+    Member& member = *state.member(chat, user);
+    forward(state, chat, member);
+    if (!tells_all && user != context.actor.user)
+      tell(state, chat, member, {"members", members_fields(context, move, {user})});
+    if (move == Move::in) member.last_pos = state.user(user).head.pos;
+  }
 }
 
 void admit(const Context& context, ChatState& chat, const Users& newcomers) {
   if (newcomers.empty()) return;
+  const bool is_too_many = chat.record->member_count + newcomers.size() > context.policy.limits.small_group_members;
+  if (is_too_many && !is_large(chat)) make_large(context.state, chat);
   for (const std::string& user : newcomers) join(context.state, chat, user);
-  const Event event = members_event(context, newcomers, {});
-  record_hooks(context.state, context.policy, chat, context.actor.user, event);
-  for (Member* member : context.state.members(chat)) {
-    const std::uint64_t pos = tell(context.state, chat, member->user, event);
-    if (member->last_pos == 0) member->last_pos = pos;
-  }
+  announce_move(context, chat, Move::in, newcomers);
 }
 
 void announce_details(State& state, ChatState& chat) {
@@ -133,11 +156,10 @@ Outcome apply(const Context& context, const GroupRemove& remove) {
   const Users leavers = filter_members(state, chat, remove.members, true);
   if (leavers.empty()) return done();
 
-  const Event event = members_event(context, {}, leavers);
-  tell_members(state, chat, event);
-  record_hooks(state, context.policy, chat, context.actor.user, event);
+  announce_move(context, chat, Move::out, leavers);
   const std::string old_owner = chat.record->owner;
   for (const std::string& user : leavers) leave(state, chat, user);
+  replace_owner_who_left(state, chat);
   if (chat.record->owner != old_owner) announce_details(state, chat);
   return done();
 }

@@ -22,7 +22,7 @@ inline ChatName group_field(Fields& in) {
 }
 
 inline std::vector<std::string> members_field(Fields& in) {
-  return in.required(&Fields::ids, "members", in.limits().group_members);
+  return in.required(&Fields::ids, "members", in.limits().request_members);
 }
 
 inline bool history_field(Fields& in) {

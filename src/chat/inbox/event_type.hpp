@@ -29,6 +29,7 @@ class EventType {
       "muted",
       "invalidated",
       "updated",
+      "filler",
   });
 
   constexpr EventType() = default;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Putting a chat's events into its members' inboxes.
+// Putting a chat's events into its members' inboxes, or for a large group into its log.
 
 #include <string>
 
@@ -8,10 +8,14 @@
 
 namespace bida::chat {
 
-/// Appends `event` to one user's inbox, under the name by which that user knows the chat. Gives its `pos`.
-std::uint64_t tell(State& state, const ChatState& chat, const std::string& user, const Event& event);
+/// Appends `event` to one member's inbox, under the name by which that user knows the chat, and behind all that the
+/// chat has had so far. Gives its `pos`.
+std::uint64_t tell(State& state, ChatState& chat, Member& member, const Event& event);
 void tell_members(State& state, ChatState& chat, const Event& event);
 /// Tells the members who can see message `seq`.
 void tell_viewers(State& state, ChatState& chat, std::uint64_t seq, const Event& event);
+/// Tells of a new message, which each member's chat list and unread count then show. `sender` is null if that is no
+/// member.
+void tell_message(State& state, ChatState& chat, Member* sender, const Event& event);
 
 }  // namespace bida::chat

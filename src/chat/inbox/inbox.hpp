@@ -9,12 +9,12 @@
 
 namespace bida::chat {
 
-/// Where the stream of a device that says `after` starts. `user` is the record of the user `id`.
-protocol::StreamStart find_start(store::Source& source, const std::string& id, const User& user,
-                                 const protocol::After& after);
+/// Where the stream of a device that says `after` starts.
+protocol::StreamStart find_start(store::Source& source, const User& user, const protocol::After& after);
 
-/// The events that `fetch` asks for. Its position is at or above the user's floor, and below the head.
-model::Events read_events(store::Source& source, const std::string& id, const User& user, const model::Fetch& fetch);
+/// The events that `fetch` asks for. Its position is at or above the user's floor, and below the head. There are none
+/// if retention has dropped the first from a large group's log.
+model::Events read_events(store::Source& source, const User& user, const model::Fetch& fetch);
 
 bool has_expired_events(const User& user, std::uint64_t cutoff_ms);
 /// Drops a bounded run of the oldest events, up to the first that is not older than `cutoff_ms`, and says whether that

@@ -32,7 +32,11 @@ inline std::string_view read_body(store::Source& source, BodyId id) {
   return fields.value_or("");
 }
 
-/// One event in the inbox of the row's owner.
+inline std::string first_inbox_item(store::Source& source, std::string_view user) {
+  return store::ordered(read_user(source, user).floor.pos + 1);
+}
+
+/// One event in the inbox of the row's owner. The positions between two of these belong to InboxRange rows.
 struct Event {
   EventType type;
   std::string fields;  ///< the JSON fields after `chat`, unless they are in `body`
@@ -51,8 +55,7 @@ struct Event {
       .owner = {"user_id"},
       .untagged_fields = 7,
       .locked_by = &User::table,
-      .first_item = [](store::Source& source,
-                       std::string_view user) { return store::ordered(read_user(source, user).floor.pos + 1); },
+      .first_item = first_inbox_item,
       .runs_name = "event_runs",
   };
   // A log stores only what a row does not share with the start of the one before, so what neighbours share comes first.
@@ -83,7 +86,46 @@ struct EventView {
   static void describe(auto& io, auto& event) { Event::describe(io, event); }
 };
 
-/// The first `count` events above `after_pos`, which is at or above the user's floor.
+/// Consecutive positions of the owner's inbox, whose events are as many consecutive entries of a large group's log.
+struct InboxRange {
+  std::uint64_t last_pos = 0;
+  std::string chat;
+  std::uint64_t chat_number = 0;
+  std::uint64_t first_seq = 0;  ///< the first message that the owner could see
+  std::uint64_t count = 0;
+  std::uint64_t last_index = 0;
+  std::uint64_t last_at = 0;  ///< the `at` of its last event
+  std::uint64_t added_at = 0;
+
+  [[nodiscard]] std::uint64_t after_pos() const { return last_pos - count; }
+  [[nodiscard]] std::uint64_t index_at(std::uint64_t pos) const { return last_index - (last_pos - pos); }
+  /// Whether `next` goes on where this one ends, in the inbox and in the log.
+  [[nodiscard]] bool joins(const InboxRange& next) const {
+    return next.after_pos() == last_pos && next.last_index - next.count == last_index &&
+           next.chat_number == chat_number && next.first_seq == first_seq;
+  }
+
+  static constexpr store::Table table{.name = "inbox_ranges",
+                                      .code = 'R',
+                                      .holds = "the inbox's events from large groups",
+                                      .kind = store::Table::Kind::log,
+                                      .owner = {"user_id"},
+                                      .untagged_fields = 7,
+                                      .locked_by = &User::table,
+                                      .first_item = first_inbox_item};
+  static void describe(auto& io, auto& range) {
+    io.key("last_pos", range.last_pos);
+    io.field(1, "chat", range.chat);
+    io.field(2, "chat_number", range.chat_number);
+    io.field(3, "first_seq", range.first_seq);
+    io.field(4, "count", range.count);
+    io.field(5, "last_index", range.last_index);
+    io.field(6, "last_at", range.last_at);
+    io.field(7, "added_at", range.added_at);
+  }
+};
+
+/// The first `count` Event rows above `after_pos`, which is at or above the user's floor.
 inline store::Range events_after(const std::string& user, std::uint64_t after_pos, std::uint64_t count) {
   return {.owner = user, .from = store::ordered(after_pos + 1), .limit = count};
 }

@@ -2,6 +2,7 @@
 
 #include "chat/chats/membership.hpp"
 #include "chat/inbox/fan_out.hpp"
+#include "chat/large_groups/log.hpp"
 #include "chat/messages/render.hpp"
 #include "chat/pins/pins.hpp"
 #include "chat/webhooks/record.hpp"
@@ -50,10 +51,7 @@ Outcome apply(const Context& context, const Send& send) {
   const Event event{.type = "message", .body = message.bodies[0], .seq = seq, .from = message.from};
   state.add_message(chat, message);
   if (context.policy.hooks.any()) record_hooks(state, context.policy, chat, context.actor.user, event, seq);
-  for (Member* member : state.members(chat)) {
-    member->last_pos = tell(state, chat, member->user, event);
-    if (member != access->member) set_unread(state, *member, member->unread + 1);
-  }
+  tell_message(state, chat, access->member, event);
   Buffer name;
   name.append(send.chat.is_group() ? ChatName::group_prefix : ChatName::direct_prefix, send.chat.id);
   return ObjectWriter().string("chat", name.view()).integer("seq", seq).integer("at", state.now_ms()).take_fields();
@@ -87,9 +85,13 @@ void erase_content(State& state, const Message& message) {
 
 void withdraw(State& state, ChatState& chat, Message message) {
   erase_content(state, message);
-  for (Member* member : state.members(chat)) {
-    const bool counted = member->user != message.from && message.seq > member->read_seq;
-    if (counted) set_unread(state, *member, member->unread - 1);
+  if (is_large(chat)) {
+    note_recall(state, chat, message);
+  } else {
+    for (Member* member : state.members(chat)) {
+      const bool counted = member->user != message.from && message.seq > member->read_seq;
+      if (counted) set_unread(state, *member, member->unread - 1);
+    }
   }
   std::erase(chat.record->pins, message.seq);
   message.recalled = true;

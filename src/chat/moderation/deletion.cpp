@@ -78,6 +78,7 @@ void erase_page(State& state, ChatState& chat, Deletion& job, const DeletionCour
 void leave_group(State& state, const Policy& policy, ChatState& group, const std::string& user) {
   if (state.member(group, user) != nullptr) {
     leave(state, group, user);
+    replace_owner_who_left(state, group);
     ObjectWriter fields;
     fields.strings("added", {}).strings("removed", {user}).string("by", user);
     record_hooks(state, policy, group, user, {"members", fields.take_fields()});
@@ -87,11 +88,11 @@ void leave_group(State& state, const Policy& policy, ChatState& group, const std
 
 void leave_direct_chat(State& state, ChatState& chat, const std::string& user) {
   const std::vector<Member*> members = state.members(chat);
-  for (const Member* member : members) {
+  for (Member* member : members) {
     const std::string who = member->user;
     const bool knows_of_it = member->last_pos != 0 || member->muted;
     if (who != user && knows_of_it) {
-      tell(state, chat, who, {"invalidated", ObjectWriter().boolean("gone", true).take_fields()});
+      tell(state, chat, *member, {"invalidated", ObjectWriter().boolean("gone", true).take_fields()});
     }
     leave(state, chat, who);
     state.erase(who, Link{chat.key});

@@ -20,6 +20,9 @@ struct User {
   bool deleting = false;
   std::uint64_t revoked_at = 0;      ///< tokens that were issued up to this time are refused; 0 if none are
   std::uint64_t unsorted_chats = 0;  ///< how many UnsortedChat rows the user has
+  /// The last position that an InboxRange holds, and when that range was added.
+  protocol::Cursor last_range;
+  std::uint64_t large_group_changes = 0;  ///< how often the user's LargeMembership rows have changed
 
   bool operator==(const User&) const = default;
 
@@ -40,6 +43,9 @@ struct User {
     io.field(11, "deleting", user.deleting);
     io.field(12, "revoked_at", user.revoked_at);
     io.field(13, "unsorted_chats", user.unsorted_chats);
+    io.field(14, "last_range_pos", user.last_range.pos);
+    io.field(15, "last_range_at", user.last_range.at);
+    io.field(16, "large_group_changes", user.large_group_changes);
   }
 };
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "chat/inbox/fan_out.hpp"
+#include "chat/large_groups/log.hpp"
 #include "chat/messages/messages.hpp"
 #include "chat/pins/pins.hpp"
 
@@ -16,12 +17,17 @@ bool is_pinned(const Chat& chat, std::uint64_t seq) {
 
 }  // namespace
 
-std::optional<std::string> pins_json(const Chat& chat, const Member& member) {
+std::optional<std::string> pins_json(const std::vector<std::uint64_t>& pins, std::uint64_t first_seq) {
   ArrayWriter visible;
-  for (const std::uint64_t seq : chat.pins) {
-    if (seq >= member.first_seq) visible.add(std::to_string(seq));
+  for (const std::uint64_t seq : pins) {
+    if (seq >= first_seq) visible.add(std::to_string(seq));
   }
   return visible.count() == 0 ? std::nullopt : std::optional(visible.take());
+}
+
+std::string pins_update(const std::vector<std::uint64_t>& pins, std::uint64_t first_seq) {
+  const std::string set = ObjectWriter().json("pins", pins_json(pins, first_seq).value_or("null")).take();
+  return ObjectWriter().json("set", set).take_fields();
 }
 
 void set_pinned(State& state, ChatState& chat, std::uint64_t seq, bool on) {
@@ -31,10 +37,10 @@ void set_pinned(State& state, ChatState& chat, std::uint64_t seq, bool on) {
   } else {
     std::erase(chat.record->pins, seq);
   }
-  for (const Member* member : state.members(chat)) {
-    if (seq < member->first_seq) continue;
-    const std::string set = ObjectWriter().json("pins", pins_json(*chat.record, *member).value_or("null")).take();
-    tell(state, chat, member->user, {"updated", ObjectWriter().json("set", set).take_fields()});
+  const std::vector<std::uint64_t>& pins = chat.record->pins;
+  if (is_large(chat)) return state.add_entry(chat, {.type = "updated", .seq = seq, .pins = pins});
+  for (Member* member : state.members(chat)) {
+    if (seq >= member->first_seq) tell(state, chat, *member, {"updated", pins_update(pins, member->first_seq)});
   }
 }
 

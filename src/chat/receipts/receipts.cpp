@@ -5,6 +5,8 @@
 
 #include "chat/chats/membership.hpp"
 #include "chat/inbox/fan_out.hpp"
+#include "chat/inbox/parts.hpp"
+#include "chat/large_groups/log.hpp"
 #include "chat/rules.hpp"
 
 namespace bida::chat {
@@ -53,9 +55,43 @@ void note_delivered(State& state, const Policy& policy, const std::string& user,
   if (recipient == nullptr || latest.pos <= recipient->joined_pos) return;
   recipient->delivered_seq = std::max(recipient->delivered_seq, latest.seq);
   if (!receipts_on(policy, chat)) return;
-  const Member* sender = state.member(chat, latest.sender);
+  Member* sender = state.member(chat, latest.sender);
   if (sender == nullptr || latest.seq < sender->first_seq) return;
-  tell(state, chat, sender->user, {"delivered", receipt(latest.seq, user).take_fields()});
+  tell(state, chat, *sender, {"delivered", receipt(latest.seq, user).take_fields()});
+}
+
+/// Gathers the last message of each chat and sender.
+class LatestMessages {
+ public:
+  void add(std::string_view chat, std::string_view sender, std::uint64_t pos, std::uint64_t seq) {
+    if (latest_ == nullptr || sender != latest_->sender || chat != latest_->chat) {
+      AckedRange::Latest origin{std::string(chat), std::string(sender)};
+      latest_ = &by_chat_and_sender_.try_emplace({origin.chat, origin.sender}, origin).first->second;
+    }
+    latest_->pos = pos;
+    latest_->seq = seq;
+  }
+
+  std::vector<AckedRange::Latest> take() {
+    std::vector<AckedRange::Latest> all;
+    for (auto& [origin, message] : by_chat_and_sender_) all.push_back(std::move(message));
+    return all;
+  }
+
+ private:
+  std::map<std::pair<std::string, std::string>, AckedRange::Latest> by_chat_and_sender_;
+  AckedRange::Latest* latest_ = nullptr;
+};
+
+/// Where no sender gets a receipt, a range's last entry says all that there is to know. False if it must be read whole.
+bool add_without_senders(store::Source& source, const Policy& policy, const InboxPart& part, LatestMessages& latest) {
+  if (!part.range) return false;
+  const InboxRange& range = *part.range;
+  const auto last = find_all<LogEntry>(source, entries_after(range.chat_number, range.index_at(part.last_pos) - 1, 1));
+  const std::optional<Chat> group = group_holding(source, range, part.after_pos + 1);
+  if (group && group->member_count <= policy.limits.receipt_members) return false;
+  if (!last.empty() && last.front().last_seq > 0) latest.add(range.chat, "", part.last_pos, last.front().last_seq);
+  return true;
 }
 
 }  // namespace
@@ -76,11 +112,12 @@ Outcome apply(const Context& context, const Read& read) {
   Member& reader = *access->member;
   set_unread(state, reader, unread_after(state, chat, reader, seq));
   reader.read_seq = seq;
-  tell(state, chat, reader.user, {"read", receipt(seq, reader.user).integer("unread", reader.unread).take_fields()});
+  note_read(state, chat, reader);
+  tell(state, chat, reader, {"read", receipt(seq, reader.user).integer("unread", reader.unread).take_fields()});
   if (!receipts_on(context.policy, chat)) return done();
   const Event event{"read", receipt(seq, reader.user).take_fields()};
-  for (const Member* member : state.members(chat)) {
-    if (member != &reader) tell(state, chat, member->user, event);
+  for (Member* member : state.members(chat)) {
+    if (member != &reader) tell(state, chat, *member, event);
   }
   return done();
 }
@@ -89,27 +126,28 @@ bool AckedRange::is_worth_settling() const {
   return !messages.empty() || last_pos - after_pos >= events_worth_skipping;
 }
 
-AckedRange find_acked_range(store::Source& source, const std::string& user, std::uint64_t pos) {
+AckedRange find_acked_range(store::Source& source, const Policy& policy, const std::string& user, std::uint64_t pos) {
   const User record = read_user(source, user);
   const std::uint64_t after_pos = std::max(record.acked_pos, record.floor.pos);
   AckedRange range{after_pos, after_pos};
-  if (std::min(pos, record.head.pos) <= after_pos) return range;
-
-  std::map<std::pair<std::string, std::string>, AckedRange::Latest> by_chat_and_sender;
-  AckedRange::Latest* latest = nullptr;
-  const std::uint64_t count = std::min(pos - after_pos, events_per_settling);
-  for_each<EventView>(source, events_after(user, after_pos, count), [&](const EventView& event) {
-    range.last_pos = event.pos;
-    if (event.type != "message" || event.from == user) return true;
-    if (latest == nullptr || event.from != latest->sender || event.chat != latest->chat) {
-      AckedRange::Latest origin{std::string(event.chat), std::string(event.from)};
-      latest = &by_chat_and_sender.try_emplace({origin.chat, origin.sender}, origin).first->second;
-    }
-    latest->pos = event.pos;
-    latest->seq = event.seq;
+  LatestMessages latest;
+  const auto note = [&](const EventView& event) {
+    if (event.type == "message" && event.from != user) latest.add(event.chat, event.from, event.pos, event.seq);
     return true;
-  });
-  for (auto& [origin, message] : by_chat_and_sender) range.messages.push_back(std::move(message));
+  };
+  for (InboxPart& part : inbox_parts(source, record, after_pos, pos)) {
+    if (range.reads == events_per_settling) break;
+    if (add_without_senders(source, policy, part, latest)) {
+      ++range.reads;
+      range.last_pos = part.last_pos;
+      continue;
+    }
+    const std::uint64_t count = std::min(part.count(), events_per_settling - range.reads);
+    range.reads += count;
+    range.last_pos = part.last_pos = part.after_pos + count;
+    for_each_event(source, record, part, std::cref(note));
+  }
+  range.messages = latest.take();
   return range;
 }
 

@@ -10,8 +10,8 @@ namespace bida::chat {
 struct AckedRange {
   /// The last of one sender's messages in one chat.
   struct Latest {
-    std::string chat;  ///< as the acknowledging user names it
-    std::string sender;
+    std::string chat;    ///< as the acknowledging user names it
+    std::string sender;  ///< empty if it stands for all of them, who get no receipt
     std::uint64_t pos = 0;
     std::uint64_t seq = 0;
   };
@@ -19,12 +19,13 @@ struct AckedRange {
   std::uint64_t after_pos = 0;
   std::uint64_t last_pos = 0;
   std::vector<Latest> messages;
+  std::uint64_t reads = 0;  ///< how many events it took to find
 
   [[nodiscard]] bool is_worth_settling() const;
 };
 
 /// Events never change, so this needs no lock, and may be read before the commit that settles it.
-AckedRange find_acked_range(store::Source& source, const std::string& user, std::uint64_t pos);
+AckedRange find_acked_range(store::Source& source, const Policy& policy, const std::string& user, std::uint64_t pos);
 
 /// Turns the range into `delivered` receipts: one for each chat and sender, however many messages it covers.
 ///

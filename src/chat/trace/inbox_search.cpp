@@ -2,12 +2,15 @@
 
 #include <algorithm>
 
+#include "chat/inbox/parts.hpp"
+
 namespace bida::chat {
 
 namespace {
 
 constexpr std::uint64_t events_per_search_read = 128;
 constexpr std::uint64_t reads_per_search = 256;
+static_assert(events_per_search_read <= ranges_per_read);
 
 }  // namespace
 
@@ -29,8 +32,13 @@ bool InboxSearch::goes_on() const {
 
 std::vector<Event> InboxSearch::read(std::uint64_t after_pos, std::uint64_t count) {
   ++reads_;
-  std::vector<Event> events = find_all<Event>(source_, events_after(wanted_.user, after_pos, count));
-  source_.expect(events.size() == count, "an inbox holds every event up to its head");
+  std::vector<Event> events = find_events(source_, wanted_.user, after_pos, count);
+  if (events.size() == count) return events;
+  const bool may_be_dropped = after_pos < wanted_.user.last_range.pos && !source_.has_missed();
+  source_.expect(may_be_dropped, "an inbox holds every event up to its head");
+  // Retention is about to take them from this inbox too.
+  reads_ = reads_per_search;
+  events.resize(count);
   return events;
 }
 

@@ -15,7 +15,7 @@ namespace bida::chat {
 class InboxSearch {
  public:
   struct Wanted {
-    std::string user;
+    const User& user;
     std::string chat;  ///< as `user` names it
     std::uint64_t seq = 0;
     std::uint64_t at = 0;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "chat/chats/membership.hpp"
 #include "chat/rules.hpp"
 #include "chat/trace/inbox_search.hpp"
 
@@ -11,6 +12,7 @@ namespace {
 
 /// Commits wait while a query reads.
 constexpr std::uint64_t reads_per_trace = 1024;
+constexpr std::size_t members_per_trace = 2048;
 /// Room in a page for the frame around the recipients, and for the last of them.
 constexpr std::uint64_t trace_frame_bytes = 2 * kib;
 
@@ -53,13 +55,24 @@ class Tracer {
 
   /// Looks only at what has come since the member's latest joining.
   std::optional<std::string> of_member(const Member& member) {
-    // The chat's last message is at last_pos, and each one after ours has taken a position too.
-    const std::uint64_t later_messages = chat_.record->last_seq - message_.seq;
+    if (member.place && member.place->seq < message_.seq) {
+      ObjectWriter out;
+      return out.string("user", member.user)
+          .flag("away", true)
+          .boolean("delivered", false)
+          .boolean("read", false)
+          .take();
+    }
+    // The chat's last message is at last_pos, and each one after ours has taken a position too. In a large group some
+    // may have expired instead.
+    const std::uint64_t later_messages = member.place ? 0 : chat_.record->last_seq - message_.seq;
     if (member.first_seq > message_.seq || member.last_pos <= member.joined_pos + later_messages) return std::nullopt;
     const User& user = state_.user(member.user);
     const InboxSearch search =
         run(member.user, std::max(member.joined_pos, user.floor.pos), member.last_pos - later_messages);
-    if (!search.pos() && !search.gave_up() && user.floor.pos <= member.joined_pos) return std::nullopt;
+    const bool may_have_expired =
+        user.floor.pos > member.joined_pos || (member.place && member.place->start_seq < message_.seq);
+    if (!search.pos() && !search.gave_up() && !may_have_expired) return std::nullopt;
     const bool delivered = member.delivered_seq >= message_.seq || acknowledged(user, search);
     return begin(member.user, search).boolean("delivered", delivered).boolean("read", has_read(member)).take();
   }
@@ -80,7 +93,8 @@ class Tracer {
 
  private:
   InboxSearch run(const std::string& user, std::uint64_t after_pos, std::uint64_t last_pos) {
-    InboxSearch search(state_.committed(), {user, name_of(chat_.key, user).str(), message_.seq, message_.at}, after_pos,
+    InboxSearch search(state_.committed(),
+                       {state_.user(user), name_of(chat_.key, user).str(), message_.seq, message_.at}, after_pos,
                        last_pos);
     reads_ += search.reads();
     return search;
@@ -120,15 +134,18 @@ void write_recipients(ObjectWriter& out, const Context& context, const Trace& qu
     return;
   }
   const std::string* last_user = &query.after_user;
-  for (const Member* member : context.state.members(chat)) {
-    if (member->user <= query.after_user || member->user == query.from) continue;
-    if (page.count() == query.limit || tracer.reads() >= reads_per_trace ||
+  const std::vector<Member> members =
+      members_after(context.state.committed(), chat.key, query.after_user, members_per_trace + 1);
+  for (const Member& member : members) {
+    const bool is_last_read = members.size() > members_per_trace && &member == &members.back();
+    if (member.user == query.from && !is_last_read) continue;
+    if (is_last_read || page.count() == query.limit || tracer.reads() >= reads_per_trace ||
         page.bytes() + trace_frame_bytes > context.policy.limits.page_bytes) {
       out.string("next", *last_user);
       break;
     }
-    if (const auto item = tracer.of_member(*member)) page.add(*item);
-    last_user = &member->user;
+    if (const auto item = tracer.of_member(member)) page.add(*item);
+    last_user = &member.user;
   }
   out.json("recipients", page.take());
 }

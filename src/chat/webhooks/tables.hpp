@@ -53,6 +53,7 @@ struct Hook {
   std::string fields;  ///< JSON fields, besides those in `body`
   BodyId body = 0;
   std::uint64_t refusals = 0;
+  std::uint64_t earlier_messages = 0;  ///< an `unread` of a large group also stands for so many before `seq`
 
   static constexpr store::Table table{.name = "webhooks",
                                       .code = 'q',
@@ -73,6 +74,42 @@ struct Hook {
     io.field(7, "fields", hook.fields);
     io.field(8, "body", hook.body);
     io.field(9, "refusals", hook.refusals);
+    io.field(10, "earlier_messages", hook.earlier_messages);
+  }
+};
+
+/// How far the notifications of a large group's latest messages have come. It goes round the members in the order of
+/// their ids. A message that falls due meanwhile joins in, and the round then goes on until it is back at that place.
+struct NotificationRound {
+  ChatKey chat;
+  std::uint64_t chat_number = 0;
+  std::uint64_t first_seq = 0;
+  std::uint64_t last_seq = 0;
+  std::uint64_t at = 0;           ///< of the message `last_seq`
+  std::uint64_t awaited_seq = 0;  ///< it starts once this message is due too,
+  std::uint64_t start_at = 0;     ///< or else at this time
+  std::string after_user;         ///< the last member that it has been through
+  /// If a message has joined in: the members up to this one have not been told of those from `joined_seq` on.
+  std::string last_user;
+  std::uint64_t joined_seq = 0;
+  bool has_wrapped = false;  ///< it is going through those members now
+
+  static constexpr store::Table table{.name = "notification_rounds",
+                                      .code = 'a',
+                                      .holds = "any notifications of large groups that are under way",
+                                      .kind = store::Table::Kind::queue};
+  static void describe(auto& io, auto& round) {
+    io.key("chat", round.chat);
+    io.field(1, "chat_number", round.chat_number);
+    io.field(2, "first_seq", round.first_seq);
+    io.field(3, "last_seq", round.last_seq);
+    io.field(4, "at", round.at);
+    io.field(5, "awaited_seq", round.awaited_seq);
+    io.field(6, "start_at", round.start_at);
+    io.field(7, "after_user", round.after_user);
+    io.field(8, "last_user", round.last_user);
+    io.field(9, "joined_seq", round.joined_seq);
+    io.field(10, "has_wrapped", round.has_wrapped);
   }
 };
 

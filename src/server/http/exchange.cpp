@@ -71,7 +71,7 @@ std::optional<Response> Exchange::start(std::string_view type, std::string_view 
     if (const auto wait = throttle_.admit_content(*request, now.steady)) {
       return try_later(no_room_for_content(wait->cause), wait->until, now);
     }
-    host_.calls.push_back({id_, Open{grant_.caller}});
+    host_.calls.push_back({id_, Open{.caller = grant_.caller, .streams = false}});
     host_.calls.push_back({id_, std::move(*request)});
   }
   open_ = true;

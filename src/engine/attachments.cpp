@@ -1,0 +1,122 @@
+#include "engine/attachments.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "chat/large_groups/log.hpp"
+
+namespace bida::engine {
+
+void Attachments::attach(const std::string& user, const LargeGroups& groups) {
+  LargeGroups& known = users_[user];
+  if (groups.changes <= known.changes) return;
+  for (const chat::ChatKey& key : known.keys) {
+    if (!std::ranges::binary_search(groups.keys, key)) remove(key, user);
+  }
+  known = groups;
+  for (const chat::ChatKey& key : known.keys) add(key, user);
+}
+
+void Attachments::detach(const std::string& user) {
+  const auto known = users_.extract(user);
+  if (!known) return;
+  for (const chat::ChatKey& key : known.mapped().keys) remove(key, user);
+}
+
+void Attachments::add(const chat::ChatKey& key, const std::string& user) {
+  const auto [group, is_new] = groups_.try_emplace(key);
+  if (is_new && bus_ != nullptr) bus_->follow(topic_of(key));
+  if (!group->second.index_by_user.emplace(user, 0).second) return;
+  group->second.places.emplace(0, user);
+  note_news(key);
+}
+
+void Attachments::remove(const chat::ChatKey& key, const std::string& user) {
+  Group& group = groups_.at(key);
+  group.places.erase({group.index_by_user.extract(user).mapped(), user});
+  if (!group.places.empty()) return;
+  if (group.is_due) std::erase(due_, key);
+  if (bus_ != nullptr) bus_->unfollow(topic_of(key));
+  groups_.erase(key);
+}
+
+void Attachments::clear() {
+  while (!users_.empty()) detach(std::string(users_.begin()->first));
+}
+
+std::size_t Attachments::count_in(const chat::ChatKey& group) const {
+  const auto found = groups_.find(group);
+  return found == groups_.end() ? 0 : found->second.places.size();
+}
+
+void Attachments::note_news(const chat::ChatKey& group) {
+  const auto found = groups_.find(group);
+  if (found != groups_.end() && !std::exchange(found->second.is_due, true)) due_.push_back(group);
+}
+
+bool Attachments::hear(const std::string& topic) {
+  const std::string prefix = topic_of("");
+  if (!topic.starts_with(prefix)) return false;
+  note_news(topic.substr(prefix.size()));
+  return true;
+}
+
+void Attachments::note_news_of_all() {
+  for (const auto& [key, group] : groups_) note_news(key);
+}
+
+void Attachments::forward(chat::State& state) {
+  turns_.clear();
+  std::size_t room = caution_.items();
+  for (auto key = due_.begin(); key != due_.end() && room > 0; ++key) {
+    Turn& turn = turns_.emplace_back();
+    chat::ChatState& group = state.chat(*key);
+    turn.last_index = chat::is_large(group) ? group.record->log->last : 0;
+    for (const auto& [index, user] : groups_.at(*key).places) {
+      if (index >= turn.last_index || turn.members == room) break;
+      ++turn.members;
+      // A rehearsal then asks for the user along with the member, which saves a round trip under the group's lock.
+      state.user(user);
+      if (chat::Member* member = state.member(group, user)) chat::forward(state, group, *member);
+    }
+    room -= std::max<std::size_t>(turn.members, 1);
+  }
+}
+
+const std::string& Attachments::move_first_place(Group& group, std::uint64_t index) {
+  auto place = group.places.extract(group.places.begin());
+  place.value().first = group.index_by_user.at(place.value().second) = index;
+  return group.places.insert(std::move(place)).position->second;
+}
+
+std::vector<std::string> Attachments::note_commit() {
+  caution_.widen();
+  std::vector<std::string> users;
+  for (const Turn& turn : turns_) {
+    const chat::ChatKey key = std::move(due_.front());
+    due_.pop_front();
+    Group& group = groups_.at(key);
+    for (std::size_t count = 0; count < turn.members; ++count)
+      users.push_back(move_first_place(group, turn.last_index));
+    group.is_due = false;
+    if (group.places.begin()->first < turn.last_index) note_news(key);
+  }
+  return users;
+}
+
+// A member whose own records are damaged is passed over until they connect again, and a damaged group until its next
+// news. Each keeps its stored place, so nothing is missing after a repair.
+void Attachments::note_damage() {
+  caution_.narrow(caution_.items());
+  if (caution_.failures() < 2) return;
+  caution_.widen();
+  Group& group = groups_.at(due_.front());
+  if (!turns_.empty() && turns_.front().members > 0) {
+    move_first_place(group, UINT64_MAX);
+  } else {
+    group.is_due = false;
+    due_.pop_front();
+  }
+}
+
+}  // namespace bida::engine

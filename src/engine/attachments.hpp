@@ -1,0 +1,80 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "bus/bus.hpp"
+#include "chat/state.hpp"
+#include "jobs/caution.hpp"
+
+namespace bida::engine {
+
+/// A user's large groups, as they were after so many changes.
+struct LargeGroups {
+  std::uint64_t changes = 0;  ///< chat::User::large_group_changes
+  std::vector<chat::ChatKey> keys;
+};
+
+/// The members of large groups whose inboxes this engine streams. It forwards their groups' logs to them, a bounded
+/// number of members in each commit: the groups take turns, and in each the members who are furthest behind go first.
+/// So the longer it takes to get round, the more events each member gets at once. None of this is stored, since a
+/// member's next connection forwards whatever was left. For each commit:
+///
+///     forward(), perhaps more than once; note_commit(), or else note_damage()
+class Attachments {
+ public:
+  /// `bus` is null unless other engines share the store.
+  Attachments(bus::Bus* bus, std::size_t members_per_commit) : bus_(bus), caution_(members_per_commit) {}
+
+  /// The name under which the bus carries news of a large group. No user can have it.
+  static std::string topic_of(const chat::ChatKey& group) { return '\t' + group; }
+
+  /// Attaches the user to these groups and to no others, unless it knows of a later change.
+  void attach(const std::string& user, const LargeGroups& groups);
+  void detach(const std::string& user);
+  void clear();
+  [[nodiscard]] std::size_t count_in(const chat::ChatKey& group) const;
+
+  /// These say that a log may have grown. hear() is false if that is no group's topic.
+  void note_news(const chat::ChatKey& group);
+  bool hear(const std::string& topic);
+  void note_news_of_all();
+
+  [[nodiscard]] bool has_work() const { return !due_.empty(); }
+  void forward(chat::State& state);
+  /// Gives the users that it has gone through. Another engine may have forwarded to them first.
+  std::vector<std::string> note_commit();
+  void note_damage();
+
+ private:
+  /// How far the log is known to have been forwarded, and to whom.
+  using Place = std::pair<std::uint64_t, std::string>;
+  struct Group {
+    std::set<Place> places;
+    std::unordered_map<std::string, std::uint64_t> index_by_user;
+    bool is_due = false;
+  };
+  /// What forward() has done for one group.
+  struct Turn {
+    std::uint64_t last_index = 0;
+    std::size_t members = 0;  ///< the first of its places
+  };
+
+  void add(const chat::ChatKey& key, const std::string& user);
+  void remove(const chat::ChatKey& key, const std::string& user);
+  /// Gives whose it is.
+  static const std::string& move_first_place(Group& group, std::uint64_t index);
+
+  bus::Bus* bus_;
+  std::unordered_map<std::string, LargeGroups> users_;
+  std::unordered_map<chat::ChatKey, Group> groups_;
+  std::deque<chat::ChatKey> due_;
+  std::vector<Turn> turns_;  ///< for the first of due_
+  jobs::Caution caution_;
+};
+
+}  // namespace bida::engine
