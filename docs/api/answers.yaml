@@ -67,7 +67,12 @@ $defs:
       - $ref: "#/$defs/QueryOk"
       - type: object
         required: [members]
-        properties: { members: { type: array, items: { $ref: "#/$defs/Member" } } }
+        properties:
+          members: { type: array, items: { $ref: "#/$defs/Member" }, description: In the order of their ids. }
+          memberCount:
+            $ref: common.yaml#/$defs/Count
+            description: The number of members in the whole chat. Only an answer that is a page has it.
+          next: { $ref: common.yaml#/$defs/Id, description: Pass it as `page` to go on. }
 
   BlocksOk:
     allOf:
@@ -173,6 +178,9 @@ $defs:
             type: array
             items: { $ref: common.yaml#/$defs/Count }
           history: { $ref: common.yaml#/$defs/GroupHistory }
+          memberCount:
+            $ref: common.yaml#/$defs/Count
+            description: Only for a group. `members` events keep it exact while it is at most `smallGroupMembers`.
 
   Member:
     type: object
@@ -183,12 +191,13 @@ $defs:
       deliveredSeq: { $ref: common.yaml#/$defs/Count }
 
   Recipient:
-    description: It has one of `pos`, `expired` and `unlocated`.
+    description: It has one of `pos`, `away`, `expired` and `unlocated`.
     type: object
     required: [user, delivered, read]
     properties:
       user: { $ref: common.yaml#/$defs/Id }
       pos: { $ref: common.yaml#/$defs/Count, description: Where the message is in this user's inbox. }
+      away: { type: boolean, description: The message waits in a large group's log until this member returns. }
       expired: { type: boolean, description: Retention has dropped the event. }
       unlocated: { type: boolean, description: The search of the inbox gave up. }
       delivered: { type: boolean }

@@ -18,6 +18,7 @@ $defs:
       - $ref: "#/$defs/InvalidatedEvent"
       - $ref: "#/$defs/BlockedEvent"
       - $ref: "#/$defs/UpdatedEvent"
+      - $ref: "#/$defs/FillerEvent"
 
   ChatEvent:
     allOf:
@@ -90,6 +91,9 @@ $defs:
           by: { $ref: common.yaml#/$defs/Id }
 
   MembersEvent:
+    description: >-
+      While a group has more than `smallGroupMembers` members, only those concerned get it. Each user who is added or
+      removed gets one that lists nobody else, and the member who made the change gets the whole list.
     allOf:
       - $ref: "#/$defs/ChatEvent"
       - $ref: common.yaml#/$defs/MembersChange
@@ -118,7 +122,9 @@ $defs:
           "on": { type: boolean }
 
   InvalidatedEvent:
-    description: A user was deleted. Discard your copy of the chat, and load it again unless it is `gone`.
+    description: >-
+      A user was deleted, or you were away from a large group for longer than events are retained. Discard your copy of
+      the chat, and load it again unless it is `gone`.
     allOf:
       - $ref: "#/$defs/ChatEvent"
       - type: object
@@ -154,3 +160,14 @@ $defs:
               Each value replaces its field whole, and `null` removes it. It never names a field that another event
               changes or that never changes, such as `unread`, `text` or `from`. A recall removes a message's fields,
               and a recalled message takes no new ones.
+
+  FillerEvent:
+    description: >-
+      It takes a position and means nothing. In a large group it stands for an event about a message that you may not
+      see, or ends a run of missed events. Move the cursor past it.
+    allOf:
+      - $ref: "#/$defs/ChatEvent"
+      - type: object
+        required: [type]
+        properties:
+          type: { type: string, const: filler }

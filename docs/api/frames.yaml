@@ -184,6 +184,8 @@ $defs:
       storedBytesBurst: { $ref: common.yaml#/$defs/Count }
       connections: { $ref: common.yaml#/$defs/Count }
       groupMembers: { $ref: common.yaml#/$defs/Count }
+      smallGroupMembers: { $ref: common.yaml#/$defs/Count }
+      requestMembers: { $ref: common.yaml#/$defs/Count }
       receiptMembers: { $ref: common.yaml#/$defs/Count }
       edits: { $ref: common.yaml#/$defs/Count }
       reactions: { $ref: common.yaml#/$defs/Count }

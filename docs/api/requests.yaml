@@ -116,7 +116,7 @@ $defs:
       id: *id
       as: *as
       group: { $ref: "#/$defs/Name", description: It must start with `~` unless an admin creates it. }
-      members: &members { $ref: "#/$defs/Names", description: "At most 2,000 different users." }
+      members: &members { $ref: "#/$defs/Names", description: "At most 2,000 different users in one request." }
       name: &name { type: [string, "null"], maxLength: 256 }
       data: *data
       owner: &owner { anyOf: [$ref: "#/$defs/Name", type: "null"] }
@@ -218,10 +218,19 @@ $defs:
       limit: *limit
 
   MembersRequest:
+    description: >-
+      Without `limit` and `page`, a chat of up to 2,000 members is answered whole. Any other answer is a page, of 1,000
+      members by default.
     type: object
     required: [chat]
     additionalProperties: false
-    properties: { type: { type: string, const: members }, id: *queryId, as: *as, chat: *chat }
+    properties:
+      type: { type: string, const: members }
+      id: *queryId
+      as: *as
+      chat: *chat
+      page: &userPage { description: The `next` of the last answer., anyOf: [$ref: "#/$defs/Name", type: "null"] }
+      limit: *limit
 
   BlocksRequest:
     type: object
@@ -244,7 +253,7 @@ $defs:
       as: { description: It makes the request `forbidden`., anyOf: [$ref: "#/$defs/Name", type: "null"] }
       from: *user
       user: { description: Asks about this recipient alone., anyOf: [$ref: "#/$defs/Name", type: "null"] }
-      page: { description: The `next` of the last answer., anyOf: [$ref: "#/$defs/Name", type: "null"] }
+      page: *userPage
       limit: *limit
 
   EventsRequest:

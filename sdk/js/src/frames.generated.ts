@@ -90,9 +90,16 @@ export type Chat = GroupDetails & {
   /** The `seq` of each pinned message that the caller can see, in the order in which they were pinned. */
   pins?: number[];
   history?: GroupHistory;
+  /** Only for a group. `members` events keep it exact while it is at most `smallGroupMembers`. */
+  memberCount?: number;
 };
 export type MembersOk = QueryOk & {
+  /** In the order of their ids. */
   members: Member[];
+  /** The number of members in the whole chat. Only an answer that is a page has it. */
+  memberCount?: number;
+  /** Pass it as `page` to go on. */
+  next?: string;
 };
 export type BlocksOk = QueryOk & {
   users: string[];
@@ -175,7 +182,8 @@ export type InboxEvent =
   | MutedEvent
   | InvalidatedEvent
   | BlockedEvent
-  | UpdatedEvent;
+  | UpdatedEvent
+  | FillerEvent;
 /** As it was first sent. Its edits follow as events. */
 export type MessageEvent = ChatEvent &
   SentMessage & {
@@ -222,6 +230,7 @@ export type DeliveredEvent = ChatEvent & {
   seq: number;
   by: string;
 };
+/** While a group has more than `smallGroupMembers` members, only those concerned get it. Each user who is added or removed gets one that lists nobody else, and the member who made the change gets the whole list. */
 export type MembersEvent = ChatEvent &
   MembersChange & {
     type: "members";
@@ -235,7 +244,7 @@ export type MutedEvent = ChatEvent & {
   type: "muted";
   on: boolean;
 };
-/** A user was deleted. Discard your copy of the chat, and load it again unless it is `gone`. */
+/** A user was deleted, or you were away from a large group for longer than events are retained. Discard your copy of the chat, and load it again unless it is `gone`. */
 export type InvalidatedEvent = ChatEvent & {
   type: "invalidated";
   gone?: boolean;
@@ -252,6 +261,10 @@ export type UpdatedEvent = ChatEvent & {
   seq?: number;
   /** Each value replaces its field whole, and `null` removes it. It never names a field that another event changes or that never changes, such as `unread`, `text` or `from`. A recall removes a message's fields, and a recalled message takes no new ones. */
   set: JsonObject;
+};
+/** It takes a position and means nothing. In a large group it stands for an event about a message that you may not see, or ends a run of missed events. Move the cursor past it. */
+export type FillerEvent = ChatEvent & {
+  type: "filler";
 };
 
 export interface Protocol {
@@ -431,7 +444,7 @@ export interface GroupCreateRequest {
   as?: string;
   /** It must start with `~` unless an admin creates it. */
   group: string;
-  /** At most 2,000 different users. */
+  /** At most 2,000 different users in one request. */
   members: string[];
   name?: string;
   data?: JsonObject;
@@ -445,7 +458,7 @@ export interface GroupAddRequest {
   /** With an admin token, makes this that user's request. */
   as?: string;
   chat: string;
-  /** At most 2,000 different users. */
+  /** At most 2,000 different users in one request. */
   members: string[];
 }
 export interface GroupRemoveRequest {
@@ -455,7 +468,7 @@ export interface GroupRemoveRequest {
   /** With an admin token, makes this that user's request. */
   as?: string;
   chat: string;
-  /** At most 2,000 different users. */
+  /** At most 2,000 different users in one request. */
   members: string[];
 }
 export interface GroupUpdateRequest {
@@ -546,6 +559,7 @@ export interface GroupDetails {
   data?: JsonObject;
   owner?: string;
 }
+/** Without `limit` and `page`, a chat of up to 2,000 members is answered whole. Any other answer is a page, of 1,000 members by default. */
 export interface MembersRequest {
   type: "members";
   /** Pairs the query with its answer on a WebSocket. It is not stored. */
@@ -553,6 +567,10 @@ export interface MembersRequest {
   /** With an admin token, makes this that user's request. */
   as?: string;
   chat: string;
+  /** The `next` of the last answer. */
+  page?: string;
+  /** One above 1,000 is lowered. */
+  limit?: number;
 }
 export interface Member {
   user: string;
@@ -650,6 +668,8 @@ export interface Limits {
   storedBytesBurst?: number;
   connections?: number;
   groupMembers?: number;
+  smallGroupMembers?: number;
+  requestMembers?: number;
   receiptMembers?: number;
   edits?: number;
   reactions?: number;
@@ -664,11 +684,13 @@ export interface Limits {
   idleTimeoutMs?: number;
   pingIntervalMs?: number;
 }
-/** It has one of `pos`, `expired` and `unlocated`. */
+/** It has one of `pos`, `away`, `expired` and `unlocated`. */
 export interface Recipient {
   user: string;
   /** Where the message is in this user's inbox. */
   pos?: number;
+  /** The message waits in a large group's log until this member returns. */
+  away?: boolean;
   /** Retention has dropped the event. */
   expired?: boolean;
   /** The search of the inbox gave up. */
