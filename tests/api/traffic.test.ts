@@ -75,8 +75,8 @@ describe("the audit notices", () => {
     });
     expect(unseenBy(changed).sort()).toEqual([
       "answers.yaml#/$defs/ErrorFrame/properties/code = teapot",
-      "events.yaml#/$defs/InboxEvent/oneOf/12/properties/type",
-      "events.yaml#/$defs/InboxEvent/oneOf/12/properties/type on a WebSocket",
+      "events.yaml#/$defs/InboxEvent/oneOf/13/properties/type",
+      "events.yaml#/$defs/InboxEvent/oneOf/13/properties/type on a WebSocket",
       "events.yaml#/$defs/MutedEvent/allOf/1/properties/until",
       "openapi.yaml#/paths/~1healthz/get/responses/418",
     ]);

@@ -31,9 +31,12 @@ export const LEAVING_USER = "leaving";
 const CENTURY = "36500d";
 const WEBHOOK_TYPES = "message.created,message.edited,message.recalled,members.changed,message.unread";
 
+/** Flags under which no event in a fixture expires. */
+export const KEEPING_ARGS = ["--inbox-retention", CENTURY];
+
 /** Flags under which nothing in a fixture expires, and all of its webhooks are due. */
 export const openingArgs = (app: BackEnd) => [
-  ...["--rate-limit", "0", "--user-groups", "--inbox-retention", CENTURY, ...METRICS_ARGS],
+  ...["--rate-limit", "0", "--user-groups", ...KEEPING_ARGS, ...METRICS_ARGS],
   ...["--webhook-url", app.url, "--webhook-secret", SECRET, "--webhook-types", WEBHOOK_TYPES],
   ...["--webhook-retention", CENTURY, "--push-after", "0s"],
 ];

@@ -6,7 +6,8 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { BackEnd, Process, REPO_ROOT, runBida, sharedServices, urlOf, waitForMetric } from "../hooks/support.js";
 import type { Server } from "../hooks/support.js";
 import { expectSuccess, ownDir } from "../ops/support.js";
-import { comparable, loadDump, openingArgs, Subject, unpack, webhooksTakenBy } from "./server-support.js";
+import { extras, SMALL_GROUP_MEMBERS } from "../server/support/index.js";
+import { comparable, KEEPING_ARGS, loadDump, openingArgs, Subject, unpack, webhooksTakenBy } from "./server-support.js";
 import type { Recording } from "./server-support.js";
 
 const RELEASES = ["0.1.0"];
@@ -20,6 +21,33 @@ function expectUpgradeAtFirstStart(server: Server, progress: RegExp): void {
   expect(lines[0], firstLog).toMatch(/: starting$/);
   expect(lines.at(-1), firstLog).toMatch(/: \d+ rows, done$/);
   expect(secondLog).not.toContain("upgrading");
+}
+
+/** Leaves out the fields that answers have gained since the first release. */
+function asReleased(answer: any): any {
+  for (const entry of answer.chats ?? []) delete entry.memberCount;
+  return answer;
+}
+
+/** Takes `~trip` past the threshold. Carol owns it, and Dave joined before Alice. */
+async function expectGroupToGrowLarge(subject: Subject): Promise<void> {
+  const chat = "group:~trip";
+  const ask = (user: string, type: string, body: object) => subject.ask({ user, type, body: { chat, ...body } });
+  await subject.waitForDeletion();
+  const { head, chats } = await ask("dave", "chats", {});
+  expect(chats).toMatchObject([{ memberCount: 3, owner: "carol" }]);
+  await ask("carol", "group.add", { id: "grow", members: extras(1, SMALL_GROUP_MEMBERS) });
+  await ask("carol", "send", { id: "to all", text: "to all" });
+  await ask("carol", "group.remove", { id: "leave", members: ["carol"] });
+
+  const trace = { user: "admin", admin: true, type: "trace", body: { from: "carol", id: "to all", user: "dave" } };
+  expect((await subject.ask(trace)).recipients).toMatchObject([{ away: true }]);
+  expect((await ask("dave", "chats", {})).chats).toMatchObject([
+    { memberCount: SMALL_GROUP_MEMBERS + 2, owner: "dave", unread: chats[0].unread + 1, lastPos: head + 2 },
+  ]);
+  const { events } = await subject.ask({ user: "dave", type: "events", body: { after: "oldest" } });
+  const news = events.filter(({ pos, type }: any) => pos > head && type !== "filler");
+  expect(news).toMatchObject([{ type: "members" }, { text: "to all" }, { type: "group", owner: "dave" }]);
 }
 
 describe.each(RELEASES)("from release %s", (release) => {
@@ -39,7 +67,8 @@ describe.each(RELEASES)("from release %s", (release) => {
     const subject = await open(openingArgs(app));
     const expectAnswers = async () => {
       for (const { answer, ...question } of exchanges) {
-        expect(comparable(await subject.ask(question), madeAt), JSON.stringify(question).slice(0, 300)).toEqual(answer);
+        const today = asReleased(comparable(await subject.ask(question), madeAt));
+        expect(today, JSON.stringify(question).slice(0, 300)).toEqual(answer);
       }
     };
 
@@ -67,6 +96,10 @@ describe.each(RELEASES)("from release %s", (release) => {
     expectUpgradeAtFirstStart(server, /upgrading the data to format version \d+, step \d+ of \d+/);
   });
 
+  test("a group in that folder grows large", async () => {
+    await expectGroupToGrowLarge(await onFolder(unpacked("folder"))(KEEPING_ARGS));
+  });
+
   test("that folder migrates to a cluster", async () => {
     const database = await services.postgres.newDatabase();
     const exit = await runBida(["migrate", "--data", unpacked("folder"), ...postgresArgs(database)]);
@@ -90,6 +123,10 @@ describe.each(RELEASES)("from release %s", (release) => {
   test("a cluster's database opens, and its upgrade is logged once", async () => {
     const server = await expectWhole("postgres", onDatabase(await loadDump(services, unzipped("postgres.sql"))));
     expectUpgradeAtFirstStart(server, /upgrading the database to schema version \d+/);
+  });
+
+  test("a group in that database grows large", async () => {
+    await expectGroupToGrowLarge(await onDatabase(await loadDump(services, unzipped("postgres.sql")))(KEEPING_ARGS));
   });
 
   test("that database is not upgraded while a node of the release runs on it", async () => {

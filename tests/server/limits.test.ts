@@ -19,7 +19,9 @@ test("the welcome states the default limits", async () => {
     pageBytes: 256 * KIB,
     requestsPerSecond: 100,
     requestBurst: 1000,
-    groupMembers: 2000,
+    groupMembers: 1_000_000,
+    smallGroupMembers: 2000,
+    requestMembers: 2000,
     receiptMembers: 32,
     windowEvents: 1024,
     windowBytes: 512 * KIB,
@@ -124,14 +126,16 @@ overBothTransports(scene, () => {
     expect((await alice.must("chats", { page: first.next })).chats).toHaveLength(2);
   });
 
-  test("a group holds 2,000 members, and no more", async () => {
+  test("a request names 2,000 members, and no more", async () => {
     const [first, last] = scene.users("first", "last");
     const members = [first.name, ...range(2, 1999).map(() => unique("member")), last.name];
     const tooMany = { group: unique("team"), members: [...members, "extra"] };
     expect(await scene.admin.verdict("group.create", tooMany)).toBe("too_large");
 
     const chat = await scene.group(members);
-    expect(await first.verdict("group.add", { chat, members: ["extra"] })).toBe("too_large");
+    for (const type of ["group.add", "group.remove"]) {
+      expect(await first.verdict(type, { chat, members: tooMany.members })).toBe("too_large");
+    }
     await first.send(chat, "to all");
     expect(await last.inbox()).toMatchObject([{ type: "members" }, { type: "message", text: "to all" }]);
     expect(pluck((await last.must("members", { chat })).members, "user").sort()).toEqual(members.sort());

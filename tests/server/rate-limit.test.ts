@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { bye, numbered, ownScene, pluck, range, sendFrames, sharedScene, waitFor, type User } from "./support/index.js";
+import { bye, extras, largeGroup, numbered, ownScene, pluck, range, sendFrames } from "./support/index.js";
+import { sharedScene, waitFor, type User } from "./support/index.js";
 
 const BURST = 10;
 const scene = sharedScene({ flags: { "--rate-limit": "1" } });
@@ -67,12 +68,30 @@ test("admin tokens are exempt, also when they act as a user", async () => {
   expect(await sendsAllowed(alice, bob.chat, BURST)).toBe(BURST);
 });
 
-test("a send to a large group weighs more", async () => {
+test("a send to a group of 2,000 weighs more", async () => {
   const [alice] = scene.users("alice");
   const chat = await scene.group([alice, ...range(2, 2000).map((n) => `member${n}`)]);
   await alice.send(chat, "the first is let through");
   const verdicts = [];
   for (const text of numbered(2, BURST)) verdicts.push(await alice.verdict("send", { chat, text }));
+  expect(verdicts).toContain("rate_limited");
+});
+
+test("a send to a large group weighs by the members who are connected, and not by those who are away", async () => {
+  const [alice, bob] = scene.users("alice", "bob");
+  const chat = await largeGroup(scene, [alice, bob]);
+  // One at a time, so that each is charged before the next is made.
+  const verdictsOf = async (user: User) => {
+    const verdicts = [];
+    for (const text of numbered(1, BURST)) verdicts.push(await user.verdict("send", { chat, text }));
+    return verdicts;
+  };
+  expect(await verdictsOf(alice)).toEqual(Array(BURST).fill("ok"));
+
+  await Promise.all(extras(1, 300).map((member) => scene.server.connect(member)));
+  const verdicts = await verdictsOf(bob);
+  // Each weighs four, so the burst has room for two and a part of the third.
+  expect(verdicts.slice(0, 3)).toEqual(["ok", "ok", "ok"]);
   expect(verdicts).toContain("rate_limited");
 });
 

@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { waitFor } from "../../harness/index.js";
 import { damageText } from "../../server/support/damage.js";
+import { extras, SMALL_GROUP_MEMBERS } from "../../server/support/large-group.js";
 import { range } from "../../server/support/values.js";
 import { BODIES, REQUESTS } from "./samples.js";
 import { Traffic, type Ask, type RecordedServer } from "./traffic.js";
@@ -17,6 +18,7 @@ export async function tour(): Promise<Traffic> {
     traffic.record(UNLIMITED, (server) => chat(server, server.overWebSocket)),
     traffic.record(UNLIMITED, signals),
     traffic.record(UNLIMITED, traces),
+    traffic.record(UNLIMITED, largeGroup),
     traffic.record(UNLIMITED, farewells),
     traffic.record(UNLIMITED, refusals),
     traffic.record(UNLIMITED, fullDisk),
@@ -105,6 +107,20 @@ async function fillInbox(server: RecordedServer, user: string) {
   for (let n = 0; n < EVENTS_PAST_A_TRACE; n++)
     connection.send({ type: "mute", id: `${n}`, as: user, chat, on: n % 2 === 0 });
   await connection.until(() => connection.answers.length === EVENTS_PAST_A_TRACE);
+}
+
+async function largeGroup(server: RecordedServer) {
+  const admin = await server.overHttp("admin");
+  const { chat } = await server.server.admin("group.create", { group: "g", members: extras(1, SMALL_GROUP_MEMBERS) });
+  await admin("send", { id: "early", chat, text: "Hi" });
+  await admin("group.add", { chat, members: ["ann"] });
+  await admin("recall", { chat, seq: 1 });
+  await admin("send", { id: "late", chat, text: "Hi" });
+  await admin("trace", { from: "admin", id: "late", user: "ann" });
+  const { next } = await admin("members", { chat, limit: 1 });
+  await admin("members", { chat, limit: 1, page: next });
+  await server.post("ann", "events", { after: "oldest" });
+  await (await server.connect("ann", { after: "oldest" })).waitForFrame("filler");
 }
 
 async function farewells(server: RecordedServer) {

@@ -20,6 +20,8 @@ export class Client {
   /** All that the promise rules out. */
   readonly faults: string[] = [];
   sending = true;
+  /** How many sends it makes at once. */
+  volley = 1;
   private socket: WebSocket | undefined;
   private sent = 0;
   private readonly timer = setInterval(() => this.tick(), TICK_MS);
@@ -41,14 +43,21 @@ export class Client {
     return this.events.filter((event) => event.type === "message");
   }
 
+  /** Puts a request into the outbox, behind those that are there. */
+  request(frame: Frame): void {
+    this.outbox.push(frame);
+    if (this.socket?.readyState === WebSocket.OPEN) this.socket.send(JSON.stringify(frame));
+  }
+
   private tick(): void {
     if (!this.socket) return this.connect();
     if (this.socket.readyState !== WebSocket.OPEN) return;
     if (this.hops && this.sending && randomInt(TICKS_BETWEEN_HOPS) === 0) return this.socket.terminate();
-    if (!this.sending || this.chats.length === 0 || this.outbox.length >= MAX_UNANSWERED) return;
-    const id = `${this.user}-${++this.sent}`;
-    this.outbox.push({ type: "send", id, chat: this.chats[this.sent % this.chats.length], text: id });
-    this.socket.send(JSON.stringify(this.outbox.at(-1)));
+    if (!this.sending || this.chats.length === 0 || this.outbox.length >= MAX_UNANSWERED * this.volley) return;
+    for (let made = 0; made < this.volley; made++) {
+      const id = `${this.user}-${++this.sent}`;
+      this.request({ type: "send", id, chat: this.chats[this.sent % this.chats.length], text: id });
+    }
   }
 
   private connect(): void {

@@ -1,5 +1,6 @@
 export * from "../../harness/index.js";
 export * from "./damage.js";
+export * from "./large-group.js";
 export * from "./scene.js";
 export * from "./user.js";
 export * from "./values.js";
