@@ -216,7 +216,10 @@ export interface Chat {
   /** Oldest first, then those still in the outbox. Starts with the newest 50, and grows by up to 1,000. */
   readonly messages: Live<readonly Message[]>;
   readonly paging: Live<Paging>;
-  /** With the additions and removals that are still in the outbox. */
+  /**
+   * With the additions and removals that are still in the outbox. Of a group with more than `limits.smallGroupMembers`
+   * it holds the first 100, as they were when the chat was opened. The query `members` pages through the rest.
+   */
   readonly members: Live<readonly ChatMember[]>;
   /** The other users who are typing. */
   readonly typing: Live<readonly string[]>;

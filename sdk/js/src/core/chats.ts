@@ -11,6 +11,7 @@ import {
   membersKey,
   messageKey,
   messagesPrefix,
+  PAGE_MEMBERS,
   unknownChat,
   type ChatRecord,
 } from "./records.js";
@@ -57,16 +58,14 @@ export function invalidateChat(draft: Draft, chat: string): void {
 }
 
 /** Stores a chat's members, and returns the receipts that follow from them. */
-export function putMembers(
-  draft: Draft,
-  chat: string,
-  members: Member[],
-): Pick<ChatRecord, "othersDeliveredSeq" | "othersReadSeq"> {
-  draft.put(membersKey(chat), members);
+export function putMembers(draft: Draft, chat: string, members: Member[], membersPartial?: boolean): ChatFields {
+  draft.put(membersKey(chat), membersPartial ? members.slice(0, PAGE_MEMBERS) : members);
   const { user, limits } = draft.meta;
-  const others = members.length > limits.receiptMembers ? [] : members.filter((member) => member.user !== user);
+  const others =
+    membersPartial || members.length > limits.receiptMembers ? [] : members.filter((member) => member.user !== user);
   const lowest = (seqs: number[]) => (seqs.length ? Math.min(...seqs) : 0);
   return {
+    membersPartial,
     othersDeliveredSeq: lowest(others.map((member) => Math.max(member.deliveredSeq, member.readSeq))),
     othersReadSeq: lowest(others.map((member) => member.readSeq)),
   };

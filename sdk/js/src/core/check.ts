@@ -52,7 +52,7 @@ function checkField(name: string, value: unknown, limits: Limits): unknown {
       return checkId(name, value, limits);
     case "members":
       if (!Array.isArray(value)) throw invalid("members must be a list of user ids");
-      checkSize(name, value.length, limits.groupMembers, "users");
+      checkSize(name, value.length, limits.requestMembers, "users");
       return value.map((member) => checkId("Each of members", member, limits));
     case "text":
       return checkText(name, value, limits.contentBytes);

@@ -19,6 +19,7 @@ import { eraseInQueue, putInQueue, recheckQueue } from "./queue.js";
 import {
   BLOCKS,
   earlyRecallsKey,
+  isLarge,
   membersKey,
   messageKey,
   messagesPrefix,
@@ -39,7 +40,7 @@ function isMessageChange(event: InboxEvent): event is MessageChange {
   return "seq" in event && ["edited", "recalled", "reacted", "updated"].includes(event.type);
 }
 
-/** An event of a type that this SDK does not know changes nothing. */
+/** A `filler` changes nothing, and nor does an event of a type that this SDK does not know. */
 export function applyEvent(draft: Draft, event: InboxEvent): void {
   if (event.type === "blocked") return changeBlocks(draft, event);
   const { user } = draft.meta;
@@ -70,7 +71,7 @@ export function applyEvent(draft: Draft, event: InboxEvent): void {
     case "updated":
       return update(otherFields(event.set, CHAT_FIELDS));
     case "invalidated":
-      return eraseDeletedUser(draft, event);
+      return discardCopy(draft, event);
   }
 }
 
@@ -125,7 +126,7 @@ function addReceipt(draft: Draft, record: ChatRecord, event: EventOf<"read" | "d
   const members = draft
     .get(membersKey(chat))
     ?.map((member) => (member.user === by ? { ...member, [field]: Math.max(member[field], seq) } : member));
-  const receipts = members && putMembers(draft, chat, members);
+  const receipts = members && putMembers(draft, chat, members, record.membersPartial);
   if (by === draft.meta.user) {
     return event.type === "read" ? { readSeq: seq, unread: event.unread ?? record.unread } : undefined;
   }
@@ -138,14 +139,25 @@ function addReceipt(draft: Draft, record: ChatRecord, event: EventOf<"read" | "d
 }
 
 function changeMembers(draft: Draft, record: ChatRecord, event: EventOf<"members">): ChatFields {
-  const stayed = draft.get(membersKey(event.chat))?.filter((member) => !event.removed?.includes(member.user));
-  if (!stayed) return;
-  const joined = (event.added ?? []).map((user) => ({ user, readSeq: record.lastSeq, deliveredSeq: record.lastSeq }));
-  return { ...putMembers(draft, event.chat, [...stayed, ...joined]), membersLoaded: false };
+  const { chat, added = [], removed = [] } = event;
+  const memberCount = record.memberCount && record.memberCount + added.length - removed.length;
+  const membersPartial = record.membersPartial || isLarge(draft, memberCount);
+  const stayed = draft.get(membersKey(chat))?.filter((member) => !removed.includes(member.user));
+  const joined = added.map((user) => ({ user, readSeq: record.lastSeq, deliveredSeq: record.lastSeq }));
+  return {
+    ...(stayed && putMembers(draft, chat, membersPartial ? stayed : [...stayed, ...joined], membersPartial)),
+    memberCount,
+    membersLoaded: false,
+    // A large group may have had changes that this user was not told of, so its count is loaded again.
+    stale: isLarge(draft, record.memberCount) || record.stale,
+  };
 }
 
-/** A user was deleted. A direct chat goes whole; in a group, the event does not say whose messages were erased. */
-function eraseDeletedUser(draft: Draft, { chat, gone }: EventOf<"invalidated">): void {
+/**
+ * A user was deleted, or events of a large group have expired unseen. A direct chat goes whole; in a group, the event
+ * does not say which messages were erased.
+ */
+function discardCopy(draft: Draft, { chat, gone }: EventOf<"invalidated">): void {
   draft.erases = true;
   if (gone) {
     dropChat(draft, chat);

@@ -15,6 +15,7 @@ export const CHAT_FIELDS = [
   "last",
   "muted",
   "membersLoaded",
+  "membersPartial",
   "usedPos",
   "pending",
   "outside",

@@ -4,7 +4,7 @@ import type { ChatEntry, Query, QueryResult } from "../protocol.js";
 import { chatRecord, dropChat, heldCount, putMembers, putMessage, updateChat } from "./chats.js";
 import type { Draft } from "./draft.js";
 import { dropSent, isOldRepeat } from "./outbox.js";
-import { BLOCKS, chatKey, compact, messagesPrefix } from "./records.js";
+import { BLOCKS, chatKey, compact, isLarge, messagesPrefix } from "./records.js";
 
 /** The cursor must be at the answer's `head`: then the answer is the exact state that the next event changes. */
 export function applyAnswer(draft: Draft, query: Query, answer: QueryResult): void {
@@ -34,10 +34,23 @@ function applyChatEntry(draft: Draft, entry: ChatEntry): void {
   if (heldCount(old) && !keepsMessages) draft.clear(messagesPrefix(chat));
   if (last) putMessage(draft, chat, last);
   const heldFrom = keepsMessages ? old.heldFrom : (last?.seq ?? entry.lastSeq + 1);
-  const { membersLoaded, usedPos, othersDeliveredSeq, othersReadSeq } = old;
+  const { membersPartial, usedPos, othersDeliveredSeq, othersReadSeq } = old;
+  // An older server's entries have no count.
+  const { memberCount = old.memberCount } = entry;
+  const membersLoaded = old.membersLoaded && memberCount === old.memberCount;
   draft.put(
     chatKey(chat),
-    compact({ ...entry, heldFrom, listed: true, membersLoaded, usedPos, othersDeliveredSeq, othersReadSeq }),
+    compact({
+      ...entry,
+      heldFrom,
+      listed: true,
+      memberCount,
+      membersLoaded,
+      membersPartial,
+      usedPos,
+      othersDeliveredSeq,
+      othersReadSeq,
+    }),
   );
 }
 
@@ -58,7 +71,14 @@ function applyHistory(draft: Draft, query: Query & { type: "history" }, page: Qu
   if (heldFrom < record.heldFrom || firstSeq > record.firstSeq) updateChat(draft, record, { heldFrom, firstSeq });
 }
 
-function applyMembers(draft: Draft, chat: string, { members }: QueryResult<"members">): void {
+function applyMembers(draft: Draft, chat: string, answer: QueryResult<"members">): void {
+  const { members, memberCount = members.length, next } = answer;
   const record = draft.get(chatKey(chat));
-  if (record) updateChat(draft, record, { ...putMembers(draft, chat, members), membersLoaded: true });
+  if (!record) return;
+  updateChat(draft, record, {
+    ...putMembers(draft, chat, members, !!next),
+    memberCount: chat.startsWith("group:") ? memberCount : undefined,
+    // A page of a group that has become small again is followed by the whole list.
+    membersLoaded: !next || isLarge(draft, memberCount),
+  });
 }

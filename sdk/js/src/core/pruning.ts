@@ -9,6 +9,7 @@ import {
   CHATS,
   discardKey,
   DISCARDS,
+  isLarge,
   messageKey,
   PAGE_MESSAGES,
   savedPos,
@@ -33,10 +34,12 @@ export function prune(draft: Draft, { chat, keepFrom }: PruneStep): void {
   updateChat(draft, record, { heldFrom: keepFrom });
 }
 
+/** No event keeps a large group's members and their count up to date, so each use loads them again. */
 export function markUsed(draft: Draft, chat: string): void {
   const record = draft.get(chatKey(chat));
   const usedPos = savedPos(draft);
-  if (record && lastUse(record) < usedPos) updateChat(draft, record, { usedPos });
+  if (record && isLarge(draft, record.memberCount)) updateChat(draft, record, { usedPos, membersLoaded: false });
+  else if (record && lastUse(record) < usedPos) updateChat(draft, record, { usedPos });
 }
 
 export function outdatedDiscardKeys(resident: Resident): string[] {

@@ -12,6 +12,8 @@ export interface Meta {
   /** Whether the last token was an admin's. */
   admin?: boolean;
   canCreateGroups?: boolean;
+  /** Whether the chats' `memberCount` has been kept up to date. It takes both a server and an SDK that know the field. */
+  countsMembers?: boolean;
   cursor?: Cursor;
   /** The chat list must be loaded, from this page on. */
   reload?: { page?: string };
@@ -28,6 +30,8 @@ export interface ChatRecord extends ChatEntry {
   /** False until it is known to belong in the chat list. */
   listed: boolean;
   membersLoaded?: boolean;
+  /** The stored members are only the first page of the group's, so no receipts follow from them. */
+  membersPartial?: boolean;
   /** The cursor's `pos` when the app last opened or left the chat. */
   usedPos?: number;
   /** How far all the other members have come. */
@@ -139,6 +143,11 @@ export const editsKey = ({ chat, seq, as = "" }: Pick<Edit, "chat" | "seq" | "as
 
 /** How many messages a chat shows at first. */
 export const PAGE_MESSAGES = 50;
+/** How many members of a large group are stored. */
+export const PAGE_MEMBERS = 100;
+
+/** Whether a group has so many members that the server no longer tells each of them who comes and goes. */
+export const isLarge = ({ meta }: { meta: Meta }, memberCount = 0) => memberCount > meta.limits.smallGroupMembers;
 
 /** The `pos` of the last event that is saved, or 0. */
 export const savedPos = ({ meta }: { meta: Meta }) => meta.cursor?.pos ?? 0;

@@ -128,7 +128,9 @@ function takeStep(draft: Draft, step: Step, now: number, outcome: Outcome): Fail
 }
 
 function takeWelcome(draft: Draft, { cursor, head, reset, limits, admin, canCreateGroups }: Welcome): void {
-  const meta = { ...draft.meta, admin, canCreateGroups, limits: { ...draft.meta.limits, ...limits } };
+  const countsMembers = !!limits?.smallGroupMembers;
+  const meta = { ...draft.meta, admin, canCreateGroups, countsMembers, limits: { ...draft.meta.limits, ...limits } };
+  if (countsMembers && !draft.meta.countsMembers) meta.reload = {};
   if (!isSameJson(meta, draft.meta)) draft.updateMeta(meta);
   if (draft.meta.cursor && !reset) return noteHead(draft, head);
   for (const prefix of [CHATS, MESSAGES, MEMBERS, BLOCKS, REVS, EARLY_RECALLS]) draft.clear(prefix);

@@ -107,6 +107,7 @@ export class Engine implements Port {
         return this.#write(command);
       case "discard":
       case "resetTold":
+      case "used":
         return this.commit(command);
       case "retry":
         await this.commit(command);

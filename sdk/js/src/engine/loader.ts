@@ -1,4 +1,4 @@
-import { BLOCKS, chatKey, CHATS } from "../core/records.js";
+import { BLOCKS, chatKey, CHATS, isLarge, PAGE_MEMBERS } from "../core/records.js";
 import type { Resident } from "../core/resident.js";
 import { MAX_CHAT_LOADS, RELOAD_PAST_CHATS, RELOAD_PAST_SHARE } from "../tuning.js";
 import type { Interests } from "./interests.js";
@@ -49,7 +49,10 @@ export class Loader {
     for (const chat of this.#interests.chats.keys()) {
       const record = this.#resident.get(chatKey(chat));
       if (record?.stale) void this.#queries.load({ type: "chats", chat });
-      else if (record && !record.membersLoaded) void this.#queries.load({ type: "members", chat });
+      else if (record && !record.membersLoaded) {
+        const limit = isLarge(this.#resident, record.memberCount) ? PAGE_MEMBERS : undefined;
+        void this.#queries.load({ type: "members", chat, limit });
+      }
     }
     // A reload brings most stale chats by itself, unless the server refuses its page.
     if (!reload || this.#queries.isRefused({ type: "chats", ...reload })) this.#loadStaleChats();

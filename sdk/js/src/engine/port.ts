@@ -25,6 +25,8 @@ export type Command =
   | { type: "interest"; client: string; interest?: Interest }
   | { type: "typing"; chat: string; on: boolean }
   | { type: "resetTold"; reset: ResetRecord }
+  /** The app shows this chat again. */
+  | { type: "used"; chat: string }
   | { type: "reconnect" }
   | { type: "wake" };
 

@@ -1,8 +1,8 @@
 import type { Chat, ChatMember, Client, Live, Message } from "../api.js";
 import { checkWhole } from "../core/check.js";
-import { PAGE_MESSAGES } from "../core/records.js";
+import { isLarge, PAGE_MESSAGES } from "../core/records.js";
 import { TYPING_EVERY_MS } from "../tuning.js";
-import { memo, steady } from "./live.js";
+import { memo, steady, whileSubscribed } from "./live.js";
 import { makeWindow, messagesIn } from "./message-window.js";
 import type { Presenter } from "./presenter.js";
 import type { Replica } from "./replica.js";
@@ -66,9 +66,17 @@ export function makeChat(
 }
 
 function liveValues(parts: Parts, chat: string): Pick<Chat, "summary" | "messages" | "paging" | "members" | "typing"> {
-  const { replica, presenter, shown } = parts;
-  const { subscriptions } = replica;
-  const counted = (change: number) => (shown.open(chat).users += change);
+  const { replica, session, presenter, shown } = parts;
+  const { resident, subscriptions } = replica;
+  // A chat stays open for a while without subscribers, so the engine would not otherwise learn that the app is back.
+  const used = whileSubscribed(() => {
+    if (isLarge(resident, shown.open(chat).record?.memberCount)) session.tell({ type: "used", chat });
+    return () => {};
+  });
+  const counted = (change: number) => {
+    shown.open(chat).users += change;
+    used(change);
+  };
   const messages = messagesIn(parts, chat, () => shown.tail(chat));
   const paging = steady(() => {
     const { hasOlder, loading, pagings } = shown.tail(chat);

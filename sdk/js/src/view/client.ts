@@ -12,7 +12,7 @@ import {
 } from "../core/records.js";
 import { HANGS, STARTING } from "../engine/port.js";
 import { errorOf } from "../errors.js";
-import type { Query, QueryResult, StoredMessage, Write } from "../protocol.js";
+import { DEFAULT_LIMITS, type Query, type QueryResult, type StoredMessage, type Write } from "../protocol.js";
 import { makeChat, type Parts } from "./chat.js";
 import { memo } from "./live.js";
 import { makeQuote } from "./message-window.js";
@@ -27,6 +27,11 @@ export function makeClient(parts: Parts, watchWakeUps = onWakeUps): Client {
   const chats = new WeakCache<Chat>();
   const presences = new WeakCache<Live<boolean | undefined>>();
   const quotes = new WeakCache<Live<Message | undefined>>();
+  // The stored limits lack those that are newer than the store or the server.
+  const limits = memo(
+    () => [resident.meta.limits],
+    () => ({ ...DEFAULT_LIMITS, ...resident.meta.limits }),
+  );
   const stopWakeUps = watchWakeUps(() => session.tell({ type: "wake" }));
   session.onConfirmed = (id) =>
     presenter.index.linger(id, ({ type }, chat) => {
@@ -49,7 +54,7 @@ export function makeClient(parts: Parts, watchWakeUps = onWakeUps): Client {
   const client: Client = {
     user: replica.settings.user,
     get limits() {
-      return resident.meta.limits;
+      return limits();
     },
     ...liveValues(parts),
 

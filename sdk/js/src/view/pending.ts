@@ -3,7 +3,7 @@
 import type { ChatMember, ChatSummary, PendingChange } from "../api.js";
 import { createdDetails, detailsOf, joinsOwnGroup } from "../core/groups.js";
 import { compact, type Meta } from "../core/records.js";
-import type { Member, Write } from "../protocol.js";
+import { DEFAULT_LIMITS, type Member, type Write } from "../protocol.js";
 
 type Changed = Partial<ChatSummary>;
 
@@ -21,6 +21,7 @@ export function pendingFields(writes: Write[], meta: Meta): Changed {
   return fields;
 }
 
+/** It adds no more members than one request can, however many the outbox holds. */
 export function pendingMembers(stored: readonly Member[], writes: Write[], meta: Meta, lastSeq = 0): ChatMember[] {
   const byUser = new Map<string, ChatMember>(stored.map((member) => [member.user, member]));
   for (const write of writes) {
@@ -30,7 +31,7 @@ export function pendingMembers(stored: readonly Member[], writes: Write[], meta:
       const member = byUser.get(user);
       if (write.type === "group.remove") {
         if (member) byUser.set(user, { ...member, pending: "remove" });
-      } else if (!member || member.pending) {
+      } else if (member ? member.pending : byUser.size <= stored.length + DEFAULT_LIMITS.requestMembers) {
         byUser.set(user, { user, readSeq: lastSeq, deliveredSeq: lastSeq, ...member, pending: "add" });
       }
     }

@@ -26,7 +26,7 @@ export class Exchange {
   bida!: Bida;
   peer!: Peer;
   readonly server = new ScriptedServer();
-  private readonly disk = memoryStorage();
+  readonly disk = memoryStorage();
   private token = "t1";
   private diskFails = false;
   private handlerFails = false;
