@@ -4,10 +4,11 @@ import { useContext, useState } from "preact/hooks";
 import { Avatar } from "../controls/avatar";
 import { IconButton } from "../controls/controls";
 import { Pending } from "../controls/pending";
-import { useText } from "../i18n";
+import { useLanguage, useText } from "../i18n";
 import { useKit, useLive } from "../kit";
 import { usePendingBlocks } from "./blocks";
 import { ChatDetails } from "./chat-details";
+import { memberCountOf } from "./members";
 import { peerOf } from "./names";
 import { NavigationContext } from "./navigation";
 import { usePresence } from "./use-presence";
@@ -22,17 +23,19 @@ export function PendingChange({ pending }: { pending: NonNullable<ChatSummary["p
 
 function Subtitle({ chat, online }: { chat: Chat; online?: boolean }) {
   const { client, nameOf } = useKit();
-  const { conversation: text, chats, details } = useText();
+  const { conversation: text, chats } = useText();
+  const { countMembers } = useLanguage();
   const isGroup = peerOf(chat.id) === undefined;
   const summary = useLive(chat.summary);
   const typists = useLive(chat.typing);
   const members = useLive(isGroup ? chat.members : undefined);
+  const memberCount = memberCountOf(client, summary, members);
   const isBlockPending = usePendingBlocks(client).includes(peerOf(chat.id) ?? "");
   if (isBlockPending) return <Pending label={chats.pending.block} />;
   if (summary?.pending?.length) return <PendingChange pending={summary.pending} />;
   if (typists.length > 0)
     return <span class="lively">{isGroup ? text.typists(typists.map(nameOf)) : text.typing}</span>;
-  if (members?.length) return <>{details.memberCount(members.length)}</>;
+  if (memberCount) return <>{countMembers(memberCount)}</>;
   return online === undefined ? null : <>{online ? text.online : text.away}</>;
 }
 

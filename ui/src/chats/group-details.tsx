@@ -5,15 +5,13 @@ import { Avatar } from "../controls/avatar";
 import { IconButton } from "../controls/controls";
 import { Confirm } from "../controls/dialog";
 import { Pending } from "../controls/pending";
-import { useText } from "../i18n";
-import { useKit, useLive } from "../kit";
+import { useLanguage, useText } from "../i18n";
+import { useKit } from "../kit";
+import { FIRST_MEMBERS, useMemberList, type MemberList } from "./members";
 import { directChat, isBlank, parseNames } from "./names";
 import { NavigationContext } from "./navigation";
 import { usePresence } from "./use-presence";
 import { WriteField } from "./write-field";
-
-/** Members past this many are listed on request, and their presence is not watched. */
-const FIRST_MEMBERS = 50;
 
 interface MemberProps {
   chat: Chat;
@@ -21,9 +19,10 @@ interface MemberProps {
   pending?: "add" | "remove";
   owner?: string;
   watched: boolean;
+  change: MemberList["change"];
 }
 
-function MemberRow({ chat, user, pending, owner, watched }: MemberProps) {
+function MemberRow({ chat, user, pending, owner, watched, change }: MemberProps) {
   const { client, nameOf, report } = useKit();
   const text = useText().details;
   const navigation = useContext(NavigationContext);
@@ -63,7 +62,7 @@ function MemberRow({ chat, user, pending, owner, watched }: MemberProps) {
           question={text.removeQuestion(name)}
           detail={text.removeDetail}
           action={text.confirmRemove}
-          onConfirm={() => report(chat.removeMembers([user]))}
+          onConfirm={() => report(change("remove", [user]))}
           onClose={() => setQuestion(undefined)}
         />
       )}
@@ -71,7 +70,7 @@ function MemberRow({ chat, user, pending, owner, watched }: MemberProps) {
   );
 }
 
-function OwnerFields({ chat, summary }: { chat: Chat; summary: ChatSummary }) {
+function OwnerFields({ chat, summary, change }: { chat: Chat; summary: ChatSummary; change: MemberList["change"] }) {
   const { common, details: text } = useText();
   return (
     <>
@@ -88,7 +87,7 @@ function OwnerFields({ chat, summary }: { chat: Chat; summary: ChatSummary }) {
         action={common.add}
         resting=""
         check={(names) => (parseNames(names).length === 0 ? text.noNames : undefined)}
-        write={(names) => chat.addMembers(parseNames(names))}
+        write={(names) => change("add", parseNames(names))}
       />
     </>
   );
@@ -97,20 +96,19 @@ function OwnerFields({ chat, summary }: { chat: Chat; summary: ChatSummary }) {
 export function GroupDetails({ chat, summary, onLeft }: { chat: Chat; summary: ChatSummary; onLeft: () => void }) {
   const { client, report } = useKit();
   const text = useText().details;
-  const members = useLive(chat.members);
-  const [showAll, setShowAll] = useState(false);
+  const { countMembers } = useLanguage();
+  const { shown, count, isLarge, isLoading, error, showMore, change } = useMemberList(chat, summary);
   const [isLeaving, setLeaving] = useState(false);
-  const shown = showAll ? members : members.slice(0, FIRST_MEMBERS);
   const leave = () => {
     report(chat.leave());
     onLeft();
   };
   return (
     <>
-      {client.user === summary.owner && <OwnerFields chat={chat} summary={summary} />}
+      {client.user === summary.owner && <OwnerFields chat={chat} summary={summary} change={change} />}
       <section tabIndex={-1}>
         <div class="row">
-          <h3 class="section-title grow">{members.length > 0 ? text.memberCount(members.length) : text.members}</h3>
+          <h3 class="section-title grow">{count > 0 ? countMembers(count) : text.members}</h3>
           {summary.pending?.includes("update") && <Pending label={text.updating} />}
         </div>
         <ul class="people">
@@ -122,13 +120,19 @@ export function GroupDetails({ chat, summary, onLeft }: { chat: Chat; summary: C
               pending={pending}
               owner={summary.owner}
               watched={index < FIRST_MEMBERS}
+              change={change}
             />
           ))}
         </ul>
-        {shown.length < members.length && (
-          <button type="button" class="link-button" onClick={() => setShowAll(true)}>
-            {text.showAll}
+        {showMore && (
+          <button type="button" class="link-button" aria-busy={isLoading} onClick={showMore}>
+            {isLarge ? text.showMore : text.showAll}
           </button>
+        )}
+        {error && (
+          <p class="error-text" role="alert">
+            {error}
+          </p>
         )}
       </section>
       <button type="button" class="button caution" onClick={() => setLeaving(true)}>

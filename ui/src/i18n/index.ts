@@ -2,12 +2,14 @@ import { createContext } from "preact";
 import { useContext, useMemo } from "preact/hooks";
 import type { StringOverrides } from "../api";
 import { en, type Strings } from "./en";
-import { timeFormats, useToday, type TimeFormats } from "./time";
+import { localeOf, timeFormats, useToday, type TimeFormats } from "./time";
 import { zh } from "./zh";
 
 /** All that depends on the reader's language. It is a new object each day, so that "Today" rolls over. */
 export interface Language extends TimeFormats {
   text: Strings;
+  /** For example "100,000 members". */
+  countMembers(count: number): string;
   /** Words a failure of the SDK or the server. */
   describe(error: unknown): string;
 }
@@ -52,6 +54,8 @@ export function useLanguageOf(tag: string, overrides?: StringOverrides): Languag
   return useMemo(() => {
     const text = overridden(/^zh\b/i.test(tag) ? zh : en, overrides);
     const describe = (error: unknown) => describeIn(text, /^en\b/i.test(tag), error);
-    return { text, describe, ...timeFormats(tag, text.common) };
+    const numbers = new Intl.NumberFormat(localeOf(tag));
+    const countMembers = (count: number) => text.details.memberCount(count, numbers.format(count));
+    return { text, describe, countMembers, ...timeFormats(tag, text.common) };
   }, [tag, overrides, today]);
 }

@@ -31,7 +31,7 @@ export function useToday(): string {
 }
 
 /** The browser's locale has the reader's region, so it is used if it is of the page's language, or that is malformed. */
-function localeOf(tag: string): string {
+export function localeOf(tag: string): string {
   try {
     return navigator.language.startsWith(tag) ? navigator.language : new Intl.Locale(tag).baseName;
   } catch {
