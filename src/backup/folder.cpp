@@ -64,7 +64,18 @@ Contents read_through(const fs::path& store_path, const fs::path& original, cons
   try {
     const auto disk = store::make_rocks_disk({store_path});
     store::Export records(*disk);
-    const Contents found = contents_of(records.run(chat::schema(), [&](auto&&...) { fail_if_stopped(stop); }));
+    std::uint64_t events_in_ranges = 0;
+    const auto count_ranges = [&](const store::Changes& part, const store::Export::Counts& /*so_far*/) {
+      fail_if_stopped(stop);
+      part.for_each([&](const store::Change& row) {
+        if (row.table != &chat::InboxRange::table) return;
+        chat::InboxRange range;
+        store::decode_fields(range, row.value);
+        events_in_ranges += range.count;
+      });
+    };
+    Contents found = contents_of(records.run(chat::schema(), count_ranges));
+    found.events += events_in_ranges;
     check_for_holes(records.source(), found);
     return found;
   } catch (const store::Damaged& damage) {

@@ -44,7 +44,7 @@ void Load::on_confirmed(std::size_t user) {
   ++users_[user].confirmed;
   if (users_[user].confirmed > users_[user].sent) throw std::runtime_error("a message was confirmed twice");
   ++confirmed_;
-  if (sending_ && plan_.rate == 0) send(user, Clock::now());
+  if (sending_ && plan_.rate == 0 && !plan_.awaits_delivery) send(user, Clock::now());
 }
 
 void Load::on_received(std::size_t user, std::string_view text) {
@@ -87,6 +87,10 @@ void Load::turn() {
     const Clock::time_point due = started_ + std::chrono::duration_cast<Clock::duration>(offset);
     if (due > now) break;
     send(senders_[sent_ % senders_.size()], due);
+  }
+  while (sending_ && plan_.rate == 0 && plan_.awaits_delivery &&
+         sent_ - completed() < plan_.in_flight * senders_.size()) {
+    send(senders_[sent_ % senders_.size()], now);
   }
   if (now >= next_tick_) tick(now);
   // An open loop spins, since a sleep's own lateness would count as the server's.

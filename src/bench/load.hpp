@@ -27,6 +27,8 @@ struct Plan {
   std::uint64_t messages = 0;   ///< if not 0, send this many instead of for a duration
   std::int64_t server_pid = 0;  ///< if not 0, report that process's CPU and memory
   bool own_copies = true;       ///< a sender receives its own messages too
+  /// In the closed loop, a message is in flight until it has been delivered, and not only until it is answered.
+  bool awaits_delivery = false;
 };
 
 /// Runs a plan against any server, and checks as it goes that nothing is lost, doubled or reordered; what is, is

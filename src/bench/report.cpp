@@ -20,6 +20,10 @@ void Report::add_text(std::string key, std::string label, const std::string& tex
   figures_.push_back({std::move(key), std::move(label), text, true});
 }
 
+void Report::add_all(const Report& other) {
+  figures_.insert(figures_.end(), other.figures_.begin(), other.figures_.end());
+}
+
 void Report::add_rows(std::string key, std::vector<Report> rows) {
   rows_key_ = std::move(key);
   rows_ = std::move(rows);
@@ -97,6 +101,10 @@ Usage Usage::of(std::int64_t pid) {
   for (std::string word; status >> word;) {
     if (word == "VmRSS:") status >> usage.resident_bytes;
     if (word == "VmHWM:") status >> usage.peak_resident_bytes;
+  }
+  std::ifstream io(fmt::format("/proc/{}/io", pid));
+  for (std::string word; io >> word;) {
+    if (word == "write_bytes:") io >> usage.written_bytes;
   }
   usage.resident_bytes *= protocol::kib;
   usage.peak_resident_bytes *= protocol::kib;

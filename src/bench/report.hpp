@@ -13,6 +13,7 @@ struct Usage {
   double cpu_seconds = 0;
   double resident_bytes = 0;
   double peak_resident_bytes = 0;
+  double written_bytes = 0;  ///< to disks
 
   /// Zeros for process 0.
   static Usage of(std::int64_t pid);
@@ -24,6 +25,7 @@ class Report {
   /// `key` names the figure in JSON, and `label` for people.
   void add(std::string key, std::string label, double value, int decimals = 0);
   void add_text(std::string key, std::string label, const std::string& text);
+  void add_all(const Report& other);
   void add_latency(const Histogram& latency);
   /// What the server used for that many messages.
   void add_usage(const Usage& before, const Usage& after, double messages);

@@ -232,7 +232,7 @@ void State::erase_body(BodyId id, std::string remaining_fields) {
 void State::add_entry(ChatState& chat, LogEntry entry) {
   GroupLog& log = *chat.record->log;
   entry.index = ++log.last;
-  entry.at = now_ms_;
+  entry.at = log.last_at = now_ms_;
   entry.last_seq = chat.record->last_seq;
   if (entry.type == "message") log.last_message = entry.index;
   log.bytes += frame_bytes(entry.body, entry.fields);
@@ -243,7 +243,8 @@ void State::add_entry(ChatState& chat, LogEntry entry) {
 }
 
 std::uint64_t State::time_of_entry(ChatState& chat, std::uint64_t index) {
-  if (index > chat.record->log->last - chat.added_entries_.size()) return now_ms_;
+  const GroupLog& log = *chat.record->log;
+  if (index == log.last || index > log.last - chat.added_entries_.size()) return log.last_at;
   const auto [time, fresh] = chat.entry_times_.try_emplace(index);
   if (fresh) {
     const auto found = chat::find_all<LogEntry>(source_, entries_after(chat.record->number, index - 1, 1));

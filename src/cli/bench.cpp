@@ -18,6 +18,8 @@ constexpr std::uint64_t a_great_many = 1'000'000'000;
 constexpr std::uint64_t bench_token_ms = std::chrono::milliseconds(std::chrono::hours(24)).count();
 constexpr std::uint64_t default_backlog = 100'000;
 constexpr std::uint64_t default_group_size = 500;
+constexpr std::uint64_t default_large_group_size = 100'000;
+constexpr std::uint64_t default_large_users = 5000;
 constexpr std::uint64_t default_day_users = 10'000;
 constexpr std::uint64_t default_bystanders = 100;
 constexpr std::uint64_t default_bystander_rate = 500;
@@ -32,6 +34,8 @@ constexpr std::string_view bench_epilogue = R"(Workloads:
   busy      --users bystanders chat at --rate, while one user does each --kind
             of heavy work for --duration
   group     Groups of --group-size, all online, in which --senders write
+  large     Enrols one group of --group-size, and sends it --messages while
+            its members are away. Then --users are online, and --senders write
   spread    Admin connections send for --population users who are away
   idle      Connections that only ping
   backlog   Sends --messages to a user who is away
@@ -64,7 +68,8 @@ class BenchCommand final : public Command {
     flags.positional("WORKLOAD", workload_, "See below; chat if left out");
     flags.list("url", "URL", urls_, "The server, or several nodes");
     server_.describe(flags);
-    flags.integer("users", users_, 2, a_great_many, "Connections (default: 1000; 10000 for day, 100 for busy)");
+    flags.integer("users", users_, 2, a_great_many,
+                  "Connections (default: 1000; 10000 for day, 100 for busy, 5000 for large)");
     flags.integer("in-flight", plan_.in_flight, 1, limits.unanswered_requests, "Unanswered sends for each sender");
     flags.integer("rate", plan_.rate, 0, a_great_many,
                   "Messages a second in all, on a schedule; 0 is as fast as answered (default for busy: 500)");
@@ -72,16 +77,16 @@ class BenchCommand final : public Command {
     flags.duration("duration", duration_, "How long to measure (default: 10s; 3s for busy)");
     flags.duration("warmup", plan_.warmup, "How long to run before that", {});
     flags.integer("messages", plan_.messages, 0, a_great_many,
-                  "Send this many, instead of for a duration; for busy, the backlog");
+                  "Send this many, instead of for a duration; for busy and large, the backlog");
     flags.integer("group-size", group_size_, 3, limits.group_members,
-                  "Members of each group (default: 500; 2000 for busy)");
-    flags.integer("senders", senders_, 1, limits.group_members, "Writers in each group");
+                  "Members of each group (default: 500; 2000 for busy, 100000 for large)");
+    flags.integer("senders", senders_, 1, limits.small_group_members, "Writers in each group");
     flags.integer("population", day_.population, 2, a_great_many, "Users for spread, day and fill");
     flags.integer("steps", day_.steps, 1, a_great_many, "Rates that day tries");
     flags.duration("step", day_.step, "How long it tries each");
     flags.list("kind", "KIND", busy_.kinds, "What the busy user does; see below. All if left out");
     flags.integer("connections", busy_.connections, 1, limits.connections, "Connections of the busy user");
-    flags.integer("online", busy_.online, 0, limits.group_members, "Connected members of the busy user's group");
+    flags.integer("online", busy_.online, 0, limits.small_group_members, "Connected members of the busy user's group");
     flags.integer("chats", busy_.chats, 1, a_great_many, "Chats in the busy user's list");
     flags.toggle("random-ids", target_.random_ids, "Use random request ids, not UUIDv7");
     flags.text("prefix", "NAME", target_.prefix, "Starts the users' ids; new on each run if left out");
@@ -146,9 +151,22 @@ class BenchCommand final : public Command {
     return bench::run_busy(target_, plan_, busy_);
   }
 
+  bench::Report run_large() {
+    const std::uint64_t members = given_or(group_size_, default_large_group_size);
+    plan_.users = given_or(users_, std::min(default_large_users, members));
+    if (members < plan_.users) throw_usage("--users may be at most --group-size");
+    plan_.senders_per_chat = std::min(senders_, plan_.users);
+    plan_.messages = given_or(plan_.messages, default_backlog);
+    return bench::run_large(target_, plan_, members);
+  }
+
   bench::Report run_workload() {
     plan_.duration = given_or(duration_, plan_.duration);
     if (workload_ == "day" || workload_ == "fill") return run_day_or_fill();
+    if (workload_ == "large") return run_large();
+    if (const std::uint64_t most = protocol::Limits().request_members; group_size_ > most) {
+      throw_usage("--group-size may be over " + std::to_string(most) + " only for the workload large");
+    }
     if (workload_ == "busy") return run_busy();
     plan_.users = given_or(users_, plan_.users);
     if (workload_ == "group") {

@@ -59,24 +59,9 @@ class TraceLink {
   std::optional<Error> lost_;
 };
 
-/// The last page of an answer, and the recipients of all its pages.
-struct Traced {
-  Json message;
-  std::vector<Json> recipients;
-};
-
-std::string traced_as_json(const Traced& traced) {
-  ObjectWriter out;
-  for (const char* name : {"chat", "seq", "at", "recalled", "deleted"}) {
-    if (!traced.message[name].is_null()) out.json(name, traced.message[name].dump());
-  }
-  protocol::ArrayWriter recipients;
-  for (const Json& recipient : traced.recipients) recipients.add(recipient.dump());
-  return printable(out.json("recipients", recipients.take()).take()) + "\n";
-}
-
 std::string place_in_inbox(const Json& recipient) {
   if (const auto pos = recipient["pos"].integer()) return fmt::format("pos {}", *pos);
+  if (recipient["away"].boolean()) return "away";
   return recipient["expired"].boolean() ? "expired" : "not located";
 }
 
@@ -86,7 +71,7 @@ std::string progress_of(const Json& recipient) {
   return fmt::format("{}, {}", delivered, recipient["read"].boolean() ? "read" : "not read");
 }
 
-std::string recipient_table(const std::vector<Json>& recipients) {
+std::string recipient_table(std::span<const Json> recipients) {
   std::size_t name_width = 0;
   std::size_t place_width = 0;
   for (const Json& recipient : recipients) {
@@ -98,13 +83,57 @@ std::string recipient_table(const std::vector<Json>& recipients) {
     table += fmt::format("  {:{}}  {:{}}  {}\n", printable(recipient["user"].string()), name_width,
                          place_in_inbox(recipient), place_width, progress_of(recipient));
   }
-  if (recipients.size() == 1) return table;
-  const auto count = [&](std::string_view flag) {
-    return std::count_if(recipients.begin(), recipients.end(), [&](const Json& one) { return one[flag].boolean(); });
-  };
-  return table + fmt::format("{}: {} delivered, {} read.\n", counted(recipients.size(), "recipient"),
-                             count("delivered"), count("read"));
+  return table;
 }
+
+/// Words an answer page by page, since a message may have a million recipients.
+class TraceReport {
+ public:
+  TraceReport(bool as_json, std::string only) : as_json_(as_json), only_(std::move(only)) {}
+
+  static std::string json_opening(const Json& message) {
+    ObjectWriter out;
+    for (const char* name : {"chat", "seq", "at", "recalled", "deleted"}) {
+      if (!message[name].is_null()) out.json(name, message[name].dump());
+    }
+    return printable("{" + out.take_fields()) + R"(,"recipients":[)";
+  }
+
+  [[nodiscard]] std::string opening(const Json& message) const {
+    if (as_json_) return json_opening(message);
+    std::string text = fmt::format("Stored as message {} of {} at {}.\n", message["seq"].integer().value_or(0),
+                                   printable(message["chat"].string()), utc_time(message["at"].integer().value_or(0)));
+    return message["recalled"].boolean() ? text + "It has been recalled since.\n" : text;
+  }
+
+  std::string page(std::span<const Json> recipients) {
+    std::string text = as_json_ ? "" : recipient_table(recipients);
+    for (const Json& recipient : recipients) {
+      if (as_json_) text += (recipients_ > 0 ? "," : "") + printable(recipient.dump());
+      ++recipients_;
+      delivered_ += recipient["delivered"].boolean() ? 1 : 0;
+      read_ += recipient["read"].boolean() ? 1 : 0;
+    }
+    return text;
+  }
+
+  [[nodiscard]] std::string closing(const Json& message) const {
+    if (as_json_) return "]}\n";
+    if (message["deleted"].boolean()) return "The chat has been deleted since, with one of its users.\n";
+    if (recipients_ == 1) return "";
+    if (recipients_ > 1)
+      return fmt::format("{}: {} delivered, {} read.\n", counted(recipients_, "recipient"), delivered_, read_);
+    if (!only_.empty()) return fmt::format("It did not go to {}.\n", printable(only_));
+    return "It went to none of the chat's other members. --user looks for a former one.\n";
+  }
+
+ private:
+  bool as_json_;
+  std::string only_;
+  std::size_t recipients_ = 0;
+  std::size_t delivered_ = 0;
+  std::size_t read_ = 0;
+};
 
 class TraceCommand final : public Command {
  public:
@@ -130,37 +159,22 @@ class TraceCommand final : public Command {
     if (!server_.claims().admin) {
       throw CommandError(Exit::unauthorized, "tracing needs an admin token; 'bida token USER --admin' makes one");
     }
-    const Traced traced = fetch();
-    fmt::print("{}", json_ ? traced_as_json(traced) : in_words(traced));
+    TraceLink link(server_, timeout_);
+    TraceReport report(json_, only_);
+    Json answer;
+    do {
+      ObjectWriter request("trace");
+      request.string("from", from_).string("id", id_).json("page", answer["next"].dump());
+      if (!only_.empty()) request.string("user", only_);
+      const bool is_first = answer.is_null();
+      answer = link.ask(request.take());
+      fmt::print("{}{}", is_first ? report.opening(answer) : "", report.page(answer["recipients"].items()));
+    } while (answer["next"].is_string());
+    fmt::print("{}", report.closing(answer));
     return Exit::ok;
   }
 
  private:
-  [[nodiscard]] Traced fetch() const {
-    TraceLink link(server_, timeout_);
-    Traced traced;
-    do {
-      ObjectWriter request("trace");
-      request.string("from", from_).string("id", id_).json("page", traced.message["next"].dump());
-      if (!only_.empty()) request.string("user", only_);
-      traced.message = link.ask(request.take());
-      const std::span<const Json> page = traced.message["recipients"].items();
-      traced.recipients.insert(traced.recipients.end(), page.begin(), page.end());
-    } while (traced.message["next"].is_string());
-    return traced;
-  }
-
-  [[nodiscard]] std::string in_words(const Traced& traced) const {
-    const Json& message = traced.message;
-    std::string text = fmt::format("Stored as message {} of {} at {}.\n", message["seq"].integer().value_or(0),
-                                   printable(message["chat"].string()), utc_time(message["at"].integer().value_or(0)));
-    if (message["deleted"].boolean()) return text + "The chat has been deleted since, with one of its users.\n";
-    if (message["recalled"].boolean()) text += "It has been recalled since.\n";
-    if (!traced.recipients.empty()) return text + recipient_table(traced.recipients);
-    if (!only_.empty()) return text + fmt::format("It did not go to {}.\n", printable(only_));
-    return text + "It went to none of the chat's other members. --user looks for a former one.\n";
-  }
-
   ClientFlags server_;
   std::string from_;
   std::string id_;

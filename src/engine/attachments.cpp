@@ -8,8 +8,9 @@
 namespace bida::engine {
 
 void Attachments::attach(const std::string& user, const LargeGroups& groups) {
-  LargeGroups& known = users_[user];
+  LargeGroups& known = users_[user].groups;
   if (groups.changes <= known.changes) return;
+  resume(user);
   for (const chat::ChatKey& key : known.keys) {
     if (!std::ranges::binary_search(groups.keys, key)) remove(key, user);
   }
@@ -20,7 +21,7 @@ void Attachments::attach(const std::string& user, const LargeGroups& groups) {
 void Attachments::detach(const std::string& user) {
   const auto known = users_.extract(user);
   if (!known) return;
-  for (const chat::ChatKey& key : known.mapped().keys) remove(key, user);
+  for (const chat::ChatKey& key : known.mapped().groups.keys) remove(key, user);
 }
 
 void Attachments::add(const chat::ChatKey& key, const std::string& user) {
@@ -34,7 +35,7 @@ void Attachments::add(const chat::ChatKey& key, const std::string& user) {
 void Attachments::remove(const chat::ChatKey& key, const std::string& user) {
   Group& group = groups_.at(key);
   group.places.erase({group.index_by_user.extract(user).mapped(), user});
-  if (!group.places.empty()) return;
+  if (!group.index_by_user.empty()) return;
   if (group.is_due) std::erase(due_, key);
   if (bus_ != nullptr) bus_->unfollow(topic_of(key));
   groups_.erase(key);
@@ -46,7 +47,7 @@ void Attachments::clear() {
 
 std::size_t Attachments::count_in(const chat::ChatKey& group) const {
   const auto found = groups_.find(group);
-  return found == groups_.end() ? 0 : found->second.places.size();
+  return found == groups_.end() ? 0 : found->second.index_by_user.size();
 }
 
 void Attachments::note_news(const chat::ChatKey& group) {
@@ -63,6 +64,34 @@ bool Attachments::hear(const std::string& topic) {
 
 void Attachments::note_news_of_all() {
   for (const auto& [key, group] : groups_) note_news(key);
+}
+
+void Attachments::pause_busy(const std::function<bool(const std::string& user)>& waits) {
+  std::size_t room = caution_.items();
+  for (auto key = due_.begin(); key != due_.end() && room > 0; ++key) {
+    std::set<Place>& places = groups_.at(*key).places;
+    for (auto place = places.begin(); place != places.end() && room > 0;) {
+      if (waits(place->second)) {
+        ++place;
+        --room;
+      } else {
+        users_.at(place->second).paused_in.push_back(*key);
+        place = places.erase(place);
+      }
+    }
+  }
+}
+
+void Attachments::resume(const std::string& user) {
+  const auto attached = users_.find(user);
+  if (attached == users_.end()) return;
+  for (const chat::ChatKey& key : attached->second.paused_in) {
+    Group& group = groups_.at(key);
+    const std::uint64_t index = group.index_by_user.at(user);
+    group.places.emplace(index, user);
+    if (index < group.last_index) note_news(key);
+  }
+  attached->second.paused_in.clear();
 }
 
 void Attachments::forward(chat::State& state) {
@@ -99,7 +128,8 @@ std::vector<std::string> Attachments::note_commit() {
     for (std::size_t count = 0; count < turn.members; ++count)
       users.push_back(move_first_place(group, turn.last_index));
     group.is_due = false;
-    if (group.places.begin()->first < turn.last_index) note_news(key);
+    group.last_index = turn.last_index;
+    if (!group.places.empty() && group.places.begin()->first < turn.last_index) note_news(key);
   }
   return users;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <deque>
-#include <map>
+#include <functional>
 #include <set>
 #include <string>
 #include <unordered_map>
@@ -24,7 +24,7 @@ struct LargeGroups {
 /// So the longer it takes to get round, the more events each member gets at once. None of this is stored, since a
 /// member's next connection forwards whatever was left. For each commit:
 ///
-///     forward(), perhaps more than once; note_commit(), or else note_damage()
+///     pause_busy(); forward(), perhaps more than once; note_commit(), or else note_damage()
 class Attachments {
  public:
   /// `bus` is null unless other engines share the store.
@@ -45,6 +45,10 @@ class Attachments {
   void note_news_of_all();
 
   [[nodiscard]] bool has_work() const { return !due_.empty(); }
+  /// Leaves out, until resume(), those whose turn is next and who do not wait for events. Small ranges would only pile
+  /// up in their inboxes.
+  void pause_busy(const std::function<bool(const std::string& user)>& waits);
+  void resume(const std::string& user);
   void forward(chat::State& state);
   /// Gives the users that it has gone through. Another engine may have forwarded to them first.
   std::vector<std::string> note_commit();
@@ -54,9 +58,14 @@ class Attachments {
   /// How far the log is known to have been forwarded, and to whom.
   using Place = std::pair<std::uint64_t, std::string>;
   struct Group {
-    std::set<Place> places;
     std::unordered_map<std::string, std::uint64_t> index_by_user;
+    std::set<Place> places;        ///< of those who are not paused
+    std::uint64_t last_index = 0;  ///< of its log, at its last turn
     bool is_due = false;
+  };
+  struct Attached {
+    LargeGroups groups;
+    std::vector<chat::ChatKey> paused_in;
   };
   /// What forward() has done for one group.
   struct Turn {
@@ -70,7 +79,7 @@ class Attachments {
   static const std::string& move_first_place(Group& group, std::uint64_t index);
 
   bus::Bus* bus_;
-  std::unordered_map<std::string, LargeGroups> users_;
+  std::unordered_map<std::string, Attached> users_;
   std::unordered_map<chat::ChatKey, Group> groups_;
   std::deque<chat::ChatKey> due_;
   std::vector<Turn> turns_;  ///< for the first of due_

@@ -1,5 +1,7 @@
 // The commits that forward large groups' logs to their members' inboxes.
 
+#include <algorithm>
+
 #include "engine/engine.hpp"
 
 namespace bida::engine {
@@ -13,6 +15,9 @@ void Engine::forward(Now now) {
 
 // No other engine need be told. One that has these users' connections is going through the same members.
 void Engine::forward_to_attached(Now now) {
+  attachments_.pause_busy([&](const std::string& user) {
+    return std::ranges::any_of(connections_.of(user), [](const Connection* one) { return one->fetch.has_value(); });
+  });
   const auto decide = [&](chat::State& state) { attachments_.forward(state); };
   if (meets_damage([&] { stage(now, decide, Notify::nobody); })) return attachments_.note_damage();
   start_syncs();

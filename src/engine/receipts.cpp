@@ -50,20 +50,23 @@ void Receipts::find(store::Store& store) {
   if (chosen_.empty() || caution_.failures() > 0) return;
   const std::uint64_t most_events = shared_ ? shared_events_settled_per_step : events_settled_per_step;
   std::uint64_t events = 0;
+  // They leave the line in order, so the commit ends with the first that it does not finish.
+  const auto is_unfinished = [](const Chosen& ack) {
+    return !ack.range || (ack.range->is_worth_settling() && ack.range->last_pos < ack.pos);
+  };
+  std::size_t last_index = SIZE_MAX;
   const auto find_range = [&](store::Source& source, std::size_t index) {
     Chosen& ack = chosen_[index];
-    if (index > 0 && events >= most_events) return;
+    if (index > last_index || (index > 0 && events >= most_events)) return;
     chat::AckedRange range = chat::find_acked_range(source, policy_, ack.user, ack.pos);
     if (source.has_missed()) return;
     events += range.reads;
     ack.range = std::move(range);
+    if (is_unfinished(ack)) last_index = index;
   };
   store.read({.count = chosen_.size(), .run = find_range, .place = store::Readings::Place::owner});
 
-  // They leave the line in order, so the commit ends with the first that it does not finish.
-  const auto unfinished = std::ranges::find_if(chosen_, [](const Chosen& ack) {
-    return !ack.range || (ack.range->is_worth_settling() && ack.range->last_pos < ack.pos);
-  });
+  const auto unfinished = std::ranges::find_if(chosen_, is_unfinished);
   last_has_more_ = unfinished != chosen_.end() && unfinished->range;
   chosen_.erase(last_has_more_ ? unfinished + 1 : unfinished, chosen_.end());
 }

@@ -31,7 +31,10 @@ class RoundTrips : public EngineRig {
     const protocol::Request request = *protocol::parse_request(protocol::Json::parse(json).value(), {});
     std::string frame;
     chat::DamagedLasts lasts;
-    cache_.run({0}, [&](std::size_t) { frame = chat::answer_query(cache_, {}, {"al"}, request, lasts).frame; });
+    cache_.run({0}, [&](std::size_t) {
+      chat::State state(cache_, 0);
+      frame = chat::answer_query(state, {}, {"al"}, request, lasts).frame;
+    });
     return protocol::Json::parse(frame).value()[list].items().size();
   }
 

@@ -96,3 +96,21 @@ bida_break(revoked_check src/chat/access.cpp
   [[user.revoked_at != 0]]
   [[false]]
   "revoked token|no live connection has asked it")
+
+# A query's answer is given although what it has forwarded from a large group was never committed.
+bida_break(forward_before_answer src/engine/readings.cpp
+  [[if (state.events_added() > 0) lag]]
+  [[if (state.events_added() > 0 && user != context.user) lag]]
+  "a wrong answer|its head does not count|should start at|before it has been forwarded")
+
+# A member who leaves a large group does not get what its log still holds for them.
+bida_break(forward_before_leaving src/chat/groups/groups.cpp
+  [[forward(state, chat, member);]]
+  [[if (move == Move::in) forward(state, chat, member);]]
+  "not first given the earlier events")
+
+# A large group whose notice was lost is never looked at again.
+bida_break(log_check src/engine/engine_signals.cpp
+  [[attachments_.note_news_of_all();]]
+  [[]]
+  "left waiting")

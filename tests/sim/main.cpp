@@ -84,6 +84,9 @@ int run_seeds(const Arguments& arguments) {
     }
   }
   std::cout << count << " seeds from " << first << " passed, in " << counters.virtual_ms / 1000 << " virtual seconds\n";
+  if (counters.runs_beyond_promise > 0) {
+    std::cout << counters.runs_beyond_promise << " of them ended early, at a rollback that no cursor can show\n";
+  }
   if (!arguments.reach) return 0;
   const bool all_faults = print_counts(fault_names, counters.faults);
   return print_counts(path_names, counters.paths) && all_faults ? 0 : exit_violation;

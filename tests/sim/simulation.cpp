@@ -58,7 +58,7 @@ class Simulation {
   void audit() {
     for (const Device& device : devices_) {
       check_view(world_, oracle_.present(), device.contents());
-      check_view_is_whole(oracle_.present(), device.contents(), device.followed());
+      check_view_is_whole(world_.plan, oracle_.present(), device.contents(), device.followed());
     }
     database_.disk().fill_until(0);
     database_.lose();
@@ -142,9 +142,13 @@ class Simulation {
 
 void simulate(std::uint64_t seed, Counters& counters, bool tracing) {
   Simulation simulation(seed, counters, tracing);
-  simulation.storm();
-  simulation.calm();
-  simulation.audit();
+  try {
+    simulation.storm();
+    simulation.calm();
+    simulation.audit();
+  } catch (const BeyondPromise&) {
+    ++counters.runs_beyond_promise;
+  }
 }
 
 }  // namespace bida::sim

@@ -24,11 +24,11 @@ std::vector<std::string> Workload::some_users() {
 std::string Workload::some_chat() {
   const std::vector<const KnownChat*> listed = oracle_.present().chat_list(actor_);
   if (!listed.empty() && dice_.chance(0.75)) return dice_.pick(listed)->name_for(actor_);
-  return dice_.chance(0.75) ? "user:" + some_user() : some_group();
+  return dice_.chance(world_.plan.group_share) ? some_group() : "user:" + some_user();
 }
 
 std::string Workload::some_group() {
-  return dice_.chance(0.85) ? "group:~a" : dice_.one_of<const char*>({"group:~ab", "group:team"});
+  return dice_.chance(0.8) ? "group:~a" : dice_.one_of<const char*>({"group:~ab", "group:team"});
 }
 
 void Workload::add_content(Frame& frame) {
@@ -152,7 +152,9 @@ std::string Workload::query_frame() {
     if (dice_.chance(0.4)) frame.integer("before", 1 + dice_.below(8));
     if (dice_.chance(0.4)) frame.integer("after", dice_.below(4));
   }
-  if (type == "history" || type == "chats") frame.integer("limit", 1 + dice_.below(3));
+  if (type == "members" && dice_.chance(0.3)) frame.string("page", some_user());
+  if (type == "history" || type == "chats" || (type == "members" && dice_.chance(0.5)))
+    frame.integer("limit", 1 + dice_.below(3));
   return frame.take();
 }
 

@@ -32,6 +32,16 @@ std::string item_of(const Layout& layout, std::uint64_t number, const std::strin
   return item;
 }
 
+/// `log` and those whose start the same row gives, in the schema's order. They are trimmed together.
+std::vector<const Table*> logs_that_start_like(const Table& log) {
+  std::vector<const Table*> logs;
+  for (const Layout& layout : chat::schema()) {
+    const bool shares_start = log.first_item != nullptr && layout.table->first_item == log.first_item;
+    if (layout.table == &log || shares_start) logs.push_back(layout.table);
+  }
+  return logs;
+}
+
 /// Shows Table::first_item the row that a log's owner might get.
 class OneRow final : public store::Source {
  public:
@@ -171,10 +181,13 @@ void Workload::change_log(Draft& draft, const Layout& layout, const std::string&
   std::uint64_t last = stored.trimmed_to;
   if (starts_with_number && !stored.rows.empty()) last = store::Decoder(stored.rows.rbegin()->first).ordered();
 
-  if (starts_with_number && layout.item.size() == 1 && log.has_owners() && random_.one_in(4)) {
+  last = std::max(last, draft.trimmed_to(log, owner));
+  const std::vector<const Table*> siblings = logs_that_start_like(log);
+  if (starts_with_number && layout.item.size() == 1 && log.has_owners() && &log == siblings.front() &&
+      random_.one_in(4)) {
     // It may go one past the last row, as at the end of a user's deletion.
     const std::uint64_t trim_to = stored.trimmed_to + 1 + random_.below(last - stored.trimmed_to + 1);
-    draft.trim(log, owner, trim_to);
+    for (const Table* sibling : siblings) draft.trim(*sibling, owner, trim_to);
     last = std::max(last, trim_to);
   } else if (log.put_code != 0) {
     for (const auto& [item, value] : stored.rows) {

@@ -1,8 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <future>
-#include <thread>
 
 #include "bench/admin.hpp"
 #include "bench/busy/bystanders.hpp"
@@ -119,19 +117,6 @@ void await_leftovers(const Target& target) {
     node.endpoints = {endpoint};
     Admin(node).ask(as_user(target.name_of(0), send_request("user:" + target.name_of(0), "Done.")));
   }
-}
-
-/// The bystanders get a thread, so that the time which the generator spends on the busy user is not in their waits.
-Bystanders::Waits while_bystanders_chat(const Target& target, const Plan& plan,
-                                        const std::function<void()>& meanwhile) {
-  Bystanders bystanders(target, plan);
-  std::packaged_task<Bystanders::Waits(std::stop_token)> chat(
-      [&](const std::stop_token& stop) { return bystanders.run(stop); });
-  std::future<Bystanders::Waits> waits = chat.get_future();
-  std::jthread thread(std::move(chat));
-  meanwhile();
-  thread.request_stop();
-  return waits.get();
 }
 
 void add_waits(Report& row, const std::string& key, const std::string& label, const Histogram& waits) {

@@ -1,5 +1,8 @@
 #include "bench/busy/bystanders.hpp"
 
+#include <future>
+#include <thread>
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -79,6 +82,18 @@ Bystanders::Waits Bystanders::run(const std::stop_token& stop) {
   } while (!stop.stop_requested());
   wait_for_all([&] { return awaited_; }, [&] { loop_.turn(idle_turn); });
   return std::exchange(waits_, {});
+}
+
+Bystanders::Waits while_bystanders_chat(const Target& target, const Plan& plan,
+                                        const std::function<void()>& meanwhile) {
+  Bystanders bystanders(target, plan);
+  std::packaged_task<Bystanders::Waits(std::stop_token)> chat(
+      [&](const std::stop_token& stop) { return bystanders.run(stop); });
+  std::future<Bystanders::Waits> waits = chat.get_future();
+  std::jthread thread(std::move(chat));
+  meanwhile();
+  thread.request_stop();
+  return waits.get();
 }
 
 }  // namespace bida::bench

@@ -35,4 +35,7 @@ class Bystanders {
   std::uint64_t awaited_ = 0;  ///< answers and deliveries
 };
 
+/// The bystanders get a thread, so that the time which the generator spends meanwhile is not in their waits.
+Bystanders::Waits while_bystanders_chat(const Target& target, const Plan& plan, const std::function<void()>& meanwhile);
+
 }  // namespace bida::bench

@@ -96,7 +96,8 @@ Outcome apply(const Context& context, const Members& query) {
       ++count;
     }
   }
-  const bool is_paged = query.limit || !query.after_user.empty() || count > limits.small_group_members;
+  const bool is_paged =
+      query.limit || !query.after_user.empty() || (is_large(chat) && count > limits.small_group_members);
   const std::uint64_t limit = is_paged ? query.limit.value_or(limits.page_items) : count;
   if (chat.record) members = members_after(state.committed(), chat.key, query.after_user, limit + 1);
 

@@ -12,7 +12,8 @@ inline constexpr std::string_view direct_key_prefix = "users:";
 /// Where a large group's log stands. large_groups/log.hpp says what that is.
 struct GroupLog {
   std::uint64_t last = 0;          ///< the index of its newest entry
-  std::uint64_t last_message = 0;  ///< that of its newest `message`
+  std::uint64_t last_at = 0;       ///< that entry's `at`
+  std::uint64_t last_message = 0;  ///< the index of its newest `message`
   std::uint64_t expired = 0;       ///< the entries up to this one are too old to be forwarded
   std::uint64_t floor = 0;         ///< those up to this one have been dropped
   std::uint64_t bytes = 0;         ///< about as much as the frames of all entries take

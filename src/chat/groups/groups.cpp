@@ -46,12 +46,12 @@ std::string members_fields(const Context& context, Move move, const Users& users
   return fields.string("by", context.actor.user).take_fields();
 }
 
-/// Tells of users who have just joined, or are about to leave. If the group had too many members before to tell them
-/// all, each of those users hears only of themselves, and the actor of them all.
+/// Tells of users who have just joined, or are about to leave. If even without them the group has too many members to
+/// tell them all, each of those users hears only of themselves, and the actor of them all.
 void announce_move(const Context& context, ChatState& chat, Move move, const Users& users) {
   State& state = context.state;
-  const std::uint64_t count_before = chat.record->member_count - (move == Move::in ? users.size() : 0);
-  const bool tells_all = !is_large(chat) || count_before <= context.policy.limits.small_group_members;
+  const std::uint64_t others = chat.record->member_count - users.size();
+  const bool tells_all = !is_large(chat) || others <= context.policy.limits.small_group_members;
   const Event event{.type = "members", .body = state.add_body(members_fields(context, move, users))};
   record_hooks(state, context.policy, chat, context.actor.user, event);
   if (tells_all) {

@@ -36,7 +36,7 @@ void append_entries(State& state, ChatState& group, Member& member) {
                         .first_seq = member.first_seq,
                         .count = log.last - place.index,
                         .last_index = log.last,
-                        .last_at = state.time_of_entry(group, log.last)},
+                        .last_at = log.last_at},
                        log.bytes - place.bytes);
     const std::uint64_t last_pos = state.user(member.user).head.pos;
     if (log.last_message > place.index) member.last_pos = last_pos - (log.last - log.last_message);

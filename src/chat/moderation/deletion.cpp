@@ -5,6 +5,7 @@
 #include "chat/chats/membership.hpp"
 #include "chat/inbox/fan_out.hpp"
 #include "chat/inbox/inbox.hpp"
+#include "chat/large_groups/log.hpp"
 #include "chat/messages/messages.hpp"
 #include "chat/people/blocks.hpp"
 #include "chat/webhooks/record.hpp"
@@ -51,31 +52,42 @@ class UnfinishedChats {
   bool any_;
 };
 
-/// In a group the user's messages become recalled ones, so that `seq` keeps no holes.
-void erase_traces(State& state, ChatState& group, Message message, const std::string& user) {
+/// In a group the user's messages become recalled ones, so that `seq` keeps no holes. False if there was nothing to
+/// erase.
+bool erase_traces(State& state, ChatState& group, Message message, const std::string& user) {
   if (message.from == user) {
-    if (!message.recalled) withdraw(state, group, std::move(message));
-  } else if (std::erase_if(message.reactions, [&](const Reaction& reaction) { return reaction.user == user; }) > 0) {
-    state.change_message(group, std::move(message));
+    if (message.recalled) return false;
+    withdraw(state, group, std::move(message));
+    return true;
   }
+  if (std::erase_if(message.reactions, [&](const Reaction& reaction) { return reaction.user == user; }) == 0)
+    return false;
+  state.change_message(group, std::move(message));
+  return true;
 }
 
-void erase_page(State& state, ChatState& chat, Deletion& job, const DeletionCourse& course, bool keep_records) {
+/// Says whether it has erased anything.
+bool erase_page(State& state, ChatState& chat, Deletion& job, const DeletionCourse& course, bool keep_records) {
   const std::uint64_t last_seq = std::min(chat.record->last_seq, job.erased_seq + course.messages);
   std::vector<Message> page = state.messages(chat, job.erased_seq + 1, last_seq);
+  bool has_erased = false;
   for (Message& message : page) {
     if (is_group(chat.key) && course.omit != Omit::members) {
-      erase_traces(state, chat, std::move(message), job.user);
+      has_erased |= erase_traces(state, chat, std::move(message), job.user);
     } else if (!message.recalled && (!is_group(chat.key) || message.from == job.user)) {
       erase_content(state, message);
+      has_erased = true;
     }
   }
   // A repeated deletion finds the first pages gone already.
   if (!is_group(chat.key) && !keep_records && !page.empty()) state.drop_messages(chat, job.erased_seq, last_seq);
   job.erased_seq = last_seq;
+  return has_erased;
 }
 
-void leave_group(State& state, const Policy& policy, ChatState& group, const std::string& user) {
+/// A group that is too large to be told who leaves is not made to load itself again for that alone.
+void leave_group(State& state, const Policy& policy, ChatState& group, const std::string& user, bool has_erased) {
+  const bool was_owner = group.record->owner == user;
   if (state.member(group, user) != nullptr) {
     leave(state, group, user);
     replace_owner_who_left(state, group);
@@ -83,7 +95,9 @@ void leave_group(State& state, const Policy& policy, ChatState& group, const std
     fields.strings("added", {}).strings("removed", {user}).string("by", user);
     record_hooks(state, policy, group, user, {"members", fields.take_fields()});
   }
-  tell_members(state, group, {"invalidated"});
+  if (has_erased || was_owner || group.record->member_count <= policy.limits.small_group_members) {
+    tell_members(state, group, {"invalidated"});
+  }
 }
 
 void leave_direct_chat(State& state, ChatState& chat, const std::string& user) {
@@ -99,23 +113,28 @@ void leave_direct_chat(State& state, ChatState& chat, const std::string& user) {
   }
 }
 
-/// False if the step has to end first, as it does after anything that it leaves out.
-bool erase_messages(State& state, ChatState& chat, Deletion& job, const DeletionCourse& course,
-                    UnfinishedChats& unfinished) {
+struct Erased {
+  bool any = false;
+  bool all = false;  ///< if not, the step has to end, as it does after anything that it leaves out
+};
+
+Erased erase_messages(State& state, ChatState& chat, Deletion& job, const DeletionCourse& course,
+                      UnfinishedChats& unfinished) {
   const bool keep_records = course.omit != Omit::nothing || unfinished.has(chat.key);
   const std::uint64_t start_seq = job.erased_seq;
+  bool any = false;
   while (job.erased_seq < chat.record->last_seq) {
     if (course.omit != Omit::nothing) unfinished.add(chat.key);
     if (course.omit == Omit::message) {
       ++job.erased_seq;
     } else {
-      erase_page(state, chat, job, course, keep_records);
+      any |= erase_page(state, chat, job, course, keep_records);
     }
-    if (state.weight() > weight_per_step || course.messages < DeletionCourse::messages_per_page) return false;
+    if (state.weight() > weight_per_step || course.messages < DeletionCourse::messages_per_page) return {any};
     // Messages that a rehearsal has missed weigh nothing, so it would ask for all of a long chat.
-    if (state.committed().has_missed() && job.erased_seq >= start_seq + messages_per_rehearsal) return false;
+    if (state.committed().has_missed() && job.erased_seq >= start_seq + messages_per_rehearsal) return {any};
   }
-  return true;
+  return {any, true};
 }
 
 /// False if the step has to end here.
@@ -125,9 +144,12 @@ bool erase_from_chat(State& state, const Policy& policy, const ChatKey& key, Del
   if (course.omit == Omit::chat) {
     unfinished.add(key);
   } else if (ChatState& chat = state.chat(key); chat.record) {
-    if (!erase_messages(state, chat, job, course, unfinished)) return false;
+    const Erased erased = erase_messages(state, chat, job, course, unfinished);
+    // A later step would not know that this one has erased anything.
+    if (!erased.all && erased.any && is_large(chat)) tell_members(state, chat, {"invalidated"});
+    if (!erased.all) return false;
     if (is_group(key)) {
-      leave_group(state, policy, chat, job.user);
+      leave_group(state, policy, chat, job.user, erased.any);
     } else {
       leave_direct_chat(state, chat, job.user);
       // Only the record leads to the messages that are left. Nobody can enter the chat while its user is being deleted.

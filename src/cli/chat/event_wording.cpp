@@ -46,7 +46,8 @@ std::string event_note(const std::string& type, const Json& fields) {
   if (type == "recalled") return fmt::format("{} recalled #{}", text_of(fields["by"]), seq);
   if (type == "muted") return on ? "muted" : "no longer muted";
   if (type == "blocked") return text_of(fields["user"]) + (on ? " is blocked" : " is no longer blocked");
-  if (type == "invalidated") return fields["gone"].boolean() ? "this chat was deleted" : "a member was deleted";
+  if (type == "invalidated")
+    return fields["gone"].boolean() ? "this chat was deleted" : "this chat is being loaded again";
   if (type == "reacted") {
     const char* verb = on ? "reacted with" : "took back";
     return fmt::format("{} {} {} on #{}", text_of(fields["from"]), verb, text_of(fields["emoji"]), seq);

@@ -68,16 +68,18 @@ void list_members(Session& session, Words& words) {
   words.end();
   const std::string& chat = require_open_chat(session);
   session.catch_up();
-  const std::string owner = session.client().find_chat(chat).value().value_or(Chat{}).owner;
+  const Chat entry = session.client().find_chat(chat).value().value_or(Chat{});
   const std::vector<Member> members = session.client().members(chat).value();
   if (members.empty()) session.console().print(Tone::note, "* no members are known");
   for (const Member& member : members) {
-    std::string row = member.user + (member.user == owner ? " (owner)" : "");
+    std::string row = member.user + (member.user == entry.owner ? " (owner)" : "");
     if (const std::optional<bool> online = session.is_online(member.user)) row += *online ? " · online" : " · offline";
     if (member.delivered_seq > 0) row += fmt::format(" · delivered #{}", member.delivered_seq);
     if (member.read_seq > 0) row += fmt::format(" · read #{}", member.read_seq);
     session.console().print(Tone::plain, row);
   }
+  if (entry.member_count <= members.size()) return;
+  session.console().print(Tone::note, fmt::format("* and {} more", entry.member_count - members.size()));
 }
 
 void watch_users(Session& session, Words& words) {

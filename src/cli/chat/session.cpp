@@ -162,12 +162,13 @@ void Session::update_watched(const std::vector<Member>& members) {
 std::vector<std::string> Session::status_rows(const std::vector<Member>& members) const {
   std::vector<std::string> rows;
   if (open_chat().empty()) return rows;
+  const std::uint64_t member_count = client_.find_chat(open_chat()).value().value_or(Chat{}).member_count;
   std::size_t unsettled = 0;
   for (const Message& message : client_.messages(open_chat(), {.limit = opening_messages}).value()) {
     if (message.seq != 0) {
       rows.clear();
       const bool tracked = message.mine && !message.recalled;
-      if (tracked) rows.push_back(fmt::format("#{} {}", message.seq, delivery_state(message, members)));
+      if (tracked) rows.push_back(fmt::format("#{} {}", message.seq, delivery_state(message, members, member_count)));
     } else if (++unsettled <= most_unsettled_rows) {
       rows.push_back(fmt::format("{} · {}", to_string(message.state), message_preview(message)));
     }

@@ -157,8 +157,9 @@ void Transcript::print(const Message& message, const std::string& prefix, const 
 
 void Transcript::print_with_states(const std::vector<Message>& messages) {
   const std::vector<Member> members = client_.members(chat_).value();
+  const std::uint64_t member_count = client_.find_chat(chat_).value().value_or(Chat{}).member_count;
   for (const Message& message : messages) {
-    print(message, "", message.mine && !message.recalled ? " ~ " + delivery_state(message, members) : "");
+    print(message, "", message.mine && !message.recalled ? " ~ " + delivery_state(message, members, member_count) : "");
   }
 }
 

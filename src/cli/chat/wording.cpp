@@ -60,9 +60,11 @@ std::string message_preview(const Message& message) {
   return fmt::format("{}: {}{}", message.from, start, start.size() < content.size() ? "…" : "");
 }
 
-std::string delivery_state(const Message& message, const std::vector<Member>& members) {
+std::string delivery_state(const Message& message, const std::vector<Member>& members, std::uint64_t member_count) {
   if (message.state == State::failed) return "failed: " + message.error.message;
   if (message.state != State::sent) return std::string(to_string(message.state));
+  // Of a larger group only some members are known, which says nothing of the others.
+  if (members.size() < member_count) return "sent";
   std::size_t others = 0;
   std::vector<std::string> read;
   std::vector<std::string> delivered;

@@ -16,7 +16,7 @@ std::string message_preview(const Message& message);
 
 /// How far this user's own message has come: "pending", "unconfirmed", "failed: WHY", "sent", "delivered" or "read".
 /// In a group the last two say who, unless it is everyone.
-std::string delivery_state(const Message& message, const std::vector<Member>& members);
+std::string delivery_state(const Message& message, const std::vector<Member>& members, std::uint64_t member_count);
 
 /// `group:~team "The team" (muted)`.
 std::string chat_title(const Chat& chat);

@@ -59,6 +59,7 @@ class AnswerCheck {
 
   void query(const protocol::History& history) const {
     if (const auto code = known_.bars(history.chat, actor_.user, actor_.admin)) return refusal(*code);
+    require_nothing_owed(known_.chat(history.chat.str(), actor_.user));
     std::vector<std::string> items;
     std::uint64_t first = 1;
     if (const KnownChat* chat = known_.chat(history.chat.str(), actor_.user)) {
@@ -84,6 +85,7 @@ class AnswerCheck {
       const std::uint64_t pos = chat->members.at(actor_.user).last_pos;
       const bool wanted =
           chats.only ? chat->name_for(actor_.user) == chats.only->str() : pos < chats.before_pos.value_or(UINT64_MAX);
+      if (wanted || !chats.only) require_nothing_owed(chat);
       if (!wanted) continue;
       if (is_going(*chat)) {
         has_gaps = true;
@@ -102,13 +104,27 @@ class AnswerCheck {
     if (const auto code = known_.bars(members.chat, actor_.user, actor_.admin)) return refusal(*code);
     const KnownChat* chat = known_.chat(members.chat.str(), actor_.user);
     const std::map<std::string, KnownMember> not_begun{{actor_.user, {}}, {members.chat.id, {}}};
-    ArrayWriter list;
-    for (const auto& [user, member] : chat != nullptr ? chat->members : not_begun) {
+    require_nothing_owed(chat);
+    const std::map<std::string, KnownMember>& all = chat != nullptr ? chat->members : not_begun;
+    std::vector<std::string> items;
+    std::vector<std::string> users;
+    for (const auto& [user, member] : all) {
+      if (user <= members.after_user) continue;
       ObjectWriter item;
       item.string("user", user).integer("readSeq", member.read_seq).integer("deliveredSeq", member.delivered_seq);
-      list.add(item.take());
+      items.push_back(item.take());
+      users.push_back(user);
     }
-    expect(ok().json("members", list.take()).take());
+    ObjectWriter out = ok();
+    if (members.limit || !members.after_user.empty() ||
+        (members.chat.is_group() && all.size() > world_.plan.limits().small_group_members)) {
+      out.integer("memberCount", all.size());
+      if (cut_page(items, members.limit.value_or(SIZE_MAX), "members")) {
+        out.string("next", users[items.size() - 1]);
+        world_.reach(Path::members_paged);
+      }
+    }
+    expect(out.json("members", array_of(items)).take());
   }
 
   void query(const protocol::Blocks& /*blocks*/) const {
@@ -117,6 +133,7 @@ class AnswerCheck {
   }
 
   void query(const protocol::Unread& /*unread*/) const {
+    for (const KnownChat* chat : known_.chat_list(actor_.user)) require_nothing_owed(chat);
     expect(ok().integer("total", known_.unread_total(actor_.user)).take());
   }
 
@@ -127,6 +144,11 @@ class AnswerCheck {
     ObjectWriter out("ok");
     out.string("id", id_).integer("head", known_.user(actor_.user).inbox.size());
     return out;
+  }
+
+  void require_nothing_owed(const KnownChat* chat) const {
+    require(chat == nullptr || !chat->owes(actor_.user),
+            "an answer shows events that its head does not count: ", frame_);
   }
 
   void expect(const std::string& expected) const {
@@ -178,7 +200,8 @@ class AnswerCheck {
     out.integer("firstSeq", member.first_seq).integer("lastPos", member.last_pos);
     if (const std::string pins = chat.pins_for(actor_.user); pins != "null") out.json("pins", pins);
     if (last_seq >= member.first_seq) out.json("last", history_entry(known_.message(chat, last_seq)));
-    if (!chat.group.empty()) out.string("history", chat.all_history ? "all" : "joined");
+    if (!chat.group.empty())
+      out.string("history", chat.all_history ? "all" : "joined").integer("memberCount", chat.members.size());
     write_details(out, chat.details);
     return out.take();
   }

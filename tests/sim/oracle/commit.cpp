@@ -20,21 +20,20 @@ const KnownVerdict& Commit::write(const Acting& actor, const protocol::Request& 
 }
 
 std::uint64_t Commit::tell(const std::string& user, const KnownChat* chat, KnownEvent event) {
-  if (chat != nullptr) event.chat = chat->name_for(user);
-  event.at = at_;
-  event.commit = number_;
-  std::vector<KnownEvent>& inbox = known_.users[user].inbox;
-  inbox.push_back(std::move(event));
-  return inbox.size();
+  follow_forwardings(user);
+  if (chat != nullptr) {
+    require_up_to_date(user, *chat);
+    event.chat = chat->name_for(user);
+  }
+  return append(user, std::move(event));
 }
 
-void Commit::tell_members(const KnownChat& chat, const KnownEvent& event) {
-  for (const auto& [user, member] : chat.members) tell(user, &chat, event);
-}
-
-void Commit::tell_viewers(const KnownChat& chat, std::uint64_t seq, const KnownEvent& event) {
-  for (const auto& [user, member] : chat.members) {
-    if (seq >= member.first_seq) tell(user, &chat, event);
+void Commit::tell_viewers(KnownChat& chat, std::uint64_t seq, const KnownEvent& event) {
+  if (chat.is_large) return add_entry(chat, {event, seq});
+  for (auto& [user, member] : chat.members) {
+    if (seq != 0 && seq < member.first_seq) continue;
+    const std::uint64_t pos = tell(user, &chat, event);
+    if (event.type == "message") member.last_pos = pos;
   }
 }
 
@@ -74,9 +73,7 @@ KnownVerdict Commit::apply(const protocol::Send& send) {
                              .reply_to = send.reply_to ? send.reply_to->seq : 0,
                              .system = send.system,
                              .revisions = {send.content}});
-  for (auto& [user, member] : chat.members) {
-    member.last_pos = tell(user, &chat, {.type = "message", .message = chat.messages.back()});
-  }
+  tell_viewers(chat, seq, {.type = "message", .message = chat.messages.back()});
   ObjectWriter ok;
   ok.string("chat", send.chat.str()).integer("seq", seq).integer("at", at_);
   return {.fields = ok.take_fields(), .seq = seq};
@@ -91,7 +88,7 @@ KnownVerdict Commit::apply(const protocol::Edit& edit) {
   if (edit.base_rev && *edit.base_rev != rev - 1) return {Code::conflict};
   if (rev > policy_.limits.edits) return {Code::too_large};
   message->revisions.push_back(edit.content);
-  const KnownChat& chat = open(edit.chat);
+  KnownChat& chat = open(edit.chat);
   tell_viewers(chat, message->seq, {.type = "edited", .message = chat.messages[message->seq - 1], .rev = rev});
   return {.fields = ObjectWriter().integer("rev", rev).take_fields()};
 }
@@ -110,7 +107,8 @@ KnownVerdict Commit::apply(const protocol::Recall& recall) {
   return {};
 }
 
-void Commit::tell_pins(const KnownChat& chat, std::uint64_t changed_seq) {
+void Commit::tell_pins(KnownChat& chat, std::uint64_t changed_seq) {
+  if (chat.is_large) return add_entry(chat, {{"updated"}, changed_seq, chat.pins});
   for (const auto& [user, member] : chat.members) {
     if (changed_seq >= member.first_seq)
       tell(user, &chat, {"updated", R"("set":{"pins":)" + chat.pins_for(user) + "}"});
@@ -220,15 +218,18 @@ void Commit::erase_user(const std::string& user) {
     const auto entry = next++;
     KnownChat& chat = entry->second;
     if (chat.involved.erase(user) == 0) continue;
+    bool shows = chat.details.owner == user;
     for (const std::size_t index : chat.messages) {
       KnownMessage& message = known_.messages[index];
-      message.recalled |= chat.group.empty() || message.from == user;
+      if (chat.group.empty() || message.from == user) shows |= !std::exchange(message.recalled, true);
       if (message.recalled) std::erase(chat.pins, message.seq);
-      std::erase_if(message.reactions, [&](const auto& reaction) { return reaction.second == user; });
+      const auto is_own = [&](const auto& reaction) { return reaction.second == user; };
+      shows |= std::erase_if(message.reactions, is_own) > 0 && !message.recalled;
     }
     if (!chat.group.empty()) {
-      leave(chat, user);
-      tell_members(chat, {"invalidated"});
+      chat.members.erase(user);
+      replace_owner(chat);
+      if (shows || chat.members.size() <= policy_.limits.small_group_members) tell_members(chat, {"invalidated"});
       continue;
     }
     for (const auto& [other, member] : chat.members) {

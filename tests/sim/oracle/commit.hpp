@@ -4,11 +4,24 @@
 
 namespace bida::sim {
 
-/// Applies the steps of one commit to the reference. commit.cpp has messages and users; commit_groups.cpp has groups.
+/// A position of an inbox that a commit has filled by forwarding from a large group. When that happens is left open.
+struct Forwarded {
+  enum class Kind : std::uint8_t { entry, expiry, filler };
+
+  Kind kind = Kind::entry;
+  std::string group;
+  std::uint64_t index = 0;  ///< of the entry, or of the last that has expired
+};
+/// By user and position.
+using Forwardings = std::map<std::string, std::map<std::uint64_t, Forwarded>>;
+
+/// Applies the steps of one commit to the reference. commit.cpp has messages and users, commit_groups.cpp groups, and
+/// commit_forwarding.cpp the way from large groups' logs to inboxes.
 class Commit {
  public:
-  Commit(Reference& reference, const chat::Policy& policy, std::uint64_t number, std::uint64_t at)
-      : known_(reference), policy_(policy), number_(number), at_(at) {}
+  Commit(Reference& reference, const chat::Policy& policy, std::uint64_t number, std::uint64_t at,
+         Forwardings forwardings)
+      : known_(reference), policy_(policy), number_(number), at_(at), forwardings_(std::move(forwardings)) {}
 
   /// Decides a write whose id is new, and keeps its verdict.
   const KnownVerdict& write(const Acting& actor, const protocol::Request& request);
@@ -16,6 +29,8 @@ class Commit {
   void erase_user(const std::string& user);
   /// Appends to one inbox, and gives the event's pos. `chat` may be null.
   std::uint64_t tell(const std::string& user, const KnownChat* chat, KnownEvent event);
+  /// Carries out the forwardings that are left.
+  void finish();
 
  private:
   using Code = protocol::ErrorCode;
@@ -45,18 +60,27 @@ class Commit {
   KnownChat& open(const protocol::ChatName& name);
   void join(KnownChat& chat, const std::string& user);
   void admit(KnownChat& chat, const Users& newcomers);
-  void leave(KnownChat& chat, const std::string& user);
-  void tell_members(const KnownChat& chat, const KnownEvent& event);
-  void tell_viewers(const KnownChat& chat, std::uint64_t seq, const KnownEvent& event);
-  void tell_membership(const KnownChat& chat, const Users& added, const Users& removed);
-  void tell_pins(const KnownChat& chat, std::uint64_t changed_seq);
-  void tell_details(const KnownChat& chat);
+  void tell_members(KnownChat& chat, const KnownEvent& event) { tell_viewers(chat, 0, event); }
+  void tell_viewers(KnownChat& chat, std::uint64_t seq, const KnownEvent& event);
+  void tell_membership(KnownChat& chat, const Users& users, bool joined);
+  void tell_pins(KnownChat& chat, std::uint64_t changed_seq);
+  void tell_details(KnownChat& chat);
+  void replace_owner(KnownChat& chat);
+
+  void add_entry(KnownChat& chat, KnownEntry entry) const;
+  std::uint64_t append(const std::string& user, KnownEvent event);
+  /// Fills the inbox's next positions, as far as they are forwarded and their entries have been made.
+  void follow_forwardings(const std::string& user);
+  void forward(const std::string& user, const Forwarded& forwarded);
+  /// Fails unless the member has been forwarded all of the chat's log.
+  void require_up_to_date(const std::string& user, const KnownChat& chat);
 
   Reference& known_;
   const chat::Policy& policy_;
   std::uint64_t number_;
   std::uint64_t at_;
-  std::string me_;  ///< this and the rest are of the write being decided
+  Forwardings forwardings_;  ///< those that have not been carried out
+  std::string me_;           ///< this and the rest are of the write being decided
   bool admin_ = false;
   std::string request_id_;
 };

@@ -6,39 +6,51 @@ namespace bida::sim {
 
 void Commit::join(KnownChat& chat, const std::string& user) {
   const std::uint64_t last_seq = chat.messages.size();
+  follow_forwardings(user);
   chat.involved.insert(user);
   chat.members[user] = {.joining = ++known_.joinings,
                         .joined_pos = known_.user(user).inbox.size(),
                         .first_seq = chat.all_history ? 1 : last_seq + 1,
                         .read_seq = last_seq,
-                        .delivered_seq = last_seq};
+                        .delivered_seq = last_seq,
+                        .entries_had = chat.log.size()};
 }
 
 void Commit::admit(KnownChat& chat, const Users& newcomers) {
+  if (newcomers.empty()) return;
+  chat.is_large |= chat.members.size() + newcomers.size() > policy_.limits.small_group_members;
   for (const std::string& user : newcomers) join(chat, user);
-  tell_membership(chat, newcomers, {});
-  for (const std::string& user : newcomers) chat.members.at(user).last_pos = known_.user(user).inbox.size();
+  tell_membership(chat, newcomers, true);
 }
 
-void Commit::leave(KnownChat& chat, const std::string& user) {
-  chat.members.erase(user);
-  if (chat.details.owner != user) return;
-  chat.details.owner.reset();
+void Commit::replace_owner(KnownChat& chat) {
+  if (!chat.details.owner || chat.members.contains(*chat.details.owner)) return;
+  const std::string leaver = *std::exchange(chat.details.owner, {});
   if (!chat.group.starts_with("group:~")) return;
   for (const auto& [heir, member] : chat.members) {
-    if (known_.user(heir).blocks.contains(user)) continue;
+    if (known_.user(heir).blocks.contains(leaver)) continue;
     if (!chat.details.owner || member.joining < chat.members.at(*chat.details.owner).joining) chat.details.owner = heir;
   }
 }
 
-void Commit::tell_membership(const KnownChat& chat, const Users& added, const Users& removed) {
-  if (added.empty() && removed.empty()) return;
-  protocol::ObjectWriter fields;
-  fields.strings("added", added).strings("removed", removed).string("by", me_);
-  tell_members(chat, {"members", fields.take_fields()});
+void Commit::tell_membership(KnownChat& chat, const Users& users, bool joined) {
+  const auto event_of = [&](const Users& listed) {
+    protocol::ObjectWriter fields;
+    fields.strings("added", joined ? listed : Users()).strings("removed", joined ? Users() : listed).string("by", me_);
+    return KnownEvent{"members", fields.take_fields()};
+  };
+  const bool tells_all = chat.members.size() - users.size() <= policy_.limits.small_group_members;
+  if (chat.is_large && tells_all)
+    return add_entry(chat, {.event = event_of(users), .joiners = joined ? users : Users()});
+  for (auto& [user, member] : chat.members) {
+    const bool has_moved = std::ranges::count(users, user) > 0;
+    if (!tells_all && !has_moved && user != me_) continue;
+    const std::uint64_t pos = tell(user, &chat, event_of(tells_all || user == me_ ? users : Users{user}));
+    if (joined && has_moved) member.last_pos = pos;
+  }
 }
 
-void Commit::tell_details(const KnownChat& chat) {
+void Commit::tell_details(KnownChat& chat) {
   protocol::ObjectWriter fields;
   write_details(fields, chat.details);
   tell_members(chat, {"group", fields.take_fields()});
@@ -98,9 +110,14 @@ KnownVerdict Commit::apply(const protocol::GroupRemove& remove) {
   KnownChat& chat = open(remove.chat);
   Users leavers = remove.members;
   std::erase_if(leavers, [&](const std::string& user) { return !chat.members.contains(user); });
-  tell_membership(chat, {}, leavers);
+  if (leavers.empty()) return {};
+  tell_membership(chat, leavers, false);
   const auto old_owner = chat.details.owner;
-  for (const std::string& user : leavers) leave(chat, user);
+  for (const std::string& user : leavers) {
+    require_up_to_date(user, chat);
+    chat.members.erase(user);
+  }
+  replace_owner(chat);
   if (chat.details.owner != old_owner) tell_details(chat);
   return {};
 }

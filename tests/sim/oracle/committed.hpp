@@ -19,6 +19,8 @@ struct Committed {
       if (ends_deletion) erased_users.emplace_back(change.item);
       take(change, users);
       take(change, events);
+      take(change, ranges);
+      take(change, chats);
       take(change, members);
       take(change, results);
     });
@@ -27,6 +29,8 @@ struct Committed {
   std::vector<std::string> erased_users;
   ByOwner<chat::User> users;
   ByOwner<chat::Event> events;
+  ByOwner<chat::InboxRange> ranges;
+  ByOwner<chat::Chat> chats;
   ByOwner<chat::Member> members;
   ByOwner<chat::StoredResult> results;  ///< in the order of the decisions
 

@@ -168,7 +168,7 @@ void DeviceReferee::follow_cursor(const Saved& saved) {
   } else {
     require(cursor_ && cursor_->pos <= to, "the cursor of ", user_, " went back without a reset");
     from = cursor_->pos;
-    require(user.commit_at(from) == commit_at_cursor_, "the promise: ", user_, " went on in another history, untold");
+    require(user.history_at(from) == history_at_cursor_, "the promise: ", user_, " went on in another history, untold");
   }
 
   auto handed = saved.enqueued.begin();
@@ -182,10 +182,18 @@ void DeviceReferee::follow_cursor(const Saved& saved) {
   }
   require(handed == saved.enqueued.end(), "the promise: ", user_, " was handed a message out of turn");
   cursor_ = meta.cursor;
-  commit_at_cursor_ = user.commit_at(to);
+  history_at_cursor_ = user.history_at(to);
+}
+
+// docs/guarantees.md says that an older copy can go unnoticed by a device which was cut off inside a late range.
+void DeviceReferee::end_if_beyond_promise() const {
+  if (!cursor_ || stream_->start.reset || stream_->start.cursor != *cursor_) return;
+  const KnownUser& user = oracle_.seen_by(*stream_).user(user_);
+  if (user.history_at(cursor_->pos) != history_at_cursor_ && user.came_late(cursor_->pos)) throw BeyondPromise();
 }
 
 void DeviceReferee::on_received(std::string_view message) {
+  if (message.starts_with(R"([{"type":"welcome")")) end_if_beyond_promise();
   const auto pos = number_after(message, R"(","pos":)");
   if (!pos || !cursor_ || message.starts_with(R"([{"type":"welcome")")) return;
   if (*pos <= cursor_->pos) world_.reach(Path::repeated_push_arrived);
@@ -207,7 +215,8 @@ void DeviceReferee::on_notices(bool told) {
 
 bool DeviceReferee::at_head() const {
   const KnownUser& user = oracle_.present().user(user_);
-  return cursor_ && cursor_->pos == user.inbox.size() && commit_at_cursor_ == user.commit_at(cursor_->pos);
+  return cursor_ && cursor_->pos == user.inbox.size() && history_at_cursor_ == user.history_at(cursor_->pos) &&
+         !oracle_.present().is_owed(user_);
 }
 
 bool DeviceReferee::receipts_settled() const {

@@ -32,6 +32,7 @@ class DeviceReferee {
   bool may_be_passed(const client::OutboxEntry& entry) const;
   bool is_withdrawn(const client::OutboxEntry& entry) const;
   void check_counts() const;
+  void end_if_beyond_promise() const;
   void follow_wipe();
   void follow_outbox(const Saved& saved);
   void check_settled(const Unsettled& write, const client::OutboxEntry& entry);
@@ -45,7 +46,7 @@ class DeviceReferee {
   Stream* stream_ = nullptr;                       ///< the latest connection
   std::deque<std::deque<Unsettled>> outboxes_{1};  ///< one more after each wipe; earlier connections keep theirs
   std::optional<protocol::Cursor> cursor_;         ///< as it is on the device's disk
-  std::uint64_t commit_at_cursor_ = 0;
+  std::uint64_t history_at_cursor_ = 0;
   bool owes_reset_notice_ = false;
 };
 

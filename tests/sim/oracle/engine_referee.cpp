@@ -76,8 +76,14 @@ void EngineReferee::note_right_starts() {
     Stream& stream = oracle_.stream(id);
     stream.era = oracle_.era();
     const protocol::StreamStart start = oracle_.present().start(connection.user, connection.after);
-    connection.right_starts.emplace_back(start, stream.era);
     if (!start.reset) on_ack(stream, connection.user, connection.after.cursor.pos);
+    const std::optional<protocol::Reset> last_reset = std::exchange(connection.last_reset, start.reset);
+    // A stream starts with all of its large groups forwarded, perhaps by a commit that has first judged its cursor.
+    if (oracle_.present().is_owed(connection.user)) continue;
+    connection.right_starts.emplace_back(start, stream.era);
+    const protocol::Cursor head = oracle_.present().user(connection.user).cursor_at(start.head);
+    if (last_reset)
+      connection.right_starts.emplace_back(protocol::StreamStart{head, start.head, last_reset}, stream.era);
   }
 }
 
@@ -143,8 +149,10 @@ void EngineReferee::on_idle() {
   constexpr Millis cost_of_lost_notification_ms = 5'000;
   for (auto& [id, connection] : connections_) {
     connection.replaced_fetches.clear();
-    const std::uint64_t head = oracle_.seen_by(oracle_.stream(id)).user(connection.user).inbox.size();
-    if (connection.closed || !connection.fetching || connection.fetch.after_pos >= head) continue;
+    const Reference& known = oracle_.seen_by(oracle_.stream(id));
+    const bool has_all =
+        connection.fetch.after_pos >= known.user(connection.user).inbox.size() && !known.is_owed(connection.user);
+    if (connection.closed || !connection.fetching || has_all) continue;
     connection.behind_since = std::min(connection.behind_since, world_.now());
     require(world_.now() - connection.behind_since <= cost_of_lost_notification_ms, "rule 3: ", connection.user,
             " was left waiting for an event that is stored");
@@ -153,6 +161,7 @@ void EngineReferee::on_idle() {
 
 void EngineReferee::check(Stream& stream, Watched& connection, const model::Opened& opened) {
   const protocol::StreamStart& start = opened.start;
+  require(!connection.right_starts.empty(), "a stream of ", connection.user, " starts before it has been forwarded to");
   const auto right =
       std::find_if(connection.right_starts.rbegin(), connection.right_starts.rend(), [&](const auto& one) {
         return start.cursor == one.first.cursor && start.head == one.first.head && start.reset == one.first.reset;
@@ -170,7 +179,8 @@ void EngineReferee::check(Stream& stream, Watched& connection, const model::Open
   } else if (start.reset) {
     world_.reach(connection.after.cursor.pos > start.head ? Path::reset_past_head : Path::reset_by_at);
   } else if (start.cursor.pos < start.head) {
-    world_.reach(Path::caught_up_from_cursor);
+    const bool is_in_range = oracle_.seen_by(stream).user(connection.user).inbox.at(start.cursor.pos).entry != 0;
+    world_.reach(is_in_range ? Path::caught_up_in_range : Path::caught_up_from_cursor);
   }
 }
 
@@ -224,6 +234,7 @@ void EngineReferee::check_events(const Reference& known, const Watched& connecti
     require(same_json(frame, expected), "a wrong event for ", connection.user, "\n  got      ", frame, "\n  expected ",
             expected);
     world_.reach(Path::events_checked);
+    if (user.inbox[pos - 1].type == "filler" && user.inbox[pos - 1].entry != 0) world_.reach(Path::entry_hidden);
     const auto& message = user.inbox[pos - 1].message;
     if (message && known.messages[*message].recalled) world_.reach(Path::recalled_event_replayed);
   }
@@ -259,7 +270,9 @@ void EngineReferee::check_bye(const Stream& stream, const Watched& connection, c
   if (read_has_failed_) return world_.reach(Path::bye_after_failed_read);
   std::uint64_t after_pos = connection.fetch.after_pos;
   for (const model::Fetch& fetch : connection.replaced_fetches) after_pos = std::min(after_pos, fetch.after_pos);
-  require(after_pos < oracle_.seen_by(stream).user(connection.user).floor,
+  const Reference& known = oracle_.seen_by(stream);
+  require(after_pos < known.user(connection.user).floor || known.is_dropped(connection.user, after_pos + 1) ||
+              known.is_dropped(connection.user, connection.fetch.after_pos + 1),
           "a connection was ended for no reason: ", bye.message);
   world_.reach(Path::bye_overtaken_by_retention);
 }

@@ -10,7 +10,8 @@
 namespace bida::sim {
 
 /// Watches all that goes into and comes out of one engine, from its start to its crash. It takes from a commit only
-/// what the protocol leaves open: the order of the writes, and when receipts, retention and deletions happen.
+/// what the protocol leaves open: the order of the writes, and when receipts, retention, deletions and forwardings
+/// happen.
 class EngineReferee {
  public:
   EngineReferee(World& world, Oracle& oracle) : world_(world), oracle_(oracle) {}
@@ -19,7 +20,7 @@ class EngineReferee {
   void on_notification(const std::string& user);
   /// The disk has made it durable, whatever the engine is told.
   void on_commit(const store::Changes& rows, std::uint64_t at);
-  /// Another thread is about to read the store.
+  /// The store is about to be read, by another thread or for a commit.
   void on_reading();
   void on_failed_read() { read_has_failed_ = true; }
   /// As they leave the engine. `store_failed` excuses the end of any connection.
@@ -51,6 +52,7 @@ class EngineReferee {
     std::uint64_t token_issued_at = 0;
     protocol::After after;
     std::vector<std::pair<protocol::StreamStart, std::size_t>> right_starts;  ///< each with its era
+    std::optional<protocol::Reset> last_reset;  ///< what its cursor would have got before the latest commit
     bool opened = false;
     bool closed = false;
     bool notified = false;  ///< since its last Events
@@ -81,6 +83,8 @@ class EngineReferee {
   void check_bye(const Stream& stream, const Watched& connection, const protocol::Bye& bye);
 
   // engine_referee_commit.cpp
+  Forwardings find_forwardings(const Committed& changes);
+  void follow_log(const chat::Chat& group, std::uint64_t at);
   void follow_receipts(Commit& commit, const Committed& changes);
   void follow_write(Commit& commit, const std::string& user, const chat::StoredResult& result);
   std::vector<std::pair<model::ConnectionId, Asked*>> find_asked(const std::string& user,

@@ -11,7 +11,7 @@ void EngineReferee::on_commit(const store::Changes& rows, std::uint64_t at) {
   Reference& known = oracle_.present();
   const std::uint64_t number = oracle_.note_commit(at);
   world_.trace("commit ", number, " at ", at, " is durable");
-  Commit commit(known, world_.plan.engine.policy, number, at);
+  Commit commit(known, world_.plan.engine.policy, number, at, find_forwardings(changes));
   for (const std::string& user : changes.erased_users) {
     require(known.user(user).deleting, user, " was erased, though nobody has asked for that");
     commit.erase_user(user);
@@ -19,6 +19,8 @@ void EngineReferee::on_commit(const store::Changes& rows, std::uint64_t at) {
   }
   follow_receipts(commit, changes);
   for (const auto& [user, result] : changes.results) follow_write(commit, user, result);
+  commit.finish();
+  for (const auto& [no_owner, group] : changes.chats) follow_log(group, at);
 
   for (const auto& [chat_key, changed] : changes.members) {
     const std::string name = chat::name_of(chat_key, changed.user).str();
@@ -31,7 +33,7 @@ void EngineReferee::on_commit(const store::Changes& rows, std::uint64_t at) {
   }
   for (const auto& [no_owner, user] : changes.users) check_inbox(user, at);
   for (const auto& entry : known.users) {
-    if (entry.second.commit_at(entry.second.inbox.size()) != number) continue;
+    if (entry.second.inbox.empty() || entry.second.inbox.back().added_commit != number) continue;
     require(std::any_of(changes.users.begin(), changes.users.end(),
                         [&](const auto& user) { return user.second.id == entry.first; }),
             "rule 1: the commit lacks its events for ", entry.first);
@@ -40,6 +42,41 @@ void EngineReferee::on_commit(const store::Changes& rows, std::uint64_t at) {
   note_right_starts();
   keep_moment();
   world_.reach(Path::commits_checked);
+}
+
+Forwardings EngineReferee::find_forwardings(const Committed& changes) {
+  Forwardings found;
+  for (const auto& [user, range] : changes.ranges) {
+    for (std::uint64_t back = 0; back < range.count; ++back) {
+      found[user][range.last_pos - back] = {Forwarded::Kind::entry, range.chat, range.last_index - back};
+    }
+    world_.reach(range.count > 1 ? Path::entries_forwarded_together : Path::entry_forwarded);
+  }
+  for (const auto& [user, event] : changes.events) {
+    const bool is_expiry = event.type == "invalidated" && event.seq != 0;
+    if (!is_expiry && event.type != "filler") continue;
+    found[user][event.pos] = {is_expiry ? Forwarded::Kind::expiry : Forwarded::Kind::filler, event.chat.str(),
+                              event.seq};
+    world_.reach(is_expiry ? Path::entries_expired_unseen : Path::range_came_late);
+  }
+  return found;
+}
+
+void EngineReferee::follow_log(const chat::Chat& group, std::uint64_t at) {
+  if (!group.log) return;
+  KnownChat& known = oracle_.present().chats.at(group.key);
+  require(known.is_large && group.log->last == known.log.size(), "rule 1: the log of ", group.key, " ends at ",
+          group.log->last, " but should end at ", known.log.size());
+  const auto retention_ms = static_cast<std::uint64_t>(world_.plan.engine.inbox_retention.count());
+  for (; known.expired_entries < group.log->expired; ++known.expired_entries) {
+    require(known.log.at(known.expired_entries).event.at + retention_ms <= at, "an entry of ", group.key,
+            " expired too early");
+  }
+  for (; known.dropped_entries < group.log->floor; ++known.dropped_entries) {
+    require(known.log.at(known.dropped_entries).event.at + 2 * retention_ms <= at, "an entry of ", group.key,
+            " was dropped too early");
+    world_.reach(Path::entry_dropped);
+  }
 }
 
 void EngineReferee::follow_receipts(Commit& commit, const Committed& changes) {
@@ -66,6 +103,10 @@ void EngineReferee::require_acknowledged(const std::string& user, const std::str
   for (std::uint64_t pos = recipient.acked_pos; pos > 0; --pos) {
     const KnownEvent& event = recipient.inbox.at(pos - 1);
     if (event.type == "message" && event.message == current.messages.at(seq - 1)) return;
+    // A later event of a large group stands for the messages that had expired before it.
+    if (event.entry == 0 || event.chat != chat) continue;
+    const auto expired = std::span(current.log).first(std::min(event.entry, current.expired_entries));
+    if (std::ranges::any_of(expired, [&](const KnownEntry& entry) { return entry.seq == seq; })) return;
   }
   violated("message ", seq, " of ", chat, " counts as delivered to ", user, ", who has not acknowledged it");
 }
@@ -138,7 +179,8 @@ void EngineReferee::check_inbox(const chat::User& user, std::uint64_t at) {
   if (user.floor.pos > known.floor) world_.reach(Path::events_expired);
   const auto retention_ms = static_cast<std::uint64_t>(world_.plan.engine.inbox_retention.count());
   for (; known.floor < user.floor.pos; ++known.floor) {
-    require(known.inbox.at(known.floor).at + retention_ms <= at, "an event of ", user.id, " was dropped too early");
+    require(known.inbox.at(known.floor).added_at + retention_ms <= at, "an event of ", user.id,
+            " was dropped too early");
   }
 }
 

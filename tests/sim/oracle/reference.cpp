@@ -1,6 +1,7 @@
 #include "oracle/reference.hpp"
 
 #include <algorithm>
+#include <span>
 
 namespace bida::sim {
 
@@ -10,9 +11,9 @@ std::map<std::string, std::vector<std::string>> KnownMessage::reactions_by_emoji
   return by_emoji;
 }
 
-std::string KnownChat::pins_for(const std::string& reader) const {
+std::string KnownChat::pins_for(const std::string& reader, const std::vector<std::uint64_t>& pinned) const {
   std::string list;
-  for (const std::uint64_t seq : pins) {
+  for (const std::uint64_t seq : pinned) {
     if (seq >= members.at(reader).first_seq) list += (list.empty() ? "" : ",") + std::to_string(seq);
   }
   return list.empty() ? "null" : "[" + list + "]";
@@ -21,6 +22,23 @@ std::string KnownChat::pins_for(const std::string& reader) const {
 std::string KnownChat::name_for(const std::string& reader) const {
   if (!group.empty()) return group;
   return "user:" + (members.begin()->first == reader ? members.rbegin()->first : members.begin()->first);
+}
+
+bool KnownUser::came_late(std::uint64_t pos) const {
+  const KnownEvent& late = inbox.at(pos - 1);
+  return late.entry != 0 && std::ranges::any_of(std::span(inbox).first(pos), [&](const KnownEvent& other) {
+           return other.added_commit >= late.commit && (other.entry == 0 || other.chat != late.chat);
+         });
+}
+
+bool Reference::is_owed(const std::string& user_id) const {
+  return std::ranges::any_of(chats, [&](const auto& entry) { return entry.second.owes(user_id); });
+}
+
+bool Reference::is_dropped(const std::string& user_id, std::uint64_t pos) const {
+  const std::vector<KnownEvent>& inbox = user(user_id).inbox;
+  if (pos == 0 || pos > inbox.size() || inbox[pos - 1].entry == 0) return false;
+  return inbox[pos - 1].entry <= chats.at(inbox[pos - 1].chat).dropped_entries;
 }
 
 std::string Reference::key_of(const std::string& chat, const std::string& reader) {
@@ -106,15 +124,18 @@ protocol::StreamStart Reference::start(const std::string& user_id, const protoco
   const KnownUser& known = user(user_id);
   const std::uint64_t head = known.inbox.size();
   protocol::StreamStart found{known.cursor_at(head), head};
-  if (after.kind == protocol::After::Kind::oldest) found.cursor = known.cursor_at(known.floor);
-  if (after.kind != protocol::After::Kind::cursor) return found;
+  if (after.kind == protocol::After::Kind::head) return found;
 
-  if (after.cursor.pos < known.floor) {
-    found.reset = protocol::Reset::expired;
-  } else if (after.cursor.pos <= head && known.cursor_at(after.cursor.pos) == after.cursor) {
-    found.cursor = after.cursor;
-  } else {
+  const protocol::Cursor cursor =
+      after.kind == protocol::After::Kind::oldest ? known.cursor_at(known.floor) : after.cursor;
+  const bool is_gone =
+      cursor.pos < known.floor || (cursor.pos > known.floor && cursor.pos < head && is_dropped(user_id, cursor.pos));
+  if (!is_gone && (cursor.pos > head || known.cursor_at(cursor.pos) != cursor)) {
     found.reset = protocol::Reset::diverged;
+  } else if (is_gone || is_dropped(user_id, cursor.pos + 1)) {
+    found.reset = protocol::Reset::expired;
+  } else {
+    found.cursor = cursor;
   }
   return found;
 }

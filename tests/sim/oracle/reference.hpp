@@ -38,7 +38,19 @@ struct KnownEvent {
   std::size_t rev = 0;
   std::string chat;  ///< as the inbox's owner names it
   std::uint64_t at = 0;
-  std::uint64_t commit = 0;  ///< never used again, not even after a rollback, so it tells histories apart
+  std::uint64_t commit = 0;  ///< that made it; never used again, not even after a rollback
+  std::uint64_t entry = 0;   ///< its place in a large group's log, if it comes from there
+  // These three are set as it enters an inbox.
+  std::uint64_t added_at = 0;
+  std::uint64_t added_commit = 0;
+  std::uint64_t history = 0;  ///< a hash of the inbox up to here
+};
+
+struct KnownEntry {
+  KnownEvent event;
+  std::uint64_t seq = 0;  ///< of the message that it is about, or 0
+  std::vector<std::uint64_t> pins;
+  std::vector<std::string> joiners;
 };
 
 struct KnownMember {
@@ -49,6 +61,7 @@ struct KnownMember {
   std::uint64_t delivered_seq = 0;
   std::uint64_t last_pos = 0;
   bool muted = false;
+  std::uint64_t entries_had = 0;  ///< of a large group's log
 };
 
 struct KnownChat {
@@ -59,10 +72,18 @@ struct KnownChat {
   protocol::GroupDetails details;
   bool all_history = false;
   std::vector<std::uint64_t> pins;
+  bool is_large = false;
+  std::vector<KnownEntry> log;  ///< with those that have expired
+  std::uint64_t expired_entries = 0;
+  std::uint64_t dropped_entries = 0;
 
   [[nodiscard]] std::string name_for(const std::string& reader) const;
   /// As JSON: an array, or null if that member can see none.
-  [[nodiscard]] std::string pins_for(const std::string& reader) const;
+  [[nodiscard]] std::string pins_for(const std::string& reader) const { return pins_for(reader, pins); }
+  [[nodiscard]] std::string pins_for(const std::string& reader, const std::vector<std::uint64_t>& pinned) const;
+  [[nodiscard]] bool owes(const std::string& user) const {
+    return members.contains(user) && members.at(user).entries_had < log.size();
+  }
 };
 
 /// The first result of a write.
@@ -84,7 +105,9 @@ struct KnownUser {
   std::uint64_t revoked_at = 0;  ///< the latest time at which the user was deleted
 
   [[nodiscard]] protocol::Cursor cursor_at(std::uint64_t pos) const { return {pos, pos == 0 ? 0 : inbox[pos - 1].at}; }
-  [[nodiscard]] std::uint64_t commit_at(std::uint64_t pos) const { return pos == 0 ? 0 : inbox[pos - 1].commit; }
+  [[nodiscard]] std::uint64_t history_at(std::uint64_t pos) const { return pos == 0 ? 0 : inbox[pos - 1].history; }
+  /// Whether the event there is an entry of a log, and older than some other event in front of it.
+  [[nodiscard]] bool came_late(std::uint64_t pos) const;
 };
 
 /// One history of the store. A copy of it is a backup.
@@ -98,6 +121,10 @@ struct Reference {
   [[nodiscard]] std::uint64_t unread_total(const std::string& reader) const;
   /// The user's chat list, in its order.
   [[nodiscard]] std::vector<const KnownChat*> chat_list(const std::string& reader) const;
+  /// Whether any large group has events that are not in the user's inbox yet.
+  [[nodiscard]] bool is_owed(const std::string& user_id) const;
+  /// Whether the event at `pos` has been dropped from its group's log.
+  [[nodiscard]] bool is_dropped(const std::string& user_id, std::uint64_t pos) const;
   /// `not_found` if the chat is closed to that user.
   [[nodiscard]] std::optional<protocol::ErrorCode> bars(const protocol::ChatName& name, const std::string& actor,
                                                         bool admin) const;

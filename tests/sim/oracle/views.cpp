@@ -1,7 +1,7 @@
 #include "oracle/views.hpp"
 
 #include "chat/decide.hpp"
-#include "client/core/message_json.hpp"
+#include "client/core/view.hpp"
 #include "oracle/answers.hpp"
 
 namespace bida::sim {
@@ -41,6 +41,7 @@ void check_held_chat(const Reference& known, const std::string& user, const clie
   same("unread", held.unread, known.unread(*chat, user));
   same("muted", held.muted, member.muted);
   same("pins", protocol::Json::parse(held.extra).value()["pins"].dump(), chat->pins_for(user));
+  if (!chat->group.empty() && !chat->is_large) same("memberCount", client::member_count_of(held), chat->members.size());
   same("name", held.name, chat->details.name.value_or(""));
   same("data", held.data, chat->details.data.value_or(""));
   same("owner", held.owner, chat->details.owner.value_or(""));
@@ -66,12 +67,18 @@ void check_held_messages(const Reference& known, const DeviceContents& device) {
   }
 }
 
-void check_held_members(const Reference& known, const DeviceContents& device, bool receipts_always_on) {
+/// A device is not told of those who come and go.
+bool has_too_many_to_list(const Plan& plan, const KnownChat* chat) {
+  return chat != nullptr && chat->is_large && chat->members.size() > plan.limits().small_group_members;
+}
+
+void check_held_members(const Plan& plan, const Reference& known, const DeviceContents& device) {
+  const bool receipts_always_on = plan.limits().receipt_members > plan.users.size();
   const std::string& user = device.meta.user;
   for (const auto& [key, held] : device.members) {
     const KnownChat* chat = known.chat(key.first, user);
     const bool not_begun = chat == nullptr && key.first.starts_with("user:");
-    if (not_begun || only_looked_into(chat, user)) continue;
+    if (not_begun || only_looked_into(chat, user) || has_too_many_to_list(plan, chat)) continue;
     require(chat != nullptr && chat->members.contains(held.user), user, " shows ", held.user, " in ", key.first);
     require(!receipts_always_on || held.read_seq == chat->members.at(held.user).read_seq, user, " shows that ",
             held.user, " has read ", key.first, " up to ", held.read_seq);
@@ -86,14 +93,15 @@ void check_view(World& world, const Reference& known, const DeviceContents& devi
     if (!held.stale) check_held_chat(known, user, held);
   }
   check_held_messages(known, device);
-  check_held_members(known, device, world.plan.limits().receipt_members > world.plan.users.size());
+  check_held_members(world.plan, known, device);
   for (const auto& [blocked, on] : device.blocks) {
     require(known.user(user).blocks.contains(blocked), user, " shows ", blocked, " as blocked");
   }
   world.reach(Path::views_checked);
 }
 
-void check_view_is_whole(const Reference& known, const DeviceContents& device, const std::set<std::string>& followed) {
+void check_view_is_whole(const Plan& plan, const Reference& known, const DeviceContents& device,
+                         const std::set<std::string>& followed) {
   const std::string& user = device.meta.user;
   for (const auto& [name, held] : device.chats) require(!held.stale, user, " never loaded ", name);
   const std::vector<const KnownChat*> listed = known.chat_list(user);
@@ -103,7 +111,7 @@ void check_view_is_whole(const Reference& known, const DeviceContents& device, c
     const std::uint64_t last_seq = chat->messages.size();
     require(last_seq < chat->members.at(user).first_seq || device.messages.contains({name, last_seq}), user,
             " lacks the last message of ", name);
-    if (!followed.contains(name)) continue;
+    if (!followed.contains(name) || has_too_many_to_list(plan, chat)) continue;
     for (const auto& [other, member] : chat->members) {
       require(device.members.contains({name, other}), user, " does not show ", other, " in ", name);
     }
@@ -116,7 +124,8 @@ void check_fresh_queries(World& world, const Reference& known, store::Source& st
     const auto ask = [&](const protocol::Query& query) {
       const protocol::Request request{.id = "fresh", .action = query};
       chat::DamagedLasts none;
-      const model::Answer answer = chat::answer_query(store, world.plan.engine.policy, {user}, request, none);
+      chat::State state(store, 0);
+      const model::Answer answer = chat::answer_query(state, world.plan.engine.policy, {user}, request, none);
       check_answer(world, known, user, request, false, answer.frame);
     };
     ask(protocol::Chats{.limit = page});

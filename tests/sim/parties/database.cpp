@@ -165,6 +165,7 @@ store::Mark DatabaseConnection::stage(const Decide& decide) {
     wait_for_locks();
     store::Changes changes;
     if (is_in_cluster()) {
+      on_deciding();
       changes = decide_despite_damage(store, decide);
       if (changes.empty()) return mark_;
       latest_commit_.emplace(changes);

@@ -55,6 +55,9 @@ class DatabaseConnection final : public store::Store {
   DatabaseConnection& operator=(const DatabaseConnection&) = delete;
   ~DatabaseConnection() override { drop_staged(); }
 
+  /// In a cluster, a commit is about to be decided. It may only read, and may see other nodes' commits.
+  std::function<void()> on_deciding;
+
   /// These two say whether a call has failed since the last time that they were asked: read(), or any other.
   bool take_read_failed() { return std::exchange(read_failed_, false); }
   bool take_failed() { return std::exchange(failed_, false); }

@@ -55,6 +55,7 @@ Process::Process(Node& node)
       engine_alarm_(world_, [this] { run_engine(); }),
       errand_alarm_(world_, [this] { run_errands(); }),
       reply_alarm_(world_, [this] { deliver_replies(); }) {
+  store_.on_deciding = [this] { referee_.on_reading(); };
   wake_engine(world_.now());
 }
 

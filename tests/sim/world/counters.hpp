@@ -94,6 +94,14 @@
   X(device_wiped)                 \
   X(bye_overtaken_by_retention)   \
   X(events_expired)               \
+  X(entry_forwarded)              \
+  X(entries_forwarded_together)   \
+  X(entries_expired_unseen)       \
+  X(entry_dropped)                \
+  X(entry_hidden)                 \
+  X(range_came_late)              \
+  X(caught_up_in_range)           \
+  X(members_paged)                \
   X(recalled_event_replayed)      \
   X(messages_pruned)              \
   X(delivered_receipt)            \
@@ -150,6 +158,7 @@ struct Counters {
   std::array<std::uint64_t, fault_names.size()> faults{};
   std::array<std::uint64_t, path_names.size()> paths{};
   std::uint64_t virtual_ms = 0;
+  std::uint64_t runs_beyond_promise = 0;
 };
 
 }  // namespace bida::sim

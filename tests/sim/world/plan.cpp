@@ -50,6 +50,11 @@ Plan::Plan(Dice& dice) : actions(draw_length(dice)), nodes(dice.chance(0.6) ? 2 
   engine.policy.limits = draw_limits(dice);
   engine.policy.user_groups = dice.chance(0.95);
   if (dice.chance(0.2)) engine.inbox_retention = std::chrono::milliseconds(dice.between(2'000, 15'000));
+  if (dice.chance(0.4)) {
+    engine.policy.limits.small_group_members = dice.one_of<std::uint64_t>({0, 1, 1, 2, 2});
+    engine.members_per_forwarding = dice.one_of<std::size_t>({1, 8, 1024});
+    group_share = dice.one_of({0.25, 0.9, 0.9});
+  }
   engine.most_unsorted_chats = dice.one_of<std::uint64_t>({0, 1, 2, 32});
   engine.weight_per_turn = dice.one_of<std::uint64_t>({4, 8'000, protocol::mib});
   engine.catch_up_bytes = dice.one_of<std::uint64_t>({500, 48 * protocol::kib});

@@ -26,6 +26,7 @@ struct Plan {
   std::vector<std::string> devices;  ///< the user of each; the admin's, if there is one, is last
   engine::Options engine;
   std::uint64_t checkpoint_bytes = 0;
+  double group_share = 0.25;  ///< of the chats that a user turns to afresh
   bool short_tokens = false;
   bool revocable_tokens = false;  ///< if not, a deleted user's devices go on and meet the emptied inbox
   std::array<double, fault_names.size()> chances{};

@@ -25,6 +25,9 @@ class Violation : public std::runtime_error {
 /// Thrown through the product's code, which catches no such thing, to end a process in the middle of a step.
 struct Crash {};
 
+/// Ends a run that has come to one of the cases in which the promise is documented not to hold.
+struct BeyondPromise {};
+
 template <class... Parts>
 [[noreturn]] void violated(const Parts&... parts) {
   std::ostringstream text;

@@ -30,6 +30,8 @@ void apply_blocks(Ledger& ledger, const Json& answer);
 void apply_verification(Ledger& ledger, const std::string& chat, std::uint64_t first_seq, const Json& answer);
 /// Saves a message and counts it in `chat`, which the caller saves.
 void hold_message(Ledger& ledger, ChatRecord& chat, const Message& message);
+/// The caller saves `chat`.
+void set_member_count(ChatRecord& chat, std::uint64_t count);
 void drop_chat(Ledger& ledger, const std::string& chat);
 /// Drops what is held of a chat but for its entry in the list, which it marks as stale, saves and returns.
 ChatRecord restart_chat(Ledger& ledger, ChatRecord chat);
@@ -40,6 +42,8 @@ void announce_reset(Ledger& ledger, const std::string& reason);
 
 // Reading (view_reads.cpp). These throw StoreError.
 
+/// 0 if it is not known.
+std::uint64_t member_count_of(const ChatRecord& chat);
 Chat read_chat(const Ledger& ledger, const ChatRecord& record);
 std::vector<Chat> read_chats(const Ledger& ledger, std::size_t limit, std::size_t offset);
 std::vector<Message> read_messages(const Ledger& ledger, Now now, const std::string& chat, const Range& range);

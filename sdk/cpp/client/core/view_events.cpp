@@ -88,6 +88,9 @@ class ChatUpdate {
       chat_.last_pos = number_of(event_["pos"]);
       start_over();
     } else {
+      if (const std::uint64_t count = member_count_of(chat_); count > event_["removed"].items().size()) {
+        set_member_count(chat_, count + event_["added"].items().size() - event_["removed"].items().size());
+      }
       ledger_.write().erase_members(chat_.chat);
       outdated_ = std::max(outdated_, Outdated::members);
     }

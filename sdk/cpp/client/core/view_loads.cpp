@@ -100,6 +100,17 @@ void apply_members(Ledger& ledger, const std::string& chat, const Json& answer) 
                                      .delivered_seq = number_of(entry["deliveredSeq"])});
   }
   ledger.notices().members_changed(chat);
+  std::optional<ChatRecord> record = chat.starts_with("group:") ? ledger.read().chat(chat) : std::nullopt;
+  const std::uint64_t count = answer["memberCount"].integer().value_or(answer["members"].items().size());
+  if (!record || member_count_of(*record) == count) return;
+  set_member_count(*record, count);
+  ledger.write().put_chat(*record);
+  ledger.notices().chat_list_changed();
+}
+
+void set_member_count(ChatRecord& chat, std::uint64_t count) {
+  chat.extra =
+      merge_chat_extra(chat.extra, parse_stored(protocol::ObjectWriter().integer("memberCount", count).take()));
 }
 
 void apply_blocks(Ledger& ledger, const Json& answer) {

@@ -20,6 +20,10 @@ Message local_copy(const OutboxEntry& entry, const std::string& me, Now now) {
 
 }  // namespace
 
+std::uint64_t member_count_of(const ChatRecord& chat) {
+  return number_of(parse_stored(chat.extra)["memberCount"]);
+}
+
 Chat read_chat(const Ledger& ledger, const ChatRecord& record) {
   return {.chat = record.chat,
           .last_seq = record.last_seq,
@@ -31,7 +35,8 @@ Chat read_chat(const Ledger& ledger, const ChatRecord& record) {
           .data = record.data,
           .owner = record.owner,
           .loading = record.stale,
-          .extra = read_chat_extra(record.extra)};
+          .extra = read_chat_extra(record.extra),
+          .member_count = member_count_of(record)};
 }
 
 std::vector<Chat> read_chats(const Ledger& ledger, std::size_t limit, std::size_t offset) {

@@ -203,7 +203,7 @@ class Client {
   Result<std::optional<Chat>> find_chat(const std::string& chat) const;
   /// Ascending. When the range reaches the chat's end, up to `limit` of this device's unsettled sends follow.
   Result<std::vector<Message>> messages(const std::string& chat, const Range& range = {}) const;
-  /// Empty until follow() has loaded them.
+  /// Empty until follow() has loaded them. Of a group of over 2,000 they are the first page; query() gets the others.
   Result<std::vector<Member>> members(const std::string& chat) const;
   /// The users whom this user has blocked.
   Result<std::vector<std::string>> blocks() const;

@@ -109,6 +109,8 @@ struct Chat {
   std::string owner{};
   bool loading = false;  ///< Known only from events so far, so its name, mute and counts may yet change.
   Fields extra{};
+  /// Of a group, or 0 while it is not known. Above 2,000 it is as of when the chat or its members were last loaded.
+  std::uint64_t member_count = 0;
 
   bool operator==(const Chat&) const = default;
 };

@@ -1,0 +1,103 @@
+#include "hooks/rounds.hpp"
+
+#include <gtest/gtest.h>
+
+#include "store/local/journal_store.hpp"
+#include "store/memory_disk.hpp"
+
+namespace bida::test {
+namespace {
+
+using hooks::Rounds;
+using Seqs = std::vector<std::uint64_t>;
+
+class NotificationRounds : public testing::Test {
+ protected:
+  static constexpr std::size_t members = 3 * Rounds::members_per_page;
+
+  NotificationRounds() {
+    store_.transact([](store::Source& /*source*/) {
+      store::Changes changes;
+      for (const char* group : {"group:a", "group:b"}) {
+        for (std::size_t member = 0; member < members; ++member) {
+          chat::add_change(changes, store::Change::Op::put, group, chat::Member{name_of(member)});
+        }
+      }
+      return changes;
+    });
+  }
+
+  static std::string name_of(std::size_t member) { return std::to_string(1000 + member); }
+
+  void fall_due(const std::string& group, std::uint64_t seq, std::uint64_t last_seq) {
+    rounds_.add({.at = 1, .chat = group, .seq = seq}, last_seq, now_ms_, 100);
+  }
+
+  /// Gives the group whose turn it was, or nothing. It then starts afresh from what is stored.
+  std::string take_turn() {
+    const auto round = rounds_.next(now_ms_);
+    if (!round) return "";
+    for (const chat::Hook& hook : rounds_.pass(round->chat, Rounds::read_page(store_, *round))) {
+      notified_[hook.chat + hook.user].push_back(hook.seq);
+    }
+    store_.transact([&](store::Source& source) {
+      chat::State state(source, 0);
+      rounds_.save(state);
+      return state.take_changes();
+    });
+    rounds_.note_saved();
+    rounds_.load(store_);
+    return round->chat;
+  }
+
+  void finish() {
+    while (!take_turn().empty()) continue;
+  }
+
+  Seqs seqs_for(std::size_t member) { return notified_["group:a" + name_of(member)]; }
+
+  MemoryDisk disk_;
+  store::JournalStore store_{disk_, {"0123456789abcdef"}};
+  Rounds rounds_;
+  std::uint64_t now_ms_ = 1000;
+  std::map<std::string, Seqs> notified_;
+};
+
+TEST_F(NotificationRounds, ItWaitsForTheMessagesThatWereSentMeanwhile) {
+  fall_due("group:a", 1, 3);
+  fall_due("group:a", 2, 3);
+  EXPECT_EQ(take_turn(), "");
+  fall_due("group:a", 3, 3);
+  finish();
+  for (std::size_t member = 0; member < members; ++member) ASSERT_EQ(seqs_for(member), Seqs{3});
+}
+
+TEST_F(NotificationRounds, ItDoesNotWaitForEverForAReminderThatWasLost) {
+  fall_due("group:a", 1, 2);
+  now_ms_ += 100;
+  finish();
+  EXPECT_EQ(seqs_for(0), Seqs{1});
+}
+
+TEST_F(NotificationRounds, AMessageThatJoinsInReachesEveryMemberOnce) {
+  fall_due("group:a", 1, 1);
+  take_turn();
+  take_turn();
+  fall_due("group:a", 2, 2);
+  // It comes to the end, and through the first page again.
+  for (int turn = 0; turn < 3; ++turn) take_turn();
+  fall_due("group:a", 3, 3);
+  finish();
+  EXPECT_EQ(seqs_for(0), (Seqs{1, 2, 3}));
+  EXPECT_EQ(seqs_for(Rounds::members_per_page), (Seqs{1, 3}));
+  EXPECT_EQ(seqs_for(members - 1), (Seqs{2, 3}));
+}
+
+TEST_F(NotificationRounds, GroupsTakeTurns) {
+  fall_due("group:a", 1, 1);
+  fall_due("group:b", 1, 1);
+  for (const char* group : {"group:a", "group:b", "group:a", "group:b"}) EXPECT_EQ(take_turn(), group);
+}
+
+}  // namespace
+}  // namespace bida::test
