@@ -186,6 +186,7 @@ $defs:
       groupMembers: { $ref: common.yaml#/$defs/Count }
       smallGroupMembers: { $ref: common.yaml#/$defs/Count }
       requestMembers: { $ref: common.yaml#/$defs/Count }
+      largeGroups: { $ref: common.yaml#/$defs/Count }
       receiptMembers: { $ref: common.yaml#/$defs/Count }
       edits: { $ref: common.yaml#/$defs/Count }
       reactions: { $ref: common.yaml#/$defs/Count }

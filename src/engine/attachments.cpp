@@ -138,11 +138,12 @@ std::vector<std::string> Attachments::note_commit() {
 // news. Each keeps its stored place, so nothing is missing after a repair.
 void Attachments::note_damage() {
   caution_.narrow(caution_.items());
-  if (caution_.failures() < 2) return;
+  if (caution_.failures() == 0) return;
   caution_.widen();
+  constexpr std::uint64_t past_every_entry = UINT64_MAX;
   Group& group = groups_.at(due_.front());
   if (!turns_.empty() && turns_.front().members > 0) {
-    move_first_place(group, UINT64_MAX);
+    move_first_place(group, past_every_entry);
   } else {
     group.is_due = false;
     due_.pop_front();

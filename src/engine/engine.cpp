@@ -71,7 +71,7 @@ void Engine::handle(Call&& call, Instant arrived) {
   // A Fetch and an Ack need not wait for the calls before them, and come only after Opened.
   if (const auto* fetch = std::get_if<Fetch>(&call.what)) {
     connection->fetch = *fetch;
-    if (connection->large_group_changes > 0) attachments_.resume(connection->user);
+    attachments_.resume(connection->user);
     if (connection->seen_head_pos != fetch->after_pos) connections_.wake(*connection);
   } else if (const auto* ack = std::get_if<Ack>(&call.what)) {
     receipts_.note_ack(connection->user, ack->pos, arrived);

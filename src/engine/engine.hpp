@@ -114,6 +114,8 @@ class Engine : private jobs::Workspace {
   // engine_damage.cpp
   /// Runs `work`, and says whether it has thrown store::Damaged.
   bool meets_damage(const std::function<void()>& work);
+  /// The same with a second try, since a disk's read error may pass.
+  bool keeps_meeting_damage(const std::function<void()>& work);
   void note_damage(const store::Damaged& damage) override;
   /// For when stage_part() has met damage. It gets through at least the first write.
   void stage_around_damage(Batch::Part part, model::Now now);

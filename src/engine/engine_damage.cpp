@@ -32,6 +32,11 @@ bool Engine::meets_damage(const std::function<void()>& work) {
   }
 }
 
+bool Engine::keeps_meeting_damage(const std::function<void()>& work) {
+  if (!meets_damage(work)) return false;
+  return meets_damage(work);
+}
+
 void Engine::note_damage(const store::Damaged& damage) {
   if (damage_.size() < most_damage_kept) damage_.push_back(damage);
 }

@@ -19,7 +19,7 @@ void Engine::forward_to_attached(Now now) {
     return std::ranges::any_of(connections_.of(user), [](const Connection* one) { return one->fetch.has_value(); });
   });
   const auto decide = [&](chat::State& state) { attachments_.forward(state); };
-  if (meets_damage([&] { stage(now, decide, Notify::nobody); })) return attachments_.note_damage();
+  if (keeps_meeting_damage([&] { stage(now, decide, Notify::nobody); })) return attachments_.note_damage();
   start_syncs();
   for (const std::string& user : attachments_.note_commit()) {
     if (shared()) wake(user);
@@ -38,18 +38,26 @@ void Engine::forward_for_readings(Now now) {
       answer_bytes += run_within(state, options_.policy, lagging_[count]);
     }
   };
-  if (meets_damage([&] { commit(now, decide); })) {
+  if (keeps_meeting_damage([&] { commit(now, decide); })) {
     lagging_caution_.narrow(std::min(lagging_.size(), lagging_caution_.items()));
-    if (lagging_caution_.failures() < 2) return;
+    if (lagging_caution_.failures() == 0) return;
     if (std::visit([](auto& kind) { return kind.pass_damage(); }, lagging_.front().what)) return;
+    // It has its outcome now.
+    lagging_.front().was_forwarded_for = true;
     count = 1;
   }
   lagging_caution_.widen();
   for (; count > 0; --count, lagging_.pop_front()) {
-    Connection* connection = connections_.find(lagging_.front().connection);
+    Reading& reading = lagging_.front();
+    Connection* connection = connections_.find(reading.connection);
     if (connection == nullptr) continue;
     rest_on_staged(*connection);
-    end_reading(*connection, lagging_.front(), now);
+    if (needs_another_snapshot(reading)) {
+      reading.was_forwarded_for = true;
+      lanes_.add(Lane::query, std::move(reading), connection->mark);
+    } else {
+      end_reading(*connection, reading, now);
+    }
   }
 }
 

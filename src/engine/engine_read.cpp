@@ -89,7 +89,8 @@ std::size_t Engine::read_inbox(Connection& connection, Now now) {
   const bool is_large = connection.fetch && std::exchange(connection.bytes_to_read, 0) >= options_.catch_up_bytes;
   connection.woken = connection.own_news = connection.other_news = false;
   connection.seen_head_pos.reset();
-  const InboxReading asked{connection.fetch, connection.streams ? connection.large_group_changes : UINT64_MAX};
+  const InboxReading asked{connection.fetch,
+                           connection.streams ? std::optional(connection.large_group_changes) : std::nullopt};
   InboxReading reading = asked;
   if (is_large || !memory_will_do || !read_at_once(connection, reading)) {
     read_later(connection, is_large ? Lane::catch_up : Lane::quick, asked, now);

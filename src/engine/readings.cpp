@@ -67,7 +67,7 @@ void StartReading::run(const ReadContext& context) {
       chat::read_events(context.source, user, {.after_pos = start.cursor.pos, .max_events = 1});
     }
     // The cursor has been judged first: it cannot rightly lie in what is only forwarded now.
-    is_forwarding = call.streams && user.large_group_changes > 0;
+    is_forwarding = call.streams && !skips_forwarding && user.large_groups > 0;
     if (is_forwarding) {
       run_on_state(context, user.id, lag, [&](chat::State& state) {
         chat::forward_all(state, user.id);
@@ -86,7 +86,7 @@ void StartReading::run(const ReadContext& context) {
 bool StartReading::pass_damage() {
   lag.reset();
   // A damaged large group must not cost the user their other chats.
-  if (is_forwarding && std::exchange(call.streams, false)) return true;
+  if (is_forwarding && !std::exchange(skips_forwarding, true)) return true;
   call.after = {.kind = After::Kind::head};
   if (!std::exchange(is_past_damage, true)) return true;
   if (call.device) {
@@ -113,7 +113,7 @@ void InboxReading::run(const ReadContext& context) {
     if (std::get<Events>(found).sizes.empty()) found = events_expired();
   }
   large_groups.reset();
-  if (user.large_group_changes <= known_large_group_changes) return;
+  if (!known_large_group_changes || user.large_group_changes <= *known_large_group_changes) return;
   chat::State state(context.source, 0);
   large_groups = {user.large_group_changes, chat::large_groups_of(state, user.id)};
 }
@@ -125,7 +125,7 @@ bool InboxReading::pass_damage() {
     return true;
   }
   // It may be the list of the user's large groups that cannot be read.
-  if (std::exchange(known_large_group_changes, UINT64_MAX) != UINT64_MAX) return true;
+  if (std::exchange(known_large_group_changes, std::nullopt)) return true;
   is_damaged = true;
   found = damaged_bye();
   return false;

@@ -49,6 +49,7 @@ struct StartReading {
   std::uint64_t acked_pos = 0;
   std::optional<Lag> lag;
   bool is_forwarding = false;  ///< its last run has got as far as that
+  bool skips_forwarding = false;
 
   void run(const ReadContext& context);
   bool pass_damage();
@@ -58,8 +59,8 @@ struct StartReading {
 /// path.
 struct InboxReading {
   std::optional<model::Fetch> fetch;
-  std::uint64_t known_large_group_changes = 0;
-  std::optional<LargeGroups> large_groups;  ///< the user's, if they have changed since
+  std::optional<std::uint64_t> known_large_group_changes;  ///< nothing if the groups are not to be listed
+  std::optional<LargeGroups> large_groups;                 ///< the user's, if they have changed since
   std::uint64_t head_pos = 0;
   std::variant<std::monostate, model::Events, protocol::Bye, protocol::Error> found;
   bool is_damaged = false;
@@ -105,9 +106,10 @@ struct Reading {
   std::string user;
   model::Instant since;
   std::variant<StartReading, InboxReading, AnswerReading, TypingReading, PresenceReading> what;
-  bool follows_slow_one = false;  ///< of its user, so that it is likely to be slow too
-  bool is_abandoned = false;      ///< its connection has gone
-  bool is_put_off = false;        ///< its task had read enough already
+  bool follows_slow_one = false;   ///< of its user, so that it is likely to be slow too
+  bool is_abandoned = false;       ///< its connection has gone
+  bool is_put_off = false;         ///< its task had read enough already
+  bool was_forwarded_for = false;  ///< a commit has made up for an earlier lag of it
 };
 
 /// Null if it has its outcome.
@@ -121,7 +123,11 @@ const Lag* lag_of(const auto& reading) {
   }
 }
 
-/// Runs a reading that has a lag as part of a commit, which has had no write. Gives the size of its answer.
+/// Whether a reading that has a lag asks for too long a page to be read within a commit, where it would hold up writes.
+/// It is then read on a snapshot again, after that commit. If it lags once more, it gets a shorter page.
+bool needs_another_snapshot(Reading& reading);
+/// Forwards what a reading lags by, in a commit that has had no write. It also runs the reading there, unless that
+/// needs_another_snapshot(). Gives the size of its answer.
 std::size_t run_within(chat::State& commit, const chat::Policy& policy, Reading& reading);
 
 /// What became of some readings that were run together, apart from their own outcomes.

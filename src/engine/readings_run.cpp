@@ -3,7 +3,6 @@
 
 #include <span>
 
-#include "chat/large_groups/log.hpp"
 #include "engine/readings.hpp"
 
 namespace bida::engine {
@@ -67,23 +66,6 @@ class Run {
 };
 
 }  // namespace
-
-std::size_t run_within(chat::State& commit, const chat::Policy& policy, Reading& reading) {
-  try {
-    // A cluster locks chats before users, so it is told of these first.
-    if (const Lag* lag = lag_of(reading)) {
-      for (const chat::ChatKey& group : lag->groups) commit.member(commit.chat(group), lag->user);
-      chat::forward_all(commit, lag->user);
-    }
-    const ReadContext context{commit.committed(), policy, reading.caller, reading.user, &commit};
-    std::visit([&](auto& kind) { kind.run(context); }, reading.what);
-  } catch (const store::Source::Incomplete&) {
-    // The rehearsal goes on, to learn what the next reading needs.
-  }
-  const auto* query = std::get_if<AnswerReading>(&reading.what);
-  const auto* answer = query != nullptr ? std::get_if<model::Answer>(&query->outcome) : nullptr;
-  return answer != nullptr ? answer->frame.size() : 0;
-}
 
 ReadReport run_readings(store::Store& store, const chat::Policy& policy, std::vector<Reading>& readings,
                         std::size_t event_bytes, store::Readings::Place place) {

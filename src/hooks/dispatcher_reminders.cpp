@@ -27,7 +27,7 @@ void Dispatcher::remind(store::Store& store, Now now) {
   remind_from(store, HookQueue::postponed, 0, now);
   const std::uint64_t until_ms = schedule_.crowded() ? expired_before_ms(now) : ms_before(now, settings_.push_after);
   const bool has_more = remind_from(store, HookQueue::reminders, until_ms, now);
-  const std::size_t expired = rounds_.expire(expired_before_ms(now));
+  const std::size_t expired = rounds_.expire(now.unix_ms, expired_before_ms(now));
   figures_.dropped += expired;
   drops_to_log_ += expired;
   // The reminders that are left may belong to a round, and would cost its first members a second notification.
@@ -39,7 +39,7 @@ void Dispatcher::go_round(store::Store& store, Now now) {
   for (std::size_t pages = 0; pages < pages_per_step; ++pages) {
     const std::optional<NotificationRound> round = rounds_.next(now.unix_ms);
     if (!round || !has_room_for(sender)) return;
-    std::vector<Member> page;
+    Rounds::Page page;
     try {
       store.read_once([&](store::Source& source) { page = Rounds::read_page(source, *round); });
     } catch (const store::Damaged& damage) {

@@ -11,7 +11,8 @@
 namespace bida::hooks {
 
 /// The notifications of large groups. Their reminders are gathered in one chat::NotificationRound for each group, which
-/// makes a single `message.unread` for each member, a page of members at a time. The groups take turns.
+/// makes a single `message.unread` for each member, a page of members at a time. The groups take turns. A member who
+/// has read nothing since an earlier round is left out, except once in each `repeat_after_ms`.
 ///
 /// It is the only writer of that table, and keeps a copy.
 class Rounds {
@@ -19,19 +20,26 @@ class Rounds {
   /// The sender_key() of all that it makes. So the large groups together get the share of one user.
   static constexpr std::string_view sender = R"("large":true)";
   static constexpr std::size_t members_per_page = 256;
+  static constexpr std::uint64_t repeat_after_ms = 3'600'000;
+
+  struct Page {
+    std::vector<chat::Member> members;
+    std::optional<chat::Message> previous;  ///< the one before the round's first, unless the round is for all
+  };
 
   void load(store::Source& source);
   /// `last_seq` is the group's by now. A new round waits for the reminders up to that, for `patience_ms` at most.
   void add(const chat::Hook& reminder, std::uint64_t last_seq, std::uint64_t now_ms, std::uint64_t patience_ms);
-  /// Gives up those whose last message is from before `cutoff_ms`, and says how many there were.
-  std::size_t expire(std::uint64_t cutoff_ms);
+  /// Forgets those that no longer matter. It gives up those whose last message is from before `cutoff_ms`, and says how
+  /// many there were.
+  std::size_t expire(std::uint64_t now_ms, std::uint64_t cutoff_ms);
 
   /// The next one that has started, if any has.
   [[nodiscard]] std::optional<chat::NotificationRound> next(std::uint64_t now_ms) const;
   /// The members that are next in that round.
-  static std::vector<chat::Member> read_page(store::Source& source, const chat::NotificationRound& round);
+  static Page read_page(store::Source& source, const chat::NotificationRound& round);
   /// Takes the round past these members, and gives their notifications. An empty page ends its way through the group.
-  std::vector<chat::Hook> pass(const chat::ChatKey& group, const std::vector<chat::Member>& page);
+  std::vector<chat::Hook> pass(const chat::ChatKey& group, const Page& page);
 
   [[nodiscard]] bool has_changes() const { return !changed_.empty(); }
   void save(chat::State& state) const;

@@ -16,7 +16,7 @@ namespace {
 
 /// On a single machine this work holds back the next commit.
 constexpr std::size_t members_per_reminding = 4096;
-/// A notification that stands for several messages looks so far back for one that it may show.
+/// A notification that stands for several messages looks at so many from each end for one that it may show.
 constexpr std::uint64_t messages_tried = 32;
 
 std::string_view type_name(const Hook& hook) {
@@ -42,14 +42,18 @@ std::optional<Message> message_to_show(State& state, const ChatState& chat, cons
   const auto is_shown = [&](const Message& message) {
     return !message.recalled && message.from != member.user && !has_blocked(state, member.user, message.from.str());
   };
-  const std::vector<Message> newest = state.messages(chat, hook.seq, hook.seq);
-  if (newest.empty()) return std::nullopt;
-  if (is_shown(newest.front())) return newest.front();
-  const std::uint64_t first_seq =
-      std::max(hook.seq - std::min(hook.earlier_messages, messages_tried), member.read_seq + 1);
-  const std::vector<Message> earlier = state.messages(chat, first_seq, hook.seq - 1);
-  const auto found = std::find_if(earlier.rbegin(), earlier.rend(), is_shown);
-  return found == earlier.rend() ? std::nullopt : std::optional(*found);
+  const auto last_shown = [&](std::uint64_t first_seq, std::uint64_t last_seq) {
+    const std::vector<Message> messages = state.messages(chat, first_seq, last_seq);
+    const auto found = std::find_if(messages.rbegin(), messages.rend(), is_shown);
+    return found == messages.rend() ? std::nullopt : std::optional(*found);
+  };
+  const std::uint64_t first_seq = std::max(hook.seq - hook.earlier_messages, member.read_seq + 1);
+  const std::uint64_t tried = std::min(hook.seq - first_seq, messages_tried);
+  std::optional<Message> found = last_shown(hook.seq, hook.seq);
+  // A rehearsal has not seen that message yet, and it is nearly always the one.
+  if (found || tried == 0 || state.committed().has_missed()) return found;
+  found = last_shown(hook.seq - tried, hook.seq - 1);
+  return found ? found : last_shown(first_seq, first_seq + tried - 1);
 }
 
 /// `state` is never committed, so what it forwards only makes the counts right.

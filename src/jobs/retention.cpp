@@ -17,7 +17,7 @@ constexpr std::size_t inboxes_cut_per_step = 16;
 
 /// The furthest expired event among a few at growing distances from the floor, of those that can be read.
 std::optional<Cursor> find_expired_event(store::Store& store, const User& user, std::uint64_t cutoff_ms) {
-  if (user.head.at < cutoff_ms) return user.head;
+  if (std::max(user.head.at, user.last_range.at) < cutoff_ms) return user.head;
   std::optional<Cursor> found;
   for (std::uint64_t distance = 1; user.floor.pos + distance <= user.head.pos; distance *= 2) {
     std::vector<Event> events;

@@ -31,6 +31,7 @@ struct Limits {
   std::uint64_t group_members = 1'000'000;
   std::uint64_t small_group_members = 2000;  ///< a group that grows past this becomes a large one
   std::uint64_t request_members = 2000;      ///< in one request's `members`
+  std::uint64_t large_groups = 100;          ///< that a user may be in, before only an admin can add them to another
   std::uint64_t receipt_members = 32;        ///< the largest group with receipts
   std::uint64_t window_events = 1024;
   std::uint64_t window_bytes = 512 * kib;
@@ -72,6 +73,7 @@ inline constexpr auto named_limits = std::to_array<NamedLimit>({
     {"groupMembers", &Limits::group_members},
     {"smallGroupMembers", &Limits::small_group_members},
     {"requestMembers", &Limits::request_members},
+    {"largeGroups", &Limits::large_groups},
     {"receiptMembers", &Limits::receipt_members},
     {"windowEvents", &Limits::window_events},
     {"windowBytes", &Limits::window_bytes},

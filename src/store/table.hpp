@@ -71,8 +71,8 @@ struct Table {
   bool is_packed = false;
   /// A column that may be so large that its row is worth fetching only once it is certainly needed.
   std::string_view large_column;
-  /// Of a log that takes no puts, and whose items are numbers without holes: the table in which PostgreSQL keeps
-  /// several entries to a row. `name` is then a view of it.
+  /// Of a log that takes no puts, and whose items are numbers: the table in which PostgreSQL keeps several consecutive
+  /// entries to a row. `name` is then a view of it. A scan with a limit looks at only so many numbers, holes included.
   std::string_view runs_name;
 
   [[nodiscard]] constexpr bool has_owners() const { return !owner.name.empty(); }

@@ -150,16 +150,76 @@ TEST_F(LargeGroups, ADamagedMemberCostsNobodyElseTheGroupAndKeepsTheirOtherChats
   EXPECT_EQ(types_of(again), (Types{"members", "message", "filler"}));
 }
 
-TEST_F(LargeGroups, DeletingAMemberWhoLeftNoTraceTellsNobody) {
+TEST_F(LargeGroups, ADeletionInvalidatesOnceAndOnlyIfItHasErasedSomething) {
   enrol(2003);
-  send(open("m1"), "group:g", "hello");
-  run();
+  // The deletion takes several steps, and finds something to erase in the first two.
+  for (int part = 0; part < 2; ++part) {
+    send(open("m1"), "group:g", "hello");
+    run();
+    announce(5000);
+  }
   const auto device = open("m0");
   for (const std::string user : {"m2", "m1"}) {
     ask(open("admin"), "user.delete", "'user':'" + user + "'");
     catch_up(device);
     EXPECT_EQ(types_of(device), user == "m1" ? Types{"invalidated"} : Types());
   }
+}
+
+TEST_F(LargeGroups, ADeviceThatHasStoppedReadingDoesNotHoldUpItsUsersNextOne) {
+  enrol(2001);
+  const auto stuck = open("m0");
+  catch_up(stuck);
+  announce(1);
+  announce(1);
+  const auto next = open("m0");
+  catch_up(next);
+  announce(1);
+  EXPECT_EQ(types_of(next), Types{"message"});
+}
+
+TEST_F(LargeGroups, ALongPageIsReadOutsideTheCommitOrElseIsShortened) {
+  enrol(2001);
+  const auto device = open("m0");
+  const auto admin = open("admin");
+  announce(200);
+  const auto last_page = [&] { return protocol::Json::parse(told_[device].answers.back()).value(); };
+  ask(device, "history", "'chat':'group:g','limit':200");
+  run();
+  EXPECT_EQ(last_page()["messages"].items().size(), 200U);
+
+  send(admin, "group:g", "more");
+  run();
+  ask(device, "history", "'chat':'group:g','limit':200");
+  for (int step = 0; told_[device].answers.size() < 2; ++step) {
+    ASSERT_LT(step, 20) << "a busy group keeps the answer away";
+    send(admin, "group:g", "more");
+    driver_.step(*engine_, now());
+    take_replies();
+  }
+  const protocol::Json page = last_page();
+  EXPECT_EQ(page["messages"].items().size(), 50U);
+  // Its inbox also has the two `members` events.
+  EXPECT_EQ(page["head"].integer(), page["messages"].items().back()["seq"].integer().value() + 2);
+}
+
+TEST_F(LargeGroups, OnlyAnAdminPutsSomeoneIntoMoreOfThemThanTheLimit) {
+  engine::Options options;
+  options.policy.user_groups = true;
+  options.policy.limits.small_group_members = 2;
+  options.policy.limits.large_groups = 1;
+  engine_.emplace(store_, nullptr, driver_, options);
+  ask(open("admin"), "group.create", "'group':'g','members':['victim','x','y']");
+  run();
+  const auto user = open("user");
+  ask(user, "group.create", "'group':'~large','members':['victim','z']");
+  ask(user, "group.create", "'group':'~small','members':['victim']");
+  ask(user, "group.add", "'chat':'group:~small','members':['z']");
+  run();
+  EXPECT_EQ(verdicts(user), (Types{"too_large", "ok", "too_large"}));
+  ask(open("admin"), "group.add", "'chat':'group:~small','members':['z']");
+  run();
+  EXPECT_EQ(stored_user("victim").large_groups, 2U);
 }
 
 TEST_F(LargeGroups, ALogIsDroppedOnlyAfterTheInboxesThatHoldIt) {

@@ -23,6 +23,10 @@ class NotificationRounds : public testing::Test {
           chat::add_change(changes, store::Change::Op::put, group, chat::Member{name_of(member)});
         }
       }
+      for (std::uint64_t seq = 1; seq <= 4; ++seq) {
+        const chat::Message message{.seq = seq, .from = "author", .recalled = seq == 3};
+        chat::add_change(changes, store::Change::Op::insert, store::ordered(0), message);
+      }
       return changes;
     });
   }
@@ -54,6 +58,20 @@ class NotificationRounds : public testing::Test {
     while (!take_turn().empty()) continue;
   }
 
+  void mark_read(std::size_t member, std::uint64_t seq) {
+    store_.transact([&](store::Source& /*source*/) {
+      store::Changes changes;
+      chat::add_change(changes, store::Change::Op::put, "group:a",
+                       chat::Member{.user = name_of(member), .read_seq = seq});
+      return changes;
+    });
+  }
+
+  void notify_of(std::uint64_t seq) {
+    fall_due("group:a", seq, seq);
+    finish();
+  }
+
   Seqs seqs_for(std::size_t member) { return notified_["group:a" + name_of(member)]; }
 
   MemoryDisk disk_;
@@ -79,18 +97,38 @@ TEST_F(NotificationRounds, ItDoesNotWaitForEverForAReminderThatWasLost) {
   EXPECT_EQ(seqs_for(0), Seqs{1});
 }
 
-TEST_F(NotificationRounds, AMessageThatJoinsInReachesEveryMemberOnce) {
+TEST_F(NotificationRounds, AMessageThatJoinsInReachesThoseWhoWerePassedAndHaveReadSince) {
   fall_due("group:a", 1, 1);
   take_turn();
   take_turn();
-  fall_due("group:a", 2, 2);
-  // It comes to the end, and through the first page again.
-  for (int turn = 0; turn < 3; ++turn) take_turn();
-  fall_due("group:a", 3, 3);
-  finish();
+  mark_read(0, 1);
+  notify_of(2);
+  EXPECT_EQ(seqs_for(0), (Seqs{1, 2}));
+  EXPECT_EQ(seqs_for(1), Seqs{1});
+  EXPECT_EQ(seqs_for(members - 1), Seqs{2});
+}
+
+TEST_F(NotificationRounds, AMemberWhoHasReadNothingIsNotifiedAgainOnlyAfterAnHour) {
+  notify_of(1);
+  mark_read(0, 1);
+  now_ms_ += Rounds::repeat_after_ms - 1;
+  notify_of(2);
+  now_ms_ += 1;
+  notify_of(3);
   EXPECT_EQ(seqs_for(0), (Seqs{1, 2, 3}));
-  EXPECT_EQ(seqs_for(Rounds::members_per_page), (Seqs{1, 3}));
-  EXPECT_EQ(seqs_for(members - 1), (Seqs{2, 3}));
+  EXPECT_EQ(seqs_for(1), (Seqs{1, 3}));
+}
+
+TEST_F(NotificationRounds, ARecalledMessageDoesNotSilenceTheNext) {
+  notify_of(3);
+  notify_of(4);
+  EXPECT_EQ(seqs_for(0), (Seqs{3, 4}));
+}
+
+TEST_F(NotificationRounds, AReminderThatComesLateStartsNone) {
+  notify_of(2);
+  fall_due("group:a", 1, 2);
+  EXPECT_EQ(take_turn(), "");
 }
 
 TEST_F(NotificationRounds, GroupsTakeTurns) {

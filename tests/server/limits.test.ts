@@ -22,6 +22,7 @@ test("the welcome states the default limits", async () => {
     groupMembers: 1_000_000,
     smallGroupMembers: 2000,
     requestMembers: 2000,
+    largeGroups: 100,
     receiptMembers: 32,
     windowEvents: 1024,
     windowBytes: 512 * KIB,

@@ -57,7 +57,7 @@ bida_break(save_before_ack sdk/cpp/client/core/ledger.cpp
   "before saving it|without saving")
 
 bida_break(at_check src/chat/inbox/inbox.cpp
-  [[cursor.at != at_of(source, id, user, cursor.pos)]]
+  [[cursor.at != *at]]
   [[false]]
   "should start at .*diverged")
 

@@ -670,6 +670,7 @@ export interface Limits {
   groupMembers?: number;
   smallGroupMembers?: number;
   requestMembers?: number;
+  largeGroups?: number;
   receiptMembers?: number;
   edits?: number;
   reactions?: number;

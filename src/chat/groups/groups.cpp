@@ -27,14 +27,37 @@ std::optional<Error> check_not_blocked_by(const Context& context, const std::str
   return Error{ErrorCode::forbidden, "`" + user + "` has blocked you"};
 }
 
-std::optional<Error> check_newcomers(const Context& context, std::uint64_t member_count, const Users& newcomers) {
+std::uint64_t count_with(const ChatState& group, const Users& newcomers) {
+  return (group.record ? group.record->member_count : 0) + newcomers.size();
+}
+
+bool becomes_large(const Context& context, const ChatState& group, const Users& newcomers) {
+  return !is_large(group) && count_with(group, newcomers) > context.policy.limits.small_group_members;
+}
+
+/// Each of a user's large groups is looked at whenever they connect, so other users must not put them into any number.
+std::optional<Error> check_room_for_large_group(const Context& context, ChatState& group, Users users) {
+  if (becomes_large(context, group, users)) {
+    for (const Member* member : context.state.members(group)) users.push_back(member->user);
+  } else if (!is_large(group)) {
+    return std::nullopt;
+  }
+  const std::uint64_t limit = context.policy.limits.large_groups;
+  for (const std::string& user : users) {
+    if (context.state.user(user).large_groups >= limit)
+      return over_limit("large groups that `" + user + "` is in", limit);
+  }
+  return std::nullopt;
+}
+
+std::optional<Error> check_newcomers(const Context& context, ChatState& group, const Users& newcomers) {
   const std::uint64_t limit = context.policy.limits.group_members;
-  if (member_count + newcomers.size() > limit) return over_limit("members in a group", limit);
+  if (count_with(group, newcomers) > limit) return over_limit("members in a group", limit);
   for (const std::string& user : newcomers) {
     if (context.state.user(user).deleting) return Error{ErrorCode::not_found, "`" + user + "` is being deleted"};
     if (auto refusal = check_not_blocked_by(context, user)) return refusal;
   }
-  return std::nullopt;
+  return context.actor.admin ? std::nullopt : check_room_for_large_group(context, group, newcomers);
 }
 
 enum class Move : std::uint8_t { in, out };
@@ -70,8 +93,7 @@ void announce_move(const Context& context, ChatState& chat, Move move, const Use
 
 void admit(const Context& context, ChatState& chat, const Users& newcomers) {
   if (newcomers.empty()) return;
-  const bool is_too_many = chat.record->member_count + newcomers.size() > context.policy.limits.small_group_members;
-  if (is_too_many && !is_large(chat)) make_large(context.state, chat);
+  if (becomes_large(context, chat, newcomers)) make_large(context.state, chat);
   for (const std::string& user : newcomers) join(context.state, chat, user);
   announce_move(context, chat, Move::in, newcomers);
 }
@@ -124,7 +146,7 @@ Outcome apply(const Context& context, const GroupCreate& create) {
   if (!owner.empty() && std::find(founders.begin(), founders.end(), owner) == founders.end()) {
     founders.insert(founders.begin(), owner);
   }
-  if (auto refusal = check_newcomers(context, 0, founders)) return *refusal;
+  if (auto refusal = check_newcomers(context, chat, founders)) return *refusal;
 
   chat.record = Chat{.key = chat.key,
                      .number = context.state.committed().next_number(),
@@ -141,7 +163,7 @@ Outcome apply(const Context& context, const GroupAdd& add) {
   if (!may_manage(context.actor, *access)) return managers_only();
   ChatState& chat = *access->chat;
   const Users newcomers = filter_members(context.state, chat, add.members, false);
-  if (auto refusal = check_newcomers(context, chat.record->member_count, newcomers)) return *refusal;
+  if (auto refusal = check_newcomers(context, chat, newcomers)) return *refusal;
 
   admit(context, chat, newcomers);
   return done();

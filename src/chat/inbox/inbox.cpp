@@ -131,7 +131,7 @@ bool drop_expired_events(State& state, const std::string& id, std::uint64_t cuto
   const std::vector<Event> events = find_all<Event>(source, events_after(id, user.floor.pos, events_per_drop));
   std::vector<InboxRange> ranges;
   if (user.floor.pos < user.last_range.pos)
-    ranges = find_all<InboxRange>(source, events_after(id, user.floor.pos, events_per_drop));
+    ranges = find_all<InboxRange>(source, ranges_after(id, user.floor.pos, events_per_drop));
   auto event = events.begin();
   auto range = ranges.begin();
   for (;;) {

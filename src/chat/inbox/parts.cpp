@@ -70,8 +70,7 @@ std::vector<InboxPart> inbox_parts(store::Source& source, const User& user, std:
     pos = end;
   };
   if (pos < std::min(last_pos, user.last_range.pos)) {
-    const store::Range rows{user.id, store::ordered(pos + 1), "",
-                            std::min<std::uint64_t>(ranges_per_read, last_pos - pos)};
+    const store::Range rows = ranges_after(user.id, pos, std::min<std::uint64_t>(ranges_per_read, last_pos - pos));
     for_each<InboxRange>(source, rows, [&](const InboxRange& range) {
       add(range.after_pos(), nullptr);
       add(range.last_pos, &range);

@@ -125,8 +125,16 @@ struct InboxRange {
   }
 };
 
-/// The first `count` Event rows above `after_pos`, which is at or above the user's floor.
+/// The Event rows of the `count` positions above `after_pos`, which is at or above the user's floor.
 inline store::Range events_after(const std::string& user, std::uint64_t after_pos, std::uint64_t count) {
+  return {.owner = user,
+          .from = store::ordered(after_pos + 1),
+          .to = store::ordered(after_pos + count + 1),
+          .limit = count};
+}
+
+/// The first `count` ranges that end above `after_pos`.
+inline store::Range ranges_after(const std::string& user, std::uint64_t after_pos, std::uint64_t count) {
   return {.owner = user, .from = store::ordered(after_pos + 1), .limit = count};
 }
 

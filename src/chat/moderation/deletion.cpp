@@ -5,7 +5,6 @@
 #include "chat/chats/membership.hpp"
 #include "chat/inbox/fan_out.hpp"
 #include "chat/inbox/inbox.hpp"
-#include "chat/large_groups/log.hpp"
 #include "chat/messages/messages.hpp"
 #include "chat/people/blocks.hpp"
 #include "chat/webhooks/record.hpp"
@@ -66,23 +65,20 @@ bool erase_traces(State& state, ChatState& group, Message message, const std::st
   return true;
 }
 
-/// Says whether it has erased anything.
-bool erase_page(State& state, ChatState& chat, Deletion& job, const DeletionCourse& course, bool keep_records) {
+void erase_page(State& state, ChatState& chat, Deletion& job, const DeletionCourse& course, bool keep_records) {
   const std::uint64_t last_seq = std::min(chat.record->last_seq, job.erased_seq + course.messages);
   std::vector<Message> page = state.messages(chat, job.erased_seq + 1, last_seq);
-  bool has_erased = false;
   for (Message& message : page) {
     if (is_group(chat.key) && course.omit != Omit::members) {
-      has_erased |= erase_traces(state, chat, std::move(message), job.user);
+      job.has_erased |= erase_traces(state, chat, std::move(message), job.user);
     } else if (!message.recalled && (!is_group(chat.key) || message.from == job.user)) {
       erase_content(state, message);
-      has_erased = true;
+      job.has_erased = true;
     }
   }
   // A repeated deletion finds the first pages gone already.
   if (!is_group(chat.key) && !keep_records && !page.empty()) state.drop_messages(chat, job.erased_seq, last_seq);
   job.erased_seq = last_seq;
-  return has_erased;
 }
 
 /// A group that is too large to be told who leaves is not made to load itself again for that alone.
@@ -113,43 +109,35 @@ void leave_direct_chat(State& state, ChatState& chat, const std::string& user) {
   }
 }
 
-struct Erased {
-  bool any = false;
-  bool all = false;  ///< if not, the step has to end, as it does after anything that it leaves out
-};
-
-Erased erase_messages(State& state, ChatState& chat, Deletion& job, const DeletionCourse& course,
-                      UnfinishedChats& unfinished) {
+/// False if the step has to end first, as it does after anything that it leaves out.
+bool erase_messages(State& state, ChatState& chat, Deletion& job, const DeletionCourse& course,
+                    UnfinishedChats& unfinished) {
   const bool keep_records = course.omit != Omit::nothing || unfinished.has(chat.key);
   const std::uint64_t start_seq = job.erased_seq;
-  bool any = false;
   while (job.erased_seq < chat.record->last_seq) {
     if (course.omit != Omit::nothing) unfinished.add(chat.key);
     if (course.omit == Omit::message) {
       ++job.erased_seq;
     } else {
-      any |= erase_page(state, chat, job, course, keep_records);
+      erase_page(state, chat, job, course, keep_records);
     }
-    if (state.weight() > weight_per_step || course.messages < DeletionCourse::messages_per_page) return {any};
+    if (state.weight() > weight_per_step || course.messages < DeletionCourse::messages_per_page) return false;
     // Messages that a rehearsal has missed weigh nothing, so it would ask for all of a long chat.
-    if (state.committed().has_missed() && job.erased_seq >= start_seq + messages_per_rehearsal) return {any};
+    if (state.committed().has_missed() && job.erased_seq >= start_seq + messages_per_rehearsal) return false;
   }
-  return {any, true};
+  return true;
 }
 
 /// False if the step has to end here.
 bool erase_from_chat(State& state, const Policy& policy, const ChatKey& key, Deletion& job,
                      const DeletionCourse& course, UnfinishedChats& unfinished) {
-  if (job.chat != key) job = {job.user, key};
+  if (job.chat != key) job = {.user = job.user, .chat = key, .is_repeat = job.is_repeat};
   if (course.omit == Omit::chat) {
     unfinished.add(key);
   } else if (ChatState& chat = state.chat(key); chat.record) {
-    const Erased erased = erase_messages(state, chat, job, course, unfinished);
-    // A later step would not know that this one has erased anything.
-    if (!erased.all && erased.any && is_large(chat)) tell_members(state, chat, {"invalidated"});
-    if (!erased.all) return false;
+    if (!erase_messages(state, chat, job, course, unfinished)) return false;
     if (is_group(key)) {
-      leave_group(state, policy, chat, job.user, erased.any);
+      leave_group(state, policy, chat, job.user, job.has_erased || job.is_repeat);
     } else {
       leave_direct_chat(state, chat, job.user);
       // Only the record leads to the messages that are left. Nobody can enter the chat while its user is being deleted.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "chat/rules.hpp"
 
@@ -25,9 +26,8 @@ Outcome apply(const Context& context, const UserDelete& request) {
   if (!context.actor.admin) return admins_only();
   User& user = context.state.user(request.user);
   user.revoked_at = std::max(user.revoked_at, context.state.now_ms());
-  user.deleting = true;
   // A repeat starts again, since the deletion before it may have had to leave something out.
-  context.state.put("", Deletion{.user = request.user});
+  context.state.put("", Deletion{.user = request.user, .is_repeat = std::exchange(user.deleting, true)});
   return done();
 }
 

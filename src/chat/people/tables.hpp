@@ -22,7 +22,8 @@ struct User {
   std::uint64_t unsorted_chats = 0;  ///< how many UnsortedChat rows the user has
   /// The last position that an InboxRange holds, and when that range was added.
   protocol::Cursor last_range;
-  std::uint64_t large_group_changes = 0;  ///< how often the user's LargeMembership rows have changed
+  std::uint64_t large_groups = 0;         ///< how many LargeMembership rows the user has
+  std::uint64_t large_group_changes = 0;  ///< how often those have changed
 
   bool operator==(const User&) const = default;
 
@@ -45,7 +46,8 @@ struct User {
     io.field(13, "unsorted_chats", user.unsorted_chats);
     io.field(14, "last_range_pos", user.last_range.pos);
     io.field(15, "last_range_at", user.last_range.at);
-    io.field(16, "large_group_changes", user.large_group_changes);
+    io.field(16, "large_groups", user.large_groups);
+    io.field(17, "large_group_changes", user.large_group_changes);
   }
 };
 

@@ -10,7 +10,7 @@ using namespace protocol;
 
 namespace {
 
-/// Commits wait while a query reads.
+/// The user's other queries wait while one reads.
 constexpr std::uint64_t reads_per_trace = 1024;
 constexpr std::size_t members_per_trace = 2048;
 /// Room in a page for the frame around the recipients, and for the last of them.

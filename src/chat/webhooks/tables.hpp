@@ -93,6 +93,10 @@ struct NotificationRound {
   std::string last_user;
   std::uint64_t joined_seq = 0;
   bool has_wrapped = false;  ///< it is going through those members now
+  /// Whether it also notifies those who have left the message before `first_seq` unread, and so have a notification.
+  bool is_for_all = false;
+  std::uint64_t for_all_at = 0;  ///< when the group's last such round began
+  bool is_done = false;          ///< it is kept for `for_all_at`
 
   static constexpr store::Table table{.name = "notification_rounds",
                                       .code = 'a',
@@ -110,6 +114,9 @@ struct NotificationRound {
     io.field(8, "last_user", round.last_user);
     io.field(9, "joined_seq", round.joined_seq);
     io.field(10, "has_wrapped", round.has_wrapped);
+    io.field(11, "is_for_all", round.is_for_all);
+    io.field(12, "for_all_at", round.for_all_at);
+    io.field(13, "is_done", round.is_done);
   }
 };
 

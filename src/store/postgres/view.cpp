@@ -24,7 +24,7 @@ const std::string& statement_for(const Statements& table, const Read& read, bool
   return read.range.to.empty() ? table.scan : table.scan_up_to;
 }
 
-/// Every run that holds an entry of the range has a key below this. The log has no holes, so a limit is a bound too.
+/// Every run that holds an entry of the range has a key below this. A limit is a bound too, as Table::runs_name says.
 std::uint64_t end_of_runs(const Range& range) {
   constexpr std::uint64_t highest = INT64_MAX - longest_run;
   const auto number_in = [&](std::string_view item) {

@@ -208,7 +208,7 @@ KnownVerdict Commit::apply(const protocol::UserBan& ban) {
 KnownVerdict Commit::apply(const protocol::UserDelete& request) {
   if (!admin_) return {Code::forbidden};
   KnownUser& user = known_.users[request.user];
-  user.deleting = true;
+  user.deleted_again = std::exchange(user.deleting, true);
   user.revoked_at = std::max(user.revoked_at, at_);
   return {};
 }
@@ -218,7 +218,7 @@ void Commit::erase_user(const std::string& user) {
     const auto entry = next++;
     KnownChat& chat = entry->second;
     if (chat.involved.erase(user) == 0) continue;
-    bool shows = chat.details.owner == user;
+    bool shows = chat.details.owner == user || known_.user(user).deleted_again;
     for (const std::size_t index : chat.messages) {
       KnownMessage& message = known_.messages[index];
       if (chat.group.empty() || message.from == user) shows |= !std::exchange(message.recalled, true);

@@ -53,7 +53,7 @@ class Commit {
 
   [[nodiscard]] std::optional<Code> bars_writing(const protocol::ChatName& name) const;
   [[nodiscard]] std::optional<Code> bars_managing(const protocol::ChatName& name) const;
-  [[nodiscard]] std::optional<Code> bars_newcomers(std::size_t members, const Users& newcomers) const;
+  [[nodiscard]] std::optional<Code> bars_newcomers(const KnownChat& chat, const Users& newcomers) const;
   /// Null unless the actor can see it.
   KnownMessage* find(const protocol::ChatName& name, const protocol::MessageRef& ref);
   /// Begins a direct chat if need be.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "oracle/commit.hpp"
 
@@ -62,11 +63,23 @@ std::optional<Commit::Code> Commit::bars_managing(const protocol::ChatName& name
   return Code::forbidden;
 }
 
-std::optional<Commit::Code> Commit::bars_newcomers(std::size_t members, const Users& newcomers) const {
-  if (members + newcomers.size() > policy_.limits.group_members) return Code::too_large;
+std::optional<Commit::Code> Commit::bars_newcomers(const KnownChat& chat, const Users& newcomers) const {
+  const std::size_t members = chat.members.size() + newcomers.size();
+  if (members > policy_.limits.group_members) return Code::too_large;
   for (const std::string& user : newcomers) {
     if (known_.user(user).deleting) return Code::not_found;
     if (!admin_ && known_.user(user).blocks.contains(me_)) return Code::forbidden;
+  }
+  if (admin_ || (!chat.is_large && members <= policy_.limits.small_group_members)) return std::nullopt;
+  for (const auto& entry : known_.users) {
+    const std::string& user = entry.first;
+    const bool gains_one = std::ranges::count(newcomers, user) > 0 || (!chat.is_large && chat.members.contains(user));
+    const auto is_large_with_user = [&](const auto& other) {
+      return other.second.is_large && other.second.members.contains(user);
+    };
+    if (gains_one &&
+        std::cmp_greater_equal(std::ranges::count_if(known_.chats, is_large_with_user), policy_.limits.large_groups))
+      return Code::too_large;
   }
   return std::nullopt;
 }
@@ -84,7 +97,7 @@ KnownVerdict Commit::apply(const protocol::GroupCreate& create) {
   if (details.owner && std::count(founders.begin(), founders.end(), *details.owner) == 0) {
     founders.insert(founders.begin(), *details.owner);
   }
-  if (const auto refusal = bars_newcomers(0, founders)) return {refusal};
+  if (const auto refusal = bars_newcomers({}, founders)) return {refusal};
 
   KnownChat& chat = open(create.chat);
   chat = {.group = create.chat.str(), .details = details, .all_history = create.all_history};
@@ -97,7 +110,7 @@ KnownVerdict Commit::apply(const protocol::GroupAdd& add) {
   KnownChat& chat = open(add.chat);
   Users newcomers = add.members;
   std::erase_if(newcomers, [&](const std::string& user) { return chat.members.contains(user); });
-  if (const auto refusal = bars_newcomers(chat.members.size(), newcomers)) return {refusal};
+  if (const auto refusal = bars_newcomers(chat, newcomers)) return {refusal};
   admit(chat, newcomers);
   return {};
 }

@@ -102,6 +102,7 @@ struct KnownUser {
   std::set<std::string> blocks;
   bool banned = false;
   bool deleting = false;
+  bool deleted_again = false;    ///< while it was being deleted
   std::uint64_t revoked_at = 0;  ///< the latest time at which the user was deleted
 
   [[nodiscard]] protocol::Cursor cursor_at(std::uint64_t pos) const { return {pos, pos == 0 ? 0 : inbox[pos - 1].at}; }

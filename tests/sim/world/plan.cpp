@@ -23,6 +23,7 @@ protocol::Limits draw_limits(Dice& dice) {
   sometimes(limits.content_bytes, 1000, 2000);
   sometimes(limits.page_bytes, 600, 1200);
   sometimes(limits.group_members, 2, 3);
+  sometimes(limits.large_groups, 1, 2);
   sometimes(limits.receipt_members, 2, 2);
   sometimes(limits.edits, 1, 2);
   sometimes(limits.reactions, 1, 2);
