@@ -164,7 +164,7 @@ void DeviceReferee::follow_cursor(const Saved& saved) {
     require(!cursor_ || stream_->start.reset, user_, " dropped its view without a reset");
     require(meta.needs_reload, "rule 4: ", user_, " saved a reset without the mark to reload");
     require(!cursor_ || saved.reset_enqueued, "the promise: ", user_, " saved a reset that a crash would hide");
-    owes_reset_notice_ = cursor_.has_value();
+    owes_reset_notice_ = cursor_ || stream_->start.reset;
   } else {
     require(cursor_ && cursor_->pos <= to, "the cursor of ", user_, " went back without a reset");
     from = cursor_->pos;

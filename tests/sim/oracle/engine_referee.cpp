@@ -77,13 +77,15 @@ void EngineReferee::note_right_starts() {
     stream.era = oracle_.era();
     const protocol::StreamStart start = oracle_.present().start(connection.user, connection.after);
     if (!start.reset) on_ack(stream, connection.user, connection.after.cursor.pos);
-    const std::optional<protocol::Reset> last_reset = std::exchange(connection.last_reset, start.reset);
+    std::optional<protocol::StreamStart> judged = std::exchange(connection.last_start, start);
     // A stream starts with all of its large groups forwarded, perhaps by a commit that has first judged its cursor.
-    if (oracle_.present().is_owed(connection.user)) continue;
+    const bool was_owed = std::exchange(connection.is_owed, oracle_.present().is_owed(connection.user));
+    if (connection.is_owed) continue;
     connection.right_starts.emplace_back(start, stream.era);
-    const protocol::Cursor head = oracle_.present().user(connection.user).cursor_at(start.head);
-    if (last_reset)
-      connection.right_starts.emplace_back(protocol::StreamStart{head, start.head, last_reset}, stream.era);
+    if (!judged || connection.after.kind == protocol::After::Kind::head) continue;
+    judged->head = start.head;
+    if (judged->reset) judged->cursor = oracle_.present().user(connection.user).cursor_at(start.head);
+    if (judged->reset != start.reset && was_owed) connection.right_starts.emplace_back(*judged, stream.era);
   }
 }
 

@@ -52,7 +52,9 @@ class EngineReferee {
     std::uint64_t token_issued_at = 0;
     protocol::After after;
     std::vector<std::pair<protocol::StreamStart, std::size_t>> right_starts;  ///< each with its era
-    std::optional<protocol::Reset> last_reset;  ///< what its cursor would have got before the latest commit
+    // These two are as of when its right starts were last noted.
+    std::optional<protocol::StreamStart> last_start;
+    bool is_owed = false;
     bool opened = false;
     bool closed = false;
     bool notified = false;  ///< since its last Events

@@ -7,6 +7,8 @@
 namespace bida::sim {
 
 void EngineReferee::on_commit(const store::Changes& rows, std::uint64_t at) {
+  // If the engine is told that this commit has failed, readings that are under way still see the moment before it.
+  keep_moment();
   const Committed changes(rows);
   Reference& known = oracle_.present();
   const std::uint64_t number = oracle_.note_commit(at);
@@ -118,10 +120,20 @@ void EngineReferee::follow_write(Commit& commit, const std::string& user, const 
           " was applied a second time");
   const auto askers = find_asked(user, result);
   require(!askers.empty(), "rule 5: request ", request_id, " was applied, but no live connection has asked it");
-  const auto [id, asked] = askers.front();
+  // Two devices may use one id, and the one that has asked first need not have had its turn.
+  const auto is_in_turn = [&](const auto& asker) {
+    try {
+      check_order(oracle_.stream(asker.first), request_id);
+      return true;
+    } catch (const Violation&) {
+      return false;
+    }
+  };
+  const auto in_turn = std::ranges::find_if(askers, is_in_turn);
+  const auto [id, asked] = in_turn != askers.end() ? *in_turn : askers.front();
   const Stream& stream = oracle_.stream(id);
   require(stream.era == oracle_.era(), "rule 5: request ", request_id, " was applied across a rollback");
-  check_order(stream, request_id);
+  if (in_turn == askers.end()) check_order(stream, request_id);
   if (stream.abandoned) world_.reach(Path::abandoned_request_applied);
 
   const auto may_be_first = std::make_shared<bool>(true);
