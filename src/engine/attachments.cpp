@@ -6,6 +6,11 @@
 #include "chat/large_groups/log.hpp"
 
 namespace bida::engine {
+namespace {
+
+constexpr model::Duration longest_pass_time = std::chrono::seconds(1);
+
+}  // namespace
 
 void Attachments::attach(const std::string& user, const LargeGroups& groups) {
   LargeGroups& known = users_[user].groups;
@@ -27,9 +32,14 @@ void Attachments::detach(const std::string& user) {
 void Attachments::add(const chat::ChatKey& key, const std::string& user) {
   const auto [group, is_new] = groups_.try_emplace(key);
   if (is_new && bus_ != nullptr) bus_->follow(topic_of(key));
+  if (is_new) note_news(key);
   if (!group->second.index_by_user.emplace(user, 0).second) return;
   group->second.places.emplace(0, user);
-  note_news(key);
+  make_due(key, group->second);
+}
+
+void Attachments::make_due(const chat::ChatKey& key, Group& group) {
+  if (!std::exchange(group.is_due, true)) due_.push_back(key);
 }
 
 void Attachments::remove(const chat::ChatKey& key, const std::string& user) {
@@ -37,6 +47,7 @@ void Attachments::remove(const chat::ChatKey& key, const std::string& user) {
   group.places.erase({group.index_by_user.extract(user).mapped(), user});
   if (!group.index_by_user.empty()) return;
   if (group.is_due) std::erase(due_, key);
+  with_news_.erase({group.next_pass_at, key});
   if (bus_ != nullptr) bus_->unfollow(topic_of(key));
   groups_.erase(key);
 }
@@ -52,7 +63,8 @@ std::size_t Attachments::count_in(const chat::ChatKey& group) const {
 
 void Attachments::note_news(const chat::ChatKey& group) {
   const auto found = groups_.find(group);
-  if (found != groups_.end() && !std::exchange(found->second.is_due, true)) due_.push_back(group);
+  if (found == groups_.end() || std::exchange(found->second.has_news, true)) return;
+  with_news_.emplace(found->second.next_pass_at, group);
 }
 
 bool Attachments::hear(const std::string& topic) {
@@ -64,6 +76,21 @@ bool Attachments::hear(const std::string& topic) {
 
 void Attachments::note_news_of_all() {
   for (const auto& [key, group] : groups_) note_news(key);
+}
+
+model::Instant Attachments::deadline() const {
+  if (has_work()) return {};
+  return with_news_.empty() ? model::never : with_news_.begin()->first;
+}
+
+void Attachments::start_passes(model::Instant now) {
+  for (; !with_news_.empty() && with_news_.begin()->first <= now; with_news_.erase(with_news_.begin())) {
+    const chat::ChatKey& key = with_news_.begin()->second;
+    Group& group = groups_.at(key);
+    group.has_news = false;
+    group.starts_pass = true;
+    make_due(key, group);
+  }
 }
 
 void Attachments::pause_busy(const std::function<bool(const std::string& user)>& waits) {
@@ -89,7 +116,7 @@ void Attachments::resume(const std::string& user) {
     Group& group = groups_.at(key);
     const std::uint64_t index = group.index_by_user.at(user);
     group.places.emplace(index, user);
-    if (index < group.last_index) note_news(key);
+    if (index < group.pass_index) make_due(key, group);
   }
   attached->second.paused_in.clear();
 }
@@ -101,8 +128,11 @@ void Attachments::forward(chat::State& state) {
     Turn& turn = turns_.emplace_back();
     chat::ChatState& group = state.chat(*key);
     turn.last_index = chat::is_large(group) ? group.record->log->last : 0;
-    for (const auto& [index, user] : groups_.at(*key).places) {
-      if (index >= turn.last_index || turn.members == room) break;
+    const Group& attached = groups_.at(*key);
+    const std::uint64_t pass_index =
+        attached.starts_pass ? turn.last_index : std::min(attached.pass_index, turn.last_index);
+    for (const auto& [index, user] : attached.places) {
+      if (index >= pass_index || turn.members == room) break;
       ++turn.members;
       // A rehearsal then asks for the user along with the member, which saves a round trip under the group's lock.
       state.user(user);
@@ -118,7 +148,7 @@ const std::string& Attachments::move_first_place(Group& group, std::uint64_t ind
   return group.places.insert(std::move(place)).position->second;
 }
 
-std::vector<std::string> Attachments::note_commit() {
+std::vector<std::string> Attachments::note_commit(model::Instant now) {
   caution_.widen();
   std::vector<std::string> users;
   for (const Turn& turn : turns_) {
@@ -128,8 +158,14 @@ std::vector<std::string> Attachments::note_commit() {
     for (std::size_t count = 0; count < turn.members; ++count)
       users.push_back(move_first_place(group, turn.last_index));
     group.is_due = false;
-    group.last_index = turn.last_index;
-    if (!group.places.empty() && group.places.begin()->first < turn.last_index) note_news(key);
+    if (std::exchange(group.starts_pass, false) && turn.last_index > group.pass_index) {
+      group.pass_index = turn.last_index;
+      with_news_.erase({group.next_pass_at, key});
+      group.next_pass_at = now + std::min(pass_time_per_member_ * std::ssize(group.index_by_user), longest_pass_time);
+      // The turn has seen all news so far.
+      group.has_news = false;
+    }
+    if (!group.places.empty() && group.places.begin()->first < group.pass_index) make_due(key, group);
   }
   return users;
 }

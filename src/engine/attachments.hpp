@@ -10,6 +10,7 @@
 #include "bus/bus.hpp"
 #include "chat/state.hpp"
 #include "jobs/caution.hpp"
+#include "model/time.hpp"
 
 namespace bida::engine {
 
@@ -21,14 +22,17 @@ struct LargeGroups {
 
 /// The members of large groups whose inboxes this engine streams. It forwards their groups' logs to them, a bounded
 /// number of members in each commit: the groups take turns, and in each the members who are furthest behind go first.
-/// So the longer it takes to get round, the more events each member gets at once. None of this is stored, since a
-/// member's next connection forwards whatever was left. For each commit:
+/// None of this is stored, since a member's next connection forwards whatever was left.
 ///
-///     pause_busy(); forward(), perhaps more than once; note_commit(), or else note_damage()
+/// Reaching a member costs far more than one more event for them. So news starts a **pass** over a group's members only
+/// once the last pass has had its time, and a busy group's members get many events at once. For each commit:
+///
+///     start_passes(); pause_busy(); forward(), perhaps more than once; note_commit(), or else note_damage()
 class Attachments {
  public:
   /// `bus` is null unless other engines share the store.
-  Attachments(bus::Bus* bus, std::size_t members_per_commit) : bus_(bus), caution_(members_per_commit) {}
+  Attachments(bus::Bus* bus, std::size_t members_per_commit, model::Duration pass_time_per_member)
+      : bus_(bus), pass_time_per_member_(pass_time_per_member), caution_(members_per_commit) {}
 
   /// The name under which the bus carries news of a large group. No user can have it.
   static std::string topic_of(const chat::ChatKey& group) { return '\t' + group; }
@@ -44,6 +48,8 @@ class Attachments {
   bool hear(const std::string& topic);
   void note_news_of_all();
 
+  [[nodiscard]] model::Instant deadline() const;
+  void start_passes(model::Instant now);
   [[nodiscard]] bool has_work() const { return !due_.empty(); }
   /// Leaves out, until resume(), those whose turn is next and who do not wait for events. Small ranges would only pile
   /// up in their inboxes.
@@ -51,7 +57,7 @@ class Attachments {
   void resume(const std::string& user);
   void forward(chat::State& state);
   /// Gives the users that it has gone through. Another engine may have forwarded to them first.
-  std::vector<std::string> note_commit();
+  std::vector<std::string> note_commit(model::Instant now);
   void note_damage();
 
  private:
@@ -60,8 +66,11 @@ class Attachments {
   struct Group {
     std::unordered_map<std::string, std::uint64_t> index_by_user;
     std::set<Place> places;        ///< of those who are not paused
-    std::uint64_t last_index = 0;  ///< of its log, at its last turn
-    bool is_due = false;
+    std::uint64_t pass_index = 0;  ///< where its log ended as the last pass began
+    model::Instant next_pass_at;
+    bool has_news = false;     ///< it is in with_news_
+    bool starts_pass = false;  ///< with its next turn
+    bool is_due = false;       ///< it is in due_
   };
   struct Attached {
     LargeGroups groups;
@@ -73,14 +82,17 @@ class Attachments {
     std::size_t members = 0;  ///< the first of its places
   };
 
+  void make_due(const chat::ChatKey& key, Group& group);
   void add(const chat::ChatKey& key, const std::string& user);
   void remove(const chat::ChatKey& key, const std::string& user);
   /// Gives whose it is.
   static const std::string& move_first_place(Group& group, std::uint64_t index);
 
   bus::Bus* bus_;
+  model::Duration pass_time_per_member_;
   std::unordered_map<std::string, Attached> users_;
   std::unordered_map<chat::ChatKey, Group> groups_;
+  std::set<std::pair<model::Instant, chat::ChatKey>> with_news_;  ///< by when their next pass may start
   std::deque<chat::ChatKey> due_;
   std::vector<Turn> turns_;  ///< for the first of due_
   jobs::Caution caution_;

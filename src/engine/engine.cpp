@@ -23,9 +23,10 @@ constexpr auto store_check_period = 1s;
 constexpr std::size_t calls_ahead_of_typing = 512;
 
 /// A row costs PostgreSQL many times what it costs a data folder, so a commit there takes on less.
+constexpr unsigned shared_cost_factor = 4;
+
 std::uint64_t share_of(std::uint64_t amount, bool shared) {
-  constexpr std::uint64_t shared_divisor = 4;
-  return shared ? std::max<std::uint64_t>(amount / shared_divisor, 1) : amount;
+  return shared ? std::max<std::uint64_t>(amount / shared_cost_factor, 1) : amount;
 }
 
 }  // namespace
@@ -41,7 +42,8 @@ Engine::Engine(store::Store& store, bus::Bus* bus, Driver& driver, Options optio
       options_(options),
       turns_(connections_, share_of(options.weight_per_turn, shared()), shared()),
       presence_(bus),
-      attachments_(bus, share_of(options.members_per_forwarding, shared())) {
+      attachments_(bus, share_of(options.members_per_forwarding, shared()),
+                   options.pass_time_per_member * (shared() ? shared_cost_factor : 1)) {
   if (!shared()) return;
   head_check_due_ = Instant();
   store_check_due_ = Instant();
@@ -136,9 +138,10 @@ Instant Engine::deadline() const {
   const Instant reading_due = std::min({presence_.deadline(), head_check_due_, lanes_.deadline()});
   // The sync that makes room wakes the engine.
   if (!store_.has_room()) return reading_due;
-  if (attachments_.has_work() || !lagging_.empty()) return {};
+  if (!lagging_.empty()) return {};
   const Instant jobs_due = stopping_ ? never : jobs_.deadline();
-  return std::min({reading_due, turns_.deadline(), jobs_due, receipts_.deadline(), store_check_due_});
+  return std::min(
+      {reading_due, turns_.deadline(), jobs_due, receipts_.deadline(), attachments_.deadline(), store_check_due_});
 }
 
 bool Engine::lend_store(Now now, const std::function<void()>& work) {

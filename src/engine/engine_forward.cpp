@@ -9,6 +9,7 @@ namespace bida::engine {
 using namespace model;
 
 void Engine::forward(Now now) {
+  attachments_.start_passes(now.steady);
   if (attachments_.has_work()) forward_to_attached(now);
   if (!lagging_.empty()) forward_for_readings(now);
 }
@@ -21,7 +22,7 @@ void Engine::forward_to_attached(Now now) {
   const auto decide = [&](chat::State& state) { attachments_.forward(state); };
   if (keeps_meeting_damage([&] { stage(now, decide, Notify::nobody); })) return attachments_.note_damage();
   start_syncs();
-  for (const std::string& user : attachments_.note_commit()) {
+  for (const std::string& user : attachments_.note_commit(now.steady)) {
     if (shared()) wake(user);
   }
 }

@@ -18,6 +18,9 @@ struct Options {
   std::uint64_t weight_per_turn = protocol::mib;
   /// To how many members of large groups one commit forwards. A cluster takes a quarter of it.
   std::size_t members_per_forwarding = 1024;
+  /// How long a pass over a large group's attached members is given for each, before the next may start. It is somewhat
+  /// more than one of them costs. A cluster gives four times as long.
+  std::chrono::microseconds pass_time_per_member{30};
   /// A connection that has about this much to read is catching up, and does so on another thread.
   std::uint64_t catch_up_bytes = 48 * protocol::kib;
   /// How many bytes of events a thread reads at once for those, at least. For live pushes it reads eight times as many.

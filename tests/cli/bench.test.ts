@@ -40,6 +40,13 @@ test("a backlog is caught up whole, the SDK is measured both ways, and idle conn
   expect(await run("idle --users 50 --warmup 0s --duration 10ms")).toMatchObject({ connections: 50 });
 });
 
+test("a large group is enrolled, sent to, returned to and measured with members online", async () => {
+  const run = await benchScene();
+  const report = await run("large --group-size 4100 --users 20 --messages 300 --warmup 0s --duration 300ms");
+  expect(report.members).toBe(4100);
+  for (const figure of ["secondHalfMs", "largeSendMs", "attachMs", "p50Ms"]) expect(report[figure]).toBeGreaterThan(0);
+});
+
 test.each([
   ["doubled", (texts: string[]) => [texts[0], texts[0]]],
   ["lost or reordered", (texts: string[]) => [texts[1], texts[0]]],

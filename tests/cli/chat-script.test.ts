@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { moveExtras, runBida } from "../server/support/index.js";
 import { EXIT, linesOf, startScene, texts, type Scene } from "./support.js";
 import { withoutTimes } from "./terminal.js";
 
@@ -100,6 +101,24 @@ test("a group is made, changed, handed over and left", async () => {
     "#1 alice: early",
   ]);
   expect((await scene.server.call("bob", "chats")).chats).toMatchObject([{ data: { a: 1 } }]);
+});
+
+test("a large group shows its first members and how many more there are, and is traced page by page", async () => {
+  const scene = await startScene();
+  await scene.server.admin("group.create", { group: "news", members: ["alice"] });
+  await moveExtras(scene.server, "group.add", "group:news", 1, 2500);
+  await scene.server.call("alice", "send", { id: "k1", chat: "group:news", text: "hello" });
+  const lines = await output(scene, "alice", "/open group:news", "/members");
+  const [, names, more] = lines[0].match(/members (.*) and (\d+) more/)!;
+  expect(names.split(", ").length + Number(more)).toBe(2501);
+  expect(lines.at(-1)).toBe("* and 1501 more");
+
+  const trace = ["trace", "alice", "k1", "--token", scene.server.token("admin", { admin: true })];
+  const table = linesOf((await runBida([...trace, "--url", scene.server.wsUrl])).stdout);
+  expect(table[1]).toMatch(/extra0000001 +away +not delivered/);
+  expect(table.at(-1)).toBe("2500 recipients: 0 delivered, 0 read.");
+  const { stdout } = await runBida([...trace, "--url", scene.server.wsUrl, "--json"]);
+  expect(JSON.parse(stdout).recipients).toHaveLength(2500);
 });
 
 test("a blocked sender's message fails, and stays until it is retried or discarded", async () => {

@@ -161,6 +161,7 @@ TEST_F(LargeGroups, ADeletionInvalidatesOnceAndOnlyIfItHasErasedSomething) {
   const auto device = open("m0");
   for (const std::string user : {"m2", "m1"}) {
     ask(open("admin"), "user.delete", "'user':'" + user + "'");
+    pass(std::chrono::seconds(1));
     catch_up(device);
     EXPECT_EQ(types_of(device), user == "m1" ? Types{"invalidated"} : Types());
   }

@@ -57,7 +57,8 @@ void Transcript::show_view(std::size_t count) {
   std::vector<std::string> names;
   for (const Member& member : client_.members(chat_).value()) names.push_back(member.user);
   std::sort(names.begin(), names.end());
-  if (chat_.starts_with("group:") && !names.empty()) header += " · members " + name_list(names);
+  if (chat_.starts_with("group:") && !names.empty())
+    header += " · members " + name_list(names, chat ? chat->member_count : 0);
   console_.print(Tone::note, "== " + header + " ==");
   if (messages.empty()) {
     console_.print(Tone::note,

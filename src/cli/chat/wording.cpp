@@ -100,10 +100,11 @@ std::string failure_text(const Failure& failure) {
   return fmt::format("{}{} failed ({}): {}", failure.type, where, failure.error.code, failure.error.message);
 }
 
-std::string name_list(const std::vector<std::string>& names) {
+std::string name_list(const std::vector<std::string>& names, std::size_t in_all) {
+  in_all = std::max(in_all, names.size());
   const std::size_t listed = std::min(names.size(), most_names_listed);
   const std::string list = fmt::to_string(fmt::join(names.data(), names.data() + listed, ", "));
-  return listed == names.size() ? list : fmt::format("{} and {} more", list, names.size() - listed);
+  return listed == in_all ? list : fmt::format("{} and {} more", list, in_all - listed);
 }
 
 }  // namespace bida::cli

@@ -27,7 +27,7 @@ std::string chat_row(const Chat& chat);
 /// "send to user:bob failed (forbidden): WHY".
 std::string failure_text(const Failure& failure);
 
-/// "a, b, c", with a count in place of all but the first few.
-std::string name_list(const std::vector<std::string>& names);
+/// "a, b, c", with a count in place of all but the first few. There may be more in all than have a name here.
+std::string name_list(const std::vector<std::string>& names, std::size_t in_all = 0);
 
 }  // namespace bida::cli

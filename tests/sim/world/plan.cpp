@@ -54,6 +54,7 @@ Plan::Plan(Dice& dice) : actions(draw_length(dice)), nodes(dice.chance(0.6) ? 2 
   if (dice.chance(0.4)) {
     engine.policy.limits.small_group_members = dice.one_of<std::uint64_t>({0, 1, 1, 2, 2});
     engine.members_per_forwarding = dice.one_of<std::size_t>({1, 8, 1024});
+    engine.pass_time_per_member = std::chrono::milliseconds(dice.one_of({0, 50}));
     group_share = dice.one_of({0.25, 0.9, 0.9});
   }
   engine.most_unsorted_chats = dice.one_of<std::uint64_t>({0, 1, 2, 32});
