@@ -235,9 +235,9 @@ void State::add_entry(ChatState& chat, LogEntry entry) {
   entry.at = log.last_at = now_ms_;
   entry.last_seq = chat.record->last_seq;
   if (entry.type == "message") log.last_message = entry.index;
-  log.bytes += frame_bytes(entry.body, entry.fields);
+  logged_.push_back({&chat, frame_bytes(entry.body, entry.fields)});
+  log.bytes += logged_.back().bytes;
   chat.added_entries_.push_back(write_row(changes_, entry));
-  logged_.push_back(&chat);
   stored_bytes_ += stored_event_bytes + entry.fields.size();
   weight_ += sizeof(LogEntry) + entry.fields.size();
 }

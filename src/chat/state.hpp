@@ -138,8 +138,12 @@ class State {
   [[nodiscard]] const std::set<std::string>& relations_changed() const { return relations_changed_; }
 
   [[nodiscard]] std::uint64_t events_added() const { return events_added_; }
-  /// The group of each log entry that the batch has added.
-  [[nodiscard]] const std::vector<const ChatState*>& logged() const { return logged_; }
+  /// A log entry that the batch has added.
+  struct Logged {
+    const ChatState* group = nullptr;
+    std::uint64_t bytes = 0;  ///< about as much as its frame takes
+  };
+  [[nodiscard]] const std::vector<Logged>& logged() const { return logged_; }
   /// About how much the batch has added to the store so far.
   [[nodiscard]] std::uint64_t stored_bytes() const { return stored_bytes_; }
   [[nodiscard]] std::uint64_t message_bytes_read() const { return message_bytes_read_; }
@@ -217,7 +221,7 @@ class State {
   store::Changes changes_;
   std::vector<ChangedInbox> changed_inboxes_;
   std::set<std::string> relations_changed_;
-  std::vector<const ChatState*> logged_;
+  std::vector<Logged> logged_;
   std::uint64_t events_added_ = 0;
   std::uint64_t stored_bytes_ = 0;
   std::uint64_t message_bytes_read_ = 0;

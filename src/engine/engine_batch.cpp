@@ -20,12 +20,14 @@ constexpr std::uint64_t weight_per_batch = 8 * mib;
 constexpr std::size_t writes_per_part = 512;
 constexpr std::uint64_t large_event = 2 * kib;
 constexpr std::uint64_t large_event_bytes_per_commit = mib;
+/// A large group's event counts against its writer's rate limit once more for every so many bytes.
+constexpr std::uint64_t bytes_per_delivery_cost = 4 * kib;
 
 /// Each once, in an order that does not depend on where they are in memory.
 std::vector<const chat::ChatState*> logged_groups(const chat::State& state) {
   std::vector<const chat::ChatState*> groups;
   std::set<const chat::ChatState*> seen;
-  for (const chat::ChatState* group : state.logged()) {
+  for (const auto& [group, bytes] : state.logged()) {
     if (seen.insert(group).second) groups.push_back(group);
   }
   return groups;
@@ -86,8 +88,9 @@ void Engine::decide_writes(chat::State& state, const Batch::Part& part) const {
       } else {
         const std::size_t logged_before = state.logged().size();
         answer = chat::decide_write(state, options_.policy, caller, *waiting->write(), waiting->call.rejection);
-        for (const chat::ChatState* group : std::span(state.logged()).subspan(logged_before)) {
-          answer.extra_cost += attachments_.count_in(group->key) / chat::events_per_request_cost;
+        for (const auto& [group, bytes] : std::span(state.logged()).subspan(logged_before)) {
+          const std::uint64_t deliveries = attachments_.count_in(group->key) * (1 + bytes / bytes_per_delivery_cost);
+          answer.extra_cost += deliveries / chat::events_per_request_cost;
         }
       }
       turn.weight = state.weight() - first_weight;
@@ -159,7 +162,7 @@ void Engine::stage(Now now, const Decide& decide, Notify notify) {
 }
 
 void Engine::wake_readers_of(const chat::State& state) {
-  for (const chat::ChatState* group : state.logged()) attachments_.note_news(group->key);
+  for (const auto& [group, bytes] : state.logged()) attachments_.note_news(group->key);
   std::uint64_t large_event_bytes = 0;
   for (const auto& [user, new_events, new_bytes] : state.changed_inboxes()) {
     for (Connection* connection : connections_.of(user)) {

@@ -223,6 +223,20 @@ TEST_F(LargeGroups, OnlyAnAdminPutsSomeoneIntoMoreOfThemThanTheLimit) {
   EXPECT_EQ(stored_user("victim").large_groups, 2U);
 }
 
+TEST_F(LargeGroups, AMessageCostsItsSenderByTheMembersOnlineAndByItsSize) {
+  enrol(2001);
+  const auto sender = open("m0");
+  const auto cost_of = [&](std::size_t bytes) {
+    send(sender, "group:g", std::string(bytes, 'x'));
+    run();
+    return told_[sender].last_extra_cost;
+  };
+  EXPECT_EQ(cost_of(41'000), 0U);
+  for (int member = 1; member <= 300; ++member) catch_up(open("m" + std::to_string(member)));
+  EXPECT_EQ(cost_of(100), 3U);
+  EXPECT_EQ(cost_of(41'000), 33U);
+}
+
 TEST_F(LargeGroups, ALogIsDroppedOnlyAfterTheInboxesThatHoldIt) {
   enrol(2001);
   announce(5000);

@@ -17,6 +17,7 @@ class EngineRig : public testing::Test {
   struct Told {
     std::optional<protocol::StreamStart> start;
     std::vector<std::string> answers;
+    std::uint64_t last_extra_cost = 0;
     std::vector<protocol::Json> events;
     std::vector<std::string> signals;
     std::optional<protocol::Bye> bye;
@@ -145,7 +146,10 @@ class EngineRig : public testing::Test {
   void note(model::Reply& reply) {
     Told& told = told_[reply.connection];
     if (const auto* opened = std::get_if<model::Opened>(&reply.what)) told.start = opened->start;
-    if (const auto* answer = std::get_if<model::Answer>(&reply.what)) told.answers.push_back(answer->frame);
+    if (const auto* answer = std::get_if<model::Answer>(&reply.what)) {
+      told.answers.push_back(answer->frame);
+      told.last_extra_cost = answer->extra_cost;
+    }
     if (const auto* signal = std::get_if<model::Signal>(&reply.what)) told.signals.push_back(signal->frame);
     if (const auto* bye = std::get_if<protocol::Bye>(&reply.what)) told.bye = *bye;
     if (const auto* events = std::get_if<model::Events>(&reply.what)) {
