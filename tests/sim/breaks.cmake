@@ -40,7 +40,7 @@ bida_break(rehearsal_discarded src/store/read_cache.cpp
   [[if (is_rehearsing_ && known.state == KnownRow::State::missed) {]]
   [[if (is_rehearsing_ && known.state == KnownRow::State::missed) {
     if (table.name == "blocks") return std::nullopt;]]
-  "should end as forbidden")
+  "should end as forbidden|the inbox of .* should end at")
 
 bida_break(push_again src/delivery/window.cpp
   [[? now + timeout : never]]
