@@ -180,7 +180,7 @@ $defs:
           history: { $ref: common.yaml#/$defs/GroupHistory }
           memberCount:
             $ref: common.yaml#/$defs/Count
-            description: Only for a group. `members` events keep it exact while it is at most `smallGroupMembers`.
+            description: Only for a group. `members` events keep it exact while it is at most `smallGroupMembers`. Above that, load it again after one.
 
   Member:
     type: object

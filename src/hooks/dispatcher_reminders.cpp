@@ -46,7 +46,7 @@ void Dispatcher::go_round(store::Store& store, Now now) {
       ++figures_.dropped;
       log_damage_(std::string("the rest of a large group's notifications are dropped: ") + damage.what(), now.steady);
     }
-    for (Hook& hook : rounds_.pass(round->chat, page)) {
+    for (Hook& hook : rounds_.pass(round->chat, page, now.unix_ms)) {
       ++unloaded_[sender];
       added_.push_back(std::move(hook));
     }

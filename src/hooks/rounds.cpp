@@ -10,6 +10,27 @@ namespace bida::hooks {
 
 using namespace chat;
 
+namespace {
+
+/// So many messages before a round's first are searched for one that a member has been notified of.
+constexpr std::uint64_t earlier_messages_searched = 32;
+
+/// Whether one of `earlier` has notified the member, who has not looked at the group since it was sent.
+bool has_notification(State& state, const Member& member, const std::vector<Message>& earlier) {
+  const std::uint64_t seen_seq = std::max(member.read_seq, member.place.value_or(LogPlace()).looked_seq);
+  return std::ranges::any_of(earlier, [&](const Message& message) {
+    return message.seq > seen_seq && may_notify(state, message, member.user);
+  });
+}
+
+/// Makes it one for all if the last such was long enough ago.
+void choose_audience(NotificationRound& round, std::uint64_t now_ms) {
+  round.is_for_all = now_ms >= round.for_all_at + Rounds::repeat_after_ms;
+  if (round.is_for_all) round.for_all_at = now_ms;
+}
+
+}  // namespace
+
 void Rounds::load(store::Source& source) {
   rounds_.clear();
   for (const NotificationRound& round : find_all<NotificationRound>(source, {})) rounds_.emplace(round.chat, round);
@@ -29,16 +50,16 @@ void Rounds::add(const Hook& reminder, std::uint64_t last_seq, std::uint64_t now
     if (reminder.seq <= round.last_seq) return;
     const NotificationRound previous = std::exchange(round, fresh);
     round.first_seq = previous.last_seq + 1;
-    round.is_for_all = now_ms >= previous.for_all_at + repeat_after_ms;
-    if (!round.is_for_all) round.for_all_at = previous.for_all_at;
+    round.rests_until = previous.rests_until;
+    round.for_all_at = previous.for_all_at;
+    choose_audience(round, now_ms);
   }
   changed_.insert(reminder.chat);
   round.first_seq = std::min(round.first_seq, reminder.seq);
   if (reminder.seq <= round.last_seq) return;
   round.last_seq = reminder.seq;
   round.at = reminder.at;
-  if (round.after_user.empty() && !round.has_wrapped) return;
-  if (round.joined_seq == 0) round.joined_seq = reminder.seq;
+  if (round.joined_seq == 0 && !round.after_user.empty()) round.joined_seq = reminder.seq;
   round.last_user = round.after_user;
   round.has_wrapped = false;
 }
@@ -58,7 +79,8 @@ std::size_t Rounds::expire(std::uint64_t now_ms, std::uint64_t cutoff_ms) {
 std::optional<NotificationRound> Rounds::next(std::uint64_t now_ms) const {
   const auto has_started = [&](const auto& entry) {
     const NotificationRound& round = entry.second;
-    return !round.is_done && (round.last_seq >= round.awaited_seq || now_ms >= round.start_at);
+    const bool has_all_due = round.last_seq >= round.awaited_seq || now_ms >= round.start_at;
+    return !round.is_done && has_all_due && now_ms >= round.rests_until;
   };
   auto found = std::find_if(rounds_.upper_bound(last_turn_), rounds_.end(), has_started);
   if (found == rounds_.end()) found = std::ranges::find_if(rounds_, has_started);
@@ -66,45 +88,50 @@ std::optional<NotificationRound> Rounds::next(std::uint64_t now_ms) const {
 }
 
 Rounds::Page Rounds::read_page(store::Source& source, const NotificationRound& round) {
-  Page page{members_after(source, round.chat, round.after_user, members_per_page)};
-  if (round.has_wrapped)
-    std::erase_if(page.members, [&](const Member& member) { return member.user > round.last_user; });
-  if (round.is_for_all) return page;
-  const store::Range previous = messages_between(round.chat_number, round.first_seq - 1, round.first_seq - 1);
-  for (Message& message : find_all<Message>(source, previous)) page.previous = std::move(message);
+  State state(source, 0);
+  std::vector<Member> members = members_after(source, round.chat, round.after_user, members_per_page);
+  if (round.has_wrapped) std::erase_if(members, [&](const Member& member) { return member.user > round.last_user; });
+  const std::uint64_t count = round.is_for_all ? 0 : std::min(round.first_seq - 1, earlier_messages_searched);
+  const std::vector<Message> earlier =
+      find_all<Message>(source, messages_between(round.chat_number, round.first_seq - count, round.first_seq - 1));
+
+  Page page{.is_last = members.size() < members_per_page,
+            .members_in_all = state.chat(round.chat).record.value_or(Chat()).member_count};
+  for (const Member& member : members) {
+    if (should_hear_of(member, round.last_seq) && !has_notification(state, member, earlier))
+      page.to_notify.push_back(member.user);
+    page.last_user = member.user;
+  }
   return page;
 }
 
-std::vector<Hook> Rounds::pass(const ChatKey& group, const Page& page) {
-  const auto has_notification = [&](const Member& member) {
-    const std::optional<Message>& previous = page.previous;
-    return previous && !previous->recalled && previous->from != member.user && member.read_seq < previous->seq;
-  };
+std::vector<Hook> Rounds::pass(const ChatKey& group, const Page& page, std::uint64_t now_ms) {
   NotificationRound& round = rounds_.at(group);
   changed_.insert(group);
   last_turn_ = group;
   std::vector<Hook> hooks;
-  for (const Member& member : page.members) {
-    round.after_user = member.user;
-    if (!should_hear_of(member, round.last_seq) || has_notification(member)) continue;
+  hooks.reserve(page.to_notify.size());
+  for (const std::string& user : page.to_notify) {
     hooks.push_back({.type = HookType::unread,
                      .at = round.at,
                      .chat = group,
                      .chat_number = round.chat_number,
                      .seq = round.last_seq,
-                     .user = member.user,
+                     .user = user,
                      .fields = std::string(sender),
                      .earlier_messages = round.last_seq - round.first_seq});
   }
-  if (page.members.size() == members_per_page) return hooks;
-  if (round.has_wrapped || round.last_user.empty()) {
-    round.is_done = true;
-  } else {
-    round.has_wrapped = true;
-    round.is_for_all = false;
-    round.after_user.clear();
-    round.first_seq = std::exchange(round.joined_seq, 0);
-  }
+  round.after_user = page.last_user;
+  if (!page.is_last) return hooks;
+
+  constexpr std::uint64_t us_per_ms = 1000;
+  round.rests_until = now_ms + page.members_in_all * rest_us_per_member / us_per_ms;
+  round.is_done = round.has_wrapped || round.last_user.empty();
+  if (round.is_done) return hooks;
+  round.has_wrapped = true;
+  round.after_user.clear();
+  round.first_seq = std::exchange(round.joined_seq, 0);
+  choose_audience(round, now_ms);
   return hooks;
 }
 

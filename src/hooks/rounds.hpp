@@ -22,9 +22,16 @@ class Rounds {
   static constexpr std::size_t members_per_page = 256;
   static constexpr std::uint64_t repeat_after_ms = 3'600'000;
 
+  /// A round reads every member, so it rests for this long for each before it starts on them again. A busy group would
+  /// otherwise be read through without a pause.
+  static constexpr std::uint64_t rest_us_per_member = 60;
+
+  /// The members that are next in a round.
   struct Page {
-    std::vector<chat::Member> members;
-    std::optional<chat::Message> previous;  ///< the one before the round's first, unless the round is for all
+    std::vector<std::string> to_notify;
+    std::string last_user;
+    bool is_last = true;  ///< of the round's way through the group
+    std::uint64_t members_in_all = 0;
   };
 
   void load(store::Source& source);
@@ -36,10 +43,9 @@ class Rounds {
 
   /// The next one that has started, if any has.
   [[nodiscard]] std::optional<chat::NotificationRound> next(std::uint64_t now_ms) const;
-  /// The members that are next in that round.
   static Page read_page(store::Source& source, const chat::NotificationRound& round);
-  /// Takes the round past these members, and gives their notifications. An empty page ends its way through the group.
-  std::vector<chat::Hook> pass(const chat::ChatKey& group, const Page& page);
+  /// Takes the round past a page, and gives its notifications.
+  std::vector<chat::Hook> pass(const chat::ChatKey& group, const Page& page, std::uint64_t now_ms);
 
   [[nodiscard]] bool has_changes() const { return !changed_.empty(); }
   void save(chat::State& state) const;

@@ -39,9 +39,7 @@ std::string event_data(store::Source& source, const Hook& hook) {
 
 /// The newest of the hook's messages of which the member is to be notified.
 std::optional<Message> message_to_show(State& state, const ChatState& chat, const Member& member, const Hook& hook) {
-  const auto is_shown = [&](const Message& message) {
-    return !message.recalled && message.from != member.user && !has_blocked(state, member.user, message.from.str());
-  };
+  const auto is_shown = [&](const Message& message) { return may_notify(state, message, member.user); };
   const auto last_shown = [&](std::uint64_t first_seq, std::uint64_t last_seq) {
     const std::vector<Message> messages = state.messages(chat, first_seq, last_seq);
     const auto found = std::find_if(messages.rbegin(), messages.rend(), is_shown);
@@ -79,6 +77,10 @@ std::optional<std::string> unread_body(State& state, const Hook& hook) {
 }
 
 }  // namespace
+
+bool may_notify(State& state, const Message& message, const std::string& user) {
+  return !message.recalled && message.from != user && !has_blocked(state, user, message.from.str());
+}
 
 // A store that has gone back to an older copy gives out the same numbers again, but not at the same time.
 std::string webhook_id(const Hook& hook) {

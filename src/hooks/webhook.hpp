@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "chat/tables.hpp"
+#include "chat/state.hpp"
 
 namespace bida::hooks {
 
@@ -28,6 +28,9 @@ std::vector<std::optional<std::string>> webhook_bodies(store::Source& source, st
 inline bool should_hear_of(const chat::Member& member, std::uint64_t seq) {
   return !member.muted && member.read_seq < seq;
 }
+
+/// False for a recalled message, the user's own, and one from someone whom they have blocked.
+bool may_notify(chat::State& state, const chat::Message& message, const std::string& user);
 
 /// What a reminder comes to.
 struct Audience {

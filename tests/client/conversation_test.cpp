@@ -70,6 +70,19 @@ TEST_F(Live, PinsReachADeviceThatWasAwayAndOutlastItsRestart) {
   EXPECT_EQ(bob->chats()->at(0).extra.numbers("pins"), Seqs{1});
 }
 
+TEST_F(Live, AGroupsMemberCountIsRightAgainOnceItHasShrunkFromLarge) {
+  const std::string chat = "group:~crowd";
+  const auto count_after = [&](const Result<std::string>& change) {
+    alice->wait_for(change.value(), patiently).value();
+    bob.sync();
+    return bob->find_chat(chat)->value().member_count;
+  };
+  EXPECT_EQ(count_after(alice->create_group({.group = "~crowd", .members = {"bob"}})), 2U);
+  EXPECT_EQ(count_after(alice->add_members(chat, numbered(1, 2000))), 2002U);
+  count_after(alice->add_members(chat, numbered(2001, 2500)));
+  EXPECT_EQ(count_after(alice->remove_members(chat, numbered(1, 600))), 1902U);
+}
+
 TEST_F(Live, TypingAndPresenceReachAChatPartner) {
   const auto signals = std::make_shared<Log>();
   bob->on_typing([=](const Typing& typing) { signals->add(typing.from + (typing.on ? " types" : " paused")); });

@@ -41,7 +41,7 @@ describe.each(homes())("on %s", (_, start) => {
     expect(byUser(app.accepted)).toEqual(extras(1, size).map((user) => ({ ...common, user })));
   });
 
-  test("each member is told of the newest message that is news to them, and again of a later one", async () => {
+  test("each member is told of the newest message that is news to them, and of a later one if they have looked since", async () => {
     const app = await BackEnd.start();
     // Nothing is due until the scene is set, however slow this machine is.
     const server = await start(notifyAfter(app, "1h"));
@@ -77,16 +77,17 @@ describe.each(homes())("on %s", (_, start) => {
       ["reader", "m3", 2, 2],
     ]);
 
-    // The blocker has been told of all that is news to them.
+    // Those who have a notification get another only if they have read or unmuted since.
+    await server.call("reader", "read", { chat, seq: 2 });
+    await server.call("muter", "mute", { chat, on: false });
     await server.call("pest", "send", { chat, text: "m5" });
-    await app.waitForAccepted(10);
+    await app.waitForAccepted(9);
     await waitForMetric(server, "bida_webhook_backlog", 0);
     expect(summaries(app.accepted.slice(5))).toEqual([
-      ["author", "m5", 2, 2],
-      ["away", "m5", 4, 4],
       ["done", "m5", 1, 1],
       ["latecomer", "m5", 1, 1],
-      ["reader", "m5", 3, 3],
+      ["muter", "m5", 4, 4],
+      ["reader", "m5", 2, 2],
     ]);
   });
 

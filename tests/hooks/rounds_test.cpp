@@ -41,7 +41,7 @@ class NotificationRounds : public testing::Test {
   std::string take_turn() {
     const auto round = rounds_.next(now_ms_);
     if (!round) return "";
-    for (const chat::Hook& hook : rounds_.pass(round->chat, Rounds::read_page(store_, *round))) {
+    for (const chat::Hook& hook : rounds_.pass(round->chat, Rounds::read_page(store_, *round), now_ms_)) {
       notified_[hook.chat + hook.user].push_back(hook.seq);
     }
     store_.transact([&](store::Source& source) {
@@ -58,13 +58,16 @@ class NotificationRounds : public testing::Test {
     while (!take_turn().empty()) continue;
   }
 
-  void mark_read(std::size_t member, std::uint64_t seq) {
+  void put(const std::string& owner, const auto& record) {
     store_.transact([&](store::Source& /*source*/) {
       store::Changes changes;
-      chat::add_change(changes, store::Change::Op::put, "group:a",
-                       chat::Member{.user = name_of(member), .read_seq = seq});
+      chat::add_change(changes, store::Change::Op::put, owner, record);
       return changes;
     });
+  }
+
+  void mark_read(std::size_t member, std::uint64_t seq) {
+    put("group:a", chat::Member{.user = name_of(member), .read_seq = seq});
   }
 
   void notify_of(std::uint64_t seq) {
@@ -119,10 +122,26 @@ TEST_F(NotificationRounds, AMemberWhoHasReadNothingIsNotifiedAgainOnlyAfterAnHou
   EXPECT_EQ(seqs_for(1), (Seqs{1, 3}));
 }
 
-TEST_F(NotificationRounds, ARecalledMessageDoesNotSilenceTheNext) {
+TEST_F(NotificationRounds, OnlyAMessageThatHasNotifiedAMemberSilencesTheNext) {
+  // These have read all but the recalled message, have blocked the author, and have read a part.
+  mark_read(0, 2);
+  put("", chat::User{.id = name_of(1), .blocks = 1});
+  put(name_of(1), chat::BlockedUser{"author"});
+  put("group:a", chat::Member{.user = name_of(2), .read_seq = 1, .place = chat::LogPlace{.looked_seq = 2}});
   notify_of(3);
   notify_of(4);
-  EXPECT_EQ(seqs_for(0), (Seqs{3, 4}));
+  for (std::size_t member = 0; member < 3; ++member) EXPECT_EQ(seqs_for(member), (Seqs{3, 4})) << member;
+  EXPECT_EQ(seqs_for(3), Seqs{3});
+}
+
+TEST_F(NotificationRounds, AGroupRestsBetweenRoundsForAsLongAsItIsLarge) {
+  put("", chat::Chat{.key = "group:a", .member_count = 1'000'000});
+  notify_of(1);
+  fall_due("group:a", 2, 2);
+  now_ms_ += 59'999;
+  EXPECT_EQ(take_turn(), "");
+  now_ms_ += 1;
+  EXPECT_EQ(take_turn(), "group:a");
 }
 
 TEST_F(NotificationRounds, AReminderThatComesLateStartsNone) {

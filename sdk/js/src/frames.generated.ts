@@ -90,7 +90,7 @@ export type Chat = GroupDetails & {
   /** The `seq` of each pinned message that the caller can see, in the order in which they were pinned. */
   pins?: number[];
   history?: GroupHistory;
-  /** Only for a group. `members` events keep it exact while it is at most `smallGroupMembers`. */
+  /** Only for a group. `members` events keep it exact while it is at most `smallGroupMembers`. Above that, load it again after one. */
   memberCount?: number;
 };
 export type MembersOk = QueryOk & {

@@ -89,6 +89,7 @@ void set_muted(State& state, Member& member, bool muted) {
   const std::uint64_t unread = member.unread;
   set_unread(state, member, 0);
   member.muted = muted;
+  if (member.place) member.place->looked_seq = member.place->seq;
   set_unread(state, member, unread);
 }
 

@@ -32,6 +32,7 @@ struct LogPlace {
   std::uint64_t unread_recalls = 0;  ///< of the recalls above Member::read_seq, how many `unread` allows for
   std::uint64_t inbox_pos = 0;       ///< where the group's last event is in the member's inbox
   std::uint64_t start_seq = 0;       ///< the chat's last message when the member was given this place
+  std::uint64_t looked_seq = 0;      ///< the same when they last read some of the chat, or unmuted it
 
   bool operator==(const LogPlace&) const = default;
 };

@@ -66,7 +66,9 @@ void forward(State& state, ChatState& chat, Member& member) {
 }
 
 void note_read(State& state, const ChatState& chat, Member& member) {
-  if (member.place && is_large(chat)) member.place->unread_recalls = recalls_above(state, chat, member.read_seq);
+  if (!member.place || !is_large(chat)) return;
+  member.place->unread_recalls = recalls_above(state, chat, member.read_seq);
+  member.place->looked_seq = chat.record->last_seq;
 }
 
 std::vector<ChatKey> forward_all(State& state, const std::string& user) {

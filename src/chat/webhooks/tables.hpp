@@ -93,10 +93,11 @@ struct NotificationRound {
   std::string last_user;
   std::uint64_t joined_seq = 0;
   bool has_wrapped = false;  ///< it is going through those members now
-  /// Whether it also notifies those who have left the message before `first_seq` unread, and so have a notification.
+  /// Whether it also notifies those who have read nothing since their last notification.
   bool is_for_all = false;
-  std::uint64_t for_all_at = 0;  ///< when the group's last such round began
-  bool is_done = false;          ///< it is kept for `for_all_at`
+  std::uint64_t for_all_at = 0;   ///< when the group's last such round began
+  bool is_done = false;           ///< it is kept for `for_all_at` and `rests_until`
+  std::uint64_t rests_until = 0;  ///< after its last member, it or the next round waits for this time
 
   static constexpr store::Table table{.name = "notification_rounds",
                                       .code = 'a',
@@ -117,6 +118,7 @@ struct NotificationRound {
     io.field(11, "is_for_all", round.is_for_all);
     io.field(12, "for_all_at", round.for_all_at);
     io.field(13, "is_done", round.is_done);
+    io.field(14, "rests_until", round.rests_until);
   }
 };
 

@@ -88,7 +88,11 @@ class ChatUpdate {
       chat_.last_pos = number_of(event_["pos"]);
       start_over();
     } else {
-      if (const std::uint64_t count = member_count_of(chat_); count > event_["removed"].items().size()) {
+      const std::uint64_t count = member_count_of(chat_);
+      if (count > protocol::Limits().small_group_members) {
+        // Others may have come and gone untold.
+        chat_.stale = true;
+      } else if (count > event_["removed"].items().size()) {
         set_member_count(chat_, count + event_["added"].items().size() - event_["removed"].items().size());
       }
       ledger_.write().erase_members(chat_.chat);
