@@ -92,8 +92,12 @@ bool DeviceReferee::is_withdrawn(const client::OutboxEntry& entry) const {
     return false;
   const Reference& known = oracle_.seen_by(*stream_);
   const KnownChat* chat = known.chat(entry.chat, user_);
-  require(chat == nullptr || entry.seq > chat->messages.size() || known.message(*chat, entry.seq).recalled, user_,
-          " gave up the edit ", entry.id, " of a message that is not recalled");
+  // A direct chat that went with a deleted user may have begun again, with another message at that `seq`.
+  const bool may_be_another =
+      entry.chat.starts_with("user:") && known.user(entry.chat.substr(entry.chat.find(':') + 1)).revoked_at != 0;
+  require(chat == nullptr || may_be_another || entry.seq > chat->messages.size() ||
+              known.message(*chat, entry.seq).recalled,
+          user_, " gave up the edit ", entry.id, " of a message that is not recalled");
   return true;
 }
 
@@ -103,7 +107,11 @@ void DeviceReferee::follow_outbox(const Saved& saved) {
     write.chat = entry.chat;
     write.may_be_passed = may_be_passed(entry);
     write.may_overtake = entry.type == "read" || entry.type == "recall" || entry.type == "block";
-    std::erase_if(outbox(), [&](const Unsettled& other) { return other.withdrawn && other.id == entry.id; });
+    std::erase_if(outbox(), [&](const Unsettled& other) {
+      const bool is_replaced = other.withdrawn && other.id == entry.id;
+      if (is_replaced) write.withdrawn_content = other.content;
+      return is_replaced;
+    });
     outbox().push_back(std::move(write));
   }
   for (const client::OutboxEntry& entry : saved.rewritten) {
@@ -225,7 +233,8 @@ bool DeviceReferee::receipts_settled() const {
   if (stream_->era != oracle_.era()) return false;
   for (std::uint64_t pos = user.floor + 1; pos <= stream_->acked_pos; ++pos) {
     const KnownEvent& event = user.inbox[pos - 1];
-    if (event.type != "message" || known.messages[*event.message].from == user_) continue;
+    if (event.type != "message" || known.messages[*event.message].from == user_ || known.is_dropped(user_, pos))
+      continue;
     const KnownChat* chat = known.chat(event.chat, user_);
     if (chat == nullptr || !chat->members.contains(user_)) continue;
     const KnownMember& member = chat->members.at(user_);

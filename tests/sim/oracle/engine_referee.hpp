@@ -91,7 +91,7 @@ class EngineReferee {
   void follow_write(Commit& commit, const std::string& user, const chat::StoredResult& result);
   std::vector<std::pair<model::ConnectionId, Asked*>> find_asked(const std::string& user,
                                                                  const chat::StoredResult& result);
-  void check_order(const Stream& stream, const std::string& id);
+  void check_order(const Stream& stream, const protocol::Request& request);
   void check_inbox(const chat::User& user, std::uint64_t at);
   void require_acknowledged(const std::string& user, const std::string& chat, std::uint64_t seq);
 

@@ -123,7 +123,7 @@ void EngineReferee::follow_write(Commit& commit, const std::string& user, const 
   // Two devices may use one id, and the one that has asked first need not have had its turn.
   const auto is_in_turn = [&](const auto& asker) {
     try {
-      check_order(oracle_.stream(asker.first), request_id);
+      check_order(oracle_.stream(asker.first), *asker.second->request);
       return true;
     } catch (const Violation&) {
       return false;
@@ -133,7 +133,7 @@ void EngineReferee::follow_write(Commit& commit, const std::string& user, const 
   const auto [id, asked] = in_turn != askers.end() ? *in_turn : askers.front();
   const Stream& stream = oracle_.stream(id);
   require(stream.era == oracle_.era(), "rule 5: request ", request_id, " was applied across a rollback");
-  if (in_turn == askers.end()) check_order(stream, request_id);
+  if (in_turn == askers.end()) check_order(stream, *asked->request);
   if (stream.abandoned) world_.reach(Path::abandoned_request_applied);
 
   const auto may_be_first = std::make_shared<bool>(true);
@@ -169,10 +169,12 @@ std::vector<std::pair<model::ConnectionId, EngineReferee::Asked*>> EngineReferee
   return askers;
 }
 
-void EngineReferee::check_order(const Stream& stream, const std::string& id) {
+void EngineReferee::check_order(const Stream& stream, const protocol::Request& request) {
+  const std::string& id = request.id;
   const auto write = std::find_if(stream.outbox->begin(), stream.outbox->end(),
                                   [&](const Unsettled& other) { return other.id == id; });
   require(write != stream.outbox->end(), "request ", id, " was applied after its device had been told its outcome");
+  if (write->withdrawn_content == request.canonical) return;
   for (const Unsettled& earlier : *stream.outbox) {
     if (earlier.id == id) return;
     const bool waits = earlier.gets_verdict && oracle_.present().verdict(earlier.actor, earlier.id) == nullptr;

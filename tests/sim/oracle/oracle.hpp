@@ -22,6 +22,7 @@ struct Unsettled {
   bool may_overtake = false;   ///< a read, a recall or a block
   bool withdrawn = false;      ///< an edit that its device gave up after a recall, which may still reach the server
   bool reached_engine = false;
+  std::string withdrawn_content;  ///< of such an edit, whose id this write has taken
 };
 
 /// What is known about one connection, for the referees at both of its ends.
