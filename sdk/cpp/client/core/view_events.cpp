@@ -2,6 +2,7 @@
 #include <array>
 
 #include "client/core/view.hpp"
+#include "protocol/limits.hpp"
 
 namespace bida::client {
 namespace {
