@@ -75,12 +75,12 @@ void announce_move(const Context& context, ChatState& chat, Move move, const Use
   State& state = context.state;
   const std::uint64_t others = chat.record->member_count - users.size();
   const bool tells_all = !is_large(chat) || others <= context.policy.limits.small_group_members;
-  const Event event{.type = "members", .body = state.add_body(members_fields(context, move, users))};
-  record_hooks(state, context.policy, chat, context.actor.user, event);
-  if (tells_all) {
-    tell_members(state, chat, event);
-  } else if (Member* actor = state.member(chat, context.actor.user)) {
-    tell(state, chat, *actor, event);
+  Member* actor = tells_all ? nullptr : state.member(chat, context.actor.user);
+  if (tells_all || actor != nullptr || context.policy.hooks.has(HookType::members)) {
+    const Event event{.type = "members", .body = state.add_body(members_fields(context, move, users))};
+    record_hooks(state, context.policy, chat, context.actor.user, event);
+    if (tells_all) tell_members(state, chat, event);
+    if (actor != nullptr) tell(state, chat, *actor, event);
   }
   for (const std::string& user : users) {
     Member& member = *state.member(chat, user);
