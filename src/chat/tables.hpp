@@ -27,6 +27,12 @@ concept InTables = Tables::has<Record>;
 
 const store::Schema& schema();
 
+/// The Range::from of the ids above this one, or of all if it is empty. No id holds a control character, so none lies
+/// between the two.
+inline std::string ids_above(const std::string& id) {
+  return id + '\1';
+}
+
 /// `owner` is empty in a table without owners. A number in a key is given as store::ordered() of it.
 template <InTables Record>
 std::optional<Record> find(store::Source& source, std::string_view owner, std::string_view item) {

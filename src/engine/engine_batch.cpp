@@ -23,16 +23,6 @@ constexpr std::uint64_t large_event_bytes_per_commit = mib;
 /// A large group's event counts against its writer's rate limit once more for every so many bytes.
 constexpr std::uint64_t bytes_per_delivery_cost = 4 * kib;
 
-/// Each once, in an order that does not depend on where they are in memory.
-std::vector<const chat::ChatState*> logged_groups(const chat::State& state) {
-  std::vector<const chat::ChatState*> groups;
-  std::set<const chat::ChatState*> seen;
-  for (const auto& [group, bytes] : state.logged()) {
-    if (seen.insert(group).second) groups.push_back(group);
-  }
-  return groups;
-}
-
 }  // namespace
 
 void Engine::write(Now now) {
@@ -187,8 +177,10 @@ Task Engine::sync_for(const chat::State& state, Notify notify, Now now) {
   const auto sync = std::make_shared<Sync>(Sync{.relations_changed = state.relations_changed()});
   if (shared() && notify == Notify::holders) {
     for (const auto& inbox : state.changed_inboxes()) sync->to_notify.push_back(inbox.user);
-    for (const chat::ChatState* group : logged_groups(state))
-      sync->to_notify.push_back(Attachments::topic_of(group->key));
+    std::set<std::string_view> groups;
+    for (const auto& [group, bytes] : state.logged()) {
+      if (groups.insert(group->key).second) sync->to_notify.push_back(Attachments::topic_of(group->key));
+    }
   }
   const auto run = [this, sync] {
     try {

@@ -22,7 +22,7 @@ class LogRetention final : public Job {
     bool is_done = true;
     workspace.commit(now, [&](chat::State& state) {
       next_.clear();
-      for (const chat::LargeGroup& listed : state.find_all<chat::LargeGroup>("", swept_to_ + '\1', 1)) {
+      for (const chat::LargeGroup& listed : state.find_all<chat::LargeGroup>("", chat::ids_above(swept_to_), 1)) {
         next_ = listed.chat;
         chat::ChatState& group = state.chat(listed.chat);
         if (chat::is_large(group)) is_done = chat::expire_entries(state, group, expired_ms, dropped_ms);

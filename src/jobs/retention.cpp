@@ -57,8 +57,8 @@ void Retention::step(Workspace& workspace, Now now) {
 Retention::Progress Retention::sweep_some(chat::State& state, Now now) {
   cutting_.reset();
   const std::size_t limit = std::min(page_users_, caution().items());
-  // No id holds a control character, so none lies between the last one and this bound.
-  const std::vector<User> users = chat::find_all<User>(state.committed(), {.from = swept_to_ + '\1', .limit = limit});
+  const std::vector<User> users =
+      chat::find_all<User>(state.committed(), {.from = chat::ids_above(swept_to_), .limit = limit});
   Progress progress{swept_to_, users.size() < limit};
   std::size_t inboxes_cut = 0;
   for (const User& user : users) {

@@ -73,8 +73,7 @@ void begin_direct_chat(State& state, const Actor& actor, Access& access) {
 
 std::vector<Member> members_after(store::Source& source, const ChatKey& chat, const std::string& after_user,
                                   std::size_t limit) {
-  // No id holds a control character, so none lies between that one and this bound.
-  return find_all<Member>(source, {.owner = chat, .from = after_user + '\1', .limit = limit});
+  return find_all<Member>(source, {.owner = chat, .from = ids_above(after_user), .limit = limit});
 }
 
 void set_unread(State& state, Member& member, std::uint64_t unread) {

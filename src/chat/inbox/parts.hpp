@@ -36,7 +36,7 @@ using EventVisitor = std::function<bool(const EventView&)>;
 
 /// Visits a part's events in order. False if `visit` has stopped it, or if its entries have been dropped.
 bool for_each_event(store::Source& source, const User& user, const InboxPart& part, const EventVisitor& visit);
-/// The events above `after_pos`, of which it gives up to `count`, and at most `ranges_per_read` for certain.
+/// The events above `after_pos`, up to `count` of them. It may stop after `ranges_per_read`, or at a dropped entry.
 std::vector<Event> find_events(store::Source& source, const User& user, std::uint64_t after_pos, std::uint64_t count);
 
 }  // namespace bida::chat

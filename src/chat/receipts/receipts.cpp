@@ -20,8 +20,8 @@ constexpr std::uint64_t events_per_settling = 4096;
 constexpr std::uint64_t events_worth_skipping = 64;
 constexpr std::uint64_t messages_per_count = 256;
 
-bool receipts_on(const Policy& policy, const ChatState& chat) {
-  return chat.record->member_count <= policy.limits.receipt_members;
+bool receipts_on(const Policy& policy, const Chat& chat) {
+  return chat.member_count <= policy.limits.receipt_members;
 }
 
 ObjectWriter receipt(std::uint64_t seq, const std::string& by) {
@@ -54,7 +54,7 @@ void note_delivered(State& state, const Policy& policy, const std::string& user,
   Member* recipient = state.member(chat, user);
   if (recipient == nullptr || latest.pos <= recipient->joined_pos) return;
   recipient->delivered_seq = std::max(recipient->delivered_seq, latest.seq);
-  if (!receipts_on(policy, chat)) return;
+  if (!receipts_on(policy, *chat.record)) return;
   Member* sender = state.member(chat, latest.sender);
   if (sender == nullptr || latest.seq < sender->first_seq) return;
   tell(state, chat, *sender, {"delivered", receipt(latest.seq, user).take_fields()});
@@ -89,7 +89,7 @@ bool add_without_senders(store::Source& source, const Policy& policy, const Inbo
   const InboxRange& range = *part.range;
   const auto last = find_all<LogEntry>(source, entries_after(range.chat_number, range.index_at(part.last_pos) - 1, 1));
   const std::optional<Chat> group = group_holding(source, range, part.after_pos + 1);
-  if (group && group->member_count <= policy.limits.receipt_members) return false;
+  if (group && receipts_on(policy, *group)) return false;
   if (!last.empty() && last.front().last_seq > 0) latest.add(range.chat, "", part.last_pos, last.front().last_seq);
   return true;
 }
@@ -114,7 +114,7 @@ Outcome apply(const Context& context, const Read& read) {
   reader.read_seq = seq;
   note_read(state, chat, reader);
   tell(state, chat, reader, {"read", receipt(seq, reader.user).integer("unread", reader.unread).take_fields()});
-  if (!receipts_on(context.policy, chat)) return done();
+  if (!receipts_on(context.policy, *chat.record)) return done();
   const Event event{"read", receipt(seq, reader.user).take_fields()};
   for (Member* member : state.members(chat)) {
     if (member != &reader) tell(state, chat, *member, event);
