@@ -151,6 +151,7 @@ class Survey {
     User user;
     if (!can_read([&] { user = read_user(store_, id); }))
       lost("the user's record, which every request by them or to one of their chats needs");
+    if (user.profile != 0 && !can_read([&] { read_body(store_, user.profile); })) lost("the profile");
     const auto read_events = [&](std::uint64_t first, std::uint64_t last) {
       for (const Event& event : find_events(store_, user, first - 1, last - first + 1)) {
         if (event.body != 0) read_body(store_, event.body);

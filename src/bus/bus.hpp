@@ -5,7 +5,7 @@
 
 namespace bida::bus {
 
-/// What one engine tells others about a user.
+/// What one engine tells others about a user, or about a topic that stands in a user's place.
 struct Notice {
   enum class Kind : std::uint8_t {
     wake,       ///< something about the user has been committed
@@ -14,6 +14,10 @@ struct Notice {
     relations,  ///< whose presence the user may see, or who may see theirs, may have changed
     ask,        ///< an engine has begun to watch the user, and wants to know if they are online
     presence,   ///< the user is online (`on`), or no longer, on the engine `from`, which the bus fills in
+    profile,    ///< the profile of `from` has changed, or anyone's may have if that is empty
+    piece,      ///< the stream that `from` writes has this `text` so far
+    ask_piece,  ///< an engine has begun to follow the stream, and wants that text
+    stream_end,
   };
 
   Kind kind = Kind::wake;
@@ -21,6 +25,8 @@ struct Notice {
   std::string from;
   std::string chat;
   bool on = false;
+  std::string text;
+  std::uint64_t written_bytes = 0;  ///< as in protocol::Stream
 };
 
 /// Carries notices between engines that share a store; one that comes goes to Engine::hear(). It may lose, repeat or
@@ -36,7 +42,7 @@ class Bus {
   /// Tells the other holders of `user` to wake its connections. Any thread may call it.
   virtual void notify(const std::string& user) = 0;
 
-  // A bus that leaves these out keeps typing and presence within each engine.
+  // A bus that leaves these out keeps typing, presence, streams' pieces and news of profiles within each engine.
 
   /// From watch() until unwatch() this engine is a watcher of `user`: a connection wants their presence.
   virtual void watch(const std::string& /*user*/) {}

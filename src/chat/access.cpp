@@ -18,9 +18,9 @@ constexpr std::string_view direct_key_separator = "\t";
 }  // namespace
 
 Result<Actor> actor_of(const Caller& caller, const std::string& as) {
-  if (as.empty()) return Actor{caller.user, caller.admin};
+  if (as.empty()) return Actor{caller.user, caller.admin, caller.admin};
   if (!caller.admin) return Error{ErrorCode::forbidden, "`as` needs an admin token"};
-  return Actor{as, false};
+  return Actor{.user = as, .has_admin_token = true};
 }
 
 std::optional<Bye> shut_out(const Caller& caller, const User& user) {
@@ -97,10 +97,6 @@ Result<Message> find_message(State& state, const Access& access, const MessageRe
     if (!found.empty() && ref.sent_at.value_or(found[0].at) == found[0].at) return std::move(found[0]);
   }
   return Error{ErrorCode::not_found, "this chat has no such message that you can see"};
-}
-
-bool may_manage(const Actor& actor, const Access& access) {
-  return actor.admin || (access.chat->record && access.chat->record->owner == actor.user);
 }
 
 }  // namespace bida::chat

@@ -12,14 +12,17 @@ namespace bida::chat {
 
 struct Policy {
   protocol::Limits limits;
-  bool user_groups = false;  ///< users, and not only admins, may create groups
-  HookTypes hooks;           ///< the webhooks that commits record
+  bool user_groups = false;    ///< users, and not only admins, may create groups
+  bool user_profiles = false;  ///< users may set their own profiles
+  protocol::DirectChats direct_chats = protocol::DirectChats::any;
+  HookTypes hooks;  ///< the webhooks that commits record
 };
 
 /// The user whose rights and ids a request uses.
 struct Actor {
   std::string user;
-  bool admin = false;  ///< false under `as`
+  bool admin = false;            ///< false under `as`
+  bool has_admin_token = false;  ///< true under `as` too
 };
 
 protocol::Result<Actor> actor_of(const model::Caller& caller, const std::string& as);
@@ -60,6 +63,5 @@ protocol::Result<Access> enter(State& state, const Actor& actor, const protocol:
 protocol::Result<Access> enter_to_write(State& state, const Actor& actor, const protocol::ChatName& chat);
 /// A message that the actor can see, recalled or not.
 protocol::Result<Message> find_message(State& state, const Access& access, const protocol::MessageRef& ref);
-bool may_manage(const Actor& actor, const Access& access);
 
 }  // namespace bida::chat

@@ -13,6 +13,8 @@ namespace {
 /// A write counts as one more request for every so many bytes of message records that it goes through: a `read` far
 /// from both ends of what is unread, or a much-reacted-to message.
 constexpr std::uint64_t bytes_per_request_cost = 64 * kib;
+/// The same for any request that searches for a group which two users share.
+constexpr std::uint64_t searched_rows_per_request_cost = 250;
 
 Answer answer_of(const std::string& id, const StoredResult& result, bool duplicate) {
   if (result.error) return refusal(id, {*result.error, result.detail}, duplicate);
@@ -48,6 +50,7 @@ Answer decide_write(State& state, const Policy& policy, const Caller& caller, co
 
   const std::uint64_t events_before = state.events_added();
   const std::uint64_t bytes_before = state.message_bytes_read();
+  const std::uint64_t searched_before = state.rows_searched();
   const std::uint64_t stored_before = state.stored_bytes();
   Outcome outcome = apply_write({state, policy, *actor, request.id}, write, rejection);
   // A rehearsal has come for the reads alone.
@@ -56,7 +59,8 @@ Answer decide_write(State& state, const Policy& policy, const Caller& caller, co
                                       : StoredResult{request.id, hash(), outcome.error().code, outcome.error().message};
   Answer answer = answer_of(request.id, result, false);
   answer.extra_cost = (state.events_added() - events_before) / events_per_request_cost +
-                      (state.message_bytes_read() - bytes_before) / bytes_per_request_cost;
+                      (state.message_bytes_read() - bytes_before) / bytes_per_request_cost +
+                      (state.rows_searched() - searched_before) / searched_rows_per_request_cost;
   state.add_result(actor->user, result);
   answer.stored_bytes = state.stored_bytes() - stored_before;
   if (!caller.admin) answer.payer = caller.user;
@@ -73,16 +77,19 @@ Answer refuse_write(State& state, const Policy& policy, const Caller& caller, co
 }
 
 Answer answer_query(State& state, const Policy& policy, const Caller& caller, const Request& request,
-                    DamagedLasts& lasts) {
+                    DamagedLasts& lasts, Findings& findings) {
   const auto actor = actor_of(caller, request.as);
   if (!actor) return refusal(request.id, actor.error());
   if (auto refused = barred(state, *actor)) return refusal(request.id, *refused);
-  const Context context{state, policy, *actor, request.id, &lasts};
+  const Context context{state, policy, *actor, request.id, &lasts, &findings};
   const auto run = [&](const auto& query) { return chat::apply(context, query); };
+  const std::uint64_t searched_before = state.rows_searched();
   const Outcome outcome = std::visit(run, std::get<Query>(request.action));
   if (!outcome) return refusal(request.id, outcome.error());
-  return {ok_frame(request.id,
-                   ObjectWriter().integer("head", state.user(actor->user).head.pos).fields(*outcome).take_fields())};
+  ObjectWriter fields;
+  fields.integer("head", state.user(actor->user).head.pos).fields(*outcome);
+  return {.frame = ok_frame(request.id, fields.view_fields()),
+          .extra_cost = (state.rows_searched() - searched_before) / searched_rows_per_request_cost};
 }
 
 }  // namespace bida::chat

@@ -11,6 +11,12 @@ namespace bida::chat {
 /// A write counts as one more request for every so many inboxes that it reaches.
 inline constexpr std::uint64_t events_per_request_cost = 100;
 
+/// What a frame to so many connections counts as, in those terms: once for each, and again for every 4 KiB of it.
+inline std::uint64_t deliveries_of(std::uint64_t connections, std::uint64_t frame_bytes) {
+  constexpr std::uint64_t bytes_per_delivery = 4 * protocol::kib;
+  return connections * (1 + frame_bytes / bytes_per_delivery);
+}
+
 /// Decides a write, or finds the first result of its id. The answer may leave the server only once the State's changes
 /// are durable: even a repeat's answer may rest on a decision in this very batch. A write with a `rejection`
 /// is refused with that reason, unless it is a repeat.
@@ -29,10 +35,24 @@ struct DamagedLasts {
   std::optional<ChatKey> being_read;  ///< after an exception, the chat whose `last` has caused it
 };
 
+/// A streamed reply that is being written.
+struct OpenStream {
+  StreamId id;
+  ChatKey chat;
+  std::string author;
+  std::uint64_t heard_at = 0;  ///< as in its Message
+};
+
+/// What a query has found besides its answer, for the engine to act on.
+struct Findings {
+  std::vector<std::string> profiles;  ///< whose it has given
+  std::optional<OpenStream> stream;   ///< the one that it may write or follow
+};
+
 /// Answers a query from what is committed. `state` has had no write. The query may forward large groups to its user,
 /// and its answer then holds only if that is committed.
 model::Answer answer_query(State& state, const Policy& policy, const model::Caller& caller,
-                           const protocol::Request& request, DamagedLasts& lasts);
+                           const protocol::Request& request, DamagedLasts& lasts, Findings& findings);
 
 model::Answer refusal(std::string_view id, const protocol::Error& error, bool duplicate = false);
 

@@ -17,8 +17,10 @@ struct Context {
   State& state;
   const Policy& policy;
   const Actor& actor;
-  const std::string& id;          ///< the request's
-  DamagedLasts* lasts = nullptr;  ///< in a query
+  const std::string& id;  ///< the request's
+  // Only a query has these.
+  DamagedLasts* lasts = nullptr;
+  Findings* findings = nullptr;
 };
 
 /// An `ok` with no fields of its own.
@@ -31,7 +33,7 @@ inline protocol::Error over_limit(const std::string& what, std::uint64_t limit) 
 }
 
 inline protocol::Error members_only() {
-  return {protocol::ErrorCode::forbidden, "only a member has a read position or a mute in a group; use `as`"};
+  return {protocol::ErrorCode::forbidden, "only a member can read, mute or clear a group; use `as`"};
 }
 
 }  // namespace bida::chat

@@ -35,7 +35,8 @@ void State::expect_writes(std::size_t count) {
 
 std::map<std::string, std::string> State::rows_of(const store::Table& table, const store::Range& range) {
   const auto first = rows_.lower_bound({table.code, range.owner, range.from});
-  const auto end = rows_.lower_bound({table.code, range.owner + '\0', ""});
+  const auto end = range.to.empty() ? rows_.lower_bound({table.code, range.owner + '\0', ""})
+                                    : rows_.lower_bound({table.code, range.owner, range.to});
   const auto erased = std::count_if(first, end, [](const auto& row) { return !row.second.value; });
   store::Range stored = range;
   if (range.limit != SIZE_MAX) stored.limit += static_cast<std::size_t>(erased);
@@ -222,6 +223,11 @@ BodyId State::add_body(std::string_view fields) {
   stored_bytes_ += fields.size();
   new_bodies_.emplace_back(source_.next_number(), changes_.copy(fields));
   return new_bodies_.back().first;
+}
+
+std::string_view State::body(BodyId id) {
+  const auto added = std::ranges::lower_bound(new_bodies_, id, {}, [](const auto& body) { return body.first; });
+  return added != new_bodies_.end() && added->first == id ? changes_.view(added->second) : read_body(source_, id);
 }
 
 void State::erase_body(BodyId id, std::string remaining_fields) {

@@ -70,11 +70,12 @@ class State {
     if (const auto& value = changed->second.value) store::decode(found.emplace(), item, *value);
     return found;
   }
-  /// The first `limit` of an owner's rows, from the item `from` on.
+  /// The first `limit` of an owner's rows, from the item `from` on, and below `to` if that is not empty.
   template <InTables Record>
-  std::vector<Record> find_all(const std::string& owner, const std::string& from = {}, std::size_t limit = SIZE_MAX) {
+  std::vector<Record> find_all(const std::string& owner, const std::string& from = {}, std::size_t limit = SIZE_MAX,
+                               const std::string& to = {}) {
     std::vector<Record> found;
-    for (const auto& [item, value] : rows_of(Record::table, {owner, from, "", limit})) {
+    for (const auto& [item, value] : rows_of(Record::table, {owner, from, to, limit})) {
       store::decode(found.emplace_back(), item, value);
     }
     return found;
@@ -121,6 +122,8 @@ class State {
   /// Drops committed messages for good: those above `after_seq`, up to `last_seq`.
   void drop_messages(const ChatState& chat, std::uint64_t after_seq, std::uint64_t last_seq);
   BodyId add_body(std::string_view fields);
+  /// Of one that this batch has not erased. It is valid until the next call.
+  std::string_view body(BodyId id);
   void erase_body(BodyId id, std::string remaining_fields);
 
   /// Appends to a large group's log, and fills in the entry's index, time and `last_seq`.
@@ -133,9 +136,16 @@ class State {
   std::optional<StoredResult> result(const std::string& user, const std::string& id);
   void add_result(const std::string& user, const StoredResult& result);
 
-  /// Notes that who may see this user's presence, or whose presence they may see, may have changed.
-  void note_relations_changed(const std::string& user) { relations_changed_.insert(user); }
-  [[nodiscard]] const std::set<std::string>& relations_changed() const { return relations_changed_; }
+  /// What the batch means for the things that engines keep in memory. They act on it once it is durable.
+  struct News {
+    /// The users for whom it may have changed what they may see, or who may see their presence.
+    std::set<std::string> relations;
+    std::set<std::string> profiles;  ///< the users whose profiles have changed
+    std::vector<StreamId> ended_streams;
+  };
+  News& news() { return news_; }
+  [[nodiscard]] const News& news() const { return news_; }
+  void note_relations_changed(const std::string& user) { news_.relations.insert(user); }
 
   [[nodiscard]] std::uint64_t events_added() const { return events_added_; }
   /// A log entry that the batch has added.
@@ -147,6 +157,9 @@ class State {
   /// About how much the batch has added to the store so far.
   [[nodiscard]] std::uint64_t stored_bytes() const { return stored_bytes_; }
   [[nodiscard]] std::uint64_t message_bytes_read() const { return message_bytes_read_; }
+  /// These two count the rows that were read in search of a group that two users share.
+  void note_rows_searched(std::uint64_t rows) { rows_searched_ += rows; }
+  [[nodiscard]] std::uint64_t rows_searched() const { return rows_searched_; }
   /// A rough measure of the memory and time that the batch has taken so far, in bytes.
   [[nodiscard]] std::uint64_t weight() const { return weight_; }
 
@@ -160,7 +173,7 @@ class State {
   /// Makes room at once for about so many writes.
   void expect_writes(std::size_t count);
 
-  /// Ends the State's use, but for relations_changed(), logged() and changed_inboxes().
+  /// Ends the State's use, but for news(), logged() and changed_inboxes().
   store::Changes take_changes();
   [[nodiscard]] const std::vector<ChangedInbox>& changed_inboxes() const { return changed_inboxes_; }
 
@@ -197,7 +210,7 @@ class State {
     return row;
   }
 
-  /// Items and values. The range has no `to`.
+  /// Items and values.
   std::map<std::string, std::string> rows_of(const store::Table& table, const store::Range& range);
   UserSlot& user_slot(const std::string& id);
   /// About as much as the frame of an event takes.
@@ -220,11 +233,12 @@ class State {
   std::map<BodyId, std::string> erased_bodies_;
   store::Changes changes_;
   std::vector<ChangedInbox> changed_inboxes_;
-  std::set<std::string> relations_changed_;
+  News news_;
   std::vector<Logged> logged_;
   std::uint64_t events_added_ = 0;
   std::uint64_t stored_bytes_ = 0;
   std::uint64_t message_bytes_read_ = 0;
+  std::uint64_t rows_searched_ = 0;
   std::uint64_t weight_ = 0;
 };
 

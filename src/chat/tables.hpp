@@ -7,9 +7,11 @@
 #include "chat/idempotency/tables.hpp"
 #include "chat/inbox/tables.hpp"
 #include "chat/large_groups/tables.hpp"
+#include "chat/mentions/tables.hpp"
 #include "chat/messages/tables.hpp"
 #include "chat/moderation/tables.hpp"
 #include "chat/people/tables.hpp"
+#include "chat/streams/tables.hpp"
 #include "chat/webhooks/tables.hpp"
 #include "store/changes.hpp"
 
@@ -17,9 +19,10 @@ namespace bida::chat {
 
 /// Both stores, `bida migrate`, `bida check` and the backup's check follow this list. A record that is not on it cannot
 /// be read or written: the functions below do not compile for it.
-using Tables = store::TableList<User, BlockedUser, Event, Body, StoredResult, Chat, Member, UnsortedChat, SortedChat,
-                                Link, GroupProfile, Message, Deletion, Hook, InboxRange, LogEntry, LargeGroup,
-                                LargeMembership, Successor, RecallCount, NotificationRound>;
+using Tables =
+    store::TableList<User, BlockedUser, Event, Body, StoredResult, Chat, Member, UnsortedChat, SortedChat, Link,
+                     GroupProfile, Message, Deletion, Hook, InboxRange, LogEntry, LargeGroup, LargeMembership,
+                     Successor, RecallCount, NotificationRound, UnreadMentions, StreamCheck>;
 static_assert(Tables::has_distinct_names_and_codes());
 
 template <class Record>

@@ -7,6 +7,7 @@
 #include "cli/serve/flags.hpp"
 #include "cli/serve/next_steps.hpp"
 #include "cli/server_flags.hpp"
+#include "cli/text.hpp"
 #include "server/server.hpp"
 
 namespace bida::cli {
@@ -35,6 +36,13 @@ std::uint64_t checked_cache_bytes(std::uint64_t bytes) {
   return bytes;
 }
 
+protocol::DirectChats direct_chats_named(const std::string& name) {
+  const auto& names = protocol::direct_chats_names;
+  const auto* found = std::ranges::find(names, lowercase(name));
+  if (found == names.end()) throw std::invalid_argument("expected any, shared or none");
+  return static_cast<protocol::DirectChats>(found - names.begin());
+}
+
 class ServeCommand final : public Command {
  public:
   void describe(Flags& flags) override {
@@ -50,6 +58,14 @@ class ServeCommand final : public Command {
     network_.describe(flags, settings_);
     flags.toggle("demo", settings_.demo, "Let anyone on this machine sign in to the web chat by name");
     flags.toggle("user-groups", settings_.engine.policy.user_groups, "Let users create groups, and not only admins");
+    flags.toggle("user-profiles", settings_.engine.policy.user_profiles, "Let users set their own name and avatar");
+    const auto set_direct_chats = [this](const std::string& value) {
+      settings_.engine.policy.direct_chats = direct_chats_named(value);
+    };
+    flags
+        .custom("direct-chats", "WHO", set_direct_chats,
+                "Who may begin a direct chat: any, shared (users of one group) or none")
+        .shown_default = "any";
     protocol::Limits& limits = settings_.engine.policy.limits;
     flags.integer("rate-limit", limits.requests_per_second, 0, max_rate_limit,
                   "Requests a second for each user; 0 lifts this and --daily-content");
@@ -67,6 +83,8 @@ class ServeCommand final : public Command {
     flags.duration("idle-timeout", idle_timeout_, "End a connection that is silent for this long", shortest_timeout);
     flags.duration("hello-timeout", settings_.hello_timeout, "End a connection that shows no token for this long",
                    shortest_timeout);
+    flags.duration("stream-timeout", stream_timeout_,
+                   "Mark a streamed reply as interrupted after this long without a piece", shortest_timeout);
     flags.integer("threads", threads_, 0, max_threads, "Network threads; 0 is one for each core but one");
     flags.text("web-dir", "DIR", web_dir_, "Serve this folder at / in place of the built-in web chat");
     cluster_.describe(flags);
@@ -84,6 +102,7 @@ class ServeCommand final : public Command {
     settings_.web_dir = web_dir_;
     settings_.threads = threads_ > 0 ? threads_ : std::max<std::size_t>(server::usable_cores() - 1, 1);
     settings_.engine.policy.user_groups |= settings_.demo;
+    settings_.engine.policy.user_profiles |= settings_.demo;
     protocol::Limits& limits = settings_.engine.policy.limits;
     limits.request_burst = limits.requests_per_second * burst_seconds;
     if (limits.requests_per_second == 0) limits.stored_bytes_per_day = 0;
@@ -95,6 +114,7 @@ class ServeCommand final : public Command {
     }
     limits.ack_timeout_ms = static_cast<std::uint64_t>(ack_timeout_.count());
     limits.idle_timeout_ms = static_cast<std::uint64_t>(idle_timeout_.count());
+    limits.stream_timeout_ms = static_cast<std::uint64_t>(stream_timeout_.count());
     limits.ping_interval_ms = limits.idle_timeout_ms / pings_per_idle_timeout;
     return serve();
   }
@@ -132,6 +152,7 @@ class ServeCommand final : public Command {
   std::uint64_t threads_ = 0;
   milliseconds ack_timeout_{default_limits.ack_timeout_ms};
   milliseconds idle_timeout_{default_limits.idle_timeout_ms};
+  milliseconds stream_timeout_{default_limits.stream_timeout_ms};
 };
 
 }  // namespace

@@ -27,7 +27,10 @@ struct Host {
   RateLimiter* rate_limiter = nullptr;
   const std::atomic<bool>* disk_at_reserve = nullptr;  ///< null unless a disk is watched
   Meter* meter = nullptr;                              ///< null unless someone wants the figures
-  bool user_groups = false;                            ///< as in chat::Policy, for `welcome`
+  // These three are as in chat::Policy, for `welcome`.
+  bool user_groups = false;
+  bool user_profiles = false;
+  protocol::DirectChats direct_chats = protocol::DirectChats::any;
   /// Connections add their calls here, and the thread's driver hands them to the engine in this order.
   std::vector<model::Call> calls;
 };

@@ -82,7 +82,9 @@ void Requests::submit(const Json& frame, Result<ClientFrame>&& parsed) {
   if (!parsed) {
     sent.error_frame = error_frame(id_of(frame), parsed.error());
   } else if (auto* request = std::get_if<Request>(&*parsed)) {
-    query_in_flight_ = std::holds_alternative<Query>(request->action);
+    // A piece of a stream has a short answer, and may be held for its check. So it must not stop the queries behind it.
+    const auto* query = std::get_if<Query>(&request->action);
+    query_in_flight_ = query != nullptr && !std::holds_alternative<Stream>(*query);
     sent = {query_in_flight_ ? Kind::query : Kind::write, request->canonical.size() + request->id.size()};
     sent.content_bytes = content_bytes_of(*request);
     Call& call = host_.calls.emplace_back();

@@ -114,6 +114,8 @@ void Session::handle_opened(const StreamStart& start) {
   ObjectWriter welcome("welcome");
   welcome.string("user", caller_->user).flag("admin", caller_->admin).fields(start_fields(start));
   welcome.boolean("canCreateGroups", caller_->admin || host_.user_groups);
+  welcome.boolean("canSetProfile", caller_->admin || host_.user_profiles);
+  welcome.string("directChats", name_of(caller_->admin ? DirectChats::any : host_.direct_chats));
   outgoing_.push(welcome.json("limits", host_.limits.to_json()).take());
   window_.emplace(host_.limits, start);
   stopwatch_.handle_opened(start.head);
@@ -132,7 +134,8 @@ void Session::handle_reply(Reply reply, Now now) {
   } else if (const auto* opened = std::get_if<Opened>(&reply.what)) {
     handle_opened(opened->start);
   } else if (auto* signal = std::get_if<Signal>(&reply.what)) {
-    if (outgoing_.bytes() < signals_dropped_past_bytes) outgoing_.push(std::move(signal->frame));
+    const bool is_dropped = signal->may_be_dropped && outgoing_.bytes() >= signals_dropped_past_bytes;
+    if (!is_dropped) outgoing_.push(std::move(signal->frame));
   } else {
     requests_.drop_in_flight();
     end(std::get<Bye>(std::move(reply.what)), now);

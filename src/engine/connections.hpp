@@ -52,6 +52,7 @@ struct Connection {
   bool other_news = false;
   std::uint64_t bytes_to_read = 0;        ///< a rough guess
   std::uint64_t large_group_changes = 0;  ///< of its user, when it last listed their large groups
+  bool may_have_lost_rights = false;      ///< since its last query began to be read
 
   [[nodiscard]] bool is_online_device() const { return device && is_admitted; }
   [[nodiscard]] bool wants_to_write() const {

@@ -1,6 +1,6 @@
 // The driver's side, replies, and failure. engine_batch.cpp has the writes, engine_read.cpp the readings,
-// engine_forward.cpp large groups, engine_signals.cpp typing, presence and other engines' notices, and
-// engine_damage.cpp the writes' way around damaged data.
+// engine_forward.cpp large groups, engine_signals.cpp typing, presence and other engines' notices,
+// engine_followers.cpp profiles and streamed replies, and engine_damage.cpp the writes' way around damaged data.
 
 #include "engine/engine.hpp"
 
@@ -117,6 +117,7 @@ void Engine::step(Now now) {
     }
     start_calls(now);
     serve_woken(now);
+    serve_followers(now);
     check_presence(now);
     start_readings(now);
   });
@@ -134,8 +135,9 @@ Instant Engine::deadline() const {
   if (!replies_on_durable_.empty() || !replies_on_staged_.empty()) return {};
   if (trouble_) return tasks_under_way_ == 0 ? recover_due_ : never;
   if (connections_.any_in_line() || lanes_.has_group()) return {};
-  if (presence_.has_checks() && lanes_.is_idle(Lane::presence)) return {};
-  const Instant reading_due = std::min({presence_.deadline(), head_check_due_, lanes_.deadline()});
+  if ((presence_.has_checks() || streams_.has_checks()) && lanes_.is_idle(Lane::presence)) return {};
+  const Instant reading_due = std::min(
+      {presence_.deadline(), head_check_due_, lanes_.deadline(), profile_followers_.deadline(), streams_.deadline()});
   // The sync that makes room wakes the engine.
   if (!store_.has_room()) return reading_due;
   if (!lagging_.empty()) return {};
@@ -210,6 +212,8 @@ void Engine::fail(const std::string& why, Now now) {
   lanes_.clear();
   presence_.clear();
   attachments_.clear();
+  profile_followers_.clear();
+  streams_.clear();
   lagging_.clear();
   receipts_.forget();
   jobs_.restart();
@@ -253,6 +257,8 @@ void Engine::close(const Connection& connection) {
     presence_.stop_watching(connection.id);
     presence_.came_or_went(connection.user);
   }
+  profile_followers_.forget(connection.id);
+  streams_.forget(connection.id);
   if (connections_.of(connection.user).size() == 1) {
     attachments_.detach(connection.user);
     if (shared()) bus_->unfollow(connection.user);

@@ -15,12 +15,15 @@
 #include "engine/lanes.hpp"
 #include "engine/options.hpp"
 #include "engine/presence.hpp"
+#include "engine/profile_followers.hpp"
 #include "engine/publisher.hpp"
 #include "engine/receipts.hpp"
+#include "engine/streams.hpp"
 #include "engine/turns.hpp"
 #include "jobs/log_retention.hpp"
 #include "jobs/retention.hpp"
 #include "jobs/runner.hpp"
+#include "jobs/stream_timeouts.hpp"
 #include "jobs/user_deletion.hpp"
 
 namespace bida::engine {
@@ -146,9 +149,20 @@ class Engine : private jobs::Workspace {
   void check_heads(model::Now now);
   void conclude(Connection& connection, TypingReading& reading, model::Now now);
   void show_typing(const bus::Notice& notice);
+  void spread_news(const chat::State::News& news);
   void relations_changed(const std::string& user);
   void check_presence(model::Now now);
   void conclude(Connection& connection, PresenceReading& reading, model::Now now);
+
+  // engine_followers.cpp
+  void prepare_for_query(Connection& connection, const model::Call& call);
+  /// Replies with a query's answer, and does in memory what the query has asked for.
+  void answer_and_follow(Connection& connection, const AnswerReading& reading, model::Answer answer, model::Now now);
+  void show_profile_news(ProfileFollowers::Frames&& frames);
+  void show_pieces(Streams::Frames&& frames);
+  void serve_followers(model::Now now);
+  void recheck_follows(const std::string& user);
+  void conclude(Connection& connection, FollowReading& reading, model::Now now);
 
   store::Store& store_;
   bus::Bus* bus_;
@@ -159,12 +173,15 @@ class Engine : private jobs::Workspace {
   jobs::Purge purge_;
   jobs::Retention retention_{options_.inbox_retention, purge_};
   jobs::LogRetention log_retention_{options_.inbox_retention};
-  jobs::Runner jobs_{*this, {&deletion_, &retention_, &log_retention_, &purge_}};
+  jobs::StreamTimeouts stream_timeouts_{options_.policy};
+  jobs::Runner jobs_{*this, {&deletion_, &retention_, &log_retention_, &purge_, &stream_timeouts_}};
   Connections connections_;
   Turns turns_;
   Lanes lanes_{options_, shared()};
   Presence presence_;
   Attachments attachments_;
+  ProfileFollowers profile_followers_{bus_, options_.policy.limits.followed_profiles};
+  Streams streams_{bus_, options_.policy.limits};
   std::deque<Reading> lagging_;  ///< those that have found a large group ahead of their user's inbox
   jobs::Caution lagging_caution_{lagging_per_commit};
   Publisher publisher_{driver_};

@@ -20,8 +20,6 @@ constexpr std::uint64_t weight_per_batch = 8 * mib;
 constexpr std::size_t writes_per_part = 512;
 constexpr std::uint64_t large_event = 2 * kib;
 constexpr std::uint64_t large_event_bytes_per_commit = mib;
-/// A large group's event counts against its writer's rate limit once more for every so many bytes.
-constexpr std::uint64_t bytes_per_delivery_cost = 4 * kib;
 
 }  // namespace
 
@@ -79,7 +77,7 @@ void Engine::decide_writes(chat::State& state, const Batch::Part& part) const {
         const std::size_t logged_before = state.logged().size();
         answer = chat::decide_write(state, options_.policy, caller, *waiting->write(), waiting->call.rejection);
         for (const auto& [group, bytes] : std::span(state.logged()).subspan(logged_before)) {
-          const std::uint64_t deliveries = attachments_.count_in(group->key) * (1 + bytes / bytes_per_delivery_cost);
+          const std::uint64_t deliveries = chat::deliveries_of(attachments_.count_in(group->key), bytes);
           answer.extra_cost += deliveries / chat::events_per_request_cost;
         }
       }
@@ -170,11 +168,11 @@ void Engine::wake_readers_of(const chat::State& state) {
 Task Engine::sync_for(const chat::State& state, Notify notify, Now now) {
   struct Sync {
     std::vector<std::string> to_notify;
-    std::set<std::string> relations_changed;
+    chat::State::News news;
     store::Mark durable = 0;
     std::optional<std::string> failure;
   };
-  const auto sync = std::make_shared<Sync>(Sync{.relations_changed = state.relations_changed()});
+  const auto sync = std::make_shared<Sync>(Sync{.news = state.news()});
   if (shared() && notify == Notify::holders) {
     for (const auto& inbox : state.changed_inboxes()) sync->to_notify.push_back(inbox.user);
     std::set<std::string_view> groups;
@@ -195,7 +193,7 @@ Task Engine::sync_for(const chat::State& state, Notify notify, Now now) {
   const auto conclude = [this, sync](Now then, Duration /*took*/) {
     if (sync->failure) return fail(*sync->failure, then);
     note_durable(sync->durable, then);
-    for (const std::string& user : sync->relations_changed) relations_changed(user);
+    spread_news(sync->news);
   };
   return {Task::Kind::sync, now.steady, run, conclude};
 }

@@ -70,6 +70,7 @@ void Engine::start_call(Connection& connection, Now now) {
   } else if (std::holds_alternative<AskHead>(call.what)) {
     read_quickly(AnswerReading{std::move(call)});
   } else {
+    prepare_for_query(connection, call);
     // A Watch reads next to nothing, but is much work, and so takes its user's turn like a query.
     read_later(connection, Lane::query, AnswerReading{std::move(call)}, now);
   }
@@ -148,7 +149,7 @@ void Engine::conclude(Lanes::Group& group, const ReadReport& report, Now now) {
 }
 
 void Engine::end_reading(Connection& connection, Reading& reading, Now now) {
-  if (!std::holds_alternative<PresenceReading>(reading.what)) {
+  if (!std::holds_alternative<PresenceReading>(reading.what) && !std::holds_alternative<FollowReading>(reading.what)) {
     connection.reads = Reads::nothing;
     connections_.note_calls(connection);
     if (connection.woken) connections_.wake(connection);
@@ -200,7 +201,7 @@ void Engine::conclude(Connection& connection, AnswerReading& reading, Now now) {
     presence_.watch(connection.id, watch->users, now.steady);
   // A device that is told of a head waits for the events up to it, whose notice may have been lost.
   if (shared() && connection.seen_head_pos != answer.head) connections_.note_other_commit(connection);
-  reply(connection, std::move(answer));
+  answer_and_follow(connection, reading, std::move(answer), now);
 }
 
 }  // namespace bida::engine

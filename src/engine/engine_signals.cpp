@@ -21,14 +21,22 @@ void Engine::hear(const Notice& notice, Now now) {
       return;
     case Notice::Kind::wake_all:
       head_check_due_ = Instant();
-      return;
+      profile_followers_.note_lost_notices();
+      return streams_.ask_for_all();
     case Notice::Kind::typing:
       return show_typing(notice);
     case Notice::Kind::relations:
+      recheck_follows(notice.user);
       return presence_.relations_changed(notice.user, connections_);
     case Notice::Kind::ask:
     case Notice::Kind::presence:
       return presence_.hear(notice, now.steady);
+    case Notice::Kind::profile:
+      return profile_followers_.hear(notice);
+    case Notice::Kind::piece:
+    case Notice::Kind::ask_piece:
+    case Notice::Kind::stream_end:
+      return streams_.hear(notice, now.steady);
   }
 }
 
@@ -40,6 +48,7 @@ void Engine::wake(const std::string& user) {
 void Engine::check_heads(Now now) {
   for (const std::string& user : connections_.users()) wake(user);
   attachments_.note_news_of_all();
+  streams_.recheck_all();
   jobs_.wake_all();
   head_check_due_ = now.steady + head_check_period;
 }
@@ -67,7 +76,14 @@ void Engine::show_typing(const Notice& notice) {
   }
 }
 
+void Engine::spread_news(const chat::State::News& news) {
+  for (const std::string& user : news.relations) relations_changed(user);
+  for (const std::string& user : news.profiles) profile_followers_.announce(user);
+  for (const chat::StreamId stream : news.ended_streams) streams_.announce_end(stream);
+}
+
 void Engine::relations_changed(const std::string& user) {
+  recheck_follows(user);
   presence_.relations_changed(user, connections_);
   if (!shared()) return;
   const Notice notice{Notice::Kind::relations, user};
@@ -79,10 +95,12 @@ void Engine::relations_changed(const std::string& user) {
 void Engine::check_presence(Now now) {
   presence_.handle_time(connections_, now.steady);
   if (!lanes_.is_idle(Lane::presence)) return;
-  for (auto& [id, checks] : presence_.take_checks(connections_)) {
-    const Connection& watcher = *connections_.find(id);
-    lanes_.add(Lane::presence, {id, watcher.caller, watcher.user, now.steady, PresenceReading{std::move(checks)}}, 0);
-  }
+  const auto check = [&](ConnectionId id, auto reading) {
+    const Connection& connection = *connections_.find(id);
+    lanes_.add(Lane::presence, {id, connection.caller, connection.user, now.steady, std::move(reading)}, 0);
+  };
+  for (auto& [id, checks] : presence_.take_checks(connections_)) check(id, PresenceReading{std::move(checks)});
+  for (auto& [id, follows] : streams_.take_checks()) check(id, FollowReading{std::move(follows)});
 }
 
 void Engine::conclude(Connection& connection, PresenceReading& reading, Now /*now*/) {

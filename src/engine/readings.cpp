@@ -3,6 +3,7 @@
 #include "chat/inbox/inbox.hpp"
 #include "chat/large_groups/log.hpp"
 #include "chat/people/signals.hpp"
+#include "chat/streams/streams.hpp"
 
 namespace bida::engine {
 
@@ -139,6 +140,7 @@ std::size_t InboxReading::bytes() const {
 void AnswerReading::run(const ReadContext& context) {
   if (context.commit == nullptr) lag.reset();
   lasts.being_read.reset();
+  findings = {};
   const User user = chat::read_user(context.source, context.user);
   Answer answer;
   if (const auto* request = std::get_if<protocol::Request>(&call.what)) {
@@ -146,8 +148,12 @@ void AnswerReading::run(const ReadContext& context) {
       outcome = std::move(*bye);
       return;
     }
+    if (!call.rejection.empty()) {
+      outcome = chat::refusal(request->id, {ErrorCode::rejected, call.rejection});
+      return;
+    }
     run_on_state(context, request->as.empty() ? context.caller.user : request->as, lag, [&](chat::State& state) {
-      answer = chat::answer_query(state, context.policy, context.caller, *request, lasts);
+      answer = chat::answer_query(state, context.policy, context.caller, *request, lasts, findings);
     });
   }
   answer.head = context.commit != nullptr ? context.commit->user(user.id).head.pos : user.head.pos;
@@ -160,6 +166,7 @@ bool AnswerReading::pass_damage() {
     return true;
   }
   lag.reset();
+  findings = {};
   if (const auto* request = std::get_if<protocol::Request>(&call.what)) {
     outcome = chat::refusal(request->id, damaged_error());
   } else {
@@ -180,15 +187,29 @@ bool TypingReading::pass_damage() {
 
 void PresenceReading::run(const ReadContext& context) {
   chat::State state(context.source, 0);
-  chat::PresenceRule rule(state);
+  chat::PresenceRule rule(state, context.user);
   for (being_read = 0; being_read < checks.size(); ++being_read) {
     Presence::Check& check = checks[being_read];
-    check.may_see = !damaged.contains(being_read) && rule.may_see(context.user, check.user);
+    check.may_see = !damaged.contains(being_read) && rule.may_see(check.user);
   }
 }
 
 bool PresenceReading::pass_damage() {
   return damaged.insert(being_read).second;
+}
+
+void FollowReading::run(const ReadContext& context) {
+  chat::State state(context.source, 0);
+  ended.clear();
+  for (const auto& [stream, actor, name] : follows) {
+    if (!chat::may_follow(state, actor, name, stream)) ended.push_back(stream);
+  }
+}
+
+bool FollowReading::pass_damage() {
+  ended.clear();
+  for (const Streams::Follow& follow : follows) ended.push_back(follow.stream);
+  return false;
 }
 
 }  // namespace bida::engine

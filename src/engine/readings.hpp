@@ -11,6 +11,7 @@
 #include "chat/decide.hpp"
 #include "engine/attachments.hpp"
 #include "engine/presence.hpp"
+#include "engine/streams.hpp"
 #include "model/calls.hpp"
 #include "model/time.hpp"
 
@@ -74,6 +75,7 @@ struct InboxReading {
 struct AnswerReading {
   model::Call call;
   chat::DamagedLasts lasts;
+  chat::Findings findings;
   std::variant<model::Answer, protocol::Bye> outcome;
   std::optional<Lag> lag;
 
@@ -99,13 +101,22 @@ struct PresenceReading {
   bool pass_damage();
 };
 
+/// Which of the streams that the connection follows it may follow no longer.
+struct FollowReading {
+  std::vector<Streams::Follow> follows;
+  std::vector<chat::StreamId> ended;
+
+  void run(const ReadContext& context);
+  bool pass_damage();
+};
+
 /// One of those on its way through another thread.
 struct Reading {
   model::ConnectionId connection = 0;
   model::Caller caller;
   std::string user;
   model::Instant since;
-  std::variant<StartReading, InboxReading, AnswerReading, TypingReading, PresenceReading> what;
+  std::variant<StartReading, InboxReading, AnswerReading, TypingReading, PresenceReading, FollowReading> what;
   bool follows_slow_one = false;   ///< of its user, so that it is likely to be slow too
   bool is_abandoned = false;       ///< its connection has gone
   bool is_put_off = false;         ///< its task had read enough already

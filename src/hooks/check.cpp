@@ -16,20 +16,19 @@ namespace {
 constexpr long status_too_large = 413;
 constexpr std::size_t max_reason_bytes = 1024;
 
+template <class T, class... Listed>
+constexpr bool is_one_of = (std::is_same_v<T, Listed> || ...);
+
 template <class T>
 constexpr bool is_checked =
-    std::is_same_v<T, Send> || std::is_same_v<T, Edit> || std::is_same_v<T, React> || std::is_same_v<T, GroupCreate> ||
-    std::is_same_v<T, GroupAdd> || std::is_same_v<T, GroupRemove> || std::is_same_v<T, GroupUpdate>;
+    is_one_of<T, Send, Edit, React, Stream, ProfileSet, GroupCreate, GroupAdd, GroupRemove, GroupUpdate, GroupRole>;
 
-/// Calls `use` with the request's write, if that is of a checked type.
+/// Calls `use` with the request's write or query, if that is of a checked type.
 void with_checked(auto& request, const auto& use) {
-  auto* write = std::get_if<Write>(&request.action);
-  if (write == nullptr) return;
-  std::visit(
-      [&]<class T>(T& action) {
-        if constexpr (is_checked<std::remove_const_t<T>>) use(action);
-      },
-      *write);
+  const auto use_if_checked = [&]<class T>(T& action) {
+    if constexpr (is_checked<std::remove_const_t<T>>) use(action);
+  };
+  std::visit([&](auto& write_or_query) { std::visit(use_if_checked, write_or_query); }, request.action);
 }
 
 /// Writes a request's own fields, and gives its check's type.
@@ -39,12 +38,23 @@ struct Question {
   std::string_view operator()(const Send& send) const {
     write(send.content);
     if (send.reply_to) data.integer("replyTo", send.reply_to->seq);
+    data.flag("streaming", send.streaming);
     return "check.send";
   }
   std::string_view operator()(const Edit& edit) const {
     data.integer("seq", edit.message.seq);
     write(edit.content);
+    data.flag("interrupted", edit.interrupted);
     return "check.edit";
+  }
+  // A back end allows the types that it does not know, so a type of its own would be a way around its rules for text.
+  std::string_view operator()(const Stream& piece) const {
+    data.integer("seq", piece.message.seq).string("text", piece.text).flag("streaming", true);
+    return "check.edit";
+  }
+  std::string_view operator()(const ProfileSet& set) const {
+    set.write_to(data);
+    return "check.profile.set";
   }
   std::string_view operator()(const React& react) const {
     data.integer("seq", react.message.seq).string("emoji", react.emoji);
@@ -52,7 +62,7 @@ struct Question {
   }
   std::string_view operator()(const GroupCreate& create) const {
     data.strings("members", create.members).string("history", create.all_history ? "all" : "joined");
-    write(create.details);
+    write(create.details, create.writers);
     return "check.group.create";
   }
   std::string_view operator()(const GroupAdd& add) const {
@@ -64,18 +74,24 @@ struct Question {
     return "check.group.remove";
   }
   std::string_view operator()(const GroupUpdate& update) const {
-    write(update.details);
+    write(update.details, update.writers);
     return "check.group.update";
+  }
+  std::string_view operator()(const GroupRole& request) const {
+    data.string("member", request.user).string("role", name_of(request.role));
+    return "check.group.role";
   }
 
   void write(const Content& content) const {
     if (content.text) data.string("text", *content.text);
     if (content.data) data.json("data", *content.data);
+    if (!content.mentions.empty()) data.strings("mentions", content.mentions);
   }
-  void write(const GroupDetails& details) const {
+  void write(const GroupDetails& details, std::optional<Writers> writers) const {
     if (details.name) data.string("name", *details.name);
     if (details.data) data.json("data", *details.data);
     if (details.owner) data.string("owner", *details.owner);
+    if (writers) data.string("writers", name_of(*writers));
   }
 };
 
@@ -88,11 +104,23 @@ class Rewrite {
   }
 
   void operator()(auto& action) {
-    if constexpr (requires { action.content; }) replace(action.content);
+    if constexpr (requires { action.content; }) replace(action.content, action.may_be_empty());
     if constexpr (requires { action.details; }) replace(action.details);
     if constexpr (requires { action.members; }) {
       if (gives("members")) action.members = in_.required(&Fields::ids, "members", in_.limits().request_members);
     }
+  }
+  void operator()(Stream& piece) {
+    // The answer is to an edit, which could have these.
+    in_.raw("data");
+    in_.raw("mentions");
+    if (gives("text")) piece.text = in_.string("text", in_.limits().content_bytes).value_or("");
+  }
+  void operator()(ProfileSet& set) {
+    ProfileSet given = ProfileSet::parse(in_);
+    if (gives("name")) set.name = std::move(given.name);
+    if (gives("avatar")) set.avatar = std::move(given.avatar);
+    if (gives("data")) set.data = std::move(given.data);
   }
   std::optional<Error> finish() { return in_.finish(); }
 
@@ -101,12 +129,12 @@ class Rewrite {
     return std::ranges::any_of(answer_.items(), [&](const Json& field) { return field.key() == name; });
   }
 
-  void replace(Content& content) {
+  void replace(Content& content, bool may_be_empty) {
     const std::uint64_t limit = in_.limits().content_bytes;
     if (gives("text")) content.text = in_.string("text", limit);
     if (gives("data")) content.data = in_.data("data");
-    const std::size_t bytes = (content.text ? content.text->size() : 0) + (content.data ? content.data->size() : 0);
-    if (bytes == 0 || bytes > limit) {
+    if (gives("mentions")) content.mentions = mentions_field(in_);
+    if ((content.bytes() == 0 && !may_be_empty) || content.bytes() > limit) {
       in_.refuse(ErrorCode::invalid, "text", "plus `data` must be 1 to " + std::to_string(limit) + " bytes");
     }
   }
@@ -180,16 +208,18 @@ bool needs_check(const Request& request) {
 
 std::string checked_chat(const Request& request) {
   std::string chat;
-  with_checked(request, [&](const auto& action) { chat = action.chat.str(); });
+  with_checked(request, [&](const auto& action) {
+    if constexpr (requires { action.chat; }) chat = action.chat.str();
+  });
   return chat;
 }
 
 Post check_post(std::uint64_t ticket, const std::string& user, const Request& request, std::uint64_t unix_ms) {
   ObjectWriter data;
-  data.string("user", user).string("id", request.id);
+  data.string("user", user).string("id", request.id.empty() ? "piece" : request.id);
   std::string_view type;
   with_checked(request, [&](const auto& action) {
-    write_chat(data, action.chat, user);
+    if constexpr (requires { action.chat; }) write_chat(data, action.chat, user);
     type = Question{data}(action);
   });
   return {ticket, call_id(user + '\n' + request.id + '\n' + request.canonical), payload(type, unix_ms, data.take())};

@@ -13,7 +13,7 @@ namespace bida::hooks {
 /// Whether this request, made with a user's token, is one that the back end is asked about.
 bool needs_check(const protocol::Request& request);
 
-/// The chat of a request that needs_check().
+/// The chat of a request that needs_check(). Empty if it is about none.
 std::string checked_chat(const protocol::Request& request);
 
 /// The question about a request that needs_check().

@@ -4,6 +4,7 @@
 // receiver empties it. Such a sender's reminders move to a queue of their own, and are taken from there as their share
 // has room. A large group's go to Rounds, and its notifications are made as their common share has room.
 
+#include <algorithm>
 #include <utility>
 
 #include "hooks/dispatcher.hpp"
@@ -112,18 +113,21 @@ void Dispatcher::add_notifications(const Hook& reminder, const Audience& audienc
   const auto& [users, large_group_seq] = audience;
   if (large_group_seq) {
     const auto patience_ms = static_cast<std::uint64_t>(settings_.push_after.count());
-    return rounds_.add(reminder, *large_group_seq, now.unix_ms, patience_ms);
+    rounds_.add(reminder, *large_group_seq, now.unix_ms, patience_ms);
   }
   if (reminder.at <= expired_before_ms(now)) {
     figures_.dropped += users.size();
     drops_to_log_ += users.size();
     return;
   }
+  if (users.empty()) return;
   const std::string sender = sender_key(reminder);
   unloaded_[sender] += users.size();
   for (const std::string& user : users) {
     Hook& unread = added_.emplace_back(reminder);
     unread.key = {};
+    unread.mentioned = {};
+    unread.is_for_mentioned = std::ranges::count(reminder.mentioned, user) > 0;
     unread.user = user;
     unread.fields = sender;
   }

@@ -197,6 +197,11 @@ void Gate::pass_held(ConnectionId id, Line& line) {
       continue;
     }
     if (line.unanswered > 0) return;
+    // A query is never a repeat, even under the id of a write.
+    if (std::holds_alternative<Query>(request->action)) {
+      line.stage = Stage::user_busy;
+      return user_turns_.join(line.user, id);
+    }
     line.stage = Stage::id_busy;
     line.claim = line.user + '\n' + request->id;
     return ids_.join(line.claim, id);

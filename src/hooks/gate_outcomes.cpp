@@ -14,6 +14,9 @@ using Evidence = FailingChats::Evidence;
 
 namespace {
 
+/// It never changes, since a stream's writer goes on after a piece with this reason, and stops after any other.
+constexpr std::string_view could_not_check = "the app could not check this";
+
 std::string failing_chat_key(const std::string& user, const Call& call) {
   return user + '\n' + checked_chat(std::get<Request>(call.what));
 }
@@ -92,6 +95,10 @@ void Gate::handle_check(ConnectionId id, Line& line, const Outcome& outcome, Ins
   if (line.ended) {
     line.held.clear();
     leave(ids_, std::exchange(line.claim, {}), id);
+  } else if (failed && retries(line) && std::holds_alternative<Query>(std::get<Request>(call.what).action)) {
+    // It is a piece of a stream, and the next one has its text too.
+    call.rejection = could_not_check;
+    pass_first(line);
   } else if (failed && retries(line)) {
     retry_or_reject(id, line, now);
   } else if (failed) {
@@ -113,7 +120,7 @@ void Gate::retry_or_reject(ConnectionId id, Line& line, Instant now) {
   if (advice.reject) {
     log_giving_up_("a request is rejected, because its check keeps failing while the back end answers others", now);
     ++figures_.rejected;
-    call.rejection = "the app could not check this";
+    call.rejection = could_not_check;
     return pass_first(line);
   }
   if (line.closed) return fail(id, line);

@@ -17,7 +17,7 @@ constexpr std::uint64_t earlier_messages_searched = 32;
 
 /// Whether one of `earlier` has notified the member, who has not looked at the group since it was sent.
 bool has_notification(State& state, const Member& member, const std::vector<Message>& earlier) {
-  const std::uint64_t seen_seq = std::max(member.read_seq, member.place.value_or(LogPlace()).looked_seq);
+  const std::uint64_t seen_seq = std::max(member.unread_after(), member.place.value_or(LogPlace()).looked_seq);
   return std::ranges::any_of(earlier, [&](const Message& message) {
     return message.seq > seen_seq && may_notify(state, message, member.user);
   });
@@ -40,14 +40,14 @@ void Rounds::add(const Hook& reminder, std::uint64_t last_seq, std::uint64_t now
   const NotificationRound fresh{.chat = reminder.chat,
                                 .chat_number = reminder.chat_number,
                                 .first_seq = reminder.seq,
-                                .awaited_seq = last_seq,
+                                .awaited_seq = reminder.closes_stream ? reminder.seq : last_seq,
                                 .start_at = now_ms + patience_ms,
                                 .is_for_all = true,
                                 .for_all_at = now_ms};
   NotificationRound& round = rounds_.try_emplace(reminder.chat, fresh).first->second;
   if (round.is_done) {
     // A reminder that was put off may come after a round for later messages.
-    if (reminder.seq <= round.last_seq) return;
+    if (reminder.seq <= round.last_seq && !reminder.closes_stream) return;
     const NotificationRound previous = std::exchange(round, fresh);
     round.first_seq = previous.last_seq + 1;
     round.rests_until = previous.rests_until;
@@ -56,10 +56,11 @@ void Rounds::add(const Hook& reminder, std::uint64_t last_seq, std::uint64_t now
   }
   changed_.insert(reminder.chat);
   round.first_seq = std::min(round.first_seq, reminder.seq);
-  if (reminder.seq <= round.last_seq) return;
-  round.last_seq = reminder.seq;
+  if (reminder.seq <= round.last_seq && !reminder.closes_stream) return;
+  round.last_seq = std::max(round.last_seq, reminder.seq);
   round.at = reminder.at;
-  if (round.joined_seq == 0 && !round.after_user.empty()) round.joined_seq = reminder.seq;
+  if (!round.after_user.empty() && (round.joined_seq == 0 || reminder.seq < round.joined_seq))
+    round.joined_seq = reminder.seq;
   round.last_user = round.after_user;
   round.has_wrapped = false;
 }

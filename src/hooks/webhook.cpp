@@ -1,9 +1,12 @@
 #include "hooks/webhook.hpp"
 
+#include <algorithm>
+
 #include "chat/access.hpp"
 #include "chat/large_groups/log.hpp"
 #include "chat/messages/render.hpp"
 #include "chat/people/blocks.hpp"
+#include "chat/profiles/profiles.hpp"
 #include "hooks/payload.hpp"
 #include "hooks/signing.hpp"
 
@@ -31,8 +34,9 @@ bool is_chat_of(const std::optional<Chat>& chat, const Hook& hook) {
 std::string event_data(store::Source& source, const Hook& hook) {
   ObjectWriter data;
   if (hook.type == HookType::user_deleted) return data.string("user", hook.user).integer("at", hook.at).take();
-  write_chat(data, chat::name_of(hook.chat, hook.user), hook.user);
-  data.integer("at", hook.at).fields(hook.body != 0 ? read_body(source, hook.body) : hook.fields);
+  if (!hook.chat.empty()) write_chat(data, chat::name_of(hook.chat, hook.user), hook.user);
+  data.integer("at", hook.at).fields(hook.fields);
+  if (hook.body != 0) data.fields(read_body(source, hook.body));
   if (hook.type == HookType::edited) data.string("from", hook.user);
   return data.take();
 }
@@ -45,7 +49,7 @@ std::optional<Message> message_to_show(State& state, const ChatState& chat, cons
     const auto found = std::find_if(messages.rbegin(), messages.rend(), is_shown);
     return found == messages.rend() ? std::nullopt : std::optional(*found);
   };
-  const std::uint64_t first_seq = std::max(hook.seq - hook.earlier_messages, member.read_seq + 1);
+  const std::uint64_t first_seq = std::max(hook.seq - hook.earlier_messages, member.unread_after() + 1);
   const std::uint64_t tried = std::min(hook.seq - first_seq, messages_tried);
   std::optional<Message> found = last_shown(hook.seq, hook.seq);
   // A rehearsal has not seen that message yet, and it is nearly always the one.
@@ -59,10 +63,14 @@ std::optional<std::string> unread_body(State& state, const Hook& hook) {
   ChatState& chat = state.chat(hook.chat);
   const User& user = state.user(hook.user);
   const Member* member = state.member(chat, hook.user);
-  if (!is_chat_of(chat.record, hook) || member == nullptr || !should_hear_of(*member, hook.seq)) return std::nullopt;
+  if (!is_chat_of(chat.record, hook) || member == nullptr || member->unread_after() >= hook.seq) return std::nullopt;
   forward_all(state, hook.user);
   std::optional<Message> message = message_to_show(state, chat, *member, hook);
   if (user.banned || user.deleting || !message) return std::nullopt;
+  const bool is_mentioned = std::ranges::count(message->mentions, hook.user) > 0;
+  // A mention has a notification of its own. Neither a round repeats it, nor the reminder from before the edit that
+  // made it.
+  if (is_mentioned ? !hook.is_for_mentioned : member->muted) return std::nullopt;
 
   ObjectWriter data;
   write_chat(data, chat::name_of(hook.chat, hook.user), hook.user);
@@ -71,6 +79,8 @@ std::optional<std::string> unread_body(State& state, const Hook& hook) {
     if (const auto name = state.find<GroupProfile>("", hook.chat).value_or(GroupProfile()).name)
       data.string("name", *name);
   }
+  if (const auto name = profile_name(state, message->from.str())) data.string("fromName", *name);
+  data.flag("mentioned", is_mentioned);
   message->reactions.clear();
   const std::string json = chat::message_json(state.committed(), *message);
   return payload(type_name(hook), message->at, data.fields(std::string_view(json).substr(1, json.size() - 2)).take());
@@ -79,7 +89,8 @@ std::optional<std::string> unread_body(State& state, const Hook& hook) {
 }  // namespace
 
 bool may_notify(State& state, const Message& message, const std::string& user) {
-  return !message.recalled && message.from != user && !has_blocked(state, user, message.from.str());
+  return !message.recalled && !message.awaits_closing() && message.from != user &&
+         !has_blocked(state, user, message.from.str());
 }
 
 // A store that has gone back to an older copy gives out the same numbers again, but not at the same time.
@@ -106,13 +117,19 @@ Reminded find_unread(store::Source& source, std::span<const Hook> reminders) {
     auto& [users, large_group_seq] = reminded.emplace_back();
     const std::optional<Chat> chat = find<Chat>(source, "", reminder.chat);
     if (!is_chat_of(chat, reminder)) continue;
-    if (chat->log) {
-      large_group_seq = chat->last_seq;
+    const auto consider = [&, &users = users](const Member& member) {
+      ++members;
+      const bool is_mentioned = std::ranges::count(reminder.mentioned, member.user) > 0;
+      const bool is_unread = member.user != reminder.user && member.unread_after() < reminder.seq;
+      if (is_unread && (is_mentioned || !member.muted)) users.push_back(member.user);
+    };
+    if (!chat->log && !reminder.is_for_mentioned) {
+      for (const Member& member : find_all<Member>(source, {reminder.chat})) consider(member);
       continue;
     }
-    for (const Member& member : find_all<Member>(source, {reminder.chat})) {
-      ++members;
-      if (member.user != reminder.user && should_hear_of(member, reminder.seq)) users.push_back(member.user);
+    if (!reminder.is_for_mentioned) large_group_seq = chat->last_seq;
+    for (const std::string& user : reminder.mentioned) {
+      if (const std::optional<Member> member = find<Member>(source, reminder.chat, user)) consider(*member);
     }
   }
   return reminded;

@@ -15,7 +15,8 @@ namespace bida::hooks {
 
 /// In the order of chat::HookType.
 inline constexpr auto webhook_types = std::to_array<std::string_view>(
-    {"message.created", "message.edited", "message.recalled", "members.changed", "message.unread", "user.deleted"});
+    {"message.created", "message.edited", "message.recalled", "members.changed", "message.unread", "user.deleted",
+     "message.interrupted", "message.pinned", "role.changed", "profile.changed"});
 static_assert(webhook_types.size() == static_cast<std::size_t>(chat::last_hook_type) + 1);
 
 /// It does not depend on where the hook is stored, so it outlasts retries, restarts and `bida migrate`.
@@ -26,16 +27,17 @@ std::vector<std::optional<std::string>> webhook_bodies(store::Source& source, st
 
 /// Who joins later starts with everything read.
 inline bool should_hear_of(const chat::Member& member, std::uint64_t seq) {
-  return !member.muted && member.read_seq < seq;
+  return !member.muted && member.unread_after() < seq;
 }
 
-/// False for a recalled message, the user's own, and one from someone whom they have blocked.
+/// False for a recalled message, a stream that has not closed, the user's own message, and one from someone whom they
+/// have blocked.
 bool may_notify(chat::State& state, const chat::Message& message, const std::string& user);
 
 /// What a reminder comes to.
 struct Audience {
-  std::vector<std::string> users;                ///< the members who have not read its message
-  std::optional<std::uint64_t> large_group_seq;  ///< in their place for a large group: its last `seq`
+  std::vector<std::string> users;                ///< the members who are to be notified one by one
+  std::optional<std::uint64_t> large_group_seq;  ///< if a round is to notify the others: the group's last `seq`
 };
 /// For each reminder that was gone through.
 using Reminded = std::vector<Audience>;

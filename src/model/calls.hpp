@@ -52,7 +52,7 @@ struct Call {
   ConnectionId connection = 0;
   /// A Request and a Watch each get an Answer. An Ack is at most the head.
   std::variant<Close, Open, protocol::Request, AskHead, Fetch, protocol::Ack, protocol::Typing, protocol::Watch> what;
-  /// Why the app's back end has rejected this write, if it has.
+  /// Why the app's back end has rejected this request, if it has.
   std::string rejection;
   bool may_overtake = false;  ///< it need not wait behind a write whose check is failing
 };
@@ -81,9 +81,10 @@ struct Events {
   std::uint64_t head = 0;
 };
 
-/// A typing or presence frame. It may be dropped.
+/// A frame that is neither an answer nor an event, such as `typing`.
 struct Signal {
   std::string frame;
+  bool may_be_dropped = true;  ///< while the client is not reading
 };
 
 struct Reply {

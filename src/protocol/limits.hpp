@@ -42,9 +42,18 @@ struct Limits {
   std::uint64_t idle_timeout_ms = 60'000;
   std::uint64_t watched_users = 256;
   std::uint64_t blocked_users = 2000;
-  std::uint64_t edits = 1000;      ///< per message
-  std::uint64_t reactions = 4000;  ///< per message
-  std::uint64_t pins = 50;         ///< per chat
+  std::uint64_t edits = 1000;            ///< per message
+  std::uint64_t reactions = 4000;        ///< per message
+  std::uint64_t pins = 50;               ///< per chat
+  std::uint64_t moderators = 100;        ///< per group
+  std::uint64_t mentions = 50;           ///< per message
+  std::uint64_t unread_mentions = 1000;  ///< that count for one member of a chat
+  std::uint64_t avatar_bytes = 2 * kib;
+  std::uint64_t profile_data_bytes = 4 * kib;
+  std::uint64_t request_profiles = 100;    ///< in one `profiles` query
+  std::uint64_t followed_profiles = 4096;  ///< per connection
+  std::uint64_t followed_streams = 32;     ///< per connection
+  std::uint64_t stream_timeout_ms = 30'000;
 
   [[nodiscard]] std::string to_json() const;
   /// Reads `welcome.limits`. What it leaves out keeps its default.
@@ -87,6 +96,15 @@ inline constexpr auto named_limits = std::to_array<NamedLimit>({
     {"edits", &Limits::edits},
     {"reactions", &Limits::reactions},
     {"pins", &Limits::pins},
+    {"moderators", &Limits::moderators},
+    {"mentions", &Limits::mentions},
+    {"unreadMentions", &Limits::unread_mentions},
+    {"avatarBytes", &Limits::avatar_bytes},
+    {"profileDataBytes", &Limits::profile_data_bytes},
+    {"requestProfiles", &Limits::request_profiles},
+    {"followedProfiles", &Limits::followed_profiles},
+    {"followedStreams", &Limits::followed_streams},
+    {"streamTimeoutMs", &Limits::stream_timeout_ms},
 });
 static_assert(named_limits.size() * sizeof(std::uint64_t) == sizeof(Limits), "every limit has a name");
 

@@ -56,13 +56,11 @@ Result<Request> parse_request(std::string_view type, const Json& body, const Lim
 }
 
 bool may_overtake(const Request& request) {
-  const auto* write = std::get_if<Write>(&request.action);
-  const auto says_so = []<class Type>(const Type& /*write*/) {
-    return requires {
-      requires Type::may_overtake;
-    };
+  const auto type_may = [&]<class Type>(const Type& /*action*/) {
+    if constexpr (requires { Type::may_overtake; }) return Type::may_overtake;
+    return std::holds_alternative<Query>(request.action);
   };
-  return write == nullptr || std::visit(says_so, *write);
+  return std::visit([&](const auto& write_or_query) { return std::visit(type_may, write_or_query); }, request.action);
 }
 
 }  // namespace bida::protocol

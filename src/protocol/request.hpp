@@ -10,7 +10,9 @@
 #include "chat/moderation/requests.hpp"
 #include "chat/people/requests.hpp"
 #include "chat/pins/requests.hpp"
+#include "chat/profiles/requests.hpp"
 #include "chat/receipts/requests.hpp"
+#include "chat/streams/requests.hpp"
 #include "chat/trace/requests.hpp"
 
 namespace bida::protocol {
@@ -18,8 +20,8 @@ namespace bida::protocol {
 /// Every type of request, for WebSocket, HTTP and the C++ SDK alike. One without a rule does not
 /// compile.
 using Write = std::variant<Send, Edit, Recall, React, Read, GroupCreate, GroupAdd, GroupRemove, GroupUpdate, Block,
-                           Mute, UserBan, UserDelete, Pin>;
-using Query = std::variant<History, Chats, Members, Blocks, Unread, Trace>;
+                           Mute, UserBan, UserDelete, Pin, GroupRole, Clear, ProfileSet>;
+using Query = std::variant<History, Chats, Members, Blocks, Unread, Trace, Profiles, Stream, StreamFollow>;
 
 /// A request whose form and limits have been checked. Whether the caller may do it is for the chat rules.
 struct Request {
@@ -37,8 +39,8 @@ Result<Request> parse_request(const Json& frame, const Limits& limits);
 Result<Request> parse_request(std::string_view type, const Json& body, const Limits& limits);
 
 /// Whether the request may go ahead of writes that the server is holding back, where `hello.overtake` allows that.
-/// These are the queries, and the writes that say so with `may_overtake`: they add no content, and depend on no earlier
-/// write that is still unanswered.
+/// These are the queries, and not the writes, unless a type says otherwise with `may_overtake`. They add no content,
+/// and depend on no earlier write that is still unanswered.
 bool may_overtake(const Request& request);
 
 /// The id to put on an error about `frame`: empty if it has no valid one.

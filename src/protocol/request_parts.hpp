@@ -6,6 +6,8 @@
 // A request is a struct with its `type` and a function that parses it. The order in which that function reads the
 // fields is part of the canonical form: keep it, and read a new field last. Braced initializers run from left to right.
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -42,6 +44,31 @@ inline std::string user_field(Fields& in) {
 
 inline bool on_field(Fields& in) {
   return in.required(&Fields::boolean, "on");
+}
+
+/// A string that is one of `names`, which are those of the enum's values in their order.
+template <class Enum, std::size_t count>
+std::optional<Enum> choice_field(Fields& in, std::string_view field, const std::array<std::string_view, count>& names) {
+  const std::optional<std::string> given = in.string(field, in.limits().frame_bytes);
+  if (!given) return std::nullopt;
+  const auto* found = std::ranges::find(names, *given);
+  if (found != names.end()) return static_cast<Enum>(found - names.begin());
+  std::string problem = "must be ";
+  for (std::size_t index = 0; index < count; ++index) {
+    if (index > 0) problem += index + 1 == count ? " or " : ", ";
+    problem.append("\"").append(names.at(index)).append("\"");
+  }
+  in.refuse(ErrorCode::invalid, field, problem);
+  return std::nullopt;
+}
+
+/// A short text that is shown on one line.
+inline std::optional<std::string> label_field(Fields& in, std::string_view field, std::uint64_t max_bytes) {
+  std::optional<std::string> read = in.string(field, max_bytes);
+  if (read && (read->empty() || has_control_character(*read))) {
+    in.refuse(ErrorCode::invalid, field, "may not be empty or hold control characters");
+  }
+  return read;
 }
 
 }  // namespace bida::protocol

@@ -155,7 +155,9 @@ void serve(const Settings& settings, const std::function<void(const Addresses&)>
                             .check_token = check_token,
                             .rate_limiter = &rate_limiter,
                             .disk_at_reserve = reserve ? &reserve->reached() : nullptr,
-                            .user_groups = settings.engine.policy.user_groups};
+                            .user_groups = settings.engine.policy.user_groups,
+                            .user_profiles = settings.engine.policy.user_profiles,
+                            .direct_chats = settings.engine.policy.direct_chats};
   Shared shared{engine, routes, Shares(limits.connections)};
   const bool metered = settings.metrics_listen.has_value();
   std::deque<ThreadMeter> meters(settings.threads);

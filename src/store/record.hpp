@@ -177,15 +177,18 @@ struct TableList {
   template <class Record>
   static constexpr bool has = ((Record::table.name == Records::table.name) || ...);
 
+  // It compares no addresses, which are not constants under UndefinedBehaviorSanitizer.
   static constexpr bool has_distinct_names_and_codes() {
-    const std::array tables{&Records::table...};
-    for (const Table* one : tables) {
+    const std::array tables{Records::table...};
+    for (std::size_t index = 0; index < tables.size(); ++index) {
+      const Table& one = tables.at(index);
       // A data folder keeps rows of its own under these two.
-      if (one->code == '!' || one->code == 'e') return false;
-      for (const Table* other : tables) {
-        const bool shares_put_code = one->put_code != 0 && one->put_code == other->put_code;
-        if (one->code == other->put_code) return false;
-        if (one != other && (one->name == other->name || one->code == other->code || shares_put_code)) return false;
+      if (one.code == '!' || one.code == 'e') return false;
+      for (std::size_t other_index = 0; other_index < tables.size(); ++other_index) {
+        const Table& other = tables.at(other_index);
+        const bool shares_put_code = one.put_code != 0 && one.put_code == other.put_code;
+        if (one.code == other.put_code) return false;
+        if (index != other_index && (one.name == other.name || one.code == other.code || shares_put_code)) return false;
       }
     }
     return true;

@@ -166,6 +166,36 @@ struct Value<std::vector<std::uint64_t>> {
   }
 };
 
+/// Its cell is a JSON array, or empty while the list is.
+template <>
+struct Value<std::vector<std::string>> {
+  using Texts = std::vector<std::string>;
+
+  static constexpr auto type = Column::Type::text;
+  static void write(protocol::Buffer& out, const Texts& values) {
+    append_varint(out, values.size());
+    for (const std::string& value : values) append_sized(out, value);
+  }
+  static void read(Decoder& in, Texts& values) {
+    values.clear();
+    for (std::uint64_t count = in.varint(); count > 0; --count) values.emplace_back(in.sized());
+  }
+  static void to_cell(CellWriter& out, const Texts& values) {
+    std::string list;
+    for (const std::string& value : values) {
+      list += list.empty() ? '[' : ',';
+      protocol::append_quoted(list, value);
+    }
+    out.text(list.empty() ? list : list + ']');
+  }
+  static void from_cell(CellReader& in, Texts& values) {
+    const std::string_view cell = in.text();
+    if (cell.empty()) return;
+    const protocol::Json list = parse_stored_json(cell);
+    for (const protocol::Json& value : list.items()) values.emplace_back(value.string());
+  }
+};
+
 /// For a struct of nothing but numbers, which most records do without. It takes one cell, a list that is empty while
 /// the struct is absent. It may gain members at its end.
 template <class Struct>

@@ -4,23 +4,34 @@ import { Server, sharedServices, type ServerOptions } from "./support/index.js";
 
 const SUITES = [
   "chat-list",
+  "clear",
+  "direct-chats",
   "groups",
   "input",
   "large-groups",
   "large-groups-away",
   "large-groups-members",
+  "mentions",
   "message-changes",
   "moderation",
+  "moderators",
   "pins",
+  "profiles",
   "queries",
   "receipts",
   "request-ids",
   "rights",
   "stream-start",
+  "streams",
   "tokens",
+  "writers",
 ];
 /** These look into the data folder. */
-const SINGLE_SERVER_ONLY = ["a message is stored once, however large its group"];
+const SINGLE_SERVER_ONLY = [
+  "a message is stored once, however large its group",
+  "a replaced profile and a deleted user's leave the files of the data folder",
+  "no piece reaches the data folder or the log",
+];
 
 const services = sharedServices();
 const startNode = Server.start.bind(Server);

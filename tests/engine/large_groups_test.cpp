@@ -79,6 +79,36 @@ TEST_F(LargeGroups, NoWriteReadsOrChangesTheMembersWhoAreAway) {
   EXPECT_EQ(stored_user("m7"), before);
 }
 
+TEST_F(LargeGroups, RolesMentionsStreamsAndNamesCostNothingForTheMembersWhoAreAway) {
+  enrol(4100);
+  const chat::User before = stored_user("m7");
+  const std::uint64_t rows = rows_read_by([&] {
+    const auto admin = open("admin");
+    ask(admin, "group.role", "'chat':'group:g','user':'m1','role':'moderator'");
+    ask(admin, "group.update", "'chat':'group:g','writers':'moderators'");
+    ask(admin, "profile.set", "'as':'m1','name':'Mei'");
+    run();
+    const auto moderator = open("m1");
+    ask(moderator, "send", "'chat':'group:g','streaming':true,'mentions':['m2','m3']");
+    ask(moderator, "stream", "'chat':'group:g','seq':1,'text':'Hel'");
+    ask(moderator, "edit", "'chat':'group:g','seq':1,'text':'Hello','mentions':['m2']");
+    ask(moderator, "pin", "'chat':'group:g','seq':1,'on':true");
+    ask(moderator, "group.remove", "'chat':'group:g','members':['m4']");
+    ask(moderator, "send", "'chat':'group:g','streaming':true");
+    run();
+    const auto reader = open("m2");
+    ask(reader, "members", "'chat':'group:g'");
+    ask(reader, "profiles", "'users':['m1','m3']");
+    ask(reader, "clear", "'chat':'group:g','seq':1");
+    pass(std::chrono::minutes(1));
+    EXPECT_EQ(verdicts(admin), Types(3, "ok"));
+    EXPECT_EQ(verdicts(moderator), Types(6, "ok"));
+    EXPECT_EQ(verdicts(reader), Types(3, "ok"));
+  });
+  EXPECT_LT(rows, 60U);
+  EXPECT_EQ(stored_user("m7"), before);
+}
+
 TEST_F(LargeGroups, AReturnReadsAFewRowsHoweverMuchWasSentAndRecalled) {
   enrol(2001);
   announce(20'000);

@@ -33,7 +33,8 @@ class RoundTrips : public EngineRig {
     chat::DamagedLasts lasts;
     cache_.run({0}, [&](std::size_t) {
       chat::State state(cache_, 0);
-      frame = chat::answer_query(state, {}, {"al"}, request, lasts).frame;
+      chat::Findings findings;
+      frame = chat::answer_query(state, {}, {"al"}, request, lasts, findings).frame;
     });
     return protocol::Json::parse(frame).value()[list].items().size();
   }

@@ -16,11 +16,12 @@ engine::Options low_limits() {
   engine::Options options;
   options.inbox_retention = std::chrono::minutes(2);
   options.most_unsorted_chats = 1;
-  options.policy.user_groups = true;
+  options.policy.user_groups = options.policy.user_profiles = true;
   protocol::Limits& limits = options.policy.limits;
   limits.content_bytes = limits.name_bytes = 64;
   limits.data_depth = limits.edits = limits.reactions = limits.blocked_users = limits.receipt_members = 3;
   limits.page_items = limits.group_members = limits.watched_users = 5;
+  limits.pins = limits.moderators = limits.unread_mentions = limits.followed_profiles = limits.followed_streams = 2;
   limits.window_events = limits.unanswered_requests = 8;
   limits.page_bytes = limits.window_bytes = limits.unanswered_bytes = 600;
   limits.requests_per_second = 10;
@@ -122,7 +123,7 @@ void Backend::audit_user(const chat::User& user) {
           id);
   std::uint64_t unread = 0;
   std::map<chat::ChatKey, chat::Member> listed;
-  for (const auto& [key] : chat::find_all<chat::Link>(store_, {id})) {
+  for (const auto& [key, has_written] : chat::find_all<chat::Link>(store_, {id})) {
     const auto record = chat::find<chat::Chat>(store_, "", key);
     const auto member = chat::find<chat::Member>(store_, key, id);
     require(record.has_value(), "a link leads to a chat", key);

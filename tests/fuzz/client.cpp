@@ -3,6 +3,7 @@
 //            the position after the client's cursor. If the client is not connected, time passes until it is.
 //   >FRAME   the app writes         fCHAT  it follows a chat     oCHAT  it loads older messages     b  it loads blocks
 //   r        it retries a failure   d      it discards one       h      its handler takes what is queued
+//   pUSER    it shows a profile     sTEXT  it writes to a stream, which it begins if need be    e  it ends that
 //   +500     milliseconds pass      .      the link is cut       ~      the disk fills, or frees    !  the app restarts
 
 #include <deque>
@@ -36,12 +37,15 @@ class ClientScript {
     // clang-format off
     switch (step[0]) {
       case '>': core_->submit(now(), std::vector<Result<std::string>>{rest}); break;
-      case 'f': static_cast<void>(core_->loader().follow(chat, true)); break;
+      case 'f': followed_ = chat; static_cast<void>(core_->loader().follow(chat, true)); break;
       case 'o': core_->loader().load_older(chat, items_per_view); break;
       case 'b': core_->loader().load_blocks(); break;
       case 'r': static_cast<void>(core_->retry(now(), failed_id())); break;
       case 'd': static_cast<void>(core_->discard(failed_id())); break;
       case 'h': handle_queued(); break;
+      case 'p': static_cast<void>(core_->profiles().show(rest)); break;
+      case 's': write_stream(rest); break;
+      case 'e': end_stream(!rest.empty()); break;
       case '+': elapsed_ms_ += leading_number(rest); break;
       case '.': cut(); break;
       case '~': disk_.failing = !disk_.failing; break;
@@ -49,6 +53,7 @@ class ClientScript {
       default: receive(step);
     }
     // clang-format on
+    show_followed();
     settle();
   }
 
@@ -57,6 +62,7 @@ class ClientScript {
     const sdk::Ledger& ledger = core_->ledger();
     require(ledger.meta() == store_.meta(), "the cursor in memory is the one that is saved");
     require(ledger.totals().pending == store_.outbox_totals().pending, "the count of pending requests is right");
+    require(ledger.totals().pending_bytes == store_.outbox_totals().pending_bytes, "so is their size");
     for (const Chat& chat : sdk::read_chats(ledger, items_per_view, 0))
       sdk::read_messages(ledger, now(), chat.chat, {});
     handle_queued();
@@ -71,6 +77,29 @@ class ClientScript {
     connected_ = false;
     core_.emplace(store_, sdk::CoreOptions(), std::mt19937_64(++starts_));
     core_->report_events();
+    stream_.clear();
+  }
+
+  void show_followed() {
+    if (followed_.empty()) return;
+    std::vector<Message> messages = sdk::read_messages(core_->ledger(), now(), followed_, {.limit = items_per_view});
+    core_->stream_follower().show(messages);
+  }
+
+  void write_stream(std::string_view text) {
+    if (core_->wipe()) return;
+    if (stream_.empty()) {
+      const auto id =
+          core_->stream_writers().open(now(), R"({"type":"send","id":"s","chat":"user:bob","streaming":true})");
+      if (!id) return;
+      stream_ = *id;
+    }
+    static_cast<void>(core_->stream_writers().write(stream_, text));
+  }
+
+  void end_stream(bool interrupted) {
+    if (stream_.empty() || core_->wipe()) return;
+    static_cast<void>(core_->stream_writers().close(now(), std::exchange(stream_, {}), interrupted));
   }
 
   void cut() {
@@ -143,6 +172,8 @@ class ClientScript {
   std::int64_t deadline_ms_ = 0;
   bool connected_ = false;
   std::deque<std::string> unanswered_;
+  std::string followed_;
+  std::string stream_;  // The id of the one that is being written.
 };
 
 }  // namespace

@@ -9,5 +9,6 @@ export * from "./process.js";
 export * from "./proxy.js";
 export * from "./scratch.js";
 export * from "./server.js";
+export * from "./streams.js";
 export * from "./token.js";
 export * from "./wait.js";

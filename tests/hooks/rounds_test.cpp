@@ -150,6 +150,22 @@ TEST_F(NotificationRounds, AReminderThatComesLateStartsNone) {
   EXPECT_EQ(take_turn(), "");
 }
 
+TEST_F(NotificationRounds, AStreamThatClosesAfterALaterMessageStillNotifies) {
+  const chat::Hook closing{.at = 1, .chat = "group:a", .seq = 1, .closes_stream = true};
+  notify_of(2);
+  rounds_.add(closing, 2, now_ms_, 100);
+  finish();
+  EXPECT_EQ(seqs_for(0), (Seqs{2, 1}));
+
+  // The members whom a round has passed are gone through again.
+  fall_due("group:b", 2, 2);
+  take_turn();
+  rounds_.add({.at = 1, .chat = "group:b", .seq = 1, .closes_stream = true}, 2, now_ms_, 100);
+  finish();
+  EXPECT_EQ(notified_["group:b" + name_of(0)].size(), 2U);
+  EXPECT_EQ(notified_["group:b" + name_of(members - 1)].size(), 1U);
+}
+
 TEST_F(NotificationRounds, GroupsTakeTurns) {
   fall_due("group:a", 1, 1);
   fall_due("group:b", 1, 1);

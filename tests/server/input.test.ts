@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { overBothTransports, pluck, sharedScene, unique, User } from "./support/index.js";
+import { follow, overBothTransports, pluck, sharedScene, unique, User, waitForText } from "./support/index.js";
 
-const scene = sharedScene();
+const scene = sharedScene({ flags: { "--stream-timeout": "10m" } });
 
 const AWKWARD_TEXTS = [
   "nul \0 inside",
@@ -38,6 +38,11 @@ overBothTransports(scene, () => {
     ["a seq of 2^53", { replyTo: 2 ** 53 }],
     ["a string for a seq", { replyTo: "1" }],
     ["a string for a flag", { system: "false" }],
+    ["mentions that are no array", { mentions: "bob" }],
+    ["an empty id among its mentions", { mentions: ["bob", ""] }],
+    ["an object among its mentions", { mentions: [{ user: "bob" }] }],
+    ["no content and `streaming` off", { text: undefined, streaming: false }],
+    ["`interrupted`, which only an edit has", { streaming: true, interrupted: true }],
   ])("a send with %s is invalid", async (_, fields) => {
     const [alice, bob] = scene.users("alice", "bob");
     expect(await alice.verdict("send", { chat: bob.chat, text: "hi", ...fields })).toBe("invalid");
@@ -51,6 +56,12 @@ overBothTransports(scene, () => {
     ["react", { chat: "user:x", seq: 1, emoji: "👍", on: true }],
     ["pin", { chat: "user:x", seq: 1, on: true }],
     ["read", { chat: "user:x", seq: 1 }],
+    ["clear", { chat: "user:x", seq: 1 }],
+    ["stream", { chat: "user:x", seq: 1, text: "hi" }],
+    ["stream.follow", { chat: "user:x", seq: 1 }],
+    ["profile.set", {}],
+    ["profiles", { users: ["x"] }],
+    ["group.role", { chat: "group:g", user: "x", role: "moderator" }],
     ["group.create", { group: "g", members: ["x"] }],
     ["group.add", { chat: "group:g", members: ["x"] }],
     ["group.remove", { chat: "group:g", members: ["x"] }],
@@ -122,6 +133,19 @@ overBothTransports(scene, () => {
     expect(await live.waitForEvents(expected.length)).toMatchObject(expected);
     expect(await bob.inbox()).toMatchObject(expected);
     expect(await bob.history(alice.chat)).toMatchObject(expected);
+  });
+
+  test("any text arrives byte for byte in the pieces of a stream", async () => {
+    const [alice, bob] = scene.users("alice", "bob");
+    const stream = { chat: await scene.group([alice, bob]), seq: 1 };
+    await alice.send(stream.chat, "…", { streaming: true });
+    const live = await follow(await bob.connect(), stream);
+    let text = "";
+    for (const piece of AWKWARD_TEXTS) {
+      await alice.must("stream", { ...stream, text: (text += piece) });
+      await waitForText(live, stream, text);
+    }
+    expect(pluck(live.ofType("stream"), "text")).toEqual(AWKWARD_TEXTS);
   });
 
   test("half an emoji never reaches a reader as it is", async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { KIB, MIB, numbered, overBothTransports, ownScene, pluck, range } from "./support/index.js";
-import { sharedScene, START, unique } from "./support/index.js";
+import { askAll, sharedScene, START, unique } from "./support/index.js";
 
 const scene = sharedScene();
 const nested = (depth: number): object => (depth === 1 ? {} : { in: nested(depth - 1) });
@@ -35,6 +35,15 @@ test("the welcome states the default limits", async () => {
     edits: 1000,
     reactions: 4000,
     pins: 50,
+    moderators: 100,
+    mentions: 50,
+    unreadMentions: 1000,
+    avatarBytes: 2048,
+    profileDataBytes: 4096,
+    requestProfiles: 100,
+    followedProfiles: 4096,
+    followedStreams: 32,
+    streamTimeoutMs: 30_000,
     blockedUsers: 2000,
   });
 });
@@ -89,6 +98,43 @@ overBothTransports(scene, () => {
       expect(await scene.admin.verdict("group.update", { chat, ...fields })).toBe("too_large");
       expect(await scene.admin.verdict("group.create", { group: "g", members: ["x"], ...fields })).toBe("too_large");
     }
+  });
+
+  test.each([
+    ["a name of 256 bytes", (more: string) => ({ name: "😀".repeat(64) + more })],
+    ["an avatar of 2,048 bytes", (more: string) => ({ avatar: "x".repeat(2048) + more })],
+    ["4,096 bytes of data", (more: string) => ({ data: { k: "x".repeat(4096 - '{"k":""}'.length) + more } })],
+    ["data that nests 32 deep", (more: string) => ({ data: nested(32 + more.length) })],
+  ])("a profile may have %s, and no more", async (_, profileWith) => {
+    const [alice] = scene.users("alice");
+    expect(await scene.admin.verdict("profile.set", { as: alice.name, ...profileWith("") })).toBe("ok");
+    expect(await scene.admin.verdict("profile.set", { as: alice.name, ...profileWith("x") })).toBe("too_large");
+    expect((await alice.must("profiles", { users: [alice.name] })).profiles).toEqual([
+      { user: alice.name, ...profileWith("") },
+    ]);
+  });
+
+  test("a query gives 100 profiles of the greatest size, and may ask for no more", async () => {
+    const users = range(1, 100).map(() => unique("pupil"));
+    const profile = { name: "x".repeat(256), avatar: "x".repeat(2048), data: { k: "x".repeat(4088) } };
+    await askAll(
+      scene.server,
+      users.map((as) => ({ type: "profile.set", as, ...profile })),
+    );
+    expect((await scene.admin.must("profiles", { users })).profiles).toEqual(
+      users.map((user) => ({ user, ...profile })),
+    );
+    expect(await scene.admin.verdict("profiles", { users: [...users, "extra"] })).toBe("too_large");
+  });
+
+  test("a send or edit mentions 50 users, and no more", async () => {
+    const [alice, bob] = scene.users("alice", "bob");
+    const mentions = range(1, 50).map((n) => `${n}`.padEnd(128, "x"));
+    for (const [type, fields] of Object.entries({ send: { chat: bob.chat }, edit: { chat: bob.chat, seq: 1 } })) {
+      expect(await alice.verdict(type, { ...fields, text: "hi", mentions })).toBe("ok");
+      expect(await alice.verdict(type, { ...fields, text: "hi", mentions: [...mentions, "extra"] })).toBe("too_large");
+    }
+    expect(await bob.history(alice.chat)).toMatchObject([{ mentions, rev: 1 }]);
   });
 
   test("an emoji has 1 to 64 bytes", async () => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { bye, extras, largeGroup, numbered, ownScene, pluck, range, sendFrames } from "./support/index.js";
+import { bye, KIB, extras, largeGroup, numbered, ownScene, pluck, range, sendFrames } from "./support/index.js";
 import { sharedScene, waitFor, type User } from "./support/index.js";
 
 const BURST = 10;
@@ -43,6 +43,19 @@ test("a WebSocket's requests use up the budget for HTTP, and reconnecting does n
   const [alice, bob] = scene.users("alice", "bob");
   await alice.sendAll(bob.chat, numbered(1, BURST));
   expect(await sendsAllowed(alice, bob.chat, BURST)).toBeLessThan(BURST);
+});
+
+test("a piece of a stream counts as a request, and as one more for every 16 KiB of its text", async () => {
+  const [alice, bob] = scene.users("alice", "bob");
+  await scene.admin.must("send", { as: alice.name, chat: bob.chat, streaming: true });
+  const startMs = performance.now();
+  let pieces = 0;
+  const write = () => alice.verdict("stream", { chat: bob.chat, seq: 1, text: "x".repeat(64 * KIB) });
+  while ((await write()) === "ok" && pieces < BURST) pieces++;
+  // The budget grows by one a second, and the last piece may overdraw it.
+  const seconds = (performance.now() - startMs) / 1000;
+  expect(pieces).toBeGreaterThan(0);
+  expect((pieces - 1) * 5).toBeLessThanOrEqual(BURST + seconds);
 });
 
 test("acks and pings are free", async () => {

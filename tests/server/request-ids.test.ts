@@ -25,12 +25,43 @@ overBothTransports(scene, () => {
     const [alice, bob, carol] = scene.users("alice", "bob", "carol");
     const request = { id: "k", chat: bob.chat, text: "hi", data: { list: [1, 2] } };
     await alice.must("send", request);
-    for (const change of [{ text: "Hi" }, { chat: carol.chat }, { data: { list: [2, 1] } }, { replyTo: 1 }]) {
+    for (const change of [
+      { text: "Hi" },
+      { chat: carol.chat },
+      { data: { list: [2, 1] } },
+      { replyTo: 1 },
+      { mentions: [bob.name] },
+      { streaming: true },
+    ]) {
       expect(await alice.verdict("send", { ...request, ...change })).toBe("id_conflict");
     }
     expect(await alice.verdict("edit", { ...request, seq: 1 })).toBe("id_conflict");
     expect(await alice.ask("send", request)).toMatchObject({ seq: 1, duplicate: true });
     expect(await alice.head()).toBe(1);
+  });
+
+  test.each([
+    ["profile.set", { name: "Mei" }, [{ name: "May" }, { avatar: "a.png" }, { data: {} }]],
+    ["group.role", { chat: "group:g", user: "x", role: "member" }, [{ user: "y" }, { role: "moderator" }]],
+    ["group.update", { chat: "group:g", name: "G" }, [{ writers: "all" }, { writers: "none" }]],
+    ["clear", { chat: "group:g", seq: 1 }, [{ seq: 2 }]],
+    ["edit", { chat: "group:g", seq: 1, text: "hi" }, [{ mentions: ["x"] }, { interrupted: true }]],
+  ])("each field of %s is part of its content", async (type, fields, changes) => {
+    const request = { id: "k", as: unique("mei"), ...fields };
+    const first = await scene.admin.ask(type, request);
+    for (const change of changes)
+      expect(await scene.admin.verdict(type, { ...request, ...change })).toBe("id_conflict");
+    expect(await scene.admin.ask(type, request)).toEqual({ ...first, duplicate: true });
+  });
+
+  test("a piece of a stream neither records its id nor is taken for the write that had it", async () => {
+    const [alice, bob] = scene.users("alice", "bob");
+    const stream = { chat: bob.chat, seq: 1 };
+    await alice.must("send", { id: "open", chat: bob.chat, streaming: true });
+    for (const id of ["open", "k", "k"]) {
+      expect(await alice.must("stream", { id, ...stream, text: "hi" })).not.toHaveProperty("duplicate");
+    }
+    expect(await alice.must("edit", { id: "k", ...stream, text: "hi" })).not.toHaveProperty("duplicate");
   });
 
   test("ids belong to their user, and a query records none", async () => {
@@ -116,6 +147,13 @@ test("every kind of write is remembered across transports, a crash and a clean r
     ["pin", { chat, seq: 1, on: true }],
     ["read", { as, chat, seq: 1 }],
     ["recall", { as, chat, seq: 1 }],
+    ["profile.set", { as, name: "Alice" }],
+    ["profile.set", { as, name: "Ms Alice" }],
+    ["group.role", { chat, user: "alice", role: "moderator" }],
+    ["group.update", { chat, writers: "moderators" }],
+    ["send", { as, chat, streaming: true }],
+    ["edit", { as, chat, seq: 2, text: "@bob", mentions: ["bob"] }],
+    ["clear", { as, chat, seq: 2 }],
     ["mute", { as, chat, on: true }],
     ["block", { as, user: "carol", on: true }],
     ["group.remove", { chat, members: ["carol"] }],

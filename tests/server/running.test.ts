@@ -122,6 +122,9 @@ describe("without --demo", () => {
     const page = await scene.server.http("/");
     expect([page.status, page.headers["content-type"]]).toEqual([200, expect.stringContaining("text/html")]);
     expect(page.headers["content-security-policy"]).toMatch(/default-src 'none'; script-src 'self';/);
+    expect(page.headers["content-security-policy"], "avatars may be on any https host").toContain(
+      "img-src 'self' data: https:;",
+    );
   });
 
   test("no path reaches the data folder", async () => {

@@ -11,6 +11,7 @@ using namespace std::chrono_literals;
 namespace {
 
 constexpr std::size_t max_unsent_notices = 131072;
+constexpr std::size_t max_unsent_text_bytes = std::size_t{64} * 1024 * 1024;
 constexpr auto reconnect_pause = 500ms;
 /// An idle link is tried this often, so that its loss is noticed.
 constexpr auto link_check_period = 1s;
@@ -44,7 +45,10 @@ void NatsBus::listen(Audience audience, const std::string& user, bool on) {
 void NatsBus::tell(Audience audience, Notice notice) {
   const std::lock_guard lock(mutex_);
   if (waiting_.empty()) work_came_.notify_one();
-  if (waiting_.notices.size() < max_unsent_notices) waiting_.notices.emplace_back(audience, std::move(notice));
+  if (waiting_.notices.size() >= max_unsent_notices) return;
+  if (waiting_.text_bytes + notice.text.size() > max_unsent_text_bytes) return;
+  waiting_.text_bytes += notice.text.size();
+  waiting_.notices.emplace_back(audience, std::move(notice));
 }
 
 void NatsBus::run() {

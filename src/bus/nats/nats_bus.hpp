@@ -54,6 +54,7 @@ class NatsBus final : public Bus {
   struct Work {
     std::map<Topic, bool> listening;
     std::vector<std::pair<Audience, Notice>> notices;
+    std::size_t text_bytes = 0;  ///< in those
 
     [[nodiscard]] bool empty() const { return listening.empty() && notices.empty(); }
   };

@@ -10,8 +10,8 @@ namespace bida::bus {
 namespace {
 
 /// In the order of Notice::Kind.
-constexpr auto kind_names =
-    std::to_array<std::string_view>({"wake", "wake_all", "typing", "relations", "ask", "presence"});
+constexpr auto kind_names = std::to_array<std::string_view>(
+    {"wake", "wake_all", "typing", "relations", "ask", "presence", "profile", "piece", "ask_piece", "stream_end"});
 
 }  // namespace
 
@@ -27,6 +27,7 @@ std::string encode_notice(const Notice& notice) {
   out.string("user", notice.user).flag("on", notice.on);
   if (!notice.from.empty()) out.string("from", notice.from);
   if (!notice.chat.empty()) out.string("chat", notice.chat);
+  if (notice.kind == Notice::Kind::piece) out.string("text", notice.text).integer("writtenBytes", notice.written_bytes);
   return out.take();
 }
 
@@ -34,8 +35,13 @@ std::optional<Notice> decode_notice(std::string_view payload) {
   const protocol::Json json = protocol::Json::parse(payload).value_or(protocol::Json());
   const auto* kind = std::find(kind_names.begin(), kind_names.end(), json["type"].string());
   if (kind == kind_names.end()) return std::nullopt;
-  return Notice{static_cast<Notice::Kind>(kind - kind_names.begin()), std::string(json["user"].string()),
-                std::string(json["from"].string()), std::string(json["chat"].string()), json["on"].boolean()};
+  return Notice{static_cast<Notice::Kind>(kind - kind_names.begin()),
+                std::string(json["user"].string()),
+                std::string(json["from"].string()),
+                std::string(json["chat"].string()),
+                json["on"].boolean(),
+                std::string(json["text"].string()),
+                json["writtenBytes"].integer().value_or(0)};
 }
 
 }  // namespace bida::bus

@@ -1,10 +1,9 @@
-#include <set>
-
 #include "chat/chats/chat_list.hpp"
 #include "chat/chats/membership.hpp"
 #include "chat/groups/groups.hpp"
 #include "chat/inbox/fan_out.hpp"
 #include "chat/large_groups/log.hpp"
+#include "chat/mentions/mentions.hpp"
 #include "chat/messages/render.hpp"
 #include "chat/page_room.hpp"
 #include "chat/pins/pins.hpp"
@@ -33,17 +32,14 @@ std::string chat_json(State& state, const ChatState& chat, const Member& member,
     lasts.being_read.reset();
   }
   if (const auto pins = pins_json(chat.record->pins, member.first_seq)) out.json("pins", *pins);
+  write_mentions(out, state, chat, member);
   if (is_group(chat.key)) {
-    out.string("history", chat.record->all_history ? "all" : "joined").fields(group_fields(state, chat));
+    const GroupProfile profile = profile_of(state, chat);
+    out.string("history", chat.record->all_history ? "all" : "joined").fields(group_fields(*chat.record, profile));
+    if (!profile.moderators.empty()) out.strings("moderators", profile.moderators);
     out.integer("memberCount", chat.record->member_count);
   }
   return out.take();
-}
-
-std::string member_json(const Member& member) {
-  ObjectWriter item;
-  item.string("user", member.user).integer("readSeq", member.read_seq);
-  return item.integer("deliveredSeq", member.delivered_seq).take();
 }
 
 }  // namespace
@@ -63,8 +59,11 @@ Outcome apply(const Context& context, const Chats& query) {
   for (std::size_t place = 0; place < keys.size(); ++place) {
     ChatState& chat = state.chat(keys[place]);
     Member* member = state.member(chat, user);
-    if (member == nullptr || member->last_pos == 0) continue;
+    if (member == nullptr) continue;
     forward(state, chat, *member);
+    // A direct chat without a message is there only because one of the two has muted it.
+    const bool exists = is_group(chat.key) || chat.record->last_seq > 0;
+    if (member->last_pos == 0 && !(query.unlisted && exists)) continue;
     const bool going = !is_group(chat.key) && state.user(name_of(chat.key, user).id).deleting;
     const bool page_is_full = place == query.limit || lasts_left_out == damaged_lasts_per_page;
     const std::string item = going || page_is_full ? "" : chat_json(state, chat, *member, lasts);
@@ -77,43 +76,6 @@ Outcome apply(const Context& context, const Chats& query) {
     last_pos = member->last_pos;
   }
   return out.json("chats", page.take()).take_fields();
-}
-
-Outcome apply(const Context& context, const Members& query) {
-  State& state = context.state;
-  const Limits& limits = context.policy.limits;
-  auto access = enter(state, context.actor, query.chat);
-  if (!access) return access.error();
-  // A direct chat has its two members before it has a record.
-  ChatState& chat = *access->chat;
-  std::vector<Member> members;
-  std::uint64_t count = 0;
-  if (chat.record) {
-    count = chat.record->member_count;
-  } else {
-    for (const std::string& user : std::set{context.actor.user, query.chat.id}) {
-      if (user > query.after_user) members.push_back({user});
-      ++count;
-    }
-  }
-  const bool is_paged =
-      query.limit || !query.after_user.empty() || (is_large(chat) && count > limits.small_group_members);
-  const std::uint64_t limit = is_paged ? query.limit.value_or(limits.page_items) : count;
-  if (chat.record) members = members_after(state.committed(), chat.key, query.after_user, limit + 1);
-
-  ObjectWriter out;
-  ArrayWriter page;
-  PageRoom room(limits);
-  for (const Member& member : members) {
-    const std::string item = member_json(member);
-    if (is_paged && (page.count() == limit || !room.take(item))) {
-      out.string("next", members[page.count() - 1].user);
-      break;
-    }
-    page.add(item);
-  }
-  if (is_paged) out.integer("memberCount", count);
-  return out.json("members", page.take()).take_fields();
 }
 
 Outcome apply(const Context& context, const Unread& /*query*/) {

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "chat/groups/groups.hpp"
+#include "chat/groups/roles.hpp"
 #include "chat/large_groups/log.hpp"
+#include "chat/mentions/mentions.hpp"
 #include "chat/people/blocks.hpp"
 
 namespace bida::chat {
@@ -11,15 +14,22 @@ namespace {
 
 constexpr std::size_t successors_per_read = 64;
 
-/// The longest-standing member who has not blocked the leaver, or nobody.
+/// The longest-standing of those who have not blocked the leaver, or nobody.
+std::string first_heir(State& state, std::vector<Member*> members, const std::string& leaver) {
+  std::ranges::sort(members, {}, &Member::joining);
+  const auto heir =
+      std::ranges::find_if(members, [&](const Member* member) { return !has_blocked(state, member->user, leaver); });
+  return heir != members.end() ? (*heir)->user : "";
+}
+
 std::string successor_of(State& state, ChatState& group, const std::string& leaver) {
-  if (!is_large(group)) {
-    std::vector<Member*> rest = state.members(group);
-    std::ranges::sort(rest, {}, &Member::joining);
-    const auto heir =
-        std::ranges::find_if(rest, [&](const Member* member) { return !has_blocked(state, member->user, leaver); });
-    return heir != rest.end() ? (*heir)->user : "";
+  std::vector<Member*> moderators;
+  const GroupProfile profile = profile_of(state, group);
+  for (const std::string& user : profile.moderators) {
+    if (Member* moderator = state.member(group, user)) moderators.push_back(moderator);
   }
+  if (std::string heir = first_heir(state, moderators, leaver); !heir.empty()) return heir;
+  if (!is_large(group)) return first_heir(state, state.members(group), leaver);
   for (std::uint64_t joining = 0;;) {
     const auto next = state.find_all<Successor>(group.key, store::ordered(joining + 1), successors_per_read);
     for (const Successor& heir : next) {
@@ -34,6 +44,8 @@ std::string successor_of(State& state, ChatState& group, const std::string& leav
 
 Member& join(State& state, ChatState& chat, const std::string& user) {
   Chat& record = *chat.record;
+  const bool has_written =
+      state.user(user).is_outside_author && state.find<Link>(user, chat.key).value_or(Link()).has_written;
   state.put(user, Link{chat.key});
   state.note_relations_changed(user);
   ++record.joinings;
@@ -42,7 +54,8 @@ Member& join(State& state, ChatState& chat, const std::string& user) {
                                            .joined_pos = state.user(user).head.pos,
                                            .first_seq = record.all_history ? 1 : record.last_seq + 1,
                                            .read_seq = record.last_seq,
-                                           .delivered_seq = record.last_seq});
+                                           .delivered_seq = record.last_seq,
+                                           .has_written = has_written});
   if (is_large(chat)) give_place(state, chat, member);
   return member;
 }
@@ -51,15 +64,24 @@ void leave(State& state, ChatState& chat, const std::string& user) {
   Member* leaver = state.member(chat, user);
   protocol::invariant(leaver != nullptr, "only a member leaves");
   set_unread(state, *leaver, 0);
+  drop_mentions_up_to(state, chat, *leaver, chat.record->last_seq);
+  if (leaver->moderator) set_moderator(state, chat, *leaver, false);
+  if (leaver->has_written && is_group(chat.key)) note_outside_author(state, chat, user);
   if (is_large(chat)) take_place(state, chat, *leaver);
   state.remove_member(chat, user);
   state.note_relations_changed(user);
+}
+
+void note_outside_author(State& state, const ChatState& group, const std::string& user) {
+  state.put(user, Link{.chat = group.key, .has_written = true});
+  state.user(user).is_outside_author = true;
 }
 
 void replace_owner_who_left(State& state, ChatState& group) {
   std::string& owner = group.record->owner;
   if (owner.empty() || state.member(group, owner) != nullptr) return;
   owner = has_successors(group.key) ? successor_of(state, group, owner) : "";
+  if (!owner.empty()) state.note_relations_changed(owner);
 }
 
 void begin_direct_chat(State& state, const Actor& actor, Access& access) {

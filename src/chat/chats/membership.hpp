@@ -10,7 +10,9 @@ namespace bida::chat {
 
 Member& join(State& state, ChatState& chat, const std::string& user);
 void leave(State& state, ChatState& chat, const std::string& user);
-/// For after leave(). The longest-standing member takes over, in a group that has_successors().
+/// Remembers that someone who is no member of the group, or is leaving it, has written there.
+void note_outside_author(State& state, const ChatState& group, const std::string& user);
+/// For after leave(). The longest-standing moderator, or else member, takes over, in a group that has_successors().
 void replace_owner_who_left(State& state, ChatState& group);
 /// Gives a direct chat its record and members, if it has none yet.
 void begin_direct_chat(State& state, const Actor& actor, Access& access);

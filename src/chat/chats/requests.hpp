@@ -12,6 +12,14 @@ struct Mute {
   static Mute parse(Fields& in) { return {chat_field(in), on_field(in)}; }
 };
 
+struct Clear {
+  ChatName chat;
+  MessageRef message;
+
+  static constexpr std::string_view type = "clear";
+  static Clear parse(Fields& in) { return {chat_field(in), message_field(in)}; }
+};
+
 inline std::optional<std::uint64_t> page_field(Fields& in) {
   const auto text = in.string("page", in.limits().frame_bytes);
   if (!text) return std::nullopt;
@@ -24,11 +32,14 @@ struct Chats {
   std::optional<ChatName> only;
   std::optional<std::uint64_t> before_pos;  ///< what `page` stands for
   std::uint64_t limit = 0;
+  bool unlisted = false;  ///< `only` is wanted even if it is not on the list
 
   static constexpr std::string_view type = "chats";
   static Chats parse(Fields& in) {
     constexpr std::uint64_t default_limit = 100;
-    return {in.chat("chat"), page_field(in), in.page_limit(default_limit)};
+    Chats read{in.chat("chat"), page_field(in), in.page_limit(default_limit), in.boolean("unlisted").value_or(false)};
+    if (read.unlisted && !read.only) in.refuse(ErrorCode::invalid, "unlisted", "goes only with `chat`");
+    return read;
   }
 };
 
@@ -55,6 +66,7 @@ struct Unread {
 namespace bida::chat {
 
 Outcome apply(const Context& context, const protocol::Mute& mute);
+Outcome apply(const Context& context, const protocol::Clear& clear);
 Outcome apply(const Context& context, const protocol::Chats& query);
 Outcome apply(const Context& context, const protocol::Members& query);
 Outcome apply(const Context& context, const protocol::Unread& query);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "chat/groups/requests.hpp"
 #include "chat/people/tables.hpp"
 
 namespace bida::chat {
@@ -29,7 +30,7 @@ struct LogPlace {
   std::uint64_t seq = 0;
   std::uint64_t bytes = 0;
   std::uint64_t recalls = 0;
-  std::uint64_t unread_recalls = 0;  ///< of the recalls above Member::read_seq, how many `unread` allows for
+  std::uint64_t unread_recalls = 0;  ///< of the recalls above Member::unread_after(), how many `unread` allows for
   std::uint64_t inbox_pos = 0;       ///< where the group's last event is in the member's inbox
   std::uint64_t start_seq = 0;       ///< the chat's last message when the member was given this place
   std::uint64_t looked_seq = 0;      ///< the same when they last read some of the chat, or unmuted it
@@ -47,6 +48,7 @@ struct Chat {
   bool all_history = false;
   std::vector<std::uint64_t> pins;  ///< the `seq` of each pinned message, in the order of their pinning
   std::optional<GroupLog> log;      ///< only a large group has one
+  protocol::Writers writers = protocol::Writers::all;
 
   bool operator==(const Chat&) const = default;
 
@@ -68,6 +70,7 @@ struct Chat {
     io.field(6, "all_history", chat.all_history);
     io.field(7, "pins", chat.pins);
     io.field(8, "log", chat.log, store::OptionalNumbers<GroupLog>());
+    io.field(9, "writers", chat.writers, store::NumberedValue<protocol::Writers::all, protocol::Writers::none>());
   }
 };
 
@@ -82,8 +85,14 @@ struct Member {
   std::uint64_t last_pos = 0;  ///< orders the user's chat list; 0 keeps the chat off it
   bool muted = false;
   bool has_written = false;
-  bool unsorted = false;          ///< the chat is on the user's list as an UnsortedChat, and not as a SortedChat
-  std::optional<LogPlace> place;  ///< in a large group
+  bool unsorted = false;           ///< the chat is on the user's list as an UnsortedChat, and not as a SortedChat
+  std::optional<LogPlace> place;   ///< in a large group
+  bool moderator = false;          ///< GroupProfile::moderators lists those who are
+  bool has_mentions = false;       ///< there is an UnreadMentions row
+  std::uint64_t cleared_from = 0;  ///< what `first_seq` was before the member's first `clear`; 0 if there was none
+
+  /// No message up to this one counts as unread: it has been read, or cleared.
+  [[nodiscard]] std::uint64_t unread_after() const { return std::max(read_seq + 1, first_seq) - 1; }
 
   bool operator==(const Member&) const = default;
 
@@ -107,6 +116,9 @@ struct Member {
     io.field(9, "has_written", member.has_written);
     io.field(10, "unsorted", member.unsorted);
     io.field(11, "place", member.place, store::OptionalNumbers<LogPlace>());
+    io.field(12, "moderator", member.moderator);
+    io.field(13, "has_mentions", member.has_mentions);
+    io.field(14, "cleared_from", member.cleared_from);
   }
 };
 
@@ -139,13 +151,17 @@ struct SortedChat {
 /// A chat that the owner was ever in or wrote to.
 struct Link {
   ChatKey chat;
+  bool has_written = false;  ///< it is set only for one who is no member, since Member says so for the others
 
   static constexpr store::Table table{.name = "links",
                                       .code = 'l',
                                       .holds = "the list of chats that `user.delete` goes through",
                                       .owner = {"user_id"},
                                       .locked_by = &User::table};
-  static void describe(auto& io, auto& link) { io.key("chat", link.chat); }
+  static void describe(auto& io, auto& link) {
+    io.key("chat", link.chat);
+    io.field(1, "has_written", link.has_written);
+  }
 };
 
 }  // namespace bida::chat

@@ -4,6 +4,21 @@
 
 namespace bida::protocol {
 
+/// Which members of a group may write. Stores keep these numbers.
+enum class Writers : std::uint8_t { all, moderators, none };
+inline constexpr auto writers_names = std::to_array<std::string_view>({"all", "moderators", "none"});
+
+enum class Role : std::uint8_t { member, moderator };
+inline constexpr auto role_names = std::to_array<std::string_view>({"member", "moderator"});
+
+inline std::string_view name_of(Writers writers) {
+  return writers_names.at(static_cast<std::size_t>(writers));
+}
+
+inline std::string_view name_of(Role role) {
+  return role_names.at(static_cast<std::size_t>(role));
+}
+
 /// What `group.create` sets and `group.update` changes.
 struct GroupDetails {
   std::optional<std::string> name;
@@ -26,9 +41,18 @@ inline std::vector<std::string> members_field(Fields& in) {
 }
 
 inline bool history_field(Fields& in) {
-  const std::string history = in.string("history", in.limits().frame_bytes).value_or("joined");
-  if (history != "all" && history != "joined") in.refuse(ErrorCode::invalid, "history", R"(must be "all" or "joined")");
-  return history == "all";
+  enum class Shown : std::uint8_t { all, joined };
+  return choice_field<Shown>(in, "history", std::to_array<std::string_view>({"all", "joined"})) == Shown::all;
+}
+
+inline std::optional<Writers> writers_field(Fields& in) {
+  return choice_field<Writers>(in, "writers", writers_names);
+}
+
+inline Role role_field(Fields& in) {
+  const std::optional<Role> role = choice_field<Role>(in, "role", role_names);
+  if (!role) in.refuse(ErrorCode::invalid, "role", "is required");
+  return role.value_or(Role::member);
 }
 
 struct GroupCreate {
@@ -36,13 +60,15 @@ struct GroupCreate {
   std::vector<std::string> members;  ///< each once
   GroupDetails details;
   bool all_history = false;
+  std::optional<Writers> writers;
 
   static constexpr std::string_view type = "group.create";
   static GroupCreate parse(Fields& in) {
     return {{ChatName::Kind::group, in.required(&Fields::id, "group")},
             members_field(in),
             details_fields(in),
-            history_field(in)};
+            history_field(in),
+            writers_field(in)};
   }
 };
 
@@ -65,9 +91,19 @@ struct GroupRemove {
 struct GroupUpdate {
   ChatName chat;
   GroupDetails details;
+  std::optional<Writers> writers;
 
   static constexpr std::string_view type = "group.update";
-  static GroupUpdate parse(Fields& in) { return {group_field(in), details_fields(in)}; }
+  static GroupUpdate parse(Fields& in) { return {group_field(in), details_fields(in), writers_field(in)}; }
+};
+
+struct GroupRole {
+  ChatName chat;
+  std::string user;
+  Role role = Role::member;
+
+  static constexpr std::string_view type = "group.role";
+  static GroupRole parse(Fields& in) { return {group_field(in), user_field(in), role_field(in)}; }
 };
 
 }  // namespace bida::protocol
@@ -78,5 +114,6 @@ Outcome apply(const Context& context, const protocol::GroupCreate& create);
 Outcome apply(const Context& context, const protocol::GroupAdd& add);
 Outcome apply(const Context& context, const protocol::GroupRemove& remove);
 Outcome apply(const Context& context, const protocol::GroupUpdate& update);
+Outcome apply(const Context& context, const protocol::GroupRole& request);
 
 }  // namespace bida::chat

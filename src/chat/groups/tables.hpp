@@ -9,6 +9,7 @@ struct GroupProfile {
   ChatKey chat;
   std::optional<std::string> name;
   std::optional<std::string> data;
+  std::vector<std::string> moderators;  ///< ascending
 
   bool operator==(const GroupProfile&) const = default;
 
@@ -18,6 +19,7 @@ struct GroupProfile {
     io.key("chat", profile.chat);
     io.field(1, "name", profile.name, store::Optional<store::AnyText>());
     io.field(2, "data", profile.data);
+    io.field(3, "moderators", profile.moderators);
   }
 };
 

@@ -30,6 +30,7 @@ class EventType {
       "invalidated",
       "updated",
       "filler",
+      "profile",
   });
 
   constexpr EventType() = default;

@@ -45,4 +45,10 @@ void tell_message(State& state, ChatState& chat, Member* sender, const Event& ev
   }
 }
 
+std::string update_fields(const protocol::ObjectWriter& set, std::uint64_t seq) {
+  protocol::ObjectWriter fields;
+  if (seq != 0) fields.integer("seq", seq);
+  return fields.json("set", protocol::joined("{", set.view_fields(), "}")).take_fields();
+}
+
 }  // namespace bida::chat

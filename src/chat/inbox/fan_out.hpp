@@ -18,4 +18,7 @@ void tell_viewers(State& state, ChatState& chat, std::uint64_t seq, const Event&
 /// member.
 void tell_message(State& state, ChatState& chat, Member* sender, const Event& event);
 
+/// The fields of an `updated` event that sets those of `set`: in the message `seq`, or with 0 in the chat's entry.
+std::string update_fields(const protocol::ObjectWriter& set, std::uint64_t seq = 0);
+
 }  // namespace bida::chat

@@ -42,8 +42,10 @@ void EventFrames::append(Buffer& out, const EventView& event) {
   }
   out.append(R"({"type":")", event.type.name(), R"(","pos":)");
   out.append_decimal(event.pos);
-  const std::string_view fields = event.body != 0 ? read_body(source_, event.body) : event.fields;
-  out.append(at_and_chat_.view(), std::string_view(",", fields.empty() ? 0 : 1), fields, "}");
+  out.append(at_and_chat_.view());
+  if (!event.fields.empty()) out.append(",", event.fields);
+  const std::string_view body = event.body != 0 ? read_body(source_, event.body) : "";
+  out.append(std::string_view(",", body.empty() ? 0 : 1), body, "}");
 }
 
 /// Nothing if retention has dropped that event from a large group's log.

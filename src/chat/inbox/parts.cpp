@@ -39,7 +39,8 @@ bool for_each_entry(store::Source& source, const InboxPart& part, const EventVis
       return goes_on = visit({.type = "filler", .chat = range.chat, .pos = pos, .at = entry.at});
     }
     EventView event{entry.type, entry.fields, entry.body, entry.seq, entry.from, range.chat, pos, entry.at};
-    if (entry.type != "updated") return goes_on = visit(event);
+    const bool is_of_pins = entry.type == "updated" && entry.fields.empty() && entry.body == 0;
+    if (!is_of_pins) return goes_on = visit(event);
     const std::string fields = pins_update(entry.pins, range.first_seq);
     event.fields = fields;
     return goes_on = visit(event);

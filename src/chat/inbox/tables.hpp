@@ -39,7 +39,7 @@ inline std::string first_inbox_item(store::Source& source, std::string_view user
 /// One event in the inbox of the row's owner. The positions between two of these belong to InboxRange rows.
 struct Event {
   EventType type;
-  std::string fields;  ///< the JSON fields after `chat`, unless they are in `body`
+  std::string fields;  ///< the JSON fields after `chat`, besides those in `body`
   BodyId body = 0;
   std::uint64_t seq = 0;  ///< of a message
   model::Name from;       ///< of a message

@@ -55,7 +55,7 @@ void forward(State& state, ChatState& chat, Member& member) {
 
   std::uint64_t unread = member.unread + (chat.record->last_seq - place.seq);
   if (place.recalls != log.recalls) {
-    const std::uint64_t unread_recalls = recalls_above(state, chat, member.read_seq);
+    const std::uint64_t unread_recalls = recalls_above(state, chat, member.unread_after());
     unread = unread + place.unread_recalls - unread_recalls;
     place.unread_recalls = unread_recalls;
     place.recalls = log.recalls;
@@ -67,7 +67,7 @@ void forward(State& state, ChatState& chat, Member& member) {
 
 void note_read(State& state, const ChatState& chat, Member& member) {
   if (!member.place || !is_large(chat)) return;
-  member.place->unread_recalls = recalls_above(state, chat, member.read_seq);
+  member.place->unread_recalls = recalls_above(state, chat, member.unread_after());
   member.place->looked_seq = chat.record->last_seq;
 }
 
@@ -84,7 +84,7 @@ void note_recall(State& state, ChatState& group, const Message& message) {
   count_recall(state, group, message.seq);
   // Its author has never counted it.
   Member* author = state.member(group, message.from.str());
-  if (author != nullptr && author->place && message.seq > author->read_seq) ++author->place->unread_recalls;
+  if (author != nullptr && author->place && message.seq > author->unread_after()) ++author->place->unread_recalls;
 }
 
 }  // namespace bida::chat

@@ -26,7 +26,8 @@ void take_place(State& state, const ChatState& group, const Member& member);
 
 /// These two do nothing in a chat that is not large.
 void forward(State& state, ChatState& chat, Member& member);
-/// For a member who has been forwarded to, and whose `read_seq` and `unread` have then been set.
+/// For a member who has been forwarded to, and whose `unread` has then been set anew, along with `read_seq` or
+/// `first_seq`.
 void note_read(State& state, const ChatState& chat, Member& member);
 /// Forwards from each of the user's large groups, and gives their keys.
 std::vector<ChatKey> forward_all(State& state, const std::string& user);

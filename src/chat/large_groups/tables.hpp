@@ -13,9 +13,10 @@ struct LogEntry {
   std::uint64_t at = 0;
   std::string fields;  ///< as in an Event
   BodyId body = 0;
-  std::uint64_t seq = 0;            ///< only those who can see this message are shown it; 0 if all are
-  std::uint64_t last_seq = 0;       ///< the chat's, with this entry
-  std::vector<std::uint64_t> pins;  ///< of an `updated`, which shows each member only some of them
+  std::uint64_t seq = 0;       ///< only those who can see this message are shown it; 0 if all are
+  std::uint64_t last_seq = 0;  ///< the chat's, with this entry
+  std::vector<std::uint64_t>
+      pins;  ///< of an `updated` without fields or body, which shows each member only some of them
 
   static constexpr store::Table table{.name = "group_logs",
                                       .code = 'G',

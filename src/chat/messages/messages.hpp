@@ -14,11 +14,14 @@ struct Target {
 
 protocol::Result<Target> target_of(const Context& context, const protocol::ChatName& chat,
                                    const protocol::MessageRef& ref);
+/// The same for a message that the actor may edit.
+protocol::Result<Target> own_message(const Context& context, const protocol::ChatName& chat,
+                                     const protocol::MessageRef& ref);
 /// Remembers where a user has left content, for presence and for `user.delete`.
 void note_author(const Context& context, const Access& access);
 /// Overwrites every revision of the message with what a recall leaves.
 void erase_content(State& state, const Message& message);
-/// All of a recall but its event.
-void withdraw(State& state, ChatState& chat, Message message);
+/// All of a recall but its events. Gives the members who have lost an unread mention.
+std::vector<Member*> withdraw(State& state, ChatState& chat, Message message);
 
 }  // namespace bida::chat

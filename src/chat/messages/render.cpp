@@ -27,17 +27,15 @@ std::string reactions_json(const std::vector<Reaction>& reactions) {
 
 }  // namespace
 
-ObjectWriter revision_body(const Message& message, std::uint64_t rev, const Content* content) {
+ObjectWriter revision_body(const Message& message, std::size_t place, const Content* content) {
   ObjectWriter out;
   out.integer("seq", message.seq);
-  if (rev == 0) {
-    write_origin(out, message, content != nullptr);
-  } else {
-    out.integer("rev", rev);
-  }
+  if (place == 0) write_origin(out, message, content != nullptr);
+  if (message.rev_of(place) > 0) out.integer("rev", message.rev_of(place));
   out.flag("recalled", content == nullptr);
   if (content != nullptr && content->text) out.string("text", *content->text);
   if (content != nullptr && content->data) out.json("data", *content->data);
+  if (content != nullptr && !content->mentions.empty()) out.strings("mentions", content->mentions);
   return out;
 }
 
@@ -46,6 +44,11 @@ std::string message_json(store::Source& source, const Message& message) {
   ObjectWriter out;
   out.integer("at", message.at).fields(read_body(source, edited ? message.bodies.back() : message.bodies.front()));
   if (edited) write_origin(out, message, true);
+  if (!message.recalled) {
+    const Streaming streaming = message.streaming;
+    out.flag("streaming", streaming == Streaming::open);
+    out.flag("interrupted", streaming == Streaming::timed_out || streaming == Streaming::closed_unfinished);
+  }
   if (!message.reactions.empty()) out.json("reactions", reactions_json(message.reactions));
   return out.take();
 }

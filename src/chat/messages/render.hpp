@@ -9,9 +9,12 @@
 
 namespace bida::chat {
 
-/// The body of the event that makes revision `rev` of a message: `message` for 0, `edited` after that. Without
-/// `content` it is what remains of that body after a recall.
-protocol::ObjectWriter revision_body(const Message& message, std::uint64_t rev, const protocol::Content* content);
+/// The message's body at `place` in Message::bodies: that of its `message` event for 0, and of an `edited` after that.
+/// Without `content` it is what remains of that body after a recall.
+///
+/// `history` shows the last body as it is. So a body lacks what only its event says: `streaming`, `interrupted`, and a
+/// `rev` of 0.
+protocol::ObjectWriter revision_body(const Message& message, std::size_t place, const protocol::Content* content);
 
 /// A message as it is now, as `history` shows it.
 std::string message_json(store::Source& source, const Message& message);

@@ -6,18 +6,30 @@ namespace bida::protocol {
 
 struct Content {
   std::optional<std::string> text;
-  std::optional<std::string> data;  ///< a JSON object, compact
+  std::optional<std::string> data;    ///< a JSON object, compact
+  std::vector<std::string> mentions;  ///< each once
+
+  [[nodiscard]] std::size_t bytes() const { return (text ? text->size() : 0) + (data ? data->size() : 0); }
 };
 
+/// All but `mentions`, which come later in the canonical form.
 inline Content content_fields(Fields& in) {
+  return {in.string("text", in.limits().content_bytes), in.data("data")};
+}
+
+inline std::vector<std::string> mentions_field(Fields& in) {
+  return in.ids("mentions", in.limits().mentions).value_or(std::vector<std::string>());
+}
+
+/// For a Send or an Edit.
+inline void check_content(Fields& in, const auto& write) {
   const std::uint64_t limit = in.limits().content_bytes;
-  Content read{in.string("text", limit), in.data("data")};
-  const std::size_t bytes = (read.text ? read.text->size() : 0) + (read.data ? read.data->size() : 0);
-  if (bytes == 0) in.refuse(ErrorCode::invalid, "text", "or `data` is required, and text alone may not be empty");
-  if (bytes > limit) {
+  if (write.content.bytes() == 0 && !write.may_be_empty()) {
+    in.refuse(ErrorCode::invalid, "text", "or `data` is required, and text alone may not be empty");
+  }
+  if (write.content.bytes() > limit) {
     in.refuse(ErrorCode::too_large, "text", "plus `data` is over the limit of " + std::to_string(limit) + " bytes");
   }
-  return read;
 }
 
 inline std::optional<MessageRef> reply_field(Fields& in) {
@@ -29,11 +41,9 @@ inline std::optional<MessageRef> reply_field(Fields& in) {
 }
 
 inline std::string emoji_field(Fields& in) {
-  std::string read = in.required(&Fields::string, "emoji", in.limits().emoji_bytes);
-  if (read.empty() || has_control_character(read)) {
-    in.refuse(ErrorCode::invalid, "emoji", "may not be empty or hold control characters");
-  }
-  return read;
+  std::optional<std::string> read = label_field(in, "emoji", in.limits().emoji_bytes);
+  if (!read) in.refuse(ErrorCode::invalid, "emoji", "is required");
+  return read.value_or("");
 }
 
 struct Send {
@@ -41,10 +51,17 @@ struct Send {
   Content content;
   std::optional<MessageRef> reply_to;
   bool system = false;
+  bool streaming = false;
+
+  [[nodiscard]] bool may_be_empty() const { return streaming; }
 
   static constexpr std::string_view type = "send";
   static Send parse(Fields& in) {
-    return {chat_field(in), content_fields(in), reply_field(in), in.boolean("system").value_or(false)};
+    Send read{chat_field(in), content_fields(in), reply_field(in), in.boolean("system").value_or(false),
+              in.boolean("streaming").value_or(false)};
+    read.content.mentions = mentions_field(in);
+    check_content(in, read);
+    return read;
   }
 };
 
@@ -53,10 +70,17 @@ struct Edit {
   MessageRef message;
   Content content;
   std::optional<std::uint64_t> base_rev;  ///< the `rev` that the author has changed
+  bool interrupted = false;               ///< it closes a stream that was not finished
+
+  [[nodiscard]] bool may_be_empty() const { return interrupted; }
 
   static constexpr std::string_view type = "edit";
   static Edit parse(Fields& in) {
-    return {chat_field(in), message_field(in), content_fields(in), in.integer("baseRev")};
+    Edit read{chat_field(in), message_field(in), content_fields(in), in.integer("baseRev"),
+              in.boolean("interrupted").value_or(false)};
+    read.content.mentions = mentions_field(in);
+    check_content(in, read);
+    return read;
   }
 };
 

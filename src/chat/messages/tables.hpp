@@ -42,6 +42,15 @@ struct StoredReactions {
   }
 };
 
+/// Where a streamed reply stands. Stores keep these numbers.
+enum class Streaming : std::uint8_t {
+  no,  ///< it was sent whole
+  open,
+  timed_out,  ///< it can still get its closing edit
+  closed,
+  closed_unfinished,
+};
+
 /// Its owner is its chat's number. That is learned from the chat's record, whose lock therefore covers it too.
 struct Message {
   std::uint64_t seq = 0;
@@ -53,6 +62,17 @@ struct Message {
   bool recalled = false;
   std::vector<BodyId> bodies;  ///< as sent, then one for each edit
   std::vector<Reaction> reactions;
+  std::vector<std::string> mentions;  ///< as in its last body
+  Streaming streaming = Streaming::no;
+  std::uint64_t heard_at = 0;  ///< while its stream is open: when it was sent, or got a piece not long before the last
+
+  [[nodiscard]] bool awaits_closing() const {
+    return streaming == Streaming::open || streaming == Streaming::timed_out;
+  }
+  /// The `rev` of the body at that place. A stream's closing edit does not count as a revision.
+  [[nodiscard]] std::uint64_t rev_of(std::size_t body) const {
+    return body > 0 && streaming != Streaming::no ? body - 1 : body;
+  }
 
   static constexpr store::Table table{.name = "messages",
                                       .code = 'M',
@@ -71,6 +91,9 @@ struct Message {
     io.field(6, "at", message.at);
     io.field(7, "request_id", message.id);
     io.field(8, "bodies", message.bodies);
+    io.field(9, "mentions", message.mentions);
+    io.field(10, "streaming", message.streaming, store::NumberedValue<Streaming::no, Streaming::closed_unfinished>());
+    io.field(11, "heard_at", message.heard_at);
   }
 };
 

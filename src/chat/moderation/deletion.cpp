@@ -83,15 +83,16 @@ void erase_page(State& state, ChatState& chat, Deletion& job, const DeletionCour
 
 /// A group that is too large to be told who leaves is not made to load itself again for that alone.
 void leave_group(State& state, const Policy& policy, ChatState& group, const std::string& user, bool has_erased) {
-  const bool was_owner = group.record->owner == user;
-  if (state.member(group, user) != nullptr) {
+  const Member* member = state.member(group, user);
+  const bool was_in_charge = group.record->owner == user || (member != nullptr && member->moderator);
+  if (member != nullptr) {
     leave(state, group, user);
     replace_owner_who_left(state, group);
     ObjectWriter fields;
     fields.strings("added", {}).strings("removed", {user}).string("by", user);
-    record_hooks(state, policy, group, user, {"members", fields.take_fields()});
+    record_hook(state, policy, group, user, {"members", fields.take_fields()});
   }
-  if (has_erased || was_owner || group.record->member_count <= policy.limits.small_group_members) {
+  if (has_erased || was_in_charge || group.record->member_count <= policy.limits.small_group_members) {
     tell_members(state, group, {"invalidated"});
   }
 }
@@ -100,7 +101,7 @@ void leave_direct_chat(State& state, ChatState& chat, const std::string& user) {
   const std::vector<Member*> members = state.members(chat);
   for (Member* member : members) {
     const std::string who = member->user;
-    const bool knows_of_it = member->last_pos != 0 || member->muted;
+    const bool knows_of_it = member->last_pos != 0 || member->muted || member->cleared_from != 0;
     if (who != user && knows_of_it) {
       tell(state, chat, *member, {"invalidated", ObjectWriter().boolean("gone", true).take_fields()});
     }
@@ -166,9 +167,7 @@ void finish_deletion(State& state, const Policy& policy, const std::string& id, 
     return;
   }
   state.user(id).deleting = false;
-  if (policy.hooks.has(HookType::user_deleted)) {
-    state.enqueue(owner_of(HookQueue::fresh), Hook{.type = HookType::user_deleted, .at = state.now_ms(), .user = id});
-  }
+  record_user_hook(state, policy, HookType::user_deleted, id);
 }
 
 }  // namespace

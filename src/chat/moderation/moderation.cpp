@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "chat/profiles/profiles.hpp"
 #include "chat/rules.hpp"
 
 namespace bida::chat {
@@ -26,6 +27,7 @@ Outcome apply(const Context& context, const UserDelete& request) {
   if (!context.actor.admin) return admins_only();
   User& user = context.state.user(request.user);
   user.revoked_at = std::max(user.revoked_at, context.state.now_ms());
+  erase_profile(context.state, request.user);
   // A repeat starts again, since the deletion before it may have had to leave something out.
   context.state.put("", Deletion{.user = request.user, .is_repeat = std::exchange(user.deleting, true)});
   return done();

@@ -4,6 +4,14 @@
 
 namespace bida::protocol {
 
+/// Who may send the first message of a direct chat.
+enum class DirectChats : std::uint8_t { any, shared, none };
+inline constexpr auto direct_chats_names = std::to_array<std::string_view>({"any", "shared", "none"});
+
+inline std::string_view name_of(DirectChats who) {
+  return direct_chats_names.at(static_cast<std::size_t>(who));
+}
+
 struct Block {
   std::string user;
   bool on = true;

@@ -24,6 +24,8 @@ struct User {
   protocol::Cursor last_range;
   std::uint64_t large_groups = 0;         ///< how many LargeMembership rows the user has
   std::uint64_t large_group_changes = 0;  ///< how often those have changed
+  std::uint64_t profile = 0;              ///< the Body that holds the user's profile; 0 if they have none
+  bool is_outside_author = false;         ///< some Link of the user's has had `has_written`
 
   bool operator==(const User&) const = default;
 
@@ -48,6 +50,8 @@ struct User {
     io.field(15, "last_range_at", user.last_range.at);
     io.field(16, "large_groups", user.large_groups);
     io.field(17, "large_group_changes", user.large_group_changes);
+    io.field(18, "profile", user.profile);
+    io.field(19, "is_outside_author", user.is_outside_author);
   }
 };
 

@@ -4,9 +4,11 @@
 #include <map>
 
 #include "chat/chats/membership.hpp"
+#include "chat/groups/roles.hpp"
 #include "chat/inbox/fan_out.hpp"
 #include "chat/inbox/parts.hpp"
 #include "chat/large_groups/log.hpp"
+#include "chat/mentions/mentions.hpp"
 #include "chat/rules.hpp"
 
 namespace bida::chat {
@@ -42,13 +44,6 @@ std::uint64_t count_unread(State& state, const ChatState& chat, const std::strin
   return count;
 }
 
-/// Counts whichever side of `seq` is shorter, so reading to the end of a chat reads no messages.
-std::uint64_t unread_after(State& state, const ChatState& chat, const Member& member, std::uint64_t seq) {
-  const std::uint64_t last_seq = chat.record->last_seq;
-  if (last_seq - seq <= seq - member.read_seq) return count_unread(state, chat, member.user, seq, last_seq);
-  return member.unread - count_unread(state, chat, member.user, member.read_seq, seq);
-}
-
 void note_delivered(State& state, const Policy& policy, const std::string& user, const AckedRange::Latest& latest) {
   ChatState& chat = state.chat(key_of(*ChatName::parse(latest.chat), user));
   Member* recipient = state.member(chat, user);
@@ -56,7 +51,7 @@ void note_delivered(State& state, const Policy& policy, const std::string& user,
   recipient->delivered_seq = std::max(recipient->delivered_seq, latest.seq);
   if (!receipts_on(policy, *chat.record)) return;
   Member* sender = state.member(chat, latest.sender);
-  if (sender == nullptr || latest.seq < sender->first_seq) return;
+  if (sender == nullptr || latest.seq < sender->first_seq || !may_see_member(*chat.record, *sender, *recipient)) return;
   tell(state, chat, *sender, {"delivered", receipt(latest.seq, user).take_fields()});
 }
 
@@ -96,28 +91,46 @@ bool add_without_senders(store::Source& source, const Policy& policy, const Inbo
 
 }  // namespace
 
+Result<Access> enter_up_to(State& state, const Actor& actor, const ChatName& chat, std::uint64_t seq) {
+  auto access = enter(state, actor, chat);
+  if (!access) return access;
+  if (chat.is_group() && access->member == nullptr) return members_only();
+  if (seq > access->last_seq()) return Error{ErrorCode::invalid, "`seq` is past the chat's last message"};
+  return access;
+}
+
+// It counts whichever side of `seq` is shorter, so reading to the end of a chat reads no messages.
+std::uint64_t unread_above(State& state, const ChatState& chat, const Member& member, std::uint64_t seq) {
+  const std::uint64_t last_seq = chat.record->last_seq;
+  const std::uint64_t after_seq = member.unread_after();
+  if (seq <= after_seq) return member.unread;
+  if (last_seq - seq <= seq - after_seq) return count_unread(state, chat, member.user, seq, last_seq);
+  return member.unread - count_unread(state, chat, member.user, after_seq, seq);
+}
+
 Outcome apply(const Context& context, const Read& read) {
   State& state = context.state;
-  auto access = enter(state, context.actor, read.chat);
-  if (!access) return access.error();
-  if (read.chat.is_group() && access->member == nullptr) return members_only();
   const std::uint64_t seq = read.message.seq;
-  if (seq > access->last_seq()) return Error{ErrorCode::invalid, "`seq` is past the chat's last message"};
-  if (read.message.sent_at) {
+  auto access = enter_up_to(state, context.actor, read.chat, seq);
+  if (!access) return access.error();
+  // Another device may have cleared the message since this one showed it.
+  const bool is_cleared = access->member != nullptr && access->member->cleared_from != 0 && seq < access->first_seq();
+  if (read.message.sent_at && !is_cleared) {
     if (auto message = find_message(state, *access, read.message); !message) return message.error();
   }
   if (access->member == nullptr || seq <= access->member->read_seq) return done();
 
   ChatState& chat = *access->chat;
   Member& reader = *access->member;
-  set_unread(state, reader, unread_after(state, chat, reader, seq));
+  set_unread(state, reader, unread_above(state, chat, reader, seq));
   reader.read_seq = seq;
   note_read(state, chat, reader);
   tell(state, chat, reader, {"read", receipt(seq, reader.user).integer("unread", reader.unread).take_fields()});
+  if (drop_mentions_up_to(state, chat, reader, seq)) announce_mentions(state, chat, reader);
   if (!receipts_on(context.policy, *chat.record)) return done();
   const Event event{"read", receipt(seq, reader.user).take_fields()};
   for (Member* member : state.members(chat)) {
-    if (member != &reader) tell(state, chat, *member, event);
+    if (member != &reader && may_see_member(*chat.record, *member, reader)) tell(state, chat, *member, event);
   }
   return done();
 }

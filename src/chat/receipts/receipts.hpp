@@ -6,6 +6,12 @@
 
 namespace bida::chat {
 
+/// enter(), for reading or clearing up to `seq`. In a group that takes a member, and `seq` must not be past the end.
+protocol::Result<Access> enter_up_to(State& state, const Actor& actor, const protocol::ChatName& chat,
+                                     std::uint64_t seq);
+/// How many of the member's unread messages lie above `seq`.
+std::uint64_t unread_above(State& state, const ChatState& chat, const Member& member, std::uint64_t seq);
+
 /// The events that an acknowledgement covers for the first time, or a bounded part of them.
 struct AckedRange {
   /// The last of one sender's messages in one chat.

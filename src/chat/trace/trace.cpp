@@ -66,10 +66,13 @@ class Tracer {
     // The chat's last message is at last_pos, and each one after ours has taken a position too. In a large group some
     // may have expired instead.
     const std::uint64_t later_messages = member.place ? 0 : chat_.record->last_seq - message_.seq;
-    if (member.first_seq > message_.seq || member.last_pos <= member.joined_pos + later_messages) return std::nullopt;
     const User& user = state_.user(member.user);
-    const InboxSearch search =
-        run(member.user, std::max(member.joined_pos, user.floor.pos), member.last_pos - later_messages);
+    // What a member has cleared is still in their inbox.
+    const bool has_cleared = member.cleared_from != 0;
+    const std::uint64_t first_seq = has_cleared ? member.cleared_from : member.first_seq;
+    const std::uint64_t last_pos = has_cleared && member.last_pos == 0 ? user.head.pos : member.last_pos;
+    if (first_seq > message_.seq || last_pos <= member.joined_pos + later_messages) return std::nullopt;
+    const InboxSearch search = run(member.user, std::max(member.joined_pos, user.floor.pos), last_pos - later_messages);
     const bool may_have_expired =
         user.floor.pos > member.joined_pos || (member.place && member.place->start_seq < message_.seq);
     if (!search.pos() && !search.gave_up() && !may_have_expired) return std::nullopt;

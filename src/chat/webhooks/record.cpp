@@ -1,5 +1,7 @@
 #include "chat/webhooks/record.hpp"
 
+#include <utility>
+
 namespace bida::chat {
 
 namespace {
@@ -10,24 +12,64 @@ HookType hook_type_of(EventType type) {
   return type == "recalled" ? HookType::recalled : HookType::members;
 }
 
+Hook hook_about(const State& state, HookType type, const ChatState& chat, std::string user) {
+  return {.type = type,
+          .at = state.now_ms(),
+          .chat = chat.key,
+          .chat_number = chat.record->number,
+          .user = std::move(user)};
+}
+
+Hook reminder_of(const State& state, const ChatState& chat, const Message& message) {
+  Hook hook = hook_about(state, HookType::unread, chat, message.from.str());
+  hook.key = {HookQueue::reminders, hook.at};
+  hook.seq = message.seq;
+  hook.body = message.bodies.back();
+  hook.mentioned = message.mentions;
+  hook.closes_stream = message.streaming != Streaming::no;
+  return hook;
+}
+
+void add_hook(State& state, const Hook& hook) {
+  state.enqueue(owner_of(hook.key.queue), hook);
+}
+
 }  // namespace
 
-void record_hooks(State& state, const Policy& policy, const ChatState& chat, const std::string& user,
-                  const Event& event, std::uint64_t seq) {
-  if (!policy.hooks.any()) return;
-  Hook hook{.type = hook_type_of(event.type),
-            .at = state.now_ms(),
-            .chat = chat.key,
-            .chat_number = chat.record->number,
-            .seq = seq,
-            .user = user,
-            .fields = event.fields,
-            .body = event.body};
-  if (policy.hooks.has(hook.type)) state.enqueue(owner_of(hook.key.queue), hook);
-  if (hook.type != HookType::created || !policy.hooks.has(HookType::unread)) return;
-  hook.type = HookType::unread;
-  hook.key = {HookQueue::reminders, hook.at};
-  state.enqueue(owner_of(hook.key.queue), hook);
+void record_hook(State& state, const Policy& policy, const ChatState& chat, const std::string& user, const Event& event,
+                 std::uint64_t seq) {
+  if (!policy.hooks.any() || !policy.hooks.has(hook_type_of(event.type))) return;
+  Hook hook = hook_about(state, hook_type_of(event.type), chat, user);
+  hook.seq = seq;
+  hook.fields = event.fields;
+  hook.body = event.body;
+  add_hook(state, hook);
+}
+
+// The body's number is what keeps two such changes in one millisecond from having the same `webhook-id`.
+void record_change(State& state, const Policy& policy, HookType type, const ChatState& chat, const std::string& user,
+                   std::string_view fields) {
+  if (!policy.hooks.has(type)) return;
+  Hook hook = hook_about(state, type, chat, user);
+  hook.body = state.add_body(fields);
+  add_hook(state, hook);
+}
+
+void record_user_hook(State& state, const Policy& policy, HookType type, const std::string& user, BodyId body) {
+  if (policy.hooks.has(type)) add_hook(state, {.type = type, .at = state.now_ms(), .user = user, .body = body});
+}
+
+void record_reminder(State& state, const Policy& policy, const ChatState& chat, const Message& message) {
+  if (policy.hooks.has(HookType::unread)) add_hook(state, reminder_of(state, chat, message));
+}
+
+void record_reminder_of_mentions(State& state, const Policy& policy, const ChatState& chat, const Message& message,
+                                 const std::vector<std::string>& users) {
+  if (users.empty() || !policy.hooks.has(HookType::unread)) return;
+  Hook hook = reminder_of(state, chat, message);
+  hook.mentioned = users;
+  hook.is_for_mentioned = true;
+  add_hook(state, hook);
 }
 
 }  // namespace bida::chat

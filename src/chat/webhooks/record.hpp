@@ -8,9 +8,21 @@
 
 namespace bida::chat {
 
-/// Records what the policy wants of the hooks for `event`, which `user` has made in `chat`. The event is a `message`,
-/// `edited`, `recalled` or `members`, and `seq` is its message's.
-void record_hooks(State& state, const Policy& policy, const ChatState& chat, const std::string& user,
-                  const Event& event, std::uint64_t seq = 0);
+// Each of these records nothing unless the policy wants its type of hook. `user` is who has acted.
+
+/// For a `message`, `edited`, `recalled` or `members` event. `seq` is its message's.
+void record_hook(State& state, const Policy& policy, const ChatState& chat, const std::string& user, const Event& event,
+                 std::uint64_t seq = 0);
+/// For a change to a chat that no single event describes.
+void record_change(State& state, const Policy& policy, HookType type, const ChatState& chat, const std::string& user,
+                   std::string_view fields);
+/// For a hook that is about a user, and no chat.
+void record_user_hook(State& state, const Policy& policy, HookType type, const std::string& user, BodyId body = 0);
+
+/// Has the members notified who will not have read the message in time.
+void record_reminder(State& state, const Policy& policy, const ChatState& chat, const Message& message);
+/// The same for those users alone, whom an edit has newly mentioned.
+void record_reminder_of_mentions(State& state, const Policy& policy, const ChatState& chat, const Message& message,
+                                 const std::vector<std::string>& users);
 
 }  // namespace bida::chat

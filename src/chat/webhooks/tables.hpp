@@ -6,8 +6,19 @@
 namespace bida::chat {
 
 /// Stores keep these numbers: add at the end.
-enum class HookType : std::uint8_t { created, edited, recalled, members, unread, user_deleted };
-inline constexpr HookType last_hook_type = HookType::user_deleted;
+enum class HookType : std::uint8_t {
+  created,
+  edited,
+  recalled,
+  members,
+  unread,
+  user_deleted,
+  interrupted,
+  pinned,
+  role,
+  profile
+};
+inline constexpr HookType last_hook_type = HookType::profile;
 
 class HookTypes {
  public:
@@ -54,6 +65,10 @@ struct Hook {
   BodyId body = 0;
   std::uint64_t refusals = 0;
   std::uint64_t earlier_messages = 0;  ///< an `unread` of a large group also stands for so many before `seq`
+  std::vector<std::string> mentioned;  ///< of a reminder
+  /// A reminder is for those users and no others. Another `unread` is for a user whom its reminder had as mentioned.
+  bool is_for_mentioned = false;
+  bool closes_stream = false;  ///< such a reminder may come after those of later messages
 
   static constexpr store::Table table{.name = "webhooks",
                                       .code = 'q',
@@ -75,6 +90,9 @@ struct Hook {
     io.field(8, "body", hook.body);
     io.field(9, "refusals", hook.refusals);
     io.field(10, "earlier_messages", hook.earlier_messages);
+    io.field(11, "mentioned", hook.mentioned);
+    io.field(12, "is_for_mentioned", hook.is_for_mentioned);
+    io.field(13, "closes_stream", hook.closes_stream);
   }
 };
 

@@ -18,7 +18,7 @@ constexpr std::string_view api_prefix = "/v1/";
 constexpr std::string_view kit_path = "/bida-ui.js";
 constexpr std::uint64_t demo_token_ms = std::chrono::milliseconds(std::chrono::hours(24)).count();
 constexpr std::string_view content_security_policy =
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; font-src 'self'; "
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: https:; font-src 'self'; "
     "connect-src 'self'; manifest-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 Response no_such_route() {

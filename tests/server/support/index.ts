@@ -1,4 +1,5 @@
 export * from "../../harness/index.js";
+export * from "./communities.js";
 export * from "./damage.js";
 export * from "./large-group.js";
 export * from "./scene.js";

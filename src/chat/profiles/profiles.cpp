@@ -1,0 +1,71 @@
+#include "chat/profiles/profiles.hpp"
+
+#include <utility>
+
+#include "chat/people/acquaintance.hpp"
+#include "chat/webhooks/record.hpp"
+
+namespace bida::chat {
+
+using namespace protocol;
+
+namespace {
+
+/// For a user without a profile, what an empty one has.
+std::string profile_fields(State& state, const std::string& user) {
+  const BodyId body = state.user(user).profile;
+  return body != 0 ? std::string(state.body(body)) : ObjectWriter().string("user", user).take_fields();
+}
+
+std::string profile_json(State& state, const std::string& user) {
+  return ObjectWriter().fields(profile_fields(state, user)).take();
+}
+
+}  // namespace
+
+std::optional<std::string> profile_name(State& state, const std::string& user) {
+  const Json profile = store::parse_stored_json(profile_json(state, user));
+  if (!profile["name"].is_string()) return std::nullopt;
+  return std::string(profile["name"].string());
+}
+
+void erase_profile(State& state, const std::string& user) {
+  const BodyId body = std::exchange(state.user(user).profile, 0);
+  if (body == 0) return;
+  state.erase_body(body, ObjectWriter().string("user", user).flag("replaced", true).take_fields());
+  state.news().profiles.insert(user);
+}
+
+Outcome apply(const Context& context, const ProfileSet& set) {
+  if (!context.actor.has_admin_token && !context.policy.user_profiles) {
+    return Error{ErrorCode::forbidden, "only admins may set profiles, unless the server runs with --user-profiles"};
+  }
+  State& state = context.state;
+  const std::string& user = context.actor.user;
+  ObjectWriter fields;
+  set.write_to(fields.string("user", user));
+  if (fields.view_fields() == profile_fields(state, user)) return done();
+
+  erase_profile(state, user);
+  const BodyId body = state.add_body(fields.view_fields());
+  state.user(user).profile = body;
+  state.news().profiles.insert(user);
+  state.append_event(user, {.type = "profile", .body = body});
+  record_user_hook(state, context.policy, HookType::profile, user, body);
+  return done();
+}
+
+Outcome apply(const Context& context, const Profiles& query) {
+  State& state = context.state;
+  Acquaintances acquaintances(state, context.actor.user);
+  ArrayWriter profiles;
+  for (const std::string& user : query.users) {
+    if (state.user(user).deleting) continue;
+    if (!context.actor.admin && user != context.actor.user && !acquaintances.knows(user)) continue;
+    profiles.add(profile_json(state, user));
+    context.findings->profiles.push_back(user);
+  }
+  return ObjectWriter().json("profiles", profiles.take()).take_fields();
+}
+
+}  // namespace bida::chat
