@@ -9,8 +9,9 @@ set(internal_headers $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 # The logic, with no I/O: a simulator links this alone.
 set(core_sources
   conflicts.cpp core.cpp core_input.cpp core_output.cpp edits.cpp excerpt.cpp ids.cpp ledger.cpp link.cpp loader.cpp
-  message_json.cpp message_windows.cpp notices.cpp outbox.cpp pages.cpp pruner.cpp request_window.cpp send_order.cpp
-  signals.cpp view_events.cpp view_loads.cpp view_reads.cpp)
+  message_json.cpp message_windows.cpp notices.cpp outbox.cpp pages.cpp previews.cpp profile_loader.cpp pruner.cpp
+  request_window.cpp send_order.cpp signals.cpp stream_ends.cpp stream_follower.cpp stream_text.cpp stream_writers.cpp
+  view_clears.cpp view_events.cpp view_loads.cpp view_profiles.cpp view_reads.cpp)
 list(TRANSFORM core_sources PREPEND client/core/)
 bida_library(client_core SOURCES ${core_sources} PUBLIC bida_protocol PRIVATE OpenSSL::Crypto)
 target_include_directories(bida_client_core PUBLIC ${public_headers} ${internal_headers})
@@ -28,8 +29,8 @@ target_compile_options(bida_client_transport PRIVATE $<$<CXX_COMPILER_ID:GNU>:-W
 
 bida_library(sdk
   SOURCES
-    client/client.cpp client/client_reads.cpp client/client_writes.cpp client/dispatcher.cpp client/driver.cpp
-    client/message_window.cpp
+    client/client.cpp client/client_reads.cpp client/client_streams.cpp client/client_writes.cpp
+    client/dispatcher.cpp client/driver.cpp client/message_window.cpp
   PUBLIC Threads::Threads
   PRIVATE bida_client_core bida_client_sqlite bida_client_transport)
 target_include_directories(bida_sdk PUBLIC ${public_headers})

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "bench/schedule.hpp"
+#include "protocol/json.hpp"
 #include "protocol/limits.hpp"
 
 namespace bida::bench {
@@ -29,7 +30,7 @@ class Admin::Connection final : public Device {
   Admin& admin_;
 };
 
-Admin::Admin(const Target& target, std::size_t connections) {
+Admin::Admin(const Target& target, std::size_t connections) : target_(target) {
   Target admins = target;
   admins.prefix += "-admin";
   for (std::size_t i = 0; i < connections; ++i) {
@@ -64,6 +65,14 @@ std::size_t Admin::run(std::size_t count, const std::function<std::string(std::s
 bool Admin::ask(const std::string& fields, std::string_view accepted_error) {
   const auto make = [&](std::size_t /*index*/) { return fields; };
   return run(1, make, accepted_error) == 0;
+}
+
+void Admin::enrol(const std::string& group, std::size_t first, std::size_t end) {
+  while (first < end) {
+    std::vector<std::string> users;
+    while (first < end && users.size() < protocol::Limits().request_members) users.push_back(target_.name_of(first++));
+    ask(protocol::ObjectWriter("group.add").string("chat", "group:" + group).strings("members", users).take_fields());
+  }
 }
 
 }  // namespace bida::bench

@@ -21,10 +21,13 @@ class Admin {
                   std::string_view accepted_error = "");
   /// The same for one request. Gives false if it was refused with `accepted_error`.
   bool ask(const std::string& fields, std::string_view accepted_error = "");
+  /// Adds the target's users from `first` to before `end` to a group.
+  void enrol(const std::string& group, std::size_t first, std::size_t end);
 
  private:
   class Connection;
 
+  Target target_;
   Loop loop_;
   std::vector<std::unique_ptr<Connection>> connections_;
   std::string_view accepted_error_;

@@ -184,7 +184,7 @@ void BidaWire::handle_frame(std::string_view frame) {
     acked_pos_ = pos;
     return observer_.on_ready(user_);
   }
-  if (pos == 0) return;
+  if (pos == 0) return check_signal(frame);
   want_output();
   if (pos <= cursor_.pos) {
     // Pushed again because our acknowledgement was slow: drop it and acknowledge again, as any client does.

@@ -37,6 +37,8 @@ class BidaWire : public Wire, private Link {
   virtual void check_ok(std::string_view /*frame*/) {}
   /// Sees each `message` event once, likewise.
   virtual void check_message(std::string_view /*frame*/) {}
+  /// Sees each frame that is neither an answer nor an event, likewise.
+  virtual void check_signal(std::string_view /*frame*/) {}
   /// An `error` with such a code counts as a confirmation. Any other is thrown.
   [[nodiscard]] virtual bool accepts_error(std::string_view /*code*/) { return false; }
 

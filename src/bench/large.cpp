@@ -5,7 +5,6 @@
 #include "bench/admin.hpp"
 #include "bench/busy/bystanders.hpp"
 #include "bench/checker.hpp"
-#include "protocol/json.hpp"
 #include "protocol/limits.hpp"
 
 namespace bida::bench {
@@ -74,14 +73,8 @@ class LargeRun {
 
   /// Gives the milliseconds that it took.
   double enrol(Admin& admin, std::size_t first, std::size_t end) const {
-    const std::size_t at_once = protocol::Limits().request_members;
     const Clock::time_point start = Clock::now();
-    for (; first < end; first += at_once) {
-      protocol::ObjectWriter add("group.add");
-      admin.ask(add.string("chat", "group:" + large_)
-                    .strings("members", names(first, std::min(first + at_once, end)))
-                    .take_fields());
-    }
+    admin.enrol(large_, first, end);
     return ms_since(start);
   }
 

@@ -29,6 +29,8 @@ Report run_chat(const Target& target, const Plan& plan);
 Report run_groups(const Target& target, const Plan& plan);
 /// Enrols `members` in one group, sends it Plan::messages while they are away, and then has Plan::users of them online.
 Report run_large(const Target& target, const Plan& plan, std::size_t members);
+/// One of `members` streams a reply for Plan::duration, while the rest of Plan::users follow it.
+Report run_stream(const Target& target, const Plan& plan, std::size_t members);
 /// Admin connections send for `population` users, picked at random, who are not connected.
 Report run_spread(const Target& target, Plan plan, std::size_t population);
 Report run_idle(const Target& target, Plan plan);

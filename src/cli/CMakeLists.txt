@@ -1,14 +1,14 @@
 find_package(Boost 1.81 REQUIRED CONFIG)
 find_package(CLI11 REQUIRED CONFIG)
 find_package(fmt REQUIRED CONFIG)
-find_package(ICU REQUIRED COMPONENTS uc)
+find_package(ICU REQUIRED COMPONENTS i18n uc)
 find_package(OpenSSL 3 REQUIRED)
 
 add_executable(bida main.cpp command.cpp command_line.cpp config_file.cpp posix.cpp text.cpp)
 bida_configure(bida)
 set_target_properties(bida PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(bida PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(bida PRIVATE Boost::headers CLI11::CLI11 fmt::fmt ICU::uc OpenSSL::Crypto Threads::Threads)
+target_link_libraries(bida PRIVATE Boost::headers CLI11::CLI11 fmt::fmt ICU::i18n ICU::uc OpenSSL::Crypto Threads::Threads)
 
 # The server's side.
 target_sources(bida PRIVATE
@@ -25,9 +25,9 @@ pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 target_sources(bida PRIVATE
   send.cpp tail.cpp chat.cpp trace.cpp
   client_flags.cpp handler_thread.cpp line_reader.cpp stop.cpp
-  chat/event_wording.cpp chat/line_editor.cpp chat/message_commands.cpp chat/people_commands.cpp
-  chat/piped_console.cpp chat/reading_commands.cpp chat/session.cpp chat/slash.cpp chat/terminal_console.cpp
-  chat/transcript.cpp chat/wording.cpp chat/words.cpp)
+  chat/community_commands.cpp chat/event_wording.cpp chat/line_editor.cpp chat/mentions.cpp chat/message_commands.cpp
+  chat/names.cpp chat/people_commands.cpp chat/piped_console.cpp chat/reading_commands.cpp chat/session.cpp
+  chat/slash.cpp chat/terminal_console.cpp chat/transcript.cpp chat/wording.cpp chat/words.cpp)
 target_link_libraries(bida PRIVATE bida::sdk PkgConfig::libedit)
 
 # Requests are allocated on one thread and freed on another, which glibc's allocator is slow at. A sanitizer brings its

@@ -36,6 +36,8 @@ constexpr std::string_view bench_epilogue = R"(Workloads:
   group     Groups of --group-size, all online, in which --senders write
   large     Enrols one group of --group-size, and sends it --messages while
             its members are away. Then --users are online, and --senders write
+  stream    One member of such a group streams a reply of 5 KB for --duration,
+            while the rest of --users follow it and others chat
   spread    Admin connections send for --population users who are away
   idle      Connections that only ping
   backlog   Sends --messages to a user who is away
@@ -69,7 +71,7 @@ class BenchCommand final : public Command {
     flags.list("url", "URL", urls_, "The server, or several nodes");
     server_.describe(flags);
     flags.integer("users", users_, 2, a_great_many,
-                  "Connections (default: 1000; 10000 for day, 100 for busy, 5000 for large)");
+                  "Connections (default: 1000; 10000 for day, 100 for busy, 5000 for large and stream)");
     flags.integer("in-flight", plan_.in_flight, 1, limits.unanswered_requests, "Unanswered sends for each sender");
     flags.integer("rate", plan_.rate, 0, a_great_many,
                   "Messages a second in all, on a schedule; 0 is as fast as answered (default for busy: 500)");
@@ -79,7 +81,7 @@ class BenchCommand final : public Command {
     flags.integer("messages", plan_.messages, 0, a_great_many,
                   "Send this many, instead of for a duration; for busy and large, the backlog");
     flags.integer("group-size", group_size_, 3, limits.group_members,
-                  "Members of each group (default: 500; 2000 for busy, 100000 for large)");
+                  "Members of each group (default: 500; 2000 for busy, 100000 for large and stream)");
     flags.integer("senders", senders_, 1, limits.small_group_members, "Writers in each group");
     flags.integer("population", day_.population, 2, a_great_many, "Users for spread, day and fill");
     flags.integer("steps", day_.steps, 1, a_great_many, "Rates that day tries");
@@ -151,10 +153,11 @@ class BenchCommand final : public Command {
     return bench::run_busy(target_, plan_, busy_);
   }
 
-  bench::Report run_large() {
+  bench::Report run_large_or_stream() {
     const std::uint64_t members = given_or(group_size_, default_large_group_size);
     plan_.users = given_or(users_, std::min(default_large_users, members));
     if (members < plan_.users) throw_usage("--users may be at most --group-size");
+    if (workload_ == "stream") return bench::run_stream(target_, plan_, members);
     plan_.senders_per_chat = std::min(senders_, plan_.users);
     plan_.messages = given_or(plan_.messages, default_backlog);
     return bench::run_large(target_, plan_, members);
@@ -163,9 +166,9 @@ class BenchCommand final : public Command {
   bench::Report run_workload() {
     plan_.duration = given_or(duration_, plan_.duration);
     if (workload_ == "day" || workload_ == "fill") return run_day_or_fill();
-    if (workload_ == "large") return run_large();
+    if (workload_ == "large" || workload_ == "stream") return run_large_or_stream();
     if (const std::uint64_t most = protocol::Limits().request_members; group_size_ > most) {
-      throw_usage("--group-size may be over " + std::to_string(most) + " only for the workload large");
+      throw_usage("--group-size may be over " + std::to_string(most) + " only for the workloads large and stream");
     }
     if (workload_ == "busy") return run_busy();
     plan_.users = given_or(users_, plan_.users);

@@ -91,7 +91,8 @@ class ChatCommand : public Command {
   void greet(Session& session) const {
     Console& console = session.console();
     const std::size_t failed = session.client().outbox().failed;
-    console.print(Tone::note, fmt::format("* you are {}; /help lists the commands", session.client().user()));
+    console.print(Tone::note, fmt::format("* you are {}; /help lists the commands",
+                                          session.names().with_id(session.client().user())));
     if (failed > 0) console.print(Tone::note, "* " + counted(failed, "request") + " failed earlier: see /outbox");
     if (first_chat_.empty()) session.transcript().show_chats(greeting_chats);
   }
@@ -111,7 +112,8 @@ class ChatCommand : public Command {
               const bool writing = !line.empty() && !line.starts_with('/');
               if (!session.open_chat().empty()) session.client().typing(session.open_chat(), writing);
             },
-        .completions = [&session](std::string_view before) { return completions(session, before); }};
+        .completions = [&session](std::string_view before,
+                                  std::string_view word) { return completions(session, before, word); }};
     while (!stop.requested()) {
       session.refresh();
       const std::optional<std::string> line = session.console().read_line(lock, hooks);

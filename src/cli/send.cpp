@@ -1,6 +1,9 @@
 #include <fmt/core.h>
+#include <unistd.h>
 
+#include <array>
 #include <atomic>
+#include <cerrno>
 #include <deque>
 #include <limits>
 #include <mutex>
@@ -26,12 +29,38 @@ is refused is reported by its number, and the others still go.
 Examples:
   bida send user:bob 'Hello, Bob'
   tail -f alerts.log | bida send group:ops
+  make 2>&1 | bida send group:ops --stream       # one message, which grows
   bida send user:bob --id import-1 < lines.txt   # safe to run twice
   bida send user:bob < /dev/null                 # only empty the outbox
 )";
 
 // Input is left unread while this many messages wait for the server.
 constexpr std::size_t most_waiting_messages = 100'000;
+// After a signal, the readers of a stream should still hear that it has ended.
+constexpr std::chrono::seconds interruption_wait{2};
+
+/// Gives `out` standard input as it comes, without a byte order mark or its last line ending. Returns false after a
+/// stop.
+bool copy_input(StreamWriter& out, const Stop& stop) {
+  std::array<char, longest_line_bytes> buffer{};
+  std::string unwritten;
+  for (bool is_first = true;; is_first = false) {
+    std::array<pollfd, 2> waits{{{STDIN_FILENO, POLLIN, 0}, {stop.fd(), POLLIN, 0}}};
+    poll_any(waits);
+    if (stop.requested()) return false;
+    const ssize_t count = ::read(STDIN_FILENO, buffer.data(), buffer.size());
+    if (count == 0) return true;
+    if (count < 0 && errno != EINTR && errno != EAGAIN) files::throw_errno("cannot read standard input");
+    if (count < 0) continue;
+    const std::string_view bytes(buffer.data(), static_cast<std::size_t>(count));
+    unwritten += is_first ? without_byte_order_mark(bytes) : bytes;
+    std::string_view ready = unwritten;
+    if (ready.ends_with('\n')) ready.remove_suffix(1);
+    if (ready.ends_with('\r')) ready.remove_suffix(1);
+    if (!out.write(ready)) return true;
+    unwritten.erase(0, ready.size());
+  }
+}
 
 /// Puts lines in the outbox, and reports by its number each one that is refused. Any thread may call it.
 class LineSender {
@@ -62,6 +91,28 @@ class LineSender {
     collect_answers();
   }
 
+  /// Sends all of standard input as one streamed reply. Returns false if a stop has interrupted it.
+  bool stream(const std::string& placeholder, const Stop& stop) {
+    bool all_read = true;
+    const auto write = [&](StreamWriter& out) {
+      all_read = copy_input(out, stop);
+      if (!all_read) out.interrupt();
+    };
+    const Result<std::string> id = client_.stream(chat_, write,
+                                                  {.placeholder = placeholder,
+                                                   .reply_to = model_.reply_to,
+                                                   .mentions = model_.mentions,
+                                                   .id = model_.id,
+                                                   .must_match = true});
+    const std::scoped_lock lock(mutex_);
+    if (id) {
+      stream_ending_id_ = *id;
+    } else {
+      refuse_unqueued(stream_name, id.error());
+    }
+    return all_read;
+  }
+
   /// Reports and forgets what the server has refused, in this run or an earlier one.
   void report_refusals() {
     const std::scoped_lock lock(mutex_);
@@ -71,6 +122,8 @@ class LineSender {
   [[nodiscard]] bool any_refused() const { return any_refused_; }
 
  private:
+  static constexpr const char* stream_name = "the stream";
+
   void collect_answers() {
     const std::size_t waiting = client_.outbox().waiting;
     while (client_.outbox().failed > 0) {
@@ -91,14 +144,20 @@ class LineSender {
       line_by_id_[*id] = line;
       return;
     }
-    const std::string problem = name_of(line) + ": " + id.error().message;
-    if (id.error().code == "storage" || id.error().code == "closed") throw std::runtime_error(problem);
-    if (id.error().code == "revoked") fail_with(id.error());
+    refuse_unqueued(name_of(line), id.error());
+  }
+
+  void refuse_unqueued(const std::string& origin, const Error& error) {
+    const std::string problem = origin + ": " + error.message;
+    if (error.code == "storage" || error.code == "closed") throw std::runtime_error(problem);
+    if (error.code == "revoked") fail_with(error);
     refuse(problem);
   }
 
   [[nodiscard]] std::string origin_of(const Failure& failure) const {
     if (const auto line = line_by_id_.find(failure.id); line != line_by_id_.end()) return name_of(line->second);
+    // The id of a stream's ending has the id of its message at its end.
+    if (stream_ending_id_.ends_with(failure.id)) return stream_name;
     return fmt::format("an earlier run's {} to {} (id {})", failure.type, failure.chat, failure.id);
   }
 
@@ -113,6 +172,7 @@ class LineSender {
   std::mutex mutex_;
   std::deque<std::string> queued_ids_;
   std::unordered_map<std::string, std::uint64_t> line_by_id_;
+  std::string stream_ending_id_;
   std::atomic<bool> any_refused_ = false;
 };
 
@@ -126,37 +186,52 @@ class SendCommand : public Command {
     client_flags_.describe(flags);
     flags.text("id", "ID", model_.id, "The request id (ID:N for line N), so that running again stores nothing twice");
     flags.integer("reply-to", model_.reply_to, 1, protocol::max_integer, "The seq of the message that this answers");
+    flags.list("mention", "USER", model_.mentions, "A user whom each message mentions");
+    flags.toggle("stream", stream_, "Send all input as one message that grows; TEXT is shown until it begins");
     flags.toggle("system", model_.system, "Send a system notice; needs an admin token");
     flags.duration("timeout", timeout_, "Stop waiting for the server after this long (default: never)");
   }
 
   Exit run() override {
+    if (stream_ && model_.system) throw_usage("a system notice cannot be streamed: leave out --stream or --system");
     Stop stop;
     // The outbox is bounded by waiting here, since refusing a line that finds it full would lose it.
     Client client = client_flags_.open("send", {.outbox_limit_bytes = std::numeric_limits<std::size_t>::max()});
     LineSender sender(client, chat_, model_);
     client.on_connection(client_flags_.outage_reporter(report));
-    client.on_failure([&](const Failure&) { sender.report_refusals(); });
+    if (!stream_) client.on_failure([&](const Failure&) { sender.report_refusals(); });
     HandlerThread handlers(client, stop);
 
     const Wait wait{.timeout = timeout_.count() == 0 ? Wait{}.timeout : timeout_, .stop = stop.token()};
-    LineReader input(stop);
-    if (text_) sender.send({{.text = *text_}});
-    while (!text_ && !input.at_end() && !stop.requested() && client.flush(wait, most_waiting_messages)) {
-      sender.send(input.next());
-    }
-    const bool all_read = text_ || input.at_end();
-    const bool stored = all_read && client.flush(wait);
+    const std::optional<std::string> stopped_at = queue_input(client, sender, stop, wait);
+    const bool stored = !stopped_at && client.flush(wait);
     sender.report_refusals();
     if (stored) return sender.any_refused() ? Exit::refused : Exit::ok;
     // After a wipe the outbox is empty, and the reason for it is the whole report.
     const bool wiped = client.connection().reason.code == "revoked" && client.outbox().waiting == 0;
-    if (!wiped) report_unfinished(client, all_read ? "" : fmt::format(" after line {}", input.lines_read()));
+    if (!wiped) report_unfinished(client, stopped_at.value_or(""));
     handlers.finish();
     return Exit::unfinished;
   }
 
  private:
+  /// Says where it has stopped, if that was before the end of the input.
+  std::optional<std::string> queue_input(Client& client, LineSender& sender, const Stop& stop, const Wait& wait) const {
+    if (stream_) {
+      if (sender.stream(text_.value_or(""), stop)) return std::nullopt;
+      client.flush({.timeout = interruption_wait});
+      return " in the middle of the stream";
+    }
+    if (text_) {
+      sender.send({{.text = *text_}});
+      return std::nullopt;
+    }
+    LineReader input(stop);
+    while (!input.at_end() && !stop.requested() && client.flush(wait, most_waiting_messages)) sender.send(input.next());
+    if (input.at_end()) return std::nullopt;
+    return fmt::format(" after line {}", input.lines_read());
+  }
+
   static void report_unfinished(const Client& client, const std::string& where) {
     const std::size_t waiting = client.outbox().waiting;
     const std::string left = counted(waiting, "message") + " left in the outbox";
@@ -167,6 +242,7 @@ class SendCommand : public Command {
   std::string chat_;
   std::optional<std::string> text_;
   Draft model_;
+  bool stream_ = false;
   std::chrono::milliseconds timeout_{0};
 };
 

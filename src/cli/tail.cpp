@@ -17,6 +17,7 @@ namespace {
 
 constexpr std::string_view tail_epilogue = R"help(
 Each line is one 'message' event, from any of your chats and your own included.
+A streamed reply gets a second line when it ends, which has its whole text.
 A new state file starts with the oldest message that the inbox still holds.
 After a crash the last lines may be printed again, with the same "pos"; none is
 skipped. Runs until interrupted, or until its reader goes away.
@@ -92,7 +93,7 @@ class TailCommand : public Command {
 
   Exit run() override {
     Stop stop(STDOUT_FILENO);
-    Client client = client_flags_.open("tail", {.start = Start::oldest});
+    Client client = client_flags_.open("tail", {.start = Start::oldest, .handle_stream_ends = true});
     client.on_connection(client_flags_.outage_reporter(report));
     client.on_reset(report_reset);
     client.on_messages([&stop](std::span<const Message> messages) {

@@ -47,6 +47,15 @@ test("a large group is enrolled, sent to, returned to and measured with members 
   for (const figure of ["secondHalfMs", "largeSendMs", "attachMs", "p50Ms"]) expect(report[figure]).toBeGreaterThan(0);
 });
 
+test("a reply is streamed to the members of a large group who follow it", async () => {
+  const run = await benchScene();
+  const report = await run("stream --group-size 2100 --users 10 --duration 300ms");
+  expect(report).toMatchObject({ members: 2100, followers: 9 });
+  for (const figure of ["pieces", "textBytes", "followerBytes", "p50Ms", "renameMs"]) {
+    expect(report[figure]).toBeGreaterThan(0);
+  }
+});
+
 test.each([
   ["doubled", (texts: string[]) => [texts[0], texts[0]]],
   ["lost or reordered", (texts: string[]) => [texts[1], texts[0]]],

@@ -1,20 +1,7 @@
 import { expect, test } from "vitest";
 import { moveExtras, runBida } from "../server/support/index.js";
-import { EXIT, linesOf, startScene, texts, type Scene } from "./support.js";
-import { withoutTimes } from "./terminal.js";
-
-/** Pipes the lines to `bida chat`. */
-async function script(scene: Scene, user: string, lines: string[], args: string[] = []) {
-  const { code, stdout, stderr } = await scene.run(user, ["chat", ...args], lines.join("\n"));
-  return { code, stderr, lines: linesOf(withoutTimes(stdout)) };
-}
-
-/** The same for a script that must succeed. Returns its output. */
-async function output(scene: Scene, user: string, ...lines: string[]): Promise<string[]> {
-  const result = await script(scene, user, lines);
-  expect(result).toMatchObject({ code: EXIT.ok, stderr: "" });
-  return result.lines;
-}
+import { output, script } from "./script.js";
+import { EXIT, linesOf, startScene, texts } from "./support.js";
 
 test("messages are sent, answered, edited, reacted to and recalled", async () => {
   const scene = await startScene();

@@ -63,11 +63,11 @@ TEST_F(Live, PinsReachADeviceThatWasAwayAndOutlastItsRestart) {
   alice->flush(patiently).value();
   bob.sync();
   bob.reopen();
-  EXPECT_EQ(bob->chats()->at(0).extra.numbers("pins"), (Seqs{3, 1}));
+  EXPECT_EQ(bob->chats()->at(0).pins, (Seqs{3, 1}));
 
   alice->wait_for(*alice->recall("user:bob", 3), patiently).value();
   bob.sync();
-  EXPECT_EQ(bob->chats()->at(0).extra.numbers("pins"), Seqs{1});
+  EXPECT_EQ(bob->chats()->at(0).pins, Seqs{1});
 }
 
 TEST_F(Live, AGroupsMemberCountIsRightAgainOnceItHasShrunkFromLarge) {

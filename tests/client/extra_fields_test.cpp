@@ -105,8 +105,8 @@ TEST_F(ExtraFields, OfAMessageChangeInTheStoreAndInWindows) {
 
 TEST_F(ExtraFields, OfAnEditJoinThoseOfItsMessage) {
   open_window(0);
-  push(R"({"type":"edited","seq":100,"rev":1,"text":"new","mentions":["alice"]})");
-  const Values expected{{"mentions", R"(["alice"])"}, {"n", "100"}};
+  push(R"({"type":"edited","seq":100,"rev":1,"text":"new","links":["a"]})");
+  const Values expected{{"links", R"(["a"])"}, {"n", "100"}};
   EXPECT_EQ(stored(100), expected);
   EXPECT_EQ(in_window(100), expected);
 }

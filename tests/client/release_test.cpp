@@ -53,14 +53,16 @@ TEST_F(ReleasedStateFile, OpensWholeEveryTime) {
         .chat = "user:bob", .seq = 3, .at = 1798527193733, .from = "bob", .id = "b4", .text = "你好"};
     const Message last_of_team{
         .chat = team, .seq = 2, .at = 1798527193447, .from = "bob", .id = "b3", .recalled = true};
-    EXPECT_EQ(*alice->chats(), (std::vector<Chat>{{.chat = "user:bob", .last_seq = 3, .unread = 2, .last = last_of_bob},
-                                                  {.chat = team,
-                                                   .last_seq = 2,
-                                                   .read_seq = 2,
-                                                   .last = last_of_team,
-                                                   .muted = true,
-                                                   .name = "The team",
-                                                   .owner = "bob"}}));
+    EXPECT_EQ(*alice->chats(),
+              (std::vector<Chat>{{.chat = "user:bob", .last_seq = 3, .unread = 2, .last = last_of_bob, .loading = true},
+                                 {.chat = team,
+                                  .last_seq = 2,
+                                  .read_seq = 2,
+                                  .last = last_of_team,
+                                  .muted = true,
+                                  .name = "The team",
+                                  .owner = "bob",
+                                  .loading = true}}));
     EXPECT_EQ(*alice->unread(), 2U);
     EXPECT_EQ(*alice->blocks(), Texts{"mallory"});
     EXPECT_EQ(*alice->members(team), (std::vector<Member>{{"alice", 2, 2}, {"bob", 0, 0}, {"carol", 0, 0}}));
@@ -107,7 +109,7 @@ TEST_F(ReleasedStateFile, GoesOnFromItsCursorAndSendsItsOutboxOnceAndUnchanged) 
   const Texts direct{"1 bob sent: handled before", R"(2 alice sent: hello, Bob{"n":1.50} re 1 rev 2)",
                      "3 bob sent: 你好", "4 alice sent: stored, but not answered"};
   EXPECT_EQ(show(bob.history("user:alice")), direct);
-  EXPECT_EQ(show(*alice->messages("user:bob")), direct);
+  EXPECT_EQ(show(alice.history("user:bob")), direct);
   EXPECT_EQ(bob.texts(team), (Texts{"lunch at 13?", "", "unsent"}));
   EXPECT_EQ(*alice->unread(), 0U);
 }
@@ -127,9 +129,29 @@ TEST_F(ReleasedStateFile, ReloadsItsChatListOnceForTheFieldsThatTheReleaseDroppe
   EXPECT_EQ(reloads->all(), Texts());
 }
 
+// The release kept no message's mentions, and nothing in the file says which messages had any.
+TEST_F(ReleasedStateFile, LoadsAgainTheMessagesAndMembersThatMayLackFields) {
+  alice->follow(team).value();
+  alice.sync();
+  EXPECT_EQ(alice->messages(team)->size(), 3U);
+  EXPECT_EQ(alice->members(team)->size(), 3U);
+  EXPECT_FALSE(alice->find_chat(team)->value().loading);
+  EXPECT_GE(alice->messages("user:bob")->front().seq, 3U);
+
+  const std::vector<Message> loaded = alice.history("user:bob");
+  EXPECT_EQ(loaded.size(), 4U);
+  alice.reopen();
+  alice.sync();
+  EXPECT_EQ(*alice->messages("user:bob"), loaded);
+}
+
 TEST_F(ReleasedStateFile, IsPrunedLikeANewOne) {
   alice.options.max_stored_messages = 0;
   alice.reopen();
+  alice.proxy.route_to(0);
+  alice->start().value();
+  EXPECT_TRUE(eventually([&] { return alice->messages("user:bob")->front().seq == 3; }));
+  alice.proxy.route_to(server.port());
   alice.sync();
   EXPECT_EQ(alice->messages("user:bob")->size(), 1U);
   EXPECT_EQ(alice.texts("user:bob").size(), 4U);

@@ -221,6 +221,15 @@ std::string Rig::answer(const Json& query) const {
     const std::size_t first = query["page"].is_null() ? 0 : std::stoul(client::text_of(query["page"]));
     ok.json("chats", slice(items, first, std::min(first + page, items.size())));
     if (first + page < items.size()) ok.string("next", std::to_string(first + page));
+  } else if (type == "stream.follow") {
+    ok.boolean("streaming", true);
+  } else if (type == "profiles") {
+    ArrayWriter known;
+    for (const Json& user : query["users"].items()) {
+      if (server[type][user.string()].is_null()) continue;
+      known.add(client::with_field(server[type][user.string()], "user", user.dump()));
+    }
+    ok.json("profiles", known.take());
   } else if (const auto around = query["around"].integer()) {
     const auto older =
         std::ranges::count_if(items, [&](const Json& entry) { return number_of(entry["seq"]) < *around; });

@@ -56,7 +56,8 @@ class Rig {
 
   FlakyDisk disk;
   client::Store& store = disk.store();
-  /// Besides the fields of the exchanges, `damaged` lists the queries that get that error, each as "TYPE CHAT".
+  /// Besides the fields of the exchanges, `damaged` lists the queries that get that error, each as "TYPE CHAT", and
+  /// `profiles` has the profile of each user who is known.
   Json server = json_of("{}");
   std::function<Result<std::string>()> token = [] { return std::string("t1"); };
   bool handler_works = true;

@@ -89,6 +89,13 @@ Connection Client::connection() const {
   return current ? *current : Connection{.phase = Connection::Phase::stopped, .reason = current.error()};
 }
 
+Result<std::optional<Rights>> Client::rights() const {
+  return impl_->driver.read([](client::Core& core) -> Result<std::optional<Rights>> {
+    const std::string& stored = core.ledger().meta().rights;
+    return stored.empty() ? std::nullopt : std::optional(client::read_rights(client::parse_stored(stored)));
+  });
+}
+
 void Client::on_message(std::function<void(const Message&)> handler) {
   impl_->handlers.message = std::move(handler);
 }

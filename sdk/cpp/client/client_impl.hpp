@@ -6,6 +6,13 @@
 #include "client/sqlite/state_file.hpp"
 
 namespace bida {
+namespace client {
+
+/// The `send` for a draft, under a fresh id unless it has one.
+Result<std::string> send_frame(Core& core, Now now, const std::string& chat, const Draft& draft,
+                               bool streaming = false);
+
+}  // namespace client
 
 class Client::Impl {
  public:

@@ -33,15 +33,15 @@ Result<std::vector<Chat>> Client::chats(std::size_t limit, std::size_t offset) c
 }
 
 Result<std::optional<Chat>> Client::find_chat(const std::string& chat) const {
-  return impl_->driver.read([&](client::Core& core) -> Result<std::optional<Chat>> {
-    const auto record = core.ledger().read().chat(chat);
-    return record ? std::optional(client::read_chat(core.ledger(), *record)) : std::nullopt;
-  });
+  return impl_->driver.read(
+      [&](client::Core& core) -> Result<std::optional<Chat>> { return client::find_listed_chat(core.ledger(), chat); });
 }
 
 Result<std::vector<Message>> Client::messages(const std::string& chat, const Range& range) const {
-  return impl_->driver.read([&](client::Core& core) -> Result<std::vector<Message>> {
-    return client::read_messages(core.ledger(), client::read_clocks(), chat, range);
+  return impl_->driver.show([&](client::Core& core) -> Result<std::vector<Message>> {
+    std::vector<Message> found = client::read_messages(core.ledger(), client::read_clocks(), chat, range);
+    core.stream_follower().show(found);
+    return found;
   });
 }
 
@@ -57,7 +57,18 @@ Result<std::vector<std::string>> Client::blocks() const {
 
 Result<std::uint64_t> Client::unread() const {
   return impl_->driver.read(
-      [](client::Core& core) -> Result<std::uint64_t> { return core.ledger().read().unread_total(); });
+      [](client::Core& core) -> Result<std::uint64_t> { return client::read_unread_total(core.ledger()); });
+}
+
+Result<std::optional<Profile>> Client::profile(const std::string& user) const {
+  return impl_->driver.show([&](client::Core& core) { return core.profiles().show(user); });
+}
+
+Status Client::load_profiles(const std::vector<std::string>& users, const Wait& wait) {
+  if (Status started = start(); !started) return started;
+  if (Status asked = impl_->driver.change([&](client::Core& core) { return core.profiles().load(users); }); !asked)
+    return asked;
+  return impl_->driver.await_result<Done>(wait, [&](client::Core& core) { return core.profiles().outcome(users); });
 }
 
 Status Client::follow(const std::string& chat, bool on) {

@@ -40,19 +40,22 @@ FrameText finish_with_data(ObjectWriter& frame, const Core& core, std::string_vi
   return frame.json("data", data).take();
 }
 
-FrameText finish_with_content(ObjectWriter& frame, const Core& core, std::string_view text, std::string_view data) {
-  if (const auto limit = core.limits().content_bytes; text.size() > limit) {
+/// `content` is a Draft or a Content.
+template <typename Written>
+FrameText finish_with_content(ObjectWriter& frame, const Core& core, const Written& content) {
+  if (const auto limit = core.limits().content_bytes; content.text.size() > limit) {
     return Error{"too_large", "`text` is over the limit of " + std::to_string(limit) + " bytes"};
   }
-  if (!text.empty()) frame.string("text", text);
-  return finish_with_data(frame, core, data);
+  if (!content.text.empty()) frame.string("text", content.text);
+  if (!content.mentions.empty()) frame.strings("mentions", content.mentions);
+  return finish_with_data(frame, core, content.data);
 }
 
-FrameText send_frame(Core& core, client::Now now, const std::string& chat, const Draft& draft) {
-  ObjectWriter frame = about_chat("send", chat);
-  frame.string("id", draft.id.empty() ? core.fresh_id(now) : draft.id);
-  if (draft.reply_to != 0) name_message(frame, core, "replyTo", chat, draft.reply_to);
-  return finish_with_content(frame.flag("system", draft.system), core, draft.text, draft.data);
+/// A request about everything up to `seq`, or for 0 up to the chat's last message.
+FrameText up_to_message(std::string_view type, const Core& core, const std::string& chat, std::uint64_t seq) {
+  const auto through = seq != 0 ? seq : core.ledger().read().chat(chat).value_or(client::ChatRecord{}).last_seq;
+  if (through == 0) return Error{"not_found", "this device knows of no message in that chat"};
+  return about_message(type, core, chat, through).take();
 }
 
 Result<std::string> submit_built(client::Driver& driver, const std::function<FrameText(const Core&)>& build) {
@@ -64,6 +67,13 @@ Result<std::string> submit_built(client::Driver& driver, const std::function<Fra
 
 }  // namespace
 
+FrameText client::send_frame(Core& core, Now now, const std::string& chat, const Draft& draft, bool streaming) {
+  ObjectWriter frame = about_chat("send", chat);
+  frame.string("id", draft.id.empty() ? core.fresh_id(now) : draft.id);
+  if (draft.reply_to != 0) name_message(frame, core, "replyTo", chat, draft.reply_to);
+  return finish_with_content(frame.flag("system", draft.system).flag("streaming", streaming), core, draft);
+}
+
 Result<std::string> Client::send(const std::string& chat, const Draft& draft) {
   return send_all(chat, {&draft, 1}).front();
 }
@@ -74,7 +84,7 @@ std::vector<Result<std::string>> Client::send_all(const std::string& chat, std::
     const client::Now now = client::read_clocks();
     std::vector<FrameText> frames;
     frames.reserve(drafts.size());
-    for (const Draft& draft : drafts) frames.push_back(send_frame(core, now, chat, draft));
+    for (const Draft& draft : drafts) frames.push_back(client::send_frame(core, now, chat, draft));
     return core.submit(now, frames);
   });
   return ids ? std::move(*ids) : Ids(drafts.size(), ids.error());
@@ -85,7 +95,7 @@ Result<std::string> Client::edit(const std::string& chat, std::uint64_t seq, con
   return submit_built(impl_->driver, [&](const Core& core) {
     ObjectWriter frame = about_message("edit", core, chat, seq);
     frame.integer("baseRev", client::base_rev_for(core.ledger(), chat, seq, base_rev));
-    return finish_with_content(frame, core, content.text, content.data);
+    return finish_with_content(frame, core, content);
   });
 }
 
@@ -105,11 +115,11 @@ Result<std::string> Client::pin(const std::string& chat, std::uint64_t seq, bool
 }
 
 Result<std::string> Client::mark_read(const std::string& chat, std::uint64_t seq) {
-  return submit_built(impl_->driver, [&](const Core& core) -> FrameText {
-    const auto through = seq != 0 ? seq : core.ledger().read().chat(chat).value_or(client::ChatRecord{}).last_seq;
-    if (through == 0) return Error{"not_found", "this device knows of no message in that chat"};
-    return about_message("read", core, chat, through).take();
-  });
+  return submit_built(impl_->driver, [&](const Core& core) { return up_to_message("read", core, chat, seq); });
+}
+
+Result<std::string> Client::clear(const std::string& chat, std::uint64_t seq) {
+  return submit_built(impl_->driver, [&](const Core& core) { return up_to_message("clear", core, chat, seq); });
 }
 
 Result<std::string> Client::mute(const std::string& chat, bool on) {
@@ -127,6 +137,7 @@ Result<std::string> Client::create_group(const NewGroup& group) {
     if (!group.name.empty()) frame.string("name", group.name);
     if (!group.owner.empty()) frame.string("owner", group.owner);
     if (group.full_history) frame.string("history", "all");
+    if (group.writers != Writers::all) frame.string("writers", to_string(group.writers));
     return finish_with_data(frame, core, group.data);
   });
 }
@@ -148,8 +159,23 @@ Result<std::string> Client::update_group(const std::string& chat, const GroupUpd
     ObjectWriter frame = about_chat("group.update", chat);
     if (update.name) frame.string("name", *update.name);
     if (update.owner) frame.string("owner", *update.owner);
+    if (update.writers) frame.string("writers", to_string(*update.writers));
     if (update.data && update.data->empty()) frame.json("data", "{}");
     return finish_with_data(frame, core, update.data.value_or(""));
+  });
+}
+
+Result<std::string> Client::set_role(const std::string& chat, const std::string& user, Role role) {
+  ObjectWriter frame = about_chat("group.role", chat);
+  return submit(frame.string("user", user).string("role", role == Role::moderator ? "moderator" : "member").take());
+}
+
+Result<std::string> Client::set_profile(const ProfileDetails& details) {
+  return submit_built(impl_->driver, [&](const Core& core) {
+    ObjectWriter frame("profile.set");
+    if (!details.name.empty()) frame.string("name", details.name);
+    if (!details.avatar.empty()) frame.string("avatar", details.avatar);
+    return finish_with_data(frame, core, details.data);
   });
 }
 

@@ -53,10 +53,11 @@ Driver::Driver(const Options& options, Endpoint endpoint, std::unique_ptr<Store>
       delete_store_(std::move(delete_store)),
       transport_(std::move(endpoint)),
       store_(std::move(store)),
-      core_(std::make_unique<Core>(*store_,
-                                   CoreOptions{options.start == Start::oldest, options.device,
-                                               options.outbox_limit_bytes, options.max_stored_messages},
-                                   system_random())) {
+      core_(
+          std::make_unique<Core>(*store_,
+                                 CoreOptions{options.start == Start::oldest, options.device, options.outbox_limit_bytes,
+                                             options.max_stored_messages, options.handle_stream_ends},
+                                 system_random())) {
   core_->on_token(read_clocks(), token);
 }
 

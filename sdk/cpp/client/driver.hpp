@@ -57,7 +57,20 @@ class Driver {
   std::invoke_result_t<Work, Core&> change(const Work& work) {
     auto result = read(work);
     changed_.notify_all();
-    if (started_ && !wake_pending_.exchange(true)) transport_.wake();
+    wake_connection();
+    return result;
+  }
+
+  /// The same as read(), for what the app is about to show. That may give the connection something to ask for.
+  template <typename Work>
+  std::invoke_result_t<Work, Core&> show(const Work& work) {
+    bool has_new_interests = false;
+    auto result = read([&](Core& core) {
+      auto shown = work(core);
+      has_new_interests = core.has_new_interests();
+      return shown;
+    });
+    if (has_new_interests) wake_connection();
     return result;
   }
 
@@ -84,6 +97,9 @@ class Driver {
   bool closing() const { return closing_; }
 
  private:
+  void wake_connection() {
+    if (started_ && !wake_pending_.exchange(true)) transport_.wake();
+  }
   void shut_down(bool deleting);
   void run_connection();
   bool network_has_changed(Now now);

@@ -69,8 +69,10 @@ const std::string& MessageWindow::chat() const {
 Result<WindowContents> MessageWindow::contents() const {
   const auto owner = impl_->weak_owner.lock();
   if (!owner) return client::closed_error();
-  return owner->driver.read([this](client::Core& core) -> Result<WindowContents> {
-    return core.windows().contents(impl_->id, client::read_clocks());
+  return owner->driver.show([this](client::Core& core) -> Result<WindowContents> {
+    WindowContents contents = core.windows().contents(impl_->id, client::read_clocks());
+    core.stream_follower().show(contents.messages);
+    return contents;
   });
 }
 

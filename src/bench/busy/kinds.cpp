@@ -15,8 +15,8 @@ namespace {
 
 constexpr protocol::Limits default_limits;
 constexpr std::size_t reactions_per_user = 20;
-/// Presence looks for a shared group among this many of a user's chats.
-constexpr std::size_t chats_searched_for_presence = 500;
+/// About twice as many as one `watch` may name.
+constexpr std::size_t most_watched_contacts = 500;
 
 std::vector<std::string> names_of(const Target& target, std::size_t first, std::size_t count) {
   std::vector<std::string> names;
@@ -147,7 +147,7 @@ std::optional<Work> prepare_membership(const Stage& stage) {
 // Each watched user shares one small group with the busy user, which the server has to find.
 std::optional<Work> prepare_watch(const Stage& stage) {
   const Target& target = stage.target;
-  const std::size_t contacts = std::min(stage.plan.chats, chats_searched_for_presence);
+  const std::size_t contacts = std::min(stage.plan.chats, most_watched_contacts);
   stage.admin.run(contacts, [&](std::size_t index) {
     return create_group_request(target.name_of(1 + index), {target.name_of(0), target.name_of(1 + index)});
   });

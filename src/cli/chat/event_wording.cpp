@@ -1,6 +1,6 @@
 #include "cli/chat/event_wording.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -12,47 +12,75 @@ namespace {
 
 using client::data_of;
 using client::text_of;
+using client::texts_of;
 using protocol::Json;
 
-std::vector<std::string> names_in(const Json& list) {
-  std::vector<std::string> names;
-  for (const Json& name : list.items()) names.push_back(text_of(name));
-  return names;
-}
-
-std::string members_note(const Json& fields) {
+std::string members_note(const Json& fields, Names& names) {
   const std::string by = text_of(fields["by"]);
-  const std::vector<std::string> removed = names_in(fields["removed"]);
-  std::vector<std::string> added = names_in(fields["added"]);
-  if (removed == std::vector{by}) return by + " left";
-  if (!removed.empty()) return by + " removed " + name_list(removed);
+  const std::vector<std::string> removed = texts_of(fields["removed"]);
+  std::vector<std::string> added = texts_of(fields["added"]);
+  const std::string actor = names.label(by);
+  if (removed == std::vector{by}) return actor + " left";
+  if (!removed.empty()) return actor + " removed " + names.list(removed);
   const bool joined = std::erase(added, by) > 0;
-  if (!joined) return by + " added " + name_list(added);
-  return by + " joined" + (added.empty() ? "" : " and added " + name_list(added));
+  if (!joined) return actor + " added " + names.list(added);
+  return actor + " joined" + (added.empty() ? "" : " and added " + names.list(added));
 }
 
-std::string group_note(const Json& fields) {
+std::string group_note(const Json& fields, Names& names) {
   std::string note = "the group now has";
   note += text_of(fields["name"]).empty() ? " no name" : " the name \"" + text_of(fields["name"]) + "\"";
   if (!data_of(fields["data"]).empty()) note += ", the data " + data_of(fields["data"]);
-  return note + (text_of(fields["owner"]).empty() ? " and no owner" : " and the owner " + text_of(fields["owner"]));
+  const std::string owner = text_of(fields["owner"]);
+  note += owner.empty() ? " and no owner" : " and the owner " + names.with_id(owner);
+  const Writers writers = client::read_writers(fields["writers"]);
+  return writers == Writers::all ? note : fmt::format("{}; {}", note, writers_text(writers));
 }
 
-std::string event_note(const std::string& type, const Json& fields) {
+std::string update_note(const Json& set, Names& names) {
+  std::vector<std::string> notes;
+  for (const Json& field : set.items()) {
+    const bool is_empty = field.items().empty();
+    if (field.key() == "pins") {
+      notes.push_back(is_empty ? "nothing is pinned now"
+                               : fmt::format("pinned now: #{}", fmt::join(client::numbers_of(field), ", #")));
+    } else if (field.key() == "moderators") {
+      notes.push_back(is_empty ? "the group now has no moderators" : "moderators now: " + names.list(texts_of(field)));
+    }
+  }
+  return fmt::to_string(fmt::join(notes, "; "));
+}
+
+std::string invalidation_note(const Json& fields) {
+  if (const auto seq = fields["cleared"].integer()) return fmt::format("you cleared this chat up to #{}", *seq);
+  return fields["gone"].boolean() ? "this chat was deleted" : "this chat is being loaded again";
+}
+
+std::string profile_note(const Json& fields) {
+  if (fields["replaced"].boolean()) return "";
+  return fields["name"].is_null() ? "you now have no name" : "your name is now " + fields["name"].dump();
+}
+
+bool is_closing_edit(const std::string& type, const Json& fields) {
+  return type == "edited" && client::number_of(fields["rev"]) == 0;
+}
+
+std::string event_note(const std::string& type, const Json& fields, Names& names) {
   const std::uint64_t seq = client::number_of(fields["seq"]);
   const bool on = fields["on"].boolean();
-  if (type == "members") return members_note(fields);
-  if (type == "group") return group_note(fields);
-  if (type == "recalled") return fmt::format("{} recalled #{}", text_of(fields["by"]), seq);
+  if (type == "members") return members_note(fields, names);
+  if (type == "group") return group_note(fields, names);
+  if (type == "updated") return update_note(fields["set"], names);
+  if (type == "profile") return profile_note(fields);
+  if (type == "recalled") return fmt::format("{} recalled #{}", names.label(text_of(fields["by"])), seq);
   if (type == "muted") return on ? "muted" : "no longer muted";
-  if (type == "blocked") return text_of(fields["user"]) + (on ? " is blocked" : " is no longer blocked");
-  if (type == "invalidated")
-    return fields["gone"].boolean() ? "this chat was deleted" : "this chat is being loaded again";
+  if (type == "blocked") return shown_id(text_of(fields["user"])) + (on ? " is blocked" : " is no longer blocked");
+  if (type == "invalidated") return invalidation_note(fields);
   if (type == "reacted") {
     const char* verb = on ? "reacted with" : "took back";
-    return fmt::format("{} {} {} on #{}", text_of(fields["from"]), verb, text_of(fields["emoji"]), seq);
+    return fmt::format("{} {} {} on #{}", names.label(text_of(fields["from"])), verb, text_of(fields["emoji"]), seq);
   }
-  if (type == "edited" && !fields["recalled"].boolean()) {
+  if (type == "edited" && !fields["recalled"].boolean() && !is_closing_edit(type, fields)) {
     return fmt::format("#{} was edited: {}", seq,
                        text_of(fields["text"]).empty() ? data_of(fields["data"]) : text_of(fields["text"]));
   }
@@ -61,12 +89,14 @@ std::string event_note(const std::string& type, const Json& fields) {
 
 }  // namespace
 
-EventSummary summarize(const Event& event, const std::string& user) {
+EventSummary summarize(const Event& event, const std::string& user, Names& names) {
   const Json fields = Json::parse(event.json).value();
-  const std::vector<std::string> removed = names_in(fields["removed"]);
+  const std::vector<std::string> removed = texts_of(fields["removed"]);
+  const bool is_deleted = fields["gone"].boolean() && fields["cleared"].is_null();
   return {.seq = client::number_of(fields["seq"]),
-          .note = event_note(event.type, fields),
-          .ends_chat = fields["gone"].boolean() || std::find(removed.begin(), removed.end(), user) != removed.end()};
+          .note = event_note(event.type, fields, names),
+          .ends_chat = is_deleted || std::ranges::count(removed, user) > 0,
+          .closes_stream = is_closing_edit(event.type, fields)};
 }
 
 }  // namespace bida::cli

@@ -15,6 +15,8 @@ using boost::nowide::narrow;
 using boost::nowide::widen;
 
 constexpr int remembered_lines = 500;
+/// Bounds the characters without width, of which any number would fit in a row.
+constexpr int most_characters_per_column = 4;
 
 // libedit draws a control character as ^X.
 int columns_of(wchar_t c) {
@@ -129,8 +131,30 @@ unsigned char LineEditor::complete_callback(EditLine* editor, wint_t /*key*/) {
 
 std::string fit_columns(const std::string& text, int columns) {
   const std::wstring wide = widen(text);
-  const auto cut = std::find_if(wide.begin(), wide.end(), [&](wchar_t c) { return (columns -= columns_of(c)) < 1; });
+  int characters = columns * most_characters_per_column;
+  const auto overflows = [&](wchar_t c) {
+    columns -= columns_of(c);
+    return columns < 1 || --characters < 0;
+  };
+  const auto cut = std::find_if(wide.begin(), wide.end(), overflows);
   return cut == wide.end() ? text : narrow(std::wstring(wide.begin(), cut)) + "…";
+}
+
+std::vector<std::string> wrap_columns(const std::string& text, int columns) {
+  std::vector<std::string> rows;
+  std::wstring row;
+  int used = 0;
+  for (const wchar_t c : widen(text)) {
+    if (used + columns_of(c) > columns) {
+      rows.push_back(narrow(row));
+      row.clear();
+      used = 0;
+    }
+    row += c;
+    used += columns_of(c);
+  }
+  rows.push_back(narrow(row));
+  return rows;
 }
 
 }  // namespace bida::cli

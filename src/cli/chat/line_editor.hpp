@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace bida::cli {
 
@@ -50,7 +51,10 @@ class LineEditor {
   std::unique_ptr<EditLine, decltype(&el_end)> editor_;
 };
 
-/// As much of `text` as fits in that many columns, with "…" where it was cut.
+/// As much of `text` as fits in that many columns and has a few characters for each, with "…" where it was cut.
 std::string fit_columns(const std::string& text, int columns);
+
+/// `text` in rows of at most that many columns. There is always one.
+std::vector<std::string> wrap_columns(const std::string& text, int columns);
 
 }  // namespace bida::cli

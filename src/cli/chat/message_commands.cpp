@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "cli/chat/mentions.hpp"
 #include "cli/chat/slash.hpp"
 #include "cli/chat/wording.hpp"
 #include "cli/text.hpp"
@@ -11,19 +12,30 @@ namespace {
 
 void send_reply(Session& session, Words& words) {
   const std::uint64_t seq = words.number();
-  session.client().send(require_open_chat(session), {.text = words.text(), .reply_to = seq}).value();
+  send_typed(session, {.text = words.text(), .reply_to = seq});
 }
 
 void send_data(Session& session, Words& words) {
-  session.client().send(require_open_chat(session), {.data = words.text()}).value();
+  send_typed(session, {.data = words.text()});
 }
 
 void send_notice(Session& session, Words& words) {
-  session.client().send(require_open_chat(session), {.text = words.text(), .system = true}).value();
+  send_typed(session, {.text = words.text(), .system = true});
+}
+
+// Apps write a mention with the user's name, which must not be taken for an id.
+std::vector<std::string> edited_mentions(Session& session, const Message& current, const std::string& text) {
+  session.names().load(current.mentions);
+  std::vector<PresentMention> present;
+  present.reserve(current.mentions.size());
+  for (const std::string& user : current.mentions) {
+    present.push_back({user, session.client().profile(user).value().value_or(Profile{}).name});
+  }
+  return mentions_in(text, session.client().members(session.open_chat()).value(), present);
 }
 
 void edit_message(Session& session, Words& words) {
-  const std::string& chat = require_open_chat(session);
+  const std::string& chat = require_writable_chat(session);
   const std::uint64_t seq = words.number();
   const std::string text = words.text();
   const std::optional<Message> current = session.transcript().find_message(chat, seq);
@@ -31,9 +43,10 @@ void edit_message(Session& session, Words& words) {
     throw std::invalid_argument(fmt::format("this device does not hold #{}, so it cannot be edited offline", seq));
   }
   // An edit replaces the data too, and there is no way to type it again here.
-  session.client()
-      .edit(chat, seq, {.text = text, .data = current ? current->data : ""}, current ? current->rev : 0)
-      .value();
+  const Content content{.text = text,
+                        .data = current ? current->data : "",
+                        .mentions = edited_mentions(session, current.value_or(Message{}), text)};
+  session.client().edit(chat, seq, content, current ? current->rev : 0).value();
 }
 
 void recall_message(Session& session, Words& words) {

@@ -8,12 +8,6 @@
 namespace bida::cli {
 namespace {
 
-const std::string& require_open_group(const Session& session) {
-  const std::string& chat = require_open_chat(session);
-  if (!chat.starts_with("group:")) throw std::invalid_argument("this works in groups only: /create makes one");
-  return chat;
-}
-
 std::vector<std::string> some_users(Words& words) {
   if (words.empty()) throw WrongWords();
   return words.words();
@@ -68,11 +62,16 @@ void list_members(Session& session, Words& words) {
   words.end();
   const std::string& chat = require_open_chat(session);
   session.catch_up();
-  const Chat entry = session.client().find_chat(chat).value().value_or(Chat{});
+  const Chat entry = session.transcript().entry().value_or(Chat{});
   const std::vector<Member> members = session.client().members(chat).value();
   if (members.empty()) session.console().print(Tone::note, "* no members are known");
+  std::vector<std::string> users;
+  users.reserve(members.size());
+  for (const Member& member : members) users.push_back(member.user);
+  session.names().load(users);
   for (const Member& member : members) {
-    std::string row = member.user + (member.user == entry.owner ? " (owner)" : "");
+    std::string row = session.names().with_id(member.user) + (member.user == entry.owner ? " (owner)" : "");
+    if (member.role == Role::moderator) row += " (moderator)";
     if (const std::optional<bool> online = session.is_online(member.user)) row += *online ? " · online" : " · offline";
     if (member.delivered_seq > 0) row += fmt::format(" · delivered #{}", member.delivered_seq);
     if (member.read_seq > 0) row += fmt::format(" · read #{}", member.read_seq);
@@ -127,8 +126,8 @@ void delete_user(Session& session, Words& words) {
 constexpr auto people_table = std::to_array<SlashCommand>({
     {"/create", "[--history] GROUP [USER...]", "Make a group (--history: joiners see all)", create_group},
     {"/members", "", "List the open chat's members and receipts", list_members},
-    {"/add", "USER...", "Add members (owner)", add_users},
-    {"/remove", "USER...", "Remove members (owner)", remove_users},
+    {"/add", "USER...", "Add members (owner, moderator)", add_users},
+    {"/remove", "USER...", "Remove members (owner, moderator)", remove_users},
     {"/leave", "", "Leave the open group", leave_group},
     {"/rename", "NAME", "Name the group (owner)", rename_group},
     {"/groupdata", "JSON", "Set the group's data (owner)", set_group_data},

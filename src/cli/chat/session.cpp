@@ -25,7 +25,8 @@ Session::Session(Client& client, Console& console, const Stop& stop, bool admin)
       console_(console),
       patience_{.timeout = longest_wait, .stop = stop.token()},
       admin_(admin),
-      transcript_(client, console, patience_) {
+      names_(client, stop.token()),
+      transcript_(client, console, names_, patience_) {
   for (const Failure& failure : client_.failures().value()) reported_failures_.insert(failure.id);
 }
 
@@ -34,7 +35,14 @@ std::optional<bool> Session::is_online(const std::string& user) const {
   return found == online_.end() ? std::nullopt : std::optional(found->second);
 }
 
+std::string Session::why_read_only() {
+  const std::optional<Chat> chat = admin_ ? std::nullopt : transcript_.entry();
+  if (!chat || may_write(*chat, client_.user())) return "";
+  return fmt::format("this group is read-only for you: {}", writers_text(chat->writers));
+}
+
 bool Session::catch_up() {
+  transcript_.outdate_entry();
   const auto deadline = std::chrono::steady_clock::now() + longest_wait;
   // A first try at connecting may well work. Once it has failed there is nothing to wait for.
   while (client_.connection().phase == Connection::Phase::connecting && std::chrono::steady_clock::now() < deadline) {
@@ -76,7 +84,9 @@ void Session::watch(const std::vector<std::string>& users) {
 void Session::refresh() {
   report_failures();
   std::vector<Member> members;
-  if (!open_chat().empty()) {
+  if (open_chat().empty()) {
+    transcript_.show_ended_streams();
+  } else {
     transcript_.show_new(0);
     members = client_.members(open_chat()).value();
   }
@@ -93,17 +103,20 @@ void Session::refuse(const std::string& problem) {
 
 void Session::on_event(const Event& event) {
   if (event.type == "delivered" || event.type == "read") return;
-  const EventSummary summary = summarize(event, client_.user());
+  const EventSummary summary = summarize(event, client_.user(), names_);
   const bool here = event.chat == open_chat() || event.chat.empty();
   if (summary.seq != 0 && here) transcript_.show_new(summary.seq);
-  if (event.type == "message" && !here) {
-    // A chat can be muted before its first message, and this device hears of that only by loading the chat.
-    const bool is_new = summary.seq == 1 && client_.find_chat(event.chat).value().value_or(Chat{}).loading;
+  if ((event.type == "message" || summary.closes_stream) && !here) {
+    // A chat can be muted while it is not listed, and this device hears of that only by loading the chat.
+    const bool is_new = client_.find_chat(event.chat).value().value_or(Chat{}).loading;
     if (is_new && client_.connection().phase == Connection::Phase::online) client_.catch_up(patience_);
-    transcript_.show_elsewhere(event.chat, summary.seq);
+    if (!summary.closes_stream) transcript_.show_elsewhere(event.chat, summary.seq);
   }
-  if (summary.note.empty() || (!here && summary.seq != 0 && is_muted(client_, event.chat))) return;
-  console_.print(Tone::note, (here ? "* " : "[" + event.chat + "] * ") + summary.note);
+  if (summary.closes_stream) transcript_.show_closed_stream(event.chat, summary.seq);
+  if (summary.seq == 0 && !event.chat.empty() && here && transcript_.outdate_entry()) refresh();
+  const bool is_minor = summary.seq != 0 || event.type == "updated";
+  if (summary.note.empty() || (!here && is_minor && is_muted(client_, event.chat))) return;
+  console_.print(Tone::note, (here ? "* " : "[" + shown_id(event.chat) + "] * ") + summary.note);
   if (summary.ends_chat && here && !client_.find_chat(open_chat()).value()) close();
 }
 
@@ -125,7 +138,7 @@ void Session::on_presence(const Presence& presence) {
 }
 
 void Session::announce(const Presence& presence) {
-  console_.print(Tone::note, "* " + presence.user + (presence.online ? " is online" : " is offline"));
+  console_.print(Tone::note, "* " + names_.with_id(presence.user) + (presence.online ? " is online" : " is offline"));
 }
 
 void Session::report_failures() {
@@ -159,7 +172,7 @@ void Session::update_watched(const std::vector<Member>& members) {
   watched_ = std::move(users);
 }
 
-std::vector<std::string> Session::status_rows(const std::vector<Member>& members) const {
+std::vector<std::string> Session::status_rows(const std::vector<Member>& members) {
   std::vector<std::string> rows;
   if (open_chat().empty()) return rows;
   const std::uint64_t member_count = client_.find_chat(open_chat()).value().value_or(Chat{}).member_count;
@@ -167,19 +180,22 @@ std::vector<std::string> Session::status_rows(const std::vector<Member>& members
   for (const Message& message : client_.messages(open_chat(), {.limit = opening_messages}).value()) {
     if (message.seq != 0) {
       rows.clear();
-      const bool tracked = message.mine && !message.recalled;
-      if (tracked) rows.push_back(fmt::format("#{} {}", message.seq, delivery_state(message, members, member_count)));
+      const bool tracked = message.mine && !message.recalled && !message.streaming;
+      if (tracked)
+        rows.push_back(fmt::format("#{} {}", message.seq, delivery_state(message, members, member_count, names_)));
     } else if (++unsettled <= most_unsettled_rows) {
-      rows.push_back(fmt::format("{} · {}", to_string(message.state), message_preview(message)));
+      rows.push_back(fmt::format("{} · {}", to_string(message.state), message_preview(message, names_)));
     }
   }
   if (unsettled > most_unsettled_rows) rows.emplace_back("and more: see /outbox");
+  std::ranges::copy(transcript_.stream_rows(), std::back_inserter(rows));
+  if (std::string reason = why_read_only(); !reason.empty()) rows.push_back(std::move(reason));
   if (!typists_.empty()) {
-    rows.push_back(name_list({typists_.begin(), typists_.end()}) + (typists_.size() == 1 ? " is" : " are") +
+    rows.push_back(names_.list({typists_.begin(), typists_.end()}) + (typists_.size() == 1 ? " is" : " are") +
                    " typing…");
   } else if (const std::string_view direct_prefix = "user:"; open_chat().starts_with(direct_prefix)) {
     const std::string other = open_chat().substr(direct_prefix.size());
-    if (is_online(other).value_or(false)) rows.push_back(other + " is online");
+    if (is_online(other).value_or(false)) rows.push_back(names_.label(other) + " is online");
   }
   return rows;
 }

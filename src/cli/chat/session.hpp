@@ -21,6 +21,7 @@ class Session {
   [[nodiscard]] Client& client() const { return client_; }
   [[nodiscard]] Console& console() const { return console_; }
   [[nodiscard]] Transcript& transcript() { return transcript_; }
+  [[nodiscard]] Names& names() { return names_; }
   [[nodiscard]] bool admin() const { return admin_; }
   /// How long a command may hold the prompt while it waits for the server.
   [[nodiscard]] const Wait& patience() const { return patience_; }
@@ -29,6 +30,9 @@ class Session {
   [[nodiscard]] const std::string& open_chat() const { return transcript_.chat(); }
   /// Nothing for users who are not watched, or who share no chat with this one.
   [[nodiscard]] std::optional<bool> is_online(const std::string& user) const;
+
+  /// Why this user may not write in the open chat. Empty if they may.
+  [[nodiscard]] std::string why_read_only();
 
   /// Brings the local store up to date if the server can be reached. Returns whether it did.
   bool catch_up();
@@ -52,13 +56,14 @@ class Session {
   void announce(const Presence& presence);
   void report_failures();
   void update_watched(const std::vector<Member>& members);
-  [[nodiscard]] std::vector<std::string> status_rows(const std::vector<Member>& members) const;
+  [[nodiscard]] std::vector<std::string> status_rows(const std::vector<Member>& members);
 
   Client& client_;
   Console& console_;
   Wait patience_;
   bool admin_;
   bool outbox_held_ = false;  ///< The last wait for the outbox ran out, so the next would too.
+  Names names_;
   Transcript transcript_;
   std::set<std::string> typists_;
   std::vector<std::string> announced_;  // Watched at the user's request.

@@ -53,9 +53,19 @@ struct SlashCommand {
 std::span<const SlashCommand> reading_commands();
 std::span<const SlashCommand> message_commands();
 std::span<const SlashCommand> people_commands();
+std::span<const SlashCommand> community_commands();
 
 /// The open chat. Throws when there is none.
 const std::string& require_open_chat(const Session& session);
+/// The same, and it throws unless that is a group.
+const std::string& require_open_group(const Session& session);
+/// The same, and it throws with the reason if this user may only read there.
+const std::string& require_writable_chat(Session& session);
+
+/// The users whom a line that is typed in the open chat mentions.
+std::vector<std::string> typed_mentions(const Session& session, std::string_view line);
+/// Sends a draft to the open chat, with the mentions that its text has.
+void send_typed(Session& session, Draft draft);
 
 /// The chat that a person means by `name`: "bob" is user:bob, and "team" is group:~team if they are in that group.
 std::string resolve_chat(const Session& session, const std::string& name);
@@ -63,7 +73,7 @@ std::string resolve_chat(const Session& session, const std::string& name);
 /// Sends a line of text, or runs it if it is a command. Returns false for /quit.
 bool handle_line(Session& session, std::string_view line);
 
-/// The words that may come after `before`.
-std::vector<std::string> completions(const Session& session, std::string_view before);
+/// The words that may come after `before`, where `word` has been typed.
+std::vector<std::string> completions(const Session& session, std::string_view before, std::string_view word);
 
 }  // namespace bida::cli

@@ -13,6 +13,7 @@
 
 #include "cli/chat/console.hpp"
 #include "cli/chat/line_editor.hpp"
+#include "cli/chat/wording.hpp"
 #include "cli/posix.hpp"
 #include "cli/text.hpp"
 
@@ -57,7 +58,13 @@ class TerminalConsole : public Console {
   }
 
   void print(Tone tone, std::string_view line) override {
-    above_live_part([&] { write_row(stdout, tone == Tone::note ? dim : tone == Tone::own ? cyan : "", line); });
+    above_live_part([&] { write_row(stdout, style_of(tone), line); });
+  }
+
+  void print_all(Tone tone, const std::vector<std::string>& lines) override {
+    above_live_part([&] {
+      for (const std::string& line : lines) write_row(stdout, style_of(tone), line);
+    });
   }
 
   void warn(std::string_view line) override {
@@ -72,12 +79,30 @@ class TerminalConsole : public Console {
     });
   }
 
+  [[nodiscard]] std::vector<std::string> last_rows(std::string_view text, std::size_t count) const override {
+    // The other columns are for "~ | ", and for the margin that draw_status() keeps.
+    const int text_columns = std::max(columns_ - 6, 2);
+    std::vector<std::string> rows;
+    for (const std::string& line : text_lines(text)) {
+      for (const std::string& row : wrap_columns(printable(line), text_columns)) rows.push_back("| " + row);
+    }
+    rows.erase(rows.begin(), rows.end() - static_cast<std::ptrdiff_t>(std::min(count, rows.size())));
+    return rows;
+  }
+
   [[nodiscard]] bool interactive() const override { return true; }
 
  private:
   static constexpr std::string_view dim = "\x1b[2m";
   static constexpr std::string_view cyan = "\x1b[36m";
   static constexpr std::string_view red = "\x1b[31m";
+  static constexpr std::string_view yellow = "\x1b[33m";
+
+  static std::string_view style_of(Tone tone) {
+    if (tone == Tone::note) return dim;
+    if (tone == Tone::own) return cyan;
+    return tone == Tone::mention ? yellow : "";
+  }
 
   void write_row(std::FILE* stream, std::string_view style, std::string_view line) const {
     const std::string text = printable(line);
@@ -163,7 +188,7 @@ class TerminalConsole : public Console {
   std::string complete(const std::string& before_cursor) {
     const std::size_t word_start = before_cursor.rfind(' ') + 1;
     const std::string word = before_cursor.substr(word_start);
-    std::vector<std::string> matches = hooks_->completions(before_cursor.substr(0, word_start));
+    std::vector<std::string> matches = hooks_->completions(before_cursor.substr(0, word_start), word);
     std::erase_if(matches, [&](const std::string& match) { return !match.starts_with(word); });
     // A tab in pasted text stays a gap between words.
     if (matches.empty() || before_cursor.empty()) return before_cursor.starts_with('/') ? "" : " ";

@@ -12,7 +12,6 @@ namespace bida::cli {
 namespace {
 
 constexpr std::size_t preview_bytes = 60;
-constexpr std::size_t most_names_listed = 12;
 
 std::string clock_text(std::int64_t at_ms) {
   const std::tm then = fmt::localtime(static_cast<std::time_t>(at_ms / 1000));
@@ -23,44 +22,54 @@ std::string clock_text(std::int64_t at_ms) {
 
 std::string content_text(const Message& message) {
   if (message.recalled) return "(recalled)";
+  if (message.streaming) return "(writing…)";
   if (message.data.empty()) return message.text;
   return message.text.empty() ? message.data : message.text + " " + message.data;
 }
 
-std::string remarks_text(const Message& message) {
+std::string remarks_text(const Message& message, Names& names) {
   std::string remarks = message.rev > 0 ? " (edited)" : "";
-  for (const auto& [emoji, users] : message.reactions) remarks += fmt::format(" [{} {}]", emoji, name_list(users));
+  if (message.interrupted) remarks += " (interrupted)";
+  for (const auto& [emoji, users] : message.reactions) remarks += fmt::format(" [{} {}]", emoji, names.list(users));
   return remarks;
 }
 
 }  // namespace
 
-std::vector<std::string> message_rows(const Message& message) {
+std::vector<std::string> text_lines(std::string_view text) {
+  std::vector<std::string> lines;
+  do {
+    std::string_view line = take_until(text, '\n');
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    std::string& added = lines.emplace_back(line);
+    std::replace(added.begin(), added.end(), '\t', ' ');
+  } while (!text.empty());
+  return lines;
+}
+
+std::vector<std::string> message_rows(const Message& message, bool mentions_reader, Names& names) {
   std::string head = message.seq == 0 ? "#?" : fmt::format("#{}", message.seq);
-  head += fmt::format(" {} {}", clock_text(message.at), message.from);
+  head += fmt::format(" {} {}", clock_text(message.at), names.introduce(message.from));
   if (message.system) head += " (notice)";
   if (message.reply_to != 0) head += fmt::format(" (re #{})", message.reply_to);
+  if (mentions_reader) head += " (mentions you)";
 
-  std::string content = content_text(message);
-  std::replace(content.begin(), content.end(), '\t', ' ');
   std::vector<std::string> rows;
-  std::string_view rest = content;
-  do {
-    std::string_view line = take_until(rest, '\n');
-    if (line.ends_with('\r')) line.remove_suffix(1);
+  for (const std::string& line : text_lines(content_text(message))) {
     rows.push_back(rows.empty() ? fmt::format("{}: {}", head, line) : fmt::format("    | {}", line));
-  } while (!rest.empty());
-  rows.back() += remarks_text(message);
+  }
+  rows.back() += remarks_text(message, names);
   return rows;
 }
 
-std::string message_preview(const Message& message) {
+std::string message_preview(const Message& message, Names& names) {
   const std::string content = content_text(message);
   const std::string_view start = first_bytes(content, std::min(content.find('\n'), preview_bytes));
-  return fmt::format("{}: {}{}", message.from, start, start.size() < content.size() ? "…" : "");
+  return fmt::format("{}: {}{}", names.label(message.from), start, start.size() < content.size() ? "…" : "");
 }
 
-std::string delivery_state(const Message& message, const std::vector<Member>& members, std::uint64_t member_count) {
+std::string delivery_state(const Message& message, const std::vector<Member>& members, std::uint64_t member_count,
+                           Names& names) {
   if (message.state == State::failed) return "failed: " + message.error.message;
   if (message.state != State::sent) return std::string(to_string(message.state));
   // Of a larger group only some members are known, which says nothing of the others.
@@ -80,31 +89,34 @@ std::string delivery_state(const Message& message, const std::vector<Member>& me
   if (read.empty() && delivered.empty()) return "sent";
   if (read.size() == others) return "read";
   if (delivered.size() == others) return "delivered";
-  std::string read_part = read.empty() ? "" : "read by " + name_list(read);
+  std::string read_part = read.empty() ? "" : "read by " + names.list(read);
   if (delivered.empty()) return read_part;
-  return read_part + (read.empty() ? "" : "; ") + "delivered to " + name_list(delivered);
+  return read_part + (read.empty() ? "" : "; ") + "delivered to " + names.list(delivered);
 }
 
-std::string chat_title(const Chat& chat) {
-  return chat.chat + (chat.name.empty() ? "" : " \"" + chat.name + "\"") + (chat.muted ? " (muted)" : "");
+std::string chat_title(const Chat& chat, Names& names) {
+  constexpr std::string_view direct_prefix = "user:";
+  std::string title = shown_id(chat.chat);
+  if (chat.chat.starts_with(direct_prefix)) title += names.suffix(chat.chat.substr(direct_prefix.size()));
+  if (!chat.name.empty()) title += " \"" + chat.name + "\"";
+  return title + (chat.muted ? " (muted)" : "");
 }
 
-std::string chat_row(const Chat& chat) {
-  std::string row = chat_title(chat);
+std::string_view writers_text(Writers writers) {
+  if (writers == Writers::all) return "every member can write";
+  return writers == Writers::moderators ? "only the owner and the moderators can write" : "no member can write";
+}
+
+std::string chat_row(const Chat& chat, Names& names) {
+  std::string row = chat_title(chat, names);
   if (chat.unread > 0) row += fmt::format(" · {} unread", chat.unread);
-  return chat.last ? row + " · " + message_preview(*chat.last) : row;
+  if (chat.mentions > 0) row += " · " + counted(chat.mentions, "mention");
+  return chat.last ? row + " · " + message_preview(*chat.last, names) : row;
 }
 
 std::string failure_text(const Failure& failure) {
   const std::string where = failure.chat.empty() ? "" : (failure.type == "send" ? " to " : " in ") + failure.chat;
   return fmt::format("{}{} failed ({}): {}", failure.type, where, failure.error.code, failure.error.message);
-}
-
-std::string name_list(const std::vector<std::string>& names, std::size_t in_all) {
-  in_all = std::max(in_all, names.size());
-  const std::size_t listed = std::min(names.size(), most_names_listed);
-  const std::string list = fmt::to_string(fmt::join(names.data(), names.data() + listed, ", "));
-  return listed == in_all ? list : fmt::format("{} and {} more", list, in_all - listed);
 }
 
 }  // namespace bida::cli

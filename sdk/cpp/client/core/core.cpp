@@ -38,7 +38,11 @@ Core::Core(Store& store, CoreOptions options, Random random)
       pruner_(ledger_, options_.max_stored_messages, [this](const std::string& chat) { return loader_.follows(chat); }),
       window_(limits_),
       send_order_(ledger_, window_),
-      signals_(limits_, notices_) {
+      signals_(limits_, notices_),
+      previews_(loader_, outbox_),
+      profiles_(ledger_, loader_, limits_),
+      stream_writers_(ledger_, outbox_, window_, limits_),
+      stream_follower_(ledger_, loader_, limits_, notices_) {
   ledger_.set_cache(message_windows_);
 }
 

@@ -11,10 +11,14 @@
 #include "client/core/loader.hpp"
 #include "client/core/message_windows.hpp"
 #include "client/core/outbox.hpp"
+#include "client/core/previews.hpp"
+#include "client/core/profile_loader.hpp"
 #include "client/core/pruner.hpp"
 #include "client/core/request_window.hpp"
 #include "client/core/send_order.hpp"
 #include "client/core/signals.hpp"
+#include "client/core/stream_follower.hpp"
+#include "client/core/stream_writers.hpp"
 
 namespace bida::client {
 
@@ -23,6 +27,7 @@ struct CoreOptions {
   std::string device{};
   std::size_t outbox_limit_bytes = std::numeric_limits<std::size_t>::max();
   std::size_t max_stored_messages = std::numeric_limits<std::size_t>::max();
+  bool queues_stream_ends = false;
 };
 
 /// Gives a new store to `user`, and fails with `wrong_user` if it is another's. Throws StoreError.
@@ -72,6 +77,11 @@ class Core {
   Loader& loader() { return loader_; }
   MessageWindows& windows() { return message_windows_; }
   Signals& signals() { return signals_; }
+  ProfileLoader& profiles() { return profiles_; }
+  StreamWriters& stream_writers() { return stream_writers_; }
+  StreamFollower& stream_follower() { return stream_follower_; }
+  /// Whether the app has been shown something since the last poll() that the next one will ask the server about.
+  bool has_new_interests() const { return profiles_.has_new_interests() || stream_follower_.has_new_interests(); }
   Notices& notices() { return notices_; }
 
  private:
@@ -111,6 +121,10 @@ class Core {
   RequestWindow window_;
   SendOrder send_order_;
   Signals signals_;
+  Previews previews_;
+  ProfileLoader profiles_;
+  StreamWriters stream_writers_;
+  StreamFollower stream_follower_;
   std::optional<RecallCheck> recall_check_;
   std::optional<Status> wipe_;
   bool wipe_due_ = false;

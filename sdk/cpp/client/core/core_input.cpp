@@ -41,6 +41,7 @@ void Core::on_messages(Now now, std::span<const std::string> messages) {
       for (const Json& frame : array.items()) on_frame(now, frame);
     }
     conflicts_.settle();
+    previews_.settle();
     outbox_.save_oks();
     outbox_.sweep();
     reload_undone_recalls();
@@ -88,6 +89,10 @@ void Core::on_frame(Now now, const Json& frame) {
     signals_.on_typing(now, frame);
   } else if (type == "presence") {
     notices_.add(Presence{text_of(frame["user"]), frame["online"].boolean()});
+  } else if (type == "profiles") {
+    profiles_.on_changed(frame);
+  } else if (type == "stream") {
+    stream_follower_.on_piece(frame);
   }
 }
 
@@ -118,11 +123,16 @@ void Core::on_welcome(Now now, const Json& frame) {
     drop_view(ledger_);
     loader_.start_over();
   }
+  if (!reset.empty() || !meta.cursor || meta.doubts_profiles) profiles_.doubt_all();
   if (!reset.empty()) {
     outbox_.forget_sent();
     announce_reset(ledger_, reset);
   }
   meta.cursor = start;
+  if (std::string rights = write_rights(read_rights(frame)); rights != meta.rights) {
+    meta.rights = std::move(rights);
+    ledger_.notices().rights_changed();
+  }
   limits_ = protocol::Limits::from_json(frame["limits"]);
   recall_check_ = {.through_pos = start.pos, .head = number_of(frame["head"])};
   on_head(number_of(frame["head"]));
@@ -146,6 +156,9 @@ void Core::on_event(const Json& event, std::uint64_t pos) {
   const Outdated outdated = apply_event(ledger_, event);
   loader_.on_outdated(chat, outdated);
   message_windows_.on_event(event);
+  profiles_.on_event(event, outdated);
+  stream_follower_.on_event(event);
+  if (options_.queues_stream_ends && ledger_.meta().queues_messages) queue_if_stream_end(ledger_, event);
   if (reports_events_) {
     ledger_.notices().add(Event{std::string(type), pos, std::string(chat), number_of(event["seq"]), event.dump()});
   }
@@ -162,6 +175,10 @@ void Core::on_answer(Now now, const Json& answer) {
     if (window_.holds(id)) link_.fail(now, {"network", "the server skipped an answer"});
     return;
   }
+  if (slot->piece != 0) {
+    stream_writers_.on_answer(slot->piece, answer);
+    return;
+  }
   if (slot->order == 0) {
     loader_.on_answer(slot->query, answer);
     loader_.apply_due();
@@ -169,6 +186,8 @@ void Core::on_answer(Now now, const Json& answer) {
   }
   if (answer["code"].string() == "conflict") {
     conflicts_.add(slot->order, answer);
+  } else if (slot->is_preview && !is_refusal(answer)) {
+    previews_.add(slot->order, answer);
   } else {
     outbox_.on_answer(slot->order, answer);
   }

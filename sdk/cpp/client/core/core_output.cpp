@@ -27,6 +27,8 @@ Output Core::poll(Now now) {
 
   std::vector<std::string> frames;
   try {
+    profiles_.advance(now, link_.online());
+    stream_follower_.advance(link_.online());
     frames = take_frames(now);
   } catch (const StoreError& error) {
     link_.fail(now, storage_error(error));
@@ -38,6 +40,9 @@ Output Core::poll(Now now) {
   output.messages = pack_into_arrays(frames);
   output.deadline_ms = std::min(
       {output.deadline_ms, window_.deadline_ms(), outbox_.tick(now, notices_), signals_.tick(now), pruner_.tick(now)});
+  if (link_.online()) {
+    output.deadline_ms = std::min({output.deadline_ms, profiles_.deadline_ms(), stream_writers_.deadline_ms()});
+  }
   return output;
 }
 
@@ -92,6 +97,7 @@ void Core::add_requests(Now now, std::vector<std::string>& frames) {
                  {.id = std::move(query.id), .bytes = query.frame.size(), .may_overtake = true, .query = query.number});
     frames.push_back(std::move(query.frame));
   }
+  stream_writers_.add_piece(now, frames);
   send_order_.fill(now, frames);
 }
 
@@ -99,6 +105,10 @@ void Core::forget_closed_connection() {
   window_.clear();
   send_order_.clear();
   conflicts_.on_disconnect();
+  previews_.on_disconnect();
+  profiles_.on_disconnect();
+  stream_writers_.on_disconnect();
+  stream_follower_.on_disconnect();
   loader_.on_disconnect();
   hello_due_ = false;
   ack_due_ = false;

@@ -179,7 +179,7 @@ void Loader::apply_due() {
 bool Loader::apply(const Query& query, const Json& answer) {
   switch (query.kind) {
     case Kind::chat_list:
-      apply_chats(ledger_, answer);
+      apply_entries(answer);
       next_page_ = text_of(answer["next"]);
       ++listed_pages_;
       if (next_page_.empty()) {
@@ -188,8 +188,13 @@ bool Loader::apply(const Query& query, const Json& answer) {
       }
       break;
     case Kind::chat:
-      if (answer["chats"].items().empty()) drop_chat(ledger_, query.chat);
-      apply_chats(ledger_, answer);
+      if (answer["chats"].items().empty()) {
+        drop_chat(ledger_, query.chat);
+        // A chat that was cleared is not listed, and has members all the same.
+        if (const auto followed = followed_.find(query.chat); followed != followed_.end())
+          followed->second.members = true;
+      }
+      apply_entries(answer);
       if (single_loads_due_ > 0) --single_loads_due_;
       break;
     case Kind::newest:
@@ -213,6 +218,10 @@ bool Loader::apply(const Query& query, const Json& answer) {
       break;
   }
   return true;
+}
+
+void Loader::apply_entries(const Json& answer) {
+  for (const std::string& chat : apply_chats(ledger_, answer)) on_outdated(chat, Outdated::chat);
 }
 
 void Loader::finish(const Query& query, const Json& answer) {

@@ -105,6 +105,7 @@ class Loader {
   std::string frame_of(const Query& query, const std::string& id) const;
   /// Returns false if the answer is of no use, so that the query is asked again.
   bool apply(const Query& query, const Json& answer);
+  void apply_entries(const Json& answer);
   void finish(const Query& query, const Json& answer);
 
   Ledger& ledger_;

@@ -11,9 +11,18 @@ namespace {
 // The names that the core interprets, which are never extra fields. A new field is not added here.
 constexpr auto message_field_names =
     std::to_array<std::string_view>({"type", "pos", "chat", "seq", "at", "from", "id", "text", "data", "replyTo",
-                                     "system", "recalled", "rev", "reactions"});
+                                     "system", "recalled", "rev", "reactions", "mentions", "streaming", "interrupted"});
 constexpr auto chat_field_names = std::to_array<std::string_view>(
     {"chat", "lastPos", "lastSeq", "readSeq", "unread", "last", "muted", "name", "data", "owner"});
+constexpr auto writers_names = std::to_array<std::string_view>({"all", "moderators", "none"});
+constexpr auto direct_chats_names = std::to_array<std::string_view>({"any", "shared", "none"});
+
+/// The enum's values are in the order of their names, from the one that allows most to the one that allows least.
+template <typename Enum>
+Enum read_permission(const Json& value, std::span<const std::string_view> names) {
+  if (value.is_null()) return Enum{};
+  return static_cast<Enum>(std::find(names.begin(), names.end() - 1, value.string()) - names.begin());
+}
 
 /// Each value replaces its field whole, and null removes it.
 void merge_extra(Fields& extra, const Json& object, std::span<const std::string_view> interpreted) {
@@ -59,6 +68,15 @@ void apply_reaction(Message& message, const Json& event) {
   if (users.empty()) message.reactions.erase(emoji);
 }
 
+void apply_update(Message& message, const Json& set) {
+  for (const Json& field : set.items()) {
+    if (field.key() == "streaming") message.streaming = field.boolean();
+    if (field.key() == "interrupted") message.interrupted = field.boolean();
+    if (field.key() == "mentions") message.mentions = texts_of(field);
+  }
+  merge_extra(message.extra, set, message_field_names);
+}
+
 /// Leaves only what `history` shows of a recalled message.
 void apply_recall(Message& message) {
   message = {.chat = message.chat,
@@ -72,6 +90,20 @@ void apply_recall(Message& message) {
 }
 
 }  // namespace
+
+std::vector<std::string> texts_of(const Json& array) {
+  std::vector<std::string> texts;
+  if (!array.is_array()) return texts;
+  for (const Json& item : array.items()) texts.push_back(text_of(item));
+  return texts;
+}
+
+std::vector<std::uint64_t> numbers_of(const Json& array) {
+  std::vector<std::uint64_t> numbers;
+  if (!array.is_array()) return numbers;
+  for (const Json& item : array.items()) numbers.push_back(number_of(item));
+  return numbers;
+}
 
 Json parse_stored(std::string_view text) {
   auto json = Json::parse(text);
@@ -104,7 +136,10 @@ Message read_message(const Json& json, std::string_view chat, std::string_view m
                   .reply_to = number_of(json["replyTo"]),
                   .system = json["system"].boolean(),
                   .mine = json["from"].string() == me,
-                  .rev = number_of(json["rev"])};
+                  .rev = number_of(json["rev"]),
+                  .mentions = texts_of(json["mentions"]),
+                  .streaming = json["streaming"].boolean(),
+                  .interrupted = json["interrupted"].boolean()};
   for (const Json& emoji : json["reactions"].items()) {
     for (const Json& user : emoji.items()) message.reactions[std::string(emoji.key())].push_back(text_of(user));
   }
@@ -120,18 +155,25 @@ bool apply_to_message(Message& message, const Json& event) {
   if (type == "recalled" || (type == "edited" && event["recalled"].boolean())) {
     apply_recall(message);
   } else if (type == "edited") {
-    message.text = text_of(event["text"]);
-    message.data = data_of(event["data"]);
+    replace_content(message, event);
     message.rev = number_of(event["rev"]);
     merge_extra(message.extra, event, message_field_names);
   } else if (type == "reacted") {
     apply_reaction(message, event);
   } else if (type == "updated") {
-    merge_extra(message.extra, event["set"], message_field_names);
+    apply_update(message, event["set"]);
   } else {
     return false;
   }
   return true;
+}
+
+void replace_content(Message& message, const Json& edit) {
+  message.text = text_of(edit["text"]);
+  message.data = data_of(edit["data"]);
+  message.mentions = texts_of(edit["mentions"]);
+  message.interrupted = edit["interrupted"].boolean();
+  message.streaming = false;
 }
 
 std::string write_message(const Message& message) {
@@ -144,6 +186,8 @@ std::string write_message(const Message& message) {
   if (message.reply_to != 0) out.integer("replyTo", message.reply_to);
   if (message.rev != 0) out.integer("rev", message.rev);
   if (!message.reactions.empty()) out.json("reactions", write_reactions(message));
+  if (!message.mentions.empty()) out.strings("mentions", message.mentions);
+  out.flag("streaming", message.streaming).flag("interrupted", message.interrupted);
   return out.fields(write_fields(message.extra)).take();
 }
 
@@ -157,6 +201,22 @@ std::string merge_chat_extra(std::string_view stored, const Json& object) {
   Fields extra = read_chat_extra(stored);
   merge_extra(extra, object, chat_field_names);
   return '{' + write_fields(extra) + '}';
+}
+
+Writers read_writers(const Json& value) {
+  return read_permission<Writers>(value, writers_names);
+}
+
+Rights read_rights(const Json& json) {
+  return {.can_create_groups = json["canCreateGroups"].boolean(),
+          .can_set_profile = json["canSetProfile"].boolean(),
+          .direct_chats = read_permission<DirectChats>(json["directChats"], direct_chats_names)};
+}
+
+std::string write_rights(const Rights& rights) {
+  protocol::ObjectWriter out;
+  out.flag("canCreateGroups", rights.can_create_groups).flag("canSetProfile", rights.can_set_profile);
+  return out.string("directChats", direct_chats_names.at(static_cast<std::size_t>(rights.direct_chats))).take();
 }
 
 }  // namespace bida::client
@@ -176,15 +236,21 @@ std::string Fields::text(const std::string& name) const {
 }
 
 std::vector<std::uint64_t> Fields::numbers(const std::string& name) const {
-  const protocol::Json array = client::parse_field(*this, name);
-  std::vector<std::uint64_t> values(array.is_array() ? array.items().size() : 0);
-  for (std::size_t i = 0; i < values.size(); ++i) values[i] = client::number_of(array.items()[i]);
-  return values;
+  return client::numbers_of(client::parse_field(*this, name));
 }
 
 std::string_view to_string(State state) {
   constexpr auto names = std::to_array<std::string_view>({"pending", "unconfirmed", "sent", "failed"});
   return names.at(static_cast<std::size_t>(state));
+}
+
+std::string_view to_string(Writers writers) {
+  return client::writers_names.at(static_cast<std::size_t>(writers));
+}
+
+bool may_write(const Chat& chat, const std::string& user) {
+  if (chat.writers != Writers::moderators) return chat.writers == Writers::all;
+  return user == chat.owner || std::ranges::count(chat.moderators, user) > 0;
 }
 
 }  // namespace bida

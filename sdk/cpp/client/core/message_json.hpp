@@ -4,6 +4,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "bida/types.hpp"
 #include "protocol/json.hpp"
@@ -19,6 +20,10 @@ inline std::string text_of(const Json& value) {
 inline std::uint64_t number_of(const Json& value) {
   return value.integer().value_or(0);
 }
+
+/// An array of strings; empty when absent.
+std::vector<std::string> texts_of(const Json& array);
+std::vector<std::uint64_t> numbers_of(const Json& array);
 
 /// An app's `data` as text; empty when absent.
 inline std::string data_of(const Json& value) {
@@ -41,6 +46,8 @@ Message read_message(const Json& json, std::string_view chat, std::string_view m
 /// Applies an `edited`, `reacted`, `updated` or `recalled` event that names this message. Returns false for any other
 /// event, and for a message that is already recalled.
 bool apply_to_message(Message& message, const Json& event);
+/// Takes the content of an `edit` request or an `edited` event, which also ends a stream.
+void replace_content(Message& message, const Json& edit);
 /// As a `history` entry.
 std::string write_message(const Message& message);
 
@@ -48,5 +55,11 @@ std::string write_message(const Message& message);
 Fields read_chat_extra(std::string_view stored);
 /// `stored` with the extra fields of a `chats` entry, or of an `updated` event's `set`, in place of its own.
 std::string merge_chat_extra(std::string_view stored, const Json& object);
+/// Any value that this SDK does not know lets nobody write.
+Writers read_writers(const Json& value);
+
+/// From a `welcome`, or from what write_rights() gave.
+Rights read_rights(const Json& json);
+std::string write_rights(const Rights& rights);
 
 }  // namespace bida::client

@@ -45,6 +45,10 @@ WindowContents MessageWindows::contents(WindowId id, Now now) const {
   if (!contents.has_newer && !place_unknown) {
     add_unsettled_sends(ledger_, now, window.chat, {.limit = Excerpt::max_messages}, contents.messages);
   }
+  if (const std::uint64_t cleared_seq = pending_clear(ledger_, window.chat); cleared_seq != 0) {
+    if (window.excerpt && window.excerpt->first_seq() <= cleared_seq + 1) contents.has_older = false;
+    erase_cleared(contents.messages, cleared_seq);
+  }
   return contents;
 }
 

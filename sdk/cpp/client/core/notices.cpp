@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t max_notice_bytes = 4 * protocol::mib;
 constexpr std::size_t plain_notice_bytes = 512;
-constexpr std::size_t max_changed_chats = 1024;
+constexpr std::size_t max_changed_names = 1024;
 
 std::size_t weight_of(const Notice& notice) {
   if (const auto* event = std::get_if<Event>(&notice)) return plain_notice_bytes + event->json.size();
@@ -67,6 +67,8 @@ void Notices::absorb(Notices& later) {
   all.chat_list |= added->chat_list;
   all.blocks |= added->blocks;
   all.outbox |= added->outbox;
+  all.rights |= added->rights;
+  for (const auto& user : added->profiles) profile_changed(user);
   for (const auto& chat : added->messages) messages_changed(chat);
   for (const auto& chat : added->members) members_changed(chat);
 }
@@ -104,9 +106,9 @@ std::optional<Changes> Notices::take_changes() {
   return std::exchange(changes_, std::nullopt);
 }
 
-void Notices::mark(std::set<std::string>& chats, const std::string& chat) {
-  if (chats.size() < max_changed_chats) {
-    chats.insert(chat);
+void Notices::mark(std::set<std::string>& names, const std::string& name) {
+  if (names.size() < max_changed_names) {
+    names.insert(name);
   } else {
     everything_changed();
   }

@@ -33,6 +33,8 @@ class Notices {
   void outbox_changed() { changes().outbox = true; }
   void messages_changed(const std::string& chat) { mark(changes().messages, chat); }
   void members_changed(const std::string& chat) { mark(changes().members, chat); }
+  void profile_changed(const std::string& user) { mark(changes().profiles, user); }
+  void rights_changed() { changes().rights = true; }
   void everything_changed();
   /// Drops the events that carry the content of those messages. An empty `chat` stands for all.
   void forget_content(std::string_view chat, std::uint64_t first_seq, std::uint64_t last_seq);
@@ -60,7 +62,7 @@ class Notices {
     return queues_[Notice(Kind{}).index()];
   }
   Changes& changes() { return changes_ ? *changes_ : changes_.emplace(); }
-  void mark(std::set<std::string>& chats, const std::string& chat);
+  void mark(std::set<std::string>& names, const std::string& name);
 
   std::array<Queue, std::variant_size_v<Notice>> queues_;  // One for each kind of notice.
   std::uint64_t last_number_ = 0;

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "client/core/edits.hpp"
+#include "client/core/stream_ends.hpp"
 #include "client/core/view.hpp"
 
 namespace bida::client {
@@ -29,6 +30,8 @@ Result<CheckedRequest> check_parsed(Json json, const protocol::Limits& limits) {
 bool same_content(const Json& send, const Json& event) {
   return send["text"].string() == event["text"].string() &&
          send["data"].dump(Json::KeyOrder::sorted) == event["data"].dump(Json::KeyOrder::sorted) &&
+         texts_of(send["mentions"]) == texts_of(event["mentions"]) &&
+         send["streaming"].boolean() == event["streaming"].boolean() &&
          send["replyTo"].integer() == event["replyTo"].integer() &&
          send["system"].boolean() == event["system"].boolean();
 }
@@ -70,7 +73,8 @@ Failure failure_of(const OutboxEntry& entry) {
   const Json frame = parse_stored(entry.frame);
   Failure failure{.id = entry.id, .type = entry.type, .chat = entry.chat, .json = entry.frame, .error = entry.error};
   failure.seq = number_of(frame["seq"]);
-  if (entry.type == "send" || entry.type == "edit") failure.content = {text_of(frame["text"]), data_of(frame["data"])};
+  if (entry.type == "send" || entry.type == "edit")
+    failure.content = {text_of(frame["text"]), data_of(frame["data"]), texts_of(frame["mentions"])};
   return failure;
 }
 
@@ -110,8 +114,27 @@ Result<std::string> Outbox::add(Now now, std::string_view frame, std::size_t fre
   // Under `as` a chat's name is the other user's, so the request belongs to no chat here.
   const std::string chat = request.as.empty() ? text_of(json["chat"]) : "";
   OutboxEntry entry{.id = request.id, .type = text_of(json["type"]), .chat = chat, .frame = std::move(text)};
-  if (entry.type == "edit") entry.seq = number_of(json["seq"]);
+  if (entry.type == "edit" || entry.type == "clear") entry.seq = number_of(json["seq"]);
   return append(now, std::move(entry), freed_bytes);
+}
+
+Result<std::string> Outbox::add_ending(Now now, const Json& frame, bool must_match) {
+  const std::string id = text_of(frame["id"]);
+  const std::optional<OutboxEntry> earlier = ledger_.read().request(id);
+  if (must_match && earlier && !same_content(parse_stored(earlier->frame), frame)) {
+    return Error{"id_conflict", "the outbox holds a stream with that id and other content"};
+  }
+  if (must_match) ledger_.after_commit([this, id] { must_match_.insert(id); });
+  if (earlier) return id;
+  if (number_of(frame["seq"]) != 0) return add(now, frame.dump());
+  if (const auto checked = check_request(with_field(frame, "seq", "1"), limits_); !checked) return checked.error();
+  return append(now, {.id = id, .type = text_of(frame["type"]), .chat = text_of(frame["chat"]), .frame = frame.dump()},
+                0);
+}
+
+void Outbox::watch_beginning(const OutboxEntry& send) {
+  auto& answer = beginnings_[send.id];
+  if (send.state == State::sent) answer = MessagePlace{send.seq, send.at};
 }
 
 Result<std::string> Outbox::retry(Now now, const std::string& id) {
@@ -142,9 +165,11 @@ void Outbox::on_answer(std::uint64_t order, const Json& answer) {
   }
   auto entry = unanswered(answer["id"].string(), order);
   if (!entry) return;
+  entry->error = error_of(answer);
+  if (was_ended_before(*entry) && !must_match_.contains(entry->id)) return erase(*entry);
+  if (begins_stream(*entry) && !on_stream_refused(*entry)) return erase_failed(*entry);
   uncount(*entry);
   entry->state = State::failed;
-  entry->error = error_of(answer);
   ++ledger_.edit_totals().failed;
   ledger_.edit_totals().failed_bytes += entry->frame.size();
   ledger_.notices().add(failure_of(*entry));
@@ -164,7 +189,14 @@ void Outbox::on_own_message(const Json& event) {
   if (!entry || entry->type != "send" || entry->state == State::failed || entry->chat != event["chat"].string()) return;
   const auto ok = oks_.extract(entry->id);
   const bool answered = entry->state == State::sent || (ok && ok.mapped().order == entry->order);
-  if (answered || same_content(parse_stored(entry->frame), event)) erase(*entry);
+  if (!answered && !same_content(parse_stored(entry->frame), event)) return;
+  const bool begins = entry->state == State::pending && begins_stream(*entry);
+  // The event may be that of an earlier run's message, which only the answer can tell.
+  if (begins && !answered && may_end_empty(entry->id)) return;
+  erase(*entry);
+  if (!begins) return;
+  const auto at = static_cast<std::int64_t>(number_of(event["at"]));
+  on_stream_begun(entry->id, {number_of(event["seq"]), at, answered && ok.mapped().duplicate});
 }
 
 void Outbox::on_head(std::uint64_t head) {
@@ -238,6 +270,7 @@ void Outbox::save_ok(std::string_view id, const Ok& ok) {
     return;
   }
   if (entry->type == "recall" && !entry->chat.empty()) withdraw_overtaken_edits(*entry);
+  if (begins_stream(*entry)) on_stream_begun(entry->id, {ok.seq, ok.at, ok.duplicate});
   entry->seq = ok.seq;
   entry->at = ok.at;
   if (!awaits_event(ledger_, *entry, ok.duplicate)) {
@@ -249,6 +282,58 @@ void Outbox::save_ok(std::string_view id, const Ok& ok) {
   ++awaiting_event_;
   ledger_.write().update_request(*entry);
   announce(*entry);
+}
+
+bool Outbox::may_end_empty(const std::string& id) const {
+  const std::optional<OutboxEntry> ending = ledger_.read().request(stream_end_id(id));
+  return ending ? ending->type == "recall" : beginnings_.contains(id);
+}
+
+void Outbox::on_stream_begun(const std::string& id, MessagePlace place) {
+  tell_writer(id, place);
+  for (OutboxEntry& ending : queued_endings(ledger_, id)) {
+    if (!awaits_beginning(ending)) continue;
+    // The message may have an earlier run's text.
+    if (place.duplicate && ending.type == "recall") {
+      erase(ending);
+      continue;
+    }
+    const Json with_seq = parse_stored(with_field(parse_stored(ending.frame), "seq", std::to_string(place.seq)));
+    rewrite(ending, with_field(with_seq, "sentAt", std::to_string(place.at)));
+    ending.seq = place.seq;
+    ledger_.write().update_request(ending);
+  }
+}
+
+// A reply that was written before the refusal came fails as one plain send, so that its text can be tried again.
+bool Outbox::on_stream_refused(OutboxEntry& send) {
+  tell_writer(send.id, send.error);
+  bool has_writer = beginnings_.contains(send.id);
+  std::string text;
+  for (OutboxEntry& ending : queued_endings(ledger_, send.id)) {
+    if (!awaits_beginning(ending)) continue;
+    text = text_of(parse_stored(ending.frame)["text"]);
+    has_writer = true;
+    ending.error = send.error;
+    erase_failed(ending);
+  }
+  if (text.empty()) return !has_writer;
+  const Json plain = parse_stored(with_field(parse_stored(send.frame), "streaming", "false"));
+  rewrite(send, with_field(plain, "text", json_string(text)));
+  return true;
+}
+
+void Outbox::tell_writer(const std::string& id, const Result<MessagePlace>& answer) {
+  ledger_.after_commit([this, id, answer] {
+    if (const auto watched = beginnings_.find(id); watched != beginnings_.end()) watched->second = answer;
+  });
+}
+
+void Outbox::rewrite(OutboxEntry& pending, std::string frame) {
+  ledger_.edit_totals().pending_bytes -= pending.frame.size();
+  ledger_.edit_totals().pending_bytes += frame.size();
+  pending.frame = std::move(frame);
+  ledger_.write().rewrite_request(pending.order, pending.frame);
 }
 
 // The server would refuse them, and the user has already said that their text should go.
@@ -270,6 +355,7 @@ void Outbox::erase_failed(const OutboxEntry& entry) {
 void Outbox::erase(const OutboxEntry& entry) {
   uncount(entry);
   ledger_.write().erase_request(entry.order);
+  if (must_match_.contains(entry.id)) ledger_.after_commit([this, id = entry.id] { must_match_.erase(id); });
   announce(entry);
 }
 
@@ -295,7 +381,11 @@ void Outbox::erase_sent(std::uint64_t through_order) {
 
 void Outbox::announce(const OutboxEntry& entry) {
   ledger_.notices().outbox_changed();
-  if (entry.type == "send" && !entry.chat.empty()) ledger_.notices().messages_changed(entry.chat);
+  if (entry.type == "profile.set") ledger_.notices().profile_changed(ledger_.meta().user);
+  if (entry.chat.empty()) return;
+  if (entry.type == "send" || entry.type == "clear" || ends_stream(entry))
+    ledger_.notices().messages_changed(entry.chat);
+  if (entry.type == "clear") ledger_.notices().chat_list_changed();
 }
 
 void Outbox::watch_age(Now now) {

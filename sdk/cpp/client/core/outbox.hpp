@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "client/core/ids.hpp"
@@ -29,6 +30,13 @@ Result<CheckedRequest> check_request(std::string_view frame, const protocol::Lim
 /// `frame` with that id in place of any that it had.
 std::string with_id(const Json& frame, std::string_view id);
 
+/// Where the server has stored a message.
+struct MessagePlace {
+  std::uint64_t seq = 0;
+  std::int64_t at = 0;
+  bool duplicate = false;  ///< It was there before this device's request.
+};
+
 /// The durable queue of this device's writes. Whatever changes it runs inside a transaction of the ledger.
 class Outbox {
  public:
@@ -41,6 +49,15 @@ class Outbox {
   Result<std::string> retry(Now now, const std::string& id);
   Status discard(const std::string& id);
   std::string fresh_id(Now now) { return ids_.next(now.wall_ms, random_); }
+
+  /// Appends the write that ends a stream, unless an earlier run has. With a `seq` of 0 it waits in the outbox until
+  /// the stream's `send` has been answered. With `must_match`, it fails if an earlier run's ending differs.
+  Result<std::string> add_ending(Now now, const Json& frame, bool must_match);
+  /// Keeps the answer to a stream's `send`, which is in the outbox, for its writer. A refusal then leaves no failed
+  /// request behind. These three need no transaction.
+  void watch_beginning(const OutboxEntry& send);
+  const std::optional<Result<MessagePlace>>& beginning(const std::string& id) const { return beginnings_.at(id); }
+  void forget_beginning(const std::string& id) { beginnings_.erase(id); }
 
   /// Takes the server's `ok` or `error` for the entry that was sent with that order. An `ok` is held in memory, since
   /// a send's event mostly follows at once and then the entry need only be erased.
@@ -81,6 +98,13 @@ class Outbox {
   Result<std::string> append(Now now, OutboxEntry entry, std::size_t freed_bytes);
   std::optional<OutboxEntry> unanswered(std::string_view id, std::uint64_t order) const;
   void save_ok(std::string_view id, const Ok& ok);
+  /// Whether the stream's message is, or may yet be, to be recalled for having no text.
+  bool may_end_empty(const std::string& id) const;
+  void on_stream_begun(const std::string& id, MessagePlace place);
+  /// Returns whether the send is still of use to the app, as a failed request.
+  bool on_stream_refused(OutboxEntry& send);
+  void tell_writer(const std::string& id, const Result<MessagePlace>& answer);
+  void rewrite(OutboxEntry& pending, std::string frame);
   void withdraw_overtaken_edits(const OutboxEntry& recall);
   void erase_failed(const OutboxEntry& entry);
   void erase(const OutboxEntry& entry);
@@ -95,6 +119,8 @@ class Outbox {
   const Random& random_;
   IdMaker ids_;
   std::map<std::string, Ok> oks_;
+  std::map<std::string, std::optional<Result<MessagePlace>>> beginnings_;
+  std::set<std::string> must_match_;  // The ids of such endings, while they are in the outbox.
   std::optional<Sweep> sweep_;
   std::size_t awaiting_event_ = 0;
   std::deque<std::int64_t> age_checks_ms_;

@@ -21,6 +21,8 @@ class RequestWindow {
     bool may_overtake = false;
     std::uint64_t order = 0;  ///< Of a write in the outbox; 0 for a query.
     std::uint64_t query = 0;  ///< The loader's number for a query.
+    std::uint64_t piece = 0;  ///< The number of a stream's piece.
+    bool is_preview = false;  ///< A write that the app is shown before its event.
   };
 
   explicit RequestWindow(const protocol::Limits& limits) : limits_(limits) {}

@@ -1,6 +1,8 @@
 #include "client/core/send_order.hpp"
 
 #include "client/core/edits.hpp"
+#include "client/core/previews.hpp"
+#include "client/core/stream_ends.hpp"
 #include "protocol/error.hpp"
 
 namespace bida::client {
@@ -11,6 +13,10 @@ constexpr std::size_t first_batch_entries = 4;
 /// As protocol::may_overtake(), without parsing the frame. Any other write keeps its place, so a new one is not added.
 bool may_overtake(const OutboxEntry& entry) {
   return entry.type == "read" || entry.type == "recall" || entry.type == "block";
+}
+
+bool must_wait(const Ledger& ledger, const OutboxEntry& entry) {
+  return awaits_beginning(entry) || awaits_earlier_edit(ledger, entry);
 }
 
 }  // namespace
@@ -36,7 +42,7 @@ void SendOrder::send_in_order(Now now, std::vector<std::string>& frames) {
     std::vector<OutboxEntry> entries = next_after(sent_through_order_, limit);
     for (OutboxEntry& entry : entries) {
       protocol::invariant(entry.order > sent_through_order_, "the store gives pending writes in the outbox's order");
-      if (awaits_earlier_edit(ledger_, entry)) return;
+      if (must_wait(ledger_, entry)) return;
       const bool went_ahead = entry.order <= searched_through_order_ && window_.holds(entry.id);
       if (!went_ahead && !send(now, entry, frames)) return;
       sent_through_order_ = entry.order;
@@ -55,10 +61,10 @@ void SendOrder::send_ahead(Now now, std::vector<std::string>& frames) {
     std::vector<OutboxEntry> entries = next_after(searched_through_order_, window_.free_slots());
     if (entries.empty()) return;
     for (OutboxEntry& entry : entries) {
-      if (may_overtake(entry)) {
-        if (!send(now, entry, frames)) return;
-      } else if (awaits_earlier_edit(ledger_, entry)) {
+      if (must_wait(ledger_, entry)) {
         waiting_chats_.insert(entry.chat);
+      } else if (may_overtake(entry)) {
+        if (!send(now, entry, frames)) return;
       } else if (!left_one_for_lack_of_room_ && !waiting_chats_.contains(entry.chat)) {
         left_one_for_lack_of_room_ = !send(now, entry, frames);
       }
@@ -70,8 +76,11 @@ void SendOrder::send_ahead(Now now, std::vector<std::string>& frames) {
 bool SendOrder::send(Now now, OutboxEntry& entry, std::vector<std::string>& frames) {
   const bool overtakes = may_overtake(entry);
   if (!window_.fits(entry.frame.size(), overtakes)) return false;
-  window_.push(
-      now, {.id = std::move(entry.id), .bytes = entry.frame.size(), .may_overtake = overtakes, .order = entry.order});
+  window_.push(now, {.id = std::move(entry.id),
+                     .bytes = entry.frame.size(),
+                     .may_overtake = overtakes,
+                     .order = entry.order,
+                     .is_preview = is_preview(entry)});
   frames.push_back(std::move(entry.frame));
   return true;
 }

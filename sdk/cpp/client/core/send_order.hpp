@@ -11,8 +11,8 @@ namespace bida::client {
 
 /// Decides which writes one connection is given next.
 ///
-/// They go in the outbox's order, and stop when the window is full, or at an edit that awaits an earlier edit's answer.
-/// While the server is holding a write back, two kinds go ahead:
+/// They go in the outbox's order, and stop when the window is full, at an edit that awaits an earlier edit's answer, or
+/// at the end of a stream whose message has no seq yet. While the server is holding a write back, two kinds go ahead:
 /// - Those that the server lets overtake, so that the user can still read, recall and block.
 /// - Writes to other chats than the waiting edit's. A server whose check of the earlier edit keeps failing gives it up
 ///   only once it has a later request to check.

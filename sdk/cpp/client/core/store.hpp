@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -29,6 +30,8 @@ struct Meta {
   bool needs_reload = false;        ///< The chat list has yet to be loaded in full.
   bool queues_messages = false;     ///< A message handler follows this store.
   std::uint64_t held_messages = 0;  ///< In all chats together.
+  std::string rights{};             ///< A JSON object of what the last welcome allowed, or empty.
+  bool doubts_profiles = false;     ///< Some of the profiles may be of users who have been deleted.
 
   bool operator==(const Meta&) const = default;
 };
@@ -41,7 +44,8 @@ struct OutboxEntry {
   std::string frame{};
   std::int64_t queued_at_ms = 0;
   State state = State::pending;  ///< Never `unconfirmed`, which follows from the time. Only a send is kept as `sent`.
-  std::uint64_t seq = 0;  ///< For a send, from the server's `ok`, like `at`. For an edit, the message that it edits.
+  /// For a send, from the server's `ok`, like `at`. For an edit or a clear, the message that it names.
+  std::uint64_t seq = 0;
   std::int64_t at = 0;
   Error error{};
 };
@@ -68,12 +72,17 @@ struct ChatRecord {
   std::uint64_t held_messages = 0;
   std::uint64_t used_pos = 0;  ///< The cursor when a message last arrived here, or the app last loaded some.
   std::string extra = "{}";    ///< A JSON object of the entry's other fields.
+  /// Its messages and members were saved by an SDK that dropped some of their fields. They go when the entry is loaded.
+  bool lacks_fields = false;
+
+  /// A cleared chat still gets events, though it is not listed until its next message.
+  bool is_listed() const { return last_pos != 0 || !stale; }
 };
 
 /// What may have happened to a queued message without an event that names it.
 enum class Doubt : std::uint8_t { none, recalled, recalled_or_deleted };
 
-/// A `message` event, or a reset, that the handler has yet to finish with.
+/// A `message` event, the end of a stream, or a reset, that the handler has yet to finish with.
 struct QueuedEvent {
   std::uint64_t number = 0;
   std::string json{};
@@ -120,6 +129,10 @@ class Store {
   virtual std::vector<OutboxEntry> sends(std::string_view chat, std::size_t limit) = 0;
   /// The oldest pending edit of a message.
   virtual std::optional<OutboxEntry> first_edit(std::string_view chat, std::uint64_t seq) = 0;
+  /// By chat, the highest seq of its pending clears.
+  virtual std::map<std::string, std::uint64_t> pending_clears() = 0;
+  /// The newest pending `profile.set` that has no `as`.
+  virtual std::optional<OutboxEntry> pending_profile() = 0;
 
   /// Why a request that has left the outbox was refused. A store may forget all but the newest 100,000.
   virtual std::optional<Error> refusal(std::string_view id) = 0;
@@ -127,7 +140,7 @@ class Store {
   virtual void erase_refusal(std::string_view id) = 0;
 
   virtual std::optional<ChatRecord> chat(std::string_view chat) = 0;
-  /// By descending `last_pos`.
+  /// The listed ones, by descending `last_pos`.
   virtual std::vector<ChatRecord> chats(std::size_t limit, std::size_t offset) = 0;
   virtual std::vector<std::string> stale_chats(std::size_t limit) = 0;
   /// The chats that hold more than one message, by ascending `used_pos`.
@@ -163,6 +176,12 @@ class Store {
   virtual std::optional<Member> member(std::string_view chat, std::string_view user) = 0;
   virtual void put_member(std::string_view chat, const Member& member) = 0;
   virtual void erase_members(std::string_view chat) = 0;
+
+  /// A store may forget all but the 10,000 users whom it has gained last.
+  virtual std::optional<Profile> profile(std::string_view user) = 0;
+  virtual std::vector<std::string> users_with_profiles() = 0;
+  virtual void put_profile(const Profile& profile) = 0;
+  virtual void erase_profile(std::string_view user) = 0;
 
   /// Sorted.
   virtual std::vector<std::string> blocks() = 0;

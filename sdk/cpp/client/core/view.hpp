@@ -3,6 +3,7 @@
 // the messages held of a chat are always an unbroken run up to its last.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -15,10 +16,13 @@ namespace bida::client {
 /// What an event left for the loader to fetch.
 enum class Outdated { nothing, members, chat };
 
-// Writing, inside a transaction of the ledger (view_events.cpp, view_loads.cpp).
+// Writing, inside a transaction of the ledger (view_events.cpp, view_loads.cpp, view_profiles.cpp).
 
 Outdated apply_event(Ledger& ledger, const Json& event);
-void apply_chats(Ledger& ledger, const Json& answer);
+/// Queues an event for the message handler if it ends a stream. It has been applied.
+void queue_if_stream_end(Ledger& ledger, const Json& event);
+/// Returns the chats whose messages and members it has dropped.
+std::vector<std::string> apply_chats(Ledger& ledger, const Json& answer);
 /// `before` is the bound that was asked for, or 0. Returns false if the page no longer joins what is held.
 bool apply_history(Ledger& ledger, const std::string& chat, std::uint64_t before, const Json& answer);
 /// For a page from anywhere in a listed chat: saves it if it joins the messages held, and otherwise does nothing.
@@ -39,8 +43,25 @@ ChatRecord restart_chat(Ledger& ledger, ChatRecord chat);
 void drop_view(Ledger& ledger);
 /// Tells the app, and marks the place in the handler's queue where messages are missing.
 void announce_reset(Ledger& ledger, const std::string& reason);
+/// Takes a `profile` event or an entry of a `profiles` answer.
+void save_profile(Ledger& ledger, const Json& profile);
+void drop_profile(Ledger& ledger, const std::string& user);
 
-// Reading (view_reads.cpp). These throw StoreError.
+// Reading (view_reads.cpp, view_clears.cpp, view_profiles.cpp). These throw StoreError. What is read for the app also
+// shows the sends, the clears and the profile that are still in the outbox.
+
+/// By chat, the seq up to which the outbox hides messages.
+std::map<std::string, std::uint64_t> pending_clears(const Ledger& ledger);
+/// The same for one chat, or 0.
+std::uint64_t pending_clear(const Ledger& ledger, const std::string& chat);
+/// The chat's entry once the messages up to `seq` are hidden. Its counts are upper bounds if the rest are not held.
+ChatRecord without_cleared(const Ledger& ledger, ChatRecord chat, std::uint64_t seq);
+/// Keeps the unsettled sends that have no seq yet.
+void erase_cleared(std::vector<Message>& messages, std::uint64_t seq);
+std::optional<Profile> read_profile(const Ledger& ledger, const std::string& user);
+std::uint64_t read_unread_total(const Ledger& ledger);
+/// Nothing if the chat is not in the list.
+std::optional<Chat> find_listed_chat(const Ledger& ledger, const std::string& chat);
 
 /// 0 if it is not known.
 std::uint64_t member_count_of(const ChatRecord& chat);

@@ -11,6 +11,19 @@ bool lists_user(const Json& users, std::string_view user) {
   return std::any_of(users.items().begin(), users.items().end(), [&](const Json& u) { return u.string() == user; });
 }
 
+std::vector<std::string> moderators_of(const ChatRecord& chat) {
+  return texts_of(parse_stored(chat.extra)["moderators"]);
+}
+
+/// The other members whom a reader may see: the owner, and then the moderators. Nothing for a user who sees all.
+std::optional<std::vector<std::string>> readers_sight(const ChatRecord& chat, const std::string& user) {
+  if (read_writers(parse_stored(chat.extra)["writers"]) == Writers::all) return std::nullopt;
+  std::vector<std::string> seen = moderators_of(chat);
+  seen.insert(seen.begin(), chat.owner);
+  if (std::ranges::count(seen, user) > 0) return std::nullopt;
+  return seen;
+}
+
 /// Applies one event to the chat that it names.
 class ChatUpdate {
  public:
@@ -65,11 +78,14 @@ class ChatUpdate {
   }
 
   void updated() {
-    if (event_["seq"].is_null()) {
-      chat_.extra = merge_chat_extra(chat_.extra, event_["set"]);
-    } else {
-      change_message();
-    }
+    if (!event_["seq"].is_null()) return change_message();
+    const ChatRecord before = chat_;
+    chat_.extra = merge_chat_extra(chat_.extra, event_["set"]);
+    const auto is_about_roles = [](const Json& field) { return field.key() == "moderators"; };
+    if (std::ranges::none_of(event_["set"].items(), is_about_roles)) return;
+    set_roles(moderators_of(before), Role::member);
+    set_roles(moderators_of(chat_), Role::moderator);
+    follow_sight(before);
   }
 
   void read() {
@@ -96,22 +112,29 @@ class ChatUpdate {
       } else if (count > event_["removed"].items().size()) {
         set_member_count(chat_, count + event_["added"].items().size() - event_["removed"].items().size());
       }
-      ledger_.write().erase_members(chat_.chat);
-      outdated_ = std::max(outdated_, Outdated::members);
+      outdate_members();
     }
   }
 
   void group() {
+    const ChatRecord before = chat_;
     chat_.name = text_of(event_["name"]);
     chat_.data = data_of(event_["data"]);
     chat_.owner = text_of(event_["owner"]);
+    const std::string writers = protocol::ObjectWriter().json("writers", event_["writers"].dump()).take();
+    chat_.extra = merge_chat_extra(chat_.extra, parse_stored(writers));
+    follow_sight(before);
   }
 
   void muted() { chat_.muted = event_["on"].boolean(); }
 
   void invalidated() {
-    if (event_["gone"].boolean()) {
+    if (const auto seq = event_["cleared"].integer()) {
+      cleared(*seq);
+    } else if (event_["gone"].boolean()) {
       ledger_.erase_content(chat_.chat, 0, protocol::max_integer);
+      const std::string_view direct_prefix = "user:";
+      if (chat_.chat.starts_with(direct_prefix)) drop_profile(ledger_, chat_.chat.substr(direct_prefix.size()));
       drop();
     } else {
       // The event does not say whose messages were erased.
@@ -122,6 +145,40 @@ class ChatUpdate {
 
  private:
   void note_early_recall() { ledger_.write().put_early_recall(chat_.chat, seq_, number_of(event_["pos"])); }
+
+  // No event will tell of a recall of these messages, so their content goes now. A chat that is gone returns with its
+  // next message.
+  void cleared(std::uint64_t seq) {
+    ledger_.erase_content(chat_.chat, 0, seq);
+    if (event_["gone"].boolean()) {
+      drop();
+      outdated_ = Outdated::chat;
+    } else {
+      chat_ = without_cleared(ledger_, chat_, seq);
+      start_over();
+    }
+  }
+
+  void set_roles(const std::vector<std::string>& users, Role role) {
+    for (const std::string& user : users) {
+      auto member = ledger_.read().member(chat_.chat, user);
+      if (!member) continue;
+      member->role = role;
+      ledger_.write().put_member(chat_.chat, *member);
+      ledger_.notices().members_changed(chat_.chat);
+    }
+  }
+
+  // A stale entry may not say who could be seen before.
+  void follow_sight(const ChatRecord& before) {
+    if (before.stale || readers_sight(before, me_) != readers_sight(chat_, me_)) outdate_members();
+  }
+
+  void outdate_members() {
+    ledger_.write().erase_members(chat_.chat);
+    ledger_.notices().members_changed(chat_.chat);
+    outdated_ = std::max(outdated_, Outdated::members);
+  }
 
   void receipt(std::uint64_t Member::*mark) {
     if (auto member = ledger_.read().member(chat_.chat, event_["by"].string())) {
@@ -173,10 +230,27 @@ Outdated apply_event(Ledger& ledger, const Json& event) {
     ledger.write().set_block(event["user"].string(), event["on"].boolean());
     ledger.notices().blocks_changed();
   }
+  // The event of the profile that has replaced this one follows.
+  if (type == "profile" && !event["replaced"].boolean()) save_profile(ledger, event);
   for (const auto& [name, method] : chat_event_types) {
     if (name == type) return ChatUpdate(ledger, event).apply(method);
   }
   return Outdated::nothing;
+}
+
+void queue_if_stream_end(Ledger& ledger, const Json& event) {
+  const std::string_view type = event["type"].string();
+  const bool closes = type == "edited" && number_of(event["rev"]) == 0 && !event["recalled"].boolean();
+  const bool times_out = type == "updated" && event["set"]["interrupted"].boolean();
+  if (!closes && !times_out) return;
+  const std::string_view chat = event["chat"].string();
+  const std::uint64_t seq = number_of(event["seq"]);
+  std::string json = event.dump();
+  if (const auto message = held_message(ledger, chat, seq)) {
+    json =
+        with_field(parse_stored(with_field(event, "from", json_string(message->from))), "id", json_string(message->id));
+  }
+  ledger.write().enqueue(chat, seq, json);
 }
 
 }  // namespace bida::client

@@ -23,9 +23,12 @@ bool was_erased(const QueuedEvent& queued, const Json& answer) {
   const Json event = parse_stored(queued.json);
   const auto entry = std::partition_point(page.begin(), page.end(),
                                           [&](const Json& other) { return number_of(other["seq"]) < queued.seq; });
-  const bool found = entry != page.end() && (*entry)["id"].string() == event["id"].string() &&
-                     (*entry)["from"].string() == event["from"].string();
-  if (found) return (*entry)["recalled"].boolean();
+  const auto is_same_message = [&](const Json& other) {
+    // The end of a stream may not name its author.
+    if (event["id"].is_null()) return number_of(other["seq"]) == queued.seq;
+    return other["id"].string() == event["id"].string() && other["from"].string() == event["from"].string();
+  };
+  if (entry != page.end() && is_same_message(*entry)) return (*entry)["recalled"].boolean();
   // A group hides its messages from a user who has left. Only a deletion takes them from a direct chat.
   return queued.doubt == Doubt::recalled_or_deleted && queued.chat.starts_with("user:");
 }
@@ -40,9 +43,14 @@ void hold_message(Ledger& ledger, ChatRecord& chat, const Message& message) {
   ledger.notices().messages_changed(chat.chat);
 }
 
-void apply_chats(Ledger& ledger, const Json& answer) {
+std::vector<std::string> apply_chats(Ledger& ledger, const Json& answer) {
+  std::vector<std::string> restarted;
   for (const Json& entry : answer["chats"].items()) {
-    const ChatRecord before = ledger.read().chat(entry["chat"].string()).value_or(ChatRecord{});
+    ChatRecord before = ledger.read().chat(entry["chat"].string()).value_or(ChatRecord{});
+    if (before.lacks_fields) {
+      before = restart_chat(ledger, before);
+      restarted.push_back(before.chat);
+    }
     ChatRecord record{.chat = text_of(entry["chat"]),
                       .last_pos = number_of(entry["lastPos"]),
                       .last_seq = number_of(entry["lastSeq"]),
@@ -59,6 +67,7 @@ void apply_chats(Ledger& ledger, const Json& answer) {
     ledger.write().put_chat(record);
     ledger.notices().chat_list_changed();
   }
+  return restarted;
 }
 
 bool apply_history(Ledger& ledger, const std::string& chat, std::uint64_t before, const Json& answer) {
@@ -97,7 +106,8 @@ void apply_members(Ledger& ledger, const std::string& chat, const Json& answer) 
   for (const Json& entry : answer["members"].items()) {
     ledger.write().put_member(chat, {.user = text_of(entry["user"]),
                                      .read_seq = number_of(entry["readSeq"]),
-                                     .delivered_seq = number_of(entry["deliveredSeq"])});
+                                     .delivered_seq = number_of(entry["deliveredSeq"]),
+                                     .role = entry["role"].string() == "moderator" ? Role::moderator : Role::member});
   }
   ledger.notices().members_changed(chat);
   std::optional<ChatRecord> record = chat.starts_with("group:") ? ledger.read().chat(chat) : std::nullopt;
@@ -133,6 +143,7 @@ void drop_chat(Ledger& ledger, const std::string& chat) {
 ChatRecord restart_chat(Ledger& ledger, ChatRecord chat) {
   drop_chat(ledger, chat.chat);
   chat.stale = true;
+  chat.lacks_fields = false;
   chat.held_messages = 0;
   ledger.write().put_chat(chat);
   return chat;

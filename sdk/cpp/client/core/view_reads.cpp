@@ -1,12 +1,14 @@
 #include <unordered_set>
 
 #include "client/core/outbox.hpp"
+#include "client/core/stream_ends.hpp"
 #include "client/core/view.hpp"
 
 namespace bida::client {
 namespace {
 
-Message local_copy(const OutboxEntry& entry, const std::string& me, Now now) {
+Message local_copy(const Ledger& ledger, const OutboxEntry& entry, Now now) {
+  const std::string& me = ledger.meta().user;
   Message message = read_message(parse_stored(entry.frame), entry.chat, me);
   message.seq = entry.seq;
   message.at = entry.state == State::sent ? entry.at : entry.queued_at_ms;
@@ -15,7 +17,18 @@ Message local_copy(const OutboxEntry& entry, const std::string& me, Now now) {
   message.state = state_of(entry, now);
   message.error = entry.error;
   message.extra.json.erase("sentAt");  // It belongs to the request, and the stored message will not have it.
+  if (!message.streaming) return message;
+  for (const OutboxEntry& ending : queued_endings(ledger, entry.id)) {
+    if (ending.type == "edit") replace_content(message, parse_stored(ending.frame));
+  }
   return message;
+}
+
+/// Nothing if a clear that is still in the outbox takes the chat off the list.
+std::optional<Chat> read_after_clear(const Ledger& ledger, const ChatRecord& record, std::uint64_t cleared_seq) {
+  if (cleared_seq == 0) return read_chat(ledger, record);
+  if (cleared_seq >= record.last_seq) return std::nullopt;
+  return read_chat(ledger, without_cleared(ledger, record, cleared_seq));
 }
 
 }  // namespace
@@ -25,6 +38,7 @@ std::uint64_t member_count_of(const ChatRecord& chat) {
 }
 
 Chat read_chat(const Ledger& ledger, const ChatRecord& record) {
+  const Json extra = parse_stored(record.extra);
   return {.chat = record.chat,
           .last_seq = record.last_seq,
           .read_seq = record.read_seq,
@@ -36,19 +50,61 @@ Chat read_chat(const Ledger& ledger, const ChatRecord& record) {
           .owner = record.owner,
           .loading = record.stale,
           .extra = read_chat_extra(record.extra),
-          .member_count = member_count_of(record)};
+          .member_count = number_of(extra["memberCount"]),
+          .moderators = texts_of(extra["moderators"]),
+          .writers = read_writers(extra["writers"]),
+          .pins = numbers_of(extra["pins"]),
+          .mentions = number_of(extra["mentions"]),
+          .first_mention = number_of(extra["firstMention"])};
+}
+
+std::optional<Chat> find_listed_chat(const Ledger& ledger, const std::string& chat) {
+  const std::optional<ChatRecord> record = ledger.read().chat(chat);
+  if (!record || !record->is_listed()) return std::nullopt;
+  return read_after_clear(ledger, *record, pending_clear(ledger, chat));
+}
+
+std::uint64_t read_unread_total(const Ledger& ledger) {
+  std::uint64_t total = ledger.read().unread_total();
+  for (const auto& [chat, seq] : pending_clears(ledger)) {
+    const std::optional<ChatRecord> record = ledger.read().chat(chat);
+    if (record && !record->muted) total -= record->unread - without_cleared(ledger, *record, seq).unread;
+  }
+  return total;
 }
 
 std::vector<Chat> read_chats(const Ledger& ledger, std::size_t limit, std::size_t offset) {
   std::vector<Chat> chats;
-  for (const ChatRecord& record : ledger.read().chats(limit, offset)) chats.push_back(read_chat(ledger, record));
+  std::map<std::string, std::uint64_t> clears = pending_clears(ledger);
+  if (clears.empty()) {
+    for (const ChatRecord& record : ledger.read().chats(limit, offset)) chats.push_back(read_chat(ledger, record));
+    return chats;
+  }
+  // Any of the chats before the page may be hidden, so they are read too.
+  const std::uint64_t rows = std::min<std::uint64_t>(limit, protocol::max_integer) +
+                             std::min<std::uint64_t>(offset, protocol::max_integer) + clears.size();
+  std::size_t skipped = 0;
+  for (const ChatRecord& record : ledger.read().chats(rows, 0)) {
+    if (chats.size() == limit) break;
+    std::optional<Chat> chat = read_after_clear(ledger, record, clears[record.chat]);
+    if (!chat) continue;
+    if (skipped < offset) {
+      ++skipped;
+    } else {
+      chats.push_back(std::move(*chat));
+    }
+  }
   return chats;
 }
 
 std::vector<Message> read_messages(const Ledger& ledger, Now now, const std::string& chat, const Range& range) {
-  std::vector<Message> messages = held_messages(ledger, chat, range);
+  const std::uint64_t cleared_seq = pending_clear(ledger, chat);
+  Range visible = range;
+  if (range.after) visible.after = std::max(*range.after, cleared_seq);
+  std::vector<Message> messages = held_messages(ledger, chat, visible);
   const bool more_follow = !messages.empty() && ledger.read().message(chat, messages.back().seq + 1);
   if (range.before == 0 && !more_follow) add_unsettled_sends(ledger, now, chat, range, messages);
+  erase_cleared(messages, cleared_seq);
   return messages;
 }
 
@@ -63,7 +119,7 @@ void add_unsettled_sends(const Ledger& ledger, Now now, const std::string& chat,
     const bool replaced = entry.state == State::sent
                               ? entry.seq <= range.after.value_or(0) || has_moved_past(ledger, entry)
                               : entry.state == State::pending && own_ids.contains(entry.id);
-    if (!replaced) messages.push_back(local_copy(entry, ledger.meta().user, now));
+    if (!replaced) messages.push_back(local_copy(ledger, entry, now));
   }
 }
 
@@ -110,6 +166,10 @@ std::string reason_of_reset(const QueuedEvent& reset) {
 Message read_queued(QueuedEvent event, std::string_view me) {
   const Json json = parse_stored(event.json);
   Message message = read_message(json, json["chat"].string(), me);
+  if (json["type"].string() == "updated") {
+    message.extra = {};
+    apply_to_message(message, json);
+  }
   message.pos = number_of(json["pos"]);
   message.json = std::move(event.json);
   return message;

@@ -39,17 +39,21 @@ constexpr const char* to_version_1 = R"(
   CREATE INDEX handler_queue_by_message ON handler_queue (chat, seq);
 )";
 
-// Version 1 loaded the blocks only on request, and kept no extra fields. So its files are marked for a reload of the
-// blocks and the chat list, which drops nothing.
+// Version 1 loaded the blocks only on request, skipped `updated` events, and dropped the fields that it did not know.
+// So all that its files hold is marked to be loaded again. Nothing goes before then, so that they still open offline.
 constexpr const char* to_version_2 = R"(
   ALTER TABLE chats ADD COLUMN held_messages INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE chats ADD COLUMN used_pos INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE chats ADD COLUMN extra TEXT NOT NULL DEFAULT '{}';
-  UPDATE chats SET held_messages = (SELECT count(*) FROM messages WHERE messages.chat = chats.chat), used_pos = last_pos;
+  ALTER TABLE chats ADD COLUMN lacks_fields INTEGER NOT NULL DEFAULT 0;
+  UPDATE chats SET
+    held_messages = (SELECT count(*) FROM messages WHERE messages.chat = chats.chat),
+    used_pos = last_pos, stale = 1, lacks_fields = 1;
   CREATE INDEX chats_by_use ON chats (used_pos) WHERE held_messages > 1;
 
   ALTER TABLE meta ADD COLUMN held_messages INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE meta ADD COLUMN unread INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE meta ADD COLUMN rights TEXT NOT NULL DEFAULT '';
   UPDATE meta SET
     needs_reload = has_cursor,
     held_messages = (SELECT coalesce(sum(held_messages), 0) FROM chats),
@@ -68,6 +72,12 @@ constexpr const char* to_version_2 = R"(
   DROP INDEX outbox_by_chat;
   CREATE INDEX outbox_sends ON outbox (chat) WHERE type = 'send';
   CREATE INDEX outbox_edits ON outbox (chat, seq) WHERE type = 'edit' AND state = 'pending';
+  CREATE INDEX outbox_clears ON outbox (chat, seq) WHERE type = 'clear' AND state = 'pending';
+  CREATE INDEX outbox_profiles ON outbox (number) WHERE type = 'profile.set' AND state = 'pending';
+
+  ALTER TABLE members ADD COLUMN moderator INTEGER NOT NULL DEFAULT 0;
+  CREATE TABLE profiles (user TEXT PRIMARY KEY, name TEXT NOT NULL, avatar TEXT NOT NULL, data TEXT NOT NULL);
+  ALTER TABLE meta ADD COLUMN doubts_profiles INTEGER NOT NULL DEFAULT 0;
 
   ALTER TABLE handler_queue ADD COLUMN doubt INTEGER NOT NULL DEFAULT 0;
   CREATE INDEX handler_queue_doubted ON handler_queue (number) WHERE doubt;

@@ -9,6 +9,7 @@ namespace {
 constexpr std::uint64_t no_bound = std::numeric_limits<std::uint64_t>::max();
 /// How many refusals, and how many answered revs, are remembered.
 constexpr std::uint64_t remembered_rows = 100'000;
+constexpr std::uint64_t remembered_profiles = 10'000;
 
 // The read_* functions take the columns in the order that the tables declare them.
 
@@ -41,7 +42,8 @@ ChatRecord read_chat_record(const Rows& row) {
           .owner = row.text(9),
           .held_messages = row.count(10),
           .used_pos = row.count(11),
-          .extra = row.text(12)};
+          .extra = row.text(12),
+          .lacks_fields = row.flag(13)};
 }
 
 QueuedEvent read_queued_event(const Rows& row) {
@@ -57,7 +59,14 @@ Error read_error(const Rows& row) {
 }
 
 Member read_member(const Rows& row) {
-  return {.user = row.text(1), .read_seq = row.count(2), .delivered_seq = row.count(3)};
+  return {.user = row.text(1),
+          .read_seq = row.count(2),
+          .delivered_seq = row.count(3),
+          .role = row.flag(4) ? Role::moderator : Role::member};
+}
+
+Profile read_profile_row(const Rows& row) {
+  return {.user = row.text(0), .name = row.text(1), .avatar = row.text(2), .data = row.text(3)};
 }
 
 std::string read_text(const Rows& row) {
@@ -106,7 +115,9 @@ class SqliteStore final : public Store {
 
   void erase_everything() override {
     erase_all_chats();
-    database_.script("DELETE FROM outbox; DELETE FROM refusals; DELETE FROM blocks; DELETE FROM handler_queue;");
+    database_.script(
+        "DELETE FROM outbox; DELETE FROM refusals; DELETE FROM blocks; DELETE FROM handler_queue; DELETE FROM "
+        "profiles;");
   }
 
   Meta meta() override {
@@ -115,7 +126,9 @@ class SqliteStore final : public Store {
     Meta meta{.user = row.text(0),
               .needs_reload = row.flag(4),
               .queues_messages = row.flag(5),
-              .held_messages = row.count(6)};
+              .held_messages = row.count(6),
+              .rights = row.text(8),
+              .doubts_profiles = row.flag(9)};
     if (row.flag(1)) meta.cursor = Cursor{row.count(2), row.count(3)};
     return meta;
   }
@@ -124,9 +137,9 @@ class SqliteStore final : public Store {
     const Cursor cursor = meta.cursor.value_or(Cursor{});
     database_.run(
         "UPDATE meta SET user = ?, has_cursor = ?, pos = ?, at = ?, needs_reload = ?, queues_messages = ?, "
-        "held_messages = ?",
+        "held_messages = ?, rights = ?, doubts_profiles = ?",
         meta.user, meta.cursor.has_value(), cursor.pos, cursor.at, meta.needs_reload, meta.queues_messages,
-        meta.held_messages);
+        meta.held_messages, meta.rights, meta.doubts_profiles);
   }
 
   OutboxTotals outbox_totals() override {
@@ -194,6 +207,20 @@ class SqliteStore final : public Store {
                      chat, seq);
   }
 
+  std::map<std::string, std::uint64_t> pending_clears() override {
+    std::map<std::string, std::uint64_t> clears;
+    Rows rows =
+        database_.select("SELECT chat, max(seq) FROM outbox WHERE type = 'clear' AND state = 'pending' GROUP BY chat");
+    while (rows.next()) clears.emplace(rows.text(0), rows.count(1));
+    return clears;
+  }
+
+  std::optional<OutboxEntry> pending_profile() override {
+    return first_row(read_request,
+                     "SELECT * FROM outbox WHERE type = 'profile.set' AND state = 'pending' AND frame ->> 'as' IS NULL "
+                     "ORDER BY number DESC LIMIT 1");
+  }
+
   std::optional<Error> refusal(std::string_view id) override {
     return first_row(read_error, "SELECT code, message FROM refusals WHERE id = ?", id);
   }
@@ -212,7 +239,9 @@ class SqliteStore final : public Store {
 
   std::vector<ChatRecord> chats(std::size_t limit, std::size_t offset) override {
     save_chat();
-    return all_rows(read_chat_record, "SELECT * FROM chats ORDER BY last_pos DESC LIMIT ? OFFSET ?", limit, offset);
+    return all_rows(read_chat_record,
+                    "SELECT * FROM chats WHERE last_pos OR NOT stale ORDER BY last_pos DESC LIMIT ? OFFSET ?", limit,
+                    offset);
   }
 
   std::vector<std::string> stale_chats(std::size_t limit) override {
@@ -312,10 +341,26 @@ class SqliteStore final : public Store {
   }
 
   void put_member(std::string_view chat, const Member& member) override {
-    database_.run("REPLACE INTO members VALUES (?, ?, ?, ?)", chat, member.user, member.read_seq, member.delivered_seq);
+    database_.run("REPLACE INTO members VALUES (?, ?, ?, ?, ?)", chat, member.user, member.read_seq,
+                  member.delivered_seq, member.role == Role::moderator);
   }
 
   void erase_members(std::string_view chat) override { database_.run("DELETE FROM members WHERE chat = ?", chat); }
+
+  std::optional<Profile> profile(std::string_view user) override {
+    return first_row(read_profile_row, "SELECT * FROM profiles WHERE user = ?", user);
+  }
+
+  std::vector<std::string> users_with_profiles() override { return all_rows(read_text, "SELECT user FROM profiles"); }
+
+  void put_profile(const Profile& profile) override {
+    database_.run(
+        "INSERT INTO profiles VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET name = ?2, avatar = ?3, data = ?4",
+        profile.user, profile.name, profile.avatar, profile.data);
+    database_.run("DELETE FROM profiles WHERE rowid <= (SELECT max(rowid) FROM profiles) - ?", remembered_profiles);
+  }
+
+  void erase_profile(std::string_view user) override { database_.run("DELETE FROM profiles WHERE user = ?", user); }
 
   std::vector<std::string> blocks() override { return all_rows(read_text, "SELECT user FROM blocks ORDER BY user"); }
 
@@ -391,11 +436,13 @@ class SqliteStore final : public Store {
     if (!unsaved_chat_) return;
     const ChatRecord& record = *unsaved_chat_;
     database_.run(
-        "INSERT INTO chats VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13) ON CONFLICT DO UPDATE SET "
+        "INSERT INTO chats VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14) "
+        "ON CONFLICT DO UPDATE SET "
         "last_pos = ?2, last_seq = ?3, read_seq = ?4, unread = ?5, muted = ?6, stale = ?7, name = ?8, data = ?9, "
-        "owner = ?10, held_messages = ?11, used_pos = ?12, extra = ?13",
+        "owner = ?10, held_messages = ?11, used_pos = ?12, extra = ?13, lacks_fields = ?14",
         record.chat, record.last_pos, record.last_seq, record.read_seq, record.unread, record.muted, record.stale,
-        record.name, record.data, record.owner, record.held_messages, record.used_pos, record.extra);
+        record.name, record.data, record.owner, record.held_messages, record.used_pos, record.extra,
+        record.lacks_fields);
     unsaved_chat_.reset();
   }
 

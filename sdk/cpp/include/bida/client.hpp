@@ -45,6 +45,10 @@ struct Options {
   /// chats are dropped, and load_older() fetches them again. Each chat keeps its last message, and a followed chat its
   /// last 50. The outbox and the message handler's queue are never pruned, and do not count.
   std::size_t max_stored_messages = 100'000;
+  /// Message handlers get a streamed reply as it began, without its text. With this they get it again when it has been
+  /// closed or has timed out: with `streaming` false, and with the `pos`, `at` and `json` of the event that ended it.
+  /// If the state file no longer holds the message by then, its `from` and `id` are empty.
+  bool handle_stream_ends = false;
 };
 
 /// How long a blocking call may wait. It fails with `timeout` or, when `stop` is requested, with `closed`.
@@ -93,6 +97,24 @@ class MessageWindow {
   std::unique_ptr<Impl> impl_;
 };
 
+/// Takes the text of a streamed reply. It is valid until the function that Client::stream() gave it to returns, and
+/// any thread may call it until then.
+class StreamWriter {
+ public:
+  StreamWriter() = default;
+  StreamWriter(const StreamWriter&) = delete;
+  StreamWriter& operator=(const StreamWriter&) = delete;
+  virtual ~StreamWriter() = default;
+
+  /// Adds to the text, and never waits for the network. A character may be split between two calls, and bytes that are
+  /// not UTF-8 become U+FFFD. Stop writing once it fails: with `too_large` past a message's size, with `not_found`
+  /// after a recall, with `forbidden` when this user may not write there, with `rejected` when the app's check has
+  /// refused the text, or with any other refusal of the message.
+  virtual Status write(std::string_view text) = 0;
+  /// Gives the reply up: it will be closed with the text so far, and marked as interrupted.
+  virtual void interrupt() = 0;
+};
+
 class Client {
  public:
   /// Opens the state file without touching the network. The user is the token's `sub`; a file that has been opened
@@ -121,6 +143,8 @@ class Client {
 
   const std::string& user() const;
   Connection connection() const;
+  /// As of the last connection, in this run or an earlier one. Nothing before the first.
+  Result<std::optional<Rights>> rights() const;
 
   // ---- Message handlers. Set one of the two, or neither: a client without one saves and acknowledges events all the
   // same, and queues nothing unless its state file has had a message handler before.
@@ -153,6 +177,13 @@ class Client {
   Result<std::string> send(const std::string& chat, const Draft& draft);
   /// Sends many with one local commit. The results match the drafts, and a bad draft does not hold back the others.
   std::vector<Result<std::string>> send_all(const std::string& chat, std::span<const Draft> drafts);
+  /// Sends a reply that is read as it is written. It queues the message, starts the client, calls `write` on this
+  /// thread, and then queues the closing edit, whose id it returns. It never waits for the network.
+  ///
+  /// If `write` throws, the reply is closed as interrupted and the exception passes through. If StreamWriter::write()
+  /// has failed, so does this call. A reply that got no text is recalled, unless its id was used before.
+  Result<std::string> stream(const std::string& chat, const std::function<void(StreamWriter&)>& write,
+                             const StreamOptions& options = {});
   /// Fails later with `conflict` if the message was edited elsewhere after `base_rev`, the Message::rev that the user
   /// saw. By default that is the newest rev that this device knows of, or 0. Edits from one device never conflict with
   /// those that it queued before them.
@@ -160,10 +191,12 @@ class Client {
                            std::optional<std::uint64_t> base_rev = {});
   Result<std::string> recall(const std::string& chat, std::uint64_t seq);
   Result<std::string> react(const std::string& chat, std::uint64_t seq, const std::string& emoji, bool on = true);
-  /// A chat's pinned messages are `chat.extra.numbers("pins")`.
   Result<std::string> pin(const std::string& chat, std::uint64_t seq, bool on = true);
   /// Marks everything up to `seq` as read; with 0, up to the chat's last message.
   Result<std::string> mark_read(const std::string& chat, std::uint64_t seq = 0);
+  /// Hides everything up to `seq` from this user alone, on all of their devices and on this one at once; with 0, up to
+  /// the chat's last message. A chat with nothing left to see leaves the list until its next message.
+  Result<std::string> clear(const std::string& chat, std::uint64_t seq = 0);
   Result<std::string> mute(const std::string& chat, bool on = true);
   Result<std::string> block(const std::string& user, bool on = true);
   Result<std::string> create_group(const NewGroup& group);
@@ -171,6 +204,9 @@ class Client {
   Result<std::string> remove_members(const std::string& chat, const std::vector<std::string>& users);
   Result<std::string> leave(const std::string& chat);
   Result<std::string> update_group(const std::string& chat, const GroupUpdate& update);
+  Result<std::string> set_role(const std::string& chat, const std::string& user, Role role);
+  /// Replaces this user's whole profile, which profile() shows at once. See Rights::can_set_profile.
+  Result<std::string> set_profile(const ProfileDetails& details);
   Result<std::string> ban_user(const std::string& user, bool on = true);
   Result<std::string> delete_user(const std::string& user);
   /// Any write, as its JSON frame; `id` may be left out. This is how an admin uses `as`. The outbox holds one request
@@ -201,14 +237,19 @@ class Client {
   Result<std::vector<Chat>> chats(std::size_t limit = 1000, std::size_t offset = 0) const;
   /// Nothing if the chat is not in the list.
   Result<std::optional<Chat>> find_chat(const std::string& chat) const;
-  /// Ascending. When the range reaches the chat's end, up to `limit` of this device's unsettled sends follow.
+  /// Ascending. When the range reaches the chat's end, up to `limit` of this device's unsettled sends follow. In a
+  /// followed chat, a streamed reply that this has returned grows from then on, and each piece is a change.
   Result<std::vector<Message>> messages(const std::string& chat, const Range& range = {}) const;
   /// Empty until follow() has loaded them. Of a group of over 2,000 they are the first page; query() gets the others.
+  /// A user who may not write in a group is shown only themselves, the owner and the moderators.
   Result<std::vector<Member>> members(const std::string& chat) const;
   /// The users whom this user has blocked.
   Result<std::vector<std::string>> blocks() const;
   /// Unread messages in all chats that are not muted.
   Result<std::uint64_t> unread() const;
+  /// Nothing until it is loaded, and for a user whom this one does not know. Asking has it loaded in the background and
+  /// kept up to date, for the 4,096 users who were asked about last. Changes::profiles says when to ask again.
+  Result<std::optional<Profile>> profile(const std::string& user) const;
 
   // ---- Loading
 
@@ -220,6 +261,8 @@ class Client {
   /// Opens a window on the page around that seq, or for 0 at the chat's end. It returns at once, and loads that page in
   /// the background with at most one request. Up to 64 can be open.
   Result<MessageWindow> window(const std::string& chat, std::uint64_t around = 0);
+  /// Asks the server about these users now, and waits until profile() shows its answers.
+  Status load_profiles(const std::vector<std::string>& users, const Wait& wait = {});
   /// Waits until the local store shows all that the server had when this was called: the events, the chat list, the
   /// blocks, the followed chats and the open windows. It does not wait for writes that the server is holding back.
   Status catch_up(const Wait& wait = {});

@@ -31,12 +31,26 @@ struct Draft {
   std::uint64_t reply_to = 0;  ///< The seq of the message that this answers, or 0.
   bool system = false;         ///< A notice; needs an admin token.
   std::string id{};            ///< Empty for a fresh id. However often one id is sent, it makes one message.
+  /// The users whom it mentions. Bida does not read the text, which by convention has "@" and each one's name or id.
+  std::vector<std::string> mentions{};
 };
 
-/// What an edit puts in place of a message's text and data.
+/// What an edit puts in place of a message's text, data and mentions. What it leaves empty is removed.
 struct Content {
   std::string text{};
   std::string data{};
+  std::vector<std::string> mentions{};
+};
+
+/// All of a streamed reply but its text.
+struct StreamOptions {
+  std::string placeholder{};  ///< Shown until the first piece, such as "Thinking…".
+  std::string data{};
+  std::uint64_t reply_to = 0;
+  std::vector<std::string> mentions{};
+  std::string id{};  ///< Empty for a fresh id. However often one id is streamed, it makes one message.
+  /// Makes it a failure, `id_conflict`, if an earlier run has completed that id's message with other content.
+  bool must_match = false;
 };
 
 /// The fields of a chat or a message that have no member of their own, kept as the server sent them.
@@ -74,6 +88,10 @@ struct Message {
 
   Fields extra{};  ///< Empty for a recalled message.
 
+  std::vector<std::string> mentions{};
+  bool streaming = false;    ///< A streamed reply that is still being written. `text` may be its text so far.
+  bool interrupted = false;  ///< A streamed reply that its writer did not finish.
+
   bool operator==(const Message&) const = default;
 };
 
@@ -97,6 +115,16 @@ struct WindowContents {
   bool operator==(const WindowContents&) const = default;
 };
 
+/// Who may send and edit in a group. An admin always may.
+enum class Writers {
+  all,
+  moderators,  ///< The owner and the moderators.
+  none,
+};
+
+/// Independent of ownership: see Chat::owner.
+enum class Role { member, moderator };
+
 struct Chat {
   std::string chat{};
   std::uint64_t last_seq = 0;
@@ -111,6 +139,11 @@ struct Chat {
   Fields extra{};
   /// Of a group, or 0 while it is not known. Above 2,000 it is as of when the chat or its members were last loaded.
   std::uint64_t member_count = 0;
+  std::vector<std::string> moderators{};  ///< Of a group, in byte order.
+  Writers writers = Writers::all;
+  std::vector<std::uint64_t> pins{};  ///< The seqs of the pinned messages, in the order in which they were pinned.
+  std::uint64_t mentions = 0;         ///< How many unread messages mention this user.
+  std::uint64_t first_mention = 0;    ///< The lowest seq among those, or 0.
 
   bool operator==(const Chat&) const = default;
 };
@@ -120,6 +153,7 @@ struct Member {
   std::string user{};
   std::uint64_t read_seq = 0;
   std::uint64_t delivered_seq = 0;
+  Role role = Role::member;
 
   bool operator==(const Member&) const = default;
 };
@@ -131,6 +165,7 @@ struct NewGroup {
   std::string data{};
   std::string owner{};
   bool full_history = false;  ///< Whether later members see the messages from before they joined.
+  Writers writers = Writers::all;
 };
 
 /// Fields without a value stay as they are.
@@ -138,6 +173,40 @@ struct GroupUpdate {
   std::optional<std::string> name{};
   std::optional<std::string> data{};
   std::optional<std::string> owner{};
+  std::optional<Writers> writers{};
+};
+
+/// What a user has set about themselves. Each field may be empty.
+struct ProfileDetails {
+  std::string name{};
+  std::string avatar{};
+  std::string data{};
+};
+
+/// A name is a label and proves nothing: two users can have the same. Go by `user`.
+struct Profile {
+  std::string user{};
+  std::string name{};
+  std::string avatar{};
+  std::string data{};
+
+  bool operator==(const Profile&) const = default;
+};
+
+/// With whom a user may begin a direct chat.
+enum class DirectChats {
+  any,
+  shared,  ///< With those whom they can see in a group.
+  none,
+};
+
+/// What the server lets this user's token do.
+struct Rights {
+  bool can_create_groups = false;
+  bool can_set_profile = false;
+  DirectChats direct_chats = DirectChats::any;
+
+  bool operator==(const Rights&) const = default;
 };
 
 /// A write that the server refused.
@@ -177,6 +246,8 @@ struct Changes {
   bool outbox = false;               ///< Client::outbox and Client::failures.
   std::set<std::string> messages{};  ///< Client::messages and the windows, for these chats.
   std::set<std::string> members{};   ///< Client::members, for these chats.
+  std::set<std::string> profiles{};  ///< Client::profile, for these users.
+  bool rights = false;               ///< Client::rights.
 };
 
 /// An inbox event of any type, known to this SDK or not.
@@ -205,5 +276,10 @@ std::string reply_id(const Message& message, std::string_view part = {});
 
 /// "pending", "unconfirmed", "sent" or "failed".
 std::string_view to_string(State state);
+/// "all", "moderators" or "none".
+std::string_view to_string(Writers writers);
+
+/// Whether the chat's `writers` lets this user send and edit there without an admin's token.
+bool may_write(const Chat& chat, const std::string& user);
 
 }  // namespace bida
