@@ -88,7 +88,7 @@ bida_break(drop_repeated_push sdk/cpp/client/core/core_input.cpp
   "out of turn|went back")
 
 bida_break(base_rev_check src/chat/messages/messages.cpp
-  [[*edit.base_rev + 1 != rev]]
+  [[*edit.base_rev != old_rev]]
   [[false]]
   "should end as conflict")
 
@@ -104,9 +104,9 @@ bida_break(forward_before_answer src/engine/readings.cpp
   "a wrong answer|its head does not count|should start at|before it has been forwarded")
 
 # A member who leaves a large group does not get what its log still holds for them.
-bida_break(forward_before_leaving src/chat/groups/groups.cpp
-  [[forward(state, chat, member);]]
-  [[if (move == Move::in) forward(state, chat, member);]]
+bida_break(forward_before_leaving src/chat/groups/moves.cpp
+  [[forward(state, group, member);]]
+  [[if (move == Move::in) forward(state, group, member);]]
   "not first given the earlier events")
 
 # A large group whose notice was lost is never looked at again.
@@ -114,3 +114,52 @@ bida_break(log_check src/engine/engine_signals.cpp
   [[attachments_.note_news_of_all();]]
   [[]]
   "left waiting")
+
+bida_break(recall_drops_mention src/chat/messages/messages.cpp
+  [[drop_mentions_in(state, chat, message);]]
+  [[{};]]
+  "the inbox of .* should end at|lacks its events|mentions")
+
+# A reader gets the `members` events about other readers.
+bida_break(readers_hidden src/chat/groups/moves.cpp
+  [[tell(state, group, *member, for_readers);]]
+  [[tell(state, group, *member, event);]]
+  "a wrong event.*memberCount")
+
+bida_break(moderator_limits src/chat/groups/moves.cpp
+  [[member != access.member && (member->moderator || user == access.chat->record->owner)]]
+  [[member != access.member && member->moderator]]
+  "should end as forbidden")
+
+bida_break(clear_drops_unread src/chat/chats/clear.cpp
+  [[set_unread(state, member, unread_above(state, chat, member, seq));]]
+  [[]]
+  "a wrong (answer|event).*(unread|total)")
+
+bida_break(piece_renews_stream src/engine/engine_followers.cpp
+  [[stream_timeouts_.note_piece(*stream, now);]]
+  [[]]
+  "interrupted too early")
+
+# A new stream does not wake the job that times streams out.
+bida_break(stream_times_out src/jobs/stream_timeouts.cpp
+  [[if (checks_due_ == never) checks_due_ = earliest_check_;]]
+  [[]]
+  "still open long after")
+
+# A text that is no continuation of what the followers have is appended to it.
+bida_break(rewritten_piece src/engine/streams.cpp
+  [[!piece.text.starts_with(std::string_view(stream.text).substr(0, stream.shown_bytes))]]
+  [[false]]
+  "a text that the writer did not send")
+
+# A follower who comes after a piece is not given the text so far.
+bida_break(text_so_far src/engine/streams.cpp
+  [[if (stream.shown_bytes == 0) return;]]
+  [[if (stream.part > 0 || stream.shown_bytes == 0) return;]]
+  "not shown the latest piece|to append out of turn")
+
+bida_break(profile_news src/engine/engine_signals.cpp
+  [[profile_followers_.announce(user);]]
+  [[if (shared()) profile_followers_.announce(user);]]
+  "not told that the profile")

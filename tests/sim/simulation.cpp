@@ -1,5 +1,7 @@
 #include "simulation.hpp"
 
+#include <algorithm>
+
 #include "oracle/views.hpp"
 #include "workload.hpp"
 
@@ -14,7 +16,7 @@ constexpr Millis longest_calm_ms = 600'000;
 class Simulation {
  public:
   Simulation(std::uint64_t seed, Counters& counters, bool tracing)
-      : world_(seed, counters, tracing), database_(world_, oracle_), workload_(world_, oracle_) {
+      : world_(seed, counters, tracing), database_(world_, oracle_), workload_(world_, oracle_, devices_) {
     for (std::size_t number = 0; number < world_.plan.nodes; ++number) {
       nodes_.emplace_back(world_, oracle_, database_, bus_ends_, number);
     }
@@ -51,6 +53,9 @@ class Simulation {
         require(unfinished.empty() || !out_of_time, "a device of ", device.user(), " never came to rest: ", unfinished);
         at_rest &= unfinished.empty();
       }
+      const bool awaits_timeout = has_stream_to_time_out();
+      require(!awaits_timeout || !out_of_time, "a stream is still open long after its writer went silent");
+      at_rest &= !awaits_timeout;
       require(at_rest || !out_of_time, "a deletion was never finished");
     }
   }
@@ -113,6 +118,16 @@ class Simulation {
       link.up.cut();
       link.down.cut();
     }
+  }
+
+  /// Timeouts go by the wall clock, so after it has been set back by hours they take as much longer.
+  bool has_stream_to_time_out() {
+    constexpr std::uint64_t small_setback_ms = 60'000;
+    const auto is_up_to_date = [&](const Node& node) {
+      return node.now().unix_ms + small_setback_ms >= oracle_.latest_commit_at();
+    };
+    return std::ranges::any_of(nodes_, is_up_to_date) &&
+           std::ranges::any_of(oracle_.present().messages, &KnownMessage::is_streaming);
   }
 
   /// A banned user's devices cannot come to rest. True once there is none.

@@ -10,10 +10,25 @@ std::string recall_after(const std::string& edit_frame) {
   return recall.string("chat", edit["chat"].string()).json("seq", edit["seq"].dump()).take();
 }
 
+/// The requests that hide a pin with `clear`, and then pin the next message.
+std::vector<std::string> pin_past_clear(const std::string& pin_frame) {
+  using protocol::ObjectWriter;
+  const protocol::Json pin = protocol::Json::parse(pin_frame).value();
+  const std::string_view chat = pin["chat"].string();
+  const std::uint64_t seq = pin["seq"].integer().value();
+  return {ObjectWriter("clear").string("chat", chat).integer("seq", seq).take(),
+          ObjectWriter("send").string("chat", chat).string("text", "after a clear").take(),
+          ObjectWriter("pin").string("chat", chat).integer("seq", seq + 1).boolean("on", true).take()};
+}
+
 }  // namespace
 
 void Workload::act(Device& device) {
   actor_ = caller_ = device.user();
+  if (dice_.chance(world_.plan.stream_share)) return use_streams(device);
+  if (dice_.chance(world_.plan.profile_share)) return use_profiles(device);
+  if (dice_.chance(world_.plan.role_share)) return use_roles();
+  if (dice_.chance(world_.plan.clear_share / 2)) look_for_cleared_chat(device);
   const std::uint64_t roll = dice_.below(100);
   if (roll < 76) return submit(device);
   if (roll < 85) return device.follow(some_chat(), dice_.chance(0.85));
@@ -34,10 +49,18 @@ void Workload::submit(Device& device) {
       // Edits of one message that wait in the outbox together build on each other.
       const std::string frame = *frames.back();
       while (frame.starts_with(R"({"type":"edit")") && dice_.chance(0.3)) frames.emplace_back(frame);
-      if (frame.starts_with(R"({"type":"edit")") && dice_.chance(0.2)) frames.emplace_back(recall_after(frame));
+      if (frame.starts_with(R"({"type":"edit")") && dice_.chance(0.2)) {
+        frames.emplace_back(recall_after(frame));
+      }
+      if (frame.starts_with(R"({"type":"pin")") && dice_.chance(world_.plan.clear_share / 2)) {
+        for (std::string& later : pin_past_clear(frame)) frames.emplace_back(std::move(later));
+      }
     }
   } while (dice_.chance(0.25));
+  submit(device, frames, bad);
+}
 
+void Workload::submit(Device& device, const std::vector<Result<std::string>>& frames, std::optional<std::size_t> bad) {
   device.use([&](client::Core& core, client::Now now) {
     const std::vector<Result<std::string>> results = core.submit(now, frames);
     for (std::size_t index = 0; index < frames.size(); ++index) {
@@ -62,6 +85,39 @@ void Workload::query(Device& device) {
       core.loader().pass_through(protocol::Json::parse(query_frame()).value());
     }
   });
+}
+
+void Workload::ask(Device& device, const std::string& frame) {
+  device.use(
+      [&](client::Core& core, client::Now) { core.loader().pass_through(protocol::Json::parse(frame).value()); });
+}
+
+void Workload::use_profiles(Device& device) {
+  const bool sets = dice_.chance(0.5);
+  Frame frame = sets ? profile() : Frame("profiles");
+  if (!sets) frame.strings("users", dice_.chance(0.5) ? world_.plan.users : some_users());
+  if (caller_ == admin_user && dice_.chance(0.7)) frame.string("as", dice_.pick(world_.plan.users));
+  if (sets) return submit(device, {frame.take()});
+  ask(device, frame.take());
+}
+
+// Left to chance, few requests would come from the owner or a moderator.
+void Workload::use_roles() {
+  const KnownChat* group = oracle_.present().chat("group:~a", actor_);
+  std::vector<Device*> in_charge;
+  for (Device& device : devices_) {
+    if (group != nullptr && group->is_in_charge(device.user())) in_charge.push_back(&device);
+  }
+  Device& device = in_charge.empty() || dice_.chance(0.3) ? dice_.pick(devices_) : *dice_.pick(in_charge);
+  actor_ = caller_ = device.user();
+  submit(device, {about_roles().take()});
+}
+
+void Workload::look_for_cleared_chat(Device& device) {
+  for (const auto& [key, chat] : oracle_.present().chats) {
+    if (!chat.is_cleared_off_list(actor_)) continue;
+    return ask(device, Frame("chats").string("chat", chat.name_for(actor_)).flag("unlisted", dice_.chance(0.7)).take());
+  }
 }
 
 void Workload::signal(Device& device) {

@@ -8,18 +8,46 @@ namespace bida::sim {
 /// arrive, some no longer are.
 class Workload {
  public:
-  Workload(World& world, Oracle& oracle) : world_(world), dice_(world.dice), oracle_(oracle) {}
+  Workload(World& world, Oracle& oracle, std::deque<Device>& devices)
+      : world_(world), dice_(world.dice), oracle_(oracle), devices_(devices) {}
 
+  /// It may let virtual time pass.
   void act(Device& device);
 
  private:
   using Frame = protocol::ObjectWriter;
 
+  struct StreamedReply {
+    std::string id;  ///< of the `send`
+    std::uint64_t seq = 0;
+    std::string writer;
+    std::string group;      ///< its name; empty in a direct chat
+    std::string recipient;  ///< in a direct chat
+
+    /// Starts a request of that user about it.
+    [[nodiscard]] Frame frame(std::string_view type, const std::string& user) const;
+  };
+
   // workload.cpp
   void submit(Device& device);
+  /// `bad` is the place of the one frame that the SDK must refuse, if there is one.
+  void submit(Device& device, const std::vector<Result<std::string>>& frames, std::optional<std::size_t> bad = {});
+  static void ask(Device& device, const std::string& frame);
+  void use_profiles(Device& device);
+  void use_roles();
+  void look_for_cleared_chat(Device& device);
   void query(Device& device);
   void signal(Device& device);
   void handle_failure(Device& device);
+
+  // workload_streams.cpp
+  void use_streams(Device& device);
+  void write_stream(Device& device, const StreamedReply& reply);
+  void follow_stream(Device& device, const StreamedReply& reply);
+  /// Mostly one that is still streaming.
+  std::optional<StreamedReply> some_stream();
+  std::string next_piece(const StreamedReply& reply);
+  std::string end_of_stream(const StreamedReply& reply);
 
   // workload_frames.cpp
   std::string write_frame();
@@ -29,7 +57,9 @@ class Workload {
   Frame send();
   Frame about_message();
   Frame about_group();
+  Frame about_roles();
   Frame about_user();
+  Frame profile();
   std::string some_user();
   std::vector<std::string> some_users();
   std::string some_chat();
@@ -40,9 +70,11 @@ class Workload {
   World& world_;
   Dice& dice_;
   Oracle& oracle_;
+  std::deque<Device>& devices_;
   std::string caller_;  ///< this and the next are of the request being made
   std::string actor_;
   std::map<std::string, std::vector<std::string>> named_frames_;  ///< by caller: those with an id of the app's own
+  std::map<std::string, std::string> texts_so_far_;               ///< by StreamedReply::id
   std::uint64_t serial_ = 0;
 };
 

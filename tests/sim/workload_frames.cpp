@@ -38,6 +38,7 @@ void Workload::add_content(Frame& frame) {
   const bool has_data = dice_.chance(0.1);
   if (has_data) frame.json("data", R"({"n":)" + std::to_string(serial_) + R"(,"deep":[1.50,{}]})");
   if (!has_data || dice_.chance(0.5)) frame.string("text", text);
+  if (dice_.chance(world_.plan.mention_share)) frame.strings("mentions", some_users());
 }
 
 void Workload::add_seq(Frame& frame, std::string_view field, const std::string& chat) {
@@ -63,11 +64,15 @@ Workload::Frame Workload::send() {
 
 Workload::Frame Workload::about_message() {
   const std::string chat = some_chat();
-  const auto type = dice_.one_of({"edit"sv, "edit"sv, "recall"sv, "react"sv, "react"sv, "read"sv, "read"sv, "pin"sv});
+  const auto type =
+      dice_.chance(world_.plan.clear_share)
+          ? dice_.one_of({"clear"sv, "clear"sv, "pin"sv})
+          : dice_.one_of({"edit"sv, "edit"sv, "recall"sv, "react"sv, "react"sv, "read"sv, "read"sv, "pin"sv});
   Frame frame(type);
   add_seq(frame.string("chat", chat), "seq", chat);
   if (type == "edit") add_content(frame);
   if (type == "edit" && dice_.chance(0.2)) frame.integer("baseRev", dice_.below(2));
+  if (type == "edit") frame.flag("interrupted", dice_.chance(0.02));
   if (type == "pin") frame.boolean("on", dice_.chance(0.8));
   if (type == "react") {
     frame.string("emoji", dice_.one_of({"👍", "\u2764", "\u2764\uFE0F"})).boolean("on", dice_.chance(0.7));
@@ -92,6 +97,39 @@ Workload::Frame Workload::about_group() {
   if (dice_.chance(0.6)) frame.string("name", dice_.one_of({"Red", "Blue"}));
   if (dice_.chance(0.2)) frame.json("data", dice_.one_of({"{}", R"({"topic":1})"}));
   if (dice_.chance(create && caller_ != admin_user ? 0.05 : 0.4)) frame.string("owner", some_user());
+  if (dice_.chance(world_.plan.role_share))
+    frame.string("writers", dice_.one_of({"all", "moderators", "moderators", "none"}));
+  return frame;
+}
+
+Workload::Frame Workload::about_roles() {
+  const std::string chat = some_group();
+  const KnownChat* group = oracle_.present().chat(chat, actor_);
+  if (group == nullptr) return about_group();
+  const bool manages = group->details.owner == actor_ || actor_ == admin_user || dice_.chance(0.1);
+  const auto type =
+      manages ? dice_.one_of({"group.role"sv, "group.role"sv, "group.role"sv, "group.update"sv, "group.remove"sv})
+              : dice_.one_of({"group.add"sv, "group.remove"sv, "pin"sv, "recall"sv, "read"sv});
+  Frame frame(type);
+  frame.string("chat", chat);
+  if (type == "group.role") {
+    frame.string("user", some_user()).string("role", dice_.chance(0.8) ? "moderator" : "member");
+  } else if (type == "group.update") {
+    frame.string("writers", dice_.one_of({"all", "moderators", "moderators", "none"}));
+  } else if (type.starts_with("group.")) {
+    frame.strings("members", {dice_.chance(0.4) ? group->details.owner.value_or(actor_) : some_user()});
+  } else {
+    add_seq(frame, "seq", chat);
+  }
+  if (type == "pin") frame.boolean("on", true);
+  return frame;
+}
+
+Workload::Frame Workload::profile() {
+  Frame frame("profile.set");
+  if (dice_.chance(0.8)) frame.string("name", dice_.one_of({"Ms Chen", "Ö \"Z\"", "Kim"}));
+  if (dice_.chance(0.2)) frame.string("avatar", "https://example.com/a.png");
+  if (dice_.chance(0.2)) frame.json("data", dice_.one_of({"{}", R"({"age":1.50})"}));
   return frame;
 }
 
@@ -146,6 +184,9 @@ std::string Workload::query_frame() {
   Frame frame(type);
   if (caller_ == admin_user && dice_.chance(0.5)) frame.string("as", actor_ = dice_.pick(world_.plan.users));
   if (type == "history" || type == "members") frame.string("chat", some_chat());
+  if (type == "chats" && dice_.chance(0.3)) {
+    return frame.string("chat", some_chat()).flag("unlisted", dice_.chance(0.6)).take();
+  }
   if (type == "history" && dice_.chance(0.3)) {
     frame.integer("around", dice_.below(8));
   } else if (type == "history") {

@@ -19,7 +19,8 @@ std::string history_entry(const KnownMessage& message) {
   out.string("from", message.from).string("id", message.id).flag("system", message.system);
   if (message.recalled) return out.boolean("recalled", true).take();
   if (message.reply_to != 0) out.integer("replyTo", message.reply_to);
-  if (message.revisions.size() > 1) out.integer("rev", message.revisions.size() - 1);
+  if (message.rev() > 0) out.integer("rev", message.rev());
+  out.flag("streaming", message.is_streaming()).flag("interrupted", message.interrupted);
   write_content(out, message.revisions.back());
   ObjectWriter reactions;
   for (const auto& [emoji, users] : message.reactions_by_emoji()) reactions.strings(emoji, users);
@@ -58,7 +59,7 @@ class AnswerCheck {
   }
 
   void query(const protocol::History& history) const {
-    if (const auto code = known_.bars(history.chat, actor_.user, actor_.admin)) return refusal(*code);
+    if (const auto code = known_.bars(history.chat, actor_)) return refusal(*code);
     require_nothing_owed(known_.chat(history.chat.str(), actor_.user));
     std::vector<std::string> items;
     std::uint64_t first = 1;
@@ -81,11 +82,17 @@ class AnswerCheck {
     std::vector<std::string> items;
     std::vector<std::uint64_t> positions;
     bool has_gaps = false;
-    for (const KnownChat* chat : known_.chat_list(actor_.user)) {
+    require_nothing_owed_by(chats.only);
+    std::vector<const KnownChat*> candidates = known_.chat_list(actor_.user);
+    const KnownChat* named = chats.unlisted ? known_.chat(chats.only->str(), actor_.user) : nullptr;
+    if (named != nullptr && named->is_cleared_off_list(actor_.user)) {
+      candidates.push_back(named);
+      world_.reach(Path::unlisted_chat_found);
+    }
+    for (const KnownChat* chat : candidates) {
       const std::uint64_t pos = chat->members.at(actor_.user).last_pos;
       const bool wanted =
           chats.only ? chat->name_for(actor_.user) == chats.only->str() : pos < chats.before_pos.value_or(UINT64_MAX);
-      if (wanted || !chats.only) require_nothing_owed(chat);
       if (!wanted) continue;
       if (is_going(*chat)) {
         has_gaps = true;
@@ -101,22 +108,28 @@ class AnswerCheck {
   }
 
   void query(const protocol::Members& members) const {
-    if (const auto code = known_.bars(members.chat, actor_.user, actor_.admin)) return refusal(*code);
+    if (const auto code = known_.bars(members.chat, actor_)) return refusal(*code);
     const KnownChat* chat = known_.chat(members.chat.str(), actor_.user);
     const std::map<std::string, KnownMember> not_begun{{actor_.user, {}}, {members.chat.id, {}}};
     require_nothing_owed(chat);
     const std::map<std::string, KnownMember>& all = chat != nullptr ? chat->members : not_begun;
+    const bool is_for_reader = chat != nullptr && !actor_.admin && chat->is_reader(actor_.user);
     std::vector<std::string> items;
     std::vector<std::string> users;
     for (const auto& [user, member] : all) {
       if (user <= members.after_user) continue;
+      if (is_for_reader && !chat->lets_see(actor_.user, user)) {
+        world_.reach(Path::member_hidden_from_reader);
+        continue;
+      }
       ObjectWriter item;
       item.string("user", user).integer("readSeq", member.read_seq).integer("deliveredSeq", member.delivered_seq);
+      if (member.moderator) item.string("role", "moderator");
       items.push_back(item.take());
       users.push_back(user);
     }
     ObjectWriter out = ok();
-    if (members.limit || !members.after_user.empty() ||
+    if (is_for_reader || members.limit || !members.after_user.empty() ||
         (members.chat.is_group() && all.size() > world_.plan.limits().small_group_members)) {
       out.integer("memberCount", all.size());
       if (cut_page(items, members.limit.value_or(SIZE_MAX), "members")) {
@@ -133,11 +146,39 @@ class AnswerCheck {
   }
 
   void query(const protocol::Unread& /*unread*/) const {
-    for (const KnownChat* chat : known_.chat_list(actor_.user)) require_nothing_owed(chat);
+    require_nothing_owed_by(std::nullopt);
     expect(ok().integer("total", known_.unread_total(actor_.user)).take());
   }
 
   void query(const protocol::Trace& /*trace*/) const { require(false, "no workload asks for a trace: ", frame_); }
+
+  void query(const protocol::Profiles& profiles) const {
+    std::vector<std::string> items;
+    for (const std::string& user : profiles.users) {
+      const bool may_know = actor_.admin || user == actor_.user || known_.knows(actor_.user, user);
+      if (may_know && !known_.user(user).deleting) items.push_back(known_.profile_json(user));
+      if (!may_know) world_.reach(Path::profile_withheld);
+    }
+    expect(ok().json("profiles", array_of(items)).take());
+  }
+
+  void query(const protocol::Stream& piece) const {
+    if (const auto code = known_.bars_editing(piece.chat, piece.message, actor_)) return refusal(*code);
+    if (!known_.find(piece.chat, piece.message, actor_.user)->is_streaming()) {
+      world_.reach(Path::piece_came_too_late);
+      return refusal(ErrorCode::conflict);
+    }
+    require_nothing_owed_by(piece.chat);
+    expect(ok().take());
+  }
+
+  void query(const protocol::StreamFollow& follow) const {
+    if (const auto code = known_.bars(follow.chat, actor_)) return refusal(*code);
+    const KnownMessage* message = known_.find(follow.chat, follow.message, actor_.user);
+    if (message == nullptr) return refusal(ErrorCode::not_found);
+    require_nothing_owed_by(follow.chat);
+    expect(ok().boolean("streaming", message->is_streaming()).take());
+  }
 
  private:
   [[nodiscard]] ObjectWriter ok() const {
@@ -149,6 +190,12 @@ class AnswerCheck {
   void require_nothing_owed(const KnownChat* chat) const {
     require(chat == nullptr || !chat->owes(actor_.user),
             "an answer shows events that its head does not count: ", frame_);
+  }
+
+  /// Without a name it is about all of the user's chats, also those that `clear` has taken off the list.
+  void require_nothing_owed_by(const std::optional<protocol::ChatName>& name) const {
+    if (name) return require_nothing_owed(known_.chat(name->str(), actor_.user));
+    for (const auto& [key, chat] : known_.chats) require_nothing_owed(&chat);
   }
 
   void expect(const std::string& expected) const {
@@ -202,7 +249,11 @@ class AnswerCheck {
     if (last_seq >= member.first_seq) out.json("last", history_entry(known_.message(chat, last_seq)));
     if (!chat.group.empty())
       out.string("history", chat.all_history ? "all" : "joined").integer("memberCount", chat.members.size());
-    write_details(out, chat.details);
+    if (!member.mentions.empty()) {
+      out.integer("mentions", member.mentions.size()).integer("firstMention", *member.mentions.begin());
+    }
+    if (const std::string moderators = moderators_json(chat); moderators != "null") out.json("moderators", moderators);
+    write_details(out, chat);
     return out.take();
   }
 
@@ -236,13 +287,15 @@ class AnswerCheck {
 
 void check_answer(World& world, const Reference& known, const std::string& caller, const protocol::Request& request,
                   bool decided, std::string_view frame) {
-  const Acting actor(caller, request);
+  const Acting actor = Acting::of(caller, request.as);
   const AnswerCheck check(world, known, actor, request.id, frame);
   if (beyond_role(caller, request)) return check.refusal(ErrorCode::forbidden);
   const auto* query = std::get_if<protocol::Query>(&request.action);
   if (query == nullptr) return check.write(request.canonical, decided);
   if (known.user(actor.user).banned || known.user(actor.user).deleting) return check.refusal(ErrorCode::forbidden);
-  world.reach(Path::history, query->index());
+  // No workload asks for a trace, so it has no counter.
+  const bool follows_trace = query->index() > protocol::Query(protocol::Trace()).index();
+  world.reach(Path::history, query->index() - (follows_trace ? 1 : 0));
   std::visit([&](const auto& what) { check.query(what); }, *query);
 }
 

@@ -7,8 +7,7 @@ namespace bida::sim {
 using protocol::ObjectWriter;
 
 const KnownVerdict& Commit::write(const Acting& actor, const protocol::Request& request) {
-  me_ = actor.user;
-  admin_ = actor.admin;
+  actor_ = actor;
   request_id_ = request.id;
   KnownUser& user = known_.users[me_];
   KnownVerdict verdict{Code::forbidden};
@@ -37,17 +36,29 @@ void Commit::tell_viewers(KnownChat& chat, std::uint64_t seq, const KnownEvent& 
   }
 }
 
-std::optional<Commit::Code> Commit::bars_writing(const protocol::ChatName& name) const {
-  if (!name.is_group() && known_.user(name.id).blocks.contains(me_)) return Code::forbidden;
-  return known_.bars(name, me_, admin_);
+std::optional<Commit::Code> Commit::bars_sending(const protocol::ChatName& name) const {
+  if (const auto refusal = known_.bars_writing(name, actor_)) return refusal;
+  const KnownChat* chat = known_.chat(name.str(), me_);
+  if (name.is_group()) {
+    if (actor_.admin || chat->lets_write(me_)) return std::nullopt;
+    world_.reach(Path::refused_as_no_writer);
+    return Code::forbidden;
+  }
+  const bool has_begun = chat != nullptr && !chat->messages.empty();
+  if (has_begun || policy_.direct_chats == protocol::DirectChats::any || actor_.has_admin_token || name.id == me_) {
+    return std::nullopt;
+  }
+  if (policy_.direct_chats == protocol::DirectChats::shared && known_.sees_in_a_group(me_, name.id)) {
+    world_.reach(Path::direct_chat_begun_through_group);
+    return std::nullopt;
+  }
+  world_.reach(Path::direct_chat_refused);
+  return Code::forbidden;
 }
 
 KnownMessage* Commit::find(const protocol::ChatName& name, const protocol::MessageRef& ref) {
-  const KnownChat* chat = known_.chat(name.str(), me_);
-  if (chat == nullptr || ref.seq == 0 || ref.seq > chat->messages.size()) return nullptr;
-  if (chat->members.contains(me_) && ref.seq < chat->members.at(me_).first_seq) return nullptr;
-  KnownMessage& message = known_.messages[chat->messages[ref.seq - 1]];
-  return !ref.sent_at || *ref.sent_at == message.at ? &message : nullptr;
+  if (known_.find(name, ref, me_) == nullptr) return nullptr;
+  return &known_.messages[known_.chat(name.str(), me_)->messages[ref.seq - 1]];
 }
 
 KnownChat& Commit::open(const protocol::ChatName& name) {
@@ -60,10 +71,11 @@ KnownChat& Commit::open(const protocol::ChatName& name) {
 }
 
 KnownVerdict Commit::apply(const protocol::Send& send) {
-  if (const auto refusal = bars_writing(send.chat)) return {refusal};
+  if (const auto refusal = bars_sending(send.chat)) return {refusal};
   if (send.reply_to && find(send.chat, *send.reply_to) == nullptr) return {Code::not_found};
   KnownChat& chat = open(send.chat);
   chat.involved.insert(me_);
+  chat.authors.insert(me_);
   chat.messages.push_back(known_.messages.size());
   const std::uint64_t seq = chat.messages.size();
   known_.messages.push_back({.seq = seq,
@@ -72,38 +84,59 @@ KnownVerdict Commit::apply(const protocol::Send& send) {
                              .id = request_id_,
                              .reply_to = send.reply_to ? send.reply_to->seq : 0,
                              .system = send.system,
-                             .revisions = {send.content}});
-  tell_viewers(chat, seq, {.type = "message", .message = chat.messages.back()});
+                             .revisions = {send.content},
+                             .streamed = send.streaming,
+                             .heard_at = at_});
+  tell_viewers(chat, seq,
+               {"message", ObjectWriter().flag("streaming", send.streaming).take_fields(), chat.messages.back()});
+  follow_mentions(chat, seq, send.content.mentions);
   ObjectWriter ok;
   ok.string("chat", send.chat.str()).integer("seq", seq).integer("at", at_);
   return {.fields = ok.take_fields(), .seq = seq};
 }
 
 KnownVerdict Commit::apply(const protocol::Edit& edit) {
-  if (const auto refusal = bars_writing(edit.chat)) return {refusal};
-  KnownMessage* message = find(edit.chat, edit.message);
-  if (message == nullptr || message->recalled) return {Code::not_found};
-  if (message->from != me_) return {Code::forbidden};
-  const std::size_t rev = message->revisions.size();
-  if (edit.base_rev && *edit.base_rev != rev - 1) return {Code::conflict};
-  if (rev > policy_.limits.edits) return {Code::too_large};
-  message->revisions.push_back(edit.content);
+  if (const auto refusal = known_.bars_editing(edit.chat, edit.message, actor_)) return {refusal};
+  KnownMessage& message = *find(edit.chat, edit.message);
+  const std::size_t revision = message.revisions.size();
+  if (edit.base_rev && *edit.base_rev != message.rev()) return {Code::conflict};
+  if (edit.interrupted && !message.awaits_closing()) return {Code::invalid};
+  if (message.rev_of(revision) > policy_.limits.edits) return {Code::too_large};
+
+  if (edit.interrupted) world_.reach(Path::stream_given_up);
+  if (message.awaits_closing())
+    world_.reach(message.interrupted ? Path::stream_closed_after_timeout : Path::stream_closed);
+  Users newly_mentioned = edit.content.mentions;
+  std::erase_if(newly_mentioned, [&](const std::string& user) { return message.mentions(user); });
+  message.revisions.push_back(edit.content);
+  message.interrupted = edit.interrupted;
   KnownChat& chat = open(edit.chat);
-  tell_viewers(chat, message->seq, {.type = "edited", .message = chat.messages[message->seq - 1], .rev = rev});
-  return {.fields = ObjectWriter().integer("rev", rev).take_fields()};
+  const std::string mark = ObjectWriter().flag("interrupted", edit.interrupted).take_fields();
+  tell_viewers(chat, message.seq, {"edited", mark, chat.messages[message.seq - 1], revision});
+  follow_mentions(chat, message.seq, newly_mentioned);
+  return {.fields = ObjectWriter().integer("rev", message.rev()).take_fields()};
+}
+
+void Commit::interrupt(KnownChat& chat, KnownMessage& message) {
+  message.interrupted = true;
+  ObjectWriter fields;
+  fields.integer("seq", message.seq).json("set", R"({"streaming":null,"interrupted":true})");
+  tell_viewers(chat, message.seq, {"updated", fields.take_fields()});
 }
 
 KnownVerdict Commit::apply(const protocol::Recall& recall) {
-  if (const auto refusal = known_.bars(recall.chat, me_, admin_)) return {refusal};
+  if (const auto refusal = known_.bars(recall.chat, actor_)) return {refusal};
   KnownMessage* message = find(recall.chat, recall.message);
   if (message == nullptr) return {Code::not_found};
-  if (message->from != me_ && bars_managing(recall.chat)) return {Code::forbidden};
+  if (message->from != me_ && bars_moderating(recall.chat)) return {Code::forbidden};
+  if (message->is_streaming()) world_.reach(Path::stream_recalled);
   if (std::exchange(message->recalled, true)) return {};
   ObjectWriter fields;
   fields.integer("seq", message->seq).string("by", me_).string("from", message->from);
   KnownChat& chat = open(recall.chat);
   tell_viewers(chat, message->seq, {"recalled", fields.take_fields()});
   if (std::erase(chat.pins, message->seq) > 0) tell_pins(chat, message->seq);
+  follow_mentions(chat);
   return {};
 }
 
@@ -115,17 +148,30 @@ void Commit::tell_pins(KnownChat& chat, std::uint64_t changed_seq) {
   }
 }
 
+bool Commit::drop_cleared_pin(KnownChat& chat) {
+  if (!chat.members.contains(me_)) return false;
+  const KnownMember& member = chat.members.at(me_);
+  const auto oldest = std::ranges::find_if(
+      chat.pins, [&](std::uint64_t seq) { return seq >= member.first_seq_at_joining && seq < member.first_seq; });
+  if (oldest == chat.pins.end()) return false;
+  const std::uint64_t seq = *oldest;
+  chat.pins.erase(oldest);
+  tell_pins(chat, seq);
+  world_.reach(Path::cleared_pin_made_room);
+  return true;
+}
+
 KnownVerdict Commit::apply(const protocol::Pin& pin) {
-  if (const auto refusal = bars_writing(pin.chat)) return {refusal};
+  if (const auto refusal = known_.bars_writing(pin.chat, actor_)) return {refusal};
   const KnownMessage* message = find(pin.chat, pin.message);
   if (message == nullptr || message->recalled) return {Code::not_found};
-  if (pin.chat.is_group() && bars_managing(pin.chat)) return {Code::forbidden};
+  if (pin.chat.is_group() && bars_moderating(pin.chat)) return {Code::forbidden};
   KnownChat& chat = open(pin.chat);
   if (!pin.on) {
     if (std::erase(chat.pins, message->seq) == 0) return {};
   } else {
     if (std::count(chat.pins.begin(), chat.pins.end(), message->seq) > 0) return {};
-    if (chat.pins.size() == policy_.limits.pins) return {Code::too_large};
+    if (chat.pins.size() == policy_.limits.pins && !drop_cleared_pin(chat)) return {Code::too_large};
     chat.pins.push_back(message->seq);
   }
   tell_pins(chat, message->seq);
@@ -133,7 +179,7 @@ KnownVerdict Commit::apply(const protocol::Pin& pin) {
 }
 
 KnownVerdict Commit::apply(const protocol::React& react) {
-  if (const auto refusal = bars_writing(react.chat)) return {refusal};
+  if (const auto refusal = known_.bars_writing(react.chat, actor_)) return {refusal};
   KnownMessage* message = find(react.chat, react.message);
   if (message == nullptr || message->recalled) return {Code::not_found};
   auto& reactions = message->reactions;
@@ -143,10 +189,12 @@ KnownVerdict Commit::apply(const protocol::React& react) {
   const std::pair reaction(same != reactions.end() ? same->first : react.emoji, me_);
   if (react.on) {
     if (std::count(reactions.begin(), reactions.end(), reaction) > 0) return {};
-    if (!admin_ && known_.user(message->from).blocks.contains(me_)) return {Code::forbidden};
+    if (!actor_.admin && known_.user(message->from).blocks.contains(me_)) return {Code::forbidden};
     if (reactions.size() == policy_.limits.reactions) return {Code::too_large};
     reactions.push_back(reaction);
-    open(react.chat).involved.insert(me_);
+    KnownChat& chat = open(react.chat);
+    chat.involved.insert(me_);
+    if (!chat.members.contains(me_)) chat.authors.insert(me_);
   } else if (std::erase(reactions, reaction) == 0) {
     return {};
   }
@@ -154,94 +202,6 @@ KnownVerdict Commit::apply(const protocol::React& react) {
   fields.integer("seq", message->seq).string("from", me_).string("emoji", reaction.first).boolean("on", react.on);
   tell_viewers(open(react.chat), message->seq, {"reacted", fields.take_fields()});
   return {};
-}
-
-KnownVerdict Commit::apply(const protocol::Read& read) {
-  if (const auto refusal = known_.bars(read.chat, me_, admin_)) return {refusal};
-  const KnownChat* known = known_.chat(read.chat.str(), me_);
-  const std::uint64_t seq = read.message.seq;
-  if (known != nullptr && !known->members.contains(me_)) return {Code::forbidden};
-  if (seq > (known != nullptr ? known->messages.size() : 0)) return {Code::invalid};
-  if (read.message.sent_at && find(read.chat, read.message) == nullptr) return {Code::not_found};
-  if (known == nullptr || seq <= known->members.at(me_).read_seq) return {};
-
-  KnownChat& chat = open(read.chat);
-  chat.members.at(me_).read_seq = seq;
-  for (const auto& [user, member] : chat.members) {
-    if (user != me_ && chat.members.size() > policy_.limits.receipt_members) continue;
-    ObjectWriter fields;
-    fields.integer("seq", seq).string("by", me_);
-    if (user == me_) fields.integer("unread", known_.unread(chat, me_));
-    tell(user, &chat, {"read", fields.take_fields()});
-  }
-  return {};
-}
-
-KnownVerdict Commit::apply(const protocol::Block& block) {
-  std::set<std::string>& blocks = known_.users[me_].blocks;
-  if (block.user == me_) return {Code::invalid};
-  if (blocks.contains(block.user) == block.on) return {};
-  if (block.on && blocks.size() == policy_.limits.blocked_users) return {Code::too_large};
-  if (!blocks.insert(block.user).second) blocks.erase(block.user);
-  tell(me_, nullptr, {"blocked", ObjectWriter().string("user", block.user).boolean("on", block.on).take_fields()});
-  return {};
-}
-
-KnownVerdict Commit::apply(const protocol::Mute& mute) {
-  if (const auto refusal = known_.bars(mute.chat, me_, admin_)) return {refusal};
-  if (known_.chat(mute.chat.str(), me_) == nullptr && !mute.on) return {};
-  KnownChat& chat = open(mute.chat);
-  if (!chat.members.contains(me_)) return {Code::forbidden};
-  if (std::exchange(chat.members.at(me_).muted, mute.on) != mute.on) {
-    tell(me_, &chat, {"muted", ObjectWriter().boolean("on", mute.on).take_fields()});
-  }
-  return {};
-}
-
-KnownVerdict Commit::apply(const protocol::UserBan& ban) {
-  if (!admin_) return {Code::forbidden};
-  if (ban.on && ban.user == me_) return {Code::invalid};
-  known_.users[ban.user].banned = ban.on;
-  return {};
-}
-
-KnownVerdict Commit::apply(const protocol::UserDelete& request) {
-  if (!admin_) return {Code::forbidden};
-  KnownUser& user = known_.users[request.user];
-  user.deleted_again = std::exchange(user.deleting, true);
-  user.revoked_at = std::max(user.revoked_at, at_);
-  return {};
-}
-
-void Commit::erase_user(const std::string& user) {
-  for (auto next = known_.chats.begin(); next != known_.chats.end();) {
-    const auto entry = next++;
-    KnownChat& chat = entry->second;
-    if (chat.involved.erase(user) == 0) continue;
-    bool shows = chat.details.owner == user || known_.user(user).deleted_again;
-    for (const std::size_t index : chat.messages) {
-      KnownMessage& message = known_.messages[index];
-      if (chat.group.empty() || message.from == user) shows |= !std::exchange(message.recalled, true);
-      if (message.recalled) std::erase(chat.pins, message.seq);
-      const auto is_own = [&](const auto& reaction) { return reaction.second == user; };
-      shows |= std::erase_if(message.reactions, is_own) > 0 && !message.recalled;
-    }
-    if (!chat.group.empty()) {
-      chat.members.erase(user);
-      replace_owner(chat);
-      if (shows || chat.members.size() <= policy_.limits.small_group_members) tell_members(chat, {"invalidated"});
-      continue;
-    }
-    for (const auto& [other, member] : chat.members) {
-      if (other != user && (member.last_pos > 0 || member.muted)) tell(other, &chat, {"invalidated", R"("gone":true)"});
-    }
-    known_.chats.erase(entry);
-  }
-  const std::uint64_t floor = tell(user, nullptr, {erasure_mark});
-  KnownUser& erased = known_.users[user];
-  erased.floor = floor;
-  erased.blocks.clear();
-  erased.deleting = false;
 }
 
 }  // namespace bida::sim

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "oracle/reference.hpp"
+#include "world/world.hpp"
 
 namespace bida::sim {
 
@@ -15,18 +16,25 @@ struct Forwarded {
 /// By user and position.
 using Forwardings = std::map<std::string, std::map<std::uint64_t, Forwarded>>;
 
-/// Applies the steps of one commit to the reference. commit.cpp has messages and users, commit_groups.cpp groups, and
-/// commit_forwarding.cpp the way from large groups' logs to inboxes.
+/// Applies the steps of one commit to the reference. commit.cpp has messages, commit_unread.cpp what a member has yet
+/// to read, commit_users.cpp users, commit_groups.cpp groups, and commit_forwarding.cpp the way from large groups' logs
+/// to inboxes.
 class Commit {
  public:
-  Commit(Reference& reference, const chat::Policy& policy, std::uint64_t number, std::uint64_t at,
-         Forwardings forwardings)
-      : known_(reference), policy_(policy), number_(number), at_(at), forwardings_(std::move(forwardings)) {}
+  Commit(World& world, Reference& reference, std::uint64_t number, std::uint64_t at, Forwardings forwardings)
+      : world_(world),
+        known_(reference),
+        policy_(world.plan.engine.policy),
+        number_(number),
+        at_(at),
+        forwardings_(std::move(forwardings)) {}
 
   /// Decides a write whose id is new, and keeps its verdict.
   const KnownVerdict& write(const Acting& actor, const protocol::Request& request);
   /// Carries out a `user.delete` of an earlier commit.
   void erase_user(const std::string& user);
+  /// Marks a streamed reply whose writer has gone silent.
+  void interrupt(KnownChat& chat, KnownMessage& message);
   /// Appends to one inbox, and gives the event's pos. `chat` may be null.
   std::uint64_t tell(const std::string& user, const KnownChat* chat, KnownEvent event);
   /// Carries out the forwardings that are left.
@@ -50,8 +58,13 @@ class Commit {
   KnownVerdict apply(const protocol::GroupAdd& add);
   KnownVerdict apply(const protocol::GroupRemove& remove);
   KnownVerdict apply(const protocol::GroupUpdate& update);
+  KnownVerdict apply(const protocol::GroupRole& request);
+  KnownVerdict apply(const protocol::Clear& clear);
+  KnownVerdict apply(const protocol::ProfileSet& set);
 
-  [[nodiscard]] std::optional<Code> bars_writing(const protocol::ChatName& name) const;
+  [[nodiscard]] std::optional<Code> bars_sending(const protocol::ChatName& name) const;
+  [[nodiscard]] std::optional<Code> bars_moderating(const protocol::ChatName& name) const;
+  [[nodiscard]] std::optional<Code> bars_removing(const protocol::ChatName& name, const Users& users) const;
   [[nodiscard]] std::optional<Code> bars_managing(const protocol::ChatName& name) const;
   [[nodiscard]] std::optional<Code> bars_newcomers(const KnownChat& chat, const Users& newcomers) const;
   /// Null unless the actor can see it.
@@ -64,8 +77,17 @@ class Commit {
   void tell_viewers(KnownChat& chat, std::uint64_t seq, const KnownEvent& event);
   void tell_membership(KnownChat& chat, const Users& users, bool joined);
   void tell_pins(KnownChat& chat, std::uint64_t changed_seq);
+  /// Unpins the oldest pin that the actor has hidden with `clear`. False if there is none.
+  bool drop_cleared_pin(KnownChat& chat);
   void tell_details(KnownChat& chat);
+  void tell_moderators(KnownChat& chat);
   void replace_owner(KnownChat& chat);
+
+  /// Adds the message `seq` to the unread mentions of the users in `added`, drops all that are unread mentions no more,
+  /// and tells the members for whom that changes something.
+  void follow_mentions(KnownChat& chat, std::uint64_t seq = 0, const Users& added = {});
+  /// Tells nobody.
+  void drop_old_mentions(KnownChat& chat, const std::string& user) const;
 
   void add_entry(KnownChat& chat, KnownEntry entry) const;
   std::uint64_t append(const std::string& user, KnownEvent event);
@@ -75,13 +97,14 @@ class Commit {
   /// Fails unless the member has been forwarded all of the chat's log.
   void require_up_to_date(const std::string& user, const KnownChat& chat);
 
+  World& world_;
   Reference& known_;
   const chat::Policy& policy_;
   std::uint64_t number_;
   std::uint64_t at_;
   Forwardings forwardings_;  ///< those that have not been carried out
-  std::string me_;           ///< this and the rest are of the write being decided
-  bool admin_ = false;
+  Acting actor_;             ///< this and the rest are of the write being decided
+  const std::string& me_ = actor_.user;
   std::string request_id_;
 };
 

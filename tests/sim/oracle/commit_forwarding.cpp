@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "oracle/commit.hpp"
-#include "world/world.hpp"
 
 namespace bida::sim {
 
@@ -61,7 +60,7 @@ void Commit::forward(const std::string& user, const Forwarded& forwarded) {
   KnownEvent event = entry.event;
   if (entry.seq != 0 && entry.seq < member.first_seq) {
     event = {.type = "filler", .chat = chat.group, .at = event.at, .commit = event.commit, .entry = event.entry};
-  } else if (event.type == "updated") {
+  } else if (event.type == "updated" && event.fields.empty()) {
     event.fields = R"("set":{"pins":)" + chat.pins_for(user, entry.pins) + "}";
   }
   const bool lists_chat = event.type == "message" || std::ranges::count(entry.joiners, user) > 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,9 @@ struct Committed {
     changes.for_each([&](const store::Change& change) {
       const bool ends_deletion = change.table == &chat::Deletion::table && change.op == store::Change::Op::erase;
       if (ends_deletion) erased_users.emplace_back(change.item);
+      const bool ends_check = change.table == &chat::StreamCheck::table && change.op == store::Change::Op::erase;
+      if (ends_check) stream_checks.emplace(change.item);
+      take(change, messages);
       take(change, users);
       take(change, events);
       take(change, ranges);
@@ -27,6 +31,8 @@ struct Committed {
   }
 
   std::vector<std::string> erased_users;
+  std::set<std::string> stream_checks;  ///< the keys of those that it has made, which it does in this order
+  ByOwner<chat::Message> messages;
   ByOwner<chat::User> users;
   ByOwner<chat::Event> events;
   ByOwner<chat::InboxRange> ranges;

@@ -71,7 +71,7 @@ Unsettled DeviceReferee::as_unsettled(const client::OutboxEntry& entry) const {
   const auto request = protocol::parse_request(frame, world_.plan.limits());
   require(request || protocol::parse_request(frame, {}), "rule 6: a bad request entered the outbox: ", entry.id);
   if (!request) return {entry.id, user_};
-  return {entry.id, Acting(user_, *request).user, request->canonical, !beyond_role(user_, *request)};
+  return {entry.id, Acting::of(user_, request->as).user, request->canonical, !beyond_role(user_, *request)};
 }
 
 // A second edit of a message waits for the first one's answer, with the writes to its chat that follow it.

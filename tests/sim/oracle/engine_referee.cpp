@@ -10,7 +10,9 @@ namespace bida::sim {
 
 void EngineReferee::on_call(const model::Call& call) {
   if (const auto* open = std::get_if<model::Open>(&call.what)) {
-    connections_[call.connection] = {open->caller.user, open->caller.token_issued_at.value(), open->after};
+    const model::Caller& caller = open->caller;
+    connections_.emplace(call.connection, Watched{caller.user, caller.token_issued_at.value(), open->after,
+                                                  FollowReferee(world_, oracle_, caller.user)});
     note_right_starts();
   }
   const auto found = connections_.find(call.connection);
@@ -37,6 +39,10 @@ void EngineReferee::on_request(const Stream& stream, const Watched& connection, 
   for (const Asked& asked : connection.asked) unanswered += asked.request ? 1 : 0;
   require(unanswered <= world_.plan.limits().unanswered_requests, "rule 7: too many unanswered requests");
   if (stream.abandoned) world_.reach(Path::abandoned_request_arrived);
+  if (const auto* piece = std::get_if<protocol::Stream>(std::get_if<protocol::Query>(&request.action))) {
+    const std::string writer = Acting::of(connection.user, request.as).user;
+    oracle_.pieces.insert({piece->text, Reference::key_of(piece->chat.str(), writer), piece->message.seq, writer});
+  }
   for (Unsettled& write : *stream.outbox) {
     if (write.id == request.id && std::exchange(write.reached_engine, true)) world_.reach(Path::request_sent_again);
   }
@@ -141,17 +147,21 @@ void EngineReferee::on_replies(const std::vector<model::Reply>& replies, bool st
 }
 
 void EngineReferee::check_all_have_ended() {
+  timeouts_.on_failure();
+  longest_pieces_.clear();
   std::erase_if(connections_, [](const auto& entry) { return entry.second.closed; });
   require(connections_.empty(), "rule 5: a connection outlived a failure of the store");
 }
 
-void EngineReferee::on_idle() {
+void EngineReferee::on_idle(bool store_works) {
+  if (store_works) timeouts_.on_idle();
   moments_.clear();
   read_has_failed_ = false;
   constexpr Millis cost_of_lost_notification_ms = 5'000;
   for (auto& [id, connection] : connections_) {
     connection.replaced_fetches.clear();
     const Reference& known = oracle_.seen_by(oracle_.stream(id));
+    if (!connection.closed) connection.follows.on_idle(known, longest_pieces_);
     const bool has_all =
         connection.fetch.after_pos >= known.user(connection.user).inbox.size() && !known.is_owed(connection.user);
     if (connection.closed || !connection.fetching || has_all) continue;
@@ -202,6 +212,30 @@ void EngineReferee::check(Stream& stream, Watched& connection, const model::Answ
   require_at_some_moment(stream.era, asked.commits_before, [&](const Reference& known) {
     check_answer(world_, known, connection.user, *asked.request, is_first, answer.frame);
   });
+  if (!answer.error) follow_query(stream, connection, *asked.request, frame);
+}
+
+void EngineReferee::follow_query(const Stream& stream, Watched& connection, const protocol::Request& request,
+                                 const protocol::Json& answer) {
+  const auto* query = std::get_if<protocol::Query>(&request.action);
+  if (std::get_if<protocol::Profiles>(query) != nullptr) connection.follows.on_profiles_given(answer);
+  if (const auto* follow = std::get_if<protocol::StreamFollow>(query);
+      follow != nullptr && answer["streaming"].boolean()) {
+    connection.follows.on_stream_followed(oracle_.seen_by(stream), *follow);
+  }
+  if (const auto* piece = std::get_if<protocol::Stream>(query); piece != nullptr && stream.era == oracle_.era()) {
+    follow_piece(Acting::of(connection.user, request.as).user, *piece);
+  }
+}
+
+void EngineReferee::follow_piece(const std::string& writer, const protocol::Stream& piece) {
+  const Reference& known = oracle_.present();
+  const KnownChat* chat = known.chat(piece.chat.str(), writer);
+  // A direct chat may have been erased since the piece was allowed.
+  if (chat == nullptr || piece.message.seq > chat->messages.size()) return;
+  timeouts_.on_piece(chat->messages[piece.message.seq - 1]);
+  std::size_t& longest = longest_pieces_[{writer, known.message(*chat, piece.message.seq).id}];
+  longest = std::max(longest, piece.text.size());
 }
 
 void EngineReferee::check(Stream& stream, Watched& connection, const model::Events& events) {
@@ -237,6 +271,9 @@ void EngineReferee::check_events(const Reference& known, const Watched& connecti
             expected);
     world_.reach(Path::events_checked);
     if (user.inbox[pos - 1].type == "filler" && user.inbox[pos - 1].entry != 0) world_.reach(Path::entry_hidden);
+    if (user.inbox[pos - 1].type == "profile" && user.inbox[pos - 1].revision != user.profile_revision) {
+      world_.reach(Path::replaced_profile_replayed);
+    }
     const auto& message = user.inbox[pos - 1].message;
     if (message && known.messages[*message].recalled) world_.reach(Path::recalled_event_replayed);
   }
@@ -245,7 +282,17 @@ void EngineReferee::check_events(const Reference& known, const Watched& connecti
 void EngineReferee::check(Stream& stream, Watched& connection, const model::Signal& signal) {
   require(connection.opened, "a connection that has not been admitted was told ", signal.frame);
   const protocol::Json frame = protocol::Json::parse(signal.frame).value();
-  if (frame["type"].string() == "presence") return world_.reach(Path::presence_told);
+  const std::string_view type = frame["type"].string();
+  if (type == "presence") return world_.reach(Path::presence_told);
+  if (type == "typing") return check_typing(stream, connection, frame);
+  // The answers to a connection that has gone are not followed.
+  if (connection.closed) return;
+  if (type == "profiles") return connection.follows.check_profile_news(frame);
+  require(type == "stream", connection.user, " was sent an unknown frame: ", signal.frame);
+  connection.follows.check_piece(frame);
+}
+
+void EngineReferee::check_typing(const Stream& stream, const Watched& connection, const protocol::Json& frame) {
   world_.reach(Path::typing_relayed);
   // What has come over the bus was decided on an earlier state.
   if (world_.plan.nodes > 1) return;
@@ -253,8 +300,8 @@ void EngineReferee::check(Stream& stream, Watched& connection, const model::Sign
   require_at_some_moment(stream.era, 0, [&](const Reference& known) {
     const KnownChat* chat = known.chat(std::string(frame["chat"].string()), connection.user);
     require(chat != nullptr && chat->members.contains(connection.user) && chat->members.contains(typist) &&
-                !known.user(connection.user).blocks.contains(typist),
-            connection.user, " should not have been told ", signal.frame);
+                chat->lets_write(typist) && !known.user(connection.user).blocks.contains(typist),
+            connection.user, " should not have been told ", frame.dump());
   });
 }
 

@@ -5,17 +5,21 @@
 #include "model/calls.hpp"
 #include "oracle/commit.hpp"
 #include "oracle/committed.hpp"
+#include "oracle/follow_referee.hpp"
 #include "oracle/oracle.hpp"
+#include "oracle/timeout_referee.hpp"
 
 namespace bida::sim {
 
 /// Watches all that goes into and comes out of one engine, from its start to its crash. It takes from a commit only
-/// what the protocol leaves open: the order of the writes, and when receipts, retention, deletions and forwardings
-/// happen.
+/// what the protocol leaves open: the order of the writes, and when receipts, retention, deletions, forwardings
+/// and streams' timeouts happen.
 class EngineReferee {
  public:
-  EngineReferee(World& world, Oracle& oracle) : world_(world), oracle_(oracle) {}
+  EngineReferee(World& world, Oracle& oracle) : world_(world), oracle_(oracle), timeouts_(world, oracle) {}
 
+  /// Before each step of the engine, with the time on its clock.
+  void on_step(std::uint64_t unix_ms) { timeouts_.on_step(unix_ms); }
   void on_call(const model::Call& call);
   void on_notification(const std::string& user);
   /// The disk has made it durable, whatever the engine is told.
@@ -28,7 +32,7 @@ class EngineReferee {
   /// After the step in which the engine has learnt of a failure.
   void check_all_have_ended();
   /// After a step that has left no task under way, and nothing due.
-  void on_idle();
+  void on_idle(bool store_works);
 
  private:
   /// What was durable at some time. A reply may tell of an earlier one than the present, since it was read then.
@@ -51,6 +55,7 @@ class EngineReferee {
     std::string user;
     std::uint64_t token_issued_at = 0;
     protocol::After after;
+    FollowReferee follows;
     std::vector<std::pair<protocol::StreamStart, std::size_t>> right_starts;  ///< each with its era
     // These two are as of when its right starts were last noted.
     std::optional<protocol::StreamStart> last_start;
@@ -80,6 +85,10 @@ class EngineReferee {
   void check(Stream& stream, Watched& connection, const model::Answer& answer);
   void check(Stream& stream, Watched& connection, const model::Events& events);
   void check(Stream& stream, Watched& connection, const model::Signal& signal);
+  void follow_query(const Stream& stream, Watched& connection, const protocol::Request& request,
+                    const protocol::Json& answer);
+  void follow_piece(const std::string& writer, const protocol::Stream& piece);
+  void check_typing(const Stream& stream, const Watched& connection, const protocol::Json& frame);
   void check_events(const Reference& known, const Watched& connection, const model::Fetch& fetch,
                     const model::Events& events);
   void check_bye(const Stream& stream, const Watched& connection, const protocol::Bye& bye);
@@ -97,6 +106,8 @@ class EngineReferee {
 
   World& world_;
   Oracle& oracle_;
+  TimeoutReferee timeouts_;
+  LongestPieces longest_pieces_;                        ///< since the store last failed
   std::map<model::ConnectionId, Watched> connections_;  ///< until the engine has said `bye`
   std::uint64_t arrivals_ = 0;
   // These two are since the engine was last idle.

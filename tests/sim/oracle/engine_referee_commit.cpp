@@ -13,15 +13,17 @@ void EngineReferee::on_commit(const store::Changes& rows, std::uint64_t at) {
   Reference& known = oracle_.present();
   const std::uint64_t number = oracle_.note_commit(at);
   world_.trace("commit ", number, " at ", at, " is durable");
-  Commit commit(known, world_.plan.engine.policy, number, at, find_forwardings(changes));
+  Commit commit(world_, known, number, at, find_forwardings(changes));
   for (const std::string& user : changes.erased_users) {
     require(known.user(user).deleting, user, " was erased, though nobody has asked for that");
     commit.erase_user(user);
     world_.reach(Path::user_erased);
   }
+  timeouts_.follow_interruptions(commit, changes, at);
   follow_receipts(commit, changes);
   for (const auto& [user, result] : changes.results) follow_write(commit, user, result);
   commit.finish();
+  timeouts_.follow_notes(changes);
   for (const auto& [no_owner, group] : changes.chats) follow_log(group, at);
 
   for (const auto& [chat_key, changed] : changes.members) {
@@ -88,8 +90,8 @@ void EngineReferee::follow_receipts(Commit& commit, const Committed& changes) {
     const std::string recipient(fields["by"].string());
     const std::uint64_t seq = fields["seq"].integer().value();
     const KnownChat* chat = oracle_.present().chat(event.chat.str(), sender);
-    require(chat != nullptr && chat->members.contains(sender) && seq <= chat->messages.size() &&
-                oracle_.present().message(*chat, seq).from == sender &&
+    require(chat != nullptr && chat->lets_see(sender, recipient) && seq >= chat->members.at(sender).first_seq &&
+                seq <= chat->messages.size() && oracle_.present().message(*chat, seq).from == sender &&
                 chat->members.size() <= world_.plan.limits().receipt_members,
             sender, " should get no such receipt in ", event.chat.view(), ": ", event.fields);
     require_acknowledged(recipient, chat->name_for(recipient), seq);
@@ -144,7 +146,8 @@ void EngineReferee::follow_write(Commit& commit, const std::string& user, const 
       if (later.arrival > attempt->arrival) later.commits_before = oracle_.commits();
     }
   }
-  const KnownVerdict& expected = commit.write(Acting(connections_.at(id).user, *asked->request), *asked->request);
+  const KnownVerdict& expected =
+      commit.write(Acting::of(connections_.at(id).user, asked->request->as), *asked->request);
   require(expected.error == result.error, "request ", request_id, " should end as ",
           expected.error ? protocol::name_of(*expected.error) : "ok", ", not as: ", result.detail);
   if (expected.error == protocol::ErrorCode::conflict) world_.reach(Path::edit_in_conflict);
@@ -160,7 +163,7 @@ std::vector<std::pair<model::ConnectionId, EngineReferee::Asked*>> EngineReferee
     for (Asked& asked : connection.asked) {
       const auto& request = asked.request;
       const bool matches = request && request->id == result.id && !beyond_role(connection.user, *request) &&
-                           Acting(connection.user, *request).user == user &&
+                           Acting::of(connection.user, request->as).user == user &&
                            chat::hash_request(request_hash_key, request->canonical) == result.hash;
       if (matches) askers.emplace_back(id, &asked);
     }

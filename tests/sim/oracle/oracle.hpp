@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <set>
+#include <tuple>
 
 #include "oracle/reference.hpp"
 #include "world/world.hpp"
@@ -34,6 +35,18 @@ struct Stream {
   std::uint64_t acked_pos = 0;  ///< the highest that an `ack` has brought to the engine
 };
 
+/// A `stream` request.
+struct Piece {
+  std::string text;
+  std::string chat_key;
+  std::uint64_t seq = 0;
+  std::string writer;
+
+  friend bool operator<(const Piece& a, const Piece& b) {
+    return std::tie(a.text, a.chat_key, a.seq, a.writer) < std::tie(b.text, b.chat_key, b.seq, b.writer);
+  }
+};
+
 /// The truth that the referees judge by. It moves only when the disk has made a commit durable.
 class Oracle {
  public:
@@ -51,8 +64,11 @@ class Oracle {
   /// Gives the new commit's number.
   std::uint64_t note_commit(std::uint64_t at) {
     times_of_this_era_.insert(at);
+    latest_commit_at_ = std::max(latest_commit_at_, at);
     return ++commits_;
   }
+  /// The highest `at` of any era, whatever the clocks have done since.
+  [[nodiscard]] std::uint64_t latest_commit_at() const { return latest_commit_at_; }
   /// The protocol cannot tell two histories apart if the clock repeats the very millisecond, and says so. Nodes' clocks
   /// step over those.
   [[nodiscard]] bool used_before_rollback(std::uint64_t at) const { return times_of_earlier_eras_.contains(at); }
@@ -64,12 +80,16 @@ class Oracle {
   }
   Stream& stream(std::uint64_t id) { return streams_.at(id - 1); }
 
+  /// All that have reached any engine, whatever their answers were.
+  std::set<Piece> pieces;
+
  private:
   std::deque<Reference> eras_{1};
   std::deque<Stream> streams_;
   std::set<std::uint64_t> times_of_this_era_;
   std::set<std::uint64_t> times_of_earlier_eras_;
   std::uint64_t commits_ = 0;
+  std::uint64_t latest_commit_at_ = 0;
 };
 
 }  // namespace bida::sim

@@ -11,12 +11,21 @@ std::map<std::string, std::vector<std::string>> KnownMessage::reactions_by_emoji
   return by_emoji;
 }
 
+bool KnownMessage::mentions(const std::string& user) const {
+  return !recalled && std::ranges::count(revisions.back().mentions, user) > 0;
+}
+
 std::string KnownChat::pins_for(const std::string& reader, const std::vector<std::uint64_t>& pinned) const {
   std::string list;
   for (const std::uint64_t seq : pinned) {
     if (seq >= members.at(reader).first_seq) list += (list.empty() ? "" : ",") + std::to_string(seq);
   }
   return list.empty() ? "null" : "[" + list + "]";
+}
+
+bool KnownChat::is_cleared_off_list(const std::string& user) const {
+  const bool has_been_listed = !group.empty() || !messages.empty();
+  return has_been_listed && members.contains(user) && members.at(user).last_pos == 0;
 }
 
 std::string KnownChat::name_for(const std::string& reader) const {
@@ -70,8 +79,9 @@ const KnownMessage& Reference::message(const KnownChat& in, std::uint64_t seq) c
 
 std::uint64_t Reference::unread(const KnownChat& in, const std::string& reader) const {
   std::uint64_t count = 0;
-  for (std::uint64_t seq = in.members.at(reader).read_seq + 1; seq <= in.messages.size(); ++seq) {
-    if (message(in, seq).from != reader && !message(in, seq).recalled) ++count;
+  const KnownMember& member = in.members.at(reader);
+  for (std::uint64_t seq = 1; seq <= in.messages.size(); ++seq) {
+    if (member.has_yet_to_read(seq) && message(in, seq).from != reader && !message(in, seq).recalled) ++count;
   }
   return count;
 }
@@ -95,12 +105,8 @@ std::vector<const KnownChat*> Reference::chat_list(const std::string& reader) co
   return list;
 }
 
-std::optional<protocol::ErrorCode> Reference::bars(const protocol::ChatName& name, const std::string& actor,
-                                                   bool admin) const {
-  const KnownChat* known = chat(name.str(), actor);
-  const bool open =
-      name.is_group() ? known != nullptr && (admin || known->members.contains(actor)) : !user(name.id).deleting;
-  return open ? std::nullopt : std::optional(protocol::ErrorCode::not_found);
+std::string Reference::profile_json(const std::string& user_id) const {
+  return protocol::ObjectWriter().string("user", user_id).fields(user(user_id).profile).take();
 }
 
 std::string Reference::event_frame(const std::string& user_id, std::uint64_t pos, bool as_first_told) const {
@@ -108,15 +114,20 @@ std::string Reference::event_frame(const std::string& user_id, std::uint64_t pos
   protocol::ObjectWriter out(event.type);
   out.integer("pos", pos).integer("at", event.at);
   if (!event.chat.empty()) out.string("chat", event.chat);
-  if (!event.message) return out.fields(event.fields).take();
+  if (event.type == "profile") {
+    out.string("user", user_id);
+    if (event.revision != user(user_id).profile_revision) return out.boolean("replaced", true).take();
+  }
+  out.fields(event.fields);
+  if (!event.message) return out.take();
 
   const KnownMessage& about = messages[*event.message];
   out.integer("seq", about.seq);
-  if (event.rev == 0) out.string("from", about.from).string("id", about.id).flag("system", about.system);
-  if (event.rev > 0) out.integer("rev", event.rev);
+  if (event.revision == 0) out.string("from", about.from).string("id", about.id).flag("system", about.system);
+  if (event.revision > 0) out.integer("rev", about.rev_of(event.revision));
   if (about.recalled && !as_first_told) return out.boolean("recalled", true).take();
-  if (event.rev == 0 && about.reply_to != 0) out.integer("replyTo", about.reply_to);
-  write_content(out, about.revisions[event.rev]);
+  if (event.revision == 0 && about.reply_to != 0) out.integer("replyTo", about.reply_to);
+  write_content(out, about.revisions[event.revision]);
   return out.take();
 }
 
@@ -148,12 +159,27 @@ bool beyond_role(const std::string& caller, const protocol::Request& request) {
 void write_content(protocol::ObjectWriter& out, const protocol::Content& content) {
   if (content.text) out.string("text", *content.text);
   if (content.data) out.json("data", *content.data);
+  if (!content.mentions.empty()) out.strings("mentions", content.mentions);
 }
 
-void write_details(protocol::ObjectWriter& out, const protocol::GroupDetails& details) {
+void write_details(protocol::ObjectWriter& out, const KnownChat& chat) {
+  const protocol::GroupDetails& details = chat.details;
   if (details.name) out.string("name", *details.name);
   if (details.data) out.json("data", *details.data);
   if (details.owner) out.string("owner", *details.owner);
+  if (chat.writers != protocol::Writers::all) {
+    out.string("writers", chat.writers == protocol::Writers::none ? "none" : "moderators");
+  }
+}
+
+std::string moderators_json(const KnownChat& chat) {
+  protocol::ArrayWriter list;
+  for (const std::string& user : chat.moderators()) {
+    std::string quoted;
+    protocol::append_quoted(quoted, user);
+    list.add(quoted);
+  }
+  return list.count() == 0 ? "null" : list.take();
 }
 
 bool same_json(std::string_view a, std::string_view b) {

@@ -22,10 +22,22 @@ struct KnownMessage {
   std::uint64_t reply_to = 0;
   bool system = false;
   bool recalled = false;
-  std::vector<protocol::Content> revisions;
+  std::vector<protocol::Content> revisions;                    ///< as sent, and then after each edit
   std::vector<std::pair<std::string, std::string>> reactions;  ///< emoji and user, oldest first
+  bool streamed = false;                                       ///< it was sent with `streaming`
+  bool interrupted = false;
+  std::uint64_t heard_at = 0;  ///< the latest time at which its writer is certain to have been heard from
+  std::uint64_t noted_at = 0;  ///< the time that the store has for that
 
   [[nodiscard]] std::map<std::string, std::vector<std::string>> reactions_by_emoji() const;
+  /// A stream's closing edit does not count.
+  [[nodiscard]] std::size_t rev_of(std::size_t revision) const {
+    return streamed && revision > 0 ? revision - 1 : revision;
+  }
+  [[nodiscard]] std::size_t rev() const { return rev_of(revisions.size() - 1); }
+  [[nodiscard]] bool awaits_closing() const { return streamed && revisions.size() == 1; }
+  [[nodiscard]] bool is_streaming() const { return awaits_closing() && !interrupted && !recalled; }
+  [[nodiscard]] bool mentions(const std::string& user) const;
 };
 
 /// Stands for the position, never pushed and so never saved, on which a deleted user's inbox ends.
@@ -33,10 +45,10 @@ inline constexpr std::string_view erasure_mark = "erased";
 
 struct KnownEvent {
   std::string_view type;
-  std::string fields;                  ///< JSON, unless they follow from `message`
+  std::string fields;                  ///< JSON, besides those that follow from `message`
   std::optional<std::size_t> message;  ///< in Reference::messages
-  std::size_t rev = 0;
-  std::string chat;  ///< as the inbox's owner names it
+  std::size_t revision = 0;            ///< of that message, or of the user's profile
+  std::string chat;                    ///< as the inbox's owner names it
   std::uint64_t at = 0;
   std::uint64_t commit = 0;  ///< that made it; never used again, not even after a rollback
   std::uint64_t entry = 0;   ///< its place in a large group's log, if it comes from there
@@ -56,12 +68,19 @@ struct KnownEntry {
 struct KnownMember {
   std::uint64_t joining = 0;
   std::uint64_t joined_pos = 0;
+  std::uint64_t first_seq_at_joining = 1;
   std::uint64_t first_seq = 1;
   std::uint64_t read_seq = 0;
   std::uint64_t delivered_seq = 0;
   std::uint64_t last_pos = 0;
   bool muted = false;
   std::uint64_t entries_had = 0;  ///< of a large group's log
+  bool moderator = false;
+  std::set<std::uint64_t> mentions;  ///< the `seq` of each unread mention that counts
+
+  [[nodiscard]] bool has_cleared() const { return first_seq > first_seq_at_joining; }
+  /// Whether the member has neither read nor cleared that message.
+  [[nodiscard]] bool has_yet_to_read(std::uint64_t seq) const { return seq > read_seq && seq >= first_seq; }
 };
 
 struct KnownChat {
@@ -69,7 +88,10 @@ struct KnownChat {
   std::vector<std::size_t> messages;  ///< in Reference::messages, by seq
   std::map<std::string, KnownMember> members;
   std::set<std::string> involved;  ///< all who have been members, written or reacted
+  std::set<std::string> authors;   ///< all who have written, or have reacted without being a member
   protocol::GroupDetails details;
+  protocol::Writers writers = protocol::Writers::all;
+  bool has_limited_writers = false;  ///< at any time so far
   bool all_history = false;
   std::vector<std::uint64_t> pins;
   bool is_large = false;
@@ -81,9 +103,19 @@ struct KnownChat {
   /// As JSON: an array, or null if that member can see none.
   [[nodiscard]] std::string pins_for(const std::string& reader) const { return pins_for(reader, pins); }
   [[nodiscard]] std::string pins_for(const std::string& reader, const std::vector<std::uint64_t>& pinned) const;
+  [[nodiscard]] bool is_cleared_off_list(const std::string& user) const;
   [[nodiscard]] bool owes(const std::string& user) const {
     return members.contains(user) && members.at(user).entries_had < log.size();
   }
+
+  // reference_rights.cpp
+  [[nodiscard]] std::vector<std::string> moderators() const;
+  /// Whether the user is the owner or a moderator.
+  [[nodiscard]] bool is_in_charge(const std::string& user) const;
+  [[nodiscard]] bool is_reader(const std::string& user) const;
+  [[nodiscard]] bool lets_write(const std::string& user) const;
+  /// Whether both are members, and are not hidden from each other.
+  [[nodiscard]] bool lets_see(const std::string& viewer, const std::string& other) const;
 };
 
 /// The first result of a write.
@@ -102,13 +134,26 @@ struct KnownUser {
   std::set<std::string> blocks;
   bool banned = false;
   bool deleting = false;
-  bool deleted_again = false;    ///< while it was being deleted
-  std::uint64_t revoked_at = 0;  ///< the latest time at which the user was deleted
+  bool deleted_again = false;        ///< while it was being deleted
+  std::uint64_t revoked_at = 0;      ///< the latest time at which the user was deleted
+  std::string profile;               ///< its fields besides `user`, as JSON
+  std::size_t profile_revision = 0;  ///< grows whenever the profile is replaced or erased
 
   [[nodiscard]] protocol::Cursor cursor_at(std::uint64_t pos) const { return {pos, pos == 0 ? 0 : inbox[pos - 1].at}; }
   [[nodiscard]] std::uint64_t history_at(std::uint64_t pos) const { return pos == 0 ? 0 : inbox[pos - 1].history; }
   /// Whether the event there is an entry of a log, and older than some other event in front of it.
   [[nodiscard]] bool came_late(std::uint64_t pos) const;
+};
+
+/// Who a request acts as.
+struct Acting {
+  static Acting of(const std::string& caller, const std::string& as = {}) {
+    return {as.empty() ? caller : as, caller == admin_user && as.empty(), caller == admin_user};
+  }
+
+  std::string user;
+  bool admin = false;
+  bool has_admin_token = false;  ///< it is true under `as` too
 };
 
 /// One history of the store. A copy of it is a backup.
@@ -126,14 +171,28 @@ struct Reference {
   [[nodiscard]] bool is_owed(const std::string& user_id) const;
   /// Whether the event at `pos` has been dropped from its group's log.
   [[nodiscard]] bool is_dropped(const std::string& user_id, std::uint64_t pos) const;
-  /// `not_found` if the chat is closed to that user.
-  [[nodiscard]] std::optional<protocol::ErrorCode> bars(const protocol::ChatName& name, const std::string& actor,
-                                                        bool admin) const;
+  /// As `profiles` gives it.
+  [[nodiscard]] std::string profile_json(const std::string& user_id) const;
 
   /// `as_first_told` keeps content that has been recalled since.
   [[nodiscard]] std::string event_frame(const std::string& user_id, std::uint64_t pos,
                                         bool as_first_told = false) const;
   [[nodiscard]] protocol::StreamStart start(const std::string& user_id, const protocol::After& after) const;
+
+  // reference_rights.cpp
+  using Refusal = std::optional<protocol::ErrorCode>;
+  /// `not_found` if the chat is closed to that user.
+  [[nodiscard]] Refusal bars(const protocol::ChatName& name, const Acting& actor) const;
+  /// The same, or `forbidden` if the other user of a direct chat has blocked the actor.
+  [[nodiscard]] Refusal bars_writing(const protocol::ChatName& name, const Acting& actor) const;
+  /// What an `edit` and a `stream` have in common.
+  [[nodiscard]] Refusal bars_editing(const protocol::ChatName& name, const protocol::MessageRef& ref,
+                                     const Acting& actor) const;
+  /// Null unless the user can see it. It is asked only about a chat that is open to the user.
+  [[nodiscard]] const KnownMessage* find(const protocol::ChatName& name, const protocol::MessageRef& ref,
+                                         const std::string& user_id) const;
+  [[nodiscard]] bool sees_in_a_group(const std::string& viewer, const std::string& other) const;
+  [[nodiscard]] bool knows(const std::string& viewer, const std::string& other) const;
 
   std::map<std::string, KnownUser> users;
   std::map<std::string, KnownChat> chats;
@@ -141,20 +200,13 @@ struct Reference {
   std::uint64_t joinings = 0;
 };
 
-/// Who a request acts as.
-struct Acting {
-  Acting(const std::string& caller, const protocol::Request& request)
-      : user(request.as.empty() ? caller : request.as), admin(caller == admin_user && request.as.empty()) {}
-
-  std::string user;
-  bool admin;
-};
-
 /// Whether the caller's role alone refuses it, so that no verdict is kept.
 bool beyond_role(const std::string& caller, const protocol::Request& request);
 
 void write_content(protocol::ObjectWriter& out, const protocol::Content& content);
-void write_details(protocol::ObjectWriter& out, const protocol::GroupDetails& details);
+void write_details(protocol::ObjectWriter& out, const KnownChat& chat);
+/// As JSON: an array, or null if there are none.
+std::string moderators_json(const KnownChat& chat);
 /// Whether two JSON texts differ at most in the order of their keys.
 bool same_json(std::string_view a, std::string_view b);
 

@@ -18,7 +18,10 @@ Message as_shown(const KnownMessage& known) {
   shown.text = known.revisions.back().text.value_or("");
   shown.data = known.revisions.back().data.value_or("");
   shown.reply_to = known.reply_to;
-  shown.rev = known.revisions.size() - 1;
+  shown.rev = known.rev();
+  shown.mentions = known.revisions.back().mentions;
+  shown.streaming = known.is_streaming();
+  shown.interrupted = known.interrupted;
   shown.reactions = known.reactions_by_emoji();
   return shown;
 }
@@ -40,8 +43,15 @@ void check_held_chat(const Reference& known, const std::string& user, const clie
   same("readSeq", held.read_seq, member.read_seq);
   same("unread", held.unread, known.unread(*chat, user));
   same("muted", held.muted, member.muted);
-  same("pins", protocol::Json::parse(held.extra).value()["pins"].dump(), chat->pins_for(user));
+  const protocol::Json extra = protocol::Json::parse(held.extra).value();
+  same("firstSeq", extra["firstSeq"].integer().value_or(0), member.first_seq);
+  same("pins", extra["pins"].dump(), chat->pins_for(user));
+  same("moderators", extra["moderators"].dump(), moderators_json(*chat));
+  same("mentions", extra["mentions"].integer().value_or(0), member.mentions.size());
+  same("firstMention", extra["firstMention"].integer().value_or(0),
+       member.mentions.empty() ? 0 : *member.mentions.begin());
   if (!chat->group.empty() && !chat->is_large) same("memberCount", client::member_count_of(held), chat->members.size());
+  same("writers", extra["writers"].is_null() ? "all" : extra["writers"].string(), protocol::name_of(chat->writers));
   same("name", held.name, chat->details.name.value_or(""));
   same("data", held.data, chat->details.data.value_or(""));
   same("owner", held.owner, chat->details.owner.value_or(""));
@@ -67,9 +77,12 @@ void check_held_messages(const Reference& known, const DeviceContents& device) {
   }
 }
 
-/// A device is not told of those who come and go.
-bool has_too_many_to_list(const Plan& plan, const KnownChat* chat) {
-  return chat != nullptr && chat->is_large && chat->members.size() > plan.limits().small_group_members;
+/// A device is not told who comes and goes among too many members. An admin who is a reader is given all members
+/// when it asks, and is told only what a reader is.
+bool hides_moves(const Plan& plan, const KnownChat* chat, const std::string& user) {
+  if (chat == nullptr) return false;
+  return (user == admin_user && chat->has_limited_writers) ||
+         (chat->is_large && chat->members.size() > plan.limits().small_group_members);
 }
 
 void check_held_members(const Plan& plan, const Reference& known, const DeviceContents& device) {
@@ -78,8 +91,10 @@ void check_held_members(const Plan& plan, const Reference& known, const DeviceCo
   for (const auto& [key, held] : device.members) {
     const KnownChat* chat = known.chat(key.first, user);
     const bool not_begun = chat == nullptr && key.first.starts_with("user:");
-    if (not_begun || only_looked_into(chat, user) || has_too_many_to_list(plan, chat)) continue;
-    require(chat != nullptr && chat->members.contains(held.user), user, " shows ", held.user, " in ", key.first);
+    if (not_begun || only_looked_into(chat, user) || hides_moves(plan, chat, user)) continue;
+    require(chat != nullptr && chat->lets_see(user, held.user), user, " shows ", held.user, " in ", key.first);
+    require((held.role == Role::moderator) == chat->members.at(held.user).moderator, user, " shows the wrong role for ",
+            held.user, " in ", key.first);
     require(!receipts_always_on || held.read_seq == chat->members.at(held.user).read_seq, user, " shows that ",
             held.user, " has read ", key.first, " up to ", held.read_seq);
   }
@@ -111,26 +126,33 @@ void check_view_is_whole(const Plan& plan, const Reference& known, const DeviceC
     const std::uint64_t last_seq = chat->messages.size();
     require(last_seq < chat->members.at(user).first_seq || device.messages.contains({name, last_seq}), user,
             " lacks the last message of ", name);
-    if (!followed.contains(name) || has_too_many_to_list(plan, chat)) continue;
+    if (!followed.contains(name) || hides_moves(plan, chat, user)) continue;
+    // A reader gets its members as a page, and the SDK keeps only the first.
+    if (chat->is_reader(user) && plan.limits().page_bytes < protocol::Limits().page_bytes) continue;
     for (const auto& [other, member] : chat->members) {
-      require(device.members.contains({name, other}), user, " does not show ", other, " in ", name);
+      require(!chat->lets_see(user, other) || device.members.contains({name, other}), user, " does not show ", other,
+              " in ", name);
     }
   }
 }
 
 void check_fresh_queries(World& world, const Reference& known, store::Source& store) {
   const std::uint64_t page = world.plan.limits().page_items;
+  std::vector<std::string> everyone = world.plan.users;
+  everyone.emplace_back(admin_user);
   for (const std::string& user : world.plan.users) {
     const auto ask = [&](const protocol::Query& query) {
       const protocol::Request request{.id = "fresh", .action = query};
       chat::DamagedLasts none;
       chat::State state(store, 0);
-      const model::Answer answer = chat::answer_query(state, world.plan.engine.policy, {user}, request, none);
+      chat::Findings findings;
+      const model::Answer answer = chat::answer_query(state, world.plan.engine.policy, {user}, request, none, findings);
       check_answer(world, known, user, request, false, answer.frame);
     };
     ask(protocol::Chats{.limit = page});
     ask(protocol::Blocks{});
     ask(protocol::Unread{});
+    ask(protocol::Profiles{everyone});
     for (const KnownChat* chat : known.chat_list(user)) {
       const protocol::ChatName name = protocol::ChatName::parse(chat->name_for(user)).value();
       ask(protocol::History{.chat = name, .limit = page});

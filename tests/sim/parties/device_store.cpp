@@ -60,6 +60,7 @@ void DeviceStore::erase_everything() {
   erase_where(held_.outbox, every_row);
   erase_where(held_.refusals, every_row);
   erase_where(held_.blocks, every_row);
+  erase_where(held_.profiles, every_row);
   erase_where(held_.queue, every_row);
   saved_.wiped = true;
 }
@@ -147,6 +148,15 @@ std::optional<OutboxEntry> DeviceStore::first_edit(Text chat, std::uint64_t seq)
     if (entry.type == "edit" && entry.state == State::pending && entry.chat == chat && entry.seq == seq) return entry;
   }
   return std::nullopt;
+}
+
+std::map<std::string, std::uint64_t> DeviceStore::pending_clears() {
+  std::map<std::string, std::uint64_t> clears;
+  for (const auto& [order, entry] : read().outbox) {
+    if (entry.type != "clear" || entry.state != State::pending) continue;
+    clears[entry.chat] = std::max(clears[entry.chat], entry.seq);
+  }
+  return clears;
 }
 
 std::optional<Error> DeviceStore::refusal(Text id) {
@@ -248,6 +258,16 @@ void DeviceStore::put_member(Text chat, const Member& member) {
 
 void DeviceStore::erase_members(Text chat) {
   erase_where(held_.members, [&](const auto& key, const auto&) { return key.first == chat; });
+}
+
+std::optional<Profile> DeviceStore::profile(Text user) {
+  return value_in(read().profiles, std::string(user));
+}
+
+std::vector<std::string> DeviceStore::users_with_profiles() {
+  std::vector<std::string> users;
+  for (const auto& [user, profile] : read().profiles) users.push_back(user);
+  return users;
 }
 
 std::vector<std::string> DeviceStore::blocks() {

@@ -25,6 +25,7 @@ struct DeviceContents {
   std::map<std::string, Error> refusals;
   std::map<std::pair<std::string, std::string>, Member> members;
   std::map<std::string, bool> blocks;
+  std::map<std::string, Profile> profiles;
   std::map<std::uint64_t, Queued> queue;
 };
 
@@ -71,6 +72,7 @@ class DeviceStore final : public client::Store {
                                                     std::size_t limit_bytes) override;
   std::vector<client::OutboxEntry> failed_requests(std::size_t limit) override;
   std::optional<client::OutboxEntry> first_edit(Text chat, std::uint64_t seq) override;
+  std::map<std::string, std::uint64_t> pending_clears() override;
 
   std::optional<Error> refusal(Text id) override;
   void put_refusal(Text id, const Error& error) override { put(held_.refusals, std::string(id), error); }
@@ -99,6 +101,11 @@ class DeviceStore final : public client::Store {
   void put_member(Text chat, const Member& member) override;
   void erase_members(Text chat) override;
 
+  std::optional<Profile> profile(Text user) override;
+  std::vector<std::string> users_with_profiles() override;
+  void put_profile(const Profile& profile) override { put(held_.profiles, profile.user, profile); }
+  void erase_profile(Text user) override { erase(held_.profiles, std::string(user)); }
+
   std::vector<std::string> blocks() override;
   void set_block(Text user, bool on) override;
 
@@ -114,6 +121,7 @@ class DeviceStore final : public client::Store {
   // Only an app reads these, and the simulated one looks at contents().
   std::vector<client::OutboxEntry> sends(Text /*chat*/, std::size_t /*limit*/) override { unused(); }
   std::vector<client::ChatRecord> chats(std::size_t /*limit*/, std::size_t /*offset*/) override { unused(); }
+  std::optional<client::OutboxEntry> pending_profile() override { unused(); }
   std::uint64_t unread_total() override { unused(); }
   std::vector<std::string> messages(Text /*chat*/, const Range& /*range*/) override { unused(); }
   std::vector<Member> members(Text /*chat*/) override { unused(); }

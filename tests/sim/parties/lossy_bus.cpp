@@ -16,7 +16,12 @@ void LossyBus::tell(std::set<std::string> LossyBus::*interest, bus::Notice notic
   for (LossyBus* other : ends_) {
     if (other == this || !(other->*interest).contains(notice.user)) continue;
     if (world_.strikes(Fault::notification_late)) other->arrive_at(world_.in(10, 8'000), notice);
-    if (!world_.strikes(Fault::notification_lost)) other->arrive_at(world_.now() + 1, notice);
+    if (!world_.strikes(Fault::notification_lost)) {
+      other->arrive_at(world_.now() + 1, notice);
+    } else if (notice.kind == bus::Notice::Kind::profile) {
+      // No engine looks for changed profiles by itself. It relies on the bus to say that notices may have been lost.
+      other->arrive_at(world_.in(10, 3'000), {bus::Notice::Kind::wake_all});
+    }
   }
 }
 

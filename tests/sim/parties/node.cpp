@@ -51,7 +51,12 @@ Process::Process(Node& node)
            }),
       engine_(store_, world_.plan.nodes > 1 ? &bus_ : nullptr, *this, world_.plan.engine),
       rate_limiter_(world_.plan.limits()),
-      host_{.limits = world_.plan.limits(), .check_token = check_token, .rate_limiter = &rate_limiter_},
+      host_{.limits = world_.plan.limits(),
+            .check_token = check_token,
+            .rate_limiter = &rate_limiter_,
+            .user_groups = world_.plan.engine.policy.user_groups,
+            .user_profiles = world_.plan.engine.policy.user_profiles,
+            .direct_chats = world_.plan.engine.policy.direct_chats},
       engine_alarm_(world_, [this] { run_engine(); }),
       errand_alarm_(world_, [this] { run_errands(); }),
       reply_alarm_(world_, [this] { deliver_replies(); }) {
@@ -65,6 +70,7 @@ void Process::wake_engine(Millis time) {
 
 void Process::run_engine() {
   had_trouble_ = engine_.trouble().has_value();
+  referee_.on_step(node_.now().unix_ms);
   bool has_failed = false;
   try {
     has_failed = finish_errands();
@@ -83,7 +89,7 @@ void Process::run_engine() {
   if (store_.take_failed() || has_failed) referee_.check_all_have_ended();
   if (engine_.has_stopped()) return node_.end_process();
   const Millis deadline = millis_of(engine_.deadline());
-  if (errands_.empty() && deadline > world_.now() && !is_stopping_) referee_.on_idle();
+  if (errands_.empty() && deadline > world_.now() && !is_stopping_) referee_.on_idle(!engine_.trouble());
   wake_engine(is_stopping_ ? deadline : std::min(deadline, exit_at_));
   for (const Errand& errand : errands_) {
     if (errand.has_run) wake_engine(errand.due);

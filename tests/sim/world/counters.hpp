@@ -47,71 +47,108 @@
   X(device_crash_after_save, 0.01)
 
 // What the product does about them, and the rarer turns of its ordinary work.
-#define BIDA_SIM_PATHS(X)         \
-  X(request_sent_again)           \
-  X(duplicate_answered)           \
-  X(duplicate_refusal_answered)   \
-  X(id_conflict_answered)         \
-  X(edit_in_conflict)             \
-  X(edit_rebased)                 \
-  X(edit_withdrawn)               \
-  X(write_overtook)               \
-  X(abandoned_request_arrived)    \
-  X(abandoned_request_applied)    \
-  X(outbox_survived_restart)      \
-  X(refused_before_outbox)        \
-  X(refusal_saved)                \
-  X(failed_request_retried)       \
-  X(request_timed_out)            \
-  X(skipped_answer_noticed)       \
-  X(silent_link_noticed)          \
-  X(pushed_again)                 \
-  X(repeated_push_arrived)        \
-  X(push_after_gap_arrived)       \
-  X(window_filled)                \
-  X(caught_up_from_cursor)        \
-  X(found_without_notification)   \
-  X(reset_expired)                \
-  X(reset_past_head)              \
-  X(reset_by_at)                  \
-  X(connections_ended_by_failure) \
-  X(store_recovered)              \
-  X(decided_during_sync)          \
-  X(commits_shared_a_sync)        \
-  X(sync_left_a_batch_out)        \
-  X(read_during_sync)             \
-  X(reply_of_earlier_moment)      \
-  X(bye_after_failed_read)        \
-  X(rows_prefetched)              \
-  X(work_rehearsed)               \
-  X(checkpoint_written)           \
-  X(bye_ack_timeout)              \
-  X(bye_idle)                     \
-  X(bye_token_expired)            \
-  X(bye_shutdown)                 \
-  X(bye_banned)                   \
-  X(bye_revoked)                  \
-  X(device_wiped)                 \
-  X(bye_overtaken_by_retention)   \
-  X(events_expired)               \
-  X(entry_forwarded)              \
-  X(entries_forwarded_together)   \
-  X(entries_expired_unseen)       \
-  X(entry_dropped)                \
-  X(entry_hidden)                 \
-  X(range_came_late)              \
-  X(caught_up_in_range)           \
-  X(members_paged)                \
-  X(recalled_event_replayed)      \
-  X(messages_pruned)              \
-  X(delivered_receipt)            \
-  X(user_erased)                  \
-  X(page_cut_short)               \
-  X(typing_relayed)               \
-  X(presence_told)
+#define BIDA_SIM_PATHS(X)            \
+  X(request_sent_again)              \
+  X(duplicate_answered)              \
+  X(duplicate_refusal_answered)      \
+  X(id_conflict_answered)            \
+  X(edit_in_conflict)                \
+  X(edit_rebased)                    \
+  X(edit_withdrawn)                  \
+  X(write_overtook)                  \
+  X(abandoned_request_arrived)       \
+  X(abandoned_request_applied)       \
+  X(outbox_survived_restart)         \
+  X(refused_before_outbox)           \
+  X(refusal_saved)                   \
+  X(failed_request_retried)          \
+  X(request_timed_out)               \
+  X(skipped_answer_noticed)          \
+  X(silent_link_noticed)             \
+  X(pushed_again)                    \
+  X(repeated_push_arrived)           \
+  X(push_after_gap_arrived)          \
+  X(window_filled)                   \
+  X(caught_up_from_cursor)           \
+  X(found_without_notification)      \
+  X(reset_expired)                   \
+  X(reset_past_head)                 \
+  X(reset_by_at)                     \
+  X(connections_ended_by_failure)    \
+  X(store_recovered)                 \
+  X(decided_during_sync)             \
+  X(commits_shared_a_sync)           \
+  X(sync_left_a_batch_out)           \
+  X(read_during_sync)                \
+  X(reply_of_earlier_moment)         \
+  X(bye_after_failed_read)           \
+  X(rows_prefetched)                 \
+  X(work_rehearsed)                  \
+  X(checkpoint_written)              \
+  X(bye_ack_timeout)                 \
+  X(bye_idle)                        \
+  X(bye_token_expired)               \
+  X(bye_shutdown)                    \
+  X(bye_banned)                      \
+  X(bye_revoked)                     \
+  X(device_wiped)                    \
+  X(bye_overtaken_by_retention)      \
+  X(events_expired)                  \
+  X(entry_forwarded)                 \
+  X(entries_forwarded_together)      \
+  X(entries_expired_unseen)          \
+  X(entry_dropped)                   \
+  X(entry_hidden)                    \
+  X(range_came_late)                 \
+  X(caught_up_in_range)              \
+  X(members_paged)                   \
+  X(recalled_event_replayed)         \
+  X(messages_pruned)                 \
+  X(delivered_receipt)               \
+  X(user_erased)                     \
+  X(page_cut_short)                  \
+  X(typing_relayed)                  \
+  X(presence_told)                   \
+  X(moderator_used_a_right)          \
+  X(moderator_could_not_remove)      \
+  X(moderator_took_over)             \
+  X(refused_as_no_writer)            \
+  X(reader_told_only_the_count)      \
+  X(receipt_hidden_from_reader)      \
+  X(member_hidden_from_reader)       \
+  X(direct_chat_refused)             \
+  X(direct_chat_begun_through_group) \
+  X(mention_counted)                 \
+  X(mention_dropped)                 \
+  X(mention_over_limit)              \
+  X(mention_by_blocked_user)         \
+  X(mention_in_large_group)          \
+  X(mention_cleared)                 \
+  X(unread_cleared)                  \
+  X(cleared_pin_made_room)           \
+  X(chat_left_list)                  \
+  X(large_group_left_list)           \
+  X(unlisted_chat_found)             \
+  X(profile_withheld)                \
+  X(profile_change_told)             \
+  X(all_profiles_outdated)           \
+  X(replaced_profile_replayed)       \
+  X(profile_of_deleted_user_erased)  \
+  X(stream_closed)                   \
+  X(stream_given_up)                 \
+  X(stream_recalled)                 \
+  X(stream_timed_out)                \
+  X(stream_timed_out_in_large_group) \
+  X(stream_closed_after_timeout)     \
+  X(stream_outlived_a_timeout)       \
+  X(piece_came_too_late)             \
+  X(piece_shown_whole)               \
+  X(piece_appended)                  \
+  X(piece_replaced_text)             \
+  X(follower_lost_sight)
 
-// Writes that took effect and queries that were answered, in the order of protocol::Write and protocol::Query, and
-// then how much was checked.
+// Writes that took effect and queries that were answered, in the order of protocol::Write and protocol::Query (without
+// `trace`), and then how much was checked.
 #define BIDA_SIM_WORK(X)  \
   X(send)                 \
   X(edit)                 \
@@ -127,11 +164,17 @@
   X(user_ban)             \
   X(user_delete)          \
   X(pin)                  \
+  X(group_role)           \
+  X(clear)                \
+  X(profile_set)          \
   X(history)              \
   X(chats)                \
   X(members)              \
   X(blocks)               \
   X(unread)               \
+  X(profiles)             \
+  X(stream)               \
+  X(stream_follow)        \
   X(commits_checked)      \
   X(events_checked)       \
   X(acks_checked)         \

@@ -30,6 +30,12 @@ protocol::Limits draw_limits(Dice& dice) {
   sometimes(limits.pins, 1, 1);
   sometimes(limits.blocked_users, 1, 1);
   sometimes(limits.ack_timeout_ms, 200, 1000);
+  sometimes(limits.moderators, 1, 1);
+  sometimes(limits.mentions, 1, 2);
+  sometimes(limits.followed_profiles, 1, 2);
+  sometimes(limits.followed_streams, 1, 1);
+  if (dice.chance(0.4)) limits.unread_mentions = static_cast<std::uint64_t>(dice.between(1, 2));
+  if (dice.chance(0.9)) limits.stream_timeout_ms = static_cast<std::uint64_t>(dice.between(600, 4'000));
   if (dice.chance(0.15)) {
     // Content is then held back for seconds, and other requests overtake it.
     limits.stored_bytes_burst = static_cast<std::uint64_t>(dice.between(300, 3000));
@@ -41,15 +47,29 @@ protocol::Limits draw_limits(Dice& dice) {
 }  // namespace
 
 Plan::Plan(Dice& dice) : actions(draw_length(dice)), nodes(dice.chance(0.6) ? 2 : 1) {
+  const auto draw_share = [&](double low, double high) { return dice.chance(0.2) ? high : low; };
+  role_share = draw_share(0.01, 0.4);
+  mention_share = draw_share(0.05, 0.7);
+  clear_share = draw_share(0.03, 0.55);
+  profile_share = draw_share(0.01, 0.3);
+  stream_share = draw_share(0.005, 0.3);
+
   // One id is the start of another and one needs escaping, as keys and frames must cope with both.
   users = {"ann", "ann2", "b\"ö", "cy"};
-  users.resize(dice.one_of<std::size_t>({2, 2, 2, 3, 3, 4}));
+  // It takes three for one reader to be hidden from another.
+  users.resize(role_share > 0.1 ? dice.one_of<std::size_t>({2, 3, 3, 4})
+                                : dice.one_of<std::size_t>({2, 2, 2, 2, 3, 3, 4}));
   devices = users;
   while (dice.chance(0.35)) devices.push_back(dice.pick(users));
   if (dice.chance(0.3)) devices.emplace_back(admin_user);
 
   engine.policy.limits = draw_limits(dice);
   engine.policy.user_groups = dice.chance(0.95);
+  engine.policy.user_profiles = dice.chance(0.9);
+  if (dice.chance(0.15)) {
+    engine.policy.direct_chats = dice.chance(0.75) ? protocol::DirectChats::shared : protocol::DirectChats::none;
+    group_share = 0.6;
+  }
   if (dice.chance(0.2)) engine.inbox_retention = std::chrono::milliseconds(dice.between(2'000, 15'000));
   if (dice.chance(0.4)) {
     engine.policy.limits.small_group_members = dice.one_of<std::uint64_t>({0, 1, 1, 2, 2});
@@ -57,6 +77,8 @@ Plan::Plan(Dice& dice) : actions(draw_length(dice)), nodes(dice.chance(0.6) ? 2 
     engine.pass_time_per_member = std::chrono::milliseconds(dice.one_of({0, 50}));
     group_share = dice.one_of({0.25, 0.9, 0.9});
   }
+  if (role_share > 0.1) group_share = 0.9;
+  if (clear_share > 0.1 && dice.chance(0.5)) engine.policy.limits.pins = 1;
   engine.most_unsorted_chats = dice.one_of<std::uint64_t>({0, 1, 2, 32});
   engine.weight_per_turn = dice.one_of<std::uint64_t>({4, 8'000, protocol::mib});
   engine.catch_up_bytes = dice.one_of<std::uint64_t>({500, 48 * protocol::kib});

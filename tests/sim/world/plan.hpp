@@ -27,6 +27,12 @@ struct Plan {
   engine::Options engine;
   std::uint64_t checkpoint_bytes = 0;
   double group_share = 0.25;  ///< of the chats that a user turns to afresh
+  // Each of these is high in some seeds, so that a short run gets deep into one feature.
+  double role_share = 0;     ///< of the apps' actions, and of the changes to a group, those that set `writers`
+  double mention_share = 0;  ///< of the messages and edits
+  double clear_share = 0;    ///< of the writes about a message, those that clear it or give a clearing a pin to hide
+  double profile_share = 0;  ///< of the apps' actions
+  double stream_share = 0;   ///< likewise
   bool short_tokens = false;
   bool revocable_tokens = false;  ///< if not, a deleted user's devices go on and meet the emptied inbox
   std::array<double, fault_names.size()> chances{};
