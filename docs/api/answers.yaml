@@ -71,8 +71,26 @@ $defs:
           members: { type: array, items: { $ref: "#/$defs/Member" }, description: In the order of their ids. }
           memberCount:
             $ref: common.yaml#/$defs/Count
-            description: The number of members in the whole chat. Only an answer that is a page has it.
+            description: The number of members in the whole chat. Only a page and a reader's answer have it.
           next: { $ref: common.yaml#/$defs/Id, description: Pass it as `page` to go on. }
+
+  ProfilesOk:
+    allOf:
+      - $ref: "#/$defs/QueryOk"
+      - type: object
+        required: [profiles]
+        properties:
+          profiles:
+            description: In the order asked, without the users whom the caller does not know.
+            type: array
+            items: { $ref: common.yaml#/$defs/Profile }
+
+  StreamFollowOk:
+    allOf:
+      - $ref: "#/$defs/QueryOk"
+      - type: object
+        required: [streaming]
+        properties: { streaming: { type: boolean, description: False if the stream has ended. } }
 
   BlocksOk:
     allOf:
@@ -154,6 +172,7 @@ $defs:
       - type: object
         properties:
           rev: { $ref: common.yaml#/$defs/Count, description: "The number of edits, if there were any." }
+          interrupted: { type: boolean, description: A streamed reply that was not finished. }
           reactions:
             description: For each emoji, the users in the order that they reacted.
             type: object
@@ -177,10 +196,14 @@ $defs:
             description: The `seq` of each pinned message that the caller can see, in the order in which they were pinned.
             type: array
             items: { $ref: common.yaml#/$defs/Count }
+          mentions:
+            { $ref: common.yaml#/$defs/Count, description: "How many unread messages mention the caller, if any do." }
+          firstMention: { $ref: common.yaml#/$defs/Count, description: The lowest `seq` among those messages. }
+          moderators: { $ref: common.yaml#/$defs/Ids, description: In byte order. Absent while the group has none. }
           history: { $ref: common.yaml#/$defs/GroupHistory }
           memberCount:
             $ref: common.yaml#/$defs/Count
-            description: Only for a group. `members` events keep it exact while it is at most `smallGroupMembers`. Above that, load it again after one.
+            description: Only for a group. `members` events, and for a reader `updated` events, keep it exact while it is at most `smallGroupMembers`. Above that, load it again after one.
 
   Member:
     type: object
@@ -189,6 +212,7 @@ $defs:
       user: { $ref: common.yaml#/$defs/Id }
       readSeq: { $ref: common.yaml#/$defs/Count }
       deliveredSeq: { $ref: common.yaml#/$defs/Count }
+      role: { type: string, const: moderator }
 
   Recipient:
     description: It has one of `pos`, `away`, `expired` and `unlocated`.

@@ -24,6 +24,11 @@ $defs:
     description: Whether members see what was sent since they last joined, or everything.
     type: string
     enum: [joined, all]
+  Writers:
+    description: Who may write in a group. `moderators` includes the owner. Entries and events leave out `all`.
+    type: string
+    enum: [all, moderators, none]
+  Role: { type: string, enum: [moderator, member] }
 
   Cursor:
     description: The last event that a device has saved, or zeros before any.
@@ -49,6 +54,7 @@ $defs:
     properties:
       text: { type: string }
       data: { $ref: "#/$defs/Data" }
+      mentions: { $ref: "#/$defs/Ids", description: The users whom the message mentions. }
 
   SentMessage:
     allOf:
@@ -62,6 +68,7 @@ $defs:
           id: { $ref: "#/$defs/Id", description: The id of the request that sent it. }
           replyTo: { $ref: "#/$defs/Count" }
           system: { type: boolean, description: An admin's notice. }
+          streaming: { type: boolean, description: A streamed reply that is still being written. }
           recalled: { type: boolean, description: "It has been recalled, and has no content." }
 
   Revision:
@@ -71,7 +78,12 @@ $defs:
         required: [seq, rev]
         properties:
           seq: { $ref: "#/$defs/Count" }
-          rev: { $ref: "#/$defs/Count", description: Counts the message's edits from 1. }
+          rev:
+            {
+              $ref: "#/$defs/Count",
+              description: Counts the message's edits from 1. The edit that closes a stream has 0.,
+            }
+          interrupted: { type: boolean, description: The writer of the stream gave up. }
           recalled: { type: boolean, description: "It has been recalled since, and has no content." }
 
   Recall:
@@ -96,3 +108,23 @@ $defs:
       name: { type: string }
       data: { $ref: "#/$defs/Data" }
       owner: { $ref: "#/$defs/Id" }
+      writers: { $ref: "#/$defs/Writers" }
+
+  ProfileDetails:
+    type: object
+    properties:
+      name: { type: string, description: A label that proves nothing. Two users can have the same. }
+      avatar: { type: string, description: "For the app to interpret, usually as an image's URL." }
+      data: { $ref: "#/$defs/Data" }
+
+  Profile:
+    allOf:
+      - $ref: "#/$defs/ProfileDetails"
+      - { type: object, required: [user], properties: { user: { $ref: "#/$defs/Id" } } }
+
+  ProfileChange:
+    allOf:
+      - $ref: "#/$defs/Profile"
+      - type: object
+        properties:
+          replaced: { type: boolean, description: "It has been replaced or erased since, and has no content." }

@@ -17,6 +17,7 @@ $defs:
       - $ref: "#/$defs/MutedEvent"
       - $ref: "#/$defs/InvalidatedEvent"
       - $ref: "#/$defs/BlockedEvent"
+      - $ref: "#/$defs/ProfileEvent"
       - $ref: "#/$defs/UpdatedEvent"
       - $ref: "#/$defs/FillerEvent"
 
@@ -36,7 +37,7 @@ $defs:
           type: { type: string, const: message }
 
   EditedEvent:
-    description: The new content, in place of both `text` and `data`.
+    description: The new content, in place of `text`, `data`, `mentions` and `interrupted`. It ends `streaming`.
     allOf:
       - $ref: "#/$defs/ChatEvent"
       - $ref: common.yaml#/$defs/Revision
@@ -92,8 +93,8 @@ $defs:
 
   MembersEvent:
     description: >-
-      While a group has more than `smallGroupMembers` members, only those concerned get it. Each user who is added or
-      removed gets one that lists nobody else, and the member who made the change gets the whole list.
+      While a group has more than `smallGroupMembers` members, and among readers, only those concerned get it. Each user
+      who is added or removed gets one that lists nobody else, and the member who made the change gets the whole list.
     allOf:
       - $ref: "#/$defs/ChatEvent"
       - $ref: common.yaml#/$defs/MembersChange
@@ -123,15 +124,18 @@ $defs:
 
   InvalidatedEvent:
     description: >-
-      A user was deleted, or you were away from a large group for longer than events are retained. Discard your copy of
-      the chat, and load it again unless it is `gone`.
+      A user was deleted, you have cleared the chat, or you were away from a large group for longer than events are
+      retained. Discard your copy of the chat, and load it again unless it is `gone`.
     allOf:
       - $ref: "#/$defs/ChatEvent"
       - type: object
         required: [type]
         properties:
           type: { type: string, const: invalidated }
-          gone: { type: boolean }
+          gone: { type: boolean, description: The chat has left your list. }
+          cleared:
+            $ref: common.yaml#/$defs/Count
+            description: You have hidden the messages up to this `seq`. You are still a member, and `seq` goes on counting.
 
   BlockedEvent:
     allOf:
@@ -142,6 +146,16 @@ $defs:
           type: { type: string, const: blocked }
           user: { $ref: common.yaml#/$defs/Id }
           "on": { type: boolean }
+
+  ProfileEvent:
+    description: Your own whole profile.
+    allOf:
+      - $ref: common.yaml#/$defs/Cursor
+      - $ref: common.yaml#/$defs/ProfileChange
+      - type: object
+        required: [type]
+        properties:
+          type: { type: string, const: profile }
 
   UpdatedEvent:
     description: >-
@@ -157,8 +171,8 @@ $defs:
           set:
             $ref: common.yaml#/$defs/Data
             description: >-
-              Each value replaces its field whole, and `null` removes it. It never names a field that another event
-              changes or that never changes, such as `unread`, `text` or `from`. A recall removes a message's fields,
+              Each value replaces its field whole, and `null` removes it. It never names `unread`, `text`, `from` or
+              another field that only its own event changes, or that never changes. A recall removes a message's fields,
               and a recalled message takes no new ones.
 
   FillerEvent:

@@ -31,17 +31,23 @@ $defs:
       - $ref: requests.yaml#/$defs/ReactRequest
       - $ref: requests.yaml#/$defs/PinRequest
       - $ref: requests.yaml#/$defs/ReadRequest
+      - $ref: requests.yaml#/$defs/ClearRequest
       - $ref: requests.yaml#/$defs/GroupCreateRequest
       - $ref: requests.yaml#/$defs/GroupAddRequest
       - $ref: requests.yaml#/$defs/GroupRemoveRequest
       - $ref: requests.yaml#/$defs/GroupUpdateRequest
+      - $ref: requests.yaml#/$defs/GroupRoleRequest
       - $ref: requests.yaml#/$defs/MuteRequest
       - $ref: requests.yaml#/$defs/BlockRequest
+      - $ref: requests.yaml#/$defs/ProfileSetRequest
       - $ref: requests.yaml#/$defs/UserBanRequest
       - $ref: requests.yaml#/$defs/UserDeleteRequest
       - $ref: requests.yaml#/$defs/HistoryRequest
       - $ref: requests.yaml#/$defs/ChatsRequest
       - $ref: requests.yaml#/$defs/MembersRequest
+      - $ref: requests.yaml#/$defs/ProfilesRequest
+      - $ref: requests.yaml#/$defs/StreamRequest
+      - $ref: requests.yaml#/$defs/StreamFollowRequest
       - $ref: requests.yaml#/$defs/BlocksRequest
       - $ref: requests.yaml#/$defs/UnreadRequest
       - $ref: requests.yaml#/$defs/TraceRequest
@@ -56,6 +62,8 @@ $defs:
       - $ref: "#/$defs/PongFrame"
       - $ref: "#/$defs/TypingFrame"
       - $ref: "#/$defs/PresenceFrame"
+      - $ref: "#/$defs/ProfilesFrame"
+      - $ref: "#/$defs/StreamFrame"
       - $ref: answers.yaml#/$defs/ByeFrame
 
   HelloFrame:
@@ -70,7 +78,7 @@ $defs:
       device: { type: [string, "null"], maxLength: 256 }
       overtake:
         type: [boolean, "null"]
-        description: Lets queries, `watch`, `read`, `recall` and `block` go ahead of a write that the server holds back.
+        description: Lets the queries other than `stream`, and `watch`, `read`, `recall` and `block` go ahead of a write that the server holds back.
 
   AckFrame:
     description: The device has saved every event up to `pos`.
@@ -120,12 +128,17 @@ $defs:
     allOf:
       - $ref: common.yaml#/$defs/StreamStart
       - type: object
-        required: [type, user, canCreateGroups, limits]
+        required: [type, user, canCreateGroups, canSetProfile, directChats, limits]
         properties:
           type: { type: string, const: welcome }
           user: { $ref: common.yaml#/$defs/Id }
           admin: { type: boolean }
           canCreateGroups: { type: boolean, description: Whether this token may use `group.create`. }
+          canSetProfile: { type: boolean, description: Whether this token may use `profile.set`. }
+          directChats:
+            description: With whom this token may begin a direct chat. `shared` means those whom it may see in a group.
+            type: string
+            enum: [any, shared, none]
           limits: { $ref: "#/$defs/Limits" }
 
   OkFrame:
@@ -137,9 +150,12 @@ $defs:
       - $ref: answers.yaml#/$defs/HistoryOk
       - $ref: answers.yaml#/$defs/ChatsOk
       - $ref: answers.yaml#/$defs/MembersOk
+      - $ref: answers.yaml#/$defs/ProfilesOk
+      - $ref: answers.yaml#/$defs/StreamFollowOk
       - $ref: answers.yaml#/$defs/BlocksOk
       - $ref: answers.yaml#/$defs/UnreadOk
       - $ref: answers.yaml#/$defs/TraceOk
+      - $ref: answers.yaml#/$defs/QueryOk
       - $ref: answers.yaml#/$defs/WriteOk
 
   PongFrame:
@@ -166,6 +182,32 @@ $defs:
       user: { $ref: common.yaml#/$defs/Id }
       online: { type: boolean }
 
+  ProfilesFrame:
+    description: These profiles have changed, and the connection follows them no longer. Ask `profiles` again.
+    type: object
+    required: [type]
+    properties:
+      type: { type: string, const: profiles }
+      users:
+        {
+          $ref: common.yaml#/$defs/Ids,
+          description: "Without it, the frame stands for all that the connection followed.",
+        }
+
+  StreamFrame:
+    description: The text so far of a stream that the connection follows.
+    type: object
+    required: [type, chat, seq, part, text]
+    properties:
+      type: { type: string, const: stream }
+      chat: { $ref: common.yaml#/$defs/ChatName }
+      seq: { $ref: common.yaml#/$defs/Count }
+      part: { $ref: common.yaml#/$defs/Count, description: Counts the stream's frames. }
+      text: { type: string }
+      append:
+        description: Add `text` to what is shown if `part` is one more than in the last frame. Otherwise ask `stream.follow` again.
+        type: boolean
+
   Limits:
     description: The limits in force. The protocol's manual explains each.
     type: object
@@ -175,6 +217,10 @@ $defs:
       nameBytes: { $ref: common.yaml#/$defs/Count }
       emojiBytes: { $ref: common.yaml#/$defs/Count }
       idBytes: { $ref: common.yaml#/$defs/Count }
+      avatarBytes: { $ref: common.yaml#/$defs/Count }
+      profileDataBytes: { $ref: common.yaml#/$defs/Count }
+      requestProfiles: { $ref: common.yaml#/$defs/Count }
+      followedProfiles: { $ref: common.yaml#/$defs/Count }
       frameBytes: { $ref: common.yaml#/$defs/Count }
       pageItems: { $ref: common.yaml#/$defs/Count }
       pageBytes: { $ref: common.yaml#/$defs/Count }
@@ -191,6 +237,11 @@ $defs:
       edits: { $ref: common.yaml#/$defs/Count }
       reactions: { $ref: common.yaml#/$defs/Count }
       pins: { $ref: common.yaml#/$defs/Count }
+      moderators: { $ref: common.yaml#/$defs/Count }
+      mentions: { $ref: common.yaml#/$defs/Count }
+      unreadMentions: { $ref: common.yaml#/$defs/Count }
+      followedStreams: { $ref: common.yaml#/$defs/Count }
+      streamTimeoutMs: { $ref: common.yaml#/$defs/Count }
       blockedUsers: { $ref: common.yaml#/$defs/Count }
       watchedUsers: { $ref: common.yaml#/$defs/Count }
       windowEvents: { $ref: common.yaml#/$defs/Count }

@@ -7,8 +7,12 @@ $defs:
     oneOf:
       - $ref: "#/$defs/MessageCreatedWebhook"
       - $ref: "#/$defs/MessageEditedWebhook"
+      - $ref: "#/$defs/MessageInterruptedWebhook"
+      - $ref: "#/$defs/MessagePinnedWebhook"
       - $ref: "#/$defs/MessageRecalledWebhook"
       - $ref: "#/$defs/MembersChangedWebhook"
+      - $ref: "#/$defs/RoleChangedWebhook"
+      - $ref: "#/$defs/ProfileChangedWebhook"
       - $ref: "#/$defs/MessageUnreadWebhook"
       - $ref: "#/$defs/UserDeletedWebhook"
 
@@ -17,11 +21,13 @@ $defs:
     oneOf:
       - $ref: "#/$defs/SendCheck"
       - $ref: "#/$defs/EditCheck"
+      - $ref: "#/$defs/ProfileSetCheck"
       - $ref: "#/$defs/ReactCheck"
       - $ref: "#/$defs/GroupCreateCheck"
       - $ref: "#/$defs/GroupAddCheck"
       - $ref: "#/$defs/GroupRemoveCheck"
       - $ref: "#/$defs/GroupUpdateCheck"
+      - $ref: "#/$defs/GroupRoleCheck"
 
   Verdict:
     oneOf:
@@ -74,6 +80,39 @@ $defs:
             properties:
               from: { $ref: common.yaml#/$defs/Id }
 
+  MessageInterruptedWebhook:
+    description: A stream has timed out.
+    type: object
+    required: [type, timestamp, data]
+    properties:
+      type: { type: string, const: message.interrupted }
+      timestamp: *timestamp
+      data:
+        allOf:
+          - $ref: "#/$defs/WebhookData"
+          - type: object
+            required: [seq, from]
+            properties:
+              seq: { $ref: common.yaml#/$defs/Count }
+              from: { $ref: common.yaml#/$defs/Id }
+
+  MessagePinnedWebhook:
+    description: A `pin` request has pinned or unpinned a message.
+    type: object
+    required: [type, timestamp, data]
+    properties:
+      type: { type: string, const: message.pinned }
+      timestamp: *timestamp
+      data:
+        allOf:
+          - $ref: "#/$defs/WebhookData"
+          - type: object
+            required: [seq, "on", by]
+            properties:
+              seq: { $ref: common.yaml#/$defs/Count }
+              "on": { type: boolean }
+              by: { $ref: common.yaml#/$defs/Id }
+
   MessageRecalledWebhook:
     type: object
     required: [type, timestamp, data]
@@ -96,6 +135,38 @@ $defs:
           - $ref: "#/$defs/WebhookData"
           - $ref: common.yaml#/$defs/MembersChange
 
+  RoleChangedWebhook:
+    description: A `group.role` request has changed a member's role.
+    type: object
+    required: [type, timestamp, data]
+    properties:
+      type: { type: string, const: role.changed }
+      timestamp: *timestamp
+      data:
+        allOf:
+          - $ref: "#/$defs/WebhookData"
+          - type: object
+            required: [user, role, by]
+            properties:
+              user: { $ref: common.yaml#/$defs/Id }
+              role: { $ref: common.yaml#/$defs/Role }
+              by: { $ref: common.yaml#/$defs/Id }
+
+  ProfileChangedWebhook:
+    description: A profile was set.
+    type: object
+    required: [type, timestamp, data]
+    properties:
+      type: { type: string, const: profile.changed }
+      timestamp: *timestamp
+      data:
+        allOf:
+          - $ref: common.yaml#/$defs/ProfileChange
+          - type: object
+            required: [at]
+            properties:
+              at: { $ref: common.yaml#/$defs/Time }
+
   MessageUnreadWebhook:
     description: A user has not read this message after `--push-after`. The content is that after all edits.
     type: object
@@ -114,6 +185,9 @@ $defs:
               badge: { $ref: common.yaml#/$defs/Count, description: Unread in all chats that are not muted. }
               unread: { $ref: common.yaml#/$defs/Count, description: Unread in this chat. }
               name: { type: string, description: The group's name. }
+              fromName: { type: string, description: The name in the sender's profile. }
+              mentioned: { type: boolean, description: The message mentions `user`. }
+              interrupted: { type: boolean }
               rev: { $ref: common.yaml#/$defs/Count }
 
   UserDeletedWebhook:
@@ -143,6 +217,7 @@ $defs:
           - type: object
             properties:
               replyTo: { $ref: common.yaml#/$defs/Count }
+              streaming: { type: boolean }
 
   EditCheck:
     type: object
@@ -158,6 +233,24 @@ $defs:
             required: [seq]
             properties:
               seq: { $ref: common.yaml#/$defs/Count }
+              interrupted: { type: boolean }
+              streaming:
+                { type: boolean, description: "It is a piece of a streamed reply, with all of the text so far." }
+
+  ProfileSetCheck:
+    description: A user replaces their profile.
+    type: object
+    required: [type, timestamp, data]
+    properties:
+      type: { type: string, const: check.profile.set }
+      timestamp: *timestamp
+      data:
+        allOf:
+          - $ref: common.yaml#/$defs/Profile
+          - type: object
+            required: [id]
+            properties:
+              id: { $ref: common.yaml#/$defs/Id, description: The request's id. }
 
   ReactCheck:
     description: A user adds a reaction. Taking one back is not checked.
@@ -230,6 +323,22 @@ $defs:
           - $ref: "#/$defs/CheckData"
           - $ref: common.yaml#/$defs/GroupDetails
 
+  GroupRoleCheck:
+    description: A user changes a member's role.
+    type: object
+    required: [type, timestamp, data]
+    properties:
+      type: { type: string, const: check.group.role }
+      timestamp: *timestamp
+      data:
+        allOf:
+          - $ref: "#/$defs/CheckData"
+          - type: object
+            required: [member, role]
+            properties:
+              member: { $ref: common.yaml#/$defs/Id }
+              role: { $ref: common.yaml#/$defs/Role }
+
   AllowVerdict:
     type: object
     required: [action]
@@ -246,6 +355,8 @@ $defs:
       text: { type: [string, "null"] }
       data: { anyOf: [$ref: common.yaml#/$defs/Data, type: "null"] }
       name: { type: [string, "null"] }
+      avatar: { type: [string, "null"] }
+      mentions: { anyOf: [$ref: requests.yaml#/$defs/Names, type: "null"] }
       members: { $ref: requests.yaml#/$defs/Names }
 
   RejectVerdict:

@@ -77,6 +77,14 @@ paths:
         required: true
         content: { application/json: { schema: { $ref: requests.yaml#/$defs/ReadRequest } } }
       responses: *writeResponses
+  /v1/clear:
+    post:
+      operationId: clear
+      summary: Hide a chat's messages from the caller
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/ClearRequest } } }
+      responses: *writeResponses
   /v1/group.create:
     post:
       operationId: groupCreate
@@ -111,10 +119,18 @@ paths:
   /v1/group.update:
     post:
       operationId: groupUpdate
-      summary: Change a group's name, data or owner
+      summary: Change a group's name, data, owner or writers
       requestBody:
         required: true
         content: { application/json: { schema: { $ref: requests.yaml#/$defs/GroupUpdateRequest } } }
+      responses: *writeResponses
+  /v1/group.role:
+    post:
+      operationId: groupRole
+      summary: Make a member a moderator, or a plain member again
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/GroupRoleRequest } } }
       responses: *writeResponses
   /v1/mute:
     post:
@@ -131,6 +147,14 @@ paths:
       requestBody:
         required: true
         content: { application/json: { schema: { $ref: requests.yaml#/$defs/BlockRequest } } }
+      responses: *writeResponses
+  /v1/profile.set:
+    post:
+      operationId: profileSet
+      summary: Replace the caller's profile
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/ProfileSetRequest } } }
       responses: *writeResponses
   /v1/user.ban:
     post:
@@ -185,6 +209,49 @@ paths:
         content: { application/json: { schema: { $ref: requests.yaml#/$defs/MembersRequest } } }
       responses:
         "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/MembersOk } } } }
+        "401": *unauthorized
+        "429": *later
+        "500": *damaged
+        "503": *later
+        4XX: *refused
+  /v1/profiles:
+    post:
+      operationId: profiles
+      summary: Read the profiles of users whom the caller knows
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/ProfilesRequest } } }
+      responses:
+        "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/ProfilesOk } } } }
+        "401": *unauthorized
+        "429": *later
+        "500": *damaged
+        "503": *later
+        4XX: *refused
+  /v1/stream:
+    post:
+      operationId: stream
+      summary: Show a streamed reply's text so far
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/StreamRequest } } }
+      responses:
+        "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/QueryOk } } } }
+        "401": *unauthorized
+        "429": *later
+        "500": *damaged
+        "503": *later
+        4XX: *refused
+  /v1/stream.follow:
+    post:
+      operationId: streamFollow
+      summary: Ask whether a reply is still streaming (only a WebSocket gets its pieces)
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/StreamFollowRequest } } }
+      responses:
+        "200":
+          { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/StreamFollowOk } } } }
         "401": *unauthorized
         "429": *later
         "500": *damaged

@@ -39,14 +39,23 @@ $defs:
         description: With an admin token, makes this that user's request.
         anyOf: [$ref: "#/$defs/Name", type: "null"]
       chat: &chat { $ref: common.yaml#/$defs/ChatName }
-      text: &text { type: [string, "null"], maxLength: 65536, description: "Required, unless there is `data`." }
+      text:
+        &text {
+          type: [string, "null"],
+          maxLength: 65536,
+          description: "Required, unless there is `data` or this is a stream's.",
+        }
       data: &data { anyOf: [$ref: common.yaml#/$defs/Data, type: "null"] }
+      mentions: &mentions
+        description: At most 50 different users.
+        anyOf: [$ref: "#/$defs/Names", type: "null"]
       replyTo: &optionalCount { anyOf: [$ref: common.yaml#/$defs/Count, type: "null"] }
       sentAt: &sentAt
         description: The `at` of the message that `seq` or `replyTo` names. If they disagree, it is `not_found`.
         anyOf: [$ref: common.yaml#/$defs/Time, type: "null"]
       system: { type: [boolean, "null"], description: An admin's notice. }
-    if: &withoutData { properties: { data: { type: "null" } } }
+      streaming: { type: [boolean, "null"], description: "Begins a streamed reply, which needs no content." }
+    if: { properties: { data: { type: "null" }, streaming: { enum: [false, null] } } }
     then: &needsText { required: [text], properties: { text: { type: string, minLength: 1 } } }
 
   EditRequest:
@@ -62,10 +71,14 @@ $defs:
       sentAt: *sentAt
       text: *text
       data: *data
+      mentions: *mentions
+      interrupted:
+        description: Closes a stream that was not finished. The edit then needs no content.
+        type: [boolean, "null"]
       baseRev:
         $ref: common.yaml#/$defs/Count
         description: The `rev` that was edited, 0 before any edit. If the message has another, the answer is `conflict`.
-    if: *withoutData
+    if: { properties: { data: { type: "null" }, interrupted: { enum: [false, null] } } }
     then: *needsText
 
   RecallRequest:
@@ -107,6 +120,12 @@ $defs:
     additionalProperties: false
     properties: { type: { type: string, const: read }, id: *id, as: *as, chat: *chat, seq: *seq, sentAt: *sentAt }
 
+  ClearRequest:
+    type: object
+    required: [id, chat, seq]
+    additionalProperties: false
+    properties: { type: { type: string, const: clear }, id: *id, as: *as, chat: *chat, seq: *seq, sentAt: *sentAt }
+
   GroupCreateRequest:
     type: object
     required: [id, group, members]
@@ -121,6 +140,7 @@ $defs:
       data: *data
       owner: &owner { anyOf: [$ref: "#/$defs/Name", type: "null"] }
       history: { anyOf: [$ref: common.yaml#/$defs/GroupHistory, type: "null"] }
+      writers: &writers { anyOf: [$ref: common.yaml#/$defs/Writers, type: "null"] }
 
   GroupAddRequest:
     type: object
@@ -151,6 +171,19 @@ $defs:
       name: *name
       data: *data
       owner: *owner
+      writers: *writers
+
+  GroupRoleRequest:
+    type: object
+    required: [id, chat, user, role]
+    additionalProperties: false
+    properties:
+      type: { type: string, const: group.role }
+      id: *id
+      as: *as
+      chat: *group
+      user: &user { $ref: "#/$defs/Name" }
+      role: { $ref: common.yaml#/$defs/Role }
 
   MuteRequest:
     type: object
@@ -166,8 +199,21 @@ $defs:
       type: { type: string, const: block }
       id: *id
       as: *as
-      user: &user { $ref: "#/$defs/Name" }
+      user: *user
       "on": *switch
+
+  ProfileSetRequest:
+    description: Replaces the caller's whole profile.
+    type: object
+    required: [id]
+    additionalProperties: false
+    properties:
+      type: { type: string, const: profile.set }
+      id: *id
+      as: *as
+      name: { type: [string, "null"], maxLength: 256, pattern: '^[^\x00-\x1f\x7f-\x9f]+$' }
+      avatar: { type: [string, "null"], maxLength: 2048, pattern: '^[^\x00-\x1f\x7f-\x9f]+$' }
+      data: *data
 
   UserBanRequest:
     type: object
@@ -214,6 +260,7 @@ $defs:
       id: *queryId
       as: *as
       chat: { description: Asks for this chat alone., anyOf: [$ref: common.yaml#/$defs/ChatName, type: "null"] }
+      unlisted: { type: [boolean, "null"], description: "With `chat`, also finds one that is cleared off the list." }
       page: { type: [string, "null"], description: The `next` of the last answer. }
       limit: *limit
 
@@ -231,6 +278,37 @@ $defs:
       chat: *chat
       page: &userPage { description: The `next` of the last answer., anyOf: [$ref: "#/$defs/Name", type: "null"] }
       limit: *limit
+
+  ProfilesRequest:
+    description: A WebSocket connection then follows the users that it was given, and gets `profiles` when one changes.
+    type: object
+    required: [users]
+    additionalProperties: false
+    properties:
+      type: { type: string, const: profiles }
+      id: *queryId
+      as: *as
+      users: { $ref: "#/$defs/Names", description: At most 100 different users. }
+
+  StreamRequest:
+    description: A piece of a streamed reply. It is passed on to the stream's followers, and never stored.
+    type: object
+    required: [chat, seq, text]
+    additionalProperties: false
+    properties:
+      type: { type: string, const: stream }
+      id: *queryId
+      as: *as
+      chat: *chat
+      seq: *seq
+      text: { type: string, maxLength: 65536, description: All of the text so far. }
+
+  StreamFollowRequest:
+    description: A WebSocket connection then gets the pieces of this message as `stream` frames.
+    type: object
+    required: [chat, seq]
+    additionalProperties: false
+    properties: { type: { type: string, const: stream.follow }, id: *queryId, as: *as, chat: *chat, seq: *seq }
 
   BlocksRequest:
     type: object

@@ -9,7 +9,7 @@ const atAndPast = (limit: number) => ["x".repeat(limit), "x".repeat(limit + 1)];
 const VALUES = [
   ...[undefined, null, true, 0, -1, 1.5, 2 ** 53 - 1, 2 ** 53],
   ...["", "a\n", "a\u0085", "oldest", "all", "group:", "user:x", `user:${"x".repeat(129)}`],
-  ...[64, 128, 256].flatMap(atAndPast),
+  ...[64, 128, 256, 2048].flatMap(atAndPast),
   "x".repeat(65_537),
   ...[[], [7], [""], [null], {}, { pos: 0 }, { pos: 0, at: 0, more: 0 }],
 ];
@@ -67,6 +67,14 @@ test.each(Object.keys(BODIES))("POST /v1/%s", async (type) => {
 test("POST /v1/history with `around`, which excludes the other bounds", async () => {
   const bodies = variants({ ...BODIES.history, before: null, after: null, around: 3 });
   expect(await disagreements(bodyFor("history"), bodies, post("history"))).toEqual([]);
+});
+
+test.each([
+  ["send", { streaming: true }],
+  ["edit", { interrupted: true }],
+])("POST /v1/%s with %j, which needs no content", async (type, mark) => {
+  const bodies = variants({ ...BODIES[type], ...mark });
+  expect(await disagreements(bodyFor(type), bodies, post(type))).toEqual([]);
 });
 
 test.each([...Object.keys(REQUESTS), "ack", "ping", "typing", "watch"])("the frame %s", async (type) => {

@@ -4,10 +4,6 @@ import { Description, readFiles, type Files } from "./support/description.js";
 import { tour } from "./support/tour.js";
 import type { Traffic } from "./support/traffic.js";
 
-/** The parts that are described for clients ahead of the first feature that makes the server send them. */
-const NOT_YET_SENT = /\/UpdatedEvent\/.*\/properties\/seq\b/;
-const unseenBy = ({ unseen }: Audit) => unseen.filter((part) => !NOT_YET_SENT.test(part));
-
 const api = new Description();
 let traffic: Traffic;
 let audit: Audit;
@@ -22,7 +18,7 @@ test("all that the server says is described, down to each field and code", () =>
 });
 
 test("each described route, status, frame, event, webhook, field and code occurs", () => {
-  expect(unseenBy(audit)).toEqual([]);
+  expect(audit.unseen).toEqual([]);
 });
 
 test("the published schemas let a client ignore new fields and codes", () => {
@@ -73,10 +69,10 @@ describe("the audit notices", () => {
       files["answers.yaml"].$defs.ErrorFrame.properties.code["x-extensible-enum"].push("teapot");
       files["openapi.yaml"].paths["/healthz"].get.responses[418] = { description: "A teapot" };
     });
-    expect(unseenBy(changed).sort()).toEqual([
+    expect(changed.unseen.sort()).toEqual([
       "answers.yaml#/$defs/ErrorFrame/properties/code = teapot",
-      "events.yaml#/$defs/InboxEvent/oneOf/13/properties/type",
-      "events.yaml#/$defs/InboxEvent/oneOf/13/properties/type on a WebSocket",
+      "events.yaml#/$defs/InboxEvent/oneOf/14/properties/type",
+      "events.yaml#/$defs/InboxEvent/oneOf/14/properties/type on a WebSocket",
       "events.yaml#/$defs/MutedEvent/allOf/1/properties/until",
       "openapi.yaml#/paths/~1healthz/get/responses/418",
     ]);

@@ -4,13 +4,17 @@ import type { Failure } from "./errors.js";
 import type {
   ChatEntry,
   Content,
+  DirectChats,
   GroupDetails,
   GroupHistory,
   Limits,
   Member,
+  Profile,
+  ProfileDetails,
   Query,
   QueryResult,
   ResetReason,
+  Role,
   StoredMessage,
   Write,
   WriteResult,
@@ -131,7 +135,7 @@ export interface ChatSummary extends Omit<ChatEntry, "firstSeq" | "lastPos" | "l
   outside?: true;
 }
 
-export type PendingChange = "create" | "update" | "mute" | "leave";
+export type PendingChange = "create" | "update" | "role" | "pin" | "mute" | "clear" | "leave";
 
 export interface ChatMember extends Member {
   /** A queued write adds or removes this member. One who is being removed stays listed until then. */
@@ -201,6 +205,24 @@ export interface NewContent extends Content {
   baseRev?: number;
 }
 
+/** Takes the pieces of a streamed reply. */
+export interface StreamWriter {
+  /** Adds to the text. It throws once the stream has had to end, which stops a source that does not catch that. */
+  write(piece: string): void;
+}
+
+/** The pieces of a streamed reply: something that gives them, or a function that writes them and returns when it is done. */
+export type StreamSource =
+  | AsyncIterable<string>
+  | Iterable<string>
+  | { getReader(): { read(): Promise<{ done: boolean; value?: string }>; cancel(): Promise<void> } }
+  | ((writer: StreamWriter) => Promise<void> | void);
+
+export interface StreamOptions extends Omit<NewMessage, "text" | "system"> {
+  /** Shown until the first piece. */
+  placeholder?: string;
+}
+
 export interface NewGroup extends GroupDetails {
   /** Default: a new id that starts with `~`, as those of users' groups must. */
   group?: string;
@@ -234,19 +256,28 @@ export interface Chat {
   /** Shows up to `count` (default 50) more. Rejects with `offline` if that needs the server. */
   loadOlder(count?: number): Promise<void>;
   send(message: NewMessage): Promise<Queued<"send">>;
+  /**
+   * Sends a message that its readers see grow piece by piece. Resolves once the edit that closes it is in the outbox, which
+   * offline is after the connection has returned. If the source throws, the message is closed as `interrupted` and this
+   * rejects with the source's error. If it gives no text, the message is recalled, and this resolves with that write.
+   */
+  stream(source: StreamSource, options?: StreamOptions): Promise<Queued<"edit"> & { seq: number }>;
   /** Fails with `conflict` if the message has had an edit that the user did not see. */
   edit(seq: number, content: NewContent): Promise<Queued<"edit">>;
   recall(seq: number): Promise<Queued<"recall">>;
   react(seq: number, emoji: string, on?: boolean): Promise<Queued<"react">>;
-  /** Pins or unpins a message for all members. The summary's `pins` changes once the server has stored that. */
+  /** Pins or unpins a message for all members. */
   pin(seq: number, on?: boolean): Promise<Queued<"pin">>;
   /** Up to `seq`, or the newest message. Does nothing when that is read. It need not be awaited. */
   markRead(seq?: number): Promise<void>;
+  /** Hides the messages up to `seq`, or all of them, from this user alone. With all, the chat leaves the list until its next. */
+  clear(seq?: number): Promise<Queued<"clear">>;
   mute(on?: boolean): Promise<Queued<"mute">>;
   addMembers(members: string[]): Promise<Queued<"group.add">>;
   removeMembers(members: string[]): Promise<Queued<"group.remove">>;
   leave(): Promise<Queued<"group.remove">>;
   update(details: GroupDetails): Promise<Queued<"group.update">>;
+  setRole(user: string, role: Role): Promise<Queued<"group.role">>;
   /** Call it on each keystroke: it limits its own rate. */
   setTyping(on?: boolean): void;
 }
@@ -265,11 +296,20 @@ export interface Client {
   readonly outbox: Live<readonly OutboxItem[]>;
   /** Whether the server lets this user create groups, as last heard. It is false before the first connection. */
   readonly canCreateGroups: Live<boolean>;
+  /** Likewise, whether this user may use `setProfile`. */
+  readonly canSetProfile: Live<boolean>;
+  /** With whom this user may begin a direct chat, as last heard. It is `"any"` before the first connection. */
+  readonly directChats: Live<DirectChats>;
 
   /** Returns the same object for the same id. */
   chat(id: string): Chat;
   /** Whether a user is online, watched while subscribed; `undefined` when unknown. */
   presence(user: string): Live<boolean | undefined>;
+  /**
+   * A user's name, avatar and data. While subscribed to, it is read from the store and kept up to date from the server. It
+   * is `undefined` while unknown, or if this user may not see it. Returns the same object for the same user.
+   */
+  profile(user: string): Live<Profile | undefined>;
   /**
    * Called when the local copy was dropped and is being loaded again. The outbox is kept. A reset stays in the store
    * until a listener has returned, or its promise has resolved, so one that a crash kept from the app is told later.
@@ -280,6 +320,8 @@ export interface Client {
   newId(): string;
   createGroup(group: NewGroup): Promise<Queued<"group.create"> & { chat: string }>;
   block(user: string, on?: boolean): Promise<Queued<"block">>;
+  /** Replaces this user's whole profile. */
+  setProfile(profile: ProfileDetails): Promise<Queued<"profile.set">>;
   /** Queues any write of the protocol. */
   write<Request extends Write>(request: Request): Promise<Queued<Request["type"]>>;
   /** Asks the server directly, leaving the local store alone. Rejects with `offline`. */

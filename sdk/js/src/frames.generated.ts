@@ -10,12 +10,15 @@ export const WRITE_FIELDS = {
   react: ["chat", "seq", "emoji", "on"],
   pin: ["chat", "seq", "on"],
   read: ["chat", "seq"],
+  clear: ["chat", "seq"],
   "group.create": ["group", "members"],
   "group.add": ["chat", "members"],
   "group.remove": ["chat", "members"],
   "group.update": ["chat"],
+  "group.role": ["chat", "user", "role"],
   mute: ["chat", "on"],
   block: ["user", "on"],
+  "profile.set": [],
   "user.ban": ["user", "on"],
   "user.delete": ["user"],
 };
@@ -23,6 +26,9 @@ export const QUERY_FIELDS = {
   history: ["chat"],
   chats: [],
   members: ["chat"],
+  profiles: ["users"],
+  stream: ["chat", "seq", "text"],
+  "stream.follow": ["chat", "seq"],
   blocks: [],
   unread: [],
 };
@@ -37,9 +43,12 @@ export type EditOk = WriteOk & {
 };
 /** Whether members see what was sent since they last joined, or everything. */
 export type GroupHistory = "joined" | "all";
+/** Who may write in a group. `moderators` includes the owner. Entries and events leave out `all`. */
+export type Writers = "all" | "moderators" | "none";
 export type GroupCreateOk = WriteOk & {
   chat: string;
 };
+export type Role = "moderator" | "member";
 export type HistoryOk = QueryOk & {
   /** In ascending order. */
   messages: Message[];
@@ -52,6 +61,8 @@ export type HistoryOk = QueryOk & {
 export type Message = SentMessage & {
   /** The number of edits, if there were any. */
   rev?: number;
+  /** A streamed reply that was not finished. */
+  interrupted?: boolean;
   /** For each emoji, the users in the order that they reacted. */
   reactions?: {
     [k: string]: string[];
@@ -67,6 +78,8 @@ export type SentMessage = Content & {
   replyTo?: number;
   /** An admin's notice. */
   system?: boolean;
+  /** A streamed reply that is still being written. */
+  streaming?: boolean;
   /** It has been recalled, and has no content. */
   recalled?: boolean;
 };
@@ -89,17 +102,34 @@ export type Chat = GroupDetails & {
   muted?: boolean;
   /** The `seq` of each pinned message that the caller can see, in the order in which they were pinned. */
   pins?: number[];
+  /** How many unread messages mention the caller, if any do. */
+  mentions?: number;
+  /** The lowest `seq` among those messages. */
+  firstMention?: number;
+  /** In byte order. Absent while the group has none. */
+  moderators?: string[];
   history?: GroupHistory;
-  /** Only for a group. `members` events keep it exact while it is at most `smallGroupMembers`. Above that, load it again after one. */
+  /** Only for a group. `members` events, and for a reader `updated` events, keep it exact while it is at most `smallGroupMembers`. Above that, load it again after one. */
   memberCount?: number;
 };
 export type MembersOk = QueryOk & {
   /** In the order of their ids. */
   members: Member[];
-  /** The number of members in the whole chat. Only an answer that is a page has it. */
+  /** The number of members in the whole chat. Only a page and a reader's answer have it. */
   memberCount?: number;
   /** Pass it as `page` to go on. */
   next?: string;
+};
+export type ProfilesOk = QueryOk & {
+  /** In the order asked, without the users whom the caller does not know. */
+  profiles: Profile[];
+};
+export type Profile = ProfileDetails & {
+  user: string;
+};
+export type StreamFollowOk = QueryOk & {
+  /** False if the stream has ended. */
+  streaming: boolean;
 };
 export type BlocksOk = QueryOk & {
   users: string[];
@@ -121,17 +151,23 @@ export type ClientFrame =
   | ReactRequest
   | PinRequest
   | ReadRequest
+  | ClearRequest
   | GroupCreateRequest
   | GroupAddRequest
   | GroupRemoveRequest
   | GroupUpdateRequest
+  | GroupRoleRequest
   | MuteRequest
   | BlockRequest
+  | ProfileSetRequest
   | UserBanRequest
   | UserDeleteRequest
   | HistoryRequest
   | ChatsRequest
   | MembersRequest
+  | ProfilesRequest
+  | StreamRequest
+  | StreamFollowRequest
   | BlocksRequest
   | UnreadRequest
   | TraceRequest;
@@ -144,7 +180,16 @@ export type After =
   | "oldest";
 /** Later versions may add types. Skip such a frame, but if it has a `pos`, move the cursor past it. */
 export type ServerFrame =
-  WelcomeFrame | OkFrame | ErrorFrame | InboxEvent | PongFrame | TypingFrame | PresenceFrame | ByeFrame;
+  | WelcomeFrame
+  | OkFrame
+  | ErrorFrame
+  | InboxEvent
+  | PongFrame
+  | TypingFrame
+  | PresenceFrame
+  | ProfilesFrame
+  | StreamFrame
+  | ByeFrame;
 /** The first event pushed is the one after `cursor`. */
 export type WelcomeFrame = StreamStart & {
   type: "welcome";
@@ -152,11 +197,27 @@ export type WelcomeFrame = StreamStart & {
   admin?: boolean;
   /** Whether this token may use `group.create`. */
   canCreateGroups: boolean;
+  /** Whether this token may use `profile.set`. */
+  canSetProfile: boolean;
+  /** With whom this token may begin a direct chat. `shared` means those whom it may see in a group. */
+  directChats: "any" | "shared" | "none";
   limits: Limits;
 };
 /** Its `id` names the request, whose type decides which of these it is. */
 export type OkFrame =
-  SendOk | EditOk | GroupCreateOk | HistoryOk | ChatsOk | MembersOk | BlocksOk | UnreadOk | TraceOk | WriteOk;
+  | SendOk
+  | EditOk
+  | GroupCreateOk
+  | HistoryOk
+  | ChatsOk
+  | MembersOk
+  | ProfilesOk
+  | StreamFollowOk
+  | BlocksOk
+  | UnreadOk
+  | TraceOk
+  | QueryOk
+  | WriteOk;
 export type TraceOk = QueryOk & {
   /** As the sender names it. */
   chat: string;
@@ -182,6 +243,7 @@ export type InboxEvent =
   | MutedEvent
   | InvalidatedEvent
   | BlockedEvent
+  | ProfileEvent
   | UpdatedEvent
   | FillerEvent;
 /** As it was first sent. Its edits follow as events. */
@@ -192,15 +254,17 @@ export type MessageEvent = ChatEvent &
 export type ChatEvent = Cursor & {
   chat: string;
 };
-/** The new content, in place of both `text` and `data`. */
+/** The new content, in place of `text`, `data`, `mentions` and `interrupted`. It ends `streaming`. */
 export type EditedEvent = ChatEvent &
   Revision & {
     type: "edited";
   };
 export type Revision = Content & {
   seq: number;
-  /** Counts the message's edits from 1. */
+  /** Counts the message's edits from 1. The edit that closes a stream has 0. */
   rev: number;
+  /** The writer of the stream gave up. */
+  interrupted?: boolean;
   /** It has been recalled since, and has no content. */
   recalled?: boolean;
 };
@@ -230,7 +294,7 @@ export type DeliveredEvent = ChatEvent & {
   seq: number;
   by: string;
 };
-/** While a group has more than `smallGroupMembers` members, only those concerned get it. Each user who is added or removed gets one that lists nobody else, and the member who made the change gets the whole list. */
+/** While a group has more than `smallGroupMembers` members, and among readers, only those concerned get it. Each user who is added or removed gets one that lists nobody else, and the member who made the change gets the whole list. */
 export type MembersEvent = ChatEvent &
   MembersChange & {
     type: "members";
@@ -244,22 +308,34 @@ export type MutedEvent = ChatEvent & {
   type: "muted";
   on: boolean;
 };
-/** A user was deleted, or you were away from a large group for longer than events are retained. Discard your copy of the chat, and load it again unless it is `gone`. */
+/** A user was deleted, you have cleared the chat, or you were away from a large group for longer than events are retained. Discard your copy of the chat, and load it again unless it is `gone`. */
 export type InvalidatedEvent = ChatEvent & {
   type: "invalidated";
+  /** The chat has left your list. */
   gone?: boolean;
+  /** You have hidden the messages up to this `seq`. You are still a member, and `seq` goes on counting. */
+  cleared?: number;
 };
 export type BlockedEvent = Cursor & {
   type: "blocked";
   user: string;
   on: boolean;
 };
+/** Your own whole profile. */
+export type ProfileEvent = Cursor &
+  ProfileChange & {
+    type: "profile";
+  };
+export type ProfileChange = Profile & {
+  /** It has been replaced or erased since, and has no content. */
+  replaced?: boolean;
+};
 /** Sets fields that have no event of their own, on the chat's entry as `chats` shows it, or on a message as `history` shows it. It is idempotent, and does not move the chat in the list. */
 export type UpdatedEvent = ChatEvent & {
   type: "updated";
   /** The message. Without it, the fields are the chat's. */
   seq?: number;
-  /** Each value replaces its field whole, and `null` removes it. It never names a field that another event changes or that never changes, such as `unread`, `text` or `from`. A recall removes a message's fields, and a recalled message takes no new ones. */
+  /** Each value replaces its field whole, and `null` removes it. It never names `unread`, `text`, `from` or another field that only its own event changes, or that never changes. A recall removes a message's fields, and a recalled message takes no new ones. */
   set: JsonObject;
 };
 /** It takes a position and means nothing. In a large group it stands for an event about a message that you may not see, or ends a run of missed events. Move the cursor past it. */
@@ -293,6 +369,10 @@ export interface Protocol {
       request: ReadRequest;
       ok: WriteOk;
     };
+    clear: {
+      request: ClearRequest;
+      ok: WriteOk;
+    };
     "group.create": {
       request: GroupCreateRequest;
       ok: GroupCreateOk;
@@ -309,12 +389,20 @@ export interface Protocol {
       request: GroupUpdateRequest;
       ok: WriteOk;
     };
+    "group.role": {
+      request: GroupRoleRequest;
+      ok: WriteOk;
+    };
     mute: {
       request: MuteRequest;
       ok: WriteOk;
     };
     block: {
       request: BlockRequest;
+      ok: WriteOk;
+    };
+    "profile.set": {
+      request: ProfileSetRequest;
       ok: WriteOk;
     };
     "user.ban": {
@@ -339,6 +427,18 @@ export interface Protocol {
       request: MembersRequest;
       ok: MembersOk;
     };
+    profiles: {
+      request: ProfilesRequest;
+      ok: ProfilesOk;
+    };
+    stream: {
+      request: StreamRequest;
+      ok: QueryOk;
+    };
+    "stream.follow": {
+      request: StreamFollowRequest;
+      ok: StreamFollowOk;
+    };
     blocks: {
       request: BlocksRequest;
       ok: BlocksOk;
@@ -358,14 +458,18 @@ export interface SendRequest {
   /** With an admin token, makes this that user's request. */
   as?: string;
   chat: string;
-  /** Required, unless there is `data`. */
+  /** Required, unless there is `data` or this is a stream's. */
   text?: string;
   data?: JsonObject;
+  /** At most 50 different users. */
+  mentions?: string[];
   replyTo?: number;
   /** The `at` of the message that `seq` or `replyTo` names. If they disagree, it is `not_found`. */
   sentAt?: number;
   /** An admin's notice. */
   system?: boolean;
+  /** Begins a streamed reply, which needs no content. */
+  streaming?: boolean;
 }
 export interface WriteOk {
   type: "ok";
@@ -383,9 +487,13 @@ export interface EditRequest {
   seq: number;
   /** The `at` of the message that `seq` or `replyTo` names. If they disagree, it is `not_found`. */
   sentAt?: number;
-  /** Required, unless there is `data`. */
+  /** Required, unless there is `data` or this is a stream's. */
   text?: string;
   data?: JsonObject;
+  /** At most 50 different users. */
+  mentions?: string[];
+  /** Closes a stream that was not finished. The edit then needs no content. */
+  interrupted?: boolean;
   /** The `rev` that was edited, 0 before any edit. If the message has another, the answer is `conflict`. */
   baseRev?: number;
 }
@@ -436,6 +544,17 @@ export interface ReadRequest {
   /** The `at` of the message that `seq` or `replyTo` names. If they disagree, it is `not_found`. */
   sentAt?: number;
 }
+export interface ClearRequest {
+  type: "clear";
+  /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
+  id: string;
+  /** With an admin token, makes this that user's request. */
+  as?: string;
+  chat: string;
+  seq: number;
+  /** The `at` of the message that `seq` or `replyTo` names. If they disagree, it is `not_found`. */
+  sentAt?: number;
+}
 export interface GroupCreateRequest {
   type: "group.create";
   /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
@@ -450,6 +569,7 @@ export interface GroupCreateRequest {
   data?: JsonObject;
   owner?: string;
   history?: GroupHistory;
+  writers?: Writers;
 }
 export interface GroupAddRequest {
   type: "group.add";
@@ -481,6 +601,17 @@ export interface GroupUpdateRequest {
   name?: string;
   data?: JsonObject;
   owner?: string;
+  writers?: Writers;
+}
+export interface GroupRoleRequest {
+  type: "group.role";
+  /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
+  id: string;
+  /** With an admin token, makes this that user's request. */
+  as?: string;
+  chat: string;
+  user: string;
+  role: Role;
 }
 export interface MuteRequest {
   type: "mute";
@@ -499,6 +630,17 @@ export interface BlockRequest {
   as?: string;
   user: string;
   on: boolean;
+}
+/** Replaces the caller's whole profile. */
+export interface ProfileSetRequest {
+  type: "profile.set";
+  /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
+  id: string;
+  /** With an admin token, makes this that user's request. */
+  as?: string;
+  name?: string;
+  avatar?: string;
+  data?: JsonObject;
 }
 export interface UserBanRequest {
   type: "user.ban";
@@ -540,6 +682,8 @@ export interface QueryOk {
 export interface Content {
   text?: string;
   data?: JsonObject;
+  /** The users whom the message mentions. */
+  mentions?: string[];
 }
 export interface ChatsRequest {
   type: "chats";
@@ -549,6 +693,8 @@ export interface ChatsRequest {
   as?: string;
   /** Asks for this chat alone. */
   chat?: string;
+  /** With `chat`, also finds one that is cleared off the list. */
+  unlisted?: boolean;
   /** The `next` of the last answer. */
   page?: string;
   /** One above 1,000 is lowered. */
@@ -558,6 +704,7 @@ export interface GroupDetails {
   name?: string;
   data?: JsonObject;
   owner?: string;
+  writers?: Writers;
 }
 /** Without `limit` and `page`, a chat of up to 2,000 members is answered whole. Any other answer is a page, of 1,000 members by default. */
 export interface MembersRequest {
@@ -576,6 +723,46 @@ export interface Member {
   user: string;
   readSeq: number;
   deliveredSeq: number;
+  role?: "moderator";
+}
+/** A WebSocket connection then follows the users that it was given, and gets `profiles` when one changes. */
+export interface ProfilesRequest {
+  type: "profiles";
+  /** Pairs the query with its answer on a WebSocket. It is not stored. */
+  id?: string;
+  /** With an admin token, makes this that user's request. */
+  as?: string;
+  /** At most 100 different users. */
+  users: string[];
+}
+export interface ProfileDetails {
+  /** A label that proves nothing. Two users can have the same. */
+  name?: string;
+  /** For the app to interpret, usually as an image's URL. */
+  avatar?: string;
+  data?: JsonObject;
+}
+/** A piece of a streamed reply. It is passed on to the stream's followers, and never stored. */
+export interface StreamRequest {
+  type: "stream";
+  /** Pairs the query with its answer on a WebSocket. It is not stored. */
+  id?: string;
+  /** With an admin token, makes this that user's request. */
+  as?: string;
+  chat: string;
+  seq: number;
+  /** All of the text so far. */
+  text: string;
+}
+/** A WebSocket connection then gets the pieces of this message as `stream` frames. */
+export interface StreamFollowRequest {
+  type: "stream.follow";
+  /** Pairs the query with its answer on a WebSocket. It is not stored. */
+  id?: string;
+  /** With an admin token, makes this that user's request. */
+  as?: string;
+  chat: string;
+  seq: number;
 }
 export interface BlocksRequest {
   type: "blocks";
@@ -597,7 +784,7 @@ export interface HelloFrame {
   token: string;
   after?: After;
   device?: string;
-  /** Lets queries, `watch`, `read`, `recall` and `block` go ahead of a write that the server holds back. */
+  /** Lets the queries other than `stream`, and `watch`, `read`, `recall` and `block` go ahead of a write that the server holds back. */
   overtake?: boolean;
 }
 /** The device has saved every event up to `pos`. */
@@ -659,6 +846,10 @@ export interface Limits {
   nameBytes?: number;
   emojiBytes?: number;
   idBytes?: number;
+  avatarBytes?: number;
+  profileDataBytes?: number;
+  requestProfiles?: number;
+  followedProfiles?: number;
   frameBytes?: number;
   pageItems?: number;
   pageBytes?: number;
@@ -675,6 +866,11 @@ export interface Limits {
   edits?: number;
   reactions?: number;
   pins?: number;
+  moderators?: number;
+  mentions?: number;
+  unreadMentions?: number;
+  followedStreams?: number;
+  streamTimeoutMs?: number;
   blockedUsers?: number;
   watchedUsers?: number;
   windowEvents?: number;
@@ -735,6 +931,23 @@ export interface PresenceFrame {
   type: "presence";
   user: string;
   online: boolean;
+}
+/** These profiles have changed, and the connection follows them no longer. Ask `profiles` again. */
+export interface ProfilesFrame {
+  type: "profiles";
+  /** Without it, the frame stands for all that the connection followed. */
+  users?: string[];
+}
+/** The text so far of a stream that the connection follows. */
+export interface StreamFrame {
+  type: "stream";
+  chat: string;
+  seq: number;
+  /** Counts the stream's frames. */
+  part: number;
+  text: string;
+  /** Add `text` to what is shown if `part` is one more than in the last frame. Otherwise ask `stream.follow` again. */
+  append?: boolean;
 }
 /** No verdict. If `retry` is true, send each unanswered request again under its id. */
 export interface ByeFrame {

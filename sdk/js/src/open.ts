@@ -39,7 +39,7 @@ export async function openClient(options: Options, platform: Platform): Promise<
     const presenter = new Presenter(replica);
     const session = new Session(replica, records);
     const client = makeClient(
-      { replica, session, presenter, shown: new Shown(replica, session, presenter.index) },
+      { replica, session, presenter, shown: new Shown(replica, session, presenter) },
       platform.onWakeUps,
     );
     return client;

@@ -12,6 +12,10 @@ export type {
   InboxEvent,
   Member,
   Message as StoredMessage,
+  Profile,
+  ProfileDetails,
+  Role,
+  Writers,
 } from "./frames.generated.js";
 
 type Writes = frames.Protocol["writes"];
@@ -38,6 +42,9 @@ export type MessageChange =
 export type ResetReason = "expired" | "diverged";
 export type Welcome = Omit<frames.WelcomeFrame, "type" | "reset"> & { reset?: ResetReason };
 
+/** With whom a user may begin a direct chat. */
+export type DirectChats = Welcome["directChats"];
+
 /** Frames without a `pos`, which are never repeated. On a WebSocket, every `ok` has its request's `id`. */
 export type ControlFrame =
   | Exclude<frames.ServerFrame, { type: "welcome" | "ok" } | frames.InboxEvent>
@@ -56,12 +63,20 @@ export const DEFAULT_LIMITS = {
   nameBytes: 256,
   emojiBytes: 64,
   idBytes: 128,
+  avatarBytes: 2048,
+  profileDataBytes: 4096,
+  requestProfiles: 100,
+  followedProfiles: 4096,
   frameBytes: 1048576,
   pageItems: 1000,
   groupMembers: 1000000,
   smallGroupMembers: 2000,
   requestMembers: 2000,
   receiptMembers: 32,
+  mentions: 50,
+  followedStreams: 32,
+  streamTimeoutMs: 30000,
+  requestsPerSecond: 100,
   unansweredRequests: 256,
   unansweredBytes: 1048576,
   pingIntervalMs: 20000,

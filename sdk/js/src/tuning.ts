@@ -63,6 +63,22 @@ export const MAX_LOADS_WITH_QUOTES = 4;
 export const RELOAD_PAST_CHATS = 32;
 export const RELOAD_PAST_SHARE = 0.1;
 
+/** More than a connection follows, so that all the profiles on show fit. */
+export const MAX_STORED_PROFILES = 5000;
+/** However many profiles change, they are asked for again no more often than this. */
+export const REFRESH_PROFILES_EVERY_MS = 1000;
+
+// Streams
+
+/** The time from one piece of a stream to its next. */
+export const PIECE_EVERY_MS = 100;
+/** The part of the user's rate limit that the pieces of all of a client's streams may take. */
+export const PIECES_SHARE = 0.5;
+/** The server counts a piece once more for each this many bytes of its text. */
+export const PIECE_COST_BYTES = 16 * 1024;
+/** Bounds them where the server has no rate limit, or a very high one. */
+export const MAX_PIECES_PER_SECOND = 1000;
+
 // Tabs
 
 export const ASK_LEADER_EVERY_MS = 1000;

@@ -30,6 +30,8 @@ const AVAILABLE = new Set([
   ...["URL", "URL.href", "URL.host", "URL.pathname"],
   // `bida/expo` brings its own, and without one `Bida.open` says what is missing.
   ...["crypto", "Crypto.getRandomValues"],
+  // A stream's source is looked up under Babel's name where this symbol is missing.
+  "SymbolConstructor.asyncIterator",
 ]);
 
 /** These run only for a storage that tabs share, and where a platform has no wake-ups of its own. */

@@ -29,5 +29,7 @@ test.runIf(hasHermes)("an app that Metro has bundled chats in Hermes", { timeout
       { seq: 202, text: "Welcome 🎉" },
     ],
     oldest: "1",
+    streamed: "Bye 👋",
+    profile: { user: "bob" },
   });
 });

@@ -90,6 +90,8 @@ describe.each([
     const typing = setInterval(() => bob.chat("user:alice").setTyping(), 100);
     onTestFinished(() => clearInterval(typing));
     await untilShown(page, { typing: ["bob"], isBobOnline: true });
+    await server.admin("profile.set", { as: "bob", name: "Bob" });
+    await untilShown(page, { bobsName: "Bob" });
     await page.evaluate(() => app.latest.chat.send({ text: "Hi" }).then(() => {}));
     await untilShown(page, { texts: [...texts.slice(-60), "Hi"], lastSeq: 301, outbox: 0 });
   });

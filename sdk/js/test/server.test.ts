@@ -205,7 +205,7 @@ test("a pin that is queued offline reaches another device, outlasts a restart, a
   await server.stop();
   const queued = [await chat.pin(3), await chat.pin(2), await chat.pin(1), await chat.pin(2, false)];
   expect(alice.outbox.get().map(({ request }) => request.type)).toEqual(["pin", "pin", "pin", "pin"]);
-  expect(pinsOf(alice)()).toBeUndefined();
+  expect(pinsOf(alice)()).toEqual([3, 1]);
   await server.restart();
   await Promise.all(queued.map(({ stored }) => stored));
   for (const device of [alice, bob]) await expect.poll(pinsOf(device)).toEqual([3, 1]);

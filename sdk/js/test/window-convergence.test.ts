@@ -14,12 +14,12 @@ const plain = ({ key, chat, mine, state, ...stored }: Message) => stored;
 
 test.each(SEEDS)("windows and quotes end up as the server's history has it (seed %i)", async (seed) => {
   const { below, pick } = dice(seed);
-  const server = await startServer();
+  const server = await startServer("--stream-timeout", "1s");
   await server.admin("group.create", { group: "team", members: [...USERS, "dave"], history: "all" });
   const authors = numbered(FIRST_MESSAGES).map(() => pick([...USERS, "dave"]));
   await sendAll(
     server,
-    authors.map((as, n) => ({ as, chat: CHAT, text: `first ${n}` })),
+    authors.map((as, n) => ({ as, chat: CHAT, text: `first ${n}`, streaming: n % 5 === 0 })),
   );
   // So small a store is pruned under the windows.
   const { alice, proxy } = await tappedDevice(server, { maxStoredMessages: 80 });
@@ -27,6 +27,7 @@ test.each(SEEDS)("windows and quotes end up as the server's history has it (seed
   const anySeq = () => 1 + below(FIRST_MESSAGES);
   const windows = [undefined, anySeq(), anySeq()].map((around) => chat.window({ around }));
   const quotes = range(1, 20).map(anySeq);
+  const clearedSeq = 1 + below(FIRST_MESSAGES / 2);
   const faults: string[] = [];
   for (const window of windows) {
     window.messages.subscribe((messages) => {
@@ -48,7 +49,12 @@ test.each(SEEDS)("windows and quotes end up as the server's history has it (seed
     const author = authors[seq - 1];
     const weighted: [number, () => unknown][] = [
       [10, () => post(pick(USERS), "send", { text })],
-      [20, () => post(author, "edit", { seq, text })],
+      [20, () => post(author, "edit", { seq, text, mentions: pick([undefined, ["alice"]]) })],
+      [5, () => post(author, "stream", { seq, text })],
+      [5, () => post(author, "edit", { seq, text, interrupted: true })],
+      [3, () => chat.stream(pick([[text], [text, "!"], []])).catch(({ code }) => faults.push(code))],
+      [3, () => chat.pin(seq, below(3) > 0)],
+      [2, () => server.admin("group.role", { chat: CHAT, user: pick(USERS), role: pick(["moderator", "member"]) })],
       [5, () => post(author, "recall", { seq })],
       [20, () => post(pick(USERS), "react", { seq, emoji: pick(["👍", "🎉"]), on: below(3) > 0 })],
       [5, () => chat.send({ text })],
@@ -60,6 +66,7 @@ test.each(SEEDS)("windows and quotes end up as the server's history has it (seed
     ];
     await pick(weighted.flatMap(([weight, action]) => Array(weight).fill(action)))();
     if (count === ACTIONS / 3) await server.admin("user.delete", { user: "dave" });
+    if (count === (ACTIONS * 2) / 3) await chat.clear(clearedSeq);
   }
   await Promise.all(pagings);
   await expect.poll(() => alice.outbox.get().filter(({ state }) => state !== "failed")).toEqual([]);
@@ -67,13 +74,20 @@ test.each(SEEDS)("windows and quotes end up as the server's history has it (seed
   await expect
     .poll(async () => {
       const { messages } = await server.call("alice", "history", { chat: CHAT, limit: 1000 });
+      expect(messages.filter(({ streaming }) => streaming)).toEqual([]);
+      const at = (seq: number) => messages[seq - clearedSeq - 1];
       for (const window of windows) {
         const list = window.messages.get().map(plain);
         const [first, last] = [list[0].seq!, list.at(-1)!.seq!];
-        expect(list).toEqual(messages.slice(first - 1, last));
-        expect(window.paging.get()).toEqual({ hasOlder: first > 1, hasNewer: last < messages.length, loading: false });
+        expect(list).toEqual(range(first, last).map(at));
+        expect(window.paging.get()).toEqual({ hasOlder: !!at(first - 1), hasNewer: !!at(last + 1), loading: false });
       }
-      expect(quotes.map((seq) => plain(chat.message(seq).get()!))).toEqual(quotes.map((seq) => messages[seq - 1]));
+      const quoted = quotes.map((seq) => chat.message(seq).get());
+      expect(quoted.map((message) => message && plain(message))).toEqual(quotes.map(at));
+      const [{ pins, moderators, mentions, firstMention }] = (await server.call("alice", "chats")).chats;
+      const summary = chat.summary.get()!;
+      expect([summary.pins, summary.moderators]).toEqual([pins, moderators]);
+      expect([summary.mentions, summary.firstMention]).toEqual([mentions, firstMention]);
       return true;
     })
     .toBe(true);

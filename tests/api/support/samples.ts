@@ -1,28 +1,34 @@
 const request = { id: "r1", as: "ann" };
 const message = { ...request, chat: "group:g", seq: 1, sentAt: 1 };
-const content = { text: "Hello", data: { size: 1.5 } };
-const details = { name: "Team", data: { order: 7 }, owner: "ann" };
+const content = { text: "Hello", data: { size: 1.5 }, mentions: ["bo", 42] };
+const details = { name: "Team", data: { order: 7 }, owner: "ann", writers: "moderators" };
 const after = { pos: 0, at: 0 };
 
 /** For each write and query, a well-formed body with every field. Whether it can be applied does not matter. */
 export const REQUESTS: Record<string, object> = {
-  send: { ...request, chat: "group:g", ...content, replyTo: 1, sentAt: 1, system: false },
-  edit: { ...message, ...content },
+  send: { ...request, chat: "group:g", ...content, replyTo: 1, sentAt: 1, system: false, streaming: false },
+  edit: { ...message, ...content, interrupted: false },
   recall: message,
   react: { ...message, emoji: "👍", on: true },
   pin: { ...message, on: true },
   read: message,
+  clear: message,
   "group.create": { ...request, group: "~new", members: ["ann", 42], ...details, history: "joined" },
   "group.add": { ...request, chat: "group:g", members: ["bo"] },
   "group.remove": { ...request, chat: "group:g", members: ["bo"] },
   "group.update": { ...request, chat: "group:g", ...details },
+  "group.role": { ...request, chat: "group:g", user: "bo", role: "moderator" },
   mute: { ...request, chat: "group:g", on: true },
   block: { ...request, user: "bo", on: true },
+  "profile.set": { ...request, name: "Ann", avatar: "https://example.com/ann.png", data: { year: 9 } },
   "user.ban": { ...request, user: "bo", on: true },
   "user.delete": { ...request, user: "bo" },
   history: { ...request, chat: "group:g", before: 9, after: 1, limit: 5 },
   chats: { ...request, chat: "group:g", page: "9", limit: 5 },
   members: { ...request, chat: "group:g" },
+  profiles: { ...request, users: ["bo", 42] },
+  stream: { ...request, chat: "group:g", seq: 1, text: "The" },
+  "stream.follow": { ...request, chat: "group:g", seq: 1 },
   blocks: request,
   unread: request,
   trace: { ...request, from: "ann", user: "bo", page: "bo", limit: 5 },

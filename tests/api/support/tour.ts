@@ -8,7 +8,7 @@ import { range } from "../../server/support/values.js";
 import { BODIES, REQUESTS } from "./samples.js";
 import { Traffic, type Ask, type RecordedServer } from "./traffic.js";
 
-const UNLIMITED = ["--rate-limit", "0", "--user-groups"];
+const UNLIMITED = ["--rate-limit", "0", "--user-groups", "--user-profiles"];
 const EVENTS_PAST_A_TRACE = 34_000;
 
 export async function tour(): Promise<Traffic> {
@@ -16,6 +16,11 @@ export async function tour(): Promise<Traffic> {
   await Promise.all([
     traffic.record(UNLIMITED, (server) => chat(server, server.overHttp)),
     traffic.record(UNLIMITED, (server) => chat(server, server.overWebSocket)),
+    traffic.record(UNLIMITED, (server) => community(server, server.overHttp)),
+    traffic.record(UNLIMITED, (server) => community(server, server.overWebSocket)),
+    ...["shared", "none"].map((who) =>
+      traffic.record(["--direct-chats", who], async (server) => void (await server.connect("ann"))),
+    ),
     traffic.record(UNLIMITED, signals),
     traffic.record(UNLIMITED, traces),
     traffic.record(UNLIMITED, largeGroup),
@@ -29,6 +34,7 @@ export async function tour(): Promise<Traffic> {
     traffic.record(["--idle-timeout", "1s"], async (server) => void (await (await server.open()).closed())),
     traffic.record(["--demo"], withoutToken),
     traffic.recordWithBackEnd([...UNLIMITED, "--push-after", "1s"], judge, hooks),
+    traffic.recordWithBackEnd([...UNLIMITED, "--push-after", "1s", "--stream-timeout", "2s"], judge, communityHooks),
   ]);
   return traffic;
 }
@@ -71,6 +77,34 @@ async function chat(server: RecordedServer, signIn: (user: string) => Promise<As
   await device.waitForFrame("invalidated", { gone: true });
   await server.post("ann", "events", { after: "oldest" });
   await (await server.connect("ann", { after: "oldest" })).waitForFrame("invalidated");
+}
+
+/** Profiles, roles, writers, mentions, streams and `clear`. */
+async function community(server: RecordedServer, signIn: (user: string) => Promise<Ask>) {
+  const [ann, bo] = await Promise.all(["ann", "bo"].map(signIn));
+  const device = await server.connect("bo");
+  const { chat } = await ann("group.create", { group: "~g", members: ["bo", "cy"], writers: "none" });
+  await bo("members", { chat });
+  for (const writers of ["all", "moderators"]) await ann("group.update", { chat, writers });
+  for (const role of ["moderator", "member", "moderator"]) await ann("group.role", { chat, user: "bo", role });
+
+  await device.request("profiles", { users: ["ann"] });
+  for (const name of ["Anne", "Ann"]) await ann("profile.set", { name, avatar: "ann.png", data: { year: 9 } });
+  await device.waitForFrame("profiles");
+  await bo("profiles", { users: ["ann", "bo", "stranger"] });
+
+  const { seq } = await ann("send", { chat, streaming: true, mentions: ["bo"] });
+  for (const ask of [bo, device.request.bind(device)]) await ask("stream.follow", { chat, seq });
+  await ann("stream", { chat, seq, text: "The" });
+  await device.waitForFrame("stream");
+  await ann("stream", { chat, seq, text: "The answer" });
+  await device.waitForFrame("stream", { append: true });
+  await ann("edit", { chat, seq, text: "The answer", mentions: ["bo"], interrupted: true });
+  for (const type of ["history", "members", "chats"]) await bo(type, { chat });
+  await bo("clear", { chat, seq });
+  await bo("chats", { chat, unlisted: true });
+  await device.waitForFrame("invalidated");
+  await server.post("ann", "events", { after: "oldest" });
 }
 
 async function signals(server: RecordedServer) {
@@ -197,6 +231,8 @@ async function withoutToken(server: RecordedServer) {
 
 function judge({ type, data }: any): object {
   if (data.text === "spam") return { action: "reject", reason: "No spam" };
+  if (type === "check.profile.set") return { action: "rewrite", avatar: null };
+  if (data.interrupted) return { action: "rewrite", mentions: ["bo"] };
   if (type === "check.edit") return { action: "rewrite", text: "Calmer", data: null };
   if (type === "check.group.create") return { action: "rewrite", name: "Renamed", members: ["bo"] };
   return { action: "allow" };
@@ -224,4 +260,21 @@ async function hooks(server: RecordedServer) {
   const came = (type: string, chat?: string) =>
     server.traffic.hooks.some(({ body }) => body.type === type && body.data.chat === chat);
   await waitFor(() => came("message.recalled", "user:bo") && came("message.unread", chat) && came("user.deleted"));
+}
+
+async function communityHooks(server: RecordedServer) {
+  const [ann, device] = [await server.overHttp("ann"), await server.connect("bo")];
+  await ann("profile.set", { name: "Ann", avatar: "ann.png" });
+  const { chat } = await ann("group.create", { group: "~g", members: ["bo"] });
+  await ann("group.role", { chat, user: "bo", role: "moderator" });
+  const { seq } = await ann("send", { chat: "user:bo", streaming: true });
+  await ann("stream", { chat: "user:bo", seq, text: "The" });
+  await ann("edit", { chat: "user:bo", seq, text: "The", interrupted: true });
+  await ann("pin", { chat: "user:bo", seq, on: true });
+  // Nobody closes this one.
+  await ann("send", { chat, streaming: true });
+  await device.waitForFrame("updated", { chat, seq: 1 });
+  const types = ["message.interrupted", "message.pinned", "role.changed", "profile.changed"];
+  await waitFor(() => types.every((type) => server.traffic.hooks.some(({ body }) => body.type === type)));
+  await waitFor(() => server.traffic.hooks.some(({ body }) => body.data.mentioned));
 }

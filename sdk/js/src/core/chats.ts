@@ -3,6 +3,7 @@
 import type { Member, StoredMessage } from "../protocol.js";
 import type { Draft } from "./draft.js";
 import { forgetRevs } from "./edits.js";
+import { audienceOf, isReader } from "./groups.js";
 import { settleByMessage } from "./outbox.js";
 import {
   chatKey,
@@ -30,7 +31,9 @@ export function chatRecord(store: Pick<Draft, "get">, chat: string): ChatRecord 
 
 /** Stores `record` with these fields merged into it. */
 export function updateChat(draft: Draft, record: ChatRecord, fields: ChatFields): void {
-  draft.put(chatKey(record.chat), compact({ ...record, ...fields }));
+  const updated = compact({ ...record, ...fields });
+  if (audienceOf(updated) !== audienceOf(record)) updated.membersLoaded = false;
+  draft.put(chatKey(record.chat), updated);
 }
 
 export function putMessage(draft: Draft, chat: string, message: StoredMessage): void {
@@ -57,12 +60,29 @@ export function invalidateChat(draft: Draft, chat: string): void {
   updateChat(draft, record, { stale: true, last: undefined, heldFrom: record.lastSeq + 1, membersLoaded: false });
 }
 
+/**
+ * The user has hidden the messages up to `seq`. If that is all of them, the record stays without being listed, since the
+ * user is still a member and the chat's `seq` goes on counting.
+ */
+export function clearChat(draft: Draft, chat: string, seq: number, isAll?: boolean): void {
+  invalidateChat(draft, chat);
+  const record = chatRecord(draft, chat);
+  const pins = record.pins?.filter((pin) => pin > seq);
+  const emptied = { lastSeq: seq, heldFrom: seq + 1, unread: 0, mentions: undefined, firstMention: undefined };
+  updateChat(draft, record, {
+    firstSeq: seq + 1,
+    pins: pins?.length ? pins : undefined,
+    ...(isAll && { ...emptied, listed: false, stale: undefined }),
+  });
+}
+
 /** Stores a chat's members, and returns the receipts that follow from them. */
 export function putMembers(draft: Draft, chat: string, members: Member[], membersPartial?: boolean): ChatFields {
   draft.put(membersKey(chat), membersPartial ? members.slice(0, PAGE_MEMBERS) : members);
   const { user, limits } = draft.meta;
-  const others =
-    membersPartial || members.length > limits.receiptMembers ? [] : members.filter((member) => member.user !== user);
+  const lacksReceipts =
+    membersPartial || members.length > limits.receiptMembers || isReader(chatRecord(draft, chat), user);
+  const others = lacksReceipts ? [] : members.filter((member) => member.user !== user);
   const lowest = (seqs: number[]) => (seqs.length ? Math.min(...seqs) : 0);
   return {
     membersPartial,

@@ -2,7 +2,7 @@
 
 import { BidaError, invalid, messageOf } from "../errors.js";
 import { QUERY_FIELDS, WRITE_FIELDS } from "../frames.generated.js";
-import type { Limits, Query, Write } from "../protocol.js";
+import type { Limits, Query, StoredMessage, Write } from "../protocol.js";
 import { ENVELOPE_BYTES } from "../tuning.js";
 import { compact } from "./records.js";
 
@@ -54,6 +54,15 @@ function checkField(name: string, value: unknown, limits: Limits): unknown {
       if (!Array.isArray(value)) throw invalid("members must be a list of user ids");
       checkSize(name, value.length, limits.requestMembers, "users");
       return value.map((member) => checkId("Each of members", member, limits));
+    case "mentions": {
+      if (!Array.isArray(value)) throw invalid("mentions must be a list of user ids");
+      // The server keeps the list without repeats, and an empty one not at all.
+      const users = new Set(value.map((user) => checkId("Each of mentions", user, limits)));
+      checkSize(name, users.size, limits.mentions, "users");
+      return users.size ? [...users] : undefined;
+    }
+    case "avatar":
+      return checkText(name, value, limits.avatarBytes);
     case "text":
       return checkText(name, value, limits.contentBytes);
     case "name":
@@ -107,8 +116,10 @@ function checkRequest<Request extends Write | Query>(
 /** Returns a clean copy, or throws a `BidaError`. */
 export function checkWrite<Request extends Write>(request: Request, limits: Limits): Request {
   const copy = checkRequest(request, WRITE_FIELDS, limits);
-  const { text = "", data } = copy as { text?: string; data?: object };
-  if ((copy.type === "send" || copy.type === "edit") && !text && !data) throw invalid("A message needs text or data");
+  const { text = "", data, streaming, interrupted } = copy as Partial<StoredMessage>;
+  const needsContent = (copy.type === "send" || copy.type === "edit") && !streaming && !interrupted;
+  if (needsContent && !text && !data) throw invalid("A message needs text or data");
+  if (data && copy.type === "profile.set") checkText("data", JSON.stringify(data), limits.profileDataBytes);
   if (data) checkSize("text plus data", byteLength(text + JSON.stringify(data)), limits.contentBytes);
   return copy;
 }

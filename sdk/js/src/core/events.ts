@@ -3,6 +3,7 @@
 import type { InboxEvent, MessageChange } from "../protocol.js";
 import {
   chatRecord,
+  clearChat,
   dropChat,
   heldCount,
   invalidateChat,
@@ -15,6 +16,7 @@ import type { Draft } from "./draft.js";
 import { CHAT_FIELDS, otherFields } from "./fields.js";
 import { detailsOf, rememberGroupName } from "./groups.js";
 import { changedBy, isErasure } from "./messages.js";
+import { doubtProfile, dropProfile, profileOf, putProfile } from "./profiles.js";
 import { eraseInQueue, putInQueue, recheckQueue } from "./queue.js";
 import {
   BLOCKS,
@@ -23,6 +25,8 @@ import {
   membersKey,
   messageKey,
   messagesPrefix,
+  profileKey,
+  PROFILES,
   unknownChat,
   type ChatRecord,
 } from "./records.js";
@@ -43,6 +47,8 @@ function isMessageChange(event: InboxEvent): event is MessageChange {
 /** A `filler` changes nothing, and nor does an event of a type that this SDK does not know. */
 export function applyEvent(draft: Draft, event: InboxEvent): void {
   if (event.type === "blocked") return changeBlocks(draft, event);
+  // The profile that has replaced this one follows.
+  if (event.type === "profile") return event.replaced ? undefined : putProfile(draft, profileOf(event.user, event));
   const { user } = draft.meta;
   const { chat } = event;
   const record = chatRecord(draft, chat);
@@ -77,6 +83,8 @@ export function applyEvent(draft: Draft, event: InboxEvent): void {
 
 function addMessage(draft: Draft, record: ChatRecord, event: EventOf<"message">): ChatFields {
   const { type, pos, chat, ...message } = event;
+  // A stream that was recalled since has no pieces to follow.
+  if (message.recalled) delete message.streaming;
   const joinsOn = message.seq === record.lastSeq + 1;
   if (!joinsOn && heldCount(record)) draft.clear(messagesPrefix(chat));
   putMessage(draft, chat, message);
@@ -88,6 +96,8 @@ function addMessage(draft: Draft, record: ChatRecord, event: EventOf<"message">)
     lastPos: pos,
     last: message,
     listed: true,
+    // A chat that was cleared comes back with its entry as the server has it.
+    stale: !record.listed || record.stale,
     unread: record.unread + (message.from === draft.meta.user ? 0 : 1),
   };
 }
@@ -140,6 +150,7 @@ function addReceipt(draft: Draft, record: ChatRecord, event: EventOf<"read" | "d
 
 function changeMembers(draft: Draft, record: ChatRecord, event: EventOf<"members">): ChatFields {
   const { chat, added = [], removed = [] } = event;
+  for (const user of removed) doubtProfile(draft, draft.get(profileKey(user)));
   const memberCount = record.memberCount && record.memberCount + added.length - removed.length;
   const membersPartial = record.membersPartial || isLarge(draft, memberCount);
   const stayed = draft.get(membersKey(chat))?.filter((member) => !removed.includes(member.user));
@@ -154,17 +165,21 @@ function changeMembers(draft: Draft, record: ChatRecord, event: EventOf<"members
 }
 
 /**
- * A user was deleted, or events of a large group have expired unseen. A direct chat goes whole; in a group, the event
- * does not say which messages were erased.
+ * This user has cleared the chat, another was deleted, or events of a large group have expired unseen. A deleted user's
+ * direct chat goes whole; in a group, the event does not say who it was, or which messages were erased.
  */
-function discardCopy(draft: Draft, { chat, gone }: EventOf<"invalidated">): void {
+function discardCopy(draft: Draft, { chat, gone, cleared }: EventOf<"invalidated">): void {
   draft.erases = true;
-  if (gone) {
+  if (cleared !== undefined) {
+    clearChat(draft, chat, cleared, gone);
+  } else if (gone) {
+    if (chat.startsWith("user:")) dropProfile(draft, chat.slice("user:".length));
     dropChat(draft, chat);
     eraseInQueue(draft, chat);
   } else {
     invalidateChat(draft, chat);
     recheckQueue(draft, chat);
+    for (const record of draft.list(PROFILES)) doubtProfile(draft, record);
   }
 }
 

@@ -1,6 +1,6 @@
-/** What is known of a group before the server has listed it, and after it has left the list. */
+/** A group's details, and what is known of it before the server has listed it and after it has left the list. */
 
-import type { GroupDetails, Write } from "../protocol.js";
+import type { ChatEntry, GroupDetails, Write } from "../protocol.js";
 import type { Draft } from "./draft.js";
 import { chatKey, compact, OUTBOX, outboxKey, savedPos, unknownChat, type Meta } from "./records.js";
 
@@ -11,7 +11,19 @@ export function joinsOwnGroup({ members, as }: Creation, { user, admin }: Meta):
   return (as ?? user) === user && (!admin || members.includes(user));
 }
 
-export const detailsOf = ({ name, data, owner }: GroupDetails): GroupDetails => ({ name, data, owner });
+export function detailsOf({ name, data, owner, writers }: GroupDetails): GroupDetails {
+  return { name, data, owner, writers: writers === "all" ? undefined : writers };
+}
+
+/** A reader sees no other reader in the group, and gets none of their receipts. */
+export function isReader({ writers, owner, moderators }: Partial<ChatEntry>, user: string): boolean {
+  return !!writers && user !== owner && !moderators?.includes(user);
+}
+
+/** Differs whenever the members that someone may see of a group can differ. */
+export function audienceOf({ writers, owner, moderators }: Partial<ChatEntry> = {}): string {
+  return writers ? JSON.stringify([owner, moderators]) : "";
+}
 
 export function createdDetails(creation: Creation, { user, admin }: Meta) {
   return compact({ ...detailsOf(creation), owner: admin ? creation.owner : user, history: creation.history });

@@ -3,7 +3,9 @@
 import type { ChatEntry, Query, QueryResult } from "../protocol.js";
 import { chatRecord, dropChat, heldCount, putMembers, putMessage, updateChat } from "./chats.js";
 import type { Draft } from "./draft.js";
+import { audienceOf } from "./groups.js";
 import { dropSent, isOldRepeat } from "./outbox.js";
+import { applyProfiles } from "./profiles.js";
 import { BLOCKS, chatKey, compact, isLarge, messagesPrefix } from "./records.js";
 
 /** The cursor must be at the answer's `head`: then the answer is the exact state that the next event changes. */
@@ -15,35 +17,44 @@ export function applyAnswer(draft: Draft, query: Query, answer: QueryResult): vo
       return applyHistory(draft, query, answer as QueryResult<"history">);
     case "members":
       return applyMembers(draft, query.chat, answer as QueryResult<"members">);
+    case "profiles":
+      return applyProfiles(draft, query.users, (answer as QueryResult<"profiles">).profiles);
     case "blocks":
       return draft.put(BLOCKS, [...(answer as QueryResult<"blocks">).users].sort());
   }
 }
 
 function applyChats(draft: Draft, query: Query & { type: "chats" }, { chats, next }: QueryResult<"chats">): void {
-  for (const entry of chats) applyChatEntry(draft, entry);
+  for (const entry of chats) applyChatEntry(draft, entry, !query.unlisted || entry.lastPos > 0);
   dropSent(draft, (sent) => isOldRepeat(draft, sent));
   if (query.chat === undefined) draft.updateMeta({ reload: next ? { page: next } : undefined });
-  else if (!chats.length) dropChat(draft, query.chat);
+  else if (!chats.length && !query.unlisted) applyAbsence(draft, query.chat);
 }
 
-function applyChatEntry(draft: Draft, entry: ChatEntry): void {
+/** A chat that the user has cleared is not listed either. Its record stays, so that its sends do not count as outside. */
+function applyAbsence(draft: Draft, chat: string): void {
+  const record = chatRecord(draft, chat);
+  if (!record.listed && record.firstSeq > 1) updateChat(draft, record, { stale: undefined });
+  else dropChat(draft, chat);
+}
+
+function applyChatEntry(draft: Draft, entry: ChatEntry, listed: boolean): void {
   const { chat, last } = entry;
   const old = chatRecord(draft, chat);
-  const keepsMessages = heldCount(old) > 0 && old.lastSeq === entry.lastSeq;
+  const keepsMessages = heldCount(old) > 0 && old.lastSeq === entry.lastSeq && !old.staleMessages;
   if (heldCount(old) && !keepsMessages) draft.clear(messagesPrefix(chat));
   if (last) putMessage(draft, chat, last);
   const heldFrom = keepsMessages ? old.heldFrom : (last?.seq ?? entry.lastSeq + 1);
   const { membersPartial, usedPos, othersDeliveredSeq, othersReadSeq } = old;
   // An older server's entries have no count.
   const { memberCount = old.memberCount } = entry;
-  const membersLoaded = old.membersLoaded && memberCount === old.memberCount;
+  const membersLoaded = old.membersLoaded && memberCount === old.memberCount && audienceOf(entry) === audienceOf(old);
   draft.put(
     chatKey(chat),
     compact({
       ...entry,
       heldFrom,
-      listed: true,
+      listed,
       memberCount,
       membersLoaded,
       membersPartial,

@@ -3,6 +3,7 @@
 import type { MessageChange, StoredMessage, Write } from "../protocol.js";
 import { MESSAGE_FIELDS, otherFields } from "./fields.js";
 import { compact } from "./records.js";
+import { endsStream } from "./stream-ends.js";
 
 type Edited = MessageChange & { type: "edited" };
 
@@ -21,14 +22,20 @@ function reacted(message: StoredMessage, user: string, emoji: string, on: boolea
   return compact({ ...message, reactions: reactions.size ? Object.fromEntries(reactions) : undefined });
 }
 
+type Revision = Pick<StoredMessage, "text" | "data" | "mentions" | "interrupted">;
+
+/** The edit that closes a stream has `rev` 0, and leaves the message without one. */
+function edited(message: StoredMessage, { text, data, mentions, interrupted }: Revision, rev = 0): StoredMessage {
+  return compact({ ...message, text, data, mentions, interrupted, streaming: undefined, rev: rev || undefined });
+}
+
 /** A recalled message takes no further change. */
 export function changedBy(event: MessageChange, message: StoredMessage): StoredMessage {
   if (isErasure(event)) return erased(message);
   if (message.recalled) return message;
   if (event.type === "reacted") return reacted(message, event.from, event.emoji, event.on);
   if (event.type === "updated") return compact({ ...message, ...otherFields(event.set, MESSAGE_FIELDS) });
-  const { text, data, rev } = event as Edited;
-  return compact({ ...message, ...otherFields(event, MESSAGE_FIELDS), text, data, rev });
+  return edited({ ...message, ...otherFields(event, MESSAGE_FIELDS) }, event as Edited, (event as Edited).rev);
 }
 
 /** An edit that is replayed after its message's recall comes without content, and erases the message ahead of time. */
@@ -59,6 +66,8 @@ function reactedInAnySpelling(message: StoredMessage, user: string, emoji: strin
 export function previewed(message: StoredMessage, write: Write, user: string): StoredMessage {
   if (message.recalled) return message;
   if (write.type === "react") return reactedInAnySpelling(message, user, write.emoji, write.on);
+  // An earlier run of the writer has completed this message.
+  if (endsStream(write) && !message.streaming && !message.interrupted) return message;
   if (write.type !== "edit") return erased(message);
-  return compact({ ...message, text: write.text, data: write.data, rev: (message.rev ?? 0) + 1 });
+  return edited(message, write, message.streaming || endsStream(write) ? 0 : (message.rev ?? 0) + 1);
 }

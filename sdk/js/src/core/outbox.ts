@@ -17,6 +17,7 @@ import {
   type Key,
   type OutboxRecord,
 } from "./records.js";
+import { endsStream, excuseRepeat } from "./stream-ends.js";
 
 export const DISCARDED: Failure = { code: "discarded", message: "The write was taken out of the outbox" };
 export const NOT_IN_OUTBOX: Failure = { code: "not_found", message: "That write is not in the outbox" };
@@ -52,7 +53,7 @@ export function enqueue(
     const pinned = compact({ sentAt: target && draft.get(target)?.at, ...request });
     const fields = pinned.type === "edit" ? queueEdit(draft, pinned, shownRev) : { request: pinned };
     draft.put(outboxKey(id), compact({ ...fields, order: draft.takeOrder(), queuedAt: now, groupName }));
-  } else if (!isSameJson(contentOf(queued.request), contentOf(request))) {
+  } else if (!endsStream(request) && !isSameJson(contentOf(queued.request), contentOf(request))) {
     return { code: "id_conflict", message: "The outbox already holds another request with this id" };
   } else if (queued.sent || queued.error) {
     draft.verdicts.push({ id, ok: queued.sent, error: queued.error });
@@ -102,10 +103,11 @@ export function forgetDiscard(draft: Draft, id: string): void {
   if (draft.get(discardKey(id))) draft.delete(discardKey(id));
 }
 
-export function settleByAnswer(draft: Draft, verdict: Verdict): void {
-  const key = outboxKey(verdict.id);
+export function settleByAnswer(draft: Draft, answer: Verdict): void {
+  const key = outboxKey(answer.id);
   const record = draft.get(key);
   if (!record) return;
+  const verdict = excuseRepeat(record.request, answer);
   draft.verdicts.push(verdict);
   if (record.request.type === "edit") endEdit(draft, record.request, (verdict.ok as WriteResult<"edit">)?.rev);
   if (verdict.error) return draft.put(key, { ...record, error: verdict.error });
@@ -139,7 +141,7 @@ export function isOldRepeat(draft: Draft, { chat, seq, at, duplicate }: WriteRes
   return !!duplicate && seq <= lastSeq && at <= (last?.at ?? at);
 }
 
-const saidIn = ({ text, data, replyTo }: Pick<StoredMessage, "text" | "data" | "replyTo">) => [text, data, replyTo];
+const saidIn = ({ text, data, replyTo, mentions }: Partial<StoredMessage>) => [text, data, replyTo, mentions];
 
 /**
  * One's own message, from an event or a page, proves that its send was stored. If it says something else or is

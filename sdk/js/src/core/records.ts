@@ -1,7 +1,18 @@
 /** The stored format: which records there are, and under which keys. */
 
 import type { Failure } from "../errors.js";
-import type { ChatEntry, Cursor, Limits, Member, ResetReason, StoredMessage, Write, WriteResult } from "../protocol.js";
+import type {
+  ChatEntry,
+  Cursor,
+  DirectChats,
+  Limits,
+  Member,
+  Profile,
+  ResetReason,
+  StoredMessage,
+  Write,
+  WriteResult,
+} from "../protocol.js";
 
 export interface Meta {
   user: string;
@@ -12,6 +23,8 @@ export interface Meta {
   /** Whether the last token was an admin's. */
   admin?: boolean;
   canCreateGroups?: boolean;
+  canSetProfile?: boolean;
+  directChats?: DirectChats;
   /** Whether the chats' `memberCount` has been kept up to date. It takes both a server and an SDK that know the field. */
   countsMembers?: boolean;
   cursor?: Cursor;
@@ -27,7 +40,9 @@ export interface ChatRecord extends ChatEntry {
   heldFrom: number;
   /** The events do not tell all about this chat: its entry must be loaded. */
   stale?: boolean;
-  /** False until it is known to belong in the chat list. */
+  /** An older SDK may have missed changes to the stored messages, so they are dropped when the entry is next loaded. */
+  staleMessages?: boolean;
+  /** False until it is known to belong in the chat list, and while the user has cleared all of it. */
   listed: boolean;
   membersLoaded?: boolean;
   /** The stored members are only the first page of the group's, so no receipts follow from them. */
@@ -37,6 +52,13 @@ export interface ChatRecord extends ChatEntry {
   /** How far all the other members have come. */
   othersDeliveredSeq: number;
   othersReadSeq: number;
+}
+
+export interface ProfileRecord {
+  profile: Profile;
+  order: number;
+  /** Its user may have been deleted, so it is asked for again even if it is not on show. */
+  stale?: boolean;
 }
 
 export type IdentifiedWrite = Write & { id: string };
@@ -105,6 +127,7 @@ export const OUTBOX: Key<OutboxRecord> = "outbox/";
 export const DISCARDS: Key<DiscardRecord> = "discard/";
 export const MESSAGES: Key<StoredMessage> = "message/";
 export const MEMBERS: Key<Member[]> = "members/";
+export const PROFILES: Key<ProfileRecord> = "profile/";
 export const QUEUE: Key<QueueRecord> = "queue/";
 export const UNHANDLED: Key<QueueRecord> = "unhandled/";
 export const RECHECKS: Key<RecheckRecord> = "recheck/";
@@ -128,6 +151,7 @@ export const chatKey = (chat: string): Key<ChatRecord> => CHATS + encode(chat);
 export const outboxKey = (id: string): Key<OutboxRecord> => OUTBOX + encode(id);
 export const discardKey = (id: string): Key<DiscardRecord> => DISCARDS + encode(id);
 export const membersKey = (chat: string): Key<Member[]> => MEMBERS + encode(chat);
+export const profileKey = (user: string): Key<ProfileRecord> => PROFILES + encode(user);
 export const messagesPrefix = (chat: string): Key<StoredMessage> => `${MESSAGES}${encode(chat)}/`;
 export const messageKey = (chat: string, seq: number): Key<StoredMessage> => messagesPrefix(chat) + sortable(seq);
 export const queueKey = (order: number): Key<QueueRecord> => QUEUE + sortable(order);

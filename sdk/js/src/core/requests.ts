@@ -8,7 +8,7 @@ import { byteLength } from "./check.js";
  */
 export type RequestKind = "write" | "query" | "load" | "probe";
 
-/** Whether the server lets this write go ahead of one that it is holding back, as it does every query. */
+/** Whether the server lets this write go ahead of one that it is holding back, as it does every query but `stream`. */
 export const mayOvertake = ({ type }: Write | Query) => type === "read" || type === "recall" || type === "block";
 
 export interface Request {
@@ -43,7 +43,8 @@ export class Requests {
   /** Adding one that is there already changes nothing. */
   add(id: string, kind: RequestKind, frame: Write | Query): void {
     if (this.#flight.has(id) || this.#waiting.has(id)) return;
-    const request = { id, kind, frame: { ...frame, id }, bytes: 0, overtakes: kind !== "write" || mayOvertake(frame) };
+    const overtakes = kind === "write" ? mayOvertake(frame) : frame.type !== "stream";
+    const request = { id, kind, frame: { ...frame, id }, bytes: 0, overtakes };
     request.bytes = byteLength(JSON.stringify(request.frame));
     if (kind === "load" || kind === "probe") this.#loads.set(id, request);
     else this.#wait(request);

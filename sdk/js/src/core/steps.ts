@@ -26,6 +26,7 @@ import {
   EARLY_RECALLS,
   MEMBERS,
   MESSAGES,
+  PROFILES,
   resetKey,
   REVS,
   savedPos,
@@ -127,13 +128,15 @@ function takeStep(draft: Draft, step: Step, now: number, outcome: Outcome): Fail
   }
 }
 
-function takeWelcome(draft: Draft, { cursor, head, reset, limits, admin, canCreateGroups }: Welcome): void {
+function takeWelcome(draft: Draft, welcome: Welcome): void {
+  const { cursor, head, reset, limits, admin, canCreateGroups, canSetProfile, directChats } = welcome;
+  const rights = { admin, canCreateGroups, canSetProfile, directChats };
   const countsMembers = !!limits?.smallGroupMembers;
-  const meta = { ...draft.meta, admin, canCreateGroups, countsMembers, limits: { ...draft.meta.limits, ...limits } };
+  const meta = { ...draft.meta, ...rights, countsMembers, limits: { ...draft.meta.limits, ...limits } };
   if (countsMembers && !draft.meta.countsMembers) meta.reload = {};
   if (!isSameJson(meta, draft.meta)) draft.updateMeta(meta);
   if (draft.meta.cursor && !reset) return noteHead(draft, head);
-  for (const prefix of [CHATS, MESSAGES, MEMBERS, BLOCKS, REVS, EARLY_RECALLS]) draft.clear(prefix);
+  for (const prefix of [CHATS, MESSAGES, MEMBERS, PROFILES, BLOCKS, REVS, EARLY_RECALLS]) draft.clear(prefix);
   dropSent(draft);
   draft.updateMeta({ cursor, reload: {} });
   if (!reset) return;
@@ -169,7 +172,9 @@ function takeEvent(draft: Draft, event: InboxEvent, outcome: Outcome): void {
 
 function applyDueLoads(draft: Draft, { held, loaded }: Outcome): void {
   for (let load = held[0]; load && load.answer.head <= savedPos(draft); load = held[0]) {
-    if (load.answer.head === savedPos(draft)) applyAnswer(draft, load.query, load.answer);
+    // No event changes other users' profiles, so the cursor cannot have outdated them.
+    if (load.answer.head === savedPos(draft) || load.query.type === "profiles")
+      applyAnswer(draft, load.query, load.answer);
     loaded.push(load.id);
     held.shift();
   }

@@ -14,6 +14,8 @@ export type Answer = ControlFrame & { type: "ok" | "error" };
 export interface ConnectorEvents {
   /** The saved cursor, once no commit that could move it is under way. */
   cursor(): Promise<Cursor | undefined>;
+  /** Any frame of an open connection, ahead of what is saved of it. */
+  frame(frame: ServerFrame): void;
   step(step: Step): void;
   answer(request: Request, answer: Answer): void;
   /** The connection or the attempt is over. */
@@ -123,6 +125,7 @@ export class Connector {
     }
     if (link.state !== "online") return;
     this.signals.take(frame, now());
+    this.#events.frame(frame);
     if ("pos" in frame) return this.#events.step({ type: "event", event: frame });
     if (frame.type === "pong") return this.#events.step(frame);
     if (frame.type !== "ok" && frame.type !== "error") return;

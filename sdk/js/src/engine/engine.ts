@@ -30,6 +30,8 @@ import { startHeartbeat } from "./heartbeat.js";
 import { Interests } from "./interests.js";
 import { Queries } from "./queries.js";
 import { Loader } from "./loader.js";
+import { ProfileLoader } from "./profile-loader.js";
+import { StreamFollower } from "./stream-follower.js";
 import type { Settings } from "./settings.js";
 
 /** Joins one connection to one storage. There is a single engine for each store, however many tabs show it. */
@@ -42,6 +44,8 @@ export class Engine implements Port {
   readonly #handler: HandlerLoop;
   readonly #queries: Queries;
   readonly #loader: Loader;
+  readonly #profiles: ProfileLoader;
+  readonly #streams: StreamFollower;
   readonly #rechecker: Rechecker;
   readonly #pruner: Pruner;
   readonly #sendOrder: SendOrder;
@@ -66,6 +70,10 @@ export class Engine implements Port {
     });
     this.#connector = new Connector(settings, {
       cursor: () => this.#committer.finishCurrent().then(() => resident.meta.cursor),
+      frame: (frame) => {
+        this.#profiles.take(frame);
+        this.#streams.take(frame);
+      },
       step: (step) => this.#arrived(step),
       answer: (request, answer) => this.#answered(request, answer),
       ended: () => this.#connectionEnded(),
@@ -82,6 +90,8 @@ export class Engine implements Port {
     const { requests } = this.#connector.link;
     this.#queries = new Queries(requests, settings.newId);
     this.#loader = new Loader(resident, this.#interests, this.#queries, () => this.#committer.add({ type: "reload" }));
+    this.#profiles = new ProfileLoader(resident, this.#queries, () => this.#connector.drive(() => this.#fetchWanted()));
+    this.#streams = new StreamFollower(this.#queries, emit);
     this.#pruner = new Pruner(resident, settings.maxStoredMessages);
     this.#sendOrder = new SendOrder(resident, requests);
     this.#stopHeartbeat = startHeartbeat((hasSlept) => this.#beat(hasSlept));
@@ -173,6 +183,8 @@ export class Engine implements Port {
     const before = this.#interests.chats;
     this.#interests.set(client, interest);
     const after = this.#interests.chats;
+    this.#profiles.want(this.#interests.profiles);
+    this.#streams.repeat(interest?.streams);
     for (const chat of [...before.keys(), ...after.keys()]) {
       if (before.has(chat) !== after.has(chat)) this.#committer.add({ type: "used", chat });
     }
@@ -216,6 +228,8 @@ export class Engine implements Port {
     this.#committer.connectionEnded();
     this.#queries.rejectAll(OFFLINE);
     this.#loader.connectionEnded();
+    this.#profiles.connectionEnded();
+    this.#streams.connectionEnded();
   }
 
   #committed({ steps, changes, verdicts, sightings, refused, loaded, acknowledge }: Commit): void {
@@ -262,7 +276,7 @@ export class Engine implements Port {
   #prune(): void {
     if (this.#pruning || this.#connector.link.state === "stopped") return;
     const steps: Step[] = this.#pruner.nextSteps(this.#interests.chats);
-    const keys = outdatedDiscardKeys(this.#resident);
+    const keys = [...outdatedDiscardKeys(this.#resident), ...this.#profiles.takeSurplus(this.#connector.link.limits)];
     if (keys.length) steps.push({ type: "remove", keys });
     for (const step of steps) this.#committer.add(step);
     this.#pruning = steps.at(-1);
@@ -273,6 +287,8 @@ export class Engine implements Port {
     if (this.#welcome?.head === undefined) return;
     const { link, signals } = this.#connector;
     this.#loader.load();
+    this.#profiles.load(link.limits);
+    this.#streams.follow(this.#interests.streams, link.limits);
     const users = this.#interests.users.slice(0, link.limits.watchedUsers).sort();
     if (users.join("\n") === this.#watched) return;
     this.#watched = users.join("\n");

@@ -1,4 +1,4 @@
-import type { Interest } from "./port.js";
+import { streamKey, type Interest, type StreamRef } from "./port.js";
 
 /** A tab that is closed cannot say so. The tabs that spoke last are the ones remembered. */
 const MAX_CLIENTS = 64;
@@ -9,6 +9,9 @@ export class Interests {
   chats: ReadonlyMap<string, number> = new Map();
   /** The newest first. */
   users: string[] = [];
+  /** The newest last. */
+  profiles: string[] = [];
+  streams: ReadonlyMap<string, StreamRef> = new Map();
   blocks = false;
   #byClient: [string, Interest][] = [];
 
@@ -18,6 +21,8 @@ export class Interests {
     const all = this.#byClient.map(([, each]) => each);
     this.chats = new Map(all.flatMap(({ chats }) => chats).sort(([, a], [, b]) => a - b));
     this.users = [...new Set(all.flatMap(({ users }) => users))];
+    this.profiles = [...new Set([...all].reverse().flatMap(({ profiles }) => profiles))];
+    this.streams = new Map(all.flatMap(({ streams }) => streams).map((stream) => [streamKey(stream), stream]));
     this.blocks = all.some(({ blocks }) => blocks);
   }
 }

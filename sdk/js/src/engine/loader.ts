@@ -15,6 +15,8 @@ export class Loader {
   #unasked = new Set<string>();
   /** How many chats have become stale since the last reload began. A chat that a reload misses does not cause another. */
   #newlyStale = 0;
+  /** The groups on show without a record that have been looked for on this connection. The user may have cleared them. */
+  readonly #sought = new Set<string>();
 
   constructor(resident: Resident, interests: Interests, queries: Queries, startReload: () => void) {
     this.#resident = resident;
@@ -22,6 +24,7 @@ export class Loader {
     this.#queries = queries;
     this.#startReload = startReload;
     resident.watch(CHATS, (before, after) => {
+      if (before && !after) this.#sought.delete(before.chat);
       if (after?.stale) {
         if (!before?.stale) this.#newlyStale++;
         this.#stale.add(after.chat);
@@ -40,6 +43,7 @@ export class Loader {
   /** The loads under way were lost. */
   connectionEnded(): void {
     this.#unasked = new Set(this.#stale);
+    this.#sought.clear();
   }
 
   load(): void {
@@ -52,6 +56,9 @@ export class Loader {
       else if (record && !record.membersLoaded) {
         const limit = isLarge(this.#resident, record.memberCount) ? PAGE_MEMBERS : undefined;
         void this.#queries.load({ type: "members", chat, limit });
+      } else if (!record && !reload && chat.startsWith("group:") && !this.#sought.has(chat)) {
+        this.#sought.add(chat);
+        void this.#queries.load({ type: "chats", chat, unlisted: true });
       }
     }
     // A reload brings most stale chats by itself, unless the server refuses its page.

@@ -8,11 +8,27 @@ import type { OutboxCommand } from "../core/steps.js";
 import type { Query } from "../protocol.js";
 import type { Change } from "../storage/storage.js";
 
+/** A message that is streaming. */
+export interface StreamRef {
+  chat: string;
+  seq: number;
+}
+
+export const streamKey = ({ chat, seq }: StreamRef) => `${seq} ${chat}`;
+
+/** A stream's whole text so far. */
+export type Piece = StreamRef & { type: "piece"; text: string };
+
 /** What one client is showing, and so wants kept loaded or watched. */
 export interface Interest {
   /** Each with the number of its newest messages that the app has asked for. */
   chats: [chat: string, messages: number][];
+  /** The users whose presence is on show. */
   users: string[];
+  /** The users whose profiles are on show, in the order in which the app asked. */
+  profiles: string[];
+  /** The newest first. */
+  streams: StreamRef[];
   blocks: boolean;
 }
 
@@ -46,6 +62,7 @@ export interface Moment {
 export type Update =
   | { type: "commit"; changes: Change[]; verdicts: Verdict[]; sightings: Sighting[] }
   | { type: "moment"; moment: Moment }
+  | Piece
   /** Another engine has taken over, and commits may have gone unannounced. */
   | { type: "handover" };
 

@@ -2,6 +2,7 @@
 
 import { useContext, useMemo, useSyncExternalStore } from "react";
 import type { Chat, ChatSummary, Client, Live, Message, MessageWindow, Paging, Status, WindowPaging } from "../api.js";
+import type { Profile } from "../protocol.js";
 import { OPENING, type Held } from "./client-holder.js";
 import { HeldContext } from "./provider.js";
 
@@ -108,4 +109,10 @@ export function useTyping(id: string | undefined): readonly string[] {
 export function usePresence(user: string | undefined): boolean | undefined {
   const client = useClient();
   return useLive(useMemo(() => (user === undefined ? undefined : client?.presence(user)), [client, user]));
+}
+
+/** A user's name, avatar and data, or `undefined` while they are unknown. */
+export function useProfile(user: string | undefined): Profile | undefined {
+  const client = useClient();
+  return useLive(useMemo(() => (user === undefined ? undefined : client?.profile(user)), [client, user]));
 }

@@ -12,6 +12,7 @@ export {
   useMessages,
   useMessageWindow,
   usePresence,
+  useProfile,
   useStatus,
   useTyping,
   useUnread,

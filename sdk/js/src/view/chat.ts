@@ -1,6 +1,8 @@
 import type { Chat, ChatMember, Client, Live, Message } from "../api.js";
 import { checkWhole } from "../core/check.js";
-import { isLarge, PAGE_MESSAGES } from "../core/records.js";
+import { chatKey, isLarge, PAGE_MESSAGES } from "../core/records.js";
+import type { PieceBudget } from "../stream/pieces.js";
+import { writeStream } from "../stream/write.js";
 import { TYPING_EVERY_MS } from "../tuning.js";
 import { memo, steady, whileSubscribed } from "./live.js";
 import { makeWindow, messagesIn } from "./message-window.js";
@@ -19,16 +21,25 @@ export interface Parts {
 
 export function makeChat(
   parts: Parts,
-  { write, user }: Client,
+  client: Client,
+  budget: PieceBudget,
   chat: string,
   quote: (seq: number) => Live<Message | undefined>,
 ): Chat {
-  const { session, presenter, shown } = parts;
+  const { replica, session, presenter, shown } = parts;
+  const { write, user } = client;
   let typedAt = -Infinity;
 
   async function markRead(seq?: number): Promise<void> {
     const { lastSeq = 0, readSeq = 0 } = presenter.summary(chat) ?? {};
     if ((seq ?? lastSeq) > readSeq) await write({ type: "read", chat, seq: seq ?? lastSeq });
+  }
+
+  /** The newest message may be one's own, whose `ok` has come ahead of its event. */
+  function newestSeq(): number {
+    let seq = replica.resident.get(chatKey(chat))?.lastSeq ?? 0;
+    for (const { sent } of presenter.index.outgoing(chat).sends.values()) seq = Math.max(seq, sent?.seq ?? 0);
+    return seq;
   }
 
   return {
@@ -42,6 +53,7 @@ export function makeChat(
       typedAt = -Infinity;
       return write({ ...message, type: "send", chat });
     },
+    stream: (source, options) => writeStream(client, budget, chat, source, options),
     edit: (seq, content) => write({ ...content, type: "edit", chat, seq }),
     recall: (seq) => write({ type: "recall", chat, seq }),
     react: (seq, emoji, on = true) => write({ type: "react", chat, seq, emoji, on }),
@@ -51,11 +63,13 @@ export function makeChat(
       marked.catch(() => {});
       return marked;
     },
+    clear: (seq = newestSeq()) => write({ type: "clear", chat, seq }),
     mute: (on = true) => write({ type: "mute", chat, on }),
     addMembers: (members) => write({ type: "group.add", chat, members }),
     removeMembers: (members) => write({ type: "group.remove", chat, members }),
     leave: () => write({ type: "group.remove", chat, members: [user] }),
     update: (details) => write({ ...details, type: "group.update", chat }),
+    setRole: (member, role) => write({ type: "group.role", chat, user: member, role }),
     setTyping(on = true) {
       const now = performance.now();
       if (on ? now - typedAt < TYPING_EVERY_MS : typedAt === -Infinity) return;
@@ -77,6 +91,12 @@ function liveValues(parts: Parts, chat: string): Pick<Chat, "summary" | "message
     shown.open(chat).users += change;
     used(change);
   };
+  const countedReader = (change: number) => {
+    const open = shown.open(chat);
+    open.tailReaders += change;
+    if (open.tail?.streaming.length) shown.tell();
+    counted(change);
+  };
   const messages = messagesIn(parts, chat, () => shown.tail(chat));
   const paging = steady(() => {
     const { hasOlder, loading, pagings } = shown.tail(chat);
@@ -84,7 +104,7 @@ function liveValues(parts: Parts, chat: string): Pick<Chat, "summary" | "message
   });
   let shownMembers: ChatMember[] = [];
   const members = memo(
-    () => [shown.open(chat).members, presenter.index.outgoing(chat).version],
+    () => [shown.open(chat).members, shown.open(chat).record?.moderators, presenter.index.outgoing(chat).version],
     () => (shownMembers = presenter.members(chat, shown.open(chat).members, shownMembers)),
   );
   const typing = memo(
@@ -93,7 +113,7 @@ function liveValues(parts: Parts, chat: string): Pick<Chat, "summary" | "message
   );
   return {
     summary: subscriptions.live(() => presenter.summary(chat)),
-    messages: subscriptions.live(messages, counted),
+    messages: subscriptions.live(messages, countedReader),
     paging: subscriptions.live(paging, counted),
     members: subscriptions.live(members, counted),
     typing: subscriptions.live(typing),

@@ -7,16 +7,25 @@ import {
   messageKey,
   numberIn,
   outboxKey,
+  profileKey,
   type IdentifiedWrite,
   type OutboxRecord,
 } from "../core/records.js";
 import { HANGS, STARTING } from "../engine/port.js";
 import { errorOf } from "../errors.js";
-import { DEFAULT_LIMITS, type Query, type QueryResult, type StoredMessage, type Write } from "../protocol.js";
+import {
+  DEFAULT_LIMITS,
+  type Profile,
+  type Query,
+  type QueryResult,
+  type StoredMessage,
+  type Write,
+} from "../protocol.js";
+import { PieceBudget } from "../stream/pieces.js";
 import { makeChat, type Parts } from "./chat.js";
 import { memo } from "./live.js";
 import { makeQuote } from "./message-window.js";
-import { BLOCKING } from "./outbox.js";
+import { BLOCKING, PROFILING } from "./outbox.js";
 import { onWakeUps } from "./wake-ups.js";
 import { WeakCache } from "./weak-cache.js";
 
@@ -26,7 +35,9 @@ export function makeClient(parts: Parts, watchWakeUps = onWakeUps): Client {
   const { newId } = replica.settings;
   const chats = new WeakCache<Chat>();
   const presences = new WeakCache<Live<boolean | undefined>>();
+  const profiles = new WeakCache<Live<Profile | undefined>>();
   const quotes = new WeakCache<Live<Message | undefined>>();
+  const budget = new PieceBudget();
   // The stored limits lack those that are newer than the store or the server.
   const limits = memo(
     () => [resident.meta.limits],
@@ -61,12 +72,16 @@ export function makeClient(parts: Parts, watchWakeUps = onWakeUps): Client {
     chat(given) {
       const id = checkChat(given, client.limits);
       const quote = (seq: number) => quotes.get(`${seq} ${id}`, () => makeQuote(parts, id, seq));
-      return chats.get(id, () => makeChat(parts, client, id, quote));
+      return chats.get(id, () => makeChat(parts, client, budget, id, quote));
     },
     presence(given) {
       const user = checkId("user", given, client.limits);
-      const counted = (change: number) => shown.watch(user, change);
+      const counted = (change: number) => shown.watch("presence", user, change);
       return presences.get(user, () => subscriptions.live(() => replica.moment.presence.get(user), counted));
+    },
+    profile(given) {
+      const user = checkId("user", given, client.limits);
+      return profiles.get(user, () => makeProfile(parts, user));
     },
     onReset: (listener) => session.resets.listen(listener),
 
@@ -76,6 +91,7 @@ export function makeClient(parts: Parts, watchWakeUps = onWakeUps): Client {
       return { ...(await write({ ...fields, type: "group.create", group })), chat: `group:${group}` };
     },
     block: (user, on = true) => write({ type: "block", user, on }),
+    setProfile: ({ name, avatar, data }) => write({ type: "profile.set", name, avatar, data }),
     async query<Request extends Query>(request: Request) {
       const query = checkQuery(request, client.limits);
       return (await session.call({ type: "query", query })) as QueryResult<Request["type"]>;
@@ -97,6 +113,17 @@ export function makeClient(parts: Parts, watchWakeUps = onWakeUps): Client {
     },
   };
   return client;
+}
+
+function makeProfile({ replica, presenter, shown }: Parts, user: string): Live<Profile | undefined> {
+  const key = profileKey(user);
+  const isOwn = user === replica.settings.user;
+  const stored = () => replica.resident.get(key)?.profile;
+  const own = memo(
+    () => [stored(), presenter.index.outgoing(PROFILING).version],
+    () => presenter.queuedProfile() ?? stored(),
+  );
+  return replica.subscriptions.live(isOwn ? own : stored, (change) => shown.watch("profile", user, change));
 }
 
 /** The message that a write is about, if it is in memory. */
@@ -128,7 +155,10 @@ async function currentRevOf(parts: Parts, client: Client, record: OutboxRecord):
 
 function liveValues(
   parts: Parts,
-): Pick<Client, "status" | "chats" | "unread" | "blocks" | "outbox" | "canCreateGroups"> {
+): Pick<
+  Client,
+  "status" | "chats" | "unread" | "blocks" | "outbox" | "canCreateGroups" | "canSetProfile" | "directChats"
+> {
   const { replica, presenter, shown } = parts;
   const { subscriptions } = replica;
   const statusNow = (): Status => {
@@ -151,6 +181,8 @@ function liveValues(
     unread: subscriptions.live(unread),
     outbox: subscriptions.live(presenter.outbox),
     canCreateGroups: subscriptions.live(() => !!replica.resident.meta.canCreateGroups),
+    canSetProfile: subscriptions.live(() => !!replica.resident.meta.canSetProfile),
+    directChats: subscriptions.live(() => replica.resident.meta.directChats ?? "any"),
     blocks: subscriptions.live(() => {
       shown.showBlocks();
       return blocks();

@@ -11,7 +11,13 @@ import { Window } from "./window.js";
 /** What a window shows, with the outbox laid over it. */
 export function messagesIn({ presenter }: Parts, chat: string, window: () => Window | undefined): () => Message[] {
   return memo(
-    () => [window()?.messages, window()?.hasNewer, window()?.chat.record, presenter.index.outgoing(chat).version],
+    () => [
+      window()?.messages,
+      window()?.hasNewer,
+      window()?.chat.record,
+      presenter.index.outgoing(chat).version,
+      presenter.pieces,
+    ],
     () => {
       const open = window();
       return open ? presenter.messages(chat, open.messages, !open.hasNewer) : [];

@@ -25,6 +25,8 @@ export class OpenChat {
   /** Set when a span has moved or closed, so that some messages may no longer be covered. */
   mayShrink = false;
   tail: Tail | undefined;
+  /** How many subscribe to the tail's messages. Unlike the other spans, the tail outlives its subscribers. */
+  tailReaders = 0;
   readonly spans = new Set<Span>();
   readonly #bySeq = new Map<number, StoredMessage>();
 

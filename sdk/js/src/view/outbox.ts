@@ -39,6 +39,8 @@ const seqOf = (record?: OutboxRecord) => (record && "seq" in record.request ? re
 
 /** The blocks and unblocks are indexed as if they were a chat of this name. */
 export const BLOCKING = "blocking";
+/** And so are the changes of one's own profile. */
+export const PROFILING = "profiling";
 
 /** A chat's part of the outbox. */
 export class Outgoing {
@@ -49,10 +51,11 @@ export class Outgoing {
   readonly sends = new Map<string, OutboxRecord>();
   /** The edits, recalls and reactions under way, by `seq` and then by id. */
   readonly changes = new Map<number, Map<string, Write>>();
-  /** The writes under way that are about the whole chat, such as a mute or a change of members. By id, in order. */
+  /** The writes under way that are about the whole chat, such as a mute, a pin or a change of members. By id, in order. */
   readonly updates = new Map<string, OutboxRecord>();
   readonly #sendsUnderWay = new Ranked(({ order }) => order);
   readonly #reads = new Ranked(seqOf);
+  readonly #clears = new Ranked(seqOf);
 
   get lastSendUnderWay(): OutboxRecord | undefined {
     return this.#sendsUnderWay.highest;
@@ -60,6 +63,11 @@ export class Outgoing {
 
   get readSeq(): number {
     return seqOf(this.#reads.highest);
+  }
+
+  /** The last of the messages that a queued `clear` hides, or 0. */
+  get clearedSeq(): number {
+    return seqOf(this.#clears.highest);
   }
 
   /** Adds a record, or replaces it in its place. A write that fits none of the parts shows only in `bida.outbox`. */
@@ -78,7 +86,8 @@ export class Outgoing {
         request.seq,
         (this.changes.get(request.seq) ?? new Map<string, Write>()).set(request.id, request),
       );
-    } else if (!("seq" in request)) {
+    } else if (request.type === "pin" || request.type === "clear" || !("seq" in request)) {
+      if (request.type === "clear") this.#clears.add(record);
       this.updates.set(request.id, record);
     }
   }
@@ -86,7 +95,8 @@ export class Outgoing {
   delete(record: OutboxRecord): void {
     const { id } = record.request;
     const changes = this.changes.get(seqOf(record));
-    for (const part of [this.sends, this.#sendsUnderWay, this.#reads, this.updates, changes]) part?.delete(id);
+    for (const part of [this.sends, this.#sendsUnderWay, this.#reads, this.#clears, this.updates, changes])
+      part?.delete(id);
     if (!changes?.size) this.changes.delete(seqOf(record));
   }
 }
@@ -154,6 +164,7 @@ export class OutboxIndex {
     const { user } = this.#replica.settings;
     if ((request.as ?? user) !== user) return;
     if (request.type === "block") return BLOCKING;
+    if (request.type === "profile.set") return PROFILING;
     if (request.type === "group.create") return `group:${request.group}`;
     if ("chat" in request) return request.chat;
   }

@@ -1,20 +1,37 @@
-/** What the queued writes that are not about one message will do to a chat's entry, its members and the blocks. */
+/** What the queued writes that change no message will do to a chat's entry, its members and the blocks. */
 
 import type { ChatMember, ChatSummary, PendingChange } from "../api.js";
 import { createdDetails, detailsOf, joinsOwnGroup } from "../core/groups.js";
 import { compact, type Meta } from "../core/records.js";
-import { DEFAULT_LIMITS, type Member, type Write } from "../protocol.js";
+import { DEFAULT_LIMITS, type ChatEntry, type Member, type Write } from "../protocol.js";
 
 type Changed = Partial<ChatSummary>;
 
+/** A list with or without an item. The summary leaves an empty one out. */
+function toggled<Item>(list: Item[] = [], item: Item, on: boolean): Item[] | undefined {
+  const changed = on ? [...new Set(list).add(item)] : list.filter((other) => other !== item);
+  return changed.length ? changed : undefined;
+}
+
 /** The fields of the summary that the writes change. */
-export function pendingFields(writes: Write[], meta: Meta): Changed {
-  const fields: Changed = {};
+export function pendingFields(writes: Write[], meta: Meta, { pins, moderators }: Partial<ChatEntry> = {}): Changed {
+  const fields: Changed = { pins, moderators };
   const show = (kind: PendingChange, changed?: Changed) =>
     Object.assign(fields, changed, { pending: [...new Set(fields.pending).add(kind)] });
   for (const write of writes) {
     if (write.type === "group.create" && joinsOwnGroup(write, meta)) show("create", createdDetails(write, meta));
-    if (write.type === "group.update") show("update", compact(detailsOf(write)));
+    if (write.type === "group.update") {
+      const details = detailsOf(write);
+      show("update", { ...compact(details), ...(write.writers && { writers: details.writers }) });
+    }
+    if (write.type === "group.role") {
+      show("role", { moderators: toggled(fields.moderators, write.user, write.role === "moderator")?.sort() });
+    }
+    if (write.type === "pin") show("pin", { pins: toggled(fields.pins, write.seq, write.on) });
+    if (write.type === "clear") {
+      const left = fields.pins?.filter((seq) => seq > write.seq);
+      show("clear", { pins: left?.length ? left : undefined });
+    }
     if (write.type === "group.remove" && write.members.includes(meta.user)) show("leave");
     if (write.type === "mute") show("mute", { muted: write.on });
   }

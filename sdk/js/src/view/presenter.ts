@@ -3,6 +3,7 @@ import { chatRecord } from "../core/chats.js";
 import { CHAT_FIELDS, otherFields } from "../core/fields.js";
 import { detailsOf } from "../core/groups.js";
 import { previewed } from "../core/messages.js";
+import { profileOf } from "../core/profiles.js";
 import {
   BLOCKS,
   chatKey,
@@ -16,10 +17,11 @@ import {
   type IdentifiedWrite,
   type OutboxRecord,
 } from "../core/records.js";
+import { streamKey, type Piece } from "../engine/port.js";
 import { isSameJson } from "../json.js";
-import type { Member, StoredMessage, Write } from "../protocol.js";
+import type { Member, Profile, StoredMessage, Write } from "../protocol.js";
 import { sameParts } from "./live.js";
-import { BLOCKING, OutboxIndex, type Outgoing } from "./outbox.js";
+import { BLOCKING, OutboxIndex, PROFILING, type Outgoing } from "./outbox.js";
 import { pendingBlocks, pendingFields, pendingMembers } from "./pending.js";
 import type { Replica } from "./replica.js";
 import { SortedList, type Listed } from "./sorted-list.js";
@@ -27,6 +29,8 @@ import { SortedList, type Listed } from "./sorted-list.js";
 /** Lays the outbox over the stored records to make what the app shows. What has not changed keeps its identity. */
 export class Presenter {
   readonly index: OutboxIndex;
+  /** The text so far of the streams on show, by `streamKey`. It is replaced on each change. */
+  pieces: ReadonlyMap<string, Piece> = new Map();
   readonly #replica: Replica;
   readonly #user: string;
   readonly #shownMessages = new WeakMap<object, Message>();
@@ -60,25 +64,33 @@ export class Presenter {
   summary(chat: string): ChatSummary | undefined {
     const { resident } = this.#replica;
     const stored = resident.get(chatKey(chat));
-    const { sends, changes, readSeq, lastSendUnderWay } = this.index.outgoing(chat);
-    const fields = pendingFields(this.#updates(chat), resident.meta);
+    const { sends, changes, readSeq, clearedSeq, lastSendUnderWay } = this.index.outgoing(chat);
+    const fields = this.#pendingFields(chat);
     const isCreating = fields.pending?.includes("create");
-    if (!stored?.listed && !sends.size && !isCreating) return;
-    const oldPending = this.#shownSummaries.get(chat)?.pending;
-    if (sameParts(fields.pending, oldPending)) fields.pending = oldPending;
     const record = stored ?? unknownChat(chat);
-    const { lastSeq, history } = record;
-    const unsent = lastSendUnderWay ?? (record.last ? undefined : [...sends.values()].at(-1));
+    const { lastSeq, history, mentions, firstMention = Infinity } = record;
+    const isCleared = clearedSeq > 0 && clearedSeq >= lastSeq;
+    if ((!record.listed || isCleared) && !sends.size && !isCreating) return;
+    const old = this.#shownSummaries.get(chat);
+    for (const list of ["pending", "pins", "moderators"] as const) {
+      if (sameParts(fields[list], old?.[list])) Object.assign(fields, { [list]: old?.[list] });
+    }
+    const last = isCleared ? undefined : record.last;
+    const unsent = lastSendUnderWay ?? (last ? undefined : [...sends.values()].at(-1));
+    // Of several mentions only the first one's place is known, so they stay unless the whole chat is passed.
+    const passedSeq = Math.max(readSeq, clearedSeq);
+    const hasPassedMentions = passedSeq >= (mentions === 1 ? firstMention : lastSeq);
     const summary = compact({
       chat,
       lastSeq,
       readSeq: Math.max(record.readSeq, readSeq),
-      unread: readSeq >= lastSeq ? 0 : record.unread,
+      unread: passedSeq >= lastSeq ? 0 : Math.min(record.unread, clearedSeq ? lastSeq - clearedSeq : Infinity),
       muted: !!record.muted,
-      last: unsent ? this.#unsentMessage(unsent) : record.last && this.#storedMessage(record, record.last, changes),
+      last: unsent ? this.#unsentMessage(unsent) : last && this.#storedMessage(record, last, changes),
       ...detailsOf(record),
       history,
       ...otherFields(record, CHAT_FIELDS),
+      ...(hasPassedMentions && { mentions: undefined, firstMention: undefined }),
       ...(!stored && !isCreating && chat.startsWith("group:") && this.#formerGroup(sends)),
       ...fields,
     });
@@ -89,7 +101,25 @@ export class Presenter {
     const { resident } = this.#replica;
     const shownByUser = new Map(shown.map((member) => [member.user, member]));
     const members = pendingMembers(stored, this.#updates(chat), resident.meta, resident.get(chatKey(chat))?.lastSeq);
-    return members.map((member) => reuse(shownByUser, member.user, member));
+    const moderators = new Set(this.#pendingFields(chat).moderators);
+    return members.map(({ role, ...member }) =>
+      reuse<string, ChatMember>(
+        shownByUser,
+        member.user,
+        moderators.has(member.user) ? { ...member, role: "moderator" } : member,
+      ),
+    );
+  }
+
+  /** The profile that the last queued `profile.set` will make. */
+  queuedProfile(): Profile | undefined {
+    const write = this.#updates(PROFILING).at(-1);
+    return write?.type === "profile.set" ? profileOf(this.#user, write) : undefined;
+  }
+
+  showPieces(pieces: ReadonlyMap<string, Piece>): void {
+    for (const { chat } of [...this.pieces.values(), ...pieces.values()]) this.#chatChanged(chat);
+    this.pieces = pieces;
   }
 
   blocks(): string[] {
@@ -98,13 +128,19 @@ export class Presenter {
 
   messages(chat: string, stored: readonly StoredMessage[], withUnsent: boolean): Message[] {
     const record = chatRecord(this.#replica.resident, chat);
-    const { sends, changes } = this.index.outgoing(chat);
-    const messages = stored.map((message) => this.#storedMessage(record, message, changes));
+    const { sends, changes, clearedSeq } = this.index.outgoing(chat);
+    const visible = clearedSeq ? stored.filter(({ seq }) => seq > clearedSeq) : stored;
+    const messages = visible.map((message) => this.#storedMessage(record, message, changes));
     if (!sends.size || !withUnsent) return messages;
     const unsent = this.#unsentList(chat).get();
     // A send that repeats a stored message's id is that message.
     const repeatedIds = new Set(stored.flatMap(({ from, id }) => (from === this.#user && sends.has(id) ? id : [])));
     return messages.concat(repeatedIds.size ? unsent.filter(({ id }) => !repeatedIds.has(id)) : unsent);
+  }
+
+  #pendingFields(chat: string): Partial<ChatSummary> {
+    const { resident } = this.#replica;
+    return pendingFields(this.#updates(chat), resident.meta, resident.get(chatKey(chat)));
   }
 
   #updates(chat: string): Write[] {
@@ -183,14 +219,16 @@ export class Presenter {
     const state = mine ? receiptState(record, stored.seq) : "sent";
     const changes = changesBySeq.get(stored.seq);
     const shown = this.#shownMessages.get(stored);
-    if (shown?.state === state && !shown.changing && !changes) return shown;
+    if (shown?.state === state && !shown.changing && !changes && !stored.streaming) return shown;
+    const piece = stored.streaming && this.pieces.get(streamKey({ chat, seq: stored.seq }));
+    const current = piece ? { ...stored, text: piece.text } : stored;
     const changed = changes && {
-      ...[...changes.values()].reduce((sum, write) => previewed(sum, write, this.#user), stored),
+      ...[...changes.values()].reduce((sum, write) => previewed(sum, write, this.#user), current),
       changing: true,
     };
     // With the spread first, V8 gives each object a shape of its own, and reading thousands of them is slow.
-    const message: Message = { chat, ...(changed ?? stored), key: keyOf(stored), mine, state };
-    if (shown && isSameJson(shown, message)) return shown;
+    const message: Message = { chat, ...(changed ?? current), key: keyOf(stored), mine, state };
+    if (shown && shown.text === message.text && isSameJson(shown, message)) return shown;
     this.#shownMessages.set(stored, message);
     return message;
   }

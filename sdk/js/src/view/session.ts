@@ -4,7 +4,7 @@ import { DISCARDED } from "../core/outbox.js";
 import { compact, outboxKey, type IdentifiedWrite } from "../core/records.js";
 import type { OutboxCommand } from "../core/steps.js";
 import { Engine } from "../engine/engine.js";
-import { CLOSED, LOGGED_OUT, type Command, type Interest, type Port, type Update } from "../engine/port.js";
+import { CLOSED, LOGGED_OUT, type Command, type Interest, type Piece, type Port, type Update } from "../engine/port.js";
 import { BidaError, errorOf, failureOf, storageError, type Failure } from "../errors.js";
 import type { WriteResult } from "../protocol.js";
 import type { Entry } from "../storage/storage.js";
@@ -27,6 +27,7 @@ export class Session {
   readonly resets: Resets;
   /** Is told of each confirmed write while the replica's outbox still has it. */
   onConfirmed: ((id: string) => void) | undefined;
+  onPiece: ((piece: Piece) => void) | undefined;
   readonly #replica: Replica;
   readonly #id: string;
   readonly #awaited = new Map<string, Awaited>();
@@ -182,6 +183,8 @@ export class Session {
         this.resets.tell();
       } else if (this.#stopReason) {
         return;
+      } else if (update.type === "piece") {
+        this.onPiece?.(update);
       } else if (update.moment.status.state === "stopped") {
         const { reason = CLOSED } = update.moment.status;
         if (update.moment.wipe) this.#wipeDeletedUser(reason).catch(() => {});

@@ -1,28 +1,33 @@
+import { streamKey, type Piece, type StreamRef } from "../engine/port.js";
 import type { Query } from "../protocol.js";
 import { MAX_IDLE_CHATS } from "../tuning.js";
 import { OpenChat } from "./open-chat.js";
 import type { OutboxIndex } from "./outbox.js";
+import type { Presenter } from "./presenter.js";
 import type { Replica } from "./replica.js";
 import type { Session } from "./session.js";
 import { Tail } from "./window.js";
 
 /** Keeps track of what the app is looking at, and tells the engine. */
 export class Shown {
+  readonly index: OutboxIndex;
   /** How many of this client's loads are under way. */
   loadCount = 0;
   readonly #replica: Replica;
   readonly #session: Session;
-  readonly #userSubscribers = new Map<string, number>();
+  readonly #presenter: Presenter;
+  /** For each user, how many subscribe to their presence and to their profile. */
+  readonly #subscribers = { presence: new Map<string, number>(), profile: new Map<string, number>() };
+  #streamKeys = new Set<string>();
   #blocks = false;
   #telling = false;
 
-  constructor(
-    replica: Replica,
-    session: Session,
-    readonly index: OutboxIndex,
-  ) {
+  constructor(replica: Replica, session: Session, presenter: Presenter) {
     this.#replica = replica;
     this.#session = session;
+    this.#presenter = presenter;
+    this.index = presenter.index;
+    session.onPiece = (piece) => this.#takePiece(piece);
   }
 
   /** Opens the chat if need be. */
@@ -56,11 +61,12 @@ export class Shown {
     return this.#session.call({ type: "load", query }).finally(() => this.loadCount--);
   }
 
-  /** Counts a subscriber to a user's presence who comes (1) or leaves (-1). */
-  watch(user: string, change: number): void {
-    const total = (this.#userSubscribers.get(user) ?? 0) + change;
-    if (total > 0) this.#userSubscribers.set(user, total);
-    else this.#userSubscribers.delete(user);
+  /** Counts a subscriber to a user's presence or profile who comes (1) or leaves (-1). */
+  watch(what: "presence" | "profile", user: string, change: number): void {
+    const counts = this.#subscribers[what];
+    const total = (counts.get(user) ?? 0) + change;
+    if (total > 0) counts.set(user, total);
+    else counts.delete(user);
     this.tell();
   }
 
@@ -76,7 +82,41 @@ export class Shown {
     queueMicrotask(() => {
       this.#telling = false;
       const chats = [...this.#replica.openChats].map(([chat, { asked }]): [string, number] => [chat, asked]);
-      this.#session.show({ chats, users: [...this.#userSubscribers.keys()], blocks: this.#blocks });
+      const { presence, profile } = this.#subscribers;
+      const streams = this.#streams();
+      this.#keepPiecesOf(streams);
+      this.#session.show({
+        chats,
+        users: [...presence.keys()],
+        profiles: [...profile.keys()],
+        streams,
+        blocks: this.#blocks,
+      });
     });
+  }
+
+  /** The streaming messages that someone subscribes to, the newest first. */
+  #streams(): StreamRef[] {
+    const streams = [...this.#replica.openChats.values()].flatMap(({ id, spans, tail, tailReaders }) =>
+      [...spans]
+        .flatMap((span) => (span !== tail || tailReaders ? span.streaming : []))
+        .map(({ seq, at }) => ({ chat: id, seq, at })),
+    );
+    return streams.sort((a, b) => b.at - a.at || b.seq - a.seq).map(({ chat, seq }) => ({ chat, seq }));
+  }
+
+  #keepPiecesOf(streams: StreamRef[]): void {
+    this.#streamKeys = new Set(streams.map(streamKey));
+    const { pieces } = this.#presenter;
+    const kept = [...pieces].filter(([key]) => this.#streamKeys.has(key));
+    if (kept.length === pieces.size) return;
+    this.#presenter.showPieces(new Map(kept));
+    this.#replica.subscriptions.notify();
+  }
+
+  /** Every tab hears of the pieces that any tab shows. */
+  #takePiece(piece: Piece): void {
+    const key = streamKey(piece);
+    if (this.#streamKeys.has(key)) this.#presenter.showPieces(new Map(this.#presenter.pieces).set(key, piece));
   }
 }

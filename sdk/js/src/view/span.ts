@@ -23,6 +23,8 @@ export class Span {
   messages: readonly StoredMessage[] = [];
   first = 1;
   last = 0;
+  /** The messages of the run that are still being written. */
+  streaming: readonly StoredMessage[] = [];
   /** Why the last fetch failed. */
   failure: BidaError | undefined;
   #isFetching = false;
@@ -61,6 +63,7 @@ export class Span {
     if (!chat.spans.delete(this)) return;
     chat.users--;
     chat.mayShrink = true;
+    if (this.streaming.length) this.shown.tell();
     this.#wakeWaiters();
     void chat.replica.inTurn(() => {});
   }
@@ -92,7 +95,9 @@ export class Span {
     for (let message; first + messages.length <= to && (message = chat.message(first + messages.length));) {
       messages.push(message);
     }
-    Object.assign(this, { messages, first, last: first + messages.length - 1 });
+    const streaming = messages.filter((message) => message.streaming);
+    if (!sameParts(streaming, this.streaming)) this.shown.tell();
+    Object.assign(this, { messages, streaming, first, last: first + messages.length - 1 });
   }
 
   /** Whether to ask the server now. A stale record does not yet tell which messages there are. */

@@ -103,13 +103,13 @@ export class Window extends Span {
   protected override findRun(): void {
     super.findRun();
     const { record, id } = this.chat;
-    this.hasOlder = !!record && this.first > record.firstSeq;
+    const { sends, lastSendUnderWay, clearedSeq } = this.shown.index.outgoing(id);
+    this.hasOlder = !!record && this.first > Math.max(record.firstSeq, clearedSeq + 1);
     this.hasNewer = !!record && this.last < record.lastSeq;
     this.#isPlaced ||= this.messages.length > 0;
     const isAtEnd = this.#isPlaced && !this.hasNewer;
     // New messages then join on even while the older ones are being loaded again.
     if (isAtEnd) this.anchor = this.last;
-    const { sends, lastSendUnderWay } = this.shown.index.outgoing(id);
     this.#slack = isAtEnd && lastSendUnderWay ? Math.min(sends.size + PAGE_MESSAGES, MAX_WINDOW_MESSAGES) : 0;
   }
 

@@ -8,6 +8,11 @@ function until(live, isReady) {
   return new Promise((resolve) => live.subscribe((value) => isReady(value) && resolve(value)));
 }
 
+async function* pieces() {
+  yield "Bye \ud83d";
+  yield "\udc4b";
+}
+
 globalThis.main = async (url, token) => {
   const options = { url, user: "alice", token: async () => token };
   const withoutCrypto = await bare.Bida.open(options).catch((error) => error.message);
@@ -29,6 +34,9 @@ globalThis.main = async (url, token) => {
   const reactedTo = (message) => message.seq === seq && message.reactions && !message.changing;
   const latest = await until(chat.messages, (messages) => messages.some(reactedTo));
   const oldest = await until(chat.window({ around: 1 }).messages, (messages) => messages.length);
+  const closed = await chat.stream(pieces());
+  const streamed = await until(chat.message(closed.seq), (message) => message?.text && !message.changing);
+  const profile = await until(bida.profile("bob"), Boolean);
   await bida.close({ wipe: true });
   return {
     withoutCrypto,
@@ -38,5 +46,7 @@ globalThis.main = async (url, token) => {
     sameReactions: [isSameReaction("❤️ ", "❤"), isSameReaction("e\u0301", "é"), isSameReaction("❤", "👍")],
     latest: latest.slice(-2),
     oldest: oldest[0].text,
+    streamed: streamed.text,
+    profile,
   };
 };

@@ -9,6 +9,7 @@ import {
   useMessages,
   useMessageWindow,
   usePresence,
+  useProfile,
   useStatus,
   useTyping,
   useUnread,
@@ -40,6 +41,7 @@ function Screen({ user, around }: { user?: string; around?: number }) {
     windowHasNewer: window.hasNewer,
     typing: useTyping("user:bob"),
     isBobOnline: usePresence("bob"),
+    bobsName: useProfile("bob")?.name,
     lastSeq: useLive(chat?.summary)?.lastSeq,
     outbox: useLive(client?.outbox, []).length,
   };

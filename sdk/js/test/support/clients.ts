@@ -28,7 +28,10 @@ export function scratchFile() {
 }
 
 /** Sends many messages as an admin, with `as`, and waits until the server has stored them all. */
-export async function sendAll(server: Server, sends: { as: string; chat: string; text: string }[]) {
+export async function sendAll(
+  server: Server,
+  sends: { as: string; chat: string; text: string; streaming?: boolean }[],
+) {
   const admin = await server.connect("admin", { token: server.token("admin", { admin: true }) });
   const batch = randomUUID();
   for (let start = 0; start < sends.length; start += 1000) {
