@@ -25,7 +25,7 @@ export interface Settings {
   /** A client that you open and close yourself, in place of `user` and `token`. */
   client?: Client;
   strings?: StringOverrides;
-  /** What to call a user, if not by their id. Set it again when its answers change. */
+  /** What to call a user. It comes before the name in their profile. Set it again when its answers change. */
   displayName?: (user: string) => string | undefined;
   /** Draws a message's `data`. The node stays in the host's DOM, so the host's CSS applies to it. */
   renderData?: (message: Message) => Node | null | undefined;

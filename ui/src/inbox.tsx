@@ -1,4 +1,4 @@
-import { MessagesSquare, SquarePen, UsersRound } from "lucide-preact";
+import { CircleUserRound, MessagesSquare, SquarePen, UsersRound } from "lucide-preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { Banners } from "./banners/banners";
 import { ChatList } from "./chats/chat-list";
@@ -12,12 +12,16 @@ import { Slot } from "./controls/slot";
 import { Conversation } from "./conversation/conversation";
 import { useText } from "./i18n";
 import { useKit, useLive, type ContentProps } from "./kit";
+import { ProfileDialog } from "./people/profile-dialog";
 
 /** The chat list beside the open chat. A narrow inbox shows one of them at a time. */
 export function Inbox({ chat: chatId, onChoose }: ContentProps) {
   const { client } = useKit();
-  const text = useText().chats;
+  const { chats: text, profile } = useText();
   const canCreateGroups = useLive(client.canCreateGroups);
+  const canSetProfile = useLive(client.canSetProfile);
+  const canStartChats = useLive(client.directChats) !== "none";
+  const [isEditingProfile, setEditingProfile] = useState(false);
   const [isStartingChat, setStartingChat] = useState(false);
   const [groupForm, setGroupForm] = useState<GroupForm>();
   // The focus follows only the user's own choice, so that a host which opens a chat keeps it.
@@ -47,10 +51,15 @@ export function Inbox({ chat: chatId, onChoose }: ContentProps) {
                 <h2 class="sidebar-title one-line">{text.title}</h2>
               </Slot>
             </div>
+            {canSetProfile && (
+              <IconButton icon={CircleUserRound} label={profile.title} onClick={() => setEditingProfile(true)} />
+            )}
             {canCreateGroups && (
               <IconButton icon={UsersRound} label={text.newGroup} onClick={() => setGroupForm({ members: [] })} />
             )}
-            <IconButton icon={SquarePen} label={text.newChat} onClick={() => setStartingChat(true)} />
+            {canStartChats && (
+              <IconButton icon={SquarePen} label={text.newChat} onClick={() => setStartingChat(true)} />
+            )}
           </div>
           <ChatList current={chat?.id} takeFocus={followsUser} />
           {!chat && <Banners />}
@@ -60,14 +69,21 @@ export function Inbox({ chat: chatId, onChoose }: ContentProps) {
           {chat ? (
             <Conversation key={chat.id} chat={chat} takeFocus={followsUser} />
           ) : (
-            <Placeholder icon={MessagesSquare} title={text.pick} detail={text.pickDetail}>
-              <button type="button" class="button primary" onClick={() => setStartingChat(true)}>
-                {text.newChat}
-              </button>
+            <Placeholder
+              icon={MessagesSquare}
+              title={text.pick}
+              detail={canStartChats ? text.pickDetail : text.waitDetail}
+            >
+              {canStartChats && (
+                <button type="button" class="button primary" onClick={() => setStartingChat(true)}>
+                  {text.newChat}
+                </button>
+              )}
             </Placeholder>
           )}
         </div>
       </div>
+      {isEditingProfile && <ProfileDialog client={client} onClose={() => setEditingProfile(false)} />}
       {isStartingChat && <NewChat onOpen={navigation.open} onClose={() => setStartingChat(false)} />}
       {groupForm && <NewGroup initial={groupForm} onOpen={navigation.open} onClose={() => setGroupForm(undefined)} />}
     </NavigationContext.Provider>

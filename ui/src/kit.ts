@@ -10,7 +10,8 @@ export interface Kit {
   notes: Notes;
   /** The element in the host's page. */
   host: HTMLElement;
-  nameOf(user: string): string;
+  /** What the host calls a user, if it has a name for them. */
+  hostName(user: string): string | undefined;
   renderData?: (message: Message) => Node | null | undefined;
   emit<Name extends keyof EventDetails>(name: Name, detail: EventDetails[Name]): void;
   toast(text: string): void;

@@ -91,6 +91,34 @@ test("displayName names users in the list, the search, the header and a group's 
   await expectAll(page.locator(".chat-title"), ["Ada <Lovelace>"]);
 });
 
+test("displayName comes before a profile's name, which serves for the users that it does not know", async () => {
+  const server = await serveChat();
+  for (const user of ["7", "8"]) {
+    await server.admin("profile.set", { as: user, name: `Profile ${user}` });
+    await tell(server, user, ME, "Hello");
+  }
+  const { page } = await embed(server, tag(server, "inbox"));
+  await expectAll(page.locator(".chat-name"), ["Profile 8", "Profile 7"]);
+  await page.locator("bida-inbox").evaluate((element: any) => {
+    element.displayName = (user: string) => (user === "7" ? "Ada" : undefined);
+  });
+  await expectAll(page.locator(".chat-name"), ["Profile 8", "Ada"]);
+});
+
+test("a conversation on its own is empty after a clear, and still takes messages", async () => {
+  const server = await serveChat();
+  await server.admin("group.create", { group: "team", name: "Team", members: [ME, "bob"] });
+  await server.call("bob", "send", { chat: "group:team", text: "Welcome" });
+  const { page } = await embed(server, tag(server, "conversation", 'chat="group:team"'));
+  await button(page, "Chat details").click();
+  await button(page, "Clear chat").click();
+  await button(page.getByRole("dialog", { name: "Clear this chat?" }), "Clear chat").click();
+  await page.getByText("No messages yet").waitFor();
+  await expectAll(page.locator(".chat-title"), ["Team"]);
+  await say(page, "Hi");
+  await expectTexts(page, ["Hi"]);
+});
+
 test("a renderData card has the host's styles, keeps its state, follows an edit and goes with a recall", async () => {
   const server = await serveChat();
   await sendData(server, "An offer", { price: 5 });

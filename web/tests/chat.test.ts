@@ -169,10 +169,11 @@ test("markup in text, data, names and reactions is shown as text", async () => {
   await bob.getByText("Attached data").click();
   await bob.getByText("<hr id=injected>").waitFor();
   await button(bob, "Chat details").click();
-  await button(bob.getByRole("dialog"), name).waitFor();
+  const owner = button(bob.getByRole("dialog"), `${name} Owner`);
+  await owner.waitFor();
   expect(await bob.locator("#injected").count()).toBe(0);
 
-  await button(bob.getByRole("dialog"), name).click();
+  await owner.click();
   await bob.getByRole("heading", { name }).waitFor();
   await say(bob, text);
   await expect.poll(() => storedTexts(server, name, "user:bob")).toEqual([text]);

@@ -49,3 +49,21 @@ test("a message of thousands of pieces stays plain", () => {
   const text = "`a` ".repeat(16_000);
   expect(parseMarkup(text)).toEqual([{ kind: "plain", text }]);
 });
+
+test.each([
+  ["See `", ["plain:See "]],
+  ["See `a.b", ["plain:See ", "code:a.b"]],
+  ["So:\n```py", ["plain:So:\n"]],
+  ["```py\nx = `1`\ny", ["block:x = `1`\ny"]],
+  ["```py\nx\n``", ["block:x"]],
+  ["```py\nx\n```\nDone", ["block:x", "plain:Done"]],
+  ["At https://a.example", ["plain:At https://a.example"]],
+  ["At https://a.example.org ", ["plain:At ", "link:https://a.example.org", "plain: "]],
+])("the half-written %j", (text, pieces) => {
+  expect(parseMarkup(text, { isPartial: true }).map(({ kind, text }) => `${kind}:${text}`)).toEqual(pieces);
+});
+
+test("a mention is not looked for in code or in a link", () => {
+  const pieces = parseMarkup("`@Li` https://a.example/@Li @Li", { mentions: [{ user: "1", label: "Li" }] });
+  expect(pieces.map(({ kind }) => kind)).toEqual(["code", "plain", "link", "plain", "mention"]);
+});

@@ -12,7 +12,7 @@ import { ConflictBanner } from "./conflict";
 /** What the user typed for a write, which a refusal must not take from them. */
 function typedFor(request: Write): string | undefined {
   if (request.type === "edit") return request.text;
-  if (request.type === "group.update") return request.name;
+  if (request.type === "group.update" || request.type === "profile.set") return request.name;
   return request.type === "group.add" ? request.members.join(", ") : undefined;
 }
 
@@ -30,8 +30,8 @@ function Refusal({ item: { id, request, error } }: { item: OutboxItem }) {
   if (request.type === "edit" && error?.code === "conflict") return <ConflictBanner id={id} edit={request} />;
 
   if (request.type === "group.create") {
-    const { group, name, members, history } = request;
-    const change = () => navigation?.startGroup({ group, name, members, history, replaces: id });
+    const { group, name, members, history, writers } = request;
+    const change = () => navigation?.startGroup({ group, name, members, history, writers, replaces: id });
     return (
       <Banner
         icon={CircleAlert}

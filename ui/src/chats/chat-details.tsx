@@ -1,15 +1,21 @@
-import type { Chat } from "bida";
-import { useContext } from "preact/hooks";
+import type { Chat, ChatSummary } from "bida";
+import { Eraser, LogOut, type LucideIcon } from "lucide-preact";
+import { useContext, useState } from "preact/hooks";
 import { Refusals } from "../banners/refusals";
+import { Avatar } from "../controls/avatar";
 import { Switch } from "../controls/controls";
-import { Dialog } from "../controls/dialog";
+import { Confirm, Dialog } from "../controls/dialog";
 import { Pending } from "../controls/pending";
 import { useText } from "../i18n";
 import { useKit, useLive } from "../kit";
+import { Identity } from "../people/identity";
+import { usePerson } from "../people/use-people";
+import { changeDraft, leaveEdit } from "../state/drafts";
 import { usePendingBlocks } from "./blocks";
 import { GroupDetails } from "./group-details";
 import { peerOf } from "./names";
 import { NavigationContext } from "./navigation";
+import { unlistedOf, useUnlisted } from "./use-membership";
 
 function BlockSwitch({ user }: { user: string }) {
   const { client, report } = useKit();
@@ -27,33 +33,99 @@ function BlockSwitch({ user }: { user: string }) {
   );
 }
 
+interface CautionProps {
+  icon: LucideIcon;
+  action: string;
+  question: string;
+  detail: string;
+  onConfirm: () => void;
+}
+
+/** A button that asks before it acts. */
+function Caution({ icon: Icon, ...confirm }: CautionProps) {
+  const [isAsking, setAsking] = useState(false);
+  return (
+    <>
+      <button type="button" class="button caution" onClick={() => setAsking(true)}>
+        <Icon />
+        {confirm.action}
+      </button>
+      {isAsking && <Confirm {...confirm} onClose={() => setAsking(false)} />}
+    </>
+  );
+}
+
 export function ChatDetails({ chat, title, onClose }: { chat: Chat; title: string; onClose: () => void }) {
-  const { client, report } = useKit();
-  const text = useText();
+  const { client, notes, report } = useKit();
+  const { details: text, conversation } = useText();
   const navigation = useContext(NavigationContext);
   const summary = useLive(chat.summary);
-  const peer = peerOf(chat.id);
+  const peer = usePerson(peerOf(chat.id));
+  const unlisted = useUnlisted(chat.id);
   const isLeaving = summary?.pending?.includes("leave");
   const membership = summary && !summary.outside && !isLeaving ? summary : undefined;
-  const onLeft = () => {
+
+  const exit = () => {
     onClose();
     navigation?.open(undefined);
   };
+  const leave = () => {
+    report(chat.leave());
+    // A group that is not listed has no summary to show that it is being left.
+    if (!summary) notes.set("formerName", chat.id, unlisted?.name ?? "");
+    notes.set("unlisted", chat.id, undefined);
+    exit();
+  };
+  const clear = (cleared: ChatSummary) => {
+    notes.set("unlisted", chat.id, unlistedOf(cleared));
+    // What was typed stays, though the message that it answers or edits goes.
+    leaveEdit(notes, chat.id);
+    changeDraft(notes, chat.id, { reply: undefined });
+    report(chat.clear());
+    exit();
+  };
+
   return (
     <Dialog title={title} onClose={onClose}>
+      {peer && (
+        <div class="row">
+          <Avatar {...peer} />
+          <Identity person={peer} />
+        </div>
+      )}
       {membership && (
         <Switch
-          label={text.details.mute}
-          detail={text.details.muteDetail}
+          label={text.mute}
+          detail={text.muteDetail}
           on={membership.muted}
           mark={membership.pending?.includes("mute") && <Pending />}
           onChange={(on) => report(chat.mute(on))}
         />
       )}
-      {peer !== undefined && peer !== client.user && <BlockSwitch user={peer} />}
-      {peer === undefined && membership && <GroupDetails chat={chat} summary={membership} onLeft={onLeft} />}
-      {peer === undefined && !membership && (
-        <p>{isLeaving ? text.conversation.leaving : text.conversation.notMember}</p>
+      {peer && peer.user !== client.user && <BlockSwitch user={peer.user} />}
+      {!peer && membership && <GroupDetails chat={chat} summary={membership} />}
+      {!peer && !membership && (
+        <p>{isLeaving ? conversation.leaving : unlisted ? text.cleared : conversation.notMember}</p>
+      )}
+      {membership?.last && membership.lastSeq > 0 && (
+        <Caution
+          icon={Eraser}
+          action={text.clear}
+          question={text.clearQuestion}
+          detail={[peer ? text.clearDetail : text.clearGroupDetail, ...(navigation ? [text.clearWayBack] : [])].join(
+            " ",
+          )}
+          onConfirm={() => clear(membership)}
+        />
+      )}
+      {!peer && (membership || (unlisted && !summary)) && (
+        <Caution
+          icon={LogOut}
+          action={text.leave}
+          question={text.leaveQuestion}
+          detail={text.leaveDetail}
+          onConfirm={leave}
+        />
       )}
       <div class="banners" aria-live="polite">
         <Refusals chat={chat.id} />

@@ -1,15 +1,13 @@
-import { Search } from "lucide-preact";
+import { ChevronDown, ChevronRight, Search } from "lucide-preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Placeholder } from "../controls/placeholder";
 import { useText } from "../i18n";
 import { useKit, useLive } from "../kit";
 import { ChatRow } from "./chat-row";
-import { titleOf } from "./names";
+import { useCleared } from "./use-cleared";
+import { useSearch } from "./use-search";
 import { useSteadyOrder } from "./use-steady-order";
-import { useReader } from "./use-title";
 
-/** A connection may watch only so many users, so presence is shown for the top of the list. */
-const WATCHED_CHATS = 50;
 /** Rows are rendered this many at a time, as the user scrolls. */
 const STEP_ROWS = 100;
 const EDGE_PX = 600;
@@ -27,7 +25,8 @@ function NoChats() {
   const text = useText();
   const { state, syncing, reason } = useLive(client.status);
   const isLoading = syncing || (state === "connecting" && !reason);
-  if (!isLoading) return <Placeholder title={text.chats.empty} detail={text.chats.emptyDetail} />;
+  const detail = useLive(client.directChats) === "none" ? text.chats.waitDetail : text.chats.emptyDetail;
+  if (!isLoading) return <Placeholder title={text.chats.empty} detail={detail} />;
   return (
     <div class="placeholder">
       <p>{text.common.loading}</p>
@@ -37,8 +36,7 @@ function NoChats() {
 
 /** With `takeFocus`, closing a chat puts the focus back on its row. */
 export function ChatList({ current, takeFocus }: { current?: string; takeFocus: boolean }) {
-  const reader = useReader();
-  const text = reader.text.chats;
+  const text = useText().chats;
   const { client } = useKit();
   const chats = useLive(client.chats);
   const outbox = useLive(client.outbox);
@@ -47,11 +45,11 @@ export function ChatList({ current, takeFocus }: { current?: string; takeFocus: 
   );
   const [query, setQuery] = useState("");
   const [rowCount, setRowCount] = useState(STEP_ROWS);
-  const wanted = query.trim().toLowerCase();
-  const matches = wanted
-    ? chats.filter(({ chat, name }) => titleOf(chat, name, reader).toLowerCase().includes(wanted))
-    : chats;
-  const { ordered, hold, release } = useSteadyOrder(matches);
+  const { ordered, hold, release } = useSteadyOrder(useSearch(chats, query));
+  const cleared = useCleared(chats);
+  const foundCleared = useSearch(cleared, query);
+  const [isUnfolded, setUnfolded] = useState(false);
+  const isSearching = query.trim() !== "";
 
   const list = useRef<HTMLUListElement>(null);
   const closed = useRef<string>();
@@ -70,7 +68,7 @@ export function ChatList({ current, takeFocus }: { current?: string; takeFocus: 
       setRowCount(rowCount + STEP_ROWS);
   };
 
-  if (chats.length === 0) return <NoChats />;
+  if (chats.length === 0 && cleared.length === 0) return <NoChats />;
   return (
     <>
       <label class="search">
@@ -84,7 +82,8 @@ export function ChatList({ current, takeFocus }: { current?: string; takeFocus: 
           onInput={(event) => setQuery(event.currentTarget.value)}
         />
       </label>
-      {ordered.length === 0 && (
+      {chats.length === 0 && !isSearching && <NoChats />}
+      {isSearching && ordered.length === 0 && foundCleared.length === 0 && (
         <p class="list-edge" role="status">
           {text.noMatch}
         </p>
@@ -104,10 +103,40 @@ export function ChatList({ current, takeFocus }: { current?: string; takeFocus: 
             summary={summary}
             current={summary.chat === current}
             hasRefusal={withRefusals.has(summary.chat)}
-            watched={index < WATCHED_CHATS}
+            index={index}
           />
         ))}
       </ul>
+      {foundCleared.length > 0 && (
+        <div class="cleared-chats">
+          {isSearching ? (
+            <p class="cleared-title">{text.cleared}</p>
+          ) : (
+            <button
+              type="button"
+              class="cleared-title"
+              aria-expanded={isUnfolded}
+              onClick={() => setUnfolded(!isUnfolded)}
+            >
+              {isUnfolded ? <ChevronDown /> : <ChevronRight />}
+              {text.cleared}
+            </button>
+          )}
+          {(isSearching || isUnfolded) && (
+            <ul class="chat-list" aria-label={text.cleared} onKeyDown={moveFocus}>
+              {foundCleared.map((summary, index) => (
+                <ChatRow
+                  key={summary.chat}
+                  summary={summary}
+                  current={summary.chat === current}
+                  hasRefusal={false}
+                  index={index}
+                />
+              ))}
+            </ul>
+          )}
+        </div>
+      )}
     </>
   );
 }

@@ -1,32 +1,40 @@
 import type { ChatSummary } from "bida";
-import { BellOff } from "lucide-preact";
+import { AtSign, BellOff } from "lucide-preact";
 import { useContext } from "preact/hooks";
-import { Avatar } from "../controls/avatar";
 import { Badge } from "../controls/badge";
+import { useOnScreen } from "../controls/use-on-screen";
 import { StatusMark } from "../conversation/status-mark";
 import { useDraft } from "../conversation/use-draft";
 import { useLanguage, useText } from "../i18n";
 import { useKit, useLive } from "../kit";
+import { usePerson } from "../people/use-people";
+import { ChatAvatar } from "./chat-avatar";
 import { PendingChange } from "./chat-header";
 import { excerptOf, peerOf, previewOf, titleOf } from "./names";
 import { NavigationContext } from "./navigation";
+import { writersOf } from "./roles";
 import { usePresence } from "./use-presence";
 import { useReader } from "./use-title";
+
+/** A connection may watch only so many users, so presence is shown for the top of the list. */
+const WATCHED_CHATS = 50;
 
 interface Props {
   summary: ChatSummary;
   current: boolean;
   /** A message in it was refused, which the user may not have seen. */
   hasRefusal: boolean;
-  /** Whether to show if the other user is online. */
-  watched: boolean;
+  /** Its place in the list. */
+  index: number;
 }
 
-function Preview({ summary: { last, chat, pending }, current }: Pick<Props, "summary" | "current">) {
-  const { client, nameOf } = useKit();
+function Preview({ summary, current, isOnScreen }: Pick<Props, "summary" | "current"> & { isOnScreen: boolean }) {
+  const { last, chat, pending } = summary;
+  const { client } = useKit();
   const text = useText();
   const typists = useLive(client.chat(chat).typing);
   const draft = useDraft(chat);
+  const author = usePerson(peerOf(chat) === undefined && !last?.system ? last?.from : undefined, isOnScreen);
   const unfinished = current ? undefined : draft.edit?.text || draft.text;
   if (pending?.length) return <PendingChange pending={pending} />;
   if (typists.length > 0) return <span class="lively">{text.conversation.typing}</span>;
@@ -38,29 +46,29 @@ function Preview({ summary: { last, chat, pending }, current }: Pick<Props, "sum
     );
   }
   if (!last) return null;
-  const isNamed = peerOf(chat) === undefined && !last.system;
   return (
     <>
-      {isNamed && (
+      {author && (
         <>
-          <bdi>{last.mine ? text.common.you : nameOf(last.from)}</bdi>:{" "}
+          <bdi>{last.mine ? text.common.you : author.name}</bdi>:{" "}
         </>
       )}
-      <bdi>{previewOf(last, text)}</bdi>
+      {last.streaming ? <span class="lively">{text.message.streaming}</span> : <bdi>{previewOf(last, text)}</bdi>}
     </>
   );
 }
 
-export function ChatRow({ summary, current, hasRefusal, watched }: Props) {
-  const { chat, last, unread, muted } = summary;
+export function ChatRow({ summary, current, hasRefusal, index }: Props) {
+  const { chat, last, unread, muted, mentions } = summary;
   const { text, formatRecent } = useLanguage();
-  const reader = useReader();
   const navigation = useContext(NavigationContext);
   const peer = peerOf(chat);
-  const online = usePresence(watched ? peer : undefined);
+  const [row, isOnScreen] = useOnScreen(index);
+  const reader = useReader(peer !== undefined && isOnScreen ? [peer] : []);
+  const online = usePresence(index < WATCHED_CHATS ? peer : undefined);
   const title = titleOf(chat, summary.name, reader);
   return (
-    <li>
+    <li ref={row}>
       <button
         type="button"
         class="chat-link"
@@ -68,7 +76,12 @@ export function ChatRow({ summary, current, hasRefusal, watched }: Props) {
         aria-current={current || undefined}
         onClick={() => navigation?.open(chat)}
       >
-        <Avatar name={peer === undefined ? title : reader.nameOf(peer)} group={peer === undefined} online={online} />
+        <ChatAvatar
+          title={title}
+          peer={peer === undefined ? undefined : reader.personOf(peer)}
+          isChannel={writersOf(summary) !== "all"}
+          online={online}
+        />
         <span class="grow">
           <span class="row">
             <span class="chat-name grow one-line">
@@ -81,9 +94,14 @@ export function ChatRow({ summary, current, hasRefusal, watched }: Props) {
           </span>
           <span class="row soft">
             <span class="chat-preview grow one-line">
-              <Preview summary={summary} current={current} />
+              <Preview summary={summary} current={current} isOnScreen={isOnScreen} />
             </span>
             {muted && <BellOff role="img" aria-label={text.chats.muted} />}
+            {Boolean(mentions) && (
+              <span class="mention-mark" role="img" aria-label={text.chats.mentions(mentions ?? 0)}>
+                <AtSign />
+              </span>
+            )}
             <Badge count={unread} muted={muted} />
           </span>
         </span>

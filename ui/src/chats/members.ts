@@ -2,6 +2,7 @@ import type { Chat, ChatMember, ChatSummary, Client, Queued } from "bida";
 import { useState } from "preact/hooks";
 import { useLanguage } from "../i18n";
 import { useKit, useLive } from "../kit";
+import { isReader, staffOf } from "./roles";
 
 /** Members past this many are listed on request, and their presence is not watched. */
 export const FIRST_MEMBERS = 50;
@@ -55,6 +56,14 @@ function withChanges(listed: readonly Row[], changes: readonly Change[]): Row[] 
   return [...rows.values()].sort((a, b) => Number(added.has(b.user)) - Number(added.has(a.user)));
 }
 
+/** Puts `first` on top. Those of them in `certain` are members even if they are not among the rows. */
+function withFirst(rows: readonly Row[], first: readonly string[], certain: readonly string[]): Row[] {
+  const top = first.flatMap(
+    (user) => rows.find((row) => row.user === user) ?? (certain.includes(user) ? { user } : []),
+  );
+  return [...top, ...rows.filter(({ user }) => !first.includes(user))];
+}
+
 /** The pages of a large group's members that the user has asked for. They last as long as the component. */
 function usePages(chat: Chat, heldCount: number) {
   const { client } = useKit();
@@ -85,6 +94,8 @@ export function useMemberList(chat: Chat, summary: ChatSummary): MemberList {
   const { client } = useKit();
   const members = useLive(chat.members);
   const [showAll, setShowAll] = useState(false);
+  // The owner and the moderators are on top as of the opening, so that giving a role moves no row under the pointer.
+  const [first] = useState(() => staffOf(summary));
   const [changes, setChanges] = useState<readonly Change[]>([]);
   const { paged, ...paging } = usePages(chat, members.filter(({ pending }) => pending !== "add").length);
 
@@ -101,10 +112,12 @@ export function useMemberList(chat: Chat, summary: ChatSummary): MemberList {
 
   const isLarge = isLargeGroup(client, summary);
   const common = { count: memberCountOf(client, summary, members), isLarge, change };
-  if (isLarge) {
+  // A reader's list is complete in a group of any size.
+  if (isLarge && !isReader(client.user, summary)) {
     const listed = paged ? [...paged, ...members.filter(({ pending }) => pending)] : members;
-    return { ...common, ...paging, shown: withChanges(listed, changes) };
+    return { ...common, ...paging, shown: withChanges(withFirst(listed, first, staffOf(summary)), changes) };
   }
-  const shown = showAll ? members : members.slice(0, FIRST_MEMBERS);
+  const ordered = withFirst(members, first, []);
+  const shown = showAll ? ordered : ordered.slice(0, FIRST_MEMBERS);
   return { ...common, shown, showMore: shown.length < members.length ? () => setShowAll(true) : undefined };
 }

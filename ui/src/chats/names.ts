@@ -37,7 +37,7 @@ export function isChatId(chat: string, limits: Limits): boolean {
 
 /** Whether a text would show nothing: it has only spaces and invisible characters. */
 export function isBlank(text: string): boolean {
-  return /^[\s\p{Default_Ignorable_Code_Point}]*$/u.test(text);
+  return /^[\s\p{Default_Ignorable_Code_Point}\u2800]*$/u.test(text);
 }
 
 /** Names as people type them: between commas, Western or Chinese. */
@@ -70,5 +70,7 @@ export function excerptOf(text: string): string {
 /** The start of a message, for where a little of it is shown. */
 export function previewOf(message: Message, text: Strings): string {
   if (message.recalled) return message.changing ? text.message.recalling : text.message.recalled;
-  return message.text ? excerptOf(message.text) : text.message.data;
+  if (message.text) return excerptOf(message.text);
+  if (message.streaming) return text.message.streaming;
+  return message.interrupted && !message.data ? text.message.interrupted : text.message.data;
 }

@@ -2,11 +2,12 @@ import { useState } from "preact/hooks";
 import { Field, Form } from "../controls/controls";
 import { Dialog } from "../controls/dialog";
 import { useText } from "../i18n";
-import { useKit } from "../kit";
+import { useKit, useLive } from "../kit";
 import { directChat, isBlank, isId } from "./names";
 
 export function NewChat({ onOpen, onClose }: { onOpen: (chat: string) => void; onClose: () => void }) {
-  const { limits } = useKit().client;
+  const { limits, directChats } = useKit().client;
+  const policy = useLive(directChats);
   const text = useText().chats;
   const [name, setName] = useState("");
   const [error, setError] = useState<string>();
@@ -20,6 +21,7 @@ export function NewChat({ onOpen, onClose }: { onOpen: (chat: string) => void; o
       <Form onSubmit={start}>
         <Field
           label={text.recipient}
+          hint={policy === "any" ? text.recipientHint : text.directChats[policy]}
           error={error}
           value={name}
           onInput={(event) => setName(event.currentTarget.value)}

@@ -6,6 +6,8 @@ import { useLanguage } from "../i18n";
 import { useKit } from "../kit";
 import { isBlank, parseNames } from "./names";
 import type { GroupForm } from "./navigation";
+import type { Writers } from "./roles";
+import { WritersChoice } from "./writers-choice";
 
 interface Props {
   initial: GroupForm;
@@ -21,6 +23,7 @@ export function NewGroup({ initial, onOpen, onClose }: Props) {
   const [name, setName] = useState(initial.name ?? "");
   const [members, setMembers] = useState(initial.members.join(", "));
   const [shareHistory, setShareHistory] = useState(initial.history !== "joined");
+  const [writers, setWriters] = useState<Writers>(initial.writers ?? "all");
   const [errors, setErrors] = useState<{ name?: string; form?: string }>({});
   const isSaving = useRef(false);
   const isMounted = useIsMounted();
@@ -31,7 +34,13 @@ export function NewGroup({ initial, onOpen, onClose }: Props) {
     isSaving.current = true;
     try {
       const history = shareHistory ? "all" : "joined";
-      const group = { group: initial.group, name: name.trim(), members: parseNames(members), history } as const;
+      const group = {
+        group: initial.group,
+        name: name.trim(),
+        members: parseNames(members),
+        history,
+        writers,
+      } as const;
       const { chat } = await client.createGroup(group);
       if (initial.replaces) report(client.discard(initial.replaces));
       if (!isMounted()) return;
@@ -60,6 +69,7 @@ export function NewGroup({ initial, onOpen, onClose }: Props) {
           value={members}
           onInput={(event) => setMembers(event.currentTarget.value)}
         />
+        <WritersChoice value={writers} onChange={setWriters} />
         <Switch label={text.shareHistory} on={shareHistory} onChange={setShareHistory} />
         {errors.form && (
           <p class="error-text" role="alert">

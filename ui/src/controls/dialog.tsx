@@ -28,7 +28,9 @@ export function Dialog({ title, onClose, children }: DialogProps) {
     <dialog ref={dialog} aria-labelledby={titleId} onClose={onClose} onMouseDown={closeOnBackdrop}>
       <div class="dialog-body stack" tabIndex={-1}>
         <div class="dialog-title">
-          <h2 id={titleId}>{title}</h2>
+          <h2 id={titleId}>
+            <bdi>{title}</bdi>
+          </h2>
           <IconButton icon={X} label={text.common.close} onClick={onClose} />
         </div>
         {children}

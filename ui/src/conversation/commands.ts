@@ -8,7 +8,7 @@ export function isLive(message: Message): message is NumberedMessage {
 }
 
 export function canEdit(message: Message): message is NumberedMessage {
-  return isLive(message) && message.mine && message.text !== undefined;
+  return isLive(message) && message.mine && message.text !== undefined && !message.streaming;
 }
 
 /** What a row may ask of its conversation. The object keeps its identity, so that unchanged rows are not rendered. */
@@ -16,16 +16,24 @@ export interface Commands {
   reply(message: NumberedMessage): void;
   edit(message: NumberedMessage): void;
   recall(message: NumberedMessage): void;
+  pin(message: NumberedMessage): void;
+  unpin(message: NumberedMessage): void;
   toggleReaction(message: NumberedMessage, emoji: string): void;
   /** Offers all of the above in a dialog, where there is no room for them beside the message. */
   showMenu(message: NumberedMessage): void;
 }
 
-/** What the reader may do in a chat: nothing, act on their own messages and answer others', or also recall anyone's. */
-export type Rights = "none" | "member" | "owner";
+/** What the user may do in a chat. The object keeps its identity while they stay the same. */
+export interface Rights {
+  /** React, and recall their own messages. Without it they may do nothing. */
+  isMember: boolean;
+  canWrite: boolean;
+  canPin: boolean;
+  canRecallAny: boolean;
+}
 
 export function canRecall(message: Message, rights: Rights): boolean {
-  return message.mine || rights === "owner";
+  return message.mine || rights.canRecallAny;
 }
 
 /** Where `seq` is among a window's messages, whose numbers have no holes; -1 if it is not loaded. */

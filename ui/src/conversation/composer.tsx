@@ -6,6 +6,11 @@ import { previewOf } from "../chats/names";
 import { IconButton } from "../controls/controls";
 import { useLanguage, useText } from "../i18n";
 import { isTouchScreen, useKit, useLive } from "../kit";
+import { MentionPicker } from "../mentions/picker";
+import { keptMentions, mentionedUsers, type Mention } from "../mentions/text";
+import { useCompletion } from "../mentions/use-completion";
+import { isolated } from "../people/person";
+import { usePerson } from "../people/use-people";
 import { changeDraft, draftOf, leaveEdit, sendDraft } from "../state/drafts";
 import type { Draft } from "../state/notes";
 import { useDraft } from "./use-draft";
@@ -19,20 +24,21 @@ const SECOND_TAP_MS = 700;
 interface Props {
   chat: Chat;
   input: RefObject<HTMLTextAreaElement>;
+  recentAuthors: () => string[];
   onEditLast: () => void;
   onSend: () => void;
 }
 
 /** Shows the message that the text being typed answers or replaces. */
 function TargetBar({ isEdit, message, onCancel }: { isEdit: boolean; message?: Message; onCancel: () => void }) {
-  const { nameOf } = useKit();
+  const author = usePerson(message?.from);
   const text = useText();
   return (
     <div class="composer-context row">
       {isEdit ? <Pencil /> : <Reply />}
       <div class="grow">
         <strong class="one-line">
-          {isEdit ? text.composer.editing : text.composer.replyingTo(message ? nameOf(message.from) : "…")}
+          {isEdit ? text.composer.editing : text.composer.replyingTo(isolated(author?.name ?? "…"))}
         </strong>
         <span class="one-line soft">
           <bdi>{message ? previewOf(message, text) : text.message.earlier}</bdi>
@@ -57,14 +63,14 @@ function Unsaved({ chat }: { chat: string }) {
   );
 }
 
-export function Composer({ chat, input, onEditLast, onSend }: Props) {
+export function Composer({ chat, input, recentAuthors, onEditLast, onSend }: Props) {
   const { client, notes, emit, toast } = useKit();
   const { text: words, describe } = useLanguage();
   const draft = useDraft(chat.id);
   const { edit, reply } = draft;
   const target = edit ?? reply;
   const targetMessage = useLive(target && chat.message(target.seq));
-  const text = edit ? edit.text : draft.text;
+  const { text, mentions = [] } = edit ?? draft;
   const [error, setError] = useState<string>();
   const isSavingEdit = useRef(false);
   // When an edit ends, the draft comes back into the field. A second Enter that was meant for the edit must not send it.
@@ -109,11 +115,14 @@ export function Composer({ chat, input, onEditLast, onSend }: Props) {
     chat.setTyping(false);
     emit("bida-send", { chat: chat.id, id: await sendDraft(client, notes, chat.id) });
   };
-  const saveEdit = async ({ seq, text: revised, data, baseRev }: NonNullable<Draft["edit"]>) => {
+  const saveEdit = async ({ seq, text: revised, mentions: picked, data, baseRev }: NonNullable<Draft["edit"]>) => {
+    const users = mentionedUsers(revised, picked);
+    const isSame =
+      revised === targetMessage?.text && (users ?? []).every((user) => targetMessage.mentions?.includes(user));
     isSavingEdit.current = true;
     try {
       // `baseRev` is from when the editing began, so an edit that has arrived since is not overwritten.
-      if (revised !== targetMessage?.text) await chat.edit(seq, { text: revised.trimEnd(), data, baseRev });
+      if (!isSame) await chat.edit(seq, { text: revised.trimEnd(), mentions: users, data, baseRev });
       if (draftOf(notes, chat.id).edit?.seq === seq) endEdit(revised);
     } finally {
       isSavingEdit.current = false;
@@ -134,15 +143,17 @@ export function Composer({ chat, input, onEditLast, onSend }: Props) {
     if (!isSecondTap) submit();
   };
 
-  const onInput = (value: string) => {
+  const onInput = (value: string, picked: Mention[]) => {
     setError(undefined);
     holdEnter(false);
-    if (edit) return change({ edit: { ...edit, text: value } });
-    change({ text: value });
+    if (edit) return change({ edit: { ...edit, text: value, mentions: picked } });
+    change({ text: value, mentions: picked });
     chat.setTyping(value !== "");
   };
+  const completion = useCompletion({ chat, input, text, mentions, recentAuthors, onComplete: onInput });
   const onKeyDown = (event: KeyboardEvent) => {
     if (event.isComposing || event.keyCode === IME_KEY_CODE) return;
+    if (completion.onKeyDown(event)) return event.preventDefault();
     // A phone's keyboard has no Shift+Enter, so there Enter makes a new line and the button sends.
     const isSendKey = event.key === "Enter" && !event.shiftKey && (!isTouchScreen() || event.ctrlKey || event.metaKey);
     if (!isSendKey) holdEnter(false);
@@ -162,6 +173,7 @@ export function Composer({ chat, input, onEditLast, onSend }: Props) {
           {error}
         </p>
       )}
+      <MentionPicker completion={completion} />
       <div class="composer-box">
         {target && <TargetBar isEdit={edit !== undefined} message={targetMessage} onCancel={dropTarget} />}
         {isDraftBack && !edit && (
@@ -177,9 +189,17 @@ export function Composer({ chat, input, onEditLast, onSend }: Props) {
             aria-label={words.composer.label}
             placeholder={words.composer.placeholder}
             value={text}
-            onInput={(event) => onInput(event.currentTarget.value)}
+            {...completion.fieldProps}
+            onInput={(event) => {
+              const { value } = event.currentTarget;
+              onInput(value, keptMentions(value, mentions));
+              completion.trackCaret();
+            }}
             onKeyDown={onKeyDown}
-            onClick={() => holdEnter(false)}
+            onClick={() => {
+              holdEnter(false);
+              completion.trackCaret();
+            }}
           />
           <IconButton
             class="icon-button send"

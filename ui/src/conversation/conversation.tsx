@@ -6,12 +6,15 @@ import { Confirm } from "../controls/dialog";
 import { Slot } from "../controls/slot";
 import { useText } from "../i18n";
 import { isTouchScreen, useKit, useLive } from "../kit";
+import { possibleMentions } from "../mentions/labels";
+import { locateMentions } from "../mentions/text";
 import { changeDraft, draftOf, leaveEdit } from "../state/drafts";
-import { isLive, type Commands, type NumberedMessage, type Rights } from "./commands";
+import { isLive, type Commands, type NumberedMessage } from "./commands";
 import { Composer } from "./composer";
 import { ActionsMenu } from "./message-actions";
 import { MessageList, type ListHandle } from "./message-list";
-import { ObstacleNotice, useObstacle } from "./obstacle";
+import { ObstacleNotice, useObstacle, useRights } from "./obstacle";
+import { PinBar } from "./pin-bar";
 import { Excerpt } from "./quote";
 
 interface Props {
@@ -29,7 +32,8 @@ interface Question {
 }
 
 export function Conversation({ chat, takeFocus, isAlone }: Props) {
-  const { client, notes, emit, report } = useKit();
+  const kit = useKit();
+  const { client, notes, emit, report } = kit;
   const text = useText().message;
   const summary = useLive(chat.summary);
   const obstacle = useObstacle(chat);
@@ -38,8 +42,7 @@ export function Conversation({ chat, takeFocus, isAlone }: Props) {
   const list = useRef<ListHandle>(null);
   const [question, setQuestion] = useState<Question>();
   const [composeCount, setComposeCount] = useState(0);
-  const isOutside = obstacle !== undefined && obstacle !== "blocked";
-  const rights: Rights = isOutside ? "none" : summary?.owner === client.user ? "owner" : "member";
+  const rights = useRights(chat, obstacle);
 
   const commands = useMemo((): Commands => {
     const compose = (change: Parameters<typeof changeDraft>[2]) => {
@@ -51,12 +54,15 @@ export function Conversation({ chat, takeFocus, isAlone }: Props) {
         leaveEdit(notes, chat.id);
         compose({ reply: { seq, key } });
       },
-      edit({ seq, key, text = "", data, rev = 0 }) {
+      edit({ seq, key, text = "", data, mentions: users, rev = 0 }) {
         if (draftOf(notes, chat.id).edit?.key === key) return compose({});
         leaveEdit(notes, chat.id);
-        compose({ edit: { seq, key, text, original: text, data, baseRev: rev } });
+        const mentions = locateMentions(text, possibleMentions(kit, users));
+        compose({ edit: { seq, key, text, mentions, original: text, data, baseRev: rev } });
       },
       recall: (message) => setQuestion({ kind: "recall", message }),
+      pin: ({ seq }) => report(chat.pin(seq, true)),
+      unpin: ({ seq }) => report(chat.pin(seq, false)),
       showMenu: (message) => setQuestion({ kind: "menu", message }),
       toggleReaction({ seq, reactions = {} }, emoji) {
         const hasReacted = Object.entries(reactions).some(
@@ -65,7 +71,7 @@ export function Conversation({ chat, takeFocus, isAlone }: Props) {
         report(chat.react(seq, emoji, !hasReacted));
       },
     };
-  }, [chat, report]);
+  }, [chat, kit]);
 
   // After the render, since the menu that the command came from holds the focus until it has closed.
   useLayoutEffect(() => {
@@ -102,14 +108,27 @@ export function Conversation({ chat, takeFocus, isAlone }: Props) {
         <ChatHeader chat={chat} />
       </Slot>
       <Banners chat={isAlone ? chat.id : undefined} />
+      <PinBar chat={chat} onJump={(seq) => list.current?.jumpTo(seq)} />
       <MessageList chat={chat} rights={rights} commands={commands} handle={list} />
       {obstacle ? (
         <ObstacleNotice chat={chat} obstacle={obstacle} />
       ) : (
-        <Composer chat={chat} input={input} onEditLast={editLast} onSend={() => list.current?.goToEnd()} />
+        <Composer
+          chat={chat}
+          input={input}
+          recentAuthors={() => list.current?.recentAuthors() ?? []}
+          onEditLast={editLast}
+          onSend={() => list.current?.goToEnd()}
+        />
       )}
       {asked && question?.kind === "menu" && (
-        <ActionsMenu message={asked} rights={rights} commands={commands} onClose={endQuestion} />
+        <ActionsMenu
+          message={asked}
+          pinned={Boolean(summary?.pins?.includes(asked.seq))}
+          rights={rights}
+          commands={commands}
+          onClose={endQuestion}
+        />
       )}
       {asked && question?.kind === "recall" && (
         <Confirm

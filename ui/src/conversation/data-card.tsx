@@ -22,8 +22,8 @@ export function DataCard({ message }: { message: Message }) {
   const text = useText().message;
   const [slot] = useState(() => `card-${++lastSlot}`);
   const [isOpen, setOpen] = useState(false);
-  // A receipt or a reaction does not draw the card again, which would reset its controls.
-  const content = JSON.stringify([message.data, message.text]);
+  // A receipt, a reaction or a piece of a streamed text does not draw the card again, which would reset its controls.
+  const content = JSON.stringify([message.data, message.streaming || message.text]);
   const card = useMemo(() => draw(renderData, message), [renderData, content]);
   useLayoutEffect(() => {
     if (!card) return;

@@ -1,9 +1,22 @@
-/** Finds the links and the code in a message's text. Everything else stays as it was typed. */
+/** Finds the links, the code and the mentions in a message's text. Everything else stays as it was typed. */
 
-export type Piece = { kind: "plain" | "code" | "block"; text: string } | { kind: "link"; text: string; href: string };
+import { findMentions, type Mention } from "../mentions/text";
+
+export type Piece =
+  | { kind: "plain" | "code" | "block"; text: string }
+  | { kind: "link"; text: string; href: string }
+  | { kind: "mention"; text: string; user: string };
+
+interface Options {
+  mentions?: readonly Mention[];
+  /** The text may stop anywhere, since it is still being written or its writer was interrupted. */
+  isPartial?: boolean;
+}
 
 /** A fenced block, whose first line may name a language, or code within one line. */
 const CODE = /```(?:[\w+#-]{0,20}\r?\n)?([^]+?)\r?\n?```|`([^`\r\n]+)`/g;
+/** The same, but code may also run to the end of the text, where the start of a fence is left out. */
+const PARTIAL_CODE = /```(?:[\w+#-]{0,20}(?:\r?\n|$))?([^]*?)\r?\n?(?:```|`{0,2}$)|`([^`\r\n]+)(?:`|$)|`{1,2}$/g;
 
 /**
  * An address ends at a space, a quote, an invisible character that could disguise it, or the full-width punctuation
@@ -58,19 +71,35 @@ function split(
   return pieces.filter((piece) => piece.text !== "");
 }
 
-function linksIn(text: string): Piece[] {
-  return split(text, ADDRESS, ([found]) => {
+/** An address at the end of a text that `isCut` is no link, since the start of one may lead somewhere else. */
+function linksIn(text: string, isCut: boolean): Piece[] {
+  return split(text, ADDRESS, ({ 0: found, index }) => {
+    if (isCut && index + found.length === text.length) return undefined;
     const address = trimAddress(found);
     const href = hrefOf(address);
     return href === undefined ? undefined : [{ kind: "link", text: address, href }, address.length];
   });
 }
 
+function mentionsIn(text: string, mentions: readonly Mention[]): Piece[] {
+  const pieces: Piece[] = [];
+  let from = 0;
+  for (const { user, start, end } of findMentions(text, mentions)) {
+    pieces.push(
+      { kind: "plain", text: text.slice(from, start) },
+      { kind: "mention", text: text.slice(start, end), user },
+    );
+    from = end;
+  }
+  pieces.push({ kind: "plain", text: text.slice(from) });
+  return pieces.filter((piece) => piece.text !== "");
+}
+
 /** A message with more pieces than this is shown plain, so that one sender cannot make every reader's page slow. */
 const MAX_PIECES = 400;
 
-export function parseMarkup(text: string): Piece[] {
-  const withCode = split(text, CODE, ([whole, block, code = ""]) => [
+export function parseMarkup(text: string, { mentions = [], isPartial = false }: Options = {}): Piece[] {
+  const withCode = split(text, isPartial ? PARTIAL_CODE : CODE, ([whole, block, code = ""]) => [
     block === undefined ? { kind: "code", text: code } : { kind: "block", text: block },
     whole.length,
   ]);
@@ -78,7 +107,9 @@ export function parseMarkup(text: string): Piece[] {
     if (piece.kind !== "plain") return piece;
     // A block is on lines of its own already.
     const followsBlock = withCode[index - 1]?.kind === "block";
-    return linksIn(followsBlock ? piece.text.replace(/^\r?\n/, "") : piece.text);
+    const plain = followsBlock ? piece.text.replace(/^\r?\n/, "") : piece.text;
+    const withLinks = linksIn(plain, isPartial && index === withCode.length - 1);
+    return withLinks.flatMap((part) => (part.kind === "plain" ? mentionsIn(part.text, mentions) : part));
   });
   return pieces.length > MAX_PIECES ? [{ kind: "plain", text }] : pieces;
 }

@@ -1,4 +1,4 @@
-import { Ellipsis, Pencil, Reply, SmilePlus, Trash2, type LucideIcon } from "lucide-preact";
+import { Ellipsis, Pencil, Pin, PinOff, Reply, SmilePlus, Trash2, type LucideIcon } from "lucide-preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { IconButton } from "../controls/controls";
 import { Dialog } from "../controls/dialog";
@@ -10,13 +10,19 @@ const QUICK_REACTIONS = ["👍", "❤️", "😂", "🎉", "😮", "🙏"];
 
 interface Props {
   message: NumberedMessage;
+  pinned: boolean;
   rights: Rights;
   commands: Commands;
 }
 
-function offersFor({ message, rights }: Props): [name: "reply" | "edit" | "recall", icon: LucideIcon][] {
-  const offers: ReturnType<typeof offersFor> = [["reply", Reply]];
-  if (canEdit(message)) offers.push(["edit", Pencil]);
+function offersFor({
+  message,
+  pinned,
+  rights,
+}: Props): [name: "reply" | "edit" | "pin" | "unpin" | "recall", icon: LucideIcon][] {
+  const offers: ReturnType<typeof offersFor> = rights.canWrite ? [["reply", Reply]] : [];
+  if (rights.canWrite && canEdit(message)) offers.push(["edit", Pencil]);
+  if (rights.canPin) offers.push(pinned ? ["unpin", PinOff] : ["pin", Pin]);
   if (canRecall(message, rights)) offers.push(["recall", Trash2]);
   return offers;
 }

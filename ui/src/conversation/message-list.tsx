@@ -1,5 +1,5 @@
 import type { Chat, Message } from "bida";
-import { ChevronDown, Undo2 } from "lucide-preact";
+import { AtSign, ChevronDown, Undo2 } from "lucide-preact";
 import type { Ref } from "preact";
 import { useId, useImperativeHandle, useRef } from "preact/hooks";
 import { peerOf, previewOf } from "../chats/names";
@@ -7,13 +7,18 @@ import { Badge } from "../controls/badge";
 import { IconButton } from "../controls/controls";
 import { useText } from "../i18n";
 import { useKit, useLive } from "../kit";
+import { isolated } from "../people/person";
+import { usePerson } from "../people/use-people";
 import { canEdit, indexOfSeq, type Commands, type NumberedMessage, type Rights } from "./commands";
 import { MessageRow } from "./message-row";
 import { useReading } from "./use-reading";
 
-/** What the text field asks of the list. */
+/** What the text field and the bar of pinned messages ask of the list. */
 export interface ListHandle {
   goToEnd(): void;
+  jumpTo(seq: number): void;
+  /** Who wrote the loaded messages, the latest first. */
+  recentAuthors(): string[];
   /** The user's last message that can be edited, if the end of the chat is loaded. */
   lastEditable(): NumberedMessage | undefined;
 }
@@ -25,16 +30,20 @@ interface Props {
   handle: Ref<ListHandle>;
 }
 
-/** Reads out each message that arrives, and one's own failures. The rows cannot: scrolling adds rows too. */
+/**
+ * Reads out each message that arrives, and one's own failures. The rows cannot: scrolling adds rows too. A streamed reply is
+ * read out once, when it has ended.
+ */
 function Announcer({ latest, failed, loading }: { latest?: Message; failed?: Message; loading: boolean }) {
-  const { nameOf } = useKit();
+  const author = usePerson(latest?.from);
   const text = useText();
   const atOpening = useRef<{ latestKey?: string }>();
-  if (!loading) atOpening.current ??= { latestKey: latest?.key };
-  const isNews = latest && atOpening.current && latest.key !== atOpening.current.latestKey;
+  if (!loading) atOpening.current ??= { latestKey: latest?.streaming ? undefined : latest?.key };
+  const isNews =
+    latest && author && !latest.streaming && atOpening.current && latest.key !== atOpening.current.latestKey;
   return (
     <div class="announcer visually-hidden" aria-live="polite">
-      {isNews && !latest.mine && <p key={latest.key}>{`${nameOf(latest.from)}: ${previewOf(latest, text)}`}</p>}
+      {isNews && !latest.mine && <p key={latest.key}>{`${isolated(author.name)}: ${previewOf(latest, text)}`}</p>}
       {failed && <p key={failed.key}>{text.message.status.failed}</p>}
     </div>
   );
@@ -55,24 +64,29 @@ function moveFocus(event: KeyboardEvent): void {
 }
 
 export function MessageList({ chat, rights, commands, handle }: Props) {
-  const { common, conversation: text } = useText();
-  const { state, reason } = useLive(useKit().client.status);
+  const { client } = useKit();
+  const { common, chats, conversation: text } = useText();
+  const { state, reason } = useLive(client.status);
   const summary = useLive(chat.summary);
-  const { pages, view, unread, dividerSeq, highlightedSeq, followReply, goBack, goToEnd } = useReading(chat);
+  const { pages, view, unread, dividerSeq, highlightedSeq, followReply, goBack, goToEnd, jumpTo, mention } =
+    useReading(chat);
   const { messages, hasOlder, hasNewer, loading, stalled } = pages;
   const keysHintId = useId();
   const latest = hasNewer ? undefined : messages.at(-1);
   const isCutOff = state !== "online" && reason !== undefined;
   useImperativeHandle(handle, () => ({
     goToEnd,
+    jumpTo: (seq) => void jumpTo(seq),
+    recentAuthors: () => messages.flatMap(({ from, system }) => (system ? [] : from)).reverse(),
     lastEditable: () => (hasNewer ? undefined : messages.findLast(canEdit)),
   }));
 
   const topCaption = () => {
     if (hasOlder && (stalled.older || isCutOff)) return isCutOff ? text.olderUnavailable : text.loadFailed;
     if (hasOlder || hasNewer || loading) return hasOlder || messages.length === 0 ? common.loading : text.beginning;
-    if (rights === "none" && !summary?.lastSeq) return "";
-    return messages.length === 0 ? text.empty : text.beginning;
+    if (!rights.isMember && !summary?.lastSeq) return "";
+    if (messages.length > 0) return text.beginning;
+    return rights.canWrite ? text.empty : text.emptyForReader;
   };
   const bottomCaption = () => {
     if (!stalled.newer) return common.loading;
@@ -102,6 +116,7 @@ export function MessageList({ chat, rights, commands, handle }: Props) {
               quoted={message.replyTo === undefined ? undefined : messages[indexOfSeq(messages, message.replyTo)]}
               inGroup={peerOf(chat.id) === undefined}
               rights={rights}
+              pinned={Boolean(summary?.pins?.includes(message.seq ?? 0))}
               firstUnread={message.seq !== undefined && message.seq === dividerSeq}
               latest={message === latest}
               highlighted={message.seq !== undefined && message.seq === highlightedSeq}
@@ -114,9 +129,15 @@ export function MessageList({ chat, rights, commands, handle }: Props) {
         {hasNewer && messages.length > 0 && <p class="list-edge">{bottomCaption()}</p>}
       </div>
       <div class="jumps">
+        {mention && (
+          <div class="counted to-mention">
+            <IconButton icon={AtSign} label={text.toMention} onClick={mention.go} />
+            <Badge count={mention.count} label={chats.mentions(mention.count)} />
+          </div>
+        )}
         {goBack && <IconButton icon={Undo2} label={text.backToReply} onClick={goBack} />}
         {(!view.following || hasNewer || unread.isMissed) && (
-          <div class="to-latest">
+          <div class="counted to-latest">
             <IconButton icon={ChevronDown} label={text.toLatest} onClick={goToEnd} />
             <Badge count={unread.count} />
           </div>

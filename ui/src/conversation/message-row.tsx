@@ -1,4 +1,5 @@
 import type { Message } from "bida";
+import { CircleSlash, Pin } from "lucide-preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 import { previewOf } from "../chats/names";
 import { Avatar, tintOf } from "../controls/avatar";
@@ -6,6 +7,8 @@ import { Pending } from "../controls/pending";
 import { useLanguage, useText } from "../i18n";
 import { isSameDay } from "../i18n/time";
 import { useKit } from "../kit";
+import { nameWithId } from "../people/person";
+import { usePerson } from "../people/use-people";
 import { isLive, type Commands, type Rights } from "./commands";
 import { DataCard } from "./data-card";
 import { Actions } from "./message-actions";
@@ -24,6 +27,7 @@ interface Props {
   quoted?: Message;
   inGroup: boolean;
   rights: Rights;
+  pinned: boolean;
   firstUnread: boolean;
   latest: boolean;
   /** The reader has come here from a reply, or back to one. */
@@ -46,17 +50,29 @@ function Content({ message }: { message: Message }) {
   return (
     <>
       {message.data && <DataCard message={message} />}
-      <MessageText text={message.text ?? ""} />
+      <MessageText message={message} />
+      {message.streaming && (
+        <span class="writing">
+          <span class={message.text ? "visually-hidden" : "soft"}>{text.message.streaming}</span>
+        </span>
+      )}
     </>
   );
 }
 
 /** It ends the bubble, so `data-seq` on it tells when the whole of a message has been on screen. */
-function Meta({ message, latest }: { message: Message; latest: boolean }) {
+function Meta({ message, pinned, latest }: Pick<Props, "message" | "pinned" | "latest">) {
   const { text, formatClock } = useLanguage();
   const { state, changing } = message;
   return (
     <span class="meta" data-seq={message.seq}>
+      {message.interrupted && !message.recalled && (
+        <span class="interrupted">
+          <CircleSlash />
+          {text.message.interrupted}
+        </span>
+      )}
+      {pinned && !message.recalled && <Pin class="pin-mark" role="img" aria-label={text.message.pinned} />}
       {Boolean(message.rev) && !message.recalled && <span>{text.message.edited}</span>}
       <time dateTime={new Date(message.at).toISOString()}>{formatClock(message.at)}</time>
       {changing && <Pending />}
@@ -71,7 +87,8 @@ function Meta({ message, latest }: { message: Message; latest: boolean }) {
 function Row(props: Props) {
   const { message, previous, inGroup, rights, highlighted, commands } = props;
   const { from, mine, system, recalled, replyTo, state } = message;
-  const { nameOf } = useKit();
+  const { client } = useKit();
+  const author = usePerson(from, !mine);
   const { text, formatDay } = useLanguage();
   const [hovered, setHovered] = useState(false);
   const [focused, setFocused] = useState(false);
@@ -80,7 +97,8 @@ function Row(props: Props) {
   const newDay = !previous || !isSameDay(previous.at, message.at);
   const first = newDay || previous.from !== from || previous.system || message.at - previous.at > RUN_GAP_MS;
   const indented = inGroup && !mine && !system;
-  const actionable = rights !== "none" && isLive(message) ? message : undefined;
+  const actionable = rights.isMember && isLive(message) ? message : undefined;
+  const addressed = !mine && !recalled && message.mentions?.includes(client.user);
   const isStuck = state === "failed" || state === "unconfirmed" || (state === "pending" && props.waiting);
   const tabIndex = focused ? 0 : -1;
   const onFocusOut = ({ currentTarget, relatedTarget }: FocusEvent) =>
@@ -95,21 +113,25 @@ function Row(props: Props) {
       {newDay && <p class="divider">{formatDay(message.at)}</p>}
       {props.firstUnread && <p class="divider unread">{text.conversation.newMessages}</p>}
       <div
-        class={classNames({ message: true, mine, first, indented, system, recalled, highlighted })}
+        class={classNames({ message: true, mine, first, indented, system, recalled, highlighted, addressed })}
         data-anchor={message.key}
         data-state={state}
         onPointerEnter={({ pointerType }) => setHovered(pointerType === "mouse")}
         onPointerLeave={() => setHovered(false)}
       >
-        {indented && first && <Avatar name={nameOf(from)} size="small" />}
+        {indented && first && <Avatar {...author} size="small" />}
         <div class="message-body">
           <div
             class="bubble"
+            aria-busy={message.streaming}
             onPointerDown={({ pointerType }) => (isTouched.current = pointerType === "touch")}
             onClick={onBubbleClick}
           >
-            <p class={indented && first ? `author one-line ${tintOf(nameOf(from))}` : "visually-hidden"}>
-              <bdi>{mine ? text.common.you : nameOf(from)}</bdi>
+            <p
+              class={indented && first ? `author one-line ${tintOf(from)}` : "visually-hidden"}
+              title={nameWithId(author)}
+            >
+              <bdi>{mine ? text.common.you : author.name}</bdi>
             </p>
             {replyTo !== undefined && !recalled && (
               <Quote
@@ -121,9 +143,11 @@ function Row(props: Props) {
               />
             )}
             <Content message={message} />
-            <Meta message={message} latest={props.latest} />
+            <Meta message={message} pinned={props.pinned} latest={props.latest} />
           </div>
-          {actionable && (hovered || focused) && <Actions message={actionable} rights={rights} commands={commands} />}
+          {actionable && (hovered || focused) && (
+            <Actions message={actionable} pinned={props.pinned} rights={rights} commands={commands} />
+          )}
           {isLive(message) && <Reactions message={message} tabIndex={tabIndex} commands={actionable && commands} />}
           {isStuck && <Trouble message={message} latest={props.latest} />}
         </div>

@@ -1,13 +1,17 @@
-import { useMemo, useState } from "preact/hooks";
+import type { Message } from "bida";
+import { useMemo, useRef, useState } from "preact/hooks";
 import { useText } from "../i18n";
+import { useKit } from "../kit";
+import { possibleMentions } from "../mentions/labels";
+import { nameWithId, RIGHT_TO_LEFT } from "../people/person";
+import { usePeople } from "../people/use-people";
 import { parseMarkup, type Piece } from "./markup";
 
 /** More than this is shown on request, so that one sender cannot make a chat endless or slow to draw. */
 const FIRST_CHARS = 3000;
 const FIRST_LINES = 40;
-
-/** Hebrew, Arabic and the other scripts that run from right to left. */
-const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]/u;
+/** A reply that is watched as it grows may be this many times as long, and is not folded when it ends. */
+const STREAM_SCALE = 8;
 
 function renderPiece(piece: Piece) {
   if (piece.kind === "link") {
@@ -28,19 +32,43 @@ function renderPiece(piece: Piece) {
 }
 
 /** The start of a long text. It ends between words where it can, so that no link is cut short. */
-function startOf(text: string): string {
-  const lines = text.slice(0, FIRST_CHARS).split("\n", FIRST_LINES).join("\n");
-  if (lines.length < FIRST_CHARS || text.length === FIRST_CHARS) return lines;
+function startOf(text: string, scale: number): string {
+  const maxChars = FIRST_CHARS * scale;
+  const lines = text
+    .slice(0, maxChars)
+    .split("\n", FIRST_LINES * scale)
+    .join("\n");
+  if (lines.length < maxChars || text.length === maxChars) return lines;
   const lastWord = lines.search(/\s\S*$/);
-  return lastWord < FIRST_CHARS / 2 ? lines : lines.slice(0, lastWord);
+  return lastWord < maxChars / 2 ? lines : lines.slice(0, lastWord);
 }
 
-/** A message's text, with its links and code. Each of its paragraphs has its own direction. */
-export function MessageText({ text }: { text: string }) {
+/** A message's text, with its links, code and mentions. Each of its paragraphs has its own direction. */
+export function MessageText({ message: { text = "", mentions, streaming, interrupted } }: { message: Message }) {
+  const kit = useKit();
   const words = useText().message;
+  const personOf = usePeople(mentions ?? []);
   const [isWhole, setWhole] = useState(false);
-  const shown = isWhole ? text : startOf(text);
-  const pieces = useMemo(() => parseMarkup(shown).map(renderPiece), [shown]);
+  const wasStreaming = useRef(false);
+  if (streaming) wasStreaming.current = true;
+  const shown = isWhole ? text : startOf(text, wasStreaming.current ? STREAM_SCALE : 1);
+  const isPartial = Boolean(streaming || interrupted);
+  const pieces = useMemo(
+    () =>
+      parseMarkup(shown, { mentions: possibleMentions(kit, mentions), isPartial }).map((piece) =>
+        piece.kind === "mention" ? (
+          <bdi
+            class={piece.user === kit.client.user ? "mention own" : "mention"}
+            title={nameWithId(personOf(piece.user))}
+          >
+            {piece.text}
+          </bdi>
+        ) : (
+          renderPiece(piece)
+        ),
+      ),
+    [shown, mentions, isPartial, personOf],
+  );
   return (
     <>
       <span class={RIGHT_TO_LEFT.test(shown) ? "text bidi" : "text"}>{pieces}</span>

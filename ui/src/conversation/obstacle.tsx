@@ -1,64 +1,79 @@
 import type { Chat } from "bida";
-import { useLayoutEffect, useRef } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { chatOf, peerOf } from "../chats/names";
+import { mayWrite, roleOf, writersOf } from "../chats/roles";
+import { useHasBegun, useMembership } from "../chats/use-membership";
 import { useText } from "../i18n";
 import { useKit, useLive } from "../kit";
+import { isolated } from "../people/person";
+import { usePerson } from "../people/use-people";
+import type { Rights } from "./commands";
 import { useDraft } from "./use-draft";
 
-/** Why the user cannot write in a chat. Each but `blocked` names its string. */
-export type Obstacle = "blocked" | "leaving" | "removed" | "notCreated" | "notMember" | "notLoaded";
+/** Why the user cannot write in a chat. Each but `blocked` and `cannotBegin` names its string. */
+export type Obstacle =
+  | "blocked"
+  | "cannotBegin"
+  | "leaving"
+  | "removed"
+  | "notCreated"
+  | "notMember"
+  | "notLoaded"
+  | "moderatorsWrite"
+  | "nobodyWrites";
 
 export function useObstacle(chat: Chat): Obstacle | undefined {
-  const { client, notes } = useKit();
+  const { client } = useKit();
   const peer = peerOf(chat.id);
-  const summary = useLive(chat.summary);
   const blocks = useLive(client.blocks);
-  const { state, syncing } = useLive(client.status);
-  const isInside = summary !== undefined && !summary.outside;
-  const outbox = useLive(peer === undefined && !isInside ? client.outbox : undefined);
-  const past = useRef<{ wasInside?: boolean; wasMember?: boolean; name?: string; isOut?: boolean }>({}).current;
+  const { group, absence } = useMembership(chat);
+  const hasBegun = useHasBegun(chat);
+  const mayBegin = useLive(client.directChats) !== "none" || peer === client.user;
+  const outbox = useLive(absence ? client.outbox : undefined);
 
-  // A reset empties the chat list for a moment, so only a client that is up to date knows that a group is gone.
-  if (isInside) {
-    const wasMember = past.wasMember || !summary.pending?.includes("create");
-    Object.assign(past, { wasInside: true, wasMember, name: summary.name, isOut: false });
-  } else if (summary?.outside || (state === "online" && !syncing)) {
-    past.isOut = true;
+  if (peer !== undefined) {
+    if (blocks.includes(peer)) return "blocked";
+    if (mayBegin || hasBegun) return undefined;
+    return hasBegun === undefined ? "notLoaded" : "cannotBegin";
   }
-  useLayoutEffect(() => {
-    if (isInside) notes.set("formerName", chat.id, undefined);
-    else if (past.isOut && past.wasMember) notes.set("formerName", chat.id, past.name ?? "");
-  }, [isInside, past.isOut]);
-
-  if (peer !== undefined) return blocks.includes(peer) ? "blocked" : undefined;
-  if (isInside) return summary.pending?.includes("leave") ? "leaving" : undefined;
   if (outbox?.some(({ request }) => request.type === "group.create" && chatOf(request) === chat.id))
     return "notCreated";
-  if (notes.get("formerName", chat.id) !== undefined) return "removed";
-  if (!past.isOut) return past.wasInside ? undefined : "notLoaded";
-  return past.wasMember || (summary?.outside && !past.wasInside) ? "removed" : "notMember";
+  if (absence) return absence;
+  if (group?.pending?.includes("leave")) return "leaving";
+  if (mayWrite(client.user, group)) return undefined;
+  return writersOf(group) === "none" ? "nobodyWrites" : "moderatorsWrite";
+}
+
+/** What the user may do with a chat's messages. */
+export function useRights(chat: Chat, obstacle: Obstacle | undefined): Rights {
+  const role = roleOf(useKit().client.user, useLive(chat.summary));
+  const isMember = !obstacle || ["blocked", "moderatorsWrite", "nobodyWrites"].includes(obstacle);
+  const canRecallAny = isMember && role !== "member";
+  const rights = { isMember, canWrite: !obstacle, canPin: canRecallAny || peerOf(chat.id) !== undefined, canRecallAny };
+  return useMemo(() => rights, Object.values(rights));
 }
 
 /** Stands in place of the text field. A draft stays in view, since there is now no other way to get at it. */
 export function ObstacleNotice({ chat, obstacle }: { chat: Chat; obstacle: Obstacle }) {
-  const { client, notes, nameOf, report } = useKit();
+  const { client, notes, report } = useKit();
   const text = useText();
   const { reason } = useLive(client.status);
   const draft = useDraft(chat.id);
-  const peer = peerOf(chat.id) ?? "";
+  const peer = usePerson(peerOf(chat.id));
   const typed = [draft.edit?.text, draft.text].filter(Boolean).join("\n");
   const isLoading = obstacle === "notLoaded" && !reason;
+  const reasons = { ...text.conversation, cannotBegin: text.chats.directChats.none };
   return (
     <div class="composer-notice" role="status">
-      {obstacle === "blocked" ? (
+      {obstacle === "blocked" && peer ? (
         <div class="row">
-          <p>{text.conversation.blockedByYou(nameOf(peer))}</p>
-          <button type="button" class="link-button" onClick={() => report(client.block(peer, false))}>
+          <p>{text.conversation.blockedByYou(isolated(peer.name))}</p>
+          <button type="button" class="link-button" onClick={() => report(client.block(peer.user, false))}>
             {text.details.unblock}
           </button>
         </div>
       ) : (
-        <p>{isLoading ? text.common.loading : text.conversation[obstacle]}</p>
+        obstacle !== "blocked" && <p>{isLoading ? text.common.loading : reasons[obstacle]}</p>
       )}
       {typed && !isLoading && (
         <div class="row">

@@ -2,13 +2,14 @@ import type { Message } from "bida";
 import { previewOf } from "../chats/names";
 import { useText } from "../i18n";
 import { useKit, useLive } from "../kit";
+import { usePerson } from "../people/use-people";
 
 function Author({ message }: { message?: Message }) {
-  const { nameOf } = useKit();
+  const author = usePerson(message?.from);
   const text = useText();
   return (
     <strong class="one-line">
-      <bdi>{!message ? "…" : message.mine ? text.common.you : nameOf(message.from)}</bdi>
+      <bdi>{message?.mine ? text.common.you : (author?.name ?? "…")}</bdi>
     </strong>
   );
 }

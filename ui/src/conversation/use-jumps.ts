@@ -19,7 +19,7 @@ interface Options {
   onEnd(): void;
 }
 
-/** The reader's jumps: from a reply to its original, back again, and to the end. Each takes the place of the one before. */
+/** The reader's jumps: to a message, from a reply to its original and back, and to the end. Each takes the place of the one before. */
 export function useJumps({ pages, setDestination, follow, onEnd }: Options) {
   const { client, report, toast } = useKit();
   const text = useText().conversation;
@@ -72,6 +72,7 @@ export function useJumps({ pages, setDestination, follow, onEnd }: Options) {
 
   return {
     highlightedSeq,
+    jumpTo,
     /** It keeps its identity, so that unchanged rows are not rendered. */
     followReply: useCallback((reply: Message, seq: number) => void latestFollowReply.current(reply, seq), []),
     goBack: trail.length > 0 ? goBack : undefined,

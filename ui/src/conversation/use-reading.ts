@@ -1,6 +1,7 @@
 import type { Chat } from "bida";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useKit, useLive } from "../kit";
+import { useNextMention } from "../mentions/use-next-mention";
 import type { Notes } from "../state/notes";
 import { indexOfSeq } from "./commands";
 import { useJumps, type Destination } from "./use-jumps";
@@ -95,5 +96,15 @@ export function useReading(chat: Chat) {
     onEnd: () => unread.pass(summary?.lastSeq ?? 0),
   });
 
-  return { pages, view, unread, dividerSeq: divider.place(isPageVisible && view.following), ...jumps };
+  const nextMention = useNextMention(summary, messages);
+  const goToMention = async (seq: number) => {
+    if ((await jumps.jumpTo(seq)) !== "arrived") return;
+    nextMention.onVisited(seq);
+    unread.pass(seq);
+    report(chat.markRead(seq));
+  };
+  const { seq: mentionSeq, count } = nextMention;
+  const mention = mentionSeq === undefined ? undefined : { count, go: () => void goToMention(mentionSeq) };
+
+  return { pages, view, unread, mention, dividerSeq: divider.place(isPageVisible && view.following), ...jumps };
 }

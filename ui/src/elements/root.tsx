@@ -27,13 +27,13 @@ function keyOf(client: Client): number {
 }
 
 /** A stranger whom the host's function does not know must not break the chat. */
-function nameOf(user: string, displayName: Settings["displayName"]): string {
+function hostName(user: string, displayName: Settings["displayName"]): string | undefined {
   try {
     const name = displayName?.(user);
-    return typeof name === "string" && name !== "" ? name : user;
+    return typeof name === "string" ? name : undefined;
   } catch (error) {
     console.error("displayName failed", error);
-    return user;
+    return undefined;
   }
 }
 
@@ -59,7 +59,7 @@ function Session({ client, host, kind, settings, connection, onChoose }: Props &
       client,
       notes: notesOf(client, url),
       host,
-      nameOf: (user) => nameOf(user, displayName),
+      hostName: (user) => hostName(user, displayName),
       renderData,
       // Later, so that a listener which changes the element does not do so in the middle of a render.
       emit: (name, detail) =>

@@ -1,4 +1,5 @@
 import type { Client } from "bida";
+import { mentionedUsers } from "../mentions/text";
 import type { Draft, Notes, Unsaved } from "./notes";
 
 const EMPTY: Draft = { text: "" };
@@ -14,20 +15,32 @@ export function changeDraft(notes: Notes, chat: string, change: Partial<Draft>):
 
 /** Ends an edit without losing what was typed. Whatever is in neither the original nor `savedText` joins the draft. */
 export function leaveEdit(notes: Notes, chat: string, savedText?: string): void {
-  const { text, edit } = draftOf(notes, chat);
+  const { text, mentions = [], edit } = draftOf(notes, chat);
   if (!edit) return;
   const isTypedOn = savedText !== undefined && edit.text.startsWith(savedText);
   const typed = isTypedOn ? edit.text.slice(savedText.length) : edit.text === edit.original ? "" : edit.text;
-  changeDraft(notes, chat, { text: [text, typed].filter(Boolean).join("\n"), edit: undefined });
+  const typedMentions = typed ? (edit.mentions ?? []).filter(({ label }) => label) : [];
+  changeDraft(notes, chat, {
+    text: [text, typed].filter(Boolean).join("\n"),
+    mentions: [...mentions, ...typedMentions],
+    edit: undefined,
+  });
 }
 
 /** Puts a message into the outbox. If that fails, its text goes back in front of whatever has been typed since. */
-async function save(client: Client, notes: Notes, id: string, { chat, text, reply }: Unsaved): Promise<void> {
+async function save(client: Client, notes: Notes, id: string, unsaved: Unsaved): Promise<void> {
+  const { chat, text, mentions = [], reply } = unsaved;
   try {
-    await client.chat(chat).send({ id, text: text.trimEnd(), replyTo: reply?.seq });
+    await client
+      .chat(chat)
+      .send({ id, text: text.trimEnd(), mentions: mentionedUsers(text, mentions), replyTo: reply?.seq });
   } catch (failure) {
     const since = draftOf(notes, chat);
-    changeDraft(notes, chat, { text: since.text ? `${text}\n${since.text}` : text, reply: reply ?? since.reply });
+    changeDraft(notes, chat, {
+      text: since.text ? `${text}\n${since.text}` : text,
+      mentions: [...mentions, ...(since.mentions ?? [])],
+      reply: reply ?? since.reply,
+    });
     throw failure;
   } finally {
     notes.set("unsaved", id, undefined);
@@ -41,11 +54,11 @@ async function save(client: Client, notes: Notes, id: string, { chat, text, repl
  * close, so the text is first noted under the id that it will be sent with.
  */
 export async function sendDraft(client: Client, notes: Notes, chat: string): Promise<string> {
-  const { text, reply } = draftOf(notes, chat);
+  const { text, mentions, reply } = draftOf(notes, chat);
   const id = client.newId();
-  const unsaved = { chat, text, reply };
+  const unsaved = { chat, text, mentions, reply };
   notes.set("unsaved", id, unsaved);
-  changeDraft(notes, chat, { text: "", reply: undefined });
+  changeDraft(notes, chat, { text: "", mentions: undefined, reply: undefined });
   await save(client, notes, id, unsaved);
   return id;
 }

@@ -1,4 +1,5 @@
-import type { Live, Message, ResetReason } from "bida";
+import type { ChatSummary, Live, Message, ResetReason } from "bida";
+import type { Mention } from "../mentions/text";
 
 /** A stored message. After a reset its `seq` may be another message's, which the key shows. */
 export interface Target {
@@ -9,16 +10,22 @@ export interface Target {
 /** What the user has typed in one chat. An edit borrows the text field, and leaves the rest as it is. */
 export interface Draft {
   text: string;
+  /** Those that were picked for `text`, once for each time. */
+  mentions?: Mention[];
   reply?: Target;
-  edit?: Target & { text: string; original: string; baseRev: number; data?: Message["data"] };
+  edit?: Target & { text: string; mentions?: Mention[]; original: string; baseRev: number; data?: Message["data"] };
 }
 
 /** A message on its way from the text field to the SDK's outbox. */
 export interface Unsaved {
   chat: string;
   text: string;
+  mentions?: Mention[];
   reply?: Target;
 }
+
+/** What it takes to show a chat that the user has cleared, and that is therefore not in the chat list. */
+export type Unlisted = Pick<ChatSummary, "name" | "owner" | "moderators" | "writers"> & { lastSeq?: number };
 
 /** Where the user left a chat, if not at its end. */
 export interface Place {
@@ -36,6 +43,7 @@ interface Kinds {
   place: Place;
   /** The name of a group that the user is no longer in. */
   formerName: string;
+  unlisted: Unlisted;
   /** A reset that the user has not dismissed. */
   reset: ResetReason;
 }

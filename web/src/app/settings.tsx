@@ -4,15 +4,58 @@ import { Avatar } from "bida-ui/controls/avatar.tsx";
 import { Choice } from "bida-ui/controls/controls.tsx";
 import { Confirm, Dialog } from "bida-ui/controls/dialog.tsx";
 import { Pending } from "bida-ui/controls/pending.tsx";
+import { useOnScreen } from "bida-ui/controls/use-on-screen.ts";
 import { useText } from "bida-ui/i18n/index.ts";
 import { useLive } from "bida-ui/kit.ts";
+import { Identity } from "bida-ui/people/identity.tsx";
+import { personOf } from "bida-ui/people/person.ts";
+import { ProfileDialog } from "bida-ui/people/profile-dialog.tsx";
 import { LogOut } from "lucide-preact";
+import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { t } from "../i18n";
 import { LanguageChoice } from "./parts";
 import { theme } from "./preferences";
 import { session } from "./session";
 import { report } from "./toasts";
+
+interface RowProps {
+  client: Client;
+  user: string;
+  index: number;
+  children: ComponentChildren;
+}
+
+function PersonRow({ client, user, index, children }: RowProps) {
+  const [row, isOnScreen] = useOnScreen(index);
+  const profile = client.profile(user);
+  const person = personOf(user, useLive(isOnScreen ? profile : undefined) ?? profile.get());
+  return (
+    <li ref={row} class="row">
+      <Avatar {...person} size="small" />
+      <Identity person={person} />
+      {children}
+    </li>
+  );
+}
+
+function OwnProfile({ client }: { client: Client }) {
+  const me = personOf(client.user, useLive(client.profile(client.user)));
+  const canEdit = useLive(client.canSetProfile);
+  const [isEditing, setEditing] = useState(false);
+  return (
+    <div class="row">
+      <Avatar {...me} />
+      <Identity person={me} />
+      {canEdit && (
+        <button type="button" class="link-button" onClick={() => setEditing(true)}>
+          {t().settings.editProfile}
+        </button>
+      )}
+      {isEditing && <ProfileDialog client={client} onClose={() => setEditing(false)} />}
+    </div>
+  );
+}
 
 function BlockedPeople({ client }: { client: Client }) {
   const { unblock } = useText().details;
@@ -25,17 +68,15 @@ function BlockedPeople({ client }: { client: Client }) {
       <h3 class="section-title">{t().settings.blocked}</h3>
       {users.length === 0 && <p class="hint">{t().settings.noneBlocked}</p>}
       <ul class="people">
-        {users.map((user) => (
-          <li key={user} class="row">
-            <Avatar name={user} size="small" />
-            <bdi class="grow one-line">{user}</bdi>
+        {users.map((user, index) => (
+          <PersonRow key={user} client={client} user={user} index={index}>
             {pending.includes(user) && <Pending />}
             {blocked.includes(user) && (
               <button type="button" class="link-button" onClick={() => report(client.block(user, false))}>
                 {unblock}
               </button>
             )}
-          </li>
+          </PersonRow>
         ))}
       </ul>
     </section>
@@ -54,6 +95,7 @@ export function Settings({ client, onClose }: { client: Client; onClose: () => v
   };
   return (
     <Dialog title={text.title} onClose={onClose}>
+      <OwnProfile client={client} />
       <div class="row setting">
         <span class="section-title grow">{text.theme}</span>
         <Choice

@@ -4,6 +4,7 @@ import { Avatar } from "bida-ui/controls/avatar.tsx";
 import { IconButton } from "bida-ui/controls/controls.tsx";
 import { ignoreSecondClicks } from "bida-ui/controls/second-click.ts";
 import { useLive } from "bida-ui/kit.ts";
+import { personOf } from "bida-ui/people/person.ts";
 import { Settings as SettingsIcon } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { t } from "../i18n";
@@ -27,12 +28,13 @@ function useUnreadInTitle(client: Client): void {
 
 function Account({ client, onSettings }: { client: Client; onSettings: () => void }) {
   const { state } = useLive(client.status);
+  const me = personOf(client.user, useLive(client.profile(client.user)));
   return (
     <div class="bar account row">
-      <Avatar name={client.user} size="small" online={state === "online"} />
+      <Avatar {...me} size="small" online={state === "online"} />
       <div class="grow">
         <strong class="one-line">
-          <bdi>{client.user}</bdi>
+          <bdi>{me.name}</bdi>
         </strong>
         <span class="hint one-line">{t().connection[state === "stopped" ? "offline" : state]}</span>
       </div>

@@ -26,6 +26,7 @@ export const en = {
   },
   settings: {
     title: "Settings",
+    editProfile: "Edit profile",
     theme: "Appearance",
     themes: { system: "Automatic", light: "Light", dark: "Dark" },
     language: "Language",

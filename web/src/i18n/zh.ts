@@ -27,6 +27,7 @@ export const zh: Strings = {
   },
   settings: {
     title: "设置",
+    editProfile: "编辑资料",
     theme: "外观",
     themes: { system: "跟随系统", light: "浅色", dark: "深色" },
     language: "语言",
