@@ -27,6 +27,8 @@ inline constexpr ErrorCode last_error_code = ErrorCode::damaged;
 struct Error {
   ErrorCode code = ErrorCode::invalid;
   std::string message;
+  /// The file that a write has named and cannot have. Such a refusal is not remembered under the write's id.
+  std::string file;
 };
 
 /// Why the server ends a connection, or turns an HTTP request away without a result.

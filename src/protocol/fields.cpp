@@ -113,6 +113,20 @@ std::optional<std::string> Fields::data(std::string_view name) {
   return compact;
 }
 
+void Fields::objects(std::string_view name, std::uint64_t max_count, const std::function<void(Fields&)>& read) {
+  constexpr std::string_view kind_name = "an array of objects";
+  const Json* list = find(name, Json::Kind::array, kind_name);
+  if (list == nullptr) return;
+  if (list->items().size() > max_count) return refuse(ErrorCode::too_large, name, at_most(max_count, "entries"));
+  for (const Json& item : list->items()) {
+    if (!item.is_object()) return refuse(ErrorCode::invalid, name, "must be " + std::string(kind_name));
+    Fields entry(item, limits_);
+    read(entry);
+    if (const auto fault = entry.finish()) return refuse(fault->code, name, "has a bad entry: " + fault->message);
+    remember(name, entry.canonical_.view());
+  }
+}
+
 std::uint64_t Fields::page_limit(std::uint64_t fallback) {
   const std::uint64_t limit = integer("limit").value_or(fallback);
   if (limit == 0) refuse(ErrorCode::invalid, "limit", "must be at least 1");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -39,6 +40,8 @@ class Fields {
   std::optional<ChatName> chat(std::string_view name);
   /// An app's JSON object, as compact text.
   std::optional<std::string> data(std::string_view name);
+  /// An array of at most `max_count` objects. `read` is given the fields of each.
+  void objects(std::string_view name, std::uint64_t max_count, const std::function<void(Fields&)>& read);
   /// `limit`: at least 1, and cut down to the largest page.
   std::uint64_t page_limit(std::uint64_t fallback);
 

@@ -73,7 +73,9 @@ std::string ok_frame(std::string_view id, std::string_view fields, bool duplicat
 
 std::string error_frame(std::string_view id, const Error& error, bool duplicate) {
   ObjectWriter out = answer(R"("type":"error")", id);
-  return out.string("code", name_of(error.code)).string("message", error.message).flag("duplicate", duplicate).take();
+  out.string("code", name_of(error.code)).string("message", error.message);
+  if (!error.file.empty()) out.string("file", error.file);
+  return out.flag("duplicate", duplicate).take();
 }
 
 std::string bye_frame(const Bye& bye) {

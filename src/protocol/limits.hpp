@@ -54,6 +54,14 @@ struct Limits {
   std::uint64_t followed_profiles = 4096;  ///< per connection
   std::uint64_t followed_streams = 32;     ///< per connection
   std::uint64_t stream_timeout_ms = 30'000;
+  std::uint64_t file_bytes = 100 * mib;        ///< 0 where the server takes no files
+  std::uint64_t file_bytes_per_day = 2 * gib;  ///< per user; 0 is no limit
+  std::uint64_t file_name_bytes = 1024;
+  std::uint64_t file_type_bytes = 255;
+  std::uint64_t message_files = 10;
+  std::uint64_t file_messages = 1000;  ///< the messages and profiles that hold one file
+  std::uint64_t upload_expiry_ms = 86'400'000;
+  std::uint64_t file_link_ms = 900'000;
 
   [[nodiscard]] std::string to_json() const;
   /// Reads `welcome.limits`. What it leaves out keeps its default.
@@ -105,6 +113,14 @@ inline constexpr auto named_limits = std::to_array<NamedLimit>({
     {"followedProfiles", &Limits::followed_profiles},
     {"followedStreams", &Limits::followed_streams},
     {"streamTimeoutMs", &Limits::stream_timeout_ms},
+    {"fileBytes", &Limits::file_bytes},
+    {"fileBytesPerDay", &Limits::file_bytes_per_day},
+    {"fileNameBytes", &Limits::file_name_bytes},
+    {"fileTypeBytes", &Limits::file_type_bytes},
+    {"messageFiles", &Limits::message_files},
+    {"fileMessages", &Limits::file_messages},
+    {"uploadExpiryMs", &Limits::upload_expiry_ms},
+    {"fileLinkMs", &Limits::file_link_ms},
 });
 static_assert(named_limits.size() * sizeof(std::uint64_t) == sizeof(Limits), "every limit has a name");
 

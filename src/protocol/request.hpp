@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "chat/chats/requests.hpp"
+#include "chat/files/requests.hpp"
 #include "chat/groups/requests.hpp"
 #include "chat/messages/requests.hpp"
 #include "chat/moderation/requests.hpp"
@@ -21,7 +22,7 @@ namespace bida::protocol {
 /// compile.
 using Write = std::variant<Send, Edit, Recall, React, Read, GroupCreate, GroupAdd, GroupRemove, GroupUpdate, Block,
                            Mute, UserBan, UserDelete, Pin, GroupRole, Clear, ProfileSet>;
-using Query = std::variant<History, Chats, Members, Blocks, Unread, Trace, Profiles, Stream, StreamFollow>;
+using Query = std::variant<History, Chats, Members, Blocks, Unread, Trace, Profiles, Stream, StreamFollow, FileLink>;
 
 /// A request whose form and limits have been checked. Whether the caller may do it is for the chat rules.
 struct Request {

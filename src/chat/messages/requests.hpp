@@ -1,6 +1,6 @@
 #pragma once
 
-#include "protocol/request_parts.hpp"
+#include "chat/files/requests.hpp"
 
 namespace bida::protocol {
 
@@ -52,14 +52,16 @@ struct Send {
   std::optional<MessageRef> reply_to;
   bool system = false;
   bool streaming = false;
+  std::vector<Attachment> files;
 
-  [[nodiscard]] bool may_be_empty() const { return streaming; }
+  [[nodiscard]] bool may_be_empty() const { return streaming || !files.empty(); }
 
   static constexpr std::string_view type = "send";
   static Send parse(Fields& in) {
     Send read{chat_field(in), content_fields(in), reply_field(in), in.boolean("system").value_or(false),
               in.boolean("streaming").value_or(false)};
     read.content.mentions = mentions_field(in);
+    read.files = files_field(in);
     check_content(in, read);
     return read;
   }
