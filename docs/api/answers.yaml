@@ -92,6 +92,16 @@ $defs:
         required: [streaming]
         properties: { streaming: { type: boolean, description: False if the stream has ended. } }
 
+  FileLinkOk:
+    allOf:
+      - $ref: "#/$defs/QueryOk"
+      - type: object
+        required: [url, expiresAt]
+        properties:
+          url:
+            { type: string, pattern: ^/v1/files/, description: Put the server's address before it. It needs no token. }
+          expiresAt: { $ref: common.yaml#/$defs/Time }
+
   BlocksOk:
     allOf:
       - $ref: "#/$defs/QueryOk"
@@ -127,7 +137,7 @@ $defs:
         properties: { events: { type: array, items: { $ref: events.yaml#/$defs/InboxEvent } } }
 
   ErrorFrame:
-    description: A verdict. Sending the request again will not change it.
+    description: A verdict. Sending the same request again will not change it.
     type: object
     required: [type, code, message]
     properties:
@@ -138,6 +148,11 @@ $defs:
         x-extensible-enum:
           [invalid, forbidden, rejected, not_found, unknown_type, exists, id_conflict, conflict, too_large, damaged]
       message: { type: string, description: "For people. With `rejected`, it is the reason that the back end gave." }
+      file:
+        $ref: common.yaml#/$defs/Id
+        description: >-
+          With `not_found`, the file that a write has named and cannot have. This refusal is not remembered under the
+          write's id, so upload the file again and repeat the write with the new one.
       duplicate: { type: boolean }
 
   ByeFrame:

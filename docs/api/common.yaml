@@ -56,6 +56,22 @@ $defs:
       data: { $ref: "#/$defs/Data" }
       mentions: { $ref: "#/$defs/Ids", description: The users whom the message mentions. }
 
+  FileId: { description: The id of an upload., type: string, pattern: "^[0-9a-f]{32}$" }
+  MessageFile:
+    type: object
+    required: [file, name, type, size]
+    properties:
+      file: { $ref: "#/$defs/FileId" }
+      name: { type: string }
+      type: { type: string, description: "The media type, as the uploader gave it." }
+      size: { $ref: "#/$defs/Count", description: In bytes. }
+      preview: { $ref: "#/$defs/FileId", description: "Another file, such as a small picture of this one." }
+      width: { $ref: "#/$defs/Count" }
+      height: { $ref: "#/$defs/Count" }
+  MessageFiles:
+    type: array
+    items: { $ref: "#/$defs/MessageFile" }
+
   SentMessage:
     allOf:
       - $ref: "#/$defs/Content"
@@ -67,6 +83,7 @@ $defs:
           from: { $ref: "#/$defs/Id" }
           id: { $ref: "#/$defs/Id", description: The id of the request that sent it. }
           replyTo: { $ref: "#/$defs/Count" }
+          files: { $ref: "#/$defs/MessageFiles", description: An edit leaves them as they are. }
           system: { type: boolean, description: An admin's notice. }
           streaming: { type: boolean, description: A streamed reply that is still being written. }
           recalled: { type: boolean, description: "It has been recalled, and has no content." }
@@ -114,7 +131,7 @@ $defs:
     type: object
     properties:
       name: { type: string, description: A label that proves nothing. Two users can have the same. }
-      avatar: { type: string, description: "For the app to interpret, usually as an image's URL." }
+      avatar: { type: string, description: "Usually an image's URL. `/v1/files/ID` holds that upload." }
       data: { $ref: "#/$defs/Data" }
 
   Profile:

@@ -48,6 +48,7 @@ $defs:
       - $ref: requests.yaml#/$defs/ProfilesRequest
       - $ref: requests.yaml#/$defs/StreamRequest
       - $ref: requests.yaml#/$defs/StreamFollowRequest
+      - $ref: requests.yaml#/$defs/FileLinkRequest
       - $ref: requests.yaml#/$defs/BlocksRequest
       - $ref: requests.yaml#/$defs/UnreadRequest
       - $ref: requests.yaml#/$defs/TraceRequest
@@ -152,6 +153,7 @@ $defs:
       - $ref: answers.yaml#/$defs/MembersOk
       - $ref: answers.yaml#/$defs/ProfilesOk
       - $ref: answers.yaml#/$defs/StreamFollowOk
+      - $ref: answers.yaml#/$defs/FileLinkOk
       - $ref: answers.yaml#/$defs/BlocksOk
       - $ref: answers.yaml#/$defs/UnreadOk
       - $ref: answers.yaml#/$defs/TraceOk
@@ -242,6 +244,14 @@ $defs:
       unreadMentions: { $ref: common.yaml#/$defs/Count }
       followedStreams: { $ref: common.yaml#/$defs/Count }
       streamTimeoutMs: { $ref: common.yaml#/$defs/Count }
+      fileBytes: { $ref: common.yaml#/$defs/Count }
+      fileBytesPerDay: { $ref: common.yaml#/$defs/Count }
+      fileNameBytes: { $ref: common.yaml#/$defs/Count }
+      fileTypeBytes: { $ref: common.yaml#/$defs/Count }
+      messageFiles: { $ref: common.yaml#/$defs/Count }
+      fileMessages: { $ref: common.yaml#/$defs/Count }
+      uploadExpiryMs: { $ref: common.yaml#/$defs/Count }
+      fileLinkMs: { $ref: common.yaml#/$defs/Count }
       blockedUsers: { $ref: common.yaml#/$defs/Count }
       watchedUsers: { $ref: common.yaml#/$defs/Count }
       windowEvents: { $ref: common.yaml#/$defs/Count }

@@ -217,6 +217,7 @@ $defs:
           - type: object
             properties:
               replyTo: { $ref: common.yaml#/$defs/Count }
+              files: { $ref: common.yaml#/$defs/MessageFiles, description: A verdict cannot rewrite them. }
               streaming: { type: boolean }
 
   EditCheck:

@@ -257,6 +257,20 @@ paths:
         "500": *damaged
         "503": *later
         4XX: *refused
+  /v1/file.link:
+    post:
+      operationId: fileLink
+      summary: Get a short-lived address of a file
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/FileLinkRequest } } }
+      responses:
+        "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/FileLinkOk } } } }
+        "401": *unauthorized
+        "429": *later
+        "500": *damaged
+        "503": *later
+        4XX: *refused
   /v1/blocks:
     post:
       operationId: blocks

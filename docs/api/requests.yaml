@@ -26,6 +26,17 @@ $defs:
       - { type: string, const: oldest }
       - type: "null"
 
+  Attachment:
+    description: Each id is a finished upload of the sender's, or a file that the sender can see.
+    type: object
+    required: [file]
+    additionalProperties: false
+    properties:
+      file: { $ref: common.yaml#/$defs/Id }
+      preview: { anyOf: [$ref: common.yaml#/$defs/Id, type: "null"] }
+      width: { anyOf: [$ref: common.yaml#/$defs/Count, type: "null"] }
+      height: { anyOf: [$ref: common.yaml#/$defs/Count, type: "null"] }
+
   SendRequest:
     type: object
     required: [id, chat]
@@ -43,7 +54,7 @@ $defs:
         &text {
           type: [string, "null"],
           maxLength: 65536,
-          description: "Required, unless there is `data` or this is a stream's.",
+          description: "Required, unless there is `data`, or this is a stream's or a send with `files`.",
         }
       data: &data { anyOf: [$ref: common.yaml#/$defs/Data, type: "null"] }
       mentions: &mentions
@@ -55,7 +66,8 @@ $defs:
         anyOf: [$ref: common.yaml#/$defs/Time, type: "null"]
       system: { type: [boolean, "null"], description: An admin's notice. }
       streaming: { type: [boolean, "null"], description: "Begins a streamed reply, which needs no content." }
-    if: { properties: { data: { type: "null" }, streaming: { enum: [false, null] } } }
+      files: { type: [array, "null"], items: { $ref: "#/$defs/Attachment" }, description: At most 10. }
+    if: { properties: { data: { type: "null" }, streaming: { enum: [false, null] }, files: { maxItems: 0 } } }
     then: &needsText { required: [text], properties: { text: { type: string, minLength: 1 } } }
 
   EditRequest:
@@ -309,6 +321,14 @@ $defs:
     required: [chat, seq]
     additionalProperties: false
     properties: { type: { type: string, const: stream.follow }, id: *queryId, as: *as, chat: *chat, seq: *seq }
+
+  FileLinkRequest:
+    description: Asks for an address from which the file can be fetched without a token.
+    type: object
+    required: [file]
+    additionalProperties: false
+    properties:
+      { type: { type: string, const: file.link }, id: *queryId, as: *as, file: { $ref: common.yaml#/$defs/Id } }
 
   BlocksRequest:
     type: object

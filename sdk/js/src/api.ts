@@ -9,6 +9,7 @@ import type {
   GroupHistory,
   Limits,
   Member,
+  MessageFile,
   Profile,
   ProfileDetails,
   Query,
@@ -45,7 +46,11 @@ export interface Timeouts {
   minBackoffMs: number;
   /** The longest such wait. Default 30,000. */
   maxBackoffMs: number;
+  /** How long an upload or a download may show no progress before it goes on with a new request. Default 30,000. */
+  transferMs: number;
 }
+
+export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 
 export interface Options {
   /** The server's `http(s)://` or `ws(s)://` address. */
@@ -57,6 +62,8 @@ export interface Options {
   /** Default: IndexedDB in a browser, a SQLite file in the working folder in Node. */
   storage?: Storage;
   transport?: Transport;
+  /** Makes every upload and download request. Default: the platform's `fetch`. */
+  fetch?: Fetch;
   timeouts?: Partial<Timeouts>;
   /** Where a new store starts in the inbox. Default `"head"`. */
   start?: "head" | "oldest";
@@ -192,7 +199,72 @@ export interface Queued<Type extends Write["type"] = Write["type"]> {
   stored: Promise<WriteResult<Type>>;
 }
 
+/** Bytes to upload. `name` and `type` default to those of a `File` or `Blob`. */
+export interface NewFile {
+  content: Blob | Uint8Array;
+  name?: string;
+  type?: string;
+  /** A small picture of the file, which is uploaded with it. */
+  preview?: Blob | Uint8Array;
+  width?: number;
+  height?: number;
+}
+
+/**
+ * A file that the server has already, such as an entry of another message's `files`. It is forwarded without an upload.
+ * `name`, `type` and `size` are only shown until the message is stored.
+ */
+export interface KnownFile extends Partial<MessageFile> {
+  file: string;
+}
+
+/** How far the files of one write have come, previews included. */
+export interface UploadProgress {
+  sentBytes: number;
+  totalBytes: number;
+  /** Why nothing moves: the server cannot be reached, the user is over a limit for now, or the server takes no bytes now. */
+  waitingFor?: "network" | "allowance" | "server";
+}
+
+export interface FileLink {
+  url: string;
+  /** In Unix milliseconds, by this device's clock. It is `Infinity` for a file that is still in the outbox. */
+  expiresAt: number;
+}
+
+export interface ReadOptions {
+  /** Aborting it rejects the call with the signal's reason. */
+  signal?: AbortSignal;
+}
+
+export interface DownloadOptions extends ReadOptions {
+  onProgress?: (progress: { receivedBytes: number; totalBytes: number }) => void;
+}
+
+/** Each `file` is an id from a message's `files` or from `fileOfAvatar`, whether it is the server's or still a local one. */
+export interface Files {
+  /** It is `undefined` unless the outbox has a write with this id that has files to upload. */
+  progress(id: string): Live<UploadProgress | undefined>;
+  /**
+   * An address for `<img>`, `<video>` or `<a>` that needs no token. It is cached until shortly before it expires. With
+   * `download`, a browser saves the file instead of showing it. A local id gives a `blob:` URL, which lasts until a while
+   * after its write has left the outbox.
+   */
+  link(file: string, options?: { download?: boolean }): Promise<FileLink>;
+  /** The whole file. It goes on after a cut link, and rejects with `damaged` if the checksum is wrong. */
+  download(file: string, options?: DownloadOptions): Promise<Blob>;
+  /** As `download`, without holding it all. A wrong checksum shows only at the end, where the iterator throws. */
+  read(file: string, options?: ReadOptions): AsyncIterable<Uint8Array>;
+}
+
+export interface NewProfile extends Omit<ProfileDetails, "avatar"> {
+  /** A `Blob` is saved in the outbox and uploaded, like a message's file. */
+  avatar?: string | Blob | NewFile;
+}
+
 export interface NewMessage extends Content {
+  /** Until the message is stored, its new files have local ids, which `bida.files` understands. */
+  files?: readonly (Blob | NewFile | KnownFile)[];
   replyTo?: number;
   /** Default: a new UUIDv7. Sending again with the same id and content stores nothing new. */
   id?: string;
@@ -218,7 +290,7 @@ export type StreamSource =
   | { getReader(): { read(): Promise<{ done: boolean; value?: string }>; cancel(): Promise<void> } }
   | ((writer: StreamWriter) => Promise<void> | void);
 
-export interface StreamOptions extends Omit<NewMessage, "text" | "system"> {
+export interface StreamOptions extends Omit<NewMessage, "text" | "system" | "files"> {
   /** Shown until the first piece. */
   placeholder?: string;
 }
@@ -255,6 +327,7 @@ export interface Chat {
   message(seq: number): Live<Message | undefined>;
   /** Shows up to `count` (default 50) more. Rejects with `offline` if that needs the server. */
   loadOlder(count?: number): Promise<void>;
+  /** With `files`, it resolves once their bytes are in the outbox too. */
   send(message: NewMessage): Promise<Queued<"send">>;
   /**
    * Sends a message that its readers see grow piece by piece. Resolves once the edit that closes it is in the outbox, which
@@ -300,6 +373,7 @@ export interface Client {
   readonly canSetProfile: Live<boolean>;
   /** With whom this user may begin a direct chat, as last heard. It is `"any"` before the first connection. */
   readonly directChats: Live<DirectChats>;
+  readonly files: Files;
 
   /** Returns the same object for the same id. */
   chat(id: string): Chat;
@@ -321,7 +395,7 @@ export interface Client {
   createGroup(group: NewGroup): Promise<Queued<"group.create"> & { chat: string }>;
   block(user: string, on?: boolean): Promise<Queued<"block">>;
   /** Replaces this user's whole profile. */
-  setProfile(profile: ProfileDetails): Promise<Queued<"profile.set">>;
+  setProfile(profile: NewProfile): Promise<Queued<"profile.set">>;
   /** Queues any write of the protocol. */
   write<Request extends Write>(request: Request): Promise<Queued<Request["type"]>>;
   /** Asks the server directly, leaving the local store alone. Rejects with `offline`. */
@@ -331,7 +405,7 @@ export interface Client {
    * what the message says by that time.
    */
   retry(id: string): Promise<Queued>;
-  /** Takes a write out of the outbox. An unconfirmed one may have been stored all the same. */
+  /** Takes a write out of the outbox, and cancels its uploads. An unconfirmed one may have been stored all the same. */
   discard(id: string): Promise<void>;
 
   /** While offline, connects now instead of waiting. While online, checks that the connection still works. */

@@ -7,4 +7,5 @@ export type { Connection, ConnectionEvents, Transport } from "./transport/transp
 export { BidaError, type Failure } from "./errors.js";
 export { memoryStorage } from "./storage/memory.js";
 export { isSameReaction } from "./core/messages.js";
+export { fileOfAvatar } from "./files/ids.js";
 export { replyId } from "./ids.js";

@@ -29,6 +29,7 @@ export const QUERY_FIELDS = {
   profiles: ["users"],
   stream: ["chat", "seq", "text"],
   "stream.follow": ["chat", "seq"],
+  "file.link": ["file"],
   blocks: [],
   unread: [],
 };
@@ -76,6 +77,8 @@ export type SentMessage = Content & {
   /** The id of the request that sent it. */
   id: string;
   replyTo?: number;
+  /** An edit leaves them as they are. */
+  files?: MessageFile[];
   /** An admin's notice. */
   system?: boolean;
   /** A streamed reply that is still being written. */
@@ -131,6 +134,11 @@ export type StreamFollowOk = QueryOk & {
   /** False if the stream has ended. */
   streaming: boolean;
 };
+export type FileLinkOk = QueryOk & {
+  /** Put the server's address before it. It needs no token. */
+  url: string;
+  expiresAt: number;
+};
 export type BlocksOk = QueryOk & {
   users: string[];
 };
@@ -168,6 +176,7 @@ export type ClientFrame =
   | ProfilesRequest
   | StreamRequest
   | StreamFollowRequest
+  | FileLinkRequest
   | BlocksRequest
   | UnreadRequest
   | TraceRequest;
@@ -213,6 +222,7 @@ export type OkFrame =
   | MembersOk
   | ProfilesOk
   | StreamFollowOk
+  | FileLinkOk
   | BlocksOk
   | UnreadOk
   | TraceOk
@@ -439,6 +449,10 @@ export interface Protocol {
       request: StreamFollowRequest;
       ok: StreamFollowOk;
     };
+    "file.link": {
+      request: FileLinkRequest;
+      ok: FileLinkOk;
+    };
     blocks: {
       request: BlocksRequest;
       ok: BlocksOk;
@@ -458,7 +472,7 @@ export interface SendRequest {
   /** With an admin token, makes this that user's request. */
   as?: string;
   chat: string;
-  /** Required, unless there is `data` or this is a stream's. */
+  /** Required, unless there is `data`, or this is a stream's or a send with `files`. */
   text?: string;
   data?: JsonObject;
   /** At most 50 different users. */
@@ -470,6 +484,15 @@ export interface SendRequest {
   system?: boolean;
   /** Begins a streamed reply, which needs no content. */
   streaming?: boolean;
+  /** At most 10. */
+  files?: Attachment[];
+}
+/** Each id is a finished upload of the sender's, or a file that the sender can see. */
+export interface Attachment {
+  file: string;
+  preview?: string;
+  width?: number;
+  height?: number;
 }
 export interface WriteOk {
   type: "ok";
@@ -487,7 +510,7 @@ export interface EditRequest {
   seq: number;
   /** The `at` of the message that `seq` or `replyTo` names. If they disagree, it is `not_found`. */
   sentAt?: number;
-  /** Required, unless there is `data` or this is a stream's. */
+  /** Required, unless there is `data`, or this is a stream's or a send with `files`. */
   text?: string;
   data?: JsonObject;
   /** At most 50 different users. */
@@ -685,6 +708,18 @@ export interface Content {
   /** The users whom the message mentions. */
   mentions?: string[];
 }
+export interface MessageFile {
+  file: string;
+  name: string;
+  /** The media type, as the uploader gave it. */
+  type: string;
+  /** In bytes. */
+  size: number;
+  /** Another file, such as a small picture of this one. */
+  preview?: string;
+  width?: number;
+  height?: number;
+}
 export interface ChatsRequest {
   type: "chats";
   /** Pairs the query with its answer on a WebSocket. It is not stored. */
@@ -738,7 +773,7 @@ export interface ProfilesRequest {
 export interface ProfileDetails {
   /** A label that proves nothing. Two users can have the same. */
   name?: string;
-  /** For the app to interpret, usually as an image's URL. */
+  /** Usually an image's URL. `/v1/files/ID` holds that upload. */
   avatar?: string;
   data?: JsonObject;
 }
@@ -763,6 +798,15 @@ export interface StreamFollowRequest {
   as?: string;
   chat: string;
   seq: number;
+}
+/** Asks for an address from which the file can be fetched without a token. */
+export interface FileLinkRequest {
+  type: "file.link";
+  /** Pairs the query with its answer on a WebSocket. It is not stored. */
+  id?: string;
+  /** With an admin token, makes this that user's request. */
+  as?: string;
+  file: string;
 }
 export interface BlocksRequest {
   type: "blocks";
@@ -871,6 +915,14 @@ export interface Limits {
   unreadMentions?: number;
   followedStreams?: number;
   streamTimeoutMs?: number;
+  fileBytes?: number;
+  fileBytesPerDay?: number;
+  fileNameBytes?: number;
+  fileTypeBytes?: number;
+  messageFiles?: number;
+  fileMessages?: number;
+  uploadExpiryMs?: number;
+  fileLinkMs?: number;
   blockedUsers?: number;
   watchedUsers?: number;
   windowEvents?: number;
@@ -897,13 +949,15 @@ export interface Recipient {
   /** The user is no longer a member. */
   left?: boolean;
 }
-/** A verdict. Sending the request again will not change it. */
+/** A verdict. Sending the same request again will not change it. */
 export interface ErrorFrame {
   type: "error";
   id?: string;
   code: string;
   /** For people. With `rejected`, it is the reason that the back end gave. */
   message: string;
+  /** With `not_found`, the file that a write has named and cannot have. This refusal is not remembered under the write's id, so upload the file again and repeat the write with the new one. */
+  file?: string;
   duplicate?: boolean;
 }
 export interface Recall {

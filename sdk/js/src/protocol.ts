@@ -4,6 +4,7 @@ import type * as frames from "./frames.generated.js";
 
 export type { Json, JsonObject } from "./json.js";
 export type {
+  Attachment,
   Chat as ChatEntry,
   Content,
   Cursor,
@@ -12,6 +13,7 @@ export type {
   InboxEvent,
   Member,
   Message as StoredMessage,
+  MessageFile,
   Profile,
   ProfileDetails,
   Role,
@@ -76,6 +78,10 @@ export const DEFAULT_LIMITS = {
   mentions: 50,
   followedStreams: 32,
   streamTimeoutMs: 30000,
+  fileBytes: 104857600,
+  fileNameBytes: 1024,
+  fileTypeBytes: 255,
+  messageFiles: 10,
   requestsPerSecond: 100,
   unansweredRequests: 256,
   unansweredBytes: 1048576,

@@ -36,6 +36,7 @@ const DEFAULT_TIMEOUTS: Timeouts = {
   pongMs: 10_000,
   minBackoffMs: 250,
   maxBackoffMs: 30_000,
+  transferMs: 30_000,
 };
 
 const SOCKET_PATH = "/v1/ws";
