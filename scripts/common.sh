@@ -64,6 +64,24 @@ need_promtool() {
   )
 }
 
+# Only unpacks Ceph's S3 gateway and the daemons under it: installing their packages would start services, LVM's among them.
+need_ceph() {
+  need_packages curl libaio1 libboost-{context,filesystem,iostreams,program-options,thread}1.74.0 libcurl3-gnutls libexpat1 libfmt9 \
+    libfuse2 libgoogle-perftools4 libibverbs1 libicu72 libldap-2.5-0 libleveldb1d liblua5.3-0 liboath0 libpmem1 librabbitmq4 \
+    librdmacm1 libsnappy1v5
+  [[ ! -d build/tools/ceph ]] || return 0
+  mkdir -p build/tools
+  (
+    cd "$(mktemp -d build/tools/unpacking-XXXXXX)"
+    local package packages=(ceph-base ceph-common ceph-mon ceph-osd librados2 radosgw)
+    apt-get download -qq "${packages[@]}" || { apt-get update -qq && apt-get download -qq "${packages[@]}"; }
+    for package in *.deb; do dpkg-deb --extract "$package" .; done
+    # It appears whole or not at all. Of two runs at once, the first one's copy stays.
+    mv --no-clobber --no-target-directory usr ../ceph
+    rm -rf "$PWD"
+  )
+}
+
 # Builds the JavaScript SDK, then the UI kit, then the web chat that the server embeds.
 build_javascript() {
   need_node_modules

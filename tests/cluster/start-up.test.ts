@@ -111,7 +111,7 @@ test("a node needs no superuser, and no NATS to start", async () => {
 });
 
 test("scripts/cluster starts two nodes that share messages, and leaves nothing behind", async () => {
-  const ports = await Promise.all(range(1, 4).map(freePort));
+  const ports = await Promise.all(range(1, 4).map(() => freePort()));
   const env = { BIDA_BIN, BIDA_SECRET: TEST_SECRET, CLUSTER_PORTS: ports.join(" ") };
   const script = new Process([CLUSTER_SCRIPT], { env });
   onTestFinished(async () => void (await script.kill("SIGTERM")));

@@ -16,6 +16,7 @@ export interface HttpOptions {
 export interface HttpAnswer {
   status: number;
   headers: IncomingHttpHeaders;
+  bytes: Buffer;
   text: string;
   /** The parsed body, when the server called it JSON. */
   json: any;
@@ -34,7 +35,7 @@ export function httpCall(url: string, options: HttpOptions = {}): Promise<HttpAn
           const text = bytes.toString();
           const isJson = text !== "" && response.headers["content-type"]?.includes("json");
           const json = isJson ? JSON.parse(text) : undefined;
-          resolve({ status: response.statusCode!, headers: response.headers, text, json });
+          resolve({ status: response.statusCode!, headers: response.headers, bytes, text, json });
         })
         .catch(reject);
     });

@@ -1,28 +1,10 @@
 import { execFile } from "node:child_process";
-import { randomInt } from "node:crypto";
-import { once } from "node:events";
-import { createServer } from "node:net";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { Process, removeDir, REPO_ROOT, scratchDir, waitFor } from "../../harness/index.js";
+import { freePort, Process, removeDir, REPO_ROOT, scratchDir, waitFor } from "../../harness/index.js";
 
 export const CLUSTER_SCRIPT = join(REPO_ROOT, "scripts/cluster");
 export const PASSWORD = "password-for-tests";
-
-/** Below the ports that the kernel hands out, so that no client takes it while its server restarts. */
-export async function freePort(): Promise<number> {
-  for (;;) {
-    const port = randomInt(10_000, 32_000);
-    const probe = createServer().listen(port, "127.0.0.1");
-    try {
-      await once(probe, "listening");
-    } catch {
-      continue;
-    }
-    await new Promise((resolve) => probe.close(resolve));
-    return port;
-  }
-}
 
 /** A part of `scripts/cluster` that keeps its port across restarts. */
 abstract class Service {
