@@ -8,7 +8,7 @@ export interface Failure {
  * What the SDK's promises reject with. `code` is the server's (`invalid`, `too_large`, `forbidden`,
  * `not_found`, `banned`, ...) or the SDK's own: `storage_full`, `storage_unavailable`,
  * `storage_locked`, `storage_version`, `wrong_user`, `outbox_full`, `offline`, `unsupported`,
- * `discarded` or `closed`.
+ * `file_lost`, `discarded` or `closed`.
  */
 export class BidaError extends Error implements Failure {
   override readonly name = "BidaError";

@@ -2,6 +2,7 @@
 
 import { createHash, webcrypto } from "node:crypto";
 import type { Client, Options } from "./api.js";
+import type { Codec } from "./files/codec.js";
 import { openClient } from "./open.js";
 import { sqliteStorage } from "./storage/sqlite.js";
 import { webSocketTransport } from "./transport/node.js";
@@ -16,12 +17,19 @@ function defaultFileName(server: string, user: string): string {
   return `bida-${user.replace(/[^\w-]/g, "_")}-${hash}.db`;
 }
 
+const nativeCodec: Codec = {
+  newHash: () => createHash("sha256"),
+  toBase64: (bytes) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("base64"),
+  fromBase64: (text) => Buffer.from(text, "base64"),
+};
+
 export type Bida = Client;
 export const Bida = {
   /** Resolves once the local store is read, whether or not the server can be reached. */
   open: (options: Options): Promise<Bida> =>
     openClient(options, {
       crypto: webcrypto as Crypto,
+      codec: nativeCodec,
       transport: webSocketTransport,
       storage: (server, user) => sqliteStorage(defaultFileName(server, user)),
     }),

@@ -10,6 +10,8 @@ import { BidaError, storageError } from "./errors.js";
 import { Replica } from "./view/replica.js";
 import { Shown } from "./view/shown.js";
 import { SharedStorage } from "./tabs/shared-storage.js";
+import { sharedSaves } from "./tabs/saves.js";
+import { LocalFiles } from "./view/local-files.js";
 import { makeClient } from "./view/client.js";
 
 function checkOwner(records: readonly Entry[], user: string): void {
@@ -23,7 +25,10 @@ function checkOwner(records: readonly Entry[], user: string): void {
 export async function openClient(options: Options, platform: Platform): Promise<Client> {
   const settings = settingsOf(options, platform);
   const isShared = !!settings.storage.sharedName;
-  if (isShared) settings.storage = new SharedStorage(settings.storage);
+  if (isShared) {
+    settings.storage = new SharedStorage(settings.storage);
+    settings.saves = sharedSaves(settings.storage);
+  }
   const { storage, user } = settings;
   await storage.open().catch((error: unknown) => {
     throw storageError(error);
@@ -37,9 +42,10 @@ export async function openClient(options: Options, platform: Platform): Promise<
     if (onMessage) settings.onMessage = (message) => onMessage(message, client);
     const replica = new Replica(settings);
     const presenter = new Presenter(replica);
+    const locals = new LocalFiles(replica.resident);
     const session = new Session(replica, records);
     const client = makeClient(
-      { replica, session, presenter, shown: new Shown(replica, session, presenter) },
+      { replica, session, presenter, locals, shown: new Shown(replica, session, presenter) },
       platform.onWakeUps,
     );
     return client;

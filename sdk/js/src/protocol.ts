@@ -82,6 +82,7 @@ export const DEFAULT_LIMITS = {
   fileNameBytes: 1024,
   fileTypeBytes: 255,
   messageFiles: 10,
+  fileLinkMs: 900000,
   requestsPerSecond: 100,
   unansweredRequests: 256,
   unansweredBytes: 1048576,

@@ -79,6 +79,32 @@ export const PIECE_COST_BYTES = 16 * 1024;
 /** Bounds them where the server has no rate limit, or a very high one. */
 export const MAX_PIECES_PER_SECOND = 1000;
 
+// Files
+
+/** How many chunks of a file one transaction saves or erases. That is 1.5 MiB, which blocks nothing for long. */
+export const CHUNKS_PER_WRITE = 4;
+/** How many such transactions a client prepares at a time, which bounds the memory of many sends at once. */
+export const MAX_SAVING_FILES = 2;
+/** A browser has six HTTP/1.1 connections to a server, and the page's pictures need some. */
+export const MAX_UPLOAD_REQUESTS = 3;
+/** How long one request of an upload should take, and the bounds on its body. The largest is one object of the server's. */
+export const PART_MS = 2000;
+export const FIRST_PART_BYTES = 512 * 1024;
+export const MIN_PART_BYTES = 64 * 1024;
+export const MAX_PART_BYTES = 4 * 1024 * 1024;
+/** A write fails once one of its files has had a wrong checksum, or has gone from the server, this many times. */
+export const MAX_DAMAGED_UPLOADS = 3;
+export const MAX_LOST_UPLOADS = 10;
+/** How much of a download is held in the page's own memory before it moves into a Blob. */
+export const BLOB_PART_BYTES = 4 * 1024 * 1024;
+/** A write waits behind the queries that are ahead of it, so a page full of pictures asks for few links at a time. */
+export const MAX_LINK_QUERIES = 8;
+export const MAX_CACHED_LINKS = 2000;
+/** How long a `blob:` URL outlasts its write, so that the page can change over to the server's link. */
+export const KEEP_BLOB_URL_MS = 60_000;
+/** How many local ids go on working after their writes have left the outbox. */
+export const KEPT_LOCAL_IDS = 1000;
+
 // Tabs
 
 export const ASK_LEADER_EVERY_MS = 1000;

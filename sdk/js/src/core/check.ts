@@ -2,20 +2,21 @@
 
 import { BidaError, invalid, messageOf } from "../errors.js";
 import { QUERY_FIELDS, WRITE_FIELDS } from "../frames.generated.js";
-import type { Limits, Query, StoredMessage, Write } from "../protocol.js";
+import { DEFAULT_NAME, DEFAULT_TYPE } from "../files/ids.js";
+import type { Limits, MessageFile, Query, StoredMessage, Write } from "../protocol.js";
 import { ENVELOPE_BYTES } from "../tuning.js";
 import { compact } from "./records.js";
 
 export const byteLength = (text: string) => new TextEncoder().encode(text).length;
 
 /** Replaces half an emoji with U+FFFD. */
-const wellFormed = (text: string) => text.replace(/\p{Surrogate}/gu, "\ufffd");
+export const wellFormed = (text: string) => text.replace(/\p{Surrogate}/gu, "\ufffd");
 
-function checkSize(name: string, size: number, limit: number, unit = "bytes"): void {
+export function checkSize(name: string, size: number, limit: number, unit = "bytes"): void {
   if (size > limit) throw new BidaError("too_large", `${name} is over the limit of ${limit} ${unit}`);
 }
 
-function checkText(name: string, value: unknown, limitBytes: number): string {
+export function checkText(name: string, value: unknown, limitBytes: number): string {
   if (typeof value !== "string") throw invalid(`${name} must be a string`);
   checkSize(name, value.length > limitBytes ? value.length : byteLength(value), limitBytes);
   return value;
@@ -40,6 +41,20 @@ export function checkWhole(name: string, value: unknown, lowest = 0): number {
   return value as number;
 }
 
+/** The name, type and size are what the unsent message shows. They are not sent, since the server knows them. */
+function checkFile(entry: Partial<MessageFile> | undefined, limits: Limits): MessageFile {
+  const { file, preview, name, type, size, width, height } = compact(entry ?? {});
+  return {
+    file: checkId("A file's id", file, limits),
+    name: checkText("A file's name", name ?? DEFAULT_NAME, limits.frameBytes),
+    type: checkText("A file's type", type ?? DEFAULT_TYPE, limits.frameBytes),
+    size: checkWhole("size", size ?? 0),
+    preview: preview === undefined ? preview : checkId("preview", preview, limits),
+    width: width === undefined ? width : checkWhole("width", width),
+    height: height === undefined ? height : checkWhole("height", height),
+  };
+}
+
 function checkField(name: string, value: unknown, limits: Limits): unknown {
   switch (name) {
     case "chat":
@@ -61,6 +76,10 @@ function checkField(name: string, value: unknown, limits: Limits): unknown {
       checkSize(name, users.size, limits.mentions, "users");
       return users.size ? [...users] : undefined;
     }
+    case "files":
+      if (!Array.isArray(value)) throw invalid("files must be a list");
+      checkSize(name, value.length, limits.messageFiles, "files");
+      return value.length ? value.map((entry: MessageFile) => checkFile(entry, limits)) : undefined;
     case "avatar":
       return checkText(name, value, limits.avatarBytes);
     case "text":
@@ -116,9 +135,9 @@ function checkRequest<Request extends Write | Query>(
 /** Returns a clean copy, or throws a `BidaError`. */
 export function checkWrite<Request extends Write>(request: Request, limits: Limits): Request {
   const copy = checkRequest(request, WRITE_FIELDS, limits);
-  const { text = "", data, streaming, interrupted } = copy as Partial<StoredMessage>;
+  const { text = "", data, files, streaming, interrupted } = copy as Partial<StoredMessage>;
   const needsContent = (copy.type === "send" || copy.type === "edit") && !streaming && !interrupted;
-  if (needsContent && !text && !data) throw invalid("A message needs text or data");
+  if (needsContent && !text && !data && !files) throw invalid("A message needs text, data or files");
   if (data && copy.type === "profile.set") checkText("data", JSON.stringify(data), limits.profileDataBytes);
   if (data) checkSize("text plus data", byteLength(text + JSON.stringify(data)), limits.contentBytes);
   return copy;

@@ -33,6 +33,8 @@ export class Draft {
   /** To be announced once this is committed. */
   readonly verdicts: Verdict[] = [];
   readonly sightings: Sighting[] = [];
+  /** The ids of the uploads that no write needs any more, which the server is then told to erase. */
+  readonly abandonedUploads: string[] = [];
   /** Set when it removes content of which the storage must keep no old copy. */
   erases = false;
   readonly #resident: Resident;

@@ -35,6 +35,7 @@ export const MESSAGE_FIELDS = [
   "text",
   "data",
   "replyTo",
+  "files",
   "system",
   "rev",
   "recalled",

@@ -64,6 +64,29 @@ export interface ProfileRecord {
 export type IdentifiedWrite = Write & { id: string };
 export type Edit = IdentifiedWrite & { type: "edit" };
 
+/** A file whose bytes are in the store, for a write to upload. */
+export interface LocalFile {
+  /** Its local id. */
+  file: string;
+  name: string;
+  type: string;
+  size: number;
+  sha256: string;
+  /** The server's id, once an upload has been created. */
+  upload?: string;
+  /** The server has all of the upload's bytes, with the right checksum. */
+  isUploaded?: boolean;
+  /** How many earlier uploads have gone from the server, and how many had a wrong checksum. */
+  losses?: number;
+  damages?: number;
+}
+
+/** Marks the bytes of a file that no write holds, because it is still being saved or because it is to be erased. */
+export interface LooseRecord {
+  file: string;
+  chunks: number;
+}
+
 export interface OutboxRecord {
   request: IdentifiedWrite;
   order: number;
@@ -77,13 +100,21 @@ export interface OutboxRecord {
   waits?: boolean;
   /** For a send to a group that was in the list, its name or else "". The send keeps it listed if the user is removed. */
   groupName?: string;
+  /** The files that the request names by their local ids. */
+  files?: readonly LocalFile[];
 }
 
-/** A write that was taken out of the outbox. A tab that has missed that would otherwise queue it again. */
+/**
+ * A write that was taken out of the outbox. A tab that has missed that would otherwise queue it again. A stored write with
+ * files has one too, since its repeat would name other uploads, and the server would take that for another request.
+ */
 export interface DiscardRecord {
   id: string;
   order: number;
-  error: Failure;
+  error?: Failure;
+  ok?: WriteResult;
+  /** With `ok`, what a repeat must match. */
+  fingerprint?: string;
 }
 
 export interface ConfirmedEdit {
@@ -133,6 +164,9 @@ export const UNHANDLED: Key<QueueRecord> = "unhandled/";
 export const RECHECKS: Key<RecheckRecord> = "recheck/";
 export const RESETS: Key<ResetRecord> = "reset/";
 export const EARLY_RECALLS: Key<EarlyRecalls> = "recalls/";
+export const LOOSE: Key<LooseRecord> = "loose/";
+/** The bytes of the local files, in base64. */
+export const CHUNKS: Key<string> = "chunk/";
 /** For each message, the ids of its unanswered edits, in order. */
 export const EDITS: Key<string[]> = "edits/";
 /** This device's latest confirmed edits, oldest first. */
@@ -159,11 +193,21 @@ export const unhandledPrefix = (chat: string, seq?: number): Key<QueueRecord> =>
   `${UNHANDLED}${encode(chat)}/${seq === undefined ? "" : `${sortable(seq)}/`}`;
 export const unhandledKey = (chat: string, seq: number, order: number): Key<QueueRecord> =>
   unhandledPrefix(chat, seq) + sortable(order);
+export const looseKey = (file: string): Key<LooseRecord> => LOOSE + file;
+export const chunkKey = (file: string, index: number): Key<string> => `${CHUNKS}${file}/${sortable(index)}`;
 export const recheckKey = (order: number): Key<RecheckRecord> => RECHECKS + sortable(order);
 export const resetKey = (reason: ResetReason): Key<ResetRecord> => RESETS + reason;
 export const earlyRecallsKey = (chat: string): Key<EarlyRecalls> => EARLY_RECALLS + encode(chat);
 export const editsKey = ({ chat, seq, as = "" }: Pick<Edit, "chat" | "seq" | "as">): Key<string[]> =>
   `${EDITS}${encode(chat)}/${seq}/${encode(as)}`;
+
+/** The bytes in each chunk of a file but its last. As base64 in quotes, they just fit a SQLite slot of 512 KiB. */
+export const CHUNK_BYTES = 384 * 1024 - 3;
+
+export const looseRecordOf = ({ file, size }: Pick<LocalFile, "file" | "size">): LooseRecord => ({
+  file,
+  chunks: Math.ceil(size / CHUNK_BYTES),
+});
 
 /** How many messages a chat shows at first. */
 export const PAGE_MESSAGES = 50;

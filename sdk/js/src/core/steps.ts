@@ -12,11 +12,13 @@ import {
   dropSent,
   enqueue,
   forgetDiscard,
+  forgetStoredWrites,
   keyForWrite,
   retry,
   settleByAnswer,
+  settleUpload,
+  type Details,
   type Retry,
-  type Seen,
 } from "./outbox.js";
 import { markUsed, prune, type PruneStep } from "./pruning.js";
 import { recheckQueue } from "./queue.js";
@@ -33,9 +35,10 @@ import {
   type IdentifiedWrite,
   type ResetRecord,
 } from "./records.js";
+import type { UploadStep } from "./uploads.js";
 
 export type OutboxCommand = (
-  | (Seen & {
+  | (Details & {
       type: "write";
       request: IdentifiedWrite;
       /** The app has chosen the id, and may mean to use that of a discarded write again. */
@@ -59,9 +62,10 @@ export type Step =
   | OutboxCommand
   | LoadStep
   | PruneStep
+  | UploadStep
   | { type: "welcome"; welcome: Welcome }
   | { type: "event"; event: InboxEvent }
-  | { type: "verdict"; verdict: Verdict }
+  | { type: "verdict"; verdict: Verdict; missingFile?: string }
   | { type: "pong"; head: number }
   | { type: "remove"; keys: string[]; erases?: boolean }
   | { type: "resetTold"; reset: ResetRecord }
@@ -98,14 +102,16 @@ export function decide(draft: Draft, steps: readonly Step[], now: number): Outco
 function takeStep(draft: Draft, step: Step, now: number, outcome: Outcome): Failure | void {
   switch (step.type) {
     case "write":
-      if (step.mayReuseId) forgetDiscard(draft, step.request.id);
+      if (step.mayReuseId) forgetDiscard(draft, step.request, step);
       return enqueue(draft, step.request, now, step);
     case "retry":
       return retry(draft, step, now);
     case "discard":
       return discard(draft, step.id);
     case "verdict":
-      return settleByAnswer(draft, step.verdict);
+      return settleByAnswer(draft, step.verdict, step.missingFile);
+    case "upload":
+      return settleUpload(draft, step);
     case "remove":
       if (step.erases) draft.erases = true;
       return step.keys.forEach((key) => draft.delete(key));
@@ -132,7 +138,8 @@ function takeWelcome(draft: Draft, welcome: Welcome): void {
   const { cursor, head, reset, limits, admin, canCreateGroups, canSetProfile, directChats } = welcome;
   const rights = { admin, canCreateGroups, canSetProfile, directChats };
   const countsMembers = !!limits?.smallGroupMembers;
-  const meta = { ...draft.meta, ...rights, countsMembers, limits: { ...draft.meta.limits, ...limits } };
+  // An older server takes no files, and has no limit to say so.
+  const meta = { ...draft.meta, ...rights, countsMembers, limits: { ...draft.meta.limits, fileBytes: 0, ...limits } };
   if (countsMembers && !draft.meta.countsMembers) meta.reload = {};
   if (!isSameJson(meta, draft.meta)) draft.updateMeta(meta);
   if (draft.meta.cursor && !reset) return noteHead(draft, head);
@@ -144,6 +151,7 @@ function takeWelcome(draft: Draft, welcome: Welcome): void {
   draft.put(resetKey(reset), { reason: reset, order: draft.takeOrder() });
   // The events that were missed may have held recalls.
   if (reset === "expired") recheckQueue(draft);
+  else forgetStoredWrites(draft);
 }
 
 /** A later reset for the same reason has yet to be told. */

@@ -14,6 +14,7 @@ export interface Commit extends Outcome {
   changes: Change[];
   verdicts: Verdict[];
   sightings: Sighting[];
+  abandonedUploads: string[];
 }
 
 export interface CommitterEvents {
@@ -27,7 +28,7 @@ const needsItsConnection = ({ type }: Step) => ["welcome", "event", "load", "pon
 
 const hasLasted = (since = Infinity) => performance.now() - since >= STALLED_AFTER_MS;
 
-/** The storage's only writer. It takes the waiting steps as one transaction: load, decide, write. */
+/** The only writer of the storage's records, but for a new file's chunks. It takes the waiting steps as one transaction: load, decide, write. */
 export class Committer {
   readonly #settings: Settings;
   readonly #resident: Resident;
@@ -131,7 +132,8 @@ export class Committer {
     this.#resident.apply(changes);
     this.#needsScrub ||= draft.erases;
     if (this.#needsScrub) await this.#scrub();
-    return { ...outcome, steps, changes, verdicts: draft.verdicts, sightings: draft.sightings };
+    const { verdicts, sightings, abandonedUploads } = draft;
+    return { ...outcome, steps, changes, verdicts, sightings, abandonedUploads };
   }
 
   async #scrub(): Promise<void> {

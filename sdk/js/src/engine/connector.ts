@@ -29,12 +29,12 @@ const now = () => performance.now();
 /** Drives a `Link` with a real transport, tokens and timers. */
 export class Connector {
   readonly link: Link;
+  readonly tokens: Tokens;
   readonly signals = new Signals();
   /** Set once the server has said that the local store must be erased. */
   mustWipe = false;
   readonly #settings: Settings;
   readonly #events: ConnectorEvents;
-  readonly #tokens: Tokens;
   /** Whether the last token was revoked, and no other has been accepted since. */
   #wasRevoked = false;
   readonly #timer = new Timer();
@@ -45,7 +45,7 @@ export class Connector {
     this.#settings = settings;
     this.#events = events;
     this.link = new Link(settings.user, settings.timeouts, Math.random, settings.newId(), now());
-    this.#tokens = new Tokens(settings.token);
+    this.tokens = new Tokens(settings.token);
   }
 
   /** Lets `change` act on the link, then does what the link asks for. The first call connects. */
@@ -76,7 +76,7 @@ export class Connector {
     this.#attempt = attempt;
     this.#connection?.close();
     this.#connection = undefined;
-    this.#tokens.keepFresh();
+    this.tokens.keepFresh();
     this.signals.clear();
     this.#events.ended();
     if (state === "connecting") void this.#dial(attempt);
@@ -86,7 +86,7 @@ export class Connector {
     const { url, transport, start, device } = this.#settings;
     const isCurrent = () => attempt === this.link.attempt;
     const fail = (reason: Failure) => isCurrent() && this.drive((link) => link.drop(reason, now()));
-    const token = await this.#tokens.current().catch((error: unknown) => {
+    const token = await this.tokens.current().catch((error: unknown) => {
       fail({ code: "no_token", message: `Could not get a token: ${messageOf(error)}` });
     });
     const after = (await this.#events.cursor()) ?? (start === "oldest" ? start : undefined);
@@ -120,7 +120,7 @@ export class Connector {
       link.welcomed(frame, now());
       if (link.state !== "online") return;
       this.#wasRevoked = false;
-      this.#tokens.keepFresh((token) => this.send({ type: "token", token }));
+      this.tokens.keepFresh((token) => this.send({ type: "token", token }));
       return this.#events.step({ type: "welcome", welcome: frame });
     }
     if (link.state !== "online") return;
@@ -136,12 +136,12 @@ export class Connector {
   #takeBye(bye: ControlFrame & { type: "bye" }): void {
     let { retry } = bye;
     if (bye.code === "token_expired") {
-      this.#tokens.forget();
-      retry &&= this.#tokens.renewable;
+      this.tokens.forget();
+      retry &&= this.tokens.renewable;
     } else if (bye.code === "revoked") {
-      this.#tokens.forget();
+      this.tokens.forget();
       this.mustWipe = !!bye.wipe;
-      retry = !bye.wipe && !this.#wasRevoked && this.#tokens.renewable;
+      retry = !bye.wipe && !this.#wasRevoked && this.tokens.renewable;
       this.#wasRevoked = true;
     }
     this.link.saidBye({ ...bye, retry }, now());

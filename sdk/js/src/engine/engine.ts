@@ -3,6 +3,7 @@ import type { Status } from "../api.js";
 import {
   compact,
   isUnanswered,
+  LOOSE,
   OUTBOX,
   outboxKey,
   QUEUE,
@@ -32,6 +33,8 @@ import { Queries } from "./queries.js";
 import { Loader } from "./loader.js";
 import { ProfileLoader } from "./profile-loader.js";
 import { StreamFollower } from "./stream-follower.js";
+import { Sweeper } from "./sweeper.js";
+import { Uploader } from "./uploader.js";
 import type { Settings } from "./settings.js";
 
 /** Joins one connection to one storage. There is a single engine for each store, however many tabs show it. */
@@ -49,6 +52,8 @@ export class Engine implements Port {
   readonly #rechecker: Rechecker;
   readonly #pruner: Pruner;
   readonly #sendOrder: SendOrder;
+  readonly #uploader: Uploader;
+  readonly #sweeper: Sweeper;
   readonly #stopHeartbeat: () => void;
   readonly #interests = new Interests();
   readonly #capacity = new Capacity();
@@ -94,15 +99,23 @@ export class Engine implements Port {
     this.#streams = new StreamFollower(this.#queries, emit);
     this.#pruner = new Pruner(resident, settings.maxStoredMessages);
     this.#sendOrder = new SendOrder(resident, requests);
+    this.#uploader = new Uploader(settings, this.#connector.tokens, resident, {
+      commit: (step) => this.commit(step),
+      changed: () => this.#announce(),
+    });
+    this.#sweeper = new Sweeper(settings, (step) => this.commit(step));
     this.#stopHeartbeat = startHeartbeat((hasSlept) => this.#beat(hasSlept));
     resident.watch(OUTBOX, (before, record, key) => {
       this.#recount(key);
+      if (before && before.order !== record?.order) this.#sendOrder.forget(before);
       if (!record) return;
       // One commit has ended a write and queued another under its id.
       if (before && before.order !== record.order) this.#connector.link.settled(record.request.id, performance.now());
       this.#sendOrder.offer(record);
     });
     resident.replaceAll(records);
+    this.#sendOrder.release();
+    void this.#sweeper.sweep();
     this.#connector.drive();
     this.#handler.wake();
     this.#rechecker.wake();
@@ -130,6 +143,8 @@ export class Engine implements Port {
         return this.#setInterest(command.client, command.interest);
       case "typing":
         return this.#connector.send(command);
+      case "sweep":
+        return this.#sweeper.sweep();
       case "reconnect":
         return this.#connector.drive((link, now) => link.probe(now));
       case "wake":
@@ -152,6 +167,9 @@ export class Engine implements Port {
     this.#stopHeartbeat();
     this.#connector.drive((link, now) => link.stop(CLOSED, now));
     await this.#committer.close();
+    await this.#sweeper.close();
+    // The sweeper's last step may be under way.
+    await this.#committer.close();
   }
 
   async #write(command: OutboxCommand & { type: "write" }): Promise<void> {
@@ -166,6 +184,7 @@ export class Engine implements Port {
 
   /** A request cannot be repeated on its own connection, where it could overtake others. So it gets a new one. */
   #hurry(id: string): void {
+    this.#uploader.hurry(id);
     this.#connector.drive((link, now) => {
       if (link.requests.inFlight(id)) link.drop({ code: "timeout", message: "Trying a request again" }, now);
       link.connectNow(now);
@@ -211,7 +230,8 @@ export class Engine implements Port {
     const error = type === "error" ? failureOf(fields as Failure) : undefined;
     if (kind === "probe") return;
     if (kind === "write") {
-      this.#committer.add({ type: "verdict", verdict: error ? { id, error } : { id, ok: { ...fields, id } } });
+      const verdict = error ? { id, error } : { id, ok: { ...fields, id } };
+      this.#committer.add({ type: "verdict", verdict, missingFile: error && (fields as { file?: string }).file });
     } else if (error) {
       this.#queries.refuse(id, error);
       this.#fetchWanted();
@@ -232,7 +252,7 @@ export class Engine implements Port {
     this.#streams.connectionEnded();
   }
 
-  #committed({ steps, changes, verdicts, sightings, refused, loaded, acknowledge }: Commit): void {
+  #committed({ steps, changes, verdicts, sightings, refused, loaded, acknowledge, abandonedUploads }: Commit): void {
     if (changes.length || verdicts.length || sightings.length)
       this.#emit({ type: "commit", changes, verdicts, sightings });
     for (const step of steps) {
@@ -251,6 +271,8 @@ export class Engine implements Port {
     });
     const touches = (prefix: string) => changes.some((change) => "key" in change && change.key.startsWith(prefix));
     if (touches(QUEUE) || touches(RECHECKS)) this.#handler.wake();
+    if (changes.some((change) => change.op === "put" && change.key.startsWith(LOOSE))) this.#sweeper.released();
+    this.#uploader.committed(abandonedUploads);
     this.#rechecker.wake();
     this.#prune();
   }
@@ -299,10 +321,12 @@ export class Engine implements Port {
   #announce(): void {
     const { typing, presence } = this.#connector.signals;
     const status = this.#status();
+    this.#uploader.setOnline(status.state === "online");
+    const uploads = this.#uploader.progress;
     const old = this.moment;
     const sameStatus = isSameJson(status, old.status);
-    if (sameStatus && typing === old.typing && presence === old.presence) return;
-    this.moment = { status, typing, presence, wipe: this.#connector.mustWipe };
+    if (sameStatus && typing === old.typing && presence === old.presence && uploads === old.uploads) return;
+    this.moment = { status, typing, presence, uploads, wipe: this.#connector.mustWipe };
     this.#emit({ type: "moment", moment: this.moment });
   }
 

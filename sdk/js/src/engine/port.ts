@@ -1,6 +1,6 @@
 /** How a client talks to the engine, which may be in another tab. So all of this is plain data. */
 
-import type { Status } from "../api.js";
+import type { Status, UploadProgress } from "../api.js";
 import type { Sighting, Verdict } from "../core/draft.js";
 import type { ResetRecord } from "../core/records.js";
 import type { Typist } from "../core/signals.js";
@@ -43,6 +43,8 @@ export type Command =
   | { type: "resetTold"; reset: ResetRecord }
   /** The app shows this chat again. */
   | { type: "used"; chat: string }
+  /** The store may have bytes that no write holds. It is answered once they are erased. */
+  | { type: "sweep" }
   | { type: "reconnect" }
   | { type: "wake" };
 
@@ -55,6 +57,8 @@ export interface Moment {
   status: Status;
   typing: readonly Typist[];
   presence: ReadonlyMap<string, boolean>;
+  /** The uploads that have begun and not ended, by their files' local ids. */
+  uploads: ReadonlyMap<string, Omit<UploadProgress, "totalBytes">>;
   /** With `stopped`: the server has said that the local store must be erased. */
   wipe?: boolean;
 }
@@ -72,7 +76,12 @@ export interface Port {
   close(): Promise<void>;
 }
 
-export const STARTING: Moment = { status: { state: "connecting", syncing: false }, typing: [], presence: new Map() };
+export const STARTING: Moment = {
+  status: { state: "connecting", syncing: false },
+  typing: [],
+  presence: new Map(),
+  uploads: new Map(),
+};
 
 /** How long the storage may hold a client up before its status stops saying `online`. */
 export const STALLED_AFTER_MS = 10_000;

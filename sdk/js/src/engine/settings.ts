@@ -1,7 +1,9 @@
-import type { IncomingMessage, Options, Timeouts } from "../api.js";
+import type { Fetch, IncomingMessage, Options, Timeouts } from "../api.js";
 import { checkId } from "../core/check.js";
 import { compact } from "../core/records.js";
 import { BidaError, invalid } from "../errors.js";
+import { portableCodec, type Codec } from "../files/codec.js";
+import { ownSaves, type Saves } from "../files/saves.js";
 import { uuidV7 } from "../ids.js";
 import { DEFAULT_LIMITS } from "../protocol.js";
 import type { Storage } from "../storage/storage.js";
@@ -12,6 +14,8 @@ import { DEFAULT_MAX_STORED_MESSAGES } from "../tuning.js";
 export interface Platform {
   transport: Transport;
   crypto: Crypto;
+  /** Default: one in plain JavaScript. */
+  codec?: Codec;
   /** The default storage for a user of the server with this host and path. */
   storage(server: string, user: string): Storage;
   /** Calls `wake` when the app is back in use, and returns how to stop that. Default: a browser's hints. */
@@ -22,6 +26,11 @@ export interface Platform {
 export interface Settings extends Pick<Options, "url" | "user" | "token" | "start" | "device"> {
   storage: Storage;
   transport: Transport;
+  /** The server's address for HTTP, without a slash at its end. */
+  httpUrl: string;
+  fetch: Fetch;
+  codec: Codec;
+  saves: Saves;
   timeouts: Timeouts;
   maxStoredMessages: number;
   /** Absent when the app has said nothing about a handler. */
@@ -66,6 +75,12 @@ function checkPlatform({ crypto }: Platform): void {
   throw new BidaError("unsupported", `This platform lacks ${missing.join(", ")}. Load a polyfill before Bida.open.`);
 }
 
+/** Only files need it, so it is looked up when they do. */
+const platformFetch: Fetch = (url, init) => {
+  if (typeof fetch === "function") return fetch(url, init);
+  throw new BidaError("unsupported", "This platform lacks fetch, which files need. Pass one as the option fetch.");
+};
+
 export function settingsOf(options: Options, platform: Platform): Settings {
   checkPlatform(platform);
   const { token, start, device, onMessage, maxStoredMessages = DEFAULT_MAX_STORED_MESSAGES } = options;
@@ -82,6 +97,10 @@ export function settingsOf(options: Options, platform: Platform): Settings {
   }
   return {
     url: url.href,
+    httpUrl: url.href.replace(/^ws/, "http").replace(/\/v1\/ws(\?.*)?$/, ""),
+    fetch: options.fetch ?? platformFetch,
+    codec: platform.codec ?? portableCodec,
+    saves: ownSaves(),
     user,
     token,
     start,

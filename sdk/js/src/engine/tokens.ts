@@ -35,6 +35,11 @@ export class Tokens {
     this.#token = undefined;
   }
 
+  /** The server has refused this token for an HTTP request. Asks for the next, unless that has happened already. */
+  async replace(refused: string): Promise<void> {
+    if (this.#token === refused) await this.#renew();
+  }
+
   /** Passes each new token to `renewed`, until called without one. */
   keepFresh(renewed?: (token: string) => void): void {
     this.#renewed = renewed;

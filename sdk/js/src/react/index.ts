@@ -19,3 +19,4 @@ export {
   type Messages,
   type WindowMessages,
 } from "./hooks.js";
+export { useFileLink, useUploadProgress, type FileAddress } from "./files.js";

@@ -137,7 +137,9 @@ export class Leader {
     this.#timer.set(COLLECT_EVERY_MS, () => void this.#collect());
   }
 
+  /** A tab that closes may also leave the first part of a file. */
   async #collect(): Promise<void> {
+    this.#engine.call({ type: "sweep" }).catch(() => {});
     await this.#carryOut(await this.#settings.storage.scan({ prefix: HANDOFFS }).catch(() => []));
   }
 }

@@ -1,9 +1,11 @@
 import type { Chat, ChatMember, Client, Live, Message } from "../api.js";
 import { checkWhole } from "../core/check.js";
 import { chatKey, isLarge, PAGE_MESSAGES } from "../core/records.js";
+import type { Attachment } from "../protocol.js";
 import type { PieceBudget } from "../stream/pieces.js";
 import { writeStream } from "../stream/write.js";
 import { TYPING_EVERY_MS } from "../tuning.js";
+import type { LocalFiles } from "./local-files.js";
 import { memo, steady, whileSubscribed } from "./live.js";
 import { makeWindow, messagesIn } from "./message-window.js";
 import type { Presenter } from "./presenter.js";
@@ -16,6 +18,7 @@ export interface Parts {
   replica: Replica;
   session: Session;
   presenter: Presenter;
+  locals: LocalFiles;
   shown: Shown;
 }
 
@@ -51,7 +54,7 @@ export function makeChat(
     send(message) {
       // The message itself ends the typing, so the next keystroke starts it anew.
       typedAt = -Infinity;
-      return write({ ...message, type: "send", chat });
+      return write({ ...message, files: message.files as Attachment[] | undefined, type: "send", chat });
     },
     stream: (source, options) => writeStream(client, budget, chat, source, options),
     edit: (seq, content) => write({ ...content, type: "edit", chat, seq }),

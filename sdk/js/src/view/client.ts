@@ -9,10 +9,12 @@ import {
   outboxKey,
   profileKey,
   type IdentifiedWrite,
+  type LocalFile,
   type OutboxRecord,
 } from "../core/records.js";
 import { HANGS, STARTING } from "../engine/port.js";
 import { errorOf } from "../errors.js";
+import { attach } from "../files/attach.js";
 import {
   DEFAULT_LIMITS,
   type Profile,
@@ -23,6 +25,9 @@ import {
 } from "../protocol.js";
 import { PieceBudget } from "../stream/pieces.js";
 import { makeChat, type Parts } from "./chat.js";
+import { FileReader } from "./file-reader.js";
+import { makeFiles } from "./files.js";
+import { Intake } from "./intake.js";
 import { memo } from "./live.js";
 import { makeQuote } from "./message-window.js";
 import { BLOCKING, PROFILING } from "./outbox.js";
@@ -30,7 +35,7 @@ import { onWakeUps } from "./wake-ups.js";
 import { WeakCache } from "./weak-cache.js";
 
 export function makeClient(parts: Parts, watchWakeUps = onWakeUps): Client {
-  const { replica, session, presenter, shown } = parts;
+  const { replica, session, presenter, locals, shown } = parts;
   const { resident, subscriptions } = replica;
   const { newId } = replica.settings;
   const chats = new WeakCache<Chat>();
@@ -38,6 +43,9 @@ export function makeClient(parts: Parts, watchWakeUps = onWakeUps): Client {
   const profiles = new WeakCache<Live<Profile | undefined>>();
   const quotes = new WeakCache<Live<Message | undefined>>();
   const budget = new PieceBudget();
+  const reader = new FileReader(replica, locals);
+  const intake = new Intake(replica.settings, session);
+  session.onStop.push((reason) => intake.stop(reason));
   // The stored limits lack those that are newer than the store or the server.
   const limits = memo(
     () => [resident.meta.limits],
@@ -54,12 +62,14 @@ export function makeClient(parts: Parts, watchWakeUps = onWakeUps): Client {
     });
 
   async function write<Request extends Write>(given: Request): Promise<Queued<Request["type"]>> {
-    const request = checkWrite({ ...given, id: given.id ?? newId() }, client.limits);
+    const { request: plain, sources } = attach(given, { limits: client.limits, newId, locals, reader });
+    const request = checkWrite({ ...plain, id: given.id ?? newId() }, client.limits);
     const target = targetOf(parts, request);
     // With an id of the app's, the write may be a repeat, and that must not depend on what is in memory.
     if (target && !given.id && !("sentAt" in request)) Object.assign(request, { sentAt: target.at });
     const details = { ...seenFor(parts, request, target), mayReuseId: !!given.id };
-    return (await session.queue(request, { type: "write", request, ...details })) as Queued<Request["type"]>;
+    const queue = (files?: LocalFile[]) => session.queue(request, { type: "write", request, ...details, files });
+    return (await intake.add(request, sources, queue)) as Queued<Request["type"]>;
   }
 
   const client: Client = {
@@ -68,6 +78,7 @@ export function makeClient(parts: Parts, watchWakeUps = onWakeUps): Client {
       return limits();
     },
     ...liveValues(parts),
+    files: makeFiles(parts, reader, () => client),
 
     chat(given) {
       const id = checkChat(given, client.limits);
@@ -91,7 +102,8 @@ export function makeClient(parts: Parts, watchWakeUps = onWakeUps): Client {
       return { ...(await write({ ...fields, type: "group.create", group })), chat: `group:${group}` };
     },
     block: (user, on = true) => write({ type: "block", user, on }),
-    setProfile: ({ name, avatar, data }) => write({ type: "profile.set", name, avatar, data }),
+    setProfile: ({ name, avatar, data }) =>
+      write({ type: "profile.set", name, avatar: avatar as string | undefined, data }),
     async query<Request extends Query>(request: Request) {
       const query = checkQuery(request, client.limits);
       return (await session.call({ type: "query", query })) as QueryResult<Request["type"]>;
@@ -103,7 +115,11 @@ export function makeClient(parts: Parts, watchWakeUps = onWakeUps): Client {
       const currentRev = record.error ? await currentRevOf(parts, client, record) : undefined;
       return session.queue(request, { type: "retry", id, newId: request.id, currentRev });
     },
-    discard: async (id) => session.discard(checkId("id", id, client.limits)),
+    async discard(given) {
+      const id = checkId("id", given, client.limits);
+      intake.discard(id);
+      return session.discard(id);
+    },
 
     reconnect: () => session.tell({ type: "reconnect" }),
     close(options) {

@@ -1,5 +1,8 @@
 import type { OutboxItem } from "../api.js";
 import { isUnanswered, OUTBOX, outboxKey, type OutboxRecord } from "../core/records.js";
+import { mayOvertake } from "../core/requests.js";
+import { laneOf } from "../core/send-order.js";
+import { nextToUpload } from "../core/uploads.js";
 import type { Write } from "../protocol.js";
 import { Timer } from "../timer.js";
 import { MAX_EXPIRED_AT_ONCE } from "../tuning.js";
@@ -111,6 +114,11 @@ export class OutboxIndex {
   readonly #byChat = new Map<string, Outgoing>();
   /** When each pending write becomes unconfirmed, by `performance.now()`. The oldest is first. */
   readonly #pending = new Map<string, { chat?: string; deadline: number }>();
+  /**
+   * By lane, the writes that are uploading or wait behind an upload, in order. They have not been sent, so they stay pending,
+   * and their clocks start when they may go.
+   */
+  readonly #unsent = new Map<string, Map<string, OutboxRecord>>();
   /** The ids of the confirmed writes that still show. */
   readonly #lingering = new Set<string>();
   readonly #timer = new Timer();
@@ -136,7 +144,9 @@ export class OutboxIndex {
 
   stateOf(record: OutboxRecord): OutboxItem["state"] | "sent" {
     if (!isUnanswered(record)) return record.error ? "failed" : "sent";
-    return this.#pending.has(record.request.id) ? "pending" : "unconfirmed";
+    const { request } = record;
+    const isPending = this.#pending.has(request.id) || this.#unsent.get(laneOf(request))?.has(request.id);
+    return isPending ? "pending" : "unconfirmed";
   }
 
   /**
@@ -171,7 +181,8 @@ export class OutboxIndex {
 
   #set(record: OutboxRecord, replaced: OutboxRecord | undefined): void {
     const chat = this.#chatOf(record);
-    if (!isUnanswered(record)) this.#pending.delete(record.request.id);
+    if (!isUnanswered(record)) this.#stopClock(record);
+    else if (this.#waitsForUpload(record, !replaced)) this.#holdClock(record);
     else if (record.queuedAt !== replaced?.queuedAt) this.#startClock(record, chat);
     const wasLingering = !replaced && this.#lingering.delete(record.request.id);
     if (chat) {
@@ -185,7 +196,7 @@ export class OutboxIndex {
 
   #remove(record: OutboxRecord): void {
     const chat = this.#chatOf(record);
-    this.#pending.delete(record.request.id);
+    this.#stopClock(record);
     if (chat && !this.#lingering.has(record.request.id)) {
       const outgoing = this.outgoing(chat);
       outgoing.delete(record);
@@ -199,6 +210,36 @@ export class OutboxIndex {
     const outgoing = chat && this.#byChat.get(chat);
     if (outgoing) outgoing.version = ++this.#changeCount;
     this.#changed(id, chat);
+  }
+
+  #waitsForUpload(record: OutboxRecord, isNew: boolean): boolean {
+    const { request } = record;
+    const unsent = this.#unsent.get(laneOf(request));
+    return !!nextToUpload(record) || (!!unsent && (isNew ? !mayOvertake(request) : unsent.has(request.id)));
+  }
+
+  #holdClock(record: OutboxRecord): void {
+    const { request } = record;
+    const lane = laneOf(request);
+    this.#pending.delete(request.id);
+    this.#unsent.set(lane, (this.#unsent.get(lane) ?? new Map<string, OutboxRecord>()).set(request.id, record));
+    this.#startHeldClocks(lane);
+  }
+
+  #stopClock({ request }: OutboxRecord): void {
+    const lane = laneOf(request);
+    this.#pending.delete(request.id);
+    if (this.#unsent.get(lane)?.delete(request.id)) this.#startHeldClocks(lane);
+  }
+
+  #startHeldClocks(lane: string): void {
+    const unsent = this.#unsent.get(lane);
+    for (const [id, record] of unsent ?? []) {
+      if (nextToUpload(record)) return;
+      unsent?.delete(id);
+      this.#startClock({ ...record, queuedAt: Date.now() }, this.#chatOf(record));
+    }
+    this.#unsent.delete(lane);
   }
 
   /** The wall clock is read only once, since it may be set back. */

@@ -206,7 +206,10 @@ export class Presenter {
   }
 
   #unsentMessage(record: OutboxRecord): Message {
-    const { type, as, sentAt, ...content } = record.request as IdentifiedWrite & { type: "send" };
+    const { type, as, sentAt, ...content } = record.request as IdentifiedWrite & { type: "send" } & Pick<
+        Message,
+        "files"
+      >;
     const { sent, error, queuedAt } = record;
     const state = this.index.stateOf(record);
     const message = { ...content, from: this.#user, seq: sent?.seq, at: sent?.at ?? queuedAt };

@@ -28,6 +28,8 @@ export class Session {
   /** Is told of each confirmed write while the replica's outbox still has it. */
   onConfirmed: ((id: string) => void) | undefined;
   onPiece: ((piece: Piece) => void) | undefined;
+  /** Each is called when the client begins to stop. */
+  readonly onStop: ((reason: Failure) => void)[] = [];
   readonly #replica: Replica;
   readonly #id: string;
   readonly #awaited = new Map<string, Awaited>();
@@ -55,9 +57,13 @@ export class Session {
     }
   }
 
+  throwIfStopped(): void {
+    if (this.#stopReason) throw errorOf(this.#stopReason);
+  }
+
   /** Settles once the replica shows what the command did. */
   async call(command: Command): Promise<unknown> {
-    if (this.#stopReason) throw errorOf(this.#stopReason);
+    this.throwIfStopped();
     const result = await this.#port.call(command);
     await this.#replica.caughtUp();
     return result;
@@ -146,6 +152,7 @@ export class Session {
   #leaveEngine(reason: Failure): Promise<void> {
     this.show(undefined);
     this.#stopReason = reason;
+    for (const listener of this.onStop) listener(reason);
     return this.#port.close();
   }
 
