@@ -82,6 +82,17 @@ export class Bucket {
     };
   }
 
+  /** The same as environment variables, which stay when a server restarts with other flags. */
+  env(port = this.port): Record<string, string> {
+    const variable = (flag: string) => flag.replace("-", "BIDA").replaceAll("-", "_").toUpperCase();
+    return Object.fromEntries(Object.entries(this.flags(port)).map(([flag, value]) => [variable(flag), value]));
+  }
+
+  /** A part of this bucket that nothing has used yet. It costs no request. */
+  part(): Bucket {
+    return new Bucket(this.port, this.name, this.keyPrefix + randomUUID());
+  }
+
   /** Every object's key, in order. */
   async keys(): Promise<string[]> {
     const keys: string[] = [];
@@ -126,7 +137,7 @@ async function signedCall(
   const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value !== "")).toString();
   const canonical = [method, path, search, ...lines, "", names, sha256(body)].join("\n");
   const toSign = ["AWS4-HMAC-SHA256", time, scope.join("/"), sha256(canonical)].join("\n");
-  let signature = Buffer.from(`AWS4${S3_SECRET_KEY}`);
+  let signature: Buffer = Buffer.from(`AWS4${S3_SECRET_KEY}`);
   for (const part of [...scope, toSign]) signature = createHmac("sha256", signature).update(part).digest();
 
   const credential = [S3_ACCESS_KEY, ...scope].join("/");
