@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { useChromium } from "./support/browser.js";
 import { startProxy, startServer } from "./support/clients.js";
 import {
+  entriesIn,
   NEVER_LEARNS_OF_THEFT,
   NEVER_STEALS,
   ONLINE,
@@ -127,6 +128,9 @@ test.each(["leads", "follows"])(
     const tabs = [await onlineTab(server, profile), await onlineTab(server, profile)];
     const [sleeper, other] = role === "leads" ? tabs : tabs.reverse();
     await send(sleeper, ["private"]);
+    // With nothing left to save, no refused write tells a leader of the logout.
+    await expect.poll(() => sleeper.evaluate(() => window.messages[0].seq)).toBe(1);
+    await expect.poll(() => entriesIn(other, "queue/")).toEqual([]);
     const resume = await suspend(sleeper);
     await other.evaluate(() => window.bida.close({ wipe: true }));
     await resume();

@@ -43,6 +43,8 @@ export interface Audience {
   emit(update: Update): void;
   /** To the other tabs. */
   post(note: LeaderNote): void;
+  /** Stops this tab if another has logged out. A leader that slept through that and has nothing to save would not notice. */
+  noticeWipe(): void;
 }
 
 /** Runs the engine for one term, and serves the other tabs. */
@@ -137,8 +139,9 @@ export class Leader {
     this.#timer.set(COLLECT_EVERY_MS, () => void this.#collect());
   }
 
-  /** A tab that closes may also leave the first part of a file. */
   async #collect(): Promise<void> {
+    this.#audience.noticeWipe();
+    // A tab that closes may also leave the first part of a file.
     this.#engine.call({ type: "sweep" }).catch(() => {});
     await this.#carryOut(await this.#settings.storage.scan({ prefix: HANDOFFS }).catch(() => []));
   }

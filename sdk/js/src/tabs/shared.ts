@@ -5,7 +5,7 @@ import type { Settings } from "../engine/settings.js";
 import { errorOf, failureOf, storageError, type Failure } from "../errors.js";
 import { Calls, type Call } from "./calls.js";
 import { Election } from "./election.js";
-import { Leader, readInheritance } from "./leader.js";
+import { Leader, readInheritance, type Audience } from "./leader.js";
 import { lockName, type LeaderNote, type Note } from "./notes.js";
 import type { SharedStorage } from "./shared-storage.js";
 import { beginTerm, isFenced } from "./terms.js";
@@ -121,7 +121,11 @@ export class SharedPort implements Port {
       const inheritance = await readInheritance(storage, this.#remembered);
       if (signal.aborted) return;
       this.#follow(term, STARTING);
-      const audience = { emit: this.#emit, post: (note: Note) => this.#post(note) };
+      const audience: Audience = {
+        emit: this.#emit,
+        post: (note) => this.#post(note),
+        noticeWipe: () => void this.#storage.noticeWipe().catch(() => {}),
+      };
       const leader = (this.#leader = new Leader({ ...this.#settings, storage }, term, inheritance, audience));
       leader.introduce();
       signal.addEventListener("abort", () => {
