@@ -15,7 +15,7 @@ option(BIDA_TESTS "Build the tests" ON)
 
 find_package(PkgConfig REQUIRED)
 
-foreach(part protocol tls files model store chat delivery jobs bus engine hooks server backup bench cli)
+foreach(part protocol tls files blobs model store chat delivery jobs bus engine hooks server backup bench cli)
   add_subdirectory(src/${part})
 endforeach()
 add_subdirectory(sdk/cpp)

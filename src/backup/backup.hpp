@@ -8,15 +8,15 @@
 #include <stop_token>
 #include <string>
 
-#include "backup/manifest.hpp"
+#include "backup/user_files.hpp"
 
 namespace bida::backup {
 
 /// A server may be running on `data`. `destination` must be empty or absent.
 Manifest back_up_folder(const std::filesystem::path& data, const std::filesystem::path& destination, bool with_secret,
-                        const std::stop_token& stop);
+                        const FilePlace& place, const std::stop_token& stop);
 /// Nodes may be running on the database.
-Manifest back_up_database(const std::string& url, const std::filesystem::path& destination,
+Manifest back_up_database(const std::string& url, const std::filesystem::path& destination, const FilePlace& place,
                           const std::stop_token& stop);
 
 struct RestoredFolder {
@@ -35,8 +35,9 @@ struct RestoredFolder {
 /// aside.
 RestoredFolder restore_folder(const std::filesystem::path& source, const Manifest& manifest,
                               const std::filesystem::path& data, bool replace, const std::stop_token& stop);
-/// Refuses a database with running nodes, or with any of Bida's data.
+/// Refuses a database with running nodes, or with any of Bida's data. Files that it has put in the bucket stay there if
+/// it fails.
 void restore_database(const std::filesystem::path& source, const Manifest& manifest, const std::string& url,
-                      const std::stop_token& stop);
+                      const FilePlace& place, const std::stop_token& stop);
 
 }  // namespace bida::backup

@@ -1,9 +1,12 @@
 // Backups of a cluster's database.
 
+#include <fmt/format.h>
+
 #include "backup/backup.hpp"
 #include "backup/destination.hpp"
 #include "backup/postgres_script.hpp"
 #include "backup/postgres_tool.hpp"
+#include "chat/files/tables.hpp"
 #include "store/postgres/schema.hpp"
 
 namespace bida::backup {
@@ -31,6 +34,27 @@ Contents count_contents(Connection& database) {
   return contents;
 }
 
+void collect_files(Connection& database, FileCollector& collector) {
+  using store::postgres::Row;
+  constexpr std::size_t files_per_page = 10'000;
+  // An earlier release's database has no such table.
+  if (database.ask<bool>("SELECT to_regclass('bida.files') IS NULL")) return;
+  const std::string page =
+      fmt::format("SELECT id, size, hash FROM files WHERE id > $1 AND stored = size AND size > 0 ORDER BY id LIMIT {}",
+                  files_per_page);
+  std::vector<ListedFile> files;
+  do {
+    const std::string after = files.empty() ? "" : files.back().id;
+    files.clear();
+    database.send(page, {after}, [&](Row& row) {
+      ListedFile& file = files.emplace_back();
+      row(file.id, file.bytes, file.sha256);
+    });
+    database.wait();
+    for (const ListedFile& file : files) collector.add(file);
+  } while (files.size() == files_per_page);
+}
+
 void require_unused(Connection& database, const Manifest& manifest) {
   if (store::postgres::count_nodes(database) > 0) {
     throw std::runtime_error("nodes are running on this database; restore into a new one, and then point them at it");
@@ -47,21 +71,29 @@ void require_unused(Connection& database, const Manifest& manifest) {
 
 }  // namespace
 
-Manifest back_up_database(const std::string& url, const fs::path& destination, const std::stop_token& stop) {
+Manifest back_up_database(const std::string& url, const fs::path& destination, const FilePlace& place,
+                          const std::stop_token& stop) {
   Connection database(url, "bida backup");
   database.set_patience(counting_patience);
   database.send("SET idle_in_transaction_session_timeout = 0");
+  database.send("SET idle_session_timeout = 0");
   database.send("SET statement_timeout = 0");
   database.send("SET enable_seqscan = on");
   database.wait();
   if (schema_version(database) == 0) throw std::runtime_error("there is no data of Bida's in this database");
 
   Destination target(destination);
-  // The counts and the dump share one snapshot.
+  // Until this session ends, the nodes find no chores, and so erase the bytes of no file that the snapshot has.
+  database.send(fmt::format("SELECT pg_advisory_lock_shared({}, {:d})", store::postgres::queue_lock_class,
+                            chat::FileChore::table.code));
+  database.wait();
+  // The counts, the list of files and the dump share one snapshot.
   database.send("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
   database.wait();
   const auto snapshot = database.ask<std::string>("SELECT pg_export_snapshot()");
-  const Manifest manifest{
+  FileCollector collector(target.path());
+  if (!place.left_out) collect_files(database, collector);
+  Manifest manifest{
       .kind = Manifest::Kind::postgres, .schema = schema_version(database), .contents = count_contents(database)};
   const std::string dump = absolute(target.path() / dump_name);
   run_postgres_tool({"pg_dump", "--format=custom", "--schema=bida", "--snapshot=" + snapshot, "--file=" + dump}, url,
@@ -70,16 +102,20 @@ Manifest back_up_database(const std::string& url, const fs::path& destination, c
   database.wait();
   // This unpacks every table, and so checks it.
   run_postgres_tool({"pg_restore", "--file=/dev/null", dump}, "", stop);
+  manifest.user_files = collector.copy_all([&] { return place.open_bucket("this cluster has files"); }, stop);
   return target.finish(manifest, stop);
 }
 
-void restore_database(const fs::path& source, const Manifest& manifest, const std::string& url,
+void restore_database(const fs::path& source, const Manifest& manifest, const std::string& url, const FilePlace& place,
                       const std::stop_token& stop) {
   Connection database(url, "bida restore");
   // No node starts, and no other restore, until this session ends.
   database.send("SELECT pg_advisory_lock(" + store::postgres::setup_lock + ")");
   database.wait();
   require_unused(database, manifest);
+  if (manifest.user_files.count > 0 && !place.left_out) {
+    read_user_files(source, manifest, place.open_bucket("this backup has files").get(), stop);
+  }
 
   std::vector<std::string> command{"pg_restore", "--file=-", "--no-owner", "--no-privileges", "--no-tablespaces"};
   if (database.ask<bool>("SELECT to_regnamespace('bida') IS NOT NULL")) {

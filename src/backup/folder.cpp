@@ -13,8 +13,10 @@
 
 #include "backup/backup.hpp"
 #include "backup/destination.hpp"
+#include "blobs/folder.hpp"
 #include "chat/tables.hpp"
 #include "server/data_folder.hpp"
+#include "server/files/file_place.hpp"
 #include "store/local/rocksdb/file_lender.hpp"
 
 namespace bida::backup {
@@ -59,8 +61,9 @@ void check_for_holes(store::Source& source, const Contents& found) {
 }
 
 /// Opens a store as a server would, and reads every record. RocksDB checks each block's checksum on the way. The
-/// store is a copy of the one in `original`.
-Contents read_through(const fs::path& store_path, const fs::path& original, const std::stop_token& stop) {
+/// store is a copy of the one in `original`. `collector` is given its files, unless it is null.
+Contents read_through(const fs::path& store_path, const fs::path& original, FileCollector* collector,
+                      const std::stop_token& stop) {
   try {
     const auto disk = store::make_rocks_disk({store_path});
     store::Export records(*disk);
@@ -77,6 +80,8 @@ Contents read_through(const fs::path& store_path, const fs::path& original, cons
     Contents found = contents_of(records.run(chat::schema(), count_ranges));
     found.events += events_in_ranges;
     check_for_holes(records.source(), found);
+    if (collector != nullptr)
+      for_each_finished_file(records.source(), [&](const ListedFile& file) { collector->add(file); });
     return found;
   } catch (const store::Damaged& damage) {
     throw std::runtime_error(
@@ -108,9 +113,11 @@ void stage_store(const fs::path& source, const Manifest& manifest, const fs::pat
     const fs::path name = file.name;
     if (name.has_parent_path()) copy_start(File::open(source / name), staged / name.filename(), file.bytes, stop);
   }
-  if (read_through(staged, source / store_copy_name, stop) != manifest.contents) {
+  if (read_through(staged, source / store_copy_name, nullptr, stop) != manifest.contents) {
     throw std::runtime_error("the backup is damaged: it does not hold what its backup.json says");
   }
+  blobs::Folder user_files(server::files_path_in(staged));
+  read_user_files(source, manifest, &user_files, stop);
   File::open(staged).sync();
 }
 
@@ -192,7 +199,7 @@ Snapshot take_snapshot(const fs::path& data, const std::stop_token& stop) {
                            " is in use, but no server answers for it; if that runs in a container, run this there");
 }
 
-Manifest back_up_folder(const fs::path& data, const fs::path& destination, bool with_secret,
+Manifest back_up_folder(const fs::path& data, const fs::path& destination, bool with_secret, const FilePlace& place,
                         const std::stop_token& stop) {
   if (!exists(data / "store" / "CURRENT")) {
     throw std::runtime_error("there is no server's data in " + data.string() + "; name its folder with --data");
@@ -203,18 +210,21 @@ Manifest back_up_folder(const fs::path& data, const fs::path& destination, bool 
   Destination target(destination);
   const fs::path copy = target.path() / store_copy_name;
   make_folders(copy);
+  const File hold = server::hold_for_backup(data);
   {
     const Snapshot snapshot = take_snapshot(data, stop);
     for (const auto& [listed, file] : snapshot.files) copy_start(file, copy / listed.name, listed.bytes, stop);
     if (snapshot.of_running_server) store::complete_copy(copy);
   }
   const bool purged = purge_copy(copy, stop);
-  const Contents contents = read_through(copy, data / "store", stop);
+  FileCollector collector(target.path());
+  const Contents contents = read_through(copy, data / "store", place.left_out ? nullptr : &collector, stop);
   if (!purged) throw std::runtime_error("erased content cannot be purged from the copy; see that its disk has room");
   if (with_secret && exists(data / secret_name)) {
     write_file(target.path() / secret_name, server::DataFolder::read_secret(data));
   }
-  return target.finish({.kind = Manifest::Kind::folder, .contents = contents}, stop);
+  const Manifest::UserFiles user_files = collector.copy_all([&] { return place.open_for_folder(data); }, stop);
+  return target.finish({.kind = Manifest::Kind::folder, .contents = contents, .user_files = user_files}, stop);
 }
 
 RestoredFolder restore_folder(const fs::path& source, const Manifest& manifest, const fs::path& data, bool replace,

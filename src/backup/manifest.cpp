@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "backup/copying.hpp"
+#include "backup/user_files.hpp"
 #include "protocol/json.hpp"
 #include "protocol/limits.hpp"
 
@@ -26,6 +27,7 @@ std::string to_json(const Manifest& manifest) {
   if (postgres) out.integer("schema", manifest.schema);
   const auto& [users, chats, messages, events] = manifest.contents;
   out.integer("users", users).integer("chats", chats).integer("messages", messages).integer("events", events);
+  out.integer("userFiles", manifest.user_files.count).integer("userFileBytes", manifest.user_files.bytes);
   protocol::ArrayWriter files;
   for (const auto& [name, bytes, sha256] : manifest.files) {
     files.add(ObjectWriter().string("name", name).integer("bytes", bytes).string("sha256", sha256).take());
@@ -35,7 +37,7 @@ std::string to_json(const Manifest& manifest) {
 
 /// A name must not lead out of the backup, or out of the folder that it is restored to.
 bool is_allowed_name(const fs::path& name) {
-  if (name == secret_name || name == dump_name) return true;
+  if (name == secret_name || name == dump_name || name == file_list_name) return true;
   return name.parent_path() == store_copy_name && name.has_filename() && !name.filename().string().starts_with('.');
 }
 
@@ -60,6 +62,7 @@ Manifest read_manifest(const fs::path& path) {
                     number(json["beganAt"]),
                     postgres ? number(json["schema"]) : 0,
                     {number(json["users"]), number(json["chats"]), number(json["messages"]), number(json["events"])}};
+  manifest.user_files = {json["userFiles"].integer().value_or(0), json["userFileBytes"].integer().value_or(0)};
   for (const Json& file : json["files"].items()) {
     const std::string name(file["name"].string());
     require(is_allowed_name(name));
@@ -76,13 +79,16 @@ bool Manifest::has(std::string_view name) const {
 }
 
 std::uint64_t Manifest::bytes() const {
-  std::uint64_t total = 0;
+  std::uint64_t total = user_files.bytes;
   for (const Entry& file : files) total += file.bytes;
   return total;
 }
 
 void seal(const fs::path& folder, Manifest& manifest, const std::stop_token& stop) {
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+  for (fs::recursive_directory_iterator next(folder); next != fs::end(next); ++next) {
+    const fs::directory_entry& entry = *next;
+    // Those are durable already, and have a list of their own.
+    if (entry.path() == folder / user_files_name) next.disable_recursion_pending();
     const File file = File::open(entry);
     file.sync();
     if (entry.is_directory()) continue;
@@ -105,6 +111,7 @@ Manifest verify(const fs::path& folder, const std::stop_token& stop) {
     if (file_size(path) != bytes) throw damaged(fmt::format("has {} bytes in place of {}", file_size(path), bytes));
     if (sha256_of(File::open(path), stop) != sha256) throw damaged("does not match its checksum");
   }
+  read_user_files(folder, manifest, nullptr, stop);
   return manifest;
 }
 

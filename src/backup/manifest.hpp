@@ -14,6 +14,8 @@ namespace bida::backup {
 inline constexpr std::string_view store_copy_name = "rocksdb";
 inline constexpr std::string_view secret_name = "secret";
 inline constexpr std::string_view dump_name = "postgres.dump";
+inline constexpr std::string_view user_files_name = "files";
+inline constexpr std::string_view file_list_name = "files.txt";
 
 struct Contents {
   std::uint64_t users = 0;
@@ -25,7 +27,7 @@ struct Contents {
 };
 
 struct Manifest {
-  static constexpr std::uint64_t format_version = 1;
+  static constexpr std::uint64_t format_version = 2;
 
   enum class Kind { folder, postgres };
   struct Entry {
@@ -33,11 +35,17 @@ struct Manifest {
     std::uint64_t bytes = 0;
     std::string sha256;
   };
+  /// What user_files.hpp describes.
+  struct UserFiles {
+    std::uint64_t count = 0;
+    std::uint64_t bytes = 0;
+  };
 
   Kind kind = Kind::folder;
   std::uint64_t began_at = 0;  ///< it holds all that was confirmed by then, in Unix milliseconds
   std::uint64_t schema = 0;    ///< the version of a database's tables
   Contents contents;
+  UserFiles user_files;
   std::vector<Entry> files;
 
   [[nodiscard]] bool has(std::string_view name) const;

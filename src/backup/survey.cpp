@@ -61,7 +61,9 @@ class Survey {
     for (const Layout& layout : schema()) {
       const Table& table = *layout.table;
       const bool is_queue = table.kind == Table::Kind::queue;
-      if (is_queue && !can_scan(std::string(1, table.code))) found_({.what = std::string(table.holds)});
+      const bool is_of_files = &table == &StoredFile::table || &table == &FileHolder::table;
+      if ((is_queue || is_of_files) && !can_scan(std::string(1, table.code)))
+        found_({.what = std::string(table.holds)});
     }
     if (!can_scan(std::string(erased_prefix)))
       found_({.what = "the list of erased content that is still to be purged"});

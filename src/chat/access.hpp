@@ -2,6 +2,7 @@
 
 // Who is acting, which chat they mean, and what they may see of it.
 
+#include <functional>
 #include <string>
 
 #include "chat/state.hpp"
@@ -16,6 +17,8 @@ struct Policy {
   bool user_profiles = false;  ///< users may set their own profiles
   protocol::DirectChats direct_chats = protocol::DirectChats::any;
   HookTypes hooks;  ///< the webhooks that commits record
+  /// Gives the token of a link to that file, which stands for `bearer`. Any thread may call it.
+  std::function<std::string(const std::string& file, const model::Caller& bearer, std::uint64_t expires_at)> sign_link;
 };
 
 /// The user whose rights and ids a request uses.

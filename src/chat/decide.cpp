@@ -13,8 +13,6 @@ namespace {
 /// A write counts as one more request for every so many bytes of message records that it goes through: a `read` far
 /// from both ends of what is unread, or a much-reacted-to message.
 constexpr std::uint64_t bytes_per_request_cost = 64 * kib;
-/// The same for any request that searches for a group which two users share.
-constexpr std::uint64_t searched_rows_per_request_cost = 250;
 
 Answer answer_of(const std::string& id, const StoredResult& result, bool duplicate) {
   if (result.error) return refusal(id, {*result.error, result.detail}, duplicate);
@@ -55,6 +53,8 @@ Answer decide_write(State& state, const Policy& policy, const Caller& caller, co
   Outcome outcome = apply_write({state, policy, *actor, request.id}, write, rejection);
   // A rehearsal has come for the reads alone.
   if (state.committed().has_missed()) return {};
+  // Its sender is to upload the file again, and to send the same message under the same id.
+  if (!outcome && !outcome.error().file.empty()) return refusal(request.id, outcome.error());
   const StoredResult result = outcome ? StoredResult{request.id, hash(), std::nullopt, std::move(*outcome)}
                                       : StoredResult{request.id, hash(), outcome.error().code, outcome.error().message};
   Answer answer = answer_of(request.id, result, false);

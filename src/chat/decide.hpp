@@ -10,6 +10,8 @@ namespace bida::chat {
 
 /// A write counts as one more request for every so many inboxes that it reaches.
 inline constexpr std::uint64_t events_per_request_cost = 100;
+/// The same for any request that searches for a group which two users share, or for a message that holds a file.
+inline constexpr std::uint64_t searched_rows_per_request_cost = 250;
 
 /// What a frame to so many connections counts as, in those terms: once for each, and again for every 4 KiB of it.
 inline std::uint64_t deliveries_of(std::uint64_t connections, std::uint64_t frame_bytes) {

@@ -157,7 +157,7 @@ class State {
   /// About how much the batch has added to the store so far.
   [[nodiscard]] std::uint64_t stored_bytes() const { return stored_bytes_; }
   [[nodiscard]] std::uint64_t message_bytes_read() const { return message_bytes_read_; }
-  /// These two count the rows that were read in search of a group that two users share.
+  /// These two count the rows that were read in search of a group that two users share, or of a file's holder.
   void note_rows_searched(std::uint64_t rows) { rows_searched_ += rows; }
   [[nodiscard]] std::uint64_t rows_searched() const { return rows_searched_; }
   /// A rough measure of the memory and time that the batch has taken so far, in bytes.

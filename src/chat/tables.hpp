@@ -3,6 +3,7 @@
 // Every table, and reading and writing their rows as records. store/record.hpp shows how one is declared.
 
 #include "chat/chats/tables.hpp"
+#include "chat/files/tables.hpp"
 #include "chat/groups/tables.hpp"
 #include "chat/idempotency/tables.hpp"
 #include "chat/inbox/tables.hpp"
@@ -19,10 +20,10 @@ namespace bida::chat {
 
 /// Both stores, `bida migrate`, `bida check` and the backup's check follow this list. A record that is not on it cannot
 /// be read or written: the functions below do not compile for it.
-using Tables =
-    store::TableList<User, BlockedUser, Event, Body, StoredResult, Chat, Member, UnsortedChat, SortedChat, Link,
-                     GroupProfile, Message, Deletion, Hook, InboxRange, LogEntry, LargeGroup, LargeMembership,
-                     Successor, RecallCount, NotificationRound, UnreadMentions, StreamCheck>;
+using Tables = store::TableList<User, BlockedUser, Event, Body, StoredResult, Chat, Member, UnsortedChat, SortedChat,
+                                Link, GroupProfile, Message, Deletion, Hook, InboxRange, LogEntry, LargeGroup,
+                                LargeMembership, Successor, RecallCount, NotificationRound, UnreadMentions, StreamCheck,
+                                StoredFile, FileHolder, UserFile, FileChore>;
 static_assert(Tables::has_distinct_names_and_codes());
 
 template <class Record>

@@ -19,6 +19,7 @@ class BackupCommand final : public Command {
     flags.text("postgres", "URL", postgres_url_,
                "Back up the cluster on this database instead. Prefer BIDA_POSTGRES for a password");
     flags.toggle("without-secret", without_secret_, "Leave out the data folder's secret, which signs tokens");
+    files_.describe(flags, "Leave out users' files, for a bucket that is backed up in another way");
   }
 
   Exit run() override {
@@ -26,8 +27,9 @@ class BackupCommand final : public Command {
     if (data_.empty()) throw_usage("--data is empty; see 'bida backup --help'");
     run_file_work([this](const std::stop_token& stop) {
       const backup::Manifest manifest =
-          postgres_url_.empty() ? backup::back_up_folder(data_, destination_, !without_secret_ && secret_.empty(), stop)
-                                : backup::back_up_database(postgres_url_, destination_, stop);
+          postgres_url_.empty()
+              ? backup::back_up_folder(data_, destination_, !without_secret_ && secret_.empty(), files_.place(), stop)
+              : backup::back_up_database(postgres_url_, destination_, files_.place(), stop);
       fmt::print("Backed up {} to {}, and verified:\n{}", postgres_url_.empty() ? printable(data_) : "the database",
                  printable(destination_), describe_backup(manifest));
     });
@@ -39,6 +41,7 @@ class BackupCommand final : public Command {
   std::string data_{ServerFlags::default_data};
   std::string secret_;
   std::string postgres_url_;
+  FilePlaceFlags files_;
   bool without_secret_ = false;
 };
 

@@ -30,14 +30,20 @@ void run_file_work(const std::function<void(const std::stop_token&)>& work) {
   }
 }
 
+void FilePlaceFlags::describe(Flags& flags, std::string help_for_leaving_out) {
+  s3_.describe(flags);
+  flags.toggle("without-files", left_out_, std::move(help_for_leaving_out));
+}
+
 std::string describe_backup(const backup::Manifest& manifest) {
   constexpr double bytes_per_mb = 1e6;
   const auto& [users, chats, messages, events] = manifest.contents;
+  const std::uint64_t file_count = manifest.user_files.count;
   return fmt::format(
-      "  {}, {}, {} and {}\n  everything confirmed before {}\n  {:.1f} MB, {} the secret that signs tokens\n",
+      "  {}, {}, {} and {}\n{}  everything confirmed before {}\n  {:.1f} MB, {} the secret that signs tokens\n",
       counted(users, "user"), counted(chats, "chat"), counted(messages, "message"), counted(events, "inbox event"),
-      utc_time(manifest.began_at), static_cast<double>(manifest.bytes()) / bytes_per_mb,
-      manifest.has(backup::secret_name) ? "with" : "without");
+      file_count > 0 ? "  " + counted(file_count, "file") + "\n" : "", utc_time(manifest.began_at),
+      static_cast<double>(manifest.bytes()) / bytes_per_mb, manifest.has(backup::secret_name) ? "with" : "without");
 }
 
 }  // namespace bida::cli

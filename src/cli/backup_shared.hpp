@@ -5,7 +5,8 @@
 #include <stop_token>
 #include <string>
 
-#include "backup/manifest.hpp"
+#include "backup/user_files.hpp"
+#include "cli/s3_flags.hpp"
 
 namespace bida::cli {
 
@@ -14,5 +15,16 @@ void run_file_work(const std::function<void(const std::stop_token&)>& work);
 
 /// Indented lines that say what a backup holds.
 std::string describe_backup(const backup::Manifest& manifest);
+
+/// Where a command finds users' files, or puts them.
+class FilePlaceFlags {
+ public:
+  void describe(Flags& flags, std::string help_for_leaving_out);
+  [[nodiscard]] backup::FilePlace place() const { return {left_out_ ? std::nullopt : s3_.settings(), left_out_}; }
+
+ private:
+  S3Flags s3_;
+  bool left_out_ = false;
+};
 
 }  // namespace bida::cli

@@ -6,11 +6,13 @@
 #include "backup/copying.hpp"
 #include "backup/folder.hpp"
 #include "backup/survey.hpp"
+#include "blobs/folder.hpp"
 #include "chat/access.hpp"
 #include "cli/backup_shared.hpp"
 #include "cli/commands.hpp"
 #include "cli/server_flags.hpp"
 #include "cli/text.hpp"
+#include "server/files/file_place.hpp"
 #include "store/local/journal_store.hpp"
 #include "store/local/rocksdb/rocks_disk.hpp"
 
@@ -61,6 +63,29 @@ void print_losses(store::Disk& disk, const std::stop_token& stop) {
                                     "reaches such an inbox event\nreloads its chats. Everything else can be read.");
 }
 
+/// Reads the users' files that are in the data folder, and names those that are damaged. False if any is.
+bool check_user_files(store::Disk& disk, const std::filesystem::path& path, const std::stop_token& stop) {
+  if (!exists(path)) return true;
+  blobs::Folder folder(path);
+  store::JournalStore rows(disk, {});
+  bool sound = true;
+  backup::for_each_finished_file(rows, [&](const backup::ListedFile& file) {
+    try {
+      backup::carry_file(file, folder, nullptr, stop);
+    } catch (const std::runtime_error& flaw) {
+      backup::fail_if_stopped(stop);
+      fmt::print("Damaged: {}\n  {}\n", printable(folder.path_of(file.id).string()), printable(flaw.what()));
+      sound = false;
+    }
+  });
+  if (!sound) {
+    fmt::print(
+        "\nThose are users' files, and only their downloads fail. Put back a copy of each from a backup's files/,\n"
+        "or recall the messages that hold them.\n");
+  }
+  return sound;
+}
+
 class CheckCommand final : public Command {
  public:
   void describe(Flags& flags) override {
@@ -88,6 +113,7 @@ class CheckCommand final : public Command {
     if (!exists(store_path()) || std::filesystem::is_empty(store_path())) {
       throw std::runtime_error("there is no server's data in " + data_ + "; name its folder with --data");
     }
+    const files::File hold = server::hold_for_backup(data_);
     backup::Snapshot snapshot = backup::take_snapshot(data_, stop);
     const files::TemporaryFolder stand_in(std::filesystem::temp_directory_path() / "bida-check");
     fill_stand_in(stand_in.path(), snapshot, stop);
@@ -106,6 +132,7 @@ class CheckCommand final : public Command {
       if (damage) flaws.emplace(damage->file(), damage->what());
     });
     if (flaws.empty() && !refusal) {
+      if (!check_user_files(*disk, server::files_path_in(store_path()), stop)) return false;
       fmt::print("No damage in {}: the journal and {} are sound.\n", printable(data_), counted(tables, "table"));
       return true;
     }

@@ -3,11 +3,14 @@
 #include <cstdio>
 
 #include "backup/folder.hpp"
+#include "blobs/folder.hpp"
 #include "chat/tables.hpp"
+#include "cli/backup_shared.hpp"
 #include "cli/commands.hpp"
 #include "cli/server_flags.hpp"
 #include "cli/text.hpp"
 #include "server/data_folder.hpp"
+#include "server/files/file_place.hpp"
 #include "store/local/export.hpp"
 #include "store/local/rocksdb/rocks_disk.hpp"
 #include "store/postgres/importer.hpp"
@@ -31,6 +34,7 @@ class MigrateCommand final : public Command {
   void describe(Flags& flags) override {
     flags.text("data", "DIR", data_, "The stopped server's data folder");
     flags.text("postgres", "URL", postgres_url_, "The cluster's database");
+    files_.describe(flags, "Copy none of the folder's files to the cluster's bucket");
   }
 
   Exit run() override {
@@ -42,6 +46,9 @@ class MigrateCommand final : public Command {
     const auto disk = store::make_rocks_disk({folder.store_path()});
     store::Export source(*disk);
     const backup::Contents all = backup::claimed_contents(source.source());
+    // The database is asked first, and again afterwards: its transaction must not sit idle while files are copied.
+    static_cast<void>(store::postgres::Importer(postgres_url_, chat::schema()));
+    copy_files(source.source(), server::files_path_in(folder.store_path()));
     store::postgres::Importer target(postgres_url_, chat::schema());
 
     std::chrono::steady_clock::time_point progress_due;
@@ -58,6 +65,25 @@ class MigrateCommand final : public Command {
   }
 
  private:
+  /// A server that has no such folder has its files in a bucket already, which the cluster takes over.
+  void copy_files(store::Source& source, const std::filesystem::path& path) const {
+    const backup::FilePlace place = files_.place();
+    if (place.left_out || !exists(path)) return;
+    blobs::Folder from(path);
+    std::unique_ptr<blobs::Blobs> bucket;
+    std::uint64_t count = 0;
+    std::chrono::steady_clock::time_point progress_due;
+    backup::for_each_finished_file(source, [&](const backup::ListedFile& file) {
+      if (!bucket) bucket = place.open_bucket("this server has files, which a cluster keeps in S3");
+      backup::carry_file(file, from, bucket.get(), {});
+      ++count;
+      if (std::chrono::steady_clock::now() < progress_due) return;
+      report("copied " + counted(count, "file"));
+      progress_due = std::chrono::steady_clock::now() + migrate_progress_period;
+    });
+    if (count > 0) fmt::print("Copied {} to the bucket. Give the nodes the same --s3-url.\n", counted(count, "file"));
+  }
+
   void print_next_steps(const Counts& copied) const {
     const std::filesystem::path secret = std::filesystem::path(data_) / "secret";
     const std::string text = fmt::format(
@@ -73,6 +99,7 @@ class MigrateCommand final : public Command {
 
   std::string data_{ServerFlags::default_data};
   std::string postgres_url_;
+  FilePlaceFlags files_;
 };
 
 }  // namespace

@@ -32,6 +32,7 @@ class RestoreCommand final : public Command {
                "Restore a cluster's backup into this empty database. Prefer BIDA_POSTGRES for a password");
     flags.toggle("replace", replace_, "If the data folder has a store, rename that and take its place");
     flags.toggle("verify-only", verify_only_, "Check the backup's checksums, say what it holds, and restore nothing");
+    files_.describe(flags, "Put none of a cluster's files into a bucket, for one that has them already");
   }
 
   Exit run() override {
@@ -73,13 +74,14 @@ class RestoreCommand final : public Command {
           "this is a single server's backup, but --postgres or its setting names a database; "
           "without that, restore it with --data, and then 'bida migrate' if it is for a cluster");
     }
-    backup::restore_database(source_, manifest, postgres_url_, stop);
+    backup::restore_database(source_, manifest, postgres_url_, files_.place(), stop);
     fmt::print("Restored into the database:\n{}{}", describe_backup(manifest), reload_note);
   }
 
   std::string source_;
   std::string data_{ServerFlags::default_data};
   std::string postgres_url_;
+  FilePlaceFlags files_;
   bool replace_ = false;
   bool verify_only_ = false;
 };

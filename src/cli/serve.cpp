@@ -87,6 +87,7 @@ class ServeCommand final : public Command {
                    "Mark a streamed reply as interrupted after this long without a piece", shortest_timeout);
     flags.integer("threads", threads_, 0, max_threads, "Network threads; 0 is one for each core but one");
     flags.text("web-dir", "DIR", web_dir_, "Serve this folder at / in place of the built-in web chat");
+    files_.describe(flags, limits);
     cluster_.describe(flags);
     hooks_.describe(flags, settings_.hooks);
     log_.describe(flags);
@@ -97,6 +98,7 @@ class ServeCommand final : public Command {
     settings_.secret = server_.secret;
     network_.apply_to(settings_);
     cluster_.apply_to(settings_);
+    files_.apply_to(settings_);
     hooks_.apply_to(settings_);
     if (cache_bytes_) settings_.cache_bytes = checked_cache_bytes(*cache_bytes_);
     settings_.web_dir = web_dir_;
@@ -144,6 +146,7 @@ class ServeCommand final : public Command {
   ServerFlags server_;
   NetworkFlags network_;
   ClusterFlags cluster_;
+  FileFlags files_;
   HookFlags hooks_;
   LogFlags log_;
   server::Settings settings_;

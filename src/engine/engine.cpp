@@ -222,7 +222,7 @@ void Engine::fail(const std::string& why, Now now) {
 void Engine::recover(Now now) {
   if (now.steady < recover_due_ || tasks_under_way_ > 0 || stopping_) return;
   guarded(now, [&] {
-    store_.recover();
+    driver_.reopen_store([&] { store_.recover(); });
     staged_ = store_.sync();
     publisher_.note_durable(staged_);
     note_durable(staged_, now);

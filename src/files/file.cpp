@@ -34,6 +34,10 @@ File File::scratch() {
   return {"a file in memory", Descriptor(::memfd_create("bida", MFD_CLOEXEC), "cannot open a file in memory")};
 }
 
+File File::temporary() {
+  return open_with(fs::temp_directory_path(), O_RDWR | O_TMPFILE);
+}
+
 void File::require(bool succeeded, std::string_view action) const {
   if (succeeded) return;
   const int cause = errno;
@@ -54,6 +58,17 @@ void File::append(std::string_view bytes) const {
     require(count >= 0, "write");
     bytes.remove_prefix(static_cast<std::size_t>(count));
   }
+}
+
+void File::write(std::uint64_t offset, std::string_view bytes) const {
+  require(::lseek(descriptor(), static_cast<off_t>(offset), SEEK_SET) >= 0, "write");
+  append(bytes);
+}
+
+std::uint64_t File::size() const {
+  struct stat status {};
+  require(::fstat(descriptor(), &status) == 0, "read");
+  return static_cast<std::uint64_t>(status.st_size);
 }
 
 void File::sync() const {

@@ -23,12 +23,16 @@ class File {
   static File open_or_create(const fs::path& path);
   /// One that lives in memory and has no name.
   static File scratch();
+  /// One that has no name, on the disk of the temporary folder.
+  static File temporary();
 
   [[nodiscard]] const fs::path& path() const { return path_; }
   [[nodiscard]] int descriptor() const { return descriptor_.get(); }
   /// At most `bytes`, and fewer only at the end.
   [[nodiscard]] std::string read(std::uint64_t offset, std::size_t bytes) const;
   void append(std::string_view bytes) const;
+  void write(std::uint64_t offset, std::string_view bytes) const;
+  [[nodiscard]] std::uint64_t size() const;
   void sync() const;
   /// Holds it until it is closed. False if another process's lock is in the way.
   [[nodiscard]] bool try_lock(Lock lock) const;

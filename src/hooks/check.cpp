@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "chat/files/uploads.hpp"
 #include "hooks/payload.hpp"
 #include "hooks/signing.hpp"
 #include "protocol/fields.hpp"
@@ -39,6 +40,7 @@ struct Question {
     write(send.content);
     if (send.reply_to) data.integer("replyTo", send.reply_to->seq);
     data.flag("streaming", send.streaming);
+    write_files(data, send.files);
     return "check.send";
   }
   std::string_view operator()(const Edit& edit) const {
@@ -212,6 +214,15 @@ std::string checked_chat(const Request& request) {
     if constexpr (requires { action.chat; }) chat = action.chat.str();
   });
   return chat;
+}
+
+void look_up_files(store::Source& source, Request& request) {
+  auto* send = std::get_if<Send>(std::get_if<Write>(&request.action));
+  if (send == nullptr || send->files.empty()) return;
+  chat::State state(source, 0);
+  for (Attachment& attachment : send->files) {
+    if (const auto file = chat::find_file(state, attachment.file)) attachment.facts = chat::facts_of(state, *file);
+  }
 }
 
 Post check_post(std::uint64_t ticket, const std::string& user, const Request& request, std::uint64_t unix_ms) {

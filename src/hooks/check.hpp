@@ -7,6 +7,7 @@
 
 #include "hooks/post.hpp"
 #include "protocol/request.hpp"
+#include "store/source.hpp"
 
 namespace bida::hooks {
 
@@ -15,6 +16,10 @@ bool needs_check(const protocol::Request& request);
 
 /// The chat of a request that needs_check(). Empty if it is about none.
 std::string checked_chat(const protocol::Request& request);
+
+/// Gives a send's files their names for the question. It includes those that the sender cannot use yet, since that may
+/// change before the commit.
+void look_up_files(store::Source& source, protocol::Request& request);
 
 /// The question about a request that needs_check().
 Post check_post(std::uint64_t ticket, const std::string& user, const protocol::Request& request, std::uint64_t unix_ms);

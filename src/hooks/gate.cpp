@@ -88,9 +88,10 @@ void Gate::look_up_ids(store::Store& store) {
   std::vector<bool> have_results(to_look_up_alone_ > 0 ? 1 : to_look_up_.size());
   const auto look_up = [&](store::Source& source, std::size_t /*only*/) {
     for (std::size_t index = 0; index < have_results.size(); ++index) {
-      const Line& line = lines_.at(to_look_up_[index]);
-      const std::string& id = std::get<Request>(line.held.front().what).id;
-      have_results[index] = chat::find<chat::StoredResult>(source, line.user, id).has_value();
+      Line& line = lines_.at(to_look_up_[index]);
+      auto& request = std::get<Request>(line.held.front().what);
+      have_results[index] = chat::find<chat::StoredResult>(source, line.user, request.id).has_value();
+      look_up_files(source, request);
     }
   };
   store.read({.run = look_up, .place = store::Readings::Place::owner});

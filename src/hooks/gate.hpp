@@ -43,7 +43,7 @@ class Gate {
   void observe(model::Reply& reply);
 
   [[nodiscard]] bool has_ids_to_look_up() const { return !to_look_up_.empty(); }
-  /// Lets those requests go on unchecked whose ids have a result in what is committed.
+  /// Lets those requests go on unchecked whose ids have a result in what is committed, and looks up their files.
   void look_up_ids(store::Store& store);
   /// For when look_up_ids() has met damaged data. Those ids are looked up one at a time, until the one is found.
   void handle_damage();

@@ -27,6 +27,7 @@ constexpr std::uint64_t longest_warning_bytes = 10 * gib;
 /// A mark that has been passed is cleared only with this fraction of the reserve to spare, so that it does not flap.
 constexpr std::uint64_t reserve_per_margin = 16;
 constexpr std::chrono::milliseconds disk_poll_period(100);
+constexpr std::uint64_t room_for_messages_bytes = 16 * mib;
 constexpr std::uint64_t stat_block_bytes = 512;
 
 }  // namespace
@@ -62,10 +63,17 @@ bool DiskReserve::measure() {
   reserve_bytes_ = chosen_bytes_.value_or(default_reserve_bytes(space.capacity));
   const std::uint64_t held = ballast_held_bytes();
   free_bytes_ = space.available + held;
+  written_since_poll_ = 0;
   const bool nearly_full = space.available < held;
   const bool reserve_was_lowered = held > reserve_bytes_ / 2;
   if (nearly_full || reserve_was_lowered) std::filesystem::remove(ballast_, error);
   return true;
+}
+
+bool DiskReserve::has_room_for_file(std::uint64_t bytes) const {
+  const bool is_unknown = disk_bytes_ == 0;
+  return is_unknown ||
+         (!reached_ && free_bytes_ >= reserve_bytes_ + room_for_messages_bytes + written_since_poll_ + bytes);
 }
 
 void DiskReserve::poll_disk() {

@@ -29,6 +29,10 @@ class DiskReserve {
   void show(Metrics& metrics) const;
   /// True while new content has to wait.
   [[nodiscard]] const std::atomic<bool>& reached() const { return reached_; }
+  /// Whether so many bytes of a file would still leave messages some room above the reserve.
+  [[nodiscard]] bool has_room_for_file(std::uint64_t bytes) const;
+  /// Files can fill the disk faster than it is polled.
+  void note_written(std::uint64_t bytes) { written_since_poll_ += bytes; }
 
  private:
   /// False if the disk cannot be asked.
@@ -43,6 +47,7 @@ class DiskReserve {
   std::atomic<std::uint64_t> disk_bytes_ = 0;
   std::atomic<std::uint64_t> reserve_bytes_ = 0;
   std::atomic<std::uint64_t> free_bytes_ = 0;  ///< the ballast counts as free
+  std::atomic<std::uint64_t> written_since_poll_ = 0;
   std::atomic<bool> low_ = false;
   std::atomic<bool> reached_ = false;
   std::jthread watcher_;

@@ -171,6 +171,20 @@ bool EngineThread::borrow_store(const std::function<void()>& work) {
   }
 }
 
+bool EngineThread::while_store_is_open(const std::function<void()>& reading) {
+  if (!ready()) return false;
+  const std::shared_lock lock(reopening_);
+  if (store_is_open_) reading();
+  return store_is_open_;
+}
+
+void EngineThread::reopen_store(const std::function<void()>& recover) {
+  const std::lock_guard lock(reopening_);
+  store_is_open_ = false;
+  recover();
+  store_is_open_ = true;
+}
+
 void EngineThread::run() {
   do {
     take_input(engine_->deadline());

@@ -6,6 +6,7 @@
 #include <functional>
 #include <mutex>
 #include <optional>
+#include <shared_mutex>
 #include <string>
 #include <thread>
 #include <vector>
@@ -72,6 +73,8 @@ class EngineThread final : public engine::Driver {
   /// Runs `work` there, where it may use the store, and waits until all that it has seen or staged is durable. False if
   /// the store has failed, or after stop(). A store::Damaged that `work` throws is thrown here. From another thread.
   bool borrow_store(const std::function<void()>& work);
+  /// Runs `reading` on the caller's thread, where it may call Store::read(). False if the store has failed.
+  bool while_store_is_open(const std::function<void()>& reading);
   /// Has all the damage that the engine meets. From any thread.
   DamageLog& damage_log() { return damage_log_; }
   /// Whether it can commit: the store has not failed, and does not hang. From any thread.
@@ -94,6 +97,7 @@ class EngineThread final : public engine::Driver {
   void start(engine::Task task) override;
   void deliver(std::vector<model::Reply> replies) override;
   void note_write_wait(model::Duration wait) override { write_waits_.observe(wait); }
+  void reopen_store(const std::function<void()>& recover) override;
 
   void run();
   /// Hands the engine what has come, waiting for something until `deadline`.
@@ -121,6 +125,9 @@ class EngineThread final : public engine::Driver {
   std::string logged_trouble_;
   model::Instant trouble_logged_at_;
   model::Instant read_failure_log_due_;
+
+  std::shared_mutex reopening_;
+  bool store_is_open_ = true;  ///< under `reopening_`
 
   std::mutex mutex_;
   std::condition_variable arrived_;

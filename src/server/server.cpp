@@ -13,6 +13,7 @@
 #include "server/backend.hpp"
 #include "server/checks.hpp"
 #include "server/disk_reserve.hpp"
+#include "server/files/file_service.hpp"
 #include "server/log.hpp"
 #include "server/metrics/thread_meter.hpp"
 #include "server/sockets/certificate.hpp"
@@ -37,12 +38,14 @@ Descriptors share_descriptors(const Settings& settings) {
   constexpr std::size_t max_tables = 1024;
   constexpr std::size_t others = 24;
   constexpr std::size_t per_thread = 3;
+  // libcurl has a connection and a pair of sockets for each file thread, and for the sweep.
+  constexpr std::size_t for_s3 = 3 * (FileThreads::most_threads + 1);
   constexpr std::size_t tables_divisor = 8;
 
   const std::uint64_t limit = files::raise_open_file_limit();
   const std::size_t tables = std::clamp<std::size_t>(limit / tables_divisor, min_tables, max_tables);
   const std::size_t reserved = tables + others + per_thread * settings.threads + settings.hooks.descriptors() +
-                               (settings.metrics_listen ? 1 + metrics_sockets : 0);
+                               (settings.metrics_listen ? 1 + metrics_sockets : 0) + (settings.s3 ? for_s3 : 0);
   if (limit <= reserved) {
     throw std::runtime_error("the limit on open files (ulimit -n) must be above " + std::to_string(reserved));
   }
@@ -134,14 +137,18 @@ void serve(const Settings& settings, const std::function<void(const Addresses&)>
   const std::unique_ptr<Backend> backend = open_backend(settings, descriptors.tables, engine);
   backend->show(metrics);
   if (reserve) reserve->watch();
+  std::atomic<std::uint64_t> previous_secret_uses = 0;
+  const Tokens tokens(backend->secret(), settings.previous_secrets, [&] { ++previous_secret_uses; });
   engine::Options engine_options = settings.engine;
+  engine_options.policy.sign_link = [&tokens](const std::string& file, const model::Caller& bearer,
+                                              std::uint64_t expires_at) {
+    return tokens.for_links_to(file).make(bearer, bearer.token_issued_at.value_or(0), expires_at);
+  };
   engine_options.query_threads = std::max(engine_options.query_threads, usable_cores() / 2);
   engine::Engine logic(backend->store(), backend->bus(), engine, engine_options);
   engine.drive(logic, metrics);
   std::optional<Checks> checks;
   if (!settings.hooks.check_url.empty()) checks.emplace(settings, engine, logic, backend->store()).show(metrics);
-  std::atomic<std::uint64_t> previous_secret_uses = 0;
-  const Tokens tokens(backend->secret(), settings.previous_secrets, [&] { ++previous_secret_uses; });
   metrics.counter("bida_previous_secret_tokens_total", "Tokens accepted that a previous secret had signed.",
                   reading_of(previous_secret_uses));
 
@@ -158,7 +165,12 @@ void serve(const Settings& settings, const std::function<void(const Addresses&)>
                             .user_groups = settings.engine.policy.user_groups,
                             .user_profiles = settings.engine.policy.user_profiles,
                             .direct_chats = settings.engine.policy.direct_chats};
-  Shared shared{engine, routes, Shares(limits.connections)};
+  std::optional<FileService> file_service;
+  if (settings.s3 || !settings.cluster) {
+    file_service.emplace(settings, engine, backend->store(), tokens, reserve ? &*reserve : nullptr).show(metrics);
+  }
+  Shared shared{engine, routes, Shares(limits.connections), file_service ? &*file_service : nullptr,
+                descriptors.sockets};
   const bool metered = settings.metrics_listen.has_value();
   std::deque<ThreadMeter> meters(settings.threads);
   std::deque<Worker> workers;
@@ -184,6 +196,7 @@ void serve(const Settings& settings, const std::function<void(const Addresses&)>
   asio::signal_set signals(workers[0].executor(), SIGTERM, SIGINT, SIGHUP);
   await_signals(signals, certificate, [&] {
     log_info("stopping");
+    if (file_service) file_service->hurry();
     for (Listener& listener : listeners) listener.close();
     for (Worker& worker : workers) worker.shut_down();
   });
@@ -197,6 +210,9 @@ void serve(const Settings& settings, const std::function<void(const Addresses&)>
   const files::Rollback stop_engine([&] { engine.stop(); });
   std::optional<Webhooks> webhooks;
   if (!settings.hooks.webhook_url.empty()) webhooks.emplace(settings.hooks, backend->hook_store()).show(metrics);
+  // Its threads refer to the workers, and end first.
+  const files::Rollback stop_files([&] { file_service.reset(); });
+  if (file_service) file_service->begin();
   mask_hangups(SIG_UNBLOCK);
   run_workers(workers);
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "blobs/s3.hpp"
 #include "engine/options.hpp"
 #include "hooks/settings.hpp"
 #include "protocol/limits.hpp"
@@ -32,6 +33,7 @@ struct Settings {
   std::optional<Cluster> cluster;                   ///< it needs `secret`
   std::optional<std::uint64_t> disk_reserve_bytes;  ///< for `data`; by default it follows the disk's size
   std::uint64_t cache_bytes = 384 * protocol::mib;  ///< for `data`
+  std::optional<blobs::S3Settings> s3;              ///< where files are kept, if not in `data`
   Address listen;
   std::optional<TlsFiles> tls;  ///< for `listen` alone
   std::optional<Address> metrics_listen;

@@ -133,6 +133,15 @@ std::string Tokens::make(const model::Caller& caller, std::uint64_t issued_unix_
   return signed_text + "." + encode_part(hmac_of(signed_text, EVP_sha256(), secret_));
 }
 
+Tokens Tokens::for_links_to(std::string_view file) const {
+  const auto derived = [&](const std::string& secret) {
+    return hmac_of(joined("bida link ", file), EVP_sha256(), secret);
+  };
+  std::vector<std::string> previous(previous_.size());
+  std::ranges::transform(previous_, previous.begin(), derived);
+  return Tokens(derived(secret_), std::move(previous));
+}
+
 Result<delivery::Grant, Bye> Tokens::check(std::string_view token, std::uint64_t unix_ms) const {
   if (std::ranges::count(token, '.') != 2) return unauthorized("is not a JWT: it must be three parts joined by dots");
   const std::size_t header_end = token.find('.');

@@ -26,6 +26,9 @@ class Tokens {
   /// A refusal says what is wrong with the token, and repeats none of it.
   [[nodiscard]] protocol::Result<delivery::Grant, protocol::Bye> check(std::string_view token,
                                                                        std::uint64_t unix_ms) const;
+  /// Makes and checks the tokens in links to one file. Its keys are derived from these, so they are good for nothing
+  /// else.
+  [[nodiscard]] Tokens for_links_to(std::string_view file) const;
 
  private:
   std::string secret_;

@@ -13,8 +13,9 @@ inline bool is_file_id(std::string_view text) {
 
 /// The ID in `/v1/files/ID`, whatever its form. Nothing for any other path.
 inline std::optional<std::string_view> file_in_path(std::string_view path) {
-  if (!path.starts_with(files_path) || path.substr(files_path.size(), 1) != "/") return std::nullopt;
-  return path.substr(files_path.size() + 1);
+  const std::size_t start = files_path.size() + 1;
+  if (path.size() <= start || !path.starts_with(files_path) || path[start - 1] != '/') return std::nullopt;
+  return path.substr(start);
 }
 
 inline std::string path_of_file(std::string_view id) {

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "chat/chats/membership.hpp"
+#include "chat/files/holders.hpp"
 #include "chat/groups/roles.hpp"
 #include "chat/inbox/fan_out.hpp"
 #include "chat/large_groups/log.hpp"
@@ -56,6 +57,8 @@ Outcome apply(const Context& context, const Send& send) {
   if (send.reply_to) {
     if (auto original = find_message(state, *access, *send.reply_to); !original) return original.error();
   }
+  const auto files = check_attachments(context, send.files);
+  if (!files) return files.error();
   begin_direct_chat(state, context.actor, *access);
   note_author(context, *access);
 
@@ -69,7 +72,10 @@ Outcome apply(const Context& context, const Send& send) {
                   .system = send.system,
                   .mentions = send.content.mentions};
   if (send.streaming) open_stream(state, context.policy, chat, message);
-  message.bodies.push_back(state.add_body(revision_body(message, 0, &send.content).view_fields()));
+  hold_files(state, chat, message, *files);
+  ObjectWriter body = revision_body(message, 0, &send.content);
+  write_files(body, *files);
+  message.bodies.push_back(state.add_body(body.view_fields()));
   Event event{.type = "message", .body = message.bodies[0], .seq = seq, .from = message.from};
   if (send.streaming) event.fields = ObjectWriter().flag("streaming", true).take_fields();
   state.add_message(chat, message);
@@ -113,21 +119,22 @@ Outcome apply(const Context& context, const Edit& edit) {
   const std::vector<std::string> newly_mentioned = follow_mentions(state, context.policy, chat, message, old_mentions);
   if (!closes) {
     record_reminder_of_mentions(state, context.policy, chat, message, newly_mentioned);
-  } else if (edit.content.bytes() > 0) {
+  } else if (edit.content.bytes() > 0 || !message.files.empty()) {
     record_reminder(state, context.policy, chat, message);
   }
   state.change_message(chat, std::move(message));
   return ObjectWriter().integer("rev", rev).take_fields();
 }
 
-void erase_content(State& state, const Message& message) {
+void erase_content(State& state, const ChatState& chat, const Message& message) {
+  release_files(state, chat, message);
   for (std::size_t place = 0; place < message.bodies.size(); ++place) {
     state.erase_body(message.bodies[place], revision_body(message, place, nullptr).take_fields());
   }
 }
 
 std::vector<Member*> withdraw(State& state, ChatState& chat, Message message) {
-  erase_content(state, message);
+  erase_content(state, chat, message);
   note_stream_ended(state, chat, message);
   std::vector<Member*> no_longer_mentioned = drop_mentions_in(state, chat, message);
   if (is_large(chat)) {
@@ -143,6 +150,7 @@ std::vector<Member*> withdraw(State& state, ChatState& chat, Message message) {
   message.reply_to = 0;
   message.reactions.clear();
   message.mentions.clear();
+  message.files.clear();
   state.change_message(chat, std::move(message));
   return no_longer_mentioned;
 }

@@ -25,6 +25,11 @@ std::string reactions_json(const std::vector<Reaction>& reactions) {
   return out.take();
 }
 
+std::string files_json(store::Source& source, const Message& message) {
+  const std::string as_sent = ObjectWriter().fields(read_body(source, message.bodies.front())).take();
+  return store::parse_stored_json(as_sent)["files"].dump();
+}
+
 }  // namespace
 
 ObjectWriter revision_body(const Message& message, std::size_t place, const Content* content) {
@@ -44,6 +49,7 @@ std::string message_json(store::Source& source, const Message& message) {
   ObjectWriter out;
   out.integer("at", message.at).fields(read_body(source, edited ? message.bodies.back() : message.bodies.front()));
   if (edited) write_origin(out, message, true);
+  if (edited && !message.files.empty()) out.json("files", files_json(source, message));
   if (!message.recalled) {
     const Streaming streaming = message.streaming;
     out.flag("streaming", streaming == Streaming::open);

@@ -65,6 +65,7 @@ struct Message {
   std::vector<std::string> mentions;  ///< as in its last body
   Streaming streaming = Streaming::no;
   std::uint64_t heard_at = 0;  ///< while its stream is open: when it was sent, or got a piece not long before the last
+  std::vector<std::string> files;  ///< those that it holds, previews included; its first body describes them
 
   [[nodiscard]] bool awaits_closing() const {
     return streaming == Streaming::open || streaming == Streaming::timed_out;
@@ -94,6 +95,7 @@ struct Message {
     io.field(9, "mentions", message.mentions);
     io.field(10, "streaming", message.streaming, store::NumberedValue<Streaming::no, Streaming::closed_unfinished>());
     io.field(11, "heard_at", message.heard_at);
+    io.field(12, "files", message.files);
   }
 };
 

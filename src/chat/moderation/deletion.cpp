@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "chat/chats/membership.hpp"
+#include "chat/files/uploads.hpp"
 #include "chat/inbox/fan_out.hpp"
 #include "chat/inbox/inbox.hpp"
 #include "chat/messages/messages.hpp"
@@ -72,7 +73,7 @@ void erase_page(State& state, ChatState& chat, Deletion& job, const DeletionCour
     if (is_group(chat.key) && course.omit != Omit::members) {
       job.has_erased |= erase_traces(state, chat, std::move(message), job.user);
     } else if (!message.recalled && (!is_group(chat.key) || message.from == job.user)) {
-      erase_content(state, message);
+      erase_content(state, chat, message);
       job.has_erased = true;
     }
   }
@@ -192,7 +193,10 @@ bool continue_deletion(State& state, const Policy& policy, DeletionCourse& cours
   });
   // The inbox is emptied in any case. Reading it only spreads that over several steps.
   const bool reads_inbox = course.omit == Omit::nothing;
-  if (within_step && chats_done && (!reads_inbox || drop_expired_events(state, job.user, UINT64_MAX))) {
+  // Uploads that cannot be read are left to expire.
+  const auto uploads_done = [&] { return course.omit != Omit::nothing || disown_uploads(state, job.user, limit); };
+  if (within_step && chats_done && uploads_done() &&
+      (!reads_inbox || drop_expired_events(state, job.user, UINT64_MAX))) {
     finish_deletion(state, policy, job.user, unfinished);
   } else {
     state.put("", job);

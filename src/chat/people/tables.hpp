@@ -26,6 +26,8 @@ struct User {
   std::uint64_t large_group_changes = 0;  ///< how often those have changed
   std::uint64_t profile = 0;              ///< the Body that holds the user's profile; 0 if they have none
   bool is_outside_author = false;         ///< some Link of the user's has had `has_written`
+  std::uint64_t uploads_paid_at = 0;      ///< when all of the daily amount of files will have come back
+  std::string avatar_file;                ///< the file that the profile holds, if any
 
   bool operator==(const User&) const = default;
 
@@ -52,6 +54,8 @@ struct User {
     io.field(17, "large_group_changes", user.large_group_changes);
     io.field(18, "profile", user.profile);
     io.field(19, "is_outside_author", user.is_outside_author);
+    io.field(20, "uploads_paid_at", user.uploads_paid_at);
+    io.field(21, "avatar_file", user.avatar_file);
   }
 };
 

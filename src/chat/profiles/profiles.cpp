@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "chat/files/holders.hpp"
 #include "chat/people/acquaintance.hpp"
 #include "chat/webhooks/record.hpp"
 
@@ -21,6 +22,13 @@ std::string profile_json(State& state, const std::string& user) {
   return ObjectWriter().fields(profile_fields(state, user)).take();
 }
 
+void erase_profile_body(State& state, const std::string& user) {
+  const BodyId body = std::exchange(state.user(user).profile, 0);
+  if (body == 0) return;
+  state.erase_body(body, ObjectWriter().string("user", user).flag("replaced", true).take_fields());
+  state.news().profiles.insert(user);
+}
+
 }  // namespace
 
 std::optional<std::string> profile_name(State& state, const std::string& user) {
@@ -30,10 +38,8 @@ std::optional<std::string> profile_name(State& state, const std::string& user) {
 }
 
 void erase_profile(State& state, const std::string& user) {
-  const BodyId body = std::exchange(state.user(user).profile, 0);
-  if (body == 0) return;
-  state.erase_body(body, ObjectWriter().string("user", user).flag("replaced", true).take_fields());
-  state.news().profiles.insert(user);
+  erase_profile_body(state, user);
+  set_avatar_file(state, user, "");
 }
 
 Outcome apply(const Context& context, const ProfileSet& set) {
@@ -45,8 +51,14 @@ Outcome apply(const Context& context, const ProfileSet& set) {
   ObjectWriter fields;
   set.write_to(fields.string("user", user));
   if (fields.view_fields() == profile_fields(state, user)) return done();
+  const std::string avatar = set.avatar.value_or("");
+  const std::string avatar_file(file_in_path(avatar).value_or(""));
+  if (!avatar_file.empty() && avatar_file != state.user(user).avatar_file) {
+    if (const auto file = find_usable_file(context, avatar_file); !file) return file.error();
+  }
 
-  erase_profile(state, user);
+  set_avatar_file(state, user, avatar_file);
+  erase_profile_body(state, user);
   const BodyId body = state.add_body(fields.view_fields());
   state.user(user).profile = body;
   state.news().profiles.insert(user);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
+#include "cli/s3_flags.hpp"
 #include "server/log.hpp"
 #include "server/server.hpp"
 
@@ -33,6 +34,19 @@ class ClusterFlags {
 
  private:
   server::Cluster cluster_;
+};
+
+/// The limits on users' files, and where they are kept.
+class FileFlags {
+ public:
+  void describe(Flags& flags, protocol::Limits& limits);
+  /// `settings` must say whether the server is a node of a cluster.
+  void apply_to(server::Settings& settings) const;
+
+ private:
+  S3Flags s3_;
+  std::chrono::milliseconds upload_expiry_{protocol::Limits().upload_expiry_ms};
+  std::chrono::milliseconds link_lifetime_{protocol::Limits().file_link_ms};
 };
 
 /// Webhooks and checks.

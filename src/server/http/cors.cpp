@@ -9,6 +9,10 @@ namespace {
 
 constexpr std::string_view any_origin = "*";
 constexpr std::string_view after_scheme = "://";
+constexpr std::string_view exposed_headers = "Retry-After, WWW-Authenticate";
+constexpr std::string_view exposed_file_headers =
+    ", Location, Upload-Offset, Upload-Length, Upload-Metadata, Upload-Expires, Tus-Resumable, Tus-Version, "
+    "Tus-Extension, Tus-Max-Size, Bida-Sha256, Content-Range, Content-Disposition, Accept-Ranges, ETag";
 
 bool is_made_of(std::string_view text, std::string_view marks) {
   const auto fits = [&](char c) {
@@ -53,29 +57,33 @@ bool Cors::lists(std::string_view origin) const {
   return std::find(origins_.begin(), origins_.end(), origin) != origins_.end();
 }
 
-Response Cors::preflight(std::string_view origin) const {
-  if (!lists(any_origin) && !lists(origin)) {
+bool Cors::admits_any(bool of_files) const {
+  return lists(any_origin) || (of_files && origins_.empty());
+}
+
+Response Cors::preflight(std::string_view origin, bool of_files) const {
+  if (!admits_any(of_files) && !lists(origin)) {
     return error_response({protocol::ErrorCode::forbidden, "this origin is not in the server's --allow-origin"});
   }
   // `*` lets a page add headers of its own, for tracing say, and never stands for Authorization.
   return {.status = no_content,
-          .headers = {{"Access-Control-Allow-Methods", "GET, HEAD, POST"},
+          .headers = {{"Access-Control-Allow-Methods", of_files ? "GET, HEAD, POST, PATCH, DELETE" : "GET, HEAD, POST"},
                       {"Access-Control-Allow-Headers", "Authorization, Content-Type, *"},
                       {"Access-Control-Max-Age", "7200"}}};
 }
 
-void Cors::add_headers(std::string_view origin, Response& response) const {
+void Cors::add_headers(std::string_view origin, bool of_files, Response& response) const {
   if (response.for_any_origin) {
     response.headers.emplace_back("Access-Control-Allow-Origin", any_origin);
     response.headers.emplace_back("Cross-Origin-Resource-Policy", "cross-origin");
     return;
   }
-  if (origins_.empty()) return;
-  const bool any = lists(any_origin);
+  const bool any = admits_any(of_files);
+  if (!any && origins_.empty()) return;
   if (!any) response.headers.emplace_back("Vary", "Origin");
   if (!any && !lists(origin)) return;
   response.headers.emplace_back("Access-Control-Allow-Origin", any ? any_origin : origin);
-  response.headers.emplace_back("Access-Control-Expose-Headers", "Retry-After, WWW-Authenticate");
+  response.headers.emplace_back("Access-Control-Expose-Headers", std::string(exposed_headers).append(of_files ? exposed_file_headers : ""));
 }
 
 }  // namespace bida::server

@@ -19,12 +19,15 @@ class Cors {
   /// Each is a result of parse_origin().
   explicit Cors(std::vector<std::string> origins) : origins_(std::move(origins)) {}
 
-  [[nodiscard]] Response preflight(std::string_view origin) const;
+  /// The SDKs need the routes of files as they need the WebSocket, and only a token or a link opens those. So
+  /// `of_files` admits any origin, unless some are listed.
+  [[nodiscard]] Response preflight(std::string_view origin, bool of_files) const;
   /// For every response, errors and preflights included. `origin` is empty if the request has none.
-  void add_headers(std::string_view origin, Response& response) const;
+  void add_headers(std::string_view origin, bool of_files, Response& response) const;
 
  private:
   [[nodiscard]] bool lists(std::string_view origin) const;
+  [[nodiscard]] bool admits_any(bool of_files) const;
 
   std::vector<std::string> origins_;
 };

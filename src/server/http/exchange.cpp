@@ -34,16 +34,22 @@ Bye no_room_for_content(delivery::Throttle::ContentWait::Cause cause) {
 
 }  // namespace
 
+Result<delivery::Grant, Response> bearer_grant(std::string_view authorization, const delivery::Host& host, Now now) {
+  if (authorization.size() <= bearer.size() || strncasecmp(authorization.data(), bearer.data(), bearer.size()) != 0) {
+    return bye_response({ByeCode::unauthorized, "the header `Authorization: Bearer <token>` is required"});
+  }
+  auto grant = host.check_token(authorization.substr(bearer.size()), now.unix_ms);
+  if (!grant) return bye_response(grant.error());
+  return std::move(*grant);
+}
+
 Exchange::~Exchange() {
   if (open_) host_.calls.push_back({id_, Close{}});
 }
 
 std::optional<Response> Exchange::authorize(std::string_view authorization, Now now) {
-  if (authorization.size() <= bearer.size() || strncasecmp(authorization.data(), bearer.data(), bearer.size()) != 0) {
-    return bye_response({ByeCode::unauthorized, "the header `Authorization: Bearer <token>` is required"});
-  }
-  auto grant = host_.check_token(authorization.substr(bearer.size()), now.unix_ms);
-  if (!grant) return bye_response(grant.error());
+  auto grant = bearer_grant(authorization, host_, now);
+  if (!grant) return grant.error();
   grant_ = std::move(*grant);
   throttle_ = {host_, grant_.caller, now.steady};
   const auto retry_at = throttle_.admit_request(now.steady);

@@ -8,6 +8,10 @@
 
 namespace bida::server {
 
+/// What the token in an `Authorization` header grants.
+protocol::Result<delivery::Grant, Response> bearer_grant(std::string_view authorization, const delivery::Host& host,
+                                                         model::Now now);
+
 /// One `POST /v1/<type>`, without a socket or a clock. To the engine it is a short connection. Each step gives the
 /// response once there is one; the Exchange is then destroyed, which tells the engine.
 class Exchange {

@@ -30,6 +30,13 @@ Response error_response(const Error& error, std::string_view id) {
   return {status_of(error.code), error_frame(id, error)};
 }
 
+Response wrong_method(std::string allowed) {
+  Response response = error_response({ErrorCode::invalid, "this route takes " + allowed});
+  response.status = 405;
+  response.headers.emplace_back("Allow", std::move(allowed));
+  return response;
+}
+
 Response bye_response(const Bye& bye, std::uint64_t retry_after_seconds) {
   if (bye.code == ByeCode::token_expired || !should_retry(bye.code)) {
     return {.status = 401, .body = bye_frame(bye), .headers = {{"WWW-Authenticate", "Bearer"}}};

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "chat/files/requests.hpp"
 #include "protocol/fields.hpp"
 #include "server/address.hpp"
 
@@ -18,18 +19,12 @@ constexpr std::string_view api_prefix = "/v1/";
 constexpr std::string_view kit_path = "/bida-ui.js";
 constexpr std::uint64_t demo_token_ms = std::chrono::milliseconds(std::chrono::hours(24)).count();
 constexpr std::string_view content_security_policy =
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: https:; font-src 'self'; "
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob: https:; "
+    "media-src 'self' blob:; font-src 'self'; "
     "connect-src 'self'; manifest-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 Response no_such_route() {
   return error_response({ErrorCode::not_found, "there is no such route"});
-}
-
-Response wrong_method(std::string allowed) {
-  Response response = error_response({ErrorCode::invalid, "this route takes " + allowed});
-  response.status = 405;
-  response.headers.emplace_back("Allow", std::move(allowed));
-  return response;
 }
 
 std::string_view path_of(const RequestHead& head) {
@@ -84,6 +79,10 @@ RequestHead in_origin_form(RequestHead head) {
   return head;
 }
 
+bool is_of_files(const RequestHead& head) {
+  return path_of(head) == files_path || path_of(head).starts_with(path_of_file(""));
+}
+
 Routes::Routes(const Tokens& tokens, const Cors& cors, WebFiles web_files, bool demo, std::function<bool()> ready)
     : tokens_(tokens), cors_(cors), web_files_(std::move(web_files)), demo_(demo), ready_(std::move(ready)) {
   for (const auto& [path, content] : web_files_) entity_tags_[path] = entity_tag_of(content);
@@ -91,8 +90,9 @@ Routes::Routes(const Tokens& tokens, const Cors& cors, WebFiles web_files, bool 
 
 Routes::Route Routes::find(const RequestHead& head) const {
   if (demo_ && !demo_admits(head)) return local_only();
-  if (head.preflight) return cors_.preflight(head.origin);
   const std::string_view path = path_of(head);
+  if (head.preflight) return cors_.preflight(head.origin, is_of_files(head));
+  if (is_of_files(head)) return Files{};
   if (path == "/v1/ws") {
     if (head.upgrade) return WebSocket{};
     return error_response({ErrorCode::invalid, "/v1/ws takes only a WebSocket handshake"});

@@ -30,6 +30,9 @@ struct RequestHead {
 /// such a head with only the path as its target, and any other head as it is.
 RequestHead in_origin_form(RequestHead head);
 
+/// Whether it is for /v1/files, or for something under that.
+bool is_of_files(const RequestHead& head);
+
 /// Decides what each HTTP request is for. Any thread may use it.
 class Routes {
  public:
@@ -38,7 +41,8 @@ class Routes {
     std::string type;
   };
   struct DemoSignIn {};
-  using Route = std::variant<Response, WebSocket, Api, DemoSignIn>;
+  struct Files {};
+  using Route = std::variant<Response, WebSocket, Api, DemoSignIn, Files>;
 
   Routes(const Tokens& tokens, const Cors& cors, WebFiles web_files, bool demo, std::function<bool()> ready);
 

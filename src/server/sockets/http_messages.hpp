@@ -10,6 +10,7 @@
 #include <boost/beast/websocket/rfc6455.hpp>
 #include <optional>
 
+#include "server/files/transfer.hpp"
 #include "server/http/routes.hpp"
 #include "server/sockets/websocket_peer.hpp"
 
@@ -23,6 +24,12 @@ using HttpResponse = http::response<http::string_body>;
 inline constexpr std::uint32_t max_header_bytes = 32 * protocol::kib;
 inline constexpr std::array proxy_headers = {"Forwarded", "Via", "X-Forwarded-For", "X-Real-IP"};
 
+inline constexpr std::string_view continue_response = "HTTP/1.1 100 Continue\r\n\r\n";
+
+inline bool expects_continue(const HttpRequest& request) {
+  return boost::beast::iequals(request[http::field::expect], "100-continue");
+}
+
 inline RequestHead head_of(const HttpParser::value_type& request, bool tls) {
   return in_origin_form(
       {.method = request.method_string(),
@@ -35,6 +42,21 @@ inline RequestHead head_of(const HttpParser::value_type& request, bool tls) {
        .tls = tls,
        .forwarded = std::ranges::any_of(proxy_headers, [&](auto name) { return request.count(name) > 0; }),
        .if_none_match = request[http::field::if_none_match]});
+}
+
+/// It refers to `parser`, whose head must have been read.
+inline FileRequest file_request_of(const HttpParser& parser, const RequestHead& head) {
+  const HttpRequest& request = parser.get();
+  const std::string_view overriding = request["X-HTTP-Method-Override"];
+  // Where these cannot be sent, a tus client names them in a POST.
+  const bool overrides =
+      head.method == "POST" && (overriding == "PATCH" || overriding == "DELETE" || overriding == "HEAD");
+  const std::string_view path = head.target.substr(0, head.target.find('?'));
+  return {.method = overrides ? overriding : head.method,
+          .path = path,
+          .query = head.target.substr(std::min(path.size() + 1, head.target.size())),
+          .header = [&request](std::string_view name) { return std::string_view(request[name]); },
+          .body_bytes = parser.chunked() ? std::nullopt : std::optional(parser.content_length().value_or(0))};
 }
 
 /// What to tell a client whose request could not be read. Nothing if it has left.
@@ -65,7 +87,7 @@ inline HttpResponse compose(Response ours, const HttpParser& request, bool may_k
   response.keep_alive(may_keep_alive && whole && request.keep_alive());
   if (ours.status == no_content || ours.status == not_modified) return response;
   response.set(http::field::content_type, ours.media_type);
-  response.content_length(ours.body.size());
+  response.content_length(ours.length.value_or(ours.body.size()));
   if (request.get().method() != http::verb::head) response.body() = std::move(ours.body);
   return response;
 }

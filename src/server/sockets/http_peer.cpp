@@ -6,11 +6,13 @@
 #include <boost/beast/http/write.hpp>
 
 #include "server/clock.hpp"
+#include "server/files/tus.hpp"
 #include "server/http/exchange.hpp"
 #include "server/log.hpp"
 #include "server/metrics/thread_meter.hpp"
 #include "server/sockets/certificate.hpp"
 #include "server/sockets/http_messages.hpp"
+#include "server/sockets/transfer_pump.hpp"
 #include "server/sockets/websocket_peer.hpp"
 
 namespace bida::server {
@@ -20,10 +22,11 @@ constexpr std::size_t bytes_per_discard = 4 * protocol::kib;
 constexpr std::chrono::seconds time_to_close(2);
 /// A request that has to make way for its user's newer connections may still finish, unless its client is this slow.
 constexpr std::chrono::seconds time_to_make_way(1);
-constexpr std::string_view go_on = "HTTP/1.1 100 Continue\r\n\r\n";
+/// A disk or S3 has failed by itself long before.
+constexpr std::chrono::minutes time_for_file_thread(10);
 
 /// Reads requests and writes their responses, one at a time.
-class HttpPeer final : public Peer {
+class HttpPeer final : public Peer, public TransferPump::Owner {
  public:
   HttpPeer(Worker& worker, const Service& service, Socket socket)
       : Peer(worker), service_(service), stream_(std::move(socket)) {
@@ -37,7 +40,8 @@ class HttpPeer final : public Peer {
     worker_.add(id_ = worker_.new_id(), shared_from_this());
     parser_.emplace();
     parser_->header_limit(max_header_bytes);
-    parser_->body_limit(limits().frame_bytes);
+    parser_->body_limit(UINT64_MAX);
+    is_of_files_ = false;
     eviction_.reset();
     enter(Phase::head, patience);
     take_share(id_, phase_since_);
@@ -55,12 +59,14 @@ class HttpPeer final : public Peer {
 
   void shut_down() override {
     if (phase_ < Phase::engine) return drop();
+    if (pump_) return end_transfer({protocol::ByeCode::shutdown, "the server is stopping; try again"});
     if (polling()) return respond(exchange_->no_events());
     deadline_ = std::min(deadline_, std::chrono::steady_clock::now() + time_to_close);
     set_alarm(deadline_);
   }
 
   void evict(protocol::Bye bye) override {
+    if (pump_) return end_transfer(std::move(bye));
     const bool for_memory = bye.code != protocol::ByeCode::too_many_connections;
     eviction_ = std::move(bye);
     if (polling()) return respond(bye_response(*eviction_));
@@ -75,13 +81,16 @@ class HttpPeer final : public Peer {
     cancel_alarm();
     exchange_.reset();
     share_.reset();
+    const std::shared_ptr<TransferPump> ended = std::move(pump_);
     worker_.remove(id_);
   }
 
-  [[nodiscard]] model::Instant stranger_since() const override { return exchange_ ? model::never : phase_since_; }
+  [[nodiscard]] model::Instant stranger_since() const override {
+    return exchange_ || pump_ ? model::never : phase_since_;
+  }
 
  private:
-  enum class Phase : std::uint8_t { head, body, interrupted, engine, writing, closing, gone };
+  enum class Phase : std::uint8_t { head, body, interrupted, engine, transfer, writing, closing, gone };
 
   [[nodiscard]] const protocol::Limits& limits() const { return worker_.host().limits; }
   [[nodiscard]] model::Duration idle_timeout() const { return std::chrono::milliseconds(limits().idle_timeout_ms); }
@@ -98,7 +107,12 @@ class HttpPeer final : public Peer {
     if (phase_ != Phase::head) return;
     if (error) return refuse(error);
     const HttpRequest& request = parser_->get();
-    route_ = service_.route(head_of(request, service_.certificate != nullptr));
+    const RequestHead head = head_of(request, service_.certificate != nullptr);
+    is_of_files_ = is_of_files(head);
+    route_ = service_.route(head);
+    if (std::holds_alternative<Routes::Files>(route_)) return start_transfer(head);
+    if (parser_->content_length().value_or(0) > limits().frame_bytes) return refuse(http::error::body_limit);
+    parser_->body_limit(limits().frame_bytes);
     if (auto* response = std::get_if<Response>(&route_)) return respond(std::move(*response));
     if (std::holds_alternative<Routes::WebSocket>(route_)) {
       serve_websocket(worker_, std::move(stream_), request);
@@ -111,8 +125,55 @@ class HttpPeer final : public Peer {
       share_->sign_in(exchange_->caller());
     }
     enter(Phase::body, idle_timeout());
-    if (!boost::beast::iequals(request[http::field::expect], "100-continue")) return read_body({});
-    asio::async_write(stream_, asio::buffer(go_on), then(&HttpPeer::read_body));
+    if (!expects_continue(request)) return read_body({});
+    asio::async_write(stream_, asio::buffer(continue_response), then(&HttpPeer::read_body));
+  }
+
+  void start_transfer(const RequestHead& head) {
+    Shared& shared = worker_.shared();
+    if (shared.files == nullptr) {
+      return respond(error_response({protocol::ErrorCode::forbidden, "a cluster takes files only with --s3-url"}));
+    }
+    auto admitted = shared.files->admit(file_request_of(*parser_, head), worker_.host(), read_clock());
+    if (!admitted) return respond(admitted.error());
+    share_->sign_in(admitted->account);
+    if (shared.sockets >= shared.max_sockets) {
+      shared.shares.free_a_socket();
+      return respond(bye_response({protocol::ByeCode::unavailable, "the server has too many files open; try again"}));
+    }
+    phase_ = Phase::transfer;
+    const std::shared_ptr<Owner> owner(shared_from_this(), this);
+    const auto pump = std::make_shared<TransferPump>(worker_, *shared.files, std::move(*admitted),
+                                                     TransferPump::Connection{owner, stream_, input_, *parser_});
+    pump_ = pump;
+    pump->begin();
+  }
+
+  /// A transfer ends at its next step, and one that waits for its client is made to take that step.
+  void end_transfer(protocol::Bye bye) {
+    eviction_ = std::move(bye);
+    enter(phase_, time_to_make_way);
+    SocketError ignored;
+    if (phase_ == Phase::transfer) stream_.socket().cancel(ignored);
+  }
+
+  bool may_wait(bool for_client, std::size_t buffer_bytes) override {
+    if (phase_ == Phase::gone) return false;
+    if (eviction_ && phase_ == Phase::transfer) {
+      respond(bye_response(*eviction_));
+      return false;
+    }
+    share_->note_heard(std::chrono::steady_clock::now());
+    share_->resize(buffer_bytes);
+    // A download that has to make way keeps the deadline that it was given.
+    if (!eviction_) enter(phase_, for_client ? idle_timeout() : time_for_file_thread);
+    return true;
+  }
+
+  void on_body_failed(SocketError error) override {
+    if (phase_ == Phase::gone) return;
+    if (eviction_) return respond(bye_response(*eviction_));
+    refuse(error);
   }
 
   void read_body(SocketError error) {
@@ -172,22 +233,32 @@ class HttpPeer final : public Peer {
     set_alarm(polling() ? std::min(deadline_, exchange_->deadline()) : deadline_);
   }
 
-  void respond(Response ours) {
+  void respond(Response ours) override {
+    if (phase_ == Phase::gone) return;
     SocketError ignored;
     if (polling()) stream_.socket().cancel(ignored);
     exchange_.reset();
     worker_.submit_soon();
     parser_->get().body() = {};
     share_->resize(ours.body.size());
-    service_.cors.add_headers(parser_->get()[http::field::origin], ours);
+    const bool is_head = parser_->get().method() == http::verb::head;
+    bytes_after_body_ = ours.length && !is_head ? *ours.length - ours.body.size() : 0;
+    if (bytes_after_body_ == 0) pump_.reset();
+    if (is_of_files_) ours.headers.emplace_back("Tus-Resumable", tus_version);
+    service_.cors.add_headers(parser_->get()[http::field::origin], is_of_files_, ours);
     if (service_.metered) worker_.meter()->note_response(ours.status);
     response_ = compose(std::move(ours), *parser_, !worker_.stopping());
     enter(Phase::writing, eviction_ ? time_to_make_way : idle_timeout());
     http::async_write(stream_, *response_, then(&HttpPeer::on_written));
   }
 
-  void on_written(SocketError error) {
+  void on_written(SocketError error) override {
     if (error || phase_ == Phase::gone) return drop();
+    if (bytes_after_body_ > 0) {
+      std::string().swap(response_->body());
+      return pump_->write_rest(std::exchange(bytes_after_body_, 0));
+    }
+    pump_.reset();
     const bool keep_alive = response_->keep_alive() && !worker_.stopping();
     response_.reset();
     share_.reset();
@@ -215,8 +286,11 @@ class HttpPeer final : public Peer {
   boost::beast::flat_buffer input_{2 * std::size_t{max_header_bytes}};
   std::optional<HttpParser> parser_;
   Routes::Route route_;
+  bool is_of_files_ = false;
   std::optional<Exchange> exchange_;
+  std::shared_ptr<TransferPump> pump_;
   std::optional<HttpResponse> response_;
+  std::uint64_t bytes_after_body_ = 0;     ///< of the response, which the pump writes
   std::optional<protocol::Bye> eviction_;  ///< of the current request
 };
 

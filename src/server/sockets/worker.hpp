@@ -27,11 +27,15 @@ using Timer =
     asio::basic_waitable_timer<std::chrono::steady_clock, asio::wait_traits<std::chrono::steady_clock>, Executor>;
 using SocketError = boost::system::error_code;
 
+class FileService;
+
 /// What all network threads share.
 struct Shared {
   EngineThread& engine;
   const Routes& routes;
   Shares shares;
+  FileService* files = nullptr;  ///< null where the server takes no files
+  std::size_t max_sockets = 0;
   std::atomic<std::size_t> sockets = 0;
 };
 
