@@ -326,6 +326,120 @@ paths:
         "429": *later
         "503": *later
         4XX: *refused
+  /v1/files:
+    options:
+      operationId: describeUploads
+      summary: Ask which parts of tus the server speaks
+      security: []
+      responses:
+        "204":
+          description: The version and the extensions of tus, and the largest file
+          headers:
+            Tus-Version: &textHeader { required: true, schema: { type: string } }
+            Tus-Extension: *textHeader
+            Tus-Max-Size: { required: true, schema: { type: string, pattern: "^[0-9]+$" } }
+    post:
+      operationId: createUpload
+      summary: Create an upload, perhaps with its first bytes or all of them
+      parameters:
+        - &tusVersion { name: Tus-Resumable, in: header, required: true, schema: { type: string, const: 1.0.0 } }
+        - { name: Upload-Length, in: header, required: true, schema: { type: string, pattern: "^[0-9]+$" } }
+        - name: Upload-Metadata
+          in: header
+          schema: { type: string }
+          description: "`filename NAME,filetype TYPE`, with both values in base64."
+      requestBody:
+        content: &uploadBytes { application/offset+octet-stream: {} }
+      responses:
+        "201":
+          description: Created
+          headers:
+            Location: { required: true, schema: { type: string, pattern: "^/v1/files/[0-9a-f]{32}$" } }
+            Upload-Offset: &offset { $ref: "#/components/headers/UploadOffset" }
+            Upload-Expires: &expires { $ref: "#/components/headers/UploadExpires" }
+            Bida-Sha256: &checksum { $ref: "#/components/headers/Checksum" }
+          content: { application/json: { schema: { $ref: "#/components/schemas/CreatedUpload" } } }
+        "401": *unauthorized
+        "429": *later
+        "500": *damaged
+        "503": *later
+        4XX: &fileRefused { $ref: "#/components/responses/FileRefused" }
+  /v1/files/{file}:
+    patch:
+      operationId: continueUpload
+      summary: Add bytes to an upload
+      parameters:
+        - &file { name: file, in: path, required: true, schema: { $ref: common.yaml#/$defs/FileId } }
+        - *tusVersion
+        - { name: Upload-Offset, in: header, required: true, schema: { type: string, pattern: "^[0-9]+$" } }
+      requestBody: { required: true, content: *uploadBytes }
+      responses:
+        "204":
+          description: The bytes are durable.
+          headers: { Upload-Offset: *offset, Upload-Expires: *expires, Bida-Sha256: *checksum }
+        "401": *unauthorized
+        "429": *later
+        "500": *damaged
+        "503": *later
+        4XX: *fileRefused
+    head:
+      operationId: describeFile
+      summary: Ask where an upload stands, or without `Tus-Resumable`, for a download's headers
+      parameters:
+        - *file
+        - { name: Tus-Resumable, in: header, schema: { type: string, const: 1.0.0 } }
+      responses:
+        "200":
+          description: The headers that begin with `Upload-` come only with `Tus-Resumable`.
+          headers:
+            Upload-Offset: { schema: { type: string, pattern: "^[0-9]+$" }, description: How many bytes are durable. }
+            Upload-Length: { schema: { type: string, pattern: "^[0-9]+$" } }
+            Upload-Metadata: { schema: { type: string } }
+            Upload-Expires: *expires
+            Bida-Sha256: *checksum
+        4XX: { description: "As for `PATCH`, without a body." }
+        5XX: { description: "As for `PATCH`, without a body." }
+    delete:
+      operationId: terminateUpload
+      summary: Erase an upload that has not been sent
+      parameters: [*file, *tusVersion]
+      responses:
+        "204": { description: The upload is erased. }
+        "401": *unauthorized
+        "429": *later
+        "500": *damaged
+        "503": *later
+        4XX: *fileRefused
+    get:
+      operationId: download
+      summary: Download a file
+      description: It needs either a token or the `link` from `file.link`.
+      security: [token: [], {}]
+      parameters:
+        - *file
+        - { name: link, in: query, schema: { type: string } }
+        - { name: download, in: query, schema: { type: string }, description: Makes a browser save the file. }
+        - { name: Range, in: header, schema: { type: string }, description: One range of bytes. }
+        - { name: If-Range, in: header, schema: { type: string } }
+        - { name: If-None-Match, in: header, schema: { type: string } }
+      responses:
+        "200":
+          description: The file. Any type but the known-safe ones is an `application/octet-stream` attachment.
+          headers:
+            Bida-Sha256: &wholeChecksum { required: true, schema: { type: string, pattern: "^[0-9a-f]{64}$" } }
+            ETag: *textHeader
+            Content-Disposition: *textHeader
+          content: { "*/*": {} }
+        "206":
+          description: A part of the file. The checksum is the whole file's.
+          headers: { Bida-Sha256: *wholeChecksum, ETag: *textHeader, Content-Range: *textHeader }
+          content: { "*/*": {} }
+        "304": { description: "`If-None-Match` names the file's `ETag`." }
+        "401": *unauthorized
+        "429": *later
+        "500": *damaged
+        "503": *later
+        4XX: *fileRefused
   /v1/ws:
     get:
       operationId: connect
@@ -411,7 +525,23 @@ components:
       description: >-
         HS256, HS384 or HS512 under the server's secret, with `sub`, `aud: "bida"`, `iat`, `exp`, and `role: "admin"`
         for an admin.
+  headers:
+    UploadOffset:
+      description: How many bytes are durable. The upload is finished when that is its length.
+      required: true
+      schema: { type: string, pattern: "^[0-9]+$" }
+    UploadExpires:
+      description: When the upload is erased unless it is sent or goes on, as an HTTP date.
+      schema: { type: string }
+    Checksum:
+      description: The file's SHA-256, once the upload is finished.
+      schema: { type: string, pattern: "^[0-9a-f]{64}$" }
   responses:
+    FileRefused:
+      description: >-
+        400, 412, 415 or 416 `invalid`, 403 `forbidden` and 413 `too_large` are final. After 404 `not_found`, upload the
+        file again. After 409 `conflict`, ask with `HEAD` and go on from there.
+      content: { application/json: { schema: { $ref: answers.yaml#/$defs/ErrorFrame } } }
     Refused:
       description: >-
         A final refusal: 400 `invalid`, 403 `forbidden` or `rejected`, 404 `not_found` or `unknown_type`, 409 `exists`,
@@ -442,4 +572,5 @@ components:
       required: [user]
       additionalProperties: false
       properties: { user: { $ref: requests.yaml#/$defs/Name } }
+    CreatedUpload: { type: object, required: [file], properties: { file: { $ref: common.yaml#/$defs/FileId } } }
     Token: { type: object, required: [token], properties: { token: { type: string } } }

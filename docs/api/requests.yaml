@@ -26,14 +26,15 @@ $defs:
       - { type: string, const: oldest }
       - type: "null"
 
+  FileReference: { $ref: "#/$defs/Name", description: The id of an upload. Any other id is `not_found`. }
   Attachment:
     description: Each id is a finished upload of the sender's, or a file that the sender can see.
     type: object
     required: [file]
     additionalProperties: false
     properties:
-      file: { $ref: common.yaml#/$defs/Id }
-      preview: { anyOf: [$ref: common.yaml#/$defs/Id, type: "null"] }
+      file: &file { $ref: "#/$defs/FileReference" }
+      preview: { anyOf: [$ref: "#/$defs/FileReference", type: "null"] }
       width: { anyOf: [$ref: common.yaml#/$defs/Count, type: "null"] }
       height: { anyOf: [$ref: common.yaml#/$defs/Count, type: "null"] }
 
@@ -327,8 +328,7 @@ $defs:
     type: object
     required: [file]
     additionalProperties: false
-    properties:
-      { type: { type: string, const: file.link }, id: *queryId, as: *as, file: { $ref: common.yaml#/$defs/Id } }
+    properties: { type: { type: string, const: file.link }, id: *queryId, as: *as, file: *file }
 
   BlocksRequest:
     type: object

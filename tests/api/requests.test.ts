@@ -3,7 +3,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { Server, type Frame } from "../harness/index.js";
 import { bodyOf, CLIENT_MESSAGE, routeOf } from "./support/audit.js";
 import { Description, readFiles, type Ref } from "./support/description.js";
-import { BODIES, REQUESTS, signals } from "./support/samples.js";
+import { ATTACHMENT, BODIES, REQUESTS, signals } from "./support/samples.js";
 
 const atAndPast = (limit: number) => ["x".repeat(limit), "x".repeat(limit + 1)];
 const VALUES = [
@@ -71,10 +71,16 @@ test("POST /v1/history with `around`, which excludes the other bounds", async ()
 
 test.each([
   ["send", { streaming: true }],
+  ["send", { files: [ATTACHMENT] }],
   ["edit", { interrupted: true }],
 ])("POST /v1/%s with %j, which needs no content", async (type, mark) => {
   const bodies = variants({ ...BODIES[type], ...mark });
   expect(await disagreements(bodyFor(type), bodies, post(type))).toEqual([]);
+});
+
+test("POST /v1/send with each field of a file's entry", async () => {
+  const bodies = variants(ATTACHMENT).map((entry) => ({ ...BODIES.send, id: `r${++idsUsed}`, files: [entry] }));
+  expect(await disagreements(bodyFor("send"), bodies, post("send"))).toEqual([]);
 });
 
 test.each([...Object.keys(REQUESTS), "ack", "ping", "typing", "watch"])("the frame %s", async (type) => {

@@ -5,7 +5,10 @@ export const CLIENT_MESSAGE = "frames.yaml#/$defs/ClientMessage";
 export const SERVER_MESSAGE = "frames.yaml#/$defs/ServerMessage";
 const JSON_SCHEMA = ["content", "application/json", "schema"];
 
-export const routeOf = (method: string, path: string): Ref => below("openapi.yaml#/paths", path, method.toLowerCase());
+export function routeOf(method: string, path: string): Ref {
+  return below("openapi.yaml#/paths", path.replace(/^\/v1\/files\/.*/, "/v1/files/{file}"), method.toLowerCase());
+}
+
 export const bodyOf = (operation: Ref): Ref => below(operation, "requestBody", ...JSON_SCHEMA);
 
 /** Compares recorded traffic with the description, in both directions. */
@@ -44,24 +47,45 @@ export class Audit {
 
   private partsOf(operation: Ref): string[] {
     const statuses = Object.keys(this.api.at(operation).responses).map((key) => below(operation, "responses", key));
+    const headers = statuses.flatMap((status) => this.headersOf(this.api.follow(status)));
     const bodies = [bodyOf(operation), ...statuses.map((status) => below(this.api.follow(status), ...JSON_SCHEMA))];
-    return [...statuses, ...bodies.filter((body) => this.api.at(body)).flatMap((body) => this.api.parts(body))];
+    return [
+      ...statuses,
+      ...headers,
+      ...bodies.filter((body) => this.api.at(body)).flatMap((body) => this.api.parts(body)),
+    ];
+  }
+
+  private headersOf(response: Ref): Ref[] {
+    return Object.keys(this.api.at(response).headers ?? {}).map((name) => below(response, "headers", name));
   }
 
   private checkCall(call: Call): void {
     const operation = routeOf(call.method, call.path);
     if (!this.api.at(operation)) return void this.faults.push(`${operation} is not described`);
-    if (call.body !== undefined) this.noteRequest(bodyOf(operation), call.body);
+    if (call.body !== undefined && this.api.at(bodyOf(operation))) this.noteRequest(bodyOf(operation), call.body);
+    if (call.answer.status < 300) this.checkRequestHeaders(operation, call);
     this.checkAnswer(operation, call);
   }
 
   private checkHook(call: Call): void {
     const operation = below("openapi.yaml#/webhooks", call.path.slice(1), call.method.toLowerCase());
-    this.api.at(operation).parameters.forEach(({ name }: { name: string }, index: number) => {
-      this.check(below(operation, "parameters", index, "schema"), call.headers[name]);
-    });
+    this.checkRequestHeaders(operation, call);
     this.check(bodyOf(operation), call.body);
     this.checkAnswer(operation, call);
+  }
+
+  private checkRequestHeaders(operation: Ref, { headers }: Call): void {
+    for (const [index, parameter] of (this.api.at(operation).parameters ?? []).entries()) {
+      if (parameter.in !== "header") continue;
+      this.checkHeader(below(operation, "parameters", index), headers[parameter.name.toLowerCase()]);
+    }
+  }
+
+  private checkHeader(place: Ref, value: unknown): void {
+    const header = this.api.follow(place);
+    if (value !== undefined) this.seen.add(place);
+    if (value !== undefined || this.api.at(header).required) this.check(below(header, "schema"), value);
   }
 
   private checkAnswer(operation: Ref, { answer: { status, headers, json } }: Call): void {
@@ -70,11 +94,9 @@ export class Audit {
     if (!listed) return void this.faults.push(`${operation} does not describe the status ${status}`);
     this.seen.add(listed);
     const response = this.api.follow(listed);
-    const { content, headers: described = {} } = this.api.at(response);
-    for (const name of Object.keys(described)) {
-      this.check(below(response, "headers", name, "schema"), headers[name.toLowerCase()]);
-    }
-    if (content) this.check(below(response, ...JSON_SCHEMA), json);
+    for (const header of this.headersOf(response))
+      this.checkHeader(header, headers[header.split("/").at(-1)!.toLowerCase()]);
+    if (this.api.at(below(response, ...JSON_SCHEMA))) this.check(below(response, ...JSON_SCHEMA), json);
     else if (json !== undefined) this.faults.push(`${listed} describes no body`);
   }
 

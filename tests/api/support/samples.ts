@@ -4,9 +4,11 @@ const content = { text: "Hello", data: { size: 1.5 }, mentions: ["bo", 42] };
 const details = { name: "Team", data: { order: 7 }, owner: "ann", writers: "moderators" };
 const after = { pos: 0, at: 0 };
 
+export const ATTACHMENT = { file: "0".repeat(32), preview: "1".repeat(32), width: 4, height: 3 };
+
 /** For each write and query, a well-formed body with every field. Whether it can be applied does not matter. */
 export const REQUESTS: Record<string, object> = {
-  send: { ...request, chat: "group:g", ...content, replyTo: 1, sentAt: 1, system: false, streaming: false },
+  send: { ...request, chat: "group:g", ...content, replyTo: 1, sentAt: 1, system: false, streaming: false, files: [] },
   edit: { ...message, ...content, interrupted: false },
   recall: message,
   react: { ...message, emoji: "👍", on: true },
@@ -29,6 +31,7 @@ export const REQUESTS: Record<string, object> = {
   profiles: { ...request, users: ["bo", 42] },
   stream: { ...request, chat: "group:g", seq: 1, text: "The" },
   "stream.follow": { ...request, chat: "group:g", seq: 1 },
+  "file.link": { ...request, file: ATTACHMENT.file },
   blocks: request,
   unread: request,
   trace: { ...request, from: "ann", user: "bo", page: "bo", limit: 5 },

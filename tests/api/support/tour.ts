@@ -5,6 +5,7 @@ import { waitFor } from "../../harness/index.js";
 import { damageText } from "../../server/support/damage.js";
 import { extras, SMALL_GROUP_MEMBERS } from "../../server/support/large-group.js";
 import { range } from "../../server/support/values.js";
+import { fileRoutesUntil, sendFiles, transfers } from "./tour-of-files.js";
 import { BODIES, REQUESTS } from "./samples.js";
 import { Traffic, type Ask, type RecordedServer } from "./traffic.js";
 
@@ -18,6 +19,9 @@ export async function tour(): Promise<Traffic> {
     traffic.record(UNLIMITED, (server) => chat(server, server.overWebSocket)),
     traffic.record(UNLIMITED, (server) => community(server, server.overHttp)),
     traffic.record(UNLIMITED, (server) => community(server, server.overWebSocket)),
+    traffic.record(UNLIMITED, (server) => sendFiles(server, server.overHttp)),
+    traffic.record(UNLIMITED, (server) => sendFiles(server, server.overWebSocket)),
+    traffic.record(UNLIMITED, transfers),
     ...["shared", "none"].map((who) =>
       traffic.record(["--direct-chats", who], async (server) => void (await server.connect("ann"))),
     ),
@@ -189,6 +193,7 @@ async function fullDisk(server: RecordedServer) {
   execFileSync("prlimit", [`--pid=${server.server.process.pid}`, "--fsize=1:"]);
   await server.post("ann", "send", { id: "lost", chat: "user:bo", text: "Hi" });
   await askEachUntil(503, server, "admin");
+  await fileRoutesUntil(503, server, "admin");
   await waitFor(async () => (await server.http("/readyz")).status === 503);
 }
 
@@ -201,9 +206,13 @@ async function damage(server: RecordedServer) {
   await server.server.admin("user.ban", { user: as, on: true });
   await damageText(server.server, as, "index");
   for (const [type, body] of Object.entries(REQUESTS)) await server.post("admin", type, { ...body, id: type, as });
+  await fileRoutesUntil(500, server, as);
 }
 
-const overTheLimit = (server: RecordedServer) => askEachUntil(429, server, "ann");
+async function overTheLimit(server: RecordedServer) {
+  await askEachUntil(429, server, "ann");
+  await fileRoutesUntil(429, server, "ann");
+}
 
 async function tooManyConnections(server: RecordedServer) {
   const first = await server.connect("ann");
@@ -251,7 +260,7 @@ async function hooks(server: RecordedServer) {
     { type: "edit", id: randomUUID(), ...own, seq: 1, text: "Hello" },
   ]);
   await ann("send", { chat: "user:bo", text: "spam" });
-  await ann("send", { chat: "user:bo", text: "One" });
+  await ann("send", { chat: "user:bo", text: "One", files: [{ file: await server.files("ann").upload("Bytes") }] });
   await ann("send", { chat: "user:bo", text: "Two", replyTo: 1 });
   await ann("edit", { chat: "user:bo", seq: 1, text: "Angry", data: {} });
   await ann("react", { chat: "user:bo", seq: 1, emoji: "👍", on: true });

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import { Server, type Connection, type Frame, type HttpAnswer, type HttpOptions } from "../../harness/index.js";
+import { Files, Server, type Connection, type Frame, type HttpAnswer, type HttpOptions } from "../../harness/index.js";
 
 export interface Call {
   method: string;
@@ -67,13 +67,19 @@ export class RecordedServer {
 
   async http(path: string, options: HttpOptions = {}): Promise<HttpAnswer> {
     const answer = await this.server.http(path, options);
-    const { body } = options;
-    this.traffic.calls.push({ method: body === undefined ? "GET" : "POST", path, headers: {}, body, answer });
+    const { body, method = body === undefined ? "GET" : "POST", headers = {} } = options;
+    this.traffic.calls.push({ method, path, headers, body, answer });
     return answer;
   }
 
   post(user: string, type: string, body: object): Promise<HttpAnswer> {
     return this.http(`/v1/${type}`, { token: this.token(user), body });
+  }
+
+  /** The routes under /v1/files. Without a user, the token is a bad one. */
+  files(user?: string): Files {
+    // `Files` needs only `http` of its server.
+    return new Files(this as unknown as Server, user ? this.token(user) : "bad");
   }
 
   async open(autoAck = true): Promise<Connection> {
