@@ -68,11 +68,11 @@ void Engine::start_call(Connection& connection, Now now) {
   } else if (auto* typing = std::get_if<Typing>(&call.what)) {
     read_quickly(TypingReading{std::move(*typing)});
   } else if (std::holds_alternative<AskHead>(call.what)) {
-    read_quickly(AnswerReading{std::move(call)});
+    read_quickly(AnswerReading{std::move(call), now.unix_ms});
   } else {
     prepare_for_query(connection, call);
     // A Watch reads next to nothing, but is much work, and so takes its user's turn like a query.
-    read_later(connection, Lane::query, AnswerReading{std::move(call)}, now);
+    read_later(connection, Lane::query, AnswerReading{std::move(call), now.unix_ms}, now);
   }
 }
 

@@ -31,9 +31,10 @@ Bye events_expired() {
 
 /// Runs `work` on the reading's commit, or else on a State that is thrown away. In that case it notes in `lag` whether
 /// anything was forwarded to `user`.
-void run_on_state(const ReadContext& context, const std::string& user, std::optional<Lag>& lag, const auto& work) {
+void run_on_state(const ReadContext& context, const std::string& user, std::uint64_t now_ms, std::optional<Lag>& lag,
+                  const auto& work) {
   if (context.commit != nullptr) return work(*context.commit);
-  chat::State state(context.source, 0);
+  chat::State state(context.source, now_ms);
   work(state);
   if (state.events_added() > 0) lag = Lag{user, chat::large_groups_of(state, user)};
 }
@@ -70,7 +71,7 @@ void StartReading::run(const ReadContext& context) {
     // The cursor has been judged first: it cannot rightly lie in what is only forwarded now.
     is_forwarding = call.streams && !skips_forwarding && user.large_groups > 0;
     if (is_forwarding) {
-      run_on_state(context, user.id, lag, [&](chat::State& state) {
+      run_on_state(context, user.id, 0, lag, [&](chat::State& state) {
         chat::forward_all(state, user.id);
         const Cursor& head = state.user(user.id).head;
         start.head = head.pos;
@@ -152,9 +153,10 @@ void AnswerReading::run(const ReadContext& context) {
       outcome = chat::refusal(request->id, {ErrorCode::rejected, call.rejection});
       return;
     }
-    run_on_state(context, request->as.empty() ? context.caller.user : request->as, lag, [&](chat::State& state) {
-      answer = chat::answer_query(state, context.policy, context.caller, *request, lasts, findings);
-    });
+    run_on_state(context, request->as.empty() ? context.caller.user : request->as, asked_at, lag,
+                 [&](chat::State& state) {
+                   answer = chat::answer_query(state, context.policy, context.caller, *request, lasts, findings);
+                 });
   }
   answer.head = context.commit != nullptr ? context.commit->user(user.id).head.pos : user.head.pos;
   outcome = std::move(answer);

@@ -74,6 +74,7 @@ struct InboxReading {
 /// The answer to a query, an AskHead or a Watch.
 struct AnswerReading {
   model::Call call;
+  std::uint64_t asked_at = 0;  ///< in Unix milliseconds
   chat::DamagedLasts lasts;
   chat::Findings findings;
   std::variant<model::Answer, protocol::Bye> outcome;

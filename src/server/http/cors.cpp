@@ -83,7 +83,8 @@ void Cors::add_headers(std::string_view origin, bool of_files, Response& respons
   if (!any) response.headers.emplace_back("Vary", "Origin");
   if (!any && !lists(origin)) return;
   response.headers.emplace_back("Access-Control-Allow-Origin", any ? any_origin : origin);
-  response.headers.emplace_back("Access-Control-Expose-Headers", std::string(exposed_headers).append(of_files ? exposed_file_headers : ""));
+  response.headers.emplace_back("Access-Control-Expose-Headers",
+                                std::string(exposed_headers).append(of_files ? exposed_file_headers : ""));
 }
 
 }  // namespace bida::server

@@ -18,7 +18,7 @@ struct Response {
   std::string body;
   std::string_view media_type = "application/json";
   std::vector<std::pair<std::string_view, std::string>> headers;
-  bool for_any_origin = false;  ///< any page may read it, whatever `--allow-origin` says
+  bool for_any_origin = false;          ///< any page may read it, whatever `--allow-origin` says
   std::optional<std::uint64_t> length;  ///< of the whole body, if `body` is only its start
 };
 
