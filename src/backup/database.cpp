@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <sstream>
+
 #include "backup/backup.hpp"
 #include "backup/destination.hpp"
 #include "backup/postgres_script.hpp"
@@ -39,16 +41,20 @@ void collect_files(Connection& database, FileCollector& collector) {
   constexpr std::size_t files_per_page = 10'000;
   // An earlier release's database has no such table.
   if (database.ask<bool>("SELECT to_regclass('bida.files') IS NULL")) return;
-  const std::string page =
-      fmt::format("SELECT id, size, hash FROM files WHERE id > $1 AND stored = size AND size > 0 ORDER BY id LIMIT {}",
-                  files_per_page);
+  const std::string page = fmt::format(
+      "SELECT id, size, hash, array_to_string(marks, ' ') FROM files WHERE id > $1 AND stored = size AND size > 0 "
+      "ORDER BY id LIMIT {}",
+      files_per_page);
   std::vector<ListedFile> files;
   do {
-    const std::string after = files.empty() ? "" : files.back().id;
+    const std::string after = files.empty() ? "" : files.back().blob.id;
     files.clear();
     database.send(page, {after}, [&](Row& row) {
       ListedFile& file = files.emplace_back();
-      row(file.id, file.bytes, file.sha256);
+      std::string marks;
+      row(file.blob.id, file.blob.bytes, file.sha256, marks);
+      std::istringstream numbers(marks);
+      for (std::uint64_t mark = 0; numbers >> mark;) file.blob.marks.push_back(mark);
     });
     database.wait();
     for (const ListedFile& file : files) collector.add(file);
@@ -102,7 +108,8 @@ Manifest back_up_database(const std::string& url, const fs::path& destination, c
   database.wait();
   // This unpacks every table, and so checks it.
   run_postgres_tool({"pg_restore", "--file=/dev/null", dump}, "", stop);
-  manifest.user_files = collector.copy_all([&] { return place.open_bucket("this cluster has files"); }, stop);
+  manifest.user_files = collector.copy_all(
+      place, [&] { return place.open_bucket("this cluster has files"); }, stop);
   return target.finish(manifest, stop);
 }
 

@@ -61,8 +61,8 @@ void check_for_holes(store::Source& source, const Contents& found) {
 }
 
 /// Opens a store as a server would, and reads every record. RocksDB checks each block's checksum on the way. The
-/// store is a copy of the one in `original`. `collector` is given its files, unless it is null.
-Contents read_through(const fs::path& store_path, const fs::path& original, FileCollector* collector,
+/// store is a copy of the one in `original`. `visit_file` sees its finished files.
+Contents read_through(const fs::path& store_path, const fs::path& original, const FileVisitor& visit_file,
                       const std::stop_token& stop) {
   try {
     const auto disk = store::make_rocks_disk({store_path});
@@ -80,8 +80,7 @@ Contents read_through(const fs::path& store_path, const fs::path& original, File
     Contents found = contents_of(records.run(chat::schema(), count_ranges));
     found.events += events_in_ranges;
     check_for_holes(records.source(), found);
-    if (collector != nullptr)
-      for_each_finished_file(records.source(), [&](const ListedFile& file) { collector->add(file); });
+    for_each_finished_file(records.source(), visit_file);
     return found;
   } catch (const store::Damaged& damage) {
     throw std::runtime_error(
@@ -113,10 +112,19 @@ void stage_store(const fs::path& source, const Manifest& manifest, const fs::pat
     const fs::path name = file.name;
     if (name.has_parent_path()) copy_start(File::open(source / name), staged / name.filename(), file.bytes, stop);
   }
-  if (read_through(staged, source / store_copy_name, nullptr, stop) != manifest.contents) {
+  blobs::Folder user_files(server::files_path_in(staged));
+  const blobs::Folder former_files(server::files_path_in(staged.parent_path() / "store"));
+  // The former store is there to be deleted, and may have the only copy of what the backup has left out.
+  const auto keep_former = [&](const ListedFile& file) {
+    const std::string& id = file.blob.id;
+    if (!manifest.user_files.left_out || !exists(former_files.path_of(id))) return;
+    make_folders(user_files.path_of(id).parent_path());
+    create_hard_link(former_files.path_of(id), user_files.path_of(id));
+    File::open(user_files.path_of(id).parent_path()).sync();
+  };
+  if (read_through(staged, source / store_copy_name, keep_former, stop) != manifest.contents) {
     throw std::runtime_error("the backup is damaged: it does not hold what its backup.json says");
   }
-  blobs::Folder user_files(server::files_path_in(staged));
   read_user_files(source, manifest, &user_files, stop);
   File::open(staged).sync();
 }
@@ -218,12 +226,16 @@ Manifest back_up_folder(const fs::path& data, const fs::path& destination, bool 
   }
   const bool purged = purge_copy(copy, stop);
   FileCollector collector(target.path());
-  const Contents contents = read_through(copy, data / "store", place.left_out ? nullptr : &collector, stop);
+  const auto collect = [&](const ListedFile& file) {
+    if (!place.left_out) collector.add(file);
+  };
+  const Contents contents = read_through(copy, data / "store", collect, stop);
   if (!purged) throw std::runtime_error("erased content cannot be purged from the copy; see that its disk has room");
   if (with_secret && exists(data / secret_name)) {
     write_file(target.path() / secret_name, server::DataFolder::read_secret(data));
   }
-  const Manifest::UserFiles user_files = collector.copy_all([&] { return place.open_for_folder(data); }, stop);
+  const Manifest::UserFiles user_files = collector.copy_all(
+      place, [&] { return place.open_for_folder(data); }, stop);
   return target.finish({.kind = Manifest::Kind::folder, .contents = contents, .user_files = user_files}, stop);
 }
 

@@ -39,6 +39,7 @@ struct Manifest {
   struct UserFiles {
     std::uint64_t count = 0;
     std::uint64_t bytes = 0;
+    bool left_out = false;  ///< it was made with --without-files
   };
 
   Kind kind = Kind::folder;

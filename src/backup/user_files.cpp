@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <fstream>
+#include <sstream>
 
 #include "blobs/bucket.hpp"
 #include "blobs/folder.hpp"
@@ -13,13 +14,25 @@
 namespace bida::backup {
 namespace {
 
+/// The same as the backup's list, with each file's marks at the end of its line.
+constexpr std::string_view noted_files_name = "files.noted";
+
 /// Gives how many it has read.
-std::uint64_t for_each_listed_file(const fs::path& backup, const FileVisitor& visit) {
-  std::ifstream list(backup / file_list_name);
+std::uint64_t for_each_listed_file(const fs::path& path, const FileVisitor& visit) {
+  std::ifstream list(path);
   std::uint64_t count = 0;
-  for (ListedFile file; list >> file.id >> file.bytes >> file.sha256 && protocol::is_file_id(file.id); ++count)
+  for (std::string line; std::getline(list, line); ++count) {
+    std::istringstream fields(line);
+    ListedFile file;
+    if (!(fields >> file.blob.id >> file.blob.bytes >> file.sha256) || !protocol::is_file_id(file.blob.id)) break;
+    for (std::uint64_t mark = 0; fields >> mark;) file.blob.marks.push_back(mark);
     visit(file);
+  }
   return count;
+}
+
+std::string line_of(const ListedFile& file) {
+  return fmt::format("{} {} {}", file.blob.id, file.blob.bytes, file.sha256);
 }
 
 }  // namespace
@@ -41,45 +54,54 @@ std::unique_ptr<blobs::Blobs> FilePlace::open_for_folder(const fs::path& data) c
 
 void for_each_finished_file(store::Source& source, const FileVisitor& visit) {
   chat::for_each<chat::StoredFile>(source, {}, [&](const chat::StoredFile& file) {
-    if (file.is_finished() && file.size > 0) visit({file.id, file.size, file.hash});
+    if (file.is_finished() && file.size > 0) visit({server::blob_of(file), file.hash});
     return true;
   });
 }
 
 void carry_file(const ListedFile& file, blobs::Blobs& from, blobs::Blobs* to, const std::stop_token& stop) {
-  if (blobs::read_through(from, to, file.id, file.bytes, [&] { fail_if_stopped(stop); }) != file.sha256) {
-    throw blobs::Missing("the file " + file.id + " does not match its checksum");
+  if (blobs::read_through(from, to, file.blob, [&] { fail_if_stopped(stop); }) != file.sha256) {
+    throw blobs::Missing("the file " + file.blob.id + " does not match its checksum");
   }
 }
 
 void FileCollector::add(const ListedFile& file) {
-  if (!list_) list_.emplace(File::create(backup_ / file_list_name));
-  list_->append(fmt::format("{} {} {}\n", file.id, file.bytes, file.sha256));
-  ++totals_.count;
-  totals_.bytes += file.bytes;
+  if (!noted_) noted_.emplace(File::create(backup_ / noted_files_name));
+  noted_->append(fmt::format("{} {}\n", line_of(file), fmt::join(file.blob.marks, " ")));
+  ++noted_count_;
 }
 
-Manifest::UserFiles FileCollector::copy_all(const std::function<std::unique_ptr<blobs::Blobs>()>& open_source,
+Manifest::UserFiles FileCollector::copy_all(const FilePlace& place,
+                                            const std::function<std::unique_ptr<blobs::Blobs>()>& open_source,
                                             const std::stop_token& stop) {
-  if (!list_) return totals_;
+  Manifest::UserFiles copied{.left_out = place.left_out};
+  if (!noted_) return copied;
   const std::unique_ptr<blobs::Blobs> source = open_source();
   blobs::Folder copy(backup_ / user_files_name);
-  try {
-    if (for_each_listed_file(backup_, [&](const ListedFile& file) { carry_file(file, *source, &copy, stop); }) !=
-        totals_.count) {
-      throw std::runtime_error("cannot read back " + list_->path().string());
+  const File list = File::create(backup_ / file_list_name);
+  const auto carry = [&](const ListedFile& file) {
+    try {
+      carry_file(file, *source, &copy, stop);
+    } catch (const blobs::Missing& missing) {
+      copy.erase(file.blob.id);
+      return place.on_damaged(missing.what());
     }
-  } catch (const blobs::Missing& missing) {
-    throw std::runtime_error(fmt::format(R"({}; see "Damaged data" in docs/operations.md)", missing.what()));
+    list.append(line_of(file) + "\n");
+    ++copied.count;
+    copied.bytes += file.blob.bytes;
+  };
+  if (for_each_listed_file(noted_->path(), carry) != noted_count_) {
+    throw std::runtime_error("cannot read back " + noted_->path().string());
   }
-  return totals_;
+  fs::remove(noted_->path());
+  return copied;
 }
 
 void read_user_files(const fs::path& backup, const Manifest& manifest, blobs::Blobs* to, const std::stop_token& stop) {
   blobs::Folder source(backup / user_files_name);
   try {
     const auto carry = [&](const ListedFile& file) { carry_file(file, source, to, stop); };
-    if (for_each_listed_file(backup, carry) != manifest.user_files.count) {
+    if (for_each_listed_file(backup / file_list_name, carry) != manifest.user_files.count) {
       throw blobs::Missing(fmt::format("{} does not list all of its files", (backup / file_list_name).string()));
     }
   } catch (const blobs::Missing& missing) {

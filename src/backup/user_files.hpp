@@ -13,8 +13,7 @@
 namespace bida::backup {
 
 struct ListedFile {
-  std::string id;
-  std::uint64_t bytes = 0;
+  blobs::Blob blob;
   std::string sha256;
 };
 using FileVisitor = std::function<void(const ListedFile&)>;
@@ -22,7 +21,8 @@ using FileVisitor = std::function<void(const ListedFile&)>;
 /// Where a command finds users' files that are not in a folder, or is to put them.
 struct FilePlace {
   std::optional<blobs::S3Settings> bucket;
-  bool left_out = false;  ///< the operator looks after them in another way
+  bool left_out = false;                                    ///< the operator looks after them in another way
+  std::function<void(const std::string& flaw)> on_damaged;  ///< hears of each file that a backup cannot read
 
   /// Throws one line with the remedy if it has no bucket, or one that refuses.
   [[nodiscard]] std::unique_ptr<blobs::Blobs> open_bucket(std::string_view why_needed) const;
@@ -35,20 +35,22 @@ void for_each_finished_file(store::Source& source, const FileVisitor& visit);
 /// Reads a file, and copies it unless `to` is null. Throws blobs::Missing unless it is as listed.
 void carry_file(const ListedFile& file, blobs::Blobs& from, blobs::Blobs* to, const std::stop_token& stop);
 
-/// Writes a backup's list, and then copies what it lists.
+/// Notes the files that a snapshot has, and then copies them into a backup.
 class FileCollector {
  public:
   explicit FileCollector(fs::path backup) : backup_(std::move(backup)) {}
 
   void add(const ListedFile& file);
-  /// It calls `open_source` only if something was added.
-  Manifest::UserFiles copy_all(const std::function<std::unique_ptr<blobs::Blobs>()>& open_source,
+  /// It calls `open_source` only if something was added. One user's damaged file must not cost everyone the backup, so
+  /// it leaves that out, and tells `place`.
+  Manifest::UserFiles copy_all(const FilePlace& place,
+                               const std::function<std::unique_ptr<blobs::Blobs>()>& open_source,
                                const std::stop_token& stop);
 
  private:
   fs::path backup_;
-  std::optional<File> list_;
-  Manifest::UserFiles totals_;
+  std::optional<File> noted_;
+  std::uint64_t noted_count_ = 0;
 };
 
 /// Checks each of a backup's files, and copies it unless `to` is null.

@@ -4,12 +4,12 @@
 
 namespace bida::blobs {
 
-std::string read_through(Blobs& from, Blobs* to, const std::string& id, std::uint64_t size,
-                         const std::function<void()>& go_on) {
+std::string read_through(Blobs& from, Blobs* to, const Blob& blob, const std::function<void()>& go_on) {
+  const std::uint64_t size = blob.bytes;
   RunningHash hash;
   if (size == 0) return hash.digest();
-  const std::unique_ptr<Reader> reader = from.read(id, size, 0, size);
-  const std::unique_ptr<Writer> writer = to != nullptr ? to->write(id, 0) : nullptr;
+  const std::unique_ptr<Reader> reader = from.read(blob, 0, size);
+  const std::unique_ptr<Writer> writer = to != nullptr ? to->write({blob.id}) : nullptr;
   for (std::uint64_t done = 0; done < size;) {
     go_on();
     const std::string part = reader->read(piece_bytes - done % piece_bytes);
@@ -17,7 +17,7 @@ std::string read_through(Blobs& from, Blobs* to, const std::string& id, std::uin
     done += part.size();
     if (!writer) continue;
     writer->append(part);
-    if (done % piece_bytes == 0 || done == size) writer->store();
+    if (done % piece_bytes == 0 || done == size) writer->store(hash.mark());
   }
   return hash.digest();
 }

@@ -11,11 +11,20 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace bida::blobs {
 
 /// A bucket keeps a file in objects of this size. It is part of the stored format.
 inline constexpr std::uint64_t piece_bytes = std::uint64_t{4} << 20U;
+
+/// The bytes of a file that count so far.
+struct Blob {
+  std::string id;  ///< hexadecimal
+  std::uint64_t bytes = 0;
+  /// For each piece, the RunningHash::mark() at its end. A folder does not need them.
+  std::vector<std::uint64_t> marks;
+};
 
 /// Bytes that were stored are not there.
 class Missing : public std::runtime_error {
@@ -42,28 +51,27 @@ class Writer {
   /// It may reach the end of a piece, but not pass it. At that end store() must come next.
   virtual void append(std::string_view bytes) = 0;
   /// Makes all that has been appended durable. The file can then be read or extended at its former length and at this.
-  virtual void store() = 0;
+  /// `mark` is that of all of its bytes so far.
+  virtual void store(std::uint64_t mark) = 0;
   /// Says that the former length is no longer needed. It does not fail.
   virtual void confirm() {}
 };
 
-/// Any thread may use it. An id is hexadecimal.
+/// Any thread may use it.
 class Blobs {
  public:
   virtual ~Blobs() = default;
 
-  /// For the bytes from `first` up to `end`, of a file that was stored at that `size`.
-  virtual std::unique_ptr<Reader> read(const std::string& id, std::uint64_t size, std::uint64_t first,
-                                       std::uint64_t end) = 0;
-  /// Goes on after the first `stored` bytes, and writes over any later ones.
-  virtual std::unique_ptr<Writer> write(const std::string& id, std::uint64_t stored) = 0;
+  /// For the bytes from `first` up to `end`.
+  virtual std::unique_ptr<Reader> read(const Blob& blob, std::uint64_t first, std::uint64_t end) = 0;
+  /// Goes on at the blob's end, and takes no notice of any later bytes.
+  virtual std::unique_ptr<Writer> write(const Blob& blob) = 0;
   /// Removes all that is there of the file, durably.
   virtual void erase(const std::string& id) = 0;
 };
 
 /// Reads a whole file, copies it durably unless `to` is null, and gives its SHA-256 in hexadecimal. It calls `go_on`
 /// often, which may throw to end it.
-std::string read_through(Blobs& from, Blobs* to, const std::string& id, std::uint64_t size,
-                         const std::function<void()>& go_on);
+std::string read_through(Blobs& from, Blobs* to, const Blob& blob, const std::function<void()>& go_on);
 
 }  // namespace bida::blobs

@@ -5,21 +5,21 @@
 
 namespace bida::blobs {
 
-/// Keeps a file in S3 as a run of objects, each named `ID/END` after the offset at which it ends. All but the last are
-/// whole pieces. Extending a shorter one writes a new object, so the file's length says which objects it is made of.
-///
-/// Two nodes that take the same upload at once may write the same object, and then write the same bytes.
+/// Keeps a file in S3 as a run of objects, each named `ID/END-MARK` after the offset at which it ends and its mark. All
+/// but the last are whole pieces, and extending a shorter one writes a new object. So two nodes that take the same
+/// upload at once write the same object only with the same bytes.
 class Bucket final : public Blobs {
  public:
   explicit Bucket(S3Settings settings) : s3_(std::move(settings)) {}
 
-  std::unique_ptr<Reader> read(const std::string& id, std::uint64_t size, std::uint64_t first,
-                               std::uint64_t end) override;
-  std::unique_ptr<Writer> write(const std::string& id, std::uint64_t stored) override;
+  std::unique_ptr<Reader> read(const Blob& blob, std::uint64_t first, std::uint64_t end) override;
+  std::unique_ptr<Writer> write(const Blob& blob) override;
   void erase(const std::string& id) override;
 
   /// Throws S3::Refused, with the remedy, if the settings are wrong. It throws any other failure as it is.
   void check();
+  /// Whether its last piece is there, which is written after the others.
+  bool has(const Blob& blob);
   S3& s3() { return s3_; }
 
  private:

@@ -45,7 +45,7 @@ class FolderWriter final : public Writer {
     end_ += bytes.size();
   }
 
-  void store() override {
+  void store(std::uint64_t /*mark*/) override {
     file_.sync();
     if (std::exchange(has_durable_name_, true)) return;
     const std::lock_guard lock(folders_mutex_);
@@ -61,21 +61,20 @@ class FolderWriter final : public Writer {
 
 }  // namespace
 
-std::unique_ptr<Reader> Folder::read(const std::string& id, std::uint64_t size, std::uint64_t first,
-                                     std::uint64_t end) {
-  require_bytes(path_of(id), size);
-  return std::make_unique<FolderReader>(File::open(path_of(id)), first, end);
+std::unique_ptr<Reader> Folder::read(const Blob& blob, std::uint64_t first, std::uint64_t end) {
+  require_bytes(path_of(blob.id), blob.bytes);
+  return std::make_unique<FolderReader>(File::open(path_of(blob.id)), first, end);
 }
 
-std::unique_ptr<Writer> Folder::write(const std::string& id, std::uint64_t stored) {
-  const std::filesystem::path path = path_of(id);
-  if (stored > 0) {
-    require_bytes(path, stored);
+std::unique_ptr<Writer> Folder::write(const Blob& blob) {
+  const std::filesystem::path path = path_of(blob.id);
+  if (blob.bytes > 0) {
+    require_bytes(path, blob.bytes);
   } else {
     const std::lock_guard lock(folders_mutex_);
     files::make_folders(path.parent_path());
   }
-  return std::make_unique<FolderWriter>(File::open_or_create(path), stored, folders_mutex_);
+  return std::make_unique<FolderWriter>(File::open_or_create(path), blob.bytes, folders_mutex_);
 }
 
 void Folder::erase(const std::string& id) {

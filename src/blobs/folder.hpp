@@ -12,9 +12,8 @@ class Folder final : public Blobs {
  public:
   explicit Folder(std::filesystem::path root) : root_(std::move(root)) {}
 
-  std::unique_ptr<Reader> read(const std::string& id, std::uint64_t size, std::uint64_t first,
-                               std::uint64_t end) override;
-  std::unique_ptr<Writer> write(const std::string& id, std::uint64_t stored) override;
+  std::unique_ptr<Reader> read(const Blob& blob, std::uint64_t first, std::uint64_t end) override;
+  std::unique_ptr<Writer> write(const Blob& blob) override;
   void erase(const std::string& id) override;
 
   [[nodiscard]] const std::filesystem::path& root() const { return root_; }

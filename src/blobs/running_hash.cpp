@@ -11,13 +11,18 @@
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
 namespace bida::blobs {
+namespace {
+
+constexpr int hexadecimal = 16;
+constexpr std::size_t mark_digits = 15;
+
+}  // namespace
 
 RunningHash::RunningHash() {
   SHA256_Init(&context_);
 }
 
 RunningHash::RunningHash(std::string_view state, std::uint64_t bytes) : RunningHash() {
-  constexpr int hexadecimal = 16;
   for (SHA_LONG& word : context_.h) {
     const std::string_view digits = state.substr(0, 2 * sizeof word);
     std::from_chars(digits.begin(), digits.end(), word, hexadecimal);
@@ -41,6 +46,10 @@ std::string RunningHash::digest() const {
   std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
   SHA256_Final(digest.data(), &ending);
   return fmt::format("{:02x}", fmt::join(digest, ""));
+}
+
+std::uint64_t RunningHash::mark() const {
+  return std::stoull(digest().substr(0, mark_digits), nullptr, hexadecimal);
 }
 
 }  // namespace bida::blobs

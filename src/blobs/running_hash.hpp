@@ -22,6 +22,8 @@ class RunningHash {
   /// These two are in hexadecimal.
   [[nodiscard]] std::string state() const;
   [[nodiscard]] std::string digest() const;
+  /// The first 60 bits of digest(), which tell these bytes from others.
+  [[nodiscard]] std::uint64_t mark() const;
 
  private:
   SHA256_CTX context_{};

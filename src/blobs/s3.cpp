@@ -138,7 +138,7 @@ void S3::remove(const std::string& key) {
 }
 
 // libcurl 7.88 signs the query as it is, so it is written in the order and the spelling that the signature needs.
-std::vector<std::string> S3::list(const std::string& start) {
+S3::Listing S3::list(const std::string& start) {
   const std::string prefix = settings_.prefix + start;
   Call call{.url = settings_.bucket_url + "?list-type=2&max-keys=256&prefix=" + with_escaped_slashes(prefix)};
   perform(call);
@@ -148,7 +148,7 @@ std::vector<std::string> S3::list(const std::string& start) {
     if (!key.starts_with(prefix)) throw Refused("S3 has listed a key that was not asked for");
     key.erase(0, settings_.prefix.size());
   }
-  return keys;
+  return {keys, elements_named(call.answer, "IsTruncated") == std::vector<std::string>{"true"}};
 }
 
 void S3::perform(Call& call) {

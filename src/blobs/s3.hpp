@@ -25,13 +25,18 @@ struct S3Settings {
 std::optional<S3Settings> parse_s3_url(const std::string& url);
 
 /// The few requests of S3's that files need. They wait for their answers, and any thread may make them. A key is made
-/// of letters, digits and slashes, and is without the settings' prefix.
+/// of letters, digits, hyphens and slashes, and is without the settings' prefix.
 class S3 {
  public:
   /// The store has answered that the request is wrong, so waiting will not help.
   class Refused : public std::runtime_error {
    public:
     using std::runtime_error::runtime_error;
+  };
+
+  struct Listing {
+    std::vector<std::string> keys;
+    bool has_more = false;
   };
 
   explicit S3(S3Settings settings);
@@ -41,8 +46,8 @@ class S3 {
   /// Writes `bytes` of the object, from `first` on, to the start of `target`. Throws Missing if they are not there.
   void get(const std::string& key, std::uint64_t first, std::uint64_t bytes, const files::File& target);
   void remove(const std::string& key);
-  /// Some of the keys that begin with `start`; none only if there is none.
-  std::vector<std::string> list(const std::string& start);
+  /// The first of the keys that begin with `start`.
+  Listing list(const std::string& start);
 
   /// Requests fail from then on, also those that are under way.
   void give_up_at(std::chrono::steady_clock::time_point time) { give_up_at_ = time; }

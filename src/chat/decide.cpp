@@ -53,14 +53,19 @@ Answer decide_write(State& state, const Policy& policy, const Caller& caller, co
   Outcome outcome = apply_write({state, policy, *actor, request.id}, write, rejection);
   // A rehearsal has come for the reads alone.
   if (state.committed().has_missed()) return {};
+  const std::uint64_t search_cost = (state.rows_searched() - searched_before) / searched_rows_per_request_cost;
   // Its sender is to upload the file again, and to send the same message under the same id.
-  if (!outcome && !outcome.error().file.empty()) return refusal(request.id, outcome.error());
+  if (!outcome && !outcome.error().file.empty()) {
+    Answer answer = refusal(request.id, outcome.error());
+    answer.extra_cost = search_cost;
+    if (!caller.admin) answer.payer = caller.user;
+    return answer;
+  }
   const StoredResult result = outcome ? StoredResult{request.id, hash(), std::nullopt, std::move(*outcome)}
                                       : StoredResult{request.id, hash(), outcome.error().code, outcome.error().message};
   Answer answer = answer_of(request.id, result, false);
   answer.extra_cost = (state.events_added() - events_before) / events_per_request_cost +
-                      (state.message_bytes_read() - bytes_before) / bytes_per_request_cost +
-                      (state.rows_searched() - searched_before) / searched_rows_per_request_cost;
+                      (state.message_bytes_read() - bytes_before) / bytes_per_request_cost + search_cost;
   state.add_result(actor->user, result);
   answer.stored_bytes = state.stored_bytes() - stored_before;
   if (!caller.admin) answer.payer = caller.user;
@@ -85,11 +90,16 @@ Answer answer_query(State& state, const Policy& policy, const Caller& caller, co
   const auto run = [&](const auto& query) { return chat::apply(context, query); };
   const std::uint64_t searched_before = state.rows_searched();
   const Outcome outcome = std::visit(run, std::get<Query>(request.action));
-  if (!outcome) return refusal(request.id, outcome.error());
-  ObjectWriter fields;
-  fields.integer("head", state.user(actor->user).head.pos).fields(*outcome);
-  return {.frame = ok_frame(request.id, fields.view_fields()),
-          .extra_cost = (state.rows_searched() - searched_before) / searched_rows_per_request_cost};
+  Answer answer;
+  if (outcome) {
+    ObjectWriter fields;
+    fields.integer("head", state.user(actor->user).head.pos).fields(*outcome);
+    answer.frame = ok_frame(request.id, fields.view_fields());
+  } else {
+    answer = refusal(request.id, outcome.error());
+  }
+  answer.extra_cost = (state.rows_searched() - searched_before) / searched_rows_per_request_cost;
+  return answer;
 }
 
 }  // namespace bida::chat

@@ -25,15 +25,24 @@ class BackupCommand final : public Command {
   Exit run() override {
     if (destination_.empty()) throw_usage("DEST is empty; see 'bida backup --help'");
     if (data_.empty()) throw_usage("--data is empty; see 'bida backup --help'");
-    run_file_work([this](const std::stop_token& stop) {
+    std::uint64_t damaged_files = 0;
+    backup::FilePlace place = files_.place();
+    place.on_damaged = [&](const std::string& flaw) {
+      ++damaged_files;
+      report("left out: " + flaw);
+    };
+    run_file_work([&](const std::stop_token& stop) {
       const backup::Manifest manifest =
           postgres_url_.empty()
-              ? backup::back_up_folder(data_, destination_, !without_secret_ && secret_.empty(), files_.place(), stop)
-              : backup::back_up_database(postgres_url_, destination_, files_.place(), stop);
+              ? backup::back_up_folder(data_, destination_, !without_secret_ && secret_.empty(), place, stop)
+              : backup::back_up_database(postgres_url_, destination_, place, stop);
       fmt::print("Backed up {} to {}, and verified:\n{}", postgres_url_.empty() ? printable(data_) : "the database",
                  printable(destination_), describe_backup(manifest));
     });
-    return Exit::ok;
+    if (damaged_files == 0) return Exit::ok;
+    throw CommandError(Exit::damaged,
+                       fmt::format(R"(the backup holds all but {}; see "Damaged data" in docs/operations.md)",
+                                   counted(damaged_files, "damaged file")));
   }
 
  private:

@@ -38,12 +38,14 @@ void FilePlaceFlags::describe(Flags& flags, std::string help_for_leaving_out) {
 std::string describe_backup(const backup::Manifest& manifest) {
   constexpr double bytes_per_mb = 1e6;
   const auto& [users, chats, messages, events] = manifest.contents;
-  const std::uint64_t file_count = manifest.user_files.count;
+  std::string files_line;
+  if (manifest.user_files.count > 0) files_line = "  " + counted(manifest.user_files.count, "file") + "\n";
+  if (manifest.user_files.left_out) files_line = "  without users' files\n";
   return fmt::format(
       "  {}, {}, {} and {}\n{}  everything confirmed before {}\n  {:.1f} MB, {} the secret that signs tokens\n",
       counted(users, "user"), counted(chats, "chat"), counted(messages, "message"), counted(events, "inbox event"),
-      file_count > 0 ? "  " + counted(file_count, "file") + "\n" : "", utc_time(manifest.began_at),
-      static_cast<double>(manifest.bytes()) / bytes_per_mb, manifest.has(backup::secret_name) ? "with" : "without");
+      files_line, utc_time(manifest.began_at), static_cast<double>(manifest.bytes()) / bytes_per_mb,
+      manifest.has(backup::secret_name) ? "with" : "without");
 }
 
 }  // namespace bida::cli

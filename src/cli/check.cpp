@@ -74,7 +74,7 @@ bool check_user_files(store::Disk& disk, const std::filesystem::path& path, cons
       backup::carry_file(file, folder, nullptr, stop);
     } catch (const std::runtime_error& flaw) {
       backup::fail_if_stopped(stop);
-      fmt::print("Damaged: {}\n  {}\n", printable(folder.path_of(file.id).string()), printable(flaw.what()));
+      fmt::print("Damaged: {}\n  {}\n", printable(folder.path_of(file.blob.id).string()), printable(flaw.what()));
       sound = false;
     }
   });

@@ -19,7 +19,7 @@ enum class Exit : int {
   unauthorized = 3,  ///< The server does not accept the token.
   refused = 4,       ///< Some input was refused for good; the rest was stored.
   unfinished = 5,    ///< Stopped with requests still in the outbox, which the next run sends.
-  damaged = 6,       ///< `bida check` has found damage.
+  damaged = 6,       ///< `bida check` has found damage, or `bida backup` has left a damaged file out.
 };
 
 /// Ends the program with one line on standard error and the given status. Any other exception gives Exit::failure.

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <system_error>
 
 #include "files/rollback.hpp"
@@ -35,7 +36,14 @@ File File::scratch() {
 }
 
 File File::temporary() {
-  return open_with(fs::temp_directory_path(), O_RDWR | O_TMPFILE);
+  const char* chosen = std::getenv("TMPDIR");  // NOLINT(concurrency-mt-unsafe): nothing changes the environment.
+  const fs::path folder = chosen != nullptr && *chosen != '\0' ? chosen : "/var/tmp";
+  // O_TMPFILE would do without the name, but a container's file system may lack it.
+  std::string name = folder / "bida-XXXXXX";
+  const std::string failure = "cannot make a file in " + folder.string();
+  Descriptor descriptor(::mkostemp(name.data(), O_CLOEXEC), failure);
+  fs::remove(name);
+  return {name, std::move(descriptor)};
 }
 
 void File::require(bool succeeded, std::string_view action) const {

@@ -23,7 +23,7 @@ class File {
   static File open_or_create(const fs::path& path);
   /// One that lives in memory and has no name.
   static File scratch();
-  /// One that has no name, on the disk of the temporary folder.
+  /// One that has no name, under TMPDIR or else /var/tmp: unlike /tmp, that is never held in memory.
   static File temporary();
 
   [[nodiscard]] const fs::path& path() const { return path_; }

@@ -1,5 +1,7 @@
 #include "jobs/file_sweep.hpp"
 
+#include <algorithm>
+
 #include "chat/files/uploads.hpp"
 
 namespace bida::jobs {
@@ -48,20 +50,20 @@ std::vector<FileChore> FileSweep::take_chores(chat::State& state) {
 
 // One that fails goes behind the others, so that it cannot hold them up for good.
 bool FileSweep::erase_bytes(Workspace& workspace, const std::vector<FileChore>& erasures, model::Now now) {
-  std::size_t done = 0;
-  while (done < erasures.size() && bytes_.erase(erasures[done].file)) ++done;
+  std::vector<std::string> files(erasures.size());
+  std::ranges::transform(erasures, files.begin(), &FileChore::file);
+  const std::set<std::string> failed = bytes_.erase(files);
   workspace.commit(now, [&](chat::State& state) {
-    for (std::size_t index = 0; index < erasures.size() && index <= done; ++index) {
-      const FileChore& chore = erasures[index];
+    for (const FileChore& chore : erasures) {
       state.erase("", chore);
-      if (index == done) {
+      if (failed.contains(chore.file)) {
         state.put("", FileChore{state.now_ms() + failed_erasure_pause_ms, chore.file, chore.kind});
       } else if (chore.kind == FileChore::Kind::erase) {
         state.put("", FileChore{state.now_ms() + second_erasure_after_ms, chore.file, FileChore::Kind::erase_again});
       }
     }
   });
-  return done == erasures.size();
+  return failed.size() < files.size();
 }
 
 void FileSweep::pass_damage(Workspace& /*workspace*/, const store::Damaged& damage, model::Now /*now*/) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -15,8 +16,8 @@ class FileSweep final : public Job {
   struct Bytes {
     /// False while a backup may still have to read the bytes of a file that is erased by now.
     std::function<bool()> may_erase;
-    /// False if it has failed.
-    std::function<bool(const std::string& file)> erase;
+    /// Gives those for which it has failed.
+    std::function<std::set<std::string>(const std::vector<std::string>& files)> erase;
   };
 
   explicit FileSweep(Bytes bytes) : Job(chores_per_step), bytes_(std::move(bytes)) {}
@@ -30,7 +31,7 @@ class FileSweep final : public Job {
 
   /// Does the expiries that are due, and gives all the chores that were.
   std::vector<chat::FileChore> take_chores(chat::State& state);
-  /// False if one has failed, and the rest were not tried.
+  /// False if all have failed.
   bool erase_bytes(Workspace& workspace, const std::vector<chat::FileChore>& erasures, model::Now now);
 
   Bytes bytes_;

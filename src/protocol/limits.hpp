@@ -58,6 +58,7 @@ struct Limits {
   std::uint64_t file_bytes_per_day = 2 * gib;  ///< per user; 0 is no limit
   std::uint64_t file_name_bytes = 1024;
   std::uint64_t file_type_bytes = 255;
+  std::uint64_t preview_bytes = mib;  ///< also of an avatar
   std::uint64_t message_files = 10;
   std::uint64_t file_messages = 1000;  ///< the messages and profiles that hold one file
   std::uint64_t upload_expiry_ms = 86'400'000;
@@ -117,6 +118,7 @@ inline constexpr auto named_limits = std::to_array<NamedLimit>({
     {"fileBytesPerDay", &Limits::file_bytes_per_day},
     {"fileNameBytes", &Limits::file_name_bytes},
     {"fileTypeBytes", &Limits::file_type_bytes},
+    {"previewBytes", &Limits::preview_bytes},
     {"messageFiles", &Limits::message_files},
     {"fileMessages", &Limits::file_messages},
     {"uploadExpiryMs", &Limits::upload_expiry_ms},

@@ -39,7 +39,7 @@ Descriptors share_descriptors(const Settings& settings) {
   constexpr std::size_t others = 24;
   constexpr std::size_t per_thread = 3;
   // libcurl has a connection and a pair of sockets for each file thread, and for the sweep.
-  constexpr std::size_t for_s3 = 3 * (FileThreads::most_threads + 1);
+  constexpr std::size_t for_s3 = 3 * (FileThreads::most_threads + FileService::erasures_at_once);
   constexpr std::size_t tables_divisor = 8;
 
   const std::uint64_t limit = files::raise_open_file_limit();

@@ -28,14 +28,17 @@ class FileSweepTest : public EngineRig, public jobs::Workspace {
   /// One of ten bytes by Ann, whose id is that digit 32 times.
   std::string create(char digit) {
     std::string id(protocol::file_id_digits, digit);
-    commit(now(), [&](chat::State& state) { chat::create_upload(state, {}, {"ann"}, id, {"a.txt", "text/plain", 10}, ""); });
+    commit(now(), [&](chat::State& state) {
+      chat::create_upload(state, {}, {"ann"}, id, {"a.txt", "text/plain", 10}, "");
+    });
     return id;
   }
 
   void advance(const std::string& id, std::uint64_t stored) {
     commit(now(), [&](chat::State& state) {
       chat::StoredFile file = chat::find_file(state, id).value();
-      chat::advance_upload(state, {}, file, stored, "");
+      file.stored = stored;
+      chat::advance_upload(state, {}, file);
     });
   }
 
@@ -70,9 +73,16 @@ class FileSweepTest : public EngineRig, public jobs::Workspace {
   std::string failing_;
   FileIds erased_;
   jobs::FileSweep sweep_{{[this] { return !backup_runs_; },
-                          [this](const std::string& id) {
-                            if (id != failing_) erased_.push_back(id);
-                            return id != failing_;
+                          [this](const FileIds& ids) {
+                            std::set<std::string> failed;
+                            for (const std::string& id : ids) {
+                              if (id == failing_) {
+                                failed.insert(id);
+                              } else {
+                                erased_.push_back(id);
+                              }
+                            }
+                            return failed;
                           }}};
   jobs::Runner runner_{*this, {&sweep_}};
 };
@@ -109,7 +119,6 @@ TEST_F(FileSweepTest, AFileThatCannotBeErasedHoldsUpNoOtherAndIsTriedAgain) {
   const std::string second = send_new('b');
   recall(1);
   recall(2);
-  EXPECT_EQ(sweep_after(1s), FileIds());
   EXPECT_EQ(sweep_after(1s), FileIds{second});
   failing_.clear();
   EXPECT_EQ(sweep_after(1min), FileIds{first});

@@ -51,6 +51,29 @@ std::optional<VisibleFile> as_seen_by(State& state, const Actor& actor, const St
   return VisibleFile{file, seen->shows_name};
 }
 
+/// A file that the actor may put into one more message or profile.
+Result<VisibleFile> find_usable_file(const Context& context, const std::string& id) {
+  const std::optional<StoredFile> file = find_file(context.state, id);
+  if (!file) return no_such_file(id);
+  Actor actor = context.actor;
+  actor.admin = actor.admin || (actor.has_admin_token && file->from_admin);
+  const std::optional<VisibleFile> seen = as_seen_by(context.state, actor, *file);
+  if (!seen) return no_such_file(id);
+  const std::uint64_t limit = context.policy.limits.file_messages;
+  if (file->holders >= limit) return over_limit("messages that hold one file", limit);
+  return *seen;
+}
+
+/// Fills in its facts, unless it refuses.
+std::optional<Error> check_file(const Context& context, Attachment& attachment) {
+  const auto found = find_usable_file(context, attachment.file);
+  if (!found) return found.error();
+  // Sending a preview or an avatar as a file would show a name that its uploader has shown nobody.
+  if (!found->shows_name) return no_such_file(attachment.file);
+  attachment.facts = facts_of(context.state, found->file);
+  return std::nullopt;
+}
+
 std::optional<StoredFile> file_of_holder(State& state, const std::string& id, const FileHolder& holder) {
   Buffer item;
   store::encode_item(item, holder);
@@ -84,34 +107,24 @@ Result<VisibleFile> find_visible_file(State& state, const Actor& actor, const st
   return no_such_file(id);
 }
 
-Result<VisibleFile> find_usable_file(const Context& context, const std::string& id) {
-  const std::optional<StoredFile> file = find_file(context.state, id);
-  if (!file) return no_such_file(id);
-  Actor actor = context.actor;
-  actor.admin = actor.admin || (actor.has_admin_token && file->from_admin);
-  const std::optional<VisibleFile> seen = as_seen_by(context.state, actor, *file);
-  if (!seen) return no_such_file(id);
-  const std::uint64_t limit = context.policy.limits.file_messages;
-  if (file->holders >= limit) return over_limit("messages that hold one file", limit);
-  return *seen;
+std::optional<Error> check_picture(const Context& context, const std::string& id) {
+  const auto found = find_usable_file(context, id);
+  if (!found) return found.error();
+  const std::uint64_t limit = context.policy.limits.preview_bytes;
+  if (found->file.size <= limit) return std::nullopt;
+  return Error{ErrorCode::too_large, "a preview or an avatar is over the limit of " + std::to_string(limit) + " bytes"};
 }
 
 Result<std::vector<Attachment>> check_attachments(const Context& context, std::vector<Attachment> files) {
-  // It goes on after a refusal, so that one rehearsal asks for all of the files.
-  std::optional<Error> refusal;
+  store::Source& source = context.state.committed();
   for (Attachment& attachment : files) {
-    const auto found = find_usable_file(context, attachment.file);
-    if (found && found->shows_name) {
-      attachment.facts = facts_of(context.state, found->file);
-    } else if (!refusal) {
-      // Sending a preview or an avatar as a file would show a name that its uploader has shown nobody.
-      refusal = found ? no_such_file(attachment.file) : found.error();
-    }
-    if (!attachment.preview) continue;
-    const auto preview = find_usable_file(context, *attachment.preview);
-    if (!preview && !refusal) refusal = preview.error();
+    std::optional<Error> refusal = check_file(context, attachment);
+    const bool has_own_preview = attachment.preview && attachment.preview != attachment.file;
+    if (has_own_preview && (!refusal || source.has_missed())) refusal = check_picture(context, *attachment.preview);
+    if (refusal && !source.has_missed()) return *refusal;
   }
-  if (refusal) return *refusal;
+  // A rehearsal goes on without them. It then asks for the members' rows too, which a cluster must lock first.
+  if (source.has_missed()) files.clear();
   return files;
 }
 

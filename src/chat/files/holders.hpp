@@ -17,8 +17,9 @@ struct VisibleFile {
 
 /// A finished file that the actor may download. Any other gives `not_found`.
 protocol::Result<VisibleFile> find_visible_file(State& state, const Actor& actor, const std::string& id);
-/// A file that the actor may put into one more message or profile.
-protocol::Result<VisibleFile> find_usable_file(const Context& context, const std::string& id);
+/// The refusal for a file that the actor may not use as a preview or an avatar. Devices fetch those unasked, and no
+/// check is told what they are, so they must be small.
+std::optional<protocol::Error> check_picture(const Context& context, const std::string& id);
 /// Gives a send's files with their facts, if the actor may use all of them and their previews.
 protocol::Result<std::vector<protocol::Attachment>> check_attachments(const Context& context,
                                                                       std::vector<protocol::Attachment> files);

@@ -17,6 +17,7 @@ struct StoredFile {
   std::uint64_t holders = 0;     ///< how many FileHolder rows it has
   std::uint64_t expires_at = 0;  ///< 0 once it has had a holder
   bool from_admin = false;
+  std::vector<std::uint64_t> marks;  ///< as in blobs::Blob
 
   [[nodiscard]] bool is_finished() const { return stored == size; }
 
@@ -32,6 +33,7 @@ struct StoredFile {
     io.field(6, "holders", file.holders);
     io.field(7, "expires_at", file.expires_at);
     io.field(8, "from_admin", file.from_admin);
+    io.field(9, "marks", file.marks);
   }
 };
 

@@ -73,10 +73,7 @@ StoredFile create_upload(State& state, const Limits& limits, const model::Caller
   return file;
 }
 
-void advance_upload(State& state, const Limits& limits, StoredFile& file, std::uint64_t stored,
-                    const std::string& hash) {
-  file.stored = stored;
-  file.hash = hash;
+void advance_upload(State& state, const Limits& limits, StoredFile& file) {
   file.expires_at = state.now_ms() + limits.upload_expiry_ms;
   state.put("", file);
 }

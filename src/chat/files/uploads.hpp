@@ -22,9 +22,8 @@ std::uint64_t wait_for_upload(State& state, const protocol::Limits& limits, cons
 /// Charges the daily amount. `hash` is that of no bytes, as StoredFile::hash has it.
 StoredFile create_upload(State& state, const protocol::Limits& limits, const model::Caller& caller,
                          const std::string& id, const protocol::FileFacts& facts, const std::string& hash);
-/// Notes that so many bytes are durable now.
-void advance_upload(State& state, const protocol::Limits& limits, StoredFile& file, std::uint64_t stored,
-                    const std::string& hash);
+/// Stores the row of one that has more durable bytes now, and puts its expiry off.
+void advance_upload(State& state, const protocol::Limits& limits, StoredFile& file);
 /// Erases one that nothing holds, and gives most of its charge back.
 void terminate_upload(State& state, const protocol::Limits& limits, const StoredFile& file);
 /// Erases the file if it has expired, or sees to it that this is asked again when it will have.

@@ -54,7 +54,7 @@ Outcome apply(const Context& context, const ProfileSet& set) {
   const std::string avatar = set.avatar.value_or("");
   const std::string avatar_file(file_in_path(avatar).value_or(""));
   if (!avatar_file.empty() && avatar_file != state.user(user).avatar_file) {
-    if (const auto file = find_usable_file(context, avatar_file); !file) return file.error();
+    if (auto refusal = check_picture(context, avatar_file)) return *refusal;
   }
 
   set_avatar_file(state, user, avatar_file);

@@ -3,7 +3,8 @@
 namespace bida::cli {
 namespace {
 
-constexpr std::uint64_t max_file_bytes = 512 * protocol::gib;
+/// A file's row has a mark for each piece, and is written again with each.
+constexpr std::uint64_t max_file_bytes = 64 * protocol::gib;
 constexpr std::uint64_t min_daily_files = protocol::mib;
 /// A link's times are whole seconds.
 constexpr std::chrono::seconds shortest_link_lifetime(2);
@@ -20,7 +21,7 @@ void FileFlags::describe(Flags& flags, protocol::Limits& limits) {
 
 void FileFlags::apply_to(server::Settings& settings) const {
   protocol::Limits& limits = settings.engine.policy.limits;
-  if (limits.file_bytes > max_file_bytes) throw_usage("--file-size: expected at most 512GiB");
+  if (limits.file_bytes > max_file_bytes) throw_usage("--file-size: expected at most 64GiB");
   if (limits.file_bytes_per_day != 0 && limits.file_bytes_per_day < min_daily_files) {
     throw_usage("--daily-files: expected 0, or at least 1MiB");
   }

@@ -10,6 +10,7 @@
 #include "blobs/running_hash.hpp"
 #include "chat/files/holders.hpp"
 #include "chat/files/uploads.hpp"
+#include "server/files/file_place.hpp"
 
 namespace bida::server {
 
@@ -99,7 +100,7 @@ class Download final : public Transfer {
     if (head_only_ || bytes_left_ == 0) return response;
     if (bytes_left_ == file_.size) hash_.emplace();
     try {
-      reader_ = context_.blobs.read(id_, file_.size, first, end);
+      reader_ = context_.blobs.read(blob_of(file_), first, end);
       response.body = next_part();
     } catch (const blobs::Missing&) {
       // It is no damage if the file has been erased meanwhile.

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "blobs/blobs.hpp"
+#include "chat/files/tables.hpp"
 #include "files/file.hpp"
 #include "server/server.hpp"
 #include "store/store.hpp"
@@ -16,6 +17,10 @@ namespace bida::server {
 /// It is inside the store's folder, so that a restore replaces the rows and the bytes in one step.
 inline std::filesystem::path files_path_in(const std::filesystem::path& store_path) {
   return store_path / "files";
+}
+
+inline blobs::Blob blob_of(const chat::StoredFile& file) {
+  return {file.id, file.stored, file.marks};
 }
 
 /// Opens the place that `settings` name. A single server that has been given a bucket moves its folder's files there.

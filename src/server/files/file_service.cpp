@@ -142,11 +142,26 @@ void FileService::complain(const std::string& line) {
   complaint_(line, std::chrono::steady_clock::now());
 }
 
+std::set<std::string> FileService::erase_bytes(const std::vector<std::string>& ids, const std::stop_token& stop) {
+  std::atomic<std::size_t> next = 0;
+  std::mutex failed_mutex;
+  std::set<std::string> failed;
+  const auto erase_some = [&] {
+    for (std::size_t index = next++; index < ids.size(); index = next++) {
+      if (!stop.stop_requested() && !failure_of([&] { blobs_->erase(ids[index]); })) continue;
+      const std::lock_guard lock(failed_mutex);
+      failed.insert(ids[index]);
+    }
+  };
+  std::vector<std::jthread> erasers(std::min(context_.in_bucket ? erasures_at_once : 1, ids.size()));
+  for (std::jthread& eraser : erasers) eraser = std::jthread(erase_some);
+  erasers.clear();
+  return failed;
+}
+
 void FileService::sweep(const std::stop_token& stop) {
   const auto may_erase = [&] { return settings_.cluster || !is_held_for_backup(settings_.data); };
-  const auto erase = [&](const std::string& id) {
-    return !stop.stop_requested() && !failure_of([&] { blobs_->erase(id); });
-  };
+  const auto erase = [&](const std::vector<std::string>& ids) { return erase_bytes(ids, stop); };
   jobs::FileSweep job({may_erase, erase});
   jobs::Runner runner(ledger_, {&job});
   std::mutex mutex;

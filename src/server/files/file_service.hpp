@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <thread>
 
 #include "blobs/bucket.hpp"
@@ -17,6 +18,9 @@ namespace bida::server {
 /// All that is under /v1/files, and the job that sweeps files. Any thread may use it.
 class FileService {
  public:
+  /// In a bucket each takes several round trips.
+  static constexpr std::size_t erasures_at_once = 8;
+
   struct Admitted {
     model::Caller account;  ///< whose share of connections and threads the transfer takes
     std::shared_ptr<Transfer> transfer;
@@ -41,6 +45,8 @@ class FileService {
  private:
   protocol::Result<delivery::Grant, Response> grant_of(const FileRequest& request, const std::string& id,
                                                        const delivery::Host& host, model::Now now) const;
+  /// Gives those for which it has failed.
+  std::set<std::string> erase_bytes(const std::vector<std::string>& ids, const std::stop_token& stop);
   void sweep(const std::stop_token& stop);
   void complain(const std::string& line);
 

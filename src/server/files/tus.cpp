@@ -2,6 +2,7 @@
 
 #include <fmt/chrono.h>
 
+#include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 
 #include "chat/files/uploads.hpp"
@@ -18,6 +19,7 @@ namespace {
 constexpr unsigned status_created = 201;
 constexpr unsigned status_wrong_version = 412;
 constexpr unsigned status_wrong_media_type = 415;
+constexpr unsigned status_locked = 423;
 constexpr std::string_view tus_media_type = "application/offset+octet-stream";
 
 using MadeTransfer = Result<std::shared_ptr<Transfer>, Response>;
@@ -220,6 +222,14 @@ Response describe_tus(const Limits& limits) {
           .headers = {{"Tus-Version", std::string(tus_version)},
                       {"Tus-Extension", "creation,creation-with-upload,expiration,termination"},
                       {"Tus-Max-Size", std::to_string(limits.file_bytes)}}};
+}
+
+// tus-js-client starts again from the first byte after any failed HEAD but a 423.
+void complete_tus_response(const FileRequest& request, Response& response) {
+  response.headers.emplace_back("Tus-Resumable", tus_version);
+  const bool may_pass =
+      std::ranges::any_of(response.headers, [](const auto& header) { return header.first == "Retry-After"; });
+  if (may_pass && request.method == "HEAD" && !request.header("Tus-Resumable").empty()) response.status = status_locked;
 }
 
 MadeTransfer make_tus_transfer(FileContext& context, Uploads& uploads, const FileCaller& caller,

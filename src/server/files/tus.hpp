@@ -12,6 +12,9 @@ inline constexpr std::string_view tus_version = "1.0.0";
 /// The answer to OPTIONS.
 Response describe_tus(const protocol::Limits& limits);
 
+/// Completes any response under /v1/files.
+void complete_tus_response(const FileRequest& request, Response& response);
+
 /// A POST if `id` is empty, and otherwise a PATCH, HEAD or DELETE. It refuses what is wrong with the head alone.
 protocol::Result<std::shared_ptr<Transfer>, Response> make_tus_transfer(FileContext& context, Uploads& uploads,
                                                                         const FileCaller& caller,

@@ -4,6 +4,7 @@
 
 #include "chat/files/uploads.hpp"
 #include "files/rollback.hpp"
+#include "server/files/file_place.hpp"
 
 namespace bida::server {
 
@@ -91,7 +92,7 @@ void Upload::take_up(Writer writer, const FileCaller& caller, const StoredFile& 
   progress_.reset();
   Progress progress{writer, caller, file, nullptr, {}, file.stored, std::chrono::steady_clock::now()};
   if (!file.is_finished()) {
-    progress.out = context_.blobs.write(id_, file.stored);
+    progress.out = context_.blobs.write(blob_of(file));
     progress.hash = blobs::RunningHash(file.hash, file.stored);
     progress.hash.add(progress.out->last_bytes(file.stored % blobs::RunningHash::block_bytes));
   }
@@ -158,7 +159,8 @@ std::optional<Response> Upload::store_received() {
     context_.ledger.read([&](chat::State& state) { refusal = refusal_to_advance(state, progress); });
     if (refusal) return refusal;
   }
-  progress.out->store();
+  const std::uint64_t mark = progress.hash.mark();
+  progress.out->store(mark);
 
   const std::string hash = progress.received == progress.file.size ? progress.hash.digest() : progress.hash.state();
   StoredFile advanced;
@@ -166,7 +168,11 @@ std::optional<Response> Upload::store_received() {
     refusal = refusal_to_advance(state, progress);
     if (refusal) return;
     advanced = *find(state, progress.caller);
-    chat::advance_upload(state, context_.limits, advanced, progress.received, hash);
+    advanced.marks.resize(advanced.stored / blobs::piece_bytes);
+    advanced.marks.push_back(mark);
+    advanced.stored = progress.received;
+    advanced.hash = hash;
+    chat::advance_upload(state, context_.limits, advanced);
   });
   if (refusal) return refusal;
   progress.file = std::move(advanced);

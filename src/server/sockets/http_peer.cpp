@@ -244,7 +244,7 @@ class HttpPeer final : public Peer, public TransferPump::Owner {
     const bool is_head = parser_->get().method() == http::verb::head;
     bytes_after_body_ = ours.length && !is_head ? *ours.length - ours.body.size() : 0;
     if (bytes_after_body_ == 0) pump_.reset();
-    if (is_of_files_) ours.headers.emplace_back("Tus-Resumable", tus_version);
+    if (is_of_files_) complete_tus_response(file_request_of(*parser_, head_of(parser_->get(), false)), ours);
     service_.cors.add_headers(parser_->get()[http::field::origin], is_of_files_, ours);
     if (service_.metered) worker_.meter()->note_response(ours.status);
     response_ = compose(std::move(ours), *parser_, !worker_.stopping());
