@@ -228,7 +228,7 @@ export interface UploadProgress {
 
 export interface FileLink {
   url: string;
-  /** In Unix milliseconds, by this device's clock. It is `Infinity` for a file that is still in the outbox. */
+  /** It works at least until then, in Unix milliseconds by this device's clock. That is `Infinity` for a file that is still in the outbox. */
   expiresAt: number;
 }
 

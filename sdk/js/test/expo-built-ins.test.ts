@@ -19,12 +19,21 @@ const AVAILABLE = new Set([
   // In Hermes. WeakRef needs the New Architecture.
   ...["Array.at", "ReadonlyArray.at", "Array.findLast", "Array.findLastIndex", "String.replaceAll"],
   ...["ObjectConstructor.hasOwn", "PromiseConstructor.allSettled", "WeakRef", "WeakRef.deref"],
-  ...["TextEncoder", "TextEncoder.encode", "atob"],
+  ...["TextEncoder", "TextEncoder.encode", "atob", "btoa"],
   // From React Native.
   ...["setTimeout", "clearTimeout", "setInterval", "clearInterval", "queueMicrotask", "console", "Console.error"],
   ...["performance", "Performance.now", "MessageEvent.data"],
   ...["WebSocket", "WebSocket.send", "WebSocket.close", "WebSocket.onopen=", "WebSocket.onmessage="],
   "WebSocket.onclose=",
+  ...["fetch", "Response.ok", "Response.status", "Response.headers", "Headers.get"],
+  ...["Body.text", "Body.arrayBuffer", "Body.bodyUsed", "Blob.size", "Blob.type", "Blob.slice", "File.name"],
+  ...["AbortController", "AbortController.signal", "AbortController.abort", "AbortSignal.aborted"],
+  ...["AbortSignal.addEventListener", "AbortSignal.removeEventListener"],
+  // React Native lacks these, and the SDK then does without them.
+  ...["AbortSignal.reason", "Body.body", "ReadableStream.getReader", "ReadableStreamDefaultReader.read"],
+  "ReadableStreamReadValueResult.value",
+  // React Native's Blob cannot be read or made of bytes. A call that needs that rejects with `unsupported`.
+  ...["Blob", "Blob.arrayBuffer", "createObjectURL", "revokeObjectURL"],
   // React Native's own URL has no `host` or `pathname` for ws://. Only Expo's default storage needs them, and Expo
   // installs a complete URL.
   ...["URL", "URL.href", "URL.host", "URL.pathname"],

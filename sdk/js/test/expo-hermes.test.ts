@@ -31,5 +31,6 @@ test.runIf(hasHermes)("an app that Metro has bundled chats in Hermes", { timeout
     oldest: "1",
     streamed: "Bye 👋",
     profile: { user: "bob" },
+    file: { name: "海.bin", isIntact: true, withoutBlob: "unsupported" },
   });
 });

@@ -96,6 +96,28 @@ describe.each([
     await untilShown(page, { texts: [...texts.slice(-60), "Hi"], lastSeq: 301, outbox: 0 });
   });
 
+  test("a file shows its progress and its local link, and then the server's, which renews itself", async () => {
+    const server = await startServer("--link-lifetime", "3s");
+    const page = await newPage();
+    await page.evaluate(
+      (props) => {
+        const released = new Promise((resolve) => (window.release = resolve));
+        const held = (url: string, init: RequestInit) => released.then(() => fetch(url, init));
+        app.render({ ...props, open: (options: object) => app.Bida.open({ ...options, fetch: held }) });
+      },
+      propsOf(server, "alice"),
+    );
+    await untilShown(page, { state: "online" });
+    await page.evaluate(() => app.latest.chat.send({ files: [new Blob(["Hello"])] }).then(() => {}));
+    await untilShown(page, { link: expect.stringMatching(/^blob:/), progress: { sentBytes: 0, totalBytes: 5 } });
+    await page.evaluate(() => window.release());
+    await untilShown(page, { link: expect.stringContaining(`${server.httpUrl}/v1/files/`) });
+    const { link, progress } = await shown(page);
+    expect(progress).toBeUndefined();
+    await expect.poll(async () => (await shown(page)).link).not.toBe(link);
+    expect((await shown(page)).link).toContain(server.httpUrl);
+  });
+
   test("a new token function is used at the next need, and does not reopen the client", async () => {
     const server = await startServer();
     const page = await newPage();

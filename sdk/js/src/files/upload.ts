@@ -28,6 +28,7 @@ export class Upload {
   readonly file: LocalFile;
   #upload: string | undefined;
   #savedUpload: string | undefined;
+  #hasTriedCreating = false;
   /** It is unknown after any request that has failed, since the server may have stored a part of it. */
   #standing: Standing | undefined;
   /** How many setbacks there have been since the last byte was stored. */
@@ -104,9 +105,10 @@ export class Upload {
     const file = this.file;
     const upload = this.#upload;
     if (!upload) {
-      // After a setback the bytes stay behind: a refusal can then be read for sure, and a cut cannot lose the upload's id.
-      const fitsOneRequest = file.size > 0 && file.size <= pace.partBytes && !this.#failures;
-      if (!fitsOneRequest) return tus.create(file, undefined, signal);
+      // Only the first try carries the bytes. A cut loses such an upload's id, so on a bad link it might never get through.
+      const carriesBytes = file.size > 0 && file.size <= pace.partBytes && !this.#hasTriedCreating;
+      this.#hasTriedCreating = true;
+      if (!carriesBytes) return tus.create(file, undefined, signal);
       return this.#sendPart(0, file.size, (body) => tus.create(file, body, signal));
     }
     if (!this.#standing) return tus.standing(upload, signal);

@@ -25,7 +25,7 @@ import {
 } from "../protocol.js";
 import { PieceBudget } from "../stream/pieces.js";
 import { makeChat, type Parts } from "./chat.js";
-import { FileReader } from "./file-reader.js";
+import { VerifyingReader } from "./verifying-reader.js";
 import { makeFiles } from "./files.js";
 import { Intake } from "./intake.js";
 import { memo } from "./live.js";
@@ -43,7 +43,7 @@ export function makeClient(parts: Parts, watchWakeUps = onWakeUps): Client {
   const profiles = new WeakCache<Live<Profile | undefined>>();
   const quotes = new WeakCache<Live<Message | undefined>>();
   const budget = new PieceBudget();
-  const reader = new FileReader(replica, locals);
+  const reader = new VerifyingReader(replica, locals);
   const intake = new Intake(replica.settings, session);
   session.onStop.push((reason) => intake.stop(reason));
   // The stored limits lack those that are newer than the store or the server.

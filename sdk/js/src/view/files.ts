@@ -2,7 +2,7 @@ import type { Client, Files, Live, UploadProgress } from "../api.js";
 import { checkId } from "../core/check.js";
 import { compact, outboxKey } from "../core/records.js";
 import type { Parts } from "./chat.js";
-import type { FileReader } from "./file-reader.js";
+import type { VerifyingReader } from "./verifying-reader.js";
 import { Links } from "./links.js";
 import { steady } from "./live.js";
 import type { Replica } from "./replica.js";
@@ -24,7 +24,7 @@ function progressOf({ resident, moment }: Replica, id: string): UploadProgress |
 }
 
 /** `client` must not be called before this returns. */
-export function makeFiles({ replica, session, locals }: Parts, reader: FileReader, client: () => Client): Files {
+export function makeFiles({ replica, session, locals }: Parts, reader: VerifyingReader, client: () => Client): Files {
   const progresses = new WeakCache<Live<UploadProgress | undefined>>();
   const links = new Links({ httpUrl: replica.settings.httpUrl, client, locals, reader });
   const checked = (name: string, id: string) => checkId(name, id, client().limits);

@@ -4,14 +4,14 @@ import { isLocalId } from "../files/ids.js";
 import { Turns } from "../files/waits.js";
 import { Timer } from "../timer.js";
 import { KEEP_BLOB_URL_MS, MAX_CACHED_LINKS, MAX_LINK_QUERIES } from "../tuning.js";
-import type { FileReader } from "./file-reader.js";
+import type { VerifyingReader } from "./verifying-reader.js";
 import type { LocalFiles } from "./local-files.js";
 
 export interface LinkTools {
   httpUrl: string;
   client(): Client;
   locals: LocalFiles;
-  reader: FileReader;
+  reader: VerifyingReader;
 }
 
 /** The addresses under which a page can show files: the server's signed ones, and `blob:` URLs for those in the outbox. */
@@ -63,9 +63,8 @@ export class Links {
     const answer = await client.query({ type: "file.link", file });
     const lifetimeMs = client.limits.fileLinkMs;
     const leftMs = answer.expiresAt - Date.now();
-    // A new link has more than half of its lifetime left, so any other figure says that this device's clock is off.
-    const isPlausible = leftMs >= lifetimeMs / 2 && leftMs <= lifetimeMs;
-    const expiresAt = isPlausible ? answer.expiresAt : Date.now() + lifetimeMs / 2;
+    // A new link has at least two thirds of its lifetime left. Counting on no more allows for a device whose clock is off.
+    const expiresAt = Date.now() + Math.round(Math.min(Math.max(leftMs, lifetimeMs / 2), (lifetimeMs * 2) / 3));
     const link = { url: this.#tools.httpUrl + answer.url, expiresAt };
     this.#signed.delete(file);
     this.#signed.set(file, link);

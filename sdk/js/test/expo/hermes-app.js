@@ -13,6 +13,16 @@ async function* pieces() {
   yield "\udc4b";
 }
 
+async function sendFile(bida, chat) {
+  const content = Uint8Array.from({ length: 300 }, (_, n) => n);
+  const { seq } = await (await chat.send({ files: [{ content, name: "海.bin" }] })).stored;
+  const [{ file, name }] = (await until(chat.message(seq), Boolean)).files;
+  const bytes = [];
+  for await (const piece of bida.files.read(file)) bytes.push(...piece);
+  const withoutBlob = await bida.files.download(file).catch((error) => error.code);
+  return { name, isIntact: bytes.join() === content.join(), withoutBlob };
+}
+
 globalThis.main = async (url, token) => {
   const options = { url, user: "alice", token: async () => token };
   const withoutCrypto = await bare.Bida.open(options).catch((error) => error.message);
@@ -37,6 +47,7 @@ globalThis.main = async (url, token) => {
   const closed = await chat.stream(pieces());
   const streamed = await until(chat.message(closed.seq), (message) => message?.text && !message.changing);
   const profile = await until(bida.profile("bob"), Boolean);
+  const file = await sendFile(bida, chat);
   await bida.close({ wipe: true });
   return {
     withoutCrypto,
@@ -48,5 +59,6 @@ globalThis.main = async (url, token) => {
     oldest: oldest[0].text,
     streamed: streamed.text,
     profile,
+    file,
   };
 };

@@ -30,6 +30,37 @@ Object.assign(globalThis, {
   URL: function (href) {
     Object.assign(this, { href, host: "", pathname: "/" });
   },
+  AbortController: function () {
+    var listeners = new Set();
+    this.signal = {
+      addEventListener: (_type, listener) => listeners.add(listener),
+      removeEventListener: (_type, listener) => listeners.delete(listener),
+    };
+    this.abort = () => {
+      this.signal.aborted = true;
+      listeners.forEach((listener) => listener());
+    };
+  },
+  // Like React Native's, it gives a body only as a whole.
+  fetch: (url, init) =>
+    new Promise((resolve) => {
+      var request = {
+        type: "fetch",
+        url,
+        method: init.method,
+        headers: init.headers,
+        body: Array.from(init.body ?? []),
+      };
+      host.ask(request, (status, headers, body) => {
+        var response = { status, ok: status < 300, headers: { get: (name) => headers[name.toLowerCase()] ?? null } };
+        response.text = () => Promise.resolve(String.fromCharCode(...body));
+        response.arrayBuffer = () => {
+          response.bodyUsed = true;
+          return Promise.resolve(new Uint8Array(body).buffer);
+        };
+        resolve(response);
+      });
+    }),
   WebSocket: function (url) {
     var socket = host.ask({ type: "connect", url }, (event, data) => this["on" + event]({ data }));
     this.send = (text) => host.ask({ type: "send", socket, text });
@@ -46,5 +77,18 @@ globalThis.WeakRef = function (value) {
   this.deref = () => value;
 };
 globalThis.TextEncoder = function () {
-  this.encode = (text) => new Uint8Array(unescape(encodeURIComponent(text.replace(/[\ud800-\udfff]/gu, "???"))).length);
+  this.encode = (text) =>
+    Uint8Array.from(unescape(encodeURIComponent(text.replace(/[\ud800-\udfff]/gu, "???"))), (unit) =>
+      unit.charCodeAt(0),
+    );
 };
+var BASE64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+var bitsOf = (number, length) => number.toString(2).padStart(length, "0");
+globalThis.btoa = (binary) =>
+  binary
+    .replace(/[^]/g, (unit) => bitsOf(unit.charCodeAt(0), 8))
+    .replace(/.{1,6}/g, (bits) => BASE64[parseInt(bits.padEnd(6, "0"), 2)]);
+globalThis.atob = (text) =>
+  text
+    .replace(/./g, (letter) => bitsOf(BASE64.indexOf(letter), 6))
+    .replace(/.{1,8}/g, (bits) => (bits.length < 8 ? "" : String.fromCharCode(parseInt(bits, 2))));

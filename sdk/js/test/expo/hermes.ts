@@ -88,6 +88,10 @@ export async function runInHermes(bundle: string, ...args: unknown[]): Promise<u
     },
     send: ({ socket, text }) => sockets.get(socket)!.send(text),
     close: ({ socket }) => sockets.get(socket)!.terminate(),
+    async fetch({ id, url, method, headers, body }) {
+      const response = await fetch(url, { method, headers, body: body.length ? Buffer.from(body) : undefined });
+      call(id, response.status, Object.fromEntries(response.headers), [...Buffer.from(await response.arrayBuffer())]);
+    },
     result: (outcome) => outcomes.push(outcome),
     error: (outcome) => outcomes.push(outcome),
   };

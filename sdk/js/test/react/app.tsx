@@ -5,6 +5,7 @@ import {
   useChat,
   useChats,
   useClient,
+  useFileLink,
   useLive,
   useMessages,
   useMessageWindow,
@@ -13,6 +14,7 @@ import {
   useStatus,
   useTyping,
   useUnread,
+  useUploadProgress,
 } from "bida/react";
 import { StrictMode, Suspense } from "react";
 
@@ -28,6 +30,7 @@ function Screen({ user, around }: { user?: string; around?: number }) {
   const chat = useChat("user:bob");
   const { messages, loadOlder, ...paging } = useMessages("user:bob");
   const window = useMessageWindow(around ? "user:bob" : undefined, { around });
+  const last = messages.at(-1);
   const shown = {
     user,
     clientUser: client?.user,
@@ -43,6 +46,8 @@ function Screen({ user, around }: { user?: string; around?: number }) {
     isBobOnline: usePresence("bob"),
     bobsName: useProfile("bob")?.name,
     lastSeq: useLive(chat?.summary)?.lastSeq,
+    link: useFileLink(last?.files?.[0].file).url,
+    progress: useUploadProgress(last?.id),
     outbox: useLive(client?.outbox, []).length,
   };
   renders.push(shown);

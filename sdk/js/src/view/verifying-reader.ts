@@ -20,7 +20,7 @@ function blobOf(parts: (Uint8Array | Blob)[], type?: string): Blob {
 }
 
 /** Reads a file from the outbox or from the server, and verifies it. Each tab does this itself, with its own token. */
-export class FileReader {
+export class VerifyingReader {
   readonly #replica: Replica;
   readonly #locals: LocalFiles;
   readonly #tokens: Tokens;
