@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { fileURLToPath } from "node:url";
 import type { Server } from "bida-tests/harness";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
@@ -192,6 +193,34 @@ test("the kit works under a strict Content-Security-Policy that requires Trusted
     });
   });
   expect(violations).toEqual(["style-src-attr"]);
+});
+
+test("files need no more than the documented policy", async () => {
+  const server = await serveChat();
+  const policy = [
+    "default-src 'none'",
+    `script-src 'self' ${server.httpUrl}`,
+    `connect-src 'self' ${server.wsUrl} ${server.httpUrl}`,
+    `img-src 'self' blob: ${server.httpUrl}`,
+    `media-src blob: ${server.httpUrl}`,
+    "require-trusted-types-for 'script'",
+  ];
+  const { page } = await embed(server, tag(server, "conversation", 'chat="user:bob" lang="zh"'), {
+    headers: { "content-security-policy": policy.join("; ") },
+  });
+  const paths = ["photo.jpg", "clip.webm"].map((name) => new URL(`../../web/tests/media/${name}`, import.meta.url));
+  await page.locator("input[type=file]").setInputFiles(paths.map((path) => fileURLToPath(path)));
+  await button(page, "发送").click();
+  await page.locator(".status.sent").waitFor();
+  const violations = async () => (await page.consoleMessages()).filter((line) => /Security.Policy/.test(line.text()));
+  expect(await violations()).toEqual([]);
+
+  await page.reload();
+  await expect.poll(() => page.locator(".files img.loaded").count()).toBe(2);
+  await button(page, "播放 clip.webm").click();
+  await expect.poll(() => page.locator("video").evaluate((video: any) => video.currentTime)).toBeGreaterThan(0);
+  await Promise.all([page.waitForEvent("download"), button(page, "下载 clip.webm").click()]);
+  expect(await violations()).toEqual([]);
 });
 
 test("every screen fits a 320 px panel in a wide page", async () => {

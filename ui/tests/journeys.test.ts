@@ -1,4 +1,5 @@
-import { BROWSERS, type Server } from "bida-tests/harness";
+import { readFileSync } from "node:fs";
+import { BROWSERS, Files, type Server } from "bida-tests/harness";
 import { describe, expect, test } from "vitest";
 import { ME, serveChat, serveHost, stored, storedTexts, tell } from "./host";
 import {
@@ -176,6 +177,29 @@ describe.each(Object.entries(BROWSERS))("%s", (_name, start) => {
     const all = ["Hello", "from the second", "from the first", "Still there?", "Yes"];
     await expectTexts(second, all);
     expect(await storedTexts(server)).toEqual(all);
+  });
+
+  test("a photo is sent without its location and the right way up, and opens in the viewer", async () => {
+    const { server, tab } = await openChat();
+    const photo = readFileSync(new URL("../../web/tests/media/photo.jpg", import.meta.url));
+    // The tests' small driver cannot work a file picker, so the page fills the input as one would.
+    const choose = `(input) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([Uint8Array.from(${JSON.stringify([...photo])})], "photo.jpg"));
+      input.files = transfer.files;
+      input.dispatchEvent(new Event("change"));
+    }`;
+    await tab.map(".composer input", choose as any);
+    await tab.sees(".tray img");
+    await say(tab, "Look");
+    await expectStatus(tab, "Look", "Sent");
+    const [file] = (await stored(server)).at(-1).files;
+    expect(file).toMatchObject({ type: "image/jpeg", width: 64, height: 96 });
+    expect((await new Files(server, server.token("bob")).download(file.file)).includes("Hidden Cove")).toBe(false);
+
+    await tab.sees(".picture img.loaded");
+    await tab.click(".picture");
+    await expect.poll(() => tab.map(".slide > img.loaded", (image) => image.naturalHeight)).toEqual([96]);
   });
 
   test("the server's own web chat signs a user in, and sends and receives", async () => {

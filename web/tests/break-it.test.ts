@@ -96,6 +96,15 @@ test("a failed save is not acknowledged until the push has come again", async ()
   expect(await marked(page, "repair", "message")).not.toEqual([]);
 });
 
+test("a cut upload goes on from the bytes that the server has stored", async () => {
+  const page = await survive("Cut the upload");
+  const [cut] = await marked(page, "fault", "PATCH");
+  const half = Math.floor(cut.bytes / 2);
+  expect(await marked(page, "repair", "200")).toEqual([{ type: "200", offset: half }]);
+  expect(await marked(page, "repair", "PATCH")).toMatchObject([{ offset: half }]);
+  await pane(page, "Bob").locator(".picture img.loaded").waitFor();
+});
+
 test("messages wait in order while either side is offline", async () => {
   const page = await openPage();
   const [alice, bob] = [pane(page, "Alice"), pane(page, "Bob")];

@@ -12,6 +12,9 @@ const AXE_SOURCE = readFileSync(createRequire(import.meta.url).resolve("axe-core
 
 const SENDS_AT_ONCE = 250;
 
+/** A server, or a proxy in front of one. */
+type Site = Pick<Server, "httpUrl">;
+
 export const PHONE = { viewport: { width: 375, height: 720 }, isMobile: true, hasTouch: true };
 
 /**
@@ -41,7 +44,7 @@ export function useStage() {
   }
 
   /** A page in a new profile. */
-  async function visit(server: Server, hash = "", options: BrowserContextOptions = {}): Promise<Page> {
+  async function visit(server: Site, hash = "", options: BrowserContextOptions = {}): Promise<Page> {
     const profile = await browser.newContext({
       locale: "en-US",
       viewport: { width: 1100, height: 720 },
@@ -59,7 +62,7 @@ export function useStage() {
   }
 
   /** Signs in by name on a demo server, in `chat` if one is given, and waits for the connection. */
-  async function signIn(server: Server, user: string, chat?: string, options?: BrowserContextOptions): Promise<Page> {
+  async function signIn(server: Site, user: string, chat?: string, options?: BrowserContextOptions): Promise<Page> {
     const page = await visit(server, chat && linkTo(chat), options);
     await page.getByRole("textbox").fill(user);
     await page.keyboard.press("Enter");

@@ -8,9 +8,10 @@ import { useDraft } from "../conversation/use-draft";
 import { useLanguage, useText } from "../i18n";
 import { useKit, useLive } from "../kit";
 import { usePerson } from "../people/use-people";
+import { trayOf } from "../state/tray";
 import { ChatAvatar } from "./chat-avatar";
 import { PendingChange } from "./chat-header";
-import { excerptOf, peerOf, previewOf, titleOf } from "./names";
+import { excerptOf, peerOf, previewOf, previewWithFiles, titleOf } from "./names";
 import { NavigationContext } from "./navigation";
 import { writersOf } from "./roles";
 import { usePresence } from "./use-presence";
@@ -35,13 +36,15 @@ function Preview({ summary, current, isOnScreen }: Pick<Props, "summary" | "curr
   const typists = useLive(client.chat(chat).typing);
   const draft = useDraft(chat);
   const author = usePerson(peerOf(chat) === undefined && !last?.system ? last?.from : undefined, isOnScreen);
-  const unfinished = current ? undefined : draft.edit?.text || draft.text;
+  const chosen = useLive(trayOf(client, chat)).attachments.map((attachment) => attachment.chosen);
+  const typed = draft.edit?.text || draft.text;
+  const unfinished = chosen.length > 0 ? previewWithFiles(typed, chosen, text) : excerptOf(typed);
   if (pending?.length) return <PendingChange pending={pending} />;
   if (typists.length > 0) return <span class="lively">{text.conversation.typing}</span>;
-  if (unfinished) {
+  if (unfinished && !current) {
     return (
       <>
-        <span class="lively">{text.chats.draft}</span> <bdi>{excerptOf(unfinished)}</bdi>
+        <span class="lively">{text.chats.draft}</span> <bdi>{unfinished}</bdi>
       </>
     );
   }

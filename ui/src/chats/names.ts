@@ -1,4 +1,5 @@
 import type { Limits, Message, Write } from "bida";
+import { describeFiles, type Described } from "../files/names";
 import type { Strings } from "../i18n/en";
 
 const DIRECT = "user:";
@@ -67,9 +68,15 @@ export function excerptOf(text: string): string {
   return lines.length === 1 ? lines.join("") : lines.map((line) => `\u2068${line}\u2069`).join("\n");
 }
 
+/** For example "report.pdf", or "2 photos · At the lake". */
+export function previewWithFiles(caption: string | undefined, files: Described, text: Strings): string {
+  return caption ? `${describeFiles(files, text, false)} · ${excerptOf(caption)}` : describeFiles(files, text, true);
+}
+
 /** The start of a message, for where a little of it is shown. */
 export function previewOf(message: Message, text: Strings): string {
   if (message.recalled) return message.changing ? text.message.recalling : text.message.recalled;
+  if (message.files?.length) return previewWithFiles(message.text, message.files, text);
   if (message.text) return excerptOf(message.text);
   if (message.streaming) return text.message.streaming;
   return message.interrupted && !message.data ? text.message.interrupted : text.message.data;

@@ -1,5 +1,9 @@
+import type { Client } from "bida";
 import { Megaphone, Users } from "lucide-preact";
-import { useState } from "preact/hooks";
+import { useContext, useState } from "preact/hooks";
+import { useIsNear } from "../files/use-is-near";
+import { useLink } from "../files/use-link";
+import { KitContext } from "../kit";
 
 const TINTS = 8;
 const graphemes = new Intl.Segmenter();
@@ -17,6 +21,10 @@ interface Props {
   user?: string;
   /** An image's address, which `personOf` has checked. */
   avatar?: string;
+  /** The id of an uploaded image, in place of an address. */
+  avatarFile?: string;
+  /** What `avatarFile` is loaded with, outside the kit's elements. */
+  client?: Client;
   /** A channel is a group in which not everyone writes. */
   kind?: "group" | "channel";
   online?: boolean;
@@ -24,28 +32,39 @@ interface Props {
 }
 
 /** Decoration only: the name always stands beside it as text. The initial shows until the image has loaded, or if it fails. */
-export function Avatar({ name, user = name, avatar, kind, online, size = "medium" }: Props) {
+function Circle({ name, user = name, avatar, avatarFile, client, kind, online, size = "medium" }: Props) {
+  const kit = useContext(KitContext);
+  const [circle, isNear] = useIsNear<HTMLSpanElement>(avatarFile !== undefined);
+  const link = useLink(client ?? kit?.client, isNear ? avatarFile : undefined);
   const [loaded, setLoaded] = useState<string>();
   const [failed, setFailed] = useState<string>();
-  const isLoaded = avatar !== undefined && avatar === loaded;
+  const uploaded = avatarFile !== undefined && !link.hasFailed ? link.source : undefined;
+  // One element serves a user's uploads in turn, so a new one stays in view when it gets the server's id.
+  const key = uploaded ? `upload ${uploaded.attempt}` : avatar;
+  const isLoaded = key !== undefined && key === loaded;
   const initial = graphemes.segment(name).containing(0)?.segment.toUpperCase();
   return (
-    <span class={`avatar ${size} ${tintOf(user)}`} data-online={online || undefined} aria-hidden="true">
+    <span ref={circle} class={`avatar ${size} ${tintOf(user)}`} data-online={online || undefined} aria-hidden="true">
       {kind ? kind === "channel" ? <Megaphone /> : <Users /> : !isLoaded && initial}
-      {avatar !== undefined && avatar !== failed && (
+      {key !== undefined && key !== failed && (
         <img
-          key={avatar}
+          key={key}
           class={isLoaded ? "loaded" : undefined}
           alt=""
           loading="lazy"
           referrerpolicy="no-referrer"
           draggable={false}
-          onLoad={() => setLoaded(avatar)}
-          onError={() => setFailed(avatar)}
+          onLoad={() => setLoaded(key)}
+          onError={uploaded ? link.onError : () => setFailed(key)}
           // It comes last, since Firefox and Safari begin to load as soon as it is set.
-          src={avatar}
+          src={uploaded?.url ?? avatar}
         />
       )}
     </span>
   );
+}
+
+/** Nothing that was loaded for one user is shown for the next who takes the same place. */
+export function Avatar(props: Props) {
+  return <Circle key={props.user} {...props} />;
 }

@@ -1,5 +1,5 @@
 import { X } from "lucide-preact";
-import type { ComponentChildren } from "preact";
+import type { ComponentChildren, RefObject } from "preact";
 import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import { useText } from "../i18n";
 import { IconButton } from "./controls";
@@ -10,17 +10,21 @@ interface DialogProps {
   children: ComponentChildren;
 }
 
-/** Modal for as long as it is rendered. The browser traps the focus, and gives it back afterwards. */
-export function Dialog({ title, onClose, children }: DialogProps) {
-  const text = useText();
+/** Keeps a `<dialog>` modal for as long as it is rendered. The browser traps the focus, and gives it back afterwards. */
+export function useModal(): RefObject<HTMLDialogElement> {
   const dialog = useRef<HTMLDialogElement>(null);
-  const titleId = useId();
   useLayoutEffect(() => {
     const element = dialog.current;
     element?.showModal();
     return () => element?.close();
   }, []);
+  return dialog;
+}
 
+export function Dialog({ title, onClose, children }: DialogProps) {
+  const text = useText();
+  const dialog = useModal();
+  const titleId = useId();
   const closeOnBackdrop = (event: MouseEvent) => {
     if (event.target === dialog.current) onClose();
   };

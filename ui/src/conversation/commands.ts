@@ -8,7 +8,8 @@ export function isLive(message: Message): message is NumberedMessage {
 }
 
 export function canEdit(message: Message): message is NumberedMessage {
-  return isLive(message) && message.mine && message.text !== undefined && !message.streaming;
+  const takesText = message.text !== undefined || Boolean(message.files?.length);
+  return isLive(message) && message.mine && takesText && !message.streaming;
 }
 
 /** What a row may ask of its conversation. The object keeps its identity, so that unchanged rows are not rendered. */

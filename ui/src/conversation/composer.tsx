@@ -1,9 +1,11 @@
 import type { Chat, Message } from "bida";
-import { ArrowUp, Check, Pencil, Reply, X } from "lucide-preact";
+import { ArrowUp, Check, Paperclip, Pencil, Reply, X } from "lucide-preact";
 import type { RefObject } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { previewOf } from "../chats/names";
+import { previewOf, previewWithFiles } from "../chats/names";
 import { IconButton } from "../controls/controls";
+import { FileInput, useTakesFiles } from "../files/file-input";
+import { TrayList, TrayRefusals } from "../files/tray";
 import { useLanguage, useText } from "../i18n";
 import { isTouchScreen, useKit, useLive } from "../kit";
 import { MentionPicker } from "../mentions/picker";
@@ -13,6 +15,7 @@ import { isolated } from "../people/person";
 import { usePerson } from "../people/use-people";
 import { changeDraft, draftOf, leaveEdit, sendDraft } from "../state/drafts";
 import type { Draft } from "../state/notes";
+import { trayOf } from "../state/tray";
 import { useDraft } from "./use-draft";
 
 /** Safari ends a composition before the keydown of the Enter that ended it, and marks that key only with this code. */
@@ -52,13 +55,17 @@ function TargetBar({ isEdit, message, onCancel }: { isEdit: boolean; message?: M
 /** Messages that have left the field and not yet reached the outbox. The styles show them only if that takes long. */
 function Unsaved({ chat }: { chat: string }) {
   const { notes } = useKit();
-  const text = useText().composer;
-  const read = () => notes.list("unsaved").flatMap(([, note]) => (note.chat === chat ? note.text : []));
-  const unsaved = useLive(useMemo(() => notes.live(() => read().join(" ")), [notes, chat]));
+  const text = useText();
+  const read = () =>
+    notes
+      .list("unsaved")
+      .filter(([, note]) => note.chat === chat)
+      .map(([, note]) => (note.files ? previewWithFiles(note.text, note.files, text) : note.text));
+  const unsaved = useLive(useMemo(() => notes.live(() => read().join(" ")), [notes, chat, text]));
   if (!unsaved) return null;
   return (
     <p class="unsaved delayed hint one-line">
-      {text.saving} <bdi>{unsaved}</bdi>
+      {text.composer.saving} <bdi>{unsaved}</bdi>
     </p>
   );
 }
@@ -71,6 +78,10 @@ export function Composer({ chat, input, recentAuthors, onEditLast, onSend }: Pro
   const target = edit ?? reply;
   const targetMessage = useLive(target && chat.message(target.seq));
   const { text, mentions = [] } = edit ?? draft;
+  const tray = trayOf(client, chat.id);
+  const hasFiles = useLive(tray).attachments.length > 0 && !edit;
+  const takesFiles = useTakesFiles(client);
+  const picker = useRef<HTMLInputElement>(null);
   const [error, setError] = useState<string>();
   const isSavingEdit = useRef(false);
   // When an edit ends, the draft comes back into the field. A second Enter that was meant for the edit must not send it.
@@ -85,7 +96,8 @@ export function Composer({ chat, input, recentAuthors, onEditLast, onSend }: Pro
   };
   const endEdit = (savedText?: string) => {
     leaveEdit(notes, chat.id, savedText);
-    holdEnter(draftOf(notes, chat.id).text !== "");
+    tray.dismissRefusals();
+    holdEnter(draftOf(notes, chat.id).text !== "" || tray.get().attachments.length > 0);
     editEndedAtMs.current = performance.now();
   };
   const dropTarget = () => {
@@ -131,7 +143,8 @@ export function Composer({ chat, input, recentAuthors, onEditLast, onSend }: Pro
   const submit = () => {
     // Two keys can come between renders, so this reads the draft as it is now.
     const now = draftOf(notes, chat.id);
-    if (isSavingEdit.current || (now.edit ?? now).text.trim() === "") return;
+    const isEmpty = (now.edit ?? now).text.trim() === "" && (now.edit || tray.get().attachments.length === 0);
+    if (isSavingEdit.current || isEmpty) return;
     setError(undefined);
     holdEnter(false);
     input.current?.focus();
@@ -141,6 +154,13 @@ export function Composer({ chat, input, recentAuthors, onEditLast, onSend }: Pro
   const onButton = () => {
     const isSecondTap = ignoresEnter.current && performance.now() - editEndedAtMs.current < SECOND_TAP_MS;
     if (!isSecondTap) submit();
+  };
+
+  const attach = (files: File[]) => {
+    setError(undefined);
+    holdEnter(false);
+    tray.add(files);
+    if (!isTouchScreen()) input.current?.focus();
   };
 
   const onInput = (value: string, picked: Mention[]) => {
@@ -160,7 +180,7 @@ export function Composer({ chat, input, recentAuthors, onEditLast, onSend }: Pro
     if (isSendKey) {
       if (!ignoresEnter.current && !event.repeat) submit();
     } else if (event.key === "Escape" && target) dropTarget();
-    else if (event.key === "ArrowUp" && text === "" && !target) onEditLast();
+    else if (event.key === "ArrowUp" && text === "" && !target && !hasFiles) onEditLast();
     else return;
     event.preventDefault();
   };
@@ -173,6 +193,7 @@ export function Composer({ chat, input, recentAuthors, onEditLast, onSend }: Pro
           {error}
         </p>
       )}
+      <TrayRefusals tray={tray} />
       <MentionPicker completion={completion} />
       <div class="composer-box">
         {target && <TargetBar isEdit={edit !== undefined} message={targetMessage} onCancel={dropTarget} />}
@@ -181,7 +202,19 @@ export function Composer({ chat, input, recentAuthors, onEditLast, onSend }: Pro
             {words.composer.draftIsBack}
           </p>
         )}
+        {!edit && <TrayList tray={tray} onEmptied={() => input.current?.focus()} />}
         <div class="composer-line">
+          {takesFiles && !edit && (
+            <>
+              <IconButton
+                class="icon-button attach"
+                icon={Paperclip}
+                label={words.files.attach}
+                onClick={() => picker.current?.click()}
+              />
+              <FileInput input={picker} multiple onChoose={attach} />
+            </>
+          )}
           <textarea
             ref={input}
             rows={1}
@@ -205,7 +238,7 @@ export function Composer({ chat, input, recentAuthors, onEditLast, onSend }: Pro
             class="icon-button send"
             icon={edit ? Check : ArrowUp}
             label={edit ? words.common.save : words.composer.send}
-            disabled={text.trim() === ""}
+            disabled={text.trim() === "" && !hasFiles}
             onClick={onButton}
           />
         </div>

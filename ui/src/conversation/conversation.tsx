@@ -1,9 +1,11 @@
 import { isSameReaction, type Chat } from "bida";
+import { Paperclip } from "lucide-preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Banners } from "../banners/banners";
 import { ChatHeader } from "../chats/chat-header";
 import { Confirm } from "../controls/dialog";
 import { Slot } from "../controls/slot";
+import { useIntake } from "../files/use-intake";
 import { useText } from "../i18n";
 import { isTouchScreen, useKit, useLive } from "../kit";
 import { possibleMentions } from "../mentions/labels";
@@ -34,7 +36,7 @@ interface Question {
 export function Conversation({ chat, takeFocus, isAlone }: Props) {
   const kit = useKit();
   const { client, notes, emit, report } = kit;
-  const text = useText().message;
+  const { message: text, files } = useText();
   const summary = useLive(chat.summary);
   const obstacle = useObstacle(chat);
   const root = useRef<HTMLDivElement>(null);
@@ -43,6 +45,7 @@ export function Conversation({ chat, takeFocus, isAlone }: Props) {
   const [question, setQuestion] = useState<Question>();
   const [composeCount, setComposeCount] = useState(0);
   const rights = useRights(chat, obstacle);
+  const intake = useIntake(chat, rights.canWrite, () => input.current?.focus());
 
   const commands = useMemo((): Commands => {
     const compose = (change: Parameters<typeof changeDraft>[2]) => {
@@ -103,7 +106,7 @@ export function Conversation({ chat, takeFocus, isAlone }: Props) {
   };
 
   return (
-    <div ref={root} class="conversation" tabIndex={-1}>
+    <div ref={root} class="conversation" tabIndex={-1} {...intake.handlers}>
       <Slot name="header">
         <ChatHeader chat={chat} />
       </Slot>
@@ -120,6 +123,12 @@ export function Conversation({ chat, takeFocus, isAlone }: Props) {
           onEditLast={editLast}
           onSend={() => list.current?.goToEnd()}
         />
+      )}
+      {intake.isDragging && (
+        <p class="drop-hint">
+          <Paperclip />
+          {files.drop}
+        </p>
       )}
       {asked && question?.kind === "menu" && (
         <ActionsMenu

@@ -63,15 +63,22 @@ function useReason({ chat, error }: Message): string | undefined {
   return writersOf(summary) === "none" ? text.conversation.nobodyWrites : text.conversation.moderatorsWrite;
 }
 
+/** Takes back a message that is on its way. */
+export function useCancel({ id }: Message): () => void {
+  const { client, report, toast } = useKit();
+  const text = useText();
+  return () => report(client.discard(id).then(() => toast(text.message.cancelled)));
+}
+
 /** What the user can do about a message that is not through. Only the latest says why it waits, since all wait alike. */
 export function Trouble({ message, latest }: { message: Message; latest: boolean }) {
-  const { client, report, toast } = useKit();
+  const { client, report } = useKit();
   const text = useText();
   const reason = useReason(message);
   const { id, state } = message;
   const isFailed = state === "failed";
   const canRetry = isFailed || (state === "unconfirmed" && latest);
-  const cancel = () => report(client.discard(id).then(() => toast(text.message.cancelled)));
+  const cancel = useCancel(message);
   return (
     <div class="trouble">
       {isFailed && <span class="error-text">{reason}</span>}

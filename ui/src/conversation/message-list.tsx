@@ -1,10 +1,11 @@
 import type { Chat, Message } from "bida";
 import { AtSign, ChevronDown, Undo2 } from "lucide-preact";
 import type { Ref } from "preact";
-import { useId, useImperativeHandle, useRef } from "preact/hooks";
+import { useId, useImperativeHandle, useRef, useState } from "preact/hooks";
 import { peerOf, previewOf } from "../chats/names";
 import { Badge } from "../controls/badge";
 import { IconButton } from "../controls/controls";
+import { Viewer, type Viewed } from "../files/viewer";
 import { useText } from "../i18n";
 import { useKit, useLive } from "../kit";
 import { isolated } from "../people/person";
@@ -72,6 +73,7 @@ export function MessageList({ chat, rights, commands, handle }: Props) {
     useReading(chat);
   const { messages, hasOlder, hasNewer, loading, stalled } = pages;
   const keysHintId = useId();
+  const [viewed, setViewed] = useState<Viewed>();
   const latest = hasNewer ? undefined : messages.at(-1);
   const isCutOff = state !== "online" && reason !== undefined;
   useImperativeHandle(handle, () => ({
@@ -123,6 +125,7 @@ export function MessageList({ chat, rights, commands, handle }: Props) {
               waiting={message.seq === undefined && isCutOff}
               commands={commands}
               onFollow={followReply}
+              onView={setViewed}
             />
           ))}
         </ol>
@@ -146,6 +149,7 @@ export function MessageList({ chat, rights, commands, handle }: Props) {
       <p id={keysHintId} hidden>
         {text.keys}
       </p>
+      {viewed && <Viewer messages={messages} viewed={viewed} onView={setViewed} />}
       <Announcer latest={summary?.last} failed={latest?.state === "failed" ? latest : undefined} loading={loading} />
     </div>
   );

@@ -4,6 +4,9 @@ import { useMemo, useRef, useState } from "preact/hooks";
 import { previewOf } from "../chats/names";
 import { Avatar, tintOf } from "../controls/avatar";
 import { Pending } from "../controls/pending";
+import { MessageFiles, widthPxOf } from "../files/message-files";
+import { UploadBar, useUpload } from "../files/upload";
+import type { Viewed } from "../files/viewer";
 import { useLanguage, useText } from "../i18n";
 import { isSameDay } from "../i18n/time";
 import { useKit } from "../kit";
@@ -19,6 +22,8 @@ import { StatusMark } from "./status-mark";
 
 /** One author's messages within this time of each other are drawn as one run. */
 const RUN_GAP_MS = 5 * 60_000;
+/** What a bubble adds to the width of its files. */
+const BUBBLE_RIM_PX = 10;
 
 interface Props {
   message: Message;
@@ -36,6 +41,7 @@ interface Props {
   waiting: boolean;
   commands: Commands;
   onFollow: (reply: Message, seq: number) => void;
+  onView: (viewed: Viewed) => void;
 }
 
 function classNames(flags: Record<string, boolean | undefined>): string {
@@ -89,6 +95,7 @@ function Row(props: Props) {
   const { from, mine, system, recalled, replyTo, state } = message;
   const { client } = useKit();
   const author = usePerson(from, !mine);
+  const upload = useUpload(message);
   const { text, formatDay } = useLanguage();
   const [hovered, setHovered] = useState(false);
   const [focused, setFocused] = useState(false);
@@ -99,12 +106,15 @@ function Row(props: Props) {
   const indented = inGroup && !mine && !system;
   const actionable = rights.isMember && isLive(message) ? message : undefined;
   const addressed = !mine && !recalled && message.mentions?.includes(client.user);
-  const isStuck = state === "failed" || state === "unconfirmed" || (state === "pending" && props.waiting);
+  const files = !recalled && message.files?.length ? message.files : undefined;
+  const waitingFor = upload && (props.waiting ? "connection" : upload.waitingFor);
+  const isStuck = state === "failed" || state === "unconfirmed" || (state === "pending" && props.waiting && !upload);
+  const meta = <Meta message={message} pinned={props.pinned} latest={props.latest} />;
   const tabIndex = focused ? 0 : -1;
   const onFocusOut = ({ currentTarget, relatedTarget }: FocusEvent) =>
     setFocused((currentTarget as Node).contains(relatedTarget as Node | null));
   const onBubbleClick = ({ target }: MouseEvent) => {
-    const isOnControl = (target as Element).closest("a, button, pre, [slot]");
+    const isOnControl = (target as Element).closest("a, button, pre, audio, video, [slot]");
     if (actionable && isTouched.current && !isOnControl) commands.showMenu(actionable);
   };
 
@@ -123,6 +133,7 @@ function Row(props: Props) {
         <div class="message-body">
           <div
             class="bubble"
+            style={files && { width: widthPxOf(files) + BUBBLE_RIM_PX }}
             aria-busy={message.streaming}
             onPointerDown={({ pointerType }) => (isTouched.current = pointerType === "touch")}
             onClick={onBubbleClick}
@@ -142,13 +153,32 @@ function Row(props: Props) {
                 onClick={() => props.onFollow(message, replyTo)}
               />
             )}
+            {files && (
+              <MessageFiles
+                files={files}
+                tabIndex={tabIndex}
+                onView={(index) => props.onView({ messageKey: message.key, index })}
+              />
+            )}
             <Content message={message} />
-            <Meta message={message} pinned={props.pinned} latest={props.latest} />
+            {files ? (
+              <div class="file-footer">
+                {upload && !isStuck && <UploadBar message={message} upload={upload} />}
+                {meta}
+              </div>
+            ) : (
+              meta
+            )}
           </div>
           {actionable && (hovered || focused) && (
             <Actions message={actionable} pinned={props.pinned} rights={rights} commands={commands} />
           )}
           {isLive(message) && <Reactions message={message} tabIndex={tabIndex} commands={actionable && commands} />}
+          {waitingFor && !isStuck && (
+            <p class="trouble soft" role="status">
+              {text.files.waiting[waitingFor]}
+            </p>
+          )}
           {isStuck && <Trouble message={message} latest={props.latest} />}
         </div>
       </div>

@@ -1,6 +1,7 @@
 import { createContext } from "preact";
 import { useContext, useMemo } from "preact/hooks";
 import type { StringOverrides } from "../api";
+import { byteFormat } from "./bytes";
 import { en, type Strings } from "./en";
 import { localeOf, timeFormats, useToday, type TimeFormats } from "./time";
 import { zh } from "./zh";
@@ -10,6 +11,8 @@ export interface Language extends TimeFormats {
   text: Strings;
   /** For example "100,000 members". */
   countMembers(count: number): string;
+  /** For example "2.5 MB". */
+  formatBytes(bytes: number): string;
   /** Words a failure of the SDK or the server. */
   describe(error: unknown): string;
 }
@@ -38,7 +41,7 @@ function overridden<Table extends object>(table: Table, overrides: object | unde
 }
 
 /** Failures whose own words add nothing to the table's. */
-const SELF_EVIDENT = /^(storage_(full|version)|outbox_full|offline|token_expired|revoked|banned)$/;
+const SELF_EVIDENT = /^(storage_(full|version)|outbox_full|unreadable|offline|token_expired|revoked|banned)$/;
 
 /** The SDK's and the server's own words are English. A rejection's are the host's back end's, and are meant for its users. */
 function describeIn(text: Strings, isEnglish: boolean, error: unknown): string {
@@ -56,6 +59,6 @@ export function useLanguageOf(tag: string, overrides?: StringOverrides): Languag
     const describe = (error: unknown) => describeIn(text, /^en\b/i.test(tag), error);
     const numbers = new Intl.NumberFormat(localeOf(tag));
     const countMembers = (count: number) => text.details.memberCount(count, numbers.format(count));
-    return { text, describe, countMembers, ...timeFormats(tag, text.common) };
+    return { text, describe, countMembers, formatBytes: byteFormat(tag), ...timeFormats(tag, text.common) };
   }, [tag, overrides, today]);
 }

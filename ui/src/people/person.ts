@@ -1,3 +1,4 @@
+import { fileOfAvatar } from "bida";
 import { isBlank } from "../chats/names";
 import { en, type Strings } from "../i18n/en";
 import { zh } from "../i18n/zh";
@@ -8,6 +9,8 @@ export interface Person {
   name: string;
   /** An address that is safe to load as an image. */
   avatar?: string;
+  /** The id of an avatar that was uploaded to the server. */
+  avatarFile?: string;
   /** The name alone would have looked like the reader, so the id has been added to it. */
   hasIdInName?: boolean;
 }
@@ -31,7 +34,12 @@ export function tidyName(name: string | undefined): string | undefined {
 /** The host's own name for a user comes before their profile's. */
 export function personOf(user: string, profile?: { name?: string; avatar?: string }, hostName?: string): Person {
   const avatar = profile?.avatar && isImageUrl(profile.avatar) ? profile.avatar : undefined;
-  return { user, name: tidyName(hostName) ?? tidyName(profile?.name) ?? user, avatar };
+  return {
+    user,
+    name: tidyName(hostName) ?? tidyName(profile?.name) ?? user,
+    avatar,
+    avatarFile: fileOfAvatar(profile?.avatar),
+  };
 }
 
 /** A name for use within a sentence, where there can be no `bdi` around it. */

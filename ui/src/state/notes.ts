@@ -22,6 +22,8 @@ export interface Unsaved {
   text: string;
   mentions?: Mention[];
   reply?: Target;
+  /** Its files, whose bytes only the page that is saving them has. */
+  files?: { name: string; type: string }[];
 }
 
 /** What it takes to show a chat that the user has cleared, and that is therefore not in the chat list. */

@@ -32,7 +32,7 @@ function PersonRow({ client, user, index, children }: RowProps) {
   const person = personOf(user, useLive(isOnScreen ? profile : undefined) ?? profile.get());
   return (
     <li ref={row} class="row">
-      <Avatar {...person} size="small" />
+      <Avatar {...person} client={client} size="small" />
       <Identity person={person} />
       {children}
     </li>
@@ -45,7 +45,7 @@ function OwnProfile({ client }: { client: Client }) {
   const [isEditing, setEditing] = useState(false);
   return (
     <div class="row">
-      <Avatar {...me} />
+      <Avatar {...me} client={client} />
       <Identity person={me} />
       {canEdit && (
         <button type="button" class="link-button" onClick={() => setEditing(true)}>

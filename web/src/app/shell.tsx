@@ -31,7 +31,7 @@ function Account({ client, onSettings }: { client: Client; onSettings: () => voi
   const me = personOf(client.user, useLive(client.profile(client.user)));
   return (
     <div class="bar account row">
-      <Avatar {...me} size="small" online={state === "online"} />
+      <Avatar {...me} client={client} size="small" online={state === "online"} />
       <div class="grow">
         <strong class="one-line">
           <bdi>{me.name}</bdi>

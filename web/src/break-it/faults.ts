@@ -1,6 +1,6 @@
 import { signal } from "@preact/signals";
 
-export const FAULTS = ["loseRequest", "loseOk", "losePush", "doublePush", "failSave"] as const;
+export const FAULTS = ["loseRequest", "loseOk", "losePush", "doublePush", "failSave", "cutUpload"] as const;
 export type Fault = (typeof FAULTS)[number];
 
 /** The failure switches. Each one strikes the next message that it can, and then turns itself off. */

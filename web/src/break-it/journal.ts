@@ -5,7 +5,18 @@ import type { Note } from "../i18n/break-it";
 const MAX_ENTRIES = 300;
 
 export type Side = "left" | "right";
-export type Frame = ClientFrame | ServerFrame;
+
+/** An upload's HTTP request or its answer, which the timeline shows among the frames. */
+export interface UploadFrame {
+  /** The method or the status. */
+  type: "POST" | "PATCH" | "HEAD" | "DELETE" | `${number}`;
+  /** The header `Upload-Offset`. */
+  offset?: number;
+  /** The length of the body. */
+  bytes?: number;
+}
+
+export type Frame = ClientFrame | ServerFrame | UploadFrame;
 
 /** What the switches break, what a device rightly drops as a result, and what puts it right. */
 export const TONES: Record<Note, "fault" | "dropped" | "repair"> = {
@@ -14,6 +25,7 @@ export const TONES: Record<Note, "fault" | "dropped" | "repair"> = {
   okLost: "fault",
   pushLost: "fault",
   saveFailed: "fault",
+  uploadCut: "fault",
   wentOffline: "fault",
   repeat: "dropped",
   gap: "dropped",
@@ -24,6 +36,8 @@ export const TONES: Record<Note, "fault" | "dropped" | "repair"> = {
   gapClosed: "repair",
   waited: "repair",
   saved: "repair",
+  uploadKept: "repair",
+  uploadResumed: "repair",
 };
 
 /** One thing that happened between a device and the server. */

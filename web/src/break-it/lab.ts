@@ -5,6 +5,7 @@ import { Faults } from "./faults";
 import { Journal, type Side } from "./journal";
 import { Narrator } from "./narrator";
 import { Saboteur } from "./saboteur";
+import { sabotageUploads } from "./uploads";
 
 export const NAMES: Record<Side, string> = { left: "Alice", right: "Bob" };
 
@@ -32,7 +33,8 @@ export async function openLab(): Promise<Lab> {
 
   const openDevice = async (side: Side, otherSide: Side): Promise<Device> => {
     const user = userOf(side);
-    const saboteur = new Saboteur(user, faults, new Narrator(journal, side, user));
+    const narrator = new Narrator(journal, side, user);
+    const saboteur = new Saboteur(user, faults, narrator);
     const client = await Bida.open({
       url: location.origin,
       user,
@@ -40,6 +42,7 @@ export async function openLab(): Promise<Lab> {
       start: "oldest",
       storage: saboteur.wrapStorage(memoryStorage()),
       transport: saboteur.wrapTransport(webSocketTransport),
+      fetch: sabotageUploads(faults, narrator, () => saboteur.offline.value),
     });
     return { name: NAMES[side], client, chat: client.chat(directChat(userOf(otherSide))), saboteur };
   };

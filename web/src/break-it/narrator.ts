@@ -1,6 +1,6 @@
 import type { ClientFrame, InboxEvent, ServerFrame } from "bida";
 import type { Note } from "../i18n/break-it";
-import { TONES, type Journal, type NewEntry, type Side } from "./journal";
+import { TONES, type Journal, type NewEntry, type Side, type UploadFrame } from "./journal";
 
 /** What the saboteur did to a frame. */
 interface Mishap {
@@ -67,6 +67,10 @@ export class Narrator {
     const note = mishap.fault ?? (answersSend && !mishap.lost && "duplicate" in frame ? "duplicate" : undefined);
     const essential = answersSend || frame.type === "error" || frame.type === "bye";
     this.record({ frame, lost: mishap.lost, note, essential });
+  }
+
+  upload(frame: UploadFrame, fate: Pick<NewEntry, "toServer" | "lost" | "note">): void {
+    this.record({ frame, ...fate, essential: true });
   }
 
   wentOffline(): void {

@@ -5,6 +5,7 @@ import { report } from "../app/toasts";
 import { breakItText } from "../i18n/break-it";
 import { FAULTS } from "./faults";
 import type { Device, Lab } from "./lab";
+import { samplePicture } from "./sample-picture";
 
 function setOffline({ saboteur, client }: Device, offline: boolean): void {
   saboteur.setOffline(offline);
@@ -15,7 +16,11 @@ function setOffline({ saboteur, client }: Device, offline: boolean): void {
 export function Switches({ lab }: { lab: Lab }) {
   const text = breakItText();
   const sampleCount = useRef(0);
-  const sendSample = () => report(lab.left.chat.send({ text: text.sample(++sampleCount.current) }));
+  const sendSample = async () => {
+    const number = ++sampleCount.current;
+    const files = lab.faults.isArmed("cutUpload") ? [await samplePicture(number)] : undefined;
+    await lab.left.chat.send({ text: text.sample(number), files });
+  };
   return (
     <div class="faults" role="group" aria-label={text.failures}>
       {FAULTS.map((fault) => (
@@ -34,7 +39,7 @@ export function Switches({ lab }: { lab: Lab }) {
           onChange={(on) => setOffline(device, on)}
         />
       ))}
-      <button type="button" class="button primary" onClick={sendSample}>
+      <button type="button" class="button primary" onClick={() => report(sendSample())}>
         <SendHorizontal />
         {text.sendOne}
       </button>

@@ -17,6 +17,8 @@ function gistOf(frame: Frame): string {
   return [
     "pos" in frame && `pos ${frame.pos}`,
     "seq" in frame && !("pos" in frame) && `seq ${frame.seq}`,
+    "offset" in frame && frame.offset !== undefined && `offset ${frame.offset}`,
+    "bytes" in frame && frame.bytes && `${frame.bytes} B`,
     "duplicate" in frame && "duplicate",
     "code" in frame && frame.code,
     "text" in frame && `“${frame.text}”`,
@@ -78,7 +80,7 @@ export function Timeline({ lab }: { lab: Lab }) {
   const latest = entries.at(-1);
   useLayoutEffect(() => {
     // Whoever sends a message wants to see what becomes of it.
-    if (latest?.frame?.type === "send") following.current = true;
+    if (latest?.frame?.type === "send" || latest?.frame?.type === "POST") following.current = true;
     if (following.current) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
   }, [latest, showAll]);
 
