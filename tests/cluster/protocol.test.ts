@@ -1,6 +1,7 @@
 // The single server's own protocol tests, run against two nodes behind a round-robin balancer.
 import { beforeEach, describe, vi } from "vitest";
-import { Server, sharedServices, type ServerOptions } from "./support/index.js";
+import { sharedS3 } from "../server/files/homes.js";
+import { balanced, Server, sharedServices, type ServerOptions } from "./support/index.js";
 
 const SUITES = [
   "chat-list",
@@ -34,24 +35,13 @@ const SINGLE_SERVER_ONLY = [
 ];
 
 const services = sharedServices();
+const s3 = sharedS3();
 const startNode = Server.start.bind(Server);
 
-/** The first node, made to stand for both. */
 async function startBalanced(options: ServerOptions = {}): Promise<Server> {
-  const env = services.env(await services.postgres.newDatabase());
+  const env = { ...services.env(await services.postgres.newDatabase()), ...s3.bucket().env() };
   const nodeOptions = { ...options, env: { ...env, ...options.env } };
-  const nodes = await Promise.all([startNode(nodeOptions), startNode(nodeOptions)]);
-  const real: any = Server.prototype;
-  const balanced: any = Object.create(nodes[0]);
-  let turn = 0;
-  for (const method of ["open", "http"]) {
-    balanced[method] = (...args: unknown[]) => real[method].apply(nodes[turn++ % nodes.length], args);
-  }
-  for (const method of ["stop", "kill", "restart", "dispose"]) {
-    balanced[method] = async (...args: unknown[]) =>
-      (await Promise.all(nodes.map((node) => real[method].apply(node, args))))[0];
-  }
-  return balanced;
+  return balanced(await Promise.all([startNode(nodeOptions), startNode(nodeOptions)]));
 }
 
 vi.spyOn(Server, "start").mockImplementation(startBalanced);

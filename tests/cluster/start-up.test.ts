@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { BIDA_BIN, CLUSTER_SCRIPT, Connection, freePort, httpCall, makeToken, PASSWORD } from "./support/index.js";
 import { Process, range, runBida, sharedServices, TEST_SECRET, urlOf } from "./support/index.js";
+import { TUS_BODY, TUS_VERSION } from "./support/index.js";
 
 const services = sharedServices();
 const OTHER_SECRET = "another secret, also of 32 bytes or more";
@@ -110,8 +111,9 @@ test("a node needs no superuser, and no NATS to start", async () => {
   expect(await node.stop()).toMatchObject({ code: 0 });
 });
 
-test("scripts/cluster starts two nodes that share messages, and leaves nothing behind", async () => {
-  const ports = await Promise.all(range(1, 4).map(() => freePort()));
+test("scripts/cluster starts two nodes that share messages and files, and leaves nothing behind", async () => {
+  const firstPort = await freePort(6);
+  const ports = range(firstPort, firstPort + 4);
   const env = { BIDA_BIN, BIDA_SECRET: TEST_SECRET, CLUSTER_PORTS: ports.join(" ") };
   const script = new Process([CLUSTER_SCRIPT], { env });
   onTestFinished(async () => void (await script.kill("SIGTERM")));
@@ -119,9 +121,16 @@ test("scripts/cluster starts two nodes that share messages, and leaves nothing b
 
   const bob = await Connection.open(`ws://127.0.0.1:${ports[1]}`);
   await bob.hello(makeToken("bob"));
-  const body = { id: "1", chat: "user:bob", text: "across" };
+  const upload = {
+    token: makeToken("alice"),
+    body: "a",
+    headers: { ...TUS_VERSION, ...TUS_BODY, "upload-length": "1" },
+  };
+  const { file } = (await httpCall(`http://127.0.0.1:${ports[0]}/v1/files`, upload)).json;
+  const body = { id: "1", chat: "user:bob", text: "across", files: [{ file }] };
   await httpCall(`http://127.0.0.1:${ports[0]}/v1/send`, { token: makeToken("alice"), body });
   await bob.waitForFrame("message", { text: "across" });
+  expect((await httpCall(`http://127.0.0.1:${ports[1]}/v1/files/${file}`, { token: makeToken("bob") })).text).toBe("a");
   expect(await script.kill("SIGTERM")).toMatchObject({ code: 0 });
   expect(existsSync(folder)).toBe(false);
 });

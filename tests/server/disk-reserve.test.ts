@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { appendFileSync, rmSync, statfsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { OpenRequest } from "./files/transfers.js";
 import { bye, KIB, METRICS_ARGS, MIB, ownScene, pluck, Process, range, removeDir } from "./support/index.js";
 import { isInFolder, scrape, scratchDir, waitFor, waitForMetric } from "./support/index.js";
 
@@ -163,4 +164,27 @@ test("the reserve can be set, but not to the whole disk", async () => {
   await scene.restartWith({ "--disk-reserve": "20MiB", [METRICS_ARGS[0]]: METRICS_ARGS[1] });
   expect((await scrape(server)).bida_disk_reserve_bytes).toBe(20 * MIB);
   await expect(scene.restartWith({ "--disk-reserve": "1GiB" })).rejects.toThrow("must be less than the disk");
+});
+
+test("files stop 16 MiB before messages do, also those that were created while there was room", async () => {
+  const { scene, freeBytes, takeRoom, giveRoomBack } = await sceneOnSmallDisk();
+  const [alice, bob] = scene.users("alice", "bob");
+  const sent = await alice.uploadAndSend(bob.chat, "from before");
+  const early = await alice.files.create(60 * MIB);
+  takeRoom(freeBytes() - RESERVE_BYTES - 40 * MIB);
+  await waitForMetric(scene.server, "bida_disk_low", 1);
+
+  const noRoom = { status: 503, json: { ...bye("unavailable", true), message: expect.stringContaining("disk") } };
+  const post = new OpenRequest(alice.files, "POST", "/v1/files", { "upload-length": 30 * MIB, expect: "100-continue" });
+  expect([await post.reply, post.continued]).toMatchObject([noRoom, false]);
+  await alice.files.upload(Buffer.alloc(MIB));
+  expect(await OpenRequest.patch(alice.files, early, 0, 60 * MIB).end(Buffer.alloc(60 * MIB))).toMatchObject(noRoom);
+  expect(freeBytes()).toBeGreaterThan(RESERVE_BYTES);
+  await alice.send(bob.chat, "still accepted");
+  expect(String(await bob.files.download(sent))).toBe("from before");
+
+  giveRoomBack();
+  await waitForMetric(scene.server, "bida_disk_low", 0);
+  const offset = await alice.files.offset(early);
+  expect((await alice.files.patch(early, offset, Buffer.alloc(60 * MIB - offset))).status).toBe(204);
 });

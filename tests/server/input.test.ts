@@ -3,6 +3,7 @@ import { follow, overBothTransports, pluck, sharedScene, unique, User, waitForTe
 
 const scene = sharedScene({ flags: { "--stream-timeout": "10m" } });
 
+const FILE = "0123456789abcdef".repeat(2);
 const AWKWARD_TEXTS = [
   "nul \0 inside",
   "你好，世界。こんにちは 안녕",
@@ -42,6 +43,14 @@ overBothTransports(scene, () => {
     ["an empty id among its mentions", { mentions: ["bob", ""] }],
     ["an object among its mentions", { mentions: [{ user: "bob" }] }],
     ["no content and `streaming` off", { text: undefined, streaming: false }],
+    ["no content but an empty list of files", { text: undefined, files: [] }],
+    ["files that are no array", { files: { file: FILE } }],
+    ["a bare id among its files", { files: [FILE] }],
+    ["a file without an id", { files: [{ width: 1, height: 1 }] }],
+    ["an object for a file's id", { files: [{ file: {} }] }],
+    ["a name for a file, which only its upload gives", { files: [{ file: FILE, name: "a.txt" }] }],
+    ["a negative width", { files: [{ file: FILE, width: -1, height: 1 }] }],
+    ["a fraction for a height", { files: [{ file: FILE, width: 1, height: 1.5 }] }],
     ["`interrupted`, which only an edit has", { streaming: true, interrupted: true }],
   ])("a send with %s is invalid", async (_, fields) => {
     const [alice, bob] = scene.users("alice", "bob");
@@ -71,6 +80,7 @@ overBothTransports(scene, () => {
     ["user.delete", { user: "x" }],
     ["history", { chat: "user:x" }],
     ["members", { chat: "user:x" }],
+    ["file.link", { file: FILE }],
     ["chats", {}],
     ["blocks", {}],
     ["unread", {}],
@@ -80,6 +90,14 @@ overBothTransports(scene, () => {
     for (const field of Object.keys(fields)) {
       expect(await scene.admin.ask(type, { ...fields, [field]: undefined })).toMatchObject(invalid(field));
     }
+  });
+
+  test("an edit cannot name files", async () => {
+    const edit = { chat: "user:x", seq: 1, text: "hi", files: [{ file: FILE }] };
+    expect(await scene.admin.ask("edit", edit)).toMatchObject({
+      code: "invalid",
+      message: expect.stringContaining("files"),
+    });
   });
 
   test("an unknown request type is said to be so", async () => {

@@ -45,6 +45,14 @@ test("the welcome states the default limits", async () => {
     followedStreams: 32,
     streamTimeoutMs: 30_000,
     blockedUsers: 2000,
+    fileBytes: 100 * MIB,
+    fileBytesPerDay: 2048 * MIB,
+    fileNameBytes: 1024,
+    fileTypeBytes: 255,
+    messageFiles: 10,
+    fileMessages: 1000,
+    uploadExpiryMs: 86_400_000,
+    fileLinkMs: 900_000,
   });
 });
 
@@ -62,6 +70,18 @@ overBothTransports(scene, () => {
       expect(await alice.verdict(type, { ...fields, ...contentOf(64 * KIB + 1) })).toBe("too_large");
     }
     expect(await bob.history(alice.chat)).toMatchObject([contentOf(64 * KIB)]);
+  });
+
+  test("a message may hold 10 files, each with a preview, and no more", async () => {
+    const [alice, bob] = scene.users("alice", "bob");
+    const entryOf = async () => ({
+      file: await alice.files.upload("file"),
+      preview: await alice.files.upload("small"),
+    });
+    const files = await Promise.all(range(1, 11).map(entryOf));
+    expect(await alice.verdict("send", { chat: bob.chat, files })).toBe("too_large");
+    await alice.must("send", { chat: bob.chat, files: files.slice(1) });
+    expect(await bob.history(alice.chat)).toMatchObject([{ files: files.slice(1) }]);
   });
 
   test("spaces between the parts of data do not count", async () => {

@@ -54,6 +54,21 @@ overBothTransports(scene, () => {
     expect(await scene.admin.ask(type, request)).toEqual({ ...first, duplicate: true });
   });
 
+  test("a message's files, their order, previews and dimensions are part of its content", async () => {
+    const [alice, bob] = scene.users("alice", "bob");
+    const [first, second, preview] = await Promise.all(["1", "2", "small"].map((text) => alice.files.upload(text)));
+    const files = [{ file: first, preview, width: 4, height: 3 }, { file: second }];
+    const request = { id: "k", chat: bob.chat, text: "hi" };
+    const ok = await alice.must("send", { ...request, files });
+    const changes = [{ preview: undefined }, { width: 5 }, { height: 5 }];
+    const changed = changes.map((change) => [{ ...files[0], ...change }, files[1]]);
+    for (const other of [undefined, [files[0]], [files[1], files[0]], ...changed]) {
+      expect(await alice.verdict("send", { ...request, files: other })).toBe("id_conflict");
+    }
+    await alice.must("recall", { chat: bob.chat, seq: 1 });
+    expect(await alice.ask("send", { ...request, files })).toEqual({ ...ok, duplicate: true });
+  });
+
   test("a piece of a stream neither records its id nor is taken for the write that had it", async () => {
     const [alice, bob] = scene.users("alice", "bob");
     const stream = { chat: bob.chat, seq: 1 };

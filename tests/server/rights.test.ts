@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { overBothTransports, setRole, sharedScene, type User } from "./support/index.js";
+import { ofType, overBothTransports, setRole, sharedScene, type User } from "./support/index.js";
 
 const scene = sharedScene({ flags: { "--stream-timeout": "10m" } });
 
@@ -103,12 +103,17 @@ const DIRECT_RIGHTS: Row[] = [
   ["see history",   "history", () => ({}),                           OK, OK, OK, OK,     BANNED, OK],
 ];
 
+/** What message 1 has besides its text. */
+type Content = (author: User) => Promise<object>;
+
+const withFile: Content = async (author) => ({ files: [{ file: await author.files.upload("a file") }] });
+
 /** A group in which the author has sent message 1 and "deputy" is a moderator, and someone in that role. */
-async function inGroup(role: string, streaming: boolean) {
+async function inGroup(role: string, content: Content) {
   const [owner, author, other] = scene.users("owner", "author", role);
   const chat = await scene.group([owner, author, "extra", "deputy", ...(role === "stranger" ? [] : [other])]);
   await owner.must("group.role", { chat, user: "deputy", role: "moderator" });
-  await author.send(chat, "m1", { streaming });
+  await author.send(chat, "m1", await content(author));
   if (role === "moderator") await setRole(scene, chat, "moderator", [other]);
   if (role === "former") await owner.must("group.remove", { chat, members: [other.name] });
   if (role === "banned") await scene.admin.must("user.ban", { user: other.name, on: true });
@@ -117,21 +122,21 @@ async function inGroup(role: string, streaming: boolean) {
 }
 
 /** A group that not all members may write to, and someone in that role. */
-async function inChannel(roleAndWriters: string, streaming: boolean) {
+async function inChannel(roleAndWriters: string, content: Content) {
   const [role, writers] = roleAndWriters.split(" under ");
   const [owner, other] = scene.users("owner", role);
   const chat = await scene.group([owner, other, "extra"]);
   const actor = { owner, admin: scene.admin }[role] ?? other;
-  await actor.send(chat, "m1", { streaming });
+  await actor.send(chat, "m1", await content(actor));
   if (role === "moderator") await setRole(scene, chat, "moderator", [other]);
   await owner.must("group.update", { chat, writers });
   return { chat, witness: owner, actor };
 }
 
 /** A direct chat in which the author has sent message 1, and someone in that role. */
-async function inDirectChat(role: string, streaming: boolean) {
+async function inDirectChat(role: string, content: Content) {
   const [author, recipient, stranger] = scene.users("author", "recipient", "stranger");
-  await author.send(recipient.chat, "m1", { streaming });
+  await author.send(recipient.chat, "m1", await content(author));
   if (role === "banned") await scene.admin.must("user.ban", { user: author.name, on: true });
   if (role === "blocked") await recipient.must("block", { user: author.name, on: true });
   const actor = { recipient, stranger, admin: scene.admin }[role] ?? author;
@@ -143,7 +148,7 @@ function testRights(place: string, roles: string[], rows: Row[], setUp: typeof i
     expect(verdicts).toHaveLength(roles.length);
     const checks = roles.map(async (role, column) => {
       if (!verdicts[column]) return;
-      const { chat, witness, actor } = await setUp(role, type.startsWith("stream"));
+      const { chat, witness, actor } = await setUp(role, async () => ({ streaming: type.startsWith("stream") }));
       const head = await witness.head();
       const verdict = await actor.verdict(type, { chat, ...fieldsFor(actor, witness) });
       expect(verdicts[column], role).toContain(verdict);
@@ -157,6 +162,21 @@ overBothTransports(scene, () => {
   testRights("a group", GROUP_ROLES, GROUP_RIGHTS, inGroup);
   testRights("a group with readers", CHANNEL_ROLES, CHANNEL_RIGHTS, inChannel);
   testRights("a direct chat", DIRECT_ROLES, DIRECT_RIGHTS, inDirectChat);
+
+  // prettier-ignore
+  test.each([
+    ["a group",              GROUP_ROLES,   inGroup,      [OK, OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, OK]],
+    ["a group with readers", CHANNEL_ROLES, inChannel,    [OK, OK, OK, OK, OK, OK, OK, OK]],
+    ["a direct chat",        DIRECT_ROLES,  inDirectChat, [OK, OK, OK, HIDDEN, BANNED, OK]],
+  ])("in %s, who may get a link to a file, and forward it", async (_, roles, setUp, verdicts) => {
+    const checks = roles.map(async (role, column) => {
+      const { actor, witness } = await setUp(role, withFile);
+      const [{ files: [{ file }] }] = ofType(await witness.inbox(), "message");
+      expect(verdicts[column], role).toContain(await actor.verdict("file.link", { file }));
+      expect(verdicts[column], role).toContain(await actor.verdict("send", { chat: "user:x", files: [{ file }] }));
+    });
+    await Promise.all(checks);
+  });
 
   test("`profile.set` is for admins, and `profiles` for all but the banned", async () => {
     const [owner, moderator, member, banned] = scene.users("owner", "moderator", "member", "banned");

@@ -6,6 +6,7 @@ import { connect, type ConnectionOptions } from "node:tls";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { Authority, bye, httpCall, METRICS_ARGS, numbered, openssl, ownScene, pluck, range } from "./support/index.js";
 import { removeDir, runBida, scrape, scratchDir, Server, tlsArgs, waitFor, waitForMetric } from "./support/index.js";
+import { Files, MIB, seededBytes } from "./support/index.js";
 import type { KeyPair } from "./support/index.js";
 import { httpHead, TcpClient } from "./support/tcp.js";
 
@@ -226,4 +227,16 @@ describe("at the start", () => {
     await server.process.waitForOutput("stderr", /error: the TLS certificate expired at/);
     await expect(handshake(server)).rejects.toThrow(/expired/);
   });
+});
+
+test("a file goes up in pieces and comes down over TLS, whole and in part", async () => {
+  const { server } = await tlsServer();
+  const files = new Files(server, server.token("alice"));
+  const bytes = seededBytes(5 * MIB);
+  const file = await files.create(bytes.length, {}, bytes.subarray(0, 1000));
+  expect((await files.patch(file, 0, bytes)).status).toBe(409);
+  expect((await files.patch(file, 1000, bytes.subarray(1000))).status).toBe(204);
+  expect((await files.download(file)).equals(bytes)).toBe(true);
+  const { url } = await server.call("alice", "file.link", { file });
+  expect((await server.http(url, { headers: { range: "bytes=-100" } })).bytes).toEqual(bytes.subarray(-100));
 });

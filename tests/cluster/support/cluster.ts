@@ -67,6 +67,21 @@ export function ownServices(): Promise<Services> {
   return services.start();
 }
 
+/** The first node, made to stand for all: they take turns at new connections, and they stop and start together. */
+export function balanced(nodes: Server[]): Server {
+  const real: any = Server.prototype;
+  const all: any = Object.create(nodes[0]);
+  let turn = 0;
+  for (const method of ["open", "http"]) {
+    all[method] = (...args: unknown[]) => real[method].apply(nodes[turn++ % nodes.length], args);
+  }
+  for (const method of ["stop", "kill", "restart", "dispose"]) {
+    all[method] = async (...args: unknown[]) =>
+      (await Promise.all(nodes.map((node) => real[method].apply(node, args))))[0];
+  }
+  return all;
+}
+
 export async function waitForReadiness(nodes: Server[], status: 200 | 503): Promise<void> {
   for (const node of nodes) {
     const what = () => `/readyz to be ${status}: ${node.logs}`;

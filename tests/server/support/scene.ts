@@ -55,7 +55,7 @@ export class Scene {
   }
 }
 
-function serverOptions({ flags, ...rest }: SceneOptions = {}): ServerOptions {
+export function serverOptions({ flags, ...rest }: SceneOptions = {}): ServerOptions {
   const args = Object.entries({ ...CALM_FLAGS, ...flags }).flatMap(([flag, value]: [string, string | boolean]) => {
     if (typeof value === "string") return [flag, value];
     return value ? [flag] : [];

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { expect } from "vitest";
-import type { ConnectOptions, Frame, Server, TokenOptions } from "../../harness/index.js";
+import { Files, type ConnectOptions, type Frame, type Server, type TokenOptions } from "../../harness/index.js";
 
 export type Transport = "WebSocket" | "HTTP";
 
@@ -11,6 +11,7 @@ const HTTP_STATUS: Record<string, number> = {
   banned: 401,
   revoked: 401,
   forbidden: 403,
+  rejected: 403,
   not_found: 404,
   unknown_type: 404,
   exists: 409,
@@ -29,6 +30,7 @@ export class User {
   readonly token: string;
   /** What others call their direct chat with this user. */
   readonly chat: string;
+  readonly files: Files;
 
   constructor(
     private readonly server: Server,
@@ -38,6 +40,7 @@ export class User {
   ) {
     this.token = server.token(name, tokenOptions);
     this.chat = `user:${name}`;
+    this.files = new Files(server, this.token);
   }
 
   /** The `ok`, `error` or `bye` for a request, which gets a fresh id unless `fields` has one. */
@@ -65,6 +68,18 @@ export class User {
 
   send(chat: string, text: string, fields?: object): Promise<Frame> {
     return this.must("send", { chat, text, ...fields });
+  }
+
+  /** Sends a message that holds these files and nothing else. */
+  sendFiles(chat: string, ...files: string[]): Promise<Frame> {
+    return this.must("send", { chat, files: files.map((file) => ({ file })) });
+  }
+
+  /** Uploads a file, sends it, and gives its id. */
+  async uploadAndSend(chat: string, content: Uint8Array | string = "a file"): Promise<string> {
+    const file = await this.files.upload(content);
+    await this.sendFiles(chat, file);
+    return file;
   }
 
   /** Sends the texts in order, pipelined on one WebSocket, and returns their `ok`s. */
