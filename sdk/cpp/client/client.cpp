@@ -132,6 +132,10 @@ void Client::on_presence(std::function<void(const Presence&)> handler) {
   impl_->handlers.presence = std::move(handler);
 }
 
+void Client::on_upload(std::function<void(const UploadProgress&)> handler) {
+  impl_->handlers.upload = std::move(handler);
+}
+
 void Client::typing(const std::string& chat, bool on) {
   impl_->driver.change([&](client::Core& core) -> Status {
     core.signals().type(client::read_clocks(), chat, on);

@@ -8,9 +8,9 @@
 namespace bida {
 namespace client {
 
-/// The `send` for a draft, under a fresh id unless it has one.
-Result<std::string> send_frame(Core& core, Now now, const std::string& chat, const Draft& draft,
-                               bool streaming = false);
+/// The `send` for a draft, under a fresh id unless it has one. `files` is what an Intake has made of the draft's.
+Result<std::string> send_frame(Core& core, Now now, const std::string& chat, const Draft& draft, bool streaming = false,
+                               std::string_view files = {});
 
 }  // namespace client
 

@@ -1,6 +1,9 @@
 // The client's writes, and its outbox.
+#include <algorithm>
+
 #include "client/client_impl.hpp"
 #include "client/core/edits.hpp"
+#include "client/files/intake.hpp"
 
 namespace bida {
 namespace {
@@ -65,12 +68,52 @@ Result<std::string> submit_built(client::Driver& driver, const std::function<Fra
   });
 }
 
+/// Submits `count` requests with one commit. `take` copies a request's files, which may be slow and so is done before
+/// the lock is taken. `build` makes its frame.
+std::vector<Result<std::string>> submit_with_files(
+    client::Driver& driver, std::size_t count,
+    const std::function<Result<client::TakenFiles>(client::Intake&, std::size_t index)>& take,
+    const std::function<FrameText(Core&, std::size_t index, const client::TakenFiles&)>& build) {
+  using Ids = std::vector<Result<std::string>>;
+  const auto bounds = driver.read([](Core& core) -> Result<client::Intake::Bounds> {
+    if (core.wipe()) return core.connection().reason;
+    return client::Intake::Bounds{core.limits(), core.knows_limits(), core.options().outbox_limit_bytes};
+  });
+  if (!bounds) return Ids(count, bounds.error());
+  client::Intake intake(driver.copies(), *bounds, driver.closing_token());
+  std::vector<Result<client::TakenFiles>> taken;
+  taken.reserve(count);
+  for (std::size_t i = 0; i < count; ++i) taken.push_back(take(intake, i));
+
+  auto ids = driver.change([&](Core& core) -> Result<Ids> {
+    std::vector<FrameText> frames;
+    std::vector<std::vector<client::OutboxFile>> files(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      frames.push_back(taken[i] ? build(core, i, *taken[i]) : taken[i].error());
+      if (taken[i]) files[i] = taken[i]->files;
+    }
+    Ids submitted = core.submit(client::read_clocks(), frames, files);
+    intake.keep_if([&](const std::string& copy) { return core.files().holds(copy); });
+    return submitted;
+  });
+  return ids ? std::move(*ids) : Ids(count, ids.error());
+}
+
+FrameText profile_frame(const Core& core, const ProfileDetails& details, const std::string& avatar) {
+  ObjectWriter frame("profile.set");
+  if (!details.name.empty()) frame.string("name", details.name);
+  if (!avatar.empty()) frame.string("avatar", avatar);
+  return finish_with_data(frame, core, details.data);
+}
+
 }  // namespace
 
-FrameText client::send_frame(Core& core, Now now, const std::string& chat, const Draft& draft, bool streaming) {
+FrameText client::send_frame(Core& core, Now now, const std::string& chat, const Draft& draft, bool streaming,
+                             std::string_view files) {
   ObjectWriter frame = about_chat("send", chat);
   frame.string("id", draft.id.empty() ? core.fresh_id(now) : draft.id);
   if (draft.reply_to != 0) name_message(frame, core, "replyTo", chat, draft.reply_to);
+  if (!files.empty()) frame.json("files", files);
   return finish_with_content(frame.flag("system", draft.system).flag("streaming", streaming), core, draft);
 }
 
@@ -79,6 +122,13 @@ Result<std::string> Client::send(const std::string& chat, const Draft& draft) {
 }
 
 std::vector<Result<std::string>> Client::send_all(const std::string& chat, std::span<const Draft> drafts) {
+  if (std::ranges::any_of(drafts, [](const Draft& draft) { return !draft.files.empty(); })) {
+    const auto take = [&](client::Intake& intake, std::size_t index) { return intake.take(drafts[index].files); };
+    const auto build = [&](Core& core, std::size_t index, const client::TakenFiles& taken) {
+      return client::send_frame(core, client::read_clocks(), chat, drafts[index], false, taken.json);
+    };
+    return submit_with_files(impl_->driver, drafts.size(), take, build);
+  }
   using Ids = std::vector<Result<std::string>>;
   auto ids = impl_->driver.change([&](Core& core) -> Result<Ids> {
     const client::Now now = client::read_clocks();
@@ -171,12 +221,15 @@ Result<std::string> Client::set_role(const std::string& chat, const std::string&
 }
 
 Result<std::string> Client::set_profile(const ProfileDetails& details) {
-  return submit_built(impl_->driver, [&](const Core& core) {
-    ObjectWriter frame("profile.set");
-    if (!details.name.empty()) frame.string("name", details.name);
-    if (!details.avatar.empty()) frame.string("avatar", details.avatar);
-    return finish_with_data(frame, core, details.data);
-  });
+  if (!details.avatar_file) {
+    return submit_built(impl_->driver, [&](const Core& core) { return profile_frame(core, details, details.avatar); });
+  }
+  if (!details.avatar.empty()) return Error{"invalid", "a profile can have `avatar` or `avatar_file`, and not both"};
+  const auto take = [&](client::Intake& intake, std::size_t) { return intake.take(*details.avatar_file); };
+  const auto build = [&](Core& core, std::size_t, const client::TakenFiles& taken) {
+    return profile_frame(core, details, protocol::path_of_file(taken.files.front().copy));
+  };
+  return submit_with_files(impl_->driver, 1, take, build).front();
 }
 
 Result<std::string> Client::ban_user(const std::string& user, bool on) {
@@ -208,7 +261,9 @@ Result<std::string> Client::retry(const std::string& id) {
 }
 
 Status Client::discard(const std::string& id) {
-  return impl_->driver.change([&](Core& core) { return core.discard(id); });
+  Status discarded = impl_->driver.change([&](Core& core) { return core.discard(id); });
+  impl_->driver.erase_released_copies();
+  return discarded;
 }
 
 Status Client::wait_for(const std::string& id, const Wait& wait) {

@@ -51,6 +51,7 @@ class Dispatcher {
   void operator()(const Event& notice) const { notify(handlers_.event, notice); }
   void operator()(const Typing& notice) const { notify(handlers_.typing, notice); }
   void operator()(const Presence& notice) const { notify(handlers_.presence, notice); }
+  void operator()(const UploadProgress& notice) const { notify(handlers_.upload, notice); }
 
  private:
   bool interrupted() const { return stop_.stop_requested() || driver_.closing(); }

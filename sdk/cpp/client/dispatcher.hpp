@@ -18,6 +18,7 @@ struct Handlers {
   std::function<void(const Event&)> event;
   std::function<void(const Typing&)> typing;
   std::function<void(const Presence&)> presence;
+  std::function<void(const UploadProgress&)> upload;
 
   bool take_messages() const { return message || messages; }
 };

@@ -51,7 +51,10 @@ Driver::Driver(const Options& options, Endpoint endpoint, std::unique_ptr<Store>
                const Result<std::string>& token, std::function<Status()> delete_store)
     : token_source_(options.token),
       delete_store_(std::move(delete_store)),
-      transport_(std::move(endpoint)),
+      endpoint_(std::move(endpoint)),
+      copies_(options.state),
+      transport_(endpoint_),
+      uploads_(endpoint_, copies_, upload_reports()),
       store_(std::move(store)),
       core_(
           std::make_unique<Core>(*store_,
@@ -59,6 +62,23 @@ Driver::Driver(const Options& options, Endpoint endpoint, std::unique_ptr<Store>
                                              options.max_stored_messages, options.handle_stream_ends},
                                  system_random())) {
   core_->on_token(read_clocks(), token);
+  copies_.erase_all_but([this](const std::string& copy) { return core_->files().holds(copy); });
+}
+
+UploadThreads::Reports Driver::upload_reports() {
+  const auto on_progress = [this](std::uint64_t call, std::uint64_t bytes) {
+    change([&](Core& core) -> Status {
+      core.uploader().on_progress(read_clocks(), call, bytes);
+      return Done{};
+    });
+  };
+  const auto on_answer = [this](std::uint64_t call, const Result<HttpAnswer>& answer) {
+    change([&](Core& core) -> Status {
+      core.uploader().on_answer(read_clocks(), call, answer);
+      return Done{};
+    });
+  };
+  return {on_progress, on_answer};
 }
 
 void Driver::start() {
@@ -81,6 +101,7 @@ void Driver::shut_down(bool deleting) {
     const std::lock_guard lock(mutex_);
     closing_ = true;
   }
+  closing_source_.request_stop();
   changed_.notify_all();
   token_changed_.notify_all();
   transport_.wake();
@@ -89,9 +110,24 @@ void Driver::shut_down(bool deleting) {
 
   const std::lock_guard lock(mutex_);
   if (core_) final_totals_ = core_->ledger().totals();
-  if (store_ && deleting && !deleted_) deleted_ = delete_store_();
+  if (core_) copies_.erase(core_->files().take_released_copies());
+  if (store_ && deleting && !deleted_) deleted_ = delete_everything();
   core_.reset();
   store_.reset();
+}
+
+// The requests go first and the store last. A crash in between leaves a store whose next run erases the copies.
+Status Driver::delete_everything() {
+  if (core_->files().holds_any()) core_->erase_everything();
+  const Status erased = copies_.erase_all_but([](const std::string&) { return false; });
+  const Status deleted = delete_store_();
+  return deleted ? erased : deleted;
+}
+
+void Driver::erase_released_copies() {
+  const auto released =
+      read([](Core& core) -> Result<std::vector<std::string>> { return core.files().take_released_copies(); });
+  if (released) copies_.erase(*released);
 }
 
 OutboxSize Driver::outbox_size() {
@@ -131,14 +167,19 @@ void Driver::run_connection() {
   Traffic traffic;
   while (!closing_) {
     wake_pending_ = false;
-    Output output = step(traffic);
+    std::vector<std::string> released_copies;
+    Output output = step(traffic, released_copies);
     changed_.notify_all();
     if (output.disconnect) transport_.disconnect();
     if (output.connect) transport_.connect();
     for (std::string& message : output.messages) transport_.send(std::move(message));
+    for (const std::uint64_t call : output.cancelled_calls) uploads_.cancel(call);
+    for (UploadCall& call : output.calls) uploads_.start(std::move(call));
+    copies_.erase(released_copies);
     const milliseconds until_deadline(output.deadline_ms - read_clocks().steady_ms);
     traffic = transport_.wait(std::clamp(until_deadline, milliseconds(0), longest_sleep));
   }
+  uploads_.finish();
   transport_.finish(goodbye_timeout);
 }
 
@@ -149,7 +190,7 @@ bool Driver::network_has_changed(Now now) {
   return addresses_ != before;
 }
 
-Output Driver::step(const Traffic& traffic) {
+Output Driver::step(const Traffic& traffic, std::vector<std::string>& released_copies) {
   // Timers are judged at the time when the socket was last read: a slow disk is not the server's silence.
   const Now now = read_clocks();
   const bool network_changed = network_has_changed(now);
@@ -159,7 +200,8 @@ Output Driver::step(const Traffic& traffic) {
   if (!traffic.messages.empty()) core_->on_messages(now, traffic.messages);
   if (traffic.lost) core_->on_lost(now, traffic.lost->message, traffic.lost->code);
   if (network_changed) core_->on_network_change(now);
-  if (core_->wipe() && !deleted_) deleted_ = delete_store_();
+  if (core_->wipe() && !deleted_) deleted_ = delete_everything();
+  released_copies = core_->files().take_released_copies();
   erasures_ = core_->ledger().erasures();
   Output output = core_->poll(now);
   if (output.fetch_token) {

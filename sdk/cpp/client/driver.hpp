@@ -11,6 +11,8 @@
 #include "bida/client.hpp"
 #include "client/core/core.hpp"
 #include "client/fair_mutex.hpp"
+#include "client/files/copy_folder.hpp"
+#include "client/files/upload_threads.hpp"
 #include "client/transport/transport.hpp"
 
 namespace bida::client {
@@ -23,6 +25,7 @@ Result<std::string> fetch_token(const TokenSource& source);
 Error closed_error();
 
 /// Runs a Core on real time, a real socket and two threads: one for the connection and one that waits for tokens.
+/// Each upload that is under way has one more.
 /// All methods may be called from any thread.
 class Driver {
  public:
@@ -95,21 +98,34 @@ class Driver {
   /// Ledger::erasures(), without waiting for the lock.
   std::uint64_t erasures() const { return erasures_; }
   bool closing() const { return closing_; }
+  /// Stops when the client is closed, which is to end the copying and downloading on the app's threads.
+  std::stop_token closing_token() const { return closing_source_.get_token(); }
+
+  const Endpoint& endpoint() const { return endpoint_; }
+  CopyFolder& copies() { return copies_; }
+  /// Erases the copies that the outbox no longer needs. That can be slow, so it must not be called under the lock.
+  void erase_released_copies();
 
  private:
   void wake_connection() {
     if (started_ && !wake_pending_.exchange(true)) transport_.wake();
   }
   void shut_down(bool deleting);
+  Status delete_everything();
+  UploadThreads::Reports upload_reports();
   void run_connection();
   bool network_has_changed(Now now);
-  Output step(const Traffic& traffic);
+  Output step(const Traffic& traffic, std::vector<std::string>& released_copies);
   void run_token_fetcher();
 
   TokenSource token_source_;
   std::function<Status()> delete_store_;
+  const Endpoint endpoint_;
+  CopyFolder copies_;
+  std::stop_source closing_source_;
   Transport transport_;
-  std::set<std::string> addresses_;  // Only the connection's thread uses this and the next.
+  UploadThreads uploads_;  // Only the connection's thread uses this and the next two.
+  std::set<std::string> addresses_;
   std::int64_t addresses_read_ms_ = 0;
   std::atomic<bool> started_ = false;
   std::atomic<bool> closing_ = false;

@@ -69,9 +69,10 @@ const std::string& MessageWindow::chat() const {
 Result<WindowContents> MessageWindow::contents() const {
   const auto owner = impl_->weak_owner.lock();
   if (!owner) return client::closed_error();
-  return owner->driver.show([this](client::Core& core) -> Result<WindowContents> {
+  return owner->driver.show([&](client::Core& core) -> Result<WindowContents> {
     WindowContents contents = core.windows().contents(impl_->id, client::read_clocks());
     core.stream_follower().show(contents.messages);
+    core.uploader().show(client::read_clocks(), contents.messages, owner->driver.copies().path());
     return contents;
   });
 }

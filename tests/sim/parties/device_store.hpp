@@ -74,6 +74,14 @@ class DeviceStore final : public client::Store {
   std::optional<client::OutboxEntry> first_edit(Text chat, std::uint64_t seq) override;
   std::map<std::string, std::uint64_t> pending_clears() override;
 
+  // A simulated device uploads nothing.
+  std::vector<client::OutboxEntry> requests_with_files() override { return {}; }
+  void put_request_files(std::uint64_t /*order*/, const std::vector<client::OutboxFile>& /*files*/) override {
+    unused();
+  }
+  std::vector<std::string> past_uploads(Text /*key*/) override { unused(); }
+  void put_past_uploads(Text /*key*/, const std::vector<std::string>& /*uploads*/) override { unused(); }
+
   std::optional<Error> refusal(Text id) override;
   void put_refusal(Text id, const Error& error) override { put(held_.refusals, std::string(id), error); }
   void erase_refusal(Text id) override { erase(held_.refusals, std::string(id)); }

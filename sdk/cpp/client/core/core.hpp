@@ -14,11 +14,13 @@
 #include "client/core/previews.hpp"
 #include "client/core/profile_loader.hpp"
 #include "client/core/pruner.hpp"
+#include "client/core/repeats.hpp"
 #include "client/core/request_window.hpp"
 #include "client/core/send_order.hpp"
 #include "client/core/signals.hpp"
 #include "client/core/stream_follower.hpp"
 #include "client/core/stream_writers.hpp"
+#include "client/core/uploader.hpp"
 
 namespace bida::client {
 
@@ -60,10 +62,14 @@ class Core {
   /// Adds an Event notice for each event.
   void report_events() { reports_events_ = true; }
 
-  /// Puts writes in the outbox with one commit. The results match the frames.
-  std::vector<Result<std::string>> submit(Now now, std::span<const Result<std::string>> frames);
+  /// Puts writes in the outbox with one commit. The results match the frames, and so do `files` unless there are none.
+  /// The files' copies are durable already. The caller erases those that files().holds() does not name afterwards.
+  std::vector<Result<std::string>> submit(Now now, std::span<const Result<std::string>> frames,
+                                          std::span<const std::vector<OutboxFile>> files = {});
   Result<std::string> retry(Now now, const std::string& id);
   Status discard(const std::string& id);
+  /// Leaves a store that has no content and no requests.
+  Status erase_everything();
   /// An id for a frame that is about to be submitted, which spares the outbox rewriting it.
   std::string fresh_id(Now now) { return outbox_.fresh_id(now); }
 
@@ -71,9 +77,17 @@ class Core {
   /// no more writes.
   const std::optional<Status>& wipe() const { return wipe_; }
 
+  const CoreOptions& options() const { return options_; }
   const Ledger& ledger() const { return ledger_; }
   const protocol::Limits& limits() const { return limits_; }
+  /// Whether limits() are the server's own, and not yet the defaults.
+  bool knows_limits() const { return knows_limits_; }
   const Connection& connection() const { return link_.connection(); }
+  /// The newest token that the app has given, or none.
+  const std::string& token() const { return link_.token(); }
+  void on_token_refused(const std::string& token) { link_.on_token_refused(token); }
+  FileIndex& files() { return files_; }
+  Uploader& uploader() { return uploader_; }
   Loader& loader() { return loader_; }
   MessageWindows& windows() { return message_windows_; }
   Signals& signals() { return signals_; }
@@ -113,10 +127,13 @@ class Core {
   Notices notices_;
   Ledger ledger_;
   Link link_;
+  FileIndex files_;
   Outbox outbox_;
+  Uploader uploader_;
   Loader loader_;
   MessageWindows message_windows_;
   Conflicts conflicts_;
+  Repeats repeats_;
   Pruner pruner_;
   RequestWindow window_;
   SendOrder send_order_;
@@ -128,6 +145,7 @@ class Core {
   std::optional<RecallCheck> recall_check_;
   std::optional<Status> wipe_;
   bool wipe_due_ = false;
+  bool knows_limits_ = false;
   bool reports_events_ = false;
   bool hello_due_ = false;
   bool ack_due_ = false;

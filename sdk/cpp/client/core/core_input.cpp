@@ -41,6 +41,7 @@ void Core::on_messages(Now now, std::span<const std::string> messages) {
       for (const Json& frame : array.items()) on_frame(now, frame);
     }
     conflicts_.settle();
+    repeats_.settle();
     previews_.settle();
     outbox_.save_oks();
     outbox_.sweep();
@@ -49,7 +50,7 @@ void Core::on_messages(Now now, std::span<const std::string> messages) {
     pruner_.step();
   });
   if (wipe_due_) {
-    wipe_ = ledger_.transact([this] { ledger_.erase_everything(); });
+    wipe_ = erase_everything();
     message_windows_.on_wipe(connection().reason);
   }
 
@@ -134,9 +135,11 @@ void Core::on_welcome(Now now, const Json& frame) {
     ledger_.notices().rights_changed();
   }
   limits_ = protocol::Limits::from_json(frame["limits"]);
+  knows_limits_ = true;
   recall_check_ = {.through_pos = start.pos, .head = number_of(frame["head"])};
   on_head(number_of(frame["head"]));
   signals_.on_welcome();
+  uploader_.on_welcome(now);
   message_windows_.on_welcome();
   link_.on_welcome(now, limits_.ping_interval_ms);
 }
@@ -186,6 +189,8 @@ void Core::on_answer(Now now, const Json& answer) {
   }
   if (answer["code"].string() == "conflict") {
     conflicts_.add(slot->order, answer);
+  } else if (repeats_.must_look_up(slot->order, answer)) {
+    repeats_.add(slot->order, answer);
   } else if (slot->is_preview && !is_refusal(answer)) {
     previews_.add(slot->order, answer);
   } else {

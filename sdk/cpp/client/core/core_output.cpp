@@ -36,10 +36,13 @@ Output Core::poll(Now now) {
   if (!frames.empty()) link_.on_sent(now);
   if (!link_.open()) forget_closed_connection();
 
+  Uploader::Work uploads = uploader_.poll(now);
   Output output = link_.take_output();
   output.messages = pack_into_arrays(frames);
-  output.deadline_ms = std::min(
-      {output.deadline_ms, window_.deadline_ms(), outbox_.tick(now, notices_), signals_.tick(now), pruner_.tick(now)});
+  output.cancelled_calls = std::move(uploads.cancelled);
+  output.calls = std::move(uploads.calls);
+  output.deadline_ms = std::min({output.deadline_ms, uploads.deadline_ms, window_.deadline_ms(),
+                                 outbox_.tick(now, notices_), signals_.tick(now), pruner_.tick(now)});
   if (link_.online()) {
     output.deadline_ms = std::min({output.deadline_ms, profiles_.deadline_ms(), stream_writers_.deadline_ms()});
   }
@@ -105,6 +108,7 @@ void Core::forget_closed_connection() {
   window_.clear();
   send_order_.clear();
   conflicts_.on_disconnect();
+  repeats_.on_disconnect();
   previews_.on_disconnect();
   profiles_.on_disconnect();
   stream_writers_.on_disconnect();

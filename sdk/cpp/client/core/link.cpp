@@ -101,6 +101,10 @@ void Link::on_revoked(Now now, Error reason) {
   fail(now, std::move(reason));
 }
 
+void Link::on_token_refused(const std::string& token) {
+  if (token == token_ && state_ != State::stopped) ask_for_token();
+}
+
 void Link::recheck(Now now) {
   backoff_.reset();
   skip_backoff();

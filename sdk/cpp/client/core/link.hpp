@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "client/core/http.hpp"
 #include "client/core/notices.hpp"
 #include "client/core/time.hpp"
 
@@ -13,9 +14,11 @@ namespace bida::client {
 struct Output {
   bool disconnect = false;
   bool connect = false;
-  bool fetch_token = false;             ///< Answer with Core::on_token(), in your own time.
-  std::vector<std::string> messages{};  ///< WebSocket text messages.
-  std::int64_t deadline_ms = never;     ///< Poll again by this steady time.
+  bool fetch_token = false;                      ///< Answer with Core::on_token(), in your own time.
+  std::vector<std::string> messages{};           ///< WebSocket text messages.
+  std::int64_t deadline_ms = never;              ///< Poll again by this steady time.
+  std::vector<std::uint64_t> cancelled_calls{};  ///< The HTTP calls to break off. They need no answer.
+  std::vector<UploadCall> calls{};               ///< The HTTP calls to make. Answer each through Core::uploader().
 };
 
 /// Keeps one connection alive: tokens, connecting, back-off, pings and noticing silence. It reads no frames.
@@ -46,6 +49,8 @@ class Link {
   void stop(Error reason);
   /// The server has revoked the token. The app is asked for another, and if that is revoked too the link stops.
   void on_revoked(Now now, Error reason);
+  /// An HTTP request with that token was turned away. The app is asked for another, unless it has given one since.
+  void on_token_refused(const std::string& token);
   /// The connection may have died silently, or a failed one may work now: finds out within seconds.
   void recheck(Now now);
   /// While arriving events cannot be saved, an open connection is shown to the app as waiting, for that reason.

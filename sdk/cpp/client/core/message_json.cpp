@@ -46,6 +46,23 @@ Json parse_field(const Fields& fields, const std::string& name) {
   return found == fields.json.end() ? Json() : Json::parse(found->second).value_or(Json());
 }
 
+/// `files` is kept among the extra fields, so that whatever a newer server adds to its entries is kept too.
+void merge_message_extra(Message& message, const Json& object) {
+  merge_extra(message.extra, object, message_field_names);
+  if (message.extra.json.empty() && message.files.empty()) return;
+  message.files.clear();
+  const Json files = parse_field(message.extra, "files");
+  for (const Json& file : files.items()) {
+    message.files.push_back({.id = text_of(file["file"]),
+                             .name = text_of(file["name"]),
+                             .type = text_of(file["type"]),
+                             .size = number_of(file["size"]),
+                             .preview = text_of(file["preview"]),
+                             .width = number_of(file["width"]),
+                             .height = number_of(file["height"])});
+  }
+}
+
 std::string write_reactions(const Message& message) {
   Fields by_emoji;
   for (const auto& [emoji, users] : message.reactions) {
@@ -74,7 +91,7 @@ void apply_update(Message& message, const Json& set) {
     if (field.key() == "interrupted") message.interrupted = field.boolean();
     if (field.key() == "mentions") message.mentions = texts_of(field);
   }
-  merge_extra(message.extra, set, message_field_names);
+  merge_message_extra(message, set);
 }
 
 /// Leaves only what `history` shows of a recalled message.
@@ -143,7 +160,7 @@ Message read_message(const Json& json, std::string_view chat, std::string_view m
   for (const Json& emoji : json["reactions"].items()) {
     for (const Json& user : emoji.items()) message.reactions[std::string(emoji.key())].push_back(text_of(user));
   }
-  merge_extra(message.extra, json, message_field_names);
+  merge_message_extra(message, json);
   if (json["recalled"].boolean()) apply_recall(message);
   return message;
 }
@@ -157,7 +174,7 @@ bool apply_to_message(Message& message, const Json& event) {
   } else if (type == "edited") {
     replace_content(message, event);
     message.rev = number_of(event["rev"]);
-    merge_extra(message.extra, event, message_field_names);
+    merge_message_extra(message, event);
   } else if (type == "reacted") {
     apply_reaction(message, event);
   } else if (type == "updated") {

@@ -16,7 +16,7 @@ struct ResetNotice {
   bool queued = false;  ///< It is in the message handler's queue too.
 };
 
-using Notice = std::variant<Connection, Failure, ResetNotice, Event, Typing, Presence>;
+using Notice = std::variant<Connection, Failure, ResetNotice, Event, Typing, Presence, UploadProgress>;
 
 struct NumberedNotice {
   std::uint64_t number = 0;  ///< Counts up, in the order that notices were added.

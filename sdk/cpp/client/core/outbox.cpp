@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "client/core/edits.hpp"
+#include "client/core/request_files.hpp"
 #include "client/core/stream_ends.hpp"
 #include "client/core/view.hpp"
 
@@ -27,8 +28,13 @@ Result<CheckedRequest> check_parsed(Json json, const protocol::Limits& limits) {
   return CheckedRequest{std::move(json), std::move(*request)};
 }
 
+bool same_files(const Json& sent, const Json& stored) {
+  const auto id_of = [](const Json& file) { return file["file"].string(); };
+  return std::ranges::equal(sent.items(), stored.items(), {}, id_of, id_of);
+}
+
 bool same_content(const Json& send, const Json& event) {
-  return send["text"].string() == event["text"].string() &&
+  return send["text"].string() == event["text"].string() && same_files(send["files"], event["files"]) &&
          send["data"].dump(Json::KeyOrder::sorted) == event["data"].dump(Json::KeyOrder::sorted) &&
          texts_of(send["mentions"]) == texts_of(event["mentions"]) &&
          send["streaming"].boolean() == event["streaming"].boolean() &&
@@ -50,8 +56,9 @@ bool is_own_edit(const Json& frame) {
 }
 
 /// Whether a request repeats a queued one, whose `baseRev` the outbox may have raised.
-bool same_request(const Json& queued, const Json& request) {
-  const auto comparable = [](const Json& frame) {
+bool same_request(const OutboxEntry& queued, const OutboxEntry& request) {
+  const auto comparable = [](const OutboxEntry& entry) {
+    const Json frame = parse_stored(frame_by_content(entry));
     return parse_stored(with_field(frame, "baseRev", "0")).dump(Json::KeyOrder::sorted);
   };
   return comparable(queued) == comparable(request);
@@ -92,7 +99,8 @@ std::string with_id(const Json& frame, std::string_view id) {
   return with_field(frame, "id", json_string(id));
 }
 
-Result<std::string> Outbox::add(Now now, std::string_view frame, std::size_t freed_bytes) {
+Result<std::string> Outbox::add(Now now, std::string_view frame, std::vector<OutboxFile> files,
+                                std::size_t freed_bytes) {
   auto given = parse_frame(frame, limits_);
   if (!given) return given.error();
   const bool named = !(*given)["id"].is_null();
@@ -107,13 +115,16 @@ Result<std::string> Outbox::add(Now now, std::string_view frame, std::size_t fre
   const auto& [json, request] = *checked;
   if (!std::holds_alternative<protocol::Write>(request.action)) return Error{"invalid", "a query is not a write"};
 
-  if (const auto earlier = named ? ledger_.read().request(request.id) : std::nullopt) {
-    if (same_request(parse_stored(earlier->frame), json)) return request.id;
-    return Error{"id_conflict", "the outbox holds another request with that id"};
-  }
   // Under `as` a chat's name is the other user's, so the request belongs to no chat here.
   const std::string chat = request.as.empty() ? text_of(json["chat"]) : "";
   OutboxEntry entry{.id = request.id, .type = text_of(json["type"]), .chat = chat, .frame = std::move(text)};
+  entry.files = std::move(files);
+  if (const auto earlier = named ? ledger_.read().request(request.id) : std::nullopt) {
+    if (same_request(*earlier, entry)) return request.id;
+    return Error{"id_conflict", "the outbox holds another request with that id"};
+  }
+  // The server takes a request for a repeat only if it names the same uploads.
+  if (has_copies(entry)) reuse_uploads(entry, ledger_.read().past_uploads(past_uploads_key(entry)));
   if (entry.type == "edit" || entry.type == "clear") entry.seq = number_of(json["seq"]);
   return append(now, std::move(entry), freed_bytes);
 }
@@ -145,16 +156,40 @@ Result<std::string> Outbox::retry(Now now, const std::string& id) {
   if (is_own_edit(frame) && (entry->error.code == "conflict" || frame["baseRev"].is_null())) {
     frame = parse_stored(with_current_base(ledger_, frame));
   }
-  auto fresh = add(now, with_id(frame, fresh_id(now)), entry->frame.size());
+  const std::size_t freed_bytes = entry->frame.size() + copied_bytes(*entry);
+  auto fresh = add(now, with_id(frame, fresh_id(now)), with_uploads_in_doubt(entry->files), freed_bytes);
   if (fresh) erase_failed(*entry);
   return fresh;
 }
 
 Status Outbox::discard(const std::string& id) {
-  const auto entry = ledger_.read().request(id);
-  if (!entry || entry->state != State::failed) return no_such_request("failed");
+  auto entry = ledger_.read().request(id);
+  if (entry && entry->state == State::pending && has_copies(*entry)) {
+    if (files_.may_be_stored(entry->order)) {
+      return Error{"conflict", "the request has gone to the server and may be stored, so it cannot be cancelled"};
+    }
+    entry->error = {"cancelled", "the request was discarded before it was sent"};
+  } else if (!entry || entry->state != State::failed) {
+    return no_such_request("failed");
+  }
   erase_failed(*entry);
+  if (!entry->files.empty()) ledger_.purge_after_commit();
   return Done{};
+}
+
+void Outbox::save_files(const std::string& id, std::vector<OutboxFile> files) {
+  OutboxEntry entry = ledger_.read().request(id).value();
+  entry.files = std::move(files);
+  ledger_.write().put_request_files(entry.order, entry.files);
+  if (!awaits_uploads(entry)) ledger_.write().put_past_uploads(past_uploads_key(entry), uploads_of(entry));
+  index_files(entry);
+  announce(entry);
+}
+
+void Outbox::fail_upload(const std::string& id, Error error) {
+  OutboxEntry entry = ledger_.read().request(id).value();
+  entry.error = std::move(error);
+  fail(entry);
 }
 
 void Outbox::on_answer(std::uint64_t order, const Json& answer) {
@@ -165,16 +200,11 @@ void Outbox::on_answer(std::uint64_t order, const Json& answer) {
   }
   auto entry = unanswered(answer["id"].string(), order);
   if (!entry) return;
+  if (upload_again(*entry, answer)) return;
   entry->error = error_of(answer);
   if (was_ended_before(*entry) && !must_match_.contains(entry->id)) return erase(*entry);
   if (begins_stream(*entry) && !on_stream_refused(*entry)) return erase_failed(*entry);
-  uncount(*entry);
-  entry->state = State::failed;
-  ++ledger_.edit_totals().failed;
-  ledger_.edit_totals().failed_bytes += entry->frame.size();
-  ledger_.notices().add(failure_of(*entry));
-  ledger_.write().update_request(*entry);
-  announce(*entry);
+  fail(*entry);
   if (entry->type == "edit" && !entry->chat.empty()) on_edit_refused(ledger_, *entry);
 }
 
@@ -189,7 +219,7 @@ void Outbox::on_own_message(const Json& event) {
   if (!entry || entry->type != "send" || entry->state == State::failed || entry->chat != event["chat"].string()) return;
   const auto ok = oks_.extract(entry->id);
   const bool answered = entry->state == State::sent || (ok && ok.mapped().order == entry->order);
-  if (!answered && !same_content(parse_stored(entry->frame), event)) return;
+  if (!answered && !same_content(parse_stored(frame_to_send(*entry)), event)) return;
   const bool begins = entry->state == State::pending && begins_stream(*entry);
   // The event may be that of an earlier run's message, which only the answer can tell.
   if (begins && !answered && may_end_empty(entry->id)) return;
@@ -238,7 +268,8 @@ std::int64_t Outbox::tick(Now now, Notices& notices) {
 
 Result<std::string> Outbox::append(Now now, OutboxEntry entry, std::size_t freed_bytes) {
   OutboxTotals& totals = ledger_.edit_totals();
-  if (totals.pending_bytes + totals.failed_bytes - freed_bytes + entry.frame.size() > limit_bytes_) {
+  const std::uint64_t held_bytes = totals.pending_bytes + totals.failed_bytes + totals.copied_bytes;
+  if (held_bytes - freed_bytes + entry.frame.size() + copied_bytes(entry) > limit_bytes_) {
     return Error{"outbox_full", "the outbox is at its limit of " + std::to_string(limit_bytes_) + " bytes" +
                                     (totals.failed > 0 ? "; discard its failed requests to make room" : "")};
   }
@@ -247,7 +278,9 @@ Result<std::string> Outbox::append(Now now, OutboxEntry entry, std::size_t freed
   entry.queued_at_ms = now.wall_ms;
   ++totals.pending;
   totals.pending_bytes += entry.frame.size();
+  totals.copied_bytes += copied_bytes(entry);
   ledger_.write().add_request(entry);
+  index_files(entry);
   announce(entry);
   watch_age(now);
   return std::move(entry.id);
@@ -257,6 +290,35 @@ std::optional<OutboxEntry> Outbox::unanswered(std::string_view id, std::uint64_t
   auto entry = ledger_.read().request(id);
   if (!entry || entry->order != order || entry->state != State::pending) return std::nullopt;
   return entry;
+}
+
+void Outbox::fail(OutboxEntry& pending) {
+  uncount(pending);
+  pending.state = State::failed;
+  OutboxTotals& totals = ledger_.edit_totals();
+  ++totals.failed;
+  totals.failed_bytes += pending.frame.size();
+  totals.copied_bytes += copied_bytes(pending);
+  ledger_.notices().add(failure_of(pending));
+  ledger_.write().update_request(pending);
+  index_files(pending);
+  announce(pending);
+}
+
+// The server does not remember this refusal, so the request keeps its id. Its other uploads are of about the same age,
+// and are asked about too.
+bool Outbox::upload_again(const OutboxEntry& refused, const Json& answer) {
+  if (answer["code"].string() != "not_found" || !answer["file"].is_string()) return false;
+  std::vector<OutboxFile> files = with_uploads_in_doubt(refused.files);
+  const auto lost = std::ranges::find(files, answer["file"].string(), &OutboxFile::upload);
+  if (lost == files.end() || lost->copy.empty()) return false;
+  lost->upload.clear();
+  save_files(refused.id, std::move(files));
+  return true;
+}
+
+void Outbox::index_files(const OutboxEntry& entry) {
+  if (has_copies(entry)) ledger_.after_commit([this, entry] { files_.put(entry); });
 }
 
 void Outbox::save_ok(std::string_view id, const Ok& ok) {
@@ -281,6 +343,7 @@ void Outbox::save_ok(std::string_view id, const Ok& ok) {
   entry->state = State::sent;
   ++awaiting_event_;
   ledger_.write().update_request(*entry);
+  index_files(*entry);
   announce(*entry);
 }
 
@@ -355,12 +418,17 @@ void Outbox::erase_failed(const OutboxEntry& entry) {
 void Outbox::erase(const OutboxEntry& entry) {
   uncount(entry);
   ledger_.write().erase_request(entry.order);
+  if (has_copies(entry)) {
+    const bool is_stored = entry.error.code.empty();
+    ledger_.after_commit([this, order = entry.order, is_stored] { files_.erase(order, is_stored); });
+  }
   if (must_match_.contains(entry.id)) ledger_.after_commit([this, id = entry.id] { must_match_.erase(id); });
   announce(entry);
 }
 
 void Outbox::uncount(const OutboxEntry& entry) {
   OutboxTotals& totals = ledger_.edit_totals();
+  if (entry.state != State::sent) totals.copied_bytes -= copied_bytes(entry);
   if (entry.state == State::failed) {
     --totals.failed;
     totals.failed_bytes -= entry.frame.size();

@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 
+#include "client/core/file_index.hpp"
 #include "client/core/ids.hpp"
 #include "client/core/ledger.hpp"
 #include "client/core/message_json.hpp"
@@ -40,15 +41,22 @@ struct MessagePlace {
 /// The durable queue of this device's writes. Whatever changes it runs inside a transaction of the ledger.
 class Outbox {
  public:
-  Outbox(Ledger& ledger, const protocol::Limits& limits, std::size_t limit_bytes, const Random& random)
-      : ledger_(ledger), limits_(limits), limit_bytes_(limit_bytes), random_(random) {}
+  Outbox(Ledger& ledger, FileIndex& files, const protocol::Limits& limits, std::size_t limit_bytes,
+         const Random& random)
+      : ledger_(ledger), files_(files), limits_(limits), limit_bytes_(limit_bytes), random_(random) {}
 
   /// Checks a write and appends it, under a fresh id unless it has one. Adding what is already there changes nothing.
   /// `freed_bytes` is the size of an entry that is about to make way for it.
-  Result<std::string> add(Now now, std::string_view frame, std::size_t freed_bytes = 0);
+  Result<std::string> add(Now now, std::string_view frame, std::vector<OutboxFile> files = {},
+                          std::size_t freed_bytes = 0);
   Result<std::string> retry(Now now, const std::string& id);
   Status discard(const std::string& id);
   std::string fresh_id(Now now) { return ids_.next(now.wall_ms, random_); }
+
+  /// Saves how far the uploads of a pending request have come.
+  void save_files(const std::string& id, std::vector<OutboxFile> files);
+  /// Fails a pending request whose files cannot be uploaded. It keeps their copies, for retry().
+  void fail_upload(const std::string& id, Error error);
 
   /// Appends the write that ends a stream, unless an earlier run has. With a `seq` of 0 it waits in the outbox until
   /// the stream's `send` has been answered. With `must_match`, it fails if an earlier run's ending differs.
@@ -97,6 +105,10 @@ class Outbox {
 
   Result<std::string> append(Now now, OutboxEntry entry, std::size_t freed_bytes);
   std::optional<OutboxEntry> unanswered(std::string_view id, std::uint64_t order) const;
+  void fail(OutboxEntry& pending);
+  /// Returns false if the server's refusal names no file that this device can upload again.
+  bool upload_again(const OutboxEntry& refused, const Json& answer);
+  void index_files(const OutboxEntry& entry);
   void save_ok(std::string_view id, const Ok& ok);
   /// Whether the stream's message is, or may yet be, to be recalled for having no text.
   bool may_end_empty(const std::string& id) const;
@@ -114,6 +126,7 @@ class Outbox {
   void watch_age(Now now);
 
   Ledger& ledger_;
+  FileIndex& files_;
   const protocol::Limits& limits_;
   std::size_t limit_bytes_;
   const Random& random_;

@@ -36,6 +36,19 @@ struct Meta {
   bool operator==(const Meta&) const = default;
 };
 
+/// A file, a preview or an avatar that a request in the outbox names.
+struct OutboxFile {
+  /// Names this device's copy of the bytes, and stands for the file's id in the request's frame. It has the form of a
+  /// file's id, and is random. Empty for a forwarded file.
+  std::string copy{};
+  std::string name{};
+  std::string type{};
+  std::uint64_t size = 0;
+  std::string sha256{};   ///< Of the copy, in hexadecimal.
+  std::string upload{};   ///< The server's id for it. Empty until an upload has been created.
+  bool finished = false;  ///< The server has said that it has all of the bytes, with that checksum.
+};
+
 struct OutboxEntry {
   std::uint64_t order = 0;
   std::string id{};
@@ -48,6 +61,7 @@ struct OutboxEntry {
   std::uint64_t seq = 0;
   std::int64_t at = 0;
   Error error{};
+  std::vector<OutboxFile> files{};  ///< The copies of a `sent` entry's files have been erased.
 };
 
 struct OutboxTotals {
@@ -56,6 +70,7 @@ struct OutboxTotals {
   std::size_t failed = 0;
   std::uint64_t last_order = 0;
   std::size_t failed_bytes = 0;
+  std::uint64_t copied_bytes = 0;  ///< Of the files that the pending and the failed requests have copies of.
 };
 
 struct ChatRecord {
@@ -133,6 +148,13 @@ class Store {
   virtual std::map<std::string, std::uint64_t> pending_clears() = 0;
   /// The newest pending `profile.set` that has no `as`.
   virtual std::optional<OutboxEntry> pending_profile() = 0;
+
+  /// The pending and the failed requests that have files.
+  virtual std::vector<OutboxEntry> requests_with_files() = 0;
+  virtual void put_request_files(std::uint64_t order, const std::vector<OutboxFile>& files) = 0;
+  /// The ids that a request's files were uploaded under, or none. A store may forget all but the newest 10,000 keys.
+  virtual std::vector<std::string> past_uploads(std::string_view key) = 0;
+  virtual void put_past_uploads(std::string_view key, const std::vector<std::string>& uploads) = 0;
 
   /// Why a request that has left the outbox was refused. A store may forget all but the newest 100,000.
   virtual std::optional<Error> refusal(std::string_view id) = 0;

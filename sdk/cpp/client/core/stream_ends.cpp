@@ -33,6 +33,11 @@ bool awaits_beginning(const OutboxEntry& entry) {
   return ends_stream(entry) && entry.seq == 0 && number_of(parse_stored(entry.frame)["seq"]) == 0;
 }
 
+std::string beginning_id_of(const OutboxEntry& ending) {
+  static_assert(stream_end_prefix.size() == stream_cut_prefix.size());
+  return ending.id.substr(stream_end_prefix.size());
+}
+
 bool was_ended_before(const OutboxEntry& entry) {
   if (!ends_stream(entry)) return false;
   const std::string& code = entry.error.code;

@@ -20,6 +20,8 @@ bool begins_stream(const OutboxEntry& entry);
 bool ends_stream(const OutboxEntry& entry);
 /// Whether this is an ending that must not be sent yet, because its message has no seq.
 bool awaits_beginning(const OutboxEntry& entry);
+/// For an ending: the id of its message.
+std::string beginning_id_of(const OutboxEntry& ending);
 /// Whether this is an ending whose `error` says only that an earlier run has ended the stream.
 bool was_ended_before(const OutboxEntry& entry);
 /// The message's endings that are in the outbox. One that completes it comes last.

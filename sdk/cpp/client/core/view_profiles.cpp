@@ -1,4 +1,5 @@
 // How profiles enter and leave the store. One that is replaced or dropped is erased from the disk, as on the server.
+#include "client/core/request_files.hpp"
 #include "client/core/view.hpp"
 
 namespace bida::client {
@@ -31,10 +32,12 @@ void drop_profile(Ledger& ledger, const std::string& user) {
 }
 
 std::optional<Profile> read_profile(const Ledger& ledger, const std::string& user) {
-  if (user == ledger.meta().user && ledger.totals().pending > 0) {
-    if (const auto queued = ledger.read().pending_profile()) return profile_of(user, parse_stored(queued->frame));
-  }
-  return ledger.read().profile(user);
+  const bool may_be_queued = user == ledger.meta().user && ledger.totals().pending > 0;
+  const std::optional<OutboxEntry> queued = may_be_queued ? ledger.read().pending_profile() : std::nullopt;
+  if (!queued) return ledger.read().profile(user);
+  Profile shown = profile_of(user, parse_stored(frame_to_send(*queued)));
+  if (awaits_uploads(*queued)) shown.avatar = ledger.read().profile(user).value_or(Profile{}).avatar;
+  return shown;
 }
 
 }  // namespace bida::client

@@ -1,6 +1,7 @@
 #include <unordered_set>
 
 #include "client/core/outbox.hpp"
+#include "client/core/request_files.hpp"
 #include "client/core/stream_ends.hpp"
 #include "client/core/view.hpp"
 
@@ -17,6 +18,7 @@ Message local_copy(const Ledger& ledger, const OutboxEntry& entry, Now now) {
   message.state = state_of(entry, now);
   message.error = entry.error;
   message.extra.json.erase("sentAt");  // It belongs to the request, and the stored message will not have it.
+  if (!entry.files.empty()) describe_files(entry, message);
   if (!message.streaming) return message;
   for (const OutboxEntry& ending : queued_endings(ledger, entry.id)) {
     if (ending.type == "edit") replace_content(message, parse_stored(ending.frame));

@@ -75,6 +75,9 @@ constexpr const char* to_version_2 = R"(
   CREATE INDEX outbox_clears ON outbox (chat, seq) WHERE type = 'clear' AND state = 'pending';
   CREATE INDEX outbox_profiles ON outbox (number) WHERE type = 'profile.set' AND state = 'pending';
 
+  ALTER TABLE outbox ADD COLUMN files TEXT NOT NULL DEFAULT '';
+  CREATE TABLE past_uploads (key TEXT PRIMARY KEY, uploads TEXT NOT NULL);
+
   ALTER TABLE members ADD COLUMN moderator INTEGER NOT NULL DEFAULT 0;
   CREATE TABLE profiles (user TEXT PRIMARY KEY, name TEXT NOT NULL, avatar TEXT NOT NULL, data TEXT NOT NULL);
   ALTER TABLE meta ADD COLUMN doubts_profiles INTEGER NOT NULL DEFAULT 0;

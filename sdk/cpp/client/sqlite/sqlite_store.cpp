@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "client/core/message_json.hpp"
+
 namespace bida::client {
 namespace {
 
@@ -10,6 +12,35 @@ constexpr std::uint64_t no_bound = std::numeric_limits<std::uint64_t>::max();
 /// How many refusals, and how many answered revs, are remembered.
 constexpr std::uint64_t remembered_rows = 100'000;
 constexpr std::uint64_t remembered_profiles = 10'000;
+constexpr std::uint64_t remembered_uploads = 10'000;
+
+/// The column `files` is a JSON array, or empty for a request that has none.
+std::string encode_outbox_files(const std::vector<OutboxFile>& files) {
+  if (files.empty()) return {};
+  protocol::ArrayWriter array;
+  for (const OutboxFile& file : files) {
+    protocol::ObjectWriter out;
+    out.string("copy", file.copy).string("name", file.name).string("type", file.type).integer("size", file.size);
+    array.add(out.string("sha256", file.sha256).string("upload", file.upload).flag("finished", file.finished).take());
+  }
+  return array.take();
+}
+
+std::vector<OutboxFile> decode_outbox_files(const std::string& column) {
+  std::vector<OutboxFile> files;
+  if (column.empty()) return files;
+  const Json array = parse_stored(column);
+  for (const Json& file : array.items()) {
+    files.push_back({.copy = text_of(file["copy"]),
+                     .name = text_of(file["name"]),
+                     .type = text_of(file["type"]),
+                     .size = number_of(file["size"]),
+                     .sha256 = text_of(file["sha256"]),
+                     .upload = text_of(file["upload"]),
+                     .finished = file["finished"].boolean()});
+  }
+  return files;
+}
 
 // The read_* functions take the columns in the order that the tables declare them.
 
@@ -23,7 +54,8 @@ OutboxEntry read_request(const Rows& row) {
                     .queued_at_ms = row.integer(5),
                     .seq = row.count(7),
                     .at = row.integer(8),
-                    .error = {row.text(9), row.text(10)}};
+                    .error = {row.text(9), row.text(10)},
+                    .files = decode_outbox_files(row.text(11))};
   if (state == to_string(State::sent)) entry.state = State::sent;
   if (state == to_string(State::failed)) entry.state = State::failed;
   return entry;
@@ -117,7 +149,7 @@ class SqliteStore final : public Store {
     erase_all_chats();
     database_.script(
         "DELETE FROM outbox; DELETE FROM refusals; DELETE FROM blocks; DELETE FROM handler_queue; DELETE FROM "
-        "profiles;");
+        "profiles; DELETE FROM past_uploads;");
   }
 
   Meta meta() override {
@@ -151,7 +183,8 @@ class SqliteStore final : public Store {
             .pending_bytes = row.count(1),
             .failed = row.count(2),
             .last_order = row.count(3),
-            .failed_bytes = row.count(4)};
+            .failed_bytes = row.count(4),
+            .copied_bytes = copied_bytes()};
   }
 
   std::optional<OutboxEntry> request(std::string_view id) override {
@@ -159,8 +192,10 @@ class SqliteStore final : public Store {
   }
 
   void add_request(const OutboxEntry& entry) override {
-    database_.run("INSERT INTO outbox (number, id, type, chat, frame, queued_at, seq) VALUES (?, ?, ?, ?, ?, ?, ?)",
-                  entry.order, entry.id, entry.type, entry.chat, entry.frame, entry.queued_at_ms, entry.seq);
+    database_.run(
+        "INSERT INTO outbox (number, id, type, chat, frame, queued_at, seq, files) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        entry.order, entry.id, entry.type, entry.chat, entry.frame, entry.queued_at_ms, entry.seq,
+        encode_outbox_files(entry.files));
   }
 
   void update_request(const OutboxEntry& entry) override {
@@ -219,6 +254,25 @@ class SqliteStore final : public Store {
     return first_row(read_request,
                      "SELECT * FROM outbox WHERE type = 'profile.set' AND state = 'pending' AND frame ->> 'as' IS NULL "
                      "ORDER BY number DESC LIMIT 1");
+  }
+
+  std::vector<OutboxEntry> requests_with_files() override {
+    return all_rows(read_request, "SELECT * FROM outbox WHERE files != '' AND state != 'sent' ORDER BY number");
+  }
+
+  void put_request_files(std::uint64_t order, const std::vector<OutboxFile>& files) override {
+    database_.run("UPDATE outbox SET files = ? WHERE number = ?", encode_outbox_files(files), order);
+  }
+
+  std::vector<std::string> past_uploads(std::string_view key) override {
+    return all_rows(read_text, "SELECT value FROM past_uploads, json_each(uploads) WHERE past_uploads.key = ?", key);
+  }
+
+  void put_past_uploads(std::string_view key, const std::vector<std::string>& uploads) override {
+    protocol::ArrayWriter array;
+    for (const std::string& upload : uploads) array.add(json_string(upload));
+    database_.run("REPLACE INTO past_uploads VALUES (?, ?)", key, array.take());
+    database_.run("DELETE FROM past_uploads WHERE rowid <= last_insert_rowid() - ?", remembered_uploads);
   }
 
   std::optional<Error> refusal(std::string_view id) override {
@@ -430,6 +484,13 @@ class SqliteStore final : public Store {
     std::vector<T> found;
     for (Rows rows = database_.select(sql, values...); rows.next();) found.push_back(read(rows));
     return found;
+  }
+
+  std::uint64_t copied_bytes() {
+    const char* sql =
+        "SELECT sum(value ->> 'size') FROM outbox, json_each(nullif(files, '')) "
+        "WHERE files != '' AND state != 'sent' AND value ->> 'copy' != ''";
+    return first_row(read_count, sql).value_or(0);
   }
 
   void save_chat() {

@@ -55,4 +55,12 @@ Result<Endpoint> parse_endpoint(std::string_view url, const std::filesystem::pat
   }
 }
 
+std::string path_prefix(const Endpoint& endpoint) {
+  return endpoint.target.substr(0, endpoint.target.size() - socket_path.size());
+}
+
+std::string http_url(const Endpoint& endpoint) {
+  return (endpoint.trust ? "https://" : "http://") + endpoint.authority + path_prefix(endpoint);
+}
+
 }  // namespace bida::client

@@ -22,4 +22,9 @@ struct Endpoint {
 /// the server prints. For TLS it loads the certificates to trust: those in `ca_file`, or else the system's.
 Result<Endpoint> parse_endpoint(std::string_view url, const std::filesystem::path& ca_file = {});
 
+/// The path under which a proxy serves Bida, or nothing: what comes before /v1/.
+std::string path_prefix(const Endpoint& endpoint);
+/// "http://HOST:PORT" or "https://", with that path.
+std::string http_url(const Endpoint& endpoint);
+
 }  // namespace bida::client

@@ -38,6 +38,7 @@ struct Options {
   Start start = Start::head;
   std::string device{};  ///< A name for this device, told to the server.
   /// A write that would take the unanswered and failed requests past this size is refused with `outbox_full`.
+  /// Their files count too.
   std::size_t outbox_limit_bytes = std::size_t{1} << 30U;
   /// For wss://: a PEM file of the certificates to trust, in place of the system's. open() reads it.
   std::filesystem::path ca_file{};
@@ -55,6 +56,12 @@ struct Options {
 struct Wait {
   std::chrono::milliseconds timeout = std::chrono::milliseconds::max();
   std::stop_token stop{};
+};
+
+struct DownloadOptions {
+  bool overwrite = false;  ///< Without it, a path that exists fails the download with `exists`.
+  /// Called on the downloading thread, as the bytes come.
+  std::function<void(std::uint64_t received_bytes, std::uint64_t total_bytes)> on_progress{};
 };
 
 /// Consecutive messages from anywhere in a chat, kept up to date for as long as this object lives: what a chat screen
@@ -170,10 +177,13 @@ class Client {
   /// `on` turns false by itself after 6 s, or when that user's message arrives.
   void on_typing(std::function<void(const Typing&)> handler);
   void on_presence(std::function<void(const Presence&)> handler);
+  /// Up to ten times a second for each upload that is under way, and when one has finished or is delayed.
+  void on_upload(std::function<void(const UploadProgress&)> handler);
 
   // ---- Writes. Each is checked, put durably in the outbox and sent in order, online or not. It returns the request
   // id.
 
+  /// It first copies the draft's files into the outbox, on this thread, so their sources are free once it returns.
   Result<std::string> send(const std::string& chat, const Draft& draft);
   /// Sends many with one local commit. The results match the drafts, and a bad draft does not hold back the others.
   std::vector<Result<std::string>> send_all(const std::string& chat, std::span<const Draft> drafts);
@@ -222,7 +232,8 @@ class Client {
   /// place, and the client tries to connect at once. Returns the id. An edit that failed with `conflict` is based on
   /// the message's current rev, and so replaces the other edit.
   Result<std::string> retry(const std::string& id);
-  /// Forgets a failed request.
+  /// Forgets a failed request. It also cancels a waiting one with files to upload, unless that has been transmitted
+  /// and so may have been stored, in which case it fails with `conflict`.
   Status discard(const std::string& id);
   /// Waits for the answer to a write that was queued in this state file, and fails with the server's error if it was
   /// refused. The file remembers the last 100,000 refusals that were discarded or retried. Any other id that the outbox
@@ -270,6 +281,16 @@ class Client {
   Status sync(const Wait& wait = {});
   /// Asks the server any query, as its JSON frame without `id`, and returns the `ok` frame. Stores nothing.
   Result<std::string> query(std::string_view json, const Wait& wait = {});
+
+  // ---- Files. `file` is a MessageFile::id or MessageFile::preview, or an avatar of the form "/v1/files/ID".
+
+  /// Saves a file at `path`, on this thread, and goes on through outages until the Wait ends. The path appears only
+  /// once all the bytes are durable and match the server's checksum. After `timeout` or `closed`, a hidden file beside
+  /// it keeps the part that has come, and the same call goes on from there.
+  Status download(const std::string& file, const std::filesystem::path& path, const DownloadOptions& options = {},
+                  const Wait& wait = {});
+  /// An address for a browser or a player, which lasts some minutes.
+  Result<FileLink> file_link(const std::string& file, const Wait& wait = {});
 
   // ---- Live signals: never stored, and dropped while offline.
 

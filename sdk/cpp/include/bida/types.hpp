@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <set>
@@ -24,7 +25,47 @@ enum class State {
   failed,       ///< Refused for good. It stays until Client::retry or Client::discard.
 };
 
-/// A message to send. It needs `text` or `data`.
+/// One of a message's files. Its name and its type are the sender's words: never use the name as a path.
+struct MessageFile {
+  std::string id{};  ///< For Client::download. Empty until this device has uploaded the file.
+  std::string name{};
+  std::string type{};  ///< Such as "image/jpeg".
+  std::uint64_t size = 0;
+  std::string preview{};    ///< The id of a small picture of it, or empty.
+  std::uint64_t width = 0;  ///< This and the next are 0 if the sender gave none.
+  std::uint64_t height = 0;
+
+  // The rest are set only while this device's outbox has the bytes, which is until the message is sent or discarded.
+
+  std::filesystem::path path{};  ///< The outbox's copy, for showing the message meanwhile. Do not change that file.
+  std::filesystem::path preview_path{};
+  std::uint64_t uploaded_bytes = 0;
+
+  bool operator==(const MessageFile&) const = default;
+};
+
+/// Something to upload. It needs either `path` or `bytes`.
+struct FileSource {
+  std::filesystem::path path{};
+  std::optional<std::string> bytes{};
+  std::string name{};  ///< By default the last part of `path`, or "file".
+  std::string type{};  ///< By default it follows from the name's extension.
+};
+
+/// A file to send. It needs one of `path`, `bytes` and `forward`. The first four members are as in FileSource.
+struct DraftFile {
+  std::filesystem::path path{};
+  std::optional<std::string> bytes{};
+  std::string name{};
+  std::string type{};
+  std::optional<FileSource> preview{};  ///< A small picture that the app has made. Bida decodes nothing.
+  std::uint64_t width = 0;              ///< This and the next let a reader reserve the space.
+  std::uint64_t height = 0;
+  /// A file that the server has and this user can see. It keeps its name, type, preview, width and height.
+  std::optional<MessageFile> forward{};
+};
+
+/// A message to send. It needs `text`, `data` or `files`.
 struct Draft {
   std::string text{};
   std::string data{};
@@ -33,6 +74,7 @@ struct Draft {
   std::string id{};            ///< Empty for a fresh id. However often one id is sent, it makes one message.
   /// The users whom it mentions. Bida does not read the text, which by convention has "@" and each one's name or id.
   std::vector<std::string> mentions{};
+  std::vector<DraftFile> files{};
 };
 
 /// What an edit puts in place of a message's text, data and mentions. What it leaves empty is removed.
@@ -91,6 +133,7 @@ struct Message {
   std::vector<std::string> mentions{};
   bool streaming = false;    ///< A streamed reply that is still being written. `text` may be its text so far.
   bool interrupted = false;  ///< A streamed reply that its writer did not finish.
+  std::vector<MessageFile> files{};
 
   bool operator==(const Message&) const = default;
 };
@@ -181,6 +224,7 @@ struct ProfileDetails {
   std::string name{};
   std::string avatar{};
   std::string data{};
+  std::optional<FileSource> avatar_file{};  ///< A picture to upload, in place of `avatar`.
 };
 
 /// A name is a label and proves nothing: two users can have the same. Go by `user`.
@@ -218,6 +262,22 @@ struct Failure {
   Error error{};
   std::uint64_t seq = 0;  ///< The message that the request is about, or 0.
   Content content{};      ///< What the user wrote, for a send or an edit.
+};
+
+/// How far the files of one request have come.
+struct UploadProgress {
+  std::string id{};    ///< The request's.
+  std::string chat{};  ///< Empty for an avatar.
+  /// Over all of its files and previews. It falls when bytes have to be sent again.
+  std::uint64_t uploaded_bytes = 0;
+  std::uint64_t total_bytes = 0;
+  Error delay{};  ///< Why the upload is waiting to be tried again. Otherwise empty.
+};
+
+/// An address that gives a file without a token.
+struct FileLink {
+  std::string url{};
+  std::int64_t expires_at = 0;
 };
 
 struct OutboxSize {
