@@ -120,10 +120,14 @@ client::Claims ClientFlags::claims() const {
   return *claims;
 }
 
-std::unique_ptr<client::Transport> ClientFlags::transport() const {
+client::Endpoint ClientFlags::endpoint() const {
   Result<client::Endpoint> endpoint = client::parse_endpoint(url_, ca_file_);
   if (!endpoint) fail_with(endpoint.error());
-  return std::make_unique<client::Transport>(*std::move(endpoint));
+  return *std::move(endpoint);
+}
+
+std::unique_ptr<client::Transport> ClientFlags::transport() const {
+  return std::make_unique<client::Transport>(endpoint());
 }
 
 Client ClientFlags::open(std::string_view command, Options options) const {

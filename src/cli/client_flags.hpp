@@ -21,6 +21,7 @@ class ClientFlags {
 
   [[nodiscard]] std::string token() const;
   [[nodiscard]] client::Claims claims() const;
+  [[nodiscard]] client::Endpoint endpoint() const;
   /// A bare link to the server, not yet connected.
   [[nodiscard]] std::unique_ptr<client::Transport> transport() const;
   /// Opens the state file, which is `command`'s own unless --state names another.

@@ -8,6 +8,7 @@
 #include <limits>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <unordered_map>
 
 #include "cli/client_flags.hpp"
@@ -24,10 +25,12 @@ constexpr std::string_view send_epilogue = R"(
 Messages go through an outbox on disk, so they survive a lost connection or a
 crash, and each run first sends what an earlier one left there. The exit status
 is 0 once the server has stored them all. Blank lines are skipped. A line that
-is refused is reported by its number, and the others still go.
+is refused is reported by its number, and the others still go. With --file it
+sends one message, and does not read standard input.
 
 Examples:
   bida send user:bob 'Hello, Bob'
+  bida send user:bob --file report.pdf 'Your report'
   tail -f alerts.log | bida send group:ops
   make 2>&1 | bida send group:ops --stream       # one message, which grows
   bida send user:bob --id import-1 < lines.txt   # safe to run twice
@@ -38,6 +41,23 @@ Examples:
 constexpr std::size_t most_waiting_messages = 100'000;
 // After a signal, the readers of a stream should still hear that it has ended.
 constexpr std::chrono::seconds interruption_wait{2};
+
+/// Gives a first connection a moment. It brings the server's limits, so that a file over them is refused uncopied.
+void await_limits(Client& client, const Stop& stop) {
+  constexpr std::chrono::milliseconds slice{100};
+  constexpr int most_slices = 20;
+  for (int n = 0; n < most_slices && client.connection().phase == Connection::Phase::connecting; ++n) {
+    client.catch_up({.timeout = slice, .stop = stop.token()});
+  }
+}
+
+/// A handler for Client::on_upload that says why uploads wait, once for each cause.
+auto upload_delay_reporter() {
+  return [reported = std::set<std::string>()](const UploadProgress& progress) mutable {
+    const Error& delay = progress.delay;
+    if (!delay.code.empty() && reported.insert(delay.code).second) report("an upload has to wait: " + delay.message);
+  };
+}
 
 /// Gives `out` standard input as it comes, without a byte order mark or its last line ending. Returns false after a
 /// stop.
@@ -136,7 +156,10 @@ class LineSender {
     for (; queued_ids_.size() > waiting; queued_ids_.pop_front()) line_by_id_.erase(queued_ids_.front());
   }
 
-  static std::string name_of(std::uint64_t line) { return line == 0 ? "TEXT" : fmt::format("line {}", line); }
+  [[nodiscard]] std::string name_of(std::uint64_t line) const {
+    if (line != 0) return fmt::format("line {}", line);
+    return model_.files.empty() ? "TEXT" : "the message";
+  }
 
   void note_queued(std::uint64_t line, const Result<std::string>& id) {
     if (id) {
@@ -184,6 +207,12 @@ class SendCommand : public Command {
     flags.positional("CHAT", set_chat, "user:ID or group:ID").required = true;
     flags.positional("TEXT", set_text, "The message, as one argument. Without it, each line of input is a message");
     client_flags_.describe(flags);
+    const Setter add_file = [this](const std::string& value) {
+      if (value.empty()) throw std::invalid_argument("expected the path of a file");
+      model_.files.push_back({.path = value});
+    };
+    flags.custom("file", "PATH", add_file,
+                 "A file to send, with or without TEXT; repeat it for up to 10 in one message");
     flags.text("id", "ID", model_.id, "The request id (ID:N for line N), so that running again stores nothing twice");
     flags.integer("reply-to", model_.reply_to, 1, protocol::max_integer, "The seq of the message that this answers");
     flags.list("mention", "USER", model_.mentions, "A user whom each message mentions");
@@ -194,11 +223,13 @@ class SendCommand : public Command {
 
   Exit run() override {
     if (stream_ && model_.system) throw_usage("a system notice cannot be streamed: leave out --stream or --system");
+    if (stream_ && !model_.files.empty()) throw_usage("a stream cannot have files: leave out --stream or --file");
     Stop stop;
     // The outbox is bounded by waiting here, since refusing a line that finds it full would lose it.
     Client client = client_flags_.open("send", {.outbox_limit_bytes = std::numeric_limits<std::size_t>::max()});
     LineSender sender(client, chat_, model_);
     client.on_connection(client_flags_.outage_reporter(report));
+    client.on_upload(upload_delay_reporter());
     if (!stream_) client.on_failure([&](const Failure&) { sender.report_refusals(); });
     HandlerThread handlers(client, stop);
 
@@ -222,8 +253,9 @@ class SendCommand : public Command {
       client.flush({.timeout = interruption_wait});
       return " in the middle of the stream";
     }
-    if (text_) {
-      sender.send({{.text = *text_}});
+    if (!model_.files.empty()) await_limits(client, stop);
+    if (text_ || !model_.files.empty()) {
+      sender.send({{.text = text_.value_or("")}});
       return std::nullopt;
     }
     LineReader input(stop);

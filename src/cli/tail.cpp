@@ -18,6 +18,7 @@ namespace {
 constexpr std::string_view tail_epilogue = R"help(
 Each line is one 'message' event, from any of your chats and your own included.
 A streamed reply gets a second line when it ends, which has its whole text.
+A message's "files" have the ids that 'bida download' takes.
 A new state file starts with the oldest message that the inbox still holds.
 After a crash the last lines may be printed again, with the same "pos"; none is
 skipped. Runs until interrupted, or until its reader goes away.

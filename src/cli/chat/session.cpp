@@ -184,7 +184,7 @@ std::vector<std::string> Session::status_rows(const std::vector<Member>& members
       if (tracked)
         rows.push_back(fmt::format("#{} {}", message.seq, delivery_state(message, members, member_count, names_)));
     } else if (++unsettled <= most_unsettled_rows) {
-      rows.push_back(fmt::format("{} · {}", to_string(message.state), message_preview(message, names_)));
+      rows.push_back(fmt::format("{} · {}", unsettled_state(message), message_preview(message, names_)));
     }
   }
   if (unsettled > most_unsettled_rows) rows.emplace_back("and more: see /outbox");

@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t most_completed_chats = 100;
 
 auto command_sections() {
-  return std::array{reading_commands(), message_commands(), people_commands(), community_commands()};
+  return std::array{reading_commands(), message_commands(), file_commands(), people_commands(), community_commands()};
 }
 
 std::vector<std::string> command_names() {

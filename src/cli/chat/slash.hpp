@@ -52,6 +52,7 @@ struct SlashCommand {
 /// Each is a section of /help, in a file of its own.
 std::span<const SlashCommand> reading_commands();
 std::span<const SlashCommand> message_commands();
+std::span<const SlashCommand> file_commands();
 std::span<const SlashCommand> people_commands();
 std::span<const SlashCommand> community_commands();
 

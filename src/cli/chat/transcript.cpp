@@ -347,7 +347,7 @@ void Transcript::print(const Message& message, const std::string& prefix, const 
   const bool is_mention = mentions_user(message, client_.user());
   std::vector<std::string> rows = message_rows(message, is_mention, names_);
   rows.front().insert(0, prefix);
-  rows.back() += suffix;
+  rows[rows.size() - 1 - message.files.size()] += suffix;  // It follows the text, and not the last file's name.
   const Tone others_tone = is_mention ? Tone::mention : Tone::plain;
   console_.print_all(message.mine ? Tone::own : others_tone, rows);
 

@@ -23,8 +23,29 @@ std::string clock_text(std::int64_t at_ms) {
 std::string content_text(const Message& message) {
   if (message.recalled) return "(recalled)";
   if (message.streaming) return "(writing…)";
+  if (message.text.empty() && message.data.empty() && !message.files.empty()) {
+    return "(" + counted(message.files.size(), "file") + ")";
+  }
   if (message.data.empty()) return message.text;
   return message.text.empty() ? message.data : message.text + " " + message.data;
+}
+
+std::string file_size_text(std::uint64_t bytes) {
+  constexpr double step = 1000;
+  auto amount = static_cast<double>(bytes);
+  if (amount < step) return counted(bytes, "byte");
+  std::string_view unit;
+  for (const char* next : {"kB", "MB", "GB", "TB"}) {
+    if (amount < step) break;
+    amount /= step;
+    unit = next;
+  }
+  return fmt::format("{:.1f} {}", amount, unit);
+}
+
+// The size comes before the name, so that no name can pass for it.
+std::string file_row(const MessageFile& file) {
+  return fmt::format("    + {} · {}", file_size_text(file.size), file.name);
 }
 
 std::string remarks_text(const Message& message, Names& names) {
@@ -59,19 +80,34 @@ std::vector<std::string> message_rows(const Message& message, bool mentions_read
     rows.push_back(rows.empty() ? fmt::format("{}: {}", head, line) : fmt::format("    | {}", line));
   }
   rows.back() += remarks_text(message, names);
+  for (const MessageFile& file : message.files) rows.push_back(file_row(file));
   return rows;
 }
 
 std::string message_preview(const Message& message, Names& names) {
-  const std::string content = content_text(message);
+  std::string content = content_text(message);
+  if (message.text.empty() && message.data.empty() && !message.files.empty())
+    content += " " + message.files.front().name;
   const std::string_view start = first_bytes(content, std::min(content.find('\n'), preview_bytes));
   return fmt::format("{}: {}{}", names.label(message.from), start, start.size() < content.size() ? "…" : "");
+}
+
+std::string unsettled_state(const Message& message) {
+  std::uint64_t uploaded = 0;
+  std::uint64_t total = 0;
+  for (const MessageFile& file : message.files) {
+    uploaded += file.uploaded_bytes;
+    total += file.size;
+  }
+  if (message.state == State::failed || uploaded == 0 || uploaded >= total)
+    return std::string(to_string(message.state));
+  return fmt::format("uploading {}%", uploaded * 100 / total);
 }
 
 std::string delivery_state(const Message& message, const std::vector<Member>& members, std::uint64_t member_count,
                            Names& names) {
   if (message.state == State::failed) return "failed: " + message.error.message;
-  if (message.state != State::sent) return std::string(to_string(message.state));
+  if (message.state != State::sent) return unsettled_state(message);
   // Of a larger group only some members are known, which says nothing of the others.
   if (members.size() < member_count) return "sent";
   std::size_t others = 0;

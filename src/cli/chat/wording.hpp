@@ -14,11 +14,14 @@ namespace bida::cli {
 std::vector<std::string> text_lines(std::string_view text);
 
 /// "#3 12:05 alice: hello (edited)", and an indented row for each further line, which cannot pass for a message.
-/// A reply that is still being written has no text here.
+/// Each file has such a row too. A reply that is still being written has no text here.
 std::vector<std::string> message_rows(const Message& message, bool mentions_reader, Names& names);
 
 /// "alice: hello", cut to its first line and a few words.
 std::string message_preview(const Message& message, Names& names);
+
+/// "uploading 37%" while this device has files of that message left to upload, and otherwise its state's name.
+std::string unsettled_state(const Message& message);
 
 /// How far this user's own message has come: "pending", "unconfirmed", "failed: WHY", "sent", "delivered" or "read".
 /// In a group the last two say who, unless it is everyone.
