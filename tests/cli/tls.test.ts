@@ -1,6 +1,7 @@
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import type { AddressInfo } from "node:net";
+import { join } from "node:path";
 import { createServer } from "node:tls";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { Authority, makeToken, removeDir, runBida, scratchDir, Server, spawnBida } from "../harness/index.js";
@@ -44,6 +45,19 @@ test("send and tail carry megabytes over wss://, by name and by address", async 
   expect(await runBida(["send", "user:bob"], { env, input: lines.join("\n") })).toMatchObject({ code: EXIT.ok });
   expect(texts(await tailed(bob, lines.length))).toEqual(lines);
   expect(await bob.kill("SIGTERM")).toMatchObject({ code: EXIT.ok, stderr: "" });
+});
+
+test("a file goes up and comes down through TLS, and download checks the certificate too", async () => {
+  const { wsUrl } = await serverShowing(good);
+  const content = "0123456789".repeat(500_000);
+  const path = join(testDir(), "digits.txt");
+  writeFileSync(path, content);
+  const sent = await runBida(["send", "user:bob", "--file", path], { env: { ...envOf("alice", wsUrl), ...TRUSTING } });
+  expect(sent).toMatchObject({ code: EXIT.ok, stderr: "" });
+  const download = (env: object) =>
+    runBida(["download", "user:alice", "1", "--output", "-"], { env: { ...envOf("bob", wsUrl), ...env } });
+  expect((await download(TRUSTING)).stdout === content).toBe(true);
+  expect(await download({})).toMatchObject({ code: EXIT.failure, stderr: expect.stringContaining("--ca-file") });
 });
 
 test("the system's roots are trusted, unless --ca-file replaces them; that may name an intermediate", async () => {

@@ -58,6 +58,7 @@ Rig::Rig(client::CoreOptions options, bool with_handler) : options_(std::move(op
 void Rig::restart(bool with_handler) {
   attempting_ = link_up_ = false;
   handled.clear();
+  calls.clear();
   notices.clear();
   core_.emplace(store, options_, std::mt19937_64(++restarts_));
   if (with_handler) core_->queue_messages(now()).value();
@@ -85,6 +86,8 @@ bool Rig::step() {
     const Json array = json_of(message);
     for (const Json& frame : array.items()) receive(frame);
   }
+  for (const std::uint64_t number : output.cancelled_calls) calls.erase(number);
+  for (const client::UploadCall& call : output.calls) calls.emplace(call.number, call);
   if (output.fetch_token) {
     ++tokens_fetched;
     core_->on_token(now(), token());
@@ -179,7 +182,9 @@ std::vector<Json> Rig::sent(std::string_view type) const {
 }
 
 std::vector<Message> Rig::messages(const std::string& chat) {
-  return client::read_messages(core_->ledger(), now(), chat, {.limit = protocol::max_integer});
+  std::vector<Message> shown = client::read_messages(core_->ledger(), now(), chat, {.limit = protocol::max_integer});
+  core_->uploader().show(now(), shown, "copies");
+  return shown;
 }
 
 void Rig::receive(const Json& frame) {

@@ -69,6 +69,7 @@ class Rig {
   std::vector<Message> handled;
   std::vector<client::Notice> notices;
   int tokens_fetched = 0;
+  std::map<std::uint64_t, client::UploadCall> calls;  ///< Those that are under way, by number.
 
  private:
   static constexpr std::int64_t epoch_ms = 1'800'000'000'000;
