@@ -248,6 +248,7 @@ $defs:
       fileBytesPerDay: { $ref: common.yaml#/$defs/Count }
       fileNameBytes: { $ref: common.yaml#/$defs/Count }
       fileTypeBytes: { $ref: common.yaml#/$defs/Count }
+      previewBytes: { $ref: common.yaml#/$defs/Count }
       messageFiles: { $ref: common.yaml#/$defs/Count }
       fileMessages: { $ref: common.yaml#/$defs/Count }
       uploadExpiryMs: { $ref: common.yaml#/$defs/Count }

@@ -397,6 +397,7 @@ paths:
             Upload-Metadata: { schema: { type: string } }
             Upload-Expires: *expires
             Bida-Sha256: *checksum
+        "423": { description: "With `Tus-Resumable`, this stands for 429 and 503. Try again after `Retry-After`." }
         4XX: { description: "As for `PATCH`, without a body." }
         5XX: { description: "As for `PATCH`, without a body." }
     delete:

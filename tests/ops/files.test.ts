@@ -160,13 +160,26 @@ describe("a single server's backup", () => {
     }
   });
 
-  test("does not pass a damaged file off as verified", async () => {
+  test("leaves out a damaged file, names it, and holds the rest", async () => {
     const scene = await inFolder.ownScene();
     const made = await populate(scene);
     await scene.damage(made.large);
-    const { exit } = await backUp(scene);
-    expect(exit.stderr).toContain(made.large);
-    expect(exit.code).toBeGreaterThan(0);
+    const { dest, exit } = await backUp(scene);
+    expect(exit).toMatchObject({ code: 6, stderr: expect.stringContaining(made.large) });
+    const bob = new User(await restoredServer(dest), made.bob.name);
+    expect(await bob.history(made.alice.chat)).toEqual(made.history);
+    expect(String(await bob.files.download(made.preview))).toBe("small");
+    expect((await bob.files.get(made.large)).status).toBe(500);
+  });
+
+  test("--without-files, restored over the same folder, keeps the folder's files", async () => {
+    const scene = await inFolder.ownScene();
+    const made = await populate(scene);
+    const backup = await backupOf(scene, ["--without-files"]);
+    await scene.server.stop();
+    expectSuccess(await runBida(["restore", backup, ...storeArgs(scene), "--replace"]), /^Restored/);
+    await scene.server.restart();
+    await expectCarried(scene.server, made);
   });
 });
 

@@ -49,6 +49,7 @@ test("the welcome states the default limits", async () => {
     fileBytesPerDay: 2048 * MIB,
     fileNameBytes: 1024,
     fileTypeBytes: 255,
+    previewBytes: MIB,
     messageFiles: 10,
     fileMessages: 1000,
     uploadExpiryMs: 86_400_000,
@@ -82,6 +83,19 @@ overBothTransports(scene, () => {
     expect(await alice.verdict("send", { chat: bob.chat, files })).toBe("too_large");
     await alice.must("send", { chat: bob.chat, files: files.slice(1) });
     expect(await bob.history(alice.chat)).toMatchObject([{ files: files.slice(1) }]);
+  });
+
+  test("a preview or an avatar may have 1 MiB, also if it is the file itself", async () => {
+    const [alice, bob] = scene.users("alice", "bob");
+    const [fits, over] = await Promise.all([MIB, MIB + 1].map((bytes) => alice.files.upload(Buffer.alloc(bytes))));
+    const verdicts = (picture: string) =>
+      Promise.all([
+        alice.verdict("send", { chat: bob.chat, files: [{ file: fits, preview: picture }] }),
+        alice.verdict("send", { chat: bob.chat, files: [{ file: over, preview: picture }] }),
+        scene.admin.verdict("profile.set", { as: alice.name, avatar: `/v1/files/${picture}` }),
+      ]);
+    expect(await verdicts(over)).toEqual(["too_large", "too_large", "too_large"]);
+    expect(await verdicts(fits)).toEqual(["ok", "ok", "ok"]);
   });
 
   test("spaces between the parts of data do not count", async () => {

@@ -119,8 +119,7 @@ Result<std::vector<Attachment>> check_attachments(const Context& context, std::v
   store::Source& source = context.state.committed();
   for (Attachment& attachment : files) {
     std::optional<Error> refusal = check_file(context, attachment);
-    const bool has_own_preview = attachment.preview && attachment.preview != attachment.file;
-    if (has_own_preview && (!refusal || source.has_missed())) refusal = check_picture(context, *attachment.preview);
+    if (attachment.preview && (!refusal || source.has_missed())) refusal = check_picture(context, *attachment.preview);
     if (refusal && !source.has_missed()) return *refusal;
   }
   // A rehearsal goes on without them. It then asks for the members' rows too, which a cluster must lock first.

@@ -1,15 +1,16 @@
 // The settings of S3, its outages, and what a server leaves in it.
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { bye, filesInBucket, filesInFolder, freePort, KIB, ownScene, Proxy, runBida } from "../support/index.js";
-import { S3_ACCESS_KEY, S3_SECRET_KEY, seededBytes, waitFor } from "../support/index.js";
+import { S3_ACCESS_KEY, S3_SECRET_KEY, seededBytes, sha256, waitFor } from "../support/index.js";
 import { ownDir } from "../../ops/support.js";
 import { inBucket, type SharedS3 } from "./homes.js";
 import { expectSameBytes, expectToFinishOrStartAgain, PART_BYTES } from "./transfers.js";
 
 const UNAVAILABLE = { status: 503, json: bye("unavailable", true), headers: { "retry-after": expect.any(String) } };
 
-const serve = (dataDir: string, args: string[]) =>
-  runBida(["serve", "--data", dataDir, "--listen", "127.0.0.1:0", ...args]);
+const serve = (dataDir: string, args: string[], env?: Record<string, string>) =>
+  runBida(["serve", "--data", dataDir, "--listen", "127.0.0.1:0", ...args], { env });
 
 export function bucketCases(s3: SharedS3): void {
   async function behindProxy() {
@@ -20,7 +21,7 @@ export function bucketCases(s3: SharedS3): void {
     return { scene, proxy };
   }
 
-  test("a file is a run of objects named after their ends, with or without a prefix, and none is in the folder", async () => {
+  test("a file is a run of objects named after their ends and hashes, with or without a prefix, and none is in the folder", async () => {
     const whole = await s3.server().bucket();
     const { "--s3-url": url } = whole.flags();
     const env = { AWS_ACCESS_KEY_ID: S3_ACCESS_KEY, AWS_SECRET_ACCESS_KEY: S3_SECRET_KEY, AWS_REGION: undefined };
@@ -30,7 +31,7 @@ export function bucketCases(s3: SharedS3): void {
       const file = await scene.users("alice")[0].files.upload(bytes, { filename: "name.txt" });
       const keys = (await whole.keys()).filter((key) => key.includes(file));
       expect(keys).toEqual(
-        [PART_BYTES, bytes.length].map((end) => expect.stringMatching(`^${prefix}${file}/0*${end}$`)),
+        [PART_BYTES, bytes.length].map((end) => expect.stringMatching(`^${prefix}${file}/0*${end}-${sha256(bytes.subarray(0, end)).slice(0, 15)}$`)),
       );
       expectSameBytes(Buffer.concat(await Promise.all(keys.map((key) => whole.get(key)))), bytes);
       expect(filesInFolder(scene.server.dataDir)).toEqual([]);
@@ -63,6 +64,26 @@ export function bucketCases(s3: SharedS3): void {
     expect(exit).toMatchObject({ stdout: "", stderr: expect.stringMatching(hint) });
     expect(exit.code).toBeGreaterThan(0);
     expect(exit.stderr).not.toMatch(new RegExp(`${S3_SECRET_KEY}|wrong secret`));
+  });
+
+  test("a server does not start on a bucket that lacks its files, until that is said to be meant", async () => {
+    const scene = await inBucket(s3).ownScene();
+    const [alice, bob] = scene.users("alice", "bob");
+    await alice.uploadAndSend(bob.chat);
+    await scene.server.stop();
+    const other = s3.bucket();
+    const exit = await serve(scene.server.dataDir, other.args);
+    expect(exit).toMatchObject({ stdout: "", stderr: expect.stringMatching(/not at --s3-url.*without-files/) });
+
+    await other.put("without-files", Buffer.alloc(0));
+    await scene.restartWith(other.flags());
+    const file = await alice.uploadAndSend(bob.chat);
+    expect(await filesInBucket(other)).toEqual([file]);
+  });
+
+  test("a server does not start without a folder for the bytes on their way", async () => {
+    const exit = await serve(ownDir(), s3.bucket().args, { TMPDIR: join(ownDir(), "missing") });
+    expect(exit).toMatchObject({ stdout: "", stderr: expect.stringContaining("set TMPDIR") });
   });
 
   test("a server starts while S3 cannot be reached, and chat works", async () => {
@@ -126,6 +147,10 @@ export function bucketCases(s3: SharedS3): void {
     const unfinished = await alice.files.create(10, {}, Buffer.from("01234"));
 
     const bucket = s3.bucket();
+    await server.stop();
+    const cutShort = await serve(server.dataDir, bucket.argsThrough(await freePort()));
+    expect([cutShort.code, cutShort.stdout]).toEqual([1, ""]);
+    expect(filesInFolder(server.dataDir)).toEqual(expect.arrayContaining([sent, unsent]));
     await scene.restartWith(bucket.flags());
     expect(filesInFolder(server.dataDir)).toEqual([]);
     expect(await filesInBucket(bucket)).toEqual(expect.arrayContaining([sent, unsent]));

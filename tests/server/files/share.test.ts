@@ -18,6 +18,15 @@ test("too many requests for files get 429, by token and by link, and cost messag
   await waitFor(async () => (await bob.files.get(file)).status === 200);
 });
 
+test("a tus HEAD that is over the share gets 423, after which a tus client keeps its upload", async () => {
+  const scene = await ownScene({ flags: { "--rate-limit": "1" } });
+  const [alice] = scene.users("alice");
+  const file = await alice.files.create(2);
+  const answers = await Promise.all(range(1, 40).map(() => alice.files.head(file)));
+  expect(new Set(answers.map(({ status }) => status))).toEqual(new Set([200, 423]));
+  expect(answers.find(({ status }) => status === 423)!.headers).toMatchObject({ "retry-after": "1" });
+});
+
 test("past a user's connections one transfer makes way, and their WebSocket stays", async () => {
   const scene = await ownScene({ flags: { "--user-connections": "3" } });
   const [alice] = scene.users("alice");
