@@ -919,6 +919,7 @@ export interface Limits {
   fileBytesPerDay?: number;
   fileNameBytes?: number;
   fileTypeBytes?: number;
+  previewBytes?: number;
   messageFiles?: number;
   fileMessages?: number;
   uploadExpiryMs?: number;

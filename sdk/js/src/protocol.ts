@@ -81,6 +81,7 @@ export const DEFAULT_LIMITS = {
   fileBytes: 104857600,
   fileNameBytes: 1024,
   fileTypeBytes: 255,
+  previewBytes: 1048576,
   messageFiles: 10,
   fileLinkMs: 900000,
   requestsPerSecond: 100,

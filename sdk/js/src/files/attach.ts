@@ -75,6 +75,12 @@ export function attach<Request extends Write>(given: Request, tools: AttachTools
     return add({ name, type, ...bytesOf(content, name) });
   }
 
+  function addPicture(what: string, picture: NewFile): string {
+    const { file, size } = addNew(picture);
+    checkSize(what, size, limits.previewBytes);
+    return file;
+  }
+
   /** Another write's file gets a copy of its own, since that write may yet be discarded. */
   function known(id: string): string {
     if (typeof id !== "string" || !isLocalId(id)) return id;
@@ -89,13 +95,13 @@ export function attach<Request extends Write>(given: Request, tools: AttachTools
     if (typeof item !== "object" || !item) throw invalid("Each of files must be a Blob, { content } or { file }");
     if (!("content" in item)) return { ...item, file: known(item.file), preview: item.preview && known(item.preview) };
     const { file, name, type, size } = addNew(item);
-    const preview = item.preview && addNew({ content: item.preview }).file;
+    const preview = item.preview && addPicture("A preview", { content: item.preview });
     return { file, name, type, size, preview, width: item.width, height: item.height };
   }
 
   function avatarFor(avatar: string | Content | NewFile): unknown {
     if (typeof avatar === "object") {
-      return avatarOf(addNew(isBlob(avatar) || isBytes(avatar) ? { content: avatar } : avatar).file);
+      return avatarOf(addPicture("An avatar", isBlob(avatar) || isBytes(avatar) ? { content: avatar } : avatar));
     }
     const file = fileOfAvatar(avatar);
     return file ? avatarOf(known(file)) : avatar;

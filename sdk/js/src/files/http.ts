@@ -48,7 +48,7 @@ function failureIn(text: string): Failure | undefined {
 
 function errorFor({ status, headers }: Response, text: string): Setback | Refusal {
   const told = failureIn(text);
-  const mayPass = [401, 408, 409, 429].includes(status) || (status >= 500 && told?.code !== "damaged");
+  const mayPass = [401, 408, 409, 423, 429].includes(status) || (status >= 500 && told?.code !== "damaged");
   const code = CODES_BY_STATUS[status] ?? (mayPass ? "unavailable" : "invalid");
   const failure = told ?? { code, message: `The server answered a request for a file with the status ${status}` };
   if (!mayPass) return new Refusal(failure, status, !!told);
