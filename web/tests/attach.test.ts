@@ -166,20 +166,6 @@ test("files that cannot be saved go back to the tray with their caption", async 
   expect(await storedMessages(server, 1)).toMatchObject([{ text: "my words", files: [{ name: "kept.txt" }] }]);
 });
 
-test("a page that closes before its files are saved asks first, and keeps the caption as a draft", async () => {
-  const server = await serve();
-  const page = await signIn(server, "alice", "user:bob");
-  await page.evaluate(() => void (window.createImageBitmap = () => new Promise(() => {})));
-  await sendFiles(page, [chosen("photo.jpg", media("photo.jpg"))], "my words");
-  await page.getByText("Saving… File · my words").waitFor();
-  const asked: string[] = [];
-  page.on("dialog", (dialog) => asked.push(dialog.type()) && dialog.accept());
-  await page.reload();
-  await expect.poll(() => composer(page).inputValue()).toBe("my words");
-  expect(asked).toEqual(["beforeunload"]);
-  await storedMessages(server, 0);
-});
-
 test("an upload shows its progress and why it waits, and cancelling erases it", async () => {
   const server = await serve();
   const proxy = await proxyOf(server);
@@ -197,8 +183,9 @@ test("an upload shows its progress and why it waits, and cancelling erases it", 
   await reconnect(page);
   await expect.poll(() => page.getByRole("progressbar").evaluate((bar: any) => bar.value)).toBeGreaterThan(0);
   expect(filesInFolder(server.dataDir)).toHaveLength(1);
-  await button(page, "Cancel sending").click();
+  await button(page, "Cancel sending").press("Enter");
   await page.locator(".message").waitFor({ state: "detached" });
+  expect(await focusedName(page)).toBe("Messages");
   await expect.poll(() => filesInFolder(server.dataDir)).toEqual([]);
 });
 
@@ -231,6 +218,31 @@ test("a refused message is sent again with its file, and a caption is added with
   expect(await storedMessages(server, 1)).toMatchObject([{ text: "my notes", files: [{ name: "notes.txt" }] }]);
 });
 
+test("a message whose file has gone from the device says so", async () => {
+  const server = await serve();
+  const proxy = await proxyOf(server);
+  const page = await signIn(proxy, "alice", "user:bob");
+  proxy.refuse();
+  await sendFiles(page, [chosen("film.bin", seededBytes(300_000))]);
+  await page.getByText("The upload goes on when there is a connection").waitFor();
+  await page.evaluate(async () => {
+    const resultOf = <T>(request: IDBRequest<T>) =>
+      new Promise<T>((resolve) => (request.onsuccess = () => resolve(request.result)));
+    const database = await resultOf(indexedDB.open((await indexedDB.databases())[0]!.name!));
+    for (const name of database.objectStoreNames) {
+      const store = database.transaction(name, "readwrite").objectStore(name);
+      for (const key of await resultOf(store.getAllKeys())) {
+        // Only the file's bytes make a record this large.
+        if (JSON.stringify(await resultOf(store.get(key))).length > 100_000) await resultOf(store.delete(key));
+      }
+    }
+    database.close();
+  });
+  proxy.restore();
+  await reconnect(page);
+  await page.getByText("One of its files is no longer on this device").waitFor();
+});
+
 test("an avatar is cropped, scaled and shown to others, and goes when it is removed", async () => {
   const server = await serve();
   await server.call("bob", "send", { chat: "user:alice", text: "Hi" });
@@ -253,7 +265,9 @@ test("an avatar is cropped, scaled and shown to others, and goes when it is remo
   await chatRow(bob, "Alice").locator("img.loaded").waitFor();
 
   await button(alice, "Edit profile").click();
-  await button(alice, "Remove photo").click();
+  await button(alice, "Remove photo").press("Enter");
+  await button(alice, "Remove photo").waitFor({ state: "detached" });
+  expect(await focusedName(alice)).toBe("Upload a photo");
   await button(alice, "Save").click();
   await chatRow(bob, "Alice").locator("img").waitFor({ state: "detached" });
   await expect.poll(() => filesInFolder(server.dataDir)).toEqual([]);

@@ -73,8 +73,11 @@ test("the viewer steps through a chat's pictures by keyboard, saves one, and clo
   }
   const download = button(page.getByRole("dialog"), "Download two.jpg");
   expect(await saved(download)).toEqual({ name: "two.jpg", bytes: media("photo.jpg") });
-  await page.keyboard.press("ArrowLeft");
-  await sees("one.jpg");
+  // The focused button goes away with its picture, and the keys still work.
+  for (const [key, name] of Object.entries({ End: "three.jpg", Home: "one.jpg" })) {
+    await page.keyboard.press(key);
+    await sees(name);
+  }
   await page.keyboard.press("Escape");
   await expect.poll(() => focusedName(page)).toBe("View one.jpg");
 
@@ -118,6 +121,52 @@ test("hostile names, types and sizes do no harm on a narrow screen in the dark",
     expect(height).toBeLessThanOrEqual(360);
   }
   await expectAccessible(page);
+});
+
+test("an upright photo or video stays within 320 by 360 px beside other files", async () => {
+  const server = await serve();
+  const film = chosen("film.webm", media("clip.webm"), "video/webm");
+  for (const files of [
+    [photo("up.jpg"), chosen("notes.txt")],
+    [film, chosen("notes.txt")],
+    [photo("up.jpg"), film],
+  ])
+    await bobSends(server, files, { width: 3000, height: 4000 });
+  const page = await signIn(server, "alice", "user:bob");
+  const frames = page.locator(".picture, .player");
+  await expect.poll(() => frames.count()).toBe(4);
+  expect(await boxesOf(frames)).toMatchObject(Array(4).fill({ width: 270, height: 360 }));
+});
+
+test("a download with a wrong checksum is not saved, and says that it is damaged", async () => {
+  const server = await serve();
+  await bobSends(server, [chosen("notes.txt", "right")]);
+  const page = await signIn(server, "alice", "user:bob");
+  await page.route("**/v1/files/*", async (route) => route.fulfill({ response: await route.fetch(), body: "wrong" }));
+  const downloads: unknown[] = [];
+  page.on("download", (download) => downloads.push(download));
+  await button(page, "Download notes.txt").click();
+  await page.getByText("“notes.txt” could not be downloaded. The data is damaged").waitFor();
+  expect(downloads).toEqual([]);
+});
+
+test("a player keeps its arrow keys, and gives the focus back to its button when it cannot play", async () => {
+  const server = await serve();
+  await bobSends(server, [chosen("broken.webm", "not a video", "video/webm")]);
+  await bobSends(server, [chosen("film.webm", media("clip.webm"), "video/webm")]);
+  const page = await signIn(server, "alice", "user:bob");
+  await button(page, "Play film.webm").press("Enter");
+  const video = page.locator("video");
+  await expect.poll(() => video.evaluate((player: HTMLMediaElement) => player.currentTime)).toBeGreaterThan(0);
+  for (const key of ["ArrowUp", "ArrowDown"]) {
+    await page.keyboard.press(key);
+    expect(await focusedName(page)).toBe("film.webm");
+  }
+  expect(await video.evaluate((player: HTMLMediaElement) => player.volume)).toBeLessThan(1);
+
+  await button(page, "Play broken.webm").press("Enter");
+  await button(page, "Play broken.webm").getByText("Could not be played").waitFor();
+  expect(await focusedName(page)).toBe("Play broken.webm");
 });
 
 test("an unsent HTML or SVG file is saved, and never gets an address at which it would run", async () => {

@@ -8,6 +8,17 @@ const MOVIES = ["clip.mp4", "clip.mov"];
 /** The EXIF field that says "turn right by 90°", in both byte orders. */
 const TURNED = /011200030000000100060000|120103000100000006000000/;
 
+/** Where the formats that are cleaned in place have their EXIF, XMP and IPTC data, according to `exiftool -v3`. */
+const METADATA_RANGES: Record<string, [start: number, end: number][]> = {
+  "photo.heic": [[496, 3517]],
+  "photo.avif": [[408, 3429]],
+  "photo.tif": [[266, 3200]],
+  "photo.webp": [
+    [1064, 1272],
+    [1280, 4091],
+  ],
+};
+
 async function clean(bytes: Buffer, type = "", name = "file") {
   // Node 18 has no global File.
   const file = Object.assign(new Blob([new Uint8Array(bytes)], { type }), { name }) as File;
@@ -23,6 +34,15 @@ function box(type: string, ...body: (Buffer | string)[]): Buffer {
   const whole = Buffer.concat(["\0\0\0\0", type, ...body].map((part) => Buffer.from(part as string, "latin1")));
   whole.writeUInt32BE(whole.length);
   return whole;
+}
+
+/** A TIFF file whose EXIF directory has one field with this tag. By default that is the exposure time. */
+function tiff(tag = 33434): Buffer {
+  const directory = (fieldTag: number, value: number) => {
+    const field = `${fieldTag.toString(16)}000400000001${value.toString(16).padStart(8, "0")}`;
+    return `0001${field}00000000`;
+  };
+  return Buffer.from(`4d4d002a00000008${directory(34665, 26)}${directory(tag, 0)}`, "hex");
 }
 
 test.each(PHOTOS)("%s loses its location and keeps its orientation, whatever type it claims", async (name) => {
@@ -61,6 +81,22 @@ test("a JPEG keeps its pixels and colour profile, and loses what is among and af
   expect(bytes.subarray(-pixels.length - 2)).toEqual(Buffer.concat([pixels, photo.subarray(-2)]));
 });
 
+test.each(Object.entries(METADATA_RANGES))("%s changes only within its metadata", async (name, ranges) => {
+  const original = media(name);
+  const { bytes } = await clean(original);
+  const withoutMetadata = (file: Buffer) => ranges.reduce((rest, range) => rest.fill(0, ...range), Buffer.from(file));
+  expect(withoutMetadata(bytes)).toEqual(withoutMetadata(original));
+});
+
+test("a PNG keeps its header and its pixels", async () => {
+  const chunk = (file: Buffer, type: string) => {
+    const start = file.indexOf(type) - 4;
+    return file.subarray(start, start + 12 + file.readUInt32BE(start));
+  };
+  const { bytes } = await clean(media("photo.png"));
+  for (const type of ["IHDR", "IDAT", "IEND"]) expect(chunk(bytes, type)).toEqual(chunk(media("photo.png"), type));
+});
+
 test("a HEIC motion photo loses its video", async () => {
   const { bytes } = await clean(Buffer.concat([media("photo.heic"), box("mpvd", media("clip.mp4"))]));
   expect(tracesOfLocation(bytes)).toEqual([]);
@@ -92,6 +128,28 @@ test("a location that cannot be removed is reported", async () => {
     clean(box("ftyp", "heic")),
   ];
   for (const { mayHaveLocation } of await Promise.all(cases)) expect(mayHaveLocation).toBe(true);
+});
+
+test.each([
+  ["a maker's note", tiff(37500)],
+  ["a DNG's private data", tiff(50740)],
+  ["a DNG's original file", tiff(50827)],
+  ["a preview with EXIF", Buffer.concat([media("photo.tif"), media("photo.jpg")])],
+  ["a preview with XMP", Buffer.concat([tiff(), segment(0xe1, "http://ns.adobe.com/xap/1.0/\0")])],
+])("a raw file with %s is reported", async (_, bytes) => {
+  expect((await clean(tiff())).mayHaveLocation).toBe(false);
+  expect((await clean(bytes)).mayHaveLocation).toBe(true);
+});
+
+test.each([
+  ...["CNTH", "NCDT", "PANA", "GPMF"].map((type) => [type, box("moov", box("udta", box(type, "data")))] as const),
+  ["a dashcam's index", box("moov", box("gps ", "data"))],
+  ["a vendor's uuid", box("moov", box("uuid", "0123456789abcdef"))],
+  ["a trailer", box("sefd", "data")],
+  ["a cover with EXIF", box("moov", box("meta", box("ilst", box("covr", media("photo.jpg")))))],
+  ["a track of locations", box("moov", box("trak", box("stsd", box("mebx", "com.apple.quicktime.location.ISO6709"))))],
+])("a movie with %s is reported", async (_, boxes) => {
+  expect((await clean(Buffer.concat([box("ftyp", "qt  "), boxes]))).mayHaveLocation).toBe(true);
 });
 
 test("any other file stays as it is", async () => {

@@ -5,6 +5,7 @@ import { Badge } from "../controls/badge";
 import { useOnScreen } from "../controls/use-on-screen";
 import { StatusMark } from "../conversation/status-mark";
 import { useDraft } from "../conversation/use-draft";
+import { useLostFiles } from "../files/use-lost-files";
 import { useLanguage, useText } from "../i18n";
 import { useKit, useLive } from "../kit";
 import { usePerson } from "../people/use-people";
@@ -63,6 +64,9 @@ function Preview({ summary, current, isOnScreen }: Pick<Props, "summary" | "curr
 
 export function ChatRow({ summary, current, hasRefusal, index }: Props) {
   const { chat, last, unread, muted, mentions } = summary;
+  const { failure } = useLive(trayOf(useKit().client, chat));
+  const lostFiles = useLostFiles(chat);
+  const hasUnsent = hasRefusal || failure !== undefined || lostFiles !== undefined;
   const { text, formatRecent } = useLanguage();
   const navigation = useContext(NavigationContext);
   const peer = peerOf(chat);
@@ -90,9 +94,9 @@ export function ChatRow({ summary, current, hasRefusal, index }: Props) {
             <span class="chat-name grow one-line">
               <bdi>{title}</bdi>
             </span>
-            {hasRefusal && <StatusMark state="failed" worded />}
-            {!hasRefusal && last && last.seq === undefined && <StatusMark state={last.state} />}
-            {!hasRefusal && last?.changing && <StatusMark state="pending" />}
+            {hasUnsent && <StatusMark state="failed" worded />}
+            {!hasUnsent && last && last.seq === undefined && <StatusMark state={last.state} />}
+            {!hasUnsent && last?.changing && <StatusMark state="pending" />}
             {last && <time>{formatRecent(last.at)}</time>}
           </span>
           <span class="row soft">

@@ -4,8 +4,10 @@ import type { RefObject } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { previewOf, previewWithFiles } from "../chats/names";
 import { IconButton } from "../controls/controls";
+import { useIsMounted } from "../controls/use-is-mounted";
 import { FileInput, useTakesFiles } from "../files/file-input";
-import { TrayList, TrayRefusals } from "../files/tray";
+import { TrayList } from "../files/tray";
+import { LostFiles, TrayRefusals } from "../files/tray-notices";
 import { useLanguage, useText } from "../i18n";
 import { isTouchScreen, useKit, useLive } from "../kit";
 import { MentionPicker } from "../mentions/picker";
@@ -13,8 +15,9 @@ import { keptMentions, mentionedUsers, type Mention } from "../mentions/text";
 import { useCompletion } from "../mentions/use-completion";
 import { isolated } from "../people/person";
 import { usePerson } from "../people/use-people";
-import { changeDraft, draftOf, leaveEdit, sendDraft } from "../state/drafts";
+import { changeDraft, draftOf, leaveEdit } from "../state/drafts";
 import type { Draft } from "../state/notes";
+import { sendDraft } from "../state/sending";
 import { trayOf } from "../state/tray";
 import { useDraft } from "./use-draft";
 
@@ -79,10 +82,13 @@ export function Composer({ chat, input, recentAuthors, onEditLast, onSend }: Pro
   const targetMessage = useLive(target && chat.message(target.seq));
   const { text, mentions = [] } = edit ?? draft;
   const tray = trayOf(client, chat.id);
-  const hasFiles = useLive(tray).attachments.length > 0 && !edit;
+  const { attachments, failure: sendFailure } = useLive(tray);
+  const hasFiles = attachments.length > 0 && !edit;
   const takesFiles = useTakesFiles(client);
   const picker = useRef<HTMLInputElement>(null);
-  const [error, setError] = useState<string>();
+  const [editFailure, setEditFailure] = useState<unknown>();
+  const failure = editFailure ?? sendFailure;
+  const isMounted = useIsMounted();
   const isSavingEdit = useRef(false);
   // When an edit ends, the draft comes back into the field. A second Enter that was meant for the edit must not send it.
   const ignoresEnter = useRef(false);
@@ -90,6 +96,10 @@ export function Composer({ chat, input, recentAuthors, onEditLast, onSend }: Pro
   const [isDraftBack, setDraftBack] = useState(false);
 
   const change = (changed: Partial<Draft>) => changeDraft(notes, chat.id, changed);
+  const dismissFailure = () => {
+    setEditFailure(undefined);
+    tray.dismissFailure();
+  };
   const holdEnter = (isHeld: boolean) => {
     ignoresEnter.current = isHeld;
     setDraftBack(isHeld);
@@ -145,10 +155,14 @@ export function Composer({ chat, input, recentAuthors, onEditLast, onSend }: Pro
     const now = draftOf(notes, chat.id);
     const isEmpty = (now.edit ?? now).text.trim() === "" && (now.edit || tray.get().attachments.length === 0);
     if (isSavingEdit.current || isEmpty) return;
-    setError(undefined);
+    dismissFailure();
     holdEnter(false);
     input.current?.focus();
-    (now.edit ? saveEdit(now.edit) : send()).catch((failure: unknown) => setError(describe(failure)));
+    (now.edit ? saveEdit(now.edit) : send()).catch((cause: unknown) => {
+      // The failure of a send also waits in the tray, for when the user comes back to this chat.
+      if (!isMounted()) toast(words.composer.failedElsewhere(describe(cause)));
+      else if (now.edit) setEditFailure(cause);
+    });
   };
 
   const onButton = () => {
@@ -157,14 +171,13 @@ export function Composer({ chat, input, recentAuthors, onEditLast, onSend }: Pro
   };
 
   const attach = (files: File[]) => {
-    setError(undefined);
     holdEnter(false);
     tray.add(files);
     if (!isTouchScreen()) input.current?.focus();
   };
 
   const onInput = (value: string, picked: Mention[]) => {
-    setError(undefined);
+    dismissFailure();
     holdEnter(false);
     if (edit) return change({ edit: { ...edit, text: value, mentions: picked } });
     change({ text: value, mentions: picked });
@@ -188,11 +201,12 @@ export function Composer({ chat, input, recentAuthors, onEditLast, onSend }: Pro
   return (
     <div class="composer">
       <Unsaved chat={chat.id} />
-      {error && (
+      {failure !== undefined && (
         <p class="error-text" role="alert">
-          {error}
+          {describe(failure)}
         </p>
       )}
+      <LostFiles chat={chat.id} onDismiss={() => input.current?.focus()} />
       <TrayRefusals tray={tray} />
       <MentionPicker completion={completion} />
       <div class="composer-box">

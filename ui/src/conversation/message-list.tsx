@@ -5,6 +5,7 @@ import { useId, useImperativeHandle, useRef, useState } from "preact/hooks";
 import { peerOf, previewOf } from "../chats/names";
 import { Badge } from "../controls/badge";
 import { IconButton } from "../controls/controls";
+import { useKeptFocus } from "../controls/use-kept-focus";
 import { Viewer, type Viewed } from "../files/viewer";
 import { useText } from "../i18n";
 import { useKit, useLive } from "../kit";
@@ -50,11 +51,12 @@ function Announcer({ latest, failed, loading }: { latest?: Message; failed?: Mes
   );
 }
 
-/** Arrow keys walk the rows; from the list itself they enter at the last row in view. A host's card keeps its own keys. */
+/** Arrow keys walk the rows; from the list itself they enter at the last row in view. Cards and players keep their own keys. */
 function moveFocus(event: KeyboardEvent): void {
   const scroller = event.currentTarget as HTMLElement;
   const target = event.target as HTMLElement;
   if ((event.key !== "ArrowUp" && event.key !== "ArrowDown") || !scroller.contains(target)) return;
+  if (target instanceof HTMLMediaElement) return;
   const row = target.closest("li");
   const bottomPx = scroller.scrollTop + scroller.clientHeight;
   const neighbour = event.key === "ArrowUp" ? row?.previousElementSibling : row?.nextElementSibling;
@@ -71,6 +73,7 @@ export function MessageList({ chat, rights, commands, handle }: Props) {
   const summary = useLive(chat.summary);
   const { pages, view, unread, dividerSeq, highlightedSeq, followReply, goBack, goToEnd, jumpTo, mention } =
     useReading(chat);
+  useKeptFocus(view.scroller);
   const { messages, hasOlder, hasNewer, loading, stalled } = pages;
   const keysHintId = useId();
   const [viewed, setViewed] = useState<Viewed>();

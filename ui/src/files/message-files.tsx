@@ -12,10 +12,14 @@ interface Props {
   onView: (index: number) => void;
 }
 
-/** The width of a bubble with these files, which neither its caption nor its status may change. */
+/**
+ * The width of a bubble with these files, which neither its caption nor its status may change. Frames fill it and keep their
+ * shape, so it is that of the narrowest, which would otherwise grow too tall.
+ */
 export function widthPxOf(files: readonly MessageFile[]): number {
-  const [first] = files;
-  return frameOf(first && files.length === 1 ? first : {}).widthPx;
+  const pictures = files.filter((file) => kindOf(file) === "picture");
+  const framed = [...(pictures.length === 1 ? pictures : []), ...files.filter((file) => kindOf(file) === "video")];
+  return Math.min(...[{}, ...framed].map((file) => frameOf(file).widthPx));
 }
 
 /**

@@ -1,6 +1,7 @@
 import type { MessageFile } from "bida";
 import { Image, ImageOff } from "lucide-preact";
 import { useText } from "../i18n";
+import { useKit } from "../kit";
 import { FileName } from "./file-label";
 import { nameOf } from "./names";
 import { useIsNear } from "./use-is-near";
@@ -16,7 +17,7 @@ interface Props {
 export function Picture({ file, tabIndex, onView }: Props) {
   const text = useText();
   const [frame, isNear] = useIsNear<HTMLButtonElement>();
-  const thumbnail = thumbnailOf(file);
+  const thumbnail = thumbnailOf(file, useKit().client.limits.previewBytes);
   const { image, hasFailed, retry } = usePicture(isNear ? thumbnail : undefined);
   const view = () => {
     if (hasFailed) retry();

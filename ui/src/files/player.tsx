@@ -74,7 +74,14 @@ export function Player({ file, tabIndex }: { file: MessageFile; tabIndex: number
   const poster = usePicture(isNear ? file.preview : undefined);
   const [isStarted, setStarted] = useState(false);
   const [failedAtSeconds, setFailedAtSeconds] = useState<number>();
+  const playButton = useRef<HTMLButtonElement>(null);
+  const hadFocus = useRef(false);
+  // The button takes the place of the player that has failed.
+  useLayoutEffect(() => {
+    if (!isStarted && hadFocus.current) playButton.current?.focus({ preventScroll: true });
+  }, [isStarted]);
   const fail = (atSeconds: number) => {
+    hadFocus.current = Boolean(frame.current?.matches(":focus-within"));
     setFailedAtSeconds(atSeconds);
     setStarted(false);
   };
@@ -91,6 +98,7 @@ export function Player({ file, tabIndex }: { file: MessageFile; tabIndex: number
           <Media file={file} startSeconds={failedAtSeconds ?? 0} onFail={fail} />
         ) : (
           <button
+            ref={playButton}
             type="button"
             class="play"
             tabIndex={tabIndex}

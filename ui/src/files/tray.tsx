@@ -2,17 +2,13 @@ import { MapPin, X } from "lucide-preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { IconButton } from "../controls/controls";
 import { useLanguage } from "../i18n";
-import { useKit, useLive } from "../kit";
-import { isolated } from "../people/person";
-import type { Attachment, Refusal, Tray } from "../state/tray";
+import { useLive } from "../kit";
+import type { Attachment, Tray } from "../state/tray";
 import { FileIcon, FileName } from "./file-label";
 import { kindOf } from "./kinds";
 import { nameOf } from "./names";
 import type { Prepared } from "./prepare";
 import { useObjectUrl } from "./use-object-url";
-
-/** A refusal names this many files, and counts the rest. */
-const NAMED_FILES = 3;
 
 function Item({ attachment: { chosen, preparing }, onRemove }: { attachment: Attachment; onRemove: () => void }) {
   const { text, formatBytes } = useLanguage();
@@ -70,27 +66,5 @@ export function TrayList({ tray, onEmptied }: { tray: Tray; onEmptied: () => voi
         </ul>
       )}
     </>
-  );
-}
-
-/** Says which files were not taken, and why: a sentence for each reason. */
-export function TrayRefusals({ tray }: { tray: Tray }) {
-  const { fileBytes, messageFiles } = useKit().client.limits;
-  const { text, formatBytes } = useLanguage();
-  const { refusals } = useLive(tray);
-  const words = text.files.refused;
-  const sentenceFor = (reason: Refusal["reason"]) => {
-    if (reason === "noFiles" || reason === "editing") return words[reason];
-    const refused = refusals.filter((refusal) => refusal.reason === reason);
-    const named = refused.slice(0, NAMED_FILES).map((file) => isolated(nameOf(file, text)));
-    const names = words.names(named, refused.length - named.length);
-    if (reason === "tooLarge") return words.tooLarge(names, formatBytes(fileBytes));
-    return reason === "tooMany" ? words.tooMany(names, messageFiles) : words[reason](names);
-  };
-  if (refusals.length === 0) return null;
-  return (
-    <p class="error-text" role="alert">
-      {[...new Set(refusals.map(({ reason }) => reason))].map(sentenceFor).join(" ")}
-    </p>
   );
 }

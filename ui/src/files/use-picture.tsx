@@ -4,12 +4,9 @@ import { useKit } from "../kit";
 import { kindOf } from "./kinds";
 import { useLink } from "./use-link";
 
-/** A larger picture without a preview is loaded only in the viewer. */
-const UNASKED_BYTES = 5_000_000;
-
-/** The id of what stands for a file in the list, if anything does. */
-export function thumbnailOf(file: MessageFile): string | undefined {
-  return file.preview ?? (kindOf(file) === "picture" && file.size <= UNASKED_BYTES ? file.file : undefined);
+/** The id of what stands for a file in the list, if anything does. Nothing larger than a preview is loaded unasked. */
+export function thumbnailOf(file: MessageFile, previewBytes: number): string | undefined {
+  return file.preview ?? (kindOf(file) === "picture" && file.size <= previewBytes ? file.file : undefined);
 }
 
 /**

@@ -3,6 +3,7 @@ import { ChevronLeft, ChevronRight, X } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { IconButton } from "../controls/controls";
 import { useModal } from "../controls/dialog";
+import { useKeptFocus } from "../controls/use-kept-focus";
 import { useText } from "../i18n";
 import { FileRow } from "./file-row";
 import { kindOf } from "./kinds";
@@ -51,6 +52,7 @@ function Slide({ file }: { file: MessageFile }) {
 export function Viewer({ messages, viewed, onView }: Props) {
   const text = useText();
   const dialog = useModal();
+  useKeptFocus(dialog);
   const touchedAtPx = useRef<number>();
   const [isRightToLeft, setRightToLeft] = useState(false);
   useEffect(() => setRightToLeft(Boolean(dialog.current?.matches(":dir(rtl)"))), []);

@@ -41,7 +41,7 @@ function overridden<Table extends object>(table: Table, overrides: object | unde
 }
 
 /** Failures whose own words add nothing to the table's. */
-const SELF_EVIDENT = /^(storage_(full|version)|outbox_full|unreadable|offline|token_expired|revoked|banned)$/;
+const SELF_EVIDENT = /^(storage_(full|version)|outbox_full|unreadable|file_lost|offline|token_expired|revoked|banned)$/;
 
 /** The SDK's and the server's own words are English. A rejection's are the host's back end's, and are meant for its users. */
 function describeIn(text: Strings, isEnglish: boolean, error: unknown): string {

@@ -18,6 +18,16 @@ export function bytesOf(text: string): Bytes {
   return Uint8Array.from(text, (character) => character.charCodeAt(0));
 }
 
+/** Whether `text` occurs at an offset that `isWanted` accepts. */
+export function includesText(bytes: Bytes, text: string, isWanted: (at: number) => boolean = () => true): boolean {
+  const first = text.charCodeAt(0);
+  const second = text.charCodeAt(1);
+  for (let at = bytes.indexOf(first); at >= 0; at = bytes.indexOf(first, at + 1)) {
+    if (bytes[at + 1] === second && textAt(bytes, at, text.length) === text && isWanted(at)) return true;
+  }
+  return false;
+}
+
 const EMPTY_XMP = bytesOf('<x:xmpmeta xmlns:x="adobe:ns:meta/"/>');
 const SPACE = 0x20;
 

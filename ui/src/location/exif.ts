@@ -1,11 +1,14 @@
 /** EXIF data has the structure of a TIFF file: directories of tagged fields, which may point to further directories. */
 
 import { blankXmp, bytesOf, textAt, viewOf, type Bytes } from "./bytes";
+import { hasEmbeddedMetadata } from "./embedded";
 
 /** It comes before the TIFF structure in a JPEG, and some programs write it in other formats too. */
 export const EXIF_PREFIX = "Exif\0\0";
 
 const TAG = { orientation: 274, subImages: 330, xmp: 700, iptc: 33723, photoshop: 34377, exif: 34665, gps: 34853 };
+/** Fields in a vendor's own format: ImageSourceData, MakerNote, DNGPrivateData and OriginalRawFileData. */
+const OPAQUE_TAGS = [37724, 37500, 50740, 50827];
 const UPRIGHT = 1;
 const FIELD_BYTES = 12;
 /** The size of one value, by the number of its type. */
@@ -48,6 +51,21 @@ class Tiff {
     }
   }
 
+  /** The fields of every image, and of their EXIF directories. */
+  *allFields(): Generator<Field> {
+    // A set is iterated up to what is added meanwhile, and ends a cycle of directories.
+    const directories = new Set([this.firstDirectory]);
+    for (const directory of directories) {
+      if (directory === 0) continue;
+      for (const field of this.fieldsOf(directory)) {
+        const isPointer = field.tag === TAG.exif || field.tag === TAG.subImages;
+        if (isPointer) this.offsetsIn(field).forEach((at) => directories.add(at));
+        yield field;
+      }
+      directories.add(this.uint32(this.endOf(directory)));
+    }
+  }
+
   /** The directories that a field points to. */
   offsetsIn({ value }: Field): number[] {
     return Array.from({ length: value.length >> 2 }, (_, index) => this.uint32(index * 4, value));
@@ -87,22 +105,21 @@ export function blankExif(exif: Bytes): void {
 /** A TIFF file's own fields describe its pixels, so only those that can hold a place are overwritten. */
 export function cleanTiff(bytes: Bytes): BlobPart[] {
   const tiff = new Tiff(bytes);
-  // A set is iterated up to what is added meanwhile, and ends a cycle of directories.
-  const directories = new Set([tiff.firstDirectory]);
-  for (const directory of directories) {
-    if (directory === 0) continue;
-    for (const field of tiff.fieldsOf(directory)) {
-      const { tag, value } = field;
-      if (tag === TAG.xmp) blankXmp(value);
-      if (tag === TAG.iptc || tag === TAG.photoshop) value.fill(0);
-      if (tag === TAG.exif || tag === TAG.subImages) tiff.offsetsIn(field).forEach((at) => directories.add(at));
-      if (tag !== TAG.gps) continue;
-      for (const gps of tiff.offsetsIn(field).filter((at) => at !== 0)) {
-        for (const coordinate of tiff.fieldsOf(gps)) coordinate.value.fill(0);
-        bytes.fill(0, gps, tiff.endOf(gps));
-      }
+  for (const field of tiff.allFields()) {
+    const { tag, value } = field;
+    if (tag === TAG.xmp) blankXmp(value);
+    if (tag === TAG.iptc || tag === TAG.photoshop) value.fill(0);
+    if (tag !== TAG.gps) continue;
+    for (const gps of tiff.offsetsIn(field).filter((at) => at !== 0)) {
+      for (const coordinate of tiff.fieldsOf(gps)) coordinate.value.fill(0);
+      bytes.fill(0, gps, tiff.endOf(gps));
     }
-    directories.add(tiff.uint32(tiff.endOf(directory)));
   }
   return [bytes];
+}
+
+/** Whether a cleaned TIFF file has parts that may repeat its location. They stay, since a raw file is developed from them. */
+export function tiffMayHaveLocation(bytes: Bytes): boolean {
+  for (const { tag } of new Tiff(bytes).allFields()) if (OPAQUE_TAGS.includes(tag)) return true;
+  return hasEmbeddedMetadata(bytes);
 }

@@ -25,6 +25,7 @@ export function ProfileDialog({ client, onClose }: { client: Client; onClose: ()
   const isMounted = useIsMounted();
   const takesFiles = useTakesFiles(client);
   const picker = useRef<HTMLInputElement>(null);
+  const uploadButton = useRef<HTMLButtonElement>(null);
   const [isCropping, setCropping] = useState(false);
   const name = typed.name ?? profile?.name ?? "";
   const avatar = typed.avatar ?? profile?.avatar ?? "";
@@ -41,10 +42,16 @@ export function ProfileDialog({ client, onClose }: { client: Client; onClose: ()
 
   const choose = async ([picture]: File[]) => {
     setCropping(true);
-    const cropped = picture && (await avatarFrom(picture).catch(() => undefined));
+    const cropped = picture && (await avatarFrom(picture, client.limits).catch(() => undefined));
     setCropping(false);
     setErrors(cropped ? {} : { upload: text.unreadableAvatar });
     if (cropped) setTyped((now) => ({ ...now, avatar: cropped }));
+  };
+
+  const removeAvatar = ({ currentTarget }: { currentTarget: HTMLButtonElement }) => {
+    // This button goes away with the photo.
+    (uploadButton.current ?? currentTarget.form?.querySelector("input"))?.focus();
+    setTyped({ ...typed, avatar: "" });
   };
 
   const save = async () => {
@@ -87,13 +94,13 @@ export function ProfileDialog({ client, onClose }: { client: Client; onClose: ()
         {(takesFiles || isUploaded) && (
           <div class="avatar-choice">
             {takesFiles && (
-              <button type="button" class="button" onClick={() => picker.current?.click()}>
+              <button ref={uploadButton} type="button" class="button" onClick={() => picker.current?.click()}>
                 <ImageUp />
                 {text.upload}
               </button>
             )}
             {isUploaded && (
-              <button type="button" class="button" onClick={() => setTyped({ ...typed, avatar: "" })}>
+              <button type="button" class="button" onClick={removeAvatar}>
                 {text.removeAvatar}
               </button>
             )}

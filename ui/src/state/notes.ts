@@ -42,6 +42,8 @@ export interface Place {
 interface Kinds {
   draft: Draft;
   unsaved: Unsaved;
+  /** The files that a page was saving when it closed, until the user has been told. */
+  lostFiles: { name: string }[];
   place: Place;
   /** The name of a group that the user is no longer in. */
   formerName: string;
@@ -80,11 +82,16 @@ export class Notes {
     this.prefix = `${this.userPrefix ?? ""}${FORMAT_VERSION} `;
     if (!url) return;
     const { signal } = this.listening;
-    const loadAll = () => withStorage((storage) => this.load([...Object.keys(storage), ...this.values.keys()]));
-    loadAll();
+    this.reload();
     addEventListener("storage", ({ key }) => key !== null && this.load([key]), { signal });
     // A page that comes back from the browser's history has heard nothing of what other pages did meanwhile.
-    addEventListener("pageshow", ({ persisted }) => persisted && loadAll(), { signal });
+    addEventListener("pageshow", ({ persisted }) => persisted && this.reload(), { signal });
+  }
+
+  /** Reads the stored notes again. */
+  reload(): void {
+    if (!this.userPrefix || this.isErased) return;
+    withStorage((storage) => this.load([...Object.keys(storage), ...this.values.keys()]));
   }
 
   get<Kind extends keyof Kinds>(kind: Kind, name: string): Kinds[Kind] | undefined {

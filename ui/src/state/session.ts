@@ -1,6 +1,6 @@
 import type { Client } from "bida";
-import { resumeSends } from "./drafts";
 import { Notes } from "./notes";
+import { resumeSends } from "./sending";
 
 const notesByClient = new WeakMap<Client, Notes>();
 

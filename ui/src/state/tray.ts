@@ -18,6 +18,8 @@ export interface Refusal {
 interface Contents {
   attachments: readonly Attachment[];
   refusals: readonly Refusal[];
+  /** Why the last message came back instead of reaching the outbox. */
+  failure?: unknown;
 }
 
 let lastKey = 0;
@@ -52,7 +54,7 @@ export class Tray implements Live<Contents> {
       else if (attachments.length >= messageFiles) refusals.push({ reason: "tooMany", name: chosen.name });
       else attachments.push(this.attach(chosen));
     }
-    this.change({ attachments, refusals });
+    this.change({ attachments, refusals, failure: undefined });
   }
 
   /** Gives a reason that holds for any file. */
@@ -64,6 +66,10 @@ export class Tray implements Live<Contents> {
     if (this.contents.refusals.length > 0) this.change({ refusals: [] });
   }
 
+  dismissFailure(): void {
+    if (this.contents.failure !== undefined) this.change({ failure: undefined });
+  }
+
   remove(attachment: Attachment, refusals: readonly Refusal[] = []): void {
     this.change({ attachments: this.contents.attachments.filter((other) => other !== attachment), refusals });
   }
@@ -71,13 +77,13 @@ export class Tray implements Live<Contents> {
   /** Empties the tray, for sending. */
   take(): readonly Attachment[] {
     const { attachments } = this.contents;
-    this.change({ attachments: [], refusals: [] });
+    this.change({ attachments: [], refusals: [], failure: undefined });
     return attachments;
   }
 
   /** Returns what could not be sent, in front of whatever has been chosen since. */
-  putBack(attachments: readonly Attachment[]): void {
-    this.change({ attachments: [...attachments, ...this.contents.attachments] });
+  putBack(attachments: readonly Attachment[], failure: unknown): void {
+    this.change({ attachments: [...attachments, ...this.contents.attachments], failure });
     for (const attachment of attachments) this.dropIfUnreadable(attachment);
   }
 
@@ -86,13 +92,25 @@ export class Tray implements Live<Contents> {
     if (!this.saving && !hasFiles) return save();
     const saving = this.saving ? this.saving.then(save, save) : save();
     this.saving = saving;
+    this.guardPage();
     return saving.finally(() => {
       if (this.saving === saving) this.saving = undefined;
+      this.guardPage();
     });
   }
 
+  /** Until files are in the outbox only this page has them, so the browser asks before it leaves. */
+  private guardPage(): void {
+    if (this.saving || this.contents.attachments.length > 0) addEventListener("beforeunload", this.askToStay);
+    else removeEventListener("beforeunload", this.askToStay);
+  }
+
+  private readonly askToStay = (event: Event): void => {
+    if (this.client.status.get().state !== "stopped") event.preventDefault();
+  };
+
   private attach(chosen: File): Attachment {
-    const attachment = { key: ++lastKey, chosen, preparing: prepare(chosen) };
+    const attachment = { key: ++lastKey, chosen, preparing: prepare(chosen, this.client.limits) };
     this.dropIfUnreadable(attachment);
     return attachment;
   }
@@ -106,6 +124,7 @@ export class Tray implements Live<Contents> {
 
   private change(changed: Partial<Contents>): void {
     this.contents = { ...this.contents, ...changed };
+    this.guardPage();
     for (const listener of [...this.listeners]) listener(this.contents);
   }
 }
