@@ -20,7 +20,7 @@ constexpr std::string_view download_epilogue = R"(
 It prints the path of each file that it has saved. A file appears only once it
 is whole and matches its checksum, and a stopped download goes on when it is run
 again. In a folder a file gets a safe form of its sender's name, with a number
-added if that name is taken.
+added if another file has that name.
 
 Examples:
   bida download user:alice 12                  # the files of message #12
@@ -108,9 +108,12 @@ class DownloadCommand : public Command {
         require(downloader.fetch(file.id, sink));
         continue;
       }
+      const auto save = [&](const std::filesystem::path& path) {
+        require(downloader.save(file.id, path, {.overwrite = overwrite_ || into_folder}));
+      };
+      if (!into_folder) save(output_);
       const std::filesystem::path path =
-          into_folder ? free_path_in(output_, file.name) : std::filesystem::path(output_);
-      require(downloader.save(file.id, path, {.overwrite = overwrite_ && !into_folder}));
+          into_folder ? save_in_folder(output_, file, save) : std::filesystem::path(output_);
       fmt::print("{}\n", printable(path.string()));
     }
     return Exit::ok;

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "cli/text.hpp"
+#include "client/files/part_file.hpp"
 
 namespace bida::cli {
 namespace {
@@ -18,6 +20,15 @@ std::string_view extension_of(std::string_view name) {
   const std::size_t dot = name.rfind('.');
   const bool has_one = dot != std::string_view::npos && dot > 0 && name.size() - dot <= longest_extension_bytes;
   return has_one ? name.substr(dot) : std::string_view();
+}
+
+bool has_same_bytes(const std::filesystem::path& found, const std::filesystem::path& saved) {
+  std::error_code ignored;
+  if (!is_regular_file(symlink_status(found, ignored)) || file_size(found, ignored) != file_size(saved)) return false;
+  std::ifstream first(found, std::ios::binary);
+  std::ifstream second(saved, std::ios::binary);
+  using Bytes = std::istreambuf_iterator<char>;
+  return std::equal(Bytes(first), Bytes(), Bytes(second), Bytes());
 }
 
 }  // namespace
@@ -38,15 +49,25 @@ bool names_folder(const std::filesystem::path& destination) {
   return !destination.has_filename() || std::filesystem::is_directory(destination, ignored);
 }
 
-std::filesystem::path free_path_in(const std::filesystem::path& folder, std::string_view name) {
-  const std::string safe = safe_file_name(name);
+// The name is chosen last, since another download may take one meanwhile.
+std::filesystem::path save_in_folder(const std::filesystem::path& folder, const MessageFile& file,
+                                     const std::function<void(const std::filesystem::path&)>& download) {
+  const std::filesystem::path absolute_folder = absolute(folder / ".");
+  if (!is_directory(absolute_folder)) throw std::invalid_argument("there is no folder " + folder.string());
+  const std::filesystem::path whole = folder / (".bida-" + safe_file_name(file.id));
+  download(whole);
+
+  const std::string safe = safe_file_name(file.name);
   const std::string_view extension = extension_of(safe);
   const std::string_view stem = std::string_view(safe).substr(0, safe.size() - extension.size());
   std::filesystem::path path = folder / safe;
-  std::error_code ignored;
-  for (int number = 2; exists(std::filesystem::symlink_status(path, ignored)); ++number) {
+  for (int number = 2; client::rename_to_new(whole.c_str(), path.c_str()) != 0; ++number) {
+    if (errno != EEXIST) files::throw_errno("cannot save " + path.string());
+    if (has_same_bytes(path, whole)) break;
     path = folder / fmt::format("{} ({}){}", stem, number, extension);
   }
+  std::filesystem::remove(whole);
+  client::sync_folder("local_file", absolute_folder);
   return path;
 }
 

@@ -40,7 +40,7 @@ test("files go in one message, tail shows them, and download saves them", async 
   const download = (args: string[]) => runBida(args, { env: env("bob"), cwd });
   expect(await download(FIRST)).toMatchObject({ code: EXIT.ok, stdout: "假期, day 1.JPG\nnotes\n", stderr: "" });
   expect(readFileSync(join(cwd, "假期, day 1.JPG")).equals(photo)).toBe(true);
-  expect((await download(["download", event.files[0].file])).stdout).toBe("假期, day 1 (2).JPG\n");
+  expect((await download(["download", event.files[0].file])).stdout).toBe("假期, day 1.JPG\n");
   expect((await download(["download", event.files[1].file, "--output", "-"])).stdout).toBe("hello");
   expect((await download([...FIRST, "--output", "one-file"])).code).toBe(EXIT.usage);
   expect(readdirSync(cwd)).toHaveLength(3);
@@ -115,6 +115,7 @@ test("neither command holds a file in memory", async () => {
       return command.exit;
     });
     expect(command.exit?.code).toBe(EXIT.ok);
+    expect(peakBytes).toBeGreaterThan(0);
     expect(peakBytes).toBeLessThan(80 * MIB);
   }
 });
@@ -157,6 +158,19 @@ test("download replaces only a file that --output names, and only with --overwri
   expect(readFileSync(own, "utf8")).toBe("mine");
   await run("bob", [...FIRST, "--output", own, "--overwrite"]);
   expect(readFileSync(own, "utf8")).toBe("theirs");
+});
+
+test("files of one name get a number each, also when saved at once, and none is saved twice", async () => {
+  const { run } = await startScene();
+  const contents = ["first", "other", "third"];
+  for (const content of contents) await run("alice", [...TO_BOB, "--file", fileWith("image.png", content)]);
+  const folder = testDir();
+  const download = (seq: string) => run("bob", ["download", "user:alice", seq, "--output", folder]);
+  const paths = async () => (await Promise.all(["1", "2", "3"].map(download))).map(({ stdout }) => stdout.trim());
+  const first = await paths();
+  expect(first.map((path) => readFileSync(path, "utf8"))).toEqual(contents);
+  expect(await paths()).toEqual(first);
+  expect(readdirSync(folder).sort()).toEqual(["image (2).png", "image (3).png", "image.png"]);
 });
 
 test("download says why it has nothing to save", async () => {

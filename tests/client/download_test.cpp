@@ -109,6 +109,23 @@ TEST_F(Downloading, ItWaitsOutARefusalThatPassesAndEndsAtOneThatIsFinal) {
   EXPECT_TRUE(in_folder().empty());
 }
 
+TEST_F(Downloading, ARevokedTokenIsReplacedBeforeTheNextTryAndASecondKeepsThePart) {
+  bob.options.token = [count = std::make_shared<std::atomic<int>>()] {
+    return make_token("bob", false, std::chrono::hours(++*count));
+  };
+  bob.reopen();
+  std::future<Status> outcome = download_and_stall();
+  const std::string revoked = R"({"type":"bye","code":"revoked","retry":false})";
+  bobs_files.plan("GET", {.answer = "HTTP/1.1 401 Unauthorized\r\n\r\n" + revoked}, 2);
+  bobs_files.cut();
+  EXPECT_EQ(outcome.get().error().code, "revoked");
+  const std::vector<std::string> requests = bobs_files.requests("GET");
+  EXPECT_NE(requests.back(), requests.at(requests.size() - 2));
+  bob->download(file, path, {}, patiently).value();
+  expect_saved();
+  expect_resumed();
+}
+
 TEST_F(Downloading, ACallThatGoesSilentIsGivenUp) {
   bobs_files.plan("GET", {.down = {.passed_bytes = 10}});
   const Result<client::HttpAnswer> answer = client::http_call(client::parse_endpoint(bobs_files.url()).value(),

@@ -88,6 +88,7 @@ TEST_F(SendingFiles, AStalledUploadHoldsUpOnlyItsOwnChat) {
 }
 
 TEST_F(SendingFiles, DiscardingErasesTheBytesOnBothSides) {
+  bob.go_online();
   const std::string id = send_and_stall(bytes);
   alice.send("user:bob", {"after"});
   alice->discard(id).value();
@@ -109,7 +110,7 @@ TEST_F(SendingFiles, ACopyThatHasBeenDeletedFailsItsMessageAlone) {
   const std::string id = send(bytes);
   alice.send("user:bob", {"after"});
   std::filesystem::remove_all(copies());
-  EXPECT_EQ(alice->wait_for(id, patiently).error().code, "storage");
+  EXPECT_EQ(alice->wait_for(id, patiently).error().code, "file_lost");
   alice->flush(patiently).value();
   EXPECT_EQ(bob.texts("user:alice"), Texts{"after"});
 }
@@ -154,6 +155,8 @@ TEST_F(SendingFiles, AFileIsForwardedWithoutItsBytesUntilItIsRecalled) {
 TEST_F(SendingFiles, AnAvatarIsUploadedAndThoseWhoKnowItsUserCanDownloadIt) {
   alice.send("user:bob", {"hi"});
   alice->set_profile({.name = "Alice", .avatar_file = FileSource{.path = write("me.png", "face")}}).value();
+  const Profile shown = alice->profile("alice")->value();
+  EXPECT_EQ(alice->set_profile({.name = "Renamed", .avatar = shown.avatar}).error().code, "conflict");
   alice->flush(patiently).value();
   bob->load_profiles({"alice"}, patiently).value();
   EXPECT_EQ(downloaded(bob, bob->profile("alice")->value().avatar), "face");
@@ -174,6 +177,9 @@ TEST_F(SendingFiles, WhatCannotBeSentIsRefusedAtOnceAndLeavesNoCopy) {
   EXPECT_EQ(code_for({.forward = MessageFile{}}), "invalid");
   EXPECT_EQ(code_for({.bytes = std::string(20 * one_mib + 1, 'x')}), "too_large");
   EXPECT_EQ(alice->send("user:bob", {.files = std::vector(11, good)}).error().code, "too_large");
+  const FileSource large_picture{.bytes = std::string(one_mib + 1, 'x')};
+  EXPECT_EQ(code_for({.bytes = "x", .preview = large_picture}), "too_large");
+  EXPECT_EQ(alice->set_profile({.avatar_file = large_picture}).error().code, "too_large");
   EXPECT_EQ(alice->send("no chat", {.files = {good}}).error().code, "invalid");
   {
     const FullDisk full;

@@ -183,7 +183,7 @@ std::vector<Json> Rig::sent(std::string_view type) const {
 
 std::vector<Message> Rig::messages(const std::string& chat) {
   std::vector<Message> shown = client::read_messages(core_->ledger(), now(), chat, {.limit = protocol::max_integer});
-  core_->uploader().show(now(), shown, "copies");
+  core_->uploader().show(shown, "copies");
   return shown;
 }
 

@@ -76,6 +76,33 @@ TEST_F(Uploading, RetryAfterIsHonouredThroughARetryAndANewConnection) {
   }
 }
 
+TEST_F(Uploading, ACopyThatCannotBeReadForNowAndALockedHeadAreWaitedOut) {
+  send_files("m", "a").value();
+  create('a', '1');
+  end_call('a', Error{"storage", "Too many open files"});
+  rig.wait(250);
+  ASSERT_EQ(call_for('a'), "HEAD 1");
+  reply('a', 423, {{"retry-after", "5"}});
+  rig.wait(4999);
+  EXPECT_EQ(call_for('a'), "");
+  rig.wait(1);
+  EXPECT_EQ(call_for('a'), "HEAD 1");
+}
+
+TEST_F(Uploading, TheWaitForAnAnswerCountsFromTheEndOfTheUpload) {
+  send_files("photo", "a").value();
+  send_text("after");
+  rig.wait(client::unconfirmed_after_ms);
+  upload('a', '1');
+  accept("photo");
+  rig.wait(client::unconfirmed_after_ms - 1);
+  EXPECT_EQ(rig.messages("user:bob").back().state, State::pending);
+  rig.core().notices().take_changes();
+  rig.wait(1);
+  EXPECT_EQ(rig.messages("user:bob").back().state, State::unconfirmed);
+  EXPECT_TRUE(rig.core().notices().take_changes());
+}
+
 TEST_F(Uploading, ARefusedTokenIsReplaced) {
   send_files("m", "a").value();
   rig.token = [] { return std::string("t2"); };
@@ -243,6 +270,7 @@ TEST_F(Uploading, ARepeatOfAnotherDevicesSendTakesThatMessagesFiles) {
 }
 
 TEST_F(Uploading, AnEditKeepsAMessagesFilesAndARecallErasesThem) {
+  rig.server = json_of(R"({"chats":[{"chat":"user:bob"}]})");
   rig.push("[" + message_at(1, "user:bob", 1, R"({"files":[{"file":"f","name":"secret.pdf","size":7,"width":3}]})") +
            "]");
   rig.push(R"([{"type":"edited","pos":2,"chat":"user:bob","seq":1,"rev":1,"text":"new"}])");

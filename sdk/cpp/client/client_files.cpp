@@ -5,7 +5,7 @@
 namespace bida {
 namespace {
 
-/// The client's own token. After a refusal it asks the app for another, which a later try will then use.
+/// The client's own token. After a refusal it asks the app for another, and waits for that.
 Result<std::string> current_token(client::Driver& driver, const std::string& refused, const Wait& wait) {
   if (!refused.empty()) {
     driver.change([&](client::Core& core) -> Status {
@@ -13,7 +13,8 @@ Result<std::string> current_token(client::Driver& driver, const std::string& ref
       return Done{};
     });
   }
-  return driver.await_result<std::string>(wait, [](client::Core& core) -> std::optional<Result<std::string>> {
+  return driver.await_result<std::string>(wait, [&](client::Core& core) -> std::optional<Result<std::string>> {
+    if (core.token() == refused && core.is_fetching_token()) return std::nullopt;
     if (core.token().empty() || core.connection().phase == Connection::Phase::stopped) return std::nullopt;
     return Result<std::string>(core.token());
   });

@@ -41,7 +41,7 @@ Result<std::vector<Message>> Client::messages(const std::string& chat, const Ran
   return impl_->driver.show([&](client::Core& core) -> Result<std::vector<Message>> {
     std::vector<Message> found = client::read_messages(core.ledger(), client::read_clocks(), chat, range);
     core.stream_follower().show(found);
-    core.uploader().show(client::read_clocks(), found, impl_->driver.copies().path());
+    core.uploader().show(found, impl_->driver.copies().path());
     return found;
   });
 }

@@ -3,6 +3,7 @@
 
 #include "client/client_impl.hpp"
 #include "client/core/edits.hpp"
+#include "client/core/request_files.hpp"
 #include "client/files/intake.hpp"
 
 namespace bida {
@@ -104,6 +105,14 @@ FrameText profile_frame(const Core& core, const ProfileDetails& details, const s
   if (!details.name.empty()) frame.string("name", details.name);
   if (!avatar.empty()) frame.string("avatar", avatar);
   return finish_with_data(frame, core, details.data);
+}
+
+/// Client::profile() shows the old avatar during an upload, so an app that changes only the name passes that back.
+bool undoes_new_avatar(const Core& core, const std::string& avatar) {
+  const client::Ledger& ledger = core.ledger();
+  const std::optional<client::OutboxEntry> queued = ledger.read().pending_profile();
+  if (!queued || !client::awaits_uploads(*queued)) return false;
+  return avatar == ledger.read().profile(ledger.meta().user).value_or(Profile{}).avatar;
 }
 
 }  // namespace
@@ -222,7 +231,12 @@ Result<std::string> Client::set_role(const std::string& chat, const std::string&
 
 Result<std::string> Client::set_profile(const ProfileDetails& details) {
   if (!details.avatar_file) {
-    return submit_built(impl_->driver, [&](const Core& core) { return profile_frame(core, details, details.avatar); });
+    return submit_built(impl_->driver, [&](const Core& core) -> FrameText {
+      if (undoes_new_avatar(core, details.avatar)) {
+        return Error{"conflict", "a new avatar is being uploaded; wait for that request, or discard it"};
+      }
+      return profile_frame(core, details, details.avatar);
+    });
   }
   if (!details.avatar.empty()) return Error{"invalid", "a profile can have `avatar` or `avatar_file`, and not both"};
   const auto take = [&](client::Intake& intake, std::size_t) { return intake.take(*details.avatar_file); };

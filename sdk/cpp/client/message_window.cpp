@@ -72,7 +72,7 @@ Result<WindowContents> MessageWindow::contents() const {
   return owner->driver.show([&](client::Core& core) -> Result<WindowContents> {
     WindowContents contents = core.windows().contents(impl_->id, client::read_clocks());
     core.stream_follower().show(contents.messages);
-    core.uploader().show(client::read_clocks(), contents.messages, owner->driver.copies().path());
+    core.uploader().show(contents.messages, owner->driver.copies().path());
     return contents;
   });
 }

@@ -23,10 +23,11 @@ void send_file(Session& session, Words& words) {
 }
 
 /// Holds the prompt for as long as bytes keep coming. Each call goes on where the last has stopped.
-void download_patiently(Session& session, const MessageFile& file, const std::filesystem::path& path) {
+void download_patiently(Session& session, const MessageFile& file, const std::filesystem::path& path, bool overwrite) {
   while (true) {
     bool has_moved = false;
-    const DownloadOptions options{.on_progress = [&](std::uint64_t, std::uint64_t) { has_moved = true; }};
+    const DownloadOptions options{.overwrite = overwrite,
+                                  .on_progress = [&](std::uint64_t, std::uint64_t) { has_moved = true; }};
     const Status saved = session.client().download(file.id, path, options, session.patience());
     if (saved) return;
     if (saved.error().code != "timeout" || !has_moved) throw Exception(saved.error());
@@ -48,8 +49,9 @@ void save_files(Session& session, Words& words) {
         fmt::format("#{} has {}, so name a folder", seq, counted(message->files.size(), "file")));
   }
   for (const MessageFile& file : message->files) {
-    const std::filesystem::path path = into_folder ? free_path_in(destination, file.name) : destination;
-    download_patiently(session, file, path);
+    const auto save = [&](const std::filesystem::path& path) { download_patiently(session, file, path, into_folder); };
+    if (!into_folder) save(destination);
+    const std::filesystem::path path = into_folder ? save_in_folder(destination, file, save) : destination;
     session.console().print(Tone::note, "* saved " + path.string());
   }
 }

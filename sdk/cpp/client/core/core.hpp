@@ -85,6 +85,7 @@ class Core {
   const Connection& connection() const { return link_.connection(); }
   /// The newest token that the app has given, or none.
   const std::string& token() const { return link_.token(); }
+  bool is_fetching_token() const { return link_.is_fetching_token(); }
   void on_token_refused(const std::string& token) { link_.on_token_refused(token); }
   FileIndex& files() { return files_; }
   Uploader& uploader() { return uploader_; }

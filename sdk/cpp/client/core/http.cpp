@@ -15,6 +15,7 @@ constexpr std::uint64_t longest_retry_after_s = 86'400;
 Error error_in(const HttpAnswer& answer) {
   const Json body = Json::parse(answer.body).value_or(Json());
   if (body["code"].is_string()) return {text_of(body["code"]), text_of(body["message"])};
+  if (answer.status == 423) return {"unavailable", "the server has asked for a pause"};
   static const std::map<unsigned, std::string> codes{{400, "invalid"},   {401, "unauthorized"}, {403, "forbidden"},
                                                      {404, "not_found"}, {409, "conflict"},     {413, "too_large"},
                                                      {415, "invalid"},   {429, "rate_limited"}, {503, "unavailable"}};

@@ -34,6 +34,7 @@ class Link {
   bool open() const { return online() || state_ == State::awaiting_welcome; }
   const Connection& connection() const { return connection_; }
   const std::string& token() const { return token_; }
+  bool is_fetching_token() const { return fetching_token_; }
 
   void on_token(Now now, const Result<std::string>& token);
   void on_open();

@@ -233,7 +233,7 @@ void Outbox::on_head(std::uint64_t head) {
   save_oks();
   // A lower head means that the server has gone back to a backup, and the earlier one may never be reached.
   if (sweep_ && sweep_->head <= head) return;
-  // Answers come in order, so every sent entry lies before the first pending one.
+  // Every entry before the first pending one has been answered. Those that have passed an upload get a later sweep.
   const auto first = ledger_.read().pending_requests(0, 1, 1);
   sweep_ = Sweep{head, first.empty() ? ledger_.totals().last_order : first.front().order - 1};
 }

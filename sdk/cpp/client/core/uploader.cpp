@@ -27,6 +27,7 @@ Uploader::Work Uploader::poll(Now now) {
   }
   cancel_unwanted();
   Work work{.cancelled = std::exchange(cancelled_, {})};
+  end_graces(now, work);
   if (!link_.online()) return work;
   start_termination(now, work);
   start_uploads(now, work);
@@ -64,13 +65,12 @@ void Uploader::skip_backoff() {
   for (auto& [copy, upload] : uploads_) upload.backoff_until_ms = 0;
 }
 
-void Uploader::show(Now now, std::vector<Message>& messages, const std::filesystem::path& folder) const {
-  bool is_held_up = false;
+void Uploader::show(std::vector<Message>& messages, const std::filesystem::path& folder) const {
+  bool is_held_up = !messages.empty() && grace_until_ms_.contains(messages.front().chat);
   for (Message& message : messages) {
     for (MessageFile& file : message.files) {
       if (file.path.empty()) continue;
-      const bool is_uploading =
-          is_in_progress(now, file.path, file.id) || is_in_progress(now, file.preview_path, file.preview);
+      const bool is_uploading = file.id.empty() || (!file.preview_path.empty() && file.preview.empty());
       is_held_up |= is_uploading && message.state != State::failed;
       const auto upload = uploads_.find(file.path.string());
       if (file.id.empty() && upload != uploads_.end()) file.uploaded_bytes = upload->second.shown_bytes;
@@ -81,12 +81,16 @@ void Uploader::show(Now now, std::vector<Message>& messages, const std::filesyst
   }
 }
 
-// An upload that has just finished counts too, since its request has had no time to be answered.
-bool Uploader::is_in_progress(Now now, const std::filesystem::path& copy, const std::string& id) const {
-  if (copy.empty()) return false;
-  if (id.empty()) return true;
-  const auto upload = uploads_.find(copy.string());
-  return upload != uploads_.end() && now.steady_ms - upload->second.finished_ms < unconfirmed_after_ms;
+void Uploader::end_graces(Now now, Work& work) {
+  std::erase_if(grace_until_ms_, [&](const auto& grace) {
+    const bool is_over = grace.second <= now.steady_ms;
+    if (is_over) {
+      notices_.messages_changed(grace.first);
+    } else {
+      work.deadline_ms = std::min(work.deadline_ms, grace.second);
+    }
+    return is_over;
+  });
 }
 
 // A call that creates an upload is left to end, since only its answer says which upload there is to terminate.
@@ -152,7 +156,7 @@ void Uploader::start_termination(Now now, Work& work) {
   const auto terminates = [](const auto& numbered) { return numbered.second.kind == Call::Kind::terminate; };
   if (to_terminate_.empty() || !has_room(false) || std::ranges::any_of(calls_, terminates)) return;
   if (now.steady_ms < terminate_at_ms_) {
-    work.deadline_ms = terminate_at_ms_;
+    work.deadline_ms = std::min(work.deadline_ms, terminate_at_ms_);
     return;
   }
   UploadCall made{.number = ++last_call_, .request = tus::terminate(to_terminate_.front())};

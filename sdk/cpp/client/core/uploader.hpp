@@ -44,7 +44,7 @@ class Uploader {
 
   /// Adds the progress to the files of this device's unsettled sends, and puts `folder` before their paths. The time
   /// that a send spends on an upload, or behind one, does not make it unconfirmed.
-  void show(Now now, std::vector<Message>& messages, const std::filesystem::path& folder) const;
+  void show(std::vector<Message>& messages, const std::filesystem::path& folder) const;
 
  private:
   /// What this run knows of the upload of one copy.
@@ -58,7 +58,6 @@ class Uploader {
     Backoff backoff{};
     std::int64_t backoff_until_ms = 0;
     std::int64_t retry_after_until_ms = 0;
-    std::int64_t finished_ms = 0;
     int creations = 0;
     int mismatches = 0;
   };
@@ -79,7 +78,7 @@ class Uploader {
   void start_call(Now now, const OutboxFile& file, Upload& upload, Work& work);
   void start_termination(Now now, Work& work);
   bool has_room(bool for_large_call) const;
-  bool is_in_progress(Now now, const std::filesystem::path& copy, const std::string& id) const;
+  void end_graces(Now now, Work& work);
   void report(const Upload& upload, const Error& delay = {});
 
   // uploader_answers.cpp
@@ -100,6 +99,8 @@ class Uploader {
   const Random& random_;
   std::map<std::string, Upload> uploads_;  // By copy, from its first turn until its request is no longer pending.
   std::map<std::uint64_t, Call> calls_;
+  // By chat: until when its messages have had no time to be answered, since an upload has only just finished.
+  std::map<std::string, std::int64_t> grace_until_ms_;
   std::uint64_t last_call_ = 0;
   std::vector<std::uint64_t> cancelled_;
   std::deque<std::string> to_terminate_;  // The first may have a call.

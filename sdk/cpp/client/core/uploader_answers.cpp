@@ -46,6 +46,9 @@ void Uploader::on_answer(Now now, std::uint64_t call, const Result<HttpAnswer>& 
   } else if (answer && kind != Call::Kind::create && (answer->status == 404 || answer->status == 410)) {
     file.upload.clear();
     save(now, upload, file);
+  } else if (answer.error().code == "storage") {
+    // The copy is there, and cannot be read for now, as when the process is out of descriptors.
+    wait(now, upload, answer.error());
   } else {
     on_setback(now, upload, setback_of(answer));
   }
@@ -70,7 +73,8 @@ void Uploader::on_offset(Now now, Upload& upload, OutboxFile file, Call::Kind ki
   if (sha256.empty()) return wait(now, upload, {"network", "the server's answer lacks the header Bida-Sha256"});
   if (sha256 != file.sha256) return on_mismatch(now, upload, std::move(file));
   file.finished = true;
-  upload.finished_ms = now.steady_ms;
+  const std::string& chat = files_.pending(upload.order)->chat;
+  if (!chat.empty()) grace_until_ms_[chat] = now.steady_ms + unconfirmed_after_ms;
   if (save(now, upload, file)) report(upload);
 }
 

@@ -46,7 +46,11 @@ void CopyFolder::sync() const {
 }
 
 OpenFile CopyFolder::open(const std::string& copy) const {
-  return {"storage", path_ / copy, O_RDONLY};
+  const std::filesystem::path path = path_ / copy;
+  if (std::error_code error; !exists(path, error) && !error) {
+    throw Exception({"file_lost", "the outbox's copy " + path.string() + " has been deleted"});
+  }
+  return {"storage", path, O_RDONLY};
 }
 
 void CopyFolder::erase(const std::vector<std::string>& copies) {

@@ -116,7 +116,9 @@ Status Downloader::save(const std::string& file, const std::filesystem::path& pa
     PartFile part(*id, path, options.overwrite);
     Status fetched = fetch(*id, part, options.on_progress);
     if (fetched) part.publish();
-    if (fetched.error().code == "timeout" || fetched.error().code == "closed") part.keep();
+    // A part is of no use once the file is gone or damaged, and may be what has filled the disk.
+    const std::string& code = fetched.error().code;
+    if (code == "not_found" || code == "damaged" || code == "local_file") part.discard();
     return fetched;
   } catch (const Exception& failure) {
     return Error{failure.code(), failure.what()};

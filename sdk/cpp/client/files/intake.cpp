@@ -57,7 +57,11 @@ OpenFile Intake::open_source(const std::filesystem::path& path) const {
   return source;
 }
 
-void Intake::check_size(const OutboxFile& file) const {
+void Intake::check_size(const OutboxFile& file, Use use) const {
+  if (const std::uint64_t most = bounds_.limits.preview_bytes; use == Use::picture && file.size > most) {
+    refuse_file("too_large",
+                file.name + " is over the limit of " + std::to_string(most) + " bytes for a preview or an avatar");
+  }
   const std::uint64_t limit = bounds_.limits.file_bytes;
   if (bounds_.knows_limits && limit == 0) refuse_file("forbidden", "the server takes no files");
   if (bounds_.knows_limits && file.size > limit) {
@@ -71,7 +75,7 @@ void Intake::check_size(const OutboxFile& file) const {
 }
 
 template <typename Source>
-OutboxFile Intake::check(const Source& source) const {
+OutboxFile Intake::check(const Source& source, Use use) const {
   if (source.path.empty() != source.bytes.has_value()) refuse_file("invalid", "a file needs either `path` or `bytes`");
   OutboxFile file{.name = source.name.empty() ? default_name(source.path) : source.name};
   file.type = source.type.empty() ? media_type_of(file.name) : source.type;
@@ -86,13 +90,13 @@ OutboxFile Intake::check(const Source& source) const {
   }
   file.size =
       source.bytes ? source.bytes->size() : static_cast<std::uint64_t>(open_source(source.path).status().st_size);
-  check_size(file);
+  check_size(file, use);
   return file;
 }
 
 template <typename Source>
-OutboxFile Intake::copy(const Source& source) {
-  OutboxFile file = check(source);
+OutboxFile Intake::copy(const Source& source, Use use) {
+  OutboxFile file = check(source, use);
   const std::optional<OpenFile> from = source.bytes ? std::nullopt : std::optional(open_source(source.path));
   const OpenFile to = folder_.create();
   file.copy = to.path().filename().string();
@@ -108,7 +112,7 @@ OutboxFile Intake::copy(const Source& source) {
     to.write(file.size, chunk);
     hash.add(chunk);
     file.size += chunk.size();
-    check_size(file);
+    check_size(file, use);
   }
   to.sync();
   file.sha256 = hash.finish();
@@ -123,8 +127,8 @@ std::string Intake::take_one(const DraftFile& file, std::vector<OutboxFile>& tak
     return protocol::Attachment{known->id, preview, unless_zero(known->width), unless_zero(known->height)}.to_json();
   }
   protocol::Attachment named{.width = unless_zero(file.width), .height = unless_zero(file.height)};
-  named.file = taken.emplace_back(copy(file)).copy;
-  if (file.preview) named.preview = taken.emplace_back(copy(*file.preview)).copy;
+  named.file = taken.emplace_back(copy(file, Use::file)).copy;
+  if (file.preview) named.preview = taken.emplace_back(copy(*file.preview, Use::picture)).copy;
   return named.to_json();
 }
 
@@ -139,9 +143,9 @@ Result<TakenFiles> Intake::take(const std::vector<DraftFile>& files) {
       if (file.forward) {
         check_forwarded(file);
       } else {
-        check(file);
+        check(file, Use::file);
       }
-      if (file.preview) check(*file.preview);
+      if (file.preview) check(*file.preview, Use::picture);
     }
     const std::size_t copies_before = copies_.size();
     TakenFiles taken;
@@ -157,7 +161,7 @@ Result<TakenFiles> Intake::take(const std::vector<DraftFile>& files) {
 
 Result<TakenFiles> Intake::take(const FileSource& avatar) {
   try {
-    TakenFiles taken{.files = {copy(avatar)}};
+    TakenFiles taken{.files = {copy(avatar, Use::picture)}};
     folder_.sync();
     return taken;
   } catch (const Exception& failure) {

@@ -42,13 +42,16 @@ class Intake {
   void keep_if(const std::function<bool(const std::string& copy)>& is_held) { std::erase_if(copies_, is_held); }
 
  private:
+  /// A preview or an avatar is a picture, which has a lower limit.
+  enum class Use { file, picture };
+
   /// `Source` is a FileSource or a DraftFile. These two throw Exception.
   template <typename Source>
-  OutboxFile check(const Source& source) const;
+  OutboxFile check(const Source& source, Use use) const;
   template <typename Source>
-  OutboxFile copy(const Source& source);
+  OutboxFile copy(const Source& source, Use use);
   OpenFile open_source(const std::filesystem::path& path) const;
-  void check_size(const OutboxFile& file) const;
+  void check_size(const OutboxFile& file, Use use) const;
   std::string take_one(const DraftFile& file, std::vector<OutboxFile>& taken);
 
   CopyFolder& folder_;

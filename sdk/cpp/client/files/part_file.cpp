@@ -18,7 +18,8 @@ Error exists_error(const std::filesystem::path& path) {
   return {"exists", path.string() + " exists already"};
 }
 
-/// Like rename(), and fails with EEXIST if `to` exists.
+}  // namespace
+
 int rename_to_new(const char* from, const char* to) {
 #ifdef RENAME_NOREPLACE
   if (const int result = ::renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE); result == 0 || errno == EEXIST)
@@ -28,8 +29,6 @@ int rename_to_new(const char* from, const char* to) {
   ::unlink(from);
   return 0;
 }
-
-}  // namespace
 
 PartFile::PartFile(const std::string& file, std::filesystem::path path, bool overwrite)
     : path_(std::move(path)), overwrite_(overwrite) {
@@ -50,7 +49,7 @@ PartFile::PartFile(const std::string& file, std::filesystem::path path, bool ove
 }
 
 PartFile::~PartFile() {
-  if (erases_part_) ::unlink(part_->path().c_str());
+  if (size_ == 0 && !is_published_) ::unlink(part_->path().c_str());
 }
 
 void PartFile::check_path() const {
@@ -91,10 +90,11 @@ void PartFile::publish() {
   const char* from = part_->path().c_str();
   if ((overwrite_ ? std::rename(from, path_.c_str()) : rename_to_new(from, path_.c_str())) != 0) {
     const int cause = errno;
+    discard();
     if (cause == EEXIST) throw Exception(exists_error(path_));
     throw Exception({"local_file", "cannot save " + path_.string() + ": " + std::generic_category().message(cause)});
   }
-  erases_part_ = false;
+  is_published_ = true;
   sync_folder("local_file", part_->path().parent_path());
 }
 

@@ -14,7 +14,7 @@ namespace bida::client {
 class PartFile final : public DownloadSink {
  public:
   PartFile(const std::string& file, std::filesystem::path path, bool overwrite);
-  /// Erases the part, unless it was kept or has been given its name.
+  /// Leaves what has come for a later try, unless it was told to discard that.
   ~PartFile() override;
 
   void replay(const std::function<void(std::string_view)>& take) override;
@@ -23,8 +23,7 @@ class PartFile final : public DownloadSink {
 
   /// Gives the bytes their path, durably.
   void publish();
-  /// Leaves what has come for a later try.
-  void keep() { erases_part_ = size_ == 0; }
+  void discard() { size_ = 0; }
 
  private:
   void check_path() const;
@@ -33,7 +32,10 @@ class PartFile final : public DownloadSink {
   bool overwrite_;
   std::optional<OpenFile> part_;
   std::uint64_t size_ = 0;
-  bool erases_part_ = true;
+  bool is_published_ = false;
 };
+
+/// Like rename(), and fails with EEXIST if `to` exists.
+int rename_to_new(const char* from, const char* to);
 
 }  // namespace bida::client

@@ -36,7 +36,7 @@ Result<HttpAnswer> UploadThreads::make(const UploadCall& call, const std::stop_t
     const auto read = [&](std::uint64_t offset, std::size_t bytes) {
       std::string chunk = copy.read(call.offset + offset, bytes);
       if (chunk.empty())
-        throw Exception({"storage", "the outbox's copy " + copy.path().string() + " has been cut short"});
+        throw Exception({"file_lost", "the outbox's copy " + copy.path().string() + " has been cut short"});
       return chunk;
     };
     const auto on_sent = [&](std::uint64_t bytes) { reports_.on_progress(call.number, bytes); };

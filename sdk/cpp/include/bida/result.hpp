@@ -12,7 +12,7 @@ namespace bida {
 ///
 /// A code is one of the protocol's (`invalid`, `too_large`, `forbidden`, `unauthorized`, ...) or one of the SDK's own:
 /// `storage`, `state_in_use`, `wrong_user`, `newer_format`, `no_token`, `outbox_full`, `network`, `certificate`,
-/// `timeout`, `closed`, `superseded`, `cancelled`, `local_file`.
+/// `timeout`, `closed`, `superseded`, `cancelled`, `local_file`, `file_lost`.
 struct Error {
   std::string code{};
   std::string message{};
