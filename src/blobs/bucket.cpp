@@ -9,7 +9,7 @@ namespace {
 
 /// The offsets are padded, so that a listing shows a file's objects in their order.
 std::string key_of(const std::string& id, std::uint64_t end, std::uint64_t mark) {
-  return fmt::format("{}/{:012}-{:015x}", id, end, mark);
+  return fmt::format("{}/{:012}-{:013x}", id, end, mark);
 }
 
 /// Of the piece that holds the byte at `offset`.
@@ -128,8 +128,10 @@ void Bucket::check() {
   try {
     s3_.list("check/");
   } catch (const S3::Refused& refusal) {
-    throw S3::Refused(fmt::format(
-        "{}; see that the bucket in --s3-url exists, and that --s3-region and the keys are right", refusal.what()));
+    throw S3::Refused(
+        fmt::format("{}; see that the bucket in --s3-url exists, and that --s3-region, --s3-access-key and "
+                    "--s3-secret-key are right",
+                    refusal.what()));
   }
 }
 

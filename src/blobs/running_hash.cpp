@@ -14,7 +14,7 @@ namespace bida::blobs {
 namespace {
 
 constexpr int hexadecimal = 16;
-constexpr std::size_t mark_digits = 15;
+constexpr std::size_t mark_digits = 13;
 
 }  // namespace
 

@@ -22,7 +22,7 @@ class RunningHash {
   /// These two are in hexadecimal.
   [[nodiscard]] std::string state() const;
   [[nodiscard]] std::string digest() const;
-  /// The first 60 bits of digest(), which tell these bytes from others.
+  /// The first 52 bits of digest(), which tell these bytes from others. A stored list's numbers can have no more.
   [[nodiscard]] std::uint64_t mark() const;
 
  private:

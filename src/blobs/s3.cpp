@@ -181,10 +181,9 @@ std::optional<std::string> S3::attempt(Call& call) {
   const auto set = [&](CURLoption option, auto value) {
     protocol::invariant(curl_easy_setopt(call.handle, option, value) == CURLE_OK, "libcurl takes its options");
   };
-  // The empty header keeps libcurl from asking for leave to send a body.
+  // libcurl 7.88 would sign a header that is named only to turn it off, so its `Expect` has to stay.
   const std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(
-      curl_slist_append(curl_slist_append(nullptr, "x-amz-content-sha256: UNSIGNED-PAYLOAD"), "Expect:"),
-      curl_slist_free_all);
+      curl_slist_append(nullptr, "x-amz-content-sha256: UNSIGNED-PAYLOAD"), curl_slist_free_all);
   const curl_xferinfo_callback is_given_up = [](void* self, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
     return std::chrono::steady_clock::now() >= static_cast<S3*>(self)->give_up_at_.load() ? 1 : 0;
   };

@@ -159,7 +159,7 @@ struct Value<std::vector<std::uint64_t>> {
     }
     out.text(protocol::joined("{", list.view(), "}"));
   }
-  /// The cell comes as a JSON array.
+  /// The cell comes as a JSON array, so no number may be over protocol::max_integer.
   static void from_cell(CellReader& in, Numbers& values) {
     const protocol::Json list = parse_stored_json(in.text());
     for (const protocol::Json& value : list.items()) values.push_back(value.integer().value_or(0));

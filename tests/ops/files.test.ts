@@ -98,7 +98,8 @@ describe("a single server's backup", () => {
       if (state === "killed") await scene.server.kill();
       const backup = await backupOf(scene);
 
-      const finished = [made.large, made.preview, made.empty, made.avatar, made.unsent].sort();
+      // An empty file has no bytes to keep.
+      const finished = [made.large, made.preview, made.avatar, made.unsent].sort();
       expect(filesInBackup(backup)).toEqual(finished);
       expect(
         readFileSync(join(backup, "files.txt"), "utf8")

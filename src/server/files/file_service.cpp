@@ -128,7 +128,8 @@ std::optional<Response> FileService::failure_of(const std::function<void()>& ste
   } catch (const store::Failure&) {
     return bye_response({ByeCode::unavailable, "the server's store is unavailable; try again"});
   } catch (const blobs::Missing& missing) {
-    complain(std::string("a file is damaged: ") + missing.what() + R"(; see "Damaged data" in docs/operations.md)");
+    complain(std::string("a file is damaged: ") + missing.what() + R"(; see "Damaged data" in docs/operations.md)",
+             true);
     return error_response({ErrorCode::damaged, "the stored bytes of this file are damaged"});
   } catch (const std::runtime_error& failure) {
     complain(std::string("files cannot be read or written: ") + failure.what());
@@ -136,9 +137,11 @@ std::optional<Response> FileService::failure_of(const std::function<void()>& ste
   }
 }
 
-void FileService::complain(const std::string& line) {
+void FileService::complain(const std::string& line, bool names_damage) {
   ++failures_;
   const std::lock_guard lock(complaint_mutex_);
+  if (names_damage && named_damage_.size() < max_named_damage && named_damage_.insert(line).second)
+    return log_error(line);
   complaint_(line, std::chrono::steady_clock::now());
 }
 

@@ -43,12 +43,15 @@ class FileService {
   FileThreads& threads() { return threads_; }
 
  private:
+  static constexpr std::size_t max_named_damage = 1000;
+
   protocol::Result<delivery::Grant, Response> grant_of(const FileRequest& request, const std::string& id,
                                                        const delivery::Host& host, model::Now now) const;
   /// Gives those for which it has failed.
   std::set<std::string> erase_bytes(const std::vector<std::string>& ids, const std::stop_token& stop);
   void sweep(const std::stop_token& stop);
-  void complain(const std::string& line);
+  /// Logs a line, unless one has been logged just now. A line that `names_damage` is logged the first time in any case.
+  void complain(const std::string& line, bool names_damage = false);
 
   const Settings& settings_;
   const Tokens& tokens_;
@@ -59,6 +62,7 @@ class FileService {
   std::atomic<std::uint64_t> failures_ = 0;
   std::mutex complaint_mutex_;
   hooks::Complaint complaint_;
+  std::set<std::string> named_damage_;
   FileThreads threads_;
   std::jthread sweeper_;
 };

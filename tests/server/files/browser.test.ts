@@ -58,7 +58,10 @@ test("a listed origin uses every route, another only shows a link's picture, and
   expect(await page.evaluate("document.images[0].naturalWidth")).toBe(1);
 
   await scene.restartWith({});
-  expect(await call("POST", "/v1/files", { "upload-length": "5" })).toMatchObject({ status: 201, "upload-offset": "0" });
+  expect(await call("POST", "/v1/files", { "upload-length": "5" })).toMatchObject({
+    status: 201,
+    "upload-offset": "0",
+  });
 });
 
 test("a file that is opened as a page is saved under its name or shown as a picture, and never runs", async () => {

@@ -31,7 +31,9 @@ export function bucketCases(s3: SharedS3): void {
       const file = await scene.users("alice")[0].files.upload(bytes, { filename: "name.txt" });
       const keys = (await whole.keys()).filter((key) => key.includes(file));
       expect(keys).toEqual(
-        [PART_BYTES, bytes.length].map((end) => expect.stringMatching(`^${prefix}${file}/0*${end}-${sha256(bytes.subarray(0, end)).slice(0, 15)}$`)),
+        [PART_BYTES, bytes.length].map((end) =>
+          expect.stringMatching(`^${prefix}${file}/0*${end}-${sha256(bytes.subarray(0, end)).slice(0, 13)}$`),
+        ),
       );
       expectSameBytes(Buffer.concat(await Promise.all(keys.map((key) => whole.get(key)))), bytes);
       expect(filesInFolder(scene.server.dataDir)).toEqual([]);
@@ -49,7 +51,7 @@ export function bucketCases(s3: SharedS3): void {
   });
 
   test.each<[string, (flags: Record<string, string>) => object, RegExp]>([
-    ["a wrong secret key", () => ({ "--s3-secret-key": "wrong secret" }), /--s3-secret-key/],
+    ["a wrong secret key", () => ({ "--s3-secret-key": "wrong-secret" }), /--s3-secret-key/],
     ["an unknown access key", () => ({ "--s3-access-key": "GK00000000000000000000dead" }), /--s3-access-key/],
     [
       "a bucket that is not there",
@@ -63,7 +65,7 @@ export function bucketCases(s3: SharedS3): void {
     const exit = await serve(ownDir(), Object.entries({ ...flags, ...change(flags) }).flat());
     expect(exit).toMatchObject({ stdout: "", stderr: expect.stringMatching(hint) });
     expect(exit.code).toBeGreaterThan(0);
-    expect(exit.stderr).not.toMatch(new RegExp(`${S3_SECRET_KEY}|wrong secret`));
+    expect(exit.stderr).not.toMatch(new RegExp(`${S3_SECRET_KEY}|wrong-secret`));
   });
 
   test("a server does not start on a bucket that lacks its files, until that is said to be meant", async () => {

@@ -17,25 +17,28 @@ export function erasingCases(scene: FileScene, home: Home): void {
     await reader.files.download(file);
   }
 
-  test.concurrent("a recall erases a message's files and previews, for their uploader too, and takes them out of its events", async () => {
-    const [alice, bob] = scene.users("alice", "bob");
-    const bytes = seededBytes(PART_BYTES + KIB);
-    const large = await alice.files.create(bytes.length, { filename: "private name" }, bytes.subarray(0, KIB));
-    await alice.files.patch(large, KIB, bytes.subarray(KIB));
-    const [preview, empty] = [await alice.files.upload("small"), await alice.files.upload("")];
-    await alice.must("send", { chat: bob.chat, files: [{ file: large, preview }, { file: empty }] });
-    await alice.must("edit", { chat: bob.chat, seq: 1, text: "a caption" });
-    const { url } = await bob.must("file.link", { file: large });
-    expect(await scene.stored()).toEqual(expect.arrayContaining([large, preview]));
+  test.concurrent(
+    "a recall erases a message's files and previews, for their uploader too, and takes them out of its events",
+    async () => {
+      const [alice, bob] = scene.users("alice", "bob");
+      const bytes = seededBytes(PART_BYTES + KIB);
+      const large = await alice.files.create(bytes.length, { filename: "private name" }, bytes.subarray(0, KIB));
+      await alice.files.patch(large, KIB, bytes.subarray(KIB));
+      const [preview, empty] = [await alice.files.upload("small"), await alice.files.upload("")];
+      await alice.must("send", { chat: bob.chat, files: [{ file: large, preview }, { file: empty }] });
+      await alice.must("edit", { chat: bob.chat, seq: 1, text: "a caption" });
+      const { url } = await bob.must("file.link", { file: large });
+      expect(await scene.stored()).toEqual(expect.arrayContaining([large, preview]));
 
-    await alice.must("recall", { chat: bob.chat, seq: 1 });
-    expect(await scene.server.http(url)).toMatchObject(refusal(404, "not_found"));
-    expect((await alice.files.head(large)).status).toBe(404);
-    expect(await alice.verdict("send", { chat: bob.chat, files: [{ file: large }] })).toBe("not_found");
-    await scene.expectErased(large, preview, empty);
-    const seen = [await bob.inbox(), await bob.history(alice.chat), await bob.entry(alice.chat)];
-    expect(JSON.stringify(seen)).not.toMatch(/private name|"files"/);
-  });
+      await alice.must("recall", { chat: bob.chat, seq: 1 });
+      expect(await scene.server.http(url)).toMatchObject(refusal(404, "not_found"));
+      expect((await alice.files.head(large)).status).toBe(404);
+      expect(await alice.verdict("send", { chat: bob.chat, files: [{ file: large }] })).toBe("not_found");
+      await scene.expectErased(large, preview, empty);
+      const seen = [await bob.inbox(), await bob.history(alice.chat), await bob.entry(alice.chat)];
+      expect(JSON.stringify(seen)).not.toMatch(/private name|"files"/);
+    },
+  );
 
   test.concurrent("a file goes with the last of its messages, however often each holds it", async () => {
     const [alice, bob, carol] = scene.users("alice", "bob", "carol");
@@ -97,31 +100,36 @@ export function erasingCases(scene: FileScene, home: Home): void {
     await scene.expectErased(second);
   });
 
-  test.concurrent("user.delete erases the user's files and their direct chats', but not what others have forwarded", async () => {
-    const [alice, bob, carol] = scene.users("alice", "bob", "carol");
-    const [small, large] = [await scene.group([bob, alice]), await largeGroup(scene, [bob, alice])];
-    const left = await scene.group([bob, alice]);
-    const doomed = [await alice.files.upload("unsent"), await alice.files.create(10, {}, Buffer.from("some"))];
-    for (const chat of [bob.chat, alice.chat, small, large, left]) doomed.push(await alice.uploadAndSend(chat));
-    await alice.must("group.remove", { chat: left, members: [alice.name] });
-    doomed.push(await bob.uploadAndSend(alice.chat));
-    const [avatar, preview] = [await alice.files.upload("a face"), await alice.files.upload("small")];
-    await setAvatar(alice, avatar);
-    await alice.must("send", { chat: small, files: [{ file: doomed[2], preview }] });
-    const forwarded = await alice.uploadAndSend(bob.chat);
-    await bob.sendFiles(carol.chat, forwarded);
-    const ofBob = await bob.uploadAndSend(small);
-    await alice.sendFiles(large, ofBob);
+  test.concurrent(
+    "user.delete erases the user's files and their direct chats', but not what others have forwarded",
+    async () => {
+      const [alice, bob, carol] = scene.users("alice", "bob", "carol");
+      const [small, large] = [await scene.group([bob, alice]), await largeGroup(scene, [bob, alice])];
+      const left = await scene.group([bob, alice]);
+      const doomed = [await alice.files.upload("unsent"), await alice.files.create(10, {}, Buffer.from("some"))];
+      for (const chat of [bob.chat, alice.chat, small, large, left]) doomed.push(await alice.uploadAndSend(chat));
+      await alice.must("group.remove", { chat: left, members: [alice.name] });
+      doomed.push(await bob.uploadAndSend(alice.chat));
+      const [avatar, preview] = [await alice.files.upload("a face"), await alice.files.upload("small")];
+      await setAvatar(alice, avatar);
+      await alice.must("send", { chat: small, files: [{ file: doomed[2], preview }] });
+      const forwarded = await alice.uploadAndSend(bob.chat);
+      await bob.sendFiles(carol.chat, forwarded);
+      const ofBob = await bob.uploadAndSend(small);
+      await alice.sendFiles(large, ofBob);
 
-    await deleteUser(scene, alice);
-    await scene.expectErased(...doomed, avatar, preview);
-    await expectKept(carol, forwarded);
-    await expectKept(bob, ofBob);
-    expect(ofType(await bob.inbox(), "message").filter(({ from, files }) => from === alice.name && files)).toEqual([]);
-    await bob.must("recall", { chat: carol.chat, seq: 1 });
-    await bob.must("recall", { chat: small, seq: 3 });
-    await scene.expectErased(forwarded, ofBob);
-  });
+      await deleteUser(scene, alice);
+      await scene.expectErased(...doomed, avatar, preview);
+      await expectKept(carol, forwarded);
+      await expectKept(bob, ofBob);
+      expect(ofType(await bob.inbox(), "message").filter(({ from, files }) => from === alice.name && files)).toEqual(
+        [],
+      );
+      await bob.must("recall", { chat: carol.chat, seq: 1 });
+      await bob.must("recall", { chat: small, seq: 3 });
+      await scene.expectErased(forwarded, ofBob);
+    },
+  );
 
   test("an upload that is not sent expires, finished or not, and its message can then be sent with a new one", async () => {
     const own = await home.ownScene({ flags: { "--upload-expiry": "2s" } });

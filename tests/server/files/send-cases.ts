@@ -84,7 +84,9 @@ export function sendCases(scene: FileScene): void {
 
   test("what one sees only as a preview or an avatar can be passed on only as those", async () => {
     const [alice, bob] = scene.users("alice", "bob");
-    const [file, preview, avatar] = await Promise.all(["photo", "small", "face"].map((text) => alice.files.upload(text)));
+    const [file, preview, avatar] = await Promise.all(
+      ["photo", "small", "face"].map((text) => alice.files.upload(text)),
+    );
     await alice.must("send", { chat: bob.chat, files: [{ file, preview }] });
     await alice.must("profile.set", { avatar: `/v1/files/${avatar}` });
     for (const nameless of [preview, avatar]) {
