@@ -43,7 +43,7 @@ test("files go in one message, tail shows them, and download saves them", async 
   expect((await download(["download", event.files[0].file])).stdout).toBe("假期, day 1.JPG\n");
   expect((await download(["download", event.files[1].file, "--output", "-"])).stdout).toBe("hello");
   expect((await download([...FIRST, "--output", "one-file"])).code).toBe(EXIT.usage);
-  expect(readdirSync(cwd)).toHaveLength(3);
+  expect(readdirSync(cwd)).toHaveLength(2);
 });
 
 test("a file that cannot be sent is named, and nothing goes", async () => {

@@ -1,6 +1,6 @@
 // Uploads that the server refuses.
 import { describe, expect, test } from "vitest";
-import { encodeMetadata, Files, KIB, MIB, seededBytes } from "../support/index.js";
+import { encodeMetadata, Files, KIB, MIB, seededBytes, waitFor } from "../support/index.js";
 import type { FileScene } from "./homes.js";
 import { expectSameBytes, OpenRequest, refusal, UNKNOWN_FILE, type Headers } from "./transfers.js";
 
@@ -80,8 +80,11 @@ export function refusalCases(scene: FileScene): void {
     const file = await alice.files.create(bytes.length);
     const patch = new OpenRequest(alice.files, "PATCH", `/v1/files/${file}`, { "upload-offset": 0 });
     expect(await patch.end(Buffer.concat([bytes, Buffer.from("!")]))).toMatchObject(refusal(413, "too_large"));
-    const offset = await alice.files.offset(file);
-    await alice.files.patch(file, offset, bytes.subarray(offset));
+    // In a cluster, the refused request's node may yet store what it has taken.
+    await waitFor(async () => {
+      const offset = await alice.files.offset(file);
+      return (await alice.files.patch(file, offset, bytes.subarray(offset))).status === 204;
+    });
     expectSameBytes(await alice.files.download(file), bytes);
   });
 
