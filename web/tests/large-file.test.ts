@@ -1,12 +1,10 @@
-import { once } from "node:events";
 import { writeFileSync } from "node:fs";
-import { connect, createServer } from "node:net";
 import { join } from "node:path";
-import { pipeline } from "node:stream";
 import {
   filesInBucket,
   filesInFolder,
   launchChromiumProfile,
+  Proxy,
   S3,
   seededBytes,
   Server,
@@ -15,19 +13,20 @@ import {
 } from "bida-tests/harness";
 import { expect, onTestFinished, test } from "vitest";
 import { ownServices } from "../../tests/cluster/support/cluster";
-import { filesAs, proxyOf, reconnect, sendFiles, storedMessages } from "./attaching";
+import { filesAs, reconnect, sendFiles, storedMessages } from "./attaching";
 import { act, button, connected, linkTo, WEB_ARGS } from "./stage";
+import { UploadGate, type Part } from "./upload-gate";
 
 const ARGS = ["--demo", ...WEB_ARGS];
 const FILE_BYTES = 100_000_000;
-/** Slow enough that a request is under way whenever something breaks. */
-const BYTES_PER_SECOND = 30_000_000;
+/** The offsets at which things break. They are odd, so that each lies within a request. */
+const [RELOAD_AT, CUT_AT, KILL_AT] = [10_000_001, 30_000_001, 60_000_001];
 
 interface Site {
   /** The server that the browser reaches first, and that is killed. */
   first: Server;
-  /** Brings a server back behind the proxy, and gives it. */
-  recover(): Promise<Server>;
+  /** Gives the server that takes over. */
+  recover(): Promise<Server> | Server;
   /** The ids of the files that have bytes in the store. */
   stored(): Promise<string[]> | string[];
 }
@@ -36,7 +35,10 @@ async function sendThroughTrouble({ first, recover, stored }: Site): Promise<voi
   const content = seededBytes(FILE_BYTES);
   const path = join(first.dir, "film.bin");
   writeFileSync(path, content);
-  const proxy = await proxyOf(first);
+  const gate = await UploadGate.start(first.port);
+  const proxy = await Proxy.start(gate.port);
+  onTestFinished(() => proxy.close());
+  const bobBefore = await first.connect("bob");
   // A profile on disk, since a private one keeps its IndexedDB in memory.
   const profile = await launchChromiumProfile(join(first.dir, "profile"), { locale: "en-US" });
   onTestFinished(() => profile.close());
@@ -57,37 +59,66 @@ async function sendThroughTrouble({ first, recover, stored }: Site): Promise<voi
   await page.reload();
   await page.getByText("The upload goes on when there is a connection").waitFor();
 
-  const passes = (percent: number) =>
-    expect.poll(() => page.getByRole("progressbar").evaluate((bar: any) => bar.value)).toBeGreaterThan(percent);
+  /** Waits until a request is open, with its bytes up to `offset` at the server and the rest held back. */
+  const reaches = async (offset: number) => {
+    await expect.poll(() => gate.held?.reached).toBe(offset);
+    return gate.held!;
+  };
+  /** After a fault, the upload must go on within the request that the fault has ended. */
+  const expectResumed = (ended: Part) => {
+    expect(ended.isOpen).toBe(false);
+    const { start } = gate.parts[gate.parts.indexOf(ended) + 1]!;
+    expect(start).toBeGreaterThanOrEqual(ended.start);
+    expect(start).toBeLessThanOrEqual(ended.reached);
+  };
+  gate.stopAt = RELOAD_AT;
   proxy.restore();
-  proxy.throttle(BYTES_PER_SECOND, "up");
   await reconnect(page);
-  await passes(5);
+  const atReload = await reaches(RELOAD_AT);
   const [upload] = await stored();
+  gate.stopAt = CUT_AT;
   await page.reload();
-  await passes(20);
+
+  const atCut = await reaches(CUT_AT);
+  expectResumed(atReload);
+  expect(atCut.isOpen).toBe(true);
   proxy.cut();
-  await passes(40);
+  gate.stopAt = KILL_AT;
+
+  const atKill = await reaches(KILL_AT);
+  expectResumed(atCut);
+  // The client begins a request only where the server has said that its bytes are durable.
+  expect(atKill.start).toBeGreaterThan(CUT_AT);
   await first.kill();
   proxy.refuse();
   await page.getByText("The upload goes on when there is a connection").waitFor();
+  expect(bobBefore.events).toEqual([]);
+
   const server = await recover();
+  const bob = await server.connect("bob", { after: bobBefore.welcome!.cursor });
   const storedBytes = await filesAs(server, "alice").offset(upload!);
-  expect(storedBytes).toBeGreaterThan(FILE_BYTES * 0.4);
-  expect(storedBytes).toBeLessThan(FILE_BYTES);
+  expect(storedBytes).toBeGreaterThanOrEqual(atKill.start);
+  expect(storedBytes).toBeLessThanOrEqual(KILL_AT);
+  gate.targetPort = server.port;
+  gate.stopAt = Infinity;
   proxy.restore();
   await reconnect(page);
 
-  await page.locator(".message .status.sent").waitFor();
-  const [{ files }] = await storedMessages(server, 1);
+  const { files } = await bob.waitForFrame("message");
+  await page.locator(".message .status.delivered").waitFor();
+  expectResumed(atKill);
   expect(files).toMatchObject([{ file: upload, name: "film.bin", size: FILE_BYTES }]);
-  expect(sha256(await filesAs(server, "bob").download(files[0].file))).toBe(sha256(content));
-  expect(await stored()).toEqual([files[0].file]);
+  expect(sha256(await filesAs(server, "bob").download(upload!))).toBe(sha256(content));
+  expect(await stored()).toEqual([upload]);
 
   await act(page, "The film", "Recall");
   await button(page.getByRole("dialog"), "Recall").click();
+  // Events come in order, so a second copy would have come before this one.
+  await bob.waitForFrame("recalled");
+  expect(bob.ofType("message")).toHaveLength(1);
+  await storedMessages(server, 1);
   await expect.poll(stored).toEqual([]);
-  expect((await filesAs(server, "bob").get(files[0].file)).status).toBe(404);
+  expect((await filesAs(server, "bob").get(upload!)).status).toBe(404);
 }
 
 test("100 MB chosen offline arrive once through a reload, a cut link and a killed server, and a recall erases them", async () => {
@@ -105,18 +136,5 @@ test("in a cluster, the same upload goes on through another node", async () => {
   onTestFinished(() => s3.dispose());
   const bucket = await s3.bucket();
   const { a, b } = await services.cluster({ args: [...ARGS, ...bucket.args] });
-  await sendThroughTrouble({
-    first: a,
-    async recover() {
-      // A load balancer would do this: the address of the dead node now leads to the other.
-      const balancer = createServer((client) => {
-        const node = connect(b.port, "127.0.0.1");
-        pipeline(client, node, client, () => {});
-      });
-      await once(balancer.listen(a.port, "127.0.0.1"), "listening");
-      onTestFinished(() => void balancer.close());
-      return b;
-    },
-    stored: () => filesInBucket(bucket),
-  });
+  await sendThroughTrouble({ first: a, recover: () => b, stored: () => filesInBucket(bucket) });
 });
