@@ -15,7 +15,7 @@ import {
   storedMessages,
 } from "./attaching";
 import { media, tracesOfLocation } from "./media";
-import { act, button, chatRow, composer, expectAccessible, focusedName, say, useStage } from "./stage";
+import { act, button, chatRow, composer, expectAccessible, focusedName, PHONE, say, useStage } from "./stage";
 
 const { serve, signIn } = useStage();
 const namesIn = (message: any) => message.files.map(({ name }: any) => name);
@@ -116,6 +116,19 @@ test("photos and videos go without their location, with previews and their size 
   expect(await button(page, "View large.dat").locator("img.loaded").evaluate(topRight)).toEqual([720, "red"]);
   await button(page, "View large.dat").click();
   expect(await page.locator(".slide > img.loaded").evaluate(topRight)).toEqual([1200, "red"]);
+});
+
+test("a warning about a location comes into view in a tray that scrolls", async () => {
+  const page = await signIn(await serve(), "alice", "user:bob", PHONE);
+  await pick(
+    page,
+    ["IMG_1.CR3", "1.txt", "2.txt", "3.txt", "4.txt"].map((name) => chosen(name)),
+  );
+  const warning = page.getByText("May show where it was taken");
+  await warning.waitFor();
+  const [tray, shown] = [(await page.locator(".tray").boundingBox())!, (await warning.boundingBox())!];
+  expect(shown.y).toBeGreaterThan(tray.y);
+  expect(shown.y + shown.height).toBeLessThan(tray.y + tray.height);
 });
 
 test("a file over a limit is named, and the others stay", async () => {

@@ -17,8 +17,13 @@ function Item({ attachment: { chosen, preparing }, onRemove }: { attachment: Att
   useEffect(() => void preparing.then(setPrepared, () => {}), [preparing]);
   const file = prepared?.file;
   const thumbnail = useObjectUrl(file?.preview ?? (file && kindOf(file) === "picture" ? file.content : undefined));
+  const item = useRef<HTMLLIElement>(null);
+  // The tray scrolls, and the user must see this warning before they send.
+  useLayoutEffect(() => {
+    if (prepared?.mayHaveLocation) item.current?.parentElement?.scrollTo(0, item.current.offsetTop);
+  }, [prepared]);
   return (
-    <li class="row" aria-busy={!prepared}>
+    <li ref={item} class="row" aria-busy={!prepared}>
       {thumbnail ? (
         <img class="file-icon" alt="" draggable={false} src={thumbnail} />
       ) : (
