@@ -128,3 +128,5 @@ export const MAX_IDLE_CHATS = 16;
 export const MAX_EXPIRED_AT_ONCE = 2000;
 /** Past this many changes, a list that nobody reads is dropped, so that they are not remembered without end. */
 export const MAX_UNREAD_CHANGES = 10_000;
+/** How long requests for files join a call of the app's `token` that is under way. After that it may never end. */
+export const SHARED_TOKEN_CALL_MS = 10_000;

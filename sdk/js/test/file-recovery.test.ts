@@ -64,17 +64,55 @@ test("an upload goes on from the server's offset after a restart, a cut link and
 
 test("a link that is cut inside requests, again and again, still gets the file through once", async () => {
   const { server, proxy, wire, chat } = await scene();
-  proxy.throttle(10 * MIB, "up");
   let cuts = 0;
   wire.intercept = (call, pass) => {
-    if (call.method === "PATCH" && cuts++ < 4) setTimeout(() => proxy.cut(), 10);
-    return pass();
+    if (call.method !== "PATCH" || cuts++ >= 4) return pass();
+    // Half of the body leaves, and the link is cut once the server has begun to store it.
+    const half = call.body!.subarray(0, call.body!.length / 2);
+    const stalled = new ReadableStream({ start: (body) => body.enqueue(half) });
+    const files = new Files(server, server.token("alice"));
+    void waitFor(async () => (await files.offset(call.file!)) > call.offset!).then(() => proxy.cut());
+    return pass({ body: stalled, duplex: "half" } as RequestInit);
   };
   await (
     await chat.send({ files: [{ content: large }] })
   ).stored;
   expect(await received(server)).toEqual(ONCE);
   expect(wire.of("POST")).toHaveLength(1);
+  expect(wire.of("HEAD").length).toBeGreaterThanOrEqual(4);
+});
+
+test("a proxy's 404 and a HEAD's 423 cost no progress, and a refused DELETE is made again", async () => {
+  const { server, wire, alice, chat } = await scene();
+  const statuses: Record<string, number[]> = { PATCH: [404], HEAD: [404, 423], DELETE: [503] };
+  wire.intercept = async ({ method }, pass) => {
+    const status = statuses[method]?.shift();
+    return status ? new Response(null, { status }) : pass();
+  };
+  await (
+    await chat.send({ files: [{ content: large }] })
+  ).stored;
+  expect(await received(server)).toEqual(ONCE);
+  expect(wire.of("POST")).toHaveLength(1);
+
+  const { id } = await chat.send({ files: [{ content: large }] });
+  const unsubscribe = alice.files.progress(id).subscribe((progress) => progress?.sentBytes && alice.discard(id));
+  await expect.poll(() => wire.of("DELETE").map(({ status }) => status)).toEqual([503, 204]);
+  unsubscribe();
+});
+
+test("downloads that begin together share one token, and end when the client closes", async () => {
+  const [server, wire] = [await startServer(), new Wire()];
+  let tokenCount = 0;
+  const token = async () => (tokenCount++, server.token("alice"));
+  const alice = await connectDevice(server, "alice", { token, fetch: wire.fetch });
+  const file = await new Files(server, server.token("alice")).upload("small");
+  wire.hold(() => true);
+  const outcomes = Promise.allSettled([1, 2, 3].map(() => alice.files.download(file)));
+  await waitFor(() => wire.heldCount === 3);
+  expect(tokenCount).toBe(2);
+  await alice.close();
+  expect(await outcomes).toMatchObject(Array(3).fill({ reason: { code: "closed" } }));
 });
 
 test("a request that stalls, an answer that is lost and a wrong offset each lead to a HEAD", async () => {

@@ -4,7 +4,7 @@ import { filesInFolder, seededBytes, sha256, waitFor } from "bida-tests/harness"
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { fileOfAvatar, memoryStorage, sqliteStorage, type UploadProgress } from "../src/node.js";
-import { connectDevice, say, scratchFile, startServer } from "./support/clients.js";
+import { connectDevice, say, scratchFile, startProxy, startServer } from "./support/clients.js";
 import { fileKeysIn, isLaterPart, MIB, received, sumOfBlob, Wire } from "./support/files.js";
 
 const large = seededBytes(6 * MIB);
@@ -156,19 +156,18 @@ test("a discard stops the upload, erases it on both sides, and lets the chat go 
   await expect.poll(() => fileKeysIn(storage)).toEqual([]);
 });
 
-test("a discard that races with the send leaves a whole message or none", async () => {
-  const [server, storage] = [await startServer(), memoryStorage()];
-  const alice = await connectDevice(server, "alice", { storage });
-  const chat = alice.chat("user:bob");
-  for (let round = 0; round < 10; round++) {
-    const { id, stored } = await chat.send({ files: [new Blob(["racing"])] });
-    const unsubscribe = alice.files.progress(id).subscribe((progress) => progress?.sentBytes && alice.discard(id));
-    await stored.catch(() => {});
-    unsubscribe();
-  }
-  await say(chat, "end");
-  const messages = (await received(server)).slice(0, -1);
-  expect(messages).toEqual(messages.map(() => ({ sums: [sha256("racing")] })));
+test("a discard after the send has left the device leaves the message whole", async () => {
+  const [server, storage, wire] = [await startServer(), memoryStorage(), new Wire()];
+  const proxy = await startProxy(server);
+  // The uploads bypass the proxy, so only the WebSocket loses its answers.
+  const fetch: typeof wire.fetch = (url, init) => wire.fetch(url.replace(proxy.httpUrl, server.httpUrl), init);
+  const alice = await connectDevice(server, "alice", { url: proxy.httpUrl, storage, fetch });
+  proxy.blackHole("down");
+  const { id } = await alice.chat("user:bob").send({ files: [new Blob(["racing"])] });
+  await waitFor(async () => (await server.call("bob", "chats")).chats.length);
+  await alice.discard(id);
+  await expect.poll(() => wire.of("DELETE")).toMatchObject([{ status: 409 }]);
+  expect(await received(server)).toEqual([{ sums: [sha256("racing")] }]);
   await expect.poll(() => fileKeysIn(storage)).toEqual([]);
 });
 
@@ -220,7 +219,11 @@ test("profiles are set in order behind an avatar's upload, and one may keep the 
   const bob = await connectDevice(server, "bob");
   expect(await (await bob.files.download(fileOfAvatar(stored.avatar)!)).text()).toBe("A face");
 
-  await alice.setProfile({ avatar: new Blob([large]) });
+  const tooLarge = new Blob([large.subarray(0, MIB + 1)]);
+  await expect(alice.setProfile({ avatar: tooLarge })).rejects.toMatchObject({ code: "too_large" });
+  const files = [{ content: large, preview: tooLarge }];
+  await expect(alice.chat("user:bob").send({ files })).rejects.toMatchObject({ code: "too_large" });
+  await alice.setProfile({ avatar: tooLarge.slice(0, MIB) });
   await (
     await alice.setProfile({ name: "Third" })
   ).stored;

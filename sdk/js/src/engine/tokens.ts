@@ -1,6 +1,6 @@
 import type { Options } from "../api.js";
 import { Timer } from "../timer.js";
-import { MIN_RENEW_GAP_MS, RENEW_AHEAD_MS } from "../tuning.js";
+import { MIN_RENEW_GAP_MS, RENEW_AHEAD_MS, SHARED_TOKEN_CALL_MS } from "../tuning.js";
 
 /** By this device's clock. A token that cannot be read is left for the server to judge. */
 function remainingMs(token: string): number {
@@ -16,6 +16,7 @@ function remainingMs(token: string): number {
 export class Tokens {
   readonly #source: Options["token"];
   #token: string | undefined;
+  #shared: { token: Promise<string>; until: number } | undefined;
   readonly #timer = new Timer();
   #renewed: ((token: string) => void) | undefined;
 
@@ -31,19 +32,33 @@ export class Tokens {
     return this.#token && remainingMs(this.#token) > 0 ? this.#token : this.#ask();
   }
 
+  /** Like `current`, and requests that begin together share one call to the app. */
+  forRequest(): Promise<string> {
+    return this.#share(() => this.current());
+  }
+
   forget(): void {
     this.#token = undefined;
   }
 
   /** The server has refused this token for an HTTP request. Asks for the next, unless that has happened already. */
   async replace(refused: string): Promise<void> {
-    if (this.#token === refused) await this.#renew();
+    if (this.#token === refused) await this.#share(() => this.#renew().then(() => this.current()));
   }
 
   /** Passes each new token to `renewed`, until called without one. */
   keepFresh(renewed?: (token: string) => void): void {
     this.#renewed = renewed;
     this.#planRenewal();
+  }
+
+  #share(ask: () => Promise<string>): Promise<string> {
+    if (this.#shared && performance.now() < this.#shared.until) return this.#shared.token;
+    const token = ask().finally(() => {
+      if (this.#shared?.token === token) this.#shared = undefined;
+    });
+    this.#shared = { token, until: performance.now() + SHARED_TOKEN_CALL_MS };
+    return token;
   }
 
   #planRenewal(): void {

@@ -8,7 +8,7 @@ import { Setback } from "../files/http.js";
 import { Pace } from "../files/pace.js";
 import { Tus } from "../files/tus.js";
 import { Upload, type UploadTools } from "../files/upload.js";
-import { pause, Turns } from "../files/waits.js";
+import { backoffMs, pause, Turns } from "../files/waits.js";
 import { MAX_UPLOAD_REQUESTS, TRY_AGAIN_MS } from "../tuning.js";
 import { STARTING } from "./port.js";
 import type { Settings } from "./settings.js";
@@ -131,15 +131,21 @@ export class Uploader {
     this.#report();
   }
 
-  /** After a setback, the rest is left for the next commit or connection. */
+  /** What a lost connection interrupts is left for the next one. */
   async #terminate(): Promise<void> {
-    const { tus, turns } = this.#tools;
+    const { settings, tus, turns } = this.#tools;
     const { signal } = (this.#terminating = new AbortController());
-    for (const upload of this.#unwanted) {
-      const failure = await turns.take(() => tus.terminate(upload, signal)).catch((error: unknown) => error);
+    let failures = 0;
+    for (let [upload] = this.#unwanted; upload; [upload] = this.#unwanted) {
+      const unwanted = upload;
+      const failure = await turns.take(() => tus.terminate(unwanted, signal)).catch((error: unknown) => error);
+      if (signal.aborted) break;
       // A conflict, which waits for nothing, says that the upload was sent after all.
-      if (signal.aborted || (failure instanceof Setback && failure.waitingFor)) break;
-      this.#unwanted.delete(upload);
+      if (failure instanceof Setback && failure.waitingFor) {
+        await pause(Math.max(failure.retryAfterMs, backoffMs(settings.timeouts, failures++)), signal).catch(() => {});
+      } else {
+        this.#unwanted.delete(upload);
+      }
     }
     this.#terminating = undefined;
   }

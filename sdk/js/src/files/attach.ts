@@ -75,9 +75,9 @@ export function attach<Request extends Write>(given: Request, tools: AttachTools
     return add({ name, type, ...bytesOf(content, name) });
   }
 
-  function addPicture(what: string, picture: NewFile): string {
-    const { file, size } = addNew(picture);
-    checkSize(what, size, limits.previewBytes);
+  /** The id of a preview or an avatar, which has a lower limit. */
+  function picture(what: string, file: string): string {
+    checkSize(what, sources.find((source) => source.file === file)?.size ?? 0, limits.previewBytes);
     return file;
   }
 
@@ -93,18 +93,22 @@ export function attach<Request extends Write>(given: Request, tools: AttachTools
   function entryOf(item: Content | NewFile | KnownFile): KnownFile {
     if (isBlob(item) || isBytes(item)) return entryOf({ content: item });
     if (typeof item !== "object" || !item) throw invalid("Each of files must be a Blob, { content } or { file }");
-    if (!("content" in item)) return { ...item, file: known(item.file), preview: item.preview && known(item.preview) };
+    if (!("content" in item)) {
+      return { ...item, file: known(item.file), preview: item.preview && picture("A preview", known(item.preview)) };
+    }
     const { file, name, type, size } = addNew(item);
-    const preview = item.preview && addPicture("A preview", { content: item.preview });
+    const preview = item.preview && picture("A preview", addNew({ content: item.preview }).file);
     return { file, name, type, size, preview, width: item.width, height: item.height };
   }
 
   function avatarFor(avatar: string | Content | NewFile): unknown {
     if (typeof avatar === "object") {
-      return avatarOf(addPicture("An avatar", isBlob(avatar) || isBytes(avatar) ? { content: avatar } : avatar));
+      return avatarOf(
+        picture("An avatar", addNew(isBlob(avatar) || isBytes(avatar) ? { content: avatar } : avatar).file),
+      );
     }
     const file = fileOfAvatar(avatar);
-    return file ? avatarOf(known(file)) : avatar;
+    return file ? avatarOf(picture("An avatar", known(file))) : avatar;
   }
 
   const write: Write = given;

@@ -25,7 +25,7 @@ export class Refusal extends BidaError {
   constructor(
     { code, message }: Failure,
     readonly status: number,
-    /** False for an answer without Bida's error in it, such as a reverse proxy's. */
+    /** False for an answer that is not Bida's own, such as a reverse proxy's. */
     readonly isBidas: boolean,
   ) {
     super(code, message);
@@ -51,7 +51,7 @@ function errorFor({ status, headers }: Response, text: string): Setback | Refusa
   const mayPass = [401, 408, 409, 423, 429].includes(status) || (status >= 500 && told?.code !== "damaged");
   const code = CODES_BY_STATUS[status] ?? (mayPass ? "unavailable" : "invalid");
   const failure = told ?? { code, message: `The server answered a request for a file with the status ${status}` };
-  if (!mayPass) return new Refusal(failure, status, !!told);
+  if (!mayPass) return new Refusal(failure, status, !!(told ?? headers.get("Tus-Resumable")));
   if (status === 409) return new Setback(failure);
   return new Setback(failure, status === 429 ? "allowance" : "server", Number(headers.get("Retry-After")) * 1000 || 0);
 }
@@ -81,7 +81,7 @@ export class Exchange {
   /** Resolves with a successful answer's head. Rejects with a `Setback`, a `Refusal` or the signal's reason. */
   async send({ file, headers, ...init }: FileRequest): Promise<Response> {
     const { fetch, httpUrl } = this.#settings;
-    const token = await this.watch(() => this.#tokens.current());
+    const token = await this.watch(() => this.#tokens.forRequest());
     const url = httpUrl + FILES_PATH + (file === undefined ? "" : `/${encodeURIComponent(file)}`);
     const authorized = { ...headers, Authorization: `Bearer ${token}` };
     const signal = this.#request.signal;

@@ -84,14 +84,15 @@ export class Upload {
     try {
       this.#standing = await this.#request(signal);
     } catch (error) {
-      const isLost = error instanceof Refusal && error.status === 404;
-      if (isLost && this.#upload) return { outcome: "lost", upload: this.#upload };
-      throw error;
+      if (!(error instanceof Refusal && error.status === 404 && this.#upload)) throw error;
+      // A proxy may answer so while it has no server to ask.
+      if (!error.isBidas) throw new Setback(error, "server");
+      return { outcome: "lost", upload: this.#upload };
     }
     const { upload, offset, sha256: storedSha256 } = this.#standing;
-    this.#upload = upload;
     // That a `HEAD` is answered does not show that bytes get through again.
-    const hasMoved = offset > this.sentBytes || upload !== this.#savedUpload;
+    const hasMoved = offset > this.sentBytes || upload !== this.#upload;
+    this.#upload = upload;
     if (hasMoved) this.#failures = 0;
     this.#show(Math.min(offset, size), hasMoved ? undefined : this.waitingFor);
     if (offset < size) return upload === this.#savedUpload ? undefined : { outcome: "created", upload };

@@ -46,6 +46,7 @@ export function makeClient(parts: Parts, watchWakeUps = onWakeUps): Client {
   const reader = new VerifyingReader(replica, locals);
   const intake = new Intake(replica.settings, session);
   session.onStop.push((reason) => intake.stop(reason));
+  session.onStop.push((reason) => reader.stop(reason));
   // The stored limits lack those that are newer than the store or the server.
   const limits = memo(
     () => [resident.meta.limits],

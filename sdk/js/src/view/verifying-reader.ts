@@ -1,7 +1,7 @@
 import type { DownloadOptions } from "../api.js";
 import { CHUNK_BYTES, type LocalFile } from "../core/records.js";
 import { Tokens } from "../engine/tokens.js";
-import { BidaError, errorOf, messageOf } from "../errors.js";
+import { BidaError, errorOf, messageOf, type Failure } from "../errors.js";
 import { BYTES_ARE_GONE, readBytes } from "../files/chunks.js";
 import { download, type FileHead } from "../files/download.js";
 import { inlineType, isLocalId } from "../files/ids.js";
@@ -24,6 +24,7 @@ export class VerifyingReader {
   readonly #replica: Replica;
   readonly #locals: LocalFiles;
   readonly #tokens: Tokens;
+  readonly #reads = new Set<AbortController>();
 
   constructor(replica: Replica, locals: LocalFiles) {
     this.#replica = replica;
@@ -40,7 +41,12 @@ export class VerifyingReader {
     const hash = this.#replica.settings.codec.newHash();
     let head: FileHead | undefined;
     let receivedBytes = 0;
-    const pieces = this.#pieces(file, options.signal, (known) => {
+    throwIfAborted(options.signal);
+    const read = new AbortController();
+    const abort = () => read.abort(options.signal?.reason);
+    options.signal?.addEventListener("abort", abort);
+    this.#reads.add(read);
+    const pieces = this.#pieces(file, read.signal, (known) => {
       head ??= known;
       onHead?.(head);
     });
@@ -53,9 +59,16 @@ export class VerifyingReader {
         yield next.value;
       }
     } finally {
+      this.#reads.delete(read);
+      options.signal?.removeEventListener("abort", abort);
       await pieces.return(undefined);
     }
     if (hash.digest("hex") !== head?.sha256) throw new BidaError("damaged", "The file's checksum is wrong");
+  }
+
+  /** Ends the reads that are under way. */
+  stop(reason: Failure): void {
+    for (const read of this.#reads) read.abort(errorOf(reason));
   }
 
   /** The pieces go into blobs as they come, which a browser may keep on its disk. */
@@ -80,7 +93,7 @@ export class VerifyingReader {
   }
 
   /** If a local file's write is stored meanwhile, its bytes leave the device, and the rest comes from the server. */
-  async *#pieces(file: string, signal: AbortSignal | undefined, onHead: (head: FileHead) => void) {
+  async *#pieces(file: string, signal: AbortSignal, onHead: (head: FileHead) => void) {
     const { settings } = this.#replica;
     this.#throwIfStopped();
     const local = this.#locals.held(file);

@@ -22,7 +22,7 @@ export async function storedTexts(server: Server) {
 /** The tab waits for the lock, but never takes it by force. */
 export const NEVER_STEALS = `{
   const { request } = LockManager.prototype;
-  LockManager.prototype.request = function (name, options, hold) { return request.call(this, name, { ...options, steal: false }, hold) };
+  LockManager.prototype.request = function (name, options, hold) { return hold ? request.call(this, name, { ...options, steal: false }, hold) : request.call(this, name, options) };
 }`;
 
 /** The tab is not told when another takes its lock by force. */
