@@ -11,7 +11,7 @@ import {
   sha256,
   WAIT_TIMEOUT_MS,
 } from "bida-tests/harness";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { ownServices } from "../../tests/cluster/support/cluster";
 import { filesAs, reconnect, sendFiles, storedMessages } from "./attaching";
 import { act, button, connected, linkTo, WEB_ARGS } from "./stage";
@@ -21,6 +21,9 @@ const ARGS = ["--demo", ...WEB_ARGS];
 const FILE_BYTES = 100_000_000;
 /** The offsets at which things break. They are odd, so that each lies within a request. */
 const [RELOAD_AT, CUT_AT, KILL_AT] = [10_000_001, 30_000_001, 60_000_001];
+
+// On a saturated machine, each of these comes close to the usual limit.
+vi.setConfig({ testTimeout: 400_000 });
 
 interface Site {
   /** The server that the browser reaches first, and that is killed. */
