@@ -35,7 +35,7 @@ Bye store_away() {
   return {ByeCode::unavailable, "the server cannot store anything just now; try again"};
 }
 
-Engine::Engine(store::Store& store, bus::Bus* bus, Driver& driver, Options options)
+Engine::Engine(store::Store& store, bus::Bus* bus, Driver& driver, const Options& options)
     : store_(store),
       bus_(bus),
       driver_(driver),

@@ -41,7 +41,7 @@ protocol::Bye store_away();
 class Engine : private jobs::Workspace {
  public:
   /// `bus` is null unless other engines share the store.
-  Engine(store::Store& store, bus::Bus* bus, Driver& driver, Options options);
+  Engine(store::Store& store, bus::Bus* bus, Driver& driver, const Options& options);
 
   /// The most tasks of reading that it has under way at once.
   [[nodiscard]] std::size_t reader_threads() const { return lanes_.threads(); }

@@ -72,7 +72,7 @@ async function untilArrived(server: Server, page: Page) {
 }
 
 test("a file that is chosen offline survives reloads, before its upload and in the middle", async () => {
-  const [server, profile] = [await startServer(), await chromium.profile()];
+  const [server, profile] = [await startServer(), await chromium.diskProfile()];
   await server.kill();
   const first = await openTab(server, profile);
   const id = await sendLarge(first);

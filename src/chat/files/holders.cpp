@@ -44,7 +44,7 @@ std::optional<VisibleFile> as_seen_by(State& state, const Actor& actor, const St
   if (file.holders == 0) return std::nullopt;
   std::vector<FileHolder> holders = state.find_all<FileHolder>(file.id);
   state.note_rows_searched(holders.size());
-  std::ranges::stable_partition(holders, &FileHolder::shows_name);
+  std::ranges::stable_sort(holders, std::greater(), &FileHolder::shows_name);
   Viewer viewer(state, actor.user);
   const auto seen = std::ranges::find_if(holders, [&](const FileHolder& holder) { return viewer.sees(holder); });
   if (seen == holders.end()) return std::nullopt;

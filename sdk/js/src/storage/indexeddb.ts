@@ -32,7 +32,10 @@ function runWhole(transaction: IDBTransaction, start: (store: IDBObjectStore) =>
   return new Promise((resolve, reject) => {
     try {
       const requests = start(transaction.objectStore(RECORDS));
-      transaction.oncomplete = () => resolve(requests.map((request): unknown => request.result));
+      // Chromium keeps a large value in a file, and may complete a committed transaction before it has read that.
+      const valueOf = (request: IDBRequest): unknown =>
+        request.readyState === "done" ? request.result : resultOf(request);
+      transaction.oncomplete = () => resolve(Promise.all(requests.map(valueOf)));
       transaction.onabort = () => {
         const errors = [
           ...requests.map((request) => request.readyState === "done" && request.error),

@@ -53,7 +53,7 @@ test("a large file in Node", async () => {
 
 test("a large file in Chromium", async () => {
   const server = await startServer();
-  const page = await tabsIn(chromium).onlineTab(server, await chromium.profile());
+  const page = await tabsIn(chromium).onlineTab(server, await chromium.diskProfile());
   await page.evaluate(() => void window.document.write('<input type="file">'));
   await page.setInputFiles("input", largeFile());
   const measure = `{

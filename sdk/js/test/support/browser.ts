@@ -1,4 +1,4 @@
-import { launchChromium } from "bida-tests/harness";
+import { launchChromium, launchChromiumProfile, removeDir, scratchDir } from "bida-tests/harness";
 import { build } from "esbuild";
 import { once } from "node:events";
 import { createServer } from "node:http";
@@ -42,6 +42,13 @@ export function useChromium(entryPoint = SOURCE) {
     async profile() {
       const profile = await browser.newContext();
       onTestFinished(() => profile.close());
+      return profile;
+    },
+    /** The same on a disk, where Chromium keeps each large value of IndexedDB in a file of its own. */
+    async diskProfile() {
+      const dir = scratchDir();
+      const profile = await launchChromiumProfile(dir);
+      onTestFinished(() => profile.close().finally(() => removeDir(dir)));
       return profile;
     },
     /** An exception that the page does not catch fails the test. */
