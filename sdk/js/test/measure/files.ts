@@ -1,7 +1,7 @@
-// What a file of 100 MiB costs a client. See "Cost" in docs/js-sdk.md.
+// What a file of FILE_MIB (100) costs a client. See "Cost" in docs/js-sdk.md.
 
 import { seededBytes } from "bida-tests/harness";
-import { openAsBlob, writeFileSync } from "node:fs";
+import { appendFileSync, openAsBlob } from "node:fs";
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { test } from "vitest";
 import { sqliteStorage } from "../../src/node.js";
@@ -12,11 +12,12 @@ import { tabsIn } from "../support/tabs.js";
 
 declare const window: any;
 const chromium = useChromium();
-const FILE_BYTES = 100 * MIB;
+const FILE_BYTES = Number(process.env.FILE_MIB ?? 100) * MIB;
 
 function largeFile(): string {
   const path = scratchFile();
-  writeFileSync(path, seededBytes(FILE_BYTES));
+  // In pieces, so that no large buffer is left for the collector to free during the measurement.
+  for (let piece = 0; piece < FILE_BYTES / MIB; piece++) appendFileSync(path, seededBytes(MIB, piece));
   return path;
 }
 
@@ -36,23 +37,21 @@ async function steps(bida: any, file: Blob) {
 }
 
 test("a large file in Node", async () => {
-  const server = await startServer();
+  const server = await startServer("--file-size", "1GiB");
   const file = await openAsBlob(largeFile());
   const bida = await connectDevice(server, "alice", { storage: sqliteStorage(scratchFile()) });
   const held = () => process.memoryUsage().heapUsed + process.memoryUsage().external;
-  globalThis.gc?.();
-  const before = held();
   let most = 0;
   const sampler = setInterval(() => (most = Math.max(most, held())), 20);
   const delays = monitorEventLoopDelay();
   delays.enable();
   const times = await steps(bida, file);
   clearInterval(sampler);
-  console.log({ ...times, longestStepMs: Math.round(delays.max / 1e6), peakMiB: Math.round((most - before) / MIB) });
+  console.log({ ...times, longestStepMs: Math.round(delays.max / 1e6), peakMiB: Math.round(most / MIB) });
 });
 
 test("a large file in Chromium", async () => {
-  const server = await startServer();
+  const server = await startServer("--file-size", "1GiB");
   const page = await tabsIn(chromium).onlineTab(server, await chromium.diskProfile());
   await page.evaluate(() => void window.document.write('<input type="file">'));
   await page.setInputFiles("input", largeFile());
