@@ -113,11 +113,12 @@ void stage_store(const fs::path& source, const Manifest& manifest, const fs::pat
     if (name.has_parent_path()) copy_start(File::open(source / name), staged / name.filename(), file.bytes, stop);
   }
   blobs::Folder user_files(server::files_path_in(staged));
+  read_user_files(source, manifest, &user_files, stop);
   const blobs::Folder former_files(server::files_path_in(staged.parent_path() / "store"));
   // The former store is there to be deleted, and may have the only copy of what the backup has left out.
   const auto keep_former = [&](const ListedFile& file) {
     const std::string& id = file.blob.id;
-    if (!manifest.user_files.left_out || !exists(former_files.path_of(id))) return;
+    if (exists(user_files.path_of(id)) || !exists(former_files.path_of(id))) return;
     make_folders(user_files.path_of(id).parent_path());
     create_hard_link(former_files.path_of(id), user_files.path_of(id));
     File::open(user_files.path_of(id).parent_path()).sync();
@@ -125,7 +126,6 @@ void stage_store(const fs::path& source, const Manifest& manifest, const fs::pat
   if (read_through(staged, source / store_copy_name, keep_former, stop) != manifest.contents) {
     throw std::runtime_error("the backup is damaged: it does not hold what its backup.json says");
   }
-  read_user_files(source, manifest, &user_files, stop);
   File::open(staged).sync();
 }
 

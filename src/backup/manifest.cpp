@@ -29,6 +29,7 @@ std::string to_json(const Manifest& manifest) {
   out.integer("users", users).integer("chats", chats).integer("messages", messages).integer("events", events);
   out.integer("userFiles", manifest.user_files.count).integer("userFileBytes", manifest.user_files.bytes);
   out.flag("withoutFiles", manifest.user_files.left_out);
+  if (manifest.user_files.damaged > 0) out.integer("damagedUserFiles", manifest.user_files.damaged);
   protocol::ArrayWriter files;
   for (const auto& [name, bytes, sha256] : manifest.files) {
     files.add(ObjectWriter().string("name", name).integer("bytes", bytes).string("sha256", sha256).take());
@@ -64,7 +65,7 @@ Manifest read_manifest(const fs::path& path) {
                     postgres ? number(json["schema"]) : 0,
                     {number(json["users"]), number(json["chats"]), number(json["messages"]), number(json["events"])}};
   manifest.user_files = {json["userFiles"].integer().value_or(0), json["userFileBytes"].integer().value_or(0),
-                         json["withoutFiles"].boolean()};
+                         json["withoutFiles"].boolean(), json["damagedUserFiles"].integer().value_or(0)};
   for (const Json& file : json["files"].items()) {
     const std::string name(file["name"].string());
     require(is_allowed_name(name));

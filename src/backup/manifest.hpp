@@ -39,7 +39,8 @@ struct Manifest {
   struct UserFiles {
     std::uint64_t count = 0;
     std::uint64_t bytes = 0;
-    bool left_out = false;  ///< it was made with --without-files
+    bool left_out = false;      ///< it was made with --without-files
+    std::uint64_t damaged = 0;  ///< so many more could not be read, and are not in it
   };
 
   Kind kind = Kind::folder;

@@ -16,6 +16,7 @@ namespace {
 
 /// The same as the backup's list, with each file's marks at the end of its line.
 constexpr std::string_view noted_files_name = "files.noted";
+constexpr std::uint64_t telling_failures = 20;
 
 /// Gives how many it has read.
 std::uint64_t for_each_listed_file(const fs::path& path, const FileVisitor& visit) {
@@ -84,6 +85,13 @@ Manifest::UserFiles FileCollector::copy_all(const FilePlace& place,
       carry_file(file, *source, &copy, stop);
     } catch (const blobs::Missing& missing) {
       copy.erase(file.blob.id);
+      ++copied.damaged;
+      // So many in a row at the start show that this is not the files' place.
+      if (copied.count == 0 && copied.damaged > 1 && copied.damaged == std::min(noted_count_, telling_failures)) {
+        throw std::runtime_error(
+            fmt::format("none of the first {} files can be read: {}; check --s3-url, or pass --without-files",
+                        copied.damaged, missing.what()));
+      }
       return place.on_damaged(missing.what());
     }
     list.append(line_of(file) + "\n");

@@ -17,7 +17,10 @@ std::string read_through(Blobs& from, Blobs* to, const Blob& blob, const std::fu
     done += part.size();
     if (!writer) continue;
     writer->append(part);
-    if (done % piece_bytes == 0 || done == size) writer->store(hash.mark());
+    if (done % piece_bytes != 0 && done != size) continue;
+    // A file's row must be able to name the copy's pieces, even if their bytes are damaged.
+    const std::uint64_t piece = (done - 1) / piece_bytes;
+    writer->store(piece < blob.marks.size() ? blob.marks[piece] : hash.mark());
   }
   return hash.digest();
 }

@@ -21,7 +21,14 @@ class FolderReader final : public Reader {
   FolderReader(File file, std::uint64_t first, std::uint64_t end) : file_(std::move(file)), next_(first), end_(end) {}
 
   std::string read(std::size_t most) override {
-    std::string part = file_.read(next_, std::min<std::uint64_t>(most, end_ - next_));
+    std::string part;
+    try {
+      part = file_.read(next_, std::min<std::uint64_t>(most, end_ - next_));
+    } catch (const std::system_error& failure) {
+      // That is how a disk reports a bad sector.
+      if (failure.code() == std::errc::io_error) throw Missing(failure.what());
+      throw;
+    }
     if (part.empty()) throw Missing(file_.path().string() + " is cut short");
     next_ += part.size();
     return part;

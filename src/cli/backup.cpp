@@ -27,15 +27,13 @@ class BackupCommand final : public Command {
     if (data_.empty()) throw_usage("--data is empty; see 'bida backup --help'");
     std::uint64_t damaged_files = 0;
     backup::FilePlace place = files_.place();
-    place.on_damaged = [&](const std::string& flaw) {
-      ++damaged_files;
-      report("left out: " + flaw);
-    };
+    place.on_damaged = [](const std::string& flaw) { report("left out: " + flaw); };
     run_file_work([&](const std::stop_token& stop) {
       const backup::Manifest manifest =
           postgres_url_.empty()
               ? backup::back_up_folder(data_, destination_, !without_secret_ && secret_.empty(), place, stop)
               : backup::back_up_database(postgres_url_, destination_, place, stop);
+      damaged_files = manifest.user_files.damaged;
       fmt::print("Backed up {} to {}, and verified:\n{}", postgres_url_.empty() ? printable(data_) : "the database",
                  printable(destination_), describe_backup(manifest));
     });

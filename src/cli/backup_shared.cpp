@@ -40,6 +40,8 @@ std::string describe_backup(const backup::Manifest& manifest) {
   const auto& [users, chats, messages, events] = manifest.contents;
   std::string files_line;
   if (manifest.user_files.count > 0) files_line = "  " + counted(manifest.user_files.count, "file") + "\n";
+  if (manifest.user_files.damaged > 0)
+    files_line += "  without " + counted(manifest.user_files.damaged, "damaged file") + "\n";
   if (manifest.user_files.left_out) files_line = "  without users' files\n";
   return fmt::format(
       "  {}, {}, {} and {}\n{}  everything confirmed before {}\n  {:.1f} MB, {} the secret that signs tokens\n",

@@ -1,12 +1,14 @@
 #include "cli/file_names.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
 
 #include "cli/text.hpp"
 #include "client/files/part_file.hpp"
+#include "files/rollback.hpp"
 
 namespace bida::cli {
 namespace {
@@ -56,6 +58,7 @@ std::filesystem::path save_in_folder(const std::filesystem::path& folder, const 
   if (!is_directory(absolute_folder)) throw std::invalid_argument("there is no folder " + folder.string());
   const std::filesystem::path whole = folder / (".bida-" + safe_file_name(file.id));
   download(whole);
+  const files::Rollback remove_whole([&] { ::unlink(whole.c_str()); });
 
   const std::string safe = safe_file_name(file.name);
   const std::string_view extension = extension_of(safe);
@@ -66,7 +69,6 @@ std::filesystem::path save_in_folder(const std::filesystem::path& folder, const 
     if (has_same_bytes(path, whole)) break;
     path = folder / fmt::format("{} ({}){}", stem, number, extension);
   }
-  std::filesystem::remove(whole);
   client::sync_folder("local_file", absolute_folder);
   return path;
 }

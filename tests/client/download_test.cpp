@@ -100,6 +100,8 @@ TEST_F(Downloading, ItWaitsOutARefusalThatPassesAndEndsAtOneThatIsFinal) {
   const std::string expired = R"({"type":"bye","code":"token_expired","retry":true})";
   bobs_files.plan("GET", {.answer = "HTTP/1.1 401 Unauthorized\r\n\r\n" + expired});
   EXPECT_TRUE(downloaded(bob, file) == bytes);
+  bobs_files.plan("GET", {.answer = "HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n"});
+  EXPECT_TRUE(downloaded(bob, file) == bytes);
   bobs_files.plan("GET", {.answer = "HTTP/1.1 503 Busy\r\nRetry-After: 3600\r\nContent-Length: 0\r\n\r\n"});
   EXPECT_EQ(bob->download(file, path, {}, {.timeout = std::chrono::milliseconds(600)}).error().code, "timeout");
 

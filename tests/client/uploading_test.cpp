@@ -76,11 +76,14 @@ TEST_F(Uploading, RetryAfterIsHonouredThroughARetryAndANewConnection) {
   }
 }
 
-TEST_F(Uploading, ACopyThatCannotBeReadForNowAndALockedHeadAreWaitedOut) {
+TEST_F(Uploading, ACopyThatCannotBeReadForNowAProxysNotFoundAndALockedHeadAreWaitedOut) {
   send_files("m", "a").value();
   create('a', '1');
   end_call('a', Error{"storage", "Too many open files"});
   rig.wait(250);
+  ASSERT_EQ(call_for('a'), "HEAD 1");
+  reply('a', 404);
+  rig.wait(500);
   ASSERT_EQ(call_for('a'), "HEAD 1");
   reply('a', 423, {{"retry-after", "5"}});
   rig.wait(4999);
@@ -130,7 +133,7 @@ TEST_F(Uploading, ALostUploadIsMadeAgainButNotForEver) {
   for (; call_for('a') == "POST"; ++creations) {
     ASSERT_LT(creations, 20);
     create('a', '1');
-    if (!call_for('a').empty()) reply('a', 404);
+    if (!call_for('a').empty()) reply('a', 404, {{"tus-resumable", "1.0.0"}});
   }
   EXPECT_GT(creations, 3);
   EXPECT_EQ(only_message().error.code, "not_found");

@@ -121,6 +121,10 @@ describe("a single server's backup", () => {
     expect(refused.exit).toMatchObject({ stdout: "", stderr: expect.stringMatching(/--s3-url.*--without-files/s) });
     expect(existsSync(refused.dest)).toBe(false);
 
+    const misplaced = await backUp(scene, s3.bucket().args);
+    expect(misplaced.exit).toMatchObject({ code: 1, stdout: "", stderr: expect.stringContaining("check --s3-url") });
+    expect(existsSync(misplaced.dest)).toBe(false);
+
     const backup = await backupOf(scene);
     await expectCarried(await restoredServer(backup), made);
     const bucket = s3.bucket();
@@ -167,6 +171,7 @@ describe("a single server's backup", () => {
     await scene.damage(made.large);
     const { dest, exit } = await backUp(scene);
     expect(exit).toMatchObject({ code: 6, stderr: expect.stringContaining(made.large) });
+    expectSuccess(await runBida(["restore", dest, "--verify-only"]), /without 1 damaged file/);
     const bob = new User(await restoredServer(dest), made.bob.name);
     expect(await bob.history(made.alice.chat)).toEqual(made.history);
     expect(String(await bob.files.download(made.preview))).toBe("small");

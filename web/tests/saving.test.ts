@@ -89,6 +89,23 @@ test("a save that fails after the user has left the chat is told at once, and ag
   await expectField(page, "my words");
 });
 
+test("messages that could not be saved come back in their order, ahead of what was typed since", async () => {
+  const server = await serve();
+  const page = await signIn(server, "alice", "user:bob");
+  const release = await holdPhotos(page);
+  await sendFiles(page, [PHOTO], "first");
+  await sendFiles(page, [chosen("notes.txt")], "second");
+  await composer(page).fill("third");
+  await page.evaluate(() => {
+    IDBObjectStore.prototype.put = () => {
+      throw new DOMException("No space", "QuotaExceededError");
+    };
+  });
+  await release();
+  await expectTray(page, ["photo.jpg", "notes.txt"]);
+  await expectField(page, "first\nsecond\nthird");
+});
+
 test("a second tab does not send a text ahead of the photo that it waits for", async () => {
   const server = await serve();
   const page = await signIn(server, "alice", "user:bob");

@@ -84,7 +84,7 @@ test("a link that is cut inside requests, again and again, still gets the file t
 
 test("a proxy's 404 and a HEAD's 423 cost no progress, and a refused DELETE is made again", async () => {
   const { server, wire, alice, chat } = await scene();
-  const statuses: Record<string, number[]> = { PATCH: [404], HEAD: [404, 423], DELETE: [503] };
+  const statuses: Record<string, number[]> = { POST: [404], PATCH: [404], HEAD: [404, 423], GET: [404], DELETE: [503] };
   wire.intercept = async ({ method }, pass) => {
     const status = statuses[method]?.shift();
     return status ? new Response(null, { status }) : pass();
@@ -93,7 +93,8 @@ test("a proxy's 404 and a HEAD's 423 cost no progress, and a refused DELETE is m
     await chat.send({ files: [{ content: large }] })
   ).stored;
   expect(await received(server)).toEqual(ONCE);
-  expect(wire.of("POST")).toHaveLength(1);
+  expect(wire.of("POST")).toHaveLength(2);
+  expect(await sumOfBlob(await alice.files.download(wire.of("PATCH")[0].file!))).toBe(sha256(large));
 
   const { id } = await chat.send({ files: [{ content: large }] });
   const unsubscribe = alice.files.progress(id).subscribe((progress) => progress?.sentBytes && alice.discard(id));

@@ -57,14 +57,22 @@ void require_own_files(blobs::Bucket& bucket, store::Store& store) {
                   waiver_key));
 }
 
-/// A damaged file is logged and passed over, since it could not be downloaded before either.
+bool has_sound_copy(blobs::Bucket& bucket, const chat::StoredFile& file) {
+  try {
+    return bucket.has(blob_of(file)) && blobs::read_through(bucket, nullptr, blob_of(file), [] {}) == file.hash;
+  } catch (const blobs::Missing&) {
+    return false;
+  }
+}
+
+/// It also mends the bucket's copy. A damaged file is logged, and moves as far as it can be read.
 void move_file(blobs::Folder& folder, blobs::Bucket& bucket, const chat::StoredFile& file) {
-  if (bucket.has(blob_of(file))) return;
+  if (has_sound_copy(bucket, file)) return;
   try {
     if (blobs::read_through(folder, &bucket, blob_of(file), [] {}) == file.hash) return;
-    log_error("the file " + file.id + " does not match its checksum, and is left out");
+    log_error("the file " + file.id + " does not match its checksum");
   } catch (const blobs::Missing& missing) {
-    log_error(std::string(missing.what()) + ", and is left out");
+    log_error(missing.what());
   }
 }
 
@@ -78,7 +86,7 @@ void move_files(blobs::Folder& folder, blobs::Bucket& bucket, store::Store& stor
   auto progress_due = std::chrono::steady_clock::now() + move_progress_period;
   store.read_once([&](store::Source& source) {
     chat::for_each<chat::StoredFile>(source, {}, [&](const chat::StoredFile& file) {
-      if (!has_bytes(file)) return true;
+      if (!has_bytes(file) || !exists(folder.path_of(file.id))) return true;
       move_file(folder, bucket, file);
       ++count;
       if (std::chrono::steady_clock::now() < progress_due) return true;

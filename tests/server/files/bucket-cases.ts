@@ -1,8 +1,17 @@
 // The settings of S3, its outages, and what a server leaves in it.
-import { join } from "node:path";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { bye, filesInBucket, filesInFolder, freePort, KIB, ownScene, Proxy, runBida } from "../support/index.js";
-import { S3_ACCESS_KEY, S3_SECRET_KEY, seededBytes, sha256, waitFor } from "../support/index.js";
+import {
+  flipByte,
+  pathInFolder,
+  S3_ACCESS_KEY,
+  S3_SECRET_KEY,
+  seededBytes,
+  sha256,
+  waitFor,
+} from "../support/index.js";
 import { ownDir } from "../../ops/support.js";
 import { inBucket, type SharedS3 } from "./homes.js";
 import { expectSameBytes, expectToFinishOrStartAgain, PART_BYTES } from "./transfers.js";
@@ -139,6 +148,20 @@ export function bucketCases(s3: SharedS3): void {
     expect(await scene.server.stop()).toMatchObject({ code: 0 });
   });
 
+  test("a copy that is put into the folder mends a damaged file in the bucket at the next start", async () => {
+    const scene = await inBucket(s3).ownScene();
+    const [alice, bob] = scene.users("alice", "bob");
+    const bytes = seededBytes(PART_BYTES + KIB);
+    const [file, other] = [await alice.uploadAndSend(bob.chat, bytes), await alice.uploadAndSend(bob.chat, "other")];
+    await scene.damage(file);
+    const path = pathInFolder(scene.server.dataDir, file);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, bytes);
+    await scene.crash();
+    expectSameBytes(await bob.files.download(file), bytes);
+    expect(String(await bob.files.download(other))).toBe("other");
+  });
+
   test("a server moves its folder's files to the bucket at its start, and then refuses to start without it", async () => {
     const scene = await ownScene();
     const { server } = scene;
@@ -147,6 +170,8 @@ export function bucketCases(s3: SharedS3): void {
     const [sent, empty] = [await alice.uploadAndSend(bob.chat, bytes), await alice.uploadAndSend(bob.chat, "")];
     const unsent = await alice.files.upload("unsent");
     const unfinished = await alice.files.create(10, {}, Buffer.from("01234"));
+    const damaged = await alice.uploadAndSend(bob.chat, "a flaw, and the rest");
+    flipByte(pathInFolder(server.dataDir, damaged), 1);
 
     const bucket = s3.bucket();
     await server.stop();
@@ -157,6 +182,7 @@ export function bucketCases(s3: SharedS3): void {
     expect(filesInFolder(server.dataDir)).toEqual([]);
     expect(await filesInBucket(bucket)).toEqual(expect.arrayContaining([sent, unsent]));
     expectSameBytes(await bob.files.download(sent), bytes);
+    expect((await bob.files.get(damaged, { range: "bytes=-4" })).text).toBe("rest");
     expect(await bob.files.download(empty)).toHaveLength(0);
     await alice.sendFiles(bob.chat, unsent);
     await expectToFinishOrStartAgain(alice.files, unfinished, Buffer.from("0123456789"));

@@ -25,11 +25,19 @@ export function leaveEdit(notes: Notes, chat: string, savedText?: string): void 
   });
 }
 
-/** Puts the text of a message that was not saved back in front of whatever has been typed since. */
+/** By chat, the texts that have come back to the start of its draft. */
+const restored = new WeakMap<Notes, Map<string, string>>();
+
+/** Puts back the text of a message that was not saved: after those that came back before, and ahead of what was typed since. */
 export function restoreDraft(notes: Notes, { chat, text, mentions = [], reply }: Unsaved): void {
   const since = draftOf(notes, chat);
+  const byChat = restored.get(notes) ?? new Map<string, string>();
+  const lastTime = byChat.get(chat) ?? "";
+  const earlier = `${since.text}\n`.startsWith(`${lastTime}\n`) ? lastTime : "";
+  const start = [earlier, text].filter(Boolean).join("\n");
+  restored.set(notes, byChat.set(chat, start));
   changeDraft(notes, chat, {
-    text: [text, since.text].filter(Boolean).join("\n"),
+    text: [start, since.text.slice(earlier ? earlier.length + 1 : 0)].filter(Boolean).join("\n"),
     mentions: [...mentions, ...(since.mentions ?? [])],
     reply: reply ?? since.reply,
   });

@@ -70,6 +70,8 @@ function withStorage(use: (storage: Storage) => void): void {
  */
 export class Notes {
   private readonly values = new Map<string, unknown>();
+  /** The notes that the storage has had no room for. */
+  private readonly unstoredKeys = new Set<string>();
   private readonly listeners = new Set<() => void>();
   private readonly userPrefix: string | undefined;
   private readonly prefix: string;
@@ -91,7 +93,8 @@ export class Notes {
   /** Reads the stored notes again. */
   reload(): void {
     if (!this.userPrefix || this.isErased) return;
-    withStorage((storage) => this.load([...Object.keys(storage), ...this.values.keys()]));
+    const storedKeys = [...this.values.keys()].filter((key) => !this.unstoredKeys.has(key));
+    withStorage((storage) => this.load([...Object.keys(storage), ...storedKeys]));
   }
 
   get<Kind extends keyof Kinds>(kind: Kind, name: string): Kinds[Kind] | undefined {
@@ -104,10 +107,12 @@ export class Notes {
     if (value === undefined) this.values.delete(key);
     else this.values.set(key, value);
     if (this.userPrefix) {
+      this.unstoredKeys.add(key);
       withStorage((storage) => {
         // Removing first keeps a full storage from holding on to an outdated note.
         storage.removeItem(key);
         if (value !== undefined) storage.setItem(key, JSON.stringify(value));
+        this.unstoredKeys.delete(key);
       });
     }
     this.notify();

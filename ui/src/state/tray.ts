@@ -81,9 +81,10 @@ export class Tray implements Live<Contents> {
     return attachments;
   }
 
-  /** Returns what could not be sent, in front of whatever has been chosen since. */
+  /** Returns what could not be sent, in the order in which it was chosen. */
   putBack(attachments: readonly Attachment[], failure: unknown): void {
-    this.change({ attachments: [...attachments, ...this.contents.attachments], failure });
+    const all = [...attachments, ...this.contents.attachments].sort((a, b) => a.key - b.key);
+    this.change({ attachments: all, failure });
     for (const attachment of attachments) this.dropIfUnreadable(attachment);
   }
 

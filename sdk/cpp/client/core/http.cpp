@@ -11,11 +11,18 @@ namespace {
 /// The daily amount of files has come back in full by then.
 constexpr std::uint64_t longest_retry_after_s = 86'400;
 
+/// A proxy may answer so while it has no server to ask. The server's own answer to a `HEAD` has no body either.
+bool is_proxys_not_found(const HttpAnswer& answer) {
+  return answer.status == 404 && answer.header("tus-resumable").empty() &&
+         !Json::parse(answer.body).value_or(Json())["code"].is_string();
+}
+
 /// A proxy's refusal lacks the server's JSON, and gets the code that the server would give for its status.
 Error error_in(const HttpAnswer& answer) {
   const Json body = Json::parse(answer.body).value_or(Json());
   if (body["code"].is_string()) return {text_of(body["code"]), text_of(body["message"])};
   if (answer.status == 423) return {"unavailable", "the server has asked for a pause"};
+  if (is_proxys_not_found(answer)) return {"network", "a proxy has answered 404 in the server's place"};
   static const std::map<unsigned, std::string> codes{{400, "invalid"},   {401, "unauthorized"}, {403, "forbidden"},
                                                      {404, "not_found"}, {409, "conflict"},     {413, "too_large"},
                                                      {415, "invalid"},   {429, "rate_limited"}, {503, "unavailable"}};
@@ -48,7 +55,8 @@ Setback setback_of(const Result<HttpAnswer>& answer) {
   }
   const unsigned status = answer->status;
   Setback setback{Remedy::wait, error_in(*answer)};
-  const bool may_pass = status == 408 || status == 409 || status == 423 || status == 429;
+  const bool may_pass =
+      status == 408 || status == 409 || status == 423 || status == 429 || is_proxys_not_found(*answer);
   if (status == 401) {
     setback.remedy = Remedy::new_token;
   } else if ((status >= 400 && status < 500 && !may_pass) || setback.error.code == "damaged") {

@@ -43,7 +43,7 @@ void Uploader::on_answer(Now now, std::uint64_t call, const Result<HttpAnswer>& 
   }
   if (answer && answer->is_success() && !file.upload.empty()) {
     on_offset(now, upload, std::move(file), kind, *answer);
-  } else if (answer && kind != Call::Kind::create && (answer->status == 404 || answer->status == 410)) {
+  } else if (kind != Call::Kind::create && setback_of(answer).error.code == "not_found") {
     file.upload.clear();
     save(now, upload, file);
   } else if (answer.error().code == "storage") {

@@ -48,10 +48,13 @@ function failureIn(text: string): Failure | undefined {
 
 function errorFor({ status, headers }: Response, text: string): Setback | Refusal {
   const told = failureIn(text);
-  const mayPass = [401, 408, 409, 423, 429].includes(status) || (status >= 500 && told?.code !== "damaged");
-  const code = CODES_BY_STATUS[status] ?? (mayPass ? "unavailable" : "invalid");
+  const isBidas = !!(told ?? headers.get("Tus-Resumable"));
+  // A proxy may answer 404 while it has no server to ask.
+  const isOutage = status >= 500 ? told?.code !== "damaged" : status === 404 && !isBidas;
+  const mayPass = isOutage || [401, 408, 409, 423, 429].includes(status);
+  const code = mayPass ? "unavailable" : (CODES_BY_STATUS[status] ?? "invalid");
   const failure = told ?? { code, message: `The server answered a request for a file with the status ${status}` };
-  if (!mayPass) return new Refusal(failure, status, !!(told ?? headers.get("Tus-Resumable")));
+  if (!mayPass) return new Refusal(failure, status, isBidas);
   if (status === 409) return new Setback(failure);
   return new Setback(failure, status === 429 ? "allowance" : "server", Number(headers.get("Retry-After")) * 1000 || 0);
 }

@@ -84,10 +84,9 @@ export class Upload {
     try {
       this.#standing = await this.#request(signal);
     } catch (error) {
-      if (!(error instanceof Refusal && error.status === 404 && this.#upload)) throw error;
-      // A proxy may answer so while it has no server to ask.
-      if (!error.isBidas) throw new Setback(error, "server");
-      return { outcome: "lost", upload: this.#upload };
+      const isLost = error instanceof Refusal && error.status === 404;
+      if (isLost && this.#upload) return { outcome: "lost", upload: this.#upload };
+      throw error;
     }
     const { upload, offset, sha256: storedSha256 } = this.#standing;
     // That a `HEAD` is answered does not show that bytes get through again.
