@@ -18,24 +18,27 @@ Presence::Presence(bus::Bus* bus) {
 void Presence::watch(ConnectionId watcher, const std::vector<std::string>& users, Instant now) {
   const std::set<std::string> distinct(users.begin(), users.end());
   // The new ones first, so that what is known of a user on both lists is kept.
+  std::map<std::string, bool> seen_online;
   for (const std::string& user : distinct) {
     if (remote_) remote_->watch(user, now);
+    const auto old = told_.find({watcher, user});
+    seen_online[user] = old != told_.end() && old->second.online;
   }
   stop_watching(watcher);
-  for (const std::string& user : distinct) {
-    told_online_.try_emplace({watcher, user});
+  for (const auto& [user, online] : seen_online) {
+    told_[{watcher, user}].online = online;
     watchers_.emplace(user, watcher);
     to_check_.emplace(watcher, user);
   }
 }
 
 void Presence::stop_watching(ConnectionId watcher) {
-  auto old = told_online_.lower_bound({watcher, {}});
-  while (old != told_online_.end() && old->first.first == watcher) {
+  auto old = told_.lower_bound({watcher, {}});
+  while (old != told_.end() && old->first.first == watcher) {
     watchers_.erase({old->first.second, watcher});
     to_check_.erase(old->first);
     if (remote_) remote_->unwatch(old->first.second);
-    old = told_online_.erase(old);
+    old = told_.erase(old);
   }
 }
 
@@ -57,13 +60,13 @@ void Presence::status_changed(const std::string& user) {
 void Presence::relations_changed(const std::string& user, const Connections& connections) {
   status_changed(user);
   for (const Connection* watcher : connections.of(user)) {
-    auto at = told_online_.lower_bound({watcher->id, {}});
-    for (; at != told_online_.end() && at->first.first == watcher->id; ++at) to_check_.insert(at->first);
+    auto at = told_.lower_bound({watcher->id, {}});
+    for (; at != told_.end() && at->first.first == watcher->id; ++at) to_check_.insert(at->first);
   }
 }
 
 void Presence::clear() {
-  told_online_.clear();
+  told_.clear();
   watchers_.clear();
   to_check_.clear();
   if (remote_) remote_->clear();
@@ -96,13 +99,13 @@ std::map<ConnectionId, std::vector<Presence::Check>> Presence::take_checks(const
 }
 
 std::optional<bool> Presence::news(ConnectionId watcher, const Check& check) {
-  const auto watch = told_online_.find({watcher, check.user});
-  if (watch == told_online_.end()) return std::nullopt;
-  std::optional<bool>& told = watch->second;
-  const bool online = check.may_see && check.is_online;
+  const auto watch = told_.find({watcher, check.user});
+  if (watch == told_.end()) return std::nullopt;
+  Told& told = watch->second;
   // Someone who can no longer be seen goes offline, rather than staying online for ever.
-  if (told == online || (!check.may_see && !told)) return std::nullopt;
-  told = online;
+  const bool online = check.may_see && check.is_online;
+  if (told.online == online && !(check.may_see && told.is_owed)) return std::nullopt;
+  told = {.online = online, .is_owed = false};
   return online;
 }
 

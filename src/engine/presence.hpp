@@ -46,12 +46,16 @@ class Presence {
 
  private:
   using Watch = std::pair<model::ConnectionId, std::string>;
+  struct Told {
+    bool online = false;
+    bool is_owed = true;  ///< nothing has been said since the last `watch`
+  };
 
   void status_changed(const std::string& user);
   [[nodiscard]] std::optional<bool> is_online(const std::string& user, const Connections& connections) const;
 
   std::optional<RemotePresence> remote_;
-  std::map<Watch, std::optional<bool>> told_online_;
+  std::map<Watch, Told> told_;
   std::set<std::pair<std::string, model::ConnectionId>> watchers_;
   std::set<Watch> to_check_;
   model::ConnectionId next_watcher_ = 0;
