@@ -278,7 +278,7 @@ describe("restore", () => {
       [(backup) => rmSync(stored(backup)), /is missing/],
       [(backup) => rmSync(join(backup, "backup.json")), /not a finished backup/],
       [(backup) => truncateSync(join(backup, "backup.json"), 50), /cannot make sense of/],
-      [(backup) => editManifest(backup, (m) => (m.format = 2)), /format version 3.*up to 2/],
+      [(backup) => editManifest(backup, (m) => (m.format = 3)), /format version 3.*up to 2/],
       [(backup) => editManifest(backup, (m) => (m.files[0].name = "rocksdb/../../x")), /cannot make sense of/],
       [(backup) => editManifest(backup, (m) => m.messages++), /does not hold what its backup.json says/],
     ];

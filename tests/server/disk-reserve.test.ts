@@ -171,7 +171,8 @@ test("files stop 16 MiB before messages do, also those that were created while t
   const [alice, bob] = scene.users("alice", "bob");
   const sent = await alice.uploadAndSend(bob.chat, "from before");
   const early = await alice.files.create(60 * MIB);
-  takeRoom(freeBytes() - RESERVE_BYTES - 40 * MIB);
+  // The server has set a quarter of the reserve aside, which it counts as free.
+  takeRoom(freeBytes() - (RESERVE_BYTES * 3) / 4 - 40 * MIB);
   await waitForMetric(scene.server, "bida_disk_low", 1);
 
   const noRoom = { status: 503, json: { ...bye("unavailable", true), message: expect.stringContaining("disk") } };

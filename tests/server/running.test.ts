@@ -123,7 +123,7 @@ describe("without --demo", () => {
     expect([page.status, page.headers["content-type"]]).toEqual([200, expect.stringContaining("text/html")]);
     expect(page.headers["content-security-policy"]).toMatch(/default-src 'none'; script-src 'self';/);
     expect(page.headers["content-security-policy"], "avatars may be on any https host").toContain(
-      "img-src 'self' data: https:;",
+      "img-src 'self' data: blob: https:;",
     );
   });
 

@@ -52,6 +52,8 @@ function requestsOf(files: Files): (() => Promise<HttpAnswer>)[] {
 
 export async function fileRoutesUntil(status: number, server: RecordedServer, user?: string) {
   for (const request of requestsOf(server.files(user))) {
-    await waitFor(async () => (await request()).status === status, { what: `${status} from ${request}` });
+    // A tus client's HEAD is put off with 423.
+    const statuses = status === 429 || status === 503 ? [status, 423] : [status];
+    await waitFor(async () => statuses.includes((await request()).status), { what: `${status} from ${request}` });
   }
 }
