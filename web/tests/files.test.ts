@@ -61,8 +61,10 @@ test("the viewer steps through a chat's pictures by keyboard, saves one, and clo
   const seq = await bobSends(server, [photo("three.jpg")]);
   const page = await signIn(server, "alice", "user:bob");
   const sees = (name: string) => page.getByRole("dialog").getByRole("img", { name }).waitFor();
-  await page.locator(".message-row").first().focus();
-  await page.locator('.picture[tabindex="0"]').first().waitFor();
+  // The newest message shows, and can be tabbed to, before the history has come.
+  const first = button(page, "View one.jpg");
+  await page.locator(".message-row", { has: first }).focus();
+  await first.and(page.locator('[tabindex="0"]')).waitFor();
   await page.keyboard.press("Tab");
   await page.keyboard.press("Enter");
   await sees("one.jpg");
