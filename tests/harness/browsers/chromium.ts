@@ -3,6 +3,15 @@ import type { Browser, BrowserContext, BrowserContextOptions, LaunchOptions, Pag
 import { WAIT_TIMEOUT_MS } from "../wait.js";
 import { VIEWPORT, type BrowserDriver, type TabDriver } from "./driver.js";
 
+/** Only the last `--disable-features` counts, so this repeats the features that Playwright turns off. */
+const DISABLED_FEATURES = [
+  "AcceptCHFrame,AutoDeElevate,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose",
+  "DialMediaRouteProvider,GlobalMediaControls,HttpsUpgrades,LensOverlay,MediaRouter,PaintHolding,RenderDocument",
+  "ThirdPartyStoragePartitioning,Translate",
+  // Each profile would load these hidden pages of the address bar, which takes a second of processor time.
+  "WebUIOmniboxPopup,WebUIOmniboxAimPopup",
+].join();
+
 /** Headless Chromium: the one on PATH, or the file that CHROMIUM_BIN names. The caller closes it. */
 export async function launchChromium(options?: LaunchOptions): Promise<Browser> {
   const { chromium } = await import("playwright-core");
@@ -20,7 +29,8 @@ export async function launchChromiumProfile(
 
 function withDefaults(options: LaunchOptions = {}): LaunchOptions {
   const executablePath = process.env.CHROMIUM_BIN ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
-  const args = ["--disable-gpu", "--disable-quic", "--disable-background-networking", ...(options.args ?? [])];
+  const args = ["--disable-gpu", "--disable-quic", "--disable-background-networking"];
+  args.push(`--disable-features=${DISABLED_FEATURES}`, ...(options.args ?? []));
   return { executablePath, ...options, args };
 }
 
