@@ -173,7 +173,8 @@ test("files stop 16 MiB before messages do, also those that were created while t
   const early = await alice.files.create(60 * MIB);
   // The server has set a quarter of the reserve aside, which it counts as free.
   takeRoom(freeBytes() - (RESERVE_BYTES * 3) / 4 - 40 * MIB);
-  await waitForMetric(scene.server, "bida_disk_low", 1);
+  // The server may have measured the disk while it was still being filled.
+  await waitForMetric(scene.server, "bida_disk_free_bytes", (free) => free < RESERVE_BYTES + 44 * MIB);
 
   const noRoom = { status: 503, json: { ...bye("unavailable", true), message: expect.stringContaining("disk") } };
   const post = new OpenRequest(alice.files, "POST", "/v1/files", { "upload-length": 30 * MIB, expect: "100-continue" });
@@ -185,7 +186,7 @@ test("files stop 16 MiB before messages do, also those that were created while t
   expect(String(await bob.files.download(sent))).toBe("from before");
 
   giveRoomBack();
-  await waitForMetric(scene.server, "bida_disk_low", 0);
+  await waitForMetric(scene.server, "bida_disk_free_bytes", (free) => free > RESERVE_BYTES + 100 * MIB);
   const offset = await alice.files.offset(early);
   expect((await alice.files.patch(early, offset, Buffer.alloc(60 * MIB - offset))).status).toBe(204);
 });
