@@ -53,6 +53,21 @@ $defs:
             description: There are further messages in the direction of paging. With `around`, there are older ones.
           moreAfter: { type: boolean, description: Only with `around`. There are newer messages. }
 
+  SearchOk:
+    allOf:
+      - $ref: "#/$defs/QueryOk"
+      - type: object
+        required: [results]
+        properties:
+          results: { type: array, items: { $ref: "#/$defs/SearchResult" }, description: The newest first. }
+          next: { type: string, description: "Pass it as `page` to go on, also after a short or empty page." }
+          behind:
+            type: boolean
+            description: The index lacks some messages or edits of these chats, so matches may be missing. Ask again soon.
+          truncated:
+            type: boolean
+            description: The caller has more than `searchChats` chats, and only the most recent were searched.
+
   ChatsOk:
     allOf:
       - $ref: "#/$defs/QueryOk"
@@ -192,6 +207,12 @@ $defs:
             description: For each emoji, the users in the order that they reacted.
             type: object
             additionalProperties: { $ref: common.yaml#/$defs/Ids }
+
+  SearchResult:
+    description: A message that matches, with its chat.
+    allOf:
+      - $ref: "#/$defs/Message"
+      - { type: object, required: [chat], properties: { chat: { $ref: common.yaml#/$defs/ChatName } } }
 
   Chat:
     allOf:

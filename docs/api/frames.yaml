@@ -43,6 +43,7 @@ $defs:
       - $ref: requests.yaml#/$defs/UserBanRequest
       - $ref: requests.yaml#/$defs/UserDeleteRequest
       - $ref: requests.yaml#/$defs/HistoryRequest
+      - $ref: requests.yaml#/$defs/SearchRequest
       - $ref: requests.yaml#/$defs/ChatsRequest
       - $ref: requests.yaml#/$defs/MembersRequest
       - $ref: requests.yaml#/$defs/ProfilesRequest
@@ -149,6 +150,7 @@ $defs:
       - $ref: answers.yaml#/$defs/EditOk
       - $ref: answers.yaml#/$defs/GroupCreateOk
       - $ref: answers.yaml#/$defs/HistoryOk
+      - $ref: answers.yaml#/$defs/SearchOk
       - $ref: answers.yaml#/$defs/ChatsOk
       - $ref: answers.yaml#/$defs/MembersOk
       - $ref: answers.yaml#/$defs/ProfilesOk
@@ -253,6 +255,9 @@ $defs:
       fileMessages: { $ref: common.yaml#/$defs/Count }
       uploadExpiryMs: { $ref: common.yaml#/$defs/Count }
       fileLinkMs: { $ref: common.yaml#/$defs/Count }
+      searchBytes: { $ref: common.yaml#/$defs/Count }
+      searchResults: { $ref: common.yaml#/$defs/Count }
+      searchChats: { $ref: common.yaml#/$defs/Count }
       blockedUsers: { $ref: common.yaml#/$defs/Count }
       watchedUsers: { $ref: common.yaml#/$defs/Count }
       windowEvents: { $ref: common.yaml#/$defs/Count }

@@ -186,6 +186,20 @@ paths:
         "500": *damaged
         "503": *later
         4XX: *refused
+  /v1/search:
+    post:
+      operationId: search
+      summary: Find messages in the caller's chats
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/SearchRequest } } }
+      responses:
+        "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/SearchOk } } } }
+        "401": *unauthorized
+        "429": *later
+        "500": *damaged
+        "503": *later
+        4XX: *refused
   /v1/chats:
     post:
       operationId: chats

@@ -265,6 +265,30 @@ $defs:
     if: { required: [around], properties: { around: { type: integer } } }
     then: { properties: { before: { type: "null" }, after: { type: "null" } } }
 
+  SearchRequest:
+    description: Finds messages by their text and their files' names. A server without search answers `forbidden`.
+    type: object
+    required: [text]
+    additionalProperties: false
+    properties:
+      type: { type: string, const: search }
+      id: *queryId
+      as: *as
+      text:
+        description: What the user typed. All of its words must occur, the last as a prefix. Quotes make a phrase.
+        type: string
+        minLength: 1
+        maxLength: 256
+      chat: { description: Searches this chat alone., anyOf: [$ref: common.yaml#/$defs/ChatName, type: "null"] }
+      from: { description: Finds only this user's messages., anyOf: [$ref: "#/$defs/Name", type: "null"] }
+      page: { type: [string, "null"], description: The `next` of the last answer. }
+      limit:
+        description: It is 20 by default, and one above 100 is lowered.
+        type: [integer, "null"]
+        format: int64
+        minimum: 1
+        maximum: 9007199254740991
+
   ChatsRequest:
     type: object
     additionalProperties: false

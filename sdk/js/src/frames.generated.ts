@@ -24,6 +24,7 @@ export const WRITE_FIELDS = {
 };
 export const QUERY_FIELDS = {
   history: ["chat"],
+  search: ["text"],
   chats: [],
   members: ["chat"],
   profiles: ["users"],
@@ -85,6 +86,20 @@ export type SentMessage = Content & {
   streaming?: boolean;
   /** It has been recalled, and has no content. */
   recalled?: boolean;
+};
+export type SearchOk = QueryOk & {
+  /** The newest first. */
+  results: SearchResult[];
+  /** Pass it as `page` to go on, also after a short or empty page. */
+  next?: string;
+  /** The index lacks some messages or edits of these chats, so matches may be missing. Ask again soon. */
+  behind?: boolean;
+  /** The caller has more than `searchChats` chats, and only the most recent were searched. */
+  truncated?: boolean;
+};
+/** A message that matches, with its chat. */
+export type SearchResult = Message & {
+  chat: string;
 };
 export type ChatsOk = QueryOk & {
   /** The most recent first. */
@@ -171,6 +186,7 @@ export type ClientFrame =
   | UserBanRequest
   | UserDeleteRequest
   | HistoryRequest
+  | SearchRequest
   | ChatsRequest
   | MembersRequest
   | ProfilesRequest
@@ -218,6 +234,7 @@ export type OkFrame =
   | EditOk
   | GroupCreateOk
   | HistoryOk
+  | SearchOk
   | ChatsOk
   | MembersOk
   | ProfilesOk
@@ -428,6 +445,10 @@ export interface Protocol {
     history: {
       request: HistoryRequest;
       ok: HistoryOk;
+    };
+    search: {
+      request: SearchRequest;
+      ok: SearchOk;
     };
     chats: {
       request: ChatsRequest;
@@ -720,6 +741,24 @@ export interface MessageFile {
   width?: number;
   height?: number;
 }
+/** Finds messages by their text and their files' names. A server without search answers `forbidden`. */
+export interface SearchRequest {
+  type: "search";
+  /** Pairs the query with its answer on a WebSocket. It is not stored. */
+  id?: string;
+  /** With an admin token, makes this that user's request. */
+  as?: string;
+  /** What the user typed. All of its words must occur, the last as a prefix. Quotes make a phrase. */
+  text: string;
+  /** Searches this chat alone. */
+  chat?: string;
+  /** Finds only this user's messages. */
+  from?: string;
+  /** The `next` of the last answer. */
+  page?: string;
+  /** It is 20 by default, and one above 100 is lowered. */
+  limit?: number;
+}
 export interface ChatsRequest {
   type: "chats";
   /** Pairs the query with its answer on a WebSocket. It is not stored. */
@@ -924,6 +963,9 @@ export interface Limits {
   fileMessages?: number;
   uploadExpiryMs?: number;
   fileLinkMs?: number;
+  searchBytes?: number;
+  searchResults?: number;
+  searchChats?: number;
   blockedUsers?: number;
   watchedUsers?: number;
   windowEvents?: number;

@@ -17,6 +17,7 @@ export type {
   Profile,
   ProfileDetails,
   Role,
+  SearchResult,
   Writers,
 } from "./frames.generated.js";
 
@@ -84,6 +85,9 @@ export const DEFAULT_LIMITS = {
   previewBytes: 1048576,
   messageFiles: 10,
   fileLinkMs: 900000,
+  searchBytes: 256,
+  searchResults: 100,
+  searchChats: 10000,
   requestsPerSecond: 100,
   unansweredRequests: 256,
   unansweredBytes: 1048576,

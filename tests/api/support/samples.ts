@@ -26,6 +26,7 @@ export const REQUESTS: Record<string, object> = {
   "user.ban": { ...request, user: "bo", on: true },
   "user.delete": { ...request, user: "bo" },
   history: { ...request, chat: "group:g", before: 9, after: 1, limit: 5 },
+  search: { ...request, text: "hello", chat: "group:g", from: "bo", page: null, limit: 5 },
   chats: { ...request, chat: "group:g", page: "9", limit: 5 },
   members: { ...request, chat: "group:g" },
   profiles: { ...request, users: ["bo", 42] },

@@ -11,6 +11,7 @@ import { Traffic, type Ask, type RecordedServer } from "./traffic.js";
 
 const UNLIMITED = ["--rate-limit", "0", "--user-groups", "--user-profiles"];
 const EVENTS_PAST_A_TRACE = 34_000;
+const SEARCHED_CHATS = 10_000;
 
 export async function tour(): Promise<Traffic> {
   const traffic = new Traffic();
@@ -26,6 +27,7 @@ export async function tour(): Promise<Traffic> {
       traffic.record(["--direct-chats", who], async (server) => void (await server.connect("ann"))),
     ),
     traffic.record(UNLIMITED, signals),
+    traffic.record(UNLIMITED, searches),
     traffic.record(UNLIMITED, traces),
     traffic.record(UNLIMITED, largeGroup),
     traffic.record(UNLIMITED, farewells),
@@ -118,6 +120,27 @@ async function signals(server: RecordedServer) {
   bo.send({ type: "watch", users: ["ann"] });
   bo.send({ type: "token", token: server.token("bo") });
   await Promise.all([bo.waitForFrame("typing"), bo.waitForFrame("presence"), bo.ping(), bo.request("teleport")]);
+}
+
+async function searches(server: RecordedServer) {
+  const askers = [await server.overHttp("ann"), await server.overWebSocket("ann")];
+  const chat = "user:bo";
+  for (const ann of askers) {
+    // The index follows a moment after each commit, so a search straight after a send finds it behind.
+    await waitFor(async () => {
+      await ann("send", { chat, text: "Hello" });
+      return (await ann("search", { text: "hello" })).behind;
+    });
+    await ann("send", { chat, text: "Hello again" });
+    const request = { text: "hel", chat, from: "ann", limit: 1 };
+    const page = await waitFor(async () => (await ann("search", request)).next);
+    await ann("search", { ...request, page });
+  }
+  // These sends are not recorded.
+  const connection = await server.server.connect("ann");
+  for (let n = 0; n < SEARCHED_CHATS; n++) connection.send({ type: "send", id: `${n}`, chat: `user:${n}`, text: "Hi" });
+  await connection.until(() => connection.answers.length === SEARCHED_CHATS);
+  for (const ann of askers) await ann("search", { text: "hello" });
 }
 
 async function traces(server: RecordedServer) {
