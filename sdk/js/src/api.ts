@@ -16,6 +16,7 @@ import type {
   QueryResult,
   ResetReason,
   Role,
+  SearchResult,
   StoredMessage,
   Write,
   WriteResult,
@@ -182,6 +183,40 @@ export interface MessageWindow {
    * as it was. The latest call wins.
    */
   moveTo(seq?: number): Promise<void>;
+}
+
+export interface SearchOptions {
+  /** What the user typed. It must not be empty, or longer than `limits.searchBytes`. */
+  text: string;
+  /** Searches this chat alone. */
+  chat?: string;
+  /** Finds only this user's messages. */
+  from?: string;
+  /** How many results to load at first, and with each `loadMore`. Default 20. */
+  limit?: number;
+}
+
+export interface SearchState {
+  /** The newest first. One that is recalled, edited, cleared or in a group that the user has left goes at once. */
+  results: readonly SearchResult[];
+  /** The first results, or those of `loadMore`, are on their way. */
+  loading: boolean;
+  /** The server has not searched to the end. That may be so even while there are no results. */
+  hasMore: boolean;
+  /** The server's index lacks some messages, so matches may be missing. The search asks again a few times. */
+  behind: boolean;
+  /** Only the user's `limits.searchChats` most recent chats were searched. */
+  truncated: boolean;
+  /** Why the last request failed. The earlier results stay, and it asks again when the client comes online. */
+  error?: Failure;
+}
+
+/** A search of the server's messages. It asks, and holds results, only while it is subscribed to. */
+export interface Search extends Live<SearchState> {
+  /** Adds older results. It does nothing while `loading`, or without `hasMore`. */
+  readonly loadMore: () => void;
+  /** Asks again, and replaces the results in one change. */
+  readonly refresh: () => void;
 }
 
 /** A write that the server has not confirmed. */
@@ -384,6 +419,8 @@ export interface Client {
    * is `undefined` while unknown, or if this user may not see it. Returns the same object for the same user.
    */
   profile(user: string): Live<Profile | undefined>;
+  /** A new search of the user's messages. Making one has no side effect. The query `search` gives a single page. */
+  search(options: SearchOptions): Search;
   /**
    * Called when the local copy was dropped and is being loaded again. The outbox is kept. A reset stays in the store
    * until a listener has returned, or its promise has resolved, so one that a crash kept from the app is told later.

@@ -130,3 +130,12 @@ export const MAX_EXPIRED_AT_ONCE = 2000;
 export const MAX_UNREAD_CHANGES = 10_000;
 /** How long requests for files join a call of the app's `token` that is under way. After that it may never end. */
 export const SHARED_TOKEN_CALL_MS = 10_000;
+
+// Search
+
+export const SEARCH_RESULTS = 20;
+/** A page may be short or empty. One load follows `next` for at most this many requests, since each costs the user's rate limit. */
+export const MAX_SEARCH_REQUESTS = 5;
+/** The wait before a search asks again. It doubles with each of the repeats that it makes while the index is behind. */
+export const SEARCH_AGAIN_MS = 300;
+export const MAX_SEARCH_REPEATS = 6;

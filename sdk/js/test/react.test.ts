@@ -94,6 +94,14 @@ describe.each([
     await untilShown(page, { bobsName: "Bob" });
     await page.evaluate(() => app.latest.chat.send({ text: "Hi" }).then(() => {}));
     await untilShown(page, { texts: [...texts.slice(-60), "Hi"], lastSeq: 301, outbox: 0 });
+
+    const props = propsOf(server, "alice");
+    await render(page, { ...props, query: "29" });
+    await untilShown(page, { found: ["299", "298"], isSearching: false });
+    await page.evaluate(() => app.latest.search.loadMore());
+    await untilShown(page, { found: ["299", "298", "297", "296"] });
+    await render(page, { ...props, query: " " });
+    await untilShown(page, { found: [], isSearching: false });
   });
 
   test("a file shows its progress and its local link, and then the server's, which renews itself", async () => {

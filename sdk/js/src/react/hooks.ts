@@ -1,8 +1,22 @@
 /** Each hook has an empty value, which it returns on a server, during hydration and while there is no client. */
 
 import { useContext, useMemo, useSyncExternalStore } from "react";
-import type { Chat, ChatSummary, Client, Live, Message, MessageWindow, Paging, Status, WindowPaging } from "../api.js";
+import type {
+  Chat,
+  ChatSummary,
+  Client,
+  Live,
+  Message,
+  MessageWindow,
+  Paging,
+  Search,
+  SearchOptions,
+  SearchState,
+  Status,
+  WindowPaging,
+} from "../api.js";
 import type { Profile } from "../protocol.js";
+import { UNANSWERED } from "../view/search.js";
 import { OPENING, type Held } from "./client-holder.js";
 import { HeldContext } from "./provider.js";
 
@@ -14,9 +28,12 @@ export interface WindowMessages extends WindowPaging, Pick<MessageWindow, "loadO
   messages: readonly Message[];
 }
 
+export interface SearchResults extends SearchState, Pick<Search, "loadMore" | "refresh"> {}
+
 const ABSENT = Symbol();
 const NONE: readonly never[] = [];
 const CONNECTING: Status = { state: "connecting", syncing: false };
+const NOT_SEARCHING: SearchState = { ...UNANSWERED, loading: false };
 
 const getAbsent = () => ABSENT;
 const subscribeToNothing = () => () => {};
@@ -115,4 +132,20 @@ export function usePresence(user: string | undefined): boolean | undefined {
 export function useProfile(user: string | undefined): Profile | undefined {
   const client = useClient();
   return useLive(useMemo(() => (user === undefined ? undefined : client?.profile(user)), [client, user]));
+}
+
+/** The messages that match `text`. Each new text or option starts a new search, and a blank text finds nothing. */
+export function useSearch(
+  text: string | undefined,
+  { chat, from, limit }: Omit<SearchOptions, "text"> = {},
+): SearchResults {
+  const { client, failure } = useHeld();
+  const wanted = text?.trim() ? text : undefined;
+  const search = useMemo(
+    () => (wanted === undefined ? undefined : client?.search({ text: wanted, chat, from, limit })),
+    [client, wanted, chat, from, limit],
+  );
+  const state = useLive(search, wanted === undefined || failure ? NOT_SEARCHING : UNANSWERED);
+  const actions = useMemo(() => ({ loadMore: () => search?.loadMore(), refresh: () => search?.refresh() }), [search]);
+  return useMemo(() => ({ ...state, ...actions }), [state, actions]);
 }

@@ -13,10 +13,12 @@ export {
   useMessageWindow,
   usePresence,
   useProfile,
+  useSearch,
   useStatus,
   useTyping,
   useUnread,
   type Messages,
+  type SearchResults,
   type WindowMessages,
 } from "./hooks.js";
 export { useFileLink, useUploadProgress, type FileAddress } from "./files.js";

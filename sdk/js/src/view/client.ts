@@ -31,6 +31,7 @@ import { Intake } from "./intake.js";
 import { memo } from "./live.js";
 import { makeQuote } from "./message-window.js";
 import { BLOCKING, PROFILING } from "./outbox.js";
+import { makeSearch } from "./search.js";
 import { onWakeUps } from "./wake-ups.js";
 import { WeakCache } from "./weak-cache.js";
 
@@ -95,6 +96,7 @@ export function makeClient(parts: Parts, watchWakeUps = onWakeUps): Client {
       const user = checkId("user", given, client.limits);
       return profiles.get(user, () => makeProfile(parts, user));
     },
+    search: (options) => makeSearch(replica, client, options),
     onReset: (listener) => session.resets.listen(listener),
 
     newId,

@@ -12,6 +12,10 @@ import { TRY_AGAIN_MS } from "../tuning.js";
 import { Subscriptions } from "./live.js";
 import type { OpenChat } from "./open-chat.js";
 
+export type CommitListener = (changes: readonly Change[], sightings: readonly Sighting[]) => void;
+
+const CLEAR_ALL: Change[] = [{ op: "clear", prefix: "" }];
+
 /**
  * What one client knows of the store. Reads and commits take turns in one queue. A read may already hold a commit that
  * is still queued; applying that again does no harm, since changes carry whole records.
@@ -21,6 +25,8 @@ export class Replica {
   readonly subscriptions = new Subscriptions();
   /** The least recently opened first. */
   readonly openChats = new Map<string, OpenChat>();
+  /** Each is told of every commit. Events that went unannounced count as a commit that clears everything. */
+  readonly onCommit = new Set<CommitListener>();
   moment: Moment = STARTING;
   /** Set from a failed read of the storage until everything has been read again. */
   readError: Failure | undefined;
@@ -80,6 +86,7 @@ export class Replica {
       const { cursor } = resident.meta;
       resident.replaceAll(await readResident(this.settings.storage));
       this.#hasMissedEvents ||= !isSameJson(cursor, resident.meta.cursor);
+      if (this.#hasMissedEvents) for (const listener of this.onCommit) listener(CLEAR_ALL, []);
       for (const chat of this.openChats.values()) await chat.readAgain(this.#hasMissedEvents);
       this.#hasMissedEvents = false;
       this.readError = undefined;
@@ -95,11 +102,12 @@ export class Replica {
   /** After logging out, nothing of the user stays on show. */
   forgetEverything(): void {
     this.resident.replaceAll([]);
-    this.apply([{ op: "clear", prefix: "" }]);
+    this.apply(CLEAR_ALL);
   }
 
   apply(changes: readonly Change[], sightings: readonly Sighting[] = []): void {
     this.resident.apply(changes);
     for (const chat of this.openChats.values()) chat.apply(changes, sightings);
+    for (const listener of this.onCommit) listener(changes, sightings);
   }
 }

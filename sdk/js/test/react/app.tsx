@@ -11,6 +11,7 @@ import {
   useMessageWindow,
   usePresence,
   useProfile,
+  useSearch,
   useStatus,
   useTyping,
   useUnread,
@@ -24,12 +25,13 @@ export const latest: any = {};
 /** While it has a promise, the part of the page below Suspense cannot be hydrated. */
 export const gate: { closed?: Promise<void> } = {};
 
-function Screen({ user, around }: { user?: string; around?: number }) {
+function Screen({ user, around, query }: { user?: string; around?: number; query?: string }) {
   const client = useClient();
   const { state, reason } = useStatus();
   const chat = useChat("user:bob");
   const { messages, loadOlder, ...paging } = useMessages("user:bob");
   const window = useMessageWindow(around ? "user:bob" : undefined, { around });
+  const search = useSearch(query, { limit: 2 });
   const last = messages.at(-1);
   const shown = {
     user,
@@ -42,6 +44,8 @@ function Screen({ user, around }: { user?: string; around?: number }) {
     ...paging,
     window: window.messages.map(({ seq }) => seq),
     windowHasNewer: window.hasNewer,
+    found: search.results.map(({ text }) => text),
+    isSearching: search.loading,
     typing: useTyping("user:bob"),
     isBobOnline: usePresence("bob"),
     bobsName: useProfile("bob")?.name,
@@ -51,7 +55,7 @@ function Screen({ user, around }: { user?: string; around?: number }) {
     outbox: useLive(client?.outbox, []).length,
   };
   renders.push(shown);
-  Object.assign(latest, { client, chat, loadOlder, window });
+  Object.assign(latest, { client, chat, loadOlder, window, search });
   return <pre>{JSON.stringify(shown)}</pre>;
 }
 
@@ -61,11 +65,11 @@ function LateUnread() {
   return <output>{unread}</output>;
 }
 
-export function App({ providerKey, around, ...provider }: any) {
+export function App({ providerKey, around, query, ...provider }: any) {
   return (
     <StrictMode>
       <BidaProvider key={providerKey} {...provider}>
-        <Screen user={provider.user} around={around} />
+        <Screen user={provider.user} around={around} query={query} />
         <Suspense fallback="Loading">
           <LateUnread />
         </Suspense>
