@@ -10,6 +10,7 @@ import { IconButton } from "./controls/controls";
 import { Placeholder } from "./controls/placeholder";
 import { Slot } from "./controls/slot";
 import { Conversation } from "./conversation/conversation";
+import type { Target } from "./conversation/use-reading";
 import { useText } from "./i18n";
 import { useKit, useLive, type ContentProps } from "./kit";
 import { ProfileDialog } from "./people/profile-dialog";
@@ -25,16 +26,16 @@ export function Inbox({ chat: chatId, onChoose }: ContentProps) {
   const [isStartingChat, setStartingChat] = useState(false);
   const [groupForm, setGroupForm] = useState<GroupForm>();
   // The focus follows only the user's own choice, so that a host which opens a chat keeps it.
-  const [choice, setChoice] = useState<{ chat?: string }>();
+  const [choice, setChoice] = useState<{ chat?: string; target?: Target }>();
   const chat = chatId !== undefined && isChatId(chatId, client.limits) ? client.chat(chatId) : undefined;
   const followsUser = choice !== undefined && choice.chat === chat?.id;
   useEffect(() => setChoice((now) => (followsUser && now === choice ? undefined : now)), [followsUser, choice]);
 
   const navigation = useMemo(
     (): Navigation => ({
-      open(chosen) {
+      open(chosen, seq) {
         onChoose(chosen);
-        setChoice({ chat: chosen });
+        setChoice({ chat: chosen, target: seq === undefined ? undefined : { seq } });
       },
       startGroup: setGroupForm,
     }),
@@ -67,7 +68,12 @@ export function Inbox({ chat: chatId, onChoose }: ContentProps) {
         </section>
         <div class="main-pane" tabIndex={-1}>
           {chat ? (
-            <Conversation key={chat.id} chat={chat} takeFocus={followsUser} />
+            <Conversation
+              key={chat.id}
+              chat={chat}
+              takeFocus={followsUser}
+              target={followsUser ? choice.target : undefined}
+            />
           ) : (
             <Placeholder
               icon={MessagesSquare}

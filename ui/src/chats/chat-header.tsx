@@ -1,5 +1,5 @@
 import type { Chat, ChatSummary } from "bida";
-import { ChevronLeft, Info } from "lucide-preact";
+import { ChevronLeft, Info, Search } from "lucide-preact";
 import { useContext, useState } from "preact/hooks";
 import { IconButton } from "../controls/controls";
 import { Pending } from "../controls/pending";
@@ -48,7 +48,13 @@ function Subtitle({ chat, online }: { chat: Chat; online?: boolean }) {
   return online === undefined ? null : <>{online ? text.online : text.away}</>;
 }
 
-export function ChatHeader({ chat }: { chat: Chat }) {
+interface Props {
+  chat: Chat;
+  /** Absent where the server has no search. */
+  search?: { isOpen: boolean; toggle: () => void };
+}
+
+export function ChatHeader({ chat, search }: Props) {
   const text = useText();
   const navigation = useContext(NavigationContext);
   const peer = usePerson(peerOf(chat.id));
@@ -75,6 +81,15 @@ export function ChatHeader({ chat }: { chat: Chat }) {
           <Subtitle chat={chat} online={online} />
         </p>
       </div>
+      {search && (
+        <IconButton
+          class="icon-button to-search"
+          icon={Search}
+          label={text.search.inChat}
+          aria-expanded={search.isOpen}
+          onClick={search.toggle}
+        />
+      )}
       <IconButton icon={Info} label={text.conversation.details} onClick={() => setShowDetails(true)} />
       {showDetails && <ChatDetails chat={chat} title={title} onClose={() => setShowDetails(false)} />}
     </div>

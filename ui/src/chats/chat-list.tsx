@@ -1,9 +1,14 @@
-import { ChevronDown, ChevronRight, Search } from "lucide-preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { ChevronDown, ChevronRight } from "lucide-preact";
+import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Placeholder } from "../controls/placeholder";
 import { useText } from "../i18n";
 import { useKit, useLive } from "../kit";
+import { moveFocus } from "../search/move-focus";
+import { Results } from "../search/results";
+import { NOTHING_TYPED, SearchField } from "../search/search-field";
+import { useCanSearch } from "../search/use-message-search";
 import { ChatRow } from "./chat-row";
+import { NavigationContext } from "./navigation";
 import { useCleared } from "./use-cleared";
 import { useSearch } from "./use-search";
 import { useSteadyOrder } from "./use-steady-order";
@@ -11,14 +16,6 @@ import { useSteadyOrder } from "./use-steady-order";
 /** Rows are rendered this many at a time, as the user scrolls. */
 const STEP_ROWS = 100;
 const EDGE_PX = 600;
-
-function moveFocus(event: KeyboardEvent): void {
-  const row = (event.target as HTMLElement).closest("li");
-  const next = { ArrowDown: row?.nextElementSibling, ArrowUp: row?.previousElementSibling }[event.key];
-  if (!next) return;
-  event.preventDefault();
-  next.querySelector("button")?.focus();
-}
 
 function NoChats() {
   const { client } = useKit();
@@ -34,30 +31,33 @@ function NoChats() {
   );
 }
 
-/** With `takeFocus`, closing a chat puts the focus back on its row. */
+/** With `takeFocus`, closing a chat puts the focus back on its row, or on the search result that led to it. */
 export function ChatList({ current, takeFocus }: { current?: string; takeFocus: boolean }) {
-  const text = useText().chats;
+  const { chats: text, search } = useText();
+  const navigation = useContext(NavigationContext);
   const { client } = useKit();
   const chats = useLive(client.chats);
   const outbox = useLive(client.outbox);
   const withRefusals = new Set(
     outbox.flatMap(({ state, request }) => (state === "failed" && request.type === "send" ? request.chat : [])),
   );
-  const [query, setQuery] = useState("");
+  const [typed, setTyped] = useState(NOTHING_TYPED);
+  const canSearch = useCanSearch();
   const [rowCount, setRowCount] = useState(STEP_ROWS);
-  const { ordered, hold, release } = useSteadyOrder(useSearch(chats, query));
+  const { ordered, hold, release } = useSteadyOrder(useSearch(chats, typed.text));
   const cleared = useCleared(chats);
-  const foundCleared = useSearch(cleared, query);
+  const foundCleared = useSearch(cleared, typed.text);
   const [isUnfolded, setUnfolded] = useState(false);
-  const isSearching = query.trim() !== "";
+  const isSearching = typed.text.trim() !== "";
 
-  const list = useRef<HTMLUListElement>(null);
+  const list = useRef<HTMLDivElement>(null);
   const closed = useRef<string>();
   useLayoutEffect(() => {
     if (current !== undefined) closed.current = current;
     else if (takeFocus && closed.current !== undefined) {
+      const result = list.current?.querySelector<HTMLElement>(".result[aria-current]");
       const row = list.current?.querySelector<HTMLElement>(`[data-chat="${CSS.escape(closed.current)}"]`);
-      (row ?? list.current?.closest("section"))?.focus();
+      (result ?? row ?? list.current?.closest("section"))?.focus();
       closed.current = undefined;
     }
   }, [current, takeFocus]);
@@ -70,33 +70,15 @@ export function ChatList({ current, takeFocus }: { current?: string; takeFocus: 
 
   if (chats.length === 0 && cleared.length === 0) return <NoChats />;
   return (
-    <>
-      <label class="search">
-        <Search />
-        <input
-          type="search"
-          class="grow"
-          aria-label={text.search}
-          placeholder={text.search}
-          value={query}
-          onInput={(event) => setQuery(event.currentTarget.value)}
-        />
-      </label>
+    <div ref={list} class="chat-finder" onKeyDown={moveFocus}>
+      <SearchField label={canSearch ? search.everywhere : text.search} typed={typed} onType={setTyped} />
       {chats.length === 0 && !isSearching && <NoChats />}
-      {isSearching && ordered.length === 0 && foundCleared.length === 0 && (
+      {isSearching && !canSearch && ordered.length === 0 && foundCleared.length === 0 && (
         <p class="list-edge" role="status">
           {text.noMatch}
         </p>
       )}
-      <ul
-        ref={list}
-        class="chat-list"
-        onKeyDown={moveFocus}
-        onScroll={showMore}
-        onPointerMove={hold}
-        onPointerDown={hold}
-        onMouseLeave={release}
-      >
+      <ul class="chat-list" onScroll={showMore} onPointerMove={hold} onPointerDown={hold} onMouseLeave={release}>
         {ordered.slice(0, rowCount).map((summary, index) => (
           <ChatRow
             key={summary.chat}
@@ -123,7 +105,7 @@ export function ChatList({ current, takeFocus }: { current?: string; takeFocus: 
             </button>
           )}
           {(isSearching || isUnfolded) && (
-            <ul class="chat-list" aria-label={text.cleared} onKeyDown={moveFocus}>
+            <ul class="chat-list" aria-label={text.cleared}>
               {foundCleared.map((summary, index) => (
                 <ChatRow
                   key={summary.chat}
@@ -137,6 +119,12 @@ export function ChatList({ current, takeFocus }: { current?: string; takeFocus: 
           )}
         </div>
       )}
-    </>
+      {canSearch && typed.query !== "" && (
+        <div class="found-messages">
+          <h2>{search.messages}</h2>
+          <Results query={typed.query} openChat={current} onChoose={({ chat, seq }) => navigation?.open(chat, seq)} />
+        </div>
+      )}
+    </div>
   );
 }

@@ -8,8 +8,8 @@ export interface GroupForm extends NewGroup {
 }
 
 export interface Navigation {
-  /** Opens a chat, or goes back to the list. */
-  open(chat: string | undefined): void;
+  /** Opens a chat, at the message `seq` if that is given, or goes back to the list. */
+  open(chat: string | undefined, seq?: number): void;
   startGroup(form: GroupForm): void;
 }
 

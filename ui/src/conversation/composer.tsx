@@ -3,6 +3,7 @@ import { ArrowUp, Check, Paperclip, Pencil, Reply, X } from "lucide-preact";
 import type { RefObject } from "preact";
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { previewOf, previewWithFiles } from "../chats/names";
+import { isComposingKey } from "../controls/composing";
 import { IconButton } from "../controls/controls";
 import { useIsMounted } from "../controls/use-is-mounted";
 import { FileInput, useTakesFiles } from "../files/file-input";
@@ -20,9 +21,6 @@ import type { Draft } from "../state/notes";
 import { sendDraft } from "../state/sending";
 import { trayOf } from "../state/tray";
 import { useDraft } from "./use-draft";
-
-/** Safari ends a composition before the keydown of the Enter that ended it, and marks that key only with this code. */
-const IME_KEY_CODE = 229;
 
 /** A tap on Send this soon after an edit has ended was meant for Save, which stood in its place. */
 const SECOND_TAP_MS = 700;
@@ -185,7 +183,7 @@ export function Composer({ chat, input, recentAuthors, onEditLast, onSend }: Pro
   };
   const completion = useCompletion({ chat, input, text, mentions, recentAuthors, onComplete: onInput });
   const onKeyDown = (event: KeyboardEvent) => {
-    if (event.isComposing || event.keyCode === IME_KEY_CODE) return;
+    if (isComposingKey(event)) return;
     if (completion.onKeyDown(event)) return event.preventDefault();
     // A phone's keyboard has no Shift+Enter, so there Enter makes a new line and the button sends.
     const isSendKey = event.key === "Enter" && !event.shiftKey && (!isTouchScreen() || event.ctrlKey || event.metaKey);

@@ -10,6 +10,8 @@ import { useText } from "../i18n";
 import { isTouchScreen, useKit, useLive } from "../kit";
 import { possibleMentions } from "../mentions/labels";
 import { locateMentions } from "../mentions/text";
+import { ChatSearch } from "../search/chat-search";
+import { useCanSearch } from "../search/use-message-search";
 import { changeDraft, draftOf, leaveEdit } from "../state/drafts";
 import { isLive, type Commands, type NumberedMessage } from "./commands";
 import { Composer } from "./composer";
@@ -18,11 +20,14 @@ import { MessageList, type ListHandle } from "./message-list";
 import { ObstacleNotice, useObstacle, useRights } from "./obstacle";
 import { PinBar } from "./pin-bar";
 import { Excerpt } from "./quote";
+import type { Target } from "./use-reading";
 
 interface Props {
   chat: Chat;
   /** Moves the focus here on opening. */
   takeFocus?: boolean;
+  /** A message to go to, which then gets the focus. */
+  target?: Target;
   /** It is not part of an inbox, so other chats' troubles are not its concern. */
   isAlone?: boolean;
 }
@@ -33,7 +38,7 @@ interface Question {
   message: NumberedMessage;
 }
 
-export function Conversation({ chat, takeFocus, isAlone }: Props) {
+export function Conversation({ chat, takeFocus, target, isAlone }: Props) {
   const kit = useKit();
   const { client, notes, emit, report } = kit;
   const { message: text, files } = useText();
@@ -44,6 +49,8 @@ export function Conversation({ chat, takeFocus, isAlone }: Props) {
   const list = useRef<ListHandle>(null);
   const [question, setQuestion] = useState<Question>();
   const [composeCount, setComposeCount] = useState(0);
+  const canSearch = useCanSearch();
+  const [isSearching, setSearching] = useState(false);
   const rights = useRights(chat, obstacle);
   const intake = useIntake(chat, rights.canWrite, () => input.current?.focus());
 
@@ -84,7 +91,7 @@ export function Conversation({ chat, takeFocus, isAlone }: Props) {
   useLayoutEffect(() => {
     // On a touch screen, focusing the field would cover the chat with the keyboard.
     const field = isTouchScreen() ? null : input.current;
-    if (takeFocus) (field ?? root.current)?.focus();
+    if (takeFocus && !target) (field ?? root.current)?.focus();
   }, [takeFocus]);
 
   useLayoutEffect(() => {
@@ -105,25 +112,37 @@ export function Conversation({ chat, takeFocus, isAlone }: Props) {
     if (last) commands.edit(last);
   };
 
+  const closeSearch = () => {
+    setSearching(false);
+    root.current?.querySelector<HTMLElement>(".to-search")?.focus();
+  };
+  const search = canSearch ? { isOpen: isSearching, toggle: () => setSearching(!isSearching) } : undefined;
+  const jumpTo = (seq: number) => list.current?.jumpTo(seq);
+
   return (
     <div ref={root} class="conversation" tabIndex={-1} {...intake.handlers}>
       <Slot name="header">
-        <ChatHeader chat={chat} />
+        <ChatHeader chat={chat} search={search} />
       </Slot>
       <Banners chat={isAlone ? chat.id : undefined} />
-      <PinBar chat={chat} onJump={(seq) => list.current?.jumpTo(seq)} />
-      <MessageList chat={chat} rights={rights} commands={commands} handle={list} />
-      {obstacle ? (
-        <ObstacleNotice chat={chat} obstacle={obstacle} />
-      ) : (
-        <Composer
-          chat={chat}
-          input={input}
-          recentAuthors={() => list.current?.recentAuthors() ?? []}
-          onEditLast={editLast}
-          onSend={() => list.current?.goToEnd()}
-        />
-      )}
+      <div class="conversation-body">
+        {search?.isOpen && <ChatSearch chat={chat.id} onJump={jumpTo} onClose={closeSearch} />}
+        <div class="thread">
+          <PinBar chat={chat} onJump={jumpTo} />
+          <MessageList chat={chat} rights={rights} commands={commands} handle={list} target={target} />
+          {obstacle ? (
+            <ObstacleNotice chat={chat} obstacle={obstacle} />
+          ) : (
+            <Composer
+              chat={chat}
+              input={input}
+              recentAuthors={() => list.current?.recentAuthors() ?? []}
+              onEditLast={editLast}
+              onSend={() => list.current?.goToEnd()}
+            />
+          )}
+        </div>
+      </div>
       {intake.isDragging && (
         <p class="drop-hint">
           <Paperclip />

@@ -13,9 +13,9 @@ import { isolated } from "../people/person";
 import { usePerson } from "../people/use-people";
 import { canEdit, indexOfSeq, type Commands, type NumberedMessage, type Rights } from "./commands";
 import { MessageRow } from "./message-row";
-import { useReading } from "./use-reading";
+import { useReading, type Target } from "./use-reading";
 
-/** What the text field and the bar of pinned messages ask of the list. */
+/** What the text field, the search and the bar of pinned messages ask of the list. */
 export interface ListHandle {
   goToEnd(): void;
   jumpTo(seq: number): void;
@@ -30,6 +30,7 @@ interface Props {
   rights: Rights;
   commands: Commands;
   handle: Ref<ListHandle>;
+  target?: Target;
 }
 
 /**
@@ -66,13 +67,15 @@ function moveFocus(event: KeyboardEvent): void {
   next?.scrollIntoView({ block: "nearest" });
 }
 
-export function MessageList({ chat, rights, commands, handle }: Props) {
+export function MessageList({ chat, rights, commands, handle, target }: Props) {
   const { client } = useKit();
   const { common, chats, conversation: text } = useText();
   const { state, reason } = useLive(client.status);
   const summary = useLive(chat.summary);
-  const { pages, view, unread, dividerSeq, highlightedSeq, followReply, goBack, goToEnd, jumpTo, mention } =
-    useReading(chat);
+  const { pages, view, unread, dividerSeq, highlightedSeq, followReply, goBack, goToEnd, jumpTo, mention } = useReading(
+    chat,
+    target,
+  );
   useKeptFocus(view.scroller);
   const { messages, hasOlder, hasNewer, loading, stalled } = pages;
   const keysHintId = useId();

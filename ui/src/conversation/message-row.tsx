@@ -35,7 +35,7 @@ interface Props {
   pinned: boolean;
   firstUnread: boolean;
   latest: boolean;
-  /** The reader has come here from a reply, or back to one. */
+  /** The reader has come here from a reply, a pin or a search result, or back to a reply. */
   highlighted: boolean;
   /** An unsent message is waiting for a connection, rather than on its way. */
   waiting: boolean;

@@ -13,8 +13,14 @@ import { useDivider, useUnread } from "./use-unread";
 /** With more unread messages than this, the newest page may not reach back to the first of them. */
 const FEW_UNREAD = 25;
 
-/** A chat opens where the user left it, unless messages have come since. Then it opens at the first unread one. */
-function openingOf(chat: Chat, notes: Notes): { around?: number; destination?: Destination } {
+/** A message that the user has chosen outside the chat. Each choice is a new object. */
+export interface Target {
+  seq: number;
+}
+
+/** Without a target, a chat opens where the user left it, unless messages have come since. Then it opens at the first unread one. */
+function openingOf(chat: Chat, notes: Notes, target?: Target): { around?: number; destination?: Destination } {
+  if (target) return { around: target.seq };
   const { unread = 0, readSeq = 0, lastSeq } = chat.summary.get() ?? {};
   const place = notes.get("place", chat.id);
   if (place && place.lastSeq === lastSeq) return { around: place.seq, destination: place };
@@ -38,15 +44,15 @@ function useOnLeaving(save: () => void): void {
 }
 
 /** One reader's way through a chat: where it opens, what is loaded and in view, what counts as read, and jumps. */
-export function useReading(chat: Chat) {
+export function useReading(chat: Chat, target?: Target) {
   const { client, notes, report } = useKit();
   const status = useLive(client.status);
   const summary = useLive(chat.summary);
   const isPageVisible = useIsPageVisible();
-  const [opening] = useState(() => openingOf(chat, notes));
+  const [opening] = useState(() => openingOf(chat, notes, target));
   const pages = usePages(chat, opening.around);
   const { messages, hasNewer, loading } = pages;
-  const unread = useUnread(summary, pages);
+  const unread = useUnread(summary, pages, target?.seq);
   const divider = useDivider(unread, status, loading);
 
   const [destination, setDestination] = useState(opening.destination);
@@ -95,6 +101,13 @@ export function useReading(chat: Chat) {
     follow: view.follow,
     onEnd: () => unread.pass(summary?.lastSeq ?? 0),
   });
+
+  useLayoutEffect(() => {
+    if (!target) return;
+    // The row takes the focus from the list once it is loaded.
+    view.scroller.current?.focus({ preventScroll: true });
+    void jumps.jumpTo(target.seq);
+  }, [target]);
 
   const nextMention = useNextMention(summary, messages);
   const goToMention = async (seq: number) => {

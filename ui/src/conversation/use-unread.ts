@@ -6,12 +6,16 @@ import type { Pages } from "./use-pages";
  * Where the unread messages begin, and whether the reader has been there.
  *
  * A chat has one read mark, so marking a message marks all before it. Nothing may therefore be marked while the first
- * unread message has not been loaded, unless the reader chooses to skip to the end.
+ * unread message has not been loaded, unless the reader chooses to skip to the end, or has opened the chat at `chosenSeq`.
  */
-export function useUnread(summary: ChatSummary | undefined, { messages, hasOlder, hasNewer, loading }: Pages) {
+export function useUnread(
+  summary: ChatSummary | undefined,
+  { messages, hasOlder, hasNewer, loading }: Pages,
+  chosenSeq = 0,
+) {
   const { unread = 0, readSeq = 0 } = summary ?? {};
   /** The reader has moved past this by their own choice, so the list need not wait for them to read it. */
-  const [passedSeq, setPassedSeq] = useState(0);
+  const [passedSeq, setPassedSeq] = useState(chosenSeq);
   const hasReached = useRef(false);
 
   const isUnread = ({ seq = 0, mine, recalled }: Message) => unread > 0 && seq > readSeq && !mine && !recalled;

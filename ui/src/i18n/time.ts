@@ -5,7 +5,7 @@ const DAY_CHECK_MS = 30_000;
 export interface TimeFormats {
   formatClock(atMs: number): string;
   formatDay(atMs: number): string;
-  /** The time for today, and the day for anything earlier. */
+  /** The time for today, and the day for anything earlier, with its year if that is not this one. */
   formatRecent(atMs: number): string;
 }
 
@@ -44,6 +44,7 @@ export function timeFormats(tag: string, words: { today: string; yesterday: stri
   const clock = new Intl.DateTimeFormat(locale, { timeStyle: "short" });
   const day = new Intl.DateTimeFormat(locale, { dateStyle: "long" });
   const shortDay = new Intl.DateTimeFormat(locale, { month: "short", day: "numeric" });
+  const shortDate = new Intl.DateTimeFormat(locale, { dateStyle: "medium" });
   return {
     formatClock: (atMs) => clock.format(atMs),
     formatDay(atMs) {
@@ -52,7 +53,8 @@ export function timeFormats(tag: string, words: { today: string; yesterday: stri
     },
     formatRecent(atMs) {
       if (isSameDay(atMs, Date.now())) return clock.format(atMs);
-      return isYesterday(atMs) ? words.yesterday : shortDay.format(atMs);
+      if (isYesterday(atMs)) return words.yesterday;
+      return (new Date(atMs).getFullYear() === new Date().getFullYear() ? shortDay : shortDate).format(atMs);
     },
   };
 }
