@@ -28,19 +28,22 @@ build_target() {
   cmake --build build --target "$1" >&2
 }
 
+# Makes the scratch folder, in the folder $1 or else beside the build.
+# shellcheck disable=SC2120 # Most callers pass none.
 prepare() {
   (($(nproc) >= 2)) || die "needs two cores"
   need_packages jq
   [[ -n ${BIDA_BIN:-} ]] || build_target bida
   mkdir -p build
-  scratch=$(mktemp -d "$PWD/build/bench-XXXXXX")
+  scratch=$(mktemp -d "${1:-$PWD/build}/bench-XXXXXX")
   trap 'stop_server KILL; rm -rf "$scratch"' EXIT
 }
 
-# Waits until the server's output holds the text $1.
+# Waits until the server's output holds the text $1. That is in the file $2, if one is given.
 await_line() {
-  until grep -q "$1" "$scratch/out"; do
-    kill -0 "$server" || die "the server did not start: $(cat "$scratch/out")"
+  local log=${2:-$scratch/out}
+  until grep -q "$1" "$log"; do
+    kill -0 "$server" || die "the server did not start: $(cat "$log")"
     sleep 0.01
   done
 }
@@ -60,4 +63,9 @@ start_bida() {
 bench_bida() {
   taskset -c "$generator_core" "$generator" bench "$@" --url "$url" --data "$scratch/bida" --server-pid "$server" \
     --duration "${seconds}s" --json
+}
+
+# The median of the figure $2 over the runs in the file $1.
+median() {
+  jq -s "map(.$2) | sort | .[length / 2 | floor]" "$scratch/$1"
 }

@@ -75,4 +75,26 @@ void Admin::enrol(const std::string& group, std::size_t first, std::size_t end) 
   }
 }
 
+bool Admin::fill_once(const std::string& shape, std::string_view flags, const std::function<void()>& fill) {
+  // A group that is made last marks the fill as whole, also in a copy of the store.
+  const std::string mark = fmt::format("{}-filled-{}", target_.prefix, shape);
+  if (ask(fmt::format(R"("type":"members","chat":"group:{}")", mark), "not_found")) return false;
+  // The groups of another fill would have the same ids, and other members.
+  const std::string claim = target_.prefix + "-fill";
+  if (!ask(create_group_request(claim, {claim}), "exists")) {
+    throw std::runtime_error(
+        fmt::format("this --prefix has a fill that is unfinished or of another {}; choose another", flags));
+  }
+  fill();
+  ask(create_group_request(mark, {claim}));
+  return true;
+}
+
+Report fill_report(std::uint64_t messages, Clock::time_point began) {
+  Report report;
+  report.add("messages", "messages stored", static_cast<double>(messages));
+  report.add("seconds", "seconds", std::chrono::duration<double>(Clock::now() - began).count(), 2);
+  return report;
+}
+
 }  // namespace bida::bench

@@ -23,6 +23,9 @@ class Admin {
   bool ask(const std::string& fields, std::string_view accepted_error = "");
   /// Adds the target's users from `first` to before `end` to a group.
   void enrol(const std::string& group, std::size_t first, std::size_t end);
+  /// Calls `fill`, unless an earlier run has stored a whole fill of that `shape` under the target's prefix. Returns
+  /// whether it did. It throws if the prefix has any other fill, and names `flags` as what decides the shape.
+  bool fill_once(const std::string& shape, std::string_view flags, const std::function<void()>& fill);
 
  private:
   class Connection;
@@ -34,5 +37,8 @@ class Admin {
   std::size_t answered_ = 0;
   std::size_t refused_ = 0;
 };
+
+/// The figures of a fill that has just ended.
+Report fill_report(std::uint64_t messages, Clock::time_point began);
 
 }  // namespace bida::bench

@@ -41,10 +41,14 @@ std::size_t search(std::string_view text, std::string_view wanted, std::size_t f
 }
 
 std::string server_said(std::string_view frame) {
-  return "the server said " + std::string(frame_start) + std::string(frame.substr(0, frame.rfind('}') + 1));
+  return "the server said " + whole_frame(frame);
 }
 
 }  // namespace
+
+std::string whole_frame(std::string_view frame) {
+  return std::string(frame_start) + std::string(frame.substr(0, frame.rfind('}') + 1));
+}
 
 std::uint64_t number_after(std::string_view json, std::string_view quoted_name) {
   std::uint64_t number = 0;

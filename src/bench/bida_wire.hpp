@@ -62,6 +62,8 @@ class BidaWire : public Wire, private Link {
   std::uint64_t id_clock_ = 0;
 };
 
+/// The JSON of a frame, from what the `check_` functions are given.
+std::string whole_frame(std::string_view frame);
 /// The number after `"name":` in compact JSON.
 std::uint64_t number_after(std::string_view json, std::string_view quoted_name);
 /// The same for a string that holds no quote.

@@ -68,4 +68,21 @@ struct BusyPlan {
 /// Plan::users bystanders chat at Plan::rate, while one user does each kind of heavy work for Plan::duration.
 Report run_busy(const Target& target, const Plan& plan, const BusyPlan& busy);
 
+struct SearchPlan {
+  /// With fewer, an ordinary user's chats would not all be with different people.
+  static constexpr std::size_t fewest_users = 15;
+
+  std::string corpus;  ///< a file with a message on each line
+  std::uint64_t messages = 100'000;
+  std::size_t users = 10'000;     ///< ordinary ones
+  std::size_t group_size = 5000;  ///< of the big group, and less than `users`
+  std::size_t chats = 3000;       ///< of the one user who has many
+  std::size_t queries = 40;       ///< of each kind, for each language and sort of user
+};
+
+/// Stores what run_search() searches, unless an earlier run with this prefix and plan has.
+Report run_search_fill(const Target& target, const SearchPlan& plan);
+/// Times searches of each kind, one at a time, and checks their results against a plain scan.
+Report run_search(const Target& target, const SearchPlan& plan);
+
 }  // namespace bida::bench

@@ -43,12 +43,17 @@ constexpr std::string_view bench_epilogue = R"(Workloads:
   backlog   Sends --messages to a user who is away
   catch-up  That user returns (give the same --prefix), while others chat
   sdk       The C++ SDK sends, then receives, --messages
+  search    Times searches in --messages from a --corpus: by --users ordinary
+            users, by one with --chats, and in a group of --group-size
+  search-fill
+            Stores what search needs. Search does that itself, unless the
+            store has a fill with the same --prefix, --corpus and sizes
 
 Kinds for busy:
   nothing, chats, unread, history, members, watch, catch-up, reactions,
   messages, large, membership, groups (needs a server with --user-groups)
 
-It fails if a message is lost, doubled or reordered. It makes its own tokens, so it needs the server's secret, and
+It fails if a message is lost, doubled or reordered, or if a search gives a wrong result. It makes its own tokens, so it needs the server's secret, and
 what it sends stays stored: use a scratch server, started with --rate-limit 0 for all workloads but busy.
 
 Examples:
@@ -71,7 +76,8 @@ class BenchCommand final : public Command {
     flags.list("url", "URL", urls_, "The server, or several nodes");
     server_.describe(flags);
     flags.integer("users", users_, 2, a_great_many,
-                  "Connections (default: 1000; 10000 for day, 100 for busy, 5000 for large and stream)");
+                  "Connections (default: 1000; 10000 for day, 100 for busy, 5000 for large and stream); for search, "
+                  "the ordinary users (10000)");
     flags.integer("in-flight", plan_.in_flight, 1, limits.unanswered_requests, "Unanswered sends for each sender");
     flags.integer("rate", plan_.rate, 0, a_great_many,
                   "Messages a second in all, on a schedule; 0 is as fast as answered (default for busy: 500)");
@@ -81,7 +87,7 @@ class BenchCommand final : public Command {
     flags.integer("messages", plan_.messages, 0, a_great_many,
                   "Send this many, instead of for a duration; for busy and large, the backlog");
     flags.integer("group-size", group_size_, 3, limits.group_members,
-                  "Members of each group (default: 500; 2000 for busy, 100000 for large and stream)");
+                  "Members of each group (default: 500; 2000 for busy, 5000 for search, 100000 for large and stream)");
     flags.integer("senders", senders_, 1, limits.small_group_members, "Writers in each group");
     flags.integer("population", day_.population, 2, a_great_many, "Users for spread, day and fill");
     flags.integer("steps", day_.steps, 1, a_great_many, "Rates that day tries");
@@ -89,7 +95,10 @@ class BenchCommand final : public Command {
     flags.list("kind", "KIND", busy_.kinds, "What the busy user does; see below. All if left out");
     flags.integer("connections", busy_.connections, 1, limits.connections, "Connections of the busy user");
     flags.integer("online", busy_.online, 0, limits.small_group_members, "Connected members of the busy user's group");
-    flags.integer("chats", busy_.chats, 1, a_great_many, "Chats in the busy user's list");
+    flags.integer("chats", chats_, 1, a_great_many,
+                  "Chats of the busy user (default: 1200), or in search of the user with many (3000)");
+    flags.text("corpus", "FILE", search_.corpus, "For search: English and Chinese text, with a message on each line");
+    flags.integer("queries", search_.queries, 1, a_great_many, "Searches for each row of the report");
     flags.toggle("random-ids", target_.random_ids, "Use random request ids, not UUIDv7");
     flags.text("prefix", "NAME", target_.prefix, "Starts the users' ids; new on each run if left out");
     flags.integer("server-pid", server_pid_, 0, a_great_many, "Also report this process's CPU and memory");
@@ -149,6 +158,7 @@ class BenchCommand final : public Command {
     plan_.rate = given_or(plan_.rate, default_bystander_rate);
     plan_.duration = given_or(duration_, default_busy_duration);
     busy_.group_size = given_or(group_size_, busy_.group_size);
+    busy_.chats = given_or(chats_, busy_.chats);
     busy_.backlog = given_or(plan_.messages, busy_.backlog);
     return bench::run_busy(target_, plan_, busy_);
   }
@@ -163,12 +173,29 @@ class BenchCommand final : public Command {
     return bench::run_large(target_, plan_, members);
   }
 
+  bench::Report run_search_or_fill() {
+    if (search_.corpus.empty()) throw_usage(workload_ + " needs a --corpus, which the script bench/corpus makes");
+    search_.messages = given_or(plan_.messages, search_.messages);
+    search_.users = given_or(users_, search_.users);
+    search_.group_size = given_or(group_size_, search_.group_size);
+    search_.chats = given_or(chats_, search_.chats);
+    if (search_.users < bench::SearchPlan::fewest_users) {
+      throw_usage("--users must be at least " + std::to_string(bench::SearchPlan::fewest_users));
+    }
+    if (search_.group_size >= search_.users) throw_usage("--group-size must be less than --users");
+    if (workload_ == "search") return bench::run_search(target_, search_);
+    if (!target_.prefix_may_be_used) throw_usage("search-fill needs a --prefix, by which search finds it again");
+    return bench::run_search_fill(target_, search_);
+  }
+
   bench::Report run_workload() {
     plan_.duration = given_or(duration_, plan_.duration);
     if (workload_ == "day" || workload_ == "fill") return run_day_or_fill();
     if (workload_ == "large" || workload_ == "stream") return run_large_or_stream();
+    if (workload_ == "search" || workload_ == "search-fill") return run_search_or_fill();
     if (const std::uint64_t most = protocol::Limits().request_members; group_size_ > most) {
-      throw_usage("--group-size may be over " + std::to_string(most) + " only for the workloads large and stream");
+      throw_usage("--group-size may be over " + std::to_string(most) +
+                  " only for the workloads large, stream and search");
     }
     if (workload_ == "busy") return run_busy();
     plan_.users = given_or(users_, plan_.users);
@@ -198,6 +225,8 @@ class BenchCommand final : public Command {
   bench::Plan plan_;
   bench::DayPlan day_;
   bench::BusyPlan busy_;
+  bench::SearchPlan search_;
+  std::uint64_t chats_ = 0;
   std::uint64_t users_ = 0;
   std::chrono::milliseconds duration_{};
   std::uint64_t group_size_ = 0;

@@ -1,9 +1,11 @@
 import { once } from "node:events";
+import { writeFileSync } from "node:fs";
 import type { AddressInfo } from "node:net";
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { WebSocket, WebSocketServer } from "ws";
 import { runBida, Server } from "../harness/index.js";
-import { EXIT, startScene } from "./support.js";
+import { EXIT, startScene, testDir } from "./support.js";
 
 const SECRET = "a benchmark's secret, of 32 bytes or more";
 
@@ -145,6 +147,9 @@ test.each([
   ["fill", "needs a --prefix"],
   ["busy --kind juggling", "unknown --kind"],
   ["busy --users 3", "multiple of 2"],
+  ["search", "needs a --corpus"],
+  ["search --corpus c --users 100", "less than --users"],
+  ["search-fill --corpus c", "needs a --prefix"],
 ])("%s is a usage error", async (words, message) => {
   const { server } = await startScene(["--secret", SECRET]);
   const { code, stderr } = await bench(server.wsUrl, words);
@@ -152,8 +157,12 @@ test.each([
   expect(stderr).toContain(message);
 });
 
-/** Stands before a real server. `mangle` may change each message event, given the texts before it on its connection. */
-async function startMangler(url: string, mangle: (event: any, earlier: string[], hello: any) => void) {
+/** Stands before a real server. `mangle` may change each frame of that type, given the texts before it on its connection. */
+async function startMangler(
+  url: string,
+  mangle: (event: any, earlier: string[], hello: any) => void,
+  type = "message",
+) {
   const proxy = new WebSocketServer({ host: "127.0.0.1", port: 0 });
   onTestFinished(() => proxy.close());
   proxy.on("connection", (client, request) => {
@@ -169,7 +178,7 @@ async function startMangler(url: string, mangle: (event: any, earlier: string[],
     });
     server.on("message", (data) => {
       const frames = JSON.parse(String(data));
-      for (const event of frames.filter((frame: any) => frame.type === "message")) {
+      for (const event of frames.filter((frame: any) => frame.type === type)) {
         const { text } = event;
         mangle(event, texts, hello);
         texts.push(text);
@@ -207,4 +216,42 @@ test("a day checks what a phone gets when it returns from its cursor", async () 
   const { code, stderr } = await bench(url, `${TINY_DAY} --rate 300 --duration 20s`);
   expect(code).toBe(EXIT.failure);
   expect(stderr).toContain("a message was doubled");
+});
+
+const CORPUS = [
+  'She said "lunch at one", and left.',
+  "The build is green again; it's a back\\slash.",
+  "Café au lait is left out of the corpus.",
+  "我们明天中午一起吃饭。",
+  "新的iPhone手机到了，明天去取吧！",
+];
+
+function tinySearch(): string {
+  const corpus = join(testDir(), "corpus");
+  writeFileSync(corpus, CORPUS.join("\n"));
+  return `--corpus ${corpus} --prefix s --messages 1000 --users 40 --group-size 5 --chats 10 --queries 3`;
+}
+
+test("searches are timed on their fill, for each sort of user, language and kind of query", async () => {
+  const run = await benchScene();
+  const flags = tinySearch();
+  expect((await run(`search-fill ${flags}`)).messages).toBe(1000);
+  expect((await run(`search-fill ${flags}`)).messages).toBe(0);
+  const report = await run(`search ${flags}`);
+  expect(new Set(report.cells.map((cell: any) => [cell.user, cell.language, cell.query].join())).size).toBe(3 * 2 * 5);
+  for (const cell of report.cells) expect(cell.meanResults, JSON.stringify(cell)).toBeGreaterThan(0);
+  for (const figure of ["worstP95Ms", "nowhereP50Ms", "elsewhereP50Ms"]) expect(report[figure]).toBeGreaterThan(0);
+});
+
+test.each([
+  [
+    "has found a message that lacks its words",
+    (answer: any) => answer.results?.forEach((result: any) => (result.text = "?")),
+  ],
+  ["has missed messages", (answer: any) => answer.results?.pop()],
+])("a search that %s fails the run", async (fault, mangle) => {
+  const { server } = await startScene(["--secret", SECRET]);
+  const { code, stderr } = await bench(await startMangler(server.wsUrl, mangle, "ok"), `search ${tinySearch()}`);
+  expect(code).toBe(EXIT.failure);
+  expect(stderr).toContain(fault);
 });

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "bench/admin.hpp"
 #include "bench/checker.hpp"
 #include "bench/day/population.hpp"
@@ -19,12 +17,12 @@ class Fill {
 
   /// Gives the number of messages that it stored.
   std::uint64_t run() {
-    // A group that is made last marks the fill as whole, also in a copy of the store.
-    const std::string mark = fmt::format("{}-filled-{}", target_.prefix, population_.size());
-    if (admin_.ask(fmt::format(R"("type":"members","chat":"group:{}")", mark), "not_found")) return 0;
-    const std::string any_size = target_.prefix + "-fill";
-    claim_prefix(any_size);
+    admin_.fill_once(std::to_string(population_.size()), "--population", [this] { store(); });
+    return messages_;
+  }
 
+ private:
+  void store() {
     const std::size_t pairs = population_.size() / 2;
     const std::size_t talkers = population_.size() / users_per_talker;
     admin_.run(pairs, [&](std::size_t pair) { return message(2 * pair, Tie::peer); });
@@ -33,15 +31,6 @@ class Fill {
     create_groups(Tie::large_group);
     admin_.run(talkers * messages_per_talker,
                [&](std::size_t index) { return message(index / messages_per_talker, Tie::peer); });
-    admin_.ask(create_group_request(mark, {any_size}));
-    return messages_;
-  }
-
- private:
-  /// Groups of another population's fill would have the same ids, and other members.
-  void claim_prefix(const std::string& id) {
-    if (admin_.ask(create_group_request(id, {id}), "exists")) return;
-    throw std::runtime_error("this --prefix has a fill that is unfinished or of another --population; choose another");
   }
 
   std::string message(std::size_t user, Tie tie) {
@@ -69,11 +58,7 @@ class Fill {
 
 Report run_fill(const Target& target, std::size_t population, std::size_t text_bytes) {
   const Clock::time_point began = Clock::now();
-  const std::uint64_t messages = Fill(target, population, text_bytes).run();
-  Report report;
-  report.add("messages", "messages stored", static_cast<double>(messages));
-  report.add("seconds", "seconds", std::chrono::duration<double>(Clock::now() - began).count(), 2);
-  return report;
+  return fill_report(Fill(target, population, text_bytes).run(), began);
 }
 
 }  // namespace bida::bench
