@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
+import { callerOn, foundTexts } from "../server/support/search.js";
 import { bye, Crowd, cursorOf, ownServices, pluck, Postgres, waitFor, waitForReadiness } from "./support/index.js";
 
 async function clusterWithStandby() {
@@ -38,6 +39,7 @@ test("promoting a lagging asynchronous standby resets the devices that are ahead
   await standby.crash();
 
   await a.call("alice", "send", { chat: "user:bob", text: "lost" });
+  expect(await foundTexts(callerOn(b, "bob"), "lost")).toEqual(["lost"]);
   await Promise.all([bob.waitForEvents(2), away.waitForEvents(2), carol.waitForEvents(1), crowd.progress()]);
   away.close();
   await primary.crash();
@@ -54,6 +56,7 @@ test("promoting a lagging asynchronous standby resets the devices that are ahead
   await a.call("alice", "send", { chat: "user:bob", text: "new" });
   expect(await resume(away)).toMatchObject({ reset: "diverged", head: 2 });
   expect(pluck((await b.call("bob", "history", { chat: "user:alice" })).messages, "text")).toEqual(["kept", "new"]);
+  for (const text of ["kept", "new"]) expect(await foundTexts(callerOn(b, "bob"), text)).toEqual([text]);
   await waitFor(() => crowd.clients.every((client) => client.faults[0]?.includes('"reset":"diverged"')));
 });
 

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { callerOn, searchAll } from "../server/support/search.js";
 import { cursorOf, numbered, ofType, pluck, runBida, sendFrames, Server, sharedServices } from "./support/index.js";
 import { urlOf, waitFor } from "./support/index.js";
 
@@ -47,6 +48,7 @@ async function everything(server: Server): Promise<unknown[]> {
   for (const user of USERS) {
     const list = await ask(user, "chats");
     found.push(list, await ask(user, "blocks"), await ask(user, "unread"));
+    for (const text of ["好", "long", "regret", "m12"]) found.push(await searchAll(callerOn(server, user), text));
     for (const { chat } of list.chats) {
       found.push(await ask(user, "history", { chat, limit: 1000 }), await ask(user, "members", { chat }));
     }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { isInFolder, ownScene, runBida } from "../server/support/index.js";
+import { foundSeqs, isInFolder, ownScene, runBida } from "../server/support/index.js";
 import { expectSuccess } from "./support.js";
 
 test.each(["running", "stopped"])(
@@ -10,6 +10,7 @@ test.each(["running", "stopped"])(
     const { server } = scene;
     const [alice, bob] = scene.users("alice", "bob");
     await alice.sendAll(bob.chat, ["kept text", "erased from a table"]);
+    expect(await foundSeqs(bob, "erased")).toEqual([2]);
     await server.restart();
     await alice.send(bob.chat, "erased from the journal");
     for (const seq of [2, 3]) await alice.must("recall", { chat: bob.chat, seq });

@@ -6,7 +6,7 @@ import { describe, expect, test } from "vitest";
 import { BIDA_BIN, Process } from "../harness/index.js";
 import { BackEnd, webhookArgs } from "../hooks/support.js";
 import { cursorOf, KIB, numbered, ownScene, runBida, spawnBida, User, waitFor } from "../server/support/index.js";
-import type { SceneOptions, Server } from "../server/support/index.js";
+import { searchAll, type SceneOptions, type Server } from "../server/support/index.js";
 import { expectFailure, expectLoadIntact, expectSuccess, Load, ownDir } from "./support.js";
 import { sharedPaths, textsOf, treeOf } from "./support.js";
 
@@ -112,6 +112,7 @@ test("every kind of record comes back, and the webhooks that were waiting are se
   const viewOf = async (user: User) => [
     await user.inbox(),
     await user.history(chat),
+    await searchAll(user, "since"),
     (await user.must("chats")).chats,
     await user.must("blocks", { id: "same" }),
   ];

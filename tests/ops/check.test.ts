@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readFileSync, rmSync, truncateSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, rmSync, statSync, truncateSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expect, test } from "vitest";
 import { ownServices, urlOf } from "../cluster/support/index.js";
@@ -23,7 +23,8 @@ test("sound data passes, whether the server runs or was killed, and a stopped on
   await server.call("alice", "send", { chat: "user:bob", text: "in the journal" });
   await server.kill();
   const store = join(server.dataDir, "store");
-  const contents = () => treeOf(store).map((name) => [name, readFileSync(join(store, name), "latin1")]);
+  const contentOf = (path: string) => (statSync(path).isDirectory() ? "a folder" : readFileSync(path, "latin1"));
+  const contents = () => treeOf(store).map((name) => [name, contentOf(join(store, name))]);
   const before = contents();
   expectSuccess(await check(server), /^No damage in /);
   expect(contents()).toEqual(before);

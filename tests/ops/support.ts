@@ -2,6 +2,7 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
 import { removeDir, scratchDir, waitFor, type Connection, type Exit, type Server } from "../harness/index.js";
+import { callerOn, foundSeqs } from "../server/support/search.js";
 import { numbered, pluck, range } from "../server/support/values.js";
 
 /** A folder that lasts until the test ends. */
@@ -92,6 +93,12 @@ export async function expectLoadIntact(server: Server, confirmed: number[]): Pro
     const texts = await textsOf(server, `reader${n}`, `user:writer${n}`);
     expect(texts.length).toBeGreaterThanOrEqual(count);
     expect(texts).toEqual(numbered(1, texts.length));
+    const found = (seq: number) => foundSeqs(callerOn(server, `reader${n}`), `"m${seq}"`);
+    expect([await found(1), await found(texts.length), await found(texts.length + 1)]).toEqual([
+      [1],
+      [texts.length],
+      [],
+    ]);
     // The inbox and the request ids are from the same moment as the chat.
     expect(await server.call(`reader${n}`, "unread")).toMatchObject({ head: texts.length, total: texts.length });
     const trace = (seq: number) =>

@@ -7,6 +7,7 @@ import { BackEnd, Process, REPO_ROOT, runBida, sharedServices, urlOf, waitForMet
 import type { Server } from "../hooks/support.js";
 import { expectSuccess, ownDir } from "../ops/support.js";
 import { extras, SMALL_GROUP_MEMBERS } from "../server/support/index.js";
+import { expectSearchToMatchHistory } from "../server/support/plain-search.js";
 import { comparable, KEEPING_ARGS, loadDump, openingArgs, Subject, unpack, webhooksTakenBy } from "./server-support.js";
 import type { Recording } from "./server-support.js";
 
@@ -65,6 +66,7 @@ describe.each(RELEASES)("from release %s", (release) => {
     const { madeAt, exchanges, webhooks }: Recording = JSON.parse(unzipped(`${kind}-answers.json`).toString());
     const app = await BackEnd.start();
     const subject = await open(openingArgs(app));
+    const alice = { must: (type: string, body: object = {}) => subject.ask({ user: "alice", type, body }) };
     const expectAnswers = async () => {
       for (const { answer, ...question } of exchanges) {
         const today = asReleased(comparable(await subject.ask(question), madeAt));
@@ -74,6 +76,7 @@ describe.each(RELEASES)("from release %s", (release) => {
 
     await subject.waitForDeletion();
     await expectAnswers();
+    await expectSearchToMatchHistory(alice, ["好", "m", "herself", '"before alice"', "retention"]);
     await app.waitForAccepted(webhooks.length);
     await waitForMetric(subject.server, "bida_webhook_backlog", 0);
     expect(webhooksTakenBy(app)).toEqual(webhooks);
@@ -88,6 +91,7 @@ describe.each(RELEASES)("from release %s", (release) => {
     expect(await ask("alice", "send", { id: "new", chat, text: "sent today" })).toMatchObject({ seq: 6 });
     const { messages } = await ask("carol", "history", { chat });
     expect([messages[1].text, messages[5].text]).toEqual(["edited today", "sent today"]);
+    await expectSearchToMatchHistory(alice, ["today", "好"]);
     return subject.server;
   }
 

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { OpenRequest } from "./files/transfers.js";
 import { bye, KIB, METRICS_ARGS, MIB, ownScene, pluck, Process, range, removeDir } from "./support/index.js";
-import { isInFolder, scrape, scratchDir, waitFor, waitForMetric } from "./support/index.js";
+import { foundSeqs, isInFolder, scrape, scratchDir, waitFor, waitForMetric } from "./support/index.js";
 
 const DISK_BYTES = 512 * MIB;
 const RESERVE_BYTES = DISK_BYTES / 4;
@@ -33,12 +33,20 @@ async function sceneOnSmallDisk() {
   const scene = await ownScene({ ...serverOnIt, flags: { [METRICS_ARGS[0]]: METRICS_ARGS[1] } });
   const otherFile = join(disk, "another program's file");
   const freeBytes = () => statfsSync(disk).bavail * statfsSync(disk).bsize;
+  /** The server's indexing may take some of the bytes first, and then this takes all that is left. */
+  const takeRoom = (bytes: number) => {
+    try {
+      appendFileSync(otherFile, Buffer.alloc(bytes));
+    } catch (error: any) {
+      if (error.code !== "ENOSPC") throw error;
+    }
+  };
   return {
     scene,
     server: scene.server,
     dataFolder: join(disk, "data"),
     freeBytes,
-    takeRoom: (bytes: number) => appendFileSync(otherFile, Buffer.alloc(bytes)),
+    takeRoom,
     giveRoomBack: () => rmSync(otherFile),
   };
 }
@@ -89,7 +97,7 @@ test("messages stop at the reserve, after a warning, and all else goes on until 
 });
 
 test.each(["running", "stopped"])("a server that is %s when another program fills the disk has room", async (state) => {
-  const { scene, server, freeBytes, takeRoom } = await sceneOnSmallDisk();
+  const { scene, server, freeBytes, takeRoom, giveRoomBack } = await sceneOnSmallDisk();
   const [alice, bob] = scene.users("alice", "bob");
   await alice.sendAll(bob.chat, Array(50).fill("x".repeat(60 * KIB)));
   if (state === "stopped") await server.kill();
@@ -99,6 +107,9 @@ test.each(["running", "stopped"])("a server that is %s when another program fill
   await waitForMetric(server, "bida_disk_reserve_reached", 1);
   await waitFor(async () => (await alice.verdict("recall", { chat: bob.chat, seq: 50 })) === "ok");
   expect(await bob.history(alice.chat, { limit: 2 })).toMatchObject([{ seq: 49 }, { seq: 50, recalled: true }]);
+
+  giveRoomBack();
+  expect(await foundSeqs(bob, "x")).toEqual(range(1, 49).reverse());
 });
 
 test("one user's loop of writes without content cannot use up the reserve", async () => {

@@ -79,6 +79,7 @@ overBothTransports(scene, () => {
     ["user.ban", { user: "x", on: true }],
     ["user.delete", { user: "x" }],
     ["history", { chat: "user:x" }],
+    ["search", { text: "hi" }],
     ["members", { chat: "user:x" }],
     ["file.link", { file: FILE }],
     ["chats", {}],

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { KIB, MIB, numbered, overBothTransports, ownScene, pluck, range } from "./support/index.js";
-import { askAll, sharedScene, START, unique } from "./support/index.js";
+import { askAll, foundTexts, sharedScene, START, unique } from "./support/index.js";
 
 const scene = sharedScene();
 const nested = (depth: number): object => (depth === 1 ? {} : { in: nested(depth - 1) });
@@ -45,6 +45,9 @@ test("the welcome states the default limits", async () => {
     followedStreams: 32,
     streamTimeoutMs: 30_000,
     blockedUsers: 2000,
+    searchBytes: 256,
+    searchResults: 100,
+    searchChats: 10_000,
     fileBytes: 100 * MIB,
     fileBytesPerDay: 2048 * MIB,
     fileNameBytes: 1024,
@@ -178,6 +181,18 @@ overBothTransports(scene, () => {
     expect(await react("😀".repeat(16))).toBe("ok");
     expect(await react("😀".repeat(16) + "x")).toBe("too_large");
     expect(await react("")).toBe("invalid");
+  });
+
+  test.each([
+    ["letters", "x".repeat(256)],
+    ["Chinese", "好".repeat(85) + "x"],
+    ["short words", "a b ".repeat(64)],
+    ["a character that folds into 18", "ﷺ".repeat(85) + " "],
+  ])("a search may hold 256 bytes of %s, and no more", async (_, text) => {
+    const [alice, bob] = scene.users("alice", "bob");
+    await alice.send(bob.chat, text);
+    expect(await foundTexts(bob, text)).toEqual([text]);
+    expect(await bob.verdict("search", { text: text + "x" })).toBe("too_large");
   });
 
   test("a page of history has 50 messages by default, and never over 1,000", async () => {

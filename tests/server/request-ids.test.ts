@@ -82,9 +82,11 @@ overBothTransports(scene, () => {
   test("ids belong to their user, and a query records none", async () => {
     const [alice, bob] = scene.users("alice", "bob");
     await alice.must("unread", { id: "k" });
+    await alice.must("search", { id: "k", text: "hi" });
     await alice.send(bob.chat, "hi", { id: "k" });
     expect(await bob.send(alice.chat, "hi", { id: "k" })).toMatchObject({ seq: 2 });
     expect(await alice.must("unread", { id: "k" })).toMatchObject({ total: 1 });
+    expect(await alice.must("search", { id: "k", text: "hi" })).not.toHaveProperty("duplicate");
   });
 
   test("a repeat gets its first result whatever happened to the chat since", async () => {

@@ -42,6 +42,7 @@ const GROUP_RIGHTS: Row[] = [
   ["clear",         "clear",        () => ({ seq: 1 }),                   OK, OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, NO],
   ["mute",          "mute",         () => ({ on: true }),                 OK, OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, NO],
   ["see history",   "history",      () => ({}),                           OK, OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, OK],
+  ["search",        "search",       () => ({ text: "m1" }),               OK, OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, OK],
   ["see members",   "members",      () => ({}),                           OK, OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, OK],
   ["add",           "group.add",    () => ({ members: ["new"] }),         NO, NO, OK, OK, HIDDEN, HIDDEN, NO, BANNED, OK],
   ["join",          "group.add",    (me) => ({ members: [me.name] }),     NO, NO, OK, OK, HIDDEN, HIDDEN, NO, BANNED, OK],
@@ -74,6 +75,7 @@ const CHANNEL_RIGHTS: Row[] = [
   ["stream",         "stream",        changedText,                      NO, OK, OK, OK,   NO, NO, NO, OK],
   ["follow",         "stream.follow", () => ({ seq: 1 }),               OK, OK, OK, OK,   OK, OK, OK, OK],
   ["recall",         "recall",        () => ({ seq: 1 }),               OK, OK, OK, OK,   OK, OK, OK, OK],
+  ["search",         "search",        () => ({ text: "m1" }),           OK, OK, OK, OK,   OK, OK, OK, OK],
   ["react",          "react",         reaction,                         OK, OK, OK, OPEN, OK, OK, OK, OPEN],
   ["pin",            "pin",           pinned,                           NO, OK, OK, OK,   NO, OK, OK, OK],
   ["clear",          "clear",         () => ({ seq: 1 }),               OK, OK, OK, NO,   OK, OK, OK, NO],
@@ -101,6 +103,7 @@ const DIRECT_RIGHTS: Row[] = [
   ["pin",           "pin",     pinned,                               OK, OK, NO, HIDDEN, BANNED, HIDDEN],
   ["read",          "read",    () => ({ seq: 1 }),                   OK, OK, OK, OPEN,   BANNED, OPEN],
   ["see history",   "history", () => ({}),                           OK, OK, OK, OK,     BANNED, OK],
+  ["search",        "search",  () => ({ text: "m1" }),               OK, OK, OK, OK,     BANNED, OK],
 ];
 
 /** What message 1 has besides its text. */

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { Device } from "./support/device.js";
 import { bye, cursorOf, numbered, ofType, ownScene, pluck, range, removeDir } from "./support/index.js";
-import { scratchDir, sendFrames, User, waitFor } from "./support/index.js";
+import { scratchDir, searchAll, sendFrames, User, waitFor } from "./support/index.js";
 
 test("seq and pos go on without a hole after a crash", async () => {
   const scene = await ownScene();
@@ -144,6 +144,7 @@ test("order and delivery are unchanged when the server's clock jumps two hours a
   expect(returning.events).toEqual(events);
   expect(pluck(events, "text")).toEqual(numbered(1, 6));
   expect(pluck(await bob.history(alice.chat), "text")).toEqual(numbered(1, 6));
+  expect(pluck(await searchAll(bob, "m", { limit: 1 }), "text")).toEqual(numbered(1, 6).reverse());
   expect(pluck((await alice.must("chats")).chats, "chat")).toEqual([bob.chat, carol.chat]);
   // libfaketime removes its shared memory only on a clean exit.
   expect(await scene.server.stop()).toMatchObject({ code: 0 });
