@@ -1,5 +1,6 @@
 // Reading the local store, and loading into it.
 #include "client/client_impl.hpp"
+#include "client/core/search.hpp"
 
 namespace bida {
 namespace {
@@ -18,6 +19,18 @@ Answer run_load(client::Driver& driver, const Wait& wait,
     return Done{};
   });
   return answer;
+}
+
+/// Asks the server, and stores nothing.
+Answer run_query(client::Driver& driver, std::string_view json, const Wait& wait) {
+  return run_load(driver, wait, [&](client::Core& core) -> Result<client::Ticket> {
+    auto checked = client::check_request(json, core.limits());
+    if (!checked) return checked.error();
+    if (!std::holds_alternative<protocol::Query>(checked->request.action)) {
+      return Error{"invalid", "a write is not a query; use submit()"};
+    }
+    return core.loader().pass_through(std::move(checked->json));
+  });
 }
 
 Wait rest_of(const Wait& wait, std::int64_t began_ms) {
@@ -105,16 +118,17 @@ Status Client::sync(const Wait& wait) {
   return catch_up(rest_of(wait, began_ms));
 }
 
+Result<SearchPage> Client::search(const SearchQuery& query, const Wait& wait) {
+  if (const Status started = start(); !started) return started.error();
+  const std::string frame = protocol::ObjectWriter("search").fields(client::search_fields(query)).take();
+  const Answer answer = run_query(impl_->driver, frame, wait);
+  if (!answer) return answer.error();
+  return client::read_search_page(*answer, user());
+}
+
 Result<std::string> Client::query(std::string_view json, const Wait& wait) {
   if (const Status started = start(); !started) return started.error();
-  const Answer answer = run_load(impl_->driver, wait, [&](client::Core& core) -> Result<client::Ticket> {
-    auto checked = client::check_request(json, core.limits());
-    if (!checked) return checked.error();
-    if (!std::holds_alternative<protocol::Query>(checked->request.action)) {
-      return Error{"invalid", "a write is not a query; use submit()"};
-    }
-    return core.loader().pass_through(std::move(checked->json));
-  });
+  const Answer answer = run_query(impl_->driver, json, wait);
   if (!answer) return answer.error();
   return answer->dump();
 }

@@ -279,6 +279,9 @@ class Client {
   Status catch_up(const Wait& wait = {});
   /// flush(), and then catch_up().
   Status sync(const Wait& wait = {});
+  /// Asks the server for one page of the messages that match. It stores nothing, and no later edit or recall reaches
+  /// the results. The server knows nothing of writes that are still in the outbox.
+  Result<SearchPage> search(const SearchQuery& query, const Wait& wait = {});
   /// Asks the server any query, as its JSON frame without `id`, and returns the `ok` frame. Stores nothing.
   Result<std::string> query(std::string_view json, const Wait& wait = {});
 

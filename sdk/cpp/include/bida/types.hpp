@@ -126,7 +126,7 @@ struct Message {
   Error error{};  ///< Why it failed.
 
   std::uint64_t pos = 0;  ///< Only in message handlers: the event's place in the inbox.
-  std::string json{};     ///< Only in message handlers: the whole `message` event, as one line of JSON.
+  std::string json{};     ///< Only in message handlers and searches: the whole event or result, as one line of JSON.
 
   Fields extra{};  ///< Empty for a recalled message.
 
@@ -156,6 +156,21 @@ struct WindowContents {
   Error error{};         ///< Why the server refused the window's own page, such as `not_found`. Otherwise empty.
 
   bool operator==(const WindowContents&) const = default;
+};
+
+struct SearchQuery {
+  std::string text{};      ///< As the user typed it. The last word matches as a prefix, and quotes make a phrase.
+  std::string chat{};      ///< Only this chat; empty for all of the user's.
+  std::string from{};      ///< Only this user's messages; empty for everyone's.
+  std::size_t limit = 20;  ///< The server lowers it to 100.
+  std::string page{};      ///< Empty for the first page, and then the last SearchPage::next.
+};
+
+struct SearchPage {
+  std::vector<Message> results{};  ///< Newest first. A page can be short, or empty, and still have a `next`.
+  std::string next{};              ///< Empty at the end.
+  bool behind = false;     ///< The index lacks some new messages or edits, so matches may be missing. Ask again soon.
+  bool truncated = false;  ///< The user has too many chats, and only the most recent were searched.
 };
 
 /// Who may send and edit in a group. An admin always may.
