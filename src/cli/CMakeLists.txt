@@ -23,8 +23,8 @@ target_link_libraries(bida PRIVATE bida_backup)
 # Clients.
 pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 target_sources(bida PRIVATE
-  send.cpp tail.cpp chat.cpp download.cpp trace.cpp
-  client_flags.cpp file_names.cpp handler_thread.cpp line_reader.cpp stop.cpp
+  send.cpp tail.cpp chat.cpp download.cpp search.cpp trace.cpp
+  client_flags.cpp file_names.cpp handler_thread.cpp line_reader.cpp search_pages.cpp stop.cpp
   chat/community_commands.cpp chat/event_wording.cpp chat/file_commands.cpp chat/line_editor.cpp chat/mentions.cpp
   chat/message_commands.cpp chat/names.cpp chat/people_commands.cpp chat/piped_console.cpp chat/reading_commands.cpp
   chat/session.cpp chat/slash.cpp chat/terminal_console.cpp chat/transcript.cpp chat/wording.cpp chat/words.cpp)

@@ -130,6 +130,14 @@ std::unique_ptr<client::Transport> ClientFlags::transport() const {
   return std::make_unique<client::Transport>(endpoint());
 }
 
+client::Downloader::Source ClientFlags::http_source() const {
+  const auto give_token = [this](const std::string&, const Wait&) -> Result<std::string> { return token(); };
+  const auto on_delay = [say = outage_reporter(report)](const Error& cause) {
+    say({.phase = Connection::Phase::waiting, .reason = cause});
+  };
+  return {endpoint(), give_token, on_delay};
+}
+
 Client ClientFlags::open(std::string_view command, Options options) const {
   const std::string user = claims().user;
   options.url = url_;

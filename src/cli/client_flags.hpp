@@ -8,6 +8,7 @@
 #include "bida/client.hpp"
 #include "cli/command.hpp"
 #include "client/core/ids.hpp"
+#include "client/files/downloader.hpp"
 #include "client/transport/transport.hpp"
 
 namespace bida::cli {
@@ -24,6 +25,8 @@ class ClientFlags {
   [[nodiscard]] client::Endpoint endpoint() const;
   /// A bare link to the server, not yet connected.
   [[nodiscard]] std::unique_ptr<client::Transport> transport() const;
+  /// For requests over HTTP, whose outages it reports on standard error. These flags must outlive it.
+  [[nodiscard]] client::Downloader::Source http_source() const;
   /// Opens the state file, which is `command`'s own unless --state names another.
   [[nodiscard]] Client open(std::string_view command, Options options = {}) const;
 

@@ -20,6 +20,7 @@ enum class Exit : int {
   refused = 4,       ///< Some input was refused for good; the rest was stored.
   unfinished = 5,    ///< Stopped with requests still in the outbox, which the next run sends.
   damaged = 6,       ///< `bida check` has found damage, or `bida backup` has left a damaged file out.
+  no_match = 7,      ///< `bida search` has found that no message matches.
 };
 
 /// Ends the program with one line on standard error and the given status. Any other exception gives Exit::failure.

@@ -23,7 +23,8 @@ Exit status:
   0  success            4  some input was refused; the rest was stored
   1  failure            5  stopped with requests still in the outbox
   2  a mistyped flag    6  'bida check' has found damage
-  3  the server does not accept the token)";
+  3  the server does not accept the token
+  7  'bida search' has found no match)";
 
 constexpr std::string_view precedence_note =
     "Each flag is also a key in the config file. The flag beats its variable, which beats the file.\n\n";

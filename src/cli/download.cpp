@@ -95,7 +95,7 @@ class DownloadCommand : public Command {
   Exit run() override {
     check_words();
     const Stop stop;
-    client::Downloader downloader(source(),
+    client::Downloader downloader(client_flags_.http_source(),
                                   {.timeout = timeout_.count() == 0 ? Wait{}.timeout : timeout_, .stop = stop.token()});
     const std::vector<MessageFile> wanted = seq_ == 0 ? std::vector{named_file(downloader)} : message_files(downloader);
     const bool into_folder = output_ != "-" && names_folder(output_);
@@ -129,14 +129,6 @@ class DownloadCommand : public Command {
       throw_usage("a file's bytes could take over the terminal, so redirect the output or pipe it");
     }
     static_cast<void>(client_flags_.claims());  // It throws if there is no token.
-  }
-
-  client::Downloader::Source source() {
-    const auto token = [this](const std::string&, const Wait&) -> Result<std::string> { return client_flags_.token(); };
-    const auto on_delay = [say = client_flags_.outage_reporter(report)](const Error& cause) {
-      say({.phase = Connection::Phase::waiting, .reason = cause});
-    };
-    return {client_flags_.endpoint(), token, on_delay};
   }
 
   template <typename T>

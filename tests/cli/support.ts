@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { removeDir, runBida, scratchDir, Server, spawnBida, waitFor, type Process } from "../harness/index.js";
 
-export const EXIT = { ok: 0, failure: 1, usage: 2, unauthorized: 3, refused: 4, unfinished: 5 };
+export const EXIT = { ok: 0, failure: 1, usage: 2, unauthorized: 3, refused: 4, unfinished: 5, noMatch: 7 };
 
 /** A folder that goes when the test ends. */
 export function testDir(): string {

@@ -50,6 +50,22 @@ void show_history(Session& session, Words& words) {
   session.transcript().show_older(count);
 }
 
+// The text is taken as it was typed, since its quotes are for the server.
+SearchQuery typed_search(const Session& session, Words& words) {
+  const std::string text = words.text();
+  std::string_view rest = text;
+  if (take_until(rest, ' ') != "--here") return {.text = text, .limit = usual_count};
+  return {.text = Words(rest).text(), .chat = require_open_chat(session), .limit = usual_count};
+}
+
+void search_messages(Session& session, Words& words) {
+  const std::optional<SearchQuery> query =
+      words.empty() ? session.transcript().rest_of_search() : typed_search(session, words);
+  if (!query) throw WrongWords();
+  if (!session.catch_up()) throw std::invalid_argument("searching needs the server, which cannot be reached now");
+  session.transcript().show_search(*query);
+}
+
 void show_unread(Session& session, Words& words) {
   words.end();
   session.catch_up();
@@ -75,6 +91,7 @@ constexpr auto reading_table = std::to_array<SlashCommand>({
     {"/chats", "[COUNT]", "List your chats, with unread counts", list_chats},
     {"/view", "[COUNT]", "Show the open chat as it stands now", show_current_view},
     {"/history", "[COUNT]", "Show older messages; again for more", show_history},
+    {"/search", "[--here] TEXT", "Find messages in all chats or this; alone for more", search_messages},
     {"/unread", "", "Count unread messages, muted chats aside", show_unread},
     {"/read", "[CHAT]", "Mark a chat as read without opening it", mark_chat_read},
     {"/mute", "[CHAT]", "Keep a chat quiet while it is not open", set_muted<true>},

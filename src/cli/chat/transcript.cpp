@@ -6,7 +6,7 @@
 #include <functional>
 
 #include "cli/chat/mentions.hpp"
-#include "cli/chat/wording.hpp"
+#include "cli/search_pages.hpp"
 #include "cli/text.hpp"
 #include "client/core/message_json.hpp"
 
@@ -288,7 +288,7 @@ void Transcript::show_mentions() {
     any = true;
     const std::vector<Message> messages = unread_mentions(chat);
     load_authors(messages);
-    for (const Message& message : messages) print(message, "[" + shown_id(chat.chat) + "] ");
+    for (const Message& message : messages) print(message, chat_mark(chat.chat));
     if (messages.size() >= chat.mentions) continue;
     const std::string rest = counted(chat.mentions - messages.size(), "mention");
     console_.print(Tone::note, fmt::format("[{}] * {} not shown here: /open the chat", shown_id(chat.chat), rest));
@@ -309,6 +309,23 @@ std::vector<Message> Transcript::unread_mentions(const Chat& chat) const {
       return found.messages;
     window.load_newer(mention_page_messages, patience_).value();
   }
+}
+
+void Transcript::show_search(const SearchQuery& query) {
+  const auto ask = [this](const SearchQuery& page) { return client_.search(page, patience_).value(); };
+  const auto show = [this](const std::vector<Message>& results) {
+    load_authors(results);
+    for (const Message& message : results) print(message, chat_mark(message.chat));
+  };
+  const SearchSummary summary = follow_search(query, usual_index_wait, ask, show);
+  rest_of_search_.reset();
+  if (!summary.next.empty()) {
+    rest_of_search_ = query;
+    rest_of_search_->page = summary.next;
+    console_.print(Tone::note, "* there may be older matches: /search alone goes on");
+  }
+  if (summary.found == 0) console_.print(Tone::note, query.page.empty() ? "* no matches" : "* no more matches");
+  for (const std::string& warning : summary.warnings) console_.warn(warning);
 }
 
 void Transcript::load_authors(const std::vector<Message>& messages) {

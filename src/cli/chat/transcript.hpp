@@ -12,6 +12,7 @@
 #include "bida/client.hpp"
 #include "cli/chat/console.hpp"
 #include "cli/chat/names.hpp"
+#include "cli/chat/wording.hpp"
 
 namespace bida::cli {
 
@@ -56,6 +57,10 @@ class Transcript {
   void show_pins();
   /// The unread messages of all chats that mention this user.
   void show_mentions();
+  /// The newest matches, from the server.
+  void show_search(const SearchQuery& query);
+  /// The search that shows the next matches. Nothing if the last one has shown all of its own.
+  [[nodiscard]] std::optional<SearchQuery> rest_of_search() const { return rest_of_search_; }
   /// The message as this device holds it, or else as the server has it, if that can be asked now.
   [[nodiscard]] std::optional<Message> find_message(const std::string& chat, std::uint64_t seq) const;
   /// For an edit that failed with `conflict`: the message as it stands, and the text that /retry would put in its
@@ -65,9 +70,7 @@ class Transcript {
  private:
   using Place = std::pair<std::string, std::uint64_t>;  // chat, seq
 
-  [[nodiscard]] std::string prefix_of(const std::string& chat) const {
-    return chat == chat_ ? "" : "[" + shown_id(chat) + "] ";
-  }
+  [[nodiscard]] std::string prefix_of(const std::string& chat) const { return chat == chat_ ? "" : chat_mark(chat); }
   [[nodiscard]] bool gets_through_mute(const Message& message) const;
   [[nodiscard]] bool is_shown_elsewhere(const Message& message) const;
   [[nodiscard]] Result<std::optional<Message>> look_up(const std::string& chat, std::uint64_t seq) const;
@@ -95,6 +98,7 @@ class Transcript {
   /// The messages that were printed last with their text. One that was interrupted has a hash of that text.
   std::map<Place, std::optional<std::size_t>> printed_;
   std::deque<Place> printed_order_;
+  std::optional<SearchQuery> rest_of_search_;
   std::optional<Chat> entry_;
   bool entry_is_outdated_ = true;
 };

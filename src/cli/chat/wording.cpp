@@ -48,11 +48,23 @@ std::string file_row(const MessageFile& file) {
   return fmt::format("    + {} · {}", file_size_text(file.size), file.name);
 }
 
-std::string remarks_text(const Message& message, Names& names) {
-  std::string remarks = message.rev > 0 ? " (edited)" : "";
-  if (message.interrupted) remarks += " (interrupted)";
-  for (const auto& [emoji, users] : message.reactions) remarks += fmt::format(" [{} {}]", emoji, names.list(users));
-  return remarks;
+std::vector<std::string> worded_rows(const Message& message, const std::string& author, bool mentions_reader,
+                                     const std::string& reactions) {
+  std::string head = message.seq == 0 ? "#?" : fmt::format("#{}", message.seq);
+  head += fmt::format(" {} {}", clock_text(message.at), author);
+  if (message.system) head += " (notice)";
+  if (message.reply_to != 0) head += fmt::format(" (re #{})", message.reply_to);
+  if (mentions_reader) head += " (mentions you)";
+
+  std::vector<std::string> rows;
+  for (const std::string& line : text_lines(content_text(message))) {
+    rows.push_back(rows.empty() ? fmt::format("{}: {}", head, line) : fmt::format("    | {}", line));
+  }
+  if (message.rev > 0) rows.back() += " (edited)";
+  if (message.interrupted) rows.back() += " (interrupted)";
+  rows.back() += reactions;
+  for (const MessageFile& file : message.files) rows.push_back(file_row(file));
+  return rows;
 }
 
 }  // namespace
@@ -69,19 +81,18 @@ std::vector<std::string> text_lines(std::string_view text) {
 }
 
 std::vector<std::string> message_rows(const Message& message, bool mentions_reader, Names& names) {
-  std::string head = message.seq == 0 ? "#?" : fmt::format("#{}", message.seq);
-  head += fmt::format(" {} {}", clock_text(message.at), names.introduce(message.from));
-  if (message.system) head += " (notice)";
-  if (message.reply_to != 0) head += fmt::format(" (re #{})", message.reply_to);
-  if (mentions_reader) head += " (mentions you)";
+  const std::string author = names.introduce(message.from);
+  std::string reactions;
+  for (const auto& [emoji, users] : message.reactions) reactions += fmt::format(" [{} {}]", emoji, names.list(users));
+  return worded_rows(message, author, mentions_reader, reactions);
+}
 
-  std::vector<std::string> rows;
-  for (const std::string& line : text_lines(content_text(message))) {
-    rows.push_back(rows.empty() ? fmt::format("{}: {}", head, line) : fmt::format("    | {}", line));
-  }
-  rows.back() += remarks_text(message, names);
-  for (const MessageFile& file : message.files) rows.push_back(file_row(file));
-  return rows;
+std::vector<std::string> nameless_message_rows(const Message& message) {
+  return worded_rows(message, shown_id(message.from), false, "");
+}
+
+std::string chat_mark(const std::string& chat) {
+  return "[" + shown_id(chat) + "] ";
 }
 
 std::string message_preview(const Message& message, Names& names) {

@@ -16,6 +16,11 @@ std::vector<std::string> text_lines(std::string_view text);
 /// "#3 12:05 alice: hello (edited)", and an indented row for each further line, which cannot pass for a message.
 /// Each file has such a row too. A reply that is still being written has no text here.
 std::vector<std::string> message_rows(const Message& message, bool mentions_reader, Names& names);
+/// The same where no profiles are at hand: with the author's id, and without the reactions.
+std::vector<std::string> nameless_message_rows(const Message& message);
+
+/// "[group:team] ", to go before a row from that chat.
+std::string chat_mark(const std::string& chat);
 
 /// "alice: hello", cut to its first line and a few words.
 std::string message_preview(const Message& message, Names& names);
