@@ -6,6 +6,7 @@ include(cmake/targets.cmake)
 # Another project that adds this folder gets the C++ SDK alone, without the server's dependencies.
 if(NOT PROJECT_IS_TOP_LEVEL)
   add_subdirectory(src/protocol)
+  add_subdirectory(src/sqlite)
   add_subdirectory(src/tls)
   add_subdirectory(sdk/cpp)
   return()
@@ -15,7 +16,7 @@ option(BIDA_TESTS "Build the tests" ON)
 
 find_package(PkgConfig REQUIRED)
 
-foreach(part protocol tls files blobs model store chat delivery jobs bus engine hooks server backup bench cli)
+foreach(part protocol sqlite tls files blobs model store chat delivery jobs search bus engine hooks server backup bench cli)
   add_subdirectory(src/${part})
 endforeach()
 add_subdirectory(sdk/cpp)

@@ -8,7 +8,7 @@ set(packaging ${PROJECT_SOURCE_DIR}/packaging)
 # The SDK is static libraries, so those that it links privately are installed with it.
 set(sdk_config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/bida)
 set_target_properties(bida_sdk PROPERTIES EXPORT_NAME sdk)
-install(TARGETS bida_sdk bida_client_core bida_client_sqlite bida_client_transport bida_protocol bida_tls
+install(TARGETS bida_sdk bida_client_core bida_client_sqlite bida_client_transport bida_protocol bida_sqlite bida_tls
   EXPORT bida-targets COMPONENT sdk INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/sdk/cpp/include/bida TYPE INCLUDE COMPONENT sdk)
 install(EXPORT bida-targets NAMESPACE bida:: DESTINATION ${sdk_config_folder} COMPONENT sdk)

@@ -10,16 +10,16 @@ set(internal_headers $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 set(core_sources
   conflicts.cpp core.cpp core_input.cpp core_output.cpp edits.cpp excerpt.cpp file_index.cpp http.cpp ids.cpp ledger.cpp
   link.cpp loader.cpp message_json.cpp message_windows.cpp notices.cpp outbox.cpp pages.cpp previews.cpp
-  profile_loader.cpp pruner.cpp repeats.cpp request_files.cpp request_window.cpp send_order.cpp sha256.cpp signals.cpp
-  stream_ends.cpp stream_follower.cpp stream_text.cpp stream_writers.cpp tus.cpp uploader.cpp uploader_answers.cpp
-  view_clears.cpp view_events.cpp view_loads.cpp view_profiles.cpp view_reads.cpp)
+  profile_loader.cpp pruner.cpp repeats.cpp request_files.cpp request_window.cpp search.cpp send_order.cpp sha256.cpp
+  signals.cpp stream_ends.cpp stream_follower.cpp stream_text.cpp stream_writers.cpp tus.cpp uploader.cpp
+  uploader_answers.cpp view_clears.cpp view_events.cpp view_loads.cpp view_profiles.cpp view_reads.cpp)
 list(TRANSFORM core_sources PREPEND client/core/)
 bida_library(client_core SOURCES ${core_sources} PUBLIC bida_protocol PRIVATE OpenSSL::Crypto)
 target_include_directories(bida_client_core PUBLIC ${public_headers} ${internal_headers})
 
-set(sqlite_sources database.cpp schema.cpp scrubbing_vfs.cpp sqlite_store.cpp state_file.cpp)
+set(sqlite_sources schema.cpp sqlite_store.cpp state_file.cpp)
 list(TRANSFORM sqlite_sources PREPEND client/sqlite/)
-bida_library(client_sqlite SOURCES ${sqlite_sources} PUBLIC bida_client_core PRIVATE SQLite::SQLite3)
+bida_library(client_sqlite SOURCES ${sqlite_sources} PUBLIC bida_client_core bida_sqlite PRIVATE SQLite::SQLite3)
 
 bida_library(client_transport
   SOURCES client/transport/endpoint.cpp client/transport/http_call.cpp client/transport/transport.cpp

@@ -101,9 +101,11 @@ Manifest back_up_database(const std::string& url, const fs::path& destination, c
   if (!place.left_out) collect_files(database, collector);
   Manifest manifest{
       .kind = Manifest::Kind::postgres, .schema = schema_version(database), .contents = count_contents(database)};
+  // The search index builds itself after a restore.
   const std::string dump = absolute(target.path() / dump_name);
-  run_postgres_tool({"pg_dump", "--format=custom", "--schema=bida", "--snapshot=" + snapshot, "--file=" + dump}, url,
-                    stop);
+  run_postgres_tool({"pg_dump", "--format=custom", "--schema=bida",
+                     "--exclude-table-data=bida.search_(pages|keys|state)", "--snapshot=" + snapshot, "--file=" + dump},
+                    url, stop);
   database.send("COMMIT");
   database.wait();
   // This unpacks every table, and so checks it.

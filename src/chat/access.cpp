@@ -68,11 +68,10 @@ bool has_successors(const ChatKey& key) {
   return is_group(key) && key[group_key_prefix.size()] == user_group_mark;
 }
 
-Result<Access> enter(State& state, const Actor& actor, const ChatName& chat) {
+Result<Access> look_into(State& state, const Actor& actor, const ChatName& chat) {
   ChatState& found = state.chat(key_of(chat, actor.user));
   const Access access{&found, state.member(found, actor.user)};
   if (chat.is_group()) {
-    if (access.member != nullptr) forward(state, found, *access.member);
     if (access.member != nullptr || (found.record && actor.admin)) return access;
     return Error{ErrorCode::not_found, "there is no such group, or you are not a member of it"};
   }
@@ -81,6 +80,12 @@ Result<Access> enter(State& state, const Actor& actor, const ChatName& chat) {
   const bool has_both_members = state.member(found, chat.id) != nullptr && access.member != nullptr;
   // The members may be missing in a rehearsal, and after a deletion that has left something out.
   if (found.record && !has_both_members) return Error{ErrorCode::not_found, "this chat is being deleted"};
+  return access;
+}
+
+Result<Access> enter(State& state, const Actor& actor, const ChatName& chat) {
+  Result<Access> access = look_into(state, actor, chat);
+  if (access && access->member != nullptr) forward(state, *access->chat, *access->member);
   return access;
 }
 

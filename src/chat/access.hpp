@@ -11,6 +11,8 @@
 
 namespace bida::chat {
 
+class Finder;
+
 struct Policy {
   protocol::Limits limits;
   bool user_groups = false;    ///< users, and not only admins, may create groups
@@ -19,6 +21,8 @@ struct Policy {
   HookTypes hooks;  ///< the webhooks that commits record
   /// Gives the token of a link to that file, which stands for `bearer`. Any thread may call it.
   std::function<std::string(const std::string& file, const model::Caller& bearer, std::uint64_t expires_at)> sign_link;
+  /// The search index. There must be one unless `limits.search_bytes` is 0.
+  Finder* finder = nullptr;
 };
 
 /// The user whose rights and ids a request uses.
@@ -59,8 +63,10 @@ struct Access {
   [[nodiscard]] std::uint64_t last_seq() const { return chat->record ? chat->record->last_seq : 0; }
 };
 
-/// `not_found` for a group that the actor is not in, just as if there were none. A large group is forwarded to the
-/// actor.
+/// `not_found` for a group that the actor is not in, just as if there were none.
+protocol::Result<Access> look_into(State& state, const Actor& actor, const protocol::ChatName& chat);
+/// The same, and a large group is forwarded to the actor. Whatever depends on the actor's inbox or unread count needs
+/// that.
 protocol::Result<Access> enter(State& state, const Actor& actor, const protocol::ChatName& chat);
 /// The same, for writing to the others: `forbidden` in a direct chat whose other user has blocked the actor.
 protocol::Result<Access> enter_to_write(State& state, const Actor& actor, const protocol::ChatName& chat);

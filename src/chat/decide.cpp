@@ -82,11 +82,11 @@ Answer refuse_write(State& state, const Policy& policy, const Caller& caller, co
 }
 
 Answer answer_query(State& state, const Policy& policy, const Caller& caller, const Request& request,
-                    DamagedLasts& lasts, Findings& findings) {
+                    QueryMemory& memory, Findings& findings) {
   const auto actor = actor_of(caller, request.as);
   if (!actor) return refusal(request.id, actor.error());
   if (auto refused = barred(state, *actor)) return refusal(request.id, *refused);
-  const Context context{state, policy, *actor, request.id, &lasts, &findings};
+  const Context context{state, policy, *actor, request.id, &memory, &findings};
   const auto run = [&](const auto& query) { return chat::apply(context, query); };
   const std::uint64_t searched_before = state.rows_searched();
   const Outcome outcome = std::visit(run, std::get<Query>(request.action));
@@ -99,6 +99,7 @@ Answer answer_query(State& state, const Policy& policy, const Caller& caller, co
     answer = refusal(request.id, outcome.error());
   }
   answer.extra_cost = (state.rows_searched() - searched_before) / searched_rows_per_request_cost;
+  if (!caller.admin) answer.payer = caller.user;
   return answer;
 }
 

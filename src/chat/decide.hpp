@@ -4,13 +4,15 @@
 #include <set>
 
 #include "chat/access.hpp"
+#include "chat/search/finder.hpp"
 #include "model/calls.hpp"
 
 namespace bida::chat {
 
 /// A write counts as one more request for every so many inboxes that it reaches.
 inline constexpr std::uint64_t events_per_request_cost = 100;
-/// The same for any request that searches for a group which two users share, or for a message that holds a file.
+/// The same for any request that searches for a group which two users share, for a message that holds a file, or
+/// through chats.
 inline constexpr std::uint64_t searched_rows_per_request_cost = 250;
 
 /// What a frame to so many connections counts as, in those terms: once for each, and again for every 4 KiB of it.
@@ -30,11 +32,27 @@ model::Answer decide_write(State& state, const Policy& policy, const model::Call
 model::Answer refuse_write(State& state, const Policy& policy, const model::Caller& caller,
                            const protocol::Request& request, const protocol::Error& error);
 
-/// Lets a `chats` query that has met a damaged `last` message be asked again without it, so that one message does not
-/// cost a user the whole list.
-struct DamagedLasts {
-  std::set<ChatKey> left_out;
-  std::optional<ChatKey> being_read;  ///< after an exception, the chat whose `last` has caused it
+/// Lets a query that has met a damaged message be asked again without it, so that one message does not cost a user the
+/// whole list of their chats or results. The query chooses its own names for messages.
+struct DamagedMessages {
+  std::set<std::string> left_out;
+  std::optional<std::string> being_read;  ///< after an exception, the one that has caused it
+};
+
+/// Spares a `search` that is run again, as after a rehearsal, the same look into the index.
+struct SearchMemory {
+  std::vector<SearchedChat> chats;
+  std::uint64_t chats_read = 0;
+  bool is_truncated = false;
+  std::size_t lookups = 0;
+  Candidates candidates;  ///< of all those together
+  bool may_find_more = true;
+};
+
+/// What one run of a query leaves for the next.
+struct QueryMemory {
+  DamagedMessages damaged;
+  SearchMemory search;
 };
 
 /// A streamed reply that is being written.
@@ -54,7 +72,7 @@ struct Findings {
 /// Answers a query from what is committed. `state` has had no write. The query may forward large groups to its user,
 /// and its answer then holds only if that is committed.
 model::Answer answer_query(State& state, const Policy& policy, const model::Caller& caller,
-                           const protocol::Request& request, DamagedLasts& lasts, Findings& findings);
+                           const protocol::Request& request, QueryMemory& memory, Findings& findings);
 
 model::Answer refusal(std::string_view id, const protocol::Error& error, bool duplicate = false);
 

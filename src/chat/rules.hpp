@@ -19,7 +19,7 @@ struct Context {
   const Actor& actor;
   const std::string& id;  ///< the request's
   // Only a query has these.
-  DamagedLasts* lasts = nullptr;
+  QueryMemory* memory = nullptr;
   Findings* findings = nullptr;
 };
 

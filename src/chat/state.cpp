@@ -297,6 +297,18 @@ void State::add_result(const std::string& user, const StoredResult& result) {
   results_.push_back({&slot, is_highest ? Op::insert : Op::put, write_row(changes_, result)});
 }
 
+void State::add_search_chores() {
+  SearchChore others{.at = now_ms_};
+  for (auto& [key, chat] : chats_) {
+    if (chat.record && !chat.reworded_seqs_.empty()) {
+      enqueue("", SearchChore{0, now_ms_, {key}, std::move(chat.reworded_seqs_), chat.record->edits});
+    } else if (!chat.added_messages_.empty() || (chat.stored_ && !chat.record)) {
+      others.chats.push_back(key);
+    }
+  }
+  if (!others.chats.empty()) enqueue("", others);
+}
+
 void State::take_changes_of(ChatState& chat) {
   for (auto& [user, slot] : chat.members_) {
     update_chat_list(*this, changes_, chat.key, slot.stored, slot.now);
@@ -342,6 +354,7 @@ store::Changes State::take_changes() {
   if (source_.has_missed()) return {};
   // Most requests have a message, a result and a body, and most users a record and a membership.
   changes_.reserve(events_added_ + 3 * results_.size() + 2 * users_.size() + chats_.size(), 0);
+  add_search_chores();
   for (auto& [key, chat] : chats_) take_changes_of(chat);
   for (auto& [id, user] : users_) take_changes_of(user);
   for (const auto& [user, op, row] : results_) changes_.add(StoredResult::table, op, user->id, row);

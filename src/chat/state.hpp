@@ -35,8 +35,9 @@ class ChatState {
   std::map<std::string, MemberSlot, std::less<>> members_;
   bool all_members_loaded_ = false;
   std::vector<Member*> present_;  ///< all the members, or empty if they have not been listed since they last changed
-  std::vector<store::Changes::Row> added_messages_;     ///< the last of the chat's messages
-  std::map<std::uint64_t, Message> changed_messages_;   ///< of those that are committed
+  std::vector<store::Changes::Row> added_messages_;    ///< the last of the chat's messages
+  std::map<std::uint64_t, Message> changed_messages_;  ///< of those that are committed
+  std::vector<std::uint64_t> reworded_seqs_;
   std::vector<store::Changes::Row> added_entries_;      ///< the last of its log
   std::map<std::uint64_t, std::uint64_t> entry_times_;  ///< by index, those that have been read
 };
@@ -119,6 +120,8 @@ class State {
   std::vector<Message> messages(const ChatState& chat, std::uint64_t first_seq, std::uint64_t last_seq);
   void add_message(ChatState& chat, const Message& message);
   void change_message(ChatState& chat, Message message);
+  /// Tells the search index that a message was edited, or that its content was erased.
+  static void note_reworded(ChatState& chat, std::uint64_t seq) { chat.reworded_seqs_.push_back(seq); }
   /// Drops committed messages for good: those above `after_seq`, up to `last_seq`.
   void drop_messages(const ChatState& chat, std::uint64_t after_seq, std::uint64_t last_seq);
   BodyId add_body(std::string_view fields);
@@ -216,6 +219,7 @@ class State {
   /// About as much as the frame of an event takes.
   [[nodiscard]] std::uint64_t frame_bytes(BodyId body, std::string_view fields) const;
   ChatState::MemberSlot& member_slot(ChatState& chat, const std::string& user);
+  void add_search_chores();
   void take_changes_of(ChatState& chat);
   void take_changes_of(UserSlot& user);
 

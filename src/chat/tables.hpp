@@ -12,6 +12,7 @@
 #include "chat/messages/tables.hpp"
 #include "chat/moderation/tables.hpp"
 #include "chat/people/tables.hpp"
+#include "chat/search/tables.hpp"
 #include "chat/streams/tables.hpp"
 #include "chat/webhooks/tables.hpp"
 #include "store/changes.hpp"
@@ -23,7 +24,7 @@ namespace bida::chat {
 using Tables = store::TableList<User, BlockedUser, Event, Body, StoredResult, Chat, Member, UnsortedChat, SortedChat,
                                 Link, GroupProfile, Message, Deletion, Hook, InboxRange, LogEntry, LargeGroup,
                                 LargeMembership, Successor, RecallCount, NotificationRound, UnreadMentions, StreamCheck,
-                                StoredFile, FileHolder, UserFile, FileChore>;
+                                StoredFile, FileHolder, UserFile, FileChore, SearchChore, SearchMark>;
 static_assert(Tables::has_distinct_names_and_codes());
 
 template <class Record>

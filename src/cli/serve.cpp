@@ -59,6 +59,7 @@ class ServeCommand final : public Command {
     flags.toggle("demo", settings_.demo, "Let anyone on this machine sign in to the web chat by name");
     flags.toggle("user-groups", settings_.engine.policy.user_groups, "Let users create groups, and not only admins");
     flags.toggle("user-profiles", settings_.engine.policy.user_profiles, "Let users set their own name and avatar");
+    flags.toggle("no-search", no_search_, "Turn search off, and remove its index");
     const auto set_direct_chats = [this](const std::string& value) {
       settings_.engine.policy.direct_chats = direct_chats_named(value);
     };
@@ -106,6 +107,7 @@ class ServeCommand final : public Command {
     settings_.engine.policy.user_groups |= settings_.demo;
     settings_.engine.policy.user_profiles |= settings_.demo;
     protocol::Limits& limits = settings_.engine.policy.limits;
+    if (no_search_) limits.search_bytes = 0;
     limits.request_burst = limits.requests_per_second * burst_seconds;
     if (limits.requests_per_second == 0) limits.stored_bytes_per_day = 0;
     if (limits.stored_bytes_per_day != 0 && limits.stored_bytes_per_day < min_daily_content) {
@@ -150,6 +152,7 @@ class ServeCommand final : public Command {
   HookFlags hooks_;
   LogFlags log_;
   server::Settings settings_;
+  bool no_search_ = false;
   std::string web_dir_;
   std::optional<std::uint64_t> cache_bytes_;
   std::uint64_t threads_ = 0;

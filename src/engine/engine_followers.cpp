@@ -7,17 +7,6 @@ namespace bida::engine {
 using namespace model;
 using namespace protocol;
 
-namespace {
-
-/// Null unless the call is a query of that type.
-template <class Type>
-const Type* query_in(const Call& call) {
-  const auto* request = std::get_if<Request>(&call.what);
-  return request != nullptr ? std::get_if<Type>(std::get_if<Query>(&request->action)) : nullptr;
-}
-
-}  // namespace
-
 void Engine::prepare_for_query(Connection& connection, const Call& call) {
   connection.may_have_lost_rights = false;
   if (connection.device && query_in<Profiles>(call) != nullptr) profile_followers_.begin_query(connection.id);

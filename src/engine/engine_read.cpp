@@ -72,7 +72,8 @@ void Engine::start_call(Connection& connection, Now now) {
   } else {
     prepare_for_query(connection, call);
     // A Watch reads next to nothing, but is much work, and so takes its user's turn like a query.
-    read_later(connection, Lane::query, AnswerReading{std::move(call), now.unix_ms}, now);
+    const Lane lane = query_in<Search>(call) != nullptr ? Lane::search : Lane::query;
+    read_later(connection, lane, AnswerReading{std::move(call), now.unix_ms}, now);
   }
 }
 
@@ -135,7 +136,13 @@ void Engine::conclude(Lanes::Group& group, const ReadReport& report, Now now) {
   }
   for (Reading& reading : group.readings) {
     Connection* connection = connections_.find(reading.connection);
-    if (connection == nullptr) continue;
+    if (connection == nullptr) {
+      // Its user pays for a costly query all the same.
+      auto* query = std::get_if<AnswerReading>(&reading.what);
+      const auto* answer = query != nullptr ? std::get_if<Answer>(&query->outcome) : nullptr;
+      if (answer != nullptr && answer->extra_cost > 0) replies_on_durable_.push_back({reading.connection, *answer});
+      continue;
+    }
     if (report.failure) {
       end(*connection, read_failed());
       continue;

@@ -7,6 +7,8 @@ namespace bida::engine {
 namespace {
 
 constexpr std::size_t quick_threads = 2;
+/// Of a node's usual four connections for reading, this leaves one to other queries and one to the quick lane.
+constexpr std::size_t shared_search_threads = 2;
 constexpr std::size_t small_group = 64;
 constexpr std::size_t large_group = 1024;
 // These keep a crowd of inboxes from filling the memory, and from holding a thread or the network for long.
@@ -40,6 +42,7 @@ Lanes::Lanes(const Options& options, bool shared)
     : least_catch_up_bytes_(options.catch_up_group_bytes), shared_(shared) {
   of(Lane::quick) = {quick_threads, shared ? large_group : small_group};
   of(Lane::query) = {options.query_threads, small_group, true};
+  of(Lane::search) = {shared ? shared_search_threads : options.query_threads, 1, true};
   of(Lane::catch_up) = {1, large_group, true};
   of(Lane::presence) = {1, large_group};
 }
@@ -75,7 +78,7 @@ void Lanes::line_up(Lane lane, Reading reading) {
 }
 
 std::optional<Lanes::Group> Lanes::take() {
-  for (const Lane lane : {Lane::quick, Lane::query, Lane::catch_up, Lane::presence}) {
+  for (const Lane lane : {Lane::quick, Lane::query, Lane::search, Lane::catch_up, Lane::presence}) {
     State& state = of(lane);
     if (!state.has_group()) continue;
     const std::size_t free_threads = state.threads - state.groups_under_way;

@@ -16,12 +16,12 @@
 namespace bida::engine {
 
 /// The readings that wait for a thread. Each kind of work has a lane with threads of its own, so a crowd that is
-/// catching up holds back no query, and neither holds back a live push. Where a reading can be large, each user has one
-/// under way at a time. In a cluster, whose nodes all lean on one database, a slow query or round of presence is also
-/// followed by a rest.
+/// catching up holds back no query, nor does a search, and none of them holds back a live push. Where a reading can be
+/// large, each user has one under way at a time. In a cluster, whose nodes all lean on one database, a slow query or
+/// round of presence is also followed by a rest.
 class Lanes {
  public:
-  enum class Lane : std::uint8_t { quick, query, catch_up, presence };
+  enum class Lane : std::uint8_t { quick, query, search, catch_up, presence };
   /// Readings for one thread to run together.
   struct Group {
     Lane lane = Lane::quick;
@@ -74,7 +74,7 @@ class Lanes {
   /// The user's next reading may go.
   static void pass_turn(State& state, const std::string& user, bool was_slow);
 
-  std::array<State, 4> lanes_;
+  std::array<State, static_cast<std::size_t>(Lane::presence) + 1> lanes_;
   std::size_t least_catch_up_bytes_;
   bool shared_;
   std::multimap<model::Instant, std::string> resting_users_;  ///< of the lane of queries

@@ -9,7 +9,7 @@ namespace bida::engine {
 struct Options {
   chat::Policy policy;
   std::chrono::milliseconds inbox_retention = std::chrono::days(30);
-  /// How many threads may answer queries at once.
+  /// How many threads may answer queries at once. As many again may search.
   std::size_t query_threads = 2;
 
   // Only the simulator changes these, since its users have few chats and write little.

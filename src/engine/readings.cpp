@@ -140,7 +140,7 @@ std::size_t InboxReading::bytes() const {
 
 void AnswerReading::run(const ReadContext& context) {
   if (context.commit == nullptr) lag.reset();
-  lasts.being_read.reset();
+  memory.damaged.being_read.reset();
   findings = {};
   const User user = chat::read_user(context.source, context.user);
   Answer answer;
@@ -155,7 +155,7 @@ void AnswerReading::run(const ReadContext& context) {
     }
     run_on_state(context, request->as.empty() ? context.caller.user : request->as, asked_at, lag,
                  [&](chat::State& state) {
-                   answer = chat::answer_query(state, context.policy, context.caller, *request, lasts, findings);
+                   answer = chat::answer_query(state, context.policy, context.caller, *request, memory, findings);
                  });
   }
   answer.head = context.commit != nullptr ? context.commit->user(user.id).head.pos : user.head.pos;
@@ -163,8 +163,8 @@ void AnswerReading::run(const ReadContext& context) {
 }
 
 bool AnswerReading::pass_damage() {
-  if (lasts.being_read) {
-    lasts.left_out.insert(*lasts.being_read);
+  if (chat::DamagedMessages& damaged = memory.damaged; damaged.being_read) {
+    damaged.left_out.insert(*damaged.being_read);
     return true;
   }
   lag.reset();

@@ -23,6 +23,13 @@ protocol::Bye damaged_bye();
 /// that client's others.
 protocol::Error damaged_error();
 
+/// Null unless the call is a query of that type.
+template <class Type>
+const Type* query_in(const model::Call& call) {
+  const auto* request = std::get_if<protocol::Request>(&call.what);
+  return request != nullptr ? std::get_if<Type>(std::get_if<protocol::Query>(&request->action)) : nullptr;
+}
+
 struct ReadContext {
   store::Source& source;
   const chat::Policy& policy;
@@ -75,7 +82,7 @@ struct InboxReading {
 struct AnswerReading {
   model::Call call;
   std::uint64_t asked_at = 0;  ///< in Unix milliseconds
-  chat::DamagedLasts lasts;
+  chat::QueryMemory memory;
   chat::Findings findings;
   std::variant<model::Answer, protocol::Bye> outcome;
   std::optional<Lag> lag;

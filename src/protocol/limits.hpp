@@ -63,6 +63,9 @@ struct Limits {
   std::uint64_t file_messages = 1000;  ///< the messages and profiles that hold one file
   std::uint64_t upload_expiry_ms = 86'400'000;
   std::uint64_t file_link_ms = 900'000;
+  std::uint64_t search_bytes = 256;  ///< of a search's `text`; 0 where search is turned off
+  std::uint64_t search_results = 100;
+  std::uint64_t search_chats = 10'000;  ///< that one search covers
 
   [[nodiscard]] std::string to_json() const;
   /// Reads `welcome.limits`. What it leaves out keeps its default.
@@ -123,6 +126,9 @@ inline constexpr auto named_limits = std::to_array<NamedLimit>({
     {"fileMessages", &Limits::file_messages},
     {"uploadExpiryMs", &Limits::upload_expiry_ms},
     {"fileLinkMs", &Limits::file_link_ms},
+    {"searchBytes", &Limits::search_bytes},
+    {"searchResults", &Limits::search_results},
+    {"searchChats", &Limits::search_chats},
 });
 static_assert(named_limits.size() * sizeof(std::uint64_t) == sizeof(Limits), "every limit has a name");
 

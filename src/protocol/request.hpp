@@ -13,6 +13,7 @@
 #include "chat/pins/requests.hpp"
 #include "chat/profiles/requests.hpp"
 #include "chat/receipts/requests.hpp"
+#include "chat/search/requests.hpp"
 #include "chat/streams/requests.hpp"
 #include "chat/trace/requests.hpp"
 
@@ -22,7 +23,8 @@ namespace bida::protocol {
 /// compile.
 using Write = std::variant<Send, Edit, Recall, React, Read, GroupCreate, GroupAdd, GroupRemove, GroupUpdate, Block,
                            Mute, UserBan, UserDelete, Pin, GroupRole, Clear, ProfileSet>;
-using Query = std::variant<History, Chats, Members, Blocks, Unread, Trace, Profiles, Stream, StreamFollow, FileLink>;
+using Query =
+    std::variant<History, Chats, Members, Blocks, Unread, Trace, Profiles, Stream, StreamFollow, FileLink, Search>;
 
 /// A request whose form and limits have been checked. Whether the caller may do it is for the chat rules.
 struct Request {

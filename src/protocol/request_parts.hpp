@@ -46,6 +46,10 @@ inline bool on_field(Fields& in) {
   return in.required(&Fields::boolean, "on");
 }
 
+inline void refuse_page(Fields& in) {
+  in.refuse(ErrorCode::invalid, "page", "must be the `next` of an earlier answer");
+}
+
 /// A string that is one of `names`, which are those of the enum's values in their order.
 template <class Enum, std::size_t count>
 std::optional<Enum> choice_field(Fields& in, std::string_view field, const std::array<std::string_view, count>& names) {

@@ -7,6 +7,8 @@
 
 #include "bus/nats/nats_bus.hpp"
 #include "chat/tables.hpp"
+#include "search/postgres_index.hpp"
+#include "search/sqlite_index.hpp"
 #include "server/data_folder.hpp"
 #include "server/disk_reserve.hpp"
 #include "server/log.hpp"
@@ -41,7 +43,9 @@ std::uint64_t checkpoint_bytes_for(const Settings& settings) {
 class FolderBackend final : public Backend {
  public:
   FolderBackend(const Settings& settings, std::size_t max_files, EngineThread& engine)
-      : folder_(settings.data),
+      : engine_(engine),
+        folder_(settings.data),
+        search_index_(folder_.store_path() / "search"),
         secret_(settings.secret.empty() ? folder_.make_secret() : settings.secret),
         disk_(store::make_rocks_disk({
             .path = folder_.store_path(),
@@ -64,7 +68,7 @@ class FolderBackend final : public Backend {
     } catch (const store::Failure& failure) {
       throw std::runtime_error("cannot open the store in " + folder_.store_path().string() + ": " + failure.what());
     }
-    hook_store_.emplace(*store_, [&engine](const std::function<void()>& work) { return engine.borrow_store(work); });
+    job_store_.emplace(*store_, [&engine](const std::function<void()>& work) { return engine.borrow_store(work); });
     const auto start_checkpoint = [this, &engine] {
       if (!engine.borrow_store([this] { store_->start_checkpoint(); })) throw store::Failure("the store has failed");
     };
@@ -72,7 +76,12 @@ class FolderBackend final : public Backend {
   }
 
   store::Store& store() override { return *store_; }
-  store::Store& hook_store() override { return *hook_store_; }
+  store::Store& hook_store() override { return *job_store_; }
+  store::Store& search_store() override { return *job_store_; }
+  void read_for_search(const store::Store::Reading& reading) override {
+    if (!engine_.while_store_is_open([&] { store_->read_once(reading); })) throw store::Failure("the store has failed");
+  }
+  search::Index& search_index() override { return search_index_; }
   bus::Bus* bus() override { return nullptr; }
   [[nodiscard]] const std::string& secret() const override { return secret_; }
   void show(Metrics& metrics) const override {
@@ -95,6 +104,8 @@ class FolderBackend final : public Backend {
     }
     metrics.gauge("bida_unmerged_tables", "Tables that checkpoints have written and no compaction has merged yet.",
                   figure(&Figures::unmerged_tables));
+    metrics.gauge("bida_search_index_bytes", "The size of the search index's files.",
+                  [this] { return static_cast<double>(search_index_.bytes()); });
   }
 
  private:
@@ -112,11 +123,13 @@ class FolderBackend final : public Backend {
   }
 
   std::atomic<bool> compaction_up_ = true;
+  EngineThread& engine_;
   DataFolder folder_;
+  search::SqliteIndex search_index_;
   std::string secret_;
   std::unique_ptr<store::CopyableDisk> disk_;
   std::optional<store::JournalStore> store_;
-  std::optional<store::BorrowedStore> hook_store_;
+  std::optional<store::BorrowedStore> job_store_;
   std::optional<store::FileLender> lender_;
 };
 
@@ -144,12 +157,17 @@ class ClusterBackend final : public Backend {
     options.cluster_id = store_->cluster_id();
     options.job = "webhooks";
     hook_store_.emplace(options);
+    options.job = "search";
+    search_index_.emplace(search_store_.emplace(options));
     const auto hear = [&engine](bus::Notice notice) { engine.hear(std::move(notice)); };
     bus_.emplace(bus::NatsBus::Options{cluster.nats_urls, store_->cluster_id(), node_id, hear, report_bus});
   }
 
   store::Store& store() override { return *store_; }
   store::Store& hook_store() override { return *hook_store_; }
+  store::Store& search_store() override { return *search_store_; }
+  void read_for_search(const store::Store::Reading& reading) override { search_store_->read_once(reading); }
+  search::Index& search_index() override { return *search_index_; }
   bus::Bus* bus() override { return &*bus_; }
   [[nodiscard]] const std::string& secret() const override { return secret_; }
   void show(Metrics& metrics) const override {
@@ -160,6 +178,8 @@ class ClusterBackend final : public Backend {
   std::string secret_;
   std::optional<store::PostgresStore> store_;
   std::optional<store::PostgresStore> hook_store_;
+  std::optional<store::PostgresStore> search_store_;
+  std::optional<search::PostgresIndex> search_index_;
   std::optional<bus::NatsBus> bus_;
 };
 

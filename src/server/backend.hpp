@@ -4,6 +4,7 @@
 #include <string>
 
 #include "bus/bus.hpp"
+#include "search/index.hpp"
 #include "server/engine_thread.hpp"
 #include "server/metrics/metrics.hpp"
 #include "server/server.hpp"
@@ -19,6 +20,11 @@ class Backend {
   virtual store::Store& store() = 0;
   /// For the thread that sends webhooks, while the engine's thread runs.
   virtual store::Store& hook_store() = 0;
+  /// The same for the thread that indexes messages.
+  virtual store::Store& search_store() = 0;
+  /// Runs a long reading for that thread, without holding up the engine.
+  virtual void read_for_search(const store::Store::Reading& reading) = 0;
+  virtual search::Index& search_index() = 0;
   /// Null on a single server.
   virtual bus::Bus* bus() = 0;
   /// What tokens are signed with.

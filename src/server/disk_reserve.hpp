@@ -31,6 +31,8 @@ class DiskReserve {
   [[nodiscard]] const std::atomic<bool>& reached() const { return reached_; }
   /// Whether so many bytes of a file would still leave messages some room above the reserve.
   [[nodiscard]] bool has_room_for_file(std::uint64_t bytes) const;
+  /// Whether the search index may grow. It may borrow half of the reserve, so that erased words still leave it.
+  [[nodiscard]] bool has_room_for_index() const { return !reached_ || free_bytes_ > reserve_bytes_ / 2; }
   /// Files can fill the disk faster than it is polled.
   void note_written(std::uint64_t bytes) { written_since_poll_ += bytes; }
 

@@ -10,12 +10,14 @@
 #include "engine/engine.hpp"
 #include "files/file.hpp"
 #include "files/rollback.hpp"
+#include "search/sqlite_index.hpp"
 #include "server/backend.hpp"
 #include "server/checks.hpp"
 #include "server/disk_reserve.hpp"
 #include "server/files/file_service.hpp"
 #include "server/log.hpp"
 #include "server/metrics/thread_meter.hpp"
+#include "server/search_service.hpp"
 #include "server/sockets/certificate.hpp"
 #include "server/sockets/listener.hpp"
 #include "server/webhooks.hpp"
@@ -32,6 +34,10 @@ struct Descriptors {
   std::size_t sockets;
 };
 
+std::size_t query_threads(const Settings& settings) {
+  return std::max(settings.engine.query_threads, usable_cores() / 2);
+}
+
 /// Raises the limit on open files as far as it may first. Throws one clear line if that leaves no room for a client.
 Descriptors share_descriptors(const Settings& settings) {
   constexpr std::size_t min_tables = 20;
@@ -45,7 +51,8 @@ Descriptors share_descriptors(const Settings& settings) {
   const std::uint64_t limit = files::raise_open_file_limit();
   const std::size_t tables = std::clamp<std::size_t>(limit / tables_divisor, min_tables, max_tables);
   const std::size_t reserved = tables + others + per_thread * settings.threads + settings.hooks.descriptors() +
-                               (settings.metrics_listen ? 1 + metrics_sockets : 0) + (settings.s3 ? for_s3 : 0);
+                               (settings.metrics_listen ? 1 + metrics_sockets : 0) + (settings.s3 ? for_s3 : 0) +
+                               search::SqliteIndex::descriptors(query_threads(settings));
   if (limit <= reserved) {
     throw std::runtime_error("the limit on open files (ulimit -n) must be above " + std::to_string(reserved));
   }
@@ -144,7 +151,8 @@ void serve(const Settings& settings, const std::function<void(const Addresses&)>
                                               std::uint64_t expires_at) {
     return tokens.for_links_to(file).make(bearer, bearer.token_issued_at.value_or(0), expires_at);
   };
-  engine_options.query_threads = std::max(engine_options.query_threads, usable_cores() / 2);
+  engine_options.policy.finder = &backend->search_index();
+  engine_options.query_threads = query_threads(settings);
   engine::Engine logic(backend->store(), backend->bus(), engine, engine_options);
   engine.drive(logic, metrics);
   std::optional<Checks> checks;
@@ -210,6 +218,8 @@ void serve(const Settings& settings, const std::function<void(const Addresses&)>
   const files::Rollback stop_engine([&] { engine.stop(); });
   std::optional<Webhooks> webhooks;
   if (!settings.hooks.webhook_url.empty()) webhooks.emplace(settings.hooks, backend->hook_store()).show(metrics);
+  const SearchService search(settings.engine, *backend, reserve ? &*reserve : nullptr);
+  search.show(metrics);
   // Its threads refer to the workers, and end first.
   const files::Rollback stop_files([&] { file_service.reset(); });
   if (file_service) file_service->begin();

@@ -17,7 +17,7 @@ constexpr std::chrono::seconds time_for_last_webhooks(1);
 
 Webhooks::Webhooks(const hooks::Settings& settings, store::Store& store)
     : settings_(settings),
-      store_(store),
+      workspace_(store),
       client_(settings, settings.webhook_url, settings.webhook_timeout, hooks::max_webhooks_under_way),
       thread_([this](const std::stop_token& stop) { run(stop); }) {
   pthread_setname_np(thread_.native_handle(), "bida-webhooks");
@@ -30,14 +30,6 @@ void Webhooks::show(Metrics& metrics) const {
   metrics.counter("bida_webhook_failures_total", "Attempts at a webhook that failed.", reading_of(figures_.failures));
   metrics.counter("bida_webhooks_dropped_total", "Webhooks given up after --webhook-retention.",
                   reading_of(figures_.dropped));
-}
-
-void Webhooks::commit(model::Now now, const Decide& decide) {
-  store_.transact([&](store::Source& source) {
-    chat::State state(source, now.unix_ms);
-    decide(state);
-    return state.take_changes();
-  });
 }
 
 void Webhooks::run(const std::stop_token& stop) {
@@ -56,9 +48,9 @@ void Webhooks::run(const std::stop_token& stop) {
 }
 
 void Webhooks::dispatch(const std::stop_token& stop) {
-  store_.recover();
+  workspace_.store().recover();
   hooks::Dispatcher dispatcher(settings_, figures_, log_warning);
-  jobs::Runner runner(*this, {&dispatcher});
+  jobs::Runner runner(workspace_, {&dispatcher});
   const auto take_outcomes = [&](model::Instant deadline) {
     for (const hooks::Outcome& outcome : client_.wait(deadline)) dispatcher.handle(outcome, read_clock());
   };
@@ -69,7 +61,7 @@ void Webhooks::dispatch(const std::stop_token& stop) {
   }
   const model::Instant give_up_at = std::chrono::steady_clock::now() + time_for_last_webhooks;
   while (!client_.idle() && std::chrono::steady_clock::now() < give_up_at) take_outcomes(give_up_at);
-  dispatcher.commit(*this, read_clock());
+  dispatcher.commit(workspace_, read_clock());
 }
 
 }  // namespace bida::server

@@ -12,7 +12,7 @@ namespace bida::test {
 class FlakyDisk {
  public:
   FlakyDisk() {
-    client::Database database(":memory:");
+    sqlite::Database database(":memory:", client::throw_store_error);
     client::upgrade_schema(database, 0);
     sqlite3_commit_hook(database.connection(), refuses_commit, this);
     store_ = client::make_sqlite_store(std::move(database));

@@ -70,7 +70,7 @@ TEST_F(StateFile, ThatIsSomethingElseIsRefusedAndLeftAlone) {
   EXPECT_EQ(read_file(path), notes);
 
   std::ofstream(path).close();
-  client::Database(path).script("CREATE TABLE accounts (name)");
+  sqlite::Database(path, client::throw_store_error).script("CREATE TABLE accounts (name)");
   const std::string accounts = read_file(path);
   EXPECT_EQ(open().error().code, "storage");
   EXPECT_EQ(read_file(path), accounts);

@@ -30,11 +30,11 @@ class RoundTrips : public EngineRig {
   std::size_t query(const std::string& json, std::string_view list) {
     const protocol::Request request = *protocol::parse_request(protocol::Json::parse(json).value(), {});
     std::string frame;
-    chat::DamagedLasts lasts;
+    chat::QueryMemory memory;
     cache_.run({0}, [&](std::size_t) {
       chat::State state(cache_, 0);
       chat::Findings findings;
-      frame = chat::answer_query(state, {}, {"al"}, request, lasts, findings).frame;
+      frame = chat::answer_query(state, {}, {"al"}, request, memory, findings).frame;
     });
     return protocol::Json::parse(frame).value()[list].items().size();
   }

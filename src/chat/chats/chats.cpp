@@ -18,18 +18,18 @@ namespace {
 /// Each costs one more attempt at the whole page, so the page ends after this many.
 constexpr std::size_t damaged_lasts_per_page = 16;
 
-std::string chat_json(State& state, const ChatState& chat, const Member& member, DamagedLasts& lasts) {
+std::string chat_json(State& state, const ChatState& chat, const Member& member, DamagedMessages& damaged) {
   const std::uint64_t last_seq = chat.record->last_seq;
   ObjectWriter out;
   out.string("chat", name_of(chat.key, member.user).str()).integer("lastSeq", last_seq);
   out.integer("readSeq", member.read_seq).integer("unread", member.unread).flag("muted", member.muted);
   out.integer("firstSeq", member.first_seq).integer("lastPos", member.last_pos);
-  if (last_seq >= member.first_seq && !lasts.left_out.contains(chat.key)) {
-    lasts.being_read = chat.key;
+  if (last_seq >= member.first_seq && !damaged.left_out.contains(chat.key)) {
+    damaged.being_read = chat.key;
     for (const Message& last : state.messages(chat, last_seq, last_seq)) {
       out.json("last", message_json(state.committed(), last));
     }
-    lasts.being_read.reset();
+    damaged.being_read.reset();
   }
   if (const auto pins = pins_json(chat.record->pins, member.first_seq)) out.json("pins", *pins);
   write_mentions(out, state, chat, member);
@@ -45,7 +45,7 @@ std::string chat_json(State& state, const ChatState& chat, const Member& member,
 }  // namespace
 
 Outcome apply(const Context& context, const Chats& query) {
-  DamagedLasts& lasts = *context.lasts;
+  DamagedMessages& damaged = context.memory->damaged;
   State& state = context.state;
   const std::string& user = context.actor.user;
   const std::vector<ChatKey> keys =
@@ -66,13 +66,13 @@ Outcome apply(const Context& context, const Chats& query) {
     if (member->last_pos == 0 && !(query.unlisted && exists)) continue;
     const bool going = !is_group(chat.key) && state.user(name_of(chat.key, user).id).deleting;
     const bool page_is_full = place == query.limit || lasts_left_out == damaged_lasts_per_page;
-    const std::string item = going || page_is_full ? "" : chat_json(state, chat, *member, lasts);
+    const std::string item = going || page_is_full ? "" : chat_json(state, chat, *member, damaged);
     if (page_is_full || (!going && !room.take(item))) {
       out.string("next", std::to_string(last_pos));
       break;
     }
     if (!going) page.add(item);
-    lasts_left_out += lasts.left_out.count(chat.key);
+    lasts_left_out += damaged.left_out.count(chat.key);
     last_pos = member->last_pos;
   }
   return out.json("chats", page.take()).take_fields();

@@ -24,7 +24,7 @@ inline std::optional<std::uint64_t> page_field(Fields& in) {
   const auto text = in.string("page", in.limits().frame_bytes);
   if (!text) return std::nullopt;
   const auto pos = Json::parse(*text).value_or(Json()).integer();
-  if (!pos) in.refuse(ErrorCode::invalid, "page", "must be the `next` of an earlier answer");
+  if (!pos) refuse_page(in);
   return pos;
 }
 

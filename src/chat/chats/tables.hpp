@@ -49,6 +49,7 @@ struct Chat {
   std::vector<std::uint64_t> pins;  ///< the `seq` of each pinned message, in the order of their pinning
   std::optional<GroupLog> log;      ///< only a large group has one
   protocol::Writers writers = protocol::Writers::all;
+  std::uint64_t edits = 0;  ///< how often its messages were edited, which shows whether the search index is behind
 
   bool operator==(const Chat&) const = default;
 
@@ -71,6 +72,7 @@ struct Chat {
     io.field(7, "pins", chat.pins);
     io.field(8, "log", chat.log, store::OptionalNumbers<GroupLog>());
     io.field(9, "writers", chat.writers, store::NumberedValue<protocol::Writers::all, protocol::Writers::none>());
+    io.field(10, "edits", chat.edits);
   }
 };
 

@@ -122,11 +122,14 @@ Outcome apply(const Context& context, const Edit& edit) {
   } else if (edit.content.bytes() > 0 || !message.files.empty()) {
     record_reminder(state, context.policy, chat, message);
   }
+  ++chat.record->edits;
+  State::note_reworded(chat, message.seq);
   state.change_message(chat, std::move(message));
   return ObjectWriter().integer("rev", rev).take_fields();
 }
 
-void erase_content(State& state, const ChatState& chat, const Message& message) {
+void erase_content(State& state, ChatState& chat, const Message& message) {
+  State::note_reworded(chat, message.seq);
   release_files(state, chat, message);
   for (std::size_t place = 0; place < message.bodies.size(); ++place) {
     state.erase_body(message.bodies[place], revision_body(message, place, nullptr).take_fields());

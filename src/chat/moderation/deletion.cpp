@@ -119,7 +119,8 @@ bool erase_messages(State& state, ChatState& chat, Deletion& job, const Deletion
   while (job.erased_seq < chat.record->last_seq) {
     if (course.omit != Omit::nothing) unfinished.add(chat.key);
     if (course.omit == Omit::message) {
-      ++job.erased_seq;
+      // The search index may still have a copy of it.
+      State::note_reworded(chat, ++job.erased_seq);
     } else {
       erase_page(state, chat, job, course, keep_records);
     }

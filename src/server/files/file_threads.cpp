@@ -1,8 +1,8 @@
 #include "server/files/file_threads.hpp"
 
 #include <pthread.h>
-#include <sys/resource.h>
-#include <unistd.h>
+
+#include "store/thread_priority.hpp"
 
 namespace bida::server {
 namespace {
@@ -40,7 +40,7 @@ void FileThreads::offer_turn(Queues::iterator user) {
 }
 
 void FileThreads::serve(const std::stop_token& stop) {
-  setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()), file_thread_niceness);
+  store::lower_thread_priority(file_thread_niceness);
   std::unique_lock lock(mutex_);
   while (turn_added_.wait(lock, stop, [&] { return !turns_.empty(); }) && !stop.stop_requested()) {
     const Queues::iterator user = turns_.front();

@@ -37,6 +37,12 @@ class BorrowedStore final : public Store {
     return length;
   }
 
+  std::optional<std::string> pass_damage(const Table& table, std::string_view after) override {
+    std::optional<std::string> next;
+    borrow([&] { next = store_.pass_damage(table, after); });
+    return next;
+  }
+
   /// The engine recovers the store itself, so this only finds out whether it has.
   void recover() override {
     borrow([] {});

@@ -21,6 +21,8 @@ Importer::Importer(const std::string& url, const Schema& schema) : tables_(schem
   if (has_data(database_)) {
     throw Failure("the database has data of Bida's already, and two histories cannot be merged; use an empty one");
   }
+  // A node that has run here has made an index of nothing.
+  database_.send("DELETE FROM search_marks");
 }
 
 void Importer::add(const Changes& changes) {

@@ -168,7 +168,42 @@ constexpr std::string_view first_schema = R"(
 )";
 
 // Version 2 also brings the errors `conflict` and `damaged` and the webhook `user.deleted`.
-constexpr std::string_view second_schema = "DROP INDEX members_by_recency;";
+//
+// The search index is no declared table, since it is never copied: src/search builds it from the others. A page is not
+// compressed, so that reading it is quick. Without `fastupdate` a look-up has no list of pending keys to go through.
+constexpr std::string_view second_schema = R"(
+  DROP INDEX members_by_recency;
+
+  CREATE TABLE search_pages (
+    first_seq bigint NOT NULL,
+    last_seq bigint NOT NULL,
+    first_time bigint NOT NULL,
+    last_time bigint NOT NULL,
+    chat_number bigint NOT NULL,
+    edits bigint NOT NULL,
+    is_closed boolean NOT NULL,
+    chat text COLLATE "C" NOT NULL,
+    entries bytea NOT NULL,
+    PRIMARY KEY (chat, first_seq))
+    WITH (toast_tuple_target = 8160, autovacuum_vacuum_threshold = 0, autovacuum_vacuum_scale_factor = 0);
+  CREATE INDEX search_pages_by_time ON search_pages (chat, first_time, first_seq);
+  COMMENT ON TABLE search_pages IS 'The search index: the folded text of consecutive messages.';
+
+  CREATE TABLE search_keys (
+    first_seq bigint NOT NULL,
+    chat text COLLATE "C" NOT NULL,
+    keys bigint[] NOT NULL,
+    PRIMARY KEY (chat, first_seq)) WITH (autovacuum_vacuum_threshold = 0, autovacuum_vacuum_scale_factor = 0);
+  CREATE INDEX search_keys_by_key ON search_keys USING gin (keys) WITH (fastupdate = off);
+  COMMENT ON TABLE search_keys IS 'Hashes of the words in a row of search_pages.';
+
+  CREATE TABLE search_state (
+    version bigint PRIMARY KEY,
+    mark bigint NOT NULL DEFAULT 0,
+    previous_mark bigint NOT NULL DEFAULT 0,
+    built_to text);
+  COMMENT ON TABLE search_state IS 'How far the search index has come. Delete the row to have it built again.';
+)";
 
 /// Version 1 had that index in place of the table of chat lists. Its place is a member's chat and user, on two lines.
 constexpr std::string_view fill_chat_lists = R"(

@@ -39,6 +39,8 @@ class PostgresStore final : public Store {
 
   /// Made with the schema, and the same for all of its nodes.
   [[nodiscard]] const std::string& cluster_id() const { return options_.cluster_id; }
+  /// Of a job's store, for statements of that job's own between its other calls.
+  postgres::Connection& job_session() { return free_writer(); }
 
   Mark stage(const Decide& decide) override;
   [[nodiscard]] bool has_room() const override;

@@ -23,6 +23,8 @@ class Snapshot final : public View {
  public:
   Snapshot(Connection& connection, Common& common);
 
+  /// For statements of the caller's own, which then see the same moment.
+  Connection& connection() { return connection_; }
   /// It need not be called after a Failure.
   Horizon finish();
 

@@ -14,6 +14,9 @@ using Columns = std::vector<Column>;
 /// A cell of Table::large_column is small up to this size.
 constexpr std::size_t small_cell_bytes = 2048;
 
+/// A queue is read from its start, where its dead rows pile up. Shrinking it would lock out the commits that add to it.
+constexpr std::string_view queue_storage = " WITH (autovacuum_vacuum_scale_factor = 0, vacuum_truncate = false)";
+
 struct SqlType {
   std::string_view declared;
   std::string_view travelling;  ///< as an element of a parameter
@@ -272,10 +275,10 @@ std::string Tables::missing_from(Connection& database) const {
       columns = present[std::string(table.name)];
     }
     if (columns.empty()) {
-      script +=
-          fmt::format("CREATE TABLE {0} ({1}{2}, PRIMARY KEY ({3})); COMMENT ON TABLE {0} IS $${4}$$;", statements.name,
-                      list(statements.key, "{name} {declared}"),
-                      table.is_numbered ? " GENERATED ALWAYS AS IDENTITY" : "", list(statements.key), table.holds);
+      script += fmt::format("CREATE TABLE {0} ({1}{2}, PRIMARY KEY ({3})){5}; COMMENT ON TABLE {0} IS $${4}$$;",
+                            statements.name, list(statements.key, "{name} {declared}"),
+                            table.is_numbered ? " GENERATED ALWAYS AS IDENTITY" : "", list(statements.key), table.holds,
+                            table.kind == Table::Kind::queue ? queue_storage : "");
       for (const Column& column : statements.key) columns.emplace_back(column.name);
     }
     for (const Column& column : statements.fields) {

@@ -151,6 +151,7 @@ class AnswerCheck {
   }
 
   void query(const protocol::Trace& /*trace*/) const { require(false, "no workload asks for a trace: ", frame_); }
+  void query(const protocol::Search& /*search*/) const { require(false, "no workload searches: ", frame_); }
   void query(const protocol::FileLink& /*link*/) const { require(false, "no workload asks for a link: ", frame_); }
 
   void query(const protocol::Profiles& profiles) const {

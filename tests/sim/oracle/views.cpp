@@ -143,7 +143,7 @@ void check_fresh_queries(World& world, const Reference& known, store::Source& st
   for (const std::string& user : world.plan.users) {
     const auto ask = [&](const protocol::Query& query) {
       const protocol::Request request{.id = "fresh", .action = query};
-      chat::DamagedLasts none;
+      chat::QueryMemory none;
       chat::State state(store, 0);
       chat::Findings findings;
       const model::Answer answer = chat::answer_query(state, world.plan.engine.policy, {user}, request, none, findings);

@@ -95,7 +95,7 @@ constexpr std::array<const char*, format_version> upgrades{to_version_1, to_vers
 
 }  // namespace
 
-void upgrade_schema(Database& database, std::int64_t from_version) {
+void upgrade_schema(sqlite::Database& database, std::int64_t from_version) {
   std::string sql = "BEGIN;";
   for (const char* upgrade : std::span(upgrades).subspan(static_cast<std::size_t>(from_version))) sql += upgrade;
   sql += "PRAGMA application_id = " + std::to_string(application_id) + ";";

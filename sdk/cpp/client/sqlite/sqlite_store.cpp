@@ -44,7 +44,7 @@ std::vector<OutboxFile> decode_outbox_files(const std::string& column) {
 
 // The read_* functions take the columns in the order that the tables declare them.
 
-OutboxEntry read_request(const Rows& row) {
+OutboxEntry read_request(const sqlite::Rows& row) {
   const std::string state = row.text(6);
   OutboxEntry entry{.order = row.count(0),
                     .id = row.text(1),
@@ -61,7 +61,7 @@ OutboxEntry read_request(const Rows& row) {
   return entry;
 }
 
-ChatRecord read_chat_record(const Rows& row) {
+ChatRecord read_chat_record(const sqlite::Rows& row) {
   return {.chat = row.text(0),
           .last_pos = row.count(1),
           .last_seq = row.count(2),
@@ -78,7 +78,7 @@ ChatRecord read_chat_record(const Rows& row) {
           .lacks_fields = row.flag(13)};
 }
 
-QueuedEvent read_queued_event(const Rows& row) {
+QueuedEvent read_queued_event(const sqlite::Rows& row) {
   return {.number = row.count(0),
           .json = row.text(3),
           .chat = row.text(1),
@@ -86,26 +86,26 @@ QueuedEvent read_queued_event(const Rows& row) {
           .doubt = static_cast<Doubt>(row.integer(4))};
 }
 
-Error read_error(const Rows& row) {
+Error read_error(const sqlite::Rows& row) {
   return {row.text(0), row.text(1)};
 }
 
-Member read_member(const Rows& row) {
+Member read_member(const sqlite::Rows& row) {
   return {.user = row.text(1),
           .read_seq = row.count(2),
           .delivered_seq = row.count(3),
           .role = row.flag(4) ? Role::moderator : Role::member};
 }
 
-Profile read_profile_row(const Rows& row) {
+Profile read_profile_row(const sqlite::Rows& row) {
   return {.user = row.text(0), .name = row.text(1), .avatar = row.text(2), .data = row.text(3)};
 }
 
-std::string read_text(const Rows& row) {
+std::string read_text(const sqlite::Rows& row) {
   return row.text(0);
 }
 
-std::uint64_t read_count(const Rows& row) {
+std::uint64_t read_count(const sqlite::Rows& row) {
   return row.count(0);
 }
 
@@ -126,7 +126,7 @@ std::string blanking_where(const std::string& condition) {
 
 class SqliteStore final : public Store {
  public:
-  explicit SqliteStore(Database database) : database_(std::move(database)) {}
+  explicit SqliteStore(sqlite::Database database) : database_(std::move(database)) {}
 
   void begin() override { database_.run("BEGIN"); }
 
@@ -153,7 +153,7 @@ class SqliteStore final : public Store {
   }
 
   Meta meta() override {
-    Rows row = database_.select("SELECT * FROM meta");
+    sqlite::Rows row = database_.select("SELECT * FROM meta");
     if (!row.next()) throw StoreError("the meta table is empty");
     Meta meta{.user = row.text(0),
               .needs_reload = row.flag(4),
@@ -175,7 +175,7 @@ class SqliteStore final : public Store {
   }
 
   OutboxTotals outbox_totals() override {
-    Rows row = database_.select(
+    sqlite::Rows row = database_.select(
         "SELECT sum(state = 'pending'), sum((state = 'pending') * length(CAST(frame AS BLOB))), sum(state = 'failed'), "
         "max(number), sum((state = 'failed') * length(CAST(frame AS BLOB))) FROM outbox");
     row.next();
@@ -216,8 +216,8 @@ class SqliteStore final : public Store {
 
   std::vector<OutboxEntry> pending_requests(std::uint64_t after_order, std::size_t limit,
                                             std::size_t limit_bytes) override {
-    Rows rows = database_.select("SELECT * FROM outbox WHERE number > ? AND state = 'pending' ORDER BY number LIMIT ?",
-                                 after_order, limit);
+    sqlite::Rows rows = database_.select(
+        "SELECT * FROM outbox WHERE number > ? AND state = 'pending' ORDER BY number LIMIT ?", after_order, limit);
     std::vector<OutboxEntry> entries;
     for (std::size_t bytes = 0; bytes < limit_bytes && rows.next(); bytes += entries.back().frame.size()) {
       entries.push_back(read_request(rows));
@@ -244,7 +244,7 @@ class SqliteStore final : public Store {
 
   std::map<std::string, std::uint64_t> pending_clears() override {
     std::map<std::string, std::uint64_t> clears;
-    Rows rows =
+    sqlite::Rows rows =
         database_.select("SELECT chat, max(seq) FROM outbox WHERE type = 'clear' AND state = 'pending' GROUP BY chat");
     while (rows.next()) clears.emplace(rows.text(0), rows.count(1));
     return clears;
@@ -427,7 +427,7 @@ class SqliteStore final : public Store {
   }
 
   std::vector<QueuedEvent> queued(std::size_t limit, std::size_t limit_bytes) override {
-    Rows rows = database_.select("SELECT * FROM handler_queue ORDER BY number LIMIT ?", limit);
+    sqlite::Rows rows = database_.select("SELECT * FROM handler_queue ORDER BY number LIMIT ?", limit);
     std::vector<QueuedEvent> events;
     for (std::size_t bytes = 0; bytes < limit_bytes && rows.next(); bytes += events.back().json.size()) {
       QueuedEvent event = read_queued_event(rows);
@@ -474,15 +474,15 @@ class SqliteStore final : public Store {
 
  private:
   template <typename T, typename... Values>
-  std::optional<T> first_row(T (*read)(const Rows&), const char* sql, const Values&... values) {
-    Rows rows = database_.select(sql, values...);
+  std::optional<T> first_row(T (*read)(const sqlite::Rows&), const char* sql, const Values&... values) {
+    sqlite::Rows rows = database_.select(sql, values...);
     return rows.next() ? std::optional(read(rows)) : std::nullopt;
   }
 
   template <typename T, typename... Values>
-  std::vector<T> all_rows(T (*read)(const Rows&), const char* sql, const Values&... values) {
+  std::vector<T> all_rows(T (*read)(const sqlite::Rows&), const char* sql, const Values&... values) {
     std::vector<T> found;
-    for (Rows rows = database_.select(sql, values...); rows.next();) found.push_back(read(rows));
+    for (sqlite::Rows rows = database_.select(sql, values...); rows.next();) found.push_back(read(rows));
     return found;
   }
 
@@ -507,14 +507,14 @@ class SqliteStore final : public Store {
     unsaved_chat_.reset();
   }
 
-  Database database_;
+  sqlite::Database database_;
   /// The last put_chat() of this transaction: a run of events in one chat writes its row once.
   std::optional<ChatRecord> unsaved_chat_;
 };
 
 }  // namespace
 
-std::unique_ptr<Store> make_sqlite_store(Database database) {
+std::unique_ptr<Store> make_sqlite_store(sqlite::Database database) {
   return std::make_unique<SqliteStore>(std::move(database));
 }
 

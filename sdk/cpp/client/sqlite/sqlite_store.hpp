@@ -3,11 +3,11 @@
 #include <memory>
 
 #include "client/core/store.hpp"
-#include "client/sqlite/database.hpp"
+#include "sqlite/database.hpp"
 
 namespace bida::client {
 
 /// The Store over a database from state_file.hpp.
-std::unique_ptr<Store> make_sqlite_store(Database database);
+std::unique_ptr<Store> make_sqlite_store(sqlite::Database database);
 
 }  // namespace bida::client

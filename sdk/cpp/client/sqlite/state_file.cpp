@@ -1,6 +1,7 @@
 #include "client/sqlite/state_file.hpp"
 
 #include <fcntl.h>
+#include <sqlite3.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -22,8 +23,14 @@ constexpr const char* connection_settings = R"(
   PRAGMA cache_size = -16384;
 )";
 
-std::int64_t select_number(Database& database, const char* sql) {
-  Rows rows = database.select(sql);
+/// Another connection holds the file.
+class DatabaseBusy : public StoreError {
+ public:
+  using StoreError::StoreError;
+};
+
+std::int64_t select_number(sqlite::Database& database, const char* sql) {
+  sqlite::Rows rows = database.select(sql);
   return rows.next() ? rows.integer(0) : 0;
 }
 
@@ -37,9 +44,9 @@ void create_for_owner_only(const std::filesystem::path& path) {
   }
 }
 
-Result<Database> open_and_check(const std::filesystem::path& path) {
+Result<sqlite::Database> open_and_check(const std::filesystem::path& path) {
   create_for_owner_only(path);
-  Database database(std::filesystem::absolute(path).string());
+  sqlite::Database database(std::filesystem::absolute(path).string(), throw_store_error);
   database.script(connection_settings);
 
   const bool empty = select_number(database, "SELECT count(*) FROM sqlite_schema") == 0;
@@ -60,7 +67,12 @@ Result<Database> open_and_check(const std::filesystem::path& path) {
 
 }  // namespace
 
-Result<Database> open_state_file(const std::filesystem::path& path) {
+void throw_store_error(int status, const char* message) {
+  if (status == SQLITE_BUSY) throw DatabaseBusy(message);
+  throw StoreError(message);
+}
+
+Result<sqlite::Database> open_state_file(const std::filesystem::path& path) {
   try {
     return open_and_check(path);
   } catch (const DatabaseBusy&) {

@@ -2,13 +2,12 @@
 
 #include <pthread.h>
 #include <rocksdb/convenience.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include <algorithm>
 
 #include "protocol/error.hpp"
 #include "store/local/rocksdb/brake.hpp"
+#include "store/thread_priority.hpp"
 
 namespace bida::store {
 namespace {
@@ -41,11 +40,6 @@ std::vector<std::string> choose_merge(const rocksdb::LevelMetaData& level, const
 }
 
 }  // namespace
-
-void lower_thread_priority(int niceness) {
-  const auto thread = static_cast<id_t>(gettid());
-  setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, static_cast<id_t>(getpid())) + niceness);
-}
 
 void Compactions::start(rocksdb::DB& db, const std::vector<rocksdb::ColumnFamilyHandle*>& families) {
   protocol::invariant(db_ == nullptr, "a Compactions serves one opening of a database");

@@ -32,10 +32,6 @@ inline Space space_named(const std::string& column_family) {
   return column_family == rocksdb::kDefaultColumnFamilyName ? Space::index : Space::bodies;
 }
 
-/// Makes the calling thread `niceness` nicer than the process, so that requests go first on a shared core. Unlike the
-/// idle scheduling class, this cannot starve it.
-void lower_thread_priority(int niceness);
-
 /// Serves one opening of a database, as its listener. Any thread may call it.
 class Compactions final : public rocksdb::EventListener {
  public:

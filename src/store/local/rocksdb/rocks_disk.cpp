@@ -26,6 +26,7 @@
 #include "store/local/rocksdb/table_guard.hpp"
 #include "store/local/rocksdb/tuning.hpp"
 #include "store/store.hpp"
+#include "store/thread_priority.hpp"
 
 namespace bida::store {
 namespace {

@@ -1,28 +1,23 @@
-#include "client/sqlite/database.hpp"
+#include "sqlite/database.hpp"
 
 #include <sqlite3.h>
 
 #include <algorithm>
 #include <limits>
 
-#include "client/sqlite/scrubbing_vfs.hpp"
+#include "sqlite/scrubbing_vfs.hpp"
 
-namespace bida::client {
-namespace {
+namespace bida::sqlite {
 
-void check_sqlite(int status, sqlite3* connection) {
-  if (status == SQLITE_OK) return;
-  if (status == SQLITE_BUSY) throw DatabaseBusy(sqlite3_errmsg(connection));
-  throw StoreError(sqlite3_errmsg(connection));
+Rows::Rows(sqlite3_stmt* statement, Fail fail) : statement_(statement, sqlite3_reset), fail_(fail) {}
+
+void Rows::check(int status) const {
+  if (status != SQLITE_OK) fail_(status, sqlite3_errmsg(sqlite3_db_handle(statement_.get())));
 }
-
-}  // namespace
-
-Rows::Rows(sqlite3_stmt* statement) : statement_(statement, sqlite3_reset) {}
 
 bool Rows::next() {
   const int status = sqlite3_step(statement_.get());
-  if (status != SQLITE_ROW && status != SQLITE_DONE) check_sqlite(status, sqlite3_db_handle(statement_.get()));
+  if (status != SQLITE_ROW && status != SQLITE_DONE) check(status);
   return status == SQLITE_ROW;
 }
 
@@ -38,28 +33,35 @@ std::string Rows::text(int column) const {
 
 void Rows::bind(std::string_view text) {
   const char* bytes = text.empty() ? "" : text.data();  // A null pointer would bind NULL.
-  check_sqlite(sqlite3_bind_text64(statement_.get(), ++bound_, bytes, text.size(), SQLITE_STATIC, SQLITE_UTF8),
-               sqlite3_db_handle(statement_.get()));
+  check(sqlite3_bind_text64(statement_.get(), ++bound_, bytes, text.size(), SQLITE_STATIC, SQLITE_UTF8));
+}
+
+void Rows::bind(std::span<const std::byte> blob) {
+  check(sqlite3_bind_blob64(statement_.get(), ++bound_, blob.data(), blob.size(), SQLITE_STATIC));
 }
 
 void Rows::bind(std::int64_t number) {
-  check_sqlite(sqlite3_bind_int64(statement_.get(), ++bound_, number), sqlite3_db_handle(statement_.get()));
+  check(sqlite3_bind_int64(statement_.get(), ++bound_, number));
 }
 
 void Rows::bind(std::uint64_t number) {
   bind(static_cast<std::int64_t>(std::min<std::uint64_t>(number, std::numeric_limits<std::int64_t>::max())));
 }
 
-Database::Database(const std::string& path) : connection_(nullptr, sqlite3_close) {
+Database::Database(const std::string& path, Fail fail) : fail_(fail), connection_(nullptr, sqlite3_close) {
   sqlite3* connection = nullptr;
   const int status =
       sqlite3_open_v2(path.c_str(), &connection, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, scrubbing_vfs());
   connection_.reset(connection);
-  check_sqlite(status, connection);
+  check(status);
+}
+
+void Database::check(int status) const {
+  if (status != SQLITE_OK) fail_(status, sqlite3_errmsg(connection_.get()));
 }
 
 void Database::script(const char* sql) {
-  check_sqlite(sqlite3_exec(connection_.get(), sql, nullptr, nullptr, nullptr), connection_.get());
+  check(sqlite3_exec(connection_.get(), sql, nullptr, nullptr, nullptr));
 }
 
 std::size_t Database::changed_rows() const {
@@ -75,11 +77,10 @@ sqlite3_stmt* Database::prepared(const char* sql) {
   auto& slot = statements_.try_emplace(sql, nullptr, sqlite3_finalize).first->second;
   if (!slot) {
     sqlite3_stmt* statement = nullptr;
-    check_sqlite(sqlite3_prepare_v3(connection_.get(), sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, nullptr),
-                 connection_.get());
+    check(sqlite3_prepare_v3(connection_.get(), sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, nullptr));
     slot.reset(statement);
   }
   return slot.get();
 }
 
-}  // namespace bida::client
+}  // namespace bida::sqlite

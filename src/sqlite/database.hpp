@@ -5,22 +5,18 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 
-#include "client/core/store.hpp"
-
 struct sqlite3;
 struct sqlite3_stmt;
 
-namespace bida::client {
+namespace bida::sqlite {
 
-/// Another connection holds the file.
-class DatabaseBusy : public StoreError {
- public:
-  using StoreError::StoreError;
-};
+/// Throws the exception that stands for SQLite's `status` in the caller's program.
+using Fail = void (*)(int status, const char* message);
 
 /// Calls the SQLite function that it was given when it goes.
 template <typename T>
@@ -29,7 +25,7 @@ using Handle = std::unique_ptr<T, int (*)(T*)>;
 /// One run of a statement. Bound text must outlive it.
 class Rows {
  public:
-  explicit Rows(sqlite3_stmt* statement);
+  Rows(sqlite3_stmt* statement, Fail fail);
 
   /// Moves to the next row, if there is one.
   bool next();
@@ -39,20 +35,24 @@ class Rows {
   std::string text(int column) const;
 
   void bind(std::string_view text);
+  void bind(std::span<const std::byte> blob);
   void bind(std::int64_t number);
   /// SQLite's integers are signed, so a larger one (which means "no limit") becomes the largest.
   void bind(std::uint64_t number);
   void bind(std::same_as<bool> auto flag) { bind(std::int64_t{flag}); }
 
  private:
+  void check(int status) const;
+
   Handle<sqlite3_stmt> statement_;  // Resets the statement, which the Database owns.
+  Fail fail_;
   int bound_ = 0;
 };
 
-/// Every call throws StoreError when it fails.
+/// A file that exists already. Every call that fails throws through `fail`.
 class Database {
  public:
-  explicit Database(const std::string& path);
+  Database(const std::string& path, Fail fail);
 
   /// Runs statements that are needed once.
   void script(const char* sql);
@@ -60,7 +60,7 @@ class Database {
   /// `sql` must be a constant: its address names the prepared statement.
   template <typename... Values>
   Rows select(const char* sql, const Values&... values) {
-    Rows rows(prepared(sql));
+    Rows rows(prepared(sql), fail_);
     (rows.bind(values), ...);
     return rows;
   }
@@ -77,9 +77,11 @@ class Database {
 
  private:
   sqlite3_stmt* prepared(const char* sql);
+  void check(int status) const;
 
+  Fail fail_;
   Handle<sqlite3> connection_;
   std::unordered_map<const char*, Handle<sqlite3_stmt>> statements_;
 };
 
-}  // namespace bida::client
+}  // namespace bida::sqlite

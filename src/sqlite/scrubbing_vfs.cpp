@@ -1,4 +1,4 @@
-#include "client/sqlite/scrubbing_vfs.hpp"
+#include "sqlite/scrubbing_vfs.hpp"
 
 #include <sqlite3.h>
 
@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-namespace bida::client {
+namespace bida::sqlite {
 namespace {
 
 // From "B-tree Pages" in SQLite's file format. Overflow and free-list pages start with a page number instead, which
@@ -67,4 +67,4 @@ const char* scrubbing_vfs() {
   return vfs.zName;
 }
 
-}  // namespace bida::client
+}  // namespace bida::sqlite

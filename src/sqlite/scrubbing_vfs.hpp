@@ -1,6 +1,6 @@
 #pragma once
 
-namespace bida::client {
+namespace bida::sqlite {
 
 /// The name of SQLite's usual file layer with one addition: a table's page is written to the database file with its
 /// unused middle set to zero.
@@ -9,4 +9,4 @@ namespace bida::client {
 /// SQLite moved the row between pages. Without this, parts of recalled messages stay readable in the file.
 const char* scrubbing_vfs();
 
-}  // namespace bida::client
+}  // namespace bida::sqlite

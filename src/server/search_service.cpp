@@ -1,0 +1,93 @@
+#include "server/search_service.hpp"
+
+#include <pthread.h>
+
+#include <condition_variable>
+#include <future>
+
+#include "hooks/report.hpp"
+#include "jobs/retention.hpp"
+#include "jobs/runner.hpp"
+#include "server/clock.hpp"
+#include "server/log.hpp"
+#include "server/own_store.hpp"
+#include "store/thread_priority.hpp"
+
+namespace bida::server {
+namespace {
+
+constexpr std::chrono::seconds indexer_pause(1);
+/// This leaves the index about 1% of a core that chat wants whole, and all of one that it does not.
+constexpr int index_niceness = 19;
+
+/// The indexer's own thread keeps its priority, since checkpoints wait for its snapshots of the store. It reads only as
+/// fast as this work gets done.
+void run_at_leisure(const std::function<void()>& work) {
+  std::async(std::launch::async, [&] {
+    store::lower_thread_priority(index_niceness);
+    work();
+  }).get();
+}
+
+void rest_until(model::Instant deadline, const std::stop_token& stop) {
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any().wait_until(lock, stop, deadline, [] { return false; });
+}
+
+}  // namespace
+
+SearchService::SearchService(const engine::Options& options, Backend& backend, const DiskReserve* reserve)
+    : options_(options),
+      backend_(backend),
+      reserve_(reserve),
+      thread_([this](const std::stop_token& stop) { run(stop); }) {}
+
+void SearchService::show(Metrics& metrics) const {
+  const auto lag = [this] {
+    const std::uint64_t at = figures_.oldest_chore_at;
+    const std::chrono::milliseconds age(at == 0 ? 0 : std::max(read_clock().unix_ms, at) - at);
+    return std::chrono::duration<double>(age).count();
+  };
+  metrics.gauge("bida_search_lag_seconds", "The age of the oldest commit that the search index is working on.", lag);
+  metrics.gauge("bida_search_building", "1 while the search index is being built from all stored messages.",
+                reading_of(figures_.is_building));
+  metrics.counter("bida_search_indexed_total", "Messages that were added to the search index.",
+                  reading_of(figures_.messages));
+}
+
+void SearchService::run(const std::stop_token& stop) {
+  pthread_setname_np(pthread_self(), "bida-search");
+  hooks::Complaint log_failure(log_warning, hooks::complaint_period);
+  while (!stop.stop_requested()) {
+    try {
+      index(stop);
+    } catch (const std::runtime_error& failure) {
+      const model::Instant now = std::chrono::steady_clock::now();
+      if (!stop.stop_requested()) log_failure(std::string("indexing for search waits: ") + failure.what(), now);
+      rest_until(now + indexer_pause, stop);
+    }
+  }
+}
+
+void SearchService::index(const std::stop_token& stop) {
+  OwnStore workspace(backend_.search_store());
+  workspace.store().recover();
+  const bool is_on = options_.policy.limits.search_bytes > 0;
+  search::Indexer indexer(
+      backend_.search_index(),
+      {.read_store = [this](const store::Store::Reading& reading) { backend_.read_for_search(reading); },
+       .at_leisure = run_at_leisure,
+       .log = log_info,
+       .has_room = [this] { return reserve_ == nullptr || reserve_->has_room_for_index(); },
+       .purge_period = jobs::sweep_period(options_.inbox_retention),
+       .is_on = is_on},
+      figures_);
+  jobs::Runner runner(workspace, {&indexer});
+  while (!stop.stop_requested()) {
+    runner.run(read_clock());
+    rest_until(runner.deadline(), stop);
+  }
+}
+
+}  // namespace bida::server
