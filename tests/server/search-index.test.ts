@@ -60,6 +60,7 @@ describe("the index builds itself again", () => {
       await server.restart();
       await server.call("alice", "edit", { chat: CHAT, seq: 2, text: "note rewritten" });
       await server.call("alice", "recall", { chat: CHAT, seq: 3 });
+      await foundSeqs(callerOn(server, "alice"), "rewritten");
       await sendAs(server, "alice", CHAT, ["note latest"]);
       await sendAs(server, "alice", "user:carol", ["note elsewhere"]);
       await copyTo(later);
@@ -107,6 +108,14 @@ describe("the index builds itself again", () => {
     const server = await serverOn(earlier, replaceWithIndexOf(later));
     await sendAs(server, "alice", CHAT, ["note different"]);
     await expectWhole(server, "original", "regretted", "different");
+  });
+
+  test("when it is newer than the store by a single write", async () => {
+    const ahead = await serverOn(earlier);
+    await ahead.call("alice", "edit", { chat: CHAT, seq: 2, text: "note rewritten" });
+    expect(await foundSeqs(callerOn(ahead, "alice"), "rewritten")).toEqual([2]);
+    await ahead.stop();
+    await expectWhole(await serverOn(earlier, replaceWithIndexOf(ahead.dataDir)), "original");
   });
 
   test("when it is another server's", async () => {
