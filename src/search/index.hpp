@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "chat/search/finder.hpp"
+#include "chat/search/tables.hpp"
 #include "search/keys.hpp"
 #include "search/page.hpp"
 
@@ -44,15 +45,9 @@ class Pages {
 
 /// How far an index has come.
 struct Progress {
-  /// The store's chat::SearchMark is one of these two: it takes the new one just after the index has.
   std::uint64_t mark = 0;
-  std::uint64_t previous_mark = 0;
   /// While the index is being built: it has had all chats up to this key.
   std::optional<chat::ChatKey> built_to;
-
-  [[nodiscard]] bool fits(std::uint64_t store_mark) const {
-    return store_mark != 0 && (store_mark == mark || store_mark == previous_mark);
-  }
 };
 
 struct Update {
@@ -84,7 +79,7 @@ class Index : public chat::Finder {
   }
 
   /// Nothing unless there is an index of this index_version that fits the store. Searches read no other.
-  virtual std::optional<Progress> progress(std::uint64_t store_mark) = 0;
+  virtual std::optional<Progress> progress(const chat::SearchMark& store_mark) = 0;
   /// Makes an empty index.
   virtual void clear(const Progress& progress) = 0;
   /// Leaves no text, and no progress().

@@ -64,7 +64,7 @@ bool Indexer::may_put_off_rest() const {
          std::ranges::all_of(tasks_, has_only_new_messages);
 }
 
-std::uint64_t Indexer::read_mark() const {
+SearchMark Indexer::read_mark() const {
   SearchMark stored;
   try {
     means_.read_store([&](store::Source& source) {
@@ -73,7 +73,11 @@ std::uint64_t Indexer::read_mark() const {
   } catch (const store::Damaged&) {
     // No index fits, and building one writes the mark anew.
   }
-  return stored.mark;
+  return stored;
+}
+
+std::uint64_t Indexer::new_mark(model::Now now) const {
+  return std::max(now.unix_ms, store_mark_->next + 1);
 }
 
 bool Indexer::use_index(const std::function<void()>& work) {
@@ -98,18 +102,18 @@ bool Indexer::load_progress() {
 void Indexer::start_building(jobs::Workspace& workspace, model::Now now) {
   figures_.is_building = true;
   chores_.clear();
-  const std::uint64_t mark = std::max(now.unix_ms, *store_mark_ + 1);
-  index_.clear({mark, mark, ""});
+  const std::uint64_t mark = new_mark(now);
+  index_.clear({mark, ""});
   commit(workspace, now, mark);
 }
 
 void Indexer::discard_chores(jobs::Workspace& workspace, model::Now now) {
   if (!store_mark_) index_.remove();
+  store_mark_.emplace();
   take_chores(workspace);
   figures_.oldest_chore_at = 0;
   tasks_.clear();
   if (!chores_.empty()) commit(workspace, now, 0);
-  store_mark_ = 0;
   if (!has_more_chores_) due_ += search_poll_period;
 }
 
@@ -178,7 +182,13 @@ void Indexer::end_round(jobs::Workspace& workspace, model::Now now) {
   has_more_chores_ |= !tasks_.empty();
   if (has_taken_last_chat_ && tasks_.empty()) will_be_built_to_.reset();
   if (!chores_.empty() || progress_.built_to) {
-    const Progress next{std::max(now.unix_ms, *store_mark_ + 1), *store_mark_, will_be_built_to_};
+    if (!has_chosen_next_mark_) {
+      // A copy of the store that was made before this start must not fit what the index takes in from now on.
+      const SearchMark renewed{.mark = progress_.mark, .next = new_mark(now)};
+      workspace.commit(now, [&](chat::State& state) { state.put("", renewed); });
+      store_mark_ = renewed;
+    }
+    const Progress next{store_mark_->next, will_be_built_to_};
     if (!use_index([&] { index_.save(next); })) return;
     commit(workspace, now, next.mark);
     if (!next.built_to && std::exchange(has_announced_, false)) means_.log("the search index is built");
@@ -194,15 +204,17 @@ void Indexer::end_round(jobs::Workspace& workspace, model::Now now) {
 }
 
 void Indexer::commit(jobs::Workspace& workspace, model::Now now, std::uint64_t mark) {
+  const SearchMark marks{.mark = mark, .next = std::max(new_mark(now), mark + 1)};
   SearchChore rest{.at = figures_.oldest_chore_at > 0 ? figures_.oldest_chore_at.load() : now.unix_ms};
   for (const auto& [key, task] : tasks_) rest.chats.push_back(key);
   workspace.commit(now, [&](chat::State& state) {
     for (const std::uint64_t number : chores_) state.erase("", SearchChore{number});
     if (!rest.chats.empty()) state.enqueue("", rest);
-    state.put("", SearchMark{.mark = mark});
+    state.put("", marks);
   });
   tasks_.clear();
-  store_mark_ = mark;
+  store_mark_ = marks;
+  has_chosen_next_mark_ = true;
 }
 
 }  // namespace bida::search

@@ -41,7 +41,9 @@ class Indexer final : public jobs::Job {
  private:
   /// False if it has met damage in the index.
   bool use_index(const std::function<void()>& work);
-  [[nodiscard]] std::uint64_t read_mark() const;
+  [[nodiscard]] chat::SearchMark read_mark() const;
+  /// Unlike any that the store or a copy of it has had.
+  [[nodiscard]] std::uint64_t new_mark(model::Now now) const;
   /// False if there is no index that fits the store.
   bool load_progress();
   void start_building(jobs::Workspace& workspace, model::Now now);
@@ -62,7 +64,8 @@ class Indexer final : public jobs::Job {
   model::Instant purge_due_;
   bool has_claim_ = false;
   bool has_announced_ = false;  ///< that it is building
-  std::optional<std::uint64_t> store_mark_;
+  std::optional<chat::SearchMark> store_mark_;
+  bool has_chosen_next_mark_ = false;
   Progress progress_;
 
   // The round that is under way.

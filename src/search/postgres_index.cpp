@@ -120,22 +120,20 @@ class PostgresPages final : public Pages {
   Connection& database_;
 };
 
-std::optional<Progress> fitting_progress(Connection& database, std::uint64_t store_mark) {
+std::optional<Progress> fitting_progress(Connection& database, const chat::SearchMark& store_mark) {
   Progress found;
-  database.send("SELECT mark, previous_mark, built_to FROM search_state WHERE version = $1", {ordered(index_version)},
-                [&](Row& row) {
-                  row(found.mark, found.previous_mark);
-                  if (!row.skip_null()) found.built_to = row.text();
-                });
+  database.send("SELECT mark, built_to FROM search_state WHERE version = $1", {ordered(index_version)}, [&](Row& row) {
+    row(found.mark);
+    if (!row.skip_null()) found.built_to = row.text();
+  });
   database.wait();
-  return found.fits(store_mark) ? std::optional(found) : std::nullopt;
+  return store_mark.fits(found.mark) ? std::optional(found) : std::nullopt;
 }
 
 void send_progress(Connection& database, const Progress& progress) {
   const bool is_built = !progress.built_to;
-  database.send("UPDATE search_state SET mark = $1, previous_mark = $2, built_to = CASE WHEN NOT $3 THEN $4 END",
-                {ordered(progress.mark), ordered(progress.previous_mark), std::string(1, is_built ? '\1' : '\0'),
-                 progress.built_to.value_or("")});
+  database.send("UPDATE search_state SET mark = $1, built_to = CASE WHEN NOT $2 THEN $3 END",
+                {ordered(progress.mark), std::string(1, is_built ? '\1' : '\0'), progress.built_to.value_or("")});
 }
 
 // While it waits for its lock, as behind a backup, it holds up every search. So it soon gives up, and is tried again.
@@ -156,7 +154,7 @@ void PostgresIndex::transact(const std::function<void(Connection&)>& send) {
   });
 }
 
-std::optional<Progress> PostgresIndex::progress(std::uint64_t store_mark) {
+std::optional<Progress> PostgresIndex::progress(const chat::SearchMark& store_mark) {
   return fitting_progress(job_store_.job_session(), store_mark);
 }
 
@@ -186,7 +184,10 @@ void PostgresIndex::read(const Reading& reading) {
 
 void PostgresIndex::read_beside(store::Source& snapshot, const Reading& reading) {
   Connection& database = dynamic_cast<store::postgres::Snapshot&>(snapshot).connection();
-  if (!fitting_progress(database, database.ask<std::uint64_t>("SELECT mark FROM search_marks"))) return;
+  chat::SearchMark store_mark;
+  database.send("SELECT mark, next_mark FROM search_marks", {},
+                [&](Row& row) { row(store_mark.mark, store_mark.next); });
+  if (!fitting_progress(database, store_mark)) return;
   PostgresPages pages(database);
   reading(pages);
 }

@@ -13,7 +13,7 @@ class PostgresIndex final : public Index {
   /// writes nothing more.
   explicit PostgresIndex(store::PostgresStore& job_store) : job_store_(job_store) {}
 
-  std::optional<Progress> progress(std::uint64_t store_mark) override;
+  std::optional<Progress> progress(const chat::SearchMark& store_mark) override;
   void clear(const Progress& progress) override;
   void remove() override;
   void read(const Reading& reading) override;

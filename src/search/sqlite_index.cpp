@@ -43,8 +43,8 @@ constexpr const char* file_tables = R"(
     first_time INTEGER NOT NULL, last_time INTEGER NOT NULL, chat_number INTEGER NOT NULL, edits INTEGER NOT NULL,
     is_closed INTEGER NOT NULL, checksum INTEGER NOT NULL, entries BLOB NOT NULL, UNIQUE (chat, first_seq));
   CREATE INDEX pages_by_time ON pages (chat, first_time, first_seq);
-  CREATE TABLE progress (mark INTEGER NOT NULL, previous_mark INTEGER NOT NULL, is_built INTEGER NOT NULL, built_to TEXT NOT NULL);
-  INSERT INTO progress VALUES (0, 0, 0, '');
+  CREATE TABLE progress (mark INTEGER NOT NULL, is_built INTEGER NOT NULL, built_to TEXT NOT NULL);
+  INSERT INTO progress VALUES (0, 0, '');
   CREATE TABLE key_tables (number INTEGER PRIMARY KEY, has_removals INTEGER NOT NULL);
 )";
 
@@ -130,15 +130,15 @@ void in_transaction(Database& database, const auto& work) {
 }
 
 void save_progress(Database& database, const Progress& progress) {
-  database.run("UPDATE progress SET mark = ?, previous_mark = ?, is_built = ?, built_to = ?", progress.mark,
-               progress.previous_mark, !progress.built_to, progress.built_to.value_or(""));
+  database.run("UPDATE progress SET mark = ?, is_built = ?, built_to = ?", progress.mark, !progress.built_to,
+               progress.built_to.value_or(""));
 }
 
-std::optional<Progress> load_progress(Database& database, std::uint64_t store_mark) {
-  Rows row = database.select("SELECT mark, previous_mark, is_built, built_to FROM progress");
+std::optional<Progress> load_progress(Database& database, const chat::SearchMark& store_mark) {
+  Rows row = database.select("SELECT mark, is_built, built_to FROM progress");
   if (!row.next()) return std::nullopt;
-  const Progress found{row.count(0), row.count(1), row.flag(2) ? std::nullopt : std::optional(row.text(3))};
-  return found.fits(store_mark) ? std::optional(found) : std::nullopt;
+  const Progress found{row.count(0), row.flag(1) ? std::nullopt : std::optional(row.text(2))};
+  return store_mark.fits(found.mark) ? std::optional(found) : std::nullopt;
 }
 
 class SqlitePages final : public Pages {
@@ -243,7 +243,7 @@ std::uint64_t SqliteIndex::bytes() const {
   return sum;
 }
 
-std::optional<Progress> SqliteIndex::progress(std::uint64_t store_mark) {
+std::optional<Progress> SqliteIndex::progress(const chat::SearchMark& store_mark) {
   if (!fs::exists(file())) return std::nullopt;
   if (writer_) return load_progress(*writer_, store_mark);
   Database opened(file(), throw_index_error);

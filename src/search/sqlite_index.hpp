@@ -21,7 +21,7 @@ class SqliteIndex final : public Index {
   /// Of its files. From any thread.
   [[nodiscard]] std::uint64_t bytes() const;
 
-  std::optional<Progress> progress(std::uint64_t store_mark) override;
+  std::optional<Progress> progress(const chat::SearchMark& store_mark) override;
   void clear(const Progress& progress) override;
   void remove() override;
   void read(const Reading& reading) override;

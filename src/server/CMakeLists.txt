@@ -10,7 +10,7 @@ bida_embed(${PROJECT_SOURCE_DIR}/web/dist ${CMAKE_CURRENT_BINARY_DIR}/embedded_w
 
 bida_library(server
   SOURCES
-    address.cpp backend.cpp checks.cpp data_folder.cpp disk_reserve.cpp engine_thread.cpp log.cpp search_service.cpp server.cpp
+    address.cpp backend.cpp checks.cpp data_folder.cpp disk_reserve.cpp engine_thread.cpp leisure.cpp log.cpp search_service.cpp server.cpp
     task_threads.cpp tokens.cpp webhooks.cpp
     files/download.cpp files/file_place.cpp files/file_service.cpp files/file_threads.cpp files/ledger.cpp files/tus.cpp
     files/upload_metadata.cpp files/uploads.cpp

@@ -3,31 +3,19 @@
 #include <pthread.h>
 
 #include <condition_variable>
-#include <future>
 
 #include "hooks/report.hpp"
 #include "jobs/retention.hpp"
 #include "jobs/runner.hpp"
 #include "server/clock.hpp"
+#include "server/leisure.hpp"
 #include "server/log.hpp"
 #include "server/own_store.hpp"
-#include "store/thread_priority.hpp"
 
 namespace bida::server {
 namespace {
 
 constexpr std::chrono::seconds indexer_pause(1);
-/// This leaves the index about 1% of a core that chat wants whole, and all of one that it does not.
-constexpr int index_niceness = 19;
-
-/// The indexer's own thread keeps its priority, since checkpoints wait for its snapshots of the store. It reads only as
-/// fast as this work gets done.
-void run_at_leisure(const std::function<void()>& work) {
-  std::async(std::launch::async, [&] {
-    store::lower_thread_priority(index_niceness);
-    work();
-  }).get();
-}
 
 void rest_until(model::Instant deadline, const std::stop_token& stop) {
   std::mutex mutex;
@@ -74,10 +62,13 @@ void SearchService::index(const std::stop_token& stop) {
   OwnStore workspace(backend_.search_store());
   workspace.store().recover();
   const bool is_on = options_.policy.limits.search_bytes > 0;
+  // Reads of the store keep their priority, since checkpoints wait for snapshots. They go only as fast as the rest
+  // does.
+  Leisure leisure;
   search::Indexer indexer(
       backend_.search_index(),
       {.read_store = [this](const store::Store::Reading& reading) { backend_.read_for_search(reading); },
-       .at_leisure = run_at_leisure,
+       .at_leisure = [&](const std::function<void()>& work) { leisure.run(work); },
        .log = log_info,
        .has_room = [this] { return reserve_ == nullptr || reserve_->has_room_for_index(); },
        .purge_period = jobs::sweep_period(options_.inbox_retention),

@@ -29,16 +29,22 @@ struct SearchChore {
 };
 
 /// The only row of its table. It changes whenever chores leave their queue, and the index that has taken them in keeps
-/// the same value. So an index that is older than the store, or another store's, is known not to fit.
+/// the same value. So an index that is older or newer than the store, or another store's, is known not to fit.
 struct SearchMark {
   std::uint64_t row = 0;
-  std::uint64_t mark = 0;
+  std::uint64_t mark = 0;  ///< 0 while there is no index
+  std::uint64_t next = 0;  ///< the index takes it just before the store does
+
+  [[nodiscard]] bool fits(std::uint64_t index_mark) const {
+    return mark != 0 && (index_mark == mark || index_mark == next);
+  }
 
   static constexpr store::Table table{
       .name = "search_marks", .code = 'i', .holds = "the mark that ties the search index to this data"};
   static void describe(auto& io, auto& mark) {
     io.key("id", mark.row);
     io.field(1, "mark", mark.mark);
+    io.field(2, "next_mark", mark.next);
   }
 };
 

@@ -200,7 +200,6 @@ constexpr std::string_view second_schema = R"(
   CREATE TABLE search_state (
     version bigint PRIMARY KEY,
     mark bigint NOT NULL DEFAULT 0,
-    previous_mark bigint NOT NULL DEFAULT 0,
     built_to text);
   COMMENT ON TABLE search_state IS 'How far the search index has come. Delete the row to have it built again.';
 )";

@@ -228,8 +228,8 @@ Statements::Statements(const Layout& declared)
   erase = fmt::format("DELETE FROM {} WHERE ctid = ANY (ARRAY(SELECT found.ctid FROM {}))", name,
                       for_each(key, fmt::format("SELECT ctid FROM {} WHERE {}", name, compare(key, "=", 1))));
   trim = trim_of(*this);
-  count =
-      fmt::format("SELECT count(*) FROM (SELECT FROM {} WHERE {} = $1 LIMIT 1000000) waiting", name, table.owner.name);
+  count = fmt::format("SELECT count(*) FROM (SELECT FROM {} WHERE {} = $1 LIMIT 1000000) waiting", name,
+                      table.has_owners() ? table.owner.name : "''");
 }
 
 Tables::Tables(const Schema& schema) {
