@@ -178,6 +178,13 @@ bool EngineThread::while_store_is_open(const std::function<void()>& reading) {
   return store_is_open_;
 }
 
+void EngineThread::note_write_wait(model::Duration wait) {
+  constexpr std::chrono::milliseconds long_wait(50);
+  constexpr std::chrono::milliseconds remembered_for(500);
+  write_waits_.observe(wait);
+  if (wait >= long_wait) backed_up_until_ = std::chrono::steady_clock::now() + remembered_for;
+}
+
 void EngineThread::reopen_store(const std::function<void()>& recover) {
   const std::lock_guard lock(reopening_);
   store_is_open_ = false;

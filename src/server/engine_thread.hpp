@@ -79,6 +79,8 @@ class EngineThread final : public engine::Driver {
   DamageLog& damage_log() { return damage_log_; }
   /// Whether it can commit: the store has not failed, and does not hang. From any thread.
   [[nodiscard]] bool ready() const;
+  /// Whether writes have lately had to queue for their batch. From any thread.
+  [[nodiscard]] bool is_backed_up(model::Instant now) const { return now < backed_up_until_.load(); }
 
  private:
   /// What other threads have left for the engine's.
@@ -96,7 +98,7 @@ class EngineThread final : public engine::Driver {
 
   void start(engine::Task task) override;
   void deliver(std::vector<model::Reply> replies) override;
-  void note_write_wait(model::Duration wait) override { write_waits_.observe(wait); }
+  void note_write_wait(model::Duration wait) override;
   void reopen_store(const std::function<void()>& recover) override;
 
   void run();
@@ -115,6 +117,7 @@ class EngineThread final : public engine::Driver {
   std::atomic<bool> ready_ = true;
   std::atomic<model::Instant> working_since_ = model::never;
   std::atomic<model::Instant> syncing_since_ = model::never;
+  std::atomic<model::Instant> backed_up_until_{};
   std::atomic<std::size_t> syncs_under_way_ = 0;
   std::atomic<model::Duration> usual_sync_time_{};
   // No two syncs run at once, so each of these has one writer at a time.

@@ -16,6 +16,10 @@ namespace bida::server {
 namespace {
 
 constexpr std::chrono::seconds indexer_pause(1);
+/// No priority holds back PostgreSQL's share of the work. So while chat is backed up, each step is also followed by a
+/// rest.
+constexpr int rest_per_time_indexed = 19;
+constexpr model::Duration longest_indexer_rest = std::chrono::seconds(2);
 
 void rest_until(model::Instant deadline, const std::stop_token& stop) {
   std::mutex mutex;
@@ -25,9 +29,11 @@ void rest_until(model::Instant deadline, const std::stop_token& stop) {
 
 }  // namespace
 
-SearchService::SearchService(const engine::Options& options, Backend& backend, const DiskReserve* reserve)
+SearchService::SearchService(const engine::Options& options, Backend& backend, const EngineThread& engine,
+                             const DiskReserve* reserve)
     : options_(options),
       backend_(backend),
+      engine_(engine),
       reserve_(reserve),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
@@ -76,8 +82,11 @@ void SearchService::index(const std::stop_token& stop) {
       figures_);
   jobs::Runner runner(workspace, {&indexer});
   while (!stop.stop_requested()) {
-    runner.run(read_clock());
-    rest_until(runner.deadline(), stop);
+    const model::Now start = read_clock();
+    runner.run(start);
+    const model::Instant end = std::chrono::steady_clock::now();
+    const model::Duration rest = std::min(rest_per_time_indexed * (end - start.steady), longest_indexer_rest);
+    rest_until(std::max(runner.deadline(), engine_.is_backed_up(end) ? end + rest : end), stop);
   }
 }
 

@@ -13,7 +13,8 @@ namespace bida::server {
 class SearchService {
  public:
   /// `reserve` is null in a cluster.
-  SearchService(const engine::Options& options, Backend& backend, const DiskReserve* reserve);
+  SearchService(const engine::Options& options, Backend& backend, const EngineThread& engine,
+                const DiskReserve* reserve);
 
   void show(Metrics& metrics) const;
 
@@ -23,6 +24,7 @@ class SearchService {
 
   const engine::Options& options_;
   Backend& backend_;
+  const EngineThread& engine_;
   const DiskReserve* reserve_;
   search::IndexerFigures figures_;
   std::jthread thread_;

@@ -218,7 +218,7 @@ void serve(const Settings& settings, const std::function<void(const Addresses&)>
   const files::Rollback stop_engine([&] { engine.stop(); });
   std::optional<Webhooks> webhooks;
   if (!settings.hooks.webhook_url.empty()) webhooks.emplace(settings.hooks, backend->hook_store()).show(metrics);
-  const SearchService search(settings.engine, *backend, reserve ? &*reserve : nullptr);
+  const SearchService search(settings.engine, *backend, engine, reserve ? &*reserve : nullptr);
   search.show(metrics);
   // Its threads refer to the workers, and end first.
   const files::Rollback stop_files([&] { file_service.reset(); });

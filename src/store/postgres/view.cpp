@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <unordered_set>
 
 #include "store/encoding.hpp"
 #include "store/postgres/runs.hpp"
@@ -96,13 +97,20 @@ void View::fetch(std::vector<Read> reads, bool needed) {
   for (auto& [sql, group] : groups) take(group, needed);
 }
 
+// Work that asks for one of those rows along with their owner's knows which it needs.
 void View::add_packed_rows(std::vector<Read>& reads) const {
   const std::size_t asked = reads.size();
   for (const auto& [code, statements] : common_.tables.all()) {
     const Table* table = statements.layout.table;
-    for (std::size_t index = 0; table->is_packed && index < asked; ++index) {
-      if (!reads[index].is_single || reads[index].table != table->locked_by) continue;
-      reads.push_back({table, {.owner = reads[index].range.from, .limit = rows_read_ahead}});
+    if (!table->is_packed) continue;
+    std::unordered_set<std::string> chosen_from;
+    for (const Read& read : reads) {
+      if (read.table == table) chosen_from.insert(read.range.owner);
+    }
+    for (std::size_t index = 0; index < asked; ++index) {
+      const Read& read = reads[index];
+      if (!read.is_single || read.table != table->locked_by || chosen_from.contains(read.range.from)) continue;
+      reads.push_back({table, {.owner = read.range.from, .limit = rows_read_ahead}});
     }
   }
 }
