@@ -55,7 +55,7 @@ void ChatUpdate::read_pages(Pages& pages) {
       owners.resize(stretches.size(), &part);
     }
     if (stretches.empty()) return;
-    pages.read(stretches, {per_stretch}, [&](std::size_t index, Page page) {
+    pages.read(stretches, {per_stretch}, [&](std::size_t index, Page&& page) {
       const std::uint64_t first_seq = page.first_seq;
       owners.at(index)->pages.try_emplace(first_seq, std::move(page));
     });
@@ -171,9 +171,9 @@ Update ChatUpdate::make_update() const {
 
 std::vector<const Page*> ChatUpdate::Part::last_pages_in_a_row() const {
   std::vector<const Page*> row;
-  for (auto page = pages.rbegin(); page != pages.rend(); ++page) {
-    if (!row.empty() && page->second.last_seq + 1 != row.back()->first_seq) break;
-    row.push_back(&page->second);
+  for (const auto& [first_seq, page] : pages) {
+    if (!row.empty() && row.back()->last_seq + 1 != first_seq) row.clear();
+    row.push_back(&page);
   }
   return row;
 }
@@ -221,7 +221,7 @@ std::uint64_t ChatUpdate::finish() {
     last_served_ = part.key();
     ChatTask& task = part.task->second;
     const bool had_dead_pages = !part.is_damaged && part.has_dead_pages();
-    task.has_dead_pages = had_dead_pages && part.last_pages_in_a_row().back()->first_seq > 1;
+    task.has_dead_pages = had_dead_pages && part.last_pages_in_a_row().front()->first_seq > 1;
     if (task.has_dead_pages || (had_dead_pages && part.record)) continue;
     bool is_done = part.is_damaged || !part.record;
     if (!is_done) {

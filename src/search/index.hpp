@@ -32,7 +32,7 @@ struct PageLimits {
 class Pages {
  public:
   /// Sees a page, and the index of the chat or stretch that it is of.
-  using Visit = std::function<void(std::size_t index, Page page)>;
+  using Visit = std::function<void(std::size_t index, Page&& page)>;
 
   virtual ~Pages() = default;
 

@@ -40,6 +40,7 @@ struct Place {
   std::string_view chat;
   std::uint64_t seq = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it takes the comparisons with 0 that the compiler writes for pointers.
   auto operator<=>(const Place&) const = default;
   [[nodiscard]] chat::ResultPlace owned() const { return {time, std::string(chat), seq}; }
 };

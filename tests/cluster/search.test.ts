@@ -57,6 +57,10 @@ test("while the index cannot be written, answers say so to those concerned, and 
   await node.call("alice", "send", { chat, text: "added" });
   expect(await bob.must("search", { text: "added" })).toMatchObject({ behind: true });
   expect(await foundAtOnce(bob, "note", { from: "alice" })).toEqual(["note kept"]);
+  // Neither a short page nor a further one shows that the two newer messages once matched.
+  const single = await bob.must("search", { text: "note", from: "alice", limit: 1 });
+  expect(single.results).toMatchObject([{ text: "note kept" }]);
+  expect(single).not.toHaveProperty("next");
   expect(await bob.must("search", { text: "note", chat: "user:carol" })).not.toHaveProperty("behind");
   expect(await dave.must("search", { text: "note" })).not.toHaveProperty("behind");
   await waitForMetric(node, "bida_search_lag_seconds", (seconds) => seconds > 0);

@@ -112,6 +112,22 @@ TEST_F(SqliteIndexTest, ASearchThatRunsOutOfWorkGoesOnWhereItHasStopped) {
   EXPECT_GT(expect_same_as_scan(letters, 100), 1U);
 }
 
+TEST_F(SqliteIndexTest, PagingComesToAnEndInThousandsOfChatsThatAllSpanTheSameTime) {
+  add_chat("group:old", 1, 1, [](std::uint64_t /*seq*/) { return " three rare words "; });
+  std::vector<Entry> silence(first_keyed_seq + 4 * most_page_messages);
+  for (std::size_t place = 0; place < silence.size(); ++place) silence[place].time = 1000 * (place + 1);
+  const std::vector<Page> pages = pack({.first_seq = 1, .chat_number = 1}, silence);
+  Update update;
+  for (std::size_t number = 0; number < 6000; ++number) {
+    chats.push_back({"group:" + std::to_string(number), 1, 1, silence.size()});
+    for (const Page& page : pages) update.written.emplace_back(page).chat = chats.back().key;
+  }
+  index.write(update);
+  const chat::Candidates found = ask(chat::SearchText("three rare words"), std::nullopt, 20);
+  ASSERT_EQ(found.places.size(), 1U);
+  EXPECT_EQ(found.places[0].chat, "group:old");
+}
+
 TEST_F(SqliteIndexTest, TheWorkOfASearchDoesNotDependOnWhatTheSearcherCannotSee) {
   add_chat("group:others", 3000, 1, [](std::uint64_t /*seq*/) { return " secret "; });
   chats.clear();

@@ -6,7 +6,15 @@ import { expect, test } from "vitest";
 import { BackEnd, textsOf, webhookArgs } from "../hooks/support.js";
 import { bye, cursorOf, damageText, findInTables, flipByte, KIB, METRICS_ARGS, MIB } from "./support/index.js";
 import { ownScene, pluck, range, runBida, sceneWithDamagedMessage, scrape, START } from "./support/index.js";
-import { isInFolder, stopWithAllInTables, tablesOf, waitFor, waitForMetric } from "./support/index.js";
+import {
+  foundTexts,
+  indexFolderOf,
+  isInFolder,
+  stopWithAllInTables,
+  tablesOf,
+  waitFor,
+  waitForMetric,
+} from "./support/index.js";
 import type { Scene, Server, User } from "./support/index.js";
 
 const METERED = { flags: { [METRICS_ARGS[0]]: METRICS_ARGS[1] } };
@@ -86,6 +94,18 @@ test("a device that reaches a damaged message is told that it has missed some, a
   await server.restart();
   const repaired = await bob.connect({ after: cursor });
   expect(pluck(await repaired.waitForEvents(3), "text")).toEqual(["damaged text", "text after", "new"]);
+});
+
+test("a search leaves out a damaged message, whether the index was built before the damage or after", async () => {
+  const { server, alice, bob } = await chatInTablesOfItsOwn(["text before", "damaged text", "text after"]);
+  expect(await foundTexts(bob, "text")).toHaveLength(3);
+  await damageText(server, "damaged text");
+  expect(await foundTexts(bob, "text")).toEqual(["text after", "text before"]);
+
+  rmSync(indexFolderOf(server), { recursive: true });
+  await server.process.waitForOutput("stderr", /the search index leaves out 1 damaged/);
+  await alice.send(bob.chat, "text at last");
+  expect(await foundTexts(bob, "text")).toEqual(["text at last", "text after", "text before"]);
 });
 
 test("a chat whose last message is damaged is listed without it", async () => {

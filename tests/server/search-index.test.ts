@@ -39,6 +39,19 @@ test("the metrics count what is indexed, and a restart does not index it again",
   expect((await scrape(server)).bida_search_indexed_total).toBeLessThan(padding().length);
 });
 
+test("a chat that takes the indexer several rounds is whole before the index counts as built", async () => {
+  const scene = await ownScene();
+  const { server } = scene;
+  const [alice, bob] = scene.users("alice", "bob");
+  await server.restart({ args: ["--no-search"] });
+  await sendAs(server, alice.name, bob.chat, Array<string>(400).fill(`${"x".repeat(60 * KIB)} long`));
+  await server.restart({ args: [] });
+  await server.process.waitForOutput("stderr", /the search index is built/);
+  const page = await bob.must("search", { text: "long", limit: 1 });
+  expect(page).toMatchObject({ results: [{ seq: 400 }] });
+  expect(page).not.toHaveProperty("behind");
+});
+
 describe("the index builds itself again", () => {
   const CHAT = "user:bob";
   const copies = scratchDir();
