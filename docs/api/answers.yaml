@@ -64,6 +64,10 @@ $defs:
           behind:
             type: boolean
             description: The index lacks some messages or edits of these chats, so matches may be missing. Ask again soon.
+          behindMs:
+            type: integer
+            minimum: 0
+            description: With `behind`, the age of the oldest missing message, if that is known.
           truncated:
             type: boolean
             description: The caller has more than `searchChats` chats, and only the most recent were searched.

@@ -21,7 +21,7 @@ struct SearchSummary {
 };
 
 /// Follows `next` until it has given SearchQuery::limit results to `show`, or the search ends. While the index is
-/// behind it asks for the same page again, with pauses that add up to at most `index_wait`.
+/// behind it asks for the same page again, until `index_wait` has passed.
 SearchSummary follow_search(SearchQuery query, std::chrono::milliseconds index_wait,
                             const std::function<SearchPage(const SearchQuery&)>& ask,
                             const std::function<void(const std::vector<Message>&)>& show);

@@ -40,6 +40,7 @@ void Indexer::step(jobs::Workspace& workspace, model::Now now) {
   if (!store_mark_) store_mark_ = read_mark();
   const bool has_index = !tasks_.empty() || load_progress();
   if (index_.is_damaged()) return;
+  if (!has_index) figures_.is_building = true;
   if (!has_index && means_.has_room()) return start_building(workspace, now);
   if (tasks_.empty()) {
     steps_ = 0;
@@ -52,8 +53,17 @@ void Indexer::step(jobs::Workspace& workspace, model::Now now) {
     due_ += search_poll_period;
     return;
   }
+  if (!has_chosen_next_mark_ && (!chores_.empty() || progress_.built_to)) renew_marks(workspace, now);
   if (!tasks_.empty() && !update_chats()) return;
   if (tasks_.empty() || may_put_off_rest()) end_round(workspace, now);
+}
+
+// A copy of the store that was made before this start must not fit what the index takes in from now on.
+void Indexer::renew_marks(jobs::Workspace& workspace, model::Now now) {
+  const SearchMark renewed{.mark = progress_.mark, .next = new_mark(now)};
+  workspace.commit(now, [&](chat::State& state) { state.put("", renewed); });
+  store_mark_ = renewed;
+  has_chosen_next_mark_ = true;
 }
 
 bool Indexer::may_put_off_rest() const {
@@ -100,7 +110,6 @@ bool Indexer::load_progress() {
 }
 
 void Indexer::start_building(jobs::Workspace& workspace, model::Now now) {
-  figures_.is_building = true;
   chores_.clear();
   const std::uint64_t mark = new_mark(now);
   index_.clear({mark, ""});
@@ -182,12 +191,6 @@ void Indexer::end_round(jobs::Workspace& workspace, model::Now now) {
   has_more_chores_ |= !tasks_.empty();
   if (has_taken_last_chat_ && tasks_.empty()) will_be_built_to_.reset();
   if (!chores_.empty() || progress_.built_to) {
-    if (!has_chosen_next_mark_) {
-      // A copy of the store that was made before this start must not fit what the index takes in from now on.
-      const SearchMark renewed{.mark = progress_.mark, .next = new_mark(now)};
-      workspace.commit(now, [&](chat::State& state) { state.put("", renewed); });
-      store_mark_ = renewed;
-    }
     const Progress next{store_mark_->next, will_be_built_to_};
     if (!use_index([&] { index_.save(next); })) return;
     commit(workspace, now, next.mark);

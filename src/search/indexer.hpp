@@ -46,6 +46,7 @@ class Indexer final : public jobs::Job {
   [[nodiscard]] std::uint64_t new_mark(model::Now now) const;
   /// False if there is no index that fits the store.
   bool load_progress();
+  void renew_marks(jobs::Workspace& workspace, model::Now now);
   void start_building(jobs::Workspace& workspace, model::Now now);
   void discard_chores(jobs::Workspace& workspace, model::Now now);
   void take_chores(jobs::Workspace& workspace);

@@ -92,7 +92,8 @@ class Lookup {
   void begin() {
     std::vector<std::string_view> keys;
     for (const chat::SearchedChat& chat : question_.chats) keys.emplace_back(chat.key);
-    std::size_t current = 0;
+    std::vector<std::uint64_t> indexed_seqs(keys.size());
+    bool lacks_edits = false;
     // Those whose last page lies above the start.
     std::vector<Remainder> later;
     std::vector<std::string_view> later_keys;
@@ -101,7 +102,8 @@ class Lookup {
                       [&](std::size_t index, const Page& last) {
                         const chat::SearchedChat& chat = question_.chats[index];
                         if (last.chat_number != chat.number) return;
-                        if (last.last_seq >= chat.last_seq && last.edits >= chat.edits) ++current;
+                        indexed_seqs[index] = last.last_seq;
+                        lacks_edits |= last.edits < chat.edits;
                         const std::optional<Place> highest = highest_place(chat.key);
                         if (!highest) return;
                         const Remainder whole{*highest, 0, chat.first_seq, last.first_seq};
@@ -114,7 +116,12 @@ class Lookup {
       pages_.last_pages(later_keys, later_times,
                         [&](std::size_t index, const Page& page) { start_at(later.at(index), page); });
     }
-    found_.is_behind = current < keys.size();
+    for (std::size_t index = 0; index < keys.size() && !lacks_edits; ++index) {
+      const chat::SearchedChat& chat = question_.chats[index];
+      const std::uint64_t seq = std::max(indexed_seqs[index] + 1, chat.first_seq);
+      if (seq <= chat.last_seq) found_.missing.push_back({chat.number, seq});
+    }
+    found_.is_behind = lacks_edits || !found_.missing.empty();
     found_.work = (keys.size() + later.size()) * work_per_stretch;
   }
 

@@ -2,8 +2,6 @@
 
 #include <pthread.h>
 
-#include <condition_variable>
-
 #include "hooks/report.hpp"
 #include "jobs/retention.hpp"
 #include "jobs/runner.hpp"
@@ -11,6 +9,7 @@
 #include "server/leisure.hpp"
 #include "server/log.hpp"
 #include "server/own_store.hpp"
+#include "server/rest.hpp"
 
 namespace bida::server {
 namespace {
@@ -20,12 +19,6 @@ constexpr std::chrono::seconds indexer_pause(1);
 /// rest.
 constexpr int rest_per_time_indexed = 19;
 constexpr model::Duration longest_indexer_rest = std::chrono::seconds(2);
-
-void rest_until(model::Instant deadline, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_until(lock, stop, deadline, [] { return false; });
-}
 
 }  // namespace
 
@@ -59,6 +52,8 @@ void SearchService::run(const std::stop_token& stop) {
     } catch (const std::runtime_error& failure) {
       const model::Instant now = std::chrono::steady_clock::now();
       if (!stop.stop_requested()) log_failure(std::string("indexing for search waits: ") + failure.what(), now);
+      // It may have failed before it could see a chore.
+      if (figures_.oldest_chore_at == 0) figures_.oldest_chore_at = read_clock().unix_ms;
       rest_until(now + indexer_pause, stop);
     }
   }

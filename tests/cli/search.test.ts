@@ -113,6 +113,11 @@ test("search asks again while the index is behind, and goes on past an empty pag
   });
 });
 
+test("search does not wait for messages that were sent after it began", async () => {
+  const busy = { results: [], behind: true, behindMs: 100 };
+  expect(await searchIn([busy, busy, { results: [result("unasked")] }])).toMatchObject({ stderr: "", found: [] });
+});
+
 test.each([
   ["behind", "the search index is behind"],
   ["truncated", "only your most recent chats"],

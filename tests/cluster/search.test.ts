@@ -63,6 +63,14 @@ test("while the index cannot be written, answers say so to those concerned, and 
   expect(single).not.toHaveProperty("next");
   expect(await bob.must("search", { text: "note", chat: "user:carol" })).not.toHaveProperty("behind");
   expect(await dave.must("search", { text: "note" })).not.toHaveProperty("behind");
+  expect(await bob.must("search", { text: "note" })).not.toHaveProperty("behindMs");
+  const { at } = await node.call("carol", "send", { chat: "user:dave", text: "first missing" });
+  await waitFor(() => Date.now() > at + 20);
+  await node.call("carol", "send", { chat: "user:dave", text: "second missing" });
+  const askedAt = Date.now();
+  const { behindMs } = await dave.must("search", { text: "note" });
+  expect(behindMs).toBeGreaterThanOrEqual(askedAt - at);
+  expect(behindMs).toBeLessThanOrEqual(Date.now() - at);
   await waitForMetric(node, "bida_search_lag_seconds", (seconds) => seconds > 0);
 
   await release();

@@ -120,6 +120,13 @@ test("a search waits for an input method, drops a late answer, and says why resu
   await devTools.send("Input.insertText", { text: "午饭" });
   await expectAll(snippets(page), ["午饭"]);
   expect(tap.asked).toEqual(["午饭"]);
+  await field.fill("");
+  await devTools.send("Input.imeSetComposition", { text: "밥", selectionStart: 1, selectionEnd: 1 });
+  await expect.poll(() => tap.asked).toEqual(["午饭", "밥"]);
+  await devTools.send("Input.insertText", { text: "밥" });
+  await expectAll(snippets(page), []);
+  await field.fill("午饭");
+  await expectAll(snippets(page), ["午饭"]);
 
   let release: (() => void) | undefined;
   tap.change = (answer) => new Promise((resolve) => (release = () => resolve(answer)));

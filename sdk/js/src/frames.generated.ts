@@ -94,6 +94,8 @@ export type SearchOk = QueryOk & {
   next?: string;
   /** The index lacks some messages or edits of these chats, so matches may be missing. Ask again soon. */
   behind?: boolean;
+  /** With `behind`, the age of the oldest missing message, if that is known. */
+  behindMs?: number;
   /** The caller has more than `searchChats` chats, and only the most recent were searched. */
   truncated?: boolean;
 };

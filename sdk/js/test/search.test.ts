@@ -127,6 +127,15 @@ test("while the index is behind a search asks again, and its results stay on sho
   expect(states[2].results[1]).toBe(states[1].results[0]);
 });
 
+test("a search is not behind for messages that were sent after it began", async () => {
+  const transport = changingAnswers((answer) => ({ ...answer, behind: true, behindMs: 100 }));
+  const alice = await connectDevice(await lunches(1), "alice", { transport });
+  const search = alice.search({ text: "lunch" });
+  const states = record(search);
+  await waitFor(() => states.length === 3);
+  expect(states.slice(1)).toMatchObject([{ behind: true }, { behind: false }]);
+});
+
 test("a search tells why it failed, and one that began offline is answered once the client is back", async () => {
   const { alice, proxy, goOffline } = await tappedDevice(await lunches(1));
   for (const [options, code] of [

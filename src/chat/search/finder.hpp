@@ -38,11 +38,19 @@ struct Question {
   std::size_t limit = 0;
 };
 
+/// The first message that the index lacks of a chat.
+struct MissingMessage {
+  std::uint64_t chat_number = 0;
+  std::uint64_t seq = 0;
+};
+
 struct Candidates {
   std::vector<ResultPlace> places;
   std::optional<ResultPlace> next;  ///< the `start` from which more may be found
   bool is_behind = false;           ///< the index lacks some messages or edits of those chats
-  std::uint64_t work = 0;           ///< about as much as reading so many bytes
+  /// One for each of those chats. It is empty if the index lacks an edit, whose time nothing records.
+  std::vector<MissingMessage> missing;
+  std::uint64_t work = 0;  ///< about as much as reading so many bytes
 };
 
 class Finder {

@@ -16,6 +16,7 @@ namespace {
 constexpr std::uint64_t search_work_per_row = 8 * kib;
 /// A search asks the index again only when some of its candidates have turned out to be erased or edited.
 constexpr std::size_t most_lookups = 4;
+constexpr std::size_t most_dated_chats = 256;
 
 /// A chat that is off the user's list has nothing that they may see, unless it is a large group whose latest messages
 /// have not been forwarded to them.
@@ -78,6 +79,7 @@ void find_more(const Context& context, const Search& search, const SearchText& t
   memory.may_find_more = found.next && found.places.size() == question.limit && memory.lookups < most_lookups;
   std::ranges::move(found.places, std::back_inserter(all.places));
   all.next = std::move(found.next);
+  if (found.is_behind) all.missing = all.is_behind ? std::vector<MissingMessage>() : std::move(found.missing);
   all.is_behind |= found.is_behind;
   all.work += found.work;
 }
@@ -106,6 +108,18 @@ std::optional<ResultPlace> fill(ArrayWriter& page, const Context& context, const
   }
 }
 
+/// In a busy chat the index is always a little behind. This tells a client when asking again would gain it nothing.
+std::optional<std::uint64_t> age_of_oldest(State& state, const std::vector<MissingMessage>& missing) {
+  if (missing.empty() || missing.size() > most_dated_chats) return std::nullopt;
+  std::uint64_t oldest_at = state.now_ms();
+  for (const auto& [chat_number, seq] : missing) {
+    for (const Message& message : find_all<Message>(state.committed(), messages_between(chat_number, seq, seq))) {
+      oldest_at = std::min(oldest_at, message.at);
+    }
+  }
+  return state.now_ms() - oldest_at;
+}
+
 }  // namespace
 
 Outcome apply(const Context& context, const Search& search) {
@@ -122,6 +136,7 @@ Outcome apply(const Context& context, const Search& search) {
   ObjectWriter out;
   out.json("results", page.take());
   if (next) out.string("next", SearchStart{next->time, next->seq, name_of(next->chat, user)}.str());
+  if (const auto age_ms = age_of_oldest(context.state, memory.candidates.missing)) out.integer("behindMs", *age_ms);
   return out.flag("behind", memory.candidates.is_behind).flag("truncated", memory.is_truncated).take_fields();
 }
 

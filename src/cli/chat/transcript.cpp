@@ -317,6 +317,7 @@ void Transcript::show_search(const SearchQuery& query) {
     load_authors(results);
     for (const Message& message : results) print(message, chat_mark(message.chat));
   };
+  if (query.page.empty()) rest_of_search_.reset();
   const SearchSummary summary = follow_search(query, usual_index_wait, ask, show);
   rest_of_search_.reset();
   if (!summary.next.empty()) {

@@ -12,6 +12,7 @@
 #include "server/files/tus.hpp"
 #include "server/http/exchange.hpp"
 #include "server/log.hpp"
+#include "server/rest.hpp"
 
 namespace bida::server {
 
@@ -167,13 +168,10 @@ void FileService::sweep(const std::stop_token& stop) {
   const auto erase = [&](const std::vector<std::string>& ids) { return erase_bytes(ids, stop); };
   jobs::FileSweep job({may_erase, erase});
   jobs::Runner runner(ledger_, {&job});
-  std::mutex mutex;
-  std::condition_variable_any stopped;
-  std::unique_lock lock(mutex);
   while (!stop.stop_requested()) {
     const bool has_failed = failure_of([&] { runner.run(read_clock()); }).has_value();
     const model::Instant next = has_failed ? read_clock().steady + sweep_pause_after_failure : runner.deadline();
-    stopped.wait_until(lock, stop, next, [] { return false; });
+    rest_until(next, stop);
   }
 }
 

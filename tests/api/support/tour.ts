@@ -129,7 +129,7 @@ async function searches(server: RecordedServer) {
     // The index follows a moment after each commit, so a search straight after a send finds it behind.
     await waitFor(async () => {
       await ann("send", { chat, text: "Hello" });
-      return (await ann("search", { text: "hello" })).behind;
+      return (await ann("search", { text: "hello" })).behindMs !== undefined;
     });
     await ann("send", { chat, text: "Hello again" });
     const request = { text: "hel", chat, from: "ann", limit: 1 };

@@ -10,6 +10,8 @@ export interface Folded {
 
 /** A character with all that a highlight must not part from it: the rest of an emoji, marks, the rest of a Hangul syllable. */
 const CHARACTER = /[^](?:\u200d\p{ExtPict}|[\p{Emoji_Modifier}\p{M}\p{DI}]|[\u0640\u1160-\u11ff\uff9e\uff9f])*/gu;
+/** Normalizing takes quadratic time in a row of marks, and no real character comes near this length. */
+const MAX_CHARACTER_UNITS = 64;
 /** The invisible characters, and the Arabic tatweel, which only stretches a word. */
 const IGNORED = /[\p{DI}\u0640]/gu;
 /** The marks after these are accents. In other scripts they are vowels, and count. */
@@ -34,6 +36,7 @@ export function kindOf(codePoint: string): Kind {
 
 function foldCharacter(character: string): [codePoint: string, kind: Kind][] {
   const folded = character
+    .slice(0, MAX_CHARACTER_UNITS)
     .normalize("NFKD")
     // JavaScript has no case folding. The way through upper case turns ß into ss, ς into σ and ı into i.
     .toLowerCase()

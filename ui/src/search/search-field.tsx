@@ -11,6 +11,12 @@ export interface Typed {
 
 export const NOTHING_TYPED: Typed = { text: "", query: "" };
 
+/**
+ * A Korean input method keeps the last syllable in composition, although it is final. So do Android's keyboards with a Latin
+ * word, and they put no pinyin into the field.
+ */
+const isSoughtAsComposed = (text: string) => /^$|[가-힣]$/.test(text) || navigator.userAgent.includes("Android");
+
 interface Props {
   label: string;
   typed: Typed;
@@ -22,7 +28,7 @@ export function SearchField({ label, typed, input, onType }: Props) {
   const isComposing = useRef(false);
   const tell = ({ currentTarget }: Event) => {
     const text = (currentTarget as HTMLInputElement).value;
-    onType({ text, query: isComposing.current && text !== "" ? typed.query : text.trim() });
+    onType({ text, query: isComposing.current && !isSoughtAsComposed(text) ? typed.query : text.trim() });
   };
   // Preact knows these two only in lower case.
   const composition = {

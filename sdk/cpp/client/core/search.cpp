@@ -18,6 +18,7 @@ std::string search_fields(const SearchQuery& query) {
 SearchPage read_search_page(const Json& answer, std::string_view me) {
   SearchPage page{.next = text_of(answer["next"]),
                   .behind = answer["behind"].boolean(),
+                  .behind_ms = answer["behindMs"].integer(),
                   .truncated = answer["truncated"].boolean()};
   for (const Json& result : answer["results"].items()) {
     page.results.push_back(read_message(result, result["chat"].string(), me));

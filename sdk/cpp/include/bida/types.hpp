@@ -169,7 +169,9 @@ struct SearchQuery {
 struct SearchPage {
   std::vector<Message> results{};  ///< Newest first. A page can be short, or empty, and still have a `next`.
   std::string next{};              ///< Empty at the end.
-  bool behind = false;     ///< The index lacks some new messages or edits, so matches may be missing. Ask again soon.
+  bool behind = false;  ///< The index lacks some new messages or edits, so matches may be missing. Ask again soon.
+  /// With `behind`, the age of the oldest missing message, if the server knows it.
+  std::optional<std::uint64_t> behind_ms{};
   bool truncated = false;  ///< The user has too many chats, and only the most recent were searched.
 };
 

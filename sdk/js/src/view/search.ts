@@ -22,6 +22,8 @@ export function makeSearch(replica: Replica, client: Client, options: SearchOpti
   let rounds = 0;
   /** How many times it has asked again because the index was behind. */
   let repeats = 0;
+  /** A message that was sent after this time is not one that the search misses. */
+  let beganAt = 0;
   /** Where the next load goes on. Without it, a load starts from the newest and replaces the results. */
   let next: string | undefined;
   /** What was erased since the latest load began, which its answers may still hold. Each load has its own list. */
@@ -41,10 +43,11 @@ export function makeSearch(replica: Replica, client: Client, options: SearchOpti
     timer.clear();
     try {
       do {
+        const elapsedMs = Date.now() - beganAt;
         const answer = await client.query({ ...options, type: "search", page, limit: rounds * limit - results.length });
         if (erasures !== own) return;
         results = [...results, ...answer.results];
-        behind ||= !!answer.behind;
+        behind ||= !!answer.behind && (answer.behindMs ?? elapsedMs) >= elapsedMs;
         truncated ||= !!answer.truncated;
         page = answer.next;
       } while (page && results.length < rounds * limit && --requestsLeft);
@@ -70,6 +73,7 @@ export function makeSearch(replica: Replica, client: Client, options: SearchOpti
 
   function refresh(): void {
     repeats = 0;
+    beganAt = Date.now();
     if (rounds) reload();
   }
 
@@ -116,7 +120,8 @@ export function makeSearch(replica: Replica, client: Client, options: SearchOpti
     refresh,
     loadMore() {
       if (state.loading || !state.hasMore) return;
-      rounds++;
+      // A round that has failed is still to be filled.
+      if (!state.error) rounds++;
       void load();
       show({ loading: true });
     },
