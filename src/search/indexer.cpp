@@ -53,17 +53,24 @@ void Indexer::step(jobs::Workspace& workspace, model::Now now) {
     due_ += search_poll_period;
     return;
   }
-  if (!has_chosen_next_mark_ && (!chores_.empty() || progress_.built_to)) renew_marks(workspace, now);
+  if (!has_renewed_marks_ && (!chores_.empty() || progress_.built_to) && !renew_marks(workspace, now)) return;
   if (!tasks_.empty() && !update_chats()) return;
   if (tasks_.empty() || may_put_off_rest()) end_round(workspace, now);
 }
 
-// A copy of the store that was made before this start must not fit what the index takes in from now on.
-void Indexer::renew_marks(jobs::Workspace& workspace, model::Now now) {
-  const SearchMark renewed{.mark = progress_.mark, .next = new_mark(now)};
-  workspace.commit(now, [&](chat::State& state) { state.put("", renewed); });
-  store_mark_ = renewed;
-  has_chosen_next_mark_ = true;
+// A copy of the store that was made before this start must not fit what the index takes in from now on. So both move on
+// to a mark that no such copy has.
+bool Indexer::renew_marks(jobs::Workspace& workspace, model::Now now) {
+  const auto store_marks = [&](const SearchMark& marks) {
+    workspace.commit(now, [&](chat::State& state) { state.put("", marks); });
+    store_mark_ = marks;
+  };
+  const std::uint64_t mark = new_mark(now);
+  store_marks({.mark = progress_.mark, .next = mark});
+  if (!use_index([&] { index_.save({mark, progress_.built_to}); })) return false;
+  store_marks({.mark = mark, .next = new_mark(now)});
+  has_renewed_marks_ = true;
+  return true;
 }
 
 bool Indexer::may_put_off_rest() const {
@@ -217,7 +224,7 @@ void Indexer::commit(jobs::Workspace& workspace, model::Now now, std::uint64_t m
   });
   tasks_.clear();
   store_mark_ = marks;
-  has_chosen_next_mark_ = true;
+  has_renewed_marks_ = true;
 }
 
 }  // namespace bida::search

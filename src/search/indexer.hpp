@@ -46,7 +46,7 @@ class Indexer final : public jobs::Job {
   [[nodiscard]] std::uint64_t new_mark(model::Now now) const;
   /// False if there is no index that fits the store.
   bool load_progress();
-  void renew_marks(jobs::Workspace& workspace, model::Now now);
+  bool renew_marks(jobs::Workspace& workspace, model::Now now);
   void start_building(jobs::Workspace& workspace, model::Now now);
   void discard_chores(jobs::Workspace& workspace, model::Now now);
   void take_chores(jobs::Workspace& workspace);
@@ -66,7 +66,7 @@ class Indexer final : public jobs::Job {
   bool has_claim_ = false;
   bool has_announced_ = false;  ///< that it is building
   std::optional<chat::SearchMark> store_mark_;
-  bool has_chosen_next_mark_ = false;
+  bool has_renewed_marks_ = false;
   Progress progress_;
 
   // The round that is under way.

@@ -98,20 +98,20 @@ class Lookup {
     std::vector<Remainder> later;
     std::vector<std::string_view> later_keys;
     std::vector<std::uint64_t> later_times;
-    pages_.last_pages(keys, std::vector<std::uint64_t>(keys.size(), INT64_MAX),
-                      [&](std::size_t index, const Page& last) {
-                        const chat::SearchedChat& chat = question_.chats[index];
-                        if (last.chat_number != chat.number) return;
-                        indexed_seqs[index] = last.last_seq;
-                        lacks_edits |= last.edits < chat.edits;
-                        const std::optional<Place> highest = highest_place(chat.key);
-                        if (!highest) return;
-                        const Remainder whole{*highest, 0, chat.first_seq, last.first_seq};
-                        if (last.first_time <= highest->time) return start_at(whole, last);
-                        later.push_back(whole);
-                        later_keys.emplace_back(chat.key);
-                        later_times.push_back(highest->time);
-                      });
+    const auto see_last_page = [&](std::size_t index, const Page& last) {
+      const chat::SearchedChat& chat = question_.chats[index];
+      if (last.chat_number != chat.number) return;
+      indexed_seqs[index] = last.last_seq;
+      lacks_edits |= last.edits < chat.edits;
+      const std::optional<Place> highest = highest_place(chat.key);
+      if (!highest) return;
+      const Remainder whole{*highest, 0, chat.first_seq, last.first_seq};
+      if (last.first_time <= highest->time) return start_at(whole, last);
+      later.push_back(whole);
+      later_keys.emplace_back(chat.key);
+      later_times.push_back(highest->time);
+    };
+    pages_.last_pages(keys, std::vector<std::uint64_t>(keys.size(), INT64_MAX), see_last_page);
     if (!later.empty()) {
       pages_.last_pages(later_keys, later_times,
                         [&](std::size_t index, const Page& page) { start_at(later.at(index), page); });

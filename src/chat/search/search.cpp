@@ -49,8 +49,8 @@ std::optional<Error> list_visible_chats(const Context& context, const Search& se
   store::Source& source = context.state.committed();
   for (const ChatKey& key : chats_to_search(context, memory)) {
     const auto chat = find<Chat>(source, "", key);
-    if (const auto member = find<Member>(source, key, context.actor.user))
-      add_if_visible(chats, chat, member->first_seq);
+    const auto member = find<Member>(source, key, context.actor.user);
+    if (member) add_if_visible(chats, chat, member->first_seq);
     ++memory.chats_read;
   }
   return std::nullopt;
