@@ -233,14 +233,19 @@ describe("stored content", () => {
   test("closing the connection before the answers come does not lower the charge", async () => {
     const { scene, server, careless } = await sceneWithBystanders(SMALL_AMOUNT);
     const chat = await scene.group([careless], { data: { about: "x".repeat(60 * KIB) } });
-    const client = await careless.connect();
-    // The server then reads the requests and the end of the connection together.
-    server.process.child.kill("SIGSTOP");
-    client.send(range(1, 50).map((n) => ({ type: "group.update", id: `${n}`, chat, name: `${n}` })));
-    client.socket.terminate();
-    server.process.child.kill("SIGCONT");
-    await waitFor(async () => (await careless.must("chats", { chat })).chats[0].name === "50");
-    expect(await careless.verdict("send", { chat, text: "hi" })).toBe("rate_limited");
+    // One write on each connection, since the server drops those of a closed one that are waiting for a later turn.
+    let renames = 0;
+    while (renames < 30 && (await careless.verdict("send", { chat, text: "hi" })) !== "rate_limited") {
+      const name = `${++renames}`;
+      const client = await careless.connect();
+      // The server then reads the request and the end of the connection together.
+      server.process.child.kill("SIGSTOP");
+      client.send({ type: "group.update", id: name, chat, name });
+      client.socket.terminate();
+      server.process.child.kill("SIGCONT");
+      await waitFor(async () => (await careless.must("chats", { chat })).chats[0].name === name);
+    }
+    expect(renames).toBeLessThan(20);
   });
 
   test("each new member of a group is charged for", async () => {
