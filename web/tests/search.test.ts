@@ -143,6 +143,8 @@ test("a search waits for an input method, drops a late answer, and says why resu
 
   tap.change = async ({ id }) => ({ type: "error", id, code: "damaged", message: "Unreadable" });
   await field.fill("tea");
+  // The search before it is still asking again, and may be the first to fail.
+  await expectAll(snippets(page), []);
   await page.getByText("The search failed. The data is damaged").waitFor();
   tap.change = async (answer) => answer;
   await button(page, "Search again").click();
