@@ -24,6 +24,11 @@ namespace bida::search {
 inline constexpr std::uint64_t slice_seqs = 16384;
 inline constexpr unsigned gram_bits = 16;
 
+/// The lowest `seq` of the slice that holds this one.
+constexpr std::uint64_t start_of_slice(std::uint64_t seq) {
+  return seq / slice_seqs * slice_seqs;
+}
+
 using Gram = std::uint16_t;
 using Key = std::uint64_t;  ///< below 2^63
 

@@ -149,8 +149,8 @@ class Lookup {
     const std::uint64_t keyed_from = std::max(rest.first_seq, first_keyed_seq);
     if (grams_.empty() || rest.top_seq < keyed_from + seqs_worth_keys) return {chat, rest.first_seq, rest.top_seq};
     if (rest.top_seq >= rest.plain_seq) return {chat, rest.plain_seq, rest.top_seq};
-    const std::uint64_t slice_start = rest.top_seq / slice_seqs * slice_seqs;
-    return {chat, std::max(keyed_from, slice_start), rest.top_seq, keys_in_slice(chat, rest.top_seq, grams_)};
+    return {chat, std::max(keyed_from, start_of_slice(rest.top_seq)), rest.top_seq,
+            keys_in_slice(chat, rest.top_seq, grams_)};
   }
 
   void read_round(std::size_t most_chats) {

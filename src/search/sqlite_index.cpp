@@ -48,11 +48,10 @@ constexpr const char* file_tables = R"(
   CREATE TABLE key_tables (number INTEGER PRIMARY KEY, has_removals INTEGER NOT NULL);
 )";
 
-const std::string page_row =
-    "SELECT first_seq, last_seq, first_time, last_time, chat_number, edits, is_closed, checksum, entries FROM pages ";
+const std::string select_header = "SELECT first_seq, last_seq, first_time, last_time, chat_number, edits, is_closed";
+const std::string page_row = select_header + ", checksum, entries FROM pages ";
 const std::string last_page_by_time =
-    "SELECT first_seq, last_seq, first_time, last_time, chat_number, edits, is_closed FROM pages "
-    "WHERE chat = ? AND first_time <= ? ORDER BY first_time DESC, first_seq DESC LIMIT 1";
+    select_header + " FROM pages WHERE chat = ? AND first_time <= ? ORDER BY first_time DESC, first_seq DESC LIMIT 1";
 const std::string page_by_id = page_row + "WHERE id = ? AND chat = ?";
 const std::string pages_of_stretch =
     page_row + fmt::format("WHERE chat = ?1 AND first_seq > ?2 - {} AND first_seq <= ?3 ORDER BY first_seq DESC",
@@ -202,7 +201,7 @@ class SqlitePages final : public Pages {
     if (!has(table)) return found;
     const std::string tokens = tokens_of(stretch.keys);
     for (Rows rows = database_.select(table.match.c_str(), tokens); rows.next();) {
-      const std::uint64_t first_seq = stretch.top_seq / slice_seqs * slice_seqs + rows.count(0) % slice_seqs;
+      const std::uint64_t first_seq = start_of_slice(stretch.top_seq) + rows.count(0) % slice_seqs;
       if (first_seq >= stretch.low_seq && first_seq <= stretch.top_seq) {
         found.emplace_back(first_seq, rows.count(0) / slice_seqs);
       }

@@ -5,11 +5,11 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <condition_variable>
 
 #include "files/file.hpp"
 #include "protocol/limits.hpp"
 #include "server/log.hpp"
+#include "server/rest.hpp"
 
 namespace bida::server {
 namespace {
@@ -48,10 +48,7 @@ void DiskReserve::watch() {
   }
   poll_disk();
   watcher_ = std::jthread([this](const std::stop_token& stop) {
-    std::mutex mutex;
-    std::condition_variable_any stopped;
-    std::unique_lock lock(mutex);
-    while (!stopped.wait_for(lock, stop, disk_poll_period, [&] { return stop.stop_requested(); })) poll_disk();
+    while (rest_until(std::chrono::steady_clock::now() + disk_poll_period, stop)) poll_disk();
   });
 }
 
