@@ -31,6 +31,28 @@ $defs:
       - $ref: "#/$defs/WriteOk"
       - { type: object, required: [chat], properties: { chat: { $ref: common.yaml#/$defs/ChatName } } }
 
+  ReportOk:
+    allOf:
+      - $ref: "#/$defs/WriteOk"
+      - type: object
+        required: [report]
+        properties:
+          report:
+            $ref: common.yaml#/$defs/Id
+            description: The same user's second report of an unchanged message gives the same one.
+
+  ImportOk:
+    allOf:
+      - $ref: "#/$defs/WriteOk"
+      - type: object
+        required: [chat, imported, skipped, lastSeq]
+        properties:
+          chat: { $ref: common.yaml#/$defs/ChatName }
+          imported: { $ref: common.yaml#/$defs/Count }
+          skipped: { $ref: common.yaml#/$defs/Count, description: The messages that had been imported before. }
+          lastSeq: { $ref: common.yaml#/$defs/Count }
+          unlinked: { $ref: common.yaml#/$defs/Count, description: The messages whose `replyToId` named none. }
+
   QueryOk:
     type: object
     required: [type, head]
@@ -143,9 +165,67 @@ $defs:
           seq: { $ref: common.yaml#/$defs/Count }
           at: { $ref: common.yaml#/$defs/Time }
           recalled: { type: boolean }
-          deleted: { type: boolean, description: "`user.delete` has erased the chat." }
+          deleted: { type: boolean, description: "The message has expired, or its chat was deleted." }
           recipients: { type: array, items: { $ref: "#/$defs/Recipient" } }
           next: { type: string, description: "Pass it as `page` to go on, also after an empty page." }
+
+  UsersOk:
+    allOf:
+      - $ref: "#/$defs/QueryOk"
+      - type: object
+        required: [users]
+        properties:
+          users: { type: array, items: { $ref: "#/$defs/ListedUser" }, description: In the byte order of their ids. }
+          next: &next { type: string, description: "Pass it as `page` to go on, also after a short or empty page." }
+
+  GroupsOk:
+    allOf:
+      - $ref: "#/$defs/QueryOk"
+      - type: object
+        required: [groups]
+        properties:
+          groups: { type: array, items: { $ref: "#/$defs/ListedGroup" }, description: Without those being deleted. }
+          next: *next
+
+  UserChatsOk:
+    allOf:
+      - $ref: "#/$defs/QueryOk"
+      - type: object
+        required: [chats]
+        properties:
+          chats: { type: array, items: { $ref: "#/$defs/UserChat" }, description: In no useful order. }
+          next: *next
+
+  ReportsOk:
+    allOf:
+      - $ref: "#/$defs/QueryOk"
+      - type: object
+        required: [reports]
+        properties:
+          reports: { type: array, items: { $ref: "#/$defs/Report" }, description: The oldest first. }
+          next: *next
+
+  AuditOk:
+    allOf:
+      - $ref: "#/$defs/QueryOk"
+      - type: object
+        required: [audit]
+        properties:
+          audit: { type: array, items: { $ref: "#/$defs/AuditEntry" }, description: The newest first. }
+          next: *next
+
+  OverviewOk:
+    allOf:
+      - $ref: "#/$defs/QueryOk"
+      - type: object
+        required: [nodes]
+        properties:
+          nodes:
+            {
+              type: array,
+              items: { $ref: "#/$defs/NodeFigures" },
+              description: One that has gone silent stays for 10 minutes.,
+            }
 
   EventsPage:
     description: Pass `cursor` as the next poll's `after`.
@@ -232,6 +312,8 @@ $defs:
           unread: { $ref: common.yaml#/$defs/Count }
           last: { $ref: "#/$defs/Message" }
           muted: { type: boolean }
+          keepMs:
+            &keepMs { $ref: common.yaml#/$defs/Count, description: "How long messages are kept, as `keep` has set it." }
           pins:
             description: The `seq` of each pinned message that the caller can see, in the order in which they were pinned.
             type: array
@@ -253,6 +335,9 @@ $defs:
       readSeq: { $ref: common.yaml#/$defs/Count }
       deliveredSeq: { $ref: common.yaml#/$defs/Count }
       role: { type: string, const: moderator }
+      firstSeq:
+        { $ref: common.yaml#/$defs/Count, description: Only for staff. The first `seq` that the member may see. }
+      muted: { type: boolean, description: Only for staff. }
 
   Recipient:
     description: It has one of `pos`, `away`, `expired` and `unlocated`.
@@ -266,4 +351,97 @@ $defs:
       unlocated: { type: boolean, description: The search of the inbox gave up. }
       delivered: { type: boolean }
       read: { type: boolean }
+      deliveredAt: { $ref: common.yaml#/$defs/Time, description: While the sender's inbox has that receipt. }
+      readAt: { $ref: common.yaml#/$defs/Time, description: While the sender's inbox has that receipt. }
       left: { type: boolean, description: The user is no longer a member. }
+
+  ListedUser:
+    description: A deleted user is listed only while banned.
+    allOf:
+      - $ref: common.yaml#/$defs/Profile
+      - type: object
+        properties:
+          banned: { type: boolean }
+          deleting: { type: boolean, description: "`user.delete` is still erasing this user." }
+
+  ListedGroup:
+    allOf:
+      - $ref: common.yaml#/$defs/GroupDetails
+      - type: object
+        required: [chat, history, memberCount, firstSeq, lastSeq]
+        properties:
+          chat: { $ref: common.yaml#/$defs/ChatName }
+          history: { $ref: common.yaml#/$defs/GroupHistory }
+          memberCount: { $ref: common.yaml#/$defs/Count }
+          firstSeq: { $ref: common.yaml#/$defs/Count, description: The first `seq` that has not expired. }
+          lastSeq: { $ref: common.yaml#/$defs/Count }
+          moderators: { $ref: common.yaml#/$defs/Ids }
+          pins: &pins { type: array, items: { $ref: common.yaml#/$defs/Count } }
+          keepMs: *keepMs
+
+  UserChat:
+    type: object
+    required: [chat, lastSeq]
+    properties:
+      chat: { $ref: common.yaml#/$defs/ChatName, description: As that user names it. }
+      name: { type: string }
+      firstSeq: { $ref: common.yaml#/$defs/Count, description: "The first `seq` that the user may see, if a member." }
+      lastSeq: { $ref: common.yaml#/$defs/Count }
+      muted: { type: boolean }
+      left: { type: boolean, description: The user is no member. }
+      pins: *pins
+      keepMs: *keepMs
+
+  Report:
+    type: object
+    required: [report, at, by, chat, message]
+    properties:
+      report: { $ref: common.yaml#/$defs/Id }
+      at: { $ref: common.yaml#/$defs/Time }
+      by: { $ref: common.yaml#/$defs/Id }
+      reason: { type: string }
+      chat: { $ref: common.yaml#/$defs/ChatName, description: As `by` names it. }
+      message: { $ref: "#/$defs/Message", description: "As it was when it was reported, without reactions." }
+      versions: { type: array, items: { $ref: "#/$defs/EarlierVersion" }, description: The oldest first. }
+      erased: { type: boolean, description: "The original has been recalled or deleted, or has expired." }
+      banned: { type: boolean, description: The message's author is banned. }
+
+  EarlierVersion:
+    description: What a reported message said before an edit.
+    type: object
+    required: [rev]
+    properties:
+      rev: { $ref: common.yaml#/$defs/Count }
+      text: { type: string }
+      data: { $ref: common.yaml#/$defs/Data }
+      truncated: { type: boolean, description: "It was cut short, since the versions together were over 128 KiB." }
+
+  AuditEntry:
+    description: One request of a support token. It never holds content or a search's text.
+    type: object
+    required: [at, by, type]
+    properties:
+      at: { $ref: common.yaml#/$defs/Time }
+      by: { $ref: common.yaml#/$defs/Id, description: The token's user. }
+      type: { type: string, description: "The request's type, `events` for a poll or `file` for a download." }
+      as: { $ref: common.yaml#/$defs/Id }
+      chat: { $ref: common.yaml#/$defs/ChatName }
+      seq: { $ref: common.yaml#/$defs/Count }
+      user: { $ref: common.yaml#/$defs/Id, description: The request's `user` or `from`. }
+      report: { $ref: common.yaml#/$defs/Id }
+      file: { $ref: common.yaml#/$defs/Id }
+      "on": { type: boolean }
+      error: { type: string, description: The code with which a write was refused. }
+
+  NodeFigures:
+    type: object
+    required: [node, at, metrics]
+    properties:
+      node: { type: string, description: "`HOSTNAME:PORT`" }
+      at:
+        { $ref: common.yaml#/$defs/Time, description: When the figures were taken. Other nodes store theirs every 5 s. }
+      self: { type: boolean, description: This is the node that has answered. }
+      metrics:
+        description: Each series of `/metrics`, spelled as it is there, with its labels.
+        type: object
+        additionalProperties: { type: number }

@@ -80,7 +80,7 @@ $defs:
         properties:
           seq: { $ref: "#/$defs/Count", description: Counts the chat's messages from 1. }
           at: { $ref: "#/$defs/Time" }
-          from: { $ref: "#/$defs/Id" }
+          from: { $ref: "#/$defs/Id", description: "The author, or `~deleted` once `user.delete` has erased them." }
           id: { $ref: "#/$defs/Id", description: The id of the request that sent it. }
           replyTo: { $ref: "#/$defs/Count" }
           files: { $ref: "#/$defs/MessageFiles", description: An edit leaves them as they are. }

@@ -124,8 +124,9 @@ $defs:
 
   InvalidatedEvent:
     description: >-
-      A user was deleted, you have cleared the chat, or you were away from a large group for longer than events are
-      retained. Discard your copy of the chat, and load it again unless it is `gone`.
+      A user or the group was deleted, messages were imported or have expired, you have cleared the chat, or events of it
+      are no longer kept. Discard your copy of the chat, and load it again unless it is `gone`. It may name a chat that
+      is new to you.
     allOf:
       - $ref: "#/$defs/ChatEvent"
       - type: object
@@ -136,6 +137,9 @@ $defs:
           cleared:
             $ref: common.yaml#/$defs/Count
             description: You have hidden the messages up to this `seq`. You are still a member, and `seq` goes on counting.
+          expired:
+            $ref: common.yaml#/$defs/Count
+            description: The messages up to this `seq` are erased. You may keep the later ones, and load only the chat's entry.
 
   BlockedEvent:
     allOf:
@@ -178,7 +182,8 @@ $defs:
   FillerEvent:
     description: >-
       It takes a position and means nothing. In a large group it stands for an event about a message that you may not
-      see, or ends a run of missed events. Move the cursor past it.
+      see, or ends a run of missed events. It also replays in place of an event whose message has expired or whose group
+      was deleted, so `seq` may have a hole until `invalidated` follows. Move the cursor past it.
     allOf:
       - $ref: "#/$defs/ChatEvent"
       - type: object

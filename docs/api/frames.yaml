@@ -32,16 +32,21 @@ $defs:
       - $ref: requests.yaml#/$defs/PinRequest
       - $ref: requests.yaml#/$defs/ReadRequest
       - $ref: requests.yaml#/$defs/ClearRequest
+      - $ref: requests.yaml#/$defs/ReportRequest
+      - $ref: requests.yaml#/$defs/ReportCloseRequest
+      - $ref: requests.yaml#/$defs/KeepRequest
       - $ref: requests.yaml#/$defs/GroupCreateRequest
       - $ref: requests.yaml#/$defs/GroupAddRequest
       - $ref: requests.yaml#/$defs/GroupRemoveRequest
       - $ref: requests.yaml#/$defs/GroupUpdateRequest
       - $ref: requests.yaml#/$defs/GroupRoleRequest
+      - $ref: requests.yaml#/$defs/GroupDeleteRequest
       - $ref: requests.yaml#/$defs/MuteRequest
       - $ref: requests.yaml#/$defs/BlockRequest
       - $ref: requests.yaml#/$defs/ProfileSetRequest
       - $ref: requests.yaml#/$defs/UserBanRequest
       - $ref: requests.yaml#/$defs/UserDeleteRequest
+      - $ref: requests.yaml#/$defs/ImportRequest
       - $ref: requests.yaml#/$defs/HistoryRequest
       - $ref: requests.yaml#/$defs/SearchRequest
       - $ref: requests.yaml#/$defs/ChatsRequest
@@ -53,6 +58,12 @@ $defs:
       - $ref: requests.yaml#/$defs/BlocksRequest
       - $ref: requests.yaml#/$defs/UnreadRequest
       - $ref: requests.yaml#/$defs/TraceRequest
+      - $ref: requests.yaml#/$defs/UsersRequest
+      - $ref: requests.yaml#/$defs/GroupsRequest
+      - $ref: requests.yaml#/$defs/UserChatsRequest
+      - $ref: requests.yaml#/$defs/ReportsRequest
+      - $ref: requests.yaml#/$defs/AuditRequest
+      - $ref: requests.yaml#/$defs/OverviewRequest
 
   ServerFrame:
     description: Later versions may add types. Skip such a frame, but if it has a `pos`, move the cursor past it.
@@ -135,6 +146,11 @@ $defs:
           type: { type: string, const: welcome }
           user: { $ref: common.yaml#/$defs/Id }
           admin: { type: boolean }
+          support:
+            {
+              type: boolean,
+              description: "The token reads as an admin's does, and may only recall, ban and close reports.",
+            }
           canCreateGroups: { type: boolean, description: Whether this token may use `group.create`. }
           canSetProfile: { type: boolean, description: Whether this token may use `profile.set`. }
           directChats:
@@ -149,6 +165,8 @@ $defs:
       - $ref: answers.yaml#/$defs/SendOk
       - $ref: answers.yaml#/$defs/EditOk
       - $ref: answers.yaml#/$defs/GroupCreateOk
+      - $ref: answers.yaml#/$defs/ReportOk
+      - $ref: answers.yaml#/$defs/ImportOk
       - $ref: answers.yaml#/$defs/HistoryOk
       - $ref: answers.yaml#/$defs/SearchOk
       - $ref: answers.yaml#/$defs/ChatsOk
@@ -159,6 +177,12 @@ $defs:
       - $ref: answers.yaml#/$defs/BlocksOk
       - $ref: answers.yaml#/$defs/UnreadOk
       - $ref: answers.yaml#/$defs/TraceOk
+      - $ref: answers.yaml#/$defs/UsersOk
+      - $ref: answers.yaml#/$defs/GroupsOk
+      - $ref: answers.yaml#/$defs/UserChatsOk
+      - $ref: answers.yaml#/$defs/ReportsOk
+      - $ref: answers.yaml#/$defs/AuditOk
+      - $ref: answers.yaml#/$defs/OverviewOk
       - $ref: answers.yaml#/$defs/QueryOk
       - $ref: answers.yaml#/$defs/WriteOk
 
@@ -258,6 +282,10 @@ $defs:
       searchBytes: { $ref: common.yaml#/$defs/Count }
       searchResults: { $ref: common.yaml#/$defs/Count }
       searchChats: { $ref: common.yaml#/$defs/Count }
+      importMessages: { $ref: common.yaml#/$defs/Count }
+      reasonBytes: { $ref: common.yaml#/$defs/Count }
+      openReports: { $ref: common.yaml#/$defs/Count }
+      reportMs: { $ref: common.yaml#/$defs/Count }
       blockedUsers: { $ref: common.yaml#/$defs/Count }
       watchedUsers: { $ref: common.yaml#/$defs/Count }
       windowEvents: { $ref: common.yaml#/$defs/Count }

@@ -10,11 +10,13 @@ $defs:
       - $ref: "#/$defs/MessageInterruptedWebhook"
       - $ref: "#/$defs/MessagePinnedWebhook"
       - $ref: "#/$defs/MessageRecalledWebhook"
+      - $ref: "#/$defs/MessageReportedWebhook"
       - $ref: "#/$defs/MembersChangedWebhook"
       - $ref: "#/$defs/RoleChangedWebhook"
       - $ref: "#/$defs/ProfileChangedWebhook"
       - $ref: "#/$defs/MessageUnreadWebhook"
       - $ref: "#/$defs/UserDeletedWebhook"
+      - $ref: "#/$defs/GroupDeletedWebhook"
 
   Check:
     description: Later versions may add types.
@@ -124,6 +126,25 @@ $defs:
           - $ref: "#/$defs/WebhookData"
           - $ref: common.yaml#/$defs/Recall
 
+  MessageReportedWebhook:
+    description: A user has reported a message. The query `reports` has its copy.
+    type: object
+    required: [type, timestamp, data]
+    properties:
+      type: { type: string, const: message.reported }
+      timestamp: *timestamp
+      data:
+        allOf:
+          - $ref: "#/$defs/WebhookData"
+          - type: object
+            required: [report, seq, from, by]
+            properties:
+              report: { $ref: common.yaml#/$defs/Id }
+              seq: { $ref: common.yaml#/$defs/Count }
+              from: { $ref: common.yaml#/$defs/Id, description: The author. }
+              by: { $ref: common.yaml#/$defs/Id, description: Who has reported it. }
+              reason: { type: string }
+
   MembersChangedWebhook:
     type: object
     required: [type, timestamp, data]
@@ -203,6 +224,15 @@ $defs:
         properties:
           user: { $ref: common.yaml#/$defs/Id }
           at: { $ref: common.yaml#/$defs/Time }
+
+  GroupDeletedWebhook:
+    description: All that `group.delete` erases is gone, and the id is free.
+    type: object
+    required: [type, timestamp, data]
+    properties:
+      type: { type: string, const: group.deleted }
+      timestamp: *timestamp
+      data: { $ref: "#/$defs/WebhookData" }
 
   SendCheck:
     type: object

@@ -85,6 +85,36 @@ paths:
         required: true
         content: { application/json: { schema: { $ref: requests.yaml#/$defs/ClearRequest } } }
       responses: *writeResponses
+  /v1/report:
+    post:
+      operationId: report
+      summary: Report a message to staff
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/ReportRequest } } }
+      responses:
+        "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/ReportOk } } } }
+        "401": *unauthorized
+        "429": *later
+        "500": *damaged
+        "503": *later
+        4XX: *refused
+  /v1/report.close:
+    post:
+      operationId: reportClose
+      summary: Close a report, and erase its copy (staff)
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/ReportCloseRequest } } }
+      responses: *writeResponses
+  /v1/keep:
+    post:
+      operationId: keep
+      summary: Set how long a chat keeps its messages
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/KeepRequest } } }
+      responses: *writeResponses
   /v1/group.create:
     post:
       operationId: groupCreate
@@ -132,6 +162,14 @@ paths:
         required: true
         content: { application/json: { schema: { $ref: requests.yaml#/$defs/GroupRoleRequest } } }
       responses: *writeResponses
+  /v1/group.delete:
+    post:
+      operationId: groupDelete
+      summary: Erase a group
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/GroupDeleteRequest } } }
+      responses: *writeResponses
   /v1/mute:
     post:
       operationId: mute
@@ -159,7 +197,7 @@ paths:
   /v1/user.ban:
     post:
       operationId: userBan
-      summary: Ban a user, or lift the ban (admin)
+      summary: Ban a user, or lift the ban (staff)
       requestBody:
         required: true
         content: { application/json: { schema: { $ref: requests.yaml#/$defs/UserBanRequest } } }
@@ -172,6 +210,20 @@ paths:
         required: true
         content: { application/json: { schema: { $ref: requests.yaml#/$defs/UserDeleteRequest } } }
       responses: *writeResponses
+  /v1/import:
+    post:
+      operationId: import
+      summary: Add old messages to a chat (admin)
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/ImportRequest } } }
+      responses:
+        "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/ImportOk } } } }
+        "401": *unauthorized
+        "429": *later
+        "500": *damaged
+        "503": *later
+        4XX: *refused
   /v1/history:
     post:
       operationId: history
@@ -316,12 +368,96 @@ paths:
   /v1/trace:
     post:
       operationId: trace
-      summary: Tell who has received and read a message (admin)
+      summary: Tell who has received and read a message (staff)
       requestBody:
         required: true
         content: { application/json: { schema: { $ref: requests.yaml#/$defs/TraceRequest } } }
       responses:
         "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/TraceOk } } } }
+        "401": *unauthorized
+        "429": *later
+        "500": *damaged
+        "503": *later
+        4XX: *refused
+  /v1/users:
+    post:
+      operationId: users
+      summary: List users (staff)
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/UsersRequest } } }
+      responses:
+        "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/UsersOk } } } }
+        "401": *unauthorized
+        "429": *later
+        "500": *damaged
+        "503": *later
+        4XX: *refused
+  /v1/groups:
+    post:
+      operationId: groups
+      summary: List groups (staff)
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/GroupsRequest } } }
+      responses:
+        "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/GroupsOk } } } }
+        "401": *unauthorized
+        "429": *later
+        "500": *damaged
+        "503": *later
+        4XX: *refused
+  /v1/user.chats:
+    post:
+      operationId: userChats
+      summary: List a user's present and former chats (staff)
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/UserChatsRequest } } }
+      responses:
+        "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/UserChatsOk } } } }
+        "401": *unauthorized
+        "429": *later
+        "500": *damaged
+        "503": *later
+        4XX: *refused
+  /v1/reports:
+    post:
+      operationId: reports
+      summary: List the open reports (staff)
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/ReportsRequest } } }
+      responses:
+        "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/ReportsOk } } } }
+        "401": *unauthorized
+        "429": *later
+        "500": *damaged
+        "503": *later
+        4XX: *refused
+  /v1/audit:
+    post:
+      operationId: audit
+      summary: Read the audit log (staff)
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/AuditRequest } } }
+      responses:
+        "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/AuditOk } } } }
+        "401": *unauthorized
+        "429": *later
+        "500": *damaged
+        "503": *later
+        4XX: *refused
+  /v1/overview:
+    post:
+      operationId: overview
+      summary: Read each node's metrics (staff)
+      requestBody:
+        required: true
+        content: { application/json: { schema: { $ref: requests.yaml#/$defs/OverviewRequest } } }
+      responses:
+        "200": { description: OK, content: { application/json: { schema: { $ref: answers.yaml#/$defs/OverviewOk } } } }
         "401": *unauthorized
         "429": *later
         "500": *damaged
@@ -538,8 +674,9 @@ components:
       scheme: bearer
       bearerFormat: JWT
       description: >-
-        HS256, HS384 or HS512 under the server's secret, with `sub`, `aud: "bida"`, `iat`, `exp`, and `role: "admin"`
-        for an admin.
+        HS256, HS384 or HS512 under the server's secret, with `sub`, `aud: "bida"`, `iat`, `exp`, and for staff
+        `role: "admin"` or `role: "support"`. A support token reads as an admin's does, and its only writes are `recall`,
+        `user.ban` and `report.close`. Each of its requests goes into the audit log.
   headers:
     UploadOffset:
       description: How many bytes are durable. The upload is finished when that is its length.

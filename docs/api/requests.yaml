@@ -48,7 +48,7 @@ $defs:
         $ref: common.yaml#/$defs/Id
         description: One that this user has not used. Sending it again repeats the answer and applies nothing.
       as: &as
-        description: With an admin token, makes this that user's request.
+        description: With an admin or a support token, makes this that user's request.
         anyOf: [$ref: "#/$defs/Name", type: "null"]
       chat: &chat { $ref: common.yaml#/$defs/ChatName }
       text:
@@ -67,7 +67,7 @@ $defs:
         anyOf: [$ref: common.yaml#/$defs/Time, type: "null"]
       system: { type: [boolean, "null"], description: An admin's notice. }
       streaming: { type: [boolean, "null"], description: "Begins a streamed reply, which needs no content." }
-      files: { type: [array, "null"], items: { $ref: "#/$defs/Attachment" }, description: At most 10. }
+      files: &files { type: [array, "null"], items: { $ref: "#/$defs/Attachment" }, description: At most 10. }
     if: { properties: { data: { type: "null" }, streaming: { enum: [false, null] }, files: { maxItems: 0 } } }
     then: &needsText { required: [text], properties: { text: { type: string, minLength: 1 } } }
 
@@ -139,6 +139,41 @@ $defs:
     additionalProperties: false
     properties: { type: { type: string, const: clear }, id: *id, as: *as, chat: *chat, seq: *seq, sentAt: *sentAt }
 
+  ReportRequest:
+    description: Keeps a copy of the message for staff, which outlasts a recall. Nobody in the chat is told.
+    type: object
+    required: [id, chat, seq]
+    additionalProperties: false
+    properties:
+      type: { type: string, const: report }
+      id: *id
+      as: *as
+      chat: *chat
+      seq: *seq
+      sentAt: *sentAt
+      reason: { type: [string, "null"], maxLength: 1024 }
+
+  ReportCloseRequest:
+    description: Erases a report's copy of the message. It needs an admin or a support token.
+    type: object
+    required: [id, report]
+    additionalProperties: false
+    properties: { type: { type: string, const: report.close }, id: *id, as: *as, report: { $ref: "#/$defs/Name" } }
+
+  KeepRequest:
+    description: Sets how long a chat keeps its messages. It is for an admin, or the owner of a `~` group.
+    type: object
+    required: [id, chat, forMs]
+    additionalProperties: false
+    properties:
+      type: { type: string, const: keep }
+      id: *id
+      as: *as
+      chat: *chat
+      forMs:
+        $ref: common.yaml#/$defs/Count
+        description: 0 ends the chat's own limit. The shorter of this and `--message-retention` counts.
+
   GroupCreateRequest:
     type: object
     required: [id, group, members]
@@ -198,6 +233,13 @@ $defs:
       user: &user { $ref: "#/$defs/Name" }
       role: { $ref: common.yaml#/$defs/Role }
 
+  GroupDeleteRequest:
+    description: Erases a group with all of its messages. It is for an admin, or the owner of a `~` group.
+    type: object
+    required: [id, chat]
+    additionalProperties: false
+    properties: { type: { type: string, const: group.delete }, id: *id, as: *as, chat: *group }
+
   MuteRequest:
     type: object
     required: [id, chat, "on"]
@@ -240,6 +282,69 @@ $defs:
     additionalProperties: false
     properties: { type: { type: string, const: user.delete }, id: *id, as: *as, user: *user }
 
+  ImportedMessage:
+    description: It needs `text`, `data` or `files`, unless it is `recalled` or `interrupted`.
+    type: object
+    required: [id, from, at]
+    additionalProperties: false
+    properties:
+      id:
+        $ref: "#/$defs/Name"
+        description: A message with the `from` and `id` of one that was imported into this chat before is skipped.
+      from: *user
+      at: { $ref: common.yaml#/$defs/Time, description: It must not be in the future. }
+      seq:
+        description: It must be the chat's next, except that a chat without messages starts at it.
+        anyOf: [$ref: common.yaml#/$defs/Count, type: "null"]
+      text: { type: [string, "null"], maxLength: 65536 }
+      data: *data
+      files: *files
+      mentions: *mentions
+      replyTo: { description: An earlier `seq`., anyOf: [$ref: common.yaml#/$defs/Count, type: "null"] }
+      replyToId:
+        description: The `id` of a message that was imported into this chat earlier, in place of `replyTo`.
+        anyOf: [$ref: "#/$defs/Name", type: "null"]
+      system: &flag { type: [boolean, "null"] }
+      recalled: *flag
+      interrupted: *flag
+      rev: *optionalCount
+      reactions:
+        description: For each emoji, the users in the order that they reacted.
+        type: [object, "null"]
+        additionalProperties: { $ref: "#/$defs/Names" }
+    if:
+      properties:
+        data: { type: "null" }
+        files: { maxItems: 0 }
+        recalled: { enum: [false, null] }
+        interrupted: { enum: [false, null] }
+    then: *needsText
+
+  ImportedMember:
+    type: object
+    required: [user, firstSeq]
+    additionalProperties: false
+    properties:
+      user: *user
+      firstSeq:
+        $ref: common.yaml#/$defs/Count
+        description: The first `seq` that this member may see. It is at most one past the chat's last.
+
+  ImportRequest:
+    description: >-
+      Adds old messages to a chat that has no others, all of them or none. They count as read, and cause no `message`
+      events, webhooks or notifications. It needs an admin token, and names a direct chat with `as`.
+    type: object
+    required: [id, chat, messages]
+    additionalProperties: false
+    properties:
+      type: { type: string, const: import }
+      id: *id
+      as: *as
+      chat: *chat
+      messages: { type: array, items: { $ref: "#/$defs/ImportedMessage" }, description: "At most 1,000, oldest first." }
+      members: { type: [array, "null"], items: { $ref: "#/$defs/ImportedMember" } }
+
   HistoryRequest:
     type: object
     required: [chat]
@@ -256,6 +361,9 @@ $defs:
       around:
         description: Asks for a page with this `seq` in its middle. It does not go with `before` or `after`.
         anyOf: [$ref: common.yaml#/$defs/Count, type: "null"]
+      whole:
+        description: With an admin or a support token, also shows what the `as` user has cleared or joined too late for.
+        type: [boolean, "null"]
       limit: &limit
         description: One above 1,000 is lowered.
         type: [integer, "null"]
@@ -298,7 +406,7 @@ $defs:
       as: *as
       chat: { description: Asks for this chat alone., anyOf: [$ref: common.yaml#/$defs/ChatName, type: "null"] }
       unlisted: { type: [boolean, "null"], description: "With `chat`, also finds one that is cleared off the list." }
-      page: { type: [string, "null"], description: The `next` of the last answer. }
+      page: &page { type: [string, "null"], description: The `next` of the last answer. }
       limit: *limit
 
   MembersRequest:
@@ -365,7 +473,7 @@ $defs:
     properties: { type: { type: string, const: unread }, id: *queryId, as: *as }
 
   TraceRequest:
-    description: Needs an admin token.
+    description: Needs an admin or a support token.
     type: object
     required: [id, from]
     additionalProperties: false
@@ -377,6 +485,75 @@ $defs:
       user: { description: Asks about this recipient alone., anyOf: [$ref: "#/$defs/Name", type: "null"] }
       page: *userPage
       limit: *limit
+
+  UsersRequest:
+    description: Lists users. It needs an admin or a support token.
+    type: object
+    additionalProperties: false
+    properties:
+      type: { type: string, const: users }
+      id: *queryId
+      as: &staffAs { description: It makes the request `forbidden`., anyOf: [$ref: "#/$defs/Name", type: "null"] }
+      prefix: { type: [string, "null"], maxLength: 128, description: Only the ids that begin with this. }
+      page: *page
+      limit: *limit
+
+  GroupsRequest:
+    description: Lists groups. It needs an admin or a support token.
+    type: object
+    additionalProperties: false
+    properties:
+      type: { type: string, const: groups }
+      id: *queryId
+      as: *staffAs
+      prefix:
+        { type: [string, "null"], maxLength: 128, description: "Only the ids that begin with this, after `group:`." }
+      page: *page
+      limit: *limit
+
+  UserChatsRequest:
+    description: Lists each chat that a user is in, has left or has written to. It needs an admin or a support token.
+    type: object
+    required: [user]
+    additionalProperties: false
+    properties:
+      type: { type: string, const: user.chats }
+      id: *queryId
+      as: *staffAs
+      user: *user
+      page: *page
+      limit: *limit
+
+  ReportsRequest:
+    description: Lists the open reports. It needs an admin or a support token.
+    type: object
+    additionalProperties: false
+    properties:
+      type: { type: string, const: reports }
+      id: *queryId
+      as: *staffAs
+      page: *page
+      limit: *limit
+
+  AuditRequest:
+    description: Lists what support tokens have asked. It needs an admin or a support token.
+    type: object
+    additionalProperties: false
+    properties:
+      type: { type: string, const: audit }
+      id: *queryId
+      as: *staffAs
+      page: *page
+      limit: *limit
+
+  OverviewRequest:
+    description: Reads each node's metrics. It needs an admin or a support token.
+    type: object
+    additionalProperties: false
+    properties:
+      type: { type: string, const: overview }
+      id: *queryId
+      as: *staffAs
 
   EventsRequest:
     description: The long poll, which exists only over HTTP.

@@ -3,13 +3,13 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { Server, type Frame } from "../harness/index.js";
 import { bodyOf, CLIENT_MESSAGE, routeOf } from "./support/audit.js";
 import { Description, readFiles, type Ref } from "./support/description.js";
-import { ATTACHMENT, BODIES, REQUESTS, signals } from "./support/samples.js";
+import { ATTACHMENT, BODIES, IMPORTED_MEMBER, IMPORTED_MESSAGE, REQUESTS, signals } from "./support/samples.js";
 
 const atAndPast = (limit: number) => ["x".repeat(limit), "x".repeat(limit + 1)];
 const VALUES = [
   ...[undefined, null, true, 0, -1, 1.5, 2 ** 53 - 1, 2 ** 53],
   ...["", "a\n", "a\u0085", "oldest", "all", "group:", "user:x", `user:${"x".repeat(129)}`],
-  ...[64, 128, 256, 2048].flatMap(atAndPast),
+  ...[64, 128, 256, 1024, 2048].flatMap(atAndPast),
   "x".repeat(65_537),
   ...[[], [7], [""], [null], {}, { pos: 0 }, { pos: 0, at: 0, more: 0 }],
 ];
@@ -81,6 +81,14 @@ test.each([
 test("POST /v1/send with each field of a file's entry", async () => {
   const bodies = variants(ATTACHMENT).map((entry) => ({ ...BODIES.send, id: `r${++idsUsed}`, files: [entry] }));
   expect(await disagreements(bodyFor("send"), bodies, post("send"))).toEqual([]);
+});
+
+test.each([
+  ["messages", IMPORTED_MESSAGE],
+  ["members", IMPORTED_MEMBER],
+])("POST /v1/import with each field of an entry in `%s`", async (list, sample) => {
+  const bodies = variants(sample).map((entry) => ({ ...BODIES.import, id: `r${++idsUsed}`, [list]: [entry] }));
+  expect(await disagreements(bodyFor("import"), bodies, post("import"))).toEqual([]);
 });
 
 test.each([...Object.keys(REQUESTS), "ack", "ping", "typing", "watch"])("the frame %s", async (type) => {

@@ -25,7 +25,9 @@ test("the published schemas let a client ignore new fields and codes", () => {
   const newer = (text: string) =>
     JSON.parse(text, (key, value) => {
       if (key === "code" || key === "reset") return "new";
-      return value?.constructor === Object && key !== "reactions" ? { ...value, unheardOf: [1] } : value;
+      return value?.constructor === Object && !["reactions", "metrics"].includes(key)
+        ? { ...value, unheardOf: [1] }
+        : value;
     });
   const messages = traffic.conversations.flatMap(({ received }) => received.map(newer));
   expect(messages.length).toBeGreaterThan(50);

@@ -11,16 +11,21 @@ export const WRITE_FIELDS = {
   pin: ["chat", "seq", "on"],
   read: ["chat", "seq"],
   clear: ["chat", "seq"],
+  report: ["chat", "seq"],
+  "report.close": ["report"],
+  keep: ["chat", "forMs"],
   "group.create": ["group", "members"],
   "group.add": ["chat", "members"],
   "group.remove": ["chat", "members"],
   "group.update": ["chat"],
   "group.role": ["chat", "user", "role"],
+  "group.delete": ["chat"],
   mute: ["chat", "on"],
   block: ["user", "on"],
   "profile.set": [],
   "user.ban": ["user", "on"],
   "user.delete": ["user"],
+  import: ["chat", "messages"],
 };
 export const QUERY_FIELDS = {
   history: ["chat"],
@@ -33,6 +38,12 @@ export const QUERY_FIELDS = {
   "file.link": ["file"],
   blocks: [],
   unread: [],
+  users: [],
+  groups: [],
+  "user.chats": ["user"],
+  reports: [],
+  audit: [],
+  overview: [],
 };
 
 export type SendOk = WriteOk & {
@@ -43,6 +54,10 @@ export type SendOk = WriteOk & {
 export type EditOk = WriteOk & {
   rev: number;
 };
+export type ReportOk = WriteOk & {
+  /** The same user's second report of an unchanged message gives the same one. */
+  report: string;
+};
 /** Whether members see what was sent since they last joined, or everything. */
 export type GroupHistory = "joined" | "all";
 /** Who may write in a group. `moderators` includes the owner. Entries and events leave out `all`. */
@@ -51,6 +66,15 @@ export type GroupCreateOk = WriteOk & {
   chat: string;
 };
 export type Role = "moderator" | "member";
+export type ImportOk = WriteOk & {
+  chat: string;
+  imported: number;
+  /** The messages that had been imported before. */
+  skipped: number;
+  lastSeq: number;
+  /** The messages whose `replyToId` named none. */
+  unlinked?: number;
+};
 export type HistoryOk = QueryOk & {
   /** In ascending order. */
   messages: Message[];
@@ -74,6 +98,7 @@ export type SentMessage = Content & {
   /** Counts the chat's messages from 1. */
   seq: number;
   at: number;
+  /** The author, or `~deleted` once `user.delete` has erased them. */
   from: string;
   /** The id of the request that sent it. */
   id: string;
@@ -120,6 +145,8 @@ export type Chat = GroupDetails & {
   unread: number;
   last?: Message;
   muted?: boolean;
+  /** How long messages are kept, as `keep` has set it. */
+  keepMs?: number;
   /** The `seq` of each pinned message that the caller can see, in the order in which they were pinned. */
   pins?: number[];
   /** How many unread messages mention the caller, if any do. */
@@ -163,6 +190,58 @@ export type UnreadOk = QueryOk & {
   /** Over the chats that are not muted. */
   total: number;
 };
+export type UsersOk = QueryOk & {
+  /** In the byte order of their ids. */
+  users: ListedUser[];
+  /** Pass it as `page` to go on, also after a short or empty page. */
+  next?: string;
+};
+/** A deleted user is listed only while banned. */
+export type ListedUser = Profile & {
+  banned?: boolean;
+  /** `user.delete` is still erasing this user. */
+  deleting?: boolean;
+};
+export type GroupsOk = QueryOk & {
+  /** Without those being deleted. */
+  groups: ListedGroup[];
+  /** Pass it as `page` to go on, also after a short or empty page. */
+  next?: string;
+};
+export type ListedGroup = GroupDetails & {
+  chat: string;
+  history: GroupHistory;
+  memberCount: number;
+  /** The first `seq` that has not expired. */
+  firstSeq: number;
+  lastSeq: number;
+  moderators?: string[];
+  pins?: number[];
+  /** How long messages are kept, as `keep` has set it. */
+  keepMs?: number;
+};
+export type UserChatsOk = QueryOk & {
+  /** In no useful order. */
+  chats: UserChat[];
+  /** Pass it as `page` to go on, also after a short or empty page. */
+  next?: string;
+};
+export type ReportsOk = QueryOk & {
+  /** The oldest first. */
+  reports: Report[];
+  /** Pass it as `page` to go on, also after a short or empty page. */
+  next?: string;
+};
+export type AuditOk = QueryOk & {
+  /** The newest first. */
+  audit: AuditEntry[];
+  /** Pass it as `page` to go on, also after a short or empty page. */
+  next?: string;
+};
+export type OverviewOk = QueryOk & {
+  /** One that has gone silent stays for 10 minutes. */
+  nodes: NodeFigures[];
+};
 export type ClientFrame =
   | HelloFrame
   | AckFrame
@@ -177,16 +256,21 @@ export type ClientFrame =
   | PinRequest
   | ReadRequest
   | ClearRequest
+  | ReportRequest
+  | ReportCloseRequest
+  | KeepRequest
   | GroupCreateRequest
   | GroupAddRequest
   | GroupRemoveRequest
   | GroupUpdateRequest
   | GroupRoleRequest
+  | GroupDeleteRequest
   | MuteRequest
   | BlockRequest
   | ProfileSetRequest
   | UserBanRequest
   | UserDeleteRequest
+  | ImportRequest
   | HistoryRequest
   | SearchRequest
   | ChatsRequest
@@ -197,7 +281,13 @@ export type ClientFrame =
   | FileLinkRequest
   | BlocksRequest
   | UnreadRequest
-  | TraceRequest;
+  | TraceRequest
+  | UsersRequest
+  | GroupsRequest
+  | UserChatsRequest
+  | ReportsRequest
+  | AuditRequest
+  | OverviewRequest;
 /** The event after which to start. Without it, the start is the inbox's head. */
 export type After =
   | {
@@ -222,6 +312,8 @@ export type WelcomeFrame = StreamStart & {
   type: "welcome";
   user: string;
   admin?: boolean;
+  /** The token reads as an admin's does, and may only recall, ban and close reports. */
+  support?: boolean;
   /** Whether this token may use `group.create`. */
   canCreateGroups: boolean;
   /** Whether this token may use `profile.set`. */
@@ -235,6 +327,8 @@ export type OkFrame =
   | SendOk
   | EditOk
   | GroupCreateOk
+  | ReportOk
+  | ImportOk
   | HistoryOk
   | SearchOk
   | ChatsOk
@@ -245,6 +339,12 @@ export type OkFrame =
   | BlocksOk
   | UnreadOk
   | TraceOk
+  | UsersOk
+  | GroupsOk
+  | UserChatsOk
+  | ReportsOk
+  | AuditOk
+  | OverviewOk
   | QueryOk
   | WriteOk;
 export type TraceOk = QueryOk & {
@@ -253,7 +353,7 @@ export type TraceOk = QueryOk & {
   seq: number;
   at: number;
   recalled?: boolean;
-  /** `user.delete` has erased the chat. */
+  /** The message has expired, or its chat was deleted. */
   deleted?: boolean;
   recipients: Recipient[];
   /** Pass it as `page` to go on, also after an empty page. */
@@ -337,13 +437,15 @@ export type MutedEvent = ChatEvent & {
   type: "muted";
   on: boolean;
 };
-/** A user was deleted, you have cleared the chat, or you were away from a large group for longer than events are retained. Discard your copy of the chat, and load it again unless it is `gone`. */
+/** A user or the group was deleted, messages were imported or have expired, you have cleared the chat, or events of it are no longer kept. Discard your copy of the chat, and load it again unless it is `gone`. It may name a chat that is new to you. */
 export type InvalidatedEvent = ChatEvent & {
   type: "invalidated";
   /** The chat has left your list. */
   gone?: boolean;
   /** You have hidden the messages up to this `seq`. You are still a member, and `seq` goes on counting. */
   cleared?: number;
+  /** The messages up to this `seq` are erased. You may keep the later ones, and load only the chat's entry. */
+  expired?: number;
 };
 export type BlockedEvent = Cursor & {
   type: "blocked";
@@ -367,7 +469,7 @@ export type UpdatedEvent = ChatEvent & {
   /** Each value replaces its field whole, and `null` removes it. It never names `unread`, `text`, `from` or another field that only its own event changes, or that never changes. A recall removes a message's fields, and a recalled message takes no new ones. */
   set: JsonObject;
 };
-/** It takes a position and means nothing. In a large group it stands for an event about a message that you may not see, or ends a run of missed events. Move the cursor past it. */
+/** It takes a position and means nothing. In a large group it stands for an event about a message that you may not see, or ends a run of missed events. It also replays in place of an event whose message has expired or whose group was deleted, so `seq` may have a hole until `invalidated` follows. Move the cursor past it. */
 export type FillerEvent = ChatEvent & {
   type: "filler";
 };
@@ -402,6 +504,18 @@ export interface Protocol {
       request: ClearRequest;
       ok: WriteOk;
     };
+    report: {
+      request: ReportRequest;
+      ok: ReportOk;
+    };
+    "report.close": {
+      request: ReportCloseRequest;
+      ok: WriteOk;
+    };
+    keep: {
+      request: KeepRequest;
+      ok: WriteOk;
+    };
     "group.create": {
       request: GroupCreateRequest;
       ok: GroupCreateOk;
@@ -420,6 +534,10 @@ export interface Protocol {
     };
     "group.role": {
       request: GroupRoleRequest;
+      ok: WriteOk;
+    };
+    "group.delete": {
+      request: GroupDeleteRequest;
       ok: WriteOk;
     };
     mute: {
@@ -441,6 +559,10 @@ export interface Protocol {
     "user.delete": {
       request: UserDeleteRequest;
       ok: WriteOk;
+    };
+    import: {
+      request: ImportRequest;
+      ok: ImportOk;
     };
   };
   queries: {
@@ -484,6 +606,30 @@ export interface Protocol {
       request: UnreadRequest;
       ok: UnreadOk;
     };
+    users: {
+      request: UsersRequest;
+      ok: UsersOk;
+    };
+    groups: {
+      request: GroupsRequest;
+      ok: GroupsOk;
+    };
+    "user.chats": {
+      request: UserChatsRequest;
+      ok: UserChatsOk;
+    };
+    reports: {
+      request: ReportsRequest;
+      ok: ReportsOk;
+    };
+    audit: {
+      request: AuditRequest;
+      ok: AuditOk;
+    };
+    overview: {
+      request: OverviewRequest;
+      ok: OverviewOk;
+    };
   };
   client: ClientFrame;
   server: ServerFrame;
@@ -492,7 +638,7 @@ export interface SendRequest {
   type: "send";
   /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
   id: string;
-  /** With an admin token, makes this that user's request. */
+  /** With an admin or a support token, makes this that user's request. */
   as?: string;
   chat: string;
   /** Required, unless there is `data`, or this is a stream's or a send with `files`. */
@@ -527,7 +673,7 @@ export interface EditRequest {
   type: "edit";
   /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
   id: string;
-  /** With an admin token, makes this that user's request. */
+  /** With an admin or a support token, makes this that user's request. */
   as?: string;
   chat: string;
   seq: number;
@@ -547,7 +693,7 @@ export interface RecallRequest {
   type: "recall";
   /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
   id: string;
-  /** With an admin token, makes this that user's request. */
+  /** With an admin or a support token, makes this that user's request. */
   as?: string;
   chat: string;
   seq: number;
@@ -558,7 +704,7 @@ export interface ReactRequest {
   type: "react";
   /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
   id: string;
-  /** With an admin token, makes this that user's request. */
+  /** With an admin or a support token, makes this that user's request. */
   as?: string;
   chat: string;
   seq: number;
@@ -571,7 +717,7 @@ export interface PinRequest {
   type: "pin";
   /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
   id: string;
-  /** With an admin token, makes this that user's request. */
+  /** With an admin or a support token, makes this that user's request. */
   as?: string;
   chat: string;
   seq: number;
@@ -583,7 +729,7 @@ export interface ReadRequest {
   type: "read";
   /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
   id: string;
-  /** With an admin token, makes this that user's request. */
+  /** With an admin or a support token, makes this that user's request. */
   as?: string;
   chat: string;
   seq: number;
@@ -594,18 +740,51 @@ export interface ClearRequest {
   type: "clear";
   /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
   id: string;
-  /** With an admin token, makes this that user's request. */
+  /** With an admin or a support token, makes this that user's request. */
   as?: string;
   chat: string;
   seq: number;
   /** The `at` of the message that `seq` or `replyTo` names. If they disagree, it is `not_found`. */
   sentAt?: number;
 }
+/** Keeps a copy of the message for staff, which outlasts a recall. Nobody in the chat is told. */
+export interface ReportRequest {
+  type: "report";
+  /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
+  id: string;
+  /** With an admin or a support token, makes this that user's request. */
+  as?: string;
+  chat: string;
+  seq: number;
+  /** The `at` of the message that `seq` or `replyTo` names. If they disagree, it is `not_found`. */
+  sentAt?: number;
+  reason?: string;
+}
+/** Erases a report's copy of the message. It needs an admin or a support token. */
+export interface ReportCloseRequest {
+  type: "report.close";
+  /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
+  id: string;
+  /** With an admin or a support token, makes this that user's request. */
+  as?: string;
+  report: string;
+}
+/** Sets how long a chat keeps its messages. It is for an admin, or the owner of a `~` group. */
+export interface KeepRequest {
+  type: "keep";
+  /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
+  id: string;
+  /** With an admin or a support token, makes this that user's request. */
+  as?: string;
+  chat: string;
+  /** 0 ends the chat's own limit. The shorter of this and `--message-retention` counts. */
+  forMs: number;
+}
 export interface GroupCreateRequest {
   type: "group.create";
   /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
   id: string;
-  /** With an admin token, makes this that user's request. */
+  /** With an admin or a support token, makes this that user's request. */
   as?: string;
   /** It must start with `~` unless an admin creates it. */
   group: string;
@@ -621,7 +800,7 @@ export interface GroupAddRequest {
   type: "group.add";
   /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
   id: string;
-  /** With an admin token, makes this that user's request. */
+  /** With an admin or a support token, makes this that user's request. */
   as?: string;
   chat: string;
   /** At most 2,000 different users in one request. */
@@ -631,7 +810,7 @@ export interface GroupRemoveRequest {
   type: "group.remove";
   /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
   id: string;
-  /** With an admin token, makes this that user's request. */
+  /** With an admin or a support token, makes this that user's request. */
   as?: string;
   chat: string;
   /** At most 2,000 different users in one request. */
@@ -641,7 +820,7 @@ export interface GroupUpdateRequest {
   type: "group.update";
   /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
   id: string;
-  /** With an admin token, makes this that user's request. */
+  /** With an admin or a support token, makes this that user's request. */
   as?: string;
   chat: string;
   name?: string;
@@ -653,17 +832,26 @@ export interface GroupRoleRequest {
   type: "group.role";
   /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
   id: string;
-  /** With an admin token, makes this that user's request. */
+  /** With an admin or a support token, makes this that user's request. */
   as?: string;
   chat: string;
   user: string;
   role: Role;
 }
+/** Erases a group with all of its messages. It is for an admin, or the owner of a `~` group. */
+export interface GroupDeleteRequest {
+  type: "group.delete";
+  /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
+  id: string;
+  /** With an admin or a support token, makes this that user's request. */
+  as?: string;
+  chat: string;
+}
 export interface MuteRequest {
   type: "mute";
   /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
   id: string;
-  /** With an admin token, makes this that user's request. */
+  /** With an admin or a support token, makes this that user's request. */
   as?: string;
   chat: string;
   on: boolean;
@@ -672,7 +860,7 @@ export interface BlockRequest {
   type: "block";
   /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
   id: string;
-  /** With an admin token, makes this that user's request. */
+  /** With an admin or a support token, makes this that user's request. */
   as?: string;
   user: string;
   on: boolean;
@@ -682,7 +870,7 @@ export interface ProfileSetRequest {
   type: "profile.set";
   /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
   id: string;
-  /** With an admin token, makes this that user's request. */
+  /** With an admin or a support token, makes this that user's request. */
   as?: string;
   name?: string;
   avatar?: string;
@@ -692,7 +880,7 @@ export interface UserBanRequest {
   type: "user.ban";
   /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
   id: string;
-  /** With an admin token, makes this that user's request. */
+  /** With an admin or a support token, makes this that user's request. */
   as?: string;
   user: string;
   on: boolean;
@@ -701,21 +889,68 @@ export interface UserDeleteRequest {
   type: "user.delete";
   /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
   id: string;
-  /** With an admin token, makes this that user's request. */
+  /** With an admin or a support token, makes this that user's request. */
   as?: string;
   user: string;
+}
+/** Adds old messages to a chat that has no others, all of them or none. They count as read, and cause no `message` events, webhooks or notifications. It needs an admin token, and names a direct chat with `as`. */
+export interface ImportRequest {
+  type: "import";
+  /** One that this user has not used. Sending it again repeats the answer and applies nothing. */
+  id: string;
+  /** With an admin or a support token, makes this that user's request. */
+  as?: string;
+  chat: string;
+  /** At most 1,000, oldest first. */
+  messages: ImportedMessage[];
+  members?: ImportedMember[];
+}
+/** It needs `text`, `data` or `files`, unless it is `recalled` or `interrupted`. */
+export interface ImportedMessage {
+  /** A message with the `from` and `id` of one that was imported into this chat before is skipped. */
+  id: string;
+  from: string;
+  /** It must not be in the future. */
+  at: number;
+  /** It must be the chat's next, except that a chat without messages starts at it. */
+  seq?: number;
+  text?: string;
+  data?: JsonObject;
+  /** At most 10. */
+  files?: Attachment[];
+  /** At most 50 different users. */
+  mentions?: string[];
+  /** An earlier `seq`. */
+  replyTo?: number;
+  /** The `id` of a message that was imported into this chat earlier, in place of `replyTo`. */
+  replyToId?: string;
+  system?: boolean;
+  recalled?: boolean;
+  interrupted?: boolean;
+  rev?: number;
+  /** For each emoji, the users in the order that they reacted. */
+  reactions?: {
+    [k: string]: string[];
+  };
+}
+export interface ImportedMember {
+  user: string;
+  /** The first `seq` that this member may see. It is at most one past the chat's last. */
+  firstSeq: number;
 }
 export interface HistoryRequest {
   type: "history";
   /** Pairs the query with its answer on a WebSocket. It is not stored. */
   id?: string;
-  /** With an admin token, makes this that user's request. */
+  /** With an admin or a support token, makes this that user's request. */
   as?: string;
   chat: string;
   before?: number;
   after?: number;
   /** Asks for a page with this `seq` in its middle. It does not go with `before` or `after`. */
   around?: number;
+  /** With an admin or a support token, also shows what the `as` user has cleared or joined too late for. */
+  whole?: boolean;
   /** One above 1,000 is lowered. */
   limit?: number;
 }
@@ -748,7 +983,7 @@ export interface SearchRequest {
   type: "search";
   /** Pairs the query with its answer on a WebSocket. It is not stored. */
   id?: string;
-  /** With an admin token, makes this that user's request. */
+  /** With an admin or a support token, makes this that user's request. */
   as?: string;
   /** What the user typed. All of its words must occur, the last as a prefix. Quotes make a phrase. */
   text: string;
@@ -765,7 +1000,7 @@ export interface ChatsRequest {
   type: "chats";
   /** Pairs the query with its answer on a WebSocket. It is not stored. */
   id?: string;
-  /** With an admin token, makes this that user's request. */
+  /** With an admin or a support token, makes this that user's request. */
   as?: string;
   /** Asks for this chat alone. */
   chat?: string;
@@ -787,7 +1022,7 @@ export interface MembersRequest {
   type: "members";
   /** Pairs the query with its answer on a WebSocket. It is not stored. */
   id?: string;
-  /** With an admin token, makes this that user's request. */
+  /** With an admin or a support token, makes this that user's request. */
   as?: string;
   chat: string;
   /** The `next` of the last answer. */
@@ -800,13 +1035,17 @@ export interface Member {
   readSeq: number;
   deliveredSeq: number;
   role?: "moderator";
+  /** Only for staff. The first `seq` that the member may see. */
+  firstSeq?: number;
+  /** Only for staff. */
+  muted?: boolean;
 }
 /** A WebSocket connection then follows the users that it was given, and gets `profiles` when one changes. */
 export interface ProfilesRequest {
   type: "profiles";
   /** Pairs the query with its answer on a WebSocket. It is not stored. */
   id?: string;
-  /** With an admin token, makes this that user's request. */
+  /** With an admin or a support token, makes this that user's request. */
   as?: string;
   /** At most 100 different users. */
   users: string[];
@@ -823,7 +1062,7 @@ export interface StreamRequest {
   type: "stream";
   /** Pairs the query with its answer on a WebSocket. It is not stored. */
   id?: string;
-  /** With an admin token, makes this that user's request. */
+  /** With an admin or a support token, makes this that user's request. */
   as?: string;
   chat: string;
   seq: number;
@@ -835,7 +1074,7 @@ export interface StreamFollowRequest {
   type: "stream.follow";
   /** Pairs the query with its answer on a WebSocket. It is not stored. */
   id?: string;
-  /** With an admin token, makes this that user's request. */
+  /** With an admin or a support token, makes this that user's request. */
   as?: string;
   chat: string;
   seq: number;
@@ -845,7 +1084,7 @@ export interface FileLinkRequest {
   type: "file.link";
   /** Pairs the query with its answer on a WebSocket. It is not stored. */
   id?: string;
-  /** With an admin token, makes this that user's request. */
+  /** With an admin or a support token, makes this that user's request. */
   as?: string;
   file: string;
 }
@@ -853,15 +1092,155 @@ export interface BlocksRequest {
   type: "blocks";
   /** Pairs the query with its answer on a WebSocket. It is not stored. */
   id?: string;
-  /** With an admin token, makes this that user's request. */
+  /** With an admin or a support token, makes this that user's request. */
   as?: string;
 }
 export interface UnreadRequest {
   type: "unread";
   /** Pairs the query with its answer on a WebSocket. It is not stored. */
   id?: string;
-  /** With an admin token, makes this that user's request. */
+  /** With an admin or a support token, makes this that user's request. */
   as?: string;
+}
+/** Lists users. It needs an admin or a support token. */
+export interface UsersRequest {
+  type: "users";
+  /** Pairs the query with its answer on a WebSocket. It is not stored. */
+  id?: string;
+  /** It makes the request `forbidden`. */
+  as?: string;
+  /** Only the ids that begin with this. */
+  prefix?: string;
+  /** The `next` of the last answer. */
+  page?: string;
+  /** One above 1,000 is lowered. */
+  limit?: number;
+}
+/** Lists groups. It needs an admin or a support token. */
+export interface GroupsRequest {
+  type: "groups";
+  /** Pairs the query with its answer on a WebSocket. It is not stored. */
+  id?: string;
+  /** It makes the request `forbidden`. */
+  as?: string;
+  /** Only the ids that begin with this, after `group:`. */
+  prefix?: string;
+  /** The `next` of the last answer. */
+  page?: string;
+  /** One above 1,000 is lowered. */
+  limit?: number;
+}
+/** Lists each chat that a user is in, has left or has written to. It needs an admin or a support token. */
+export interface UserChatsRequest {
+  type: "user.chats";
+  /** Pairs the query with its answer on a WebSocket. It is not stored. */
+  id?: string;
+  /** It makes the request `forbidden`. */
+  as?: string;
+  user: string;
+  /** The `next` of the last answer. */
+  page?: string;
+  /** One above 1,000 is lowered. */
+  limit?: number;
+}
+export interface UserChat {
+  /** As that user names it. */
+  chat: string;
+  name?: string;
+  /** The first `seq` that the user may see, if a member. */
+  firstSeq?: number;
+  lastSeq: number;
+  muted?: boolean;
+  /** The user is no member. */
+  left?: boolean;
+  pins?: number[];
+  /** How long messages are kept, as `keep` has set it. */
+  keepMs?: number;
+}
+/** Lists the open reports. It needs an admin or a support token. */
+export interface ReportsRequest {
+  type: "reports";
+  /** Pairs the query with its answer on a WebSocket. It is not stored. */
+  id?: string;
+  /** It makes the request `forbidden`. */
+  as?: string;
+  /** The `next` of the last answer. */
+  page?: string;
+  /** One above 1,000 is lowered. */
+  limit?: number;
+}
+export interface Report {
+  report: string;
+  at: number;
+  by: string;
+  reason?: string;
+  /** As `by` names it. */
+  chat: string;
+  message: Message;
+  /** The oldest first. */
+  versions?: EarlierVersion[];
+  /** The original has been recalled or deleted, or has expired. */
+  erased?: boolean;
+  /** The message's author is banned. */
+  banned?: boolean;
+}
+/** What a reported message said before an edit. */
+export interface EarlierVersion {
+  rev: number;
+  text?: string;
+  data?: JsonObject;
+  /** It was cut short, since the versions together were over 128 KiB. */
+  truncated?: boolean;
+}
+/** Lists what support tokens have asked. It needs an admin or a support token. */
+export interface AuditRequest {
+  type: "audit";
+  /** Pairs the query with its answer on a WebSocket. It is not stored. */
+  id?: string;
+  /** It makes the request `forbidden`. */
+  as?: string;
+  /** The `next` of the last answer. */
+  page?: string;
+  /** One above 1,000 is lowered. */
+  limit?: number;
+}
+/** One request of a support token. It never holds content or a search's text. */
+export interface AuditEntry {
+  at: number;
+  /** The token's user. */
+  by: string;
+  /** The request's type, `events` for a poll or `file` for a download. */
+  type: string;
+  as?: string;
+  chat?: string;
+  seq?: number;
+  /** The request's `user` or `from`. */
+  user?: string;
+  report?: string;
+  file?: string;
+  on?: boolean;
+  /** The code with which a write was refused. */
+  error?: string;
+}
+/** Reads each node's metrics. It needs an admin or a support token. */
+export interface OverviewRequest {
+  type: "overview";
+  /** Pairs the query with its answer on a WebSocket. It is not stored. */
+  id?: string;
+  /** It makes the request `forbidden`. */
+  as?: string;
+}
+export interface NodeFigures {
+  /** `HOSTNAME:PORT` */
+  node: string;
+  /** When the figures were taken. Other nodes store theirs every 5 s. */
+  at: number;
+  /** This is the node that has answered. */
+  self?: boolean;
+  /** Each series of `/metrics`, spelled as it is there, with its labels. */
+  metrics: {
+    [k: string]: number;
+  };
 }
 /** Must come first, within 10 seconds. */
 export interface HelloFrame {
@@ -897,7 +1276,7 @@ export interface WatchFrame {
   /** At most 256 different users. */
   users: string[];
 }
-/** Needs an admin token. */
+/** Needs an admin or a support token. */
 export interface TraceRequest {
   type: "trace";
   /** The id under which `from` sent the message. */
@@ -968,6 +1347,10 @@ export interface Limits {
   searchBytes?: number;
   searchResults?: number;
   searchChats?: number;
+  importMessages?: number;
+  reasonBytes?: number;
+  openReports?: number;
+  reportMs?: number;
   blockedUsers?: number;
   watchedUsers?: number;
   windowEvents?: number;
@@ -991,6 +1374,10 @@ export interface Recipient {
   unlocated?: boolean;
   delivered: boolean;
   read: boolean;
+  /** While the sender's inbox has that receipt. */
+  deliveredAt?: number;
+  /** While the sender's inbox has that receipt. */
+  readAt?: number;
   /** The user is no longer a member. */
   left?: boolean;
 }

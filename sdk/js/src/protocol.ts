@@ -88,6 +88,7 @@ export const DEFAULT_LIMITS = {
   searchBytes: 256,
   searchResults: 100,
   searchChats: 10000,
+  reasonBytes: 1024,
   requestsPerSecond: 100,
   unansweredRequests: 256,
   unansweredBytes: 1048576,

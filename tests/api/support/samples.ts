@@ -3,8 +3,14 @@ const message = { ...request, chat: "group:g", seq: 1, sentAt: 1 };
 const content = { text: "Hello", data: { size: 1.5 }, mentions: ["bo", 42] };
 const details = { name: "Team", data: { order: 7 }, owner: "ann", writers: "moderators" };
 const after = { pos: 0, at: 0 };
+const list = { ...request, page: null, limit: 5 };
 
 export const ATTACHMENT = { file: "0".repeat(32), preview: "1".repeat(32), width: 4, height: 3 };
+export const IMPORTED_MESSAGE = {
+  ...{ id: "m1", from: "bo", at: 1, seq: 2, ...content, files: [], replyTo: 1, replyToId: null, rev: 1 },
+  ...{ system: false, recalled: false, interrupted: false, reactions: { "👍": ["ann", 42] } },
+};
+export const IMPORTED_MEMBER = { user: "bo", firstSeq: 1 };
 
 /** For each write and query, a well-formed body with every field. Whether it can be applied does not matter. */
 export const REQUESTS: Record<string, object> = {
@@ -15,17 +21,22 @@ export const REQUESTS: Record<string, object> = {
   pin: { ...message, on: true },
   read: message,
   clear: message,
+  report: { ...message, reason: "Spam" },
+  "report.close": { ...request, report: "1" },
+  keep: { ...request, chat: "group:g", forMs: 86_400_000 },
   "group.create": { ...request, group: "~new", members: ["ann", 42], ...details, history: "joined" },
   "group.add": { ...request, chat: "group:g", members: ["bo"] },
   "group.remove": { ...request, chat: "group:g", members: ["bo"] },
   "group.update": { ...request, chat: "group:g", ...details },
   "group.role": { ...request, chat: "group:g", user: "bo", role: "moderator" },
+  "group.delete": { ...request, chat: "group:g" },
   mute: { ...request, chat: "group:g", on: true },
   block: { ...request, user: "bo", on: true },
   "profile.set": { ...request, name: "Ann", avatar: "https://example.com/ann.png", data: { year: 9 } },
   "user.ban": { ...request, user: "bo", on: true },
   "user.delete": { ...request, user: "bo" },
-  history: { ...request, chat: "group:g", before: 9, after: 1, limit: 5 },
+  import: { ...request, chat: "group:g", messages: [IMPORTED_MESSAGE], members: [IMPORTED_MEMBER] },
+  history: { ...request, chat: "group:g", before: 9, after: 1, limit: 5, whole: false },
   search: { ...request, text: "hello", chat: "group:g", from: "bo", page: null, limit: 5 },
   chats: { ...request, chat: "group:g", page: "9", limit: 5 },
   members: { ...request, chat: "group:g" },
@@ -36,6 +47,12 @@ export const REQUESTS: Record<string, object> = {
   blocks: request,
   unread: request,
   trace: { ...request, from: "ann", user: "bo", page: "bo", limit: 5 },
+  users: { ...list, prefix: "b" },
+  groups: { ...list, prefix: "g" },
+  "user.chats": { ...list, user: "bo" },
+  reports: list,
+  audit: list,
+  overview: request,
 };
 
 /** The same for every route that takes a token. */

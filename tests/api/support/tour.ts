@@ -6,6 +6,7 @@ import { damageText } from "../../server/support/damage.js";
 import { extras, SMALL_GROUP_MEMBERS } from "../../server/support/large-group.js";
 import { range } from "../../server/support/values.js";
 import { fileRoutesUntil, sendFiles, transfers } from "./tour-of-files.js";
+import { expiry, imports, lists, reports } from "./tour-of-staff.js";
 import { BODIES, REQUESTS } from "./samples.js";
 import { Traffic, type Ask, type RecordedServer } from "./traffic.js";
 
@@ -23,6 +24,10 @@ export async function tour(): Promise<Traffic> {
     traffic.record(UNLIMITED, (server) => sendFiles(server, server.overHttp)),
     traffic.record(UNLIMITED, (server) => sendFiles(server, server.overWebSocket)),
     traffic.record(UNLIMITED, transfers),
+    ...[lists, reports, imports, expiry].flatMap((visit) => [
+      traffic.record(UNLIMITED, (server) => visit(server, server.overHttp)),
+      traffic.record(UNLIMITED, (server) => visit(server, server.overWebSocket)),
+    ]),
     ...["shared", "none"].map((who) =>
       traffic.record(["--direct-chats", who], async (server) => void (await server.connect("ann"))),
     ),
@@ -288,10 +293,14 @@ async function hooks(server: RecordedServer) {
   await ann("edit", { chat: "user:bo", seq: 1, text: "Angry", data: {} });
   await ann("react", { chat: "user:bo", seq: 1, emoji: "👍", on: true });
   await ann("recall", { chat: "user:bo", seq: 2 });
+  await server.server.call("bo", "report", { chat: "user:ann", seq: 1, reason: "Rude" });
+  const shortLived = await server.server.admin("group.create", { group: "short-lived", members: [] });
+  await server.server.admin("group.delete", { chat: shortLived.chat });
   await server.server.admin("user.delete", { user: "dee" });
   const came = (type: string, chat?: string) =>
     server.traffic.hooks.some(({ body }) => body.type === type && body.data.chat === chat);
   await waitFor(() => came("message.recalled", "user:bo") && came("message.unread", chat) && came("user.deleted"));
+  await waitFor(() => came("message.reported", "user:bo") && came("group.deleted", shortLived.chat));
 }
 
 async function communityHooks(server: RecordedServer) {

@@ -61,8 +61,9 @@ export class RecordedServer {
     readonly traffic: Traffic,
   ) {}
 
+  /** The users "admin" and "support" have those roles. */
   token(user: string): string {
-    return this.server.token(user, { admin: user === "admin" });
+    return this.server.token(user, { claims: ["admin", "support"].includes(user) ? { role: user } : {} });
   }
 
   async http(path: string, options: HttpOptions = {}): Promise<HttpAnswer> {

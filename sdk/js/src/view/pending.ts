@@ -42,7 +42,7 @@ export function pendingFields(writes: Write[], meta: Meta, { pins, moderators }:
 export function pendingMembers(stored: readonly Member[], writes: Write[], meta: Meta, lastSeq = 0): ChatMember[] {
   const byUser = new Map<string, ChatMember>(stored.map((member) => [member.user, member]));
   for (const write of writes) {
-    if (!("members" in write)) continue;
+    if (write.type === "import" || !("members" in write)) continue;
     const creator = write.type === "group.create" && !meta.admin ? [meta.user] : [];
     for (const user of [...creator, ...write.members]) {
       const member = byUser.get(user);
