@@ -336,8 +336,8 @@ $defs:
       deliveredSeq: { $ref: common.yaml#/$defs/Count }
       role: { type: string, const: moderator }
       firstSeq:
-        { $ref: common.yaml#/$defs/Count, description: Only for staff. The first `seq` that the member may see. }
-      muted: { type: boolean, description: Only for staff. }
+        { $ref: common.yaml#/$defs/Count, description: Only with `whole`. The first `seq` that the member may see. }
+      muted: { type: boolean, description: Only with `whole`. }
 
   Recipient:
     description: It has one of `pos`, `away`, `expired` and `unlocated`.
@@ -351,8 +351,9 @@ $defs:
       unlocated: { type: boolean, description: The search of the inbox gave up. }
       delivered: { type: boolean }
       read: { type: boolean }
-      deliveredAt: { $ref: common.yaml#/$defs/Time, description: While the sender's inbox has that receipt. }
-      readAt: { $ref: common.yaml#/$defs/Time, description: While the sender's inbox has that receipt. }
+      deliveredAt:
+        { $ref: common.yaml#/$defs/Time, description: "With `times`, while the sender's inbox has that receipt." }
+      readAt: { $ref: common.yaml#/$defs/Time, description: "With `times`, while the sender's inbox has that receipt." }
       left: { type: boolean, description: The user is no longer a member. }
 
   ListedUser:

@@ -307,7 +307,11 @@ $defs:
       system: &flag { type: [boolean, "null"] }
       recalled: *flag
       interrupted: *flag
-      rev: *optionalCount
+      rev:
+        {
+          description: One above 0 does not go with `interrupted`.,
+          anyOf: [$ref: common.yaml#/$defs/Count, type: "null"],
+        }
       reactions:
         description: For each emoji, the users in the order that they reacted.
         type: [object, "null"]
@@ -421,6 +425,7 @@ $defs:
       id: *queryId
       as: *as
       chat: *chat
+      whole: { type: [boolean, "null"], description: "For staff. Adds each member's `firstSeq` and `muted`." }
       page: &userPage { description: The `next` of the last answer., anyOf: [$ref: "#/$defs/Name", type: "null"] }
       limit: *limit
 
@@ -483,6 +488,7 @@ $defs:
       as: { description: It makes the request `forbidden`., anyOf: [$ref: "#/$defs/Name", type: "null"] }
       from: *user
       user: { description: Asks about this recipient alone., anyOf: [$ref: "#/$defs/Name", type: "null"] }
+      times: { type: [boolean, "null"], description: Adds each recipient's `deliveredAt` and `readAt`. }
       page: *userPage
       limit: *limit
 

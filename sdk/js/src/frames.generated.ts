@@ -927,6 +927,7 @@ export interface ImportedMessage {
   system?: boolean;
   recalled?: boolean;
   interrupted?: boolean;
+  /** One above 0 does not go with `interrupted`. */
   rev?: number;
   /** For each emoji, the users in the order that they reacted. */
   reactions?: {
@@ -1025,6 +1026,8 @@ export interface MembersRequest {
   /** With an admin or a support token, makes this that user's request. */
   as?: string;
   chat: string;
+  /** For staff. Adds each member's `firstSeq` and `muted`. */
+  whole?: boolean;
   /** The `next` of the last answer. */
   page?: string;
   /** One above 1,000 is lowered. */
@@ -1035,9 +1038,9 @@ export interface Member {
   readSeq: number;
   deliveredSeq: number;
   role?: "moderator";
-  /** Only for staff. The first `seq` that the member may see. */
+  /** Only with `whole`. The first `seq` that the member may see. */
   firstSeq?: number;
-  /** Only for staff. */
+  /** Only with `whole`. */
   muted?: boolean;
 }
 /** A WebSocket connection then follows the users that it was given, and gets `profiles` when one changes. */
@@ -1286,6 +1289,8 @@ export interface TraceRequest {
   from: string;
   /** Asks about this recipient alone. */
   user?: string;
+  /** Adds each recipient's `deliveredAt` and `readAt`. */
+  times?: boolean;
   /** The `next` of the last answer. */
   page?: string;
   /** One above 1,000 is lowered. */
@@ -1374,9 +1379,9 @@ export interface Recipient {
   unlocated?: boolean;
   delivered: boolean;
   read: boolean;
-  /** While the sender's inbox has that receipt. */
+  /** With `times`, while the sender's inbox has that receipt. */
   deliveredAt?: number;
-  /** While the sender's inbox has that receipt. */
+  /** With `times`, while the sender's inbox has that receipt. */
   readAt?: number;
   /** The user is no longer a member. */
   left?: boolean;

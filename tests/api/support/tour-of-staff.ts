@@ -35,9 +35,9 @@ export async function lists(server: RecordedServer, signIn: SignIn) {
 
   for (const type of ["users", "groups"]) await wholeAndPage(support, type);
   await wholeAndPage(support, "user.chats", { user: "bo" });
-  await support("members", { chat });
+  await support("members", { chat, whole: true });
   await support("history", { as: "bo", chat, whole: true });
-  await support("trace", { from: "ann", id: "traced" });
+  await support("trace", { from: "ann", id: "traced", times: true });
   await support("overview");
   await listDuringDeletion(server, admin);
 }
