@@ -125,7 +125,7 @@ export interface Message extends Omit<StoredMessage, "seq"> {
 }
 
 /** A chat's entry as the server lists it, with the outbox laid over it. */
-export interface ChatSummary extends Omit<ChatEntry, "firstSeq" | "lastPos" | "last"> {
+export interface ChatSummary extends Omit<ChatEntry, "lastPos" | "last"> {
   /** `user:bob` or `group:team`. */
   chat: string;
   muted: boolean;
@@ -133,17 +133,17 @@ export interface ChatSummary extends Omit<ChatEntry, "firstSeq" | "lastPos" | "l
   last?: Message;
   /**
    * The queued writes that the other fields already show. A queued creation lists the group at once, on top. A queued
-   * leave keeps it listed.
+   * leave or deletion keeps it listed.
    */
   pending?: readonly PendingChange[];
   /**
-   * A group that the user is not in, because they were removed or left, or its creation was refused. It is listed only
+   * A group that the user is not in, because they were removed or left, or it was deleted or never created. It is listed only
    * because the outbox still has a send for it, and it keeps its `name`.
    */
   outside?: true;
 }
 
-export type PendingChange = "create" | "update" | "role" | "pin" | "mute" | "clear" | "leave";
+export type PendingChange = "create" | "update" | "role" | "pin" | "mute" | "clear" | "leave" | "keep" | "delete";
 
 export interface ChatMember extends Member {
   /** A queued write adds or removes this member. One who is being removed stays listed until then. */
@@ -197,7 +197,7 @@ export interface SearchOptions {
 }
 
 export interface SearchState {
-  /** The newest first. One that is recalled, edited, cleared or in a group that the user has left goes at once. */
+  /** The newest first. One that is recalled, edited, cleared, expired or in a group that the user has left goes at once. */
   results: readonly SearchResult[];
   /** The first results, or those of `loadMore`, are on their way. */
   loading: boolean;
@@ -357,7 +357,8 @@ export interface Chat {
   window(options?: { around?: number }): MessageWindow;
   /**
    * One message, such as the one that a reply quotes. While subscribed to, it is read from the store or else from the
-   * server, and follows its changes. It is `undefined` while unknown. Returns the same object for the same `seq`.
+   * server, and follows its changes. It is `undefined` while unknown, and below the summary's `firstSeq`. Returns the
+   * same object for the same `seq`.
    */
   message(seq: number): Live<Message | undefined>;
   /** Shows up to `count` (default 50) more. Rejects with `offline` if that needs the server. */
@@ -376,6 +377,8 @@ export interface Chat {
   react(seq: number, emoji: string, on?: boolean): Promise<Queued<"react">>;
   /** Pins or unpins a message for all members. */
   pin(seq: number, on?: boolean): Promise<Queued<"pin">>;
+  /** Gives staff a copy of the message, which outlasts its recall. Nobody in the chat is told. */
+  report(seq: number, reason?: string): Promise<Queued<"report">>;
   /** Up to `seq`, or the newest message. Does nothing when that is read. It need not be awaited. */
   markRead(seq?: number): Promise<void>;
   /** Hides the messages up to `seq`, or all of them, from this user alone. With all, the chat leaves the list until its next. */
@@ -386,6 +389,10 @@ export interface Chat {
   leave(): Promise<Queued<"group.remove">>;
   update(details: GroupDetails): Promise<Queued<"group.update">>;
   setRole(user: string, role: Role): Promise<Queued<"group.role">>;
+  /** Has the server erase each message once it is `forMs` old, or with 0 no longer. For the owner of a `~` group. */
+  keep(forMs: number): Promise<Queued<"keep">>;
+  /** Erases the group and its messages for all members. For the owner of a `~` group. */
+  deleteGroup(): Promise<Queued<"group.delete">>;
   /** Call it on each keystroke: it limits its own rate. */
   setTyping(on?: boolean): void;
 }

@@ -42,7 +42,16 @@ describe("a chat's unknown fields", () => {
   test("show in its summary, and the store's own do not", async () => {
     const { summary } = await device();
     const last = expect.objectContaining({ stars: 3 });
-    expect(summary()).toEqual({ chat: BOB, lastSeq: 3, readSeq: 0, unread: 3, muted: false, last, topic: "Tea" });
+    expect(summary()).toEqual({
+      chat: BOB,
+      firstSeq: 1,
+      lastSeq: 3,
+      readSeq: 0,
+      unread: 3,
+      muted: false,
+      last,
+      topic: "Tea",
+    });
   });
 
   test("are replaced whole or removed by `updated`, which moves nothing in the list", async () => {

@@ -60,6 +60,11 @@ export function invalidateChat(draft: Draft, chat: string): void {
   updateChat(draft, record, { stale: true, last: undefined, heldFrom: record.lastSeq + 1, membersLoaded: false });
 }
 
+function pinsAfter({ pins }: ChatRecord, seq: number): number[] | undefined {
+  const later = pins?.filter((pin) => pin > seq);
+  return later?.length ? later : undefined;
+}
+
 /**
  * The user has hidden the messages up to `seq`. If that is all of them, the record stays without being listed, since the
  * user is still a member and the chat's `seq` goes on counting.
@@ -67,13 +72,32 @@ export function invalidateChat(draft: Draft, chat: string): void {
 export function clearChat(draft: Draft, chat: string, seq: number, isAll?: boolean): void {
   invalidateChat(draft, chat);
   const record = chatRecord(draft, chat);
-  const pins = record.pins?.filter((pin) => pin > seq);
   const emptied = { lastSeq: seq, heldFrom: seq + 1, unread: 0, mentions: undefined, firstMention: undefined };
   updateChat(draft, record, {
     firstSeq: seq + 1,
-    pins: pins?.length ? pins : undefined,
+    pins: pinsAfter(record, seq),
     ...(isAll && { ...emptied, listed: false, stale: undefined }),
   });
+}
+
+/**
+ * The server has erased the messages up to `seq`, and the later ones stay. `seq` may be past the record's last, since the
+ * events of erased messages replay as fillers. The exact counts come with the chat's entry.
+ */
+export function expireMessages(draft: Draft, chat: string, seq: number): void {
+  const record = chatRecord(draft, chat);
+  const { firstSeq, lastSeq, heldFrom, unread, last } = record;
+  for (let held = heldFrom; held <= Math.min(seq, lastSeq); held++) draft.delete(messageKey(chat, held));
+  updateChat(draft, record, {
+    stale: true,
+    firstSeq: Math.max(firstSeq, seq + 1),
+    lastSeq: Math.max(lastSeq, seq),
+    heldFrom: Math.max(heldFrom, seq + 1),
+    unread: Math.min(unread, Math.max(lastSeq - seq, 0)),
+    last: lastSeq > seq ? last : undefined,
+    pins: pinsAfter(record, seq),
+  });
+  draft.sightings.push({ type: "expired", chat, seq });
 }
 
 /** Stores a chat's members, and returns the receipts that follow from them. */

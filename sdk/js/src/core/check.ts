@@ -88,10 +88,13 @@ function checkField(name: string, value: unknown, limits: Limits): unknown {
       return checkText(name, value, limits.nameBytes);
     case "emoji":
       return checkText(name, value, limits.emojiBytes);
+    case "reason":
+      return checkText(name, value, limits.reasonBytes);
     case "data":
       if (typeof value !== "object" || Array.isArray(value)) throw invalid("data must be a JSON object");
       break;
     case "baseRev":
+    case "forMs":
     case "seq":
     case "replyTo":
       return checkWhole(name, value);
@@ -124,11 +127,16 @@ function checkRequest<Request extends Write | Query>(
   }
   const missing = types[given.type]?.find((name) => !(name in given));
   if (missing) throw invalid(`${given.type} needs ${missing}`);
-  const fields = Object.entries(given).map(([name, value]) => [name, checkField(name, value, limits)]);
+  // An import's `members` are objects, and its messages hold their `data` two levels further down.
+  const isImport = given.type === "import";
+  const fields = Object.entries(given).map(([name, value]) => [
+    name,
+    isImport && name === "members" ? value : checkField(name, value, limits),
+  ]);
   const json = strictJson(Object.fromEntries(fields));
   checkText("The request", json, limits.frameBytes - ENVELOPE_BYTES);
   const copy = JSON.parse(json) as Request;
-  checkSize("data", depthOf(copy) - 1, limits.dataDepth, "levels");
+  checkSize("data", depthOf(copy) - (isImport ? 3 : 1), limits.dataDepth, "levels");
   return copy;
 }
 

@@ -13,9 +13,12 @@ export interface Verdict {
 
 /**
  * News for clients that hold messages which the store does not: a page that does not join on to the stored messages,
- * or an event that changes one message.
+ * an event that changes one message, or the expiry of all messages up to a `seq`.
  */
-export type Sighting = MessageChange | { type: "page"; chat: string; messages: StoredMessage[] };
+export type Sighting =
+  | MessageChange
+  | { type: "page"; chat: string; messages: StoredMessage[] }
+  | { type: "expired"; chat: string; seq: number };
 
 /** `a/b/c` has the prefixes `a/` and `a/b/`. */
 function prefixesOf(key: string): string[] {

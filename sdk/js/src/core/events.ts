@@ -5,6 +5,7 @@ import {
   chatRecord,
   clearChat,
   dropChat,
+  expireMessages,
   heldCount,
   invalidateChat,
   putMembers,
@@ -16,6 +17,7 @@ import type { Draft } from "./draft.js";
 import { CHAT_FIELDS, otherFields } from "./fields.js";
 import { detailsOf, rememberGroupName } from "./groups.js";
 import { changedBy, isErasure } from "./messages.js";
+import { dropSent } from "./outbox.js";
 import { doubtProfile, dropProfile, profileOf, putProfile } from "./profiles.js";
 import { eraseInQueue, putInQueue, recheckQueue } from "./queue.js";
 import {
@@ -165,17 +167,24 @@ function changeMembers(draft: Draft, record: ChatRecord, event: EventOf<"members
 }
 
 /**
- * This user has cleared the chat, another was deleted, or events of a large group have expired unseen. A deleted user's
- * direct chat goes whole; in a group, the event does not say who it was, or which messages were erased.
+ * This user has cleared the chat, messages have expired or were imported, the group or a user was deleted, or events have
+ * expired unseen. A deleted user's direct chat goes whole; in a group, the event does not say who it was, or which
+ * messages were erased. A confirmed send whose message is erased stops waiting for its event, which was a filler.
  */
-function discardCopy(draft: Draft, { chat, gone, cleared }: EventOf<"invalidated">): void {
+function discardCopy(draft: Draft, { chat, at, gone, cleared, expired }: EventOf<"invalidated">): void {
   draft.erases = true;
   if (cleared !== undefined) {
     clearChat(draft, chat, cleared, gone);
   } else if (gone) {
     if (chat.startsWith("user:")) dropProfile(draft, chat.slice("user:".length));
+    rememberGroupName(draft, chat);
     dropChat(draft, chat);
+    dropSent(draft, (sent) => sent.chat === chat && sent.at <= at);
     eraseInQueue(draft, chat);
+  } else if (expired) {
+    expireMessages(draft, chat, expired);
+    dropSent(draft, (sent) => sent.chat === chat && sent.seq <= expired && sent.at <= at);
+    recheckQueue(draft, chat, expired);
   } else {
     invalidateChat(draft, chat);
     recheckQueue(draft, chat);

@@ -27,11 +27,14 @@ export function eraseInQueue(draft: Draft, chat: string, seq?: number): void {
   if (draft.meta.hasHandler) draft.clear(unhandledPrefix(chat, seq));
 }
 
-/** Some waiting messages, of one chat or of any, may have been erased, and only the server knows which. */
-export function recheckQueue(draft: Draft, chat?: string): void {
+/**
+ * Some waiting messages, of one chat or of any, may have been erased. They are those up to the `seq` `expired`, and without
+ * that only the server knows which.
+ */
+export function recheckQueue(draft: Draft, chat?: string, expired?: number): void {
   if (!draft.meta.hasHandler) return;
   const order = draft.takeOrder();
-  draft.put(recheckKey(order), { prefix: chat ? unhandledPrefix(chat) : UNHANDLED, order });
+  draft.put(recheckKey(order), { prefix: chat ? unhandledPrefix(chat) : UNHANDLED, order, expired });
 }
 
 /** A store that has had a handler goes on queueing, also for a client without one, until the app turns that off. */

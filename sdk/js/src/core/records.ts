@@ -134,6 +134,8 @@ export type QueueRecord = StoredMessage & { chat: string; pos: number };
 export interface RecheckRecord {
   prefix: string;
   order: number;
+  /** Those up to this `seq` are known to be erased, and the others to be kept. */
+  expired?: number;
 }
 
 /** A reset that the app has yet to be told of. */

@@ -54,13 +54,15 @@ export class Rechecker {
     }
   }
 
-  async #recheck({ prefix, order }: RecheckRecord): Promise<void> {
+  async #recheck({ prefix, order, expired }: RecheckRecord): Promise<void> {
     let after: string | undefined;
     for (;;) {
       const page = (await this.#storage.scan({ prefix, after, limit: RECHECK_PAGE_MESSAGES })) as Waiting[];
       if (!page.length) return;
-      const [first, ...others] = page.filter(([key]) => numberIn(key) < order);
-      const covered = first ? await this.#compare(first[1], [first, ...others]) : page;
+      const waiting = page.filter(([key]) => numberIn(key) < order);
+      const [first] = waiting;
+      if (expired) await this.#erase(waiting.filter(([, { seq }]) => seq <= expired));
+      const covered = first && !expired ? await this.#compare(first[1], waiting) : page;
       after = covered.at(-1)?.[0];
     }
   }
@@ -80,8 +82,12 @@ export class Rechecker {
       // Only deleting a user takes messages out of a direct chat. A group also hides those from before one last joined.
       return stored?.id === message.id ? stored.recalled : chat.startsWith("user:");
     });
-    if (erased.length) await this.#commit({ type: "remove", keys: erased.map(([key]) => key), erases: true });
+    await this.#erase(erased);
     return covered;
+  }
+
+  async #erase(erased: Waiting[]): Promise<void> {
+    if (erased.length) await this.#commit({ type: "remove", keys: erased.map(([key]) => key), erases: true });
   }
 
   /** Resolves with the code of a refusal that asking again will not change. */

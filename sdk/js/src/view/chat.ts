@@ -61,6 +61,7 @@ export function makeChat(
     recall: (seq) => write({ type: "recall", chat, seq }),
     react: (seq, emoji, on = true) => write({ type: "react", chat, seq, emoji, on }),
     pin: (seq, on = true) => write({ type: "pin", chat, seq, on }),
+    report: (seq, reason) => write({ type: "report", chat, seq, reason }),
     markRead(seq) {
       const marked = markRead(seq);
       marked.catch(() => {});
@@ -73,6 +74,8 @@ export function makeChat(
     leave: () => write({ type: "group.remove", chat, members: [user] }),
     update: (details) => write({ ...details, type: "group.update", chat }),
     setRole: (member, role) => write({ type: "group.role", chat, user: member, role }),
+    keep: (forMs) => write({ type: "keep", chat, forMs }),
+    deleteGroup: () => write({ type: "group.delete", chat }),
     setTyping(on = true) {
       const now = performance.now();
       if (on ? now - typedAt < TYPING_EVERY_MS : typedAt === -Infinity) return;

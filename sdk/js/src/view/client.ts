@@ -56,6 +56,8 @@ export function makeClient(parts: Parts, watchWakeUps = onWakeUps): Client {
   const stopWakeUps = watchWakeUps(() => session.tell({ type: "wake" }));
   session.onConfirmed = (id) =>
     presenter.index.linger(id, ({ type }, chat) => {
+      // A deleted group's event may take a while, but `chats` leaves it out at once.
+      if (type === "group.delete") return shown.load({ type: "chats", chat });
       const isCreation = type === "group.create";
       // A new group's record has all but its members. For other writes, any load waits for the events before it.
       const load = () => shown.load(isCreation ? { type: "members", chat } : { type: "blocks" });

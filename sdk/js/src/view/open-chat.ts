@@ -103,6 +103,10 @@ export class OpenChat {
 
   #see(sighting: Sighting): void {
     if (sighting.type === "page") return sighting.messages.forEach((message) => this.#put(message));
+    if (sighting.type === "expired") {
+      this.version++;
+      return this.#keepOnly((seq) => seq > sighting.seq);
+    }
     const message = this.message(sighting.seq);
     if (message) this.#put(changedBy(sighting, message));
   }

@@ -34,6 +34,8 @@ export function pendingFields(writes: Write[], meta: Meta, { pins, moderators }:
     }
     if (write.type === "group.remove" && write.members.includes(meta.user)) show("leave");
     if (write.type === "mute") show("mute", { muted: write.on });
+    if (write.type === "keep") show("keep", { keepMs: write.forMs || undefined });
+    if (write.type === "group.delete") show("delete");
   }
   return fields;
 }

@@ -82,6 +82,7 @@ export class Presenter {
     const hasPassedMentions = passedSeq >= (mentions === 1 ? firstMention : lastSeq);
     const summary = compact({
       chat,
+      firstSeq: record.firstSeq,
       lastSeq,
       readSeq: Math.max(record.readSeq, readSeq),
       unread: passedSeq >= lastSeq ? 0 : Math.min(record.unread, clearedSeq ? lastSeq - clearedSeq : Infinity),
@@ -237,8 +238,8 @@ export class Presenter {
   }
 }
 
-/** Ids hold no control characters, so a line break parts the two. */
-const keyOf = ({ from, id }: { from: string; id: string }) => `${from}\n${id}`;
+/** Ids hold no control characters, so a line break parts the two. All deleted authors share a name, so their ids may repeat. */
+const keyOf = ({ from, id, seq }: Pick<Message, "from" | "id" | "seq">) => `${from}\n${from === "~deleted" ? seq : id}`;
 
 function receiptState({ othersReadSeq, othersDeliveredSeq }: ChatRecord, seq: number): MessageState {
   if (seq <= othersReadSeq) return "read";

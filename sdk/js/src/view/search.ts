@@ -89,7 +89,11 @@ export function makeSearch(replica: Replica, client: Client, options: SearchOpti
     const isErased: Erasure = ({ chat, seq }) =>
       changes.some((change) => change.op === "clear" && messagesPrefix(chat).startsWith(change.prefix)) ||
       sightings.some(
-        (seen) => (seen.type === "edited" || seen.type === "recalled") && seen.seq === seq && seen.chat === chat,
+        (seen) =>
+          seen.chat === chat &&
+          (seen.type === "expired"
+            ? seq <= seen.seq
+            : (seen.type === "edited" || seen.type === "recalled") && seen.seq === seq),
       );
     erasures?.push(isErased);
     const results = without(state.results, isErased);

@@ -60,6 +60,11 @@ export class Window extends Span {
     if (state !== "connecting") this.wasOffline = state !== "online";
     // The status tells of a lost connection, and the next one gets a fresh try.
     if (state !== "online" || this.failure?.code === OFFLINE.code) this.failure = undefined;
+    // When its oldest messages expire, it stays where it is with the others.
+    if (record && this.#isPlaced && !mayHaveRestarted && this.to >= record.firstSeq) {
+      this.from = Math.max(this.from, record.firstSeq);
+      this.anchor = Math.max(this.anchor, record.firstSeq - 1);
+    }
     const { anchor } = this;
     if (!record || anchor < record.firstSeq - 1 || (mayHaveRestarted && anchor > record.lastSeq)) {
       this.target = this.place;
