@@ -29,6 +29,8 @@ export interface Settings {
   displayName?: (user: string) => string | undefined;
   /** Draws a message's `data`. The node stays in the host's DOM, so the host's CSS applies to it. */
   renderData?: (message: Message) => Node | null | undefined;
+  /** Leaves out "Report", for an app in which nobody reads reports. */
+  hideReport?: boolean;
 }
 
 /** The `detail` of each event. */

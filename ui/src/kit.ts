@@ -13,6 +13,7 @@ export interface Kit {
   /** What the host calls a user, if it has a name for them. */
   hostName(user: string): string | undefined;
   renderData?: (message: Message) => Node | null | undefined;
+  hideReport?: boolean;
   emit<Name extends keyof EventDetails>(name: Name, detail: EventDetails[Name]): void;
   toast(text: string): void;
   /** Tells the user when a write does not reach the outbox. The server's refusals show through the outbox itself. */

@@ -12,6 +12,7 @@ import { ConflictBanner } from "./conflict";
 /** What the user typed for a write, which a refusal must not take from them. */
 function typedFor(request: Write): string | undefined {
   if (request.type === "edit") return request.text;
+  if (request.type === "report") return request.reason;
   if (request.type === "group.update" || request.type === "profile.set") return request.name;
   return request.type === "group.add" ? request.members.join(", ") : undefined;
 }
@@ -50,7 +51,7 @@ function Refusal({ item: { id, request, error } }: { item: OutboxItem }) {
           <bdi>{title}</bdi>:{" "}
         </strong>
       )}
-      {text.refusal.other(describe(error))}
+      {text.refusal[request.type === "report" ? "report" : "other"](describe(error))}
       {typed && <q dir="auto">{typed}</q>}
     </Banner>
   );

@@ -1,5 +1,5 @@
 import type { Chat, ChatSummary } from "bida";
-import { Eraser, LogOut, type LucideIcon } from "lucide-preact";
+import { Eraser, LogOut, Trash2, type LucideIcon } from "lucide-preact";
 import { useContext, useState } from "preact/hooks";
 import { Refusals } from "../banners/refusals";
 import { Avatar } from "../controls/avatar";
@@ -13,7 +13,7 @@ import { usePerson } from "../people/use-people";
 import { changeDraft, leaveEdit } from "../state/drafts";
 import { usePendingBlocks } from "./blocks";
 import { GroupDetails } from "./group-details";
-import { peerOf } from "./names";
+import { isUsersGroup, peerOf } from "./names";
 import { NavigationContext } from "./navigation";
 import { unlistedOf, useUnlisted } from "./use-membership";
 
@@ -63,7 +63,8 @@ export function ChatDetails({ chat, title, onClose }: { chat: Chat; title: strin
   const peer = usePerson(peerOf(chat.id));
   const unlisted = useUnlisted(chat.id);
   const isLeaving = summary?.pending?.includes("leave");
-  const membership = summary && !summary.outside && !isLeaving ? summary : undefined;
+  const isDeleting = summary?.pending?.includes("delete");
+  const membership = summary && !summary.outside && !isLeaving && !isDeleting ? summary : undefined;
 
   const exit = () => {
     onClose();
@@ -75,6 +76,15 @@ export function ChatDetails({ chat, title, onClose }: { chat: Chat; title: strin
     if (!summary) notes.set("formerName", chat.id, unlisted?.name ?? "");
     notes.set("unlisted", chat.id, undefined);
     exit();
+  };
+  const deleteGroup = () => {
+    report(chat.deleteGroup());
+    exit();
+  };
+  const whyNoDetails = () => {
+    if (isDeleting) return conversation.deleting;
+    if (isLeaving) return conversation.leaving;
+    return unlisted ? text.cleared : conversation.notMember;
   };
   const clear = (cleared: ChatSummary) => {
     notes.set("unlisted", chat.id, unlistedOf(cleared));
@@ -104,9 +114,7 @@ export function ChatDetails({ chat, title, onClose }: { chat: Chat; title: strin
       )}
       {peer && peer.user !== client.user && <BlockSwitch user={peer.user} />}
       {!peer && membership && <GroupDetails chat={chat} summary={membership} />}
-      {!peer && !membership && (
-        <p>{isLeaving ? conversation.leaving : unlisted ? text.cleared : conversation.notMember}</p>
-      )}
+      {!peer && !membership && <p>{whyNoDetails()}</p>}
       {membership?.last && membership.lastSeq > 0 && (
         <Caution
           icon={Eraser}
@@ -125,6 +133,15 @@ export function ChatDetails({ chat, title, onClose }: { chat: Chat; title: strin
           question={text.leaveQuestion}
           detail={text.leaveDetail}
           onConfirm={leave}
+        />
+      )}
+      {membership?.owner === client.user && isUsersGroup(chat.id) && (
+        <Caution
+          icon={Trash2}
+          action={text.delete}
+          question={text.deleteQuestion}
+          detail={text.deleteDetail}
+          onConfirm={deleteGroup}
         />
       )}
       <div class="banners" aria-live="polite">

@@ -21,7 +21,9 @@ import { useTitle } from "./use-title";
 export function PendingChange({ pending }: { pending: NonNullable<ChatSummary["pending"]> }) {
   const text = useText().chats.pending;
   const change =
-    (["leave", "create", "clear", "update", "role", "pin"] as const).find((kind) => pending.includes(kind)) ?? "mute";
+    (["delete", "leave", "create", "clear", "update", "keep", "role", "pin"] as const).find((kind) =>
+      pending.includes(kind),
+    ) ?? "mute";
   return <Pending label={text[change]} />;
 }
 

@@ -2,9 +2,10 @@ import type { Chat, ChatSummary } from "bida";
 import { Pending } from "../controls/pending";
 import { useLanguage, useText } from "../i18n";
 import { useKit } from "../kit";
+import { KeepChoice } from "./keep-choice";
 import { MemberRow } from "./member-row";
 import { useMemberList } from "./members";
-import { isBlank, parseNames } from "./names";
+import { isBlank, isUsersGroup, parseNames } from "./names";
 import { isReader, roleOf, writersOf } from "./roles";
 import { WriteField } from "./write-field";
 import { WritersChoice } from "./writers-choice";
@@ -22,6 +23,7 @@ function OwnerFields({ chat, summary }: { chat: Chat; summary: ChatSummary }) {
         write={(name) => chat.update({ name })}
       />
       <WritersChoice value={writersOf(summary)} onChange={(writers) => report(chat.update({ writers }))} />
+      {isUsersGroup(chat.id) && <KeepChoice chat={chat} keepMs={summary.keepMs} />}
     </>
   );
 }
@@ -34,7 +36,7 @@ export function GroupDetails({ chat, summary }: { chat: Chat; summary: ChatSumma
   const { shown, count, isLarge, isLoading, error, showMore, change } = useMemberList(chat, summary);
   const role = roleOf(client.user, summary);
   const seesOnlyStaff = isReader(client.user, summary);
-  const isChanging = summary.pending?.some((kind) => kind === "update" || kind === "role");
+  const isChanging = summary.pending?.some((kind) => kind === "update" || kind === "role" || kind === "keep");
   return (
     <>
       {role === "owner" && <OwnerFields chat={chat} summary={summary} />}

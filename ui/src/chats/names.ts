@@ -21,6 +21,11 @@ export function peerOf(chat: string): string | undefined {
   return chat.startsWith(DIRECT) ? chat.slice(DIRECT.length) : undefined;
 }
 
+/** Whether a user has created this group. Only then may its owner delete it, or limit how long it keeps messages. */
+export function isUsersGroup(chat: string): boolean {
+  return chat.startsWith(GROUP + GENERATED);
+}
+
 /** The chat that a write concerns, if any. */
 export function chatOf(request: Write): string | undefined {
   if (request.type === "group.create") return groupChat(request.group);

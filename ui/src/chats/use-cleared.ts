@@ -12,5 +12,5 @@ export function useCleared(listed: readonly ChatSummary[]): ChatSummary[] {
   useEffect(() => back.forEach((summary) => forgetIfBack(notes, summary)), [listed, noted]);
   return [...noted]
     .filter(([chat]) => !back.some((summary) => summary.chat === chat))
-    .map(([chat, unlisted]) => ({ ...unlisted, chat, lastSeq: 0, readSeq: 0, unread: 0, muted: false }));
+    .map(([chat, unlisted]) => ({ ...unlisted, chat, firstSeq: 1, lastSeq: 0, readSeq: 0, unread: 0, muted: false }));
 }

@@ -19,6 +19,7 @@ export interface Commands {
   recall(message: NumberedMessage): void;
   pin(message: NumberedMessage): void;
   unpin(message: NumberedMessage): void;
+  report(message: NumberedMessage): void;
   toggleReaction(message: NumberedMessage, emoji: string): void;
   /** Offers all of the above in a dialog, where there is no room for them beside the message. */
   showMenu(message: NumberedMessage): void;
@@ -31,6 +32,7 @@ export interface Rights {
   canWrite: boolean;
   canPin: boolean;
   canRecallAny: boolean;
+  canReport: boolean;
 }
 
 export function canRecall(message: Message, rights: Rights): boolean {

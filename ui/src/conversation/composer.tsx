@@ -114,8 +114,11 @@ export function Composer({ chat, input, recentAuthors, onEditLast, onSend }: Pro
     else change({ reply: undefined });
   };
 
-  // After a recall or a reset, the message that was being answered or edited is no longer there.
-  const isTargetGone = targetMessage !== undefined && (targetMessage.key !== target?.key || targetMessage.recalled);
+  // After a recall, an expiry or a reset, the message that was being answered or edited is no longer there.
+  const firstSeq = useLive(target && chat.summary)?.firstSeq ?? 0;
+  const isTargetGone =
+    (target !== undefined && target.seq < firstSeq) ||
+    (targetMessage !== undefined && (targetMessage.key !== target?.key || targetMessage.recalled));
   useEffect(() => {
     if (!isTargetGone) return;
     toast(words.composer.targetGone);

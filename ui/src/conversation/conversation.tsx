@@ -15,11 +15,13 @@ import { useCanSearch } from "../search/use-message-search";
 import { changeDraft, draftOf, leaveEdit } from "../state/drafts";
 import { isLive, type Commands, type NumberedMessage } from "./commands";
 import { Composer } from "./composer";
+import { KeepNotice } from "./keep-notice";
 import { ActionsMenu } from "./message-actions";
 import { MessageList, type ListHandle } from "./message-list";
 import { ObstacleNotice, useObstacle, useRights } from "./obstacle";
 import { PinBar } from "./pin-bar";
 import { Excerpt } from "./quote";
+import { ReportDialog } from "./report-dialog";
 import type { Target } from "./use-reading";
 
 interface Props {
@@ -34,7 +36,7 @@ interface Props {
 
 /** A dialog about one message. */
 interface Question {
-  kind: "menu" | "recall";
+  kind: "menu" | "recall" | "report";
   message: NumberedMessage;
 }
 
@@ -73,6 +75,7 @@ export function Conversation({ chat, takeFocus, target, isAlone }: Props) {
       recall: (message) => setQuestion({ kind: "recall", message }),
       pin: ({ seq }) => report(chat.pin(seq, true)),
       unpin: ({ seq }) => report(chat.pin(seq, false)),
+      report: (message) => setQuestion({ kind: "report", message }),
       showMenu: (message) => setQuestion({ kind: "menu", message }),
       toggleReaction({ seq, reactions = {} }, emoji) {
         const hasReacted = Object.entries(reactions).some(
@@ -99,12 +102,13 @@ export function Conversation({ chat, takeFocus, target, isAlone }: Props) {
     return () => emit("bida-close", { chat: chat.id });
   }, []);
 
-  // A question follows its message's edits, and ends if that is recalled.
+  // A question follows its message's edits, and ends if that is gone. A report stays open, to say why it cannot be made.
   const subject = useLive(question && chat.message(question.message.seq)) ?? question?.message;
-  const asked = subject && isLive(subject) && subject.key === question?.message.key ? subject : undefined;
+  const isKept = subject && isLive(subject) && subject.seq >= (summary?.firstSeq ?? Infinity);
+  const asked = isKept && subject.key === question?.message.key ? subject : undefined;
   const endQuestion = () => setQuestion((now) => (now === question ? undefined : now));
   useEffect(() => {
-    if (!asked) endQuestion();
+    if (!asked && question?.kind !== "report") endQuestion();
   }, [asked]);
 
   const editLast = () => {
@@ -128,6 +132,7 @@ export function Conversation({ chat, takeFocus, target, isAlone }: Props) {
       <div class="conversation-body">
         {search?.isOpen && <ChatSearch chat={chat.id} onJump={jumpTo} onClose={closeSearch} />}
         <div class="thread">
+          <KeepNotice keepMs={summary?.keepMs} />
           <PinBar chat={chat} onJump={jumpTo} />
           <MessageList chat={chat} rights={rights} commands={commands} handle={list} target={target} />
           {obstacle ? (
@@ -158,6 +163,7 @@ export function Conversation({ chat, takeFocus, target, isAlone }: Props) {
           onClose={endQuestion}
         />
       )}
+      {question?.kind === "report" && <ReportDialog chat={chat} message={asked} onClose={endQuestion} />}
       {asked && question?.kind === "recall" && (
         <Confirm
           question={text.recallQuestion}

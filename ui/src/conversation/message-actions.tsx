@@ -1,4 +1,4 @@
-import { Ellipsis, Pencil, Pin, PinOff, Reply, SmilePlus, Trash2, type LucideIcon } from "lucide-preact";
+import { Ellipsis, Flag, Pencil, Pin, PinOff, Reply, SmilePlus, Trash2, type LucideIcon } from "lucide-preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { IconButton } from "../controls/controls";
 import { Dialog } from "../controls/dialog";
@@ -19,11 +19,12 @@ function offersFor({
   message,
   pinned,
   rights,
-}: Props): [name: "reply" | "edit" | "pin" | "unpin" | "recall", icon: LucideIcon][] {
+}: Props): [name: "reply" | "edit" | "pin" | "unpin" | "recall" | "report", icon: LucideIcon][] {
   const offers: ReturnType<typeof offersFor> = rights.canWrite ? [["reply", Reply]] : [];
   if (rights.canWrite && canEdit(message)) offers.push(["edit", Pencil]);
   if (rights.canPin) offers.push(pinned ? ["unpin", PinOff] : ["pin", Pin]);
   if (canRecall(message, rights)) offers.push(["recall", Trash2]);
+  if (rights.canReport && !message.mine && !message.system) offers.push(["report", Flag]);
   return offers;
 }
 

@@ -90,9 +90,12 @@ export function MessageList({ chat, rights, commands, handle, target }: Props) {
   }));
 
   const topCaption = () => {
+    const beginning = summary?.keepMs && summary.firstSeq > 1 ? text.olderGone : undefined;
     if (hasOlder && (stalled.older || isCutOff)) return isCutOff ? text.olderUnavailable : text.loadFailed;
-    if (hasOlder || hasNewer || loading) return hasOlder || messages.length === 0 ? common.loading : text.beginning;
+    if (hasOlder || hasNewer || loading)
+      return hasOlder || messages.length === 0 ? common.loading : (beginning ?? text.beginning);
     if (!rights.isMember && !summary?.lastSeq) return "";
+    if (beginning) return beginning;
     if (messages.length > 0) return text.beginning;
     return rights.canWrite ? text.empty : text.emptyForReader;
   };

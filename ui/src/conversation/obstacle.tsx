@@ -15,6 +15,7 @@ export type Obstacle =
   | "blocked"
   | "cannotBegin"
   | "leaving"
+  | "deleting"
   | "removed"
   | "notCreated"
   | "notMember"
@@ -39,6 +40,7 @@ export function useObstacle(chat: Chat): Obstacle | undefined {
   if (outbox?.some(({ request }) => request.type === "group.create" && chatOf(request) === chat.id))
     return "notCreated";
   if (absence) return absence;
+  if (group?.pending?.includes("delete")) return "deleting";
   if (group?.pending?.includes("leave")) return "leaving";
   if (mayWrite(client.user, group)) return undefined;
   return writersOf(group) === "none" ? "nobodyWrites" : "moderatorsWrite";
@@ -46,10 +48,14 @@ export function useObstacle(chat: Chat): Obstacle | undefined {
 
 /** What the user may do with a chat's messages. */
 export function useRights(chat: Chat, obstacle: Obstacle | undefined): Rights {
-  const role = roleOf(useKit().client.user, useLive(chat.summary));
+  const { client, hideReport } = useKit();
+  const role = roleOf(client.user, useLive(chat.summary));
   const isMember = !obstacle || ["blocked", "moderatorsWrite", "nobodyWrites"].includes(obstacle);
   const canRecallAny = isMember && role !== "member";
-  const rights = { isMember, canWrite: !obstacle, canPin: canRecallAny || peerOf(chat.id) !== undefined, canRecallAny };
+  const canPin = canRecallAny || peerOf(chat.id) !== undefined;
+  // An older server takes no reports, and has no limit on them.
+  const canReport = !hideReport && Boolean(client.limits.openReports);
+  const rights = { isMember, canWrite: !obstacle, canPin, canRecallAny, canReport };
   return useMemo(() => rights, Object.values(rights));
 }
 

@@ -39,6 +39,16 @@ export function Quote({ chat, seq, loaded, tabIndex, onClick }: Props) {
   const text = useText();
   const fetched = useLive(loaded ? undefined : client.chat(chat).message(seq));
   const message = loaded ?? fetched;
+  const summary = useLive(message ? undefined : client.chat(chat).summary);
+  // It has expired, or the reader has cleared it or joined after it.
+  if (summary && seq < summary.firstSeq) {
+    return (
+      <p class="quote gone">
+        <strong class="one-line">{text.message.earlier}</strong>
+        <span class="one-line">{text.message.unavailable}</span>
+      </p>
+    );
+  }
   return (
     <button type="button" class="quote" tabIndex={tabIndex} onClick={onClick}>
       <Author message={message} />

@@ -63,6 +63,8 @@ export function useRowWindow<Row extends { key: string }>(rows: readonly Row[], 
   const { isAtEnd, stopIndex, goal } = options;
   const scroller = useRef<HTMLDivElement>(null);
   const [firstKey, setFirstKey] = useState<string | null>(null);
+  /** The last of the rows that are in the DOM. */
+  const lastKey = useRef<string>();
   const anchor = useRef<Anchor>();
   const lastScrollTop = useRef(0);
   const wasHidden = useRef(false);
@@ -70,7 +72,14 @@ export function useRowWindow<Row extends { key: string }>(rows: readonly Row[], 
 
   const lastStart = Math.max(0, rows.length - WINDOW_ROWS);
   const clamp = (index: number) => Math.max(0, Math.min(index, lastStart));
-  const pinnedStart = firstKey === null ? -1 : rows.findLastIndex((row) => row.key === firstKey);
+  const indexOf = (key: string | undefined) => rows.findLastIndex((row) => row.key === key);
+  const findPinnedStart = () => {
+    if (firstKey === null) return -1;
+    const index = indexOf(firstKey);
+    // The oldest rows may have expired, and the reader then stays among those that are left.
+    return index < 0 && indexOf(lastKey.current) >= 0 ? 0 : index;
+  };
+  const pinnedStart = findPinnedStart();
   const following = pinnedStart < 0 && !goal;
   const followedStart = stopIndex < 0 ? lastStart : stopIndex - STEP_ROWS;
   const start = clamp(goal ? goal.index - WINDOW_ROWS / 2 : following ? followedStart : pinnedStart);
@@ -114,6 +123,7 @@ export function useRowWindow<Row extends { key: string }>(rows: readonly Row[], 
 
   const slide = (element: HTMLElement, isFollowing: boolean, isReaderGoingDown: boolean) => {
     anchor.current = findAnchor(element);
+    lastKey.current = rows[Math.min(start + WINDOW_ROWS, rows.length) - 1]?.key;
     lastScrollTop.current = element.scrollTop;
     const row = anchor.current?.row;
     const nearTop = element.scrollTop < EDGE_PX;

@@ -9,7 +9,7 @@ import { Connection, type Holder } from "./connection";
 import { Root } from "./root";
 
 const ATTRIBUTES = ["url", "user", "chat"] as const;
-const PROPERTIES = ["token", "client", "strings", "displayName", "renderData"] as const;
+const PROPERTIES = ["token", "client", "strings", "displayName", "renderData", "hideReport"] as const;
 
 export interface ElementKind {
   content: ComponentType<ContentProps>;

@@ -48,7 +48,7 @@ function RetryButton({ onRetry }: { onRetry?: () => void }) {
 }
 
 function Session({ client, host, kind, settings, connection, onChoose }: Props & { client: Client }) {
-  const { displayName, renderData, url, chat } = settings;
+  const { displayName, renderData, hideReport, url, chat } = settings;
   const language = useLanguage();
   const status = useLive(client.status);
   const unread = useLive(client.unread);
@@ -61,6 +61,7 @@ function Session({ client, host, kind, settings, connection, onChoose }: Props &
       host,
       hostName: (user) => hostName(user, displayName),
       renderData,
+      hideReport,
       // Later, so that a listener which changes the element does not do so in the middle of a render.
       emit: (name, detail) =>
         queueMicrotask(() => host.dispatchEvent(new CustomEvent(name, { detail, bubbles: true, composed: true }))),
@@ -68,7 +69,7 @@ function Session({ client, host, kind, settings, connection, onChoose }: Props &
       report: (action) => void action.catch((error: unknown) => setToast({ text: language.describe(error) })),
       reopen,
     }),
-    [displayName, renderData, language],
+    [displayName, renderData, hideReport, language],
   );
   useLayoutEffect(() => kit.emit("bida-status", status), [status]);
   useLayoutEffect(() => kit.emit("bida-unread", { count: unread }), [unread]);

@@ -1,12 +1,16 @@
 import { useEffect, useState } from "preact/hooks";
 
 const DAY_CHECK_MS = 30_000;
+export const DAY_MS = 86_400_000;
+const UNITS_MS = { day: DAY_MS, hour: 3_600_000, minute: 60_000 };
 
 export interface TimeFormats {
   formatClock(atMs: number): string;
   formatDay(atMs: number): string;
   /** The time for today, and the day for anything earlier, with its year if that is not this one. */
   formatRecent(atMs: number): string;
+  /** For example "7 days" or "90 minutes". */
+  formatDuration(ms: number): string;
 }
 
 const dayOf = (atMs: number) => new Date(atMs).toDateString();
@@ -50,6 +54,10 @@ export function timeFormats(tag: string, words: { today: string; yesterday: stri
     formatDay(atMs) {
       if (isSameDay(atMs, Date.now())) return words.today;
       return isYesterday(atMs) ? words.yesterday : day.format(atMs);
+    },
+    formatDuration(ms) {
+      const [unit, unitMs] = Object.entries(UNITS_MS).find(([, size]) => ms % size === 0) ?? ["second", 1000];
+      return new Intl.NumberFormat(locale, { style: "unit", unit, unitDisplay: "long" }).format(ms / unitMs);
     },
     formatRecent(atMs) {
       if (isSameDay(atMs, Date.now())) return clock.format(atMs);

@@ -15,6 +15,9 @@ export interface Person {
   hasIdInName?: boolean;
 }
 
+/** The author of the messages that a deleted user has left in groups. */
+export const DELETED_USER = "~deleted";
+
 /** Hebrew, Arabic and the other scripts that run from right to left. */
 export const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]/u;
 

@@ -2,7 +2,7 @@ import type { Client, Profile } from "bida";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { useText } from "../i18n";
 import { useKit } from "../kit";
-import { apartFromReader, personOf, type Person } from "./person";
+import { apartFromReader, DELETED_USER, personOf, type Person } from "./person";
 
 /** One component's subscriptions to profiles. It remembers those that it has stopped following. */
 class Following {
@@ -21,6 +21,7 @@ class Following {
 
   followOnly(users: readonly string[]): void {
     const wanted = new Set(users);
+    wanted.delete(DELETED_USER);
     for (const [user, stop] of this.stops) {
       if (wanted.has(user)) continue;
       stop();
@@ -49,7 +50,10 @@ export function usePeople(users: readonly string[]): (user: string) => Person {
   useLayoutEffect(() => () => following.followOnly([]), []);
   return useMemo(() => {
     const setApart = apartFromReader(text);
-    return (user) => setApart(personOf(user, following.get(user), hostName(user)));
+    return (user) => {
+      if (user === DELETED_USER) return { user, name: text.common.deletedUser };
+      return setApart(personOf(user, following.get(user), hostName(user)));
+    };
   }, [changes, hostName, text]);
 }
 
