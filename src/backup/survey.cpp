@@ -189,7 +189,7 @@ class Survey {
         for (const BodyId body : message.bodies) read_body(store_, body);
       }
     };
-    try_numbers({Loss::Owner::chat, chat_key}, "message", 1, chat->last_seq, read_messages);
+    try_numbers({Loss::Owner::chat, chat_key}, "message", chat->floor + 1, chat->last_seq, read_messages);
     if (!chat->log) return;
     const auto read_entries = [&](std::uint64_t first, std::uint64_t last) {
       find_all<LogEntry>(store_, entries_after(chat->number, first - 1, last - first + 1));

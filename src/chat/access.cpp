@@ -18,8 +18,8 @@ constexpr std::string_view direct_key_separator = "\t";
 }  // namespace
 
 Result<Actor> actor_of(const Caller& caller, const std::string& as) {
-  if (as.empty()) return Actor{caller.user, caller.admin, caller.admin};
-  if (!caller.admin) return Error{ErrorCode::forbidden, "`as` needs an admin token"};
+  if (as.empty()) return Actor{caller.user, caller.is_staff(), caller.is_staff()};
+  if (!caller.is_staff()) return Error{ErrorCode::forbidden, "`as` needs an admin token"};
   return Actor{.user = as, .has_admin_token = true};
 }
 
@@ -35,9 +35,9 @@ std::optional<Bye> shut_out(const Caller& caller, const User& user) {
   return std::nullopt;
 }
 
-std::optional<Error> barred(State& state, const Actor& actor) {
+std::optional<Error> barred(State& state, const Actor& actor, bool is_inquiry) {
   const User& user = state.user(actor.user);
-  if (user.banned) return Error{ErrorCode::forbidden, "this user is banned"};
+  if (user.banned && !(is_inquiry && actor.has_admin_token)) return Error{ErrorCode::forbidden, "this user is banned"};
   if (user.deleting) return Error{ErrorCode::forbidden, "this user is being deleted"};
   return std::nullopt;
 }
@@ -72,7 +72,7 @@ Result<Access> look_into(State& state, const Actor& actor, const ChatName& chat)
   ChatState& found = state.chat(key_of(chat, actor.user));
   const Access access{&found, state.member(found, actor.user)};
   if (chat.is_group()) {
-    if (access.member != nullptr || (found.record && actor.admin)) return access;
+    if (found.record && !found.record->deleting && (access.member != nullptr || actor.admin)) return access;
     return Error{ErrorCode::not_found, "there is no such group, or you are not a member of it"};
   }
   if (state.user(chat.id).deleting) return Error{ErrorCode::not_found, "that user is being deleted"};

@@ -23,9 +23,13 @@ struct Policy {
   std::function<std::string(const std::string& file, const model::Caller& bearer, std::uint64_t expires_at)> sign_link;
   /// The search index. There must be one unless `limits.search_bytes` is 0.
   Finder* finder = nullptr;
+  std::uint64_t message_retention_ms = 0;  ///< 0 keeps messages for ever
+  /// This node's figures as they are now, or nothing while it starts or stops. Any thread may call it.
+  std::function<std::optional<NodeFigures>()> figures;
 };
 
-/// The user whose rights and ids a request uses.
+/// The user whose rights and ids a request uses. A support token counts as an admin's here, since the requests that
+/// it may not make never reach their rules.
 struct Actor {
   std::string user;
   bool admin = false;            ///< false under `as`
@@ -35,8 +39,8 @@ struct Actor {
 protocol::Result<Actor> actor_of(const model::Caller& caller, const std::string& as);
 /// Why the caller's token is no longer served, given the record of its user: it was revoked, or the user is banned.
 std::optional<protocol::Bye> shut_out(const model::Caller& caller, const User& user);
-/// The refusal for an actor who is banned or being deleted.
-std::optional<protocol::Error> barred(State& state, const Actor& actor);
+/// The refusal for an actor who is banned or being deleted. An inquiry `as` a user goes on despite their ban.
+std::optional<protocol::Error> barred(State& state, const Actor& actor, bool is_inquiry = false);
 
 /// Starts the id of a group that a user has created, which keeps all other ids for the app's back end.
 inline constexpr char user_group_mark = '~';
@@ -59,11 +63,17 @@ struct Access {
   ChatState* chat = nullptr;  ///< a direct chat may have no record yet
   Member* member = nullptr;   ///< null for an admin outside the group, and in a direct chat without a record
 
-  [[nodiscard]] std::uint64_t first_seq() const { return member != nullptr ? member->first_seq : 1; }
+  [[nodiscard]] std::uint64_t first_seq() const {
+    return chat->record ? chat->record->first_kept(member != nullptr ? member->first_seq : 1) : 1;
+  }
+  /// Whether that message has expired. A request that was queued before may still name it.
+  [[nodiscard]] bool has_expired(std::uint64_t seq) const {
+    return seq > 0 && chat->record && seq <= chat->record->floor;
+  }
   [[nodiscard]] std::uint64_t last_seq() const { return chat->record ? chat->record->last_seq : 0; }
 };
 
-/// `not_found` for a group that the actor is not in, just as if there were none.
+/// `not_found` for a group that the actor is not in or that is being deleted, just as if there were none.
 protocol::Result<Access> look_into(State& state, const Actor& actor, const protocol::ChatName& chat);
 /// The same, and a large group is forwarded to the actor. Whatever depends on the actor's inbox or unread count needs
 /// that.

@@ -2,6 +2,7 @@
 
 #include "chat/idempotency/request_hash.hpp"
 #include "chat/rules.hpp"
+#include "chat/staff/support.hpp"
 
 namespace bida::chat {
 
@@ -20,19 +21,14 @@ Answer answer_of(const std::string& id, const StoredResult& result, bool duplica
 }
 
 Outcome apply_write(const Context& context, const Write& write, std::string_view rejection) {
-  if (auto refused = barred(context.state, context.actor)) return *refused;
+  const bool is_inquiry = std::holds_alternative<Recall>(write) || std::holds_alternative<Import>(write);
+  if (auto refused = barred(context.state, context.actor, is_inquiry)) return *refused;
   if (!rejection.empty()) return Error{ErrorCode::rejected, std::string(rejection)};
   return std::visit([&](const auto& request) { return chat::apply(context, request); }, write);
 }
 
-}  // namespace
-
-Answer refusal(std::string_view id, const Error& error, bool duplicate) {
-  return {.frame = error_frame(id, error, duplicate), .error = error.code, .duplicate = duplicate};
-}
-
-Answer decide_write(State& state, const Policy& policy, const Caller& caller, const Request& request,
-                    std::string_view rejection) {
+Answer decide_or_repeat(State& state, const Policy& policy, const Caller& caller, const Request& request,
+                        std::string_view rejection) {
   const auto& write = std::get<Write>(request.action);
   const auto actor = actor_of(caller, request.as);
   if (!actor) return refusal(request.id, actor.error());
@@ -72,6 +68,22 @@ Answer decide_write(State& state, const Policy& policy, const Caller& caller, co
   return answer;
 }
 
+}  // namespace
+
+Answer refusal(std::string_view id, const Error& error, bool duplicate) {
+  return {.frame = error_frame(id, error, duplicate), .error = error.code, .duplicate = duplicate};
+}
+
+Answer decide_write(State& state, const Policy& policy, const Caller& caller, const Request& request,
+                    std::string_view rejection) {
+  if (!caller.support) return decide_or_repeat(state, policy, caller, request, rejection);
+  const std::optional<Error> forbidden = check_support_may(request);
+  Answer answer =
+      forbidden ? refusal(request.id, *forbidden) : decide_or_repeat(state, policy, caller, request, rejection);
+  record_audit(state, caller.user, describe_for_audit(request, answer.error));
+  return answer;
+}
+
 Answer refuse_write(State& state, const Policy& policy, const Caller& caller, const Request& request,
                     const Error& error) {
   const auto actor = actor_of(caller, request.as);
@@ -85,7 +97,9 @@ Answer answer_query(State& state, const Policy& policy, const Caller& caller, co
                     QueryMemory& memory, Findings& findings) {
   const auto actor = actor_of(caller, request.as);
   if (!actor) return refusal(request.id, actor.error());
-  if (auto refused = barred(state, *actor)) return refusal(request.id, *refused);
+  if (auto refused = caller.support ? check_support_may(request) : std::nullopt) return refusal(request.id, *refused);
+  const bool is_inquiry = !std::holds_alternative<Stream>(std::get<Query>(request.action));
+  if (auto refused = barred(state, *actor, is_inquiry)) return refusal(request.id, *refused);
   const Context context{state, policy, *actor, request.id, &memory, &findings};
   const auto run = [&](const auto& query) { return chat::apply(context, query); };
   const std::uint64_t searched_before = state.rows_searched();

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "protocol/json.hpp"
 #include "protocol/limits.hpp"
 
 namespace bida::chat {
@@ -23,6 +24,32 @@ class PageRoom {
 
   std::uint64_t limit_;
   std::uint64_t used_ = 0;
+};
+
+/// A page of one of the back end's lists, which ends at its `limit` or when its bytes run out.
+class ListPage {
+ public:
+  ListPage(const protocol::Limits& limits, std::uint64_t limit) : room_(limits), limit_(limit) {}
+
+  /// False if the page is full without it.
+  bool add(const std::string& item) {
+    if (items_.count() == limit_ || !room_.take(item)) return false;
+    items_.add(item);
+    return true;
+  }
+
+  /// The fields of the answer.
+  std::string fields(std::string_view name, std::string_view next = {}) {
+    protocol::ObjectWriter out;
+    out.json(name, items_.take());
+    if (!next.empty()) out.string("next", next);
+    return out.take_fields();
+  }
+
+ private:
+  PageRoom room_;
+  std::uint64_t limit_;
+  protocol::ArrayWriter items_;
 };
 
 }  // namespace bida::chat

@@ -32,6 +32,14 @@ inline protocol::Error over_limit(const std::string& what, std::uint64_t limit) 
   return {protocol::ErrorCode::too_large, "the limit of " + std::to_string(limit) + " " + what + " is reached"};
 }
 
+inline protocol::Error admins_only() {
+  return {protocol::ErrorCode::forbidden, "this needs an admin token, without `as`"};
+}
+
+inline protocol::Error staff_only() {
+  return {protocol::ErrorCode::forbidden, "this needs an admin or a support token, without `as`"};
+}
+
 inline protocol::Error members_only() {
   return {protocol::ErrorCode::forbidden, "only a member can read, mute or clear a group; use `as`"};
 }

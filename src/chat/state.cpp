@@ -174,6 +174,7 @@ void State::remove_member(ChatState& chat, const std::string& user) {
 }
 
 std::vector<Message> State::messages(const ChatState& chat, std::uint64_t first_seq, std::uint64_t last_seq) {
+  first_seq = chat.record->first_kept(first_seq);
   const std::uint64_t first_added = chat.first_added_seq();
   const std::uint64_t last_stored = std::min(last_seq, first_added - 1);
   std::vector<Message> found;
@@ -260,10 +261,9 @@ std::uint64_t State::time_of_entry(ChatState& chat, std::uint64_t index) {
   return time->second;
 }
 
-void State::drop_entries(ChatState& chat, std::uint64_t last_index) {
-  std::uint64_t& floor = chat.record->log->floor;
-  if (last_index <= floor) return;
-  add_trim<LogEntry>(changes_, ordered(chat.record->number), std::exchange(floor, last_index), last_index);
+void State::drop_entries(std::uint64_t chat_number, GroupLog& log, std::uint64_t last_index) {
+  if (last_index <= log.floor) return;
+  add_trim<LogEntry>(changes_, ordered(chat_number), std::exchange(log.floor, last_index), last_index);
 }
 
 std::optional<StoredResult> State::result(const std::string& user, const std::string& id) {

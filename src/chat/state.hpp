@@ -116,7 +116,7 @@ class State {
   Member& add_member(ChatState& chat, Member member);
   void remove_member(ChatState& chat, const std::string& user);
 
-  /// The messages from `first_seq` to `last_seq`, which is at most the chat's last.
+  /// The messages from `first_seq` to `last_seq`, which is at most the chat's last, without those that have expired.
   std::vector<Message> messages(const ChatState& chat, std::uint64_t first_seq, std::uint64_t last_seq);
   void add_message(ChatState& chat, const Message& message);
   void change_message(ChatState& chat, Message message);
@@ -128,13 +128,15 @@ class State {
   /// Of one that this batch has not erased. It is valid until the next call.
   std::string_view body(BodyId id);
   void erase_body(BodyId id, std::string remaining_fields);
+  /// For one that no record names any more.
+  void drop_body(BodyId id) { erase_body(id, std::string(gone_body)); }
 
   /// Appends to a large group's log, and fills in the entry's index, time and `last_seq`.
   void add_entry(ChatState& chat, LogEntry entry);
   /// The `at` of an entry above the log's floor.
   std::uint64_t time_of_entry(ChatState& chat, std::uint64_t index);
   /// Drops committed entries for good, up to that one.
-  void drop_entries(ChatState& chat, std::uint64_t last_index);
+  void drop_entries(std::uint64_t chat_number, GroupLog& log, std::uint64_t last_index);
 
   std::optional<StoredResult> result(const std::string& user, const std::string& id);
   void add_result(const std::string& user, const StoredResult& result);
@@ -206,9 +208,7 @@ class State {
 
   template <class Record>
   ChangedRow& changed_row(std::string_view owner, const Record& record) {
-    protocol::Buffer item;
-    store::encode_item(item, record);
-    ChangedRow& row = rows_[{Record::table.code, std::string(owner), std::string(item.view())}];
+    ChangedRow& row = rows_[{Record::table.code, std::string(owner), item_of(record)}];
     row.table = &Record::table;
     return row;
   }

@@ -6,13 +6,17 @@
 #include "chat/files/tables.hpp"
 #include "chat/groups/tables.hpp"
 #include "chat/idempotency/tables.hpp"
+#include "chat/import/tables.hpp"
 #include "chat/inbox/tables.hpp"
 #include "chat/large_groups/tables.hpp"
 #include "chat/mentions/tables.hpp"
 #include "chat/messages/tables.hpp"
 #include "chat/moderation/tables.hpp"
 #include "chat/people/tables.hpp"
+#include "chat/reports/tables.hpp"
+#include "chat/retention/tables.hpp"
 #include "chat/search/tables.hpp"
+#include "chat/staff/tables.hpp"
 #include "chat/streams/tables.hpp"
 #include "chat/webhooks/tables.hpp"
 #include "store/changes.hpp"
@@ -21,10 +25,12 @@ namespace bida::chat {
 
 /// Both stores, `bida migrate`, `bida check` and the backup's check follow this list. A record that is not on it cannot
 /// be read or written: the functions below do not compile for it.
-using Tables = store::TableList<User, BlockedUser, Event, Body, StoredResult, Chat, Member, UnsortedChat, SortedChat,
-                                Link, GroupProfile, Message, Deletion, Hook, InboxRange, LogEntry, LargeGroup,
-                                LargeMembership, Successor, RecallCount, NotificationRound, UnreadMentions, StreamCheck,
-                                StoredFile, FileHolder, UserFile, FileChore, SearchChore, SearchMark>;
+using Tables =
+    store::TableList<User, BlockedUser, Event, Body, StoredResult, Chat, Member, UnsortedChat, SortedChat, Link,
+                     GroupProfile, Message, Deletion, Hook, InboxRange, LogEntry, LargeGroup, LargeMembership,
+                     Successor, RecallCount, NotificationRound, UnreadMentions, StreamCheck, StoredFile, FileHolder,
+                     UserFile, FileChore, SearchChore, SearchMark, ChatChore, SpentBodies, GroupBody, DeletedLog,
+                     ImportedId, StoredReport, UserReport, AuditEntry, NodeFigures>;
 static_assert(Tables::has_distinct_names_and_codes());
 
 template <class Record>
@@ -36,6 +42,14 @@ const store::Schema& schema();
 /// between the two.
 inline std::string ids_above(const std::string& id) {
   return id + '\1';
+}
+
+/// The part of a record's key that follows its owner.
+template <InTables Record>
+std::string item_of(const Record& record) {
+  protocol::Buffer item;
+  store::encode_item(item, record);
+  return std::string(item.view());
 }
 
 /// `owner` is empty in a table without owners. A number in a key is given as store::ordered() of it.

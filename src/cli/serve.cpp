@@ -80,6 +80,12 @@ class ServeCommand final : public Command {
     flags.size("cache", cache_bytes_, "384MiB", "Memory for the data folder's records and blocks");
     flags.duration("inbox-retention", settings_.engine.inbox_retention,
                    "How long a device may stay away and still catch up without reloading", shortest_timeout);
+    flags
+        .duration("message-retention", message_retention_, "Erase all messages once they are this old",
+                  shortest_timeout)
+        .shown_default = "off";
+    flags.duration("report-expiry", report_expiry_, "Erase a report that nobody has closed after this long",
+                   shortest_timeout);
     flags.duration("ack-timeout", ack_timeout_, "Push again after this long without an ack", shortest_timeout);
     flags.duration("idle-timeout", idle_timeout_, "End a connection that is silent for this long", shortest_timeout);
     flags.duration("hello-timeout", settings_.hello_timeout, "End a connection that shows no token for this long",
@@ -119,6 +125,8 @@ class ServeCommand final : public Command {
     limits.ack_timeout_ms = static_cast<std::uint64_t>(ack_timeout_.count());
     limits.idle_timeout_ms = static_cast<std::uint64_t>(idle_timeout_.count());
     limits.stream_timeout_ms = static_cast<std::uint64_t>(stream_timeout_.count());
+    limits.report_ms = static_cast<std::uint64_t>(report_expiry_.count());
+    settings_.engine.policy.message_retention_ms = static_cast<std::uint64_t>(message_retention_.count());
     limits.ping_interval_ms = limits.idle_timeout_ms / pings_per_idle_timeout;
     return serve();
   }
@@ -159,6 +167,8 @@ class ServeCommand final : public Command {
   milliseconds ack_timeout_{default_limits.ack_timeout_ms};
   milliseconds idle_timeout_{default_limits.idle_timeout_ms};
   milliseconds stream_timeout_{default_limits.stream_timeout_ms};
+  milliseconds message_retention_{};
+  milliseconds report_expiry_{default_limits.report_ms};
 };
 
 }  // namespace

@@ -17,11 +17,13 @@ class TokenCommand final : public Command {
     };
     flags.positional("USER", set_user, "The user's id").required = true;
     flags.toggle("admin", caller_.admin, "Give it the rights of the app's back end");
+    flags.toggle("support", caller_.support, "Give it the rights of the console at /admin");
     flags.duration("ttl", ttl_, "How long it is valid");
     server_.describe(flags);
   }
 
   Exit run() override {
+    if (caller_.admin && caller_.support) throw_usage("--admin does not go with --support: a token has one role");
     const server::Tokens tokens(server_.existing_secret());
     const std::uint64_t now_ms = server::read_clock().unix_ms;
     std::puts(tokens.make(caller_, now_ms, now_ms + static_cast<std::uint64_t>(ttl_.count())).c_str());

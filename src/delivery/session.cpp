@@ -106,16 +106,20 @@ void Session::handle_ack_timeout(Now now) {
 }
 
 void Session::handle_typing(Typing typing, Now now) {
+  if (caller_->support) return;
   const auto allowance = host_.rate_limiter->typing_allowance_of(caller_->user, now.steady);
   if (!allowance->take(1, now.steady)) host_.calls.push_back({id_, std::move(typing)});
 }
 
 void Session::handle_opened(const StreamStart& start) {
   ObjectWriter welcome("welcome");
-  welcome.string("user", caller_->user).flag("admin", caller_->admin).fields(start_fields(start));
-  welcome.boolean("canCreateGroups", caller_->admin || host_.user_groups);
-  welcome.boolean("canSetProfile", caller_->admin || host_.user_profiles);
-  welcome.string("directChats", name_of(caller_->admin ? DirectChats::any : host_.direct_chats));
+  const bool admin = caller_->admin;
+  const bool support = caller_->support;
+  welcome.string("user", caller_->user).flag("admin", admin).flag("support", support).fields(start_fields(start));
+  welcome.boolean("canCreateGroups", admin || (host_.user_groups && !support));
+  welcome.boolean("canSetProfile", admin || (host_.user_profiles && !support));
+  const DirectChats for_others = support ? DirectChats::none : host_.direct_chats;
+  welcome.string("directChats", name_of(admin ? DirectChats::any : for_others));
   outgoing_.push(welcome.json("limits", host_.limits.to_json()).take());
   window_.emplace(host_.limits, start);
   stopwatch_.handle_opened(start.head);

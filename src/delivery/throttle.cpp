@@ -13,7 +13,8 @@ bool adds_content(const Write& write) {
   if (const auto* react = std::get_if<React>(&write)) return react->on;
   return std::holds_alternative<Send>(write) || std::holds_alternative<Edit>(write) ||
          std::holds_alternative<GroupCreate>(write) || std::holds_alternative<GroupAdd>(write) ||
-         std::holds_alternative<GroupUpdate>(write) || std::holds_alternative<ProfileSet>(write);
+         std::holds_alternative<GroupUpdate>(write) || std::holds_alternative<ProfileSet>(write) ||
+         std::holds_alternative<Import>(write) || std::holds_alternative<Report>(write);
 }
 
 }  // namespace

@@ -2,12 +2,14 @@
 
 #include <deque>
 #include <list>
+#include <memory>
 #include <optional>
 #include <string>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
+#include "chat/staff/support.hpp"
 #include "model/calls.hpp"
 #include "model/time.hpp"
 #include "store/store.hpp"
@@ -22,7 +24,10 @@ struct Connection {
 
     model::Call call;
     model::Instant since;
+    /// Of a support token's reading. It takes a turn in a batch, like a write, and the call then goes on without it.
+    std::unique_ptr<chat::AuditNote> to_audit;
 
+    [[nodiscard]] bool needs_turn() const { return write() != nullptr || to_audit != nullptr; }
     [[nodiscard]] const protocol::Request* write() const {
       const auto* request = std::get_if<protocol::Request>(&call.what);
       return request != nullptr && std::holds_alternative<protocol::Write>(request->action) ? request : nullptr;
@@ -56,7 +61,7 @@ struct Connection {
 
   [[nodiscard]] bool is_online_device() const { return device && is_admitted; }
   [[nodiscard]] bool wants_to_write() const {
-    return reads != Reads::for_call && !calls.empty() && calls.front().write() != nullptr;
+    return reads != Reads::for_call && !calls.empty() && calls.front().needs_turn();
   }
 };
 

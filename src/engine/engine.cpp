@@ -78,7 +78,10 @@ void Engine::handle(Call&& call, Instant arrived) {
   } else if (const auto* ack = std::get_if<Ack>(&call.what)) {
     receipts_.note_ack(connection->user, ack->pos, arrived);
   } else if (!std::holds_alternative<Typing>(call.what) || connection->calls.size() < calls_ahead_of_typing) {
-    connection->calls.emplace_back(std::move(call), arrived);
+    Connection::WaitingCall& waiting = connection->calls.emplace_back(std::move(call), arrived);
+    if (auto note = connection->caller.support ? chat::describe_reading(waiting.call) : std::nullopt) {
+      waiting.to_audit = std::make_unique<chat::AuditNote>(std::move(*note));
+    }
     connections_.note_calls(*connection);
   }
 }

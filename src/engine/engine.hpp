@@ -20,10 +20,14 @@
 #include "engine/receipts.hpp"
 #include "engine/streams.hpp"
 #include "engine/turns.hpp"
+#include "jobs/chat_chores.hpp"
+#include "jobs/expiry_planning.hpp"
+#include "jobs/heartbeat.hpp"
 #include "jobs/log_retention.hpp"
 #include "jobs/retention.hpp"
 #include "jobs/runner.hpp"
 #include "jobs/stream_timeouts.hpp"
+#include "jobs/tidying.hpp"
 #include "jobs/user_deletion.hpp"
 
 namespace bida::engine {
@@ -174,7 +178,13 @@ class Engine : private jobs::Workspace {
   jobs::Retention retention_{options_.inbox_retention, purge_};
   jobs::LogRetention log_retention_{options_.inbox_retention};
   jobs::StreamTimeouts stream_timeouts_{options_.policy};
-  jobs::Runner jobs_{*this, {&deletion_, &retention_, &log_retention_, &purge_, &stream_timeouts_}};
+  jobs::ChatChores chat_chores_{options_.policy};
+  jobs::ExpiryPlanning expiry_planning_{options_.policy, purge_};
+  jobs::Tidying tidying_{options_.policy, options_.inbox_retention, options_.webhook_retention};
+  jobs::Heartbeat heartbeat_{options_.policy, shared()};
+  jobs::Runner jobs_{*this,
+                     {&deletion_, &retention_, &log_retention_, &expiry_planning_, &chat_chores_, &tidying_, &purge_,
+                      &stream_timeouts_, &heartbeat_}};
   Connections connections_;
   Turns turns_;
   Lanes lanes_{options_, shared()};

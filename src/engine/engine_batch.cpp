@@ -71,6 +71,8 @@ void Engine::decide_writes(chat::State& state, const Batch::Part& part) const {
       if (auto why = chat::shut_out(caller, state.user(caller.user))) cut_off.emplace(connection, std::move(*why));
       if (const auto cut = cut_off.find(connection); cut != cut_off.end()) {
         bye = cut->second;
+      } else if (waiting->to_audit) {
+        chat::record_audit(state, caller.user, *waiting->to_audit);
       } else if (damaged) {
         answer = chat::refuse_write(state, options_.policy, caller, *waiting->write(), damaged_error());
       } else {
@@ -100,6 +102,8 @@ void Engine::answer(Batch& batch, Now now) {
         driver_.note_write_wait(now.steady - write.waiting->since);
       }
       rest_on_staged(connection);
+      // The reading starts once this commit is durable.
+      if (std::exchange(connection.calls.front().to_audit, nullptr) && !write.bye) continue;
       connection.calls.pop_front();
       if (write.bye) {
         shut_out.emplace_back(connection.id, std::move(*write.bye));

@@ -14,6 +14,10 @@ constexpr std::size_t most_damage_kept = 4096;
 
 /// For a write whose refusal cannot be stored under its id.
 void refuse_unrecorded(Batch::Write& write) {
+  if (write.waiting->to_audit) {
+    write.bye = damaged_bye();
+    return;
+  }
   protocol::Error error = damaged_error();
   error.message += ", and it cannot be told whether this id was used before";
   write.answer = chat::refusal(write.waiting->write()->id, error);

@@ -9,6 +9,8 @@ namespace bida::engine {
 struct Options {
   chat::Policy policy;
   std::chrono::milliseconds inbox_retention = std::chrono::days(30);
+  /// How long a webhook may wait to be sent; 0 where none are.
+  std::chrono::milliseconds webhook_retention{};
   /// How many threads may answer queries at once. As many again may search.
   std::size_t query_threads = 2;
 

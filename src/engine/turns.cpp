@@ -85,8 +85,9 @@ void Turns::add_writes(Line& line, Batch& batch) {
     Connection* connection = connections_.find(id);
     for (const Connection::WaitingCall& waiting : connection->calls) {
       if (batch.writes.size() == end) return;
-      if (waiting.write() == nullptr) break;
+      if (!waiting.needs_turn()) break;
       batch.writes.push_back({connection, &waiting});
+      if (waiting.to_audit) break;
     }
   }
 }
@@ -105,7 +106,8 @@ bool Turns::has_crowd() {
 // slices share far fewer, and while one node commits a slice the other can go on with the next.
 std::size_t Turns::put_one_slice_first() {
   const auto is_in_slice = [&](const Entry* entry) {
-    return slice_of_write(*first_connection(*entry).calls.front().write(), entry->first) == last_slice_;
+    const protocol::Request* write = first_connection(*entry).calls.front().write();
+    return write == nullptr || slice_of_write(*write, entry->first) == last_slice_;
   };
   for (;;) {
     last_slice_ = (last_slice_ + 1) % slices;

@@ -38,7 +38,7 @@ Gate::Gate(const Settings& settings, const Limits& limits, Pass pass, const Log&
 void Gate::handle(Call call) {
   const ConnectionId id = call.connection;
   if (const auto* open = std::get_if<Open>(&call.what)) {
-    if (!open->caller.admin)
+    if (!open->caller.is_staff())
       lines_.emplace(id, Line{.user = open->caller.user, .device = open->device, .unanswered = 1});
     return pass_(std::move(call));
   }

@@ -28,17 +28,20 @@ std::string_view type_name(const Hook& hook) {
 
 /// False once the chat has been deleted, even if another has its name now.
 bool is_chat_of(const std::optional<Chat>& chat, const Hook& hook) {
-  return chat && chat->number == hook.chat_number;
+  return chat && !chat->deleting && chat->number == hook.chat_number;
 }
 
-std::string event_data(store::Source& source, const Hook& hook) {
+std::optional<std::string> event_body(store::Source& source, const Hook& hook) {
   ObjectWriter data;
-  if (hook.type == HookType::user_deleted) return data.string("user", hook.user).integer("at", hook.at).take();
+  if (hook.type == HookType::user_deleted) data.string("user", hook.user);
   if (!hook.chat.empty()) write_chat(data, chat::name_of(hook.chat, hook.user), hook.user);
   data.integer("at", hook.at).fields(hook.fields);
-  if (hook.body != 0) data.fields(read_body(source, hook.body));
+  const std::string_view body = hook.body != 0 ? read_body(source, hook.body) : "";
+  // A report's body is only its reason.
+  if (body == gone_body && hook.type != HookType::reported) return std::nullopt;
+  if (body != gone_body) data.fields(body);
   if (hook.type == HookType::edited) data.string("from", hook.user);
-  return data.take();
+  return payload(type_name(hook), hook.at, data.take());
 }
 
 /// The newest of the hook's messages of which the member is to be notified.
@@ -104,8 +107,7 @@ std::vector<std::optional<std::string>> webhook_bodies(store::Source& source, st
   State state(source, 0);
   std::vector<std::optional<std::string>> bodies;
   for (const Hook& hook : hooks) {
-    bodies.push_back(hook.type == HookType::unread ? unread_body(state, hook)
-                                                   : payload(type_name(hook), hook.at, event_data(source, hook)));
+    bodies.push_back(hook.type == HookType::unread ? unread_body(state, hook) : event_body(source, hook));
   }
   return bodies;
 }

@@ -16,13 +16,13 @@ namespace bida::hooks {
 /// In the order of chat::HookType.
 inline constexpr auto webhook_types = std::to_array<std::string_view>(
     {"message.created", "message.edited", "message.recalled", "members.changed", "message.unread", "user.deleted",
-     "message.interrupted", "message.pinned", "role.changed", "profile.changed"});
+     "message.interrupted", "message.pinned", "role.changed", "profile.changed", "message.reported", "group.deleted"});
 static_assert(webhook_types.size() == static_cast<std::size_t>(chat::last_hook_type) + 1);
 
 /// It does not depend on where the hook is stored, so it outlasts retries, restarts and `bida migrate`.
 std::string webhook_id(const chat::Hook& hook);
 
-/// Each hook's body. Nothing for a `message.unread` that is no longer true.
+/// Each hook's body. Nothing for a `message.unread` that is no longer true, and for one whose content has gone.
 std::vector<std::optional<std::string>> webhook_bodies(store::Source& source, std::span<const chat::Hook> hooks);
 
 /// Who joins later starts with everything read.

@@ -1,1 +1,1 @@
-bida_library(jobs SOURCES file_sweep.cpp retention.cpp runner.cpp stream_timeouts.cpp PUBLIC bida_chat)
+bida_library(jobs SOURCES chat_chores.cpp file_sweep.cpp retention.cpp runner.cpp stream_timeouts.cpp tidying.cpp PUBLIC bida_chat)

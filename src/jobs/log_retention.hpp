@@ -9,7 +9,7 @@
 namespace bida::jobs {
 
 /// Sweeps through the large groups again and again. An entry of their logs expires like any event. It is dropped much
-/// later: an inbox may have got it at the last moment, and keeps it for the whole retention from then on.
+/// later, once no inbox can have it.
 class LogRetention final : public Job {
  public:
   explicit LogRetention(std::chrono::milliseconds retention) : Job(1), retention_(retention) {}
@@ -18,7 +18,7 @@ class LogRetention final : public Job {
 
   void step(Workspace& workspace, model::Now now) override {
     const std::uint64_t expired_ms = ms_before(now, retention_);
-    const std::uint64_t dropped_ms = ms_before(now, 2 * retention_ + longest_overstay(retention_));
+    const std::uint64_t dropped_ms = ms_before(now, longest_event_life(retention_));
     bool is_done = true;
     workspace.commit(now, [&](chat::State& state) {
       next_.clear();

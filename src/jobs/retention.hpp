@@ -13,6 +13,12 @@ inline std::chrono::milliseconds longest_overstay(std::chrono::milliseconds rete
   return std::min<std::chrono::milliseconds>(retention, std::chrono::hours(1));
 }
 
+/// An inbox may get an entry of a large group's log at the last moment, and keeps it for the whole retention from then
+/// on.
+inline std::chrono::milliseconds longest_event_life(std::chrono::milliseconds retention) {
+  return 2 * retention + longest_overstay(retention);
+}
+
 /// From the end of one sweep to the start of the next.
 inline std::chrono::milliseconds sweep_period(std::chrono::milliseconds retention) {
   constexpr int sweeps_per_overstay = 3;

@@ -21,8 +21,13 @@ struct Caller {
   std::string user;
   bool admin = false;
   std::optional<std::uint64_t> token_issued_at;  ///< in Unix milliseconds; nothing if the token does not say
+  /// It reads like an admin, and may make only a few writes. Outside the chat rules it counts as a user.
+  bool support = false;
 
-  [[nodiscard]] bool has_same_rights(const Caller& other) const { return user == other.user && admin == other.admin; }
+  [[nodiscard]] bool is_staff() const { return admin || support; }
+  [[nodiscard]] bool has_same_rights(const Caller& other) const {
+    return user == other.user && admin == other.admin && support == other.support;
+  }
 };
 
 /// A connection's first call. Answered by Opened, or by an Answer if `as` is refused.

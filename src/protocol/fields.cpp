@@ -122,7 +122,10 @@ void Fields::objects(std::string_view name, std::uint64_t max_count, const std::
     if (!item.is_object()) return refuse(ErrorCode::invalid, name, "must be " + std::string(kind_name));
     Fields entry(item, limits_);
     read(entry);
-    if (const auto fault = entry.finish()) return refuse(fault->code, name, "has a bad entry: " + fault->message);
+    if (const auto fault = entry.finish()) {
+      const std::optional<std::string> id = id_from(item["id"]);
+      return refuse(fault->code, name, "has a bad entry" + (id ? " " + mention(*id) : "") + ": " + fault->message);
+    }
     remember(name, entry.canonical_.view());
   }
 }

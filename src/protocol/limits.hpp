@@ -65,7 +65,11 @@ struct Limits {
   std::uint64_t file_link_ms = 900'000;
   std::uint64_t search_bytes = 256;  ///< of a search's `text`; 0 where search is turned off
   std::uint64_t search_results = 100;
-  std::uint64_t search_chats = 10'000;  ///< that one search covers
+  std::uint64_t search_chats = 10'000;   ///< that one search covers
+  std::uint64_t import_messages = 1000;  ///< in one `import`
+  std::uint64_t reason_bytes = kib;
+  std::uint64_t open_reports = 100;         ///< per user
+  std::uint64_t report_ms = 7'776'000'000;  ///< 90 days
 
   [[nodiscard]] std::string to_json() const;
   /// Reads `welcome.limits`. What it leaves out keeps its default.
@@ -129,6 +133,10 @@ inline constexpr auto named_limits = std::to_array<NamedLimit>({
     {"searchBytes", &Limits::search_bytes},
     {"searchResults", &Limits::search_results},
     {"searchChats", &Limits::search_chats},
+    {"importMessages", &Limits::import_messages},
+    {"reasonBytes", &Limits::reason_bytes},
+    {"openReports", &Limits::open_reports},
+    {"reportMs", &Limits::report_ms},
 });
 static_assert(named_limits.size() * sizeof(std::uint64_t) == sizeof(Limits), "every limit has a name");
 

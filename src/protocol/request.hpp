@@ -7,13 +7,17 @@
 #include "chat/chats/requests.hpp"
 #include "chat/files/requests.hpp"
 #include "chat/groups/requests.hpp"
+#include "chat/import/requests.hpp"
 #include "chat/messages/requests.hpp"
 #include "chat/moderation/requests.hpp"
 #include "chat/people/requests.hpp"
 #include "chat/pins/requests.hpp"
 #include "chat/profiles/requests.hpp"
 #include "chat/receipts/requests.hpp"
+#include "chat/reports/requests.hpp"
+#include "chat/retention/requests.hpp"
 #include "chat/search/requests.hpp"
+#include "chat/staff/requests.hpp"
 #include "chat/streams/requests.hpp"
 #include "chat/trace/requests.hpp"
 
@@ -21,10 +25,11 @@ namespace bida::protocol {
 
 /// Every type of request, for WebSocket, HTTP and the C++ SDK alike. One without a rule does not
 /// compile.
-using Write = std::variant<Send, Edit, Recall, React, Read, GroupCreate, GroupAdd, GroupRemove, GroupUpdate, Block,
-                           Mute, UserBan, UserDelete, Pin, GroupRole, Clear, ProfileSet>;
-using Query =
-    std::variant<History, Chats, Members, Blocks, Unread, Trace, Profiles, Stream, StreamFollow, FileLink, Search>;
+using Write =
+    std::variant<Send, Edit, Recall, React, Read, GroupCreate, GroupAdd, GroupRemove, GroupUpdate, Block, Mute, UserBan,
+                 UserDelete, Pin, GroupRole, Clear, ProfileSet, GroupDelete, Keep, Import, Report, ReportClose>;
+using Query = std::variant<History, Chats, Members, Blocks, Unread, Trace, Profiles, Stream, StreamFollow, FileLink,
+                           Search, UserList, GroupList, UserChats, ReportList, AuditList, Overview>;
 
 /// A request whose form and limits have been checked. Whether the caller may do it is for the chat rules.
 struct Request {

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -49,6 +50,29 @@ inline bool on_field(Fields& in) {
 inline void refuse_page(Fields& in) {
   in.refuse(ErrorCode::invalid, "page", "must be the `next` of an earlier answer");
 }
+
+/// The `limit` of a list of the app's back end.
+inline std::uint64_t list_limit_field(Fields& in) {
+  constexpr std::uint64_t default_limit = 100;
+  return in.page_limit(default_limit);
+}
+
+/// The time and number that key a row, as they stand in a report's id and at the start of a `page`.
+struct TimeAndNumber {
+  std::uint64_t at = 0;
+  std::uint64_t number = 0;
+
+  [[nodiscard]] std::string str() const { return std::to_string(at) + "-" + std::to_string(number); }
+
+  static std::optional<TimeAndNumber> parse(std::string_view text) {
+    TimeAndNumber read;
+    const char* end = text.data() + text.size();
+    const char* dash = std::from_chars(text.data(), end, read.at).ptr;
+    if (dash != end) std::from_chars(dash + 1, end, read.number);
+    if (read.str() != text || read.at > max_integer || read.number > max_integer) return std::nullopt;
+    return read;
+  }
+};
 
 /// A string that is one of `names`, which are those of the enum's values in their order.
 template <class Enum, std::size_t count>

@@ -130,7 +130,7 @@ void ChatUpdate::read_part(Part& part, Room& room, const ReadStretch& read_stret
     if (part.reworded_read > 0 && room.is_used_up()) return;
     ++part.reworded_read;
     if (seq > part.indexed_seq()) continue;
-    read_stretch(part, seq, seq);
+    if (seq > part.floor()) read_stretch(part, seq, seq);
     // Its whole page is written again.
     const auto above = part.pages.upper_bound(seq);
     if (seq <= counted_seq || above == part.pages.begin()) continue;
@@ -187,6 +187,7 @@ void ChatUpdate::add_pages(Update& update, const Part& part) {
     return Entry{std::max(time, at), from, texts.emplace_back(folded_text_of(json))};
   };
   const auto rewrite = [&](const Page& page) {
+    if (page.is_closed && page.last_seq <= part.floor()) return update.removed.push_back(page);
     std::vector<Entry> entries = entries_of(page);
     for (const std::uint64_t seq : std::span(part.reworded).first(part.reworded_read)) {
       if (seq < page.first_seq || seq > page.last_seq) continue;
@@ -210,7 +211,11 @@ void ChatUpdate::add_pages(Update& update, const Part& part) {
     std::ranges::move(packed, std::back_inserter(update.written));
   };
   if (part.pages.empty())
-    rewrite({.chat = part.key(), .first_seq = 1, .chat_number = part.record->number, .edits = part.record->edits});
+    rewrite({.chat = part.key(),
+             .first_seq = part.floor() + 1,
+             .last_seq = part.floor(),
+             .chat_number = part.record->number,
+             .edits = part.record->edits});
   for (const auto& [first_seq, page] : part.pages) rewrite(page);
 }
 

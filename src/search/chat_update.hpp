@@ -59,14 +59,19 @@ class ChatUpdate {
     std::map<std::uint64_t, StoredMessage> messages;
 
     [[nodiscard]] const chat::ChatKey& key() const { return task->first; }
-    [[nodiscard]] std::uint64_t indexed_seq() const { return pages.empty() ? 0 : pages.rbegin()->second.last_seq; }
-    /// The pages are of a chat that has been deleted, or that the store has less of. They go before anything else is
-    /// done.
+    /// The messages up to this one have expired, and need no page.
+    [[nodiscard]] std::uint64_t floor() const { return record ? record->floor : 0; }
+    [[nodiscard]] std::uint64_t indexed_seq() const {
+      return pages.empty() ? floor() : pages.rbegin()->second.last_seq;
+    }
+    /// The pages are of a chat that has been deleted or that the store has less of, or all their messages have expired.
+    /// They go before anything else is done.
     [[nodiscard]] bool has_dead_pages() const {
       if (pages.empty()) return false;
       // The last page is closed only once those above it have gone.
       const Page& last = pages.rbegin()->second;
-      return !record || record->number != last.chat_number || record->last_seq < last.last_seq || last.is_closed;
+      return !record || record->number != last.chat_number || record->last_seq < last.last_seq || last.is_closed ||
+             last.last_seq <= floor();
     }
     [[nodiscard]] bool has_all_reworded() const { return reworded_read == task->second.reworded.size(); }
     [[nodiscard]] std::vector<const Page*> last_pages_in_a_row() const;

@@ -15,7 +15,7 @@ bida_library(server
     files/download.cpp files/file_place.cpp files/file_service.cpp files/file_threads.cpp files/ledger.cpp files/tus.cpp
     files/upload_metadata.cpp files/uploads.cpp
     http/cors.cpp http/exchange.cpp http/response.cpp http/routes.cpp http/web_files.cpp
-    metrics/metrics.cpp metrics/thread_meter.cpp
+    metrics/metrics.cpp metrics/overview.cpp metrics/thread_meter.cpp
     sockets/certificate.cpp sockets/http_peer.cpp sockets/listener.cpp sockets/shares.cpp sockets/transfer_pump.cpp
     sockets/websocket_frames.cpp sockets/websocket_peer.cpp sockets/worker.cpp
     ${CMAKE_CURRENT_BINARY_DIR}/embedded_web.cpp

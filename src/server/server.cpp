@@ -16,6 +16,7 @@
 #include "server/disk_reserve.hpp"
 #include "server/files/file_service.hpp"
 #include "server/log.hpp"
+#include "server/metrics/overview.hpp"
 #include "server/metrics/thread_meter.hpp"
 #include "server/search_service.hpp"
 #include "server/sockets/certificate.hpp"
@@ -135,6 +136,7 @@ void serve(const Settings& settings, const std::function<void(const Addresses&)>
   mask_hangups(SIG_BLOCK);
   const Descriptors descriptors = share_descriptors(settings);
   Metrics metrics;
+  OverviewSource overview;
   std::optional<Certificate> certificate;
   if (settings.tls) certificate.emplace(*settings.tls).show(metrics);
   WebFiles web_files = settings.web_dir.empty() ? embedded_web_files() : read_web_files(settings.web_dir);
@@ -152,6 +154,8 @@ void serve(const Settings& settings, const std::function<void(const Addresses&)>
     return tokens.for_links_to(file).make(bearer, bearer.token_issued_at.value_or(0), expires_at);
   };
   engine_options.policy.finder = &backend->search_index();
+  engine_options.policy.figures = [&overview] { return overview.figures(); };
+  if (!settings.hooks.webhook_url.empty()) engine_options.webhook_retention = settings.hooks.webhook_retention;
   engine_options.query_threads = query_threads(settings);
   engine::Engine logic(backend->store(), backend->bus(), engine, engine_options);
   engine.drive(logic, metrics);
@@ -179,25 +183,24 @@ void serve(const Settings& settings, const std::function<void(const Addresses&)>
   }
   Shared shared{engine, routes, Shares(limits.connections), file_service ? &*file_service : nullptr,
                 descriptors.sockets};
-  const bool metered = settings.metrics_listen.has_value();
   std::deque<ThreadMeter> meters(settings.threads);
   std::deque<Worker> workers;
   for (std::size_t i = 0; i < settings.threads; ++i) {
-    workers.emplace_back(shared, host, metered ? &meters[i] : nullptr, i, settings.threads);
+    workers.emplace_back(shared, host, meters[i], i, settings.threads);
   }
   ThreadMeter::show(meters, metrics);
   show_health(metrics, shared, descriptors.sockets);
   show_process(metrics);
 
   const Service for_clients{"--listen", [&](const RequestHead& head) { return routes.find(head); }, cors,
-                            certificate ? &*certificate : nullptr, metered};
+                            certificate ? &*certificate : nullptr, true};
   const Cors same_origin;
   const auto scrape = [&] { return metrics.scrape(); };
   const Service for_metrics{"--metrics-listen", [&](const RequestHead& head) { return metrics_page(head, scrape); },
                             same_origin};
   std::deque<Listener> listeners;
   Addresses addresses{listeners.emplace_back(settings.listen, for_clients, workers, descriptors.sockets).address()};
-  if (metered) {
+  if (settings.metrics_listen) {
     const std::size_t max_sockets = descriptors.sockets + metrics_sockets;
     addresses.metrics = listeners.emplace_back(*settings.metrics_listen, for_metrics, workers, max_sockets).address();
   }
@@ -223,6 +226,8 @@ void serve(const Settings& settings, const std::function<void(const Addresses&)>
   // Its threads refer to the workers, and end first.
   const files::Rollback stop_files([&] { file_service.reset(); });
   if (file_service) file_service->begin();
+  overview.begin(metrics, addresses.clients);
+  const files::Rollback stop_overview([&] { overview.end(); });
   mask_hangups(SIG_UNBLOCK);
   run_workers(workers);
 }

@@ -111,8 +111,10 @@ Result<delivery::Grant, Bye> grant_of(const Json& claims, std::uint64_t unix_ms)
     }
   }
   if (*expires <= unix_ms) return Bye{ByeCode::token_expired, "the token has expired; get a new one"};
-  const bool admin = claim(claims, "role").string() == "admin";
-  return delivery::Grant{{std::move(*user), admin, issue_time(claim(claims, "iat"), unix_ms)}, *expires};
+  const Json role = claim(claims, "role");
+  return delivery::Grant{{std::move(*user), role.string() == "admin", issue_time(claim(claims, "iat"), unix_ms),
+                          role.string() == "support"},
+                         *expires};
 }
 
 }  // namespace
@@ -126,7 +128,7 @@ std::string Tokens::make(const model::Caller& caller, std::uint64_t issued_unix_
   ObjectWriter claims;
   claims.string("sub", caller.user).string("aud", audience).integer("iat", issued_unix_ms / ms_per_second);
   claims.integer("exp", (expires_unix_ms + ms_per_second - 1) / ms_per_second);
-  if (caller.admin) claims.string("role", "admin");
+  if (caller.is_staff()) claims.string("role", caller.admin ? "admin" : "support");
   const std::string claims_json = claims.take();
   if (!Json::parse(claims_json)) throw std::invalid_argument("a user id must be " + std::string(id_rule));
   const std::string signed_text = encode_part(R"({"alg":"HS256","typ":"JWT"})") + "." + encode_part(claims_json);

@@ -1,4 +1,5 @@
 #include "chat/chats/chat_list.hpp"
+#include "chat/chats/entry.hpp"
 #include "chat/chats/membership.hpp"
 #include "chat/groups/groups.hpp"
 #include "chat/inbox/fan_out.hpp"
@@ -6,7 +7,6 @@
 #include "chat/mentions/mentions.hpp"
 #include "chat/messages/render.hpp"
 #include "chat/page_room.hpp"
-#include "chat/pins/pins.hpp"
 #include "chat/rules.hpp"
 
 namespace bida::chat {
@@ -20,25 +20,21 @@ constexpr std::size_t damaged_lasts_per_page = 16;
 
 std::string chat_json(State& state, const ChatState& chat, const Member& member, DamagedMessages& damaged) {
   const std::uint64_t last_seq = chat.record->last_seq;
+  const std::uint64_t first_seq = chat.record->first_kept(member.first_seq);
   ObjectWriter out;
   out.string("chat", name_of(chat.key, member.user).str()).integer("lastSeq", last_seq);
   out.integer("readSeq", member.read_seq).integer("unread", member.unread).flag("muted", member.muted);
-  out.integer("firstSeq", member.first_seq).integer("lastPos", member.last_pos);
-  if (last_seq >= member.first_seq && !damaged.left_out.contains(chat.key)) {
+  out.integer("firstSeq", first_seq).integer("lastPos", member.last_pos);
+  if (last_seq >= first_seq && !damaged.left_out.contains(chat.key)) {
     damaged.being_read = chat.key;
     for (const Message& last : state.messages(chat, last_seq, last_seq)) {
       out.json("last", message_json(state.committed(), last));
     }
     damaged.being_read.reset();
   }
-  if (const auto pins = pins_json(chat.record->pins, member.first_seq)) out.json("pins", *pins);
   write_mentions(out, state, chat, member);
-  if (is_group(chat.key)) {
-    const GroupProfile profile = profile_of(state, chat);
-    out.string("history", chat.record->all_history ? "all" : "joined").fields(group_fields(*chat.record, profile));
-    if (!profile.moderators.empty()) out.strings("moderators", profile.moderators);
-    out.integer("memberCount", chat.record->member_count);
-  }
+  write_settings(out, *chat.record, first_seq);
+  if (is_group(chat.key)) write_group(out, *chat.record, profile_of(state, chat));
   return out.take();
 }
 
@@ -64,7 +60,7 @@ Outcome apply(const Context& context, const Chats& query) {
     // A direct chat without a message is there only because one of the two has muted it.
     const bool exists = is_group(chat.key) || chat.record->last_seq > 0;
     if (member->last_pos == 0 && !(query.unlisted && exists)) continue;
-    const bool going = !is_group(chat.key) && state.user(name_of(chat.key, user).id).deleting;
+    const bool going = is_being_deleted(state, *chat.record, user);
     const bool page_is_full = place == query.limit || lasts_left_out == damaged_lasts_per_page;
     const std::string item = going || page_is_full ? "" : chat_json(state, chat, *member, damaged);
     if (page_is_full || (!going && !room.take(item))) {

@@ -34,7 +34,7 @@ Outcome apply(const Context& context, const Clear& clear) {
   const bool hides = seq >= member.first_seq;
   const bool unlists = seq == access->last_seq() && member.last_pos != 0;
   if (!hides && !unlists) return done();
-  if (hides && clear.message.sent_at) {
+  if (hides && clear.message.sent_at && !access->has_expired(seq)) {
     if (auto message = find_message(state, *access, clear.message); !message) return message.error();
   }
 

@@ -14,9 +14,12 @@ using namespace protocol;
 
 namespace {
 
-std::string member_json(const Member& member) {
+/// A large group's member who has been away since an import has not been given its `seq` yet.
+std::string member_json(const Chat& chat, const Member& member, bool whole) {
   ObjectWriter item;
-  item.string("user", member.user).integer("readSeq", member.read_seq).integer("deliveredSeq", member.delivered_seq);
+  item.string("user", member.user).integer("readSeq", std::max(member.read_seq, chat.imported_seq));
+  item.integer("deliveredSeq", std::max(member.delivered_seq, chat.imported_seq));
+  if (whole) item.integer("firstSeq", chat.first_kept(member.first_seq)).flag("muted", member.muted);
   if (member.moderator) item.string("role", protocol::name_of(Role::moderator));
   return item.take();
 }
@@ -39,6 +42,7 @@ std::vector<Member> members_for_reader(State& state, ChatState& group, const std
 Outcome apply(const Context& context, const Members& query) {
   State& state = context.state;
   const Limits& limits = context.policy.limits;
+  if (query.whole && !context.actor.admin) return staff_only();
   auto access = enter(state, context.actor, query.chat);
   if (!access) return access.error();
   // A direct chat has its two members before it has a record.
@@ -67,8 +71,9 @@ Outcome apply(const Context& context, const Members& query) {
   ObjectWriter out;
   ArrayWriter page;
   PageRoom room(limits);
+  const Chat record = chat.record.value_or(Chat());
   for (const Member& member : members) {
-    const std::string item = member_json(member);
+    const std::string item = member_json(record, member, query.whole);
     if (is_paged && (page.count() == limit || !room.take(item))) {
       out.string("next", members[page.count() - 1].user);
       break;

@@ -44,9 +44,8 @@ std::string successor_of(State& state, ChatState& group, const std::string& leav
 
 Member& join(State& state, ChatState& chat, const std::string& user) {
   Chat& record = *chat.record;
-  const bool has_written =
-      state.user(user).is_outside_author && state.find<Link>(user, chat.key).value_or(Link()).has_written;
-  state.put(user, Link{chat.key});
+  const bool has_written = state.user(user).is_outside_author && has_written_from_outside(state, chat, user);
+  state.put(user, Link{.chat = chat.key, .chat_number = is_group(chat.key) ? record.number : 0});
   state.note_relations_changed(user);
   ++record.joinings;
   Member& member = state.add_member(chat, {.user = user,
@@ -73,8 +72,23 @@ void leave(State& state, ChatState& chat, const std::string& user) {
 }
 
 void note_outside_author(State& state, const ChatState& group, const std::string& user) {
-  state.put(user, Link{.chat = group.key, .has_written = true});
+  state.put(user, Link{.chat = group.key, .has_written = true, .chat_number = group.record->number});
   state.user(user).is_outside_author = true;
+}
+
+bool has_written_from_outside(State& state, const ChatState& group, const std::string& user) {
+  const Link link = state.find<Link>(user, group.key).value_or(Link());
+  return link.has_written && link.leads_to(*group.record);
+}
+
+void note_author(State& state, ChatState& chat, const std::string& user) {
+  Member* member = state.member(chat, user);
+  if (member == nullptr) {
+    note_outside_author(state, chat, user);
+  } else if (!member->has_written) {
+    member->has_written = true;
+    state.note_relations_changed(user);
+  }
 }
 
 void replace_owner_who_left(State& state, ChatState& group) {

@@ -12,6 +12,9 @@ Member& join(State& state, ChatState& chat, const std::string& user);
 void leave(State& state, ChatState& chat, const std::string& user);
 /// Remembers that someone who is no member of the group, or is leaving it, has written there.
 void note_outside_author(State& state, const ChatState& group, const std::string& user);
+bool has_written_from_outside(State& state, const ChatState& group, const std::string& user);
+/// Remembers where a user has left content, for presence and for `user.delete`.
+void note_author(State& state, ChatState& chat, const std::string& user);
 /// For after leave(). The longest-standing moderator, or else member, takes over, in a group that has_successors().
 void replace_owner_who_left(State& state, ChatState& group);
 /// Gives a direct chat its record and members, if it has none yet.

@@ -47,11 +47,13 @@ struct Members {
   ChatName chat;
   std::string after_user;  ///< what `page` stands for
   std::optional<std::uint64_t> limit;
+  bool whole = false;  ///< it also shows what is each member's own affair
 
   static constexpr std::string_view type = "members";
   static Members parse(Fields& in) {
     Members read{chat_field(in), in.id("page").value_or("")};
     if (!in.raw("limit").is_null()) read.limit = in.page_limit(0);
+    read.whole = in.boolean("whole").value_or(false);
     return read;
   }
 };

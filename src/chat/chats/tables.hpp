@@ -18,7 +18,7 @@ struct GroupLog {
   std::uint64_t expired = 0;       ///< the entries up to this one are too old to be forwarded
   std::uint64_t floor = 0;         ///< those up to this one have been dropped
   std::uint64_t bytes = 0;         ///< about as much as the frames of all entries take
-  std::uint64_t recalls = 0;       ///< how many messages have been recalled since it began
+  std::uint64_t recalls = 0;       ///< how often its counts of recalled and expired messages have changed
 
   bool operator==(const GroupLog&) const = default;
 };
@@ -49,7 +49,18 @@ struct Chat {
   std::vector<std::uint64_t> pins;  ///< the `seq` of each pinned message, in the order of their pinning
   std::optional<GroupLog> log;      ///< only a large group has one
   protocol::Writers writers = protocol::Writers::all;
-  std::uint64_t edits = 0;  ///< how often its messages were edited, which shows whether the search index is behind
+  std::uint64_t edits = 0;     ///< how often its messages were edited, which shows whether the search index is behind
+  std::uint64_t floor = 0;     ///< the messages up to this one have been erased for good
+  std::uint64_t floor_at = 0;  ///< the latest `at` among those
+  std::uint64_t announced_floor = 0;  ///< the `floor` that the members have been told of
+  std::uint64_t keep_ms = 0;          ///< as `keep` has set it; 0 if it has not
+  std::uint64_t chore_at = 0;         ///< when its ChatChore is due; 0 if it has none
+  std::uint64_t chore_keep_ms = 0;    ///< how long messages were to be kept when that time was set
+  std::uint64_t imported_seq = 0;     ///< the messages up to this one were imported, and count as read by everyone
+  bool deleting = false;              ///< `group.delete` is under way
+
+  /// The first message that is still there for a member with that Member::first_seq.
+  [[nodiscard]] std::uint64_t first_kept(std::uint64_t first_seq) const { return std::max(first_seq, floor + 1); }
 
   bool operator==(const Chat&) const = default;
 
@@ -73,6 +84,14 @@ struct Chat {
     io.field(8, "log", chat.log, store::OptionalNumbers<GroupLog>());
     io.field(9, "writers", chat.writers, store::NumberedValue<protocol::Writers::all, protocol::Writers::none>());
     io.field(10, "edits", chat.edits);
+    io.field(11, "floor_seq", chat.floor);
+    io.field(12, "floor_at", chat.floor_at);
+    io.field(13, "announced_floor", chat.announced_floor);
+    io.field(14, "keep_ms", chat.keep_ms);
+    io.field(15, "chore_at", chat.chore_at);
+    io.field(16, "chore_keep_ms", chat.chore_keep_ms);
+    io.field(17, "imported_seq", chat.imported_seq);
+    io.field(18, "deleting", chat.deleting);
   }
 };
 
@@ -80,7 +99,7 @@ struct Member {
   std::string user;
   std::uint64_t joining = 0;     ///< the chat's count of joinings at this one: the lowest has stood longest
   std::uint64_t joined_pos = 0;  ///< the user's inbox head just before joining
-  std::uint64_t first_seq = 1;   ///< the first message that this member may see
+  std::uint64_t first_seq = 1;   ///< the first message that this member may see, unless it has expired
   std::uint64_t read_seq = 0;
   std::uint64_t delivered_seq = 0;
   std::uint64_t unread = 0;
@@ -153,7 +172,11 @@ struct SortedChat {
 /// A chat that the owner was ever in or wrote to.
 struct Link {
   ChatKey chat;
-  bool has_written = false;  ///< it is set only for one who is no member, since Member says so for the others
+  bool has_written = false;       ///< it is set only for one who is no member, since Member says so for the others
+  std::uint64_t chat_number = 0;  ///< of a group; 0 in a link from format 1
+
+  /// False for a group that has taken the id of a deleted one.
+  [[nodiscard]] bool leads_to(const Chat& record) const { return chat_number == 0 || chat_number == record.number; }
 
   static constexpr store::Table table{.name = "links",
                                       .code = 'l',
@@ -163,6 +186,7 @@ struct Link {
   static void describe(auto& io, auto& link) {
     io.key("chat", link.chat);
     io.field(1, "has_written", link.has_written);
+    io.field(2, "chat_number", link.chat_number);
   }
 };
 

@@ -18,13 +18,14 @@ class Viewer {
   Viewer(State& state, const std::string& user) : state_(state), user_(user), acquaintances_(state, user) {}
 
   bool sees(const FileHolder& holder) {
+    if (holder.is_report()) return false;
     if (!holder.user.empty()) return holder.user == user_ || acquaintances_.knows(holder.user);
     // The user's own list comes first, so that a write in a cluster locks no chats of strangers.
     if (!state_.find<Link>(user_, holder.chat)) return false;
     if (!is_group(holder.chat) && state_.user(std::string(other_user(holder.chat, user_))).deleting) return false;
     ChatState& chat = state_.chat(holder.chat);
     const Member* member = state_.member(chat, user_);
-    return member != nullptr && chat.record && chat.record->number == holder.chat_number &&
+    return member != nullptr && chat.record && chat.record->number == holder.chat_number && !chat.record->deleting &&
            can_see(member->first_seq, holder.seq);
   }
 
@@ -40,7 +41,8 @@ Error no_such_file(const std::string& id) {
 
 std::optional<VisibleFile> as_seen_by(State& state, const Actor& actor, const StoredFile& file) {
   if (!file.is_finished()) return std::nullopt;
-  if (actor.admin || file.uploader == actor.user) return VisibleFile{file, true};
+  const bool is_only_evidence = file.reports > 0 && file.reports == file.holders;
+  if (actor.admin || (file.uploader == actor.user && !is_only_evidence)) return VisibleFile{file, true};
   if (file.holders == 0) return std::nullopt;
   std::vector<FileHolder> holders = state.find_all<FileHolder>(file.id);
   state.note_rows_searched(holders.size());
@@ -60,7 +62,7 @@ Result<VisibleFile> find_usable_file(const Context& context, const std::string& 
   const std::optional<VisibleFile> seen = as_seen_by(context.state, actor, *file);
   if (!seen) return no_such_file(id);
   const std::uint64_t limit = context.policy.limits.file_messages;
-  if (file->holders >= limit) return over_limit("messages that hold one file", limit);
+  if (file->holders - file->reports >= limit) return over_limit("messages that hold one file", limit);
   return *seen;
 }
 
@@ -75,17 +77,16 @@ std::optional<Error> check_file(const Context& context, Attachment& attachment) 
 }
 
 std::optional<StoredFile> file_of_holder(State& state, const std::string& id, const FileHolder& holder) {
-  Buffer item;
-  store::encode_item(item, holder);
   std::optional<StoredFile> file = state.find<StoredFile>("", id);
-  if (!state.find<FileHolder>(id, item.view())) file.reset();
+  if (!state.find<FileHolder>(id, item_of(holder))) file.reset();
   return file;
 }
 
 void add_holder(State& state, const std::string& id, const FileHolder& holder) {
   std::optional<StoredFile> file = state.find<StoredFile>("", id);
-  invariant(file.has_value(), "a file is found before it is held");
+  if (!file) return invariant(state.committed().has_missed(), "a file is found before it is held");
   ++file->holders;
+  if (holder.is_report()) ++file->reports;
   file->expires_at = 0;
   state.put("", *file);
   state.put(id, holder);
@@ -95,6 +96,7 @@ void remove_holder(State& state, const std::string& id, const FileHolder& holder
   std::optional<StoredFile> file = file_of_holder(state, id, holder);
   if (!file) return;
   state.erase(id, holder);
+  if (holder.is_report()) --file->reports;
   if (--file->holders == 0) return erase_file(state, *file);
   state.put("", *file);
 }
@@ -141,6 +143,14 @@ void hold_files(State& state, const ChatState& chat, Message& message, const std
 
 void release_files(State& state, const ChatState& chat, const Message& message) {
   for (const std::string& id : message.files) remove_holder(state, id, {chat.record->number, message.seq});
+}
+
+void hold_files(State& state, const StoredReport& report) {
+  for (const std::string& id : report.files) add_holder(state, id, {.seq = report.number});
+}
+
+void release_files(State& state, const StoredReport& report) {
+  for (const std::string& id : report.files) remove_holder(state, id, {.seq = report.number});
 }
 
 void set_avatar_file(State& state, const std::string& user, const std::string& id) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// What holds a file: messages and profiles. They decide who may see it, and how long it is kept.
+// What holds a file: messages, profiles and reports. They decide who may see it, and how long it is kept.
 
 #include <optional>
 #include <string>
@@ -28,6 +28,9 @@ protocol::Result<std::vector<protocol::Attachment>> check_attachments(const Cont
 void hold_files(State& state, const ChatState& chat, Message& message, const std::vector<protocol::Attachment>& files);
 /// Erases those that nothing else holds. It may be repeated.
 void release_files(State& state, const ChatState& chat, const Message& message);
+/// The same two for a report, which lets only staff see its files.
+void hold_files(State& state, const StoredReport& report);
+void release_files(State& state, const StoredReport& report);
 /// Has the user's profile hold that file in place of its former one. `id` is empty, or one that the user may use.
 void set_avatar_file(State& state, const std::string& user, const std::string& id);
 

@@ -18,6 +18,7 @@ struct StoredFile {
   std::uint64_t expires_at = 0;  ///< 0 once it has had a holder
   bool from_admin = false;
   std::vector<std::uint64_t> marks;  ///< as in blobs::Blob
+  std::uint64_t reports = 0;         ///< how many of its holders are reports
 
   [[nodiscard]] bool is_finished() const { return stored == size; }
 
@@ -34,16 +35,19 @@ struct StoredFile {
     io.field(7, "expires_at", file.expires_at);
     io.field(8, "from_admin", file.from_admin);
     io.field(9, "marks", file.marks);
+    io.field(10, "reports", file.reports);
   }
 };
 
-/// A message or a profile that holds the file which owns the row.
+/// A message, a profile or a report that holds the file which owns the row.
 struct FileHolder {
-  std::uint64_t chat_number = 0;
-  std::uint64_t seq = 0;
-  std::string user;  ///< whose profile it is; empty for a message
+  std::uint64_t chat_number = 0;  ///< 0 unless it is a message
+  std::uint64_t seq = 0;          ///< of a message, or the number of a report
+  std::string user;               ///< whose profile it is; empty for a message
   ChatKey chat;
   bool shows_name = false;  ///< false for a preview and for an avatar
+
+  [[nodiscard]] bool is_report() const { return chat_number == 0 && seq != 0; }
 
   static constexpr store::Table table{.name = "file_holders",
                                       .code = 'H',

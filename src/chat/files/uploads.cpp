@@ -95,7 +95,7 @@ void expire_upload(State& state, const std::string& id) {
 }
 
 void erase_file(State& state, const StoredFile& file) {
-  state.erase_body(file.label, ObjectWriter().flag("erased", true).take_fields());
+  state.drop_body(file.label);
   state.erase("", file);
   if (!file.uploader.empty()) state.erase(file.uploader, UserFile{file.id});
   state.put("", FileChore{state.now_ms(), file.id, FileChore::Kind::erase});

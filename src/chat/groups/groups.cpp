@@ -8,6 +8,7 @@
 #include "chat/inbox/fan_out.hpp"
 #include "chat/large_groups/log.hpp"
 #include "chat/people/blocks.hpp"
+#include "chat/retention/spent_bodies.hpp"
 
 namespace bida::chat {
 
@@ -65,7 +66,7 @@ std::string group_fields(const Chat& group, const GroupProfile& profile) {
 }
 
 void announce_details(State& state, ChatState& group) {
-  const BodyId body = state.add_body(group_fields(*group.record, profile_of(state, group)));
+  const BodyId body = add_group_body(state, group, group_fields(*group.record, profile_of(state, group)));
   tell_members(state, group, {.type = "group", .body = body});
 }
 
@@ -74,7 +75,10 @@ Outcome apply(const Context& context, const GroupCreate& create) {
     if (auto refusal = check_user_may_create(context, create)) return *refusal;
   }
   ChatState& chat = context.state.chat(key_of(create.chat, context.actor.user));
-  if (chat.record) return Error{ErrorCode::exists, "a group with this id exists already"};
+  if (chat.record) {
+    return Error{ErrorCode::exists, chat.record->deleting ? "a group with this id is still being deleted"
+                                                          : "a group with this id exists already"};
+  }
   const std::string owner = context.actor.admin ? create.details.owner.value_or("") : context.actor.user;
   std::vector<std::string> founders = create.members;
   if (!owner.empty() && std::find(founders.begin(), founders.end(), owner) == founders.end()) {

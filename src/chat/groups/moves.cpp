@@ -8,6 +8,7 @@
 #include "chat/groups/roles.hpp"
 #include "chat/inbox/fan_out.hpp"
 #include "chat/large_groups/log.hpp"
+#include "chat/retention/spent_bodies.hpp"
 #include "chat/webhooks/record.hpp"
 
 namespace bida::chat {
@@ -77,7 +78,7 @@ void announce_move(const Context& context, ChatState& group, Move move, const Us
   const bool has_readers = group.record->writers != Writers::all;
   Member* actor = tells_all ? nullptr : state.member(group, context.actor.user);
   if (tells_all || actor != nullptr || context.policy.hooks.has(HookType::members)) {
-    const Event event{.type = "members", .body = state.add_body(members_fields(context, move, users))};
+    const Event event{.type = "members", .body = add_group_body(state, group, members_fields(context, move, users))};
     record_hook(state, context.policy, group, context.actor.user, event);
     if (tells_all && has_readers) tell_all_but_readers(state, group, move, users, event);
     if (tells_all && !has_readers) tell_members(state, group, event);

@@ -106,6 +106,13 @@ struct GroupRole {
   static GroupRole parse(Fields& in) { return {group_field(in), user_field(in), role_field(in)}; }
 };
 
+struct GroupDelete {
+  ChatName chat;
+
+  static constexpr std::string_view type = "group.delete";
+  static GroupDelete parse(Fields& in) { return {group_field(in)}; }
+};
+
 }  // namespace bida::protocol
 
 namespace bida::chat {
@@ -115,5 +122,6 @@ Outcome apply(const Context& context, const protocol::GroupAdd& add);
 Outcome apply(const Context& context, const protocol::GroupRemove& remove);
 Outcome apply(const Context& context, const protocol::GroupUpdate& update);
 Outcome apply(const Context& context, const protocol::GroupRole& request);
+Outcome apply(const Context& context, const protocol::GroupDelete& request);
 
 }  // namespace bida::chat

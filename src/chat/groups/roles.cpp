@@ -4,6 +4,7 @@
 
 #include "chat/groups/groups.hpp"
 #include "chat/inbox/fan_out.hpp"
+#include "chat/retention/spent_bodies.hpp"
 #include "chat/webhooks/record.hpp"
 
 namespace bida::chat {
@@ -46,7 +47,7 @@ void announce_moderators(State& state, ChatState& group) {
   } else {
     set.strings("moderators", moderators);
   }
-  tell_members(state, group, {.type = "updated", .body = state.add_body(update_fields(set))});
+  tell_members(state, group, {.type = "updated", .body = add_group_body(state, group, update_fields(set))});
 }
 
 Outcome apply(const Context& context, const GroupRole& request) {

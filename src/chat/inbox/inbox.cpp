@@ -14,6 +14,14 @@ namespace {
 constexpr std::size_t events_per_drop = 4096;
 constexpr std::size_t usual_event_bytes = 320;
 
+/// What takes the position of an event whose body has gone. Whatever has erased a message has told of that further on
+/// in the inbox. A change to a group has no such sequel, so the device is made to load the group again.
+const EventType& stand_in_for(const EventView& event) {
+  static constexpr EventType filler = "filler";
+  static constexpr EventType invalidated = "invalidated";
+  return event.type == "message" || event.type == "edited" || event.chat.empty() ? filler : invalidated;
+}
+
 /// Writes the frames of an inbox's events. Neighbours mostly share their time and chat, which it formats once.
 class EventFrames {
  public:
@@ -40,11 +48,13 @@ void EventFrames::append(Buffer& out, const EventView& event) {
       append_quoted(at_and_chat_, event.chat);
     }
   }
-  out.append(R"({"type":")", event.type.name(), R"(","pos":)");
+  const std::string_view body = event.body != 0 ? read_body(source_, event.body) : "";
+  const bool is_gone = body == gone_body;
+  out.append(R"({"type":")", is_gone ? stand_in_for(event).name() : event.type.name(), R"(","pos":)");
   out.append_decimal(event.pos);
   out.append(at_and_chat_.view());
+  if (is_gone) return out.append("}");
   if (!event.fields.empty()) out.append(",", event.fields);
-  const std::string_view body = event.body != 0 ? read_body(source_, event.body) : "";
   out.append(std::string_view(",", body.empty() ? 0 : 1), body, "}");
 }
 

@@ -27,15 +27,17 @@ struct LogEntryView {
 
 bool for_each_entry(store::Source& source, const InboxPart& part, const EventVisitor& visit) {
   const InboxRange& range = *part.range;
+  const std::optional<Chat> group = group_holding(source, range, part.after_pos + 1);
   // A rehearsal goes on, to ask for the entries too.
-  if (!group_holding(source, range, part.after_pos + 1) && !source.has_missed()) return false;
+  if (!group && !source.has_missed()) return false;
+  const bool is_deleted = group && group->deleting;
   std::uint64_t pos = part.after_pos;
   bool goes_on = true;
   const store::Range entries = entries_after(range.chat_number, range.index_at(pos), part.count());
   for_each<LogEntryView>(source, entries, [&](const LogEntryView& entry) {
     ++pos;
     source.expect(entry.index == range.index_at(pos), "a group's log has no holes");
-    if (!can_see(range.first_seq, entry.seq)) {
+    if (is_deleted || !can_see(range.first_seq, entry.seq)) {
       return goes_on = visit({.type = "filler", .chat = range.chat, .pos = pos, .at = entry.at});
     }
     EventView event{entry.type, entry.fields, entry.body, entry.seq, entry.from, range.chat, pos, entry.at};
@@ -85,8 +87,13 @@ std::vector<InboxPart> inbox_parts(store::Source& source, const User& user, std:
 
 std::optional<Chat> group_holding(store::Source& source, const InboxRange& range, std::uint64_t pos) {
   std::optional<Chat> group = find<Chat>(source, "", range.chat);
-  const bool holds = group && group->number == range.chat_number && range.index_at(pos) > group->log->floor;
-  return holds ? group : std::nullopt;
+  if (!group || group->number != range.chat_number) {
+    const auto deleted =
+        source.has_missed() ? std::nullopt : find<DeletedLog>(source, "", store::ordered(range.chat_number));
+    if (!deleted) return std::nullopt;
+    group = Chat{.key = range.chat, .number = range.chat_number, .log = deleted->log, .deleting = true};
+  }
+  return group->log && range.index_at(pos) > group->log->floor ? group : std::nullopt;
 }
 
 bool for_each_event(store::Source& source, const User& user, const InboxPart& part, const EventVisitor& visit) {

@@ -28,7 +28,8 @@ inline constexpr std::size_t ranges_per_read = 256;
 std::vector<InboxPart> inbox_parts(store::Source& source, const User& user, std::uint64_t after_pos,
                                    std::uint64_t last_pos);
 
-/// The group's record, unless retention has dropped the entry at `pos` from its log.
+/// The group's record, unless retention has dropped the entry at `pos` from its log. For a deleted group it
+/// has no more than the log.
 std::optional<Chat> group_holding(store::Source& source, const InboxRange& range, std::uint64_t pos);
 
 /// Sees an event, which is valid during the call, and says whether to go on. Of the source it may read only bodies.

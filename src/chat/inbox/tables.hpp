@@ -25,6 +25,10 @@ struct Body {
   }
 };
 
+/// All that is left of a body that no record needs any more. An event or a webhook may still name it. Since it is not
+/// simply absent, a body that has been lost can never pass for one that was meant to go.
+inline constexpr std::string_view gone_body = "-";
+
 /// Valid until the next call of `source`.
 inline std::string_view read_body(store::Source& source, BodyId id) {
   const std::optional<std::string_view> fields = source.get(Body::table, "", store::ordered(id));

@@ -28,8 +28,23 @@ bool expire_entries(State& state, ChatState& group, std::uint64_t expired_ms, st
   GroupLog& log = *group.record->log;
   const GroupLog before = log;
   log.expired = last_entry_before(state, group, log.expired, log.last, expired_ms);
-  state.drop_entries(group, last_entry_before(state, group, log.floor, log.expired, dropped_ms));
+  state.drop_entries(group.record->number, log, last_entry_before(state, group, log.floor, log.expired, dropped_ms));
   return log.expired - before.expired < entries_per_expiry && log.floor - before.floor < entries_per_expiry;
+}
+
+bool drop_deleted_logs(State& state, std::uint64_t dropped_ms) {
+  for (DeletedLog& deleted : state.find_all<DeletedLog>("")) {
+    GroupLog log = deleted.log.value_or(GroupLog());
+    if (log.last_at >= dropped_ms) continue;
+    state.drop_entries(deleted.chat_number, log, std::min(log.last, log.floor + entries_per_expiry));
+    if (log.floor == log.last) {
+      state.erase("", deleted);
+    } else {
+      state.put("", DeletedLog{deleted.chat_number, log});
+    }
+    return false;
+  }
+  return true;
 }
 
 }  // namespace bida::chat

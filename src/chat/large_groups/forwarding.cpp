@@ -45,6 +45,13 @@ void append_entries(State& state, ChatState& group, Member& member) {
   place.inbox_pos = state.user(member.user).head.pos;
 }
 
+/// A message that now counts as recalled lowers every member's unread count. Its author has never counted it.
+void spare_author(State& state, ChatState& group, const Message& message) {
+  if (message.seq <= group.record->imported_seq) return;
+  Member* author = state.member(group, message.from.str());
+  if (author != nullptr && author->place && message.seq > author->unread_after()) ++author->place->unread_recalls;
+}
+
 }  // namespace
 
 void forward(State& state, ChatState& chat, Member& member) {
@@ -53,6 +60,8 @@ void forward(State& state, ChatState& chat, Member& member) {
   LogPlace& place = *member.place;
   if (place.index == log.last && place.recalls == log.recalls) return;
 
+  if (place.seq < chat.record->imported_seq)
+    place.seq = member.read_seq = member.delivered_seq = chat.record->imported_seq;
   std::uint64_t unread = member.unread + (chat.record->last_seq - place.seq);
   if (place.recalls != log.recalls) {
     const std::uint64_t unread_recalls = recalls_above(state, chat, member.unread_after());
@@ -82,9 +91,12 @@ std::vector<ChatKey> forward_all(State& state, const std::string& user) {
 
 void note_recall(State& state, ChatState& group, const Message& message) {
   count_recall(state, group, message.seq);
-  // Its author has never counted it.
-  Member* author = state.member(group, message.from.str());
-  if (author != nullptr && author->place && message.seq > author->unread_after()) ++author->place->unread_recalls;
+  spare_author(state, group, message);
+}
+
+void note_expiry(State& state, ChatState& group, const Message& message) {
+  count_expiry(state, group, message);
+  if (!message.recalled) spare_author(state, group, message);
 }
 
 }  // namespace bida::chat

@@ -34,11 +34,14 @@ std::vector<ChatKey> forward_all(State& state, const std::string& user);
 /// In ascending order.
 std::vector<ChatKey> large_groups_of(State& state, const std::string& user);
 
-/// Keeps the unread counts right when a large group's message is recalled.
+/// These two keep the unread counts right when a large group's message is recalled, or expires.
 void note_recall(State& state, ChatState& group, const Message& message);
+void note_expiry(State& state, ChatState& group, const Message& message);
 
 /// Takes a bounded step of retention, and says whether the log needs no further one. Entries from before `expired_ms`
 /// are no longer forwarded. Those from before `dropped_ms` are dropped, so no inbox should hold them any more.
 bool expire_entries(State& state, ChatState& group, std::uint64_t expired_ms, std::uint64_t dropped_ms);
+/// The same for the logs of deleted groups, of which it drops those whose last entry is from before `dropped_ms`.
+bool drop_deleted_logs(State& state, std::uint64_t dropped_ms);
 
 }  // namespace bida::chat

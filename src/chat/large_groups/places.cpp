@@ -16,6 +16,7 @@ void give_place(State& state, const ChatState& group, Member& member) {
                   .seq = chat.last_seq,
                   .bytes = chat.log->bytes,
                   .recalls = chat.log->recalls,
+                  .unread_recalls = std::max(chat.floor, member.unread_after()) - member.unread_after(),
                   .inbox_pos = user.head.pos,
                   .start_seq = chat.last_seq};
   state.put(member.user, LargeMembership{group.key});

@@ -50,6 +50,20 @@ struct LargeGroup {
   static void describe(auto& io, auto& group) { io.key("chat", group.chat); }
 };
 
+/// The log of a large group that has been deleted. Inboxes may still have ranges of it, whose positions and times must
+/// stay, so it is kept as long as any other log.
+struct DeletedLog {
+  std::uint64_t chat_number = 0;
+  std::optional<GroupLog> log;
+
+  static constexpr store::Table table{
+      .name = "deleted_logs", .code = 'D', .holds = "the list of the logs of deleted groups"};
+  static void describe(auto& io, auto& deleted) {
+    io.key("chat_number", deleted.chat_number);
+    io.field(1, "log", deleted.log, store::OptionalNumbers<GroupLog>());
+  }
+};
+
 /// A large group that the owner is in.
 struct LargeMembership {
   ChatKey chat;

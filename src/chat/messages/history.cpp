@@ -103,8 +103,12 @@ std::string page_around(const Context& context, const Access& access, std::uint6
 }  // namespace
 
 Outcome apply(const Context& context, const History& query) {
+  if (query.whole && !context.actor.has_admin_token) {
+    return Error{ErrorCode::forbidden, "`whole` needs an admin or a support token"};
+  }
   auto access = enter(context.state, context.actor, query.chat);
   if (!access) return access.error();
+  if (query.whole) access->member = nullptr;
   if (query.around) return page_around(context, *access, *query.around, query.limit);
   return page_between(context, *access, query);
 }

@@ -11,21 +11,13 @@
 #include "chat/messages/render.hpp"
 #include "chat/people/acquaintance.hpp"
 #include "chat/pins/pins.hpp"
+#include "chat/retention/retention.hpp"
 #include "chat/streams/streams.hpp"
 #include "chat/webhooks/record.hpp"
 
 namespace bida::chat {
 
 using namespace protocol;
-
-void note_author(const Context& context, const Access& access) {
-  if (access.member == nullptr) {
-    note_outside_author(context.state, *access.chat, context.actor.user);
-  } else if (!access.member->has_written) {
-    access.member->has_written = true;
-    context.state.note_relations_changed(context.actor.user);
-  }
-}
 
 Result<Target> target_of(const Context& context, const ChatName& chat, const MessageRef& ref) {
   auto access = enter_to_write(context.state, context.actor, chat);
@@ -54,13 +46,13 @@ Outcome apply(const Context& context, const Send& send) {
   if (!send.chat.is_group() && access->last_seq() == 0) {
     if (auto refusal = check_may_begin_chat(context, send.chat.id)) return *refusal;
   }
-  if (send.reply_to) {
+  if (send.reply_to && !access->has_expired(send.reply_to->seq)) {
     if (auto original = find_message(state, *access, *send.reply_to); !original) return original.error();
   }
   const auto files = check_attachments(context, send.files);
   if (!files) return files.error();
   begin_direct_chat(state, context.actor, *access);
-  note_author(context, *access);
+  note_author(state, *access->chat, context.actor.user);
 
   ChatState& chat = *access->chat;
   const std::uint64_t seq = chat.record->last_seq + 1;
@@ -79,6 +71,7 @@ Outcome apply(const Context& context, const Send& send) {
   Event event{.type = "message", .body = message.bodies[0], .seq = seq, .from = message.from};
   if (send.streaming) event.fields = ObjectWriter().flag("streaming", true).take_fields();
   state.add_message(chat, message);
+  plan_expiry(state, context.policy, chat, message.at);
   record_hook(state, context.policy, chat, context.actor.user, event, seq);
   if (!send.streaming) record_reminder(state, context.policy, chat, message);
   tell_message(state, chat, access->member, event);
@@ -136,7 +129,7 @@ void erase_content(State& state, ChatState& chat, const Message& message) {
   }
 }
 
-std::vector<Member*> withdraw(State& state, ChatState& chat, Message message) {
+std::vector<Member*> withdraw(State& state, ChatState& chat, Message& message) {
   erase_content(state, chat, message);
   note_stream_ended(state, chat, message);
   std::vector<Member*> no_longer_mentioned = drop_mentions_in(state, chat, message);
@@ -154,7 +147,7 @@ std::vector<Member*> withdraw(State& state, ChatState& chat, Message message) {
   message.reactions.clear();
   message.mentions.clear();
   message.files.clear();
-  state.change_message(chat, std::move(message));
+  state.change_message(chat, message);
   return no_longer_mentioned;
 }
 
@@ -175,7 +168,7 @@ Outcome apply(const Context& context, const Recall& recall) {
   tell_viewers(context.state, *access->chat, message->seq, event);
   record_hook(context.state, context.policy, *access->chat, context.actor.user, event, message->seq);
   set_pinned(context.state, *access->chat, message->seq, false);
-  for (Member* member : withdraw(context.state, *access->chat, std::move(*message))) {
+  for (Member* member : withdraw(context.state, *access->chat, *message)) {
     announce_mentions(context.state, *access->chat, *member);
   }
   return done();

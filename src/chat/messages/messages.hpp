@@ -17,11 +17,9 @@ protocol::Result<Target> target_of(const Context& context, const protocol::ChatN
 /// The same for a message that the actor may edit.
 protocol::Result<Target> own_message(const Context& context, const protocol::ChatName& chat,
                                      const protocol::MessageRef& ref);
-/// Remembers where a user has left content, for presence and for `user.delete`.
-void note_author(const Context& context, const Access& access);
 /// Overwrites every revision of the message with what a recall leaves, and lets go of its files.
 void erase_content(State& state, ChatState& chat, const Message& message);
 /// All of a recall but its events. Gives the members who have lost an unread mention.
-std::vector<Member*> withdraw(State& state, ChatState& chat, Message message);
+std::vector<Member*> withdraw(State& state, ChatState& chat, Message& message);
 
 }  // namespace bida::chat

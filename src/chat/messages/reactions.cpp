@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "chat/chats/membership.hpp"
 #include "chat/inbox/fan_out.hpp"
 #include "chat/messages/messages.hpp"
 #include "chat/people/blocks.hpp"
@@ -86,7 +87,7 @@ Outcome apply(const Context& context, const React& react) {
     if (auto refusal = check_new_reaction(context, message)) return *refusal;
     message.reactions.push_back({alike.empty() ? react.emoji : alike.front().emoji, user});
     announce_reaction(context.state, *target, message.reactions.back(), true);
-    if (access.member == nullptr) note_author(context, access);
+    if (access.member == nullptr) note_outside_author(context.state, *access.chat, user);
   } else {
     for (const Reaction& reaction : alike) {
       if (reaction.user != user) continue;

@@ -25,8 +25,8 @@ std::string reactions_json(const std::vector<Reaction>& reactions) {
   return out.take();
 }
 
-std::string files_json(store::Source& source, const Message& message) {
-  const std::string as_sent = ObjectWriter().fields(read_body(source, message.bodies.front())).take();
+std::string files_json(const BodyReader& body_of, const Message& message) {
+  const std::string as_sent = ObjectWriter().fields(body_of(message.bodies.front())).take();
   return store::parse_stored_json(as_sent)["files"].dump();
 }
 
@@ -45,11 +45,15 @@ ObjectWriter revision_body(const Message& message, std::size_t place, const Cont
 }
 
 std::string message_json(store::Source& source, const Message& message) {
+  return message_json([&](BodyId body) { return read_body(source, body); }, message);
+}
+
+std::string message_json(const BodyReader& body_of, const Message& message) {
   const bool edited = !message.recalled && message.bodies.size() > 1;
   ObjectWriter out;
-  out.integer("at", message.at).fields(read_body(source, edited ? message.bodies.back() : message.bodies.front()));
+  out.integer("at", message.at).fields(body_of(edited ? message.bodies.back() : message.bodies.front()));
   if (edited) write_origin(out, message, true);
-  if (edited && !message.files.empty()) out.json("files", files_json(source, message));
+  if (edited && !message.files.empty()) out.json("files", files_json(body_of, message));
   if (!message.recalled) {
     const Streaming streaming = message.streaming;
     out.flag("streaming", streaming == Streaming::open);

@@ -2,6 +2,7 @@
 
 // How messages look as JSON. A body is a run of fields without braces, spliced into a frame as it is.
 
+#include <functional>
 #include <string>
 
 #include "chat/state.hpp"
@@ -18,5 +19,9 @@ protocol::ObjectWriter revision_body(const Message& message, std::size_t place, 
 
 /// A message as it is now, as `history` shows it.
 std::string message_json(store::Source& source, const Message& message);
+
+/// The same for a write, to which the bodies of its own batch are not in the source yet.
+using BodyReader = std::function<std::string_view(BodyId)>;
+std::string message_json(const BodyReader& body_of, const Message& message);
 
 }  // namespace bida::chat

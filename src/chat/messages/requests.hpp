@@ -111,12 +111,14 @@ struct History {
   std::optional<std::uint64_t> after;
   std::uint64_t limit = 0;
   std::optional<std::uint64_t> around;  ///< never together with `before` or `after`
+  bool whole = false;                   ///< it also shows what the actor has cleared, or has joined too late for
 
   static constexpr std::string_view type = "history";
   static History parse(Fields& in) {
     constexpr std::uint64_t default_limit = 50;
-    History read{chat_field(in), in.integer("before"), in.integer("after"), in.page_limit(default_limit),
-                 in.integer("around")};
+    History read{chat_field(in),       in.integer("before"),
+                 in.integer("after"),  in.page_limit(default_limit),
+                 in.integer("around"), in.boolean("whole").value_or(false)};
     if (read.around && (read.before || read.after)) {
       in.refuse(ErrorCode::invalid, "around", "does not go with `before` or `after`");
     }

@@ -66,13 +66,14 @@ struct Message {
   Streaming streaming = Streaming::no;
   std::uint64_t heard_at = 0;  ///< while its stream is open: when it was sent, or got a piece not long before the last
   std::vector<std::string> files;  ///< those that it holds, previews included; its first body describes them
+  std::uint64_t first_rev = 0;     ///< how often it had been edited before it was imported
 
   [[nodiscard]] bool awaits_closing() const {
     return streaming == Streaming::open || streaming == Streaming::timed_out;
   }
   /// The `rev` of the body at that place. A stream's closing edit does not count as a revision.
   [[nodiscard]] std::uint64_t rev_of(std::size_t body) const {
-    return body > 0 && streaming != Streaming::no ? body - 1 : body;
+    return first_rev + (body > 0 && streaming != Streaming::no ? body - 1 : body);
   }
 
   static constexpr store::Table table{.name = "messages",
@@ -96,6 +97,7 @@ struct Message {
     io.field(10, "streaming", message.streaming, store::NumberedValue<Streaming::no, Streaming::closed_unfinished>());
     io.field(11, "heard_at", message.heard_at);
     io.field(12, "files", message.files);
+    io.field(13, "first_rev", message.first_rev);
   }
 };
 

@@ -4,10 +4,14 @@
 
 #include "chat/chats/membership.hpp"
 #include "chat/files/uploads.hpp"
+#include "chat/import/import.hpp"
 #include "chat/inbox/fan_out.hpp"
 #include "chat/inbox/inbox.hpp"
 #include "chat/messages/messages.hpp"
+#include "chat/messages/render.hpp"
 #include "chat/people/blocks.hpp"
+#include "chat/retention/retention.hpp"
+#include "chat/retention/spent_bodies.hpp"
 #include "chat/webhooks/record.hpp"
 
 namespace bida::chat {
@@ -18,6 +22,7 @@ namespace {
 
 using Omit = DeletionCourse::Omit;
 
+constexpr std::string_view deleted_author = "~deleted";
 constexpr std::size_t chats_per_step = 64;
 constexpr std::uint64_t weight_per_step = 512 * kib;
 constexpr std::uint64_t messages_per_rehearsal = weight_per_step / sizeof(Message);
@@ -52,12 +57,15 @@ class UnfinishedChats {
   bool any_;
 };
 
-/// In a group the user's messages become recalled ones, so that `seq` keeps no holes. False if there was nothing to
-/// erase.
+/// In a group the user's messages become recalled ones without their author, so that `seq` keeps no holes. False if
+/// there was nothing to erase.
 bool erase_traces(State& state, ChatState& group, Message message, const std::string& user) {
   if (message.from == user) {
-    if (message.recalled) return false;
-    withdraw(state, group, std::move(message));
+    forget_import(state, group, message);
+    if (!message.recalled) withdraw(state, group, message);
+    message.from.assign(deleted_author);
+    state.erase_body(message.bodies.front(), revision_body(message, 0, nullptr).take_fields());
+    state.change_message(group, std::move(message));
     return true;
   }
   if (std::erase_if(message.reactions, [&](const Reaction& reaction) { return reaction.user == user; }) == 0)
@@ -78,7 +86,15 @@ void erase_page(State& state, ChatState& chat, Deletion& job, const DeletionCour
     }
   }
   // A repeated deletion finds the first pages gone already.
-  if (!is_group(chat.key) && !keep_records && !page.empty()) state.drop_messages(chat, job.erased_seq, last_seq);
+  if (!is_group(chat.key) && !keep_records && !page.empty()) {
+    std::vector<BodyId> bodies;
+    for (const Message& message : page) {
+      forget_import(state, chat, message);
+      bodies.insert(bodies.end(), message.bodies.begin(), message.bodies.end());
+    }
+    note_spent(state, std::move(bodies));
+    state.drop_messages(chat, job.erased_seq, last_seq);
+  }
   job.erased_seq = last_seq;
 }
 
@@ -115,6 +131,7 @@ void leave_direct_chat(State& state, ChatState& chat, const std::string& user) {
 bool erase_messages(State& state, ChatState& chat, Deletion& job, const DeletionCourse& course,
                     UnfinishedChats& unfinished) {
   const bool keep_records = course.omit != Omit::nothing || unfinished.has(chat.key);
+  job.erased_seq = std::max(job.erased_seq, chat.record->floor);
   const std::uint64_t start_seq = job.erased_seq;
   while (job.erased_seq < chat.record->last_seq) {
     if (course.omit != Omit::nothing) unfinished.add(chat.key);
@@ -144,6 +161,7 @@ bool erase_from_chat(State& state, const Policy& policy, const ChatKey& key, Del
     } else {
       leave_direct_chat(state, chat, job.user);
       // Only the record leads to the messages that are left. Nobody can enter the chat while its user is being deleted.
+      plan_chore(state, policy, chat, 0);
       if (!unfinished.has(key)) chat.record.reset();
     }
   }

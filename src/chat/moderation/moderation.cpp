@@ -2,22 +2,14 @@
 #include <utility>
 
 #include "chat/profiles/profiles.hpp"
-#include "chat/rules.hpp"
+#include "chat/reports/reports.hpp"
 
 namespace bida::chat {
 
 using namespace protocol;
 
-namespace {
-
-Error admins_only() {
-  return {ErrorCode::forbidden, "this needs an admin token, without `as`"};
-}
-
-}  // namespace
-
 Outcome apply(const Context& context, const UserBan& ban) {
-  if (!context.actor.admin) return admins_only();
+  if (!context.actor.admin) return staff_only();
   if (ban.on && ban.user == context.actor.user) return Error{ErrorCode::invalid, "`user` is this token's own user"};
   context.state.user(ban.user).banned = ban.on;
   return done();
@@ -28,6 +20,7 @@ Outcome apply(const Context& context, const UserDelete& request) {
   User& user = context.state.user(request.user);
   user.revoked_at = std::max(user.revoked_at, context.state.now_ms());
   erase_profile(context.state, request.user);
+  erase_reasons(context.state, request.user);
   // A repeat starts again, since the deletion before it may have had to leave something out.
   context.state.put("", Deletion{.user = request.user, .is_repeat = std::exchange(user.deleting, true)});
   return done();

@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "chat/chats/chat_list.hpp"
+#include "chat/chats/membership.hpp"
 #include "chat/groups/roles.hpp"
 
 namespace bida::chat {
@@ -61,7 +62,7 @@ bool Acquaintances::sees_in(ChatState& group, const std::string& other) {
 bool Acquaintances::has_written_in(ChatState& group, const std::string& other) {
   if (state_.member(group, user_) == nullptr) return false;
   if (const Member* member = state_.member(group, other)) return member->has_written;
-  return state_.find<Link>(other, group.key).value_or(Link()).has_written;
+  return group.record && has_written_from_outside(state_, group, other);
 }
 
 bool Acquaintances::sees_in_a_group(const std::string& other) {

@@ -4,6 +4,7 @@
 
 #include "chat/files/holders.hpp"
 #include "chat/people/acquaintance.hpp"
+#include "chat/retention/spent_bodies.hpp"
 #include "chat/webhooks/record.hpp"
 
 namespace bida::chat {
@@ -11,12 +12,6 @@ namespace bida::chat {
 using namespace protocol;
 
 namespace {
-
-/// For a user without a profile, what an empty one has.
-std::string profile_fields(State& state, const std::string& user) {
-  const BodyId body = state.user(user).profile;
-  return body != 0 ? std::string(state.body(body)) : ObjectWriter().string("user", user).take_fields();
-}
 
 std::string profile_json(State& state, const std::string& user) {
   return ObjectWriter().fields(profile_fields(state, user)).take();
@@ -26,10 +21,16 @@ void erase_profile_body(State& state, const std::string& user) {
   const BodyId body = std::exchange(state.user(user).profile, 0);
   if (body == 0) return;
   state.erase_body(body, ObjectWriter().string("user", user).flag("replaced", true).take_fields());
+  note_spent(state, {body});
   state.news().profiles.insert(user);
 }
 
 }  // namespace
+
+std::string profile_fields(State& state, const std::string& user) {
+  const BodyId body = state.user(user).profile;
+  return body != 0 ? std::string(state.body(body)) : ObjectWriter().string("user", user).take_fields();
+}
 
 std::optional<std::string> profile_name(State& state, const std::string& user) {
   const Json profile = store::parse_stored_json(profile_json(state, user));

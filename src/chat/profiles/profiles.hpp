@@ -13,4 +13,7 @@ namespace bida::chat {
 std::optional<std::string> profile_name(State& state, const std::string& user);
 void erase_profile(State& state, const std::string& user);
 
+/// As `profiles` shows them. For a user without a profile, what an empty one has.
+std::string profile_fields(State& state, const std::string& user);
+
 }  // namespace bida::chat

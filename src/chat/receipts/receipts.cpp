@@ -35,7 +35,7 @@ ObjectWriter receipt(std::uint64_t seq, const std::string& by) {
 std::uint64_t count_unread(State& state, const ChatState& chat, const std::string& reader, std::uint64_t after_seq,
                            std::uint64_t last_seq) {
   std::uint64_t count = 0;
-  for (; after_seq < last_seq; after_seq += messages_per_count) {
+  for (after_seq = std::max(after_seq, chat.record->floor); after_seq < last_seq; after_seq += messages_per_count) {
     const std::uint64_t page_end = std::min(last_seq, after_seq + messages_per_count);
     for (const Message& message : state.messages(chat, after_seq + 1, page_end)) {
       if (message.from != reader && !message.recalled) ++count;
@@ -115,7 +115,7 @@ Outcome apply(const Context& context, const Read& read) {
   if (!access) return access.error();
   // Another device may have cleared the message since this one showed it.
   const bool is_cleared = access->member != nullptr && access->member->cleared_from != 0 && seq < access->first_seq();
-  if (read.message.sent_at && !is_cleared) {
+  if (read.message.sent_at && !is_cleared && !access->has_expired(seq)) {
     if (auto message = find_message(state, *access, read.message); !message) return message.error();
   }
   if (access->member == nullptr || seq <= access->member->read_seq) return done();

@@ -33,8 +33,8 @@ std::vector<ChatKey> chats_to_search(const Context& context, SearchMemory& memor
 }
 
 void add_if_visible(std::vector<SearchedChat>& chats, const std::optional<Chat>& chat, std::uint64_t first_seq) {
-  if (!chat || first_seq > chat->last_seq) return;
-  chats.push_back({chat->key, chat->number, first_seq, chat->last_seq, chat->edits});
+  if (!chat || chat->deleting || chat->first_kept(first_seq) > chat->last_seq) return;
+  chats.push_back({chat->key, chat->number, chat->first_kept(first_seq), chat->last_seq, chat->edits});
 }
 
 /// The index is asked only about these. So what other chats hold changes neither the answer nor its time.

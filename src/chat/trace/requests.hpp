@@ -10,11 +10,12 @@ struct Trace {
   std::optional<std::string> only;
   std::string after_user;  ///< what `page` stands for
   std::uint64_t limit = 0;
+  bool times = false;  ///< it says when each recipient's receipts came
 
   static constexpr std::string_view type = "trace";
   static Trace parse(Fields& in) {
     Trace read{in.required(&Fields::id, "from"), in.id("user"), in.id("page").value_or(""),
-               in.page_limit(in.limits().page_items)};
+               in.page_limit(in.limits().page_items), in.boolean("times").value_or(false)};
     if (in.raw("id").is_null())
       in.refuse(ErrorCode::invalid, "id", "is required: the id that the message was sent with");
     return read;

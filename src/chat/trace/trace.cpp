@@ -3,6 +3,7 @@
 #include "chat/chats/membership.hpp"
 #include "chat/rules.hpp"
 #include "chat/trace/inbox_search.hpp"
+#include "chat/trace/receipt_times.hpp"
 
 namespace bida::chat {
 
@@ -40,7 +41,7 @@ Result<Sent> find_send(State& state, const std::string& from, const std::string&
 /// Nothing once its chat has been deleted. A chat that was begun again may have another message at that `seq`.
 std::optional<Message> find_sent_message(State& state, const ChatState& chat, std::uint64_t seq,
                                          const std::string& from, const std::string& id) {
-  if (!chat.record || seq > chat.record->last_seq) return std::nullopt;
+  if (!chat.record || chat.record->deleting || seq > chat.record->last_seq) return std::nullopt;
   std::vector<Message> found = state.messages(chat, seq, seq);
   if (found.empty() || found[0].from != from || found[0].id != id) return std::nullopt;
   return std::move(found[0]);
@@ -49,7 +50,8 @@ std::optional<Message> find_sent_message(State& state, const ChatState& chat, st
 /// Describes one message's recipients, as JSON. A user whose inbox never got the message gives nothing.
 class Tracer {
  public:
-  Tracer(State& state, ChatState& chat, const Message& message) : state_(state), chat_(chat), message_(message) {}
+  Tracer(State& state, ChatState& chat, const Message& message, ReceiptTimes times)
+      : state_(state), chat_(chat), message_(message), times_(std::move(times)) {}
 
   [[nodiscard]] std::uint64_t reads() const { return reads_; }
 
@@ -103,7 +105,7 @@ class Tracer {
     return search;
   }
 
-  static ObjectWriter begin(const std::string& user, const InboxSearch& search) {
+  [[nodiscard]] ObjectWriter begin(const std::string& user, const InboxSearch& search) const {
     ObjectWriter out;
     out.string("user", user);
     if (const auto pos = search.pos()) {
@@ -111,6 +113,7 @@ class Tracer {
     } else {
       out.flag(search.gave_up() ? "unlocated" : "expired", true);
     }
+    times_.write(out, user);
     return out;
   }
 
@@ -123,12 +126,14 @@ class Tracer {
   State& state_;
   ChatState& chat_;
   const Message& message_;
+  ReceiptTimes times_;
   std::uint64_t reads_ = 0;
 };
 
 void write_recipients(ObjectWriter& out, const Context& context, const Trace& query, ChatState& chat,
                       const Message& message) {
-  Tracer tracer(context.state, chat, message);
+  Tracer tracer(context.state, chat, message,
+                query.times ? ReceiptTimes(context.state, chat, message) : ReceiptTimes());
   ArrayWriter page;
   if (query.only) {
     const auto item = *query.only == query.from ? std::nullopt : tracer.of_anyone(*query.only);
@@ -157,7 +162,8 @@ void write_recipients(ObjectWriter& out, const Context& context, const Trace& qu
 
 // It reads a bounded part of the store, and ends the page early rather than read more.
 Outcome apply(const Context& context, const Trace& query) {
-  if (!context.actor.admin) return Error{ErrorCode::forbidden, "`trace` needs an admin token, and takes no `as`"};
+  if (!context.actor.admin)
+    return Error{ErrorCode::forbidden, "`trace` needs an admin or a support token, and takes no `as`"};
   const auto sent = find_send(context.state, query.from, context.id);
   if (!sent) return sent.error();
   ObjectWriter out;

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "chat/retention/spent_bodies.hpp"
+
 namespace bida::chat {
 
 namespace {
@@ -52,6 +54,17 @@ void record_change(State& state, const Policy& policy, HookType type, const Chat
   if (!policy.hooks.has(type)) return;
   Hook hook = hook_about(state, type, chat, user);
   hook.body = state.add_body(fields);
+  note_spent(state, {hook.body});
+  add_hook(state, hook);
+}
+
+void record_news(State& state, const Policy& policy, HookType type, const ChatState& chat, const std::string& user,
+                 std::string_view fields, BodyId body, std::uint64_t number) {
+  if (!policy.hooks.has(type)) return;
+  Hook hook = hook_about(state, type, chat, user);
+  hook.seq = number;
+  hook.fields = fields;
+  hook.body = body;
   add_hook(state, hook);
 }
 

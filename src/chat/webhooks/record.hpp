@@ -25,4 +25,9 @@ void record_reminder(State& state, const Policy& policy, const ChatState& chat, 
 void record_reminder_of_mentions(State& state, const Policy& policy, const ChatState& chat, const Message& message,
                                  const std::vector<std::string>& users);
 
+/// For a type whose `fields` hold no user's text. `body` belongs to something else, and may go before the hook is sent.
+/// `number` tells it from others of the same moment.
+void record_news(State& state, const Policy& policy, HookType type, const ChatState& chat, const std::string& user,
+                 std::string_view fields = {}, BodyId body = 0, std::uint64_t number = 0);
+
 }  // namespace bida::chat

@@ -16,9 +16,11 @@ enum class HookType : std::uint8_t {
   interrupted,
   pinned,
   role,
-  profile
+  profile,
+  reported,
+  group_deleted
 };
-inline constexpr HookType last_hook_type = HookType::profile;
+inline constexpr HookType last_hook_type = HookType::group_deleted;
 
 class HookTypes {
  public:

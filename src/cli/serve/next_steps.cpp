@@ -43,6 +43,9 @@ std::string next_steps(const server::Settings& settings, const server::Address& 
   const std::string data = needs_folder ? " --data " + shell_word(settings.data) : "";
   std::string text = "\n";
   if (settings.demo) text += "Open that address in a browser to chat, or to try to break it.\n";
+  if (settings.demo)
+    text += fmt::format("The console is at /admin. It takes the token from: {} token me --support{}\n", program_word(),
+                        data);
   text += fmt::format(
       "To deliver a message, type this in another terminal, in this folder{3}:\n\n"
       "  {0} send user:bob 'Hello, Bob'{1} --token \"$({0} token alice{2})\"\n"

@@ -10,6 +10,7 @@
 #include "blobs/running_hash.hpp"
 #include "chat/files/holders.hpp"
 #include "chat/files/uploads.hpp"
+#include "chat/staff/support.hpp"
 #include "server/files/file_place.hpp"
 
 namespace bida::server {
@@ -81,6 +82,11 @@ class Download final : public Transfer {
         if_none_match_(request.header("If-None-Match")) {}
 
   std::optional<Response> begin() override {
+    if (caller_.support) {
+      context_.ledger.commit([&](chat::State& state) {
+        if (!caller_.refusal(state)) chat::record_audit(state, caller_.user, chat::describe_download(id_));
+      });
+    }
     if (auto refusal = look_up()) return refusal;
     const std::string tag = fmt::format(R"("{}")", file_.hash);
     Response response = describe(tag);
@@ -128,7 +134,7 @@ class Download final : public Transfer {
     std::optional<Response> refusal;
     std::uint64_t rows_searched = 0;
     context_.ledger.read([&](chat::State& state) {
-      const auto found = chat::find_visible_file(state, {caller_.user, caller_.admin, caller_.admin}, id_);
+      const auto found = chat::find_visible_file(state, *chat::actor_of(caller_, ""), id_);
       rows_searched = state.rows_searched();
       refusal = caller_.refusal(state);
       if (!refusal && !found) refusal = error_response(found.error());

@@ -114,6 +114,7 @@ Result<FileService::Admitted, Response> FileService::admit(const FileRequest& re
                                   static_cast<std::uint64_t>(left / std::chrono::seconds(1))};
     return Admitted{account, make_download(context_, caller, request, id, options)};
   }
+  if (caller.support) return error_response({ErrorCode::forbidden, "a support token may only download files"});
   auto transfer = make_tus_transfer(context_, uploads_, caller, request, id);
   if (!transfer) return transfer.error();
   return Admitted{account, std::move(*transfer)};

@@ -54,6 +54,11 @@ bool demo_admits(const RequestHead& head) {
   return is_from_this_machine(head);
 }
 
+std::string_view web_file_at(std::string_view path) {
+  if (path == "/admin" || path == "/admin/") return "/admin.html";
+  return path == "/" ? "/index.html" : path;
+}
+
 std::string_view cache_control_of(std::string_view path) {
   // A page that embeds the kit must still load while this server is down, so a browser may use its old copy.
   if (path == kit_path) return "public, max-age=86400, stale-while-revalidate=2592000";
@@ -121,7 +126,7 @@ Response Routes::page(const RequestHead& head) const {
 
 Response Routes::web_file(const RequestHead& head) const {
   const std::string_view path = path_of(head);
-  const auto file = web_files_.find(path == "/" ? "/index.html" : path);
+  const auto file = web_files_.find(web_file_at(path));
   if (file == web_files_.end()) return no_such_route();
   const std::string& tag = entity_tags_.at(file->first);
   // The header is a list, and a proxy that compresses puts `W/` before a tag. The quotes keep a match exact.

@@ -13,7 +13,8 @@ struct MetricFamily;
 
 namespace bida::server {
 
-/// The figures that `--metrics-listen` shows. It stores none: each is read from its owner at every scrape.
+/// The figures that `--metrics-listen` and `overview` show. It stores none: each is read from its owner at every
+/// scrape.
 ///
 /// Register them all before the network threads run. A reading is taken on any of those threads, so it must be
 /// thread-safe and must not wait. Registering a name again, with another label, adds a series to it.

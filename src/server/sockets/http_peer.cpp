@@ -208,7 +208,7 @@ class HttpPeer final : public Peer, public TransferPump::Owner {
   }
 
   void refuse_tls(const tls::Failure& failure) {
-    if (ThreadMeter* meter = worker_.meter()) meter->note_tls_failure();
+    worker_.meter().note_tls_failure();
     log_debug("a connection is refused: " + failure.message);
     if (failure.kind != tls::Failure::Kind::plain_http) return drop();
     stream_.abandon_tls();
@@ -246,7 +246,7 @@ class HttpPeer final : public Peer, public TransferPump::Owner {
     if (bytes_after_body_ == 0) pump_.reset();
     if (is_of_files_) complete_tus_response(file_request_of(*parser_, head_of(parser_->get(), false)), ours);
     service_.cors.add_headers(parser_->get()[http::field::origin], is_of_files_, ours);
-    if (service_.metered) worker_.meter()->note_response(ours.status);
+    if (service_.metered) worker_.meter().note_response(ours.status);
     response_ = compose(std::move(ours), *parser_, !worker_.stopping());
     enter(Phase::writing, eviction_ ? time_to_make_way : idle_timeout());
     http::async_write(stream_, *response_, then(&HttpPeer::on_written));

@@ -48,7 +48,7 @@ class WebSocketPeer final : public Peer {
 
   void start(const HttpRequest& handshake) {
     worker_.add(id_, shared_from_this());
-    if (ThreadMeter* meter = worker_.meter()) meter->note_connected();
+    worker_.meter().note_connected();
     opening_ = std::make_unique<websocket::stream<tls::Stream&, false>>(stream_);
     opening_->set_option(websocket::stream_base::decorator(
         [](websocket::response_type& response) { response.set(boost::beast::http::field::server, "bida"); }));
@@ -82,7 +82,7 @@ class WebSocketPeer final : public Peer {
   void drop() override {
     if (phase_ == Phase::gone) return;
     phase_ = Phase::gone;
-    if (ThreadMeter* meter = worker_.meter()) meter->note_disconnected();
+    worker_.meter().note_disconnected();
     if (is_logged(LogLevel::debug)) log_end_of(session_);
     stream_.close();
     cancel_alarm();

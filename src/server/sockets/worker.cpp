@@ -55,9 +55,9 @@ void Peer::take_share(model::ConnectionId id, model::Instant now) {
   share_.emplace(worker_.shared().shares, evict_it, now);
 }
 
-Worker::Worker(Shared& shared, delivery::Host host, ThreadMeter* meter, std::size_t index, std::size_t count)
+Worker::Worker(Shared& shared, delivery::Host host, ThreadMeter& meter, std::size_t index, std::size_t count)
     : shared_(shared), host_(std::move(host)), meter_(meter), work_(executor()), last_id_(index), id_step_(count) {
-  host_.meter = meter;
+  host_.meter = &meter;
 }
 
 // Replies that come while this thread is behind join those that wait, so that a socket gets them in one write.
@@ -76,7 +76,7 @@ void Worker::handle_replies() {
   const model::Now now = read_clock();
   std::vector<std::shared_ptr<Peer>> touched;
   for (std::vector<model::Reply>& replies : deliveries) {
-    if (meter_ != nullptr) meter_->note_replies(replies);
+    meter_.note_replies(replies);
     for (model::Reply& reply : replies) {
       const auto peer = peers_.find(reply.connection);
       if (peer == peers_.end()) {

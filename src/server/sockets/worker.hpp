@@ -98,7 +98,7 @@ class Peer : public std::enable_shared_from_this<Peer> {
 class Worker {
  public:
   /// This worker's connection ids are `index` modulo `count`, which tells whose a reply is.
-  Worker(Shared& shared, delivery::Host host, ThreadMeter* meter, std::size_t index, std::size_t count);
+  Worker(Shared& shared, delivery::Host host, ThreadMeter& meter, std::size_t index, std::size_t count);
 
   Executor executor() { return context_.get_executor(); }
   void deliver(std::vector<model::Reply> replies);
@@ -112,7 +112,7 @@ class Worker {
   Shared& shared() { return shared_; }
   delivery::Host& host() { return host_; }
   /// Null without `--metrics-listen`.
-  ThreadMeter* meter() { return meter_; }
+  ThreadMeter& meter() { return meter_; }
   [[nodiscard]] bool stopping() const { return stopping_; }
 
   model::ConnectionId new_id() { return last_id_ += id_step_; }
@@ -130,7 +130,7 @@ class Worker {
 
   Shared& shared_;
   delivery::Host host_;
-  ThreadMeter* meter_;
+  ThreadMeter& meter_;
   asio::io_context context_{1};
   asio::executor_work_guard<Executor> work_;
   std::unordered_map<model::ConnectionId, std::shared_ptr<Peer>> peers_;

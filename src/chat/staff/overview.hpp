@@ -1,0 +1,10 @@
+#pragma once
+
+#include "chat/access.hpp"
+
+namespace bida::chat {
+
+/// Stores this node's figures for the other nodes' `overview`, and drops those of nodes that have long been silent.
+void store_figures(State& state, const NodeFigures& figures);
+
+}  // namespace bida::chat

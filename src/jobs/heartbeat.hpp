@@ -1,0 +1,32 @@
+#pragma once
+
+#include <chrono>
+
+#include "chat/staff/overview.hpp"
+#include "jobs/job.hpp"
+
+namespace bida::jobs {
+
+/// Stores a node's figures every few seconds, so that any node of a cluster can answer `overview` for all.
+class Heartbeat final : public Job {
+ public:
+  Heartbeat(const chat::Policy& policy, bool shared)
+      : Job(1), policy_(policy), due_(shared && policy.figures ? model::Instant() : model::never) {}
+
+  [[nodiscard]] model::Instant due() const override { return due_; }
+  void step(Workspace& workspace, model::Now now) override {
+    const std::optional<chat::NodeFigures> figures = policy_.figures();
+    due_ = now.steady + (figures ? period : wait_for_start);
+    if (figures) workspace.commit(now, [&](chat::State& state) { chat::store_figures(state, *figures); });
+  }
+  void pass_damage(Workspace& /*workspace*/, const store::Damaged& /*damage*/, model::Now /*now*/) override {}
+
+ private:
+  static constexpr std::chrono::milliseconds period{5000};
+  static constexpr std::chrono::milliseconds wait_for_start{200};
+
+  const chat::Policy& policy_;
+  model::Instant due_;
+};
+
+}  // namespace bida::jobs
