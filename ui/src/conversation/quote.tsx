@@ -41,19 +41,13 @@ export function Quote({ chat, seq, loaded, tabIndex, onClick }: Props) {
   const message = loaded ?? fetched;
   const summary = useLive(message ? undefined : client.chat(chat).summary);
   // It has expired, or the reader has cleared it or joined after it.
-  if (summary && seq < summary.firstSeq) {
-    return (
-      <p class="quote gone">
-        <strong class="one-line">{text.message.earlier}</strong>
-        <span class="one-line">{text.message.unavailable}</span>
-      </p>
-    );
-  }
+  const isGone = summary !== undefined && seq < summary.firstSeq;
+  const standIn = isGone ? text.message.unavailable : text.message.earlier;
   return (
-    <button type="button" class="quote" tabIndex={tabIndex} onClick={onClick}>
-      <Author message={message} />
+    <button type="button" class={isGone ? "quote gone" : "quote"} tabIndex={tabIndex} onClick={onClick}>
+      {isGone ? <strong class="one-line">{text.message.earlier}</strong> : <Author message={message} />}
       <span class="one-line">
-        <bdi>{message ? previewOf(message, text) : text.message.earlier}</bdi>
+        <bdi>{message ? previewOf(message, text) : standIn}</bdi>
       </span>
     </button>
   );
