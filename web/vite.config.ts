@@ -3,15 +3,18 @@ import { defineConfig, type Plugin } from "vite";
 import { shipLicences } from "../ui/licences";
 
 const WORKER = "service-worker";
+const CONSOLE = "admin";
 const BUNDLED_PACKAGES = ["preact", "@preact/signals", "lucide-preact", "@fontsource-variable/inter"];
 
-/** Tells the service worker which hashed files make up this build. */
+/** Tells the service worker which hashed files make up this build of the chat. It keeps none of the console's own. */
 function listAssetsForWorker(): Plugin {
   return {
     name: "list-assets-for-worker",
     enforce: "post",
     generateBundle(_options, bundle) {
-      const assets = Object.keys(bundle).filter((name) => name.startsWith("assets/"));
+      const assets = Object.keys(bundle).filter(
+        (name) => name.startsWith("assets/") && !name.startsWith(`assets/${CONSOLE}-`),
+      );
       const worker = bundle[`${WORKER}.js`];
       if (worker?.type !== "chunk") this.error("the service worker was not built");
       worker.code = `const BUILD_ASSETS=${JSON.stringify(assets.map((name) => `/${name}`))};${worker.code}`;
@@ -38,8 +41,11 @@ export default defineConfig({
     assetsInlineLimit: 0,
     modulePreload: { polyfill: false },
     rollupOptions: {
-      input: { index: "index.html", [WORKER]: `worker/${WORKER}.ts` },
-      output: { entryFileNames: ({ name }) => (name === WORKER ? "[name].js" : "assets/[name]-[hash].js") },
+      input: { index: "index.html", [CONSOLE]: "admin.html", [WORKER]: `worker/${WORKER}.ts` },
+      output: {
+        entryFileNames: ({ name }) => (name === WORKER ? "[name].js" : "assets/[name]-[hash].js"),
+        chunkFileNames: "assets/shared-[hash].js",
+      },
     },
   },
 });

@@ -1,4 +1,5 @@
-// Keeps one copy of the app, so that the page opens while the server is out of reach. It never touches the API.
+// Keeps one copy of the app, so that the page opens while the server is out of reach. It never touches the API,
+// or the console at /admin.
 
 export {};
 

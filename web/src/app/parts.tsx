@@ -1,9 +1,9 @@
 import { Choice } from "bida-ui/controls/controls.tsx";
-import { Zap } from "lucide-preact";
+import { LifeBuoy, Zap } from "lucide-preact";
 import { t } from "../i18n";
 import { breakItText } from "../i18n/break-it";
 import { language, LANGUAGES } from "./preferences";
-import { BREAK_IT_LINK } from "./route";
+import { BREAK_IT_LINK, CONSOLE_LINK } from "./route";
 import { isDemo } from "./server";
 
 export function Logo({ sizePx }: { sizePx: number }) {
@@ -30,6 +30,17 @@ export function BreakItPromo() {
         <strong>{breakItText().title}</strong>
         <span class="hint">{breakItText().promo}</span>
       </span>
+    </a>
+  );
+}
+
+/** Only a link. The console asks for a support token, which no route gives out, not even a demo's. */
+export function ConsoleLink() {
+  if (!isDemo.value) return null;
+  return (
+    <a class="console-link" href={CONSOLE_LINK}>
+      <LifeBuoy />
+      {t().console}
     </a>
   );
 }

@@ -9,6 +9,7 @@ export type Route = { page: "chats"; chat?: string } | { page: "break-it" };
 
 export const HOME_LINK = "#/";
 export const BREAK_IT_LINK = "#/break-it";
+export const CONSOLE_LINK = "/admin";
 
 interface Entry {
   /** The session's `login`. */

@@ -1,4 +1,5 @@
 import { t } from "../i18n";
+import { claimsOf } from "./claims";
 import { fetchDemoToken, Refusal, verifyToken } from "./server";
 import { storedSignal } from "./stored-signal";
 
@@ -14,18 +15,6 @@ export const session = storedSignal<Session | null>("bida.session", null);
 
 /** Whether the last session ended because its user was deleted. It is stored so that every tab can say so. */
 export const wasDeleted = storedSignal<true | null>("bida.deleted", null);
-
-/** The `sub` that a JWT claims. Only the server can tell whether it is true. */
-function userOf(token: string): string | undefined {
-  try {
-    const [, claims = ""] = token.split(".");
-    const binary = atob(claims.replaceAll("-", "+").replaceAll("_", "/"));
-    const json = new TextDecoder().decode(Uint8Array.from(binary, (byte) => byte.charCodeAt(0)));
-    return (JSON.parse(json) as { sub?: string | number }).sub?.toString();
-  } catch {
-    return undefined;
-  }
-}
 
 async function start(next: Session, check: Promise<unknown>): Promise<string | undefined> {
   try {
@@ -48,9 +37,9 @@ export function signInByName(user: string): Promise<string | undefined> {
 
 /** Resolves with what went wrong, if anything. While signed in, it takes only a token for the same user. */
 export async function signInByToken(token: string): Promise<string | undefined> {
-  const user = userOf(token);
+  const user = claimsOf(token)?.user;
   const current = session.value?.user;
-  if (user === undefined || !/^[\w.-]+$/.test(token)) return t().signIn.notAToken;
+  if (user === undefined) return t().signIn.notAToken;
   if (current !== undefined && current !== user) return t().signIn.otherUser(current);
   return start({ user, token }, verifyToken(token));
 }

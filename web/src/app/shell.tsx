@@ -8,7 +8,7 @@ import { personOf } from "bida-ui/people/person.ts";
 import { Settings as SettingsIcon } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { t } from "../i18n";
-import { BreakItPromo, Logo } from "./parts";
+import { BreakItPromo, ConsoleLink, Logo } from "./parts";
 import { language } from "./preferences";
 import { visit } from "./route";
 import { SessionBanner } from "./session-banner";
@@ -75,6 +75,7 @@ export function Shell({ client, chat, onReopen }: { client: Client; chat?: strin
         </div>
         <div slot="footer">
           <BreakItPromo />
+          <ConsoleLink />
           <Account client={client} onSettings={() => setShowSettings(true)} />
         </div>
       </bida-inbox>

@@ -1,7 +1,7 @@
 import { Field, Form } from "bida-ui/controls/controls.tsx";
 import { useState } from "preact/hooks";
 import { t } from "../i18n";
-import { BreakItPromo, LanguageChoice, Logo } from "./parts";
+import { BreakItPromo, ConsoleLink, LanguageChoice, Logo } from "./parts";
 import { isDemo } from "./server";
 import { signInByName, signInByToken, wasDeleted } from "./session";
 
@@ -66,6 +66,7 @@ export function SignIn() {
         )}
       </div>
       <BreakItPromo />
+      <ConsoleLink />
       <LanguageChoice />
     </main>
   );

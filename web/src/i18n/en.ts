@@ -1,5 +1,6 @@
 /** The strings of the pages around the kit. Other languages must have the same shape. */
 export const en = {
+  console: "Support console",
   signIn: {
     title: "Welcome to Bida",
     tagline: "Every message arrives, once and in order.",

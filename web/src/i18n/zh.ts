@@ -1,6 +1,7 @@
 import type { Strings } from "./en";
 
 export const zh: Strings = {
+  console: "客服控制台",
   signIn: {
     title: "欢迎使用 Bida",
     tagline: "消息必达，不重复，不乱序。",
