@@ -13,6 +13,9 @@ $defs:
   Names:
     type: array
     items: { $ref: "#/$defs/Name" }
+  Prefix:
+    description: Keeps a list to the ids that begin with this.
+    anyOf: [$ref: "#/$defs/Name", { type: string, maxLength: 0 }, type: "null"]
   GroupChatName: { type: string, pattern: '^group:[^\x00-\x1f\x7f-\x9f]{1,128}$' }
   After:
     description: The event after which to start. Without it, the start is the inbox's head.
@@ -295,7 +298,10 @@ $defs:
       at: { $ref: common.yaml#/$defs/Time, description: It must not be in the future. }
       seq:
         description: It must be the chat's next, except that a chat without messages starts at it.
-        anyOf: [$ref: common.yaml#/$defs/Count, type: "null"]
+        type: [integer, "null"]
+        format: int64
+        minimum: 1
+        maximum: 4503599627370495
       text: { type: [string, "null"], maxLength: 65536 }
       data: *data
       files: *files
@@ -308,10 +314,10 @@ $defs:
       recalled: *flag
       interrupted: *flag
       rev:
-        {
-          description: One above 0 does not go with `interrupted`.,
-          anyOf: [$ref: common.yaml#/$defs/Count, type: "null"],
-        }
+        description: One above 0 does not go with `interrupted`.
+        type: [integer, "null"]
+        minimum: 0
+        maximum: 1000
       reactions:
         description: For each emoji, the users in the order that they reacted.
         type: [object, "null"]
@@ -426,7 +432,7 @@ $defs:
       as: *as
       chat: *chat
       whole: { type: [boolean, "null"], description: "For staff. Adds each member's `firstSeq` and `muted`." }
-      page: &userPage { description: The `next` of the last answer., anyOf: [$ref: "#/$defs/Name", type: "null"] }
+      page: &idPage { description: The `next` of the last answer., anyOf: [$ref: "#/$defs/Name", type: "null"] }
       limit: *limit
 
   ProfilesRequest:
@@ -489,7 +495,7 @@ $defs:
       from: *user
       user: { description: Asks about this recipient alone., anyOf: [$ref: "#/$defs/Name", type: "null"] }
       times: { type: [boolean, "null"], description: Adds each recipient's `deliveredAt` and `readAt`. }
-      page: *userPage
+      page: *idPage
       limit: *limit
 
   UsersRequest:
@@ -500,8 +506,8 @@ $defs:
       type: { type: string, const: users }
       id: *queryId
       as: &staffAs { description: It makes the request `forbidden`., anyOf: [$ref: "#/$defs/Name", type: "null"] }
-      prefix: { type: [string, "null"], maxLength: 128, description: Only the ids that begin with this. }
-      page: *page
+      prefix: { $ref: "#/$defs/Prefix" }
+      page: *idPage
       limit: *limit
 
   GroupsRequest:
@@ -512,9 +518,8 @@ $defs:
       type: { type: string, const: groups }
       id: *queryId
       as: *staffAs
-      prefix:
-        { type: [string, "null"], maxLength: 128, description: "Only the ids that begin with this, after `group:`." }
-      page: *page
+      prefix: { $ref: "#/$defs/Prefix", description: It goes without `group:`. }
+      page: *idPage
       limit: *limit
 
   UserChatsRequest:
@@ -538,7 +543,7 @@ $defs:
       type: { type: string, const: reports }
       id: *queryId
       as: *staffAs
-      page: *page
+      page: *idPage
       limit: *limit
 
   AuditRequest:

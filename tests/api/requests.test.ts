@@ -15,7 +15,8 @@ const VALUES = [
 ];
 const MALFORMED = ["invalid", "too_large", "unknown_type"];
 /** Rules that the schemas give only in words. */
-const BEYOND_SCHEMAS = /goes only with `replyTo`|must be the `next`|is past the/;
+const BEYOND_SCHEMAS =
+  /goes only with `replyTo`|does not go with `(replyTo|interrupted)`|must be the `next`|is past the|the message .* is refused/;
 
 const api = new Description();
 let server: Server;

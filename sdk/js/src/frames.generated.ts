@@ -190,6 +190,8 @@ export type UnreadOk = QueryOk & {
   /** Over the chats that are not muted. */
   total: number;
 };
+/** Keeps a list to the ids that begin with this. */
+export type Prefix = string;
 export type UsersOk = QueryOk & {
   /** In the byte order of their ids. */
   users: ListedUser[];
@@ -1112,8 +1114,7 @@ export interface UsersRequest {
   id?: string;
   /** It makes the request `forbidden`. */
   as?: string;
-  /** Only the ids that begin with this. */
-  prefix?: string;
+  prefix?: Prefix;
   /** The `next` of the last answer. */
   page?: string;
   /** One above 1,000 is lowered. */
@@ -1126,8 +1127,7 @@ export interface GroupsRequest {
   id?: string;
   /** It makes the request `forbidden`. */
   as?: string;
-  /** Only the ids that begin with this, after `group:`. */
-  prefix?: string;
+  prefix?: Prefix;
   /** The `next` of the last answer. */
   page?: string;
   /** One above 1,000 is lowered. */

@@ -300,7 +300,7 @@ async function hooks(server: RecordedServer) {
   const came = (type: string, chat?: string) =>
     server.traffic.hooks.some(({ body }) => body.type === type && body.data.chat === chat);
   await waitFor(() => came("message.recalled", "user:bo") && came("message.unread", chat) && came("user.deleted"));
-  await waitFor(() => came("message.reported", "user:bo") && came("group.deleted", shortLived.chat));
+  await waitFor(() => came("message.reported", "user:ann") && came("group.deleted", shortLived.chat));
 }
 
 async function communityHooks(server: RecordedServer) {
