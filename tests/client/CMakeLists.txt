@@ -13,7 +13,7 @@ bida_test(client_live
   SOURCES
     backlog_test.cpp community_test.cpp conversation_test.cpp deletion_test.cpp download_test.cpp failure_test.cpp
     field_test.cpp file_proxy.cpp files_test.cpp held_test.cpp model.cpp property_test.cpp release_test.cpp
-    search_test.cpp streaming_test.cpp window_test.cpp
+    retention_test.cpp search_test.cpp streaming_test.cpp window_test.cpp
   LINK bida::sdk bida_client_transport bida_test_support SQLite::SQLite3)
 target_compile_definitions(client_live_test PRIVATE
   BIDA_EXAMPLE_BOT="$<TARGET_FILE:example_bot>" BIDA_STREAMING_BOT="$<TARGET_FILE:example_streaming_bot>"

@@ -173,6 +173,14 @@ Result<std::string> Client::pin(const std::string& chat, std::uint64_t seq, bool
                       [&](const Core& core) { return about_message("pin", core, chat, seq).boolean("on", on).take(); });
 }
 
+Result<std::string> Client::report(const std::string& chat, std::uint64_t seq, const std::string& reason) {
+  return submit_built(impl_->driver, [&](const Core& core) {
+    ObjectWriter frame = about_message("report", core, chat, seq);
+    if (!reason.empty()) frame.string("reason", reason);
+    return frame.take();
+  });
+}
+
 Result<std::string> Client::mark_read(const std::string& chat, std::uint64_t seq) {
   return submit_built(impl_->driver, [&](const Core& core) { return up_to_message("read", core, chat, seq); });
 }
@@ -227,6 +235,14 @@ Result<std::string> Client::update_group(const std::string& chat, const GroupUpd
 Result<std::string> Client::set_role(const std::string& chat, const std::string& user, Role role) {
   ObjectWriter frame = about_chat("group.role", chat);
   return submit(frame.string("user", user).string("role", role == Role::moderator ? "moderator" : "member").take());
+}
+
+Result<std::string> Client::keep(const std::string& chat, std::uint64_t for_ms) {
+  return submit(about_chat("keep", chat).integer("forMs", for_ms).take());
+}
+
+Result<std::string> Client::delete_group(const std::string& chat) {
+  return submit(about_chat("group.delete", chat).take());
 }
 
 Result<std::string> Client::set_profile(const ProfileDetails& details) {

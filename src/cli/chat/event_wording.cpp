@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "cli/chat/wording.hpp"
+#include "cli/text.hpp"
 #include "client/core/message_json.hpp"
 
 namespace bida::cli {
@@ -37,6 +39,17 @@ std::string group_note(const Json& fields, Names& names) {
   return writers == Writers::all ? note : fmt::format("{}; {}", note, writers_text(writers));
 }
 
+std::string keep_note(std::uint64_t keep_ms) {
+  if (keep_ms == 0) return "this chat no longer has a time limit of its own on messages";
+  using Unit = std::pair<std::string_view, std::uint64_t>;
+  constexpr auto units =
+      std::to_array<Unit>({{"day", 86'400'000}, {"hour", 3'600'000}, {"minute", 60'000}, {"second", 1000}});
+  for (const auto& [unit, unit_ms] : units) {
+    if (keep_ms % unit_ms == 0) return "messages now expire after " + counted(keep_ms / unit_ms, unit);
+  }
+  return "messages now expire after " + counted(keep_ms, "millisecond");
+}
+
 std::string update_note(const Json& set, Names& names) {
   std::vector<std::string> notes;
   for (const Json& field : set.items()) {
@@ -46,6 +59,8 @@ std::string update_note(const Json& set, Names& names) {
                                : fmt::format("pinned now: #{}", fmt::join(client::numbers_of(field), ", #")));
     } else if (field.key() == "moderators") {
       notes.push_back(is_empty ? "the group now has no moderators" : "moderators now: " + names.list(texts_of(field)));
+    } else if (field.key() == "keepMs") {
+      notes.push_back(keep_note(client::number_of(field)));
     }
   }
   return fmt::to_string(fmt::join(notes, "; "));
@@ -53,6 +68,7 @@ std::string update_note(const Json& set, Names& names) {
 
 std::string invalidation_note(const Json& fields) {
   if (const auto seq = fields["cleared"].integer()) return fmt::format("you cleared this chat up to #{}", *seq);
+  if (const auto seq = fields["expired"].integer()) return fmt::format("messages up to #{} have expired", *seq);
   return fields["gone"].boolean() ? "this chat was deleted" : "this chat is being loaded again";
 }
 
@@ -96,7 +112,8 @@ EventSummary summarize(const Event& event, const std::string& user, Names& names
   return {.seq = client::number_of(fields["seq"]),
           .note = event_note(event.type, fields, names),
           .ends_chat = is_deleted || std::ranges::count(removed, user) > 0,
-          .closes_stream = is_closing_edit(event.type, fields)};
+          .closes_stream = is_closing_edit(event.type, fields),
+          .is_routine = !fields["expired"].is_null()};
 }
 
 }  // namespace bida::cli

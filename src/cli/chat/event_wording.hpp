@@ -14,6 +14,7 @@ struct EventSummary {
   std::string note;        ///< "alice added dave". Empty for events that are shown another way, or not at all.
   bool ends_chat = false;  ///< The chat is no longer one of this user's.
   bool closes_stream = false;
+  bool is_routine = false;  ///< It recurs by itself in any chat, so only the open one has its note shown.
 };
 
 EventSummary summarize(const Event& event, const std::string& user, Names& names);

@@ -55,6 +55,13 @@ void recall_message(Session& session, Words& words) {
   session.client().recall(require_open_chat(session), seq).value();
 }
 
+// No event follows a report, so it is acknowledged here. A refusal shows like any other.
+void report_message(Session& session, Words& words) {
+  const std::uint64_t seq = words.number();
+  session.client().report(require_open_chat(session), seq, words.empty() ? "" : words.text()).value();
+  session.console().print(Tone::note, fmt::format("* reporting #{} to the staff; nobody in the chat is told", seq));
+}
+
 template <bool On>
 void set_reaction(Session& session, Words& words) {
   const std::uint64_t seq = words.number();
@@ -122,6 +129,7 @@ constexpr auto message_table = std::to_array<SlashCommand>({
     {"/recall", "SEQ", "Take a message back from everyone", recall_message},
     {"/react", "SEQ EMOJI", "Add a reaction", set_reaction<true>},
     {"/unreact", "SEQ EMOJI", "Remove your reaction", set_reaction<false>},
+    {"/report", "SEQ [REASON]", "Report a message to the staff", report_message},
     {"/data", "JSON", "Send a JSON object", send_data},
     {"/notice", "TEXT", "Send a system notice (admin)", send_notice},
     {"/typing", "[off]", "Say that you are typing (for scripts)", signal_typing},

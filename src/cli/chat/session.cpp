@@ -114,6 +114,7 @@ void Session::on_event(const Event& event) {
   }
   if (summary.closes_stream) transcript_.show_closed_stream(event.chat, summary.seq);
   if (summary.seq == 0 && !event.chat.empty() && here && transcript_.outdate_entry()) refresh();
+  if (summary.is_routine && !here) return;
   const bool is_minor = summary.seq != 0 || event.type == "updated";
   if (summary.note.empty() || (!here && is_minor && is_muted(client_, event.chat))) return;
   console_.print(Tone::note, (here ? "* " : "[" + shown_id(event.chat) + "] * ") + summary.note);

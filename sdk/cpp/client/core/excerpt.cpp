@@ -33,8 +33,21 @@ void Excerpt::add_newer(Page page) {
 
 bool Excerpt::apply(const Json& event, std::string_view me) {
   if (event["type"].string() == "message") return add_message(event, me);
+  if (const auto seq = event["expired"].integer()) return drop_through(*seq);
   const std::uint64_t seq = number_of(event["seq"]);
   return find(seq) != nullptr && apply_to_message(messages_[seq - first_seq()], event);
+}
+
+bool Excerpt::is_stranded_by(const Json& event) const {
+  const auto expired = event["expired"].integer();
+  return expired && has_newer_ && last_seq() <= *expired;
+}
+
+bool Excerpt::drop_through(std::uint64_t seq) {
+  if (messages_.empty() || first_seq() > seq + 1) return false;
+  while (!messages_.empty() && first_seq() <= seq) messages_.pop_front();
+  has_older_ = false;
+  return true;
 }
 
 // A full excerpt stops following the chat, since dropping its oldest message could take away what the user is reading.

@@ -34,10 +34,13 @@ class Excerpt {
   void add_older(Page page);
   /// The page starts just after last_seq().
   void add_newer(Page page);
+  /// Whether the event would leave it without messages while the chat has later ones. It must then be loaded anew.
+  bool is_stranded_by(const Json& event) const;
   /// Returns whether the event has changed anything.
   bool apply(const Json& event, std::string_view me);
 
  private:
+  bool drop_through(std::uint64_t seq);
   bool add_message(const Json& event, std::string_view me);
 
   std::deque<Message> messages_;

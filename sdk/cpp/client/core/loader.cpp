@@ -247,6 +247,7 @@ void Loader::finish(const Query& query, const Json& answer) {
 void Loader::on_outdated(std::string_view chat, Outdated what) {
   if (what == Outdated::nothing) return;
   idle_ = false;
+  if (what == Outdated::entry) return;  // The chat's stale mark has it loaded.
   for (auto& [number, query] : open_) query.overtaken |= query.chat == chat && query.kind == Kind::verify;
   const auto followed = followed_.find(std::string(chat));
   if (followed == followed_.end()) return;

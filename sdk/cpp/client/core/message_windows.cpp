@@ -202,6 +202,7 @@ void MessageWindows::on_event(const Json& event) {
   ledger_.after_commit([this, event] {
     for (auto& [id, window] : windows_) {
       if (window.chat != event["chat"].string()) continue;
+      if (window.excerpt && window.excerpt->is_stranded_by(event)) reload(window);
       if (window.excerpt && window.excerpt->apply(event, ledger_.meta().user)) notices_.messages_changed(window.chat);
       // A direct chat is refused while its other user is being deleted. A new account can then write under that name.
       if (window.refusal.code == "not_found" && event["type"].string() == "message") reload(window);

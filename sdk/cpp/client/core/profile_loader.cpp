@@ -77,7 +77,7 @@ void ProfileLoader::on_changed(const Json& frame) {
 
 void ProfileLoader::on_event(const Json& event, Outdated outdated) {
   // The chat is new here, or other members of it can be seen.
-  if (outdated != Outdated::nothing) outdated_.merge(left_out_);
+  if (outdated > Outdated::entry) outdated_.merge(left_out_);
   const std::string_view type = event["type"].string();
   if (type == "message") {
     outdate_if_left_out(text_of(event["from"]));
@@ -89,7 +89,8 @@ void ProfileLoader::on_event(const Json& event, Outdated outdated) {
       outdate(user);
       if (!wanted_.contains(user)) drop_profile(ledger_, user);
     }
-  } else if (type == "invalidated" && event["cleared"].is_null() && event["chat"].string().starts_with("group:")) {
+  } else if (type == "invalidated" && event["cleared"].is_null() && event["expired"].is_null() &&
+             event["chat"].string().starts_with("group:")) {
     doubt_all();
   }
 }

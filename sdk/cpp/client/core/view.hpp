@@ -13,8 +13,8 @@
 
 namespace bida::client {
 
-/// What an event left for the loader to fetch.
-enum class Outdated { nothing, members, chat };
+/// What an event left for the loader to fetch: the chat's entry alone, its members, or all of it.
+enum class Outdated { nothing, entry, members, chat };
 
 // Writing, inside a transaction of the ledger (view_events.cpp, view_loads.cpp, view_profiles.cpp).
 
@@ -34,6 +34,8 @@ void apply_blocks(Ledger& ledger, const Json& answer);
 void apply_verification(Ledger& ledger, const std::string& chat, std::uint64_t first_seq, const Json& answer);
 /// Saves a message and counts it in `chat`, which the caller saves.
 void hold_message(Ledger& ledger, ChatRecord& chat, const Message& message);
+/// Erases the held messages up to `seq`, and takes them off the count in `chat`, which the caller saves.
+void drop_messages_through(Ledger& ledger, ChatRecord& chat, std::uint64_t seq);
 /// The caller saves `chat`.
 void set_member_count(ChatRecord& chat, std::uint64_t count);
 void drop_chat(Ledger& ledger, const std::string& chat);

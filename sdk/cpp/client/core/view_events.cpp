@@ -44,6 +44,8 @@ class ChatUpdate {
   }
 
   void message() {
+    // The events of the messages in between have replayed as fillers, and what is held must have no hole.
+    if (chat_.last_seq != 0 && seq_ > chat_.last_seq + 1) start_over();
     const Message message = read_message(event_, chat_.chat, me_);
     chat_.last_pos = number_of(event_["pos"]);
     chat_.used_pos = chat_.last_pos;
@@ -136,6 +138,8 @@ class ChatUpdate {
       const std::string_view direct_prefix = "user:";
       if (chat_.chat.starts_with(direct_prefix)) drop_profile(ledger_, chat_.chat.substr(direct_prefix.size()));
       drop();
+    } else if (const auto last_expired = event_["expired"].integer()) {
+      expired(*last_expired);
     } else {
       // The event does not say whose messages were erased.
       ledger_.doubt_content(chat_.chat, Doubt::recalled);
@@ -157,6 +161,16 @@ class ChatUpdate {
       chat_ = without_cleared(ledger_, chat_, seq);
       start_over();
     }
+  }
+
+  // The later messages stay. `seq` may be past the last one known here, whose successors have replayed as fillers.
+  void expired(std::uint64_t seq) {
+    ledger_.erase_content(chat_.chat, 0, seq);
+    drop_messages_through(ledger_, chat_, seq);
+    chat_.last_seq = std::max(chat_.last_seq, seq);
+    chat_ = without_cleared(ledger_, chat_, seq);
+    chat_.stale = true;
+    outdated_ = std::max(outdated_, Outdated::entry);
   }
 
   void set_roles(const std::vector<std::string>& users, Role role) {

@@ -7,6 +7,8 @@ namespace {
 
 /// Bounds the work for one answer. If more are in doubt, the loader asks again.
 constexpr std::size_t max_verified_at_once = 1024;
+/// Bounds the expired messages that are in memory while they are counted.
+constexpr std::size_t max_dropped_at_once = 256;
 
 void save_loaded_message(Ledger& ledger, ChatRecord& chat, const Json& entry) {
   const Message message = read_message(entry, chat.chat, ledger.meta().user);
@@ -41,6 +43,17 @@ void hold_message(Ledger& ledger, ChatRecord& chat, const Message& message) {
     ++ledger.edit_meta().held_messages;
   }
   ledger.notices().messages_changed(chat.chat);
+}
+
+// The messages are counted by reading them, since those whose events replayed as fillers have left holes.
+void drop_messages_through(Ledger& ledger, ChatRecord& chat, std::uint64_t seq) {
+  const Range batch{.before = seq + 1, .limit = max_dropped_at_once};
+  while (const std::size_t count = ledger.read().messages(chat.chat, batch).size()) {
+    ledger.write().erase_oldest_messages(chat.chat, count);
+    chat.held_messages -= count;
+    ledger.edit_meta().held_messages -= count;
+    ledger.notices().messages_changed(chat.chat);
+  }
 }
 
 std::vector<std::string> apply_chats(Ledger& ledger, const Json& answer) {

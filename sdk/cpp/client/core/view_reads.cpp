@@ -57,7 +57,8 @@ Chat read_chat(const Ledger& ledger, const ChatRecord& record) {
           .writers = read_writers(extra["writers"]),
           .pins = numbers_of(extra["pins"]),
           .mentions = number_of(extra["mentions"]),
-          .first_mention = number_of(extra["firstMention"])};
+          .first_mention = number_of(extra["firstMention"]),
+          .keep_ms = number_of(extra["keepMs"])};
 }
 
 std::optional<Chat> find_listed_chat(const Ledger& ledger, const std::string& chat) {

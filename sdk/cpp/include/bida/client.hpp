@@ -202,6 +202,8 @@ class Client {
   Result<std::string> recall(const std::string& chat, std::uint64_t seq);
   Result<std::string> react(const std::string& chat, std::uint64_t seq, const std::string& emoji, bool on = true);
   Result<std::string> pin(const std::string& chat, std::uint64_t seq, bool on = true);
+  /// Gives the server's staff a copy of the message, which outlasts its recall. Nobody in the chat is told.
+  Result<std::string> report(const std::string& chat, std::uint64_t seq, const std::string& reason = "");
   /// Marks everything up to `seq` as read; with 0, up to the chat's last message.
   Result<std::string> mark_read(const std::string& chat, std::uint64_t seq = 0);
   /// Hides everything up to `seq` from this user alone, on all of their devices and on this one at once; with 0, up to
@@ -215,6 +217,10 @@ class Client {
   Result<std::string> leave(const std::string& chat);
   Result<std::string> update_group(const std::string& chat, const GroupUpdate& update);
   Result<std::string> set_role(const std::string& chat, const std::string& user, Role role);
+  /// Has the server erase each message once it is that old, or with 0 no longer. For an admin, or a `~` group's owner.
+  Result<std::string> keep(const std::string& chat, std::uint64_t for_ms);
+  /// Erases a group and its messages for all members. For an admin, or a `~` group's owner.
+  Result<std::string> delete_group(const std::string& chat);
   /// Replaces this user's whole profile, which profile() shows at once. See Rights::can_set_profile.
   Result<std::string> set_profile(const ProfileDetails& details);
   Result<std::string> ban_user(const std::string& user, bool on = true);

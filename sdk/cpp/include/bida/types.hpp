@@ -204,6 +204,7 @@ struct Chat {
   std::vector<std::uint64_t> pins{};  ///< The seqs of the pinned messages, in the order in which they were pinned.
   std::uint64_t mentions = 0;         ///< How many unread messages mention this user.
   std::uint64_t first_mention = 0;    ///< The lowest seq among those, or 0.
+  std::uint64_t keep_ms = 0;          ///< How long it keeps messages, or 0 if it has no limit of its own.
 
   bool operator==(const Chat&) const = default;
 };
