@@ -5,7 +5,8 @@ add_library(bida_sim_parts OBJECT
   world/network.cpp world/plan.cpp world/world.cpp
   oracle/answers.cpp oracle/commit.cpp oracle/commit_forwarding.cpp oracle/commit_groups.cpp oracle/commit_unread.cpp
   oracle/commit_users.cpp oracle/device_referee.cpp oracle/engine_referee.cpp oracle/engine_referee_commit.cpp
-  oracle/follow_referee.cpp oracle/reference.cpp oracle/reference_rights.cpp oracle/timeout_referee.cpp oracle/views.cpp
+  oracle/erasure_referee.cpp oracle/follow_referee.cpp oracle/reference.cpp oracle/reference_rights.cpp
+  oracle/timeout_referee.cpp oracle/views.cpp
   parties/database.cpp parties/device.cpp parties/device_store.cpp parties/lossy_bus.cpp parties/memory_disk.cpp
   parties/node.cpp parties/process_peers.cpp parties/tokens.cpp
   main.cpp simulation.cpp workload.cpp workload_frames.cpp workload_streams.cpp)

@@ -16,7 +16,7 @@ constexpr std::size_t page_slack_bytes = 600;
 std::string history_entry(const KnownMessage& message) {
   ObjectWriter out;
   out.integer("at", message.at).integer("seq", message.seq);
-  out.string("from", message.from).string("id", message.id).flag("system", message.system);
+  out.string("from", message.author()).string("id", message.id).flag("system", message.system);
   if (message.recalled) return out.boolean("recalled", true).take();
   if (message.reply_to != 0) out.integer("replyTo", message.reply_to);
   if (message.rev() > 0) out.integer("rev", message.rev());
@@ -150,9 +150,7 @@ class AnswerCheck {
     expect(ok().integer("total", known_.unread_total(actor_.user)).take());
   }
 
-  void query(const protocol::Trace& /*trace*/) const { require(false, "no workload asks for a trace: ", frame_); }
-  void query(const protocol::Search& /*search*/) const { require(false, "no workload searches: ", frame_); }
-  void query(const protocol::FileLink& /*link*/) const { require(false, "no workload asks for a link: ", frame_); }
+  void query(const auto& other) const { violated("no workload asks for ", other.type, ": ", frame_); }
 
   void query(const protocol::Profiles& profiles) const {
     std::vector<std::string> items;
@@ -294,7 +292,10 @@ void check_answer(World& world, const Reference& known, const std::string& calle
   if (beyond_role(caller, request)) return check.refusal(ErrorCode::forbidden);
   const auto* query = std::get_if<protocol::Query>(&request.action);
   if (query == nullptr) return check.write(request.canonical, decided);
-  if (known.user(actor.user).banned || known.user(actor.user).deleting) return check.refusal(ErrorCode::forbidden);
+  const KnownUser& user = known.user(actor.user);
+  const bool may_be_banned = actor.has_admin_token && !std::holds_alternative<protocol::Stream>(*query);
+  if ((user.banned && !may_be_banned) || user.deleting) return check.refusal(ErrorCode::forbidden);
+  if (user.banned) world.reach(Path::read_as_banned_user);
   // No workload asks for a trace, so it has no counter.
   const bool follows_trace = query->index() > protocol::Query(protocol::Trace()).index();
   world.reach(Path::history, query->index() - (follows_trace ? 1 : 0));

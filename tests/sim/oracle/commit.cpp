@@ -11,8 +11,11 @@ const KnownVerdict& Commit::write(const Acting& actor, const protocol::Request& 
   request_id_ = request.id;
   KnownUser& user = known_.users[me_];
   KnownVerdict verdict{Code::forbidden};
-  if (!user.banned && !user.deleting) {
-    verdict = std::visit([this](const auto& what) { return apply(what); }, std::get<protocol::Write>(request.action));
+  const auto& action = std::get<protocol::Write>(request.action);
+  const bool may_be_banned = actor.has_admin_token && (std::holds_alternative<protocol::Recall>(action) ||
+                                                       std::holds_alternative<protocol::Import>(action));
+  if ((!user.banned || may_be_banned) && !user.deleting) {
+    verdict = std::visit([this](const auto& what) { return apply(what); }, action);
   }
   verdict.content = request.canonical;
   return user.verdicts[request.id] = std::move(verdict);
@@ -128,7 +131,7 @@ KnownVerdict Commit::apply(const protocol::Recall& recall) {
   if (const auto refusal = known_.bars(recall.chat, actor_)) return {refusal};
   KnownMessage* message = find(recall.chat, recall.message);
   if (message == nullptr) return {Code::not_found};
-  if (message->from != me_ && bars_moderating(recall.chat)) return {Code::forbidden};
+  if (message->author() != me_ && bars_moderating(recall.chat)) return {Code::forbidden};
   if (message->is_streaming()) world_.reach(Path::stream_recalled);
   if (std::exchange(message->recalled, true)) return {};
   ObjectWriter fields;

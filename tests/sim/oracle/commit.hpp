@@ -61,6 +61,7 @@ class Commit {
   KnownVerdict apply(const protocol::GroupRole& request);
   KnownVerdict apply(const protocol::Clear& clear);
   KnownVerdict apply(const protocol::ProfileSet& set);
+  static KnownVerdict apply(const auto& other) { violated("no workload makes a ", other.type); }
 
   [[nodiscard]] std::optional<Code> bars_sending(const protocol::ChatName& name) const;
   [[nodiscard]] std::optional<Code> bars_moderating(const protocol::ChatName& name) const;
@@ -82,6 +83,7 @@ class Commit {
   void tell_details(KnownChat& chat);
   void tell_moderators(KnownChat& chat);
   void replace_owner(KnownChat& chat);
+  void replace_profile(KnownUser& user, std::string fields) const;
 
   /// Adds the message `seq` to the unread mentions of the users in `added`, drops all that are unread mentions no more,
   /// and tells the members for whom that changes something.

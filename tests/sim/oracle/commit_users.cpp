@@ -28,6 +28,14 @@ KnownVerdict Commit::apply(const protocol::Mute& mute) {
   return {};
 }
 
+void Commit::replace_profile(KnownUser& user, std::string fields) const {
+  for (KnownEvent& event : user.inbox) {
+    if (event.type == "profile" && event.revision == user.profile_revision) event.spent_at = at_;
+  }
+  user.profile = std::move(fields);
+  ++user.profile_revision;
+}
+
 KnownVerdict Commit::apply(const protocol::ProfileSet& set) {
   if (!actor_.has_admin_token && !policy_.user_profiles) return {Code::forbidden};
   ObjectWriter fields;
@@ -36,8 +44,8 @@ KnownVerdict Commit::apply(const protocol::ProfileSet& set) {
   if (set.data) fields.json("data", *set.data);
   KnownUser& user = known_.users[me_];
   if (fields.view_fields() == user.profile) return {};
-  user.profile = fields.take_fields();
-  tell(me_, nullptr, {.type = "profile", .fields = user.profile, .revision = ++user.profile_revision});
+  replace_profile(user, fields.take_fields());
+  tell(me_, nullptr, {.type = "profile", .fields = user.profile, .revision = user.profile_revision});
   return {};
 }
 
@@ -54,8 +62,7 @@ KnownVerdict Commit::apply(const protocol::UserDelete& request) {
   user.deleted_again = std::exchange(user.deleting, true);
   user.revoked_at = std::max(user.revoked_at, at_);
   if (!user.profile.empty()) world_.reach(Path::profile_of_deleted_user_erased);
-  user.profile.clear();
-  ++user.profile_revision;
+  replace_profile(user, "");
   return {};
 }
 
@@ -68,7 +75,12 @@ void Commit::erase_user(const std::string& user) {
     bool shows = chat.is_in_charge(user) || known_.user(user).deleted_again;
     for (const std::size_t index : chat.messages) {
       KnownMessage& message = known_.messages[index];
-      if (chat.group.empty() || message.from == user) shows |= !std::exchange(message.recalled, true);
+      if (chat.group.empty()) {
+        message.recalled = true;
+        message.spent_at = at_;
+      } else if (message.author() == user) {
+        shows = message.recalled = message.author_deleted = true;
+      }
       if (message.recalled) std::erase(chat.pins, message.seq);
       const auto is_own = [&](const auto& reaction) { return reaction.second == user; };
       shows |= std::erase_if(message.reactions, is_own) > 0 && !message.recalled;

@@ -20,7 +20,11 @@ struct Committed {
       if (ends_deletion) erased_users.emplace_back(change.item);
       const bool ends_check = change.table == &chat::StreamCheck::table && change.op == store::Change::Op::erase;
       if (ends_check) stream_checks.emplace(change.item);
+      if (change.table == &chat::Body::table && change.value == chat::gone_body) {
+        gone_bodies.insert(store::Decoder(change.item).ordered());
+      }
       take(change, messages);
+      take(change, entries);
       take(change, users);
       take(change, events);
       take(change, ranges);
@@ -32,7 +36,9 @@ struct Committed {
 
   std::vector<std::string> erased_users;
   std::set<std::string> stream_checks;  ///< the keys of those that it has made, which it does in this order
+  std::set<std::uint64_t> gone_bodies;
   ByOwner<chat::Message> messages;
+  ByOwner<chat::LogEntry> entries;
   ByOwner<chat::User> users;
   ByOwner<chat::Event> events;
   ByOwner<chat::InboxRange> ranges;

@@ -182,9 +182,15 @@ void DeviceReferee::follow_cursor(const Saved& saved) {
   auto handed = saved.enqueued.begin();
   for (std::uint64_t pos = from + 1; pos <= to; ++pos) {
     if (user.inbox[pos - 1].type != "message") continue;
-    require(handed != saved.enqueued.end() && (same_json(*handed, known.event_frame(user_, pos, true)) ||
-                                               same_json(*handed, known.event_frame(user_, pos))),
-            "the promise: ", user_, " moved past pos ", pos, " without saving its message");
+    const auto was_handed_as = [&](Telling telling) {
+      return handed != saved.enqueued.end() && same_json(*handed, known.event_frame(user_, pos, telling));
+    };
+    if (!was_handed_as(Telling::first) && !was_handed_as(Telling::before_deletions) &&
+        !was_handed_as(Telling::after_deletions)) {
+      require(known.has_stand_in(user.inbox[pos - 1]), "the promise: ", user_, " moved past pos ", pos,
+              " without saving its message");
+      continue;
+    }
     ++handed;
     world_.reach(Path::messages_handed_over);
   }

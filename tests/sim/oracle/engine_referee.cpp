@@ -276,6 +276,7 @@ void EngineReferee::check_events(const Reference& known, const Watched& connecti
     }
     const auto& message = user.inbox[pos - 1].message;
     if (message && known.messages[*message].recalled) world_.reach(Path::recalled_event_replayed);
+    if (message && known.messages[*message].author_deleted) world_.reach(Path::deleted_author_replayed);
   }
 }
 

@@ -5,6 +5,7 @@
 #include "model/calls.hpp"
 #include "oracle/commit.hpp"
 #include "oracle/committed.hpp"
+#include "oracle/erasure_referee.hpp"
 #include "oracle/follow_referee.hpp"
 #include "oracle/oracle.hpp"
 #include "oracle/timeout_referee.hpp"
@@ -16,7 +17,8 @@ namespace bida::sim {
 /// and streams' timeouts happen.
 class EngineReferee {
  public:
-  EngineReferee(World& world, Oracle& oracle) : world_(world), oracle_(oracle), timeouts_(world, oracle) {}
+  EngineReferee(World& world, Oracle& oracle)
+      : world_(world), oracle_(oracle), timeouts_(world, oracle), erasures_(world, oracle) {}
 
   /// Before each step of the engine, with the time on its clock.
   void on_step(std::uint64_t unix_ms) { timeouts_.on_step(unix_ms); }
@@ -107,6 +109,7 @@ class EngineReferee {
   World& world_;
   Oracle& oracle_;
   TimeoutReferee timeouts_;
+  ErasureReferee erasures_;
   LongestPieces longest_pieces_;                        ///< since the store last failed
   std::map<model::ConnectionId, Watched> connections_;  ///< until the engine has said `bye`
   std::uint64_t arrivals_ = 0;

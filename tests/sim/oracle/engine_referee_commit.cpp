@@ -43,6 +43,7 @@ void EngineReferee::on_commit(const store::Changes& rows, std::uint64_t at) {
             "rule 1: the commit lacks its events for ", entry.first);
     on_notification(entry.first);
   }
+  erasures_.follow_bodies(changes, at);
   note_right_starts();
   keep_moment();
   world_.reach(Path::commits_checked);

@@ -109,11 +109,18 @@ std::string Reference::profile_json(const std::string& user_id) const {
   return protocol::ObjectWriter().string("user", user_id).fields(user(user_id).profile).take();
 }
 
-std::string Reference::event_frame(const std::string& user_id, std::uint64_t pos, bool as_first_told) const {
+bool Reference::has_stand_in(const KnownEvent& event) {
+  return event.content_gone;
+}
+
+std::string Reference::event_frame(const std::string& user_id, std::uint64_t pos, Telling telling) const {
   const KnownEvent& event = user(user_id).inbox.at(pos - 1);
-  protocol::ObjectWriter out(event.type);
+  const bool stands_in = telling == Telling::now && has_stand_in(event);
+  const std::string_view stand_in = event.message || event.chat.empty() ? "filler" : "invalidated";
+  protocol::ObjectWriter out(stands_in ? stand_in : event.type);
   out.integer("pos", pos).integer("at", event.at);
   if (!event.chat.empty()) out.string("chat", event.chat);
+  if (stands_in) return out.take();
   if (event.type == "profile") {
     out.string("user", user_id);
     if (event.revision != user(user_id).profile_revision) return out.boolean("replaced", true).take();
@@ -123,9 +130,10 @@ std::string Reference::event_frame(const std::string& user_id, std::uint64_t pos
 
   const KnownMessage& about = messages[*event.message];
   out.integer("seq", about.seq);
-  if (event.revision == 0) out.string("from", about.from).string("id", about.id).flag("system", about.system);
+  const std::string author = telling >= Telling::after_deletions ? about.author() : about.from;
+  if (event.revision == 0) out.string("from", author).string("id", about.id).flag("system", about.system);
   if (event.revision > 0) out.integer("rev", about.rev_of(event.revision));
-  if (about.recalled && !as_first_told) return out.boolean("recalled", true).take();
+  if (about.recalled && telling != Telling::first) return out.boolean("recalled", true).take();
   if (event.revision == 0 && about.reply_to != 0) out.integer("replyTo", about.reply_to);
   write_content(out, about.revisions[event.revision]);
   return out.take();

@@ -14,6 +14,9 @@
 
 namespace bida::sim {
 
+/// What a group shows as the author of a deleted user's messages.
+inline constexpr std::string_view deleted_author = "~deleted";
+
 struct KnownMessage {
   std::uint64_t seq = 0;
   std::uint64_t at = 0;
@@ -28,7 +31,10 @@ struct KnownMessage {
   bool interrupted = false;
   std::uint64_t heard_at = 0;  ///< the latest time at which its writer is certain to have been heard from
   std::uint64_t noted_at = 0;  ///< the time that the store has for that
+  bool author_deleted = false;
+  std::uint64_t spent_at = 0;  ///< when its direct chat was erased, after which only events need it
 
+  [[nodiscard]] std::string author() const { return author_deleted ? std::string(deleted_author) : from; }
   [[nodiscard]] std::map<std::string, std::vector<std::string>> reactions_by_emoji() const;
   /// A stream's closing edit does not count.
   [[nodiscard]] std::size_t rev_of(std::size_t revision) const {
@@ -56,6 +62,10 @@ struct KnownEvent {
   std::uint64_t added_at = 0;
   std::uint64_t added_commit = 0;
   std::uint64_t history = 0;  ///< a hash of the inbox up to here
+  // These three say what becomes of its content.
+  std::uint64_t body = 0;      ///< the store's number for it, if it is stored apart from the event
+  std::uint64_t spent_at = 0;  ///< when a profile was replaced
+  bool content_gone = false;
 };
 
 struct KnownEntry {
@@ -156,6 +166,9 @@ struct Acting {
   bool has_admin_token = false;  ///< it is true under `as` too
 };
 
+/// The forms that a `message` event takes, one after the other.
+enum class Telling : std::uint8_t { first, before_deletions, after_deletions, now };
+
 /// One history of the store. A copy of it is a backup.
 struct Reference {
   static std::string key_of(const std::string& chat, const std::string& reader);
@@ -174,9 +187,10 @@ struct Reference {
   /// As `profiles` gives it.
   [[nodiscard]] std::string profile_json(const std::string& user_id) const;
 
-  /// `as_first_told` keeps content that has been recalled since.
+  /// Whether the event now replays as a `filler` or an `invalidated`, because its content has gone.
+  [[nodiscard]] static bool has_stand_in(const KnownEvent& event);
   [[nodiscard]] std::string event_frame(const std::string& user_id, std::uint64_t pos,
-                                        bool as_first_told = false) const;
+                                        Telling telling = Telling::now) const;
   [[nodiscard]] protocol::StreamStart start(const std::string& user_id, const protocol::After& after) const;
 
   // reference_rights.cpp

@@ -39,7 +39,7 @@ void TimeoutReferee::check_none_is_overdue() const {
 std::size_t TimeoutReferee::place_of(const chat::Message& stored) const {
   const std::vector<KnownMessage>& messages = oracle_.present().messages;
   const auto found = std::ranges::find_if(messages, [&](const KnownMessage& message) {
-    return message.id == stored.id.str() && message.from == stored.from.str();
+    return message.id == stored.id.str() && message.author() == stored.from.str();
   });
   require(found != messages.end(), "the store has the stream ", stored.id.str(), ", which nobody has sent");
   return static_cast<std::size_t>(found - messages.begin());

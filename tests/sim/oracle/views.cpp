@@ -10,7 +10,7 @@ namespace {
 Message as_shown(const KnownMessage& known) {
   Message shown{.seq = known.seq,
                 .at = static_cast<std::int64_t>(known.at),
-                .from = known.from,
+                .from = known.author(),
                 .id = known.id,
                 .system = known.system,
                 .recalled = known.recalled};
@@ -70,7 +70,10 @@ void check_held_messages(const Reference& known, const DeviceContents& device) {
     KnownMessage right = known.message(*chat, seq);
     // An event replays without its content as soon as the recall is committed, ahead of the `recalled` event. If a
     // rollback then takes the recall and leaves the cursor good, the device finds out on its next connection.
-    right.recalled |= device.early_recalls.contains(key);
+    if (device.early_recalls.contains(key)) {
+      right.recalled = true;
+      right.author_deleted |= held.from == deleted_author;
+    }
     require(held == as_shown(right), user, " holds message ", seq, " of ", name, " as ", json);
     require(seq == chat->messages.size() || device.messages.contains({name, seq + 1}), user, " lacks message ", seq + 1,
             " of ", name);

@@ -145,7 +145,10 @@
   X(piece_shown_whole)               \
   X(piece_appended)                  \
   X(piece_replaced_text)             \
-  X(follower_lost_sight)
+  X(follower_lost_sight)             \
+  X(read_as_banned_user)             \
+  X(deleted_author_replayed)         \
+  X(content_of_event_erased)
 
 // Writes that took effect and queries that were answered, in the order of protocol::Write and protocol::Query (without
 // `trace`), and then how much was checked.
