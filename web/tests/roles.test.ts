@@ -27,13 +27,13 @@ test("a moderator has just the controls that the server allows, and loses them w
   await write(server, LEO, "Rude");
   await write(server, LEO, "Fine");
   const [head, chen] = await Promise.all([signIn(server, HEAD, CLASS), signIn(server, CHEN, CLASS)]);
-  await expectActions(row(chen, "Rude"), ["React", "Reply"]);
+  await expectActions(row(chen, "Rude"), ["React", "Reply", "Report"]);
   const owners = await openDetails(head);
   await button(owners, "Make Ms Chen (17) a moderator").click();
   await expectAll(owners.locator(".tag"), ["Owner", "Moderator", "Moderator"]);
   await expectAccessible(head);
 
-  await expectActions(row(chen, "Rude"), ["React", "Reply", "Pin", "Recall"]);
+  await expectActions(row(chen, "Rude"), ["React", "Reply", "Pin", "Recall", "Report"]);
   await act(chen, "Rude", "Recall");
   await button(chen.getByRole("dialog"), "Recall").click();
   await expectTexts(head, ["Message recalled", "Fine"]);

@@ -2,7 +2,7 @@ import type { StoredMessage } from "bida";
 import { excerptOf, previewWithFiles } from "bida-ui/chats/names.ts";
 import { useText } from "bida-ui/i18n/index.ts";
 import { nameWithId } from "bida-ui/people/person.ts";
-import { Undo2 } from "lucide-preact";
+import { Trash2 } from "lucide-preact";
 import { write } from "../api/requests";
 import { t } from "../i18n";
 import { Action } from "../parts/action";
@@ -32,5 +32,5 @@ export function RecallAction({ chatRef, message, class: kind, onDone }: Props) {
     </blockquote>
   );
   const confirm = { question: kit.message.recallQuestion, detail: text.detail, action: kit.message.recall, about };
-  return <Action icon={Undo2} label={text.label} class={kind} confirm={confirm} act={act} />;
+  return <Action icon={Trash2} label={text.label} class={kind} confirm={confirm} act={act} />;
 }

@@ -16,7 +16,7 @@ import { labelOfGroup } from "./label";
 import { Members } from "./members";
 
 function Details({ group }: { group: ListedGroup }) {
-  const { chat, owner, moderators, writers = "all", history, firstSeq, lastSeq, pins, keepMs, data } = group;
+  const { chat, name, owner, moderators, writers = "all", history, firstSeq, lastSeq, pins, keepMs, data } = group;
   const text = t().group;
   const { details, pins: pinText } = useText();
   return (
@@ -24,6 +24,7 @@ function Details({ group }: { group: ListedGroup }) {
       <Fact label={t().facts.id}>
         <Id>{chat}</Id>
       </Fact>
+      <Fact label={t().facts.name}>{name && <bdi>{name}</bdi>}</Fact>
       <Fact label={details.owner}>{owner !== undefined && <UserLink user={owner} />}</Fact>
       <Fact label={text.moderators}>
         {moderators?.map((user) => (

@@ -31,6 +31,7 @@ export const en = {
   lists: { find: "Find", refresh: "Refresh", failed: "This could not be loaded" },
   facts: {
     id: "ID",
+    name: "Name",
     data: "Data",
     muted: "Muted",
     seesFrom: (seq: number) => `Sees from #${seq}`,

@@ -32,6 +32,7 @@ export const zh: Strings = {
   lists: { find: "查找", refresh: "刷新", failed: "加载失败" },
   facts: {
     id: "ID",
+    name: "名称",
     data: "数据",
     muted: "已静音",
     seesFrom: (seq) => `从 #${seq} 起可见`,

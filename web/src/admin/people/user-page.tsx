@@ -45,6 +45,7 @@ export function UserPage({ user }: { user: string }) {
               <Fact label={t().facts.id}>
                 <Id>{user}</Id>
               </Fact>
+              <Fact label={t().facts.name}>{found?.name && <bdi>{found.name}</bdi>}</Fact>
               <Fact label={text.status}>{status()}</Fact>
               <Fact label={text.avatar}>
                 {foreignHost !== undefined && (
