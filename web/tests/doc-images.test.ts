@@ -4,10 +4,15 @@ import { fileURLToPath } from "node:url";
 import type { Page } from "playwright-core";
 import { test } from "vitest";
 import { filesAs } from "./attaching";
+import { fact, useConsoleStage } from "./console";
+import { media } from "./media";
 import { CHEN, CLASS, HEAD, LEO, MEI, OMAR, openClass, setProfile, write } from "./school";
-import { button, chatRow, expectTexts, useStage } from "./stage";
+import { button, chatRow, expectTexts } from "./stage";
 
-const { serve, signIn, visit } = useStage();
+const { serve, signIn, visit, openConsole } = useConsoleStage();
+
+/** Sets the pace of the load in the overview. */
+const ROUND_MS = 100;
 
 const SKY = `<linearGradient id="sky" x2="0" y2="1">
     <stop stop-color="#3f83d6"/><stop offset=".6" stop-color="#b9dcf5"/><stop offset="1" stop-color="#ffd9a0"/>
@@ -84,4 +89,37 @@ test("break-it.png shows a lost push and its repair", async () => {
   await expectTexts(pane("Bob"), ["Hi 1", "Hi 2"]);
   await pane("Alice").locator(".status.read").nth(1).waitFor();
   await shoot(page, "break-it.png");
+});
+
+test("console-reports.png shows a report whose original has been recalled", async () => {
+  const server = await openClass(await serve());
+  const file = await filesAs(server, LEO).upload(media("photo.png"), { filename: "locker.png", filetype: "image/png" });
+  const { seq } = await write(server, LEO, "Nobody wants you in this class.", { files: [{ file }] });
+  await server.call(LEO, "edit", { chat: CLASS, seq, text: "Better stay home tomorrow." });
+  await server.call(MEI, "report", { chat: CLASS, seq, reason: "He has done this all week." });
+  await server.call(LEO, "recall", { chat: CLASS, seq });
+  await setProfile(server, "97", { name: "Prize Desk" });
+  await server.call("97", "send", { chat: `user:${OMAR}`, text: "You have won! Sign in at https://prize.example" });
+  await server.call(OMAR, "report", { chat: "user:97", seq: 1, reason: "Spam" });
+  const page = await openConsole(server, "#/reports", { viewport: { width: 1280, height: 720 } });
+  await page.getByText("Prize Desk").waitFor();
+  await shoot(page, "console-reports.png");
+});
+
+test("console-overview.png shows a server under a changing load", async () => {
+  const server = await serve(["--rate-limit", "0"]);
+  const page = await openConsole(server, "", { viewport: { width: 1280, height: 740 }, colorScheme: "dark" });
+  // It takes half a minute to fill the charts, which is worth waiting for only if the picture is kept.
+  const wantedPolls = process.env.BIDA_RETAKE_IMAGES ? 14 : 1;
+  let polls = 0;
+  page.on("response", (answer) => answer.url().endsWith("/overview") && polls++);
+  const devices = [await server.connect("user-0")];
+  for (let round = 0; polls < wantedPolls; round++) {
+    if (round % 4 === 0) devices.push(await server.connect(`user-${devices.length}`));
+    const senders = devices.slice(0, 6 + 5 * Math.sin(round / 25));
+    await Promise.all(senders.map((device) => device.request("send", { chat: "user:user-0", text: "Hello" })));
+    await page.waitForTimeout(ROUND_MS);
+  }
+  await fact(page, "Stored").waitFor();
+  await shoot(page, "console-overview.png");
 });
