@@ -30,8 +30,11 @@ Contents count_contents(Connection& database) {
   Contents contents;
   database.send("SELECT count(*), coalesce(sum(head_pos - floor_pos), 0)::int8 FROM users", {},
                 [&](Row& row) { row(contents.users, contents.events); });
-  database.send("SELECT count(*), coalesce(sum(last_seq), 0)::int8 FROM chats WHERE number <> 0", {},
-                [&](Row& row) { row(contents.chats, contents.messages); });
+  // An earlier release's database has no `floor_seq`.
+  database.send(
+      R"(SELECT count(*), coalesce(sum(last_seq - coalesce((to_jsonb(chats) ->> 'floor_seq')::int8, 0)), 0)::int8
+                   FROM chats WHERE number <> 0)",
+      {}, [&](Row& row) { row(contents.chats, contents.messages); });
   database.wait();
   return contents;
 }

@@ -178,7 +178,7 @@ Contents claimed_contents(store::Source& source) {
   });
   chat::for_each<chat::Chat>(source, {}, [&](const chat::Chat& chat) {
     ++claimed.chats;
-    claimed.messages += chat.last_seq;
+    claimed.messages += chat.last_seq - chat.floor;
     return true;
   });
   return claimed;

@@ -147,6 +147,7 @@ class State {
     std::set<std::string> relations;
     std::set<std::string> profiles;  ///< the users whose profiles have changed
     std::vector<StreamId> ended_streams;
+    std::uint64_t messages_sent = 0;
   };
   News& news() { return news_; }
   [[nodiscard]] const News& news() const { return news_; }

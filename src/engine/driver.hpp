@@ -38,6 +38,8 @@ class Driver {
   virtual void deliver(std::vector<model::Reply> replies) = 0;
   /// A connection's next write has waited that long for its batch.
   virtual void note_write_wait(model::Duration /*wait*/) {}
+  /// So many new messages have become durable.
+  virtual void note_messages(std::uint64_t /*count*/) {}
   /// Runs the store's recovery. A driver whose own threads read the store keeps them out meanwhile.
   virtual void reopen_store(const std::function<void()>& recover) { recover(); }
 };

@@ -197,6 +197,7 @@ Task Engine::sync_for(const chat::State& state, Notify notify, Now now) {
   const auto conclude = [this, sync](Now then, Duration /*took*/) {
     if (sync->failure) return fail(*sync->failure, then);
     note_durable(sync->durable, then);
+    driver_.note_messages(sync->news.messages_sent);
     spread_news(sync->news);
   };
   return {Task::Kind::sync, now.steady, run, conclude};

@@ -12,7 +12,7 @@ namespace bida::jobs {
 /// the others, since each of its steps puts it at the end of those that are due.
 class ChatChores final : public Job {
  public:
-  explicit ChatChores(const chat::Policy& policy) : Job(messages_per_step), policy_(policy) {}
+  ChatChores(const chat::Policy& policy, std::size_t messages_per_step) : Job(messages_per_step), policy_(policy) {}
 
   [[nodiscard]] model::Instant due() const override { return due_; }
   void step(Workspace& workspace, model::Now now) override;
@@ -21,8 +21,6 @@ class ChatChores final : public Job {
   void pass_damage(Workspace& workspace, const store::Damaged& damage, model::Now now) override;
 
  private:
-  static constexpr std::size_t messages_per_step = 1024;
-
   /// Gives when the next is due, in Unix milliseconds. Nothing if there is none.
   std::optional<std::uint64_t> do_some(chat::State& state);
 

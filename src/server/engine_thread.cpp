@@ -42,6 +42,8 @@ void EngineThread::drive(engine::Engine& engine, Metrics& metrics) {
   while (read_waits.size() < engine.reader_threads()) read_waits.push_back(&read_waits_.emplace_back());
   metrics.histogram("bida_commit_latency_seconds", "From taking a batch of writes to its being durable.",
                     {&commit_latencies_});
+  metrics.counter("bida_messages_total", "Messages sent, without repeats and imports.",
+                  [this] { return static_cast<double>(messages_.value()); });
   metrics.histogram("bida_write_queue_seconds", "How long a connection's next write waited for its batch.",
                     {&write_waits_});
   metrics.histogram("bida_read_queue_seconds", "How long queries and reads of inboxes waited for a reader thread.",

@@ -99,6 +99,7 @@ class EngineThread final : public engine::Driver {
   void start(engine::Task task) override;
   void deliver(std::vector<model::Reply> replies) override;
   void note_write_wait(model::Duration wait) override;
+  void note_messages(std::uint64_t count) override { messages_.add(count); }
   void reopen_store(const std::function<void()>& recover) override;
 
   void run();
@@ -122,6 +123,7 @@ class EngineThread final : public engine::Driver {
   std::atomic<model::Duration> usual_sync_time_{};
   // No two syncs run at once, so each of these has one writer at a time.
   Latencies commit_latencies_;
+  Tally messages_;
   Latencies write_waits_;
   std::deque<Latencies> read_waits_;  ///< for each reader
   DamageLog damage_log_;

@@ -22,6 +22,7 @@ engine::Options low_limits() {
   limits.data_depth = limits.edits = limits.reactions = limits.blocked_users = limits.receipt_members = 3;
   limits.page_items = limits.group_members = limits.watched_users = 5;
   limits.pins = limits.moderators = limits.unread_mentions = limits.followed_profiles = limits.followed_streams = 2;
+  limits.open_reports = limits.import_messages = 2;
   limits.window_events = limits.unanswered_requests = 8;
   limits.page_bytes = limits.window_bytes = limits.unanswered_bytes = 600;
   limits.requests_per_second = 10;
@@ -32,11 +33,12 @@ engine::Options low_limits() {
 protocol::Result<delivery::Grant, protocol::Bye> grant_by_name(std::string_view token, std::uint64_t unix_ms) {
   const bool plain = std::all_of(token.begin(), token.end(), [](char byte) { return byte >= 'a' && byte <= 'z'; });
   if (!plain || !protocol::is_valid_id(token)) return protocol::Bye{protocol::ByeCode::unauthorized, "not a name"};
-  return delivery::Grant{{std::string(token), token == "root"}, unix_ms + token_life_ms};
+  return delivery::Grant{{std::string(token), token == "root", std::nullopt, token == "staff"},
+                         unix_ms + token_life_ms};
 }
 
 std::uint64_t count_unread(store::Source& source, const chat::Chat& record, const chat::Member& member) {
-  const std::uint64_t first_seq = std::max(member.first_seq, member.read_seq + 1);
+  const std::uint64_t first_seq = record.first_kept(member.unread_after() + 1);
   if (first_seq > record.last_seq) return 0;
   const auto messages =
       chat::find_all<chat::Message>(source, chat::messages_between(record.number, first_seq, record.last_seq));
@@ -111,6 +113,14 @@ void Backend::restart() {
 
 void Backend::audit() {
   require(chat::find_all<chat::Deletion>(store_, {}).empty(), "a deletion comes to its end");
+  for (const chat::Chat& chat : chat::find_all<chat::Chat>(store_, {})) {
+    require(!chat.deleting, "a group's deletion comes to its end", chat.key);
+    const bool must_expire = chat.keep_ms != 0 && chat.floor < chat.last_seq;
+    require(
+        !must_expire || chat::find<chat::ChatChore>(store_, "", chat::item_of(chat::ChatChore{chat.chore_at, chat.key}))
+                            .has_value(),
+        "a chat whose messages are to expire has a chore", chat.key);
+  }
   for (const chat::User& user : chat::find_all<chat::User>(store_, {})) audit_user(user);
 }
 
@@ -123,10 +133,11 @@ void Backend::audit_user(const chat::User& user) {
           id);
   std::uint64_t unread = 0;
   std::map<chat::ChatKey, chat::Member> listed;
-  for (const auto& [key, has_written] : chat::find_all<chat::Link>(store_, {id})) {
+  for (const chat::Link& link : chat::find_all<chat::Link>(store_, {id})) {
+    const chat::ChatKey& key = link.chat;
     const auto record = chat::find<chat::Chat>(store_, "", key);
     const auto member = chat::find<chat::Member>(store_, key, id);
-    require(record.has_value(), "a link leads to a chat", key);
+    require(record || (chat::is_group(key) && !member), "a link leads to a chat, unless it is to a deleted group", key);
     if (!record || !member) continue;
     require(chat::find_all<chat::Member>(store_, {key}).size() == record->member_count,
             "a chat's count of members is right", key);

@@ -1,5 +1,6 @@
 // Steps, in which `$` stands for the step's number:
-//   aTEXT   alice sends TEXT, after connecting and saying hello if need be; b is bob, c is carol and r an admin
+//   aTEXT   alice sends TEXT, after connecting and saying hello if need be; b is bob, c is carol, r an admin
+//           and s support
 //   ATEXT   she sends it first on a new connection
 //   &STEP   the step, with no pause for the engine after it
 //   .a      her socket closes          ~a   it stops, or starts again, taking bytes
@@ -18,9 +19,9 @@
 namespace bida::fuzz {
 namespace {
 
-constexpr std::string_view seat_letters = "abcr";
-constexpr std::string_view raw_seat_letters = "ABCR";
-constexpr std::array<std::string_view, 4> seat_users = {"alice", "bob", "carol", "root"};
+constexpr std::string_view seat_letters = "abcrs";
+constexpr std::string_view raw_seat_letters = "ABCRS";
+constexpr std::array<std::string_view, 5> seat_users = {"alice", "bob", "carol", "root", "staff"};
 
 struct Socket {
   Socket(model::ConnectionId number, Backend& backend) : id(number), session(id, backend.host(), backend.now()) {}
@@ -135,8 +136,12 @@ class FrameScript {
       socket.highest_pos = frame["cursor"]["pos"].integer().value_or(0);
     } else if (const auto pos = frame["pos"].integer()) {
       socket.highest_pos = std::max(socket.highest_pos, *pos);
-      const std::string event = std::string(type) + frame["at"].dump() + frame["chat"].dump() + frame["seq"].dump();
-      require(pushed_.try_emplace({socket.user, *pos}, event).first->second == event, "a `pos` is one event", message);
+      const std::string place = frame["at"].dump() + frame["chat"].dump();
+      const std::string event = place + std::string(type) + frame["seq"].dump();
+      const std::string& first = pushed_.try_emplace({socket.user, *pos}, event).first->second;
+      // An event whose content has gone keeps only its place.
+      const bool may_stand_in = type == "filler" || type == "invalidated";
+      require(first == event || (may_stand_in && first.starts_with(place)), "a `pos` is one event", message);
     } else if (const auto head = frame["head"].integer()) {
       require(*head >= socket.highest_pos, "`head` is not below an event that came before", message);
     }

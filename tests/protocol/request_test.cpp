@@ -30,6 +30,12 @@ TEST(Request, CanonicalFormsNeverChange) {
       {R"("mute","chat":"user:b","on":true)", "mute chat=6:user:b on=4:true"},
       {R"("user.ban","user":"a","on":true)", "user.ban user=1:a on=4:true"},
       {R"("user.delete","user":"a")", "user.delete user=1:a"},
+      {R"("group.delete","chat":"group:g")", "group.delete chat=7:group:g"},
+      {R"("keep","chat":"group:g","forMs":5)", "keep chat=7:group:g forMs=1:5"},
+      {R"("report","reason":"r","chat":"user:b","seq":1)", "report chat=6:user:b seq=1:1 reason=1:r"},
+      {R"("report.close","report":"1-2")", "report.close report=3:1-2"},
+      {R"("import","chat":"user:b","messages":[{"text":"t","at":1,"from":2,"id":3}])",
+       "import chat=6:user:b messages=32: id=1:3 from=1:2 at=1:1 text=1:t"},
   };
   for (const auto& [fields, form] : forms) EXPECT_EQ(canonical_of(R"({"id":"k","type":)" + fields + "}"), form);
 }

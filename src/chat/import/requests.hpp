@@ -16,8 +16,13 @@ inline std::vector<ImportedReaction> reactions_field(Fields& in) {
   std::uint64_t count = 0;
   for (const Json& users : in.raw("reactions").items()) {
     ImportedReaction& reaction = reactions.emplace_back(ImportedReaction{std::string(users.key())});
-    bool is_valid = users.is_array() && !reaction.emoji.empty() && !has_control_character(reaction.emoji) &&
-                    reaction.emoji.size() <= in.limits().emoji_bytes;
+    if (reaction.emoji.size() > in.limits().emoji_bytes) {
+      in.refuse(ErrorCode::too_large, "reactions",
+                "has an emoji of over " + std::to_string(in.limits().emoji_bytes) + " bytes");
+    } else if (reaction.emoji.empty() || has_control_character(reaction.emoji)) {
+      in.refuse(ErrorCode::invalid, "reactions", "has an emoji that is empty or holds control characters");
+    }
+    bool is_valid = users.is_array();
     for (const Json& user : users.items()) {
       reaction.users.push_back(id_from(user).value_or(""));
       is_valid = is_valid && !reaction.users.back().empty();

@@ -71,6 +71,7 @@ Outcome apply(const Context& context, const Send& send) {
   Event event{.type = "message", .body = message.bodies[0], .seq = seq, .from = message.from};
   if (send.streaming) event.fields = ObjectWriter().flag("streaming", true).take_fields();
   state.add_message(chat, message);
+  ++state.news().messages_sent;
   plan_expiry(state, context.policy, chat, message.at);
   record_hook(state, context.policy, chat, context.actor.user, event, seq);
   if (!send.streaming) record_reminder(state, context.policy, chat, message);

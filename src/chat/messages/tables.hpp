@@ -51,6 +51,8 @@ enum class Streaming : std::uint8_t {
   closed_unfinished,
 };
 
+inline std::string first_message_item(store::Source& source, std::string_view chat_number);
+
 /// Its owner is its chat's number. That is learned from the chat's record, whose lock therefore covers it too.
 struct Message {
   std::uint64_t seq = 0;
@@ -82,7 +84,8 @@ struct Message {
                                       .kind = store::Table::Kind::log,
                                       .owner = {"chat_number", store::Column::Type::number},
                                       .untagged_fields = 8,
-                                      .put_code = 'x'};
+                                      .put_code = 'x',
+                                      .first_item = first_message_item};
   static void describe(auto& io, auto& message) {
     io.key("seq", message.seq);
     io.field(1, "sender", message.from);
@@ -100,6 +103,26 @@ struct Message {
     io.field(13, "first_rev", message.first_rev);
   }
 };
+
+// No index leads from a number to its chat's floor. But the messages up to that have lost their bodies.
+inline std::string first_message_item(store::Source& source, std::string_view chat_number) {
+  // A scan reads all that it may give before it gives any.
+  constexpr std::size_t messages_per_scan = 16;
+  Message message;
+  for (bool goes_on = true; goes_on;) {
+    goes_on = false;
+    const store::Range range{std::string(chat_number), store::ordered(message.seq + 1), {}, messages_per_scan};
+    std::uint64_t last_gone = message.seq;
+    source.scan(Message::table, range, [&](std::string_view item, std::string_view value) {
+      store::decode(message, item, value);
+      goes_on = !message.bodies.empty() && read_body(source, message.bodies.front()) == gone_body;
+      if (goes_on) last_gone = message.seq;
+      return goes_on;
+    });
+    message.seq = last_gone;
+  }
+  return store::ordered(message.seq + 1);
+}
 
 /// The messages from `first_seq` to `last_seq`.
 inline store::Range messages_between(std::uint64_t chat_number, std::uint64_t first_seq, std::uint64_t last_seq) {

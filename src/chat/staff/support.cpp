@@ -64,8 +64,10 @@ AuditNote describe_for_audit(const Request& request, std::optional<ErrorCode> er
 }
 
 std::optional<AuditNote> describe_reading(const model::Call& call) {
-  if (const auto* open = std::get_if<model::Open>(&call.what); open != nullptr && !open->as.empty()) {
-    return AuditNote{ObjectWriter("events").string("as", open->as).take_fields()};
+  if (const auto* open = std::get_if<model::Open>(&call.what); open != nullptr && open->streams && !open->device) {
+    ObjectWriter out("events");
+    if (!open->as.empty()) out.string("as", open->as);
+    return AuditNote{out.take_fields()};
   }
   const auto* request = std::get_if<Request>(&call.what);
   if (request == nullptr || !std::holds_alternative<Query>(request->action)) return std::nullopt;
