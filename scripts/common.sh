@@ -44,7 +44,7 @@ need_node_modules() {
 need_cpp_packages() {
   need_packages g++ cmake ninja-build ccache pkg-config libboost1.81-dev libboost-json1.81-dev librocksdb-dev \
     libsqlite3-dev libssl-dev libcli11-dev prometheus-cpp-dev libfmt-dev libedit-dev libmimalloc-dev \
-    libpq-dev libnats-dev libsodium-dev libxxhash-dev libcurl4-openssl-dev libicu-dev
+    libpq-dev libnats-dev libsodium-dev libxxhash-dev libcurl4-openssl-dev libicu-dev libzip-dev
 }
 
 need_cpp_test_packages() {

@@ -30,6 +30,21 @@ target_sources(bida PRIVATE
   chat/session.cpp chat/slash.cpp chat/terminal_console.cpp chat/transcript.cpp chat/wording.cpp chat/words.cpp)
 target_link_libraries(bida PRIVATE bida::sdk PkgConfig::libedit)
 
+# Import and export. They are a unity batch of their own, which keeps the other commands quick to compile.
+pkg_check_modules(libxxhash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
+add_library(bida_archive OBJECT
+  import.cpp archive/chat_import.cpp archive/history_import.cpp archive/importer.cpp archive/intake.cpp
+  archive/json_lines.cpp archive/local_files.cpp archive/review.cpp archive/spool.cpp archive/upload.cpp archive/writer.cpp
+  archive/slack.cpp archive/slack_emoji.cpp archive/slack_files.cpp archive/slack_message.cpp archive/slack_text.cpp
+  export.cpp archive/export_all.cpp archive/export_file.cpp archive/export_job.cpp archive/export_user.cpp
+  archive/link.cpp archive/progress.cpp archive/remote.cpp archive/times.cpp)
+bida_configure(bida_archive)
+target_link_libraries(bida_archive PRIVATE
+  bida::sdk bida_client_transport bida_files bida_protocol bida_sqlite
+  fmt::fmt ICU::i18n ICU::uc PkgConfig::libxxhash PkgConfig::libzip Threads::Threads)
+target_link_libraries(bida PRIVATE bida_archive)
+
 # Requests are allocated on one thread and freed on another, which glibc's allocator is slow at. A sanitizer brings its
 # own allocator.
 if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize")

@@ -21,13 +21,14 @@ std::unique_ptr<Command> make_command() {
 
 // Each is defined in the file named after it.
 extern const CommandType serve_command, token_command, backup_command, restore_command, check_command, migrate_command,
-    bench_command, send_command, tail_command, chat_command, download_command, search_command, trace_command;
+    bench_command, send_command, tail_command, chat_command, download_command, search_command, trace_command,
+    import_command, export_command;
 
 /// In the order of --help: the server's side, then the clients.
-inline constexpr std::array all_commands{&serve_command, &token_command,   &backup_command,   &restore_command,
-                                         &check_command, &migrate_command, &bench_command,    &send_command,
-                                         &tail_command,  &chat_command,    &download_command, &search_command,
-                                         &trace_command};
+inline constexpr std::array all_commands{&serve_command,    &token_command,   &backup_command, &restore_command,
+                                         &check_command,    &migrate_command, &import_command, &export_command,
+                                         &bench_command,    &send_command,    &tail_command,   &chat_command,
+                                         &download_command, &search_command,  &trace_command};
 
 /// Runs the command that `words` name, or prints the help or the version. Throws a usage CommandError for the first
 /// mistake in the words, the environment or the config file. No error repeats a value, which may be a secret.
