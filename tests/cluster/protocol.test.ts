@@ -7,7 +7,9 @@ const SUITES = [
   "chat-list",
   "clear",
   "direct-chats",
+  "group-delete",
   "groups",
+  "import",
   "input",
   "large-groups",
   "large-groups-away",
@@ -20,14 +22,19 @@ const SUITES = [
   "profiles",
   "queries",
   "receipts",
+  "reports",
   "request-ids",
+  "retention",
+  "retention-counts",
   "rights",
   "search-matching",
   "search-off",
   "search-paging",
   "search-rights",
+  "staff-lists",
   "stream-start",
   "streams",
+  "support-role",
   "tokens",
   "writers",
 ];
@@ -37,6 +44,8 @@ const SINGLE_SERVER_ONLY = [
   "a replaced profile and a deleted user's leave the files of the data folder",
   "no piece reaches the data folder or the log",
 ];
+/** A large group takes a cluster about a second to make, and the other suites cover what is special about one. */
+const SMALL_GROUPS_ONLY = ["reports", "staff-lists"];
 
 const services = sharedServices();
 const s3 = sharedS3();
@@ -49,6 +58,9 @@ async function startBalanced(options: ServerOptions = {}): Promise<Server> {
 }
 
 vi.spyOn(Server, "start").mockImplementation(startBalanced);
-beforeEach(({ task, skip }) => skip(SINGLE_SERVER_ONLY.includes(task.name)));
+beforeEach(({ task: { name, suite }, skip }) => {
+  skip(SINGLE_SERVER_ONLY.includes(name));
+  skip(suite?.name === "in a large group" && SMALL_GROUPS_ONLY.includes(suite.suite!.name));
+});
 
 for (const suite of SUITES) describe(suite, async () => void (await import(`../server/${suite}.test.ts`)));

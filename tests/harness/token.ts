@@ -5,6 +5,7 @@ export const TEST_SECRET = "a secret for tests only, 32 bytes or more";
 
 export interface TokenOptions {
   admin?: boolean;
+  support?: boolean;
   /** Negative for a token that has already expired. */
   ttlSeconds?: number;
   secret?: string;
@@ -17,10 +18,11 @@ export interface TokenOptions {
 
 /** Signs a token as an app's back end would, without any of Bida's code. */
 export function makeToken(user: string | number, options: TokenOptions = {}): string {
-  const { admin = false, ttlSeconds = 3600, secret = TEST_SECRET, algorithm = "HS256" } = options;
+  const { admin = false, support = false, ttlSeconds = 3600, secret = TEST_SECRET, algorithm = "HS256" } = options;
   const iat = Date.now() / 1000;
   const exp = Math.ceil(iat) + ttlSeconds;
-  const claims = { sub: user, aud: "bida", iat, exp, role: admin ? "admin" : undefined, ...options.claims };
+  const role = admin ? "admin" : support ? "support" : undefined;
+  const claims = { sub: user, aud: "bida", iat, exp, role, ...options.claims };
   const signed = [{ alg: algorithm, typ: "JWT", ...options.header }, claims]
     .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
     .join(".");

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { follow, overBothTransports, pluck, sharedScene, unique, User, waitForText } from "./support/index.js";
+import { DAY_MS, pastMessages, reportsBy } from "./support/index.js";
 
 const scene = sharedScene({ flags: { "--stream-timeout": "10m" } });
 
@@ -78,6 +79,17 @@ overBothTransports(scene, () => {
     ["mute", { chat: "user:x", on: true }],
     ["user.ban", { user: "x", on: true }],
     ["user.delete", { user: "x" }],
+    ["group.delete", { chat: "group:g" }],
+    ["keep", { chat: "group:g", forMs: 1000 }],
+    ["import", { chat: "group:g", messages: [] }],
+    ["report", { chat: "user:x", seq: 1 }],
+    ["report.close", { report: "1" }],
+    ["reports", {}],
+    ["audit", {}],
+    ["users", {}],
+    ["groups", {}],
+    ["user.chats", { user: "x" }],
+    ["overview", {}],
     ["history", { chat: "user:x" }],
     ["search", { text: "hi" }],
     ["members", { chat: "user:x" }],
@@ -91,6 +103,70 @@ overBothTransports(scene, () => {
     for (const field of Object.keys(fields)) {
       expect(await scene.admin.ask(type, { ...fields, [field]: undefined })).toMatchObject(invalid(field));
     }
+  });
+
+  test.each([
+    ["keep", { chat: "group:g", forMs: -1 }],
+    ["keep", { chat: "group:g", forMs: 1.5 }],
+    ["keep", { chat: "group:g", forMs: "30d" }],
+    ["group.delete", { chat: "user:x" }],
+    ["report", { chat: "user:x", seq: 1, reason: 5 }],
+    ["report.close", { report: {} }],
+    ["history", { chat: "user:x", whole: "yes" }],
+    ["users", { prefix: {} }],
+    ["users", { limit: -1 }],
+    ["groups", { page: {} }],
+    ["user.chats", { user: "" }],
+    ["import", { chat: "group:g", messages: {} }],
+    ["import", { chat: "group:g", messages: ["hi"] }],
+    ["import", { chat: "group:g", messages: [], members: ["x"] }],
+    ["import", { chat: "group:g", messages: [], members: [{ user: "x" }] }],
+  ])("%s with %j is invalid", async (type, fields) => {
+    expect(await scene.admin.verdict(type, fields)).toBe("invalid");
+  });
+
+  test("an imported message that is invalid is refused together with those before it", async () => {
+    const chat = await scene.group(["x"]);
+    const good = { id: "good", from: "x", at: 1000, text: "hi" };
+    for (const fields of [
+      { id: undefined },
+      { id: "" },
+      { from: undefined },
+      { from: "a\tb" },
+      { at: undefined },
+      { at: -1 },
+      { at: "2020-01-01T00:00:00Z" },
+      { at: Date.now() + DAY_MS },
+      { text: undefined },
+      { text: "" },
+      { data: [1] },
+      { seq: 1.5 },
+      { replyTo: 2 },
+      { rev: -1 },
+      { rev: 1, interrupted: true },
+      { mentions: "x" },
+      { files: [FILE] },
+      { reactions: ["👍"] },
+      { reactions: { "👍": "x" } },
+      { reactions: { "": ["x"] } },
+      { streaming: true },
+      { colour: "red" },
+    ]) {
+      const messages = [good, { ...good, id: "bad", ...fields }];
+      expect(await scene.admin.verdict("import", { chat, messages }), JSON.stringify(messages[1])).toBe("invalid");
+    }
+    expect(await scene.admin.history(chat)).toEqual([]);
+  });
+
+  test("any text comes byte for byte through an import, and through a report's copy and reason", async () => {
+    const [alice] = scene.users("alice");
+    const chat = await scene.group([alice]);
+    await scene.admin.must("import", { chat, messages: pastMessages("x", AWKWARD_TEXTS) });
+    expect(pluck(await alice.history(chat), "text")).toEqual(AWKWARD_TEXTS);
+    for (const [index, reason] of AWKWARD_TEXTS.entries()) await alice.must("report", { chat, seq: index + 1, reason });
+    expect(await reportsBy(scene, alice)).toMatchObject(
+      AWKWARD_TEXTS.map((text) => ({ reason: text, message: { text } })),
+    );
   });
 
   test("an edit cannot name files", async () => {

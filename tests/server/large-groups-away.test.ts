@@ -162,6 +162,7 @@ test("deleting a member erases what they wrote, for those who are online and tho
     expect(outline(events).slice(-2)).toEqual(["message 4", "invalidated"]);
     const history = await user.history(chat);
     expect(pluck(history, "recalled")).toEqual([undefined, true, true, undefined]);
+    expect(pluck(history, "from")).toEqual([alice.name, "~deleted", "~deleted", alice.name]);
     expect(history[0].reactions).toBeUndefined();
     expect(JSON.stringify([events, history])).not.toContain("regret");
   }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { KIB, MIB, numbered, overBothTransports, ownScene, pluck, range } from "./support/index.js";
-import { askAll, foundTexts, sharedScene, START, unique } from "./support/index.js";
+import { askAll, DAY_MS, foundTexts, pastMessages, sharedScene, START, unique } from "./support/index.js";
 
 const scene = sharedScene();
 const nested = (depth: number): object => (depth === 1 ? {} : { in: nested(depth - 1) });
@@ -57,6 +57,10 @@ test("the welcome states the default limits", async () => {
     fileMessages: 1000,
     uploadExpiryMs: 86_400_000,
     fileLinkMs: 900_000,
+    importMessages: 1000,
+    reasonBytes: 1024,
+    openReports: 100,
+    reportMs: 90 * DAY_MS,
   });
 });
 
@@ -195,6 +199,30 @@ overBothTransports(scene, () => {
     expect(await bob.verdict("search", { text: text + "x" })).toBe("too_large");
   });
 
+  test("an import holds 1,000 messages, each within a message's limits, and no more", async () => {
+    const chat = await scene.group(["x"]);
+    const verdictOn = (messages: object[]) => scene.admin.verdict("import", { chat, messages });
+    expect(await verdictOn(pastMessages("x", numbered(1, 1001)))).toBe("too_large");
+    for (const fields of [
+      { text: "x".repeat(64 * KIB + 1) },
+      { data: nested(33) },
+      { mentions: numbered(1, 51) },
+      { reactions: { ["x".repeat(65)]: ["x"] } },
+      { reactions: { "👍": numbered(1, 4001) } },
+    ]) {
+      expect(await verdictOn([{ id: "m", from: "x", at: 1000, text: "hi", ...fields }])).toBe("too_large");
+    }
+    expect(await verdictOn(pastMessages("x", [...numbered(1, 999), "x".repeat(64 * KIB)]))).toBe("ok");
+  });
+
+  test("a report's reason has 1,024 bytes, and no more", async () => {
+    const [alice, bob] = scene.users("alice", "bob");
+    await alice.send(bob.chat, "hi");
+    const report = (reason: string) => bob.verdict("report", { chat: alice.chat, seq: 1, reason });
+    expect(await report("😀".repeat(256) + "x")).toBe("too_large");
+    expect(await report("😀".repeat(256))).toBe("ok");
+  });
+
   test("a page of history has 50 messages by default, and never over 1,000", async () => {
     const [alice, bob] = scene.users("alice", "bob");
     await alice.sendAll(bob.chat, numbered(1, 1001));
@@ -270,6 +298,37 @@ test("one message takes 4,000 reactions in all, and no more", async () => {
   ]);
   await connection.until(() => connection.answers.length === 4003);
   expect(connection.ofType("error")).toMatchObject([{ id: "k1", code: "too_large" }]);
+});
+
+test("a user has 100 open reports, and another once one is closed", async () => {
+  const [alice, bob] = scene.users("alice", "bob");
+  await alice.sendAll(bob.chat, numbered(1, 101));
+  const chat = alice.chat;
+  const answers = await askAll(
+    scene.server,
+    range(1, 101).map((seq) => ({ type: "report", as: bob.name, chat, seq })),
+  );
+  expect(pluck(answers, "code")).toEqual([...Array(100).fill(undefined), "too_large"]);
+  expect(await bob.must("report", { chat, seq: 1 })).toMatchObject({ report: answers[0].report });
+  await scene.admin.must("report.close", { report: answers[0].report });
+  expect(await bob.verdict("report", { chat, seq: 101 })).toBe("ok");
+});
+
+test.each([
+  ["users", "profile.set", (name: string) => ({ as: name, data: { k: "x".repeat(4000) } })],
+  ["groups", "group.create", (name: string) => ({ group: name, members: [], data: { k: "x".repeat(4000) } })],
+])("a page of %s has 100 by default, and stops at 256 KiB", async (list, type, fieldsOf) => {
+  const [small, big] = [unique("small"), unique("big")];
+  await askAll(scene.server, [
+    ...range(1, 101).map((n) => ({ type, ...fieldsOf(`${small}-${n}`), data: {} })),
+    ...range(1, 100).map((n) => ({ type, ...fieldsOf(`${big}-${n}`) })),
+  ]);
+  const [byCount, byBytes] = await Promise.all(
+    [small, big].map((name) => scene.admin.must(list, { prefix: name + "-" })),
+  );
+  expect(byCount[list].length).toBeLessThanOrEqual(100);
+  expect(jsonBytes(byBytes[list])).toBeLessThanOrEqual(257 * KIB);
+  expect([byCount.next, byBytes.next]).toEqual([expect.any(String), expect.any(String)]);
 });
 
 test("a user blocks 2,000 others, and no more", async () => {

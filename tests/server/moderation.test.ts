@@ -57,6 +57,25 @@ overBothTransports(scene, () => {
     await scene.admin.must("user.ban", { user: bob.name, on: false });
     expect(await bob.send(alice.chat, "back")).toMatchObject({ seq: 1 });
   });
+
+  test("staff can still read and recall `as` a banned user, and do nothing else in their name", async () => {
+    const [alice, bob] = scene.users("alice", "bob");
+    const [as, chat] = [bob.name, alice.chat];
+    await bob.sendAll(chat, numbered(1, 2));
+    await bob.must("send", { chat, streaming: true });
+    await scene.admin.must("user.ban", { user: as, on: true });
+
+    for (const [index, staff] of [scene.admin, scene.support()].entries()) {
+      expect(await staff.history(chat, { as })).toHaveLength(3);
+      expect((await staff.must("chats", { as })).chats).toMatchObject([{ chat }]);
+      await staff.must("recall", { as, chat, seq: index + 1 });
+      expect(await staff.verdict("stream", { as, chat, seq: 3, text: "more" })).toBe("forbidden");
+      expect(await staff.verdict("edit", { as, chat, seq: 3, text: "more" })).toBe("forbidden");
+      expect(await staff.verdict("read", { as, chat, seq: 1 })).toBe("forbidden");
+      expect((await scene.server.post(staff.token, "events", { as })).status).toBe(403);
+    }
+    expect(pluck(await alice.history(bob.chat), "recalled")).toEqual([true, true, undefined]);
+  });
 });
 
 test("nobody blocks or bans themselves", async () => {
@@ -105,7 +124,7 @@ describe("deleting a user", () => {
     expect(pluck(inbox, "text").filter(Boolean)).toEqual(["a new start"]);
   });
 
-  test("recalls their group messages, and drops their reactions", async () => {
+  test("recalls their group messages, takes their name off them, and drops their reactions", async () => {
     const [alice, leaver] = scene.users("alice", "leaver");
     const chat = await scene.group([leaver, alice], { group: unique("~club") });
     await leaver.send(chat, "private");
@@ -120,8 +139,8 @@ describe("deleting a user", () => {
     expect(inbox.slice(head).map(withoutCursor)).toEqual([{ type: "invalidated", chat }]);
     expect(JSON.stringify(inbox)).not.toContain("private");
     expect(await alice.history(chat)).toMatchObject([
-      { seq: 1, recalled: true },
-      { text: "stays", reactions: { "👍": [alice.name] } },
+      { seq: 1, from: "~deleted", recalled: true },
+      { text: "stays", from: alice.name, reactions: { "👍": [alice.name] } },
     ]);
     expect(await alice.entry(chat)).toMatchObject({ owner: alice.name, unread: 0 });
     expect(pluck((await alice.must("members", { chat })).members, "user")).toEqual([alice.name]);
@@ -131,10 +150,14 @@ describe("deleting a user", () => {
     const [alice, leaver] = scene.users("alice", "leaver");
     const chat = await scene.group([alice, leaver]);
     await leaver.send(chat, "private");
+    await leaver.send(chat, "recalled before");
+    await leaver.must("recall", { chat, seq: 2 });
     await leaver.must("group.remove", { chat, members: [leaver.name] });
     await deleteUser(leaver);
     await invalidated(alice, chat);
-    expect(await alice.history(chat)).toMatchObject([{ recalled: true }]);
+    const erased = { from: "~deleted", recalled: true };
+    expect(await alice.history(chat)).toMatchObject([erased, erased]);
+    expect((await alice.entry(chat)).last).toMatchObject(erased);
   });
 
   test("leaves the app's own group without an owner", async () => {

@@ -26,6 +26,12 @@ test("over HTTP a request past the burst gets 429, is not applied, and works lat
   expect([retried.seq, retried.duplicate]).toEqual([n, undefined]);
 });
 
+test("a support token has a user's limit", async () => {
+  const support = scene.support();
+  expect((await support.connect()).welcome!.limits).toMatchObject({ requestsPerSecond: 1, requestBurst: BURST });
+  await waitFor(async () => (await support.verdict("users")) === "rate_limited");
+});
+
 test("over WebSocket requests are delayed and never refused, on one budget for all of a user's devices", async () => {
   const [alice, bob] = scene.users("alice", "bob");
   const devices = await Promise.all([alice.connect(), alice.connect()]);

@@ -1,8 +1,26 @@
 import { expect, test } from "vitest";
 import { numbered, overBothTransports, ownScene, pluck, range, sendFrames } from "./support/index.js";
-import { sharedScene, unique, User } from "./support/index.js";
+import { DAY_MS, sharedScene, unique, User } from "./support/index.js";
 
 const scene = sharedScene();
+
+const IMPORTED = { id: "m1", from: "x", at: 1000, text: "hi" };
+const IMPORTED_CHANGES = [
+  { id: "m2" },
+  { from: "y" },
+  { at: 1001 },
+  { seq: 1 },
+  { text: "Hi" },
+  { data: {} },
+  { files: [{ file: "0".repeat(32) }] },
+  { mentions: ["y"] },
+  { replyTo: 1 },
+  { replyToId: "m0" },
+  { system: true },
+  { rev: 1 },
+  { reactions: { "👍": ["y"] } },
+  { interrupted: true },
+];
 
 overBothTransports(scene, () => {
   test("a repeat gets the first result again and changes nothing", async () => {
@@ -46,6 +64,19 @@ overBothTransports(scene, () => {
     ["group.update", { chat: "group:g", name: "G" }, [{ writers: "all" }, { writers: "none" }]],
     ["clear", { chat: "group:g", seq: 1 }, [{ seq: 2 }]],
     ["edit", { chat: "group:g", seq: 1, text: "hi" }, [{ mentions: ["x"] }, { interrupted: true }]],
+    ["keep", { chat: "group:g", forMs: 1000 }, [{ chat: "group:h" }, { forMs: 0 }]],
+    ["group.delete", { chat: "group:g" }, [{ chat: "group:h" }]],
+    ["report", { chat: "group:g", seq: 1 }, [{ seq: 2 }, { sentAt: 5 }, { reason: "rude" }]],
+    ["report.close", { id: unique("k"), as: undefined, report: "1000000" }, [{ report: "1000001" }]],
+    [
+      "import",
+      { id: unique("k"), as: undefined, chat: "group:g", messages: [IMPORTED] },
+      [
+        { messages: [] },
+        { members: [{ user: "x", firstSeq: 1 }] },
+        ...IMPORTED_CHANGES.map((change) => ({ messages: [{ ...IMPORTED, ...change }] })),
+      ],
+    ],
   ])("each field of %s is part of its content", async (type, fields, changes) => {
     const request = { id: "k", as: unique("mei"), ...fields };
     const first = await scene.admin.ask(type, request);
@@ -158,6 +189,12 @@ test("every kind of write is remembered across transports, a crash and a clean r
     ["group.create", { group, members: ["refused"] }],
     ["group.add", { chat, members: ["carol"] }],
     ["group.update", { chat, name: "Team" }],
+    ["keep", { chat, forMs: DAY_MS }],
+    ["import", { as: "dave", chat: "user:x", messages: [IMPORTED] }],
+    ["report", { as: "dave", chat: "user:x", seq: 1, reason: "rude" }],
+    ["report.close", { report: "1000000" }],
+    ["group.create", { group: "doomed", members: ["bob"] }],
+    ["group.delete", { chat: "group:doomed" }],
     ["send", { as, chat, text: "hi" }],
     ["edit", { as, chat, seq: 1, text: "hello" }],
     ["react", { as, chat, seq: 1, emoji: "👍", on: true }],
@@ -184,7 +221,7 @@ test("every kind of write is remembered across transports, a crash and a clean r
     return answers;
   };
   const first = await askAll(own.admin);
-  expect(pluck(first, "code").filter(Boolean)).toEqual(["exists"]);
+  expect(pluck(first, "code").filter(Boolean)).toEqual(["exists", "not_found"]);
   const alice = new User(own.server, as);
   const inbox = await alice.inbox();
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { ofType, overBothTransports, setRole, sharedScene, type User } from "./support/index.js";
+import { DAY_MS, ofType, overBothTransports, setRole, sharedScene, unique, type User } from "./support/index.js";
 
 const scene = sharedScene({ flags: { "--stream-timeout": "10m" } });
 
@@ -22,43 +22,69 @@ type Row = [
 const reaction = () => ({ seq: 1, emoji: "👍", on: true });
 const pinned = () => ({ seq: 1, on: true });
 const changedText = () => ({ seq: 1, text: "changed" });
+const forADay = () => ({ forMs: DAY_MS });
 const promotion = () => ({ user: "extra", role: "moderator" });
 
 // "blocked" is a member whom the author and the owner have blocked; "banned" is a member too.
-const GROUP_ROLES = ["author", "member", "moderator", "owner", "former", "stranger", "blocked", "banned", "admin"];
+const GROUP_ROLES = [
+  "author",
+  "member",
+  "moderator",
+  "owner",
+  "former",
+  "stranger",
+  "blocked",
+  "banned",
+  "admin",
+  "support",
+];
 // prettier-ignore
 const GROUP_RIGHTS: Row[] = [
-  //                                                          author member moderator owner former stranger blocked banned admin
-  ["send",          "send",         () => ({ text: "hi" }),               OK, OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, OK],
-  ["send a notice", "send",         () => ({ text: "hi", system: true }), NO, NO, NO, NO, EITHER, EITHER, NO, BANNED, OK],
-  ["send as",       "send",         () => ({ text: "hi", as: "extra" }),  NO, NO, NO, NO, NO,     NO,     NO, BANNED, OK],
-  ["edit",          "edit",         changedText,                          OK, NO, NO, NO, HIDDEN, HIDDEN, NO, BANNED, NO],
-  ["stream",        "stream",       changedText,                          OK, NO, NO, NO, HIDDEN, HIDDEN, NO, BANNED, NO],
-  ["follow",        "stream.follow", () => ({ seq: 1 }),                  OK, OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, OK],
-  ["recall",        "recall",       () => ({ seq: 1 }),                   OK, NO, OK, OK, HIDDEN, HIDDEN, NO, BANNED, OK],
-  ["react",         "react",        reaction,                             OK, OK, OK, OK, HIDDEN, HIDDEN, NO, BANNED, OPEN],
-  ["pin",           "pin",          pinned,                               NO, NO, OK, OK, HIDDEN, HIDDEN, NO, BANNED, OK],
-  ["read",          "read",         () => ({ seq: 1 }),                   OK, OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, NO],
-  ["clear",         "clear",        () => ({ seq: 1 }),                   OK, OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, NO],
-  ["mute",          "mute",         () => ({ on: true }),                 OK, OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, NO],
-  ["see history",   "history",      () => ({}),                           OK, OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, OK],
-  ["search",        "search",       () => ({ text: "m1" }),               OK, OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, OK],
-  ["see members",   "members",      () => ({}),                           OK, OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, OK],
-  ["add",           "group.add",    () => ({ members: ["new"] }),         NO, NO, OK, OK, HIDDEN, HIDDEN, NO, BANNED, OK],
-  ["join",          "group.add",    (me) => ({ members: [me.name] }),     NO, NO, OK, OK, HIDDEN, HIDDEN, NO, BANNED, OK],
-  ["remove",        "group.remove", () => ({ members: ["extra"] }),       NO, NO, OK, OK, HIDDEN, HIDDEN, NO, BANNED, OK],
-  ["remove a moderator", "group.remove", () => ({ members: ["deputy"] }), NO, NO, NO, OK, HIDDEN, HIDDEN, NO, BANNED, OK],
+  //                                                          author member moderator owner former stranger blocked banned admin support
+  ["send",          "send",         () => ({ text: "hi" }),               OK, OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, OK, NO],
+  ["send a notice", "send",         () => ({ text: "hi", system: true }), NO, NO, NO, NO, EITHER, EITHER, NO, BANNED, OK, NO],
+  ["send as",       "send",         () => ({ text: "hi", as: "extra" }),  NO, NO, NO, NO, NO,     NO,     NO, BANNED, OK, NO],
+  ["edit",          "edit",         changedText,                          OK, NO, NO, NO, HIDDEN, HIDDEN, NO, BANNED, NO, NO],
+  ["stream",        "stream",       changedText,                          OK, NO, NO, NO, HIDDEN, HIDDEN, NO, BANNED, NO, NO],
+  ["follow",        "stream.follow", () => ({ seq: 1 }),                  OK, OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, OK, OK],
+  ["recall",        "recall",       () => ({ seq: 1 }),                   OK, NO, OK, OK, HIDDEN, HIDDEN, NO, BANNED, OK, OK],
+  ["react",         "react",        reaction,                             OK, OK, OK, OK, HIDDEN, HIDDEN, NO, BANNED, OPEN, NO],
+  ["pin",           "pin",          pinned,                               NO, NO, OK, OK, HIDDEN, HIDDEN, NO, BANNED, OK, NO],
+  ["read",          "read",         () => ({ seq: 1 }),                   OK, OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, NO, NO],
+  ["clear",         "clear",        () => ({ seq: 1 }),                   OK, OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, NO, NO],
+  ["mute",          "mute",         () => ({ on: true }),                 OK, OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, NO, NO],
+  ["see history",   "history",      () => ({}),                           OK, OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, OK, OK],
+  ["search",        "search",       () => ({ text: "m1" }),               OK, OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, OK, OK],
+  ["see members",   "members",      () => ({}),                           OK, OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, OK, OK],
+  ["add",           "group.add",    () => ({ members: ["new"] }),         NO, NO, OK, OK, HIDDEN, HIDDEN, NO, BANNED, OK, NO],
+  ["join",          "group.add",    (me) => ({ members: [me.name] }),     NO, NO, OK, OK, HIDDEN, HIDDEN, NO, BANNED, OK, NO],
+  ["remove",        "group.remove", () => ({ members: ["extra"] }),       NO, NO, OK, OK, HIDDEN, HIDDEN, NO, BANNED, OK, NO],
+  ["remove a moderator", "group.remove", () => ({ members: ["deputy"] }), NO, NO, NO, OK, HIDDEN, HIDDEN, NO, BANNED, OK, NO],
   ["remove the owner", "group.remove", (_, owner) => ({ members: [owner.name] }),
-                                                                          NO, NO, NO, OK, HIDDEN, HIDDEN, NO, BANNED, OK],
-  ["leave",         "group.remove", (me) => ({ members: [me.name] }),     OK, OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, OK],
+                                                                          NO, NO, NO, OK, HIDDEN, HIDDEN, NO, BANNED, OK, NO],
+  ["leave",         "group.remove", (me) => ({ members: [me.name] }),     OK, OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, OK, NO],
   ["take another along", "group.remove", (me) => ({ members: [me.name, "extra"] }),
-                                                                          NO, NO, OK, OK, HIDDEN, HIDDEN, NO, BANNED, OK],
-  ["rename",        "group.update", () => ({ name: "New" }),              NO, NO, NO, OK, HIDDEN, HIDDEN, NO, BANNED, OK],
-  ["hand over",     "group.update", () => ({ owner: "extra" }),           NO, NO, NO, OK, HIDDEN, HIDDEN, NO, BANNED, OK],
-  ["set writers",   "group.update", () => ({ writers: "none" }),          NO, NO, NO, OK, HIDDEN, HIDDEN, NO, BANNED, OK],
-  ["promote",       "group.role",   promotion,                            NO, NO, NO, OK, HIDDEN, HIDDEN, NO, BANNED, OK],
+                                                                          NO, NO, OK, OK, HIDDEN, HIDDEN, NO, BANNED, OK, NO],
+  ["rename",        "group.update", () => ({ name: "New" }),              NO, NO, NO, OK, HIDDEN, HIDDEN, NO, BANNED, OK, NO],
+  ["hand over",     "group.update", () => ({ owner: "extra" }),           NO, NO, NO, OK, HIDDEN, HIDDEN, NO, BANNED, OK, NO],
+  ["set writers",   "group.update", () => ({ writers: "none" }),          NO, NO, NO, OK, HIDDEN, HIDDEN, NO, BANNED, OK, NO],
+  ["promote",       "group.role",   promotion,                            NO, NO, NO, OK, HIDDEN, HIDDEN, NO, BANNED, OK, NO],
   ["demote",        "group.role",   () => ({ user: "deputy", role: "member" }),
-                                                                          NO, NO, NO, OK, HIDDEN, HIDDEN, NO, BANNED, OK],
+                                                                          NO, NO, NO, OK, HIDDEN, HIDDEN, NO, BANNED, OK, NO],
+  ["report",        "report",       () => ({ seq: 1 }),                   OK, OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, OK, NO],
+  ["see members whole", "members",  () => ({ whole: true }),              NO, NO, NO, NO, EITHER, EITHER, NO, BANNED, OK, OK],
+  ["see it whole",  "history",      () => ({ whole: true }),              NO, NO, NO, NO, EITHER, EITHER, NO, BANNED, OK, OK],
+  ["import",        "import",       () => ({ messages: [] }),             NO, NO, NO, NO, NO,     NO,     NO, BANNED, OK, NO],
+  ["set retention", "keep",         forADay,                              NO, NO, NO, NO, HIDDEN, HIDDEN, NO, BANNED, OK, NO],
+  ["delete it",     "group.delete", () => ({}),                           NO, NO, NO, NO, HIDDEN, HIDDEN, NO, BANNED, OK, NO],
+];
+
+// The same roles in a group whose id starts with `~`.
+// prettier-ignore
+const USERS_GROUP_RIGHTS: Row[] = [
+  ["import",        "import",       () => ({ messages: [] }),             NO, NO, NO, NO, NO,     NO,     NO, BANNED, OK, NO],
+  ["set retention", "keep",         forADay,                              NO, NO, NO, OK, HIDDEN, HIDDEN, NO, BANNED, OK, NO],
+  ["delete it",     "group.delete", () => ({}),                           NO, NO, NO, OK, HIDDEN, HIDDEN, NO, BANNED, OK, NO],
 ];
 
 // Each of these has written message 1 while all members could. The first four are in a group whose writers are now
@@ -84,26 +110,31 @@ const CHANNEL_RIGHTS: Row[] = [
   ["leave",          "group.remove",  (me) => ({ members: [me.name] }), OK, OK, OK, OK,   OK, OK, OK, OK],
   ["set writers",    "group.update",  () => ({ writers: "all" }),       NO, NO, OK, OK,   NO, NO, OK, OK],
   ["promote",        "group.role",    promotion,                        NO, NO, OK, OK,   NO, NO, OK, OK],
+  ["report",         "report",        () => ({ seq: 1 }),               OK, OK, OK, OK,   OK, OK, OK, OK],
 ];
 
-// A "blocked" author has been blocked by the recipient since. A stranger or an admin who names the recipient
+// A "blocked" author has been blocked by the recipient since. A stranger, or staff, who names the recipient
 // means another chat, which has no messages.
-const DIRECT_ROLES = ["author", "recipient", "blocked", "stranger", "banned", "admin"];
+const DIRECT_ROLES = ["author", "recipient", "blocked", "stranger", "banned", "admin", "support"];
 // prettier-ignore
 const DIRECT_RIGHTS: Row[] = [
-  //                                                               author recipient blocked stranger banned admin
-  ["send",          "send",    () => ({ text: "hi" }),               OK, OK, NO, OK,     BANNED, OK],
-  ["send a notice", "send",    () => ({ text: "hi", system: true }), NO, NO, NO, NO,     BANNED, OK],
-  ["edit",          "edit",    changedText,                          OK, NO, NO, HIDDEN, BANNED, HIDDEN],
-  ["stream",        "stream",  changedText,                          OK, NO, NO, HIDDEN, BANNED, HIDDEN],
-  ["follow",        "stream.follow", () => ({ seq: 1 }),             OK, OK, OK, HIDDEN, BANNED, HIDDEN],
-  ["clear",         "clear",   () => ({ seq: 1 }),                   OK, OK, OK, OPEN,   BANNED, OPEN],
-  ["recall",        "recall",  () => ({ seq: 1 }),                   OK, NO, OK, HIDDEN, BANNED, HIDDEN],
-  ["react",         "react",   reaction,                             OK, OK, NO, HIDDEN, BANNED, HIDDEN],
-  ["pin",           "pin",     pinned,                               OK, OK, NO, HIDDEN, BANNED, HIDDEN],
-  ["read",          "read",    () => ({ seq: 1 }),                   OK, OK, OK, OPEN,   BANNED, OPEN],
-  ["see history",   "history", () => ({}),                           OK, OK, OK, OK,     BANNED, OK],
-  ["search",        "search",  () => ({ text: "m1" }),               OK, OK, OK, OK,     BANNED, OK],
+  //                                                               author recipient blocked stranger banned admin support
+  ["send",          "send",    () => ({ text: "hi" }),               OK, OK, NO, OK,     BANNED, OK, NO],
+  ["send a notice", "send",    () => ({ text: "hi", system: true }), NO, NO, NO, NO,     BANNED, OK, NO],
+  ["edit",          "edit",    changedText,                          OK, NO, NO, HIDDEN, BANNED, HIDDEN, NO],
+  ["stream",        "stream",  changedText,                          OK, NO, NO, HIDDEN, BANNED, HIDDEN, NO],
+  ["follow",        "stream.follow", () => ({ seq: 1 }),             OK, OK, OK, HIDDEN, BANNED, HIDDEN, HIDDEN],
+  ["clear",         "clear",   () => ({ seq: 1 }),                   OK, OK, OK, OPEN,   BANNED, OPEN, NO],
+  ["recall",        "recall",  () => ({ seq: 1 }),                   OK, NO, OK, HIDDEN, BANNED, HIDDEN, HIDDEN],
+  ["react",         "react",   reaction,                             OK, OK, NO, HIDDEN, BANNED, HIDDEN, NO],
+  ["pin",           "pin",     pinned,                               OK, OK, NO, HIDDEN, BANNED, HIDDEN, NO],
+  ["read",          "read",    () => ({ seq: 1 }),                   OK, OK, OK, OPEN,   BANNED, OPEN, NO],
+  ["see history",   "history", () => ({}),                           OK, OK, OK, OK,     BANNED, OK, OK],
+  ["search",        "search",  () => ({ text: "m1" }),               OK, OK, OK, OK,     BANNED, OK, OK],
+  ["report",        "report",  () => ({ seq: 1 }),                   OK, OK, OK, HIDDEN, BANNED, HIDDEN, NO],
+  ["see it whole",  "history", () => ({ whole: true }),              NO, NO, NO, NO,     BANNED, OK, OK],
+  ["import",        "import",  () => ({ messages: [] }),             NO, NO, NO, NO,     BANNED, OPEN, NO],
+  ["set retention", "keep",    forADay,                              NO, NO, NO, EITHER, BANNED, OPEN, NO],
 ];
 
 /** What message 1 has besides its text. */
@@ -112,17 +143,23 @@ type Content = (author: User) => Promise<object>;
 const withFile: Content = async (author) => ({ files: [{ file: await author.files.upload("a file") }] });
 
 /** A group in which the author has sent message 1 and "deputy" is a moderator, and someone in that role. */
-async function inGroup(role: string, content: Content) {
+async function inGroup(role: string, content: Content, fields?: object) {
   const [owner, author, other] = scene.users("owner", "author", role);
-  const chat = await scene.group([owner, author, "extra", "deputy", ...(role === "stranger" ? [] : [other])]);
+  const chat = await scene.group([owner, author, "extra", "deputy", ...(role === "stranger" ? [] : [other])], fields);
   await owner.must("group.role", { chat, user: "deputy", role: "moderator" });
   await author.send(chat, "m1", await content(author));
   if (role === "moderator") await setRole(scene, chat, "moderator", [other]);
   if (role === "former") await owner.must("group.remove", { chat, members: [other.name] });
   if (role === "banned") await scene.admin.must("user.ban", { user: other.name, on: true });
   if (role === "blocked") for (const user of [owner, author]) await user.must("block", { user: other.name, on: true });
-  return { chat, witness: owner, actor: { owner, author, admin: scene.admin }[role] ?? other };
+  return {
+    chat,
+    witness: owner,
+    actor: { owner, author, admin: scene.admin, support: scene.support() }[role] ?? other,
+  };
 }
+
+const inUsersGroup = (role: string, content: Content) => inGroup(role, content, { group: unique("~club") });
 
 /** A group that not all members may write to, and someone in that role. */
 async function inChannel(roleAndWriters: string, content: Content) {
@@ -142,7 +179,7 @@ async function inDirectChat(role: string, content: Content) {
   await author.send(recipient.chat, "m1", await content(author));
   if (role === "banned") await scene.admin.must("user.ban", { user: author.name, on: true });
   if (role === "blocked") await recipient.must("block", { user: author.name, on: true });
-  const actor = { recipient, stranger, admin: scene.admin }[role] ?? author;
+  const actor = { recipient, stranger, admin: scene.admin, support: scene.support() }[role] ?? author;
   return { chat: role === "recipient" ? author.chat : recipient.chat, witness: recipient, actor };
 }
 
@@ -163,20 +200,22 @@ function testRights(place: string, roles: string[], rows: Row[], setUp: typeof i
 
 overBothTransports(scene, () => {
   testRights("a group", GROUP_ROLES, GROUP_RIGHTS, inGroup);
+  testRights("a user's group", GROUP_ROLES, USERS_GROUP_RIGHTS, inUsersGroup);
   testRights("a group with readers", CHANNEL_ROLES, CHANNEL_RIGHTS, inChannel);
   testRights("a direct chat", DIRECT_ROLES, DIRECT_RIGHTS, inDirectChat);
 
   // prettier-ignore
   test.each([
-    ["a group",              GROUP_ROLES,   inGroup,      [OK, OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, OK]],
+    ["a group",              GROUP_ROLES,   inGroup,      [OK, OK, OK, OK, HIDDEN, HIDDEN, OK, BANNED, OK, OK]],
     ["a group with readers", CHANNEL_ROLES, inChannel,    [OK, OK, OK, OK, OK, OK, OK, OK]],
-    ["a direct chat",        DIRECT_ROLES,  inDirectChat, [OK, OK, OK, HIDDEN, BANNED, OK]],
+    ["a direct chat",        DIRECT_ROLES,  inDirectChat, [OK, OK, OK, HIDDEN, BANNED, OK, OK]],
   ])("in %s, who may get a link to a file, and forward it", async (_, roles, setUp, verdicts) => {
     const checks = roles.map(async (role, column) => {
       const { actor, witness } = await setUp(role, withFile);
       const [{ files: [{ file }] }] = ofType(await witness.inbox(), "message");
       expect(verdicts[column], role).toContain(await actor.verdict("file.link", { file }));
-      expect(verdicts[column], role).toContain(await actor.verdict("send", { chat: "user:x", files: [{ file }] }));
+      const forwarding = await actor.verdict("send", { chat: "user:x", files: [{ file }] });
+      expect(role === "support" ? NO : verdicts[column], role).toContain(forwarding);
     });
     await Promise.all(checks);
   });
@@ -202,5 +241,56 @@ overBothTransports(scene, () => {
     for (const actor of [owner, member]) expect(await actor.verdict(type, request)).toBe("forbidden");
     expect(await member.inbox()).toHaveLength(1);
     expect(await scene.admin.verdict(type, request)).toBe("ok");
+  });
+
+  test("staff's own requests are for no user, and not for staff who act `as` one", async () => {
+    const [owner, member] = scene.users("owner", "member");
+    const chat = await scene.group([owner, member], { group: unique("~club") });
+    const { id } = await member.send(chat, "m1");
+    const report = async () => (await owner.must("report", { chat, seq: 1 })).report;
+    const staff = [scene.admin, scene.support()];
+    const requests: Record<string, () => object> = {
+      users: () => ({}),
+      groups: () => ({}),
+      "user.chats": () => ({ user: member.name }),
+      overview: () => ({}),
+      audit: () => ({}),
+      reports: () => ({}),
+      trace: () => ({ from: member.name, id }),
+      "report.close": async () => ({ report: await report() }),
+      "user.ban": () => ({ user: "someone", on: true }),
+    };
+    for (const [type, fieldsOf] of Object.entries(requests)) {
+      for (const user of [owner, member]) expect(await user.verdict(type, await fieldsOf()), type).toBe("forbidden");
+      for (const actor of staff) {
+        expect(await actor.verdict(type, { as: owner.name, ...(await fieldsOf()) }), type).toBe("forbidden");
+        expect(await actor.verdict(type, await fieldsOf()), type).toBe("ok");
+      }
+    }
+  });
+
+  test("support makes no other write: not for itself, not `as` a group's owner, and not under the owner's id", async () => {
+    const [owner] = scene.users("owner");
+    const chat = await scene.group([owner, "extra", "deputy"], { group: unique("~club") });
+    await owner.must("send", { chat, streaming: true });
+    const head = await owner.head();
+    const inTheGroup = GROUP_RIGHTS.filter((row) => row.at(-1) === NO);
+    const writes: [string, object][] = [
+      ...inTheGroup.map(([, type, fieldsFor]) => [type, { chat, ...fieldsFor(owner, owner) }]),
+      ["group.create", { group: unique("~club"), members: [owner.name] }],
+      ["profile.set", { name: "New" }],
+      ["block", { user: "extra", on: true }],
+      ["user.delete", { user: owner.name }],
+    ];
+    const [support, namesake] = [scene.support(), scene.support(owner.name)];
+    for (const [type, fields] of writes) {
+      const verdicts = await Promise.all([
+        support.verdict(type, fields),
+        support.verdict(type, { as: owner.name, ...fields }),
+        namesake.verdict(type, fields),
+      ]);
+      expect(verdicts, type).toEqual([NO, NO, NO].flat());
+    }
+    expect(await owner.head()).toBe(head);
   });
 });

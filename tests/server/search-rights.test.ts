@@ -173,12 +173,12 @@ test("an admin searches a group by naming it, and with `as` finds what that user
   expect(await late.verdict("search", { text: "report", as: alice.name })).toBe("forbidden");
 });
 
-test("a banned user cannot search, and their messages are still found", async () => {
+test("a banned user cannot search, and their messages are still found, also `as` them", async () => {
   const [alice, bob] = scene.users("alice", "bob");
   await alice.send(bob.chat, "rude words");
   await scene.admin.must("user.ban", { user: alice.name, on: true });
   expect(await alice.verdict("search", { text: "rude" })).toBe("banned");
-  expect(await scene.admin.verdict("search", { text: "rude", as: alice.name })).toBe("forbidden");
+  expect(await foundTexts(scene.admin, "rude", { as: alice.name })).toEqual(["rude words"]);
   expect(await foundTexts(bob, "rude")).toEqual(["rude words"]);
 });
 

@@ -55,7 +55,7 @@ overBothTransports(scene, () => {
     expect(await withToken({ ttlSeconds: -600 }).ask("unread")).toMatchObject(bye("token_expired", true));
   });
 
-  test("the app's own claims do no harm, and only the role admin gives more rights", async () => {
+  test("the app's own claims do no harm, and a role of its own gives no more rights", async () => {
     const user = withToken({ claims: { role: "moderator", iss: "shop", iat: nowSeconds(), plan: { seats: 3 } } });
     expect(await user.verdict("unread")).toBe("ok");
     expect(await user.verdict("user.ban", { user: "x", on: true })).toBe("forbidden");
@@ -132,6 +132,7 @@ describe("on an open connection", () => {
   test.each([
     ["another user", () => scene.server.token("mallory")],
     ["another role", (name: string) => scene.server.token(name, { admin: true })],
+    ["the support role", (name: string) => scene.server.token(name, { support: true })],
     ["no valid signature", (name: string) => scene.server.token(name, { algorithm: "none" })],
   ])("a new token with %s ends it", async (_, tokenFor) => {
     const [alice] = scene.users("alice");
@@ -151,6 +152,10 @@ describe("bida token", () => {
     expect(Math.abs(claimsOf(token).exp - nowSeconds() - 3600)).toBeLessThan(60);
     expect(Math.abs(claimsOf(token).iat - nowSeconds())).toBeLessThan(60);
     expect(claimsOf(token).role).toBeUndefined();
+  });
+
+  test("takes --support", async () => {
+    expect(claimsOf(await print("helpdesk", "--support"))).toMatchObject({ sub: "helpdesk", role: "support" });
   });
 
   test("takes --admin and --ttl", async () => {

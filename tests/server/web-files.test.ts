@@ -12,6 +12,7 @@ function webDir(): string {
   mkdirSync(join(dir, "assets"));
   for (const name of ["bida-ui.js", "bida-ui.js.map", "assets/bida-ui.js"]) writeFileSync(join(dir, name), SCRIPT);
   writeFileSync(join(dir, "index.html"), "<title>chat</title>");
+  writeFileSync(join(dir, "admin.html"), "<title>console</title>");
   return dir;
 }
 
@@ -37,6 +38,12 @@ describe.each([
       "cache-control": "public, max-age=86400, stale-while-revalidate=2592000",
     });
     expect(answer.headers).not.toHaveProperty("vary");
+  });
+
+  test.each(["/admin", "/admin/"])("%s is the console's page", async (path) => {
+    const answer = await scene.server.http(path);
+    expect([answer.status, answer.text, permissions(answer)]).toEqual([200, "<title>console</title>", {}]);
+    expect(answer.headers["content-type"]).toMatch(/^text\/html/);
   });
 
   test("another origin may read nothing else", async () => {

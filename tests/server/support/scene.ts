@@ -29,6 +29,11 @@ export class Scene {
     return new User(this.server, "admin", this.transport, { admin: true });
   }
 
+  /** A new user with a support token, so that the audit log has nothing of theirs yet. */
+  support(name = unique("support")): User {
+    return new User(this.server, name, this.transport, { support: true });
+  }
+
   /** Has the admin create a group that its first member owns, and returns its chat. */
   async group(members: (User | string)[], fields?: object): Promise<string> {
     const names = members.map((member) => (typeof member === "string" ? member : member.name));

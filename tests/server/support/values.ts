@@ -2,6 +2,7 @@ import type { Frame } from "../../harness/index.js";
 
 export const KIB = 1024;
 export const MIB = 1024 * KIB;
+export const DAY_MS = 86_400_000;
 
 /** The cursor of a device that has saved nothing. */
 export const START = { pos: 0, at: 0 };
