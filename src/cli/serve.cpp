@@ -80,10 +80,8 @@ class ServeCommand final : public Command {
     flags.size("cache", cache_bytes_, "384MiB", "Memory for the data folder's records and blocks");
     flags.duration("inbox-retention", settings_.engine.inbox_retention,
                    "How long a device may stay away and still catch up without reloading", shortest_timeout);
-    flags
-        .duration("message-retention", message_retention_, "Erase all messages once they are this old",
-                  shortest_timeout)
-        .shown_default = "off";
+    flags.duration("message-retention", message_retention_, "Erase all messages once they are this old",
+                   shortest_timeout);
     flags.duration("report-expiry", report_expiry_, "Erase a report that nobody has closed after this long",
                    shortest_timeout);
     flags.duration("ack-timeout", ack_timeout_, "Push again after this long without an ack", shortest_timeout);

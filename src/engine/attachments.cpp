@@ -42,6 +42,14 @@ void Attachments::make_due(const chat::ChatKey& key, Group& group) {
   if (!std::exchange(group.is_due, true)) due_.push_back(key);
 }
 
+void Attachments::start_over(const chat::ChatKey& key, Group& group) {
+  for (auto& [user, index] : group.index_by_user) index = 0;
+  for (const auto& [index, user] : std::exchange(group.places, {})) group.places.emplace(0, user);
+  group.pass_index = 0;
+  group.starts_pass = true;
+  make_due(key, group);
+}
+
 void Attachments::remove(const chat::ChatKey& key, const std::string& user) {
   Group& group = groups_.at(key);
   group.places.erase({group.index_by_user.extract(user).mapped(), user});
@@ -128,6 +136,7 @@ void Attachments::forward(chat::State& state) {
     Turn& turn = turns_.emplace_back();
     chat::ChatState& group = state.chat(*key);
     turn.last_index = chat::is_large(group) ? group.record->log->last : 0;
+    turn.chat_number = chat::is_large(group) ? group.record->number : 0;
     const Group& attached = groups_.at(*key);
     const std::uint64_t pass_index =
         attached.starts_pass ? turn.last_index : std::min(attached.pass_index, turn.last_index);
@@ -158,6 +167,11 @@ std::vector<std::string> Attachments::note_commit(model::Instant now) {
     for (std::size_t count = 0; count < turn.members; ++count)
       users.push_back(move_first_place(group, turn.last_index));
     group.is_due = false;
+    if (const std::uint64_t old = std::exchange(group.chat_number, turn.chat_number);
+        old != 0 && old != turn.chat_number) {
+      start_over(key, group);
+      continue;
+    }
     if (std::exchange(group.starts_pass, false) && turn.last_index > group.pass_index) {
       group.pass_index = turn.last_index;
       with_news_.erase({group.next_pass_at, key});

@@ -65,8 +65,9 @@ class Attachments {
   using Place = std::pair<std::uint64_t, std::string>;
   struct Group {
     std::unordered_map<std::string, std::uint64_t> index_by_user;
-    std::set<Place> places;        ///< of those who are not paused
-    std::uint64_t pass_index = 0;  ///< where its log ended as the last pass began
+    std::set<Place> places;         ///< of those who are not paused
+    std::uint64_t chat_number = 0;  ///< whose log the indexes are of; 0 while there is none
+    std::uint64_t pass_index = 0;   ///< where its log ended as the last pass began
     model::Instant next_pass_at;
     bool has_news = false;     ///< it is in with_news_
     bool starts_pass = false;  ///< with its next turn
@@ -78,11 +79,14 @@ class Attachments {
   };
   /// What forward() has done for one group.
   struct Turn {
+    std::uint64_t chat_number = 0;
     std::uint64_t last_index = 0;
     std::size_t members = 0;  ///< the first of its places
   };
 
   void make_due(const chat::ChatKey& key, Group& group);
+  /// For when the group has been deleted, and its id may be another's.
+  void start_over(const chat::ChatKey& key, Group& group);
   void add(const chat::ChatKey& key, const std::string& user);
   void remove(const chat::ChatKey& key, const std::string& user);
   /// Gives whose it is.

@@ -3,6 +3,7 @@
 // All that a store knows of what it keeps. A record declares its table as record.hpp shows.
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +13,9 @@
 namespace bida::store {
 
 class Source;
+
+/// Gives the lowest of an owner's items in a log that is not trimmed.
+using FirstItems = std::function<std::string(std::string_view owner)>;
 
 /// A column of a table in SQL. The parts of a key are text or numbers.
 struct Column {
@@ -58,8 +62,8 @@ struct Table {
   bool is_numbered = false;
   /// Of a log: the code under which a data folder keeps the rows that are put, and not inserted. 0 if none are.
   char put_code = 0;
-  /// Of a log whose trimmed rows a store may still hold: the lowest of an owner's items that is not trimmed.
-  std::string (*first_item)(Source&, std::string_view owner) = nullptr;
+  /// Of a log whose trimmed rows a store may still hold.
+  FirstItems (*first_items)(Source&) = nullptr;
 
   // These change no answer, and only make the table cheaper.
   /// Of a log: false for an item that is never inserted, so that get() need not search the log for it.

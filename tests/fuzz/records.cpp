@@ -61,7 +61,7 @@ std::vector<std::string> read_some_rows(store::Source& source, const store::Layo
   const store::Table& table = *layout.table;
   std::vector<std::string> items;
   tolerating_failure([&] {
-    const std::string from = table.first_item == nullptr ? "" : table.first_item(source, owner);
+    const std::string from = table.first_items == nullptr ? "" : table.first_items(source)(owner);
     source.scan(table, {.owner = owner, .from = from, .limit = items_per_read},
                 [&](std::string_view item, std::string_view value) {
                   items.emplace_back(item);

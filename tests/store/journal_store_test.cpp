@@ -177,9 +177,9 @@ TEST_P(Exporting, EveryRowComesOutOnceAndNoEventThatWasTrimmed) {
     // What was put into a log follows the row that it replaces.
     EXPECT_TRUE(is_new || change.op == store::Change::Op::put) << change.table->name;
   };
-  const store::Export::Counts counts =
-      store::Export(dynamic_cast<RocksHome&>(*home_).disk())
-          .run(chat::schema(), [&](const store::Changes& part, const store::Export::Counts&) { part.for_each(take); });
+  store::Export records(dynamic_cast<RocksHome&>(*home_).disk());
+  const store::Export::Counts counts = records.run(
+      chat::schema(), [&](const store::Changes& part, const store::Export::Counts&) { part.for_each(take); });
 
   for (const store::Layout& layout : chat::schema()) {
     const store::Table& table = *layout.table;
@@ -187,10 +187,13 @@ TEST_P(Exporting, EveryRowComesOutOnceAndNoEventThatWasTrimmed) {
     std::uint64_t count = 0;
     for (auto& [owner, rows] : exported[&table]) {
       count += rows.size();
-      const ModelStore::Part& expected = model_.part(table, owner);
-      // Only a log that says where it starts lets an export tell which of its rows were trimmed.
-      if (table.first_item == nullptr && expected.trimmed_to > 0) {
-        rows.erase(rows.begin(), rows.upper_bound(store::ordered(expected.trimmed_to)));
+      ModelStore::Part expected = model_.part(table, owner);
+      // Only a log that says where it starts lets an export tell which of its rows were trimmed. The workload keeps
+      // that true only where the owner's own row says it.
+      if (table.kind == store::Table::Kind::log && (table.first_items == nullptr || table.locked_by == nullptr)) {
+        if (expected.trimmed_to > 0) rows.erase(rows.begin(), rows.upper_bound(store::ordered(expected.trimmed_to)));
+        const std::string first = table.first_items == nullptr ? "" : table.first_items(records.source())(owner);
+        for (auto* some : {&rows, &expected.rows}) some->erase(some->begin(), some->lower_bound(first));
       }
       EXPECT_TRUE(rows == expected.rows) << table.name << " of " << escaped(owner);
     }

@@ -36,13 +36,13 @@ std::string item_of(const Layout& layout, std::uint64_t number, const std::strin
 std::vector<const Table*> logs_that_start_like(const Table& log) {
   std::vector<const Table*> logs;
   for (const Layout& layout : chat::schema()) {
-    const bool shares_start = log.first_item != nullptr && layout.table->first_item == log.first_item;
+    const bool shares_start = log.first_items != nullptr && layout.table->first_items == log.first_items;
     if (layout.table == &log || shares_start) logs.push_back(layout.table);
   }
   return logs;
 }
 
-/// Shows Table::first_item the row that a log's owner might get.
+/// Shows Table::first_items the row that a log's owner might get.
 class OneRow final : public store::Source {
  public:
   explicit OneRow(std::optional<std::string_view> value) : value_(value) {}
@@ -92,14 +92,14 @@ class Workload::Draft {
     return trimmed == trims_.end() ? before.part(log, owner).trimmed_to : trimmed->second;
   }
 
-  /// The log, if any, whose first_item() would be wrong if this row of `table` had `value`.
+  /// The log, if any, whose first_items() would be wrong if this row of `table` had `value`.
   [[nodiscard]] const Table* log_at_odds_with(const Table& table, const std::string& item,
                                               std::optional<std::string_view> value) const {
     OneRow row(value);
     for (const Layout& layout : chat::schema()) {
       const Table& log = *layout.table;
-      if (log.first_item == nullptr || log.locked_by != &table) continue;
-      if (log.first_item(row, item) != store::ordered(trimmed_to(log, item) + 1)) return &log;
+      if (log.first_items == nullptr || log.locked_by != &table) continue;
+      if (log.first_items(row)(item) != store::ordered(trimmed_to(log, item) + 1)) return &log;
     }
     return nullptr;
   }
@@ -222,7 +222,7 @@ void Workload::change_numbered_queue(Draft& draft, const Layout& layout) {
 void Workload::change_rows(Draft& draft, const Layout& layout) {
   const Table& table = *layout.table;
   for (const Layout& other : chat::schema()) {
-    if (other.table->first_item == nullptr || other.table->locked_by != &table) continue;
+    if (other.table->first_items == nullptr || other.table->locked_by != &table) continue;
     for (const std::string& owner : draft.trimmed_owners(*other.table)) write_row(draft, table, "", owner);
   }
   const auto is_orphan = [&](const std::string& owner) {
@@ -243,7 +243,7 @@ void Workload::change_rows(Draft& draft, const Layout& layout) {
   }
 }
 
-// No declaration says which field a log's first_item() reads. So this tries records until one has the right number.
+// No declaration says which field a log's first_items() reads. So this tries records until one has the right number.
 void Workload::write_row(Draft& draft, const Table& table, const std::string& owner, const std::string& item) {
   std::string value = random_.value(table);
   for (int attempts = 0; const Table* log = draft.log_at_odds_with(table, item, value); ++attempts) {

@@ -36,8 +36,8 @@ inline std::string_view read_body(store::Source& source, BodyId id) {
   return fields.value_or("");
 }
 
-inline std::string first_inbox_item(store::Source& source, std::string_view user) {
-  return store::ordered(read_user(source, user).floor.pos + 1);
+inline store::FirstItems first_inbox_items(store::Source& source) {
+  return [&source](std::string_view user) { return store::ordered(read_user(source, user).floor.pos + 1); };
 }
 
 /// One event in the inbox of the row's owner. The positions between two of these belong to InboxRange rows.
@@ -59,7 +59,7 @@ struct Event {
       .owner = {"user_id"},
       .untagged_fields = 7,
       .locked_by = &User::table,
-      .first_item = first_inbox_item,
+      .first_items = first_inbox_items,
       .runs_name = "event_runs",
   };
   // A log stores only what a row does not share with the start of the one before, so what neighbours share comes first.
@@ -116,7 +116,7 @@ struct InboxRange {
                                       .owner = {"user_id"},
                                       .untagged_fields = 7,
                                       .locked_by = &User::table,
-                                      .first_item = first_inbox_item};
+                                      .first_items = first_inbox_items};
   static void describe(auto& io, auto& range) {
     io.key("last_pos", range.last_pos);
     io.field(1, "chat", range.chat);

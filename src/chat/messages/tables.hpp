@@ -1,5 +1,8 @@
 #pragma once
 
+#include <map>
+
+#include "chat/chats/tables.hpp"
 #include "chat/inbox/tables.hpp"
 
 namespace bida::chat {
@@ -51,7 +54,20 @@ enum class Streaming : std::uint8_t {
   closed_unfinished,
 };
 
-inline std::string first_message_item(store::Source& source, std::string_view chat_number);
+/// No index leads from a chat's number to its floor, so it goes through all chats once.
+inline store::FirstItems first_message_items(store::Source& source) {
+  std::map<std::string, std::uint64_t, std::less<>> floors;
+  Chat chat;
+  source.scan(Chat::table, {}, [&](std::string_view item, std::string_view value) {
+    store::decode(chat, item, value);
+    if (chat.floor > 0) floors.emplace(store::ordered(chat.number), chat.floor);
+    return true;
+  });
+  return [floors = std::move(floors)](std::string_view chat_number) {
+    const auto found = floors.find(chat_number);
+    return store::ordered(found == floors.end() ? 0 : found->second + 1);
+  };
+}
 
 /// Its owner is its chat's number. That is learned from the chat's record, whose lock therefore covers it too.
 struct Message {
@@ -85,7 +101,7 @@ struct Message {
                                       .owner = {"chat_number", store::Column::Type::number},
                                       .untagged_fields = 8,
                                       .put_code = 'x',
-                                      .first_item = first_message_item};
+                                      .first_items = first_message_items};
   static void describe(auto& io, auto& message) {
     io.key("seq", message.seq);
     io.field(1, "sender", message.from);
@@ -103,26 +119,6 @@ struct Message {
     io.field(13, "first_rev", message.first_rev);
   }
 };
-
-// No index leads from a number to its chat's floor. But the messages up to that have lost their bodies.
-inline std::string first_message_item(store::Source& source, std::string_view chat_number) {
-  // A scan reads all that it may give before it gives any.
-  constexpr std::size_t messages_per_scan = 16;
-  Message message;
-  for (bool goes_on = true; goes_on;) {
-    goes_on = false;
-    const store::Range range{std::string(chat_number), store::ordered(message.seq + 1), {}, messages_per_scan};
-    std::uint64_t last_gone = message.seq;
-    source.scan(Message::table, range, [&](std::string_view item, std::string_view value) {
-      store::decode(message, item, value);
-      goes_on = !message.bodies.empty() && read_body(source, message.bodies.front()) == gone_body;
-      if (goes_on) last_gone = message.seq;
-      return goes_on;
-    });
-    message.seq = last_gone;
-  }
-  return store::ordered(message.seq + 1);
-}
 
 /// The messages from `first_seq` to `last_seq`.
 inline store::Range messages_between(std::uint64_t chat_number, std::uint64_t first_seq, std::uint64_t last_seq) {

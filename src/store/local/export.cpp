@@ -57,21 +57,26 @@ void Export::add_rows(const Table& table) {
 }
 
 void Export::add_log(const Table& table) {
+  const FirstItems first_items = table.first_items != nullptr ? table.first_items(store_) : nullptr;
   std::string last_owner;
   std::string first_item;
-  for_each_key(table, table.code, [&](std::string_view owner, std::string_view /*last*/, std::string_view entries) {
-    if (table.first_item != nullptr && owner != last_owner) {
+  const auto is_kept = [&](std::string_view owner, std::string_view item) {
+    if (first_items && owner != last_owner) {
       last_owner = owner;
-      first_item = table.first_item(store_, owner);
+      first_item = first_items(owner);
     }
+    return item >= first_item;
+  };
+  for_each_key(table, table.code, [&](std::string_view owner, std::string_view /*last*/, std::string_view entries) {
     for (RunReader run(entries); run.next();) {
-      if (run.key() >= first_item) add(Change::Op::insert, owner, run.key(), run.value());
+      if (is_kept(owner, run.key())) add(Change::Op::insert, owner, run.key(), run.value());
     }
   });
   if (table.put_code == 0) return;
   // A row may appear only once in a part.
   hand_over();
   for_each_key(table, table.put_code, [&](std::string_view owner, std::string_view item, std::string_view value) {
+    if (!is_kept(owner, item)) return;
     if (store_.get_inserted(table, owner, item)) --counts_[&table];
     add(Change::Op::put, owner, item, value);
   });
