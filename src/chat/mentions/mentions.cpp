@@ -38,6 +38,8 @@ bool drop_mentions_between(State& state, const ChatState& chat, Member& member, 
 /// False if it does not count.
 bool add_mention(State& state, const Policy& policy, const ChatState& chat, Member& member, const Message& message) {
   if (message.from == member.user || message.seq <= member.unread_after()) return false;
+  // A large group's member who has been away since an import has not been given its `seq` as `read_seq` yet.
+  if (message.seq <= chat.record->imported_seq) return false;
   if (has_blocked(state, member.user, message.from.str())) return false;
   Seqs seqs = unread_mentions(state, chat, member);
   seqs.insert(std::ranges::lower_bound(seqs, message.seq), message.seq);

@@ -36,7 +36,8 @@ ObjectWriter revision_body(const Message& message, std::size_t place, const Cont
   ObjectWriter out;
   out.integer("seq", message.seq);
   if (place == 0) write_origin(out, message, content != nullptr);
-  if (message.rev_of(place) > 0) out.integer("rev", message.rev_of(place));
+  // The first body also stands for a recalled message, which shows no `rev`, even if it was imported with one.
+  if (message.rev_of(place) > 0 && (place > 0 || content != nullptr)) out.integer("rev", message.rev_of(place));
   out.flag("recalled", content == nullptr);
   if (content != nullptr && content->text) out.string("text", *content->text);
   if (content != nullptr && content->data) out.json("data", *content->data);
