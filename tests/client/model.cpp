@@ -167,7 +167,10 @@ void Model::delete_user(const std::string& user) {
       rooms_, [&](const auto& room) { return !room.first.starts_with("group:") && room.second.seats.contains(user); });
   for (auto& [chat, group] : rooms_) {
     for (Message& message : group.messages) {
-      if (message.from == user) group.withdraw(message);
+      if (message.from == user) {
+        group.withdraw(message);
+        message.from = "~deleted";
+      }
       const auto reactions = message.reactions;
       for (const auto& [emoji, users] : reactions) unreact(message, emoji, user);
     }

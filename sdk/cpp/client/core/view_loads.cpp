@@ -9,6 +9,8 @@ namespace {
 constexpr std::size_t max_verified_at_once = 1024;
 /// Bounds the expired messages that are in memory while they are counted.
 constexpr std::size_t max_dropped_at_once = 256;
+/// Whom `history` names as the author of a deleted user's messages in groups.
+constexpr std::string_view author_once_deleted = "~deleted";
 
 void save_loaded_message(Ledger& ledger, ChatRecord& chat, const Json& entry) {
   const Message message = read_message(entry, chat.chat, ledger.meta().user);
@@ -28,7 +30,9 @@ bool was_erased(const QueuedEvent& queued, const Json& answer) {
   const auto is_same_message = [&](const Json& other) {
     // The end of a stream may not name its author.
     if (event["id"].is_null()) return number_of(other["seq"]) == queued.seq;
-    return other["id"].string() == event["id"].string() && other["from"].string() == event["from"].string();
+    const std::string_view author = other["from"].string();
+    return other["id"].string() == event["id"].string() &&
+           (author == event["from"].string() || author == author_once_deleted);
   };
   if (entry != page.end() && is_same_message(*entry)) return (*entry)["recalled"].boolean();
   // A group hides its messages from a user who has left. Only a deletion takes them from a direct chat.
