@@ -33,7 +33,10 @@ interface Device {
 }
 
 async function expectWhole(fixture: string, server: Server, device: Device) {
-  expect(await device.view()).toEqual(readJson(fixture, "view.json"));
+  const view = readJson(fixture, "view.json");
+  // That release did not show this field.
+  for (const summary of view.list) summary.firstSeq ??= 1;
+  expect(await device.view()).toEqual(view);
   const waiting = [
     { chat: "group:trip", seq: 1, from: "carol", text: "When?", data: { poll: [1, 2.5] } },
     { chat: "group:trip", seq: 2, from: "bob", recalled: true },
