@@ -2,7 +2,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect } from "vitest";
-import { Files, runBida, sha256, type Exit, type Server } from "../harness/index.js";
+import { runBida, type Exit, type Server } from "../harness/index.js";
 import { eventsOf, testDir } from "./support.js";
 
 export const T0 = Date.UTC(2024, 0, 2, 3, 4, 5);
@@ -66,14 +66,14 @@ export async function wholeHistory(server: Server, chat: string, user?: string):
   return messages;
 }
 
-/** What a user's devices would load, without what an export does not carry. Files stand there by their bytes. */
+/** What a user's devices would load, without what an export does not carry. Files stand there by their checksums. */
 export async function viewOf(server: Server, user: string) {
-  const files = new Files(server, server.token("admin", { admin: true }));
   const bytesOf = async (file?: string) => {
     if (!file) return undefined;
     await server.admin("file.link", { as: user, file });
-    const answer = await files.get(file);
-    return `${answer.headers["content-type"]} ${sha256(answer.bytes)}`;
+    const { headers } = await server.http(`/v1/files/${file}`, { method: "HEAD", token: adminEnv(server).BIDA_TOKEN });
+    expect(headers["bida-sha256"]).toBeDefined();
+    return `${headers["content-type"]} ${headers["bida-sha256"]}`;
   };
   const [profile] = (await server.admin("profiles", { as: user, users: [user] })).profiles;
   if (profile.avatar?.startsWith("/v1/files/")) profile.avatar = await bytesOf(profile.avatar.split("/").at(-1));

@@ -1,7 +1,7 @@
-import { symlinkSync } from "node:fs";
+import { statSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { Files, Proxy, runBida, seededBytes, waitFor } from "../harness/index.js";
+import { Files, filesInFolder, pathInFolder, Proxy, runBida, seededBytes, waitFor } from "../harness/index.js";
 import { asAdmin, inputFile, jsonLines, message, succeeds, T0, wholeHistory } from "./archive.js";
 import { EXIT, linesOf, startScene, texts } from "./support.js";
 
@@ -58,7 +58,7 @@ test("it takes times, ids and line endings as other programs write them", async 
   ];
   const lines = times.map(([at], index) => JSON.stringify(message(index, { at, from: 42, data: null })));
   lines.push(
-    `{ "type": "message", "chat": "group:team", "id": 1234567890123456789, "from": 42, "at": 1.72e9, "data": {"n": 1.50} }`,
+    `{ "type": "message", "chat": "group:team", "id": 1234567890123456789, "from": 42.0, "at": 1.72e9, "data": {"n": 1.50} }`,
   );
   const input = `\ufeff${lines.join("\r\n \t\r\n")}\r\n${lines[0]}`;
   const { stderr } = await succeeds(asAdmin(server, ["import", "-", "--time-zone", "Europe/Berlin"], input));
@@ -123,6 +123,7 @@ test.each([
   ],
   ["in no order", jsonLines([5, 1, 7, 2, 8, 3, 9].map((id) => message(id * 100))), /line 2: .* are out of order/],
   ["of a newer format", jsonLines([{ type: "header", version: 2, more: 1 }]), /line 1: the file has version 2/],
+  ["that is empty", "\n", /the input is empty/],
   ["that is an array", JSON.stringify([message(1)], null, 2), /jq -c/],
   ["in UTF-16", Buffer.from(`\ufeff${jsonLines([message(1)])}`, "utf16le"), /iconv/],
   ["in Latin-1", Buffer.from(jsonLines([message(1, { text: "é" })]), "latin1"), /line 1: not UTF-8/],
@@ -234,9 +235,10 @@ test("it goes on without doubles after a kill of either side and a lost connecti
   const killed = importing();
   await advance();
   await killed.kill();
+  proxy.cut();
 
-  proxy.throttle(200_000, "up");
   const resumed = importing();
+  await resumed.waitForOutput("stderr", /importing 24000 messages in 6 chats/);
   await advance();
   proxy.cut();
   await server.kill();
@@ -251,6 +253,27 @@ test("it goes on without doubles after a kill of either side and a lost connecti
     const file = history.find((each) => each.files)?.files[0].file;
     if (chat === 0) expect((await new Files(server, server.token("alice")).download(file)).equals(bytes)).toBe(true);
   }
+});
+
+test("an upload whose connection is cut goes on from what the server has", async () => {
+  const scene = await startScene();
+  const bytes = seededBytes(6 << 20);
+  const path = inputFile([message(1, { files: [{ path: "film.mp4" }] })], { "chat.files/film.mp4": bytes });
+  const proxy = await Proxy.start(scene.server.port);
+  onTestFinished(() => proxy.close());
+  proxy.throttle(2 << 20, "up");
+  const importing = scene.spawn("admin", ["import", path, "--url", proxy.wsUrl]);
+  // By then the first request, which creates the upload, has been answered.
+  const storedBytes = (file: string) => statSync(pathInFolder(scene.server.dataDir, file)).size;
+  await waitFor(() => filesInFolder(scene.server.dataDir).some((file) => storedBytes(file) > 4 << 20));
+  proxy.cut();
+  proxy.restore();
+  expect(await importing.exited()).toMatchObject({ code: EXIT.ok });
+
+  const [file] = (await scene.history("alice", "group:team"))[0].files;
+  expect(file).toMatchObject({ name: "film.mp4", type: "video/mp4" });
+  expect(filesInFolder(scene.server.dataDir)).toEqual([file.file]);
+  expect((await new Files(scene.server, scene.server.token("alice")).download(file.file)).equals(bytes)).toBe(true);
 });
 
 test("it needs an admin token, and says when the server stays away", async () => {

@@ -27,11 +27,11 @@ void export_users(ExportJob& job) {
   });
 }
 
-void export_messages(ExportJob& job, const ChatAddress& chat, std::uint64_t last_seq) {
+void export_messages(ExportJob& job, const ChatAddress& chat, std::uint64_t last_seq, Json first_page = {}) {
   const std::uint64_t start = job.out().position();
   const std::uint64_t messages_before = job.counts().messages;
   std::uint64_t next_seq = 0;
-  job.for_each_message_page(chat, last_seq, [&](std::span<const Json> page) {
+  const auto write_page = [&](std::span<const Json> page) {
     // Retention has overtaken the export. What was written has expired too, and a hole could not be imported.
     if (next_seq != 0 && page.front()["seq"].integer() != next_seq) {
       job.out().take_back_to(start);
@@ -39,7 +39,8 @@ void export_messages(ExportJob& job, const ChatAddress& chat, std::uint64_t last
     }
     for (const Json& message : page) job.write_message(chat, message, message["reactions"]);
     next_seq = page.back()["seq"].integer().value_or(0) + 1;
-  });
+  };
+  job.for_each_message_page(chat, last_seq, write_page, std::move(first_page));
   ++job.counts().chats;
 }
 
@@ -78,40 +79,67 @@ void export_group(ExportJob& job, const Json& group) {
   export_messages(job, chat, group["lastSeq"].integer().value_or(0));
 }
 
-/// `own` and `other` are the chat's entries for `chat.as` and for the other user.
-void export_direct_chat(ExportJob& job, const ChatAddress& chat, const Json& own, const Json& other) {
-  ArrayWriter members;
-  ObjectWriter entry;
-  members.add(add_member(entry, chat.as, own).take());
-  if (chat.id() != chat.as) members.add(add_member(entry, chat.id(), other).take());
-  ObjectWriter line("direct");
-  line.json("members", members.take());
-  // Each is shown only the pins of messages that they can see.
-  copy_fields(line, own["firstSeq"].integer() <= other["firstSeq"].integer() ? own : other, {"pins", "keepMs"});
-  job.out().write_line(line.take());
-  export_messages(job, chat, own["lastSeq"].integer().value_or(0));
-}
+/// Most direct chats are short, so several are asked for at once.
+class DirectChatExport {
+ public:
+  explicit DirectChatExport(ExportJob& job) : job_(job) {}
 
-/// Takes those of a page of `user.chats` in which that user comes first, so that each chat is exported once.
-void export_direct_chats_in(ExportJob& job, const std::string& user, const Json& page) {
-  std::vector<std::pair<ChatAddress, Json>> chats;
-  std::vector<std::string> queries;
-  for (const Json& entry : page["chats"].items()) {
-    const ChatAddress chat{user, std::string(entry["chat"].string())};
-    if (!chat.chat.starts_with("user:") || chat.id() < user || entry["lastSeq"].integer() == 0U) continue;
-    chats.emplace_back(chat, entry);
-    ObjectWriter query("chats");
-    queries.push_back(
-        query.string("as", chat.id()).string("chat", chat.name_for(chat.id())).flag("unlisted", true).take());
+  /// Takes those of a page of `user.chats` in which that user comes first, so that each chat is exported once.
+  void take(const std::string& user, const Json& page) {
+    constexpr std::size_t chats_at_once = 16;
+    for (const Json& entry : page["chats"].items()) {
+      const ChatAddress chat{user, std::string(entry["chat"].string())};
+      const std::uint64_t last_seq = entry["lastSeq"].integer().value_or(0);
+      if (!chat.chat.starts_with("user:") || chat.id() < user || last_seq == 0) continue;
+      waiting_.push_back({chat, entry, last_seq});
+      if (waiting_.size() == chats_at_once) flush();
+    }
   }
-  const std::vector<Json> answers = job.ask_all(queries);
-  for (std::size_t index = 0; index < chats.size(); ++index) {
-    const std::span<const Json> found = answers[index]["chats"].items();
-    if (!found.empty()) export_direct_chat(job, chats[index].first, chats[index].second, found.front());
+
+  void flush() {
+    std::vector<std::string> queries;
+    for (const auto& [chat, entry, last_seq] : waiting_) {
+      ObjectWriter other_entry("chats");
+      other_entry.string("as", chat.id()).string("chat", chat.name_for(chat.id())).flag("unlisted", true);
+      queries.push_back(other_entry.take());
+      queries.push_back(ExportJob::query_of_history(chat, 0, last_seq));
+    }
+    const std::vector<Json> answers = job_.ask_all(queries);
+    for (std::size_t index = 0; index < waiting_.size(); ++index) {
+      const auto& [chat, entry, last_seq] = waiting_[index];
+      const std::span<const Json> other_entries = answers[2 * index]["chats"].items();
+      if (other_entries.empty()) continue;
+      write_chat_line(chat, entry, other_entries.front());
+      export_messages(job_, chat, last_seq, answers[2 * index + 1]);
+    }
+    waiting_.clear();
   }
-}
+
+ private:
+  struct Waiting {
+    ChatAddress chat;
+    Json entry;  ///< As `chat.as` has it.
+    std::uint64_t last_seq = 0;
+  };
+
+  void write_chat_line(const ChatAddress& chat, const Json& own, const Json& other) {
+    ArrayWriter members;
+    ObjectWriter entry;
+    members.add(add_member(entry, chat.as, own).take());
+    if (chat.id() != chat.as) members.add(add_member(entry, chat.id(), other).take());
+    ObjectWriter line("direct");
+    line.json("members", members.take());
+    // Each is shown only the pins of messages that they can see.
+    copy_fields(line, own["firstSeq"].integer() <= other["firstSeq"].integer() ? own : other, {"pins", "keepMs"});
+    job_.out().write_line(line.take());
+  }
+
+  ExportJob& job_;
+  std::vector<Waiting> waiting_;
+};
 
 void export_direct_chats(ExportJob& job) {
+  DirectChatExport direct_chats(job);
   const auto query_of_chats = [](const Json& user) {
     ObjectWriter query("user.chats");
     query.string("user", user["user"].string());
@@ -125,10 +153,11 @@ void export_direct_chats(ExportJob& job) {
     for (std::size_t index = 0; index < users.size(); ++index) {
       if (users[index]["deleting"].boolean()) continue;
       const std::string user(users[index]["user"].string());
-      const auto take = [&](const Json& chats) { export_direct_chats_in(job, user, chats); };
+      const auto take = [&](const Json& chats) { direct_chats.take(user, chats); };
       job.for_each_page(query_of_chats(users[index]), take, first_pages[index]);
     }
   });
+  direct_chats.flush();
 }
 
 }  // namespace

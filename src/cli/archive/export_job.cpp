@@ -61,13 +61,17 @@ void ExportJob::for_each_page(const ObjectWriter& query, const TakePage& take, J
   }
 }
 
+std::string ExportJob::query_of_history(const ChatAddress& chat, std::uint64_t after, std::uint64_t last_seq) {
+  ObjectWriter query("history");
+  if (!chat.is_group()) query.string("as", chat.as);
+  query.string("chat", chat.chat).boolean("whole", true).integer("after", after);
+  return query.integer("limit", std::min(last_seq - after, protocol::Limits().page_items)).take();
+}
+
 void ExportJob::for_each_message_page(const ChatAddress& chat, std::uint64_t last_seq,
-                                      const std::function<void(std::span<const Json>)>& take) {
+                                      const std::function<void(std::span<const Json>)>& take, Json first) {
   for (std::uint64_t after = 0; after < last_seq;) {
-    ObjectWriter query("history");
-    if (!chat.is_group()) query.string("as", chat.as);
-    query.string("chat", chat.chat).boolean("whole", true).integer("after", after);
-    const Json answer = ask(query.integer("limit", std::min(last_seq - after, protocol::Limits().page_items)).take());
+    const Json answer = first.is_null() ? ask(query_of_history(chat, after, last_seq)) : std::exchange(first, {});
     std::span<const Json> page = answer["messages"].items();
     while (!page.empty() && page.back()["seq"].integer() > last_seq) page = page.first(page.size() - 1);
     if (page.empty()) return;

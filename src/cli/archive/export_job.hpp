@@ -31,9 +31,11 @@ class ExportJob {
   Json ask(const std::string& query) { return ask_all({query}).front(); }
   /// `query` lacks `page`. `first` is the answer to it, if that is there already.
   void for_each_page(const ObjectWriter& query, const TakePage& take, Json first = {});
-  /// All of a chat's messages that are kept, up to `last_seq`. It gives a page at a time, oldest first.
+  /// All of a chat's messages that are kept, up to `last_seq`. It gives a page at a time, oldest first. `first` is the
+  /// answer to query_of_history() for `after` 0, if that is there already.
   void for_each_message_page(const ChatAddress& chat, std::uint64_t last_seq,
-                             const std::function<void(std::span<const Json>)>& take);
+                             const std::function<void(std::span<const Json>)>& take, Json first = {});
+  static std::string query_of_history(const ChatAddress& chat, std::uint64_t after, std::uint64_t last_seq);
 
   void write_header(std::string_view user = "");
   /// `user` is an entry of `users`, and `blocks` the answer to that query.

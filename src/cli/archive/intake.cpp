@@ -20,7 +20,10 @@ std::optional<std::string> fault_in(Fields& in) {
 
 /// Unlike the protocol it takes integers of any length, since many databases have 64-bit ids.
 std::string as_id(Fields& in, std::string_view name, const Json& value) {
-  const std::string id = value.is_number() ? value.dump() : std::string(value.string());
+  constexpr std::size_t exact_float_digits = 15;
+  std::string id = value.is_number() ? value.dump() : std::string(value.string());
+  // pandas writes a column of integers as 12.0 if it has a null. Longer ones have been rounded by then.
+  if (value.is_number() && id.ends_with(".0") && id.size() - 2 <= exact_float_digits) id.resize(id.size() - 2);
   const bool is_fraction = value.is_number() && id.find_first_of(".eE") != std::string::npos;
   if (protocol::is_valid_id(id) && !is_fraction) return id;
   in.refuse(ErrorCode::invalid, name, fmt::format("takes ids of {}, or integers", protocol::id_rule));
@@ -151,6 +154,7 @@ void copy_reactions(Fields& in, const ChatAddress& chat, ObjectWriter& out) {
 }  // namespace
 
 void Intake::take(Place place, std::string_view line) {
+  has_lines_ = true;
   std::string why;
   const std::optional<Json> json = Json::parse(line, &why);
   if (!json) return refusals_.refuse(place, protocol::is_utf8(line) ? "not JSON: " + why : "not UTF-8");
@@ -159,6 +163,8 @@ void Intake::take(Place place, std::string_view line) {
 }
 
 void Intake::finish() {
+  // That is what a failed command leaves in a pipe.
+  if (!has_lines_ && refusals_.count() == 0) throw CommandError(Exit::refused, "the input is empty");
   refuse_open_export();
   spool_.seal();
 }

@@ -17,7 +17,7 @@ class Intake {
 
   /// Throws a CommandError for a header that rules out the whole input.
   void take(Place place, std::string_view line);
-  /// Refuses an export that has been cut off, and seals the spool.
+  /// Refuses an input that is empty or cut off, and seals the spool.
   void finish();
 
   /// Any thread may ask this.
@@ -50,6 +50,7 @@ class Intake {
   Refusals& refusals_;
   std::atomic<std::uint64_t> messages_ = 0;
   std::uint64_t users_ = 0;
+  bool has_lines_ = false;
   bool is_export_ = false;
   std::optional<Place> open_export_;  ///< The header of an export whose `end` has yet to come.
 };
