@@ -14,25 +14,21 @@ namespace {
 
 /// The common emoji whose names in Slack are not their Unicode names, as pairs of words.
 constexpr std::string_view slack_aliases =
-    "+1 👍 thumbsup 👍 -1 👎 thumbsdown 👎 100 💯 angry 😠 arrow_down ⬇ arrow_left ⬅ arrow_right ➡ arrow_up ⬆ "
-    "astonished 😲 beer 🍺 beers 🍻 birthday 🎂 blush 😊 boom 💥 bow 🙇 bulb 💡 cake 🍰 champagne "
-    "🍾 "
-    "checkered_flag 🏁 clap 👏 coffee ☕ cold_sweat 😰 confounded 😖 confused 😕 cool 🆒 crossed_fingers 🤞 cry "
-    "😢 "
-    "dancer 💃 dart 🎯 disappointed 😞 exclamation ❗ exploding_head 🤯 expressionless 😑 facepalm 🤦 facepunch "
-    "👊 "
-    "fearful 😨 fist ✊ flushed 😳 gift 🎁 grimacing 😬 grin 😁 grinning 😀 hand ✋ hankey 💩 heart ❤ heart_eyes 😍 "
-    "hugs 🤗 hushed 😯 innocent 😇 joy 😂 kissing_heart 😘 laughing 😆 link 🔗 mag 🔍 mask 😷 mega 📣 moneybag "
-    "💰 "
-    "muscle 💪 new 🆕 ok 🆗 ok_hand 👌 open_mouth 😮 partying_face 🥳 pensive 😔 pizza 🍕 pleading_face "
-    "🥺 "
-    "point_down 👇 point_left 👈 point_right 👉 point_up ☝ point_up_2 👆 poop 💩 pray 🙏 punch 👊 question ❓ rage 😡 "
-    "raised_hands 🙌 raising_hand 🙋 red_circle 🔴 relaxed ☺ relieved 😌 rotating_light 🚨 scream 😱 see_no_evil 🙈 "
-    "simple_smile 🙂 sleeping 😴 smile 😄 smiley 😃 smirk 😏 sob 😭 star ⭐ star-struck 🤩 star2 🌟 "
-    "stuck_out_tongue 😛 stuck_out_tongue_winking_eye 😜 sunglasses 😎 sunny ☀ sweat 😓 sweat_smile 😅 tada 🎉 "
-    "the_horns 🤘 thinking 🤔 triumph 😤 unamused 😒 v ✌ warning ⚠ wave 👋 weary 😩 white_check_mark ✅ wink "
-    "😉 "
-    "worried 😟 x ❌ yum 😋 zany_face 🤪 zap ⚡ zzz 💤";
+    "+1 👍 thumbsup 👍 -1 👎 thumbsdown 👎 100 💯 angry 😠 arrow_down ⬇ arrow_left ⬅ arrow_right ➡ "
+    "arrow_up ⬆ astonished 😲 beer 🍺 beers 🍻 birthday 🎂 blush 😊 boom 💥 bow 🙇 bulb 💡 "
+    "cake 🍰 champagne 🍾 checkered_flag 🏁 clap 👏 coffee ☕ cold_sweat 😰 confounded 😖 confused 😕 "
+    "cool 🆒 crossed_fingers 🤞 cry 😢 dancer 💃 dart 🎯 disappointed 😞 exclamation ❗ "
+    "exploding_head 🤯 expressionless 😑 facepalm 🤦 facepunch 👊 fearful 😨 fist ✊ flushed 😳 "
+    "gift 🎁 grimacing 😬 grin 😁 grinning 😀 hand ✋ hankey 💩 heart ❤ heart_eyes 😍 hugs 🤗 "
+    "hushed 😯 innocent 😇 joy 😂 kissing_heart 😘 laughing 😆 link 🔗 mag 🔍 mask 😷 mega 📣 "
+    "moneybag 💰 muscle 💪 new 🆕 ok 🆗 ok_hand 👌 open_mouth 😮 partying_face 🥳 pensive 😔 "
+    "pizza 🍕 pleading_face 🥺 point_down 👇 point_left 👈 point_right 👉 point_up ☝ point_up_2 👆 "
+    "poop 💩 pray 🙏 punch 👊 question ❓ rage 😡 raised_hands 🙌 raising_hand 🙋 red_circle 🔴 "
+    "relaxed ☺ relieved 😌 rotating_light 🚨 scream 😱 see_no_evil 🙈 simple_smile 🙂 sleeping 😴 "
+    "smile 😄 smiley 😃 smirk 😏 sob 😭 star ⭐ star-struck 🤩 star2 🌟 stuck_out_tongue 😛 "
+    "stuck_out_tongue_winking_eye 😜 sunglasses 😎 sunny ☀ sweat 😓 sweat_smile 😅 tada 🎉 "
+    "the_horns 🤘 thinking 🤔 triumph 😤 unamused 😒 v ✌ warning ⚠ wave 👋 weary 😩 "
+    "white_check_mark ✅ wink 😉 worried 😟 x ❌ yum 😋 zany_face 🤪 zap ⚡ zzz 💤";
 
 using EmojiNames = std::map<std::string, UChar32, std::less<>>;
 
