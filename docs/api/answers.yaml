@@ -429,9 +429,11 @@ $defs:
       chat: { $ref: common.yaml#/$defs/ChatName }
       seq: { $ref: common.yaml#/$defs/Count }
       user: { $ref: common.yaml#/$defs/Id, description: The request's `user` or `from`. }
+      users: { type: array, items: { $ref: common.yaml#/$defs/Id } }
       report: { $ref: common.yaml#/$defs/Id }
       file: { $ref: common.yaml#/$defs/Id }
       "on": { type: boolean }
+      whole: { type: boolean }
       error: { type: string, description: The code with which a write was refused. }
 
   NodeFigures:

@@ -18,9 +18,9 @@ constexpr std::string_view direct_key_separator = "\t";
 }  // namespace
 
 Result<Actor> actor_of(const Caller& caller, const std::string& as) {
-  if (as.empty()) return Actor{caller.user, caller.is_staff(), caller.is_staff()};
+  if (as.empty()) return Actor{caller.user, caller.is_staff(), caller.is_staff(), caller.support};
   if (!caller.is_staff()) return Error{ErrorCode::forbidden, "`as` needs an admin token"};
-  return Actor{.user = as, .has_admin_token = true};
+  return Actor{.user = as, .has_admin_token = true, .support = caller.support};
 }
 
 std::optional<Bye> shut_out(const Caller& caller, const User& user) {
@@ -31,13 +31,14 @@ std::optional<Bye> shut_out(const Caller& caller, const User& user) {
                                         "`iat`, the time of its issue in Unix seconds",
                true};
   }
-  if (user.banned) return Bye{ByeCode::banned, "this user is banned"};
+  if (user.bars(caller.admin)) return Bye{ByeCode::banned, "this user is banned"};
   return std::nullopt;
 }
 
 std::optional<Error> barred(State& state, const Actor& actor, bool is_inquiry) {
   const User& user = state.user(actor.user);
-  if (user.banned && !(is_inquiry && actor.has_admin_token)) return Error{ErrorCode::forbidden, "this user is banned"};
+  if (user.bars(actor.admin && !actor.support) && !(is_inquiry && actor.has_admin_token))
+    return Error{ErrorCode::forbidden, "this user is banned"};
   if (user.deleting) return Error{ErrorCode::forbidden, "this user is being deleted"};
   return std::nullopt;
 }

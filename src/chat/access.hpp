@@ -34,6 +34,7 @@ struct Actor {
   std::string user;
   bool admin = false;            ///< false under `as`
   bool has_admin_token = false;  ///< true under `as` too
+  bool support = false;          ///< the token is really a support token
 };
 
 protocol::Result<Actor> actor_of(const model::Caller& caller, const std::string& as);

@@ -20,6 +20,11 @@ Answer answer_of(const std::string& id, const StoredResult& result, bool duplica
   return {.frame = ok_frame(id, result.detail, duplicate), .duplicate = duplicate};
 }
 
+/// Support's ids stay its own under `as`, so that it and the user cannot use up each other's.
+const std::string& owner_of_ids(const Caller& caller, const Actor& actor) {
+  return caller.support ? caller.user : actor.user;
+}
+
 Outcome apply_write(const Context& context, const Write& write, std::string_view rejection) {
   const bool is_inquiry = std::holds_alternative<Recall>(write) || std::holds_alternative<Import>(write);
   if (auto refused = barred(context.state, context.actor, is_inquiry)) return *refused;
@@ -37,7 +42,7 @@ Answer decide_or_repeat(State& state, const Policy& policy, const Caller& caller
   }
 
   const auto hash = [&] { return hash_request(state.committed().hash_key(), request.canonical); };
-  if (const auto first = state.result(actor->user, request.id)) {
+  if (const auto first = state.result(owner_of_ids(caller, *actor), request.id)) {
     if (first->hash == hash()) return answer_of(request.id, *first, true);
     return refusal(request.id, {ErrorCode::id_conflict, "this id was used for another request; take a new id"});
   }
@@ -62,7 +67,7 @@ Answer decide_or_repeat(State& state, const Policy& policy, const Caller& caller
   Answer answer = answer_of(request.id, result, false);
   answer.extra_cost = (state.events_added() - events_before) / events_per_request_cost +
                       (state.message_bytes_read() - bytes_before) / bytes_per_request_cost + search_cost;
-  state.add_result(actor->user, result);
+  state.add_result(owner_of_ids(caller, *actor), result);
   answer.stored_bytes = state.stored_bytes() - stored_before;
   if (!caller.admin) answer.payer = caller.user;
   return answer;
@@ -87,9 +92,11 @@ Answer decide_write(State& state, const Policy& policy, const Caller& caller, co
 Answer refuse_write(State& state, const Policy& policy, const Caller& caller, const Request& request,
                     const Error& error) {
   const auto actor = actor_of(caller, request.as);
-  if (!actor || state.result(actor->user, request.id)) return decide_write(state, policy, caller, request);
+  if (!actor || state.result(owner_of_ids(caller, *actor), request.id))
+    return decide_write(state, policy, caller, request);
   const RequestHash hash = hash_request(state.committed().hash_key(), request.canonical);
-  state.add_result(actor->user, {request.id, hash, error.code, error.message});
+  state.add_result(owner_of_ids(caller, *actor), {request.id, hash, error.code, error.message});
+  if (caller.support) record_audit(state, caller.user, describe_for_audit(request, error.code));
   return refusal(request.id, error);
 }
 

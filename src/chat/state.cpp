@@ -232,7 +232,7 @@ std::string_view State::body(BodyId id) {
 }
 
 void State::erase_body(BodyId id, std::string remaining_fields) {
-  weight_ += remaining_fields.capacity();
+  weight_ += stored_record_bytes + remaining_fields.capacity();
   erased_bodies_[id] = std::move(remaining_fields);
 }
 

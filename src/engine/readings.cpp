@@ -20,6 +20,11 @@ bool is_of_later_account(const After& after, const User& user) {
          after.cursor.at >= user.revoked_at;
 }
 
+/// For a caller who is not shut out. Support's inquiry goes on despite a ban.
+bool is_closed_by_ban(const Caller& caller, const User& user) {
+  return user.banned && user.id != caller.user && !caller.support;
+}
+
 /// For an admin who reads `as` that user.
 Error inbox_is_banned() {
   return {ErrorCode::forbidden, "this user is banned"};
@@ -58,7 +63,7 @@ void StartReading::run(const ReadContext& context) {
   if (auto bye = chat::shut_out(call.caller, caller)) {
     if (call.as.empty() && is_of_later_account(call.after, caller)) bye->wipe = false;
     outcome = std::move(*bye);
-  } else if (!actor || user.banned) {
+  } else if (!actor || is_closed_by_ban(call.caller, user)) {
     outcome = actor ? inbox_is_banned() : actor.error();
   } else {
     StreamStart start = chat::find_start(context.source, user, call.after);
@@ -106,7 +111,7 @@ void InboxReading::run(const ReadContext& context) {
   const bool own_inbox = context.user == context.caller.user;
   if (auto bye = own_inbox ? chat::shut_out(context.caller, user) : std::nullopt) {
     found = std::move(*bye);
-  } else if (user.banned) {
+  } else if (is_closed_by_ban(context.caller, user)) {
     found = inbox_is_banned();
   } else if (fetch && fetch->after_pos < user.floor.pos) {
     found = events_expired();

@@ -82,16 +82,15 @@ inBothSizes(scene, (makeGroup) => {
     const [alice, author, fan] = scene.users("alice", "author", "fan");
     const chat = await makeGroup([alice]);
     const [stays] = pastMessages(alice.name, ["stays"]);
-    await importAll(scene, chat, [
-      ...pastMessages(author.name, ["private"]),
-      { ...stays, reactions: { "👍": [fan.name] } },
-    ]);
+    const messages = [...pastMessages(author.name, ["private"]), { ...stays, reactions: { "👍": [fan.name] } }];
+    await importAll(scene, chat, messages);
     expect(await knownTo(alice, [author])).toEqual([author.name]);
     expect(await listAll(scene.admin, "user.chats", { user: author.name })).toEqual([{ chat, lastSeq: 2, left: true }]);
     for (const user of [author, fan]) await deleteUser(scene, user);
     const history = await alice.history(chat);
     expect(history[0]).toMatchObject({ from: "~deleted", recalled: true });
     expect(history[1]).toEqual({ seq: 2, ...stays });
+    expect(await scene.admin.must("import", { chat, messages })).toMatchObject({ imported: 0, skipped: 2 });
   });
 });
 

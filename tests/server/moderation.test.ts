@@ -72,7 +72,8 @@ overBothTransports(scene, () => {
       expect(await staff.verdict("stream", { as, chat, seq: 3, text: "more" })).toBe("forbidden");
       expect(await staff.verdict("edit", { as, chat, seq: 3, text: "more" })).toBe("forbidden");
       expect(await staff.verdict("read", { as, chat, seq: 1 })).toBe("forbidden");
-      expect((await scene.server.post(staff.token, "events", { as })).status).toBe(403);
+      const poll = await scene.server.post(staff.token, "events", { as });
+      expect(poll.status).toBe(staff === scene.admin ? 403 : 200);
     }
     expect(pluck(await alice.history(bob.chat), "recalled")).toEqual([true, true, undefined]);
   });

@@ -100,7 +100,7 @@ test("reports come oldest first, a page at a time, and are there after a kill", 
   expect(await listAll(scene.admin, "reports", { limit: 5 })).toEqual(await listAll(scene.admin, "reports"));
 });
 
-test("earlier versions are cut short at 128 KiB in all, and the message itself is not", async () => {
+test("earlier versions share 128 KiB, and neither the first nor the message itself is cut short", async () => {
   const [alice, bob] = scene.users("alice", "bob");
   const texts = [..."一二三四五"].map((character) => character.repeat(20 * KIB));
   await alice.send(bob.chat, texts[0]);
@@ -111,7 +111,8 @@ test("earlier versions are cut short at 128 KiB in all, and the message itself i
 
   expect(message.text).toBe(texts[4]);
   expect(pluck(versions, "rev")).toEqual(range(0, 3));
-  expect(Buffer.byteLength(pluck(versions, "text").join(""))).toBeLessThanOrEqual(128 * KIB);
+  expect(versions[0].text).toBe(texts[0]);
+  expect(Buffer.byteLength(pluck(versions.slice(1), "text").join(""))).toBeLessThanOrEqual(128 * KIB);
   for (const { rev, text = "", truncated } of versions) {
     expect([texts[rev].startsWith(text), truncated]).toEqual([true, text === texts[rev] ? undefined : true]);
   }

@@ -77,6 +77,28 @@ overBothTransports(scene, () => {
     await scene.support().must("user.ban", { user: alice.name, on: false });
     await alice.must("unread");
   });
+
+  test("support's ban does not lock out the back end, and does not weaken an admin's ban", async () => {
+    const [backEnd] = scene.users("back-end");
+    const token = scene.server.token(backEnd.name, { admin: true });
+    const ban = { user: backEnd.name, on: true };
+    await scene.support().must("user.ban", ban);
+    expect(await scene.server.post(token, "events", {})).toMatchObject({ status: 200 });
+    expect(await scene.server.post(token, "user.ban", { ...ban, id: "own", on: false })).toMatchObject({ status: 200 });
+
+    await scene.admin.must("user.ban", ban);
+    await scene.support().must("user.ban", ban);
+    expect(await scene.server.post(token, "unread", {})).toMatchObject({ status: 401, json: { code: "banned" } });
+  });
+
+  test("support and a user cannot use up each other's request ids", async () => {
+    const [alice, bob] = scene.users("alice", "bob");
+    const support = scene.support();
+    await alice.send(bob.chat, "one", { id: "first" });
+    await support.must("recall", { id: "first", as: alice.name, chat: bob.chat, seq: 1 });
+    await support.must("recall", { id: "second", as: alice.name, chat: bob.chat, seq: 1 });
+    expect(await alice.send(bob.chat, "two", { id: "second" })).toMatchObject({ seq: 2 });
+  });
 });
 
 test("support's poll `as` a user delivers nothing to them", async () => {
@@ -125,6 +147,14 @@ test("support's typing is dropped, even under a member's id", async () => {
   expect(pluck(witness.ofType("typing"), "from")).toEqual([bob.name]);
 });
 
+test("support can poll `as` a banned user", async () => {
+  const [alice, bob] = scene.users("alice", "bob");
+  await alice.send(bob.chat, "hi");
+  await scene.admin.must("user.ban", { user: bob.name, on: true });
+  const { json } = await scene.server.post(scene.support().token, "events", { as: bob.name, after: START });
+  expect(json.events).toMatchObject([{ text: "hi" }]);
+});
+
 describe("the audit log", () => {
   overBothTransports(scene, () => {
     test("has what each request was about, newest first, and none of its content", async () => {
@@ -136,7 +166,8 @@ describe("the audit log", () => {
       const { report } = await bob.must("report", { chat, seq: 1 });
       const [as, user] = [bob.name, alice.name];
       const steps: [type: string, fields: object, recorded?: object][] = [
-        ["history", { as, chat }],
+        ["history", { as, chat, whole: true }],
+        ["profiles", { users: [user] }],
         ["search", { text: "private", chat, from: user }, { chat, user }],
         ["user.chats", { user }],
         ["trace", { from: user, id }, { user }],

@@ -1219,9 +1219,11 @@ export interface AuditEntry {
   seq?: number;
   /** The request's `user` or `from`. */
   user?: string;
+  users?: string[];
   report?: string;
   file?: string;
   on?: boolean;
+  whole?: boolean;
   /** The code with which a write was refused. */
   error?: string;
 }

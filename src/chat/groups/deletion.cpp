@@ -36,9 +36,10 @@ bool dismiss_members(State& state, ChatState& group, std::size_t most) {
 }
 
 bool drop_group_messages(State& state, ChatState& group, std::size_t most) {
-  const std::uint64_t last_seq = std::min(group.record->last_seq, group.record->floor + most);
-  drop_oldest(state, group, state.messages(group, 1, last_seq), last_seq);
-  return last_seq == group.record->last_seq;
+  const std::vector<Message> messages = oldest_messages(state, group, most, [](const Message&) { return true; });
+  for (const Message& message : messages) state.erase(message.from, Link{group.key});
+  drop_oldest(state, group, messages);
+  return group.record->floor == group.record->last_seq;
 }
 
 bool drop_recall_counts(State& state, const ChatState& group, std::size_t most) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "chat/files/holders.hpp"
-#include "chat/idempotency/request_hash.hpp"
+#include "chat/import/ids.hpp"
 
 namespace bida::chat {
 
@@ -13,13 +13,10 @@ namespace {
 
 /// For the clock of whatever has written the messages.
 constexpr std::uint64_t import_leeway_ms = 60'000;
-constexpr std::size_t most_authors_of_an_id = 16;
 
 std::uint64_t hash_of(State& state, const ImportedMessage& message) {
-  const std::string content =
-      joined(std::to_string(message.at), message.content.data.value_or("-"), message.content.text.value_or(""));
-  const RequestHash hash = hash_request(state.committed().hash_key(), content);
-  return store::Decoder({hash.data(), hash.size()}).ordered() & max_integer;
+  const Content& content = message.content;
+  return import_hash(state, joined(std::to_string(message.at), content.data.value_or("-"), content.text.value_or("")));
 }
 
 }  // namespace
@@ -32,7 +29,7 @@ ImportPlan::ImportPlan(const Context& context, const ChatName& name, const ChatS
       last_seq_(record_.last_seq) {}
 
 std::optional<Error> ImportPlan::take(const ImportedMessage& message) {
-  ImportedId id{ImportedId::key_of(message.id, message.from), 0, hash_of(context_.state, message)};
+  ImportedId id{imported_key(context_.state, message.id, message.from), 0, hash_of(context_.state, message)};
   std::optional<ImportedId> earlier;
   if (const auto place = places_.find(id.key); place != places_.end()) {
     earlier = additions_[place->second].id;
@@ -99,14 +96,13 @@ std::optional<Error> ImportPlan::check_user(const std::string& user, std::set<st
 }
 
 std::uint64_t ImportPlan::seq_of(const std::string& id) {
-  const std::string first = ImportedId::key_of(id, "");
-  const std::string end = id + '\n';
+  const auto [first, end] = imported_keys_of(id);
   std::uint64_t seq = 0;
   for (auto place = places_.lower_bound(first); place != places_.end() && place->first < end; ++place) {
     seq = std::max(seq, additions_[place->second].id.seq);
   }
   if (seq != 0) return seq;
-  for (const ImportedId& stored : context_.state.find_all<ImportedId>(key_, first, most_authors_of_an_id, end)) {
+  for (const ImportedId& stored : find_imported(context_.state, key_, id)) {
     seq = std::max(seq, stored.seq);
   }
   return seq;

@@ -6,11 +6,9 @@ namespace bida::chat {
 
 /// Keeps a message from being imported into the chat twice. It goes when the message does.
 struct ImportedId {
-  std::string key;  ///< the message's id, a tab, and its author
+  std::string key;  ///< the message's id, a tab, and a keyed hash of its author, which can outlast a `user.delete`
   std::uint64_t seq = 0;
   std::uint64_t hash = 0;  ///< of its time and content, under the store's key
-
-  static std::string key_of(std::string_view id, std::string_view from) { return protocol::joined(id, "\t", from); }
 
   static constexpr store::Table table{.name = "imported_ids",
                                       .code = 'J',
@@ -19,7 +17,7 @@ struct ImportedId {
                                       .untagged_fields = 2,
                                       .locked_by = &Chat::table};
   static void describe(auto& io, auto& imported) {
-    io.key("id_and_sender", imported.key);
+    io.key("key", imported.key);
     io.field(1, "seq", imported.seq);
     io.field(2, "hash", imported.hash);
   }

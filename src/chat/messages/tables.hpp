@@ -7,6 +7,9 @@
 
 namespace bida::chat {
 
+/// Takes the place of a deleted user as the author of their messages in groups.
+inline constexpr std::string_view deleted_author = "~deleted";
+
 struct Reaction {
   std::string emoji;
   std::string user;

@@ -4,7 +4,7 @@
 
 #include "chat/chats/membership.hpp"
 #include "chat/files/uploads.hpp"
-#include "chat/import/import.hpp"
+#include "chat/import/ids.hpp"
 #include "chat/inbox/fan_out.hpp"
 #include "chat/inbox/inbox.hpp"
 #include "chat/messages/messages.hpp"
@@ -22,7 +22,6 @@ namespace {
 
 using Omit = DeletionCourse::Omit;
 
-constexpr std::string_view deleted_author = "~deleted";
 constexpr std::size_t chats_per_step = 64;
 constexpr std::uint64_t weight_per_step = 512 * kib;
 constexpr std::uint64_t messages_per_rehearsal = weight_per_step / sizeof(Message);
@@ -61,7 +60,6 @@ class UnfinishedChats {
 /// there was nothing to erase.
 bool erase_traces(State& state, ChatState& group, Message message, const std::string& user) {
   if (message.from == user) {
-    forget_import(state, group, message);
     if (!message.recalled) withdraw(state, group, message);
     message.from.assign(deleted_author);
     state.erase_body(message.bodies.front(), revision_body(message, 0, nullptr).take_fields());

@@ -11,7 +11,10 @@ using namespace protocol;
 Outcome apply(const Context& context, const UserBan& ban) {
   if (!context.actor.admin) return staff_only();
   if (ban.on && ban.user == context.actor.user) return Error{ErrorCode::invalid, "`user` is this token's own user"};
-  context.state.user(ban.user).banned = ban.on;
+  User& user = context.state.user(ban.user);
+  // Support must not be able to lock out the back end, which alone could undo that.
+  user.is_banned_by_support = ban.on && context.actor.support && !user.bars(true);
+  user.banned = ban.on;
   return done();
 }
 

@@ -28,6 +28,9 @@ struct User {
   bool is_outside_author = false;         ///< some Link of the user's has had `has_written`
   std::uint64_t uploads_paid_at = 0;      ///< when all of the daily amount of files will have come back
   std::string avatar_file;                ///< the file that the profile holds, if any
+  bool is_banned_by_support = false;      ///< only, so that an admin token under this id still works
+
+  [[nodiscard]] bool bars(bool admin_token) const { return banned && !(admin_token && is_banned_by_support); }
 
   bool operator==(const User&) const = default;
 
@@ -56,6 +59,7 @@ struct User {
     io.field(19, "is_outside_author", user.is_outside_author);
     io.field(20, "uploads_paid_at", user.uploads_paid_at);
     io.field(21, "avatar_file", user.avatar_file);
+    io.field(22, "is_banned_by_support", user.is_banned_by_support);
   }
 };
 

@@ -10,6 +10,7 @@ using namespace protocol;
 namespace {
 
 constexpr std::uint64_t bytes_for_versions = 128 * kib;
+constexpr std::size_t least_share = 512;
 /// Reading so many bytes of a version costs as much as searching one row.
 constexpr std::uint64_t version_bytes_per_row = 256;
 
@@ -43,7 +44,7 @@ std::size_t share_of_each(std::vector<std::size_t> sizes) {
   std::size_t bytes_left = bytes_for_versions;
   for (std::size_t index = 0; index < sizes.size(); ++index) {
     const std::size_t share = bytes_left / (sizes.size() - index);
-    if (sizes[index] > share) return share;
+    if (sizes[index] > share) return std::max(share, least_share);
     bytes_left -= sizes[index];
   }
   return SIZE_MAX;
@@ -60,7 +61,8 @@ std::string copy_for_report(State& state, Message message) {
   const std::size_t share = share_of_each(sizes);
   ArrayWriter versions;
   for (std::size_t place = 0; place < sizes.size(); ++place) {
-    if (const auto version = version_json(state.body(message.bodies[place]), message.rev_of(place), share)) {
+    if (const auto version = version_json(state.body(message.bodies[place]), message.rev_of(place),
+                                          message.rev_of(place) == message.first_rev ? SIZE_MAX : share)) {
       versions.add(*version);
     }
   }

@@ -6,7 +6,7 @@
 #include "chat/files/holders.hpp"
 #include "chat/groups/deletion.hpp"
 #include "chat/groups/roles.hpp"
-#include "chat/import/import.hpp"
+#include "chat/import/ids.hpp"
 #include "chat/inbox/fan_out.hpp"
 #include "chat/large_groups/log.hpp"
 #include "chat/mentions/mentions.hpp"
@@ -24,6 +24,8 @@ constexpr std::uint64_t gatherings_per_keep_time = 3;
 /// A chore reads its messages in parts, since mostly only a few have expired.
 constexpr std::uint64_t messages_per_look = 128;
 constexpr std::uint64_t weight_per_chore = mib;
+/// A message has a body for each edit.
+constexpr std::size_t bodies_per_chore = 4096;
 
 /// Each expiry is an event for every member. So the oldest message waits a little longer, for others to go with it.
 std::uint64_t expiry_time(std::uint64_t at, std::uint64_t keep_ms) {
@@ -49,27 +51,19 @@ void uncount(State& state, ChatState& chat, const std::vector<Message>& messages
 
 /// Gives when the chat's next chore is due, or 0. Only a run from the oldest on expires, since `seq` has no holes.
 std::uint64_t expire_some(State& state, ChatState& chat, std::uint64_t keep_ms, std::size_t most) {
-  Chat& record = *chat.record;
-  const std::uint64_t last_weight = state.weight() + weight_per_chore;
-  const std::uint64_t last_seq = std::min(record.last_seq, record.floor + most);
-  std::vector<Message> expired;
+  const std::uint64_t now_ms = state.now_ms();
   std::uint64_t due_at = 0;
-  for (std::uint64_t seq = record.floor; seq < last_seq && due_at == 0 && state.weight() < last_weight;) {
-    const std::uint64_t first_seq = seq + 1;
-    seq = std::min(last_seq, seq + messages_per_look);
-    for (Message& message : state.messages(chat, first_seq, seq)) {
-      if (message.at + keep_ms > state.now_ms()) {
-        due_at = expiry_time(message.at, keep_ms);
-        break;
-      }
-      expired.push_back(std::move(message));
-    }
-  }
+  const std::vector<Message> expired = oldest_messages(state, chat, most, [&](const Message& message) {
+    if (message.at + keep_ms > now_ms) due_at = expiry_time(message.at, keep_ms);
+    return due_at == 0;
+  });
   if (!expired.empty()) {
     uncount(state, chat, expired);
-    drop_oldest(state, chat, expired, expired.back().seq);
+    drop_oldest(state, chat, expired);
   }
-  return due_at == 0 && record.floor < record.last_seq ? state.now_ms() : due_at;
+  if (due_at != 0 || chat.record->floor == chat.record->last_seq) return due_at;
+  // A direct chat has no messages at its old end while `user.delete` is going through it.
+  return expired.empty() ? now_ms + longest_gathering_ms : now_ms;
 }
 
 // It is an event that every release of the SDKs acts on, so the messages leave all devices.
@@ -122,8 +116,27 @@ std::size_t do_chore(State& state, const Policy& policy, const ChatChore& chore,
   return chat.record->floor - old_floor;
 }
 
-void drop_oldest(State& state, ChatState& chat, const std::vector<Message>& messages, std::uint64_t last_seq) {
+std::vector<Message> oldest_messages(State& state, const ChatState& chat, std::size_t most,
+                                     const std::function<bool(const Message&)>& may_go) {
+  const std::uint64_t last_weight = state.weight() + weight_per_chore;
+  const std::uint64_t last_seq = std::min(chat.record->last_seq, chat.record->floor + most);
+  std::vector<Message> oldest;
+  std::size_t bodies = 0;
+  for (std::uint64_t seq = chat.record->floor; seq < last_seq && state.weight() < last_weight;
+       seq += messages_per_look) {
+    for (Message& message : state.messages(chat, seq + 1, std::min(last_seq, seq + messages_per_look))) {
+      if (bodies >= bodies_per_chore || !may_go(message)) return oldest;
+      bodies += message.bodies.size();
+      oldest.push_back(std::move(message));
+    }
+  }
+  return oldest;
+}
+
+void drop_oldest(State& state, ChatState& chat, const std::vector<Message>& messages) {
+  if (messages.empty()) return;
   Chat& record = *chat.record;
+  const std::uint64_t last_seq = messages.back().seq;
   for (const Message& message : messages) {
     State::note_reworded(chat, message.seq);
     note_stream_ended(state, chat, message);

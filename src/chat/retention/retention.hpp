@@ -3,7 +3,7 @@
 // Erasing a chat's messages from its old end, when their time is up or the group is deleted. A chat that has such work
 // ahead has one ChatChore, which says when.
 
-#include <optional>
+#include <functional>
 #include <vector>
 
 #include "chat/access.hpp"
@@ -23,8 +23,11 @@ void plan_chore(State& state, const Policy& policy, ChatState& chat, std::uint64
 /// ranges of what is committed, so no write may come before it in its batch.
 std::size_t do_chore(State& state, const Policy& policy, const ChatChore& chore, std::size_t most);
 
-/// Erases for good the chat's oldest messages, which are committed, and moves its floor to `last_seq`. It corrects no
-/// member's counts.
-void drop_oldest(State& state, ChatState& chat, const std::vector<Message>& messages, std::uint64_t last_seq);
+/// As many of the chat's oldest messages as one step can erase: at most `most`, and none from the first on for which
+/// `may_go` is false.
+std::vector<Message> oldest_messages(State& state, const ChatState& chat, std::size_t most,
+                                     const std::function<bool(const Message&)>& may_go);
+/// Erases those for good, and moves the chat's floor past them. It corrects no member's counts.
+void drop_oldest(State& state, ChatState& chat, const std::vector<Message>& messages);
 
 }  // namespace bida::chat

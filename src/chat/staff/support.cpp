@@ -33,6 +33,8 @@ void write_subjects(ObjectWriter& out, const auto& request) {
   if constexpr (requires { request.from->empty(); }) {
     if (request.from) out.string("user", *request.from);
   }
+  if constexpr (requires { request.users; }) out.strings("users", request.users);
+  if constexpr (requires { request.whole; }) out.flag("whole", request.whole);
   if constexpr (requires { request.report; }) out.string("report", request.report);
   if constexpr (requires { request.file; }) out.string("file", request.file);
   if constexpr (requires { request.on; }) out.boolean("on", request.on);

@@ -72,6 +72,8 @@ export async function reports(server: RecordedServer, signIn: SignIn) {
   await support("recall", { as: "bo", chat: "user:ann", seq });
   await support("user.ban", { user: "bo", on: true });
   await support("file.link", { file });
+  await support("profiles", { users: ["bo"] });
+  await support("history", { as: "bo", chat: "user:ann", whole: true });
   await wholeAndPage(support, "reports");
   for (let time = 0; time < 2; time++) await support("report.close", { report });
   await wholeAndPage(support, "audit");
