@@ -163,3 +163,51 @@ bida_break(profile_news src/engine/engine_signals.cpp
   [[profile_followers_.announce(user);]]
   [[if (shared()) profile_followers_.announce(user);]]
   "not told that the profile")
+
+bida_break(expiry_waits src/chat/retention/retention.cpp
+  [[message.at + keep_ms > state.now_ms()]]
+  [[message.at + keep_ms / 2 > state.now_ms()]]
+  "expired too early")
+
+bida_break(expiry_announced src/chat/retention/retention.cpp
+  [[if (due_at != state.now_ms()) announce_floor(state, chat);]]
+  [[if (due_at == 0) announce_floor(state, chat);]]
+  "overdue")
+
+# In a large group, a message that expires lowers the unread count of its own author.
+bida_break(expiry_spares_author src/chat/large_groups/forwarding.cpp
+  [[if (!message.recalled) spare_author(state, group, message);]]
+  [[]]
+  "a wrong (answer|event).*(unread|total)")
+
+# There, a message that is recalled and then expires lowers the counts twice.
+bida_break(recalled_expires_once src/chat/large_groups/recalls.cpp
+  [[if (message.recalled) add_to_count(state, group, message.seq, -1);]]
+  [[]]
+  "a wrong (answer|event).*(unread|total)")
+
+bida_break(import_counts_as_read src/chat/large_groups/forwarding.cpp
+  [[place.seq < chat.record->imported_seq]]
+  [[false]]
+  "a wrong (answer|event).*(unread|total)")
+
+bida_break(import_skips_repeats src/chat/import/plan.cpp
+  [[record_.imported_seq > record_.floor]]
+  [[false]]
+  "should end (as|at)|a wrong answer.*skipped")
+
+# The inboxes' ranges of a deleted group lead nowhere.
+bida_break(deleted_log_kept src/chat/groups/deletion.cpp
+  [[state.put("", DeletedLog{group.record->number, group.record->log});]]
+  [[]]
+  "should start at|ended for no reason")
+
+bida_break(device_drops_expired sdk/cpp/client/core/view_events.cpp
+  [[drop_messages_through(ledger_, chat_, seq);]]
+  [[]]
+  "holds message .* which it cannot see")
+
+bida_break(audit_before_answer src/engine/engine.cpp
+  [[connection->caller.support ?]]
+  [[connection->caller.support && connection->calls.size() == 1 ?]]
+  "before it was in the audit log")

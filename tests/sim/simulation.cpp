@@ -27,6 +27,7 @@ class Simulation {
 
   void storm() {
     world_.run_for(dice().one_of<Millis>({0, 300, 300}));
+    workload_.begin();
     for (std::int64_t action = 0; action < world_.plan.actions; ++action) {
       Device& device = dice().pick(devices_);
       harm_server();
@@ -56,6 +57,9 @@ class Simulation {
       const bool awaits_timeout = has_stream_to_time_out();
       require(!awaits_timeout || !out_of_time, "a stream is still open long after its writer went silent");
       at_rest &= !awaits_timeout;
+      const bool awaits_erasing = has_erasing_overdue();
+      require(!awaits_erasing || !out_of_time, "some erasing is overdue for good");
+      at_rest &= !awaits_erasing;
       require(at_rest || !out_of_time, "a deletion was never finished");
     }
   }
@@ -120,14 +124,25 @@ class Simulation {
     }
   }
 
-  /// Timeouts go by the wall clock, so after it has been set back by hours they take as much longer.
-  bool has_stream_to_time_out() {
+  /// Timeouts and chores go by the wall clock, so after it has been set back by hours they take as much longer.
+  [[nodiscard]] bool is_up_to_date(const Node& node) const {
     constexpr std::uint64_t small_setback_ms = 60'000;
-    const auto is_up_to_date = [&](const Node& node) {
-      return node.now().unix_ms + small_setback_ms >= oracle_.latest_commit_at();
-    };
-    return std::ranges::any_of(nodes_, is_up_to_date) &&
+    return node.now().unix_ms + small_setback_ms >= oracle_.latest_commit_at();
+  }
+
+  bool has_stream_to_time_out() {
+    return std::ranges::any_of(nodes_, [&](const Node& node) { return is_up_to_date(node); }) &&
            std::ranges::any_of(oracle_.present().messages, &KnownMessage::is_streaming);
+  }
+
+  bool has_erasing_overdue() {
+    const Reference& known = oracle_.present();
+    for (const Node& node : nodes_) {
+      for (const auto& [key, chat] : known.chats) {
+        if (is_up_to_date(node) && known.is_overdue(chat, world_.plan.engine.policy, node.now().unix_ms)) return true;
+      }
+    }
+    return false;
   }
 
   /// A banned user's devices cannot come to rest. True once there is none.

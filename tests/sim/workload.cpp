@@ -25,6 +25,10 @@ std::vector<std::string> pin_past_clear(const std::string& pin_frame) {
 
 void Workload::act(Device& device) {
   actor_ = caller_ = device.user();
+  if (caller_ == support_user && dice_.chance(0.9)) return work_as_staff(device);
+  if (dice_.chance(world_.plan.erasure_share)) return use_erasure();
+  if (dice_.chance(world_.plan.import_share)) return use_import();
+  if (dice_.chance(world_.plan.report_share)) return use_reports(device);
   if (dice_.chance(world_.plan.stream_share)) return use_streams(device);
   if (dice_.chance(world_.plan.profile_share)) return use_profiles(device);
   if (dice_.chance(world_.plan.role_share)) return use_roles();

@@ -11,7 +11,9 @@ class Workload {
   Workload(World& world, Oracle& oracle, std::deque<Device>& devices)
       : world_(world), dice_(world.dice), oracle_(oracle), devices_(devices) {}
 
-  /// It may let virtual time pass.
+  // These two may let virtual time pass.
+  /// Gives a seed that is about erasure, imports or reports something to work on, since most runs are short.
+  void begin();
   void act(Device& device);
 
  private:
@@ -49,6 +51,22 @@ class Workload {
   std::string next_piece(const StreamedReply& reply);
   std::string end_of_stream(const StreamedReply& reply);
 
+  // workload_erasure.cpp
+  void use_erasure();
+  void use_import();
+  std::string imported_message(const std::string& chat, std::uint64_t seq);
+  /// Starts a request of the device that is returned, mostly the admin's or that of the group's owner.
+  Device& someone_in_charge(const std::string& group);
+  /// Perhaps closes an app for some seconds. Gives its user in any case.
+  std::string send_someone_away(const Device& staying);
+  /// Has the author edit or recall an imported message.
+  void change_imported(Device& device, const std::string& group, const std::string& absent);
+  std::string whole_group(const std::string& group);
+
+  // workload_reports.cpp
+  void use_reports(Device& device);
+  void work_as_staff(Device& device);
+
   // workload_frames.cpp
   std::string write_frame();
   std::string query_frame();
@@ -73,8 +91,9 @@ class Workload {
   std::deque<Device>& devices_;
   std::string caller_;  ///< this and the next are of the request being made
   std::string actor_;
-  std::map<std::string, std::vector<std::string>> named_frames_;  ///< by caller: those with an id of the app's own
-  std::map<std::string, std::string> texts_so_far_;               ///< by StreamedReply::id
+  std::map<std::string, std::vector<std::string>> named_frames_;       ///< by caller: those with an id of the app's own
+  std::map<std::string, std::string> texts_so_far_;                    ///< by StreamedReply::id
+  std::map<std::string, std::vector<std::string>> imported_messages_;  ///< by Reference::key_of()
   std::uint64_t serial_ = 0;
 };
 

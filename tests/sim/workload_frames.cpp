@@ -182,8 +182,9 @@ std::string Workload::bad_frame() {
 std::string Workload::query_frame() {
   const auto type = dice_.one_of({"history"sv, "history"sv, "chats"sv, "members"sv, "blocks"sv, "unread"sv});
   Frame frame(type);
-  if (caller_ == admin_user && dice_.chance(0.5)) frame.string("as", actor_ = dice_.pick(world_.plan.users));
-  if (type == "history" || type == "members") frame.string("chat", some_chat());
+  if (is_staff(caller_) && dice_.chance(0.5)) frame.string("as", actor_ = dice_.pick(world_.plan.users));
+  if (type == "history" || type == "members")
+    frame.string("chat", some_chat()).flag("whole", dice_.chance(is_staff(caller_) ? 0.4 : 0.02));
   if (type == "chats" && dice_.chance(0.3)) {
     return frame.string("chat", some_chat()).flag("unlisted", dice_.chance(0.6)).take();
   }

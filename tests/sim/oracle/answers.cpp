@@ -13,21 +13,6 @@ using protocol::ObjectWriter;
 /// How far short of its limit a page may stop, for the fields around its items.
 constexpr std::size_t page_slack_bytes = 600;
 
-std::string history_entry(const KnownMessage& message) {
-  ObjectWriter out;
-  out.integer("at", message.at).integer("seq", message.seq);
-  out.string("from", message.author()).string("id", message.id).flag("system", message.system);
-  if (message.recalled) return out.boolean("recalled", true).take();
-  if (message.reply_to != 0) out.integer("replyTo", message.reply_to);
-  if (message.rev() > 0) out.integer("rev", message.rev());
-  out.flag("streaming", message.is_streaming()).flag("interrupted", message.interrupted);
-  write_content(out, message.revisions.back());
-  ObjectWriter reactions;
-  for (const auto& [emoji, users] : message.reactions_by_emoji()) reactions.strings(emoji, users);
-  if (!message.reactions.empty()) out.json("reactions", reactions.take());
-  return out.take();
-}
-
 std::string array_of(const std::vector<std::string>& items) {
   ArrayWriter array;
   for (const std::string& item : items) array.add(item);
@@ -59,15 +44,16 @@ class AnswerCheck {
   }
 
   void query(const protocol::History& history) const {
+    if (history.whole && !actor_.has_admin_token) return refusal(ErrorCode::forbidden);
     if (const auto code = known_.bars(history.chat, actor_)) return refusal(*code);
     require_nothing_owed(known_.chat(history.chat.str(), actor_.user));
     std::vector<std::string> items;
     std::uint64_t first = 1;
     if (const KnownChat* chat = known_.chat(history.chat.str(), actor_.user)) {
-      first = chat->members.contains(actor_.user) ? chat->members.at(actor_.user).first_seq : 1;
+      first = history.whole ? chat->erased_seq + 1 : chat->first_seq_for(actor_.user);
       for (std::uint64_t seq = first; seq <= chat->messages.size(); ++seq) {
         if (seq <= history.after.value_or(0) || seq >= history.before.value_or(UINT64_MAX)) continue;
-        items.push_back(history_entry(known_.message(*chat, seq)));
+        items.push_back(known_.message(*chat, seq).json());
       }
     }
     if (history.around) return expect_page_around(items, std::max(*history.around, first) - first, history.limit);
@@ -108,6 +94,7 @@ class AnswerCheck {
   }
 
   void query(const protocol::Members& members) const {
+    if (members.whole && !actor_.admin) return refusal(ErrorCode::forbidden);
     if (const auto code = known_.bars(members.chat, actor_)) return refusal(*code);
     const KnownChat* chat = known_.chat(members.chat.str(), actor_.user);
     const std::map<std::string, KnownMember> not_begun{{actor_.user, {}}, {members.chat.id, {}}};
@@ -124,6 +111,8 @@ class AnswerCheck {
       }
       ObjectWriter item;
       item.string("user", user).integer("readSeq", member.read_seq).integer("deliveredSeq", member.delivered_seq);
+      if (members.whole)
+        item.integer("firstSeq", chat != nullptr ? chat->first_seq_for(user) : 1).flag("muted", member.muted);
       if (member.moderator) item.string("role", "moderator");
       items.push_back(item.take());
       users.push_back(user);
@@ -148,6 +137,16 @@ class AnswerCheck {
   void query(const protocol::Unread& /*unread*/) const {
     require_nothing_owed_by(std::nullopt);
     expect(ok().integer("total", known_.unread_total(actor_.user)).take());
+  }
+
+  void query(const protocol::ReportList& list) const {
+    if (!actor_.admin) return refusal(ErrorCode::forbidden);
+    std::vector<std::string> items;
+    items.reserve(known_.reports.size());
+    for (const KnownReport& report : known_.reports) items.push_back(report_entry(report));
+    ObjectWriter out = ok();
+    if (cut_page(items, list.limit, "reports")) out.string("next", known_.reports[items.size()].id.str());
+    expect(out.json("reports", array_of(items)).take());
   }
 
   void query(const auto& other) const { violated("no workload asks for ", other.type, ": ", frame_); }
@@ -223,8 +222,9 @@ class AnswerCheck {
   }
 
   [[nodiscard]] bool is_going(const KnownChat& chat) const {
-    return chat.group.empty() && std::any_of(chat.members.begin(), chat.members.end(),
-                                             [&](const auto& member) { return known_.user(member.first).deleting; });
+    if (!chat.group.empty()) return chat.deleting;
+    return std::any_of(chat.members.begin(), chat.members.end(),
+                       [&](const auto& member) { return known_.user(member.first).deleting; });
   }
 
   /// The chats that are left out still use up a page, so it may end anywhere as long as it says so.
@@ -238,15 +238,32 @@ class AnswerCheck {
     expect(out.json("chats", array_of(items)).take());
   }
 
+  [[nodiscard]] std::string report_entry(const KnownReport& report) const {
+    const KnownMessage& message = known_.messages[report.message];
+    const bool is_hidden =
+        report.chat.starts_with("group:")
+            ? known_.chat(report.chat, report.by) == nullptr || known_.chat(report.chat, report.by)->deleting
+            : known_.user(report.chat.substr(report.chat.find(':') + 1)).deleting;
+    const bool erased = message.recalled || message.erased || is_hidden;
+    if (erased) world_.reach(Path::report_outlasted_its_message);
+    ObjectWriter out;
+    out.string("report", report.id.str()).integer("at", report.id.at).string("by", report.by);
+    if (!report.reason.empty()) out.string("reason", report.reason);
+    out.string("chat", report.chat).fields(report.copy);
+    return out.flag("erased", erased).flag("banned", known_.user(message.from).banned).take();
+  }
+
   [[nodiscard]] std::string chat_entry(const KnownChat& chat) const {
     const KnownMember& member = chat.members.at(actor_.user);
     const std::uint64_t last_seq = chat.messages.size();
+    const std::uint64_t first_seq = chat.first_seq_for(actor_.user);
     ObjectWriter out;
     out.string("chat", chat.name_for(actor_.user)).integer("lastSeq", last_seq).integer("readSeq", member.read_seq);
     out.integer("unread", known_.unread(chat, actor_.user)).flag("muted", member.muted);
-    out.integer("firstSeq", member.first_seq).integer("lastPos", member.last_pos);
+    out.integer("firstSeq", first_seq).integer("lastPos", member.last_pos);
+    if (chat.keep_ms != 0) out.integer("keepMs", chat.keep_ms);
     if (const std::string pins = chat.pins_for(actor_.user); pins != "null") out.json("pins", pins);
-    if (last_seq >= member.first_seq) out.json("last", history_entry(known_.message(chat, last_seq)));
+    if (last_seq >= first_seq) out.json("last", known_.message(chat, last_seq).json());
     if (!chat.group.empty())
       out.string("history", chat.all_history ? "all" : "joined").integer("memberCount", chat.members.size());
     if (!member.mentions.empty()) {
@@ -296,9 +313,13 @@ void check_answer(World& world, const Reference& known, const std::string& calle
   const bool may_be_banned = actor.has_admin_token && !std::holds_alternative<protocol::Stream>(*query);
   if ((user.banned && !may_be_banned) || user.deleting) return check.refusal(ErrorCode::forbidden);
   if (user.banned) world.reach(Path::read_as_banned_user);
-  // No workload asks for a trace, so it has no counter.
-  const bool follows_trace = query->index() > protocol::Query(protocol::Trace()).index();
-  world.reach(Path::history, query->index() - (follows_trace ? 1 : 0));
+  if (std::holds_alternative<protocol::ReportList>(*query)) {
+    world.reach(Path::reports);
+  } else {
+    // No workload asks for a trace, so it has no counter.
+    const bool follows_trace = query->index() > protocol::Query(protocol::Trace()).index();
+    world.reach(Path::history, query->index() - (follows_trace ? 1 : 0));
+  }
   std::visit([&](const auto& what) { check.query(what); }, *query);
 }
 

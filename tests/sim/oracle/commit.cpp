@@ -26,6 +26,7 @@ std::uint64_t Commit::tell(const std::string& user, const KnownChat* chat, Known
   if (chat != nullptr) {
     require_up_to_date(user, *chat);
     event.chat = chat->name_for(user);
+    event.life = chat->life;
   }
   return append(user, std::move(event));
 }
@@ -66,6 +67,7 @@ KnownMessage* Commit::find(const protocol::ChatName& name, const protocol::Messa
 
 KnownChat& Commit::open(const protocol::ChatName& name) {
   KnownChat& chat = known_.chats[Reference::key_of(name.str(), me_)];
+  if (chat.life == 0) chat.life = ++known_.lives;
   if (!name.is_group() && chat.members.empty()) {
     join(chat, me_);
     join(chat, name.id);
@@ -75,7 +77,11 @@ KnownChat& Commit::open(const protocol::ChatName& name) {
 
 KnownVerdict Commit::apply(const protocol::Send& send) {
   if (const auto refusal = bars_sending(send.chat)) return {refusal};
-  if (send.reply_to && find(send.chat, *send.reply_to) == nullptr) return {Code::not_found};
+  if (send.reply_to && find(send.chat, *send.reply_to) == nullptr) {
+    const KnownChat* known = known_.chat(send.chat.str(), me_);
+    if (known == nullptr || !known->has_expired(send.reply_to->seq)) return {Code::not_found};
+    world_.reach(Path::expired_message_named);
+  }
   KnownChat& chat = open(send.chat);
   chat.involved.insert(me_);
   chat.authors.insert(me_);

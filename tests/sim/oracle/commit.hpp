@@ -1,5 +1,8 @@
 #pragma once
 
+#include <deque>
+#include <tuple>
+
 #include "oracle/reference.hpp"
 #include "world/world.hpp"
 
@@ -11,14 +14,15 @@ struct Forwarded {
 
   Kind kind = Kind::entry;
   std::string group;
-  std::uint64_t index = 0;  ///< of the entry, or of the last that has expired
+  std::uint64_t index = 0;      ///< of the entry, or of the last that has expired
+  std::uint64_t first_seq = 0;  ///< from which message on the entry's range shows the log
 };
 /// By user and position.
 using Forwardings = std::map<std::string, std::map<std::uint64_t, Forwarded>>;
 
 /// Applies the steps of one commit to the reference. commit.cpp has messages, commit_unread.cpp what a member has yet
-/// to read, commit_users.cpp users, commit_groups.cpp groups, and commit_forwarding.cpp the way from large groups' logs
-/// to inboxes.
+/// to read, commit_forwarding.cpp the way from large groups' logs to inboxes, and each other commit_*.cpp what its name
+/// says.
 class Commit {
  public:
   Commit(World& world, Reference& reference, std::uint64_t number, std::uint64_t at, Forwardings forwardings)
@@ -35,6 +39,13 @@ class Commit {
   void erase_user(const std::string& user);
   /// Marks a streamed reply whose writer has gone silent.
   void interrupt(KnownChat& chat, KnownMessage& message);
+  // These four are the steps of retention and of `group.delete`.
+  void erase_messages(KnownChat& chat, std::uint64_t last_seq);
+  void announce_expiry(KnownChat& chat);
+  void dismiss(KnownChat& group, const std::string& user);
+  void forget_group(const std::string& name);
+  /// The ids that the store has given to the commit's new reports, in their order.
+  void expect_reports(std::deque<protocol::TimeAndNumber> ids) { report_ids_ = std::move(ids); }
   /// Appends to one inbox, and gives the event's pos. `chat` may be null.
   std::uint64_t tell(const std::string& user, const KnownChat* chat, KnownEvent event);
   /// Carries out the forwardings that are left.
@@ -61,13 +72,18 @@ class Commit {
   KnownVerdict apply(const protocol::GroupRole& request);
   KnownVerdict apply(const protocol::Clear& clear);
   KnownVerdict apply(const protocol::ProfileSet& set);
-  static KnownVerdict apply(const auto& other) { violated("no workload makes a ", other.type); }
+  KnownVerdict apply(const protocol::GroupDelete& request);
+  KnownVerdict apply(const protocol::Keep& keep);
+  KnownVerdict apply(const protocol::Import& request);
+  KnownVerdict apply(const protocol::Report& request);
+  KnownVerdict apply(const protocol::ReportClose& close);
 
   [[nodiscard]] std::optional<Code> bars_sending(const protocol::ChatName& name) const;
   [[nodiscard]] std::optional<Code> bars_moderating(const protocol::ChatName& name) const;
   [[nodiscard]] std::optional<Code> bars_removing(const protocol::ChatName& name, const Users& users) const;
   [[nodiscard]] std::optional<Code> bars_managing(const protocol::ChatName& name) const;
   [[nodiscard]] std::optional<Code> bars_newcomers(const KnownChat& chat, const Users& newcomers) const;
+  [[nodiscard]] std::optional<Code> bars_erasing(const protocol::ChatName& name) const;
   /// Null unless the actor can see it.
   KnownMessage* find(const protocol::ChatName& name, const protocol::MessageRef& ref);
   /// Begins a direct chat if need be.
@@ -84,6 +100,10 @@ class Commit {
   void tell_moderators(KnownChat& chat);
   void replace_owner(KnownChat& chat);
   void replace_profile(KnownUser& user, std::string fields) const;
+
+  void add_imported(KnownChat& chat, const std::vector<KnownMessage>& messages);
+  /// `first_seq` is what the import lets the member see from.
+  void tell_of_import(KnownChat& chat, const std::string& user, std::uint64_t first_seq);
 
   /// Adds the message `seq` to the unread mentions of the users in `added`, drops all that are unread mentions no more,
   /// and tells the members for whom that changes something.
@@ -105,7 +125,10 @@ class Commit {
   std::uint64_t number_;
   std::uint64_t at_;
   Forwardings forwardings_;  ///< those that have not been carried out
-  Acting actor_;             ///< this and the rest are of the write being decided
+  std::deque<protocol::TimeAndNumber> report_ids_;
+  /// The group, user and earlier `first_seq` of each member for whom an import has set that anew.
+  std::set<std::tuple<std::string, std::string, std::uint64_t>> replaced_first_seqs_;
+  Acting actor_;  ///< this and the rest are of the write being decided
   const std::string& me_ = actor_.user;
   std::string request_id_;
 };

@@ -6,6 +6,7 @@ namespace bida::sim {
 
 void Commit::add_entry(KnownChat& chat, KnownEntry entry) const {
   entry.event.chat = chat.group;
+  entry.event.life = chat.life;
   entry.event.at = at_;
   entry.event.commit = number_;
   entry.event.entry = chat.log.size() + 1;
@@ -58,10 +59,18 @@ void Commit::forward(const std::string& user, const Forwarded& forwarded) {
           " was forwarded to ", user, " where ", member.entries_had, " was due");
   const KnownEntry& entry = chat.log[forwarded.index - 1];
   KnownEvent event = entry.event;
-  if (entry.seq != 0 && entry.seq < member.first_seq) {
-    event = {.type = "filler", .chat = chat.group, .at = event.at, .commit = event.commit, .entry = event.entry};
+  // It is left open whether the entries from before an import are forwarded ahead of its `members`, or behind them.
+  const bool is_from_before_import = replaced_first_seqs_.contains({chat.group, user, forwarded.first_seq});
+  const std::uint64_t first_seq = is_from_before_import ? forwarded.first_seq : member.first_seq;
+  if (entry.seq != 0 && entry.seq < first_seq) {
+    event = {.type = "filler",
+             .chat = chat.group,
+             .at = event.at,
+             .commit = event.commit,
+             .entry = event.entry,
+             .life = chat.life};
   } else if (event.type == "updated" && event.fields.empty()) {
-    event.fields = R"("set":{"pins":)" + chat.pins_for(user, entry.pins) + "}";
+    event.fields = R"("set":{"pins":)" + pins_json(entry.pins, first_seq) + "}";
   }
   const bool lists_chat = event.type == "message" || std::ranges::count(entry.joiners, user) > 0;
   const std::uint64_t pos = append(user, std::move(event));

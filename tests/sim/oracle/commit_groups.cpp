@@ -136,7 +136,13 @@ KnownVerdict Commit::apply(const protocol::GroupCreate& create) {
   if (const auto refusal = bars_newcomers({}, founders)) return {refusal};
 
   KnownChat& chat = open(create.chat);
-  chat = {.group = create.chat.str(), .details = details, .all_history = create.all_history};
+  chat = {.group = create.chat.str(), .details = details, .all_history = create.all_history, .life = chat.life};
+  // A `user.delete` of someone who had left the earlier group still makes the devices load this one again.
+  for (auto& [life, earlier] : known_.deleted_groups) {
+    if (earlier.group != chat.group) continue;
+    chat.involved.merge(std::exchange(earlier.involved, {}));
+    world_.reach(Path::group_id_used_again);
+  }
   chat.writers = create.writers.value_or(protocol::Writers::all);
   chat.has_limited_writers = chat.writers != protocol::Writers::all;
   admit(chat, founders);

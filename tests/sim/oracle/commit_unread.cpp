@@ -51,7 +51,10 @@ KnownVerdict Commit::apply(const protocol::Read& read) {
   // Another device may have cleared the message since this one showed it.
   const bool is_cleared =
       known != nullptr && known->members.at(me_).has_cleared() && seq < known->members.at(me_).first_seq;
-  if (read.message.sent_at && !is_cleared && find(read.chat, read.message) == nullptr) return {Code::not_found};
+  const bool has_expired = known != nullptr && known->has_expired(seq);
+  if (has_expired) world_.reach(Path::expired_message_named);
+  if (read.message.sent_at && !is_cleared && !has_expired && find(read.chat, read.message) == nullptr)
+    return {Code::not_found};
   if (known == nullptr || seq <= known->members.at(me_).read_seq) return {};
 
   KnownChat& chat = open(read.chat);
@@ -85,7 +88,7 @@ KnownVerdict Commit::apply(const protocol::Clear& clear) {
   require_up_to_date(me_, chat);
   const bool hides = seq >= member.first_seq;
   const bool leaves_list = seq == chat.messages.size() && member.last_pos > 0;
-  if (hides && find(clear.chat, clear.message) == nullptr) return {Code::not_found};
+  if (hides && !chat.has_expired(seq) && find(clear.chat, clear.message) == nullptr) return {Code::not_found};
   if (!hides && !leaves_list) return {};
 
   const std::uint64_t unread_before = known_.unread(chat, me_);

@@ -63,6 +63,9 @@ KnownVerdict Commit::apply(const protocol::UserDelete& request) {
   user.revoked_at = std::max(user.revoked_at, at_);
   if (!user.profile.empty()) world_.reach(Path::profile_of_deleted_user_erased);
   replace_profile(user, "");
+  for (KnownReport& report : known_.reports) {
+    if (report.by == request.user) report.reason.clear();
+  }
   return {};
 }
 
@@ -75,6 +78,7 @@ void Commit::erase_user(const std::string& user) {
     bool shows = chat.is_in_charge(user) || known_.user(user).deleted_again;
     for (const std::size_t index : chat.messages) {
       KnownMessage& message = known_.messages[index];
+      if (message.erased) continue;
       if (chat.group.empty()) {
         message.recalled = true;
         message.spent_at = at_;
@@ -98,6 +102,7 @@ void Commit::erase_user(const std::string& user) {
     }
     known_.chats.erase(entry);
   }
+  for (auto& [life, group] : known_.deleted_groups) group.involved.erase(user);
   const std::uint64_t floor = tell(user, nullptr, {erasure_mark});
   KnownUser& erased = known_.users[user];
   erased.floor = floor;

@@ -93,8 +93,12 @@ bool DeviceReferee::is_withdrawn(const client::OutboxEntry& entry) const {
   const Reference& known = oracle_.seen_by(*stream_);
   const KnownChat* chat = known.chat(entry.chat, user_);
   // A direct chat that went with a deleted user may have begun again, with another message at that `seq`.
-  const bool may_be_another =
-      entry.chat.starts_with("user:") && known.user(entry.chat.substr(entry.chat.find(':') + 1)).revoked_at != 0;
+  // So may a deleted group.
+  const bool may_be_another = entry.chat.starts_with("user:")
+                                  ? known.user(entry.chat.substr(entry.chat.find(':') + 1)).revoked_at != 0
+                                  : std::ranges::any_of(known.deleted_groups, [&](const auto& gone) {
+                                      return gone.second.group == entry.chat;
+                                    });
   require(chat == nullptr || may_be_another || entry.seq > chat->messages.size() ||
               known.message(*chat, entry.seq).recalled,
           user_, " gave up the edit ", entry.id, " of a message that is not recalled");
@@ -189,6 +193,7 @@ void DeviceReferee::follow_cursor(const Saved& saved) {
         !was_handed_as(Telling::after_deletions)) {
       require(known.has_stand_in(user.inbox[pos - 1]), "the promise: ", user_, " moved past pos ", pos,
               " without saving its message");
+      world_.reach(Path::erased_message_passed_over);
       continue;
     }
     ++handed;
@@ -242,7 +247,7 @@ bool DeviceReferee::receipts_settled() const {
     if (event.type != "message" || known.messages[*event.message].from == user_ || known.is_dropped(user_, pos))
       continue;
     const KnownChat* chat = known.chat(event.chat, user_);
-    if (chat == nullptr || !chat->members.contains(user_)) continue;
+    if (chat == nullptr || chat->deleting || !chat->members.contains(user_)) continue;
     const KnownMember& member = chat->members.at(user_);
     if (pos > member.joined_pos && member.delivered_seq < known.messages[*event.message].seq) return false;
   }

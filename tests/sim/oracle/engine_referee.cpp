@@ -154,7 +154,10 @@ void EngineReferee::check_all_have_ended() {
 }
 
 void EngineReferee::on_idle(bool store_works) {
-  if (store_works) timeouts_.on_idle();
+  if (store_works) {
+    timeouts_.on_idle();
+    erasures_.on_idle(unix_ms_);
+  }
   moments_.clear();
   read_has_failed_ = false;
   constexpr Millis cost_of_lost_notification_ms = 5'000;
@@ -203,6 +206,7 @@ void EngineReferee::check(Stream& stream, Watched& connection, const model::Answ
   const Asked asked = std::move(connection.asked.front());
   connection.asked.pop_front();
   if (!asked.request) return;
+  if (connection.user == support_user) require_audited(asked);
   const protocol::Json frame = protocol::Json::parse(answer.frame).value();
   require(!asked.request->as.empty() || frame["head"].integer().value_or(UINT64_MAX) >= connection.pushed_pos,
           "an answer's head is below an event that came before it: ", answer.frame);
@@ -213,6 +217,17 @@ void EngineReferee::check(Stream& stream, Watched& connection, const model::Answ
     check_answer(world_, known, connection.user, *asked.request, is_first, answer.frame);
   });
   if (!answer.error) follow_query(stream, connection, *asked.request, frame);
+}
+
+void EngineReferee::require_audited(const Asked& asked) {
+  const auto type_of = [](const auto& action) { return std::string(action.type); };
+  const std::string type =
+      std::visit([&](const auto& kind) { return std::visit(type_of, kind); }, asked.request->action);
+  const auto entry = audited_.lower_bound({type, asked.request->as, asked.commits_before});
+  require(entry != audited_.end() && std::get<0>(*entry) == type && std::get<1>(*entry) == asked.request->as,
+          "support's `", type, "` was answered before it was in the audit log");
+  audited_.erase(entry);
+  world_.reach(Path::support_was_audited);
 }
 
 void EngineReferee::follow_query(const Stream& stream, Watched& connection, const protocol::Request& request,
@@ -275,6 +290,10 @@ void EngineReferee::check_events(const Reference& known, const Watched& connecti
       world_.reach(Path::replaced_profile_replayed);
     }
     const auto& message = user.inbox[pos - 1].message;
+    if (message && known.messages[*message].erased) world_.reach(Path::erased_message_replayed);
+    if (user.inbox[pos - 1].entry != 0 && known.deleted_groups.contains(user.inbox[pos - 1].life)) {
+      world_.reach(Path::range_of_deleted_log_replayed);
+    }
     if (message && known.messages[*message].recalled) world_.reach(Path::recalled_event_replayed);
     if (message && known.messages[*message].author_deleted) world_.reach(Path::deleted_author_replayed);
   }

@@ -13,15 +13,18 @@
 namespace bida::sim {
 
 /// Watches all that goes into and comes out of one engine, from its start to its crash. It takes from a commit only
-/// what the protocol leaves open: the order of the writes, and when receipts, retention, deletions, forwardings
-/// and streams' timeouts happen.
+/// what the protocol leaves open: the order of the writes, and when receipts, retention, the steps of deletions,
+/// forwardings and streams' timeouts happen.
 class EngineReferee {
  public:
   EngineReferee(World& world, Oracle& oracle)
       : world_(world), oracle_(oracle), timeouts_(world, oracle), erasures_(world, oracle) {}
 
   /// Before each step of the engine, with the time on its clock.
-  void on_step(std::uint64_t unix_ms) { timeouts_.on_step(unix_ms); }
+  void on_step(std::uint64_t unix_ms) {
+    unix_ms_ = unix_ms;
+    timeouts_.on_step(unix_ms);
+  }
   void on_call(const model::Call& call);
   void on_notification(const std::string& user);
   /// The disk has made it durable, whatever the engine is told.
@@ -89,6 +92,7 @@ class EngineReferee {
   void check(Stream& stream, Watched& connection, const model::Signal& signal);
   void follow_query(const Stream& stream, Watched& connection, const protocol::Request& request,
                     const protocol::Json& answer);
+  void require_audited(const Asked& asked);
   void follow_piece(const std::string& writer, const protocol::Stream& piece);
   void check_typing(const Stream& stream, const Watched& connection, const protocol::Json& frame);
   void check_events(const Reference& known, const Watched& connection, const model::Fetch& fetch,
@@ -97,6 +101,7 @@ class EngineReferee {
 
   // engine_referee_commit.cpp
   Forwardings find_forwardings(const Committed& changes);
+  void note_reports_and_audit(Commit& commit, const Committed& changes);
   void follow_log(const chat::Chat& group, std::uint64_t at);
   void follow_receipts(Commit& commit, const Committed& changes);
   void follow_write(Commit& commit, const std::string& user, const chat::StoredResult& result);
@@ -112,7 +117,10 @@ class EngineReferee {
   ErasureReferee erasures_;
   LongestPieces longest_pieces_;                        ///< since the store last failed
   std::map<model::ConnectionId, Watched> connections_;  ///< until the engine has said `bye`
+  /// The type, the `as` and the commit of each entry of the audit log that no answer has been matched with.
+  std::multiset<std::tuple<std::string, std::string, std::uint64_t>> audited_;
   std::uint64_t arrivals_ = 0;
+  std::uint64_t unix_ms_ = 0;  ///< at the engine's latest step
   // These two are since the engine was last idle.
   std::vector<Moment> moments_;
   bool read_has_failed_ = false;

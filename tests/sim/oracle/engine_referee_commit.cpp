@@ -19,6 +19,8 @@ void EngineReferee::on_commit(const store::Changes& rows, std::uint64_t at) {
     commit.erase_user(user);
     world_.reach(Path::user_erased);
   }
+  erasures_.follow_steps(commit, changes, at);
+  note_reports_and_audit(commit, changes);
   timeouts_.follow_interruptions(commit, changes, at);
   follow_receipts(commit, changes);
   for (const auto& [user, result] : changes.results) follow_write(commit, user, result);
@@ -43,17 +45,29 @@ void EngineReferee::on_commit(const store::Changes& rows, std::uint64_t at) {
             "rule 1: the commit lacks its events for ", entry.first);
     on_notification(entry.first);
   }
-  erasures_.follow_bodies(changes, at);
+  erasures_.follow_rest(changes, at);
   note_right_starts();
   keep_moment();
   world_.reach(Path::commits_checked);
+}
+
+void EngineReferee::note_reports_and_audit(Commit& commit, const Committed& changes) {
+  std::deque<protocol::TimeAndNumber> ids;
+  for (const auto& [no_owner, report] : changes.reports) ids.push_back({report.at, report.number});
+  commit.expect_reports(std::move(ids));
+  for (const auto& [no_owner, entry] : changes.audit) {
+    require(entry.by == support_user, "the audit log names ", entry.by);
+    const protocol::Json fields = protocol::Json::parse('{' + entry.fields + '}').value();
+    audited_.emplace(fields["type"].string(), fields["as"].string(), oracle_.commits());
+  }
 }
 
 Forwardings EngineReferee::find_forwardings(const Committed& changes) {
   Forwardings found;
   for (const auto& [user, range] : changes.ranges) {
     for (std::uint64_t back = 0; back < range.count; ++back) {
-      found[user][range.last_pos - back] = {Forwarded::Kind::entry, range.chat, range.last_index - back};
+      found[user][range.last_pos - back] = {Forwarded::Kind::entry, range.chat, range.last_index - back,
+                                            range.first_seq};
     }
     world_.reach(range.count > 1 ? Path::entries_forwarded_together : Path::entry_forwarded);
   }
@@ -109,7 +123,7 @@ void EngineReferee::require_acknowledged(const std::string& user, const std::str
     const KnownEvent& event = recipient.inbox.at(pos - 1);
     if (event.type == "message" && event.message == current.messages.at(seq - 1)) return;
     // A later event of a large group stands for the messages that had expired before it.
-    if (event.entry == 0 || event.chat != chat) continue;
+    if (event.entry == 0 || event.life != current.life) continue;
     const auto expired = std::span(current.log).first(std::min(event.entry, current.expired_entries));
     if (std::ranges::any_of(expired, [&](const KnownEntry& entry) { return entry.seq == seq; })) return;
   }

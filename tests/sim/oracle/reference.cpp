@@ -12,15 +12,38 @@ std::map<std::string, std::vector<std::string>> KnownMessage::reactions_by_emoji
 }
 
 bool KnownMessage::mentions(const std::string& user) const {
-  return !recalled && std::ranges::count(revisions.back().mentions, user) > 0;
+  return !recalled && !erased && std::ranges::count(revisions.back().mentions, user) > 0;
 }
 
-std::string KnownChat::pins_for(const std::string& reader, const std::vector<std::uint64_t>& pinned) const {
+std::string KnownMessage::json() const {
+  protocol::ObjectWriter out;
+  out.integer("at", at).integer("seq", seq).string("from", author()).string("id", id).flag("system", system);
+  if (recalled) return out.boolean("recalled", true).take();
+  if (reply_to != 0) out.integer("replyTo", reply_to);
+  if (rev() > 0) out.integer("rev", rev());
+  out.flag("streaming", is_streaming()).flag("interrupted", interrupted);
+  write_content(out, revisions.back());
+  protocol::ObjectWriter by_emoji;
+  for (const auto& [emoji, users] : reactions_by_emoji()) by_emoji.strings(emoji, users);
+  if (!reactions.empty()) out.json("reactions", by_emoji.take());
+  return out.take();
+}
+
+std::uint64_t KnownChat::time_to_keep(const chat::Policy& policy) const {
+  if (keep_ms == 0) return policy.message_retention_ms;
+  return policy.message_retention_ms == 0 ? keep_ms : std::min(keep_ms, policy.message_retention_ms);
+}
+
+std::string pins_json(const std::vector<std::uint64_t>& pins, std::uint64_t first_seq) {
   std::string list;
-  for (const std::uint64_t seq : pinned) {
-    if (seq >= members.at(reader).first_seq) list += (list.empty() ? "" : ",") + std::to_string(seq);
+  for (const std::uint64_t seq : pins) {
+    if (seq >= first_seq) list += (list.empty() ? "" : ",") + std::to_string(seq);
   }
   return list.empty() ? "null" : "[" + list + "]";
+}
+
+std::string KnownChat::pins_for(const std::string& reader) const {
+  return pins_json(pins, members.at(reader).first_seq);
 }
 
 bool KnownChat::is_cleared_off_list(const std::string& user) const {
@@ -47,7 +70,21 @@ bool Reference::is_owed(const std::string& user_id) const {
 bool Reference::is_dropped(const std::string& user_id, std::uint64_t pos) const {
   const std::vector<KnownEvent>& inbox = user(user_id).inbox;
   if (pos == 0 || pos > inbox.size() || inbox[pos - 1].entry == 0) return false;
-  return inbox[pos - 1].entry <= chats.at(inbox[pos - 1].chat).dropped_entries;
+  return inbox[pos - 1].entry <= group_of(inbox[pos - 1]).dropped_entries;
+}
+
+const KnownChat& Reference::group_of(const KnownEvent& event) const {
+  const auto deleted = deleted_groups.find(event.life);
+  return deleted != deleted_groups.end() ? deleted->second : chats.at(event.chat);
+}
+
+// Only the oldest message counts, since an import can put an older one behind it.
+bool Reference::is_overdue(const KnownChat& in, const chat::Policy& policy, std::uint64_t unix_ms) const {
+  constexpr std::uint64_t shortest_grace_ms = 1'000;
+  if (in.is_between_steps()) return true;
+  const std::uint64_t keep_ms = in.time_to_keep(policy);
+  if (keep_ms == 0 || in.erased_seq == in.messages.size()) return false;
+  return message(in, in.erased_seq + 1).at + keep_ms + std::max(keep_ms, shortest_grace_ms) < unix_ms;
 }
 
 std::string Reference::key_of(const std::string& chat, const std::string& reader) {
@@ -80,7 +117,7 @@ const KnownMessage& Reference::message(const KnownChat& in, std::uint64_t seq) c
 std::uint64_t Reference::unread(const KnownChat& in, const std::string& reader) const {
   std::uint64_t count = 0;
   const KnownMember& member = in.members.at(reader);
-  for (std::uint64_t seq = 1; seq <= in.messages.size(); ++seq) {
+  for (std::uint64_t seq = in.erased_seq + 1; seq <= in.messages.size(); ++seq) {
     if (member.has_yet_to_read(seq) && message(in, seq).from != reader && !message(in, seq).recalled) ++count;
   }
   return count;
@@ -109,14 +146,17 @@ std::string Reference::profile_json(const std::string& user_id) const {
   return protocol::ObjectWriter().string("user", user_id).fields(user(user_id).profile).take();
 }
 
-bool Reference::has_stand_in(const KnownEvent& event) {
-  return event.content_gone;
+bool Reference::has_stand_in(const KnownEvent& event) const {
+  if (event.content_gone || (event.message && messages[*event.message].erased)) return true;
+  return event.entry != 0 && group_of(event).deleting;
 }
 
 std::string Reference::event_frame(const std::string& user_id, std::uint64_t pos, Telling telling) const {
   const KnownEvent& event = user(user_id).inbox.at(pos - 1);
   const bool stands_in = telling == Telling::now && has_stand_in(event);
-  const std::string_view stand_in = event.message || event.chat.empty() ? "filler" : "invalidated";
+  // Of a deleted group's log only the changes of members matter, since those who have left get no `gone`.
+  const bool is_void = event.entry != 0 && group_of(event).deleting && event.type != "members";
+  const std::string_view stand_in = event.message || event.chat.empty() || is_void ? "filler" : "invalidated";
   protocol::ObjectWriter out(stands_in ? stand_in : event.type);
   out.integer("pos", pos).integer("at", event.at);
   if (!event.chat.empty()) out.string("chat", event.chat);
@@ -160,7 +200,13 @@ protocol::StreamStart Reference::start(const std::string& user_id, const protoco
 }
 
 bool beyond_role(const std::string& caller, const protocol::Request& request) {
-  const auto* send = std::get_if<protocol::Send>(std::get_if<protocol::Write>(&request.action));
+  const auto* write = std::get_if<protocol::Write>(&request.action);
+  if (caller == support_user) {
+    if (write == nullptr) return std::holds_alternative<protocol::Stream>(std::get<protocol::Query>(request.action));
+    return !std::holds_alternative<protocol::Recall>(*write) && !std::holds_alternative<protocol::UserBan>(*write) &&
+           !std::holds_alternative<protocol::ReportClose>(*write);
+  }
+  const auto* send = std::get_if<protocol::Send>(write);
   return caller != admin_user && (!request.as.empty() || (send != nullptr && send->system));
 }
 

@@ -29,8 +29,10 @@ struct KnownMessage {
   std::vector<std::pair<std::string, std::string>> reactions;  ///< emoji and user, oldest first
   bool streamed = false;                                       ///< it was sent with `streaming`
   bool interrupted = false;
-  std::uint64_t heard_at = 0;  ///< the latest time at which its writer is certain to have been heard from
-  std::uint64_t noted_at = 0;  ///< the time that the store has for that
+  std::uint64_t heard_at = 0;   ///< the latest time at which its writer is certain to have been heard from
+  std::uint64_t noted_at = 0;   ///< the time that the store has for that
+  std::uint64_t first_rev = 0;  ///< that it was imported with
+  bool erased = false;          ///< it has expired, or has gone with its group
   bool author_deleted = false;
   std::uint64_t spent_at = 0;  ///< when its direct chat was erased, after which only events need it
 
@@ -38,12 +40,14 @@ struct KnownMessage {
   [[nodiscard]] std::map<std::string, std::vector<std::string>> reactions_by_emoji() const;
   /// A stream's closing edit does not count.
   [[nodiscard]] std::size_t rev_of(std::size_t revision) const {
-    return streamed && revision > 0 ? revision - 1 : revision;
+    return first_rev + (streamed && revision > 0 ? revision - 1 : revision);
   }
   [[nodiscard]] std::size_t rev() const { return rev_of(revisions.size() - 1); }
   [[nodiscard]] bool awaits_closing() const { return streamed && revisions.size() == 1; }
-  [[nodiscard]] bool is_streaming() const { return awaits_closing() && !interrupted && !recalled; }
+  [[nodiscard]] bool is_streaming() const { return awaits_closing() && !interrupted && !recalled && !erased; }
   [[nodiscard]] bool mentions(const std::string& user) const;
+  /// As `history` shows it.
+  [[nodiscard]] std::string json() const;
 };
 
 /// Stands for the position, never pushed and so never saved, on which a deleted user's inbox ends.
@@ -58,6 +62,7 @@ struct KnownEvent {
   std::uint64_t at = 0;
   std::uint64_t commit = 0;  ///< that made it; never used again, not even after a rollback
   std::uint64_t entry = 0;   ///< its place in a large group's log, if it comes from there
+  std::uint64_t life = 0;    ///< of its chat
   // These three are set as it enters an inbox.
   std::uint64_t added_at = 0;
   std::uint64_t added_commit = 0;
@@ -79,7 +84,7 @@ struct KnownMember {
   std::uint64_t joining = 0;
   std::uint64_t joined_pos = 0;
   std::uint64_t first_seq_at_joining = 1;
-  std::uint64_t first_seq = 1;
+  std::uint64_t first_seq = 1;  ///< whatever has expired
   std::uint64_t read_seq = 0;
   std::uint64_t delivered_seq = 0;
   std::uint64_t last_pos = 0;
@@ -108,11 +113,27 @@ struct KnownChat {
   std::vector<KnownEntry> log;  ///< with those that have expired
   std::uint64_t expired_entries = 0;
   std::uint64_t dropped_entries = 0;
+  std::uint64_t life = 0;           ///< tells it from earlier and later chats of the same name
+  std::uint64_t stored_number = 0;  ///< the store's number for it
+  std::uint64_t imported_seq = 0;
+  std::uint64_t keep_ms = 0;
+  std::uint64_t erased_seq = 0;        ///< the messages up to this one have expired, or gone with the group
+  std::uint64_t announced_seq = 0;     ///< the `erased_seq` that the members have been told of
+  std::uint64_t latest_erased_at = 0;  ///< the highest `at` of those messages
+  bool deleting = false;
 
+  /// The first message that the user can see, as a member or as staff.
+  [[nodiscard]] std::uint64_t first_seq_for(const std::string& user) const {
+    return std::max(erased_seq + 1, members.contains(user) ? members.at(user).first_seq : 1);
+  }
+  [[nodiscard]] bool has_expired(std::uint64_t seq) const { return seq > 0 && seq <= erased_seq; }
+  /// Whether its members have yet to be told of something that has gone.
+  [[nodiscard]] bool is_between_steps() const { return deleting || announced_seq != erased_seq; }
+  /// 0 is for ever.
+  [[nodiscard]] std::uint64_t time_to_keep(const chat::Policy& policy) const;
   [[nodiscard]] std::string name_for(const std::string& reader) const;
   /// As JSON: an array, or null if that member can see none.
-  [[nodiscard]] std::string pins_for(const std::string& reader) const { return pins_for(reader, pins); }
-  [[nodiscard]] std::string pins_for(const std::string& reader, const std::vector<std::uint64_t>& pinned) const;
+  [[nodiscard]] std::string pins_for(const std::string& reader) const;
   [[nodiscard]] bool is_cleared_off_list(const std::string& user) const;
   [[nodiscard]] bool owes(const std::string& user) const {
     return members.contains(user) && members.at(user).entries_had < log.size();
@@ -155,15 +176,25 @@ struct KnownUser {
   [[nodiscard]] bool came_late(std::uint64_t pos) const;
 };
 
+struct KnownReport {
+  protocol::TimeAndNumber id;
+  std::string by;
+  std::string chat;           ///< as `by` names it
+  std::size_t message = 0;    ///< in Reference::messages
+  std::size_t revisions = 0;  ///< that the message had
+  std::string reason;
+  std::string copy;  ///< the JSON fields `message` and `versions`
+};
+
 /// Who a request acts as.
 struct Acting {
   static Acting of(const std::string& caller, const std::string& as = {}) {
-    return {as.empty() ? caller : as, caller == admin_user && as.empty(), caller == admin_user};
+    return {as.empty() ? caller : as, is_staff(caller) && as.empty(), is_staff(caller)};
   }
 
   std::string user;
   bool admin = false;
-  bool has_admin_token = false;  ///< it is true under `as` too
+  bool has_admin_token = false;  ///< it is true under `as` too, and for support in the requests that it may make
 };
 
 /// The forms that a `message` event takes, one after the other.
@@ -188,7 +219,11 @@ struct Reference {
   [[nodiscard]] std::string profile_json(const std::string& user_id) const;
 
   /// Whether the event now replays as a `filler` or an `invalidated`, because its content has gone.
-  [[nodiscard]] static bool has_stand_in(const KnownEvent& event);
+  [[nodiscard]] bool has_stand_in(const KnownEvent& event) const;
+  /// Of an event about a group, which may have been deleted since.
+  [[nodiscard]] const KnownChat& group_of(const KnownEvent& event) const;
+  /// Whether the jobs should have dealt with the chat by then.
+  [[nodiscard]] bool is_overdue(const KnownChat& in, const chat::Policy& policy, std::uint64_t unix_ms) const;
   [[nodiscard]] std::string event_frame(const std::string& user_id, std::uint64_t pos,
                                         Telling telling = Telling::now) const;
   [[nodiscard]] protocol::StreamStart start(const std::string& user_id, const protocol::After& after) const;
@@ -211,7 +246,10 @@ struct Reference {
   std::map<std::string, KnownUser> users;
   std::map<std::string, KnownChat> chats;
   std::vector<KnownMessage> messages;
+  std::map<std::uint64_t, KnownChat> deleted_groups;  ///< by `life`
+  std::vector<KnownReport> reports;                   ///< the open ones, oldest first
   std::uint64_t joinings = 0;
+  std::uint64_t lives = 0;
 };
 
 /// Whether the caller's role alone refuses it, so that no verdict is kept.
@@ -221,6 +259,8 @@ void write_content(protocol::ObjectWriter& out, const protocol::Content& content
 void write_details(protocol::ObjectWriter& out, const KnownChat& chat);
 /// As JSON: an array, or null if there are none.
 std::string moderators_json(const KnownChat& chat);
+/// Likewise, for those from `first_seq` on.
+std::string pins_json(const std::vector<std::uint64_t>& pins, std::uint64_t first_seq);
 /// Whether two JSON texts differ at most in the order of their keys.
 bool same_json(std::string_view a, std::string_view b);
 

@@ -33,8 +33,9 @@ bool KnownChat::lets_see(const std::string& viewer, const std::string& other) co
 
 Reference::Refusal Reference::bars(const protocol::ChatName& name, const Acting& actor) const {
   const KnownChat* known = chat(name.str(), actor.user);
-  const bool open = name.is_group() ? known != nullptr && (actor.admin || known->members.contains(actor.user))
-                                    : !user(name.id).deleting;
+  const bool open = name.is_group()
+                        ? known != nullptr && !known->deleting && (actor.admin || known->members.contains(actor.user))
+                        : !user(name.id).deleting;
   return open ? std::nullopt : std::optional(protocol::ErrorCode::not_found);
 }
 
@@ -57,7 +58,7 @@ const KnownMessage* Reference::find(const protocol::ChatName& name, const protoc
                                     const std::string& user_id) const {
   const KnownChat* known = chat(name.str(), user_id);
   if (known == nullptr || ref.seq == 0 || ref.seq > known->messages.size()) return nullptr;
-  if (known->members.contains(user_id) && ref.seq < known->members.at(user_id).first_seq) return nullptr;
+  if (ref.seq < known->first_seq_for(user_id)) return nullptr;
   const KnownMessage& found = message(*known, ref.seq);
   return !ref.sent_at || *ref.sent_at == found.at ? &found : nullptr;
 }

@@ -26,13 +26,19 @@ Message as_shown(const KnownMessage& known) {
   return shown;
 }
 
-/// An admin may load a group that it is not in, and no event keeps that copy true.
+/// Staff may load a group that they are not in, and no event keeps that copy true.
 bool only_looked_into(const KnownChat* chat, const std::string& user) {
-  return user == admin_user && (chat == nullptr || !chat->members.contains(user));
+  return is_staff(user) && (chat == nullptr || !chat->members.contains(user));
+}
+
+/// The member's `invalidated` comes with a later step.
+bool awaits_step(const KnownChat* chat, const std::string& user) {
+  return chat != nullptr && chat->is_between_steps() && chat->members.contains(user);
 }
 
 void check_held_chat(const Reference& known, const std::string& user, const client::ChatRecord& held) {
   const KnownChat* chat = known.chat(held.chat, user);
+  if (awaits_step(chat, user)) return;
   require(chat != nullptr && chat->members.contains(user), user, " shows ", held.chat, " and is not in it");
   const KnownMember& member = chat->members.at(user);
   const auto same = [&](const char* field, const auto& shown, const auto& expected) {
@@ -44,7 +50,8 @@ void check_held_chat(const Reference& known, const std::string& user, const clie
   same("unread", held.unread, known.unread(*chat, user));
   same("muted", held.muted, member.muted);
   const protocol::Json extra = protocol::Json::parse(held.extra).value();
-  same("firstSeq", extra["firstSeq"].integer().value_or(0), member.first_seq);
+  same("firstSeq", extra["firstSeq"].integer().value_or(0), chat->first_seq_for(user));
+  same("keepMs", extra["keepMs"].integer().value_or(0), chat->keep_ms);
   same("pins", extra["pins"].dump(), chat->pins_for(user));
   same("moderators", extra["moderators"].dump(), moderators_json(*chat));
   same("mentions", extra["mentions"].integer().value_or(0), member.mentions.size());
@@ -62,10 +69,10 @@ void check_held_messages(const Reference& known, const DeviceContents& device) {
   for (const auto& [key, json] : device.messages) {
     const auto& [name, seq] = key;
     const KnownChat* chat = known.chat(name, user);
-    if (only_looked_into(chat, user)) continue;
+    if (only_looked_into(chat, user) || awaits_step(chat, user)) continue;
     const bool member = chat != nullptr && chat->members.contains(user);
-    require(member && seq >= chat->members.at(user).first_seq && seq <= chat->messages.size(), user, " holds message ",
-            seq, " of ", name, ", which it cannot see");
+    require(member && seq >= chat->first_seq_for(user) && seq <= chat->messages.size(), user, " holds message ", seq,
+            " of ", name, ", which it cannot see");
     const Message held = client::read_message(client::parse_stored(json), {}, {});
     KnownMessage right = known.message(*chat, seq);
     // An event replays without its content as soon as the recall is committed, ahead of the `recalled` event. If a
@@ -94,7 +101,7 @@ void check_held_members(const Plan& plan, const Reference& known, const DeviceCo
   for (const auto& [key, held] : device.members) {
     const KnownChat* chat = known.chat(key.first, user);
     const bool not_begun = chat == nullptr && key.first.starts_with("user:");
-    if (not_begun || only_looked_into(chat, user) || hides_moves(plan, chat, user)) continue;
+    if (not_begun || only_looked_into(chat, user) || awaits_step(chat, user) || hides_moves(plan, chat, user)) continue;
     require(chat != nullptr && chat->lets_see(user, held.user), user, " shows ", held.user, " in ", key.first);
     require((held.role == Role::moderator) == chat->members.at(held.user).moderator, user, " shows the wrong role for ",
             held.user, " in ", key.first);
@@ -122,12 +129,15 @@ void check_view_is_whole(const Plan& plan, const Reference& known, const DeviceC
                          const std::set<std::string>& followed) {
   const std::string& user = device.meta.user;
   for (const auto& [name, held] : device.chats) require(!held.stale, user, " never loaded ", name);
-  const std::vector<const KnownChat*> listed = known.chat_list(user);
-  require(listed.size() == device.chats.size(), user, " lists ", device.chats.size(), " chats, not ", listed.size());
+  std::vector<const KnownChat*> listed = known.chat_list(user);
+  std::erase_if(listed, [&](const KnownChat* chat) { return awaits_step(chat, user); });
+  std::size_t held_chats = 0;
+  for (const auto& [name, held] : device.chats) held_chats += awaits_step(known.chat(name, user), user) ? 0 : 1;
+  require(listed.size() == held_chats, user, " lists ", held_chats, " chats, not ", listed.size());
   for (const KnownChat* chat : listed) {
     const std::string name = chat->name_for(user);
     const std::uint64_t last_seq = chat->messages.size();
-    require(last_seq < chat->members.at(user).first_seq || device.messages.contains({name, last_seq}), user,
+    require(last_seq < chat->first_seq_for(user) || device.messages.contains({name, last_seq}), user,
             " lacks the last message of ", name);
     if (!followed.contains(name) || hides_moves(plan, chat, user)) continue;
     // A reader gets its members as a page, and the SDK keeps only the first.
@@ -143,15 +153,20 @@ void check_fresh_queries(World& world, const Reference& known, store::Source& st
   const std::uint64_t page = world.plan.limits().page_items;
   std::vector<std::string> everyone = world.plan.users;
   everyone.emplace_back(admin_user);
-  for (const std::string& user : world.plan.users) {
+  for (const std::string& user : everyone) {
     const auto ask = [&](const protocol::Query& query) {
       const protocol::Request request{.id = "fresh", .action = query};
       chat::QueryMemory none;
       chat::State state(store, 0);
       chat::Findings findings;
-      const model::Answer answer = chat::answer_query(state, world.plan.engine.policy, {user}, request, none, findings);
+      const model::Answer answer =
+          chat::answer_query(state, world.plan.engine.policy, {user, user == admin_user}, request, none, findings);
       check_answer(world, known, user, request, false, answer.frame);
     };
+    if (user == admin_user) {
+      ask(protocol::ReportList{.limit = page});
+      continue;
+    }
     ask(protocol::Chats{.limit = page});
     ask(protocol::Blocks{});
     ask(protocol::Unread{});

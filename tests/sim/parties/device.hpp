@@ -32,6 +32,10 @@ class Device {
   void follow(const std::string& chat, bool on);
 
   void crash(Millis away_ms);
+  /// The user closes the app, if it is running.
+  void close_for(Millis away_ms) {
+    if (core_) crash(away_ms);
+  }
   /// Null while it has none.
   Link* link() { return link_.get(); }
   void fill_disk_until(Millis time) { store_.fill_until(time); }

@@ -208,6 +208,17 @@ std::optional<std::string> DeviceStore::message(Text chat, std::uint64_t seq) {
   return value_in(read().messages, {std::string(chat), seq});
 }
 
+// The core only pages backwards.
+std::vector<std::string> DeviceStore::messages(Text chat, const Range& range) {
+  if (range.after || range.before == 0) unused();
+  std::vector<std::string> found;
+  for (const auto& [key, json] : read().messages) {
+    if (key.first == chat && key.second < range.before) found.push_back(json);
+  }
+  found.erase(found.begin(), found.end() - static_cast<std::ptrdiff_t>(std::min(found.size(), range.limit)));
+  return found;
+}
+
 std::uint64_t DeviceStore::oldest_seq(Text chat) {
   const auto oldest = read().messages.lower_bound({std::string(chat), 0});
   return oldest != held_.messages.end() && oldest->first.first == chat ? oldest->first.second : 0;

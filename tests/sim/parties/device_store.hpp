@@ -94,6 +94,7 @@ class DeviceStore final : public client::Store {
   void erase_all_chats() override;
 
   std::optional<std::string> message(Text chat, std::uint64_t seq) override;
+  std::vector<std::string> messages(Text chat, const Range& range) override;
   std::uint64_t oldest_seq(Text chat) override;
   bool put_message(Text chat, std::uint64_t seq, Text json) override;
   void erase_oldest_messages(Text chat, std::uint64_t count) override;
@@ -131,7 +132,6 @@ class DeviceStore final : public client::Store {
   std::vector<client::ChatRecord> chats(std::size_t /*limit*/, std::size_t /*offset*/) override { unused(); }
   std::optional<client::OutboxEntry> pending_profile() override { unused(); }
   std::uint64_t unread_total() override { unused(); }
-  std::vector<std::string> messages(Text /*chat*/, const Range& /*range*/) override { unused(); }
   std::vector<Member> members(Text /*chat*/) override { unused(); }
   std::vector<client::QueuedEvent> queued(std::size_t /*limit*/, std::size_t /*limit_bytes*/) override { unused(); }
 

@@ -25,7 +25,8 @@ protocol::Result<delivery::Grant, protocol::Bye> check_token(std::string_view to
   const auto expires_unix_ms = static_cast<std::uint64_t>(claims.expires_ms.value());
   if (expires_unix_ms <= unix_ms) return protocol::Bye{protocol::ByeCode::token_expired, "the token has expired"};
   const std::uint64_t issued_unix_ms = std::stoull(std::string(token.substr(token.rfind('.') + 1)));
-  return delivery::Grant{{claims.user, claims.user == admin_user, issued_unix_ms}, expires_unix_ms};
+  return delivery::Grant{{claims.user, claims.user == admin_user, issued_unix_ms, claims.user == support_user},
+                         expires_unix_ms};
 }
 
 }  // namespace bida::sim

@@ -148,10 +148,42 @@
   X(follower_lost_sight)             \
   X(read_as_banned_user)             \
   X(deleted_author_replayed)         \
-  X(content_of_event_erased)
+  X(content_of_event_erased)         \
+  X(expired_by_keep)                 \
+  X(expired_by_server)               \
+  X(expiry_took_steps)               \
+  X(unread_expired)                  \
+  X(unread_expired_in_large_group)   \
+  X(recalled_expired_in_large_group) \
+  X(expired_before_forwarding)       \
+  X(mention_expired)                 \
+  X(pinned_message_erased)           \
+  X(stream_erased)                   \
+  X(expired_message_named)           \
+  X(erased_message_replayed)         \
+  X(erased_message_passed_over)      \
+  X(group_erased)                    \
+  X(large_group_erased)              \
+  X(group_deletion_took_steps)       \
+  X(dismissed_before_forwarding)     \
+  X(range_of_deleted_log_replayed)   \
+  X(deleted_log_dropped)             \
+  X(group_id_used_again)             \
+  X(imported_into_direct_chat)       \
+  X(imported_into_group)             \
+  X(imported_into_large_group)       \
+  X(import_began_late)               \
+  X(import_set_first_seq)            \
+  X(import_skipped_a_repeat)         \
+  X(import_skipped_an_expired)       \
+  X(import_in_conflict)              \
+  X(imported_message_erased)         \
+  X(report_repeated)                 \
+  X(report_outlasted_its_message)    \
+  X(support_was_audited)
 
 // Writes that took effect and queries that were answered, in the order of protocol::Write and protocol::Query (without
-// `trace`), and then how much was checked.
+// the queries that no workload makes), and then how much was checked.
 #define BIDA_SIM_WORK(X)  \
   X(send)                 \
   X(edit)                 \
@@ -170,6 +202,11 @@
   X(group_role)           \
   X(clear)                \
   X(profile_set)          \
+  X(group_delete)         \
+  X(keep)                 \
+  X(import_messages)      \
+  X(report)               \
+  X(report_close)         \
   X(history)              \
   X(chats)                \
   X(members)              \
@@ -178,6 +215,7 @@
   X(profiles)             \
   X(stream)               \
   X(stream_follow)        \
+  X(reports)              \
   X(commits_checked)      \
   X(events_checked)       \
   X(acks_checked)         \

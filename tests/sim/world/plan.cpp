@@ -34,6 +34,7 @@ protocol::Limits draw_limits(Dice& dice) {
   sometimes(limits.mentions, 1, 2);
   sometimes(limits.followed_profiles, 1, 2);
   sometimes(limits.followed_streams, 1, 1);
+  sometimes(limits.open_reports, 1, 1);
   if (dice.chance(0.4)) limits.unread_mentions = static_cast<std::uint64_t>(dice.between(1, 2));
   if (dice.chance(0.9)) limits.stream_timeout_ms = static_cast<std::uint64_t>(dice.between(600, 4'000));
   if (dice.chance(0.15)) {
@@ -46,6 +47,17 @@ protocol::Limits draw_limits(Dice& dice) {
 
 }  // namespace
 
+void Plan::draw_erasure(Dice& dice) {
+  const bool is_deep = erasure_share > 0.1 || import_share > 0.1;
+  if (dice.chance(erasure_share > 0.1 ? 0.35 : 0.01)) {
+    engine.policy.message_retention_ms = static_cast<std::uint64_t>(dice.between(200, 5'000));
+  }
+  engine.messages_per_chore_step = dice.one_of<std::size_t>({1, 1, 2, 8, 1024});
+  if (!is_deep) return;
+  group_share = 0.9;
+  if (dice.chance(0.4)) engine.policy.limits.small_group_members = dice.below(2);
+}
+
 Plan::Plan(Dice& dice) : actions(draw_length(dice)), nodes(dice.chance(0.6) ? 2 : 1) {
   const auto draw_share = [&](double low, double high) { return dice.chance(0.2) ? high : low; };
   role_share = draw_share(0.01, 0.4);
@@ -53,6 +65,9 @@ Plan::Plan(Dice& dice) : actions(draw_length(dice)), nodes(dice.chance(0.6) ? 2 
   clear_share = draw_share(0.03, 0.55);
   profile_share = draw_share(0.01, 0.3);
   stream_share = draw_share(0.005, 0.3);
+  erasure_share = draw_share(0.005, 0.15);
+  import_share = dice.chance(erasure_share > 0.1 ? 0.3 : 0.06) ? 0.15 : 0.005;
+  report_share = dice.chance(0.05) ? 0.3 : 0.005;
 
   // One id is the start of another and one needs escaping, as keys and frames must cope with both.
   users = {"ann", "ann2", "b\"ö", "cy"};
@@ -61,7 +76,10 @@ Plan::Plan(Dice& dice) : actions(draw_length(dice)), nodes(dice.chance(0.6) ? 2 
                                 : dice.one_of<std::size_t>({2, 2, 2, 2, 3, 3, 4}));
   devices = users;
   while (dice.chance(0.35)) devices.push_back(dice.pick(users));
-  if (dice.chance(0.3)) devices.emplace_back(admin_user);
+  const bool has_support = dice.chance(report_share > 0.1 ? 0.7 : 0.01);
+  if (has_support) devices.emplace_back(support_user);
+  // Only the admin lifts the bans at the end.
+  if (has_support || import_share > 0.1 || dice.chance(0.25)) devices.emplace_back(admin_user);
 
   engine.policy.limits = draw_limits(dice);
   engine.policy.user_groups = dice.chance(0.95);
@@ -79,6 +97,7 @@ Plan::Plan(Dice& dice) : actions(draw_length(dice)), nodes(dice.chance(0.6) ? 2 
   }
   if (role_share > 0.1) group_share = 0.9;
   if (clear_share > 0.1 && dice.chance(0.5)) engine.policy.limits.pins = 1;
+  draw_erasure(dice);
   engine.most_unsorted_chats = dice.one_of<std::uint64_t>({0, 1, 2, 32});
   engine.weight_per_turn = dice.one_of<std::uint64_t>({4, 8'000, protocol::mib});
   engine.catch_up_bytes = dice.one_of<std::uint64_t>({500, 48 * protocol::kib});

@@ -11,6 +11,12 @@ namespace bida::sim {
 
 /// The one user whose tokens have the admin role.
 inline constexpr std::string_view admin_user = "admin";
+/// The one whose tokens have the support role. It is a member of no chat.
+inline constexpr std::string_view support_user = "support";
+
+inline bool is_staff(std::string_view user) {
+  return user == admin_user || user == support_user;
+}
 
 /// What a seed decides before its run starts. Each seed has only some of the faults and some limits set low: with all
 /// of them at once, little would get far enough to go wrong.
@@ -19,6 +25,8 @@ struct Plan {
 
   [[nodiscard]] const protocol::Limits& limits() const { return engine.policy.limits; }
   [[nodiscard]] bool has(Fault fault) const { return chances.at(static_cast<std::size_t>(fault)) > 0; }
+
+  [[nodiscard]] bool has_admin() const { return devices.back() == admin_user; }
 
   std::int64_t actions = 0;
   std::size_t nodes = 0;
@@ -33,9 +41,15 @@ struct Plan {
   double clear_share = 0;    ///< of the writes about a message, those that clear it or give a clearing a pin to hide
   double profile_share = 0;  ///< of the apps' actions
   double stream_share = 0;   ///< likewise
+  double erasure_share = 0;  ///< likewise, for `keep` and `group.delete`
+  double import_share = 0;   ///< likewise
+  double report_share = 0;   ///< likewise
   bool short_tokens = false;
   bool revocable_tokens = false;  ///< if not, a deleted user's devices go on and meet the emptied inbox
   std::array<double, fault_names.size()> chances{};
+
+ private:
+  void draw_erasure(Dice& dice);
 };
 
 }  // namespace bida::sim
