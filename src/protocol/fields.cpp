@@ -113,6 +113,12 @@ std::optional<std::string> Fields::data(std::string_view name) {
   return compact;
 }
 
+const Json* Fields::map(std::string_view name) {
+  const Json* value = find(name, Json::Kind::object, "a JSON object");
+  if (value != nullptr) remember(name, value->dump(Json::KeyOrder::sorted));
+  return value;
+}
+
 void Fields::objects(std::string_view name, std::uint64_t max_count, const std::function<void(Fields&)>& read) {
   constexpr std::string_view kind_name = "an array of objects";
   const Json* list = find(name, Json::Kind::array, kind_name);

@@ -40,6 +40,8 @@ class Fields {
   std::optional<ChatName> chat(std::string_view name);
   /// An app's JSON object, as compact text.
   std::optional<std::string> data(std::string_view name);
+  /// An object whose keys are not known in advance. The caller checks what is in it.
+  const Json* map(std::string_view name);
   /// An array of at most `max_count` objects. `read` is given the fields of each.
   void objects(std::string_view name, std::uint64_t max_count, const std::function<void(Fields&)>& read);
   /// `limit`: at least 1, and cut down to the largest page.

@@ -211,6 +211,14 @@ test("the group must exist, and have no message that was sent", async () => {
   expect(pluck(await alice.history(chat), "text")).toEqual(["m1", "live"]);
 });
 
+test("a message can come with as many reactions as it may have, from users with long ids", async () => {
+  const [alice] = scene.users("alice");
+  const chat = await scene.group([alice]);
+  const reactions = { "👍": Array.from({ length: 4000 }, (_, index) => String(index).padStart(36, "u")) };
+  await scene.admin.must("import", { chat, messages: [{ ...pastMessages(alice.name, ["liked"])[0], reactions }] });
+  expect(await alice.history(chat)).toMatchObject([{ reactions }]);
+});
+
 test("a chat without messages starts at the first `seq` given", async () => {
   const [alice, bob] = scene.users("alice", "bob");
   const chat = await scene.group([alice, bob]);

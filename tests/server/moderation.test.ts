@@ -73,7 +73,7 @@ overBothTransports(scene, () => {
       expect(await staff.verdict("edit", { as, chat, seq: 3, text: "more" })).toBe("forbidden");
       expect(await staff.verdict("read", { as, chat, seq: 1 })).toBe("forbidden");
       const poll = await scene.server.post(staff.token, "events", { as });
-      expect(poll.status).toBe(staff === scene.admin ? 403 : 200);
+      expect(poll.status).toBe([403, 200][index]);
     }
     expect(pluck(await alice.history(bob.chat), "recalled")).toEqual([true, true, undefined]);
   });

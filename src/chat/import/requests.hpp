@@ -12,9 +12,10 @@ struct ImportedReaction {
 
 inline std::vector<ImportedReaction> reactions_field(Fields& in) {
   std::vector<ImportedReaction> reactions;
-  if (!in.data("reactions")) return reactions;
+  const Json* by_emoji = in.map("reactions");
+  if (by_emoji == nullptr) return reactions;
   std::uint64_t count = 0;
-  for (const Json& users : in.raw("reactions").items()) {
+  for (const Json& users : by_emoji->items()) {
     ImportedReaction& reaction = reactions.emplace_back(ImportedReaction{std::string(users.key())});
     if (reaction.emoji.size() > in.limits().emoji_bytes) {
       in.refuse(ErrorCode::too_large, "reactions",
