@@ -219,6 +219,12 @@ test("a message can come with as many reactions as it may have, from users with 
   expect(await alice.history(chat)).toMatchObject([{ reactions }]);
 });
 
+test("the author of a deleted user's messages does not become a user", async () => {
+  const chat = await scene.group(scene.users("alice"));
+  await scene.admin.must("import", { chat, messages: [{ id: "gone", from: "~deleted", at: 1, recalled: true }] });
+  expect(await listAll(scene.admin, "users", { prefix: "~deleted" })).toEqual([]);
+});
+
 test("a chat without messages starts at the first `seq` given", async () => {
   const [alice, bob] = scene.users("alice", "bob");
   const chat = await scene.group([alice, bob]);

@@ -61,7 +61,9 @@ void add_all_imported(const Context& context, ChatState& chat, const ImportPlan&
   for (const ImportPlan::Addition& addition : plan.additions()) add_imported(state, chat, addition);
   record.imported_seq = record.last_seq;
   plan_expiry(state, context.policy, chat, first.message->at);
-  for (const std::string& user : plan.authors()) note_author(state, chat, user);
+  for (const std::string& user : plan.authors()) {
+    if (user != deleted_author) note_author(state, chat, user);
+  }
   for (const std::string& user : plan.reactors()) {
     if (state.member(chat, user) == nullptr) note_outside_author(state, chat, user);
   }
