@@ -38,7 +38,7 @@ struct ReportList {
 
 namespace bida::chat {
 
-Outcome apply(const Context& context, const protocol::Report& report);
+Outcome apply(const Context& context, const protocol::Report& request);
 Outcome apply(const Context& context, const protocol::ReportClose& close);
 Outcome apply(const Context& context, const protocol::ReportList& query);
 
