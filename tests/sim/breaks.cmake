@@ -6,7 +6,7 @@
 # message that matches the regular expression CAUGHT_BY.
 
 bida_break(id_check src/chat/decide.cpp
-  [[first = state.result(actor->user, request.id)]]
+  [[first = state.result(owner_of_ids(caller, *actor), request.id)]]
   [[first = std::optional<StoredResult>()]]
   "applied a second time")
 
@@ -165,8 +165,8 @@ bida_break(profile_news src/engine/engine_signals.cpp
   "not told that the profile")
 
 bida_break(expiry_waits src/chat/retention/retention.cpp
-  [[message.at + keep_ms > state.now_ms()]]
-  [[message.at + keep_ms / 2 > state.now_ms()]]
+  [[message.at + keep_ms > now_ms]]
+  [[message.at + keep_ms / 2 > now_ms]]
   "expired too early")
 
 bida_break(expiry_announced src/chat/retention/retention.cpp
@@ -194,7 +194,7 @@ bida_break(import_counts_as_read src/chat/large_groups/forwarding.cpp
 bida_break(import_skips_repeats src/chat/import/plan.cpp
   [[record_.imported_seq > record_.floor]]
   [[false]]
-  "should end (as|at)|a wrong answer.*skipped")
+  "should end (as|at)|a wrong answer.*skipped|counts as delivered")
 
 # The inboxes' ranges of a deleted group lead nowhere.
 bida_break(deleted_log_kept src/chat/groups/deletion.cpp

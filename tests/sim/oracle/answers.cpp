@@ -32,7 +32,7 @@ class AnswerCheck {
   }
 
   void write(const std::string& content, bool decided) const {
-    const KnownVerdict* verdict = known_.verdict(actor_.user, id_);
+    const KnownVerdict* verdict = known_.verdict(actor_.id_owner, id_);
     require(verdict != nullptr, "rule 2: a write was answered before it was durable: ", frame_);
     if (verdict->content != content) {
       world_.reach(Path::id_conflict_answered);

@@ -9,7 +9,7 @@ using protocol::ObjectWriter;
 const KnownVerdict& Commit::write(const Acting& actor, const protocol::Request& request) {
   actor_ = actor;
   request_id_ = request.id;
-  KnownUser& user = known_.users[me_];
+  const KnownUser& user = known_.users[me_];
   KnownVerdict verdict{Code::forbidden};
   const auto& action = std::get<protocol::Write>(request.action);
   const bool may_be_banned = actor.has_admin_token && (std::holds_alternative<protocol::Recall>(action) ||
@@ -18,7 +18,7 @@ const KnownVerdict& Commit::write(const Acting& actor, const protocol::Request& 
     verdict = std::visit([this](const auto& what) { return apply(what); }, action);
   }
   verdict.content = request.canonical;
-  return user.verdicts[request.id] = std::move(verdict);
+  return known_.users[actor.id_owner].verdicts[request.id] = std::move(verdict);
 }
 
 std::uint64_t Commit::tell(const std::string& user, const KnownChat* chat, KnownEvent event) {

@@ -43,6 +43,7 @@ void Commit::erase_messages(KnownChat& chat, std::uint64_t last_seq) {
     if (message.recalled && chat.is_large && !chat.deleting) world_.reach(Path::recalled_expired_in_large_group);
     if (message.seq <= chat.imported_seq) world_.reach(Path::imported_message_erased);
     if (std::erase(chat.pins, message.seq) > 0) world_.reach(Path::pinned_message_erased);
+    if (chat.deleting) chat.involved.erase(message.author());
     message.erased = true;
     chat.latest_erased_at = std::max(chat.latest_erased_at, message.at);
   }

@@ -16,7 +16,7 @@ class ImportCheck {
     if (chat_ == nullptr) return;
     last_seq = chat_->messages.size();
     for (std::uint64_t seq = chat_->erased_seq + 1; seq <= chat_->imported_seq; ++seq) {
-      if (!known.message(*chat_, seq).author_deleted) earlier_.push_back(known.message(*chat_, seq));
+      earlier_.push_back(known.message(*chat_, seq));
     }
   }
 

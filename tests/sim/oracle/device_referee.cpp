@@ -71,7 +71,7 @@ Unsettled DeviceReferee::as_unsettled(const client::OutboxEntry& entry) const {
   const auto request = protocol::parse_request(frame, world_.plan.limits());
   require(request || protocol::parse_request(frame, {}), "rule 6: a bad request entered the outbox: ", entry.id);
   if (!request) return {entry.id, user_};
-  return {entry.id, Acting::of(user_, request->as).user, request->canonical, !beyond_role(user_, *request)};
+  return {entry.id, Acting::of(user_, request->as).id_owner, request->canonical, !beyond_role(user_, *request)};
 }
 
 // A second edit of a message waits for the first one's answer, with the writes to its chat that follow it.
@@ -92,10 +92,10 @@ bool DeviceReferee::is_withdrawn(const client::OutboxEntry& entry) const {
     return false;
   const Reference& known = oracle_.seen_by(*stream_);
   const KnownChat* chat = known.chat(entry.chat, user_);
-  // A direct chat that went with a deleted user may have begun again, with another message at that `seq`.
-  // So may a deleted group.
+  // A chat that was deleted, or went with one of its users, may have begun again with another message at that `seq`.
+  const auto was_deleted = [&](const std::string& user) { return known.user(user).revoked_at != 0; };
   const bool may_be_another = entry.chat.starts_with("user:")
-                                  ? known.user(entry.chat.substr(entry.chat.find(':') + 1)).revoked_at != 0
+                                  ? was_deleted(user_) || was_deleted(entry.chat.substr(entry.chat.find(':') + 1))
                                   : std::ranges::any_of(known.deleted_groups, [&](const auto& gone) {
                                       return gone.second.group == entry.chat;
                                     });

@@ -21,7 +21,7 @@ void EngineReferee::on_call(const model::Call& call) {
   Stream& stream = oracle_.stream(call.connection);
   if (const auto* request = std::get_if<protocol::Request>(&call.what)) {
     on_request(stream, connection, *request);
-    connection.asked.push_back({*request, oracle_.commits(), ++arrivals_});
+    connection.asked.push_back({*request, std::min(oracle_.commits(), commits_in_sight_), ++arrivals_});
   } else if (std::holds_alternative<model::AskHead>(call.what) || std::holds_alternative<protocol::Watch>(call.what)) {
     connection.asked.emplace_back();
   } else if (const auto* fetch = std::get_if<model::Fetch>(&call.what)) {
@@ -148,6 +148,7 @@ void EngineReferee::on_replies(const std::vector<model::Reply>& replies, bool st
 
 void EngineReferee::check_all_have_ended() {
   timeouts_.on_failure();
+  commits_in_sight_ = UINT64_MAX;
   longest_pieces_.clear();
   std::erase_if(connections_, [](const auto& entry) { return entry.second.closed; });
   require(connections_.empty(), "rule 5: a connection outlived a failure of the store");

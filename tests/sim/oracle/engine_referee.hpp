@@ -31,6 +31,8 @@ class EngineReferee {
   void on_commit(const store::Changes& rows, std::uint64_t at);
   /// The store is about to be read, by another thread or for a commit.
   void on_reading();
+  /// `commits` were durable before it. A query need not show what the disk has kept of a sync that failed.
+  void on_failed_sync(std::uint64_t commits) { commits_in_sight_ = std::min(commits_in_sight_, commits); }
   void on_failed_read() { read_has_failed_ = true; }
   /// As they leave the engine. `store_failed` excuses the end of any connection.
   void on_replies(const std::vector<model::Reply>& replies, bool store_failed);
@@ -120,7 +122,8 @@ class EngineReferee {
   /// The type, the `as` and the commit of each entry of the audit log that no answer has been matched with.
   std::multiset<std::tuple<std::string, std::string, std::uint64_t>> audited_;
   std::uint64_t arrivals_ = 0;
-  std::uint64_t unix_ms_ = 0;  ///< at the engine's latest step
+  std::uint64_t commits_in_sight_ = UINT64_MAX;  ///< it is lower from a failed sync until the engine learns of that
+  std::uint64_t unix_ms_ = 0;                    ///< at the engine's latest step
   // These two are since the engine was last idle.
   std::vector<Moment> moments_;
   bool read_has_failed_ = false;

@@ -178,7 +178,7 @@ std::vector<std::pair<model::ConnectionId, EngineReferee::Asked*>> EngineReferee
     for (Asked& asked : connection.asked) {
       const auto& request = asked.request;
       const bool matches = request && request->id == result.id && !beyond_role(connection.user, *request) &&
-                           Acting::of(connection.user, request->as).user == user &&
+                           Acting::of(connection.user, request->as).id_owner == user &&
                            chat::hash_request(request_hash_key, request->canonical) == result.hash;
       if (matches) askers.emplace_back(id, &asked);
     }

@@ -15,7 +15,7 @@ inline constexpr std::string_view request_hash_key = "0123456789abcdef";
 /// A write that a device has put in its outbox, and whose outcome it has not saved.
 struct Unsettled {
   std::string id;
-  std::string actor;
+  std::string actor;  ///< whose request ids it uses
   std::string content;
   bool gets_verdict = false;  ///< false if the server must refuse it without a look at the store
   std::string chat;

@@ -189,12 +189,14 @@ struct KnownReport {
 /// Who a request acts as.
 struct Acting {
   static Acting of(const std::string& caller, const std::string& as = {}) {
-    return {as.empty() ? caller : as, is_staff(caller) && as.empty(), is_staff(caller)};
+    return {as.empty() ? caller : as, is_staff(caller) && as.empty(), is_staff(caller),
+            as.empty() || caller == support_user ? caller : as};
   }
 
   std::string user;
   bool admin = false;
   bool has_admin_token = false;  ///< it is true under `as` too, and for support in the requests that it may make
+  std::string id_owner;          ///< whose request ids it uses; support's stay its own under `as`
 };
 
 /// The forms that a `message` event takes, one after the other.

@@ -115,9 +115,11 @@ void Process::start(engine::Task task) {
 
 // A real sync takes time, and the batches that are decided meanwhile are not in it.
 bool Process::sync_ahead(Errand& errand) {
+  const std::uint64_t commits_before = node_.oracle_.commits();
   try {
     errand.synced = store_.sync();
   } catch (const store::Failure&) {
+    if (!engine_.trouble()) referee_.on_failed_sync(commits_before);
     return false;
   }
   errand.due = world_.in(1, world_.strikes(Fault::slow_sync) ? 600 : 3);
@@ -130,8 +132,10 @@ bool Process::sync_ahead(Errand& errand) {
 void Process::run_errand(Errand& errand) {
   if (errand.task.kind == engine::Task::Kind::read) referee_.on_reading();
   if (errand.synced) store_.answer_next_sync(*errand.synced);
+  const std::uint64_t commits_before = node_.oracle_.commits();
   errand.task.run();
   errand.has_failed = store_.take_failed();
+  if (errand.has_failed && !engine_.trouble()) referee_.on_failed_sync(commits_before);
   errand.has_run = true;
   errand.due = world_.in(0, world_.dice.chance(0.9) ? 1 : 50);
   wake_engine(errand.due);
