@@ -40,7 +40,7 @@ bida_break(rehearsal_discarded src/store/read_cache.cpp
   [[if (is_rehearsing_ && known.state == KnownRow::State::missed) {]]
   [[if (is_rehearsing_ && known.state == KnownRow::State::missed) {
     if (table.name == "blocks") return std::nullopt;]]
-  "should end as forbidden|the inbox of .* should end at")
+  "should end as forbidden|the inbox of .* should end at|a wrong event.*owner")
 
 bida_break(push_again src/delivery/window.cpp
   [[? now + timeout : never]]
@@ -118,7 +118,7 @@ bida_break(log_check src/engine/engine_signals.cpp
 bida_break(recall_drops_mention src/chat/messages/messages.cpp
   [[drop_mentions_in(state, chat, message);]]
   [[{};]]
-  "the inbox of .* should end at|lacks its events|mentions")
+  "the inbox of .* should end at|lacks its events|mentions|not first given the earlier events")
 
 # A reader gets the `members` events about other readers.
 bida_break(readers_hidden src/chat/groups/moves.cpp
