@@ -64,7 +64,7 @@ class ImportCommand final : public Command {
           progress, [&](double) { return "checking: " + counted(intake.messages(), "message") + " so far"; });
       source->read(intake, refusals, stop);
       intake.finish();
-      review = archive::review(spool, refusals, stop);
+      review = archive::review(spool, intake.gaps(), refusals, stop);
     }
     if (refusals.count() > 0 && !skip_refused_) {
       throw CommandError(Exit::refused, fmt::format("nothing was imported, because of {}; correct the input, or leave "
@@ -79,7 +79,8 @@ class ImportCommand final : public Command {
       fmt::print("Would import {}.\n", content);
     } else {
       progress.note("importing " + content);
-      archive::ImportJob job{remote, limits, files, spool, refusals, label_, skip_refused_, !intake.is_export()};
+      archive::ImportJob job{
+          remote, limits, files, spool, intake.gaps(), refusals, label_, skip_refused_, !intake.is_export()};
       send(job, review.messages, stop, progress);
     }
     if (refusals.count() == 0) return Exit::ok;
@@ -92,13 +93,16 @@ class ImportCommand final : public Command {
     return archive::files_folder_of(path_);
   }
 
-  static void report_review(const archive::Review& review, const archive::Intake& intake, archive::Progress& progress) {
+  static void report_review(const archive::Review& review, archive::Intake& intake, archive::Progress& progress) {
     if (review.exact_repeats > 0) {
       progress.note(fmt::format("leaving out {} of an earlier message", counted(review.exact_repeats, "exact repeat")));
     }
     if (review.groups_without_members > 0 && !intake.is_export()) {
-      progress.note(fmt::format("the input lists no members for {}; a new group then gets all who wrote in it",
-                                counted(review.groups_without_members, "group")));
+      progress.note(fmt::format("the input lists no members for {}; {}",
+                                counted(review.groups_without_members, "group"),
+                                intake.gaps().has_unread_line()
+                                    ? "no author becomes a member, since a line that could not be read may list them"
+                                    : "a new group then gets all who wrote in it"));
     }
   }
 
@@ -118,6 +122,11 @@ class ImportCommand final : public Command {
     std::string summary = fmt::format("Imported {} and {} in {:.1f} s.", counted(job.imported, "message"),
                                       counted(job.uploaded, "file"), took.count());
     if (job.skipped > 0) summary += fmt::format(" {} had been imported before.", counted(job.skipped, "message"));
+    if (job.recalled > 0) summary += fmt::format(" Recalled {} of those.", job.recalled.load());
+    if (job.groups_closed_to_authors > 0) {
+      summary += fmt::format(" In {} that the server had already, no author was made a member; `member` lines do that.",
+                             counted(job.groups_closed_to_authors, "group"));
+    }
     if (job.unlinked > 0) {
       summary +=
           fmt::format(" In {}, `replyToId` named no earlier one, and was left out.", counted(job.unlinked, "message"));

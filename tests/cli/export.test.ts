@@ -131,6 +131,21 @@ test("--user has all that the user wrote, and of the rest only what they can see
   });
 });
 
+test("--user has the user's open reports, without the copy of the message", async () => {
+  const scene = await startScene();
+  const { server } = scene;
+  await scene.say("mallory", "user:alice", "something rude");
+  await server.call("alice", "report", { chat: "user:mallory", seq: 1, reason: "an insult" });
+  await server.call("mallory", "recall", { chat: "user:alice", seq: 1 });
+
+  const alice = await exportFrom(server, "--user", "alice");
+  expect(alice.lines.filter((line) => line.type === "report")).toEqual([
+    { type: "report", chat: "user:mallory", seq: 1, at: expect.any(String), reason: "an insult" },
+  ]);
+  expect(readFileSync(alice.path, "utf8")).not.toContain("something rude");
+  expect(JSON.stringify((await exportFrom(server, "--user", "mallory")).lines)).not.toContain("report");
+});
+
 test("an export that does not finish leaves nothing, and one that was cut off later is refused", async () => {
   const scene = await startScene();
   await scene.say("alice", "user:bob", "hello");

@@ -179,3 +179,33 @@ test("what is wrong with a Slack export is named by its file and entry", async (
   writeFileSync(zip, readFileSync(zip).subarray(0, 500));
   expect((await dryRun(zip)).stderr).toContain("the zip file is cut off or damaged");
 });
+
+test("bots and shared messages keep their words and their authors, and what is left out is named", async () => {
+  const { server } = await startScene();
+  const blocks = [{ type: "section", text: { type: "mrkdwn", text: 'Deployed "a], {b" \\' } }];
+  const folder = unpacked({
+    "secret/2024-01-03.json": JSON.stringify([
+      said(10, undefined, "This content can't be displayed.", { bot_id: "B1", blocks }),
+      said(11, undefined, "News", { username: "alice", blocks }),
+      said(12, "U3", "look", { attachments: [{ is_share: true, author_name: "Bob Ross", text: "I quit" }] }),
+      { type: "message", subtype: "message_changed", ts: ts(13), original_ts: ts(-99), text: "of an older one" },
+    ]),
+    "FC:F123:Notes/2024-01-02.json": JSON.stringify([said(1, "U1", "a comment")]),
+  });
+  const { stderr } = await succeeds(asAdmin(server, ["import", folder, "--slack-ids", "name"]));
+  expect(stderr).toContain("FC:F123:Notes: these comments on a canvas or a list are left out");
+  expect(stderr).toContain("entry 4: this is the first of 1 change to messages that the export lacks");
+  expect((await wholeHistory(server, "group:secret")).slice(1)).toMatchObject([
+    { from: "B1", text: blocks[0]!.text.text },
+    { from: "bot:alice", text: `News\n${blocks[0]!.text.text}` },
+    { from: "carol", text: "look\nShared from Bob Ross:\nI quit" },
+  ]);
+});
+
+test("an entry with millions of values is refused without being parsed", async () => {
+  const folder = folderWith({ "users.json": `[[${"0,".repeat(4_000_000)}0]]` });
+  expect(await runBida(["import", folder, "--dry-run"])).toMatchObject({
+    code: EXIT.refused,
+    stderr: expect.stringContaining("users.json, entry 1: larger than 250000 values"),
+  });
+});

@@ -200,9 +200,9 @@ test("a second run does not bring back what has been undone, unless it has a new
 
   const again = await asAdmin(server, ["import", path]);
   expect(again.stdout).toMatch(/^Imported 0 messages and 0 files/);
-  expect(again.stderr).toMatch(
-    /line 4: group:class was imported before, and has been deleted since.*\n.*because of 1 refusal\n/,
-  );
+  expect(again.stderr).toContain("line 4: group:class was imported before, and has been deleted since");
+  expect(again.stderr).toContain("line 5: the chat of alice and gone was imported before, and has been deleted since");
+  expect(again.stderr).toContain("because of 2 refusals");
   expect(await state()).toEqual(before);
   expect(await wholeHistory(server, "user:gone", "alice")).toEqual([]);
 

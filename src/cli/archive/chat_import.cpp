@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <set>
+
 #include "cli/archive/history_import.hpp"
 #include "cli/archive/importer.hpp"
 
@@ -15,10 +17,9 @@ class ChatImport {
 
   void run() {
     const bool is_group = chat_.address.is_group();
+    if (is_group && !chat_.lists_members && job_.makes_authors_members) find_implied_members();
     if (is_group && !create_group()) return;
     if (!history_.run()) return;
-    // A direct chat begins with its first message.
-    if (!is_group && history_.is_empty()) return;
     if (was_there_ && history_.is_empty() && !check_unused()) return;
 
     // Pins come before the members' `firstSeq`, which may hide them from the user who pins in a direct chat. `writers`
@@ -53,6 +54,25 @@ class ChatImport {
     return writer_.query(ObjectWriter("history").string("chat", chat_.address.chat).integer("limit", 1).take());
   }
 
+  /// A group's authors become its members only if the group did not exist when an import first met just these authors.
+  /// The server remembers that, as its answer to an import of nothing. So a run that was cut off is completed, and no
+  /// other input lets an author into a group that is there.
+  void find_implied_members() {
+    std::set<std::string> authors;
+    Spool::Messages messages(job_.spool, chat_.address);
+    for (SpooledMessage message; messages.next(message);) {
+      if (!message.system) authors.insert(message.from);
+    }
+    if (authors.empty()) return;
+    Write probe{"import", "", about_chat().json("messages", "[]").take_fields()};
+    probe.identity = fmt::format("{} by {}", probe.fields, fmt::join(authors, "\t"));
+    if (writer_.first_answer(probe).code() != "not_found") {
+      ++job_.groups_closed_to_authors;
+    } else if (!job_.gaps.has_unread_line()) {
+      implied_members_ = std::move(authors);
+    }
+  }
+
   /// It has no members yet, so nobody hears of its messages one batch at a time.
   bool create_group() {
     ObjectWriter fields;
@@ -66,13 +86,9 @@ class ChatImport {
       return false;
     }
     if (answer.is_duplicate() && newest_message().code() == "not_found") {
-      job_.refusals.refuse(chat_.place, chat_.address.chat +
-                                            " was imported before, and has been deleted since; to bring "
-                                            "it back, import it with a new --label");
+      writer_.report_deleted(chat_);
       return false;
     }
-    // Whoever has made the group has chosen its members.
-    chat_.lists_members |= was_there_;
     return true;
   }
 
@@ -84,6 +100,12 @@ class ChatImport {
   }
 
   void import_members() {
+    // Whoever else has made the group has chosen its members.
+    if (was_there_ && !implied_members_.empty()) {
+      ++job_.groups_closed_to_authors;
+      implied_members_.clear();
+    }
+    for (const std::string& user : implied_members_) job_.spool.add_member(chat_.address, {user, chat_.place});
     std::string after;
     while (true) {
       const std::vector<SpooledMember> members = job_.spool.members_after(chat_.address, after, members_at_once);
@@ -119,9 +141,9 @@ class ChatImport {
     const bool joiners_see_all = !chat_.address.is_group() || (chat_.all_history && !was_there_);
     ArrayWriter list;
     for (const SpooledMember& member : members) {
-      if (joiners_see_all && member.first_seq <= history_.first_seq()) continue;
-      const std::uint64_t first_seq =
-          std::min(std::max(member.first_seq, history_.first_seq()), history_.last_seq() + 1);
+      if (joiners_see_all && member.first_seq == 1) continue;
+      // The server would lower it too, but then a run with more messages would repeat this request, and not raise it.
+      const std::uint64_t first_seq = member.first_seq == 1 ? 1 : std::min(member.first_seq, history_.last_seq() + 1);
       list.add(ObjectWriter().string("user", member.user).integer("firstSeq", first_seq).take());
     }
     if (list.count() > 0)
@@ -133,6 +155,7 @@ class ChatImport {
   SpooledChat chat_;
   HistoryImport history_;
   bool was_there_ = false;  ///< The group was made by something other than this import.
+  std::set<std::string> implied_members_;
   std::vector<Write> writes_;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "cli/archive/export_job.hpp"
+#include "cli/archive/times.hpp"
 
 namespace bida::cli::archive {
 namespace {
@@ -17,6 +18,11 @@ class UserExport {
     job_.write_user(listed, job_.ask(ObjectWriter("blocks").string("as", user_).take()));
     job_.for_each_page(ObjectWriter("user.chats").string("user", user_), [&](const Json& page) {
       for (const Json& entry : page["chats"].items()) export_chat(entry);
+    });
+    job_.for_each_page(ObjectWriter("reports"), [&](const Json& page) {
+      for (const Json& report : page["reports"].items()) {
+        if (report["by"].string() == user_) export_report(report);
+      }
     });
   }
 
@@ -85,6 +91,15 @@ class UserExport {
       copy_fields(line.string("chat", chat.chat), message, {"seq"});
       job_.out().write_line(line.string("from", user_).string("emoji", users.key()).take());
     }
+  }
+
+  /// The copy of the message is for staff alone.
+  void export_report(const Json& report) {
+    ObjectWriter line("report");
+    copy_fields(line, report, {"chat"});
+    copy_fields(line, report["message"], {"seq"});
+    copy_fields(line.string("at", iso_text(report["at"].integer().value_or(0))), report, {"reason"});
+    job_.out().write_line(line.take());
   }
 
   ExportJob& job_;

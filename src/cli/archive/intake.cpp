@@ -95,8 +95,10 @@ std::string pins_field(Fields& in) {
   return pins.empty() ? "" : in.raw("pins").dump();
 }
 
+/// Empty if `chat` is refused, or a direct chat's `from`.
 ChatAddress chat_of_message(Fields& in, const std::string& from) {
   const protocol::ChatName chat = protocol::chat_field(in);
+  if (chat.id.empty() || (!chat.is_group() && from.empty())) return {};
   return chat.is_group() ? ChatAddress::of_group(chat.id) : ChatAddress::of_direct(from, chat.id);
 }
 
@@ -157,9 +159,14 @@ void Intake::take(Place place, std::string_view line) {
   has_lines_ = true;
   std::string why;
   const std::optional<Json> json = Json::parse(line, &why);
-  if (!json) return refusals_.refuse(place, protocol::is_utf8(line) ? "not JSON: " + why : "not UTF-8");
-  if (!json->is_object()) return refusals_.refuse(place, "not a JSON object");
+  if (!json) return refuse_unread(place, protocol::is_utf8(line) ? "not JSON: " + why : "not UTF-8");
+  if (!json->is_object()) return refuse_unread(place, "not a JSON object");
   if (const Refusal refusal = take_object(place, *json)) refusals_.refuse(place, *refusal);
+}
+
+void Intake::refuse_unread(Place place, std::string_view cause) {
+  gaps_.note_unread_line(place);
+  refusals_.refuse(place, cause);
 }
 
 void Intake::finish() {
@@ -184,7 +191,10 @@ Intake::Refusal Intake::take_object(Place place, const Json& line) {
   if (type == "member") return take_member(place, in);
   if (type == "direct") return take_direct(place, in);
   if (type == "header") return take_header(place, in);
-  if (type != "end") return R"(`type` must be "message", "user", "group", "member", "direct", "header" or "end")";
+  if (type != "end") {
+    gaps_.note_unread_line(place);
+    return R"(`type` must be "message", "user", "group", "member", "direct", "header" or "end")";
+  }
   open_export_.reset();
   return fault_in(in);
 }
@@ -231,6 +241,7 @@ Intake::Refusal Intake::take_user(Place place, Fields& in) {
 
 Intake::Refusal Intake::take_group(Place place, Fields& in) {
   SpooledChat group{ChatAddress::of_group(required_id(in, "group")), place};
+  if (group.address.id().empty()) gaps_.note_unread_line(place);
   ObjectWriter details;
   if (const auto name = in.string("name", limits_.name_bytes)) details.string("name", *name);
   if (const auto data = in.data("data")) details.json("data", *data);
@@ -272,7 +283,11 @@ Intake::Refusal Intake::finish_chat(Fields& in, SpooledChat chat, const std::vec
 Intake::Refusal Intake::take_member(Place place, Fields& in) {
   const std::string id = required_id(in, "group");
   const SpooledMember member = member_fields(in, place);
-  if (!id.empty()) spool_.note_member_list(ChatAddress::of_group(id), place);
+  if (id.empty()) {
+    gaps_.note_unread_line(place);
+  } else {
+    spool_.note_member_list(ChatAddress::of_group(id), place);
+  }
   if (Refusal fault = fault_in(in)) return fault;
   spool_.add_member(ChatAddress::of_group(id), member);
   return std::nullopt;
@@ -297,7 +312,10 @@ Intake::Refusal Intake::take_message(Place place, Fields& in) {
   copy_reply(in, message.seq, fields);
   copy_content(in, message.recalled || !message.files.empty(), fields);
   copy_reactions(in, chat, fields);
-  if (Refusal fault = fault_in(in)) return fault;
+  if (Refusal fault = fault_in(in)) {
+    gaps_.note_message(chat, place);
+    return fault;
+  }
 
   message.at = *at;
   if (!message.recalled) message.fields = fields.take_fields();

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "cli/archive/gaps.hpp"
 #include "cli/archive/local_files.hpp"
 #include "cli/archive/spool.hpp"
 #include "cli/archive/times.hpp"
@@ -17,6 +18,8 @@ class Intake {
 
   /// Throws a CommandError for a header that rules out the whole input.
   void take(Place place, std::string_view line);
+  /// For a line of which it is not known what it describes.
+  void refuse_unread(Place place, std::string_view cause);
   /// Refuses an input that is empty or cut off, and seals the spool.
   void finish();
 
@@ -25,6 +28,7 @@ class Intake {
   [[nodiscard]] std::uint64_t users() const { return users_; }
   /// An export lists all members of its groups, so none are to be guessed from the messages.
   [[nodiscard]] bool is_export() const { return is_export_; }
+  [[nodiscard]] Gaps& gaps() { return gaps_; }
 
  private:
   /// Each gives the cause if it refuses the line.
@@ -48,6 +52,7 @@ class Intake {
   const LocalFiles& files_;
   Spool& spool_;
   Refusals& refusals_;
+  Gaps gaps_;
   std::atomic<std::uint64_t> messages_ = 0;
   std::uint64_t users_ = 0;
   bool has_lines_ = false;

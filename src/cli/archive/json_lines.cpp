@@ -32,17 +32,17 @@ class JsonLines final : public Source {
       : failure_("cannot read " + (path == "-" ? "standard input" : path)),
         input_(path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC), failure_) {}
 
-  void read(Intake& intake, Refusals& refusals, const Stop& stop) override {
+  void read(Intake& intake, Refusals& /*refusals*/, const Stop& stop) override {
     std::string buffer(read_bytes, '\0');
     std::string_view bytes = read_some(buffer, stop);
     refuse_other_formats(bytes);
     while (!bytes.empty()) {
       const std::size_t end = bytes.find('\n');
       extend_line(bytes.substr(0, end));
-      if (end != std::string_view::npos) end_line(intake, refusals);
+      if (end != std::string_view::npos) end_line(intake);
       bytes = end < bytes.size() - 1 ? bytes.substr(end + 1) : read_some(buffer, stop);
     }
-    end_line(intake, refusals);
+    end_line(intake);
   }
 
   [[nodiscard]] std::string name_of(Place place) const override { return "line " + std::to_string(place); }
@@ -65,12 +65,13 @@ class JsonLines final : public Source {
     if (!is_overlong_) line_ += part;
   }
 
-  void end_line(Intake& intake, Refusals& refusals) {
+  void end_line(Intake& intake) {
     ++line_number_;
     // Files that were joined with `cat` have a byte order mark in the middle.
     const std::string_view text = trim(without_byte_order_mark(line_));
     if (is_overlong_) {
-      refusals.refuse(line_number_, "longer than 1 MiB; a large group's members go on lines of the type \"member\"");
+      intake.refuse_unread(line_number_,
+                           "longer than 1 MiB; a large group's members go on lines of the type \"member\"");
     } else if (!text.empty()) {
       intake.take(line_number_, text);
     }

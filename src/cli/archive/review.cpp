@@ -63,13 +63,21 @@ std::optional<std::string> seq_fault(std::uint64_t last_seq, std::uint64_t seq) 
 }
 
 /// Gives the number of the chat's messages that pass.
-std::uint64_t review_chat(const SpooledChat& chat, Spool& spool, Refusals& refusals) {
+std::uint64_t review_chat(const SpooledChat& chat, Spool& spool, const Gaps& gaps, Refusals& refusals) {
   Spool::Messages messages(spool, chat.address);
   SpooledMessage message;
   TimeSteps steps;
   std::uint64_t count = 0;
   std::uint64_t last_seq = 0;
   while (messages.next(message)) {
+    // The server starts a chat at the first `seq` that it gets, and can put nothing before that later.
+    if (const auto gap = count == 0 && message.seq > 1 ? gaps.before(chat.address, message.place) : std::nullopt) {
+      refusals.refuse(message.place,
+                      fmt::format("`seq` is {}, and {} may be an earlier message; {} cannot be imported without it",
+                                  message.seq, refusals.name(*gap), chat.address.wording()));
+      spool.leave_out_chat(chat.address, chat.place);
+      return 0;
+    }
     if (const auto fault = count == 0 ? std::nullopt : seq_fault(last_seq, message.seq)) {
       refusals.refuse(message.place,
                       fmt::format("{}; {} cannot be imported from here on", *fault, chat.address.wording()));
@@ -90,8 +98,9 @@ std::uint64_t review_chat(const SpooledChat& chat, Spool& spool, Refusals& refus
 
 }  // namespace
 
-Review review(Spool& spool, Refusals& refusals, const Stop& stop) {
+Review review(Spool& spool, Gaps& gaps, Refusals& refusals, const Stop& stop) {
   Review result;
+  std::optional<Place> first_refused_repeat;
   spool.find_repeats([&](const Repeat& repeat) {
     // An export can have these: all deleted users share one name, and a live message may take an imported one's id.
     if (repeat.has_own_seq) return spool.rename(repeat.place);
@@ -99,6 +108,7 @@ Review review(Spool& spool, Refusals& refusals, const Stop& stop) {
     if (repeat.is_exact) {
       ++result.exact_repeats;
     } else {
+      first_refused_repeat = std::min(repeat.place, first_refused_repeat.value_or(repeat.place));
       refusals.refuse(repeat.place, refusals.name(repeat.first_place) +
                                         " has another message with this `id`, from the same user in the same chat");
     }
@@ -108,11 +118,13 @@ Review review(Spool& spool, Refusals& refusals, const Stop& stop) {
   while (const std::optional<SpooledChat> chat = spool.next_chat(cursor)) {
     throw_if_stopped(stop);
     const std::uint64_t refused_before = refusals.count();
-    const std::uint64_t messages = review_chat(*chat, spool, refusals);
+    const std::uint64_t messages = review_chat(*chat, spool, gaps, refusals);
     result.messages += messages;
     if (messages > 0 || (chat->address.is_group() && refusals.count() == refused_before)) ++result.chats;
     if (messages > 0 && chat->address.is_group() && !chat->lists_members) ++result.groups_without_members;
   }
+  // This comes last, since a repeat is never a chat's first message.
+  if (first_refused_repeat) gaps.note_message({}, *first_refused_repeat);
   return result;
 }
 

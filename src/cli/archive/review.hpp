@@ -1,6 +1,7 @@
 // The checks of an import that need more than one line: repeated ids, and the order of each chat's messages.
 #pragma once
 
+#include "cli/archive/gaps.hpp"
 #include "cli/archive/spool.hpp"
 #include "cli/stop.hpp"
 
@@ -15,6 +16,6 @@ struct Review {
 };
 
 /// Takes what it refuses out of the spool.
-Review review(Spool& spool, Refusals& refusals, const Stop& stop);
+Review review(Spool& spool, Gaps& gaps, Refusals& refusals, const Stop& stop);
 
 }  // namespace bida::cli::archive

@@ -30,16 +30,6 @@ constexpr std::array<SlackList, 4> slack_lists{{{"channels.json", SlackList::Kin
                                                 {"mpims.json", SlackList::Kind::small_group},
                                                 {"dms.json", SlackList::Kind::direct}}};
 
-/// The entries of one file.
-struct SlackEntries {
-  Json list;
-  Place file_place = 0;
-
-  [[nodiscard]] Place place_of(const Json& entry) const {
-    return file_place + 1 + static_cast<Place>(&entry - list.items().data());
-  }
-};
-
 /// Sorts as the times do, also where the seconds have fewer digits.
 std::string sort_key(std::string_view ts) {
   const std::string_view seconds = take_until(ts, '.');
@@ -67,24 +57,29 @@ class SlackReader {
 
   void run() {
     for (const char* name : {"users.json", "org_users.json"}) {
-      const SlackEntries users = read_entries(name);
-      for (const Json& user : users.list.items()) take_user(user, users.place_of(user));
+      read_entries(name, [&](const Json& user, Place place) { take_user(user, place); });
     }
-    std::vector<SlackEntries> lists;
     for (const SlackList& list : slack_lists) {
-      lists.push_back(read_entries(list.file));
-      for (const Json& chat : lists.back().list.items()) {
+      if (!files_.has(list.file)) continue;
+      preview_entries(files_.read(list.file), [&](const Json& chat) {
         if (chat["name"].is_string()) directory_.channel_names.emplace(chat["id"].string(), chat["name"].string());
-      }
+      });
     }
-    for (std::size_t index = 0; index < lists.size(); ++index) {
-      for (const Json& chat : lists[index].list.items()) {
-        take_chat(chat, slack_lists.at(index).kind, lists[index].place_of(chat));
-      }
+    for (const SlackList& list : slack_lists) {
+      read_entries(list.file, [&](const Json& chat, Place place) { take_chat(chat, list.kind, place); });
     }
     for (const auto& [folder, days] : days_) {
-      refusals_.refuse(place_of_file(folder),
-                       "none of channels.json, groups.json, mpims.json and dms.json has this chat");
+      if (folder.starts_with("FC:")) {
+        refusals_.warn(place_of_file(folder), "these comments on a canvas or a list are left out");
+      } else {
+        refusals_.refuse(place_of_file(folder),
+                         "none of channels.json, groups.json, mpims.json and dms.json has this chat");
+      }
+    }
+    if (stray_changes_ > 0) {
+      refusals_.warn(first_stray_place_,
+                     fmt::format("this is the first of {} to messages that the export lacks, which are left out",
+                                 counted(stray_changes_, "change")));
     }
     if (empty_messages_ > 0) {
       refusals_.warn(first_empty_place_, fmt::format("this is the first of {} with nothing to show, which are left out",
@@ -98,15 +93,28 @@ class SlackReader {
     return (file_names_.size() - 1) << entry_bits;
   }
 
-  /// Empty if there is no such file, or it is refused.
-  SlackEntries read_entries(const std::string& name) {
+  /// A file that the export lacks has none.
+  void read_entries(const std::string& name, const std::function<void(const Json&, Place)>& take) {
     throw_if_stopped(stop_);
-    if (!files_.has(name)) return {};
-    const Place place = place_of_file(name);
+    if (!files_.has(name)) return;
+    const Place file_place = place_of_file(name);
     Result<std::string> text = files_.read(name);
-    const Result<Json> list = text ? parse_slack_file(*std::move(text)) : text.error();
-    if (!list) refusals_.refuse(place, list.error().message);
-    return {list ? *list : Json(), place};
+    if (!text) return refusals_.refuse(file_place, text.error().message);
+    Place place = file_place;
+    const std::optional<Error> fault = for_each_slack_entry(*std::move(text), [&](const Result<Json>& entry) {
+      ++place;
+      if (!entry) return refusals_.refuse(place, entry.error().message);
+      take(*entry, place);
+    });
+    if (fault) refusals_.refuse(file_place, fault->message);
+  }
+
+  /// For a first pass over a file. It leaves the refusals to read_entries().
+  static void preview_entries(Result<std::string> text, const std::function<void(const Json&)>& take) {
+    if (!text) return;
+    for_each_slack_entry(*std::move(text), [&](const Result<Json>& entry) {
+      if (entry) take(*entry);
+    });
   }
 
   void take_user(const Json& user, Place place) {
@@ -194,11 +202,9 @@ class SlackReader {
     Result<std::string> text = files_.read(day);
     const auto has = [&](std::string_view word) { return text->find(word) != std::string::npos; };
     if (!text || (!has("\"message_changed\"") && !has("\"message_deleted\""))) return;
-    const Result<Json> entries = parse_slack_file(*std::move(text));
-    if (!entries) return;
-    for (const Json& entry : entries->items()) {
+    preview_entries(std::move(text), [&](const Json& entry) {
       if (SlackChat::is_change(entry)) chat.note_change(entry);
-    }
+    });
   }
 
   // A day's file need not be sorted, and may hold later days' replies to its threads. So a message waits until no
@@ -206,6 +212,7 @@ class SlackReader {
   void take_messages(SlackChat chat, const std::vector<std::string>& days) {
     for (const std::string& day : days) note_changes(chat, day);
     std::multimap<std::string, std::pair<Place, std::string>> waiting;
+    std::vector<std::pair<Place, std::string>> changes;  // Each with the `ts` of its message.
     const auto pass_on_before = [&](const std::string& key) {
       for (; !waiting.empty() && waiting.begin()->first < key; waiting.erase(waiting.begin())) {
         intake_.take(waiting.begin()->second.first, waiting.begin()->second.second);
@@ -213,25 +220,27 @@ class SlackReader {
     };
     for (const std::string& day : days) {
       pass_on_before(earliest_key_in(day));
-      const SlackEntries entries = read_entries(day);
-      for (const Json& message : entries.list.items()) {
-        const Place place = entries.place_of(message);
-        if (auto line = line_for(chat, message, place)) {
+      read_entries(day, [&](const Json& message, Place place) {
+        if (SlackChat::is_change(message)) {
+          changes.emplace_back(place, SlackChat::changed_ts(message));
+        } else if (auto line = line_for(chat, message, place)) {
           waiting.emplace(sort_key(message["ts"].string()), std::pair(place, std::move(*line)));
         }
-      }
+      });
     }
     for (const auto& [key, entry] : waiting) intake_.take(entry.first, entry.second);
+    for (const auto& [place, ts] : changes) {
+      if (!chat.has_met_changed(ts) && ++stray_changes_ == 1) first_stray_place_ = place;
+    }
   }
 
-  std::optional<std::string> line_for(const SlackChat& chat, const Json& message, Place place) {
-    if (SlackChat::is_change(message)) return std::nullopt;
+  std::optional<std::string> line_for(SlackChat& chat, const Json& message, Place place) {
     if (message["ts"].string().empty()) {
       refusals_.refuse(place, "this message has no `ts`");
       return std::nullopt;
     }
     // Bots, and people of other workspaces, are not in users.json.
-    const std::string_view author = slack_author(message);
+    const std::string author = slack_author(message);
     if (!directory_.users.contains(author) && !slack_author_name(message).empty()) {
       add_user(author, author, slack_author_name(message), "", place);
     }
@@ -250,6 +259,8 @@ class SlackReader {
   std::map<std::string, std::vector<std::string>> days_ = files_.days_by_folder();  ///< Of chats not yet read.
   std::uint64_t empty_messages_ = 0;
   Place first_empty_place_ = 0;
+  std::uint64_t stray_changes_ = 0;
+  Place first_stray_place_ = 0;
 };
 
 class SlackExport final : public Source {

@@ -13,8 +13,11 @@
 namespace bida::cli::archive {
 namespace {
 
-/// A file is parsed whole. This is room for the `users.json` of over 100,000 people.
+/// A file is read whole. This is room for the `users.json` of over 100,000 people.
 constexpr std::uint64_t largest_slack_file_bytes = 256 * protocol::mib;
+/// A parsed value takes over 100 bytes, however short its text is. This is room for the members of any channel.
+constexpr std::size_t most_slack_entry_values = 250'000;
+constexpr std::size_t largest_slack_entry_bytes = 16 * protocol::mib;
 
 Error unreadable_file(std::string cause) {
   return {"invalid", std::move(cause)};
@@ -48,6 +51,48 @@ void replace_lone_surrogates(std::string& text) {
       text.replace(offset, 6, "\\ufffd");
     }
   }
+}
+
+struct EntryExtent {
+  std::size_t bytes = 0;
+  std::size_t values = 0;
+};
+
+/// Measures up to the comma or bracket that ends an array's entry, or else to the end of `text`.
+EntryExtent measure_entry(std::string_view text) {
+  std::size_t values = 0;
+  std::size_t depth = 0;
+  bool is_in_string = false;
+  for (std::size_t offset = 0; offset < text.size(); ++offset) {
+    const char c = text[offset];
+    if (c == '"') {
+      is_in_string = !is_in_string;
+    } else if (is_in_string) {
+      if (c == '\\') ++offset;
+    } else if (c == '[' || c == '{') {
+      ++depth;
+      ++values;
+    } else if (c == ',' || c == ']' || c == '}') {
+      if (depth == 0) return {offset, values};
+      if (c == ',') {
+        ++values;
+      } else {
+        --depth;
+      }
+    }
+  }
+  return {text.size(), values};
+}
+
+Result<Json> parse_entry(std::string_view text, std::size_t values) {
+  if (values > most_slack_entry_values || text.size() > largest_slack_entry_bytes) {
+    return unreadable_file(fmt::format("larger than {} values or {} MiB", most_slack_entry_values,
+                                       largest_slack_entry_bytes / protocol::mib));
+  }
+  std::string why;
+  std::optional<Json> json = Json::parse(text, &why);
+  if (!json) return unreadable_file("not JSON: " + why);
+  return *std::move(json);
 }
 
 }  // namespace
@@ -149,13 +194,20 @@ std::string composed(std::string_view name) {
   return U_SUCCESS(status) != 0 ? result : std::string(name);
 }
 
-Result<Json> parse_slack_file(std::string text) {
+std::optional<Error> for_each_slack_entry(std::string text, const std::function<void(const Result<Json>&)>& take) {
   replace_lone_surrogates(text);
-  std::string why;
-  std::optional<Json> json = Json::parse(without_byte_order_mark(text), &why);
-  if (!json) return unreadable_file("not JSON: " + why);
-  if (!json->is_array()) return unreadable_file("not a JSON array");
-  return *std::move(json);
+  std::string_view rest = trim(without_byte_order_mark(text));
+  if (!rest.starts_with('[')) return unreadable_file("not a JSON array");
+  if (trim(rest.substr(1)) == "]") return std::nullopt;
+  do {
+    rest.remove_prefix(1);
+    const EntryExtent entry = measure_entry(rest);
+    if (entry.bytes == rest.size()) return unreadable_file("not JSON: it is cut off");
+    take(parse_entry(rest.substr(0, entry.bytes), entry.values));
+    rest.remove_prefix(entry.bytes);
+  } while (rest.starts_with(','));
+  if (rest != "]") return unreadable_file("not JSON: its brackets do not match");
+  return std::nullopt;
 }
 
 }  // namespace bida::cli::archive

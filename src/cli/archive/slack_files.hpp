@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -41,7 +43,8 @@ class SlackFiles {
 /// In Unicode's NFC, as SlackFiles has its names. macOS takes accented letters apart when it unpacks a file.
 std::string composed(std::string_view name);
 
-/// The array that such a file holds.
-Result<Json> parse_slack_file(std::string text);
+/// Parses the array that such a file holds, one entry at a time. If the text is no whole array, it stops there and says
+/// so.
+std::optional<Error> for_each_slack_entry(std::string text, const std::function<void(const Result<Json>&)>& take);
 
 }  // namespace bida::cli::archive

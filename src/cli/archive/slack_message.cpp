@@ -16,13 +16,15 @@ bool is_notice(std::string_view subtype) {
 
 }  // namespace
 
-std::string_view slack_author(const Json& message) {
+std::string slack_author(const Json& message) {
   // A comment on a file has its author inside.
   for (const std::string_view author :
-       {message["user"].string(), message["comment"]["user"].string(), first_text(message, {"bot_id", "username"})}) {
-    if (!author.empty()) return author;
+       {message["user"].string(), message["comment"]["user"].string(), message["bot_id"].string()}) {
+    if (!author.empty()) return std::string(author);
   }
-  return "USLACKBOT";
+  // A bot can give itself any name, also a user's. No name or id in Slack has a colon.
+  const std::string_view name = message["username"].string();
+  return name.empty() ? "USLACKBOT" : fmt::format("bot:{}", name);
 }
 
 std::string_view slack_author_name(const Json& message) {
@@ -42,11 +44,15 @@ bool SlackChat::is_change(const Json& entry) {
   return entry["subtype"].string() == "message_changed" || entry["subtype"].string() == "message_deleted";
 }
 
+std::string_view SlackChat::changed_ts(const Json& entry) {
+  if (const std::string_view ts = first_text(entry, {"original_ts", "deleted_ts"}); !ts.empty()) return ts;
+  if (entry["original"].is_object()) return entry["original"]["ts"].string();
+  return (entry["message"].is_object() ? entry["message"] : entry)["ts"].string();
+}
+
 void SlackChat::note_change(const Json& entry) {
   const Json& after = entry["message"].is_object() ? entry["message"] : entry;
-  std::string_view ts = first_text(entry, {"original_ts", "deleted_ts"});
-  if (ts.empty()) ts = entry["original"].is_object() ? entry["original"]["ts"].string() : after["ts"].string();
-  Change& change = changes_[std::string(ts)];
+  Change& change = changes_[std::string(changed_ts(entry))];
   if (entry["subtype"].string() == "message_deleted") {
     change.is_deleted = true;
     return;
@@ -61,13 +67,14 @@ bool SlackChat::admits(const std::string& user) const {
   return address_.is_group() || user == address_.as || user == address_.id();
 }
 
-std::optional<std::string> SlackChat::line_for(const Json& message) const {
+std::optional<std::string> SlackChat::line_for(const Json& message) {
   static const Change no_change;
   const protocol::Limits limits;
   const std::string_view ts = message["ts"].string();
   const std::string_view subtype = message["subtype"].string();
   const auto found = changes_.find(ts);
   const Change& change = found == changes_.end() ? no_change : found->second;
+  if (found != changes_.end()) met_changed_.emplace(ts);
 
   // A direct chat has only its two users' messages, so what a bot has put there becomes a notice.
   const std::string author = directory_.id_of(slack_author(message));

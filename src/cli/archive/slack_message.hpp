@@ -16,9 +16,13 @@ class SlackChat {
   /// Some exports also log edits and deletions, as entries of their own. All of a chat's come before its messages.
   void note_change(const Json& entry);
   static bool is_change(const Json& entry);
+  /// The `ts` of the message that a change is about.
+  static std::string_view changed_ts(const Json& entry);
+  /// Whether line_for() has had the changed message with that `ts`.
+  [[nodiscard]] bool has_met_changed(const std::string& ts) const { return met_changed_.contains(ts); }
 
   /// Nothing for a message that has nothing to show.
-  [[nodiscard]] std::optional<std::string> line_for(const Json& message) const;
+  [[nodiscard]] std::optional<std::string> line_for(const Json& message);
 
  private:
   struct Change {
@@ -35,10 +39,11 @@ class SlackChat {
   const SlackDirectory& directory_;
   std::set<std::string, std::less<>> pins_;
   std::map<std::string, Change, std::less<>> changes_;
+  std::set<std::string> met_changed_;
 };
 
 /// Slack's id for whoever wrote it: a user, or else a bot.
-std::string_view slack_author(const Json& message);
+std::string slack_author(const Json& message);
 /// The author's name as the message itself gives it, if it does.
 std::string_view slack_author_name(const Json& message);
 

@@ -116,6 +116,12 @@ void add_attachment(std::string& markup, const Json& attachment) {
   const bool is_preview =
       !first_text(attachment, {"from_url", "original_url"}).empty() && !attachment["is_share"].boolean();
   if (is_preview) return;
+  const std::string_view author = first_text(attachment, {"author_name", "author_subname"});
+  if (attachment["is_share"].boolean()) {
+    add_line(markup, author.empty() ? "Shared:" : fmt::format("Shared from {}:", author));
+  } else {
+    add_line(markup, author);
+  }
   const std::size_t bytes_before = markup.size();
   for (const char* name : {"pretext", "title", "title_link", "text"}) add_line(markup, attachment[name].string());
   for (const Json& field : attachment["fields"].items()) {
@@ -124,6 +130,20 @@ void add_attachment(std::string& markup, const Json& attachment) {
   }
   add_block_texts(markup, attachment["blocks"]);
   if (markup.size() == bytes_before) add_line(markup, attachment["fallback"].string());
+}
+
+/// A person's `rich_text` block says the same as `text`. Beside any other block, `text` is only a summary or a
+/// stand-in.
+std::string markup_of(const Json& message) {
+  const std::string_view text = message["text"].string();
+  const bool is_stand_in = text.empty() || text == "This content can't be displayed.";
+  const auto says_more = [](const Json& block) { return block["type"].string() != "rich_text"; };
+  std::string blocks;
+  if (is_stand_in || std::ranges::any_of(message["blocks"].items(), says_more))
+    add_block_texts(blocks, message["blocks"]);
+  if (blocks.empty()) return std::string(text);
+  if (is_stand_in || blocks.find(text) != std::string::npos) return blocks;
+  return fmt::format("{}\n{}", text, blocks);
 }
 
 std::string line_for_file(const Json& file) {
@@ -142,8 +162,7 @@ PlainText plain_text(std::string_view markup, const SlackDirectory& directory) {
 }
 
 PlainText text_of_slack_message(const Json& message, const SlackDirectory& directory) {
-  std::string markup(message["text"].string());
-  if (markup.empty()) add_block_texts(markup, message["blocks"]);
+  std::string markup = markup_of(message);
   for (const Json& attachment : message["attachments"].items()) add_attachment(markup, attachment);
   PlainText result = plain_text(markup, directory);
   for (const Json& file : message["files"].items()) add_line(result.text, line_for_file(file));

@@ -96,4 +96,10 @@ void Writer::report_refusal(Place place, const Answer& answer, std::string_view 
   job_.refusals.refuse(place, fmt::format("the server has refused it: {}{}", answer.message(), consequence));
 }
 
+void Writer::report_deleted(const SpooledChat& chat) {
+  job_.refusals.refuse(chat.place, chat.address.wording() +
+                                       " was imported before, and has been deleted since; to bring "
+                                       "it back, import it with a new --label");
+}
+
 }  // namespace bida::cli::archive

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <functional>
 
+#include "cli/archive/gaps.hpp"
 #include "cli/archive/link.hpp"
 #include "cli/archive/local_files.hpp"
 #include "cli/archive/spool.hpp"
@@ -18,6 +19,7 @@ struct ImportJob {
   const protocol::Limits& limits;
   const LocalFiles& files;
   Spool& spool;
+  const Gaps& gaps;
   Refusals& refusals;
   std::string label;  ///< Goes into each request's id.
   bool skips_refused = false;
@@ -27,6 +29,8 @@ struct ImportJob {
   std::atomic<std::uint64_t> skipped = 0;  ///< Messages that had been imported before.
   std::atomic<std::uint64_t> unlinked = 0;
   std::atomic<std::uint64_t> uploaded = 0;
+  std::atomic<std::uint64_t> recalled = 0;  ///< Messages that an earlier run had imported with their content.
+  std::atomic<std::uint64_t> groups_closed_to_authors = 0;  ///< Those without a list of members that were not new.
 };
 
 struct Write {
@@ -47,6 +51,8 @@ class Writer {
 
   /// A refusal that it gives is a new one, and not one that the server has remembered from an earlier run.
   Answer apply(const Write& write);
+  /// Gives the first answer that this write ever had, also if that was a refusal.
+  Answer first_answer(const Write& write) { return link_.ask(request_for(write, 0)); }
   /// Keeps several in flight, and reports each refusal under its write's place.
   void apply_all(const std::vector<Write>& writes);
   /// For a write whose fields name files, and so come from `make_fields`. `write.identity` must stand for them. It
@@ -55,6 +61,7 @@ class Writer {
   Answer query(std::string request) { return link_.ask(std::move(request)); }
 
   void report_refusal(Place place, const Answer& answer, std::string_view consequence = "");
+  void report_deleted(const SpooledChat& chat);
 
  private:
   [[nodiscard]] std::string request_for(const Write& write, unsigned attempt) const;
