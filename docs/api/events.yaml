@@ -182,8 +182,7 @@ $defs:
   FillerEvent:
     description: >-
       It takes a position and means nothing. In a large group it stands for an event about a message that you may not
-      see, or ends a run of missed events. It also replays in place of an event whose message has expired or whose group
-      was deleted, so `seq` may have a hole until `invalidated` follows. Move the cursor past it.
+      see, or ends a run of missed events. Move the cursor past it.
     allOf:
       - $ref: "#/$defs/ChatEvent"
       - type: object

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { Device } from "./support/device.js";
-import { asFillers, askAll, createAnew, cursorOf, DAY_MS, deleteUser, eventsAfter, extra } from "./support/index.js";
+import { asStandIns, askAll, createAnew, cursorOf, DAY_MS, deleteUser, eventsAfter, extra } from "./support/index.js";
 import { foundAtOnce, foundSeqs, groupIdOf, importAll, inBothSizes, knownTo, largeGroup } from "./support/index.js";
 import { listAll, listedGroup, moveExtras, namesOf, numbered, ofType, padding, pastMessages } from "./support/index.js";
 import { pluck, range, sharedScene, SMALL_GROUP_MEMBERS, START, User, waitForInvalidated } from "./support/index.js";
@@ -93,7 +93,7 @@ inBothSizes(scene, (makeGroup, isLarge) => {
       expect(await foundAtOnce(member, "private")).toEqual([]);
     }
     for (const [index, user] of [online, leaver].entries()) {
-      expect(await user.inbox()).toEqual(expect.arrayContaining(asFillers(before[index], chat)));
+      expect(await user.inbox()).toEqual(expect.arrayContaining(asStandIns(before[index], chat)));
     }
     await waitForNoDownload(file, [alice, online, scene.admin]);
     await alice.files.download(forwarded);

@@ -1,6 +1,6 @@
 // `keep` and --message-retention. No test races the clock: what must stay is days younger than what must go.
 import { expect, test } from "vitest";
-import { asFillers, cursorOf, DAY_MS, eventsAfter, expireAll, foundAtOnce, foundSeqs } from "./support/index.js";
+import { asStandIns, cursorOf, DAY_MS, eventsAfter, expireAll, foundAtOnce, foundSeqs } from "./support/index.js";
 import { importAll, inBothSizes, listAll, listedGroup, numbered, ofType, ownScene, padding } from "./support/index.js";
 import { pastMessages, pluck, range, sharedScene, updatesOf, waitFor, waitForExpiry } from "./support/index.js";
 import { waitForInvalidated, waitForNoDownload, withoutCursor } from "./support/index.js";
@@ -39,7 +39,7 @@ inBothSizes(scene, (makeGroup) => {
     expect(await listedGroup(scene, chat)).toMatchObject({ firstSeq: 4, pins: [4] });
   });
 
-  test.concurrent("expired messages leave the counts, and their events replay as fillers", async () => {
+  test.concurrent("expired messages leave the counts, and their events replay without them", async () => {
     const [alice, reader, away, muter] = scene.users("alice", "reader", "away", "muter");
     const members = [reader, away, muter];
     const chat = await makeGroup([alice, ...members]);
@@ -65,9 +65,9 @@ inBothSizes(scene, (makeGroup) => {
       expect(await member.history(chat)).toEqual([]);
       expect(pluck(await eventsAfter(member, 0), "text").filter(Boolean)).toEqual(["direct"]);
     }
-    const fillers = asFillers(before, chat);
-    expect(await reader.inbox()).toEqual(expect.arrayContaining(fillers));
-    const device = await reader.connect({ after: cursorOf(fillers[0]) });
+    const standIns = asStandIns(before, chat);
+    expect(await reader.inbox()).toEqual(expect.arrayContaining(standIns));
+    const device = await reader.connect({ after: cursorOf(standIns[0]) });
     expect(device.welcome).not.toHaveProperty("reset");
 
     expect(await alice.send(chat, "m4", { mentions: [reader.name] })).toMatchObject({ seq: 4 });

@@ -471,7 +471,7 @@ export type UpdatedEvent = ChatEvent & {
   /** Each value replaces its field whole, and `null` removes it. It never names `unread`, `text`, `from` or another field that only its own event changes, or that never changes. A recall removes a message's fields, and a recalled message takes no new ones. */
   set: JsonObject;
 };
-/** It takes a position and means nothing. In a large group it stands for an event about a message that you may not see, or ends a run of missed events. It also replays in place of an event whose message has expired or whose group was deleted, so `seq` may have a hole until `invalidated` follows. Move the cursor past it. */
+/** It takes a position and means nothing. In a large group it stands for an event about a message that you may not see, or ends a run of missed events. Move the cursor past it. */
 export type FillerEvent = ChatEvent & {
   type: "filler";
 };

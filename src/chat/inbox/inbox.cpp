@@ -14,23 +14,16 @@ namespace {
 constexpr std::size_t events_per_drop = 4096;
 constexpr std::size_t usual_event_bytes = 320;
 
-/// What takes the position of an event whose body has gone. Whatever has erased a message has told of that further on
-/// in the inbox. A change to a group has no such sequel, so the device is made to load the group again.
-const EventType& stand_in_for(const EventView& event) {
-  static constexpr EventType filler = "filler";
-  static constexpr EventType invalidated = "invalidated";
-  return event.type == "message" || event.type == "edited" || event.chat.empty() ? filler : invalidated;
-}
-
 /// Writes the frames of an inbox's events. Neighbours mostly share their time and chat, which it formats once.
 class EventFrames {
  public:
-  explicit EventFrames(store::Source& source) : source_(source) {}
+  EventFrames(store::Source& source, const std::string& user) : source_(source), user_(user) {}
 
   void append(protocol::Buffer& out, const EventView& event);
 
  private:
   store::Source& source_;
+  const std::string& user_;
   std::uint64_t at_ = 0;
   model::Name chat_;
   protocol::Buffer at_and_chat_;
@@ -50,10 +43,14 @@ void EventFrames::append(Buffer& out, const EventView& event) {
   }
   const std::string_view body = event.body != 0 ? read_body(source_, event.body) : "";
   const bool is_gone = body == gone_body;
-  out.append(R"({"type":")", is_gone ? stand_in_for(event).name() : event.type.name(), R"(","pos":)");
+  // A mere `filler` would not do, although the news of the erasure follows in the inbox. A device may stop short of
+  // that, and the store may then go back to a copy that still has the message.
+  const bool invalidates = is_gone && event.type != "profile";
+  out.append(R"({"type":")", invalidates ? "invalidated" : event.type.name(), R"(","pos":)");
   out.append_decimal(event.pos);
   out.append(at_and_chat_.view());
-  if (is_gone) return out.append("}");
+  if (invalidates) return out.append("}");
+  if (is_gone) return out.append(",", ObjectWriter().string("user", user_).flag("replaced", true).view_fields(), "}");
   if (!event.fields.empty()) out.append(",", event.fields);
   out.append(std::string_view(",", body.empty() ? 0 : 1), body, "}");
 }
@@ -93,7 +90,7 @@ Events read_events(store::Source& source, const User& user, const Fetch& fetch) 
   Buffer frames;
   frames.room(std::min(count * usual_event_bytes, fetch.max_bytes));
   page.sizes.reserve(count);
-  EventFrames writer(source);
+  EventFrames writer(source, user.id);
   const auto add = [&](const EventView& event) {
     source.expect(event.pos == fetch.after_pos + page.sizes.size() + 1, "an inbox has no holes");
     const std::size_t size_before = frames.size();

@@ -37,9 +37,8 @@ bool for_each_entry(store::Source& source, const InboxPart& part, const EventVis
   for_each<LogEntryView>(source, entries, [&](const LogEntryView& entry) {
     ++pos;
     source.expect(entry.index == range.index_at(pos), "a group's log has no holes");
-    if (is_deleted || !can_see(range.first_seq, entry.seq)) {
-      // Whoever has left with this entry was no member when the group was deleted, and gets no `gone`.
-      const EventType type = entry.type == "members" ? EventType("invalidated") : EventType("filler");
+    if (const bool is_visible = can_see(range.first_seq, entry.seq); is_deleted || !is_visible) {
+      const EventType type = is_visible ? EventType("invalidated") : EventType("filler");
       return goes_on = visit({.type = type, .chat = range.chat, .pos = pos, .at = entry.at});
     }
     EventView event{entry.type, entry.fields, entry.body, entry.seq, entry.from, range.chat, pos, entry.at};

@@ -37,10 +37,10 @@ export async function createAnew(scene: Scene, chat: string, members: string[] =
 }
 
 /** What `before` must replay as, once the content of the chat's messages has gone. Other events are left out. */
-export function asFillers(before: Frame[], chat: string): Frame[] {
+export function asStandIns(before: Frame[], chat: string): Frame[] {
   const erased = before.filter((event) => event.chat === chat && ["message", "edited"].includes(event.type));
   expect(erased).not.toEqual([]);
-  return erased.map(({ pos, at }) => ({ type: "filler", pos, at, chat }));
+  return erased.map(({ pos, at }) => ({ type: "invalidated", pos, at, chat }));
 }
 
 /** Waits until the file is gone for all of these. */

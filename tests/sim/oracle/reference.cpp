@@ -153,10 +153,8 @@ bool Reference::has_stand_in(const KnownEvent& event) const {
 
 std::string Reference::event_frame(const std::string& user_id, std::uint64_t pos, Telling telling) const {
   const KnownEvent& event = user(user_id).inbox.at(pos - 1);
-  const bool stands_in = telling == Telling::now && has_stand_in(event);
-  // Of a deleted group's log only the changes of members matter, since those who have left get no `gone`.
-  const bool is_void = event.entry != 0 && group_of(event).deleting && event.type != "members";
-  const std::string_view stand_in = event.message || event.chat.empty() || is_void ? "filler" : "invalidated";
+  const bool stands_in = telling == Telling::now && event.type != "profile" && has_stand_in(event);
+  const std::string_view stand_in = event.type == "filler" ? "filler" : "invalidated";
   protocol::ObjectWriter out(stands_in ? stand_in : event.type);
   out.integer("pos", pos).integer("at", event.at);
   if (!event.chat.empty()) out.string("chat", event.chat);

@@ -220,7 +220,7 @@ struct Reference {
   /// As `profiles` gives it.
   [[nodiscard]] std::string profile_json(const std::string& user_id) const;
 
-  /// Whether the event now replays as a `filler` or an `invalidated`, because its content has gone.
+  /// Whether the event now replays as an `invalidated`, because its content has gone.
   [[nodiscard]] bool has_stand_in(const KnownEvent& event) const;
   /// Of an event about a group, which may have been deleted since.
   [[nodiscard]] const KnownChat& group_of(const KnownEvent& event) const;

@@ -44,8 +44,6 @@ class ChatUpdate {
   }
 
   void message() {
-    // The events of the messages in between have replayed as fillers, and what is held must have no hole.
-    if (chat_.last_seq != 0 && seq_ > chat_.last_seq + 1) start_over();
     const Message message = read_message(event_, chat_.chat, me_);
     chat_.last_pos = number_of(event_["pos"]);
     chat_.used_pos = chat_.last_pos;
@@ -163,7 +161,7 @@ class ChatUpdate {
     }
   }
 
-  // The later messages stay. `seq` may be past the last one known here, whose successors have replayed as fillers.
+  // The later messages stay. `seq` may be past the last one known here, whose successors had no events left.
   void expired(std::uint64_t seq) {
     ledger_.erase_content(chat_.chat, 0, seq);
     drop_messages_through(ledger_, chat_, seq);

@@ -49,7 +49,7 @@ void hold_message(Ledger& ledger, ChatRecord& chat, const Message& message) {
   ledger.notices().messages_changed(chat.chat);
 }
 
-// The messages are counted by reading them, since those whose events replayed as fillers have left holes.
+// The messages are counted by reading them, since a load may have left out those that had expired.
 void drop_messages_through(Ledger& ledger, ChatRecord& chat, std::uint64_t seq) {
   const Range batch{.before = seq + 1, .limit = max_dropped_at_once};
   while (const std::size_t count = ledger.read().messages(chat.chat, batch).size()) {

@@ -82,7 +82,7 @@ export function clearChat(draft: Draft, chat: string, seq: number, isAll?: boole
 
 /**
  * The server has erased the messages up to `seq`, and the later ones stay. `seq` may be past the record's last, since the
- * events of erased messages replay as fillers. The exact counts come with the chat's entry.
+ * events of erased messages replay without their `seq`. The exact counts come with the chat's entry.
  */
 export function expireMessages(draft: Draft, chat: string, seq: number): void {
   const record = chatRecord(draft, chat);

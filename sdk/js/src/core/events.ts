@@ -169,7 +169,7 @@ function changeMembers(draft: Draft, record: ChatRecord, event: EventOf<"members
 /**
  * This user has cleared the chat, messages have expired or were imported, the group or a user was deleted, or events have
  * expired unseen. A deleted user's direct chat goes whole; in a group, the event does not say who it was, or which
- * messages were erased. A confirmed send whose message is erased stops waiting for its event, which was a filler.
+ * messages were erased. A confirmed send whose message is erased stops waiting for its event, which has gone with it.
  */
 function discardCopy(draft: Draft, { chat, at, gone, cleared, expired }: EventOf<"invalidated">): void {
   draft.erases = true;
