@@ -72,8 +72,9 @@ export function loadCases(home: Home, largeFileBytes: number): void {
     await other.files.download(await other.files.upload("not held up"));
     await waitFor(() => unreadBytes(scene.server.port) === 0);
 
-    // Together they have sent 250 MiB.
-    expect(growth()).toBeLessThan(128 * MIB);
+    // Together they have sent 250 MiB. On a busy machine each may hold a chunk of 64 KiB and as much unread input, which
+    // alone is 125 MiB.
+    expect(growth()).toBeLessThan(176 * MIB);
     for (const { patch } of uploads.filter((_, index) => index % 50 === 0)) {
       expect(await patch.end(bytes.subarray(-1))).toMatchObject({ headers: { "bida-sha256": sha256(bytes) } });
     }
