@@ -144,7 +144,7 @@ test("an admin sends notices, bans and deletes", async () => {
   await output(scene, "admin", "/delete spammer forever", "/unban spammer");
   expect((await output(scene, "bob", "/open ops")).slice(1, 3)).toEqual([
     "#1 admin (notice): welcome",
-    "#2 spammer: (recalled)",
+    "#2 ~deleted: (recalled)",
   ]);
   expect(await output(scene, "spammer", "/unread")).toContain("0 unread messages");
 });

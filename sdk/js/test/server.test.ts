@@ -63,7 +63,8 @@ test("a blocked user's send fails with the reason, and can be retried after the 
   const { id, stored } = await chat.send({ text: "Hello?" });
   await expect(stored).rejects.toMatchObject({ code: "forbidden" });
   await expect.poll(chat.messages.get).toMatchObject([{ state: "failed", error: { code: "forbidden" } }]);
-  await bob.block("alice", false);
+  const unblocking = await bob.block("alice", false);
+  await unblocking.stored;
   await expect.poll(bob.blocks.get).toEqual([]);
   expect(await (await alice.retry(id)).stored).toMatchObject({ seq: 1 });
   await expect.poll(() => bob.query({ type: "unread" })).toMatchObject({ total: 1 });
