@@ -178,7 +178,7 @@ class Engine : private jobs::Workspace {
   jobs::Retention retention_{options_.inbox_retention, purge_};
   jobs::LogRetention log_retention_{options_.inbox_retention};
   jobs::StreamTimeouts stream_timeouts_{options_.policy};
-  jobs::ChatChores chat_chores_{options_.policy, options_.messages_per_chore_step};
+  jobs::ChatChores chat_chores_{options_.policy, options_.messages_per_chore_step, options_.full_chore_step_period};
   jobs::ExpiryPlanning expiry_planning_{options_.policy, purge_};
   jobs::Tidying tidying_{options_.policy, options_.inbox_retention, options_.webhook_retention};
   jobs::Heartbeat heartbeat_{options_.policy, shared()};

@@ -20,6 +20,8 @@ struct Options {
   std::uint64_t weight_per_turn = protocol::mib;
   /// How many messages one step of retention or of `group.delete` erases.
   std::size_t messages_per_chore_step = 1024;
+  /// From the start of such a step that is full to the next, so that a backlog leaves most of the time to requests.
+  std::chrono::milliseconds full_chore_step_period{8};
   /// To how many members of large groups one commit forwards. A cluster takes a quarter of it.
   std::size_t members_per_forwarding = 1024;
   /// How long a pass over a large group's attached members is given for each, before the next may start. It is somewhat

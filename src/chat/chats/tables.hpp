@@ -58,6 +58,9 @@ struct Chat {
   std::uint64_t chore_keep_ms = 0;    ///< how long messages were to be kept when that time was set
   std::uint64_t imported_seq = 0;     ///< the messages up to this one were imported, and count as read by everyone
   bool deleting = false;              ///< `group.delete` is under way
+  // How far that has come. A scan from the start would pass over all the rows that it has erased, at every step.
+  std::string dismissed_to;
+  std::uint64_t bodies_erased_to = 0;
 
   /// The first message that is still there for a member with that Member::first_seq.
   [[nodiscard]] std::uint64_t first_kept(std::uint64_t first_seq) const { return std::max(first_seq, floor + 1); }
@@ -92,6 +95,8 @@ struct Chat {
     io.field(16, "chore_keep_ms", chat.chore_keep_ms);
     io.field(17, "imported_seq", chat.imported_seq);
     io.field(18, "deleting", chat.deleting);
+    io.field(19, "dismissed_to", chat.dismissed_to);
+    io.field(20, "bodies_erased_to", chat.bodies_erased_to);
   }
 };
 

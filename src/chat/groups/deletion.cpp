@@ -22,8 +22,10 @@ constexpr std::size_t cost_of_a_member = 4;
 // Each of these says whether it has finished.
 
 bool dismiss_members(State& state, ChatState& group, std::size_t most) {
+  if (group.record->member_count == 0) return true;
   const Event gone{"invalidated", ObjectWriter().boolean("gone", true).take_fields()};
-  for (const Member& listed : members_after(state.committed(), group.key, "", most)) {
+  for (const Member& listed : members_after(state.committed(), group.key, group.record->dismissed_to, most)) {
+    group.record->dismissed_to = listed.user;
     Member* member = state.member(group, listed.user);
     if (member == nullptr) continue;
     // What a large group's member has not been given yet need not go through their inbox any more.

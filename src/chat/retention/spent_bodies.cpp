@@ -31,9 +31,11 @@ bool erase_spent_bodies(State& state, std::uint64_t cutoff_ms, std::size_t most)
   return rows.size() < most;
 }
 
-bool erase_group_bodies(State& state, const ChatState& group, std::size_t most) {
-  const std::vector<GroupBody> rows = state.find_all<GroupBody>(group.key, "", most);
+bool erase_group_bodies(State& state, ChatState& group, std::size_t most) {
+  BodyId& erased_to = group.record->bodies_erased_to;
+  const std::vector<GroupBody> rows = state.find_all<GroupBody>(group.key, store::ordered(erased_to + 1), most);
   for (const GroupBody& listed : rows) {
+    erased_to = listed.body;
     state.erase(group.key, listed);
     state.drop_body(listed.body);
   }

@@ -17,6 +17,6 @@ BodyId add_group_body(State& state, const ChatState& group, std::string_view fie
 
 // These two take a bounded step, and say whether no further one is needed.
 bool erase_spent_bodies(State& state, std::uint64_t cutoff_ms, std::size_t most);
-bool erase_group_bodies(State& state, const ChatState& group, std::size_t most);
+bool erase_group_bodies(State& state, ChatState& group, std::size_t most);
 
 }  // namespace bida::chat

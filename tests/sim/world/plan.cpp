@@ -53,6 +53,8 @@ void Plan::draw_erasure(Dice& dice) {
     engine.policy.message_retention_ms = static_cast<std::uint64_t>(dice.between(200, 5'000));
   }
   engine.messages_per_chore_step = dice.one_of<std::size_t>({1, 1, 2, 8, 1024});
+  // The oracle takes an engine that is idle to have finished erasing.
+  engine.full_chore_step_period = {};
   if (!is_deep) return;
   group_share = 0.9;
   if (dice.chance(0.4)) engine.policy.limits.small_group_members = dice.below(2);
