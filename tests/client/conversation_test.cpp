@@ -72,15 +72,18 @@ TEST_F(Live, PinsReachADeviceThatWasAwayAndOutlastItsRestart) {
 
 TEST_F(Live, AGroupsMemberCountIsRightAgainOnceItHasShrunkFromLarge) {
   const std::string chat = "group:~crowd";
-  const auto count_after = [&](const Result<std::string>& change) {
+  // A large group's event may reach Bob's inbox only after a sync() of his.
+  const auto leads_to_count = [&](const Result<std::string>& change, std::uint64_t count) {
     alice->wait_for(change.value(), patiently).value();
-    bob.sync();
-    return bob->find_chat(chat)->value().member_count;
+    return eventually([&] {
+      bob.sync();
+      return bob->find_chat(chat)->value().member_count == count;
+    });
   };
-  EXPECT_EQ(count_after(alice->create_group({.group = "~crowd", .members = {"bob"}})), 2U);
-  EXPECT_EQ(count_after(alice->add_members(chat, numbered(1, 2000))), 2002U);
-  count_after(alice->add_members(chat, numbered(2001, 2500)));
-  EXPECT_EQ(count_after(alice->remove_members(chat, numbered(1, 600))), 1902U);
+  EXPECT_TRUE(leads_to_count(alice->create_group({.group = "~crowd", .members = {"bob"}}), 2));
+  EXPECT_TRUE(leads_to_count(alice->add_members(chat, numbered(1, 2000)), 2002));
+  alice->wait_for(alice->add_members(chat, numbered(2001, 2500)).value(), patiently).value();
+  EXPECT_TRUE(leads_to_count(alice->remove_members(chat, numbered(1, 600)), 1902));
 }
 
 TEST_F(Live, TypingAndPresenceReachAChatPartner) {
