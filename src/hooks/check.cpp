@@ -170,11 +170,9 @@ std::string without_half_emoji(std::string json) {
 
 /// Short, and without what a store or a terminal could trip over.
 std::string storable_reason(std::string_view given) {
-  constexpr unsigned top_two_bits = 0xc0;
-  constexpr unsigned continuation = 0x80;
   std::string reason;
   for (std::size_t start = 0, end = 1; start < given.size(); start = end++) {
-    while (end < given.size() && (static_cast<unsigned char>(given[end]) & top_two_bits) == continuation) ++end;
+    while (end < given.size() && continues_character(given[end])) ++end;
     const std::string_view character = given.substr(start, end - start);
     if (reason.size() + character.size() > max_reason_bytes) break;
     reason += has_control_character(character) ? " " : character;

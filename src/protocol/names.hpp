@@ -15,6 +15,12 @@ inline constexpr std::string_view id_rule = "1 to 128 bytes of UTF-8 without con
 bool is_utf8(std::string_view text);
 /// Whether UTF-8 `text` holds a C0 or C1 control character, or DEL.
 bool has_control_character(std::string_view text);
+/// Whether a byte of UTF-8 is not its character's first, so that a text must not be cut before it.
+constexpr bool continues_character(char byte) {
+  constexpr unsigned top_two_bits = 0xc0;
+  constexpr unsigned continuation = 0x80;
+  return (static_cast<unsigned char>(byte) & top_two_bits) == continuation;
+}
 /// Whether `id`, known to be UTF-8 (as all parsed JSON is), keeps id_rule.
 bool is_valid_id(std::string_view id);
 /// A user or group id: a valid string, or an integer that stands for its decimal string.

@@ -27,6 +27,11 @@ inline protocol::Json parse_stored_json(std::string_view text) {
   return std::move(*json);
 }
 
+/// The same for an object's fields without their braces, as bodies and events have them.
+inline protocol::Json parse_stored_fields(std::string_view fields) {
+  return parse_stored_json(protocol::ObjectWriter().fields(fields).take());
+}
+
 template <class T>
 struct Value;
 

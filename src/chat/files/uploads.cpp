@@ -43,7 +43,7 @@ std::optional<StoredFile> find_upload(State& state, const std::string& user, con
 }
 
 FileFacts facts_of(State& state, const StoredFile& file) {
-  const Json label = store::parse_stored_json(ObjectWriter().fields(state.body(file.label)).take());
+  const Json label = store::parse_stored_fields(state.body(file.label));
   return {std::string(label["name"].string()), std::string(label["type"].string()), file.size};
 }
 

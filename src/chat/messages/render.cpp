@@ -26,8 +26,7 @@ std::string reactions_json(const std::vector<Reaction>& reactions) {
 }
 
 std::string files_json(const BodyReader& body_of, const Message& message) {
-  const std::string as_sent = ObjectWriter().fields(body_of(message.bodies.front())).take();
-  return store::parse_stored_json(as_sent)["files"].dump();
+  return store::parse_stored_fields(body_of(message.bodies.front()))["files"].dump();
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ std::string profile_fields(State& state, const std::string& user) {
 }
 
 std::optional<std::string> profile_name(State& state, const std::string& user) {
-  const Json profile = store::parse_stored_json(profile_json(state, user));
+  const Json profile = store::parse_stored_fields(profile_fields(state, user));
   if (!profile["name"].is_string()) return std::nullopt;
   return std::string(profile["name"].string());
 }

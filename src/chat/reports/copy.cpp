@@ -16,16 +16,13 @@ constexpr std::uint64_t version_bytes_per_row = 256;
 
 /// At most `bytes` of it, in whole characters.
 std::string_view start_of(std::string_view text, std::size_t bytes) {
-  constexpr unsigned top_two_bits = 0xC0;
-  constexpr unsigned continuation = 0x80;
-  while (bytes > 0 && bytes < text.size() && (static_cast<unsigned char>(text[bytes]) & top_two_bits) == continuation)
-    --bytes;
+  while (bytes > 0 && bytes < text.size() && continues_character(text[bytes])) --bytes;
   return text.substr(0, bytes);
 }
 
 /// Nothing for a version without content, such as the start of a streamed reply.
 std::optional<std::string> version_json(std::string_view body, std::uint64_t rev, std::size_t share) {
-  const Json fields = store::parse_stored_json(ObjectWriter().fields(body).take());
+  const Json fields = store::parse_stored_fields(body);
   const std::string_view text = fields["text"].string();
   const std::string data = fields["data"].is_object() ? fields["data"].dump() : "";
   if (text.empty() && data.empty()) return std::nullopt;

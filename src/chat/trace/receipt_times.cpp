@@ -19,7 +19,7 @@ ReceiptTimes::ReceiptTimes(State& state, const ChatState& chat, const Message& m
   if (!search.pos()) return;
   for (const Event& event : find_events(state.committed(), sender, *search.pos(), events_searched_for_receipts)) {
     if ((event.type != "delivered" && event.type != "read") || event.chat != name) continue;
-    const protocol::Json receipt = store::parse_stored_json(protocol::ObjectWriter().fields(event.fields).take());
+    const protocol::Json receipt = store::parse_stored_fields(event.fields);
     if (receipt["seq"].integer() < message.seq) continue;
     (event.type == "read" ? read_at_ : delivered_at_).emplace(receipt["by"].string(), event.at);
   }
